@@ -1,0 +1,146 @@
+// Package models holds the GORM models of Rundesk's own tables, for reading.
+// Run state is written by Rundesk alone.
+package models
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// State is where a run is in its life.
+type State string
+
+// The states of a run. The last four are final.
+const (
+	Pending   State = "pending"
+	Running   State = "running"
+	Paused    State = "paused"
+	Completed State = "completed"
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
+	Expired   State = "expired"
+)
+
+// Outcome is a run's State, except that a completed run with any target not
+// applied reads CompletedWithErrors.
+type Outcome string
+
+// CompletedWithErrors is the one outcome that is not also a state.
+const CompletedWithErrors Outcome = "completed_with_errors"
+
+// Counts says how a run's targets ended. The rest of Total were not attempted.
+type Counts struct {
+	Total        int64
+	Succeeded    int64
+	Failed       int64
+	Missing      int64
+	Unauthorized int64
+	Uncertain    int64
+}
+
+// Problems is the number of targets that ended without succeeding.
+func (c Counts) Problems() int64 { return c.Failed + c.Missing + c.Unauthorized + c.Uncertain }
+
+// Settled is the number of targets that have ended, well or not.
+func (c Counts) Settled() int64 { return c.Succeeded + c.Problems() }
+
+// Run is one submission of an action, inline or in the background.
+type Run struct {
+	ID     string
+	Token  string
+	Origin string
+
+	InitiatorID string
+	TenantID    *string
+	Portal      string
+	Resource    string
+	Policy      string
+	Action      string
+	Placement   string
+	ParentVia   *string
+	ParentID    *string
+
+	InitiatorName string
+	TenantName    string
+	ActionLabel   string
+	Noun          string
+	Nouns         string
+	Description   string
+
+	Kind        string
+	RunType     string
+	OnFailure   string
+	Repeatable  bool
+	Input       json.RawMessage
+	Secrets     json.RawMessage
+	ShownInput  json.RawMessage
+	SelectionID *string
+	RetryOf     *string
+	Lineage     string
+
+	State       State
+	LockVersion int64
+	Attempts    int
+	LossesInRow int
+	CancelBy    *string
+	PauseBy     *string
+	WaitingFor  string
+
+	Counts
+	Position      int64
+	Prepared      int64
+	ProgressDone  int64
+	ProgressTotal int64
+	LogLines      int
+	Checkpoint    json.RawMessage
+	Result        *Result `gorm:"serializer:json"`
+	Error         string
+	ErrorDetail   string
+
+	Queue        string
+	JobID        *int64
+	TimeoutMs    int64
+	SpentMs      int64
+	StallAfterMs int64
+	CreatedAt    time.Time `gorm:"autoCreateTime:false;default:clock_timestamp()"`
+	ScheduledAt  *time.Time
+	QueuedAt     *time.Time
+	ExpiresAt    *time.Time
+	PausedAt     *time.Time
+	StartedAt    *time.Time
+	ClaimedAt    *time.Time
+	LeaseUntil   *time.Time
+	MovedAt      *time.Time
+	FinishedAt   *time.Time
+	Seen         bool
+}
+
+// TableName implements GORM's Tabler.
+func (Run) TableName() string { return "rundesk.runs" }
+
+// Active reports whether the run has yet to reach a final state.
+func (r *Run) Active() bool { return r.FinishedAt == nil }
+
+// Outcome returns what pages show for the run.
+func (r *Run) Outcome() Outcome {
+	if r.State == Completed && r.Succeeded < r.Total {
+		return CompletedWithErrors
+	}
+	return Outcome(r.State)
+}
+
+// Result is what a run's work returned.
+type Result struct {
+	Message  string          `json:"message,omitempty"`
+	Redirect string          `json:"redirect,omitempty"`
+	Value    json.RawMessage `json:"value,omitempty"`
+	File     *ResultFile     `json:"file,omitempty"`
+}
+
+// ResultFile describes a stored file, so that pages need not touch storage.
+type ResultFile struct {
+	ID          string `json:"id"`
+	Name        string `json:"name"`
+	ContentType string `json:"content_type"`
+	Size        int64  `json:"size"`
+}
