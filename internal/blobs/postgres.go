@@ -1,0 +1,108 @@
+package blobs
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+)
+
+const (
+	pieceSize       = 512 << 10
+	piecesPerDelete = 64
+)
+
+// Postgres returns a backend that keeps content in the database, in pieces.
+// Each piece is one statement, so a slow sender or reader holds no connection.
+func Postgres(db *gorm.DB) Backend {
+	// GORM's logger prints a slow statement's arguments, here a file's content.
+	return postgres{db.Session(&gorm.Session{Logger: logger.Discard})}
+}
+
+type postgres struct{ db *gorm.DB }
+
+func (p postgres) Put(ctx context.Context, id string, content io.Reader) error {
+	buffer := make([]byte, pieceSize)
+	for number := 0; ; number++ {
+		data, ended, err := fill(content, buffer)
+		if err != nil {
+			return err
+		}
+		// Empty content has one empty piece, which tells it from none.
+		if len(data) > 0 || number == 0 {
+			err := p.db.WithContext(ctx).Exec(
+				`INSERT INTO rundesk.file_pieces (file_id, number, data) VALUES (?, ?, ?)`, id, number, data).Error
+			if err != nil {
+				return fmt.Errorf("write piece %d: %w", number, err)
+			}
+		}
+		if ended {
+			return nil
+		}
+	}
+}
+
+func (p postgres) Open(ctx context.Context, id string) (io.ReadCloser, error) {
+	reader := &pieceReader{db: p.db.WithContext(ctx), id: id}
+	if err := reader.fetch(); err == io.EOF {
+		return nil, ErrNotFound
+	} else if err != nil {
+		return nil, err
+	}
+	return reader, nil
+}
+
+func (p postgres) Delete(ctx context.Context, id string) error {
+	for {
+		result := p.db.WithContext(ctx).Exec(`
+			DELETE FROM rundesk.file_pieces WHERE file_id = ? AND number IN (
+				SELECT number FROM rundesk.file_pieces WHERE file_id = ? ORDER BY number LIMIT ?)`,
+			id, id, piecesPerDelete)
+		if result.Error != nil || result.RowsAffected == 0 {
+			return result.Error
+		}
+	}
+}
+
+type pieceReader struct {
+	db     *gorm.DB
+	id     string
+	next   int
+	unread []byte
+	end    error
+}
+
+func (r *pieceReader) Read(p []byte) (int, error) {
+	for len(r.unread) == 0 && r.end == nil {
+		r.end = r.fetch()
+	}
+	if r.end != nil {
+		return 0, r.end
+	}
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}
+
+func (r *pieceReader) Close() error {
+	r.unread, r.end = nil, fs.ErrClosed
+	return nil
+}
+
+func (r *pieceReader) fetch() error {
+	err := r.db.Raw(`SELECT data FROM rundesk.file_pieces WHERE file_id = ? AND number = ?`, r.id, r.next).
+		Row().Scan(&r.unread)
+	if errors.Is(err, sql.ErrNoRows) {
+		return io.EOF
+	}
+	if err != nil {
+		return fmt.Errorf("read piece %d: %w", r.next, err)
+	}
+	r.next++
+	return nil
+}

@@ -1,0 +1,73 @@
+package blobs
+
+import (
+	"context"
+	"fmt"
+	"io"
+)
+
+// meter counts an upload and cuts it off. It remembers how the upload ended,
+// so that Stage does not depend on a backend to pass that on.
+type meter struct {
+	ctx    context.Context
+	source io.Reader
+	limit  int64 // 0 for none
+	count  int64
+	end    error
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	if m.end == nil {
+		m.end = m.ctx.Err()
+	}
+	if m.end != nil {
+		return 0, m.end
+	}
+	if room := m.limit - m.count; m.limit > 0 && int64(len(p)) > room {
+		p = p[:room+1]
+	}
+	var n int
+	n, m.end = m.source.Read(p)
+	m.count += int64(n)
+	if m.limit > 0 && m.count > m.limit {
+		m.end = ErrTooLarge
+	}
+	return n, m.end
+}
+
+// exactReader turns content of the wrong length into an error.
+type exactReader struct {
+	io.ReadCloser
+	file  File
+	count int64
+}
+
+func (r *exactReader) Read(p []byte) (int, error) {
+	n, err := r.ReadCloser.Read(p)
+	r.count += int64(n)
+	switch {
+	case r.count > r.file.Size:
+		return 0, fmt.Errorf("file %s is longer than its %d bytes", r.file.ID, r.file.Size)
+	case err == io.EOF && r.count < r.file.Size:
+		// Not io.ErrUnexpectedEOF, which callers of io.ReadFull take for a normal end.
+		return n, fmt.Errorf("file %s ends after %d of its %d bytes", r.file.ID, r.count, r.file.Size)
+	}
+	return n, err
+}
+
+// fill reads until buffer is full or source ends. Unlike io.ReadFull it tells a
+// clean end from a dropped connection, which also reads as io.ErrUnexpectedEOF.
+func fill(source io.Reader, buffer []byte) (data []byte, ended bool, err error) {
+	length := 0
+	for length < len(buffer) {
+		n, err := source.Read(buffer[length:])
+		length += n
+		if err == io.EOF {
+			return buffer[:length], true, nil
+		}
+		if err != nil {
+			return nil, false, err
+		}
+	}
+	return buffer, false, nil
+}

@@ -1,0 +1,91 @@
+package blobs
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+const (
+	// StagedLifetime is how long a file that no run holds is kept.
+	StagedLifetime = 24 * time.Hour
+
+	cleanupTimeout = 30 * time.Second
+)
+
+// Upload describes content to stage.
+type Upload struct {
+	Backend           string
+	Name, ContentType string // as claimed by the sender
+	OwnerID, TenantID string // TenantID is "" for none
+	Limit             int64  // most bytes; 0 for no limit
+	Trusted           bool   // the application wrote it, so a well-formed ContentType is kept
+}
+
+// Stage streams content into a backend. It returns ErrTooLarge after reading
+// one byte past the limit. On any failure it removes what it had stored.
+func (s *Store) Stage(ctx context.Context, u Upload, content io.Reader) (File, error) {
+	backend, err := s.backend(u.Backend)
+	if err != nil {
+		return File{}, err
+	}
+	upload := &meter{ctx: ctx, source: content, limit: u.Limit}
+	head, _, err := fill(upload, make([]byte, sniffLength))
+	if err != nil {
+		return File{}, fmt.Errorf("stage file: %w", err)
+	}
+	file := File{ID: uuid.NewString(), Backend: u.Backend, Name: cleanName(u.Name)}
+	file.ContentType = contentType(head, file.Name, u.ContentType, u.Trusted)
+
+	expiry, err := s.reserve(ctx, file, u)
+	if err != nil {
+		return File{}, fmt.Errorf("stage file: %w", err)
+	}
+	if err = put(ctx, backend, file.ID, head, upload); err == nil {
+		file.Size = upload.count
+		err = s.complete(ctx, file, expiry)
+	}
+	if err != nil {
+		// The usual cause is a sender who left, and whose context ended with them.
+		cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+		defer cancel()
+		_, cleanupErr := s.remove(cleanup, file)
+		return File{}, fmt.Errorf("stage file: %w", errors.Join(err, cleanupErr))
+	}
+	return file, nil
+}
+
+func (s *Store) reserve(ctx context.Context, f File, u Upload) (expiry time.Time, err error) {
+	err = s.db.WithContext(ctx).Raw(`
+		INSERT INTO rundesk.files (id, backend, name, content_type, owner_id, tenant_id, expires_at)
+		VALUES (?, ?, ?, ?, ?, nullif(?, ''), now() + make_interval(secs => ?))
+		RETURNING expires_at`,
+		f.ID, f.Backend, f.Name, f.ContentType, u.OwnerID, u.TenantID, StagedLifetime.Seconds()).Scan(&expiry).Error
+	return expiry, err
+}
+
+func put(ctx context.Context, backend Backend, id string, head []byte, rest *meter) error {
+	err := backend.Put(ctx, id, io.MultiReader(bytes.NewReader(head), rest))
+	switch {
+	case rest.end != nil && rest.end != io.EOF:
+		return rest.end
+	case err == nil && rest.end == nil:
+		return errors.New("the storage stopped reading before the end of the content")
+	}
+	return err
+}
+
+// complete makes the file usable. A sweep that has claimed the row has moved its expiry.
+func (s *Store) complete(ctx context.Context, f File, expiry time.Time) error {
+	result := s.db.WithContext(ctx).Exec(
+		`UPDATE rundesk.files SET size = ? WHERE id = ? AND expires_at = ?`, f.Size, f.ID, expiry)
+	if result.Error == nil && result.RowsAffected == 0 {
+		return errors.New("it expired before its content was whole")
+	}
+	return result.Error
+}

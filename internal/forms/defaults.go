@@ -1,0 +1,76 @@
+package forms
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Defaults returns the default tags as a form shows them. Parse does not apply
+// them, since a person may clear a field or untick a box.
+func (f *Form) Defaults(zone *time.Location) Values {
+	zone = orUTC(zone)
+	values := Values{}
+	for _, field := range f.Fields {
+		for _, text := range field.defaults {
+			if field.isMoving(text) {
+				text = field.typed(field.present(zone), zone)
+			} else if canonical, err := field.codec.read(text, zone); err == nil {
+				text = field.typed(canonical, zone)
+			}
+			if !field.isCheckbox() || text == "true" {
+				values[field.Name] = append(values[field.Name], text)
+			}
+		}
+	}
+	return values
+}
+
+func (f *Field) setDefault(tag string) error {
+	switch {
+	case tag == "":
+		return nil
+	case f.Secret:
+		return errors.New("a secret cannot have a default, which the form would show")
+	case f.Kind == File:
+		return errors.New("a file cannot have a default")
+	}
+	written := []string{tag}
+	if f.List {
+		written = strings.Split(tag, "|")
+	}
+	entries, err := f.entries(written)
+	if err != nil {
+		return fmt.Errorf("default %q %w", tag, err)
+	}
+	for _, entry := range entries {
+		if err := f.checkDefault(entry); err != nil {
+			return fmt.Errorf("default %q %w", entry, err)
+		}
+	}
+	f.defaults = entries
+	return nil
+}
+
+// checkDefault applies the rules that depend on neither the database nor the
+// clock: a program that starts today must also start tomorrow.
+func (f *Field) checkDefault(entry string) error {
+	if f.isMoving(entry) {
+		return nil
+	}
+	if f.Dynamic || f.Kind == Pick {
+		_, err := f.codec.read(entry, time.UTC)
+		return err
+	}
+	fixed := *f
+	if f.isMoving(f.Min) {
+		fixed.Min = ""
+	}
+	if f.isMoving(f.Max) {
+		fixed.Max = ""
+	}
+	_, err := fixed.readEntry(context.Background(), entry, f.Choices, Env{Zone: time.UTC})
+	return err
+}

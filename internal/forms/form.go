@@ -1,0 +1,92 @@
+// Package forms turns an input struct into form fields, reads what people type
+// into them, and stores the values as text from which another process rebuilds
+// the same struct.
+//
+// A value has two spellings. Typed text is what a person or a form writes, and
+// depends on their time zone. Canonical text is what Parse makes of it and what
+// Build reads.
+package forms
+
+import "reflect"
+
+// Limits that apply where a field's tag sets none.
+const (
+	DefaultTextLength     = 1_000   // characters of one value, of any kind but long text
+	DefaultLongTextLength = 100_000 // characters
+	DefaultListItems      = 1_000
+	DefaultFileItems      = 20
+	DefaultFileSize       = 100 * megabyte
+)
+
+// Limits on every number. They keep arithmetic on a typed value cheap.
+const (
+	MaxNumberDigits   = 100 // leading zeros aside
+	MaxNumberExponent = 400 // the power of ten of the last digit, in either direction
+)
+
+// Kind says which control shows a field.
+type Kind string
+
+// The kinds of field. Durations and types that marshal themselves are Text.
+const (
+	Text     Kind = "text"
+	LongText Kind = "long_text"
+	Integer  Kind = "integer"
+	Decimal  Kind = "decimal"
+	Boolean  Kind = "boolean"
+	Date     Kind = "date"
+	Time     Kind = "time"
+	Select   Kind = "select"
+	Pick     Kind = "pick"
+	File     Kind = "file"
+)
+
+// Choice is one option of a Select field.
+type Choice struct{ Value, Label string }
+
+// Field is one input of a form.
+type Field struct {
+	Name, Label, Help      string
+	Kind                   Kind
+	List, Required, Secret bool
+	Nullable               bool // a pointer; a Boolean then has three answers and is no checkbox
+
+	Choices []Choice     // those in the tag
+	Dynamic bool         // the choices come from Env.Choices
+	Type    reflect.Type // the element type, without pointer or slice
+	Pick    string       // the resource whose key this is
+
+	MinLength, MaxLength int    // characters of one value
+	MaxItems             int    // entries; 1 unless List
+	Min, Max             string // bounds on the value, as in the tag; see Bounds
+
+	MaxSize int64
+	Accept  []string
+	Storage string
+
+	index    []int
+	codec    codec // nil for a file
+	defaults []string
+}
+
+// Form is a compiled input struct. It is safe for concurrent use.
+type Form struct {
+	Fields []*Field
+
+	input  reflect.Type
+	byName map[string]*Field
+}
+
+// Field returns the field of that name, or nil.
+func (f *Form) Field(name string) *Field { return f.byName[name] }
+
+// Values holds typed or canonical text by field name.
+type Values map[string][]string
+
+// Errors maps a field name to a message that reads after the field's label.
+type Errors map[string]string
+
+func (f *Field) isCheckbox() bool { return f.Kind == Boolean && !f.Nullable && !f.List }
+
+// isReference reports whether a value names something that exists elsewhere.
+func (f *Field) isReference() bool { return f.Kind == Select || f.Kind == Pick || f.Kind == File }

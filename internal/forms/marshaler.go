@@ -1,0 +1,80 @@
+package forms
+
+import (
+	"encoding"
+	"fmt"
+	"reflect"
+	"time"
+)
+
+func marshals(t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextMarshaler]())
+}
+
+func unmarshals(t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
+}
+
+// marshalerCodec handles a type with MarshalText and UnmarshalText.
+type marshalerCodec struct {
+	typ    reflect.Type
+	secret bool // what the type's methods say may quote the value, so it is withheld
+}
+
+func (c marshalerCodec) read(typed string, _ *time.Location) (string, error) {
+	value := reflect.New(c.typ).Elem()
+	if err := c.load(typed, value); err != nil {
+		return "", err
+	}
+	if c.secret {
+		return typed, nil // such a type often marshals to asterisks
+	}
+	canonical, err := c.store(value)
+	if err != nil {
+		return "", err
+	}
+	// Better to find out now than in the worker.
+	if !isStorable(canonical) || c.load(canonical, reflect.New(c.typ).Elem()) != nil {
+		return "", fmt.Errorf("%v.MarshalText must write UTF-8 text without NUL that UnmarshalText reads", c.typ)
+	}
+	return canonical, nil
+}
+
+func (c marshalerCodec) load(text string, into reflect.Value) (err error) {
+	defer c.catchPanic("UnmarshalText", &err)
+	if c.typ.Kind() == reflect.Map {
+		into.Set(reflect.MakeMap(c.typ))
+	}
+	refusal := into.Addr().Interface().(encoding.TextUnmarshaler).UnmarshalText([]byte(text))
+	switch {
+	case refusal == nil:
+		return nil
+	case c.secret:
+		return problem("is not valid")
+	}
+	return problemf("is not valid: %.200s", storable(refusal.Error()))
+}
+
+func (c marshalerCodec) store(value reflect.Value) (canonical string, err error) {
+	defer c.catchPanic("MarshalText", &err)
+	pointer := reflect.New(c.typ)
+	pointer.Elem().Set(value)
+	text, err := pointer.Interface().(encoding.TextMarshaler).MarshalText()
+	switch {
+	case err == nil:
+		return string(text), nil
+	case c.secret:
+		return "", fmt.Errorf("%v.MarshalText failed", c.typ)
+	}
+	return "", fmt.Errorf("%v.MarshalText: %w", c.typ, err)
+}
+
+func (c marshalerCodec) catchPanic(method string, err *error) {
+	switch cause := recover(); {
+	case cause == nil:
+	case c.secret:
+		*err = fmt.Errorf("%v.%s panicked", c.typ, method)
+	default:
+		*err = fmt.Errorf("%v.%s panicked: %v", c.typ, method, cause)
+	}
+}

@@ -1,0 +1,137 @@
+package forms
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/shopspring/decimal"
+)
+
+// numberOrder compares the canonical text of integers, floats and decimals.
+type numberOrder struct{}
+
+func (numberOrder) compare(a, b string) int {
+	x, _ := new(big.Rat).SetString(a)
+	y, _ := new(big.Rat).SetString(b)
+	return x.Cmp(y)
+}
+
+type integerCodec struct {
+	numberOrder
+	least, most *big.Int
+}
+
+func newIntegerCodec(bits int, signed bool) integerCodec {
+	if signed {
+		most := int64(math.MaxInt64) >> (64 - bits)
+		return integerCodec{least: big.NewInt(-most - 1), most: big.NewInt(most)}
+	}
+	return integerCodec{least: new(big.Int), most: new(big.Int).SetUint64(uint64(math.MaxUint64) >> (64 - bits))}
+}
+
+func (c integerCodec) read(typed string, _ *time.Location) (string, error) {
+	number, err := readNumber(typed, true)
+	if err != nil {
+		return "", err
+	}
+	switch whole := number.BigInt(); {
+	case !number.IsInteger():
+		return "", notWholeNumber
+	case whole.Cmp(c.least) < 0:
+		return "", problemf("must be at least %v", c.least)
+	case whole.Cmp(c.most) > 0:
+		return "", problemf("must be at most %v", c.most)
+	default:
+		return whole.String(), nil
+	}
+}
+
+func (integerCodec) load(canonical string, into reflect.Value) error {
+	if into.CanInt() {
+		value, err := strconv.ParseInt(canonical, 10, into.Type().Bits())
+		into.SetInt(value)
+		return err
+	}
+	value, err := strconv.ParseUint(canonical, 10, into.Type().Bits())
+	into.SetUint(value)
+	return err
+}
+
+func (integerCodec) store(value reflect.Value) (string, error) {
+	if value.CanInt() {
+		return strconv.FormatInt(value.Int(), 10), nil
+	}
+	return strconv.FormatUint(value.Uint(), 10), nil
+}
+
+const anyScale = -1
+
+// decimalCodec handles decimal.Decimal and, when floatBits is set, floats.
+type decimalCodec struct {
+	numberOrder
+	scale     int
+	floatBits int
+}
+
+func (c decimalCodec) read(typed string, _ *time.Location) (string, error) {
+	number, err := readNumber(typed, false)
+	if err != nil {
+		return "", err
+	}
+	// Trailing zeros count: where two places are allowed, 1.500 likely means 1500.
+	if c.scale != anyScale && -int(number.Exponent()) > c.scale {
+		if c.scale == 0 {
+			return "", notWholeNumber
+		}
+		return "", problemf("must have at most %s", counted(c.scale, "decimal place", "decimal places"))
+	}
+	if c.floatBits == 0 {
+		return formatDecimal(number), nil
+	}
+	value, err := strconv.ParseFloat(formatDecimal(number), c.floatBits)
+	if err != nil {
+		return "", problem("is too far from zero")
+	}
+	if value == 0 && !number.IsZero() {
+		return "", problem("is too close to zero")
+	}
+	return formatFloat(value, c.floatBits), nil
+}
+
+func (c decimalCodec) load(canonical string, into reflect.Value) error {
+	if c.floatBits != 0 {
+		value, err := strconv.ParseFloat(canonical, c.floatBits)
+		into.SetFloat(value)
+		return err
+	}
+	value, err := decimal.NewFromString(canonical)
+	into.Set(reflect.ValueOf(value))
+	return err
+}
+
+func (c decimalCodec) store(value reflect.Value) (string, error) {
+	if c.floatBits != 0 {
+		return formatFloat(value.Float(), c.floatBits), nil
+	}
+	return formatDecimal(value.Interface().(decimal.Decimal)), nil
+}
+
+// formatDecimal keeps the scale, which Decimal.String drops.
+func formatDecimal(number decimal.Decimal) string {
+	exponent := number.Exponent()
+	if exponent > 0 || exponent < -MaxNumberExponent {
+		return fmt.Sprintf("%ve%d", number.Coefficient(), exponent)
+	}
+	return number.StringFixed(-exponent)
+}
+
+func formatFloat(value float64, bits int) string {
+	if size := math.Abs(value); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.FormatFloat(value, 'e', -1, bits)
+	}
+	return strconv.FormatFloat(value, 'f', -1, bits)
+}

@@ -1,0 +1,150 @@
+package forms
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Options apply in stages, so that their order in a tag does not matter.
+const (
+	stageSpelling = iota // how a value is read
+	stageSource          // where values come from
+	stageSecrecy
+	stageLimits
+)
+
+type rule struct {
+	stage      int
+	takesValue bool
+	apply      func(f *Field, value string) error
+}
+
+var rules = map[string]rule{
+	"long":     {stageSpelling, false, setLong},
+	"date":     {stageSpelling, false, setDate},
+	"scale":    {stageSpelling, true, setScale},
+	"choices":  {stageSource, true, setChoices},
+	"pick":     {stageSource, true, setPick},
+	"secret":   {stageSecrecy, false, setSecret},
+	"required": {stageLimits, false, func(f *Field, _ string) error { f.Required = true; return nil }},
+	"min":      {stageLimits, true, func(f *Field, v string) error { return f.setBound(v, &f.Min, &f.MinLength) }},
+	"max":      {stageLimits, true, func(f *Field, v string) error { return f.setBound(v, &f.Max, &f.MaxLength) }},
+	"items":    {stageLimits, true, setItems},
+	"size":     {stageLimits, true, forFiles(setSize)},
+	"accept":   {stageLimits, true, forFiles(setAccept)},
+	"storage":  {stageLimits, true, forFiles(func(f *Field, v string) error { f.Storage = v; return nil })},
+}
+
+func setLong(f *Field, _ string) error {
+	if f.Kind != Text || f.List || f.Type == durationType {
+		return errors.New("applies only to a single text value")
+	}
+	f.Kind, f.MaxLength = LongText, DefaultLongTextLength
+	return nil
+}
+
+func setDate(f *Field, _ string) error {
+	if f.Kind != Time {
+		return errors.New("applies only to time.Time")
+	}
+	f.Kind, f.codec = Date, dateCodec{}
+	return nil
+}
+
+func setScale(f *Field, value string) (err error) {
+	codec, ok := f.codec.(decimalCodec)
+	if !ok {
+		return errors.New("applies only to decimals and floats")
+	}
+	if codec.scale, err = readCount(value, 0); err != nil {
+		return err
+	}
+	f.codec = codec
+	return nil
+}
+
+var identifierPattern = regexp.MustCompile(`^[a-z][a-z0-9_ -]*$`)
+
+func setChoices(f *Field, value string) error {
+	if f.Dynamic {
+		return fmt.Errorf("%v already has choices of its own", f.Type)
+	}
+	if !slices.Contains([]Kind{Text, Integer, Decimal, Date}, f.Kind) {
+		return fmt.Errorf("does not apply to a %s field", f.Kind)
+	}
+	var choices []Choice
+	for label := range strings.SplitSeq(value, "|") {
+		if label = trim(label); label == "" {
+			return errors.New("a choice is empty")
+		}
+		canonical, err := f.codec.read(label, time.UTC)
+		if err != nil {
+			return fmt.Errorf("%q %w", label, err)
+		}
+		if slices.ContainsFunc(choices, func(c Choice) bool { return c.Value == canonical }) {
+			return fmt.Errorf("%q is given twice", label)
+		}
+		if identifierPattern.MatchString(label) {
+			label = Humanize(label)
+		}
+		choices = append(choices, Choice{Value: canonical, Label: label})
+	}
+	f.Kind, f.Choices = Select, choices
+	return nil
+}
+
+func setPick(f *Field, resource string) error {
+	if f.Kind == Select {
+		return errors.New("cannot be combined with choices")
+	}
+	if f.Kind != Integer && f.Kind != Text || f.Type == durationType {
+		return errors.New("applies only to a record's key: an integer, a string or a type such as uuid.UUID")
+	}
+	f.Kind, f.Pick = Pick, resource
+	return nil
+}
+
+func setSecret(f *Field, _ string) error {
+	if f.isReference() || f.Kind == Boolean {
+		return fmt.Errorf("does not apply to a %s field", f.Kind)
+	}
+	f.Secret = true
+	if codec, ok := f.codec.(marshalerCodec); ok {
+		codec.secret = true
+		f.codec = codec
+	}
+	return nil
+}
+
+func setItems(f *Field, value string) error {
+	if !f.List {
+		return errors.New("applies only to a slice")
+	}
+	count, err := readCount(value, 1)
+	if err == nil {
+		f.MaxItems = count
+	}
+	return err
+}
+
+func forFiles(apply func(*Field, string) error) func(*Field, string) error {
+	return func(f *Field, value string) error {
+		if f.Kind != File {
+			return errors.New("applies only to a file")
+		}
+		return apply(f, value)
+	}
+}
+
+func readCount(text string, least int) (int, error) {
+	count, err := strconv.Atoi(text)
+	if err != nil || count < least {
+		return 0, fmt.Errorf("%q must be a whole number, at least %d", text, least)
+	}
+	return count, nil
+}
