@@ -1,0 +1,23 @@
+# Without Task installed: go tool -modfile=tools/task.mod task <name>
+version: "3"
+
+tasks:
+  run:
+    desc: Run the sample shop on its own PostgreSQL
+    cmd: go run ./cmd/shop {{.CLI_ARGS}}
+
+  generate:
+    desc: Regenerate the Go code of the templ components
+    cmd: go tool templ generate
+
+  lint:
+    desc: Lint all code, tests too
+    cmd: go tool -modfile=tools/golangci-lint.mod golangci-lint run {{.CLI_ARGS}}
+
+  test:
+    desc: Run all tests, which start their own PostgreSQL
+    cmd: go test ./... {{.CLI_ARGS}}
+
+  bench:
+    desc: Run each benchmark once
+    cmd: go test -run '^$' -bench . -benchtime 1x -timeout 30m ./cmd/shop
