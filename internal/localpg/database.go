@@ -24,9 +24,13 @@ func (s socketDir) ping(ctx context.Context, database string) error {
 	return conn.Close(ctx)
 }
 
-// isLastingRefusal tells a server that is up and says no from one that is still starting.
+// isLastingRefusal tells a server that says no, or a PG* variable that pgx rejects, from a server that
+// is still starting.
 func isLastingRefusal(err error) bool {
 	const cannotConnectNow = "57P03"
+	if _, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
+		return true
+	}
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && refusal.Code != cannotConnectNow
 }
