@@ -70,11 +70,12 @@ func (s *Store) reserve(ctx context.Context, f File, u Upload) (expiry time.Time
 }
 
 func put(ctx context.Context, backend Backend, id string, head []byte, rest *meter) error {
-	err := backend.Put(ctx, id, io.MultiReader(bytes.NewReader(head), rest))
+	start := bytes.NewReader(head)
+	err := backend.Put(ctx, id, io.MultiReader(start, rest))
 	switch {
 	case rest.end != nil && rest.end != io.EOF:
 		return rest.end
-	case err == nil && rest.end == nil:
+	case err == nil && (start.Len() > 0 || rest.end == nil):
 		return errors.New("the storage stopped reading before the end of the content")
 	}
 	return err
