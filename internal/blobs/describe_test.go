@@ -10,7 +10,7 @@ func TestCleanName(t *testing.T) {
 		"Conceição.csv":                   "Conceição.csv",
 		"../../reports/a.csv":             "a.csv",
 		`C:\Users\ada\a.csv`:              "a.csv",
-		" a\r\n\x00b.csv ":                "ab.csv",
+		"\u00a0a\r\n\x00b.csv\t":          "ab.csv",
 		"photo\u202egnp.exe":              "photognp.exe",
 		"caf\xe9.txt":                     "caf_.txt",
 		"":                                "file",

@@ -58,9 +58,9 @@ func (f fixture) read(file blobs.File) ([]byte, error) {
 	return io.ReadAll(content)
 }
 
-func (f fixture) count(from string, args ...any) (n int) {
+func (f fixture) count(from string) (n int) {
 	f.Helper()
-	f.must(f.db.Raw("SELECT count(*) FROM "+from, args...).Scan(&n).Error)
+	f.must(f.db.Raw("SELECT count(*) FROM " + from).Scan(&n).Error)
 	return n
 }
 

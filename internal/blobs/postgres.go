@@ -49,7 +49,7 @@ func (p postgres) Put(ctx context.Context, id string, content io.Reader) error {
 
 func (p postgres) Open(ctx context.Context, id string) (io.ReadCloser, error) {
 	reader := &pieceReader{db: p.db.WithContext(ctx), id: id}
-	if err := reader.fetch(); err == io.EOF {
+	if err := reader.fetch(); errors.Is(err, errNoPiece) {
 		return nil, ErrNotFound
 	} else if err != nil {
 		return nil, err
@@ -69,6 +69,8 @@ func (p postgres) Delete(ctx context.Context, id string) error {
 	}
 }
 
+var errNoPiece = errors.New("no such piece")
+
 type pieceReader struct {
 	db     *gorm.DB
 	id     string
@@ -79,7 +81,9 @@ type pieceReader struct {
 
 func (r *pieceReader) Read(p []byte) (int, error) {
 	for len(r.unread) == 0 && r.end == nil {
-		r.end = r.fetch()
+		if r.end = r.fetch(); errors.Is(r.end, errNoPiece) {
+			r.end = io.EOF
+		}
 	}
 	if r.end != nil {
 		return 0, r.end
@@ -98,7 +102,7 @@ func (r *pieceReader) fetch() error {
 	err := r.db.Raw(`SELECT data FROM rundesk.file_pieces WHERE file_id = ? AND number = ?`, r.id, r.next).
 		Row().Scan(&r.unread)
 	if errors.Is(err, sql.ErrNoRows) {
-		return io.EOF
+		return errNoPiece
 	}
 	if err != nil {
 		return fmt.Errorf("read piece %d: %w", r.next, err)

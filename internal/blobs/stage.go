@@ -73,7 +73,7 @@ func put(ctx context.Context, backend Backend, id string, head []byte, rest *met
 	start := bytes.NewReader(head)
 	err := backend.Put(ctx, id, io.MultiReader(start, rest))
 	switch {
-	case rest.end != nil && rest.end != io.EOF:
+	case rest.end != nil && rest.end != io.EOF: //nolint:errorlint // a wrapped EOF is a failure, not an end
 		return rest.end
 	case err == nil && (start.Len() > 0 || rest.end == nil):
 		return errors.New("the storage stopped reading before the end of the content")

@@ -65,7 +65,7 @@ func TestCompileRefusesAFaultyField(t *testing.T) {
 		input reflect.Type
 		fault string
 	}{
-		{single[string](`form:",requried"`), `unknown option "requried"`},
+		{single[string](`form:",mandatory"`), `unknown option "mandatory"`},
 		{single[string](`form:",max=1,max=2"`), "given twice"},
 		{single[string](`form:",max"`), "needs a value"},
 		{single[string](`form:",required=no"`), "takes no value"},

@@ -52,7 +52,7 @@ func readDate(text string) (time.Time, error) {
 		case dayFirstErr != nil:
 			return monthFirst, monthFirstErr
 		case monthFirstErr != nil || dayFirst.Equal(monthFirst):
-			return dayFirst, nil
+			return dayFirst, dayFirstErr
 		}
 		return time.Time{}, ambiguousDate
 	}

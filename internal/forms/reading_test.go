@@ -103,7 +103,7 @@ func TestReadingText(t *testing.T) {
 		"a": "!must be at least 2 characters", "abcdef": "!must be at most 5 characters",
 	})
 	checkReadings(t, single[string](``), map[string]string{strings.Repeat("a", 1001): "!at most 1,000 characters"})
-	checkReadings(t, single[sku](``), map[string]string{" sku-a1 ": "SKU-A1", "a1": "!is not valid: a1 lacks the prefix"})
+	checkReadings(t, single[sku](``), map[string]string{"\tsku-a1\n": "SKU-A1", "a1": "!is not valid: a1 lacks the prefix"})
 }
 
 func TestReadingBooleans(t *testing.T) {
@@ -117,6 +117,6 @@ func TestReadingListsAndChoices(t *testing.T) {
 	checkReadings(t, single[[]int](`form:",required,items=3,max=9"`), map[string]string{
 		"1\r\n\r\n 2 \n2\n": "1|2|2", "1\n10": "!entry 2 must be at most 9", "1\n2\n3\n4": "!at most 3 entries", "\n \n": "!is required",
 	})
-	checkReadings(t, single[string](`form:",choices=low|high"`), map[string]string{" low": "low", "LOW": "!one of the choices"})
+	checkReadings(t, single[string](`form:",choices=low|high"`), map[string]string{"\tlow": "low", "LOW": "!one of the choices"})
 	checkReadings(t, single[decimal.Decimal](`form:",choices=0.50|1"`), map[string]string{"0,5": "0.50", "x": "!one of the choices"})
 }
