@@ -63,7 +63,8 @@ CREATE TABLE rundesk.runs (
     secrets        jsonb,
     shown_input    jsonb NOT NULL,
     selection_id   uuid REFERENCES rundesk.selections,
-    retry_of       uuid UNIQUE REFERENCES rundesk.runs ON DELETE SET NULL,
+    retry_of       uuid REFERENCES rundesk.runs ON DELETE SET NULL,
+    retry_scope    text NOT NULL CHECK (retry_scope IN ('', 'unfinished', 'uncertain')),
     lineage        uuid NOT NULL, -- the first run of a chain of retries
 
     state          text NOT NULL CHECK (state IN
@@ -86,6 +87,7 @@ CREATE TABLE rundesk.runs (
     progress_done  bigint NOT NULL DEFAULT 0,
     progress_total bigint NOT NULL DEFAULT 0,
     log_lines      integer NOT NULL DEFAULT 0,
+    calls          jsonb, -- outside calls begun and not settled; at most the run type's concurrency
     checkpoint     json,
     result         json,
     error          text NOT NULL DEFAULT '',
@@ -126,6 +128,7 @@ CREATE INDEX runs_active ON rundesk.runs (state, queue) WHERE finished_at IS NUL
 CREATE INDEX runs_just_finished ON rundesk.runs (finished_at) WHERE finished_at IS NOT NULL;
 CREATE INDEX runs_unseen ON rundesk.runs (initiator_id) WHERE finished_at IS NOT NULL AND NOT seen;
 CREATE INDEX runs_selection ON rundesk.runs (selection_id);
+CREATE UNIQUE INDEX runs_one_retry ON rundesk.runs (retry_of, retry_scope) WHERE retry_of IS NOT NULL;
 
 -- A row only for a target that did not succeed.
 CREATE TABLE rundesk.run_failures (
@@ -150,20 +153,15 @@ CREATE TABLE rundesk.run_failure_groups (
     first_position bigint NOT NULL,
     PRIMARY KEY (run_id, id)
 );
-CREATE INDEX run_failure_groups_in_order ON rundesk.run_failure_groups (run_id, first_position);
+CREATE INDEX run_failure_groups_in_order
+    ON rundesk.run_failure_groups (run_id, (disposition = 'uncertain'), first_position);
 
--- An outside call that may have left: written before it, removed with its result.
-CREATE TABLE rundesk.run_calls (
-    run_id   uuid NOT NULL REFERENCES rundesk.runs ON DELETE CASCADE,
-    position bigint NOT NULL,
-    key      text NOT NULL,
-    PRIMARY KEY (run_id, position)
-);
-
--- When each rate-limited run type may next call, across all workers.
-CREATE TABLE rundesk.call_rates (
-    run_type text PRIMARY KEY,
-    next_at  timestamptz NOT NULL
+-- Holds a run type's limits on outside calls across all runs and workers.
+CREATE TABLE rundesk.call_gates (
+    run_type   text PRIMARY KEY,
+    next_at    timestamptz NOT NULL, -- when the rate allows the next call
+    next_run   uuid,                 -- a run that was turned away, and goes first
+    next_until timestamptz
 );
 
 CREATE TABLE rundesk.run_events (

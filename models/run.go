@@ -67,15 +67,16 @@ type Run struct {
 	Nouns         string
 	Description   string
 
-	Kind        string
+	Kind        Kind
 	RunType     string
-	OnFailure   string
+	OnFailure   FailurePolicy
 	Repeatable  bool
 	Input       json.RawMessage
 	Secrets     json.RawMessage
 	ShownInput  json.RawMessage
 	SelectionID *string
 	RetryOf     *string
+	RetryScope  RetryScope
 	Lineage     string
 
 	State       State
@@ -92,6 +93,7 @@ type Run struct {
 	ProgressDone  int64
 	ProgressTotal int64
 	LogLines      int
+	Calls         []Call `gorm:"serializer:json"`
 	Checkpoint    json.RawMessage
 	Result        *Result `gorm:"serializer:json"`
 	Error         string
@@ -127,6 +129,11 @@ func (r *Run) Outcome() Outcome {
 		return CompletedWithErrors
 	}
 	return Outcome(r.State)
+}
+
+// Stoppable reports whether the run's work can stop part-way and go on later.
+func (r *Run) Stoppable() bool {
+	return r.Kind != Inline && r.Kind != Opaque && r.OnFailure != Transactional
 }
 
 // Result is what a run's work returned.

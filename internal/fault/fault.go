@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -40,8 +42,8 @@ func (e *Error) Error() string {
 	if e.Message != "" {
 		parts = append(parts, e.Message)
 	}
-	for name, problem := range e.Fields {
-		parts = append(parts, name+" "+problem)
+	for _, name := range slices.Sorted(maps.Keys(e.Fields)) {
+		parts = append(parts, name+" "+e.Fields[name])
 	}
 	return strings.Join(parts, "; ")
 }
@@ -74,13 +76,20 @@ func Merge(err error) *Error {
 			}
 			merged.Code = part.Code
 			merged.Message = strings.TrimSpace(merged.Message + " " + part.Message)
-			for name, problem := range part.Fields {
-				merged.Fields[name] = problem
-			}
+			maps.Copy(merged.Fields, part.Fields)
 		}
 		return merged
 	}
 	return nil
+}
+
+// Own marks the error of an application's work as the work's own. An unexpected
+// one keeps its text alone, so that its network error is not taken for the database's.
+func Own(err error) error {
+	if safe := Merge(err); safe != nil {
+		return safe
+	}
+	return errors.New(err.Error())
 }
 
 // Unexpected is what staff read in place of an error that was not written for them.

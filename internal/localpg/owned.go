@@ -104,7 +104,8 @@ func (s *ownedServer) launch(ctx context.Context, o Options) error {
 }
 
 func serverArgs(socket socketDir, overrides map[string]string) []string {
-	settings := map[string]string{"max_connections": "200", "timezone": "UTC"}
+	// The default search path would begin with the schema rundesk, which is named like the role.
+	settings := map[string]string{"max_connections": "200", "timezone": "UTC", "search_path": "public"}
 	maps.Copy(settings, overrides)
 
 	var args []string

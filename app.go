@@ -1,0 +1,109 @@
+// Package rundesk is an admin web application that makes bulk actions on
+// business data safe to run.
+//
+// Declare resources and actions with package interactions, then call [Main]
+// for a whole command line, or [New] to serve and work from code of your own.
+package rundesk
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	_ "time/tzdata" // Readers' time zones must load on a machine that has no zone files.
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/accounts"
+	"github.com/rundesk/rundesk/internal/engine"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/web"
+)
+
+// App is a configured application. It is safe for concurrent use.
+type App struct {
+	config  Config
+	engine  *engine.Engine
+	handler http.Handler
+}
+
+// New checks the settings and the declarations, and prepares the database's
+// connections. Its error lists every faulty declaration. It does not migrate.
+// ctx bounds only the start of a local PostgreSQL.
+func New(ctx context.Context, config Config) (*App, error) {
+	options, err := config.options()
+	if err != nil {
+		return nil, err
+	}
+	e, err := engine.New(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	handler := web.New(web.Config{AppName: config.Name, Dispatcher: e.Dispatcher, Log: config.Logger, Migrated: e.Migrated})
+	return &App{config: config, engine: e, handler: handler}, nil
+}
+
+// Migrate brings Rundesk's tables up to date, and then calls Config.Migrate.
+// Several processes may call it at once.
+func (a *App) Migrate(ctx context.Context) error { return a.engine.Migrate(ctx) }
+
+// Handler serves the pages. Until the database is migrated, it answers 503 and says so.
+func (a *App) Handler() http.Handler { return a.handler }
+
+// Work performs background runs, and recovers those of lost workers, until ctx
+// ends. It then hands its runs back for another worker, within about 3 seconds.
+func (a *App) Work(ctx context.Context) error {
+	if err := a.engine.Migrated(ctx); err != nil {
+		return unless(ctx.Err() != nil, err)
+	}
+	return a.engine.Worker.Run(ctx)
+}
+
+// DB is the application's database. It is not scoped to any tenant.
+func (a *App) DB() *gorm.DB { return a.engine.Pools.Pages.DB }
+
+// Close closes the connections, and stops the local PostgreSQL if this process started it.
+func (a *App) Close() error { return a.engine.Close() }
+
+func (a *App) accounts() accounts.Store { return accounts.Store{DB: a.DB()} }
+
+// SaveTenant creates a tenant, or renames the one with that slug. It returns
+// the id that actors there have as their TenantID, which is an integer.
+func (a *App) SaveTenant(ctx context.Context, slug, name string) (id string, err error) {
+	tenant, err := a.accounts().SaveTenant(ctx, slug, name)
+	return strconv.FormatInt(tenant.ID, 10), err
+}
+
+// User is an account for [App.SaveUser].
+type User struct {
+	Email string
+	Name  string
+	// Password has 8 to 1,000 characters. See [NewPassword].
+	Password string
+	Admin    bool
+	// Roles gives the user's one role in each tenant, by slug.
+	Roles map[string]string
+}
+
+// SaveUser creates a user. If the address is taken, it sets that user's
+// password, Admin and roles instead; their roles in other tenants stay.
+func (a *App) SaveUser(ctx context.Context, user User) error {
+	return a.DB().WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		store := accounts.Store{DB: tx}
+		err := store.AddUser(ctx, user.Email, user.Name, user.Password)
+		if fault.Is(err, fault.Conflict) {
+			err = store.SetPassword(ctx, user.Email, user.Password)
+		}
+		if err != nil {
+			return err
+		}
+		for slug, role := range user.Roles {
+			if err := store.Grant(ctx, user.Email, slug, role); err != nil {
+				return err
+			}
+		}
+		return store.SetAdmin(ctx, user.Email, user.Admin)
+	})
+}
+
+// NewPassword returns a random password that is easy to copy.
+func NewPassword() string { return accounts.NewPassword() }

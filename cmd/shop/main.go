@@ -1,0 +1,57 @@
+// Command shop is a sample back office, written against Rundesk's public API alone.
+package main
+
+import (
+	"github.com/rundesk/rundesk"
+	ix "github.com/rundesk/rundesk/interactions"
+)
+
+func main() { rundesk.Main(config()) }
+
+func config() rundesk.Config {
+	return rundesk.Config{
+		Name:       "Shop",
+		Portals:    []ix.Portal{tenantPortal(), adminPortal()},
+		Migrate:    migrate,
+		FirstStart: firstStart,
+		Commands:   []rundesk.Command{seedCommand()},
+	}
+}
+
+var (
+	staff    = ix.Roles("staff", "manager")
+	managers = ix.Roles("manager")
+	inTenant = ix.InTenant("tenant_id")
+)
+
+func tenantPortal() ix.Portal {
+	return ix.Portal{
+		Name: "tenant", Path: "/t/{tenant}", Allow: ix.Members,
+		Resources: []ix.Registration{
+			orders(ix.Policy{Name: "orders-by-tenant", Scope: inTenant}),
+			customers(ix.Policy{Name: "customers-by-tenant", Scope: inTenant}),
+			products(ix.Policy{Name: "products-by-tenant", Scope: inTenant}),
+			ix.Runs(),
+		},
+	}
+}
+
+// adminPortal shows the same resources across every tenant, each with a column that says whose a record is.
+func adminPortal() ix.Portal {
+	return ix.Portal{
+		Name: "admin", Label: "All tenants", Path: "/admin", Allow: ix.Admins,
+		Resources: []ix.Registration{
+			withTenant(orders(ix.Policy{Name: "all-orders", Scope: ix.Everything})),
+			withTenant(customers(ix.Policy{Name: "all-customers", Scope: ix.Everything})),
+			withTenant(products(ix.Policy{Name: "all-products", Scope: ix.Everything})),
+			tenants,
+			ix.Runs(),
+		},
+	}
+}
+
+func withTenant[T any](resource ix.Resource[T]) ix.Resource[T] {
+	resource.Columns = append(resource.Columns, ix.Column[T]{Name: "tenant_id", Link: "tenants"})
+	resource.Parents = append(resource.Parents, ix.Parent{Resource: "tenants", Column: "tenant_id"})
+	return resource
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"encoding/csv"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/shopspring/decimal"
+	"gorm.io/gorm"
+
+	ix "github.com/rundesk/rundesk/interactions"
+)
+
+// Product is something a tenant sells.
+type Product struct {
+	ID          int64
+	TenantID    int64
+	SKU         string `gorm:"column:sku"`
+	Name        string
+	Price       decimal.Decimal
+	Stock       int
+	AvailableOn *time.Time `gorm:"type:date"`
+}
+
+const lowStock = 10
+
+func products(policy ix.Policy) ix.Resource[Product] {
+	return ix.Resource[Product]{
+		Name: "products", Icon: "box", Policy: policy, Order: "sku",
+		Title: func(p *Product) string { return p.Name + " (" + p.SKU + ")" },
+		Columns: []ix.Column[Product]{
+			{Name: "sku", Sort: true}, {Name: "name", Sort: true}, {Name: "price", Sort: true},
+			{Name: "stock", Sort: true}, {Name: "available_on", Sort: true},
+		},
+		Search: []string{"sku", "name"},
+		Filters: []ix.Filter{{
+			Name: "stock", Choices: []ix.Choice{{Value: "none", Label: "Out of stock"}, {Value: "low", Label: "Low stock"}},
+			Where: func(db *gorm.DB, value string) *gorm.DB {
+				if value == "none" {
+					return db.Where("stock <= 0")
+				}
+				return db.Where("stock BETWEEN 1 AND ?", lowStock)
+			},
+		}},
+		Record: []ix.Action[Product]{
+			{Name: "adjust-stock", Label: "Adjust stock", Icon: "pencil", Allow: staff, Do: ix.Execute(adjustStock)},
+			{Name: "duplicate", Icon: "box", Allow: staff, Do: ix.Execute(duplicate)},
+		},
+		Resource: []ix.Action[ix.NoTarget]{
+			{
+				Name: "stock-take", Icon: "upload", Allow: staff, Do: ix.Async(ix.Opaque("products.stock-take", stockTake, ix.Repeatable())),
+				Description: "Compares what was scanned on the shelves with the stock on record. Nothing is changed.",
+			},
+			{Name: "stock-summary", Icon: "download", Allow: staff, Do: ix.ExecuteResource(stockSummary)},
+		},
+	}
+}
+
+type adjustment struct {
+	Change int `form:"change,required,min=-100000,max=100000" help:"Negative to take stock out."`
+}
+
+func adjustStock(_ context.Context, r *ix.Run[adjustment], p *Product) (ix.Result, error) {
+	// Here and not in Validate, because only here is the product locked.
+	stock := p.Stock + r.Input.Change
+	if stock < 0 {
+		return ix.Result{}, ix.Invalid("change", "cannot take out more than the %d in stock", p.Stock)
+	}
+	return ix.Flash("%s now has %d in stock.", p.SKU, stock), r.DB.Model(p).Update("stock", stock).Error
+}
+
+type duplication struct {
+	SKU   string           `form:"sku,required,max=40" label:"New SKU"`
+	Price *decimal.Decimal `form:"price,min=0,max=1000000,scale=2" help:"Leave it empty to keep the price."`
+}
+
+func duplicate(_ context.Context, r *ix.Run[duplication], p *Product) (ix.Result, error) {
+	var taken int64
+	if err := r.DB.Model(&Product{}).Where("tenant_id = ? AND sku = ?", p.TenantID, r.Input.SKU).Count(&taken).Error; err != nil {
+		return ix.Result{}, err
+	}
+	if taken > 0 {
+		return ix.Result{}, ix.Invalid("sku", "is already in use")
+	}
+	copied := Product{TenantID: p.TenantID, SKU: r.Input.SKU, Name: p.Name, Price: p.Price}
+	if r.Input.Price != nil {
+		copied.Price = *r.Input.Price
+	}
+	err := r.DB.Create(&copied).Error
+	return ix.Result{Message: "This is the copy.", Redirect: "products/" + strconv.FormatInt(copied.ID, 10)}, err
+}
+
+func stockSummary(_ context.Context, r *ix.Run[ix.NoInput]) (ix.Result, error) {
+	var sum struct{ Products, Units, Worth string }
+	err := r.Scoped("products").
+		Select("count(*) AS products, coalesce(sum(stock), 0) AS units, coalesce(sum(stock * price), 0) AS worth").Scan(&sum).Error
+	return ix.Download("stock-summary.csv", "text/csv", func(w io.Writer) error {
+		return csv.NewWriter(w).WriteAll([][]string{{"products", "units", "worth"}, {sum.Products, sum.Units, sum.Worth}})
+	}), err
+}

@@ -1,0 +1,93 @@
+package rundesk
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/interactions"
+)
+
+// Config describes an application. Only Portals is required.
+//
+// [Main] lets the environment variable named in a field's comment, and the
+// flag of the same name, override that field. [New] reads neither.
+type Config struct {
+	// Name is shown on every page. The default is "Rundesk".
+	Name    string
+	Portals []interactions.Portal
+
+	// Migrate, if set, brings the application's own tables up to date, after
+	// Rundesk's. Several processes may call it at once.
+	Migrate func(ctx context.Context, db *gorm.DB) error
+	// FirstStart, if set, is called by the serve command when it uses its own
+	// PostgreSQL and there are no users yet. What it writes to out is printed
+	// under the address.
+	FirstStart func(ctx context.Context, app *App, out io.Writer) error
+	// Commands are added to the command line.
+	Commands []Command
+	// Logger defaults to slog.Default().
+	Logger *slog.Logger
+
+	// DatabaseURL (DATABASE_URL) names a PostgreSQL 14 or later. If it is
+	// empty, Rundesk starts a server of its own in DataDir.
+	DatabaseURL string
+	// DataDir (RUNDESK_DATA_DIR) defaults to ".rundesk".
+	DataDir string
+	// PostgresBin (RUNDESK_POSTGRES_BIN) is the folder with that server's
+	// programs. By default they are searched for, and downloaded if absent.
+	PostgresBin string
+	// Addr (RUNDESK_ADDR) is where Main listens. The default is 127.0.0.1:8080.
+	Addr string
+
+	// DisableAsync (RUNDESK_ASYNC=false) refuses new background runs.
+	DisableAsync bool
+	// Queue (RUNDESK_QUEUE) lists, with commas, the queues that this process
+	// works on. Run types that name no queue go to the first. The default is
+	// "default" and every queue that a run type names.
+	Queue string
+	// Workers (RUNDESK_WORKERS) is how many runs this process performs at once. The default is 4.
+	Workers int
+	// Lease (RUNDESK_LEASE) is how long a dead worker keeps its runs. The
+	// default is 15 seconds, and the least is 1.
+	Lease time.Duration
+	// StallAfter (RUNDESK_STALL_AFTER) is how long work may be silent before
+	// it is taken from a live worker. The default is an hour.
+	StallAfter time.Duration
+	// QueueTTL (RUNDESK_QUEUE_TTL) is how long a run waits for a worker before
+	// it expires. The default is 24 hours.
+	QueueTTL time.Duration
+	// MaxAttempts (RUNDESK_MAX_ATTEMPTS) is how many workers in a row a run may
+	// lose, with no progress between them, before it fails. The default is 3.
+	MaxAttempts int
+	// SyncTimeoutMax (RUNDESK_SYNC_TIMEOUT_MAX) bounds inline work. The default is 110 seconds.
+	SyncTimeoutMax time.Duration
+	// AsyncTimeoutMax (RUNDESK_ASYNC_TIMEOUT_MAX) bounds a background run's
+	// running time. The default is 24 hours.
+	AsyncTimeoutMax time.Duration
+
+	// Storage adds places to keep files, by name, to the built-in "postgres" and "directory".
+	Storage map[string]Storage
+	// DefaultStorage (RUNDESK_STORAGE) takes files for which neither their
+	// field nor AsyncStorage names a place. The default is "postgres", which
+	// every process can reach.
+	DefaultStorage string
+	// AsyncStorage (RUNDESK_ASYNC_STORAGE) takes the files of background runs.
+	AsyncStorage string
+	// FilesDir (RUNDESK_FILES_DIR) is the folder of the "directory" storage.
+	// The default is "files" in DataDir.
+	FilesDir string
+}
+
+// Storage keeps the bytes of files. Every web and worker process must reach the same ones.
+type Storage interface {
+	// Put stores content, reading it to its end. It is called once for an id, which is a UUID.
+	Put(ctx context.Context, id string, content io.Reader) error
+	Open(ctx context.Context, id string) (io.ReadCloser, error)
+	// Delete removes the content, or whatever a failed Put left of it. It
+	// succeeds if there is nothing to remove.
+	Delete(ctx context.Context, id string) error
+}

@@ -1,0 +1,122 @@
+package interactions
+
+import (
+	"context"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Action is an interaction on records of T: a button, a form made from the
+// work's input struct, and the rules for who may run it.
+type Action[T any] struct {
+	// Name is in the action's path, and is stored with runs, so keep it stable.
+	Name string
+	// Label is on its button. It defaults to the Name in words. The form's own
+	// button adds the targets ("Archive 12 orders"), or puts them in place of {}
+	// in a label such as "Mark {} paid".
+	Label string
+	// Description is shown above the form.
+	Description string
+	// Icon names a built-in icon.
+	Icon string
+	// Danger makes the buttons red.
+	Danger bool
+	// Confirm is a question shown just above the form's button. An action with
+	// no inputs always asks one, in general words if this is empty.
+	Confirm string
+
+	// Allow is required. It says who may run the action, and is asked again before every chunk.
+	Allow func(Actor) bool
+	// When is asked about each record as the form opens, and again under the
+	// record's lock just before the work. Any error refuses the record; staff
+	// read the reason if it comes from [Failf].
+	When func(Actor, *T) error
+	// WhenSQL is When as a condition. It keeps refused records out of an "all
+	// matching" selection beyond the 10,000 that the form asks When about.
+	WhenSQL Scope
+
+	// Do is required: [Execute], [ExecuteBulk] or [ExecuteResource] to work in
+	// the request, [Async] or [AsyncWith] to work in the background.
+	Do Work[T]
+}
+
+// NoTarget is the record type of a resource action.
+type NoTarget struct{}
+
+// NoInput is the input of work that asks for nothing.
+type NoInput struct{}
+
+// Work is what an [Action] on records of T does.
+type Work[T any] struct {
+	work *catalog.Work
+}
+
+// Execute does work on a record within the request, in one transaction: all
+// of it is kept, or none. In bulk, it is called for each record, and the last
+// Result is used.
+//
+// After a deadlock the function is called again, so it must act only through
+// r.DB. Mail and HTTP calls belong in [External].
+//
+// It takes the options [MaxTargets] and [Timeout].
+func Execute[T, In any](work func(ctx context.Context, r *Run[In], record *T) (Result, error), options ...Option) Work[T] {
+	if work == nil {
+		return Work[T]{}
+	}
+	return executeAs(work, func(ctx context.Context, r *Run[In], records []*T) (result Result, err error) {
+		for _, record := range records {
+			if result, err = work(ctx, r, record); err != nil {
+				break
+			}
+		}
+		return result, err
+	}, options)
+}
+
+// ExecuteBulk is [Execute] with all the records at once, locked and in key
+// order. There are at most 1,000, unless [MaxTargets] says otherwise.
+func ExecuteBulk[T, In any](work func(ctx context.Context, r *Run[In], records []*T) (Result, error), options ...Option) Work[T] {
+	if work == nil {
+		return Work[T]{}
+	}
+	return executeAs(work, work, options)
+}
+
+func executeAs[T, In any](declared any, work func(context.Context, *Run[In], []*T) (Result, error), options []Option) Work[T] {
+	erased := newWork(models.Inline, "", declared, options)
+	erased.Whole = func(ctx context.Context, env *catalog.Env, records []any) (catalog.Result, error) {
+		typed := make([]*T, len(records))
+		for i, record := range records {
+			typed[i] = record.(*T)
+		}
+		result, err := work(ctx, newRun[In](env), typed)
+		return result.erase(), err
+	}
+	return withForm[T](erased, func(in In) In { return in })
+}
+
+// ExecuteResource is [Execute] for a resource action, which has no target.
+func ExecuteResource[In any](work func(ctx context.Context, r *Run[In]) (Result, error), options ...Option) Work[NoTarget] {
+	if work == nil {
+		return Work[NoTarget]{}
+	}
+	return executeAs(work, func(ctx context.Context, r *Run[In], _ []*NoTarget) (Result, error) {
+		return work(ctx, r)
+	}, options)
+}
+
+// Async stores a run of a run type, for a worker to do. The form is the run type's input.
+func Async[T, In any](runType RunType[T, In]) Work[T] {
+	return AsyncWith(runType, func(in In) In { return in })
+}
+
+// AsyncWith is [Async] with a form of the action's own, so that actions with
+// different forms and rules can share a run type. The form is what the run
+// stores and shows; the worker calls convert, which must depend on nothing else.
+func AsyncWith[T, In, Form any](runType RunType[T, In], convert func(Form) In) Work[T] {
+	if runType.work == nil || convert == nil {
+		return Work[T]{}
+	}
+	return withForm[T](runType.work, convert)
+}

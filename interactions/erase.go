@@ -1,0 +1,172 @@
+package interactions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/forms"
+)
+
+// This file turns typed declarations into the catalog's, once, at start-up.
+
+func init() {
+	catalog.Declared = func(portal any) *catalog.Portal { return portal.(Portal).erase() }
+}
+
+func (p Portal) erase() *catalog.Portal {
+	erased := &catalog.Portal{
+		Name: p.Name, Label: cmp.Or(p.Label, forms.Humanize(p.Name)), Path: p.Path, Allow: eraseRule(p.Allow),
+	}
+	for _, registration := range p.Resources {
+		if registration == nil {
+			erased.Faults = append(erased.Faults, "one of its Resources is nil")
+			continue
+		}
+		registration.register(erased)
+	}
+	return erased
+}
+
+type runs struct{}
+
+func (runs) register(portal *catalog.Portal) { portal.HasRuns = true }
+
+func (r Resource[T]) register(portal *catalog.Portal) {
+	erased := &catalog.Resource{
+		Name: r.Name, Label: r.Label, Noun: r.Noun, Nouns: r.Nouns, Icon: r.Icon, Model: reflect.TypeFor[T](),
+		TitleOf: eraseText(r.Title), Search: r.Search, Order: r.Order,
+		Policy: catalog.Policy{Name: r.Policy.Name, Allow: eraseRule(r.Policy.Allow)},
+	}
+	for _, scope := range append(slices.Clone(r.Policy.wider), r.Policy.Scope) {
+		erased.Policy.Scopes = append(erased.Policy.Scopes, scope.erase())
+	}
+	for _, column := range r.Columns {
+		erased.Columns = append(erased.Columns, column.erase())
+	}
+	for _, f := range r.Filters {
+		erased.Filters = append(erased.Filters,
+			&catalog.Filter{Name: f.Name, Label: f.Label, Choices: eraseChoices(f.Choices), Where: f.Where})
+	}
+	for _, parent := range r.Parents {
+		erased.Parents = append(erased.Parents, new(catalog.Parent(parent)))
+	}
+	erased.Actions = slices.Concat(
+		eraseActions(r.Record, catalog.OnRecord),
+		eraseActions(r.Bulk, catalog.InBulk),
+		eraseActions(r.Resource, catalog.OnResource))
+	portal.Resources = append(portal.Resources, erased)
+}
+
+func (c Column[T]) erase() *catalog.Column {
+	erased := &catalog.Column{
+		Name: c.Name, Label: c.Label, Sort: c.Sort, DetailOnly: c.DetailOnly, Link: c.Link, Text: eraseText(c.Text),
+	}
+	if c.Tones != nil {
+		erased.Tones = map[string]string{}
+		for value, tone := range c.Tones {
+			erased.Tones[value] = string(tone)
+		}
+	}
+	return erased
+}
+
+func eraseActions[T any](actions []Action[T], placement catalog.Placement) []*catalog.Action {
+	erased := make([]*catalog.Action, len(actions))
+	for i, a := range actions {
+		erased[i] = &catalog.Action{
+			Name: a.Name, Placement: placement, Label: a.Label, Description: a.Description, Icon: a.Icon,
+			Danger: a.Danger, Confirm: a.Confirm, Allow: eraseRule(a.Allow), WhenSQL: a.WhenSQL.erase(),
+		}
+		if a.When != nil {
+			erased[i].When = func(actor catalog.Actor, record any) error { return a.When(Actor(actor), record.(*T)) }
+		}
+		if a.Do.work != nil {
+			// A copy, because the catalog fills in defaults and declarations are shared.
+			erased[i].Work = new(*a.Do.work)
+		}
+	}
+	return erased
+}
+
+func eraseRule(rule func(Actor) bool) func(catalog.Actor) bool {
+	if rule == nil {
+		return nil
+	}
+	return func(actor catalog.Actor) bool { return rule(Actor(actor)) }
+}
+
+func (s Scope) erase() catalog.Scope {
+	if s == nil {
+		return nil
+	}
+	return func(db *gorm.DB, actor catalog.Actor) *gorm.DB { return s(db, Actor(actor)) }
+}
+
+func eraseText[T any](text func(*T) string) func(any) string {
+	if text == nil {
+		return nil
+	}
+	return func(record any) string { return text(record.(*T)) }
+}
+
+func eraseChoices(choices []Choice) []forms.Choice {
+	erased := make([]forms.Choice, len(choices))
+	for i, choice := range choices {
+		erased[i] = forms.Choice{Value: choice.Value, Label: cmp.Or(choice.Label, forms.Humanize(choice.Value))}
+	}
+	return erased
+}
+
+func withForm[T, F, In any](shared *catalog.Work, convert func(F) In) Work[T] {
+	work := *shared
+	work.Input = catalog.Input{
+		Type: reflect.TypeFor[F](),
+		Types: forms.Types{
+			File:       reflect.TypeFor[File](),
+			HasChoices: func(t reflect.Type) bool { return reflect.PointerTo(t).Implements(reflect.TypeFor[Chooser]()) },
+		},
+		Convert: func(form any) any { return convert(*form.(*F)) },
+		Choices: func(ctx context.Context, c catalog.FormContext, field reflect.Type) ([]forms.Choice, error) {
+			choices, err := reflect.New(field).Interface().(Chooser).Choices(ctx, newForm(c))
+			return eraseChoices(choices), err
+		},
+		File: func(f catalog.File) reflect.Value {
+			return reflect.ValueOf(File{Name: f.Name, ContentType: f.ContentType, Size: f.Size, URL: f.URL, open: f.Open})
+		},
+	}
+	if hasMethod[F, Validator](&work) {
+		work.Input.Validate = func(ctx context.Context, c catalog.FormContext, form any) error {
+			return form.(Validator).Validate(ctx, newForm(c))
+		}
+	}
+	if hasMethod[F, Defaulter](&work) {
+		work.Input.Defaults = func(ctx context.Context, c catalog.FormContext, form any) error {
+			return form.(Defaulter).Defaults(ctx, newForm(c))
+		}
+	}
+	return Work[T]{&work}
+}
+
+// hasMethod reports whether *F implements the one-method interface I. A method
+// of that name with another signature is a fault: it would never be called.
+func hasMethod[F, I any](work *catalog.Work) bool {
+	form, want := reflect.TypeFor[*F](), reflect.TypeFor[I]().Method(0)
+	if form.Implements(reflect.TypeFor[I]()) {
+		return true
+	}
+	if _, named := form.MethodByName(want.Name); named {
+		work.Faults = append(slices.Clone(work.Faults),
+			fmt.Sprintf("input %s: its %s method would never be called; it must be a %s", form.Elem(), want.Name, want.Type))
+	}
+	return false
+}
+
+func newForm(c catalog.FormContext) Form {
+	return Form{Actor: Actor(c.View.Actor), DB: c.DB, context: c}
+}

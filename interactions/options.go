@@ -1,0 +1,157 @@
+package interactions
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Option tunes work. One that does not fit its kind of work is reported by rundesk.New.
+type Option struct {
+	name  string
+	kinds []models.Kind
+	// rule is what the option's argument broke, if anything.
+	rule  string
+	apply func(*catalog.Options)
+}
+
+// FailurePolicy says what a run does when a target does not succeed.
+type FailurePolicy string
+
+// The failure policies. Under Halt and Transactional, a target that is missing
+// or refused when the run starts fails it before any work.
+const (
+	// Halt stops at the first failure and keeps the work before it. It is the default.
+	Halt = FailurePolicy(models.Halt)
+	// Continue records the failure and goes on.
+	Continue = FailurePolicy(models.Continue)
+	// Transactional applies every target or none, in one transaction, which
+	// keeps the records locked until the run ends. It cannot be paused.
+	Transactional = FailurePolicy(models.Transactional)
+)
+
+var (
+	background = []models.Kind{models.PerRecord, models.External, models.Opaque}
+	external   = []models.Kind{models.External}
+)
+
+const maxConcurrency = 256
+
+// OnFailure sets the failure policy.
+func OnFailure(policy FailurePolicy) Option {
+	return Option{"OnFailure", []models.Kind{models.PerRecord, models.External},
+		unless(policy == Halt || policy == Continue || policy == Transactional, "Halt, Continue or Transactional"),
+		func(o *catalog.Options) { o.OnFailure = models.FailurePolicy(policy) }}
+}
+
+// MaxChunk caps how many records share a transaction, from 1 to the default
+// of 1,000. At 1, another record's failure never causes a second call.
+func MaxChunk(records int) Option {
+	return Option{"MaxChunk", []models.Kind{models.PerRecord},
+		unless(records >= 1 && records <= catalog.MaxChunk, "from 1 to 1000"),
+		func(o *catalog.Options) { o.MaxChunk = records }}
+}
+
+// MaxTargets is the most records that inline work takes. The default is 1,000.
+func MaxTargets(records int) Option {
+	return Option{"MaxTargets", []models.Kind{models.Inline}, unless(records >= 1, "at least 1"),
+		func(o *catalog.Options) { o.MaxTargets = records }}
+}
+
+// Queue sends the runs to the workers that serve the named queue.
+func Queue(name string) Option {
+	return Option{"Queue", background, unless(name != "", "a name"),
+		func(o *catalog.Options) { o.Queue = name }}
+}
+
+// Timeout is how long the work may run, added up over all its workers. The
+// default and the ceiling are RUNDESK_ASYNC_TIMEOUT_MAX, or for inline work
+// RUNDESK_SYNC_TIMEOUT_MAX.
+func Timeout(limit time.Duration) Option {
+	return Option{"Timeout", append([]models.Kind{models.Inline}, background...), durationRule(limit),
+		func(o *catalog.Options) { o.Timeout = limit }}
+}
+
+// StallAfter is how long the work may go without finishing a chunk or calling
+// [Run.Heartbeat] before it is taken from its worker. The default is RUNDESK_STALL_AFTER.
+func StallAfter(silence time.Duration) Option {
+	return Option{"StallAfter", background, durationRule(silence),
+		func(o *catalog.Options) { o.StallAfter = silence }}
+}
+
+// Repeatable declares that [Opaque] work may be started again after a crash
+// or a shutdown. It can go on from its [LastCheckpoint].
+func Repeatable() Option {
+	return Option{"Repeatable", []models.Kind{models.Opaque}, "",
+		func(o *catalog.Options) { o.Repeatable = true }}
+}
+
+// Idempotent declares that the other side acts once for each idempotency key,
+// so that an [External] call with no answer is made again without asking.
+func Idempotent() Option {
+	return Option{"Idempotent", external, "", func(o *catalog.Options) { o.Repeatable = true }}
+}
+
+// Concurrency is the most calls in flight, over all runs of the type and all
+// workers, from the default of 1 to 256.
+func Concurrency(calls int) Option {
+	return Option{"Concurrency", external, unless(calls >= 1 && calls <= maxConcurrency, "from 1 to 256"),
+		func(o *catalog.Options) { o.Concurrency = calls }}
+}
+
+// RateLimit spaces calls evenly, at that many in each period, over all runs
+// of the type and all workers. Retries count.
+func RateLimit(calls int, per time.Duration) Option {
+	return Option{"RateLimit", external,
+		unless(calls >= 1 && per/time.Duration(max(calls, 1)) >= time.Microsecond, "from 1 call a period to a million a second"),
+		func(o *catalog.Options) { o.CallEvery = per / time.Duration(calls) }}
+}
+
+// CallTimeout is how long one call may take before it is uncertain. The default is 30 seconds.
+func CallTimeout(limit time.Duration) Option {
+	return Option{"CallTimeout", external, durationRule(limit),
+		func(o *catalog.Options) { o.CallTimeout = limit }}
+}
+
+// Retries makes a call again, up to that many times, after a [Temporary]
+// error, or after no answer if the work is [Idempotent]. The wait starts at
+// backoff and doubles, up to five minutes. The default is no retries.
+func Retries(times int, backoff time.Duration) Option {
+	return Option{"Retries", external,
+		unless(times >= 0 && times <= 100 && backoff >= time.Millisecond, "from 0 to 100 times, at least 1ms apart"),
+		func(o *catalog.Options) { o.Retries, o.Backoff = times, backoff }}
+}
+
+func durationRule(d time.Duration) string { return unless(d >= time.Millisecond, "at least 1ms") }
+
+func unless(ok bool, rule string) string {
+	if ok {
+		return ""
+	}
+	return rule
+}
+
+var kindNames = map[models.Kind]string{
+	models.Inline: "Execute", models.PerRecord: "PerRecord", models.External: "External", models.Opaque: "Opaque",
+}
+
+func newWork(kind models.Kind, runType string, function any, options []Option) *catalog.Work {
+	work := &catalog.Work{Kind: kind, RunType: runType, Code: reflect.ValueOf(function).Pointer()}
+	for _, option := range options {
+		switch {
+		case option.apply == nil:
+		case !slices.Contains(option.kinds, kind):
+			work.Faults = append(work.Faults,
+				fmt.Sprintf("the option %s does not apply to %s work", option.name, kindNames[kind]))
+		case option.rule != "":
+			work.Faults = append(work.Faults, fmt.Sprintf("the option %s must be %s", option.name, option.rule))
+		default:
+			option.apply(&work.Options)
+		}
+	}
+	return work
+}

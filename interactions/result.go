@@ -1,0 +1,73 @@
+package interactions
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/fault"
+)
+
+// Result is what inline or [Opaque] work gives back. It is stored with the
+// run. The zero Result is fine: staff are told that the action is done.
+type Result struct {
+	// Message is the flash after inline work, and is shown on the run's page.
+	Message string
+	// Redirect is where staff go after inline work, in place of the page they
+	// came from: a path within the portal such as "orders/7", a path from the
+	// site's root such as "/help", or an http or https URL.
+	Redirect string
+
+	value    func() (json.RawMessage, error)
+	download *catalog.Download
+}
+
+// Flash returns a Result with a formatted Message.
+func Flash(format string, args ...any) Result { return Result{Message: fmt.Sprintf(format, args...)} }
+
+// Value returns a Result that holds value as JSON, of at most 1 MB.
+func Value[V any](value V) Result {
+	return Result{value: func() (json.RawMessage, error) { return json.Marshal(value) }}
+}
+
+// Download returns a Result that holds a file of any bytes, up to 10 GB.
+// write is called once, as the last part of the work: it streams to storage,
+// may use the Run, and fails the run by returning an error.
+func Download(name, contentType string, write func(io.Writer) error) Result {
+	return Result{download: &catalog.Download{Name: name, ContentType: contentType, Write: write}}
+}
+
+func (r Result) erase() catalog.Result {
+	return catalog.Result{Message: r.Message, Redirect: r.Redirect, Value: r.value, Download: r.download}
+}
+
+// Failf returns an error whose text staff see. Any other error shows as a
+// short notice with a reference, and goes to the log in full. A run's page
+// groups failures by their text, so leave the record's key out of it.
+func Failf(format string, args ...any) error { return fault.New(fault.Invalid, format, args...) }
+
+// Invalid returns an error that a form shows at the named input, after its
+// label: "must be a working day". Join several with errors.Join.
+func Invalid(field, format string, args ...any) error {
+	return &fault.Error{Code: fault.Invalid, Fields: map[string]string{field: fmt.Sprintf(format, args...)}}
+}
+
+// Temporary marks the error of an [External] call that had no effect and may
+// pass later, so that [Retries] applies. It returns nil for nil.
+func Temporary(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &catalog.CallError{Err: err, Temporary: true}
+}
+
+// Uncertain marks the error of an [External] call that may have had its
+// effect. Timeouts, and connections that broke before the answer, count as
+// uncertain without it. It returns nil for nil.
+func Uncertain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &catalog.CallError{Err: err, Uncertain: true}
+}

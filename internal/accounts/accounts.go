@@ -1,0 +1,188 @@
+// Package accounts is the built-in identity: tenants, users, their roles and their sessions.
+package accounts
+
+import (
+	"context"
+	"errors"
+	"net/mail"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Store reads and writes accounts.
+type Store struct{ DB *gorm.DB }
+
+const (
+	maxEmail = 254
+	maxName  = 200
+)
+
+var slugPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`)
+
+func checkSlug(what, slug string) error {
+	if !slugPattern.MatchString(slug) {
+		return fault.New(fault.Invalid, "the %s %q must be 1 to 63 lower-case letters, digits, - or _", what, fault.Clean(slug, 80))
+	}
+	return nil
+}
+
+func checkName(name string) error {
+	if name == "" || !fault.Storable(name) || utf8.RuneCountInString(name) > maxName {
+		return fault.New(fault.Invalid, "a name must be 1 to %d characters of text", maxName)
+	}
+	return nil
+}
+
+func normalEmail(email string) (string, error) {
+	email = strings.ToLower(strings.TrimSpace(email))
+	address, err := mail.ParseAddress(email)
+	if err != nil || address.Address != email || len(email) > maxEmail || !fault.Storable(email) {
+		return "", fault.New(fault.Invalid, "%q is not an email address", fault.Clean(email, 80))
+	}
+	return email, nil
+}
+
+// SaveTenant creates a tenant, or renames the one with that slug.
+func (s Store) SaveTenant(ctx context.Context, slug, name string) (models.Tenant, error) {
+	tenant := models.Tenant{Slug: slug, Name: name}
+	if err := errors.Join(checkSlug("tenant", slug), checkName(name)); err != nil {
+		return tenant, err
+	}
+	err := s.DB.WithContext(ctx).Clauses(clause.OnConflict{
+		Columns: []clause.Column{{Name: "slug"}}, DoUpdates: clause.AssignmentColumns([]string{"name"}),
+	}).Create(&tenant).Error
+	return tenant, err
+}
+
+// Tenant returns the tenant with a slug.
+func (s Store) Tenant(ctx context.Context, slug string) (models.Tenant, error) {
+	var tenant models.Tenant
+	if err := checkSlug("tenant", slug); err != nil {
+		return tenant, err
+	}
+	err := s.DB.WithContext(ctx).Where("slug = ?", slug).Take(&tenant).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		err = fault.New(fault.NotFound, "there is no tenant %q", slug)
+	}
+	return tenant, err
+}
+
+// User returns the user with an email address.
+func (s Store) User(ctx context.Context, email string) (models.User, error) {
+	var user models.User
+	email, err := normalEmail(email)
+	if err != nil {
+		return user, err
+	}
+	err = s.DB.WithContext(ctx).Where("email = ?", email).Take(&user).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		err = fault.New(fault.NotFound, "there is no user %s", email)
+	}
+	return user, err
+}
+
+// AddUser creates a user. It gives a fault.Conflict if the address is taken.
+func (s Store) AddUser(ctx context.Context, email, name, password string) error {
+	email, err := normalEmail(email)
+	if err != nil {
+		return err
+	}
+	if err := checkName(name); err != nil {
+		return err
+	}
+	hash, err := hashPassword(password)
+	if err != nil {
+		return err
+	}
+	added := s.DB.WithContext(ctx).Clauses(clause.OnConflict{DoNothing: true}).
+		Create(&models.User{Email: email, Name: name, PasswordHash: hash})
+	if added.Error == nil && added.RowsAffected == 0 {
+		return fault.New(fault.Conflict, "the user %s already exists", email)
+	}
+	return added.Error
+}
+
+func (s Store) update(ctx context.Context, email, column string, value any) error {
+	user, err := s.User(ctx, email)
+	if err != nil {
+		return err
+	}
+	return s.DB.WithContext(ctx).Model(&user).Update(column, value).Error
+}
+
+// SetPassword replaces a user's password, which ends their sessions.
+func (s Store) SetPassword(ctx context.Context, email, password string) error {
+	hash, err := hashPassword(password)
+	if err != nil {
+		return err
+	}
+	return s.update(ctx, email, "password_hash", hash)
+}
+
+// SetAdmin says whether a user is an admin of every tenant.
+func (s Store) SetAdmin(ctx context.Context, email string, admin bool) error {
+	return s.update(ctx, email, "admin", admin)
+}
+
+func (s Store) membership(ctx context.Context, email, slug string) (models.Membership, error) {
+	user, err := s.User(ctx, email)
+	if err != nil {
+		return models.Membership{}, err
+	}
+	tenant, err := s.Tenant(ctx, slug)
+	return models.Membership{UserID: user.ID, TenantID: tenant.ID}, err
+}
+
+// Grant gives a user a role in a tenant, in place of any that they had there.
+func (s Store) Grant(ctx context.Context, email, slug, role string) error {
+	if err := checkSlug("role", role); err != nil {
+		return err
+	}
+	membership, err := s.membership(ctx, email, slug)
+	if err != nil {
+		return err
+	}
+	membership.Role = role
+	return s.DB.WithContext(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&membership).Error
+}
+
+// Revoke takes a user out of a tenant. If role is not "", it must be the one they have.
+func (s Store) Revoke(ctx context.Context, email, slug, role string) error {
+	membership, err := s.membership(ctx, email, slug)
+	if err != nil {
+		return err
+	}
+	removed := s.DB.WithContext(ctx).Where("? IN ('', role)", role).Delete(&membership)
+	if removed.Error == nil && removed.RowsAffected == 0 {
+		return fault.New(fault.NotFound, "%s has no %s in %s", email, strings.TrimSpace("role "+role), slug)
+	}
+	return removed.Error
+}
+
+// Listing is a user with their roles.
+type Listing struct {
+	Email, Name string
+	Admin       bool
+	// Roles reads like "acme:staff globex:viewer".
+	Roles string
+}
+
+// List returns the users, narrowed by each of email, tenant and role that is not "".
+func (s Store) List(ctx context.Context, email, slug, role string) ([]Listing, error) {
+	var users []Listing
+	err := s.DB.WithContext(ctx).Raw(`
+		SELECT email, users.name, admin, coalesce(string_agg(slug || ':' || role, ' ' ORDER BY slug), '') AS roles
+		FROM rundesk.users
+		LEFT JOIN rundesk.memberships ON user_id = users.id
+		LEFT JOIN rundesk.tenants ON tenants.id = tenant_id
+		WHERE lower(?) IN ('', email) AND ? IN ('', slug) AND ? IN ('', role, CASE WHEN admin THEN 'admin' END)
+		GROUP BY users.id ORDER BY email`, email, slug, role).Scan(&users).Error
+	return users, err
+}

@@ -1,0 +1,156 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"reflect"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Placement says where an action is offered, and so what its targets are.
+type Placement string
+
+// The placements.
+const (
+	OnRecord   Placement = "record"
+	InBulk     Placement = "bulk"
+	OnResource Placement = "resource"
+)
+
+// Action is one interaction of a resource, in one placement.
+type Action struct {
+	Name      string
+	Placement Placement
+	Label     string
+	// Phrase is the label with {} where the targets go.
+	Phrase      string
+	Description string
+	Icon        string
+	Danger      bool
+	Confirm     string
+	Allow       func(Actor) bool
+	When        func(actor Actor, record any) error
+	WhenSQL     Scope
+	Work        *Work
+
+	Form *forms.Form
+}
+
+// Phrase puts targets, which may be "", into an action's phrase.
+func Phrase(phrase, targets string) string {
+	before, after, _ := strings.Cut(phrase, "{}")
+	if targets == "" {
+		return strings.TrimSpace(strings.TrimSpace(before) + after)
+	}
+	return before + targets + after
+}
+
+// Work is what an action does.
+type Work struct {
+	Kind models.Kind
+	// RunType is empty for inline work.
+	RunType string
+	// Code is the address of the author's function, which tells shared work from a clash of names.
+	Code   uintptr
+	Faults []string
+	Options
+	Input Input
+
+	// Each is set for PerRecord and External work, Whole for Inline and Opaque.
+	Each  func(ctx context.Context, env *Env, record any, idempotencyKey string) error
+	Whole func(ctx context.Context, env *Env, records []any) (Result, error)
+}
+
+// Options tune work. A zero field takes its default.
+type Options struct {
+	OnFailure   models.FailurePolicy
+	MaxChunk    int
+	MaxTargets  int
+	Queue       string
+	Timeout     time.Duration
+	StallAfter  time.Duration
+	Repeatable  bool
+	Concurrency int
+	CallEvery   time.Duration
+	CallTimeout time.Duration
+	Retries     int
+	Backoff     time.Duration
+}
+
+// Input is the struct behind an action's form. A form value is a pointer to it.
+type Input struct {
+	Type  reflect.Type
+	Types forms.Types
+	// Convert turns a form value into what the work takes.
+	Convert func(form any) any
+	// Validate and Defaults are nil when the struct has no such method.
+	Validate func(ctx context.Context, c FormContext, form any) error
+	Defaults func(ctx context.Context, c FormContext, form any) error
+	Choices  func(ctx context.Context, c FormContext, field reflect.Type) ([]forms.Choice, error)
+	File     func(File) reflect.Value
+}
+
+// FormContext is what an input's methods may read.
+type FormContext struct {
+	View *View
+	DB   *gorm.DB
+	// Record is set for an action on one record.
+	Record any
+}
+
+// File is an upload as work sees it.
+type File struct {
+	forms.FileInfo
+	URL  string
+	Open func(context.Context) (io.ReadCloser, error)
+}
+
+// Env is what work is handed.
+type Env struct {
+	RunID    string
+	View     *View
+	DB       *gorm.DB
+	Input    any
+	Reporter Reporter
+}
+
+// Reporter takes what work says about itself, outside its transaction.
+type Reporter interface {
+	Heartbeat(ctx context.Context) error
+	Progress(done, total int64)
+	Log(ctx context.Context, line string) error
+	SaveCheckpoint(ctx context.Context, value json.RawMessage) error
+	LastCheckpoint() json.RawMessage
+}
+
+// Result is what work returned, before any file in it is stored.
+type Result struct {
+	Message  string
+	Redirect string
+	Value    func() (json.RawMessage, error)
+	Download *Download
+}
+
+// Download is a file that work wants to give.
+type Download struct {
+	Name        string
+	ContentType string
+	Write       func(io.Writer) error
+}
+
+// CallError says how to treat the error of an outside call.
+type CallError struct {
+	Err       error
+	Temporary bool
+	Uncertain bool
+}
+
+func (e *CallError) Error() string { return e.Err.Error() }
+func (e *CallError) Unwrap() error { return e.Err }

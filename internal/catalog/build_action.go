@@ -1,0 +1,114 @@
+package catalog
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Defaults of Options.
+const (
+	MaxChunk           = 1000
+	defaultMaxTargets  = 1000
+	defaultCallTimeout = 30 * time.Second
+	defaultBackoff     = time.Second
+)
+
+var (
+	runTypePattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,127}$`)
+	// River's rule, less the bar.
+	queuePattern = regexp.MustCompile(`^[a-z0-9]+([_-][a-z0-9]+)*$`)
+)
+
+// QueueRule says in words what ValidQueue accepts.
+const QueueRule = "must be at most 64 lower-case letters and digits, joined by - or _"
+
+// ValidQueue reports whether name can be a queue's.
+func ValidQueue(name string) bool { return len(name) <= 64 && queuePattern.MatchString(name) }
+
+func (b *builder) action(p *Portal, r *Resource, a *Action, earlier []*Action) {
+	place := r.place() + "." + cmp.Or(a.Name, "(unnamed "+string(a.Placement)+" action)")
+	b.name(place, a.Name)
+	b.icon(place, a.Icon)
+	a.Phrase = cmp.Or(a.Label, forms.Humanize(a.Name))
+	a.Label = Phrase(a.Phrase, "")
+	if !strings.Contains(a.Phrase, "{}") {
+		a.Phrase += " {}"
+	}
+	if a.Allow == nil {
+		b.fault(place, "has no Allow, so nobody could run it")
+	}
+	if a.Placement == OnResource && (a.When != nil || a.WhenSQL != nil) {
+		b.fault(place, "has When, but a resource action has no record to ask it about")
+	}
+	if a.When == nil && a.WhenSQL != nil {
+		b.fault(place, "has WhenSQL but no When; WhenSQL only narrows \"all matching\", and checks nothing")
+	}
+	for _, other := range earlier {
+		sameWork := other.Work != nil && a.Work != nil && other.Work.Code == a.Work.Code
+		if other.Name == a.Name && (other.Placement == a.Placement || !sameWork) {
+			b.fault(place, "is a duplicate name")
+		}
+	}
+	if a.Work == nil {
+		b.fault(place, "has no work: set Do with Execute or Async")
+		return
+	}
+	if targeted := a.Work.Kind == models.PerRecord || a.Work.Kind == models.External; targeted && a.Placement == OnResource {
+		b.fault(place, "works on records, but a resource action has none; use Opaque or ExecuteResource")
+	}
+	b.work(place, a.Work)
+	b.form(place, p, a)
+}
+
+func (b *builder) work(place string, w *Work) {
+	for _, problem := range w.Faults {
+		b.fault(place, "%s", problem)
+	}
+	w.MaxChunk = cmp.Or(w.MaxChunk, MaxChunk)
+	w.MaxTargets = cmp.Or(w.MaxTargets, defaultMaxTargets)
+	w.Concurrency = cmp.Or(w.Concurrency, 1)
+	w.CallTimeout = cmp.Or(w.CallTimeout, defaultCallTimeout)
+	w.Backoff = cmp.Or(w.Backoff, defaultBackoff)
+	if w.Kind == models.Inline {
+		w.OnFailure = models.Transactional
+		return
+	}
+	w.OnFailure = cmp.Or(w.OnFailure, models.Halt)
+	if !runTypePattern.MatchString(w.RunType) {
+		b.fault(place, "the run type's name %q must be 1 to 128 letters, digits, dots, - or _", w.RunType)
+	}
+	if known, ok := b.runTypes[w.RunType]; ok && known != w.Code {
+		b.fault(place, "the run type %q is a duplicate name: other work has it too", w.RunType)
+	}
+	b.runTypes[w.RunType] = w.Code
+	if w.Queue != "" && !ValidQueue(w.Queue) {
+		b.fault(place, "the queue %q %s", w.Queue, QueueRule)
+	}
+	if w.Kind == models.External && w.OnFailure == models.Transactional {
+		b.fault(place, "External work cannot be Transactional: an outside call cannot be rolled back")
+	}
+}
+
+func (b *builder) form(place string, p *Portal, a *Action) {
+	form, problems := forms.Compile(a.Work.Input.Type, a.Work.Input.Types)
+	for _, problem := range problems {
+		b.fault(place, "input %s: %v", a.Work.Input.Type, problem)
+	}
+	if a.Form = form; form == nil {
+		return
+	}
+	for _, field := range form.Fields {
+		if field.Pick != "" && p.Resource(field.Pick) == nil {
+			b.fault(place, "the input %q picks from %q, which is not a resource of portal %s", field.Name, field.Pick, p.Name)
+		}
+		if field.Storage != "" && !slices.Contains(b.Storage, field.Storage) {
+			b.fault(place, "the input %q names the storage %q, which is not in Config.Storage", field.Name, field.Storage)
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package catalog
+
+import (
+	"reflect"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/records"
+)
+
+// Resource is a model as one portal offers it.
+type Resource struct {
+	Name    string
+	Label   string
+	Noun    string
+	Nouns   string
+	Icon    string
+	Model   reflect.Type
+	Policy  Policy
+	TitleOf func(record any) string
+	Columns []*Column
+	Search  []string
+	Filters []*Filter
+	Order   string
+	Parents []*Parent
+	Actions []*Action
+
+	Table *records.Table
+}
+
+// Column is a value shown of each record.
+type Column struct {
+	Name       string
+	Label      string
+	Sort       bool
+	DetailOnly bool
+	Link       string
+	Tones      map[string]string
+	Text       func(record any) string
+}
+
+// Filter is a choice that narrows an index.
+type Filter struct {
+	Name    string
+	Label   string
+	Choices []forms.Choice
+	Where   func(db *gorm.DB, value string) *gorm.DB
+}
+
+// Parent is a resource that another is also listed under.
+type Parent struct {
+	Resource string
+	Column   string
+}
+
+// Via names the association, as a run stores it.
+func (p *Parent) Via() string { return p.Resource + ":" + p.Column }
+
+// Action returns the action with that name and placement, or nil. r may be nil.
+func (r *Resource) Action(name string, placement Placement) *Action {
+	if r == nil {
+		return nil
+	}
+	return find(r.Actions, func(a *Action) bool { return a.Name == name && a.Placement == placement })
+}
+
+// Parent returns the association with the named resource, or nil.
+func (r *Resource) Parent(resource string) *Parent {
+	return find(r.Parents, func(p *Parent) bool { return p.Resource == resource })
+}
+
+const maxTitle = 120
+
+// Title names a record for staff.
+func (r *Resource) Title(record any) string {
+	var title string
+	if r.TitleOf != nil {
+		// A title is not worth failing a page for: the key stands in.
+		_ = fault.Catch(func() error { title = r.TitleOf(record); return nil })
+	}
+	if strings.TrimSpace(title) == "" {
+		title = KeyTitle(r.Noun, r.Table.Key(record))
+	}
+	return fault.Clean(title, maxTitle)
+}
+
+// KeyTitle names a record of which only the key is known.
+func KeyTitle(noun, key string) string { return Capitalize(noun) + " " + key }
+
+// Capitalize puts text's first letter in upper case.
+func Capitalize(text string) string {
+	for i := range text {
+		if i > 0 {
+			return strings.ToUpper(text[:i]) + text[i:]
+		}
+	}
+	return strings.ToUpper(text)
+}

@@ -1,0 +1,71 @@
+package catalog
+
+import (
+	"net/url"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/models"
+)
+
+// VisibleRuns narrows a query of runs to those that an actor of the portal may know of.
+func (p *Portal) VisibleRuns(db *gorm.DB, actor Actor) *gorm.DB {
+	switch {
+	case !p.Admits(actor):
+		return db.Where("FALSE")
+	case p.Tenanted():
+		return db.Where("runs.tenant_id = ?", actor.TenantID)
+	case actor.Admin:
+		return db.Where("TRUE")
+	}
+	return db.Where("runs.tenant_id IS NULL AND runs.portal = ?", p.Name)
+}
+
+// ErrNotController refuses those whom MayControl does not allow.
+var ErrNotController = fault.New(fault.Forbidden, "Only the person who started this run, or an admin, can do that.")
+
+// MayControl reports whether an actor who can see a run may cancel, pause or retry it.
+func MayControl(actor Actor, run *models.Run) bool {
+	return actor.Admin || actor.ID == run.InitiatorID
+}
+
+// MayInspect reports whether an actor who can see a run may read its inputs, result and errors.
+func (c *Catalog) MayInspect(actor Actor, run *models.Run) bool {
+	return MayControl(actor, run) || c.mayRun(actor, run)
+}
+
+// MayRepeat reports whether to offer an actor a retry. Dispatch has the last word.
+func (c *Catalog) MayRepeat(actor Actor, run *models.Run) bool {
+	subject := SubjectOf(run)
+	// An admin looking in from outside the tenant has to be loaded inside it before any rule can be asked.
+	if actor.Admin && subject.TenantID != actor.TenantID {
+		return c.Action(subject) != nil
+	}
+	return c.mayRun(actor, run)
+}
+
+func (c *Catalog) mayRun(actor Actor, run *models.Run) bool {
+	// The run's own portal decides: another may offer the name under a wider rule.
+	subject := SubjectOf(run)
+	action := c.Action(subject)
+	if action == nil || subject.TenantID != actor.TenantID {
+		return false
+	}
+	view, err := c.Portal(run.Portal).View(actor, run.Resource)
+	if err == nil {
+		_, err = view.Grant(action)
+	}
+	return err == nil
+}
+
+// Root is the path of the portal's pages, for a tenant if it has them.
+func (p *Portal) Root(tenantSlug string) string {
+	return strings.Replace(p.Path, TenantSegment, url.PathEscape(tenantSlug), 1)
+}
+
+// RunFilePath is where a run's file is downloaded.
+func (p *Portal) RunFilePath(tenantSlug, runID, fileID string) string {
+	return p.Root(tenantSlug) + "/runs/" + runID + "/files/" + fileID
+}

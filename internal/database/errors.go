@@ -1,0 +1,60 @@
+package database
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Code returns the SQLSTATE in err, or "".
+func Code(err error) string {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return pgErr.Code
+	}
+	return ""
+}
+
+// Unreachable reports whether err, from a database call, says that the server or the connection is gone.
+func Unreachable(err error) bool {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return true
+	}
+	if code := Code(err); code != "" {
+		// Connection exceptions, shutdowns, and a session ended for idling in a transaction.
+		return strings.HasPrefix(code, "08") || strings.HasPrefix(code, "57P") || code == "25P03"
+	}
+	if _, ok := errors.AsType[*net.OpError](err); ok {
+		return true
+	}
+	for _, gone := range []error{driver.ErrBadConn, sql.ErrConnDone, pgconn.ErrConnClosed, io.ErrUnexpectedEOF, ErrInterrupted} {
+		if errors.Is(err, gone) {
+			return true
+		}
+	}
+	return false
+}
+
+// Contended reports whether a transaction was refused only for its timing, so that it may pass if tried again.
+func Contended(err error) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return false
+	}
+	const serialization, deadlock, unsupported = "40001", "40P01", "0A000"
+	stalePlan := pgErr.Code == unsupported && pgErr.Routine == "RevalidateCachedQuery"
+	return pgErr.Code == serialization || pgErr.Code == deadlock || stalePlan
+}
+
+// Transient reports whether a database call that returned err is worth another try.
+func Transient(err error) bool { return Unreachable(err) || Contended(err) }
+
+// FromPostgres reports whether err is known to be the database's, and not that of some other connection.
+func FromPostgres(err error) bool {
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	return connecting || Code(err) != "" || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed)
+}

@@ -1,0 +1,218 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/jackc/pgx/v5/stdlib"
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/fault"
+)
+
+// ErrInterrupted says that the connection was lost while an application's code ran.
+var ErrInterrupted = errors.New("the database connection was lost")
+
+// Tx is a READ COMMITTED transaction that an application's code works in.
+type Tx struct {
+	// DB is for Rundesk's own statements.
+	DB *gorm.DB
+	// Lent is for the application's, which Call watches.
+	Lent *gorm.DB
+
+	conn    *sql.Conn
+	watched *watchedTx
+	unwatch func() bool
+}
+
+// Begin starts a transaction, which is rolled back as soon as ctx ends.
+func Begin(ctx context.Context, pool *gorm.DB) (*Tx, error) {
+	sqlDB, err := pool.DB()
+	if err != nil {
+		return nil, err
+	}
+	conn, err := sqlDB.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tx, err := conn.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	on := func(connPool gorm.ConnPool) *gorm.DB {
+		db := pool.Session(&gorm.Session{NewDB: true, Context: ctx, SkipDefaultTransaction: true})
+		db.Statement.ConnPool = connPool
+		return db
+	}
+	watched := &watchedTx{Tx: tx}
+	return &Tx{
+		DB: on(tx), Lent: on(watched), conn: conn, watched: watched,
+		// Frees the connection even if the application's code never returns.
+		unwatch: context.AfterFunc(ctx, func() { _ = conn.Close() }),
+	}, nil
+}
+
+// Commit commits. After an Unreachable error, the commit may still have happened.
+func (t *Tx) Commit() error { return t.watched.Tx.Commit() }
+
+// Close rolls back whatever is not committed and frees the connection. It may be called twice.
+func (t *Tx) Close() {
+	t.unwatch()
+	_ = t.watched.Tx.Rollback()
+	_ = t.conn.Close()
+}
+
+// Savepoints is how many the application's code has set in this transaction.
+func (t *Tx) Savepoints() int { return t.watched.snapshot().savepoints }
+
+// CheckDeferred checks the constraints that would otherwise wait for the commit.
+func (t *Tx) CheckDeferred() error {
+	return t.DB.Exec("SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED").Error
+}
+
+// Verdict is how a call of the application's code ended.
+type Verdict struct {
+	// Failure is the code's own failure, panics included.
+	Failure error
+	// Dirty is set if any statement went through Lent.
+	Dirty bool
+}
+
+// Call runs the application's code. An error is the transaction's trouble and
+// not the code's, whatever the code made of it: a lost connection or a deadlock.
+func (t *Tx) Call(code func() error) (Verdict, error) {
+	t.watched.reset()
+	failure := fault.Catch(code)
+	seen := t.watched.snapshot()
+	verdict := Verdict{Failure: failure, Dirty: seen.used}
+	if !seen.used {
+		return verdict, nil
+	}
+	status := t.status()
+	ownDeadline := errors.Is(seen.err, context.DeadlineExceeded) || errors.Is(seen.err, context.Canceled)
+	switch {
+	case status == statusClosed && !ownDeadline:
+		return verdict, fmt.Errorf("%w: %w", ErrInterrupted, errors.Join(seen.err, failure))
+	case Contended(seen.err) && (status != statusOpen || failure != nil):
+		return verdict, seen.err
+	case Contended(failure) && status != statusOpen:
+		return verdict, failure
+	case failure != nil:
+	case status == statusBusy:
+		verdict.Failure = errors.New("the work left rows open")
+	case status != statusOpen:
+		verdict.Failure = errors.Join(errors.New("the work returned no error, but left its transaction aborted or ended"), seen.err)
+	case seen.savepoint != "":
+		// GORM never releases the savepoints of a nested Transaction, and each holds shared memory.
+		return verdict, t.DB.Exec("RELEASE " + seen.savepoint).Error
+	}
+	return verdict, nil
+}
+
+const (
+	statusOpen   = 'T' // PostgreSQL's letter for a healthy transaction
+	statusClosed = 0
+	statusBusy   = 1
+)
+
+func (t *Tx) status() byte {
+	var status byte = statusClosed
+	_ = t.conn.Raw(func(driverConn any) error { // An error leaves statusClosed, which is its meaning.
+		switch conn := driverConn.(*stdlib.Conn).Conn().PgConn(); {
+		case conn.IsClosed():
+		case conn.IsBusy():
+			status = statusBusy
+		default:
+			status = conn.TxStatus()
+		}
+		return nil
+	})
+	return status
+}
+
+// watchedTx notes what goes through it, and refuses to end the transaction.
+type watchedTx struct {
+	*sql.Tx
+
+	mu   sync.Mutex
+	seen traffic
+}
+
+type traffic struct {
+	used       bool
+	err        error  // the last that was not merely "transaction is aborted"
+	savepoint  string // the first of this call
+	savepoints int    // over the whole transaction
+}
+
+func (w *watchedTx) reset() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.seen = traffic{savepoints: w.seen.savepoints}
+}
+
+func (w *watchedTx) snapshot() traffic {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.seen
+}
+
+func (w *watchedTx) note(query string, err error) {
+	const alreadyAborted = "25P02"
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.seen.used = true
+	switch {
+	case err != nil && Code(err) != alreadyAborted:
+		w.seen.err = err
+	case err == nil && strings.HasPrefix(query, "SAVEPOINT "):
+		w.seen.savepoints++
+		if w.seen.savepoint == "" && isGormSavepoint(query) {
+			w.seen.savepoint = query
+		}
+	}
+}
+
+func isGormSavepoint(query string) bool {
+	digits, ok := strings.CutPrefix(query, "SAVEPOINT sp")
+	return ok && len(digits) > 6 && strings.Trim(digits, "0123456789") == ""
+}
+
+func (w *watchedTx) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error) {
+	statement, err := w.Tx.PrepareContext(ctx, query)
+	w.note("", err)
+	return statement, err
+}
+
+func (w *watchedTx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	result, err := w.Tx.ExecContext(ctx, query, args...)
+	w.note(query, err)
+	return result, err
+}
+
+func (w *watchedTx) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	rows, err := w.Tx.QueryContext(ctx, query, args...)
+	w.note(query, err)
+	return rows, err
+}
+
+func (w *watchedTx) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	row := w.Tx.QueryRowContext(ctx, query, args...)
+	w.note(query, row.Err())
+	return row
+}
+
+func (w *watchedTx) StmtContext(ctx context.Context, statement *sql.Stmt) *sql.Stmt {
+	w.note("", nil)
+	return w.Tx.StmtContext(ctx, statement)
+}
+
+var errNotYours = errors.New("r.DB is Rundesk's transaction: return nil to keep its changes, or an error to drop them")
+
+func (w *watchedTx) Commit() error   { return errNotYours }
+func (w *watchedTx) Rollback() error { return errNotYours }

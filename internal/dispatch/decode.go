@@ -1,0 +1,172 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/blobs"
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/payload"
+	"github.com/rundesk/rundesk/models"
+)
+
+// StartAtField is the name under which a faulty Submission.StartAt is reported.
+const StartAtField = "_start_at"
+
+const maxDelay = 366 * 24 * time.Hour
+
+func (d *Dispatcher) decode(ctx context.Context, s *submission) error {
+	action := s.grant.Action
+	parsed, problems, err := action.Form.Parse(ctx, s.Input, d.FormEnv(s.grant, s.record, s.Retry))
+	if err != nil {
+		return err
+	}
+	invalid := &fault.Error{Code: fault.Invalid, Fields: map[string]string{}}
+	maps.Copy(invalid.Fields, problems)
+	if problem := s.readStartAt(ctx); problem != "" {
+		invalid.Fields[StartAtField] = problem
+	}
+	if len(invalid.Fields) > 0 {
+		return invalid
+	}
+	s.parsed, s.input = parsed, payload.Input{Values: parsed.Values, Secrets: parsed.Secrets}
+	if action.Work.Input.Validate == nil {
+		return nil
+	}
+	form, err := d.Storage.Build(action, s.input, func(id string) (blobs.File, string, error) {
+		file, err := d.file(ctx, s.grant, s.Retry, id)
+		return file, "", err
+	})
+	if err != nil {
+		return err
+	}
+	return s.input.HideIn(fault.Catch(func() error {
+		return action.Work.Input.Validate(ctx, d.formContext(ctx, s.grant, s.record), form)
+	}))
+}
+
+type schedule struct{ At *time.Time }
+
+// One field of a known type always compiles.
+var scheduleForm, _ = forms.Compile(reflect.TypeFor[schedule](), forms.Types{})
+
+func (s *submission) readStartAt(ctx context.Context) (problem string) {
+	parsed, problems, err := scheduleForm.Parse(ctx, forms.Values{"at": {s.StartAt}}, forms.Env{Zone: s.grant.Actor.Zone})
+	if len(problems) > 0 {
+		return problems["at"]
+	}
+	var value reflect.Value
+	if err == nil {
+		value, err = scheduleForm.Build(parsed.Values, nil, nil)
+	}
+	if err != nil {
+		return "is not a time"
+	}
+	switch s.startAt = value.Interface().(schedule).At; {
+	case s.startAt == nil:
+	case s.grant.Action.Work.Kind == models.Inline:
+		return "cannot be set: this action runs at once"
+	// The form takes whole minutes, so the present one is allowed.
+	case time.Until(*s.startAt) < -time.Minute:
+		return "is in the past; leave it empty to start now"
+	case time.Until(*s.startAt) > maxDelay:
+		return "must be within a year"
+	}
+	return ""
+}
+
+func (d *Dispatcher) formContext(ctx context.Context, grant *catalog.Grant, record any) catalog.FormContext {
+	return catalog.FormContext{View: grant.View, DB: d.DB.WithContext(ctx), Record: record}
+}
+
+// FormEnv answers a form's questions about choices, records and files, as the actor may see them.
+func (d *Dispatcher) FormEnv(grant *catalog.Grant, record any, retry *Retry) forms.Env {
+	return forms.Env{
+		Zone: grant.Actor.Zone,
+		Choices: func(ctx context.Context, field *forms.Field) (choices []forms.Choice, err error) {
+			err = fault.Catch(func() error {
+				choices, err = grant.Action.Work.Input.Choices(ctx, d.formContext(ctx, grant, record), field.Type)
+				return err
+			})
+			return choices, err
+		},
+		Pick: func(ctx context.Context, field *forms.Field, key string) (string, bool, error) {
+			view, err := grant.Beside(field.Pick)
+			if err != nil {
+				return "", false, err
+			}
+			picked, err := view.Records(d.DB.WithContext(ctx)).Find(key)
+			if picked == nil {
+				return "", false, err
+			}
+			return view.Resource.Title(picked), true, nil
+		},
+		File: func(ctx context.Context, _ *forms.Field, id string) (forms.FileInfo, bool, error) {
+			file, err := d.file(ctx, grant, retry, id)
+			if errors.Is(err, blobs.ErrNotFound) {
+				return forms.FileInfo{}, false, nil
+			}
+			return payload.InfoOf(file), err == nil, err
+		},
+	}
+}
+
+// file finds an upload of the actor's own, or of the run that is being retried.
+func (d *Dispatcher) file(ctx context.Context, grant *catalog.Grant, retry *Retry, id string) (blobs.File, error) {
+	file, err := d.Storage.Staged(ctx, id, grant.Actor.ID, grant.Actor.TenantID)
+	if retry != nil && errors.Is(err, blobs.ErrNotFound) {
+		return d.Storage.OfRun(ctx, retry.Of.ID, id)
+	}
+	return file, err
+}
+
+// Stage streams an upload to storage and returns its id, which is the field's
+// value. A file past the field's limit gives a fault.TooLarge, without being read further.
+func (d *Dispatcher) Stage(ctx context.Context, grant *catalog.Grant, field *forms.Field, name, contentType string, content io.Reader) (string, error) {
+	file, err := d.Storage.Stage(ctx, blobs.Upload{
+		Backend: d.Storage.Backend(grant.Action, field), Name: name, ContentType: contentType,
+		OwnerID: grant.Actor.ID, TenantID: grant.Actor.TenantID, Limit: field.MaxSize,
+	}, content)
+	if errors.Is(err, blobs.ErrTooLarge) {
+		return "", &fault.Error{Code: fault.TooLarge, Fields: map[string]string{
+			field.Name: "must be at most " + forms.FormatSize(field.MaxSize),
+		}}
+	}
+	return file.ID, err
+}
+
+// Defaults returns what a form shows when it opens.
+func (d *Dispatcher) Defaults(ctx context.Context, grant *catalog.Grant, record any, retry *Retry) (forms.Values, error) {
+	form, input, zone := grant.Action.Form, grant.Action.Work.Input, grant.Actor.Zone
+	if retry != nil {
+		earlier, err := payload.InputOf(retry.Of)
+		return form.Typed(earlier.Values, zone), err
+	}
+	values := form.Defaults(zone)
+	if input.Defaults == nil {
+		return values, nil
+	}
+	filled := reflect.New(input.Type)
+	blank, err := form.Encode(filled.Elem(), zone)
+	if err != nil {
+		return nil, err
+	}
+	err = fault.Catch(func() error { return input.Defaults(ctx, d.formContext(ctx, grant, record), filled.Interface()) })
+	if err != nil {
+		return nil, err
+	}
+	computed, err := form.Encode(filled.Elem(), zone)
+	for name, value := range computed {
+		if !slices.Equal(value, blank[name]) {
+			values[name] = value
+		}
+	}
+	return values, err
+}

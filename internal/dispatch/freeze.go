@@ -1,0 +1,174 @@
+package dispatch
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/models"
+)
+
+const (
+	// MaxTicked is the most records that can be ticked, or unticked, one by one.
+	MaxTicked = 100_000
+	// The predicate is asked about this many records when a form opens.
+	checkedOnOpen = 10_000
+	namedSamples  = 8
+	namedRefusals = 50
+)
+
+// Choice is which records someone chose: those ticked, or with Match, all
+// that match but for those unticked.
+type Choice struct {
+	Ticked   []string
+	Match    *catalog.Match
+	Unticked []string
+}
+
+// candidates are the records that were asked for and are in scope.
+type candidates struct {
+	set records.Query
+	// listed is how many were asked for by key, or 0 if by a match.
+	listed      int64
+	description string
+}
+
+// Freeze fixes which records a bulk action will run on, so that the count on
+// its form is the set that runs.
+func (d *Dispatcher) Freeze(ctx context.Context, grant *catalog.Grant, choice Choice) (*models.Selection, error) {
+	resource := grant.Resource
+	switch {
+	case len(choice.Ticked) > MaxTicked || len(choice.Unticked) > MaxTicked:
+		return nil, fault.New(fault.TooLarge,
+			"At most %s %s can be ticked one by one. Use a filter, and select all matching.", words.Number(MaxTicked), resource.Nouns)
+	case choice.Match == nil && len(choice.Ticked) == 0:
+		return nil, fault.New(fault.Invalid, "No %s are selected. Tick at least one, then choose “%s”.", resource.Nouns, grant.Action.Label)
+	}
+	return d.freeze(ctx, grant, nil, func(tx *gorm.DB) (candidates, error) {
+		if choice.Match == nil {
+			keys, malformed := resource.Table.ParseKeys(choice.Ticked)
+			return candidates{
+				set: grant.Records(tx).Where(resource.Table.KeyIn(keys)), listed: int64(len(keys) + malformed),
+				description: "Ticked one by one",
+			}, nil
+		}
+		set, err := grant.Matching(tx, *choice.Match)
+		description := grant.Describe(*choice.Match)
+		if keys, _ := resource.Table.ParseKeys(choice.Unticked); len(keys) > 0 {
+			set = without(set, keys)
+			description += ", except " + words.Number(len(keys))
+		}
+		return candidates{set: set, description: description}, err
+	})
+}
+
+func without(set records.Query, keys []string) records.Query {
+	return set.Where(clause.Expr{SQL: "NOT (?)", Vars: []any{set.Table.KeyIn(keys)}})
+}
+
+func (d *Dispatcher) freeze(ctx context.Context, grant *catalog.Grant, retry *Retry, choose func(tx *gorm.DB) (candidates, error)) (*models.Selection, error) {
+	if err := d.Available(grant); err != nil {
+		return nil, err
+	}
+	selection := &models.Selection{ID: uuid.NewString(), Subject: binding(grant, retry)}
+	// One snapshot, so that the records asked about are the records frozen.
+	err := d.DB.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		chosen, err := choose(tx)
+		if err != nil {
+			return err
+		}
+		selection.Description, selection.Ticked = chosen.description, chosen.listed > 0
+		if err := d.pack(tx, grant, chosen, selection); err != nil {
+			return err
+		}
+		if err := checkSize(grant, selection); err != nil {
+			return err
+		}
+		return runstore.SaveSelection(tx, selection)
+	}, &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+	return selection, err
+}
+
+func (d *Dispatcher) pack(tx *gorm.DB, grant *catalog.Grant, chosen candidates, s *models.Selection) error {
+	limit := checkedOnOpen
+	if grant.Action.When == nil {
+		limit = namedSamples
+	}
+	first, err := chosen.set.First(limit)
+	if err != nil {
+		return err
+	}
+	var refused []string
+	for _, record := range first {
+		named := func() models.Named {
+			return models.Named{Key: grant.Resource.Table.Key(record), Title: grant.Resource.Title(record)}
+		}
+		refusal := grant.Refusal(record)
+		if refusal == nil {
+			if len(s.Samples) < namedSamples {
+				s.Samples = append(s.Samples, named())
+			}
+			continue
+		}
+		refused = append(refused, grant.Resource.Table.Key(record))
+		if len(s.Refusals) < namedRefusals {
+			entry := named()
+			entry.Reason = fault.Describe(d.Log, refusal)
+			s.Refusals = append(s.Refusals, entry)
+		}
+	}
+
+	set := chosen.set
+	if len(refused) > 0 {
+		set = without(set, refused)
+	}
+	if chosen.listed == 0 {
+		set = grant.Eligible(set)
+	}
+	if s.Total, err = runstore.Pack(tx, s.ID, set); err != nil {
+		return err
+	}
+	s.Refused = int64(len(refused))
+	s.Asked = max(chosen.listed, s.Total+s.Refused)
+	if grant.Action.When != nil && len(first) == limit {
+		s.Unchecked = max(0, s.Total-int64(len(first)-len(refused)))
+	}
+	if chosen.listed == 0 && grant.Action.WhenSQL != nil {
+		s.Asked, err = chosen.set.Count()
+	}
+	return err
+}
+
+func checkSize(grant *catalog.Grant, s *models.Selection) error {
+	resource, action := grant.Resource, grant.Action
+	switch {
+	case s.Total == 0 && len(s.Refusals) > 0:
+		return fault.New(fault.Invalid, "“%s” cannot run on any of the selected %s. %s: %s",
+			action.Label, resource.Nouns, s.Refusals[0].Title, s.Refusals[0].Reason)
+	case s.Total == 0:
+		return fault.New(fault.Invalid, "None of the selected %s is available, so there is nothing to run.", resource.Nouns)
+	case action.Work.Kind == models.Inline && s.Total > int64(action.Work.MaxTargets):
+		return fault.New(fault.Invalid, "“%s” takes at most %s at a time, and %s are selected.",
+			action.Label, words.Count(action.Work.MaxTargets, resource.Noun, resource.Nouns), words.Number(s.Total))
+	}
+	return nil
+}
+
+// binding ties a selection to who froze it and for what, so that its id is of no use to anyone else.
+func binding(grant *catalog.Grant, retry *Retry) string {
+	encoded, _ := json.Marshal(grant.Subject()) // Strings always encode.
+	if retry != nil {
+		return fmt.Sprintf("%s retry %s %s", encoded, retry.Of.ID, retry.Scope)
+	}
+	return string(encoded)
+}

@@ -1,0 +1,88 @@
+package dispatch
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Retry links a submission to the finished run that it takes up.
+type Retry struct {
+	Of    *models.Run
+	Scope models.RetryScope
+}
+
+// Retryable returns how many targets a retry of a run would take, and whether there can be one.
+func Retryable(run *models.Run, scope models.RetryScope) (int64, bool) {
+	switch {
+	case run.Active() || run.Kind == models.Inline:
+		return 0, false
+	case scope == models.RetryUncertain:
+		return run.Uncertain, run.Uncertain > 0
+	case scope != models.RetryUnfinished:
+		return 0, false
+	case run.Kind == models.Opaque:
+		return 0, run.State != models.Completed
+	}
+	left := run.Total - run.Succeeded - run.Uncertain
+	return left, left > 0
+}
+
+// AuthorizeRetry decides whether an actor who can see a run may retry it. The
+// retry is theirs, under their own permissions and the policy of today.
+func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, runID string, scope models.RetryScope) (*catalog.Grant, *Retry, error) {
+	db := d.DB.WithContext(ctx)
+	run, err := runstore.Get(db, runID)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !catalog.MayControl(actor, run) {
+		return nil, nil, catalog.ErrNotController
+	}
+	if _, ok := Retryable(run, scope); !ok {
+		return nil, nil, fault.New(fault.Conflict, "This run has nothing of that kind to retry, or has not ended yet.")
+	}
+	subject := catalog.SubjectOf(run)
+	subject.ActorID = actor.ID
+	if resource := d.Catalog.Portal(run.Portal).Resource(run.Resource); resource != nil {
+		subject.Policy = resource.Policy.Name
+	}
+	grant, err := d.Catalog.Authorize(ctx, db, subject)
+	return grant, &Retry{Of: run, Scope: scope}, err
+}
+
+// OpenRetry freezes a retry's targets and returns its form's token. ask is set
+// if the form must be shown first: it needs a secret again, leaves out
+// targets, or repeats calls that may already have had their effect.
+func (d *Dispatcher) OpenRetry(ctx context.Context, grant *catalog.Grant, retry *Retry) (token string, ask bool, err error) {
+	var shown []forms.Shown
+	if err := json.Unmarshal(retry.Of.ShownInput, &shown); err != nil {
+		return "", false, err
+	}
+	ask = retry.Scope == models.RetryUncertain || slices.ContainsFunc(shown, func(s forms.Shown) bool { return s.Secret })
+	if retry.Of.SelectionID == nil {
+		return uuid.NewString(), ask, nil
+	}
+	selection, err := d.freeze(ctx, grant, retry, func(tx *gorm.DB) (candidates, error) {
+		listed, _ := Retryable(retry.Of, retry.Scope)
+		description := "What did not succeed in an earlier run"
+		if retry.Scope == models.RetryUncertain {
+			description = "The uncertain calls of an earlier run"
+		}
+		keys := grant.Resource.Table.KeyInTexts(runstore.RetryKeys(retry.Of, retry.Scope))
+		return candidates{set: grant.Records(tx).Where(keys), listed: listed, description: description}, nil
+	})
+	if err != nil {
+		return "", false, err
+	}
+	return selection.ID, ask || selection.Total < selection.Asked, nil
+}

@@ -1,0 +1,69 @@
+package dispatch
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Targets returns what a form is for: its frozen selection if it has one, and
+// the record of a record action.
+func (d *Dispatcher) Targets(ctx context.Context, grant *catalog.Grant, token string, key *string, retry *Retry) (*models.Selection, any, error) {
+	db := d.DB.WithContext(ctx)
+	placement := grant.Action.Placement
+	if placement == catalog.OnResource {
+		return nil, nil, nil
+	}
+	var selection *models.Selection
+	if placement == catalog.InBulk || key == nil {
+		var err error
+		if selection, err = runstore.Selection(db, token, binding(grant, retry)); err != nil || placement == catalog.InBulk {
+			return selection, nil, err
+		}
+		key = &selection.Samples[0].Key
+	}
+	record, err := grant.Find(db, *key)
+	if err != nil {
+		return nil, nil, err
+	}
+	if refusal := grant.Refusal(record); refusal != nil {
+		return nil, nil, d.refused(fault.Forbidden, grant, record, refusal)
+	}
+	return selection, record, nil
+}
+
+func (d *Dispatcher) refused(code fault.Code, grant *catalog.Grant, record any, refusal error) error {
+	return fault.New(code, "“%s” cannot run on %s. %s",
+		grant.Action.Label, grant.Resource.Title(record), fault.Describe(d.Log, refusal))
+}
+
+// holdTargets gives a run its selection, freezing a record action's one target now.
+func holdTargets(tx *gorm.DB, s *submission, run *models.Run) error {
+	selection := s.selection
+	if selection == nil && s.record == nil {
+		return nil
+	}
+	if selection == nil {
+		resource := s.grant.Resource
+		selection = &models.Selection{ID: uuid.NewString(), Description: resource.Title(s.record), Asked: 1, Ticked: true}
+		one := s.grant.Records(tx).Where(resource.Table.KeyIn([]string{resource.Table.Key(s.record)}))
+		var err error
+		if selection.Total, err = runstore.Pack(tx, selection.ID, one); err != nil {
+			return err
+		}
+		if err := checkSize(s.grant, selection); err != nil {
+			return err
+		}
+		if err := runstore.SaveSelection(tx, selection); err != nil {
+			return err
+		}
+	}
+	run.SelectionID, run.Total, run.Description = &selection.ID, selection.Total, selection.Description
+	return runstore.HoldSelection(tx, selection.ID)
+}

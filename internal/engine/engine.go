@@ -1,0 +1,175 @@
+// Package engine connects the parts of Rundesk. The rundesk package and
+// interactiontest are both built on it.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/schema"
+
+	"github.com/rundesk/rundesk/internal/accounts"
+	"github.com/rundesk/rundesk/internal/blobs"
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/dispatch"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/localpg"
+	"github.com/rundesk/rundesk/internal/payload"
+	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/jobs"
+	"github.com/rundesk/rundesk/migrations"
+	"github.com/rundesk/rundesk/static"
+)
+
+// The built-in storage backends.
+const (
+	PostgresStorage  = "postgres"
+	DirectoryStorage = "directory"
+)
+
+// Options are an application's configuration, checked and with its defaults filled in.
+type Options struct {
+	Portals   []*catalog.Portal
+	Directory catalog.Directory
+	Migrate   func(context.Context, *gorm.DB) error
+	Log       *slog.Logger
+	// Program is the name of the binary, for messages that give a command.
+	Program string
+
+	DatabaseURL string
+	Local       localpg.Options
+
+	Storage        map[string]blobs.Backend
+	FilesDir       string
+	DefaultStorage string
+	AsyncStorage   string
+
+	DisableAsync    bool
+	Queues          []string
+	Workers         int
+	Lease           time.Duration
+	StallAfter      time.Duration
+	QueueTTL        time.Duration
+	MaxAttempts     int
+	SyncTimeoutMax  time.Duration
+	AsyncTimeoutMax time.Duration
+}
+
+// Engine is a connected application.
+type Engine struct {
+	Pools      *database.Pools
+	Dispatcher *dispatch.Dispatcher
+	Worker     *jobs.Worker
+	// Local is the server that was started or attached to for want of a DatabaseURL.
+	Local *localpg.Server
+
+	options  Options
+	migrated atomic.Bool
+}
+
+// New checks the declarations and prepares the pools. It does not migrate.
+func New(ctx context.Context, o Options) (*Engine, error) {
+	declared, err := catalog.Build(o.Portals, catalog.Rules{
+		Namer: schema.NamingStrategy{IdentifierMaxLength: 64}, Directory: o.Directory, Icons: static.Icons(),
+		Storage: append(slices.Collect(maps.Keys(o.Storage)), PostgresStorage, DirectoryStorage),
+	})
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{options: o}
+	if o.DatabaseURL == "" {
+		if e.Local, err = localpg.Start(ctx, o.Local); err != nil {
+			return nil, err
+		}
+		o.DatabaseURL = e.Local.URL()
+	}
+	if err := e.connect(o, declared); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	return e, nil
+}
+
+func (e *Engine) connect(o Options, declared *catalog.Catalog) (err error) {
+	if e.Pools, err = database.Open(o.DatabaseURL, o.Workers); err != nil {
+		return fmt.Errorf("DATABASE_URL %w", err)
+	}
+	runs, err := runstore.New(e.Pools.Pages, o.QueueTTL)
+	if err != nil {
+		return err
+	}
+	backends := map[string]blobs.Backend{
+		PostgresStorage:  blobs.Postgres(e.Pools.Side.DB),
+		DirectoryStorage: blobs.Directory(cmp.Or(o.FilesDir, filepath.Join(o.Local.DataDir, "files"))),
+	}
+	maps.Copy(backends, o.Storage)
+	storage := &payload.Storage{Store: blobs.New(e.Pools.Side.DB, backends), Default: o.DefaultStorage, Async: o.AsyncStorage}
+
+	queues := o.Queues
+	if len(queues) == 0 {
+		queues = append([]string{"default"}, declared.Queues()...)
+	}
+	e.Dispatcher = &dispatch.Dispatcher{
+		Catalog: declared, DB: e.Pools.Pages.DB, Runs: runs, Storage: storage, Log: o.Log,
+		DisableAsync: o.DisableAsync, DefaultQueue: queues[0], SyncTimeoutMax: o.SyncTimeoutMax,
+	}
+	e.Worker = jobs.New(jobs.Config{
+		Catalog: declared, Pools: e.Pools, Runs: runs, Storage: storage, Log: o.Log,
+		Queues: queues, Slots: o.Workers, MaxAttempts: o.MaxAttempts,
+		Terms:  runstore.Terms{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
+		Sweeps: []func(context.Context) error{accounts.Sessions{DB: e.Pools.Side.DB}.Sweep},
+	})
+	return nil
+}
+
+// Migrate brings Rundesk's schema up to date, and then the application's.
+func (e *Engine) Migrate(ctx context.Context) error {
+	// Not the pages' pool, which may be sized down to one: migrating takes two connections.
+	if err := migrations.Up(ctx, e.Pools.Control.SQL); err != nil || e.options.Migrate == nil {
+		return err
+	}
+	if err := e.options.Migrate(ctx, e.Pools.Control.WithContext(ctx)); err != nil {
+		return fmt.Errorf("migrate the application's tables: %w", err)
+	}
+	return nil
+}
+
+// Migrated returns an error that says what to do, unless the schema is this release's.
+func (e *Engine) Migrated(ctx context.Context) error {
+	if e.migrated.Load() {
+		return nil
+	}
+	err := migrations.Check(ctx, e.Pools.Pages.SQL)
+	switch {
+	case errors.Is(err, migrations.ErrBehind):
+		return fault.New(fault.Unavailable, "The database has not been migrated for this version. Run “%s migrate”.", e.options.Program)
+	case errors.Is(err, migrations.ErrAhead):
+		return fault.New(fault.Unavailable, "%s.", catalog.Capitalize(err.Error()))
+	}
+	e.migrated.Store(err == nil)
+	return err
+}
+
+// Close closes the pools, and stops the local server if this process started it.
+func (e *Engine) Close() error {
+	if e.Pools != nil {
+		e.Pools.Close()
+	}
+	if e.Local != nil {
+		return e.Local.Stop()
+	}
+	return nil
+}
+
+// FromConfig checks a rundesk.Config and turns it into Options. That package
+// sets it, which keeps Options out of its public API.
+var FromConfig func(config any) (Options, error)

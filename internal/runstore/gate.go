@@ -1,0 +1,82 @@
+package runstore
+
+import (
+	"time"
+
+	"gorm.io/gorm"
+)
+
+// CallLimits are a run type's limits on outside calls, over all its runs.
+type CallLimits struct {
+	Concurrency int
+	Every       time.Duration
+}
+
+const (
+	// catchUp is how late a worker may come for its turn and still make up the calls it missed.
+	catchUp = 50 * time.Millisecond
+	// A run that was turned away asks again within gatePoll, and its turn is kept for turnKept.
+	gatePoll = 25 * time.Millisecond
+	turnKept = 2 * time.Second
+)
+
+// Admit returns how many of the wanted calls may start, beside the run's own
+// that are in flight. If that is fewer, wait is when to ask again. The gate
+// stays locked until tx ends, by when the checkpoint has recorded the calls.
+func (c *Claim) Admit(tx *gorm.DB, limits CallLimits, wanted, inFlight int) (granted int, wait time.Duration, err error) {
+	var gate struct {
+		NextAt, Now time.Time
+		Promised    bool
+		Mine        bool
+	}
+	err = tx.Raw(`
+		INSERT INTO rundesk.call_gates (run_type, next_at) VALUES (?, clock_timestamp())
+		ON CONFLICT (run_type) DO UPDATE SET run_type = excluded.run_type
+		RETURNING next_at, clock_timestamp() AS now,
+			coalesce(next_run <> ? AND next_until > clock_timestamp(), false) AS promised,
+			coalesce(next_run = ?, false) AS mine`, c.Run.RunType, c.Run.ID, c.Run.ID).Scan(&gate).Error
+	if err != nil {
+		return 0, 0, err
+	}
+	var others struct{ Runs, InFlight int }
+	err = tx.Raw(`
+		SELECT count(*) AS runs,
+			coalesce(sum((SELECT count(*) FROM jsonb_array_elements(calls) AS call WHERE call->'at' IS NULL)), 0) AS in_flight
+		FROM rundesk.runs WHERE finished_at IS NULL AND state = 'running' AND run_type = ? AND id <> ?`,
+		c.Run.RunType, c.Run.ID).Scan(&others).Error
+	if err != nil {
+		return 0, 0, err
+	}
+
+	room := limits.Concurrency - others.InFlight - inFlight
+	if limits.Every > 0 {
+		if gate.Now.Sub(gate.NextAt) > catchUp {
+			gate.NextAt = gate.Now
+		}
+		room = min(room, int((gate.Now.Sub(gate.NextAt)+limits.Every)/limits.Every))
+	}
+	if gate.Promised {
+		room--
+	}
+	share := (limits.Concurrency+others.Runs)/(others.Runs+1) - inFlight
+	granted = max(0, min(wanted, room, share))
+	gate.NextAt = gate.NextAt.Add(time.Duration(granted) * limits.Every)
+	if granted < wanted {
+		wait = max(gatePoll, gate.NextAt.Sub(gate.Now))
+	}
+
+	changes := map[string]any{}
+	if granted > 0 && limits.Every > 0 {
+		changes["next_at"] = gate.NextAt
+	}
+	switch {
+	case granted == 0 && inFlight == 0 && !gate.Promised:
+		changes["next_run"], changes["next_until"] = c.Run.ID, gate.Now.Add(turnKept)
+	case granted > 0 && gate.Mine:
+		changes["next_run"] = nil
+	}
+	if len(changes) > 0 {
+		err = tx.Table("rundesk.call_gates").Where("run_type = ?", c.Run.RunType).Updates(changes).Error
+	}
+	return granted, wait, err
+}

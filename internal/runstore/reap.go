@@ -1,0 +1,143 @@
+package runstore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/rundesk/rundesk/models"
+)
+
+const (
+	sweepLock  = 0x72756e6465736b03
+	sweepBatch = 100
+	// ClaimWindow is how long a fetched job may go unclaimed before it counts as lost.
+	ClaimWindow = 10 * time.Second
+
+	isActive = "finished_at IS NULL AND "
+	isStale  = isActive + `state = 'running' AND (lease_until < clock_timestamp()
+		OR moved_at + stall_after_ms * interval '1 millisecond' < clock_timestamp())`
+	isOverdue = isActive + "state = 'pending' AND expires_at < clock_timestamp()"
+	hasNoJob  = isActive + `state = 'pending' AND NOT EXISTS (
+		SELECT FROM rundesk.river_job AS job WHERE job.id = runs.job_id
+			AND (job.state = 'available' OR job.state = 'running' AND job.attempted_at > ?))`
+)
+
+// Reaped is one thing that a sweep did.
+type Reaped struct {
+	RunID string
+	Event models.EventKind
+}
+
+// Reap recovers runs that nobody is working on, and expires those that have
+// waited too long. One process sweeps at a time; in the others it does nothing.
+func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
+	var reaped []Reaped
+	err := s.transact(ctx, func(tx *gorm.DB) error {
+		var ours bool
+		if err := tx.Raw("SELECT pg_try_advisory_xact_lock(?)", sweepLock).Scan(&ours).Error; err != nil || !ours {
+			return err
+		}
+		if err := evictStale(tx); err != nil {
+			return err
+		}
+		for _, sweep := range []struct {
+			where   clause.Expr
+			recover func(*models.Run) (models.EventKind, error)
+		}{
+			{gorm.Expr(isStale), func(run *models.Run) (models.EventKind, error) { return s.takeBack(tx, run, maxAttempts) }},
+			{gorm.Expr(isOverdue), func(run *models.Run) (models.EventKind, error) { return expire(tx, run) }},
+			{gorm.Expr(hasNoJob, fromNow(-ClaimWindow)), func(run *models.Run) (models.EventKind, error) { return s.replaceJob(tx, run) }},
+		} {
+			// Locking a row checks the condition again, against its latest version.
+			var runs []*models.Run
+			err := tx.Omit("input", "checkpoint").Where(sweep.where).Limit(sweepBatch).
+				Clauses(clause.Locking{Strength: forUpdate.Strength, Options: clause.LockingOptionsSkipLocked}).Find(&runs).Error
+			if err != nil {
+				return err
+			}
+			for _, run := range runs {
+				event, err := sweep.recover(run)
+				if err != nil {
+					return fmt.Errorf("recover run %s: %w", run.ID, err)
+				}
+				reaped = append(reaped, Reaped{run.ID, event})
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return reaped, nil
+}
+
+// evictStale comes before any row is locked: a worker that froze between its
+// checkpoint and its commit holds the run's own row, and would be skipped for ever.
+func evictStale(tx *gorm.DB) error {
+	var stale []struct {
+		ID          string
+		LockVersion int64
+	}
+	if err := tx.Model(&models.Run{}).Where(isStale).Limit(sweepBatch).Scan(&stale).Error; err != nil {
+		return err
+	}
+	for _, run := range stale {
+		// A backend of another role cannot be ended. The fence still holds, so the sweep goes on.
+		_ = tx.Transaction(func(tx *gorm.DB) error { return evict(tx, run.ID, run.LockVersion) })
+	}
+	return nil
+}
+
+func (s *Store) takeBack(tx *gorm.DB, run *models.Run, maxAttempts int) (models.EventKind, error) {
+	var leased bool
+	if err := tx.Raw("SELECT ?::timestamptz >= clock_timestamp()", run.LeaseUntil).Scan(&leased).Error; err != nil {
+		return "", err
+	}
+	event, cause := models.EventWorkerLost, "its worker was lost"
+	if leased {
+		event, cause = models.EventStalled, "its work stalled"
+	}
+	run.Attempts++
+	run.LossesInRow++
+	if err := addEvent(tx, run.ID, event, ""); err != nil {
+		return event, err
+	}
+	if err := retireJob(tx, run); err != nil {
+		return event, err
+	}
+	resumable := run.Kind != models.Opaque || run.Repeatable
+	if run.LossesInRow >= maxAttempts && run.CancelBy == nil && resumable {
+		return event, end(tx, run, Failed(
+			fmt.Sprintf("The run was given up after %d attempts in a row made no progress; on the last, %s.", run.LossesInRow, cause), ""))
+	}
+	return event, s.interrupt(tx, run, false)
+}
+
+func expire(tx *gorm.DB, run *models.Run) (models.EventKind, error) {
+	reason := "The run waited too long for a worker. " + cmp.Or(run.WaitingFor, "None took it from the queue “"+run.Queue+"”.")
+	return models.EventKind(models.Expired), end(tx, run, Ending{State: models.Expired, Error: reason})
+}
+
+func (s *Store) replaceJob(tx *gorm.DB, run *models.Run) (models.EventKind, error) {
+	expiresAt := gorm.Expr("greatest(expires_at, ?)", fromNow(s.queueTTL))
+	if err := s.requeue(tx, run, false, expiresAt); err != nil {
+		return "", err
+	}
+	return models.EventJobLost, addEvent(tx, run.ID, models.EventJobLost, "")
+}
+
+// SweepJobs removes jobs whose worker died after their run had moved on. River
+// never rescues a job that has no timeout.
+func (s *Store) SweepJobs(ctx context.Context) error {
+	return s.db.WithContext(ctx).Exec(`
+		DELETE FROM rundesk.river_job WHERE id IN (
+			SELECT id FROM rundesk.river_job AS job
+			WHERE state = 'running' AND kind = ? AND attempted_at < ?
+				AND NOT EXISTS (SELECT FROM rundesk.runs WHERE finished_at IS NULL AND job_id = job.id)
+			LIMIT 1000 FOR UPDATE SKIP LOCKED)`, Job{}.Kind(), fromNow(-ClaimWindow)).Error
+}

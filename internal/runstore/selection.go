@@ -1,0 +1,149 @@
+package runstore
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/models"
+)
+
+const (
+	packSize = 1000
+	// MaxTargets is the most records in one selection.
+	MaxTargets = 10_000_000
+	// SelectionTTL is how long a form can stay open.
+	SelectionTTL = 24 * time.Hour
+)
+
+// ErrSelectionGone is returned for a selection that has expired or never was.
+var ErrSelectionGone = fault.New(fault.Gone, "This form has expired. Select the records again.")
+
+// Pack stores the keys of a set under a selection's id, and returns how many
+// there were. No key passes through this process. SaveSelection must follow in tx.
+func Pack(tx *gorm.DB, selectionID string, set records.Query) (int64, error) {
+	keys, err := set.Keys()
+	if err != nil {
+		return 0, err
+	}
+	column, arrayType := "text_keys", "text[]"
+	if set.Table.IntegerKeys() {
+		column, arrayType = "int_keys", "bigint[]"
+	}
+	var total int64
+	err = tx.Raw(fmt.Sprintf(`
+		WITH packed AS (
+			INSERT INTO rundesk.selection_packs (selection_id, number, %[1]s, low_key, high_key)
+			SELECT ?, number, keys, keys[1]::text, keys[cardinality(keys)]::text
+			FROM (
+				SELECT number, array_agg(key ORDER BY key)::%[2]s AS keys
+				FROM (
+					SELECT key, (row_number() OVER (ORDER BY key) - 1) / %[3]d AS number
+					FROM (?) AS chosen ORDER BY key LIMIT %[4]d
+				) AS numbered
+				GROUP BY number
+			) AS packs
+			RETURNING cardinality(%[1]s) AS size
+		)
+		SELECT coalesce(sum(size), 0) FROM packed`, column, arrayType, packSize, MaxTargets+1),
+		selectionID, keys).Scan(&total).Error
+	if total > MaxTargets {
+		return 0, fault.New(fault.TooLarge, "A selection can have at most 10,000,000 records. Narrow it with a filter.")
+	}
+	return total, err
+}
+
+// SaveSelection stores a selection, which expires unless a run holds it.
+func SaveSelection(tx *gorm.DB, s *models.Selection) error {
+	samples, err := json.Marshal(s.Samples)
+	if err != nil {
+		return err
+	}
+	refusals, err := json.Marshal(s.Refusals)
+	if err != nil {
+		return err
+	}
+	return tx.Model(&models.Selection{}).Create(map[string]any{
+		"id": s.ID, "subject": s.Subject, "description": s.Description, "ticked": s.Ticked,
+		"asked": s.Asked, "total": s.Total, "refused": s.Refused, "unchecked": s.Unchecked,
+		"samples": gorm.Expr("?", string(samples)), "refusals": gorm.Expr("?", string(refusals)),
+		"expires_at": fromNow(SelectionTTL),
+	}).Error
+}
+
+// Selection returns a selection that was frozen for the subject.
+func Selection(db *gorm.DB, id, subject string) (*models.Selection, error) {
+	var s models.Selection
+	err := db.Session(&gorm.Session{QueryFields: true}).
+		Where("id = ? AND subject = ? AND (expires_at IS NULL OR expires_at > clock_timestamp())", id, subject).Take(&s).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return nil, ErrSelectionGone
+	}
+	return &s, err
+}
+
+// HoldSelection keeps a selection from expiring.
+func HoldSelection(tx *gorm.DB, id string) error {
+	held := tx.Exec("UPDATE rundesk.selections SET expires_at = NULL WHERE id = ?", id)
+	if held.Error == nil && held.RowsAffected == 0 {
+		return ErrSelectionGone
+	}
+	return held.Error
+}
+
+// Targets reads a selection's keys by position, keeping one pack in memory.
+type Targets struct {
+	SelectionID string
+
+	number int64
+	pack   []string
+}
+
+// From returns between 1 and limit keys, starting at a position that the selection has.
+func (t *Targets) From(db *gorm.DB, position int64, limit int) ([]string, error) {
+	number, offset := position/packSize, int(position%packSize)
+	if t.pack == nil || t.number != number {
+		var encoded string
+		err := db.Raw(`SELECT to_json(coalesce(int_keys::text[], text_keys))::text
+			FROM rundesk.selection_packs WHERE selection_id = ? AND number = ?`, t.SelectionID, number).Scan(&encoded).Error
+		if err != nil {
+			return nil, err
+		}
+		var pack []string
+		if err := json.Unmarshal([]byte(encoded), &pack); err != nil {
+			return nil, fmt.Errorf("read pack %d of selection %s: %w", number, t.SelectionID, err)
+		}
+		t.number, t.pack = number, pack
+	}
+	if offset >= len(t.pack) {
+		return nil, fmt.Errorf("selection %s has no position %d", t.SelectionID, position)
+	}
+	return t.pack[offset:min(offset+limit, len(t.pack))], nil
+}
+
+// RetryKeys is a subquery of the keys, as text, that a retry of a finished run takes.
+func RetryKeys(run *models.Run, scope models.RetryScope) clause.Expr {
+	const failures = "SELECT key FROM rundesk.run_failures WHERE run_id = ? AND disposition "
+	if scope == models.RetryUncertain {
+		return gorm.Expr(failures+"= 'uncertain'", run.ID)
+	}
+	return gorm.Expr(failures+fmt.Sprintf(`<> 'uncertain'
+		UNION
+		SELECT key FROM rundesk.selection_packs,
+			unnest(coalesce(int_keys::text[], text_keys)) WITH ORDINALITY AS packed(key, nth)
+		WHERE selection_id = ? AND number >= ? AND number::bigint * %d + nth > ?`, packSize),
+		run.ID, run.SelectionID, run.Position/packSize, run.Position)
+}
+
+// SweepSelections removes some selections that expired with no run.
+func (s *Store) SweepSelections(ctx context.Context) error {
+	return s.db.WithContext(ctx).Exec(`DELETE FROM rundesk.selections WHERE id IN (
+		SELECT id FROM rundesk.selections WHERE expires_at < now() LIMIT 200 FOR UPDATE SKIP LOCKED)`).Error
+}

@@ -1,0 +1,58 @@
+// Package words writes numbers and spans of time for staff.
+package words
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Number writes n with separators: 1,204.
+func Number[N int | int64](n N) string { return Grouped(strconv.FormatInt(int64(n), 10)) }
+
+// Grouped adds separators to a plain decimal number.
+func Grouped(number string) string {
+	unsigned := strings.TrimPrefix(number, "-")
+	whole := len(unsigned) - len(strings.TrimLeft(unsigned, "0123456789"))
+	var b strings.Builder
+	b.WriteString(number[:len(number)-len(unsigned)])
+	for i := range whole {
+		if i > 0 && (whole-i)%3 == 0 {
+			b.WriteByte(',')
+		}
+		b.WriteByte(unsigned[i])
+	}
+	return b.String() + unsigned[whole:]
+}
+
+// Count writes n with the noun that agrees: 1 order, 1,204 orders.
+func Count[N int | int64](n N, one, many string) string { return Number(n) + " " + Agree(n, one, many) }
+
+// Agree returns one if n is 1, and otherwise many.
+func Agree[N int | int64](n N, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+// Span writes a duration in at most two units: 4 min 10 s.
+func Span(d time.Duration) string {
+	seconds := int64(d.Round(time.Second).Seconds())
+	pair := func(large int64, largeUnit string, small int64, smallUnit string) string {
+		if small == 0 {
+			return fmt.Sprintf("%d %s", large, largeUnit)
+		}
+		return fmt.Sprintf("%d %s %d %s", large, largeUnit, small, smallUnit)
+	}
+	switch {
+	case d < time.Second:
+		return "under a second"
+	case seconds < 60:
+		return fmt.Sprintf("%d s", seconds)
+	case seconds < 3600:
+		return pair(seconds/60, "min", seconds%60, "s")
+	}
+	return pair(seconds/3600, "h", seconds%3600/60, "min")
+}

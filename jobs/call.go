@@ -1,0 +1,85 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+
+	"github.com/google/uuid"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/models"
+)
+
+// answer is how one outside call ended.
+type answer struct {
+	position  int64
+	succeeded bool
+	temporary bool
+	// unsure is set if the call may have had its effect.
+	unsure    bool
+	reason    string
+	reference string
+}
+
+// call makes one call. Work that ignores its timeout is left behind.
+func (c *caller) call(ctx context.Context, s start) *answer {
+	limit := c.action.Work.CallTimeout
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	s.env.DB = s.env.DB.WithContext(ctx)
+	idempotencyKey := uuid.NewSHA1(uuid.MustParse(c.claim.Run.Lineage), []byte(s.call.Key)).String()
+
+	a := &answer{position: s.call.Position}
+	type result struct {
+		err      error
+		returned bool
+	}
+	done := make(chan result, 1)
+	go func() {
+		var r result
+		r.err = fault.Catch(func() error {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			err := c.action.Work.Each(ctx, s.env, s.record, idempotencyKey)
+			r.returned = true
+			return err
+		})
+		done <- r
+	}()
+	var r result
+	select {
+	case r = <-done:
+	case <-ctx.Done():
+		r.err = ctx.Err()
+	}
+	switch {
+	case r.err == nil:
+		a.succeeded = true
+	case ctx.Err() != nil:
+		a.unsure, a.reason = true, "No answer came within "+limit.String()+"."
+	default:
+		marked, _ := errors.AsType[*catalog.CallError](r.err)
+		a.temporary = marked != nil && marked.Temporary
+		a.unsure = !r.returned || marked != nil && marked.Uncertain || mayHaveArrived(r.err)
+		failure := c.failure(a.position, s.call.Key, models.TargetFailed, r.err)
+		a.reason, a.reference = failure.Reason, failure.Reference
+	}
+	return a
+}
+
+// mayHaveArrived recognises a timeout or a broken connection. It overrides
+// Temporary: a blanket mark on every network error must not repeat a call.
+func mayHaveArrived(err error) bool {
+	if netErr, ok := errors.AsType[*net.OpError](err); ok {
+		return netErr.Op != "dial"
+	}
+	if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
+		return true
+	}
+	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}

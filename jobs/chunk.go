@@ -1,0 +1,195 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/models"
+)
+
+const (
+	// chunkTime is what a chunk aims for. It bounds how long records stay locked.
+	chunkTime = 100 * time.Millisecond
+	// Past 64 savepoints in a transaction, the whole database slows down.
+	savepointsPerChunk = 32
+)
+
+// errRedo rolls a chunk back, to be done again with what has been learnt.
+var errRedo = errors.New("the chunk must be done again")
+
+// chunker works through a run's targets. It uses no savepoints: when a target
+// fails after writing, the chunk is rolled back and its good part done again.
+type chunker struct {
+	*execution
+	targets runstore.Targets
+	size    int
+	// failed holds targets that failed in a chunk that was rolled back. They are not called again.
+	failed map[int64]models.Failure
+	// Up to this position, deferred constraints are checked after each target, to find whose fault they are.
+	carefulUntil int64
+}
+
+func (e *execution) newChunker() *chunker {
+	return &chunker{
+		execution: e, targets: runstore.Targets{SelectionID: *e.claim.Run.SelectionID},
+		size: 1, failed: map[int64]models.Failure{},
+	}
+}
+
+// apply locks, authorizes and works on the next targets in tx. If one fails
+// after writing, the step ends with its failure and spoilt is set: tx must not commit.
+func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step runstore.Step, spoilt bool, err error) {
+	step = runstore.Step{From: from, To: from, Progressed: true}
+	keys, err := c.targets.From(tx.DB, from, c.size)
+	if err != nil {
+		return step, false, err
+	}
+	table := c.worker.config.Catalog.Portal(c.claim.Run.Portal).Resource(c.claim.Run.Resource).Table
+	if err := table.Lock(tx.DB, keys); err != nil {
+		return step, false, err
+	}
+	// In new statements, so that they see whatever committed while the lock was awaited.
+	b, err := c.load(ctx, tx.DB, keys)
+	if err != nil {
+		return step, false, err
+	}
+	env, err := c.env(ctx, b.grant, tx.Lent)
+	if err != nil {
+		return step, false, err
+	}
+
+	began, savepoints := time.Now(), tx.Savepoints()
+	for _, key := range keys {
+		position := step.To
+		step.To++
+		record, failure := c.admit(b, position, key)
+		if earlier, ok := c.failed[position]; ok && failure == nil {
+			failure = &earlier
+		}
+		if failure == nil {
+			verdict, err := c.call(ctx, tx, position, func() error { return c.action.Work.Each(ctx, env, record, "") })
+			if err != nil {
+				return step, false, err
+			}
+			if verdict.Failure != nil {
+				failure, spoilt = c.failure(position, key, models.TargetFailed, verdict.Failure), verdict.Dirty
+			}
+		}
+		if failure == nil {
+			step.Succeeded++
+		} else if step.Failures = append(step.Failures, *failure); spoilt || c.claim.Run.OnFailure != models.Continue {
+			break
+		}
+		if time.Since(began) > 2*chunkTime || tx.Savepoints()-savepoints >= savepointsPerChunk || c.windingDown() {
+			break
+		}
+	}
+	c.resize(int(step.To-from), time.Since(began))
+	return step, spoilt, nil
+}
+
+func (c *chunker) call(ctx context.Context, tx *database.Tx, position int64, work func() error) (database.Verdict, error) {
+	verdict, err := tx.Call(work)
+	if err == nil && verdict.Failure == nil && position < c.carefulUntil {
+		if verdict.Failure = tx.CheckDeferred(); database.Transient(verdict.Failure) {
+			err = verdict.Failure
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+		return verdict, context.Cause(ctx)
+	case errors.Is(verdict.Failure, errNoHeartbeat):
+		return verdict, verdict.Failure
+	}
+	return verdict, err
+}
+
+// resize aims the next chunk at chunkTime, growing in steps so that a few quick records cannot mislead it.
+func (c *chunker) resize(done int, took time.Duration) {
+	fits := int64(done) * int64(chunkTime) / int64(max(took, time.Microsecond))
+	c.size = int(max(1, min(fits, int64(done)*4, int64(c.action.Work.MaxChunk))))
+}
+
+// checkDeferred makes sure that the commit will not fail for a deferred constraint of unknown cause.
+func (c *chunker) checkDeferred(tx *database.Tx, until int64) error {
+	err := tx.CheckDeferred()
+	if err == nil || database.Transient(err) || until <= c.carefulUntil {
+		return err
+	}
+	c.carefulUntil = until
+	return errRedo
+}
+
+// workChunks commits a run's work chunk by chunk, each with its checkpoint.
+func (e *execution) workChunks(ctx context.Context) error {
+	c := e.newChunker()
+	if err := e.precheck(ctx, &c.targets); err != nil {
+		return err
+	}
+	for !e.windingDown() {
+		finished := false
+		err := e.transact(ctx, func(tx *database.Tx) (err error) {
+			if finished, err = c.commitChunk(ctx, tx); database.Contended(err) {
+				c.size = max(1, c.size/4)
+			}
+			return err
+		})
+		if err != nil && !errors.Is(err, errRedo) || err == nil && finished {
+			return err
+		}
+	}
+	return errWoundDown
+}
+
+func (c *chunker) commitChunk(ctx context.Context, tx *database.Tx) (finished bool, err error) {
+	standing, err := c.claim.Enter(tx.DB)
+	if err != nil {
+		return false, err
+	}
+	step, spoilt, err := c.apply(ctx, tx, standing.Position)
+	if err != nil {
+		return false, err
+	}
+	if spoilt {
+		// Only as far as the failure, so that a second one cannot undo the good part again.
+		c.failed[step.To-1] = step.Failures[len(step.Failures)-1]
+		c.size = min(max(2, int(step.To-step.From)), c.action.Work.MaxChunk)
+		return false, errRedo
+	}
+	if err := c.checkDeferred(tx, step.To); err != nil {
+		return false, err
+	}
+	signals, err := c.claim.Checkpoint(tx.DB, step)
+	if err != nil {
+		return false, err
+	}
+	// In the same transaction, so that no crash can carry a run past a halt.
+	ending, finished := c.endingAfter(step)
+	if finished {
+		if err := c.claim.EndIn(tx.DB, ending); err != nil {
+			return false, err
+		}
+	}
+	if err := tx.Commit(); err != nil {
+		return false, err
+	}
+	for position := range c.failed {
+		if position < step.To {
+			delete(c.failed, position)
+		}
+	}
+	c.obey(signals)
+	return finished, nil
+}
+
+const haltedReason = "The run stopped at its first problem."
+
+func (c *chunker) endingAfter(step runstore.Step) (runstore.Ending, bool) {
+	if len(step.Failures) > 0 && c.claim.Run.OnFailure == models.Halt {
+		return c.stoppedBy(haltedReason, step.Failures[0]), true
+	}
+	return runstore.Ending{State: models.Completed}, step.To == c.claim.Run.Total
+}

@@ -1,0 +1,59 @@
+package jobs
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	reapEvery  = 2 * time.Second
+	sweepEvery = 5 * time.Minute
+)
+
+func (w *Worker) reapUntil(ctx context.Context) {
+	w.every(ctx, min(reapEvery, w.config.Terms.Lease/3), "reap runs", func(ctx context.Context) error {
+		reaped, err := w.config.Runs.Reap(ctx, w.config.MaxAttempts)
+		for _, r := range reaped {
+			w.config.Log.Warn("the reaper took up a run", "run", r.RunID, "cause", r.Event)
+		}
+		return err
+	})
+}
+
+func (w *Worker) sweepUntil(ctx context.Context) {
+	// Off the control pool: a slow clean-up must not hold up a lease.
+	runs := w.config.Runs.On(w.config.Pools.Side)
+	sweeps := append([]func(context.Context) error{
+		runs.SweepJobs,
+		runs.SweepSelections,
+		func(ctx context.Context) error { _, err := w.config.Storage.Sweep(ctx); return err },
+	}, w.config.Sweeps...)
+	w.every(ctx, sweepEvery, "clean up", func(ctx context.Context) (firstErr error) {
+		for _, sweep := range sweeps {
+			if err := sweep(ctx); firstErr == nil {
+				firstErr = err
+			}
+		}
+		return firstErr
+	})
+}
+
+// every runs a task now and at each interval. It is not a River periodic job,
+// because those stop for as long as there is no leader.
+func (w *Worker) every(ctx context.Context, interval time.Duration, name string, task func(context.Context) error) {
+	const taskTimeout = time.Minute
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		taskCtx, cancel := context.WithTimeout(ctx, taskTimeout)
+		if err := task(taskCtx); err != nil && ctx.Err() == nil {
+			w.config.Log.Warn("could not "+name, "error", err)
+		}
+		cancel()
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/models"
+)
+
+// workTransaction does all of a run's chunks in one transaction.
+func (e *execution) workTransaction(ctx context.Context) error {
+	c := e.newChunker()
+	if err := e.precheck(ctx, &c.targets); err != nil {
+		return err
+	}
+	for {
+		err := e.transact(ctx, func(tx *database.Tx) error { return c.commitAll(ctx, tx) })
+		if !errors.Is(err, errRedo) {
+			return err
+		}
+	}
+}
+
+func (c *chunker) commitAll(ctx context.Context, tx *database.Tx) error {
+	if _, err := c.claim.Enter(tx.DB); err != nil {
+		return err
+	}
+	total := c.claim.Run.Total
+	for position := int64(0); position < total; {
+		if c.windingDown() {
+			return errWoundDown
+		}
+		step, _, err := c.apply(ctx, tx, position)
+		if err != nil {
+			return err
+		}
+		if len(step.Failures) > 0 {
+			ending := c.stoppedBy("One "+c.claim.Run.Noun+" did not succeed, and this run is all or nothing.", step.Failures[0])
+			ending.Failures = step.Failures
+			return ended{ending}
+		}
+		position = step.To
+		// On another connection: from inside, it would be invisible and would block the lease.
+		signals, err := c.claim.Prepared(c.worker.config.Pools.Side.WithContext(ctx), position)
+		if err != nil && !database.Transient(err) {
+			return err
+		}
+		c.obey(signals)
+	}
+	if err := c.checkDeferred(tx, total); err != nil {
+		return err
+	}
+	signals, err := c.claim.Checkpoint(tx.DB, runstore.Step{To: total, Succeeded: total, Progressed: true})
+	if err != nil {
+		return err
+	}
+	if signals.Cancel {
+		return errCancelled
+	}
+	if err := c.claim.EndIn(tx.DB, runstore.Ending{State: models.Completed}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}

@@ -1,0 +1,162 @@
+// Package jobs is the worker: it takes runs from River, performs them under a
+// lease, and sweeps for runs that other workers have dropped.
+//
+// Applications reach it through the rundesk package.
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/payload"
+	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Config is what a Worker is made from. Every field is required.
+type Config struct {
+	Catalog *catalog.Catalog
+	Pools   *database.Pools
+	Runs    *runstore.Store
+	Storage *payload.Storage
+	Log     *slog.Logger
+
+	Queues      []string
+	Slots       int
+	Terms       runstore.Terms
+	MaxAttempts int
+	// Sweeps are further clean-ups, run beside the worker's own.
+	Sweeps []func(context.Context) error
+}
+
+// Worker performs background runs.
+type Worker struct {
+	config Config
+	slots  *slots
+}
+
+// New returns a Worker that has not started.
+func New(config Config) *Worker {
+	config.Runs = config.Runs.On(config.Pools.Control)
+	return &Worker{config: config, slots: newSlots(config.Slots)}
+}
+
+const (
+	// putBack is how long a job that this worker cannot take waits for another.
+	putBack = 500 * time.Millisecond
+	// stopBudget covers handBackAfter, the hand-back itself, and River's own stop.
+	stopBudget = 6 * time.Second
+)
+
+// Run works until ctx ends. It then hands its runs back, at no cost of an attempt.
+func (w *Worker) Run(ctx context.Context) error {
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(func(_ context.Context, job *river.Job[runstore.Job]) error {
+		if w.Perform(ctx, job.Args) {
+			return nil
+		}
+		return river.JobSnooze(putBack)
+	}))
+	queues := map[string]river.QueueConfig{}
+	for _, queue := range w.config.Queues {
+		queues[queue] = river.QueueConfig{MaxWorkers: w.config.Slots}
+	}
+	control := w.config.Pools.Control
+	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(control.SQL, control.Pgx), &river.Config{
+		Schema: runstore.Schema, Workers: workers, Queues: queues,
+		Logger:        slog.New(warningsOnly{w.config.Log.Handler()}),
+		FetchCooldown: 2 * time.Millisecond, FetchPollInterval: 200 * time.Millisecond,
+		// A run has its own lease and time limit.
+		JobTimeout: -1, SoftStopTimeout: stopBudget,
+		CompletedJobRetentionPeriod: time.Hour,
+	})
+	if err != nil {
+		return err
+	}
+	if err := client.Start(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // Told to stop before it had started.
+		}
+		return fmt.Errorf("start the worker: %w", err)
+	}
+	var sweeping sync.WaitGroup
+	sweeping.Go(func() { w.reapUntil(ctx) })
+	sweeping.Go(func() { w.sweepUntil(ctx) })
+	<-ctx.Done()
+	select {
+	case <-client.Stopped():
+	case <-time.After(stopBudget):
+		w.config.Log.Warn("the worker did not stop in time; the reaper will recover its runs")
+	}
+	sweeping.Wait()
+	return nil
+}
+
+// Perform claims the run that a job offers, and works on it until it ends or
+// is given up. It returns false if the job must be offered again. When ctx
+// ends, the run is handed back.
+func (w *Worker) Perform(ctx context.Context, job runstore.Job) bool {
+	log := w.config.Log.With("run", job.RunID)
+	done, err := w.perform(ctx, job, log)
+	if err != nil && !errors.Is(err, context.Canceled) {
+		log.Warn("could not take a run", "error", err)
+	}
+	return done
+}
+
+func (w *Worker) perform(ctx context.Context, job runstore.Job, log *slog.Logger) (bool, error) {
+	runs := w.config.Runs
+	run, err := runs.Offered(ctx, job)
+	if run == nil {
+		return err == nil, err
+	}
+	action, unknown := w.resolve(run)
+	if unknown != "" {
+		return false, runs.NoteWaiting(ctx, job, unknown)
+	}
+	release, ok := w.slots.take(ctx, run.Stoppable())
+	if !ok {
+		return false, nil
+	}
+	defer release()
+
+	terms := w.config.Terms
+	terms.StallAfter = cmp.Or(action.Work.StallAfter, terms.StallAfter)
+	// A claim is not cut short by a shutdown: it might commit unseen, and cost an attempt.
+	claimCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), terms.Lease)
+	defer cancel()
+	claimedAt := time.Now()
+	claim, err := runs.Claim(claimCtx, run, terms)
+	if claim == nil {
+		return err == nil, err
+	}
+	e := &execution{worker: w, claim: claim, action: action, terms: terms, log: log, claimedAt: claimedAt}
+	e.supervise(ctx)
+	return true, nil
+}
+
+// resolve finds a run's action, or says what this worker does not know.
+func (w *Worker) resolve(run *models.Run) (action *catalog.Action, unknown string) {
+	action = w.config.Catalog.Action(catalog.SubjectOf(run))
+	if action == nil || action.Work.RunType != run.RunType || action.Work.Kind != run.Kind {
+		return nil, fmt.Sprintf("No worker so far knows the run type “%s” of the action %s.%s.", run.RunType, run.Resource, run.Action)
+	}
+	return action, ""
+}
+
+// warningsOnly keeps River's routine chatter out of the application's log.
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}

@@ -1,0 +1,47 @@
+package models
+
+import "time"
+
+// Kind is the shape of a run's work.
+type Kind string
+
+// The kinds of work.
+const (
+	Inline    Kind = "inline"
+	PerRecord Kind = "per_record"
+	External  Kind = "external"
+	Opaque    Kind = "opaque"
+)
+
+// FailurePolicy says what a run does when a target does not succeed.
+type FailurePolicy string
+
+// The failure policies.
+const (
+	Halt          FailurePolicy = "halt"
+	Continue      FailurePolicy = "continue"
+	Transactional FailurePolicy = "transactional"
+)
+
+// RetryScope says which of an earlier run's targets a retry takes.
+type RetryScope string
+
+// The scopes of a retry. A run has at most one retry of each.
+const (
+	RetryUnfinished RetryScope = "unfinished"
+	RetryUncertain  RetryScope = "uncertain"
+)
+
+// Call is an outside call that has begun and is not yet settled.
+type Call struct {
+	Position int64  `json:"p"`
+	Key      string `json:"k"`
+	Tries    int    `json:"n"`
+	// RetryAt is set while the call waits for another try. Otherwise it may be in flight.
+	RetryAt *time.Time `json:"at,omitempty"`
+	// Reason and Reference describe the last try's error.
+	Reason    string `json:"why,omitempty"`
+	Reference string `json:"ref,omitempty"`
+	// Unsure is set once a try has ended with no answer.
+	Unsure bool `json:"unsure,omitempty"`
+}

@@ -1,0 +1,103 @@
+package rundesk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rundesk/rundesk/models"
+)
+
+// roles is what a long-running command does.
+type roles struct{ migrate, web, worker bool }
+
+func (c *cli) role(name, summary string, r roles) *cobra.Command {
+	run := c.withApp(r.migrate, func(cmd *cobra.Command, app *App, _ []string) error {
+		return app.serve(cmd.Context(), r, cmd.OutOrStdout())
+	})
+	return &cobra.Command{
+		Use: name, Short: summary, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			// Being told to stop is a clean exit, however far the start had got.
+			err := run(cmd, args)
+			return unless(cmd.Context().Err() != nil, err)
+		},
+	}
+}
+
+func (a *App) serve(ctx context.Context, r roles, out io.Writer) error {
+	group, ctx := errgroup.WithContext(ctx)
+	if r.web {
+		listener, err := net.Listen("tcp", a.config.Addr)
+		if err != nil {
+			return fmt.Errorf("cannot listen on %s; choose another address with RUNDESK_ADDR or --addr: %w", a.config.Addr, err)
+		}
+		defer listener.Close()
+		signIn, err := a.signInHelp(ctx, r.migrate)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s is at http://%s\n%s", a.config.Name, listener.Addr(), signIn)
+		group.Go(func() error { return a.serveHTTP(ctx, listener) })
+	}
+	if r.worker {
+		if !r.web {
+			fmt.Fprintf(out, "%s is working on runs, up to %d at once.\n", a.config.Name, a.config.Workers)
+		}
+		group.Go(func() error { return a.Work(ctx) })
+	}
+	return group.Wait()
+}
+
+// signInHelp says how to sign in. On a first start, it has the application make its accounts.
+func (a *App) signInHelp(ctx context.Context, mayBeFirst bool) (string, error) {
+	var emails []string
+	if err := a.DB().WithContext(ctx).Model(&models.User{}).Order("id").Limit(1).Pluck("email", &emails).Error; err != nil {
+		return "", err
+	}
+	local := a.engine.Local != nil
+	switch {
+	case len(emails) > 0 && local:
+		return fmt.Sprintf("Sign in as %[1]s or another account. For a new password, run: %[2]s user password %[1]s\n",
+			emails[0], programName()), nil
+	case len(emails) > 0:
+		return fmt.Sprintf("Sign in with an account from “%s user list”.\n", programName()), nil
+	case mayBeFirst && local && a.config.FirstStart != nil:
+		var help strings.Builder
+		err := a.config.FirstStart(ctx, a, &help)
+		return help.String(), err
+	}
+	return fmt.Sprintf("There are no accounts yet. Make one with: %s user add you@example.com --role admin\n", programName()), nil
+}
+
+// drainTime is how long requests in progress get at shutdown.
+const drainTime = 5 * time.Second
+
+func (a *App) serveHTTP(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler: a.Handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(a.config.Logger.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	if err := server.Shutdown(drain); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return server.Close()
+}

@@ -1,0 +1,176 @@
+package rundesk
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/accounts"
+	"github.com/rundesk/rundesk/internal/blobs"
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/engine"
+	"github.com/rundesk/rundesk/internal/localpg"
+)
+
+// setting ties a Config field to its environment variable and its flag.
+type setting struct {
+	name string
+	help string
+	// set reads a value that a person gave, in which zero is not "unset".
+	set func(text string) error
+	// settle fills in the default, and checks the result.
+	settle func() error
+	// fallback is the default as text, for --help.
+	fallback string
+}
+
+func (s setting) flag() string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(s.name, "RUNDESK_")), "_", "-")
+}
+
+func newSetting[T comparable](name, help string, field *T, fallback T, parse func(string) (T, error), check func(T) error) setting {
+	explain := func(value any, err error) error {
+		if err == nil {
+			return nil
+		}
+		return fmt.Errorf("%s is %q, but %w", name, fmt.Sprint(value), err)
+	}
+	return setting{
+		name: name, help: help, fallback: fmt.Sprint(cmp.Or(*field, fallback)),
+		set: func(text string) (err error) {
+			if *field, err = parse(strings.TrimSpace(text)); err == nil {
+				err = check(*field)
+			}
+			return explain(text, err)
+		},
+		settle: func() error {
+			*field = cmp.Or(*field, fallback)
+			return explain(*field, check(*field))
+		},
+	}
+}
+
+func textSetting(name, help string, field *string, fallback string, check func(string) error) setting {
+	return newSetting(name, help, field, fallback, func(text string) (string, error) { return text, nil }, check)
+}
+
+func anyText(string) error { return nil }
+
+func countSetting(name, help string, field *int, fallback, most int) setting {
+	rule := fmt.Errorf("must be a whole number from 1 to %d", most)
+	parse := func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		return n, unless(err == nil, rule)
+	}
+	return newSetting(name, help, field, fallback, parse, func(n int) error { return unless(n >= 1 && n <= most, rule) })
+}
+
+func durationSetting(name, help string, field *time.Duration, fallback time.Duration) setting {
+	const year = 366 * 24 * time.Hour
+	rule := errors.New("must be a duration from 1s to a year, such as 15s, 10m or 24h")
+	parse := func(text string) (time.Duration, error) {
+		d, err := time.ParseDuration(text)
+		return d, unless(err == nil, rule)
+	}
+	return newSetting(name, help, field, fallback, parse,
+		func(d time.Duration) error { return unless(d >= time.Second && d <= year, rule) })
+}
+
+func unless(ok bool, err error) error {
+	if ok {
+		return nil
+	}
+	return err
+}
+
+func (c *Config) settings() []setting {
+	url := textSetting("DATABASE_URL", "PostgreSQL server; if unset, one is started in the data directory", &c.DatabaseURL, "", anyText)
+	url.fallback = "" // It may hold a password.
+	async := newSetting("RUNDESK_ASYNC", "whether background runs are accepted", &c.DisableAsync, false,
+		func(text string) (bool, error) {
+			on, err := strconv.ParseBool(text)
+			return !on, unless(err == nil, errors.New("must be true or false"))
+		}, func(bool) error { return nil })
+	async.fallback = strconv.FormatBool(!c.DisableAsync)
+	return []setting{
+		url,
+		textSetting("RUNDESK_ADDR", "address to listen on", &c.Addr, "127.0.0.1:8080", checkAddr),
+		textSetting("RUNDESK_DATA_DIR", "folder of the local PostgreSQL", &c.DataDir, ".rundesk", anyText),
+		textSetting("RUNDESK_POSTGRES_BIN", "folder with postgres and initdb", &c.PostgresBin, "", anyText),
+		async,
+		textSetting("RUNDESK_QUEUE", "queues to work on, with commas; the first takes run types that name none", &c.Queue, "", checkQueues),
+		countSetting("RUNDESK_WORKERS", "runs performed at once by this process", &c.Workers, 4, 1000),
+		durationSetting("RUNDESK_LEASE", "how long a dead worker keeps its runs", &c.Lease, 15*time.Second),
+		durationSetting("RUNDESK_STALL_AFTER", "how long work may be silent", &c.StallAfter, time.Hour),
+		durationSetting("RUNDESK_QUEUE_TTL", "how long a run waits for a worker", &c.QueueTTL, 24*time.Hour),
+		countSetting("RUNDESK_MAX_ATTEMPTS", "workers lost in a row before a run fails", &c.MaxAttempts, 3, 1000),
+		durationSetting("RUNDESK_SYNC_TIMEOUT_MAX", "longest inline work", &c.SyncTimeoutMax, 110*time.Second),
+		durationSetting("RUNDESK_ASYNC_TIMEOUT_MAX", "longest background run", &c.AsyncTimeoutMax, 24*time.Hour),
+		textSetting("RUNDESK_STORAGE", "where files are kept", &c.DefaultStorage, engine.PostgresStorage, c.checkStorage),
+		textSetting("RUNDESK_ASYNC_STORAGE", "where the files of background runs are kept", &c.AsyncStorage, "", c.checkStorage),
+		textSetting("RUNDESK_FILES_DIR", "folder of the storage named directory", &c.FilesDir, "", anyText),
+	}
+}
+
+func checkAddr(addr string) error {
+	_, port, err := net.SplitHostPort(addr)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	return unless(err == nil, errors.New("must be a host and a port, such as 127.0.0.1:8080"))
+}
+
+func splitQueues(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
+
+func checkQueues(list string) error {
+	for _, queue := range splitQueues(list) {
+		if !catalog.ValidQueue(queue) {
+			return errors.New("each name " + catalog.QueueRule)
+		}
+	}
+	return nil
+}
+
+func (c *Config) checkStorage(name string) error {
+	builtIn := name == "" || name == engine.PostgresStorage || name == engine.DirectoryStorage
+	return unless(builtIn || c.Storage[name] != nil, errors.New("must be postgres, directory or a name in Config.Storage"))
+}
+
+func programName() string { return strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") }
+
+func init() {
+	engine.FromConfig = func(config any) (engine.Options, error) { return new(config.(Config)).options() }
+}
+
+// options fills in c's defaults, and reports every bad setting at once.
+func (c *Config) options() (engine.Options, error) {
+	var problems []error
+	for _, s := range c.settings() {
+		problems = append(problems, s.settle())
+	}
+	c.Name, c.Logger = cmp.Or(c.Name, "Rundesk"), cmp.Or(c.Logger, slog.Default())
+	o := engine.Options{
+		Directory: accounts.Store{}, Migrate: c.Migrate, Log: c.Logger, Program: programName(),
+		DatabaseURL: c.DatabaseURL,
+		Local:       localpg.Options{DataDir: c.DataDir, BinDir: c.PostgresBin, Notify: func(message string) { c.Logger.Info(message) }},
+		Storage:     map[string]blobs.Backend{}, FilesDir: c.FilesDir, DefaultStorage: c.DefaultStorage, AsyncStorage: c.AsyncStorage,
+
+		DisableAsync: c.DisableAsync, Queues: splitQueues(c.Queue), Workers: c.Workers, Lease: c.Lease, StallAfter: c.StallAfter,
+		QueueTTL: c.QueueTTL, MaxAttempts: c.MaxAttempts, SyncTimeoutMax: c.SyncTimeoutMax, AsyncTimeoutMax: c.AsyncTimeoutMax,
+	}
+	for name, storage := range c.Storage {
+		problems = append(problems, unless(storage != nil, fmt.Errorf("Config.Storage[%q] is nil", name)))
+		o.Storage[name] = storage
+	}
+	for _, portal := range c.Portals {
+		o.Portals = append(o.Portals, catalog.Declared(portal))
+	}
+	return o, errors.Join(problems...)
+}

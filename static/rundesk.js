@@ -1,0 +1,216 @@
+// Every flow works without this script. It adds polling in place, selection
+// across pages, and a few conveniences in forms.
+"use strict";
+
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const fragment = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content;
+const request = (url, headers, method = "GET") =>
+  fetch(url, { method, headers: { "Rundesk-Fragment": "1", ...headers }, cache: "no-store", signal: AbortSignal.timeout(10000) });
+
+// Polling
+
+// morph changes only what differs, so that focus, typed text and open sections stay.
+function morph(have, want) {
+  if (have.nodeType !== Node.ELEMENT_NODE) {
+    if (have.nodeValue !== want.nodeValue) have.nodeValue = want.nodeValue;
+    return;
+  }
+  if (have.hasAttribute("data-keep")) return;
+  for (const { name } of [...have.attributes]) {
+    if (name !== "open" && !want.hasAttribute(name)) have.removeAttribute(name);
+  }
+  for (const { name, value } of want.attributes) {
+    if (name !== "open" && have.getAttribute(name) !== value) have.setAttribute(name, value);
+  }
+  const identity = (node) => `${node.nodeName}#${node.getAttribute?.("id") ?? ""}`;
+  const wanted = [...want.childNodes];
+  let at = have.firstChild;
+  wanted.forEach((child, i) => {
+    // Dropping what is no longer wanted first means that nothing kept has to move.
+    while (at && identity(at) !== identity(child) && !wanted.slice(i).some((n) => identity(n) === identity(at))) {
+      const gone = at;
+      at = at.nextSibling;
+      gone.remove();
+    }
+    if (at && identity(at) === identity(child)) {
+      morph(at, child);
+      at = at.nextSibling;
+    } else {
+      have.insertBefore(child, at);
+    }
+  });
+  while (at) {
+    const gone = at;
+    at = at.nextSibling;
+    gone.remove();
+  }
+}
+
+function showTrouble(kind) {
+  for (const notice of all("[data-trouble]")) notice.hidden = notice.dataset.trouble !== kind;
+}
+
+function whenVisible(act) {
+  if (document.hidden) document.addEventListener("visibilitychange", () => whenVisible(act), { once: true });
+  else act();
+}
+
+// A region polls for as long as the server keeps data-poll on it.
+function poll(region) {
+  let etag, timer, failures = 0;
+
+  const schedule = () => {
+    if (!region.dataset.poll) return;
+    const wait = Math.min(1000 * 2 ** failures, 15000);
+    timer = setTimeout(ask, document.hidden ? Math.max(wait, 10000) : wait);
+  };
+
+  async function ask() {
+    timer = undefined;
+    try {
+      const reply = await request(region.dataset.poll, etag && { "If-None-Match": etag });
+      if (reply.status === 401) return showTrouble("signed-out");
+      if (reply.status === 403 || reply.status === 404) return showTrouble("gone");
+      if (reply.status !== 304) {
+        const next = reply.ok && fragment(await reply.text()).getElementById(region.id);
+        if (!next) throw new Error(`unexpected reply ${reply.status}`);
+        etag = reply.headers.get("ETag");
+        morph(region, next);
+        if (region.dataset.seen) whenVisible(() => request(region.dataset.seen, {}, "POST").catch(() => {}));
+      }
+      failures = 0;
+      showTrouble();
+    } catch {
+      failures++;
+      showTrouble("offline");
+    }
+    schedule();
+  }
+
+  document.addEventListener("visibilitychange", () => {
+    if (timer === undefined) return;
+    clearTimeout(timer);
+    if (document.hidden) schedule();
+    else ask();
+  });
+  schedule();
+}
+
+// Selection across pages
+
+// Storage can be switched off; the selection then lasts for one page.
+const saved = {
+  get(key) {
+    try { return JSON.parse(sessionStorage.getItem(`rundesk ${key}`)); } catch { return null; }
+  },
+  set(key, value) {
+    try { sessionStorage.setItem(`rundesk ${key}`, JSON.stringify(value)); } catch { /* see above */ }
+  },
+};
+
+// With everything set, keys are the rows that are unticked; otherwise, those that are ticked.
+function select(form) {
+  const { selection, match, total, nouns } = form.dataset;
+  const boxes = all("input[name=ids]", form);
+  const page = form.querySelector("[data-tick-page]");
+  const [allLink, clearLink] = ["[data-select-all]", "[data-select-none]"].map((s) => form.querySelector(s));
+  let everything, keys;
+
+  function restore() {
+    const earlier = saved.get(selection);
+    // A selection belongs to one search and filter: with another, it would be out of sight.
+    const valid = earlier?.match === match;
+    everything = valid ? earlier.everything : form.dataset.everything !== undefined;
+    keys = new Set(valid ? earlier.keys : []);
+    show();
+  }
+
+  function show() {
+    saved.set(selection, { match, everything, keys: [...keys] });
+    for (const box of boxes) box.checked = everything !== keys.has(box.value);
+    const ticked = boxes.filter((box) => box.checked).length;
+    page.checked = ticked === boxes.length;
+    page.indeterminate = ticked > 0 && !page.checked;
+    const number = (n) => n.toLocaleString("en");
+    let text = keys.size ? `${number(keys.size)} selected` : `Tick ${nouns} to act on them`;
+    if (everything && total) text = `${keys.size ? "" : "All "}${number(total - keys.size)} selected`;
+    if (everything && !total) text = `All matching selected${keys.size ? `, except ${number(keys.size)}` : ""}`;
+    form.querySelector("[data-count]").textContent = text;
+    form.querySelector(".bulk").classList.toggle("chosen", everything || keys.size > 0);
+    allLink.hidden = everything && !keys.size;
+    clearLink.hidden = !everything && !keys.size;
+  }
+
+  const tick = (box, on) => (on !== everything ? keys.add(box.value) : keys.delete(box.value));
+  let last;
+  for (const box of boxes) {
+    box.addEventListener("click", (event) => {
+      const ends = [box, (event.shiftKey && last) || box].map((end) => boxes.indexOf(end));
+      for (const other of boxes.slice(Math.min(...ends), Math.max(...ends) + 1)) tick(other, box.checked);
+      last = box;
+      show();
+    });
+  }
+  page.parentElement.hidden = false;
+  page.addEventListener("change", () => {
+    for (const box of boxes) tick(box, page.checked);
+    show();
+  });
+  for (const [link, other] of [[allLink, clearLink], [clearLink, allLink]]) {
+    link.addEventListener("click", (event) => {
+      event.preventDefault();
+      [everything, keys] = [link === allLink, new Set()];
+      show();
+      other.focus();
+    });
+  }
+  form.addEventListener("formdata", ({ formData }) => {
+    for (const name of ["ids", "shown", "all"]) formData.delete(name);
+    if (everything) formData.set("all", "1");
+    for (const key of keys) formData.append(everything ? "except" : "ids", key);
+  });
+  addEventListener("pageshow", restore);
+  restore();
+}
+
+// Forms
+
+function pick(picker) {
+  const search = picker.querySelector("input[type=search]");
+  const list = picker.querySelector(".options");
+  let timer, latest = 0;
+  picker.querySelector("button").remove();
+  search.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
+  search.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(async () => {
+      const asked = ++latest;
+      const reply = await request(`${picker.dataset.picker}&_find=${encodeURIComponent(search.value)}`).catch(() => null);
+      const found = reply?.ok && fragment(await reply.text());
+      if (asked !== latest) return;
+      showTrouble(found ? undefined : reply?.status === 401 ? "signed-out" : "offline");
+      if (!found) return;
+      const chosen = all(":checked", list);
+      for (const option of all("input", found)) {
+        if (chosen.some((kept) => kept.value === option.value)) option.parentElement.remove();
+      }
+      list.replaceChildren(...chosen.map((kept) => kept.parentElement), found);
+    }, 150);
+  });
+}
+
+// Saves sending a file that the server would refuse.
+function limitSize(input) {
+  input.addEventListener("change", () => {
+    const large = [...input.files].find((file) => file.size > input.dataset.maxSize);
+    input.setCustomValidity(large ? `${large.name} is larger than ${input.dataset.maxText}.` : "");
+    input.reportValidity();
+  });
+}
+
+for (const { dataset } of all("[data-selection-used]")) saved.set(dataset.selectionUsed, null);
+all("[data-poll]").forEach(poll);
+all("form[data-selection]").forEach(select);
+all("[data-picker]").forEach(pick);
+all("[data-max-size]").forEach(limitSize);
+for (const input of all("input[name=time_zone]")) input.value = Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -1,0 +1,80 @@
+package views
+
+// ActionForm is an action's form, or its confirmation.
+type ActionForm struct {
+	Frame       Frame
+	URL         string
+	Description string
+	Notices     []Notice
+	Targets     *Targets
+	Fields      []Field
+	// StartAt is set for background work.
+	StartAt   *Field
+	Multipart bool
+	Confirm   string
+	Submit    Link
+	CancelURL string
+}
+
+// Targets says what a form will run on, and what it leaves out.
+type Targets struct {
+	Count       string
+	Description string
+	Samples     string
+	Unchecked   string
+	LeftOut     string
+	Why         []string
+	Refusals    []string
+}
+
+// Control is how a Field is entered.
+type Control int
+
+// The controls.
+const (
+	Input Control = iota
+	TextArea
+	Checkbox
+	Menu
+	Checkboxes
+	Picker
+	Upload
+)
+
+// Field is one input of a form.
+type Field struct {
+	Control  Control
+	Name     string
+	Label    string
+	Help     string
+	Problem  string
+	Required bool
+	Multiple bool
+	Value    string
+	Options  []Option
+
+	// For an Input.
+	Type      string
+	InputMode string
+	Short     bool
+
+	// For a Picker, whose Value is the search.
+	PickerURL string
+	Note      string
+
+	// For an Upload, whose Options are the files already staged.
+	Accept  string
+	MaxSize int64
+	MaxText string
+}
+
+func (f Field) id() string { return "field-" + f.Name }
+
+func (f Field) describedBy() string { return f.id() + "-about" }
+
+func (f Field) optionType() string {
+	if f.Control == Picker && !f.Multiple {
+		return "radio"
+	}
+	return "checkbox"
+}

@@ -1,0 +1,170 @@
+package web
+
+import (
+	"cmp"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/views"
+)
+
+const (
+	dateLayout   = "2 Jan 2006"
+	minuteLayout = "2 Jan 2006, 15:04"
+	secondLayout = "2 Jan 2006, 15:04:05 MST"
+)
+
+// cells formats the columns of some records, with one query for each column that links.
+func (c *request) cells(view *catalog.View, columns []*catalog.Column, list []any, timeLayout string) ([][]views.Cell, error) {
+	rows := make([][]views.Cell, len(list))
+	for _, column := range columns {
+		links, err := c.links(view, column, list)
+		if err != nil {
+			return nil, err
+		}
+		for i, record := range list {
+			cell := format(view, column, record, timeLayout)
+			if column.Link != "" {
+				if link, ok := links[referenceIn(view, column, record)]; ok {
+					cell = link
+				}
+			}
+			rows[i] = append(rows[i], cell)
+		}
+	}
+	return rows, nil
+}
+
+func referenceIn(view *catalog.View, column *catalog.Column, record any) string {
+	return records.KeyText(plain(view.Resource.Table.Value(record, column.Name)))
+}
+
+// links returns the linked records that the reader may see, by key.
+func (c *request) links(view *catalog.View, column *catalog.Column, list []any) (map[string]views.Cell, error) {
+	other, refusal := view.Beside(column.Link)
+	if refusal != nil {
+		return nil, nil //nolint:nilerr // With no link, or none that the reader may follow, the bare value shows.
+	}
+	references := make([]string, len(list))
+	for i, record := range list {
+		references[i] = referenceIn(view, column, record)
+	}
+	keys, _ := other.Resource.Table.ParseKeys(references)
+	found, err := other.Records(c.db).Load(keys)
+	links := map[string]views.Cell{}
+	for key, record := range found {
+		links[key] = views.Cell{Text: other.Resource.Title(record), URL: recordURL(other, key)}
+	}
+	return links, err
+}
+
+func format(view *catalog.View, column *catalog.Column, record any, timeLayout string) views.Cell {
+	table := view.Resource.Table
+	cell := views.Cell{Number: isQuantity(table, column)}
+	var raw string
+	if field := table.Field(column.Name); field != nil {
+		value := plain(table.Value(record, column.Name))
+		raw = records.KeyText(value)
+		zone := view.Actor.Zone
+		if strings.EqualFold(string(field.DataType), "date") {
+			zone, timeLayout = time.UTC, dateLayout
+		}
+		if cell.Text = valueText(value, zone, timeLayout); cell.Number {
+			cell.Text = words.Grouped(cell.Text)
+		}
+	}
+	if column.Tones != nil {
+		cell.Text = forms.Humanize(cell.Text)
+	}
+	if column.Text != nil {
+		cell.Text = column.Text(record)
+	}
+	if column.Tones != nil {
+		cell.Tone = cmp.Or(column.Tones[raw], column.Tones[cell.Text], "neutral")
+	}
+	const longestCell = 100_000
+	cell.Text = fault.Clean(cell.Text, longestCell)
+	return cell
+}
+
+// isQuantity tells an amount, which is aligned right with separators, from a number that names something.
+func isQuantity(table *records.Table, column *catalog.Column) bool {
+	field := table.Field(column.Name)
+	if field == nil || field.PrimaryKey || column.Link != "" || column.Tones != nil || strings.HasSuffix(column.Name, "_id") {
+		return false
+	}
+	switch field.IndirectFieldType {
+	case reflect.TypeFor[decimal.Decimal](), reflect.TypeFor[decimal.NullDecimal]():
+		return true
+	}
+	if field.IndirectFieldType.Implements(reflect.TypeFor[fmt.Stringer]()) {
+		return false
+	}
+	return field.GORMDataType == "int" || field.GORMDataType == "uint" || field.GORMDataType == "float"
+}
+
+// plain unwraps the likes of sql.NullString. NULL is the invalid Value.
+func plain(value reflect.Value) reflect.Value {
+	if !value.IsValid() {
+		return value
+	}
+	switch v := value.Interface().(type) {
+	case decimal.NullDecimal:
+		if !v.Valid {
+			return reflect.Value{}
+		}
+		return reflect.ValueOf(v.Decimal)
+	case decimal.Decimal:
+	case driver.Valuer:
+		if inner, err := v.Value(); err == nil && value.Kind() == reflect.Struct {
+			return reflect.ValueOf(inner)
+		}
+	}
+	return value
+}
+
+func valueText(value reflect.Value, zone *time.Location, timeLayout string) string {
+	if !value.IsValid() {
+		return ""
+	}
+	switch v := value.Interface().(type) {
+	case time.Time:
+		if v.IsZero() {
+			return ""
+		}
+		return v.In(zone).Format(timeLayout)
+	case decimal.Decimal:
+		return v.StringFixed(max(0, -v.Exponent()))
+	case fmt.Stringer:
+		return v.String()
+	}
+	switch kind := value.Kind(); {
+	case kind == reflect.Bool && value.Bool():
+		return "Yes"
+	case kind == reflect.Bool:
+		return "No"
+	case value.CanFloat():
+		return strconv.FormatFloat(value.Float(), 'f', -1, value.Type().Bits())
+	case (kind == reflect.Slice || kind == reflect.Map) && value.IsNil():
+		return ""
+	case kind == reflect.Slice && value.Type().Elem().Kind() == reflect.Uint8:
+		return string(value.Bytes())
+	case kind == reflect.Slice, kind == reflect.Map, kind == reflect.Struct:
+		if encoded, err := json.Marshal(value.Interface()); err == nil {
+			return string(encoded)
+		}
+	}
+	return records.KeyText(value)
+}

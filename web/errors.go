@@ -1,0 +1,100 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/views"
+)
+
+var (
+	errSignedOut = errors.New("not signed in")
+	errMethod    = errors.New("method not allowed")
+)
+
+type refusal struct {
+	status int
+	title  string
+}
+
+var refusals = map[fault.Code]refusal{
+	fault.BadRequest:  {http.StatusBadRequest, "That request is not valid"},
+	fault.Invalid:     {http.StatusUnprocessableEntity, "That could not be done"},
+	fault.Forbidden:   {http.StatusForbidden, "Not permitted"},
+	fault.NotFound:    {http.StatusNotFound, "Not found"},
+	fault.Conflict:    {http.StatusConflict, "That cannot be done now"},
+	fault.Gone:        {http.StatusGone, "No longer available"},
+	fault.TooLarge:    {http.StatusRequestEntityTooLarge, "Too large"},
+	fault.Unavailable: {http.StatusServiceUnavailable, "Not available yet"},
+}
+
+// classify maps an error to its status, and to words that are safe to show.
+func (c *request) classify(err error) (refusal, string) {
+	if safe := fault.Merge(err); safe != nil {
+		return refusals[safe.Code], fault.Describe(c.Log, safe)
+	}
+	switch {
+	case errors.Is(err, errMethod):
+		return refusal{http.StatusMethodNotAllowed, "That request is not valid"}, "This address does not take " + c.r.Method + " requests."
+	case database.Transient(err):
+		c.Log.Warn("the database did not serve a request", "path", c.r.URL.Path, "error", err)
+		c.w.Header().Set("Retry-After", "2")
+		return refusal{http.StatusServiceUnavailable, "Briefly unavailable"},
+			"The database is not answering. Try again in a moment: sending a form again never runs it twice."
+	}
+	return refusal{http.StatusInternalServerError, "Something went wrong"}, fault.Describe(c.Log.With("path", c.r.URL.Path), err)
+}
+
+// fail answers with an error page.
+func (c *request) fail(err error) {
+	if c.ctx.Err() != nil {
+		return
+	}
+	if errors.Is(err, errCutShort) {
+		c.Log.Error("a download failed", "path", c.r.URL.Path, "error", err)
+		panic(http.ErrAbortHandler) // Breaks the connection, so that the part is not taken for the whole.
+	}
+	if errors.Is(err, errSignedOut) {
+		c.askToSignIn()
+		return
+	}
+	r, text := c.classify(err)
+	if c.isFragment() {
+		http.Error(c.w, text, r.status)
+		return
+	}
+	page := views.Problem{
+		App: c.AppName, Title: r.title, Text: text, SignedIn: c.actor.ID != "",
+		Back: views.Link{Label: "Go to the start page", URL: "/"},
+	}
+	if c.portal != nil && r.status != http.StatusServiceUnavailable {
+		if frame, err := c.frame(r.title, ""); err == nil {
+			page.Frame, page.Back.URL = &frame, c.root
+		}
+	}
+	if runID := c.param("run"); c.portal != nil && r.status == http.StatusConflict && runID != "" {
+		page.Back = views.Link{Label: "Back to the run", URL: c.runURL(runID)}
+	}
+	if err := c.render(r.status, views.ProblemPage(page)); err != nil {
+		http.Error(c.w, text, r.status)
+	}
+}
+
+func (c *request) askToSignIn() {
+	if c.isFragment() {
+		http.Error(c.w, "Sign in to continue.", http.StatusUnauthorized)
+		return
+	}
+	_ = c.redirect(c.signInURL())
+}
+
+// signInURL leads back to this page afterwards. For a form that was posted, that is the form.
+func (c *request) signInURL() string {
+	if c.r.URL.Path == "/" {
+		return "/login"
+	}
+	return withQuery("/login", url.Values{"return_to": {c.r.URL.RequestURI()}})
+}

@@ -1,0 +1,158 @@
+package web
+
+import (
+	"encoding/csv"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/models"
+	"github.com/rundesk/rundesk/views"
+)
+
+const (
+	shownGroups  = 10
+	shownSamples = 6
+)
+
+// targetCell names a target, and links to it if the reader can open its resource here.
+func (c *request) targetCell(run *models.Run, key string) views.Cell {
+	cell := views.Cell{Text: fault.Clean(catalog.KeyTitle(run.Noun, key), 120)}
+	if view, err := c.portal.View(c.actor, run.Resource); err == nil {
+		cell.URL = recordURL(view, key)
+	}
+	return cell
+}
+
+// failureSections groups a run's failures by reason, with uncertain calls apart.
+func (c *request) failureSections(run *models.Run) ([]views.Failures, error) {
+	var sections []views.Failures
+	listing := c.runURL(run.ID) + "/failures"
+	for _, part := range []struct {
+		views.Failures
+		uncertain bool
+		count     int64
+	}{
+		{views.Failures{
+			ID: "uncertain", Title: "Uncertain calls",
+			Note: "These calls may or may not have had their effect. They are not made again unless someone chooses to.",
+		}, true, run.Uncertain},
+		{views.Failures{ID: "failures", Title: "What did not succeed"}, false, run.Problems() - run.Uncertain},
+	} {
+		if part.count == 0 {
+			continue
+		}
+		groups, err := runstore.FailureGroups(c.db, run.ID, part.uncertain, shownGroups, shownSamples)
+		if err != nil {
+			return nil, err
+		}
+		others := part.count
+		for _, group := range groups {
+			others -= group.Count
+			part.Groups = append(part.Groups, c.failureGroup(run, group, listing))
+		}
+		if others > 0 && len(groups) == shownGroups {
+			part.Note += " These are the first reasons met; the full list has " + words.Number(others) + " more " + run.Nouns + "."
+		}
+		sections = append(sections, part.Failures)
+	}
+	if len(sections) > 0 {
+		sections[len(sections)-1].Links = []views.Link{
+			{Label: "List them all", URL: listing}, {Label: "Download CSV", Icon: "download", URL: listing + ".csv"},
+		}
+	}
+	return sections, nil
+}
+
+func (c *request) failureGroup(run *models.Run, group runstore.FailureGroup, listing string) views.FailureGroup {
+	shown := views.FailureGroup{
+		ID: group.ID, Disposition: dispositions[group.Disposition], Reason: group.Reason, Count: targetCount(run, group.Count),
+	}
+	for _, sample := range group.Samples {
+		cell := c.targetCell(run, sample.Key)
+		if sample.Reference != "" {
+			cell.Text += " (reference " + sample.Reference + ")"
+		}
+		shown.Samples = append(shown.Samples, cell)
+	}
+	if more := group.Count - int64(len(group.Samples)); more > 0 {
+		shown.More = views.Link{Label: "and " + words.Number(more) + " more", URL: listing + "?group=" + group.ID}
+	}
+	return shown
+}
+
+func listFailures(c *request, run *models.Run) error {
+	path, group := c.runURL(run.ID)+"/failures", c.query.Get("group")
+	from, err := strconv.ParseInt("0"+c.query.Get("from"), 10, 64)
+	if parsed, groupErr := uuid.Parse(group); err != nil || group != "" && (groupErr != nil || parsed.String() != group) {
+		return fault.New(fault.BadRequest, "This link to a list of failures is not valid.")
+	}
+	failures, err := runstore.Failures(c.db, run.ID, group, from, pageSize+1)
+	if err != nil {
+		return err
+	}
+	page := views.FailureList{
+		Download: views.Link{Label: "Download CSV", Icon: "download", URL: path + ".csv"},
+		Headers:  []views.Header{{Label: catalog.Capitalize(run.Noun)}, {Label: "Result"}, {Label: "Reason"}},
+		Pager:    views.Pager{Summary: targetCount(run, run.Problems()) + " in the whole run", PreviousLabel: "First"},
+	}
+	if from > 0 {
+		page.Pager.Previous = withQuery(path, url.Values{"group": {group}})
+	}
+	if len(failures) > pageSize {
+		page.Pager.Next = withQuery(path, url.Values{"group": {group}, "from": {strconv.FormatInt(failures[pageSize].Position, 10)}})
+		failures = failures[:pageSize]
+	}
+	for _, f := range failures {
+		page.Rows = append(page.Rows,
+			[]views.Cell{c.targetCell(run, f.Key), dispositions[f.Disposition], {Text: fault.WithReference(f.Reason, f.Reference)}})
+	}
+	page.Frame, err = c.frame("What did not succeed", runsSection, views.Link{Label: titleOf(run), URL: c.runURL(run.ID)})
+	if err != nil {
+		return err
+	}
+	return c.render(http.StatusOK, views.FailureListPage(page))
+}
+
+func downloadFailures(c *request, run *models.Run) error {
+	const batch = 5000
+	return c.stream("failures-"+run.ID+".csv", "text/csv; charset=utf-8", func() error {
+		// The byte order mark is how a spreadsheet knows that the file is UTF-8.
+		if _, err := c.w.Write([]byte("\ufeff")); err != nil {
+			return err
+		}
+		out := csv.NewWriter(c.w)
+		_ = out.Write([]string{"key", "result", "reason", "reference"}) // Flush reports any error.
+		for from := int64(0); ; {
+			failures, err := runstore.Failures(c.db, run.ID, "", from, batch)
+			if err != nil {
+				return err
+			}
+			for _, f := range failures {
+				_ = out.Write([]string{inert(f.Key), string(f.Disposition), inert(f.Reason), f.Reference})
+				from = f.Position + 1
+			}
+			if out.Flush(); len(failures) < batch || out.Error() != nil {
+				return out.Error()
+			}
+		}
+	})
+}
+
+// inert keeps a spreadsheet from reading text as a formula.
+func inert(text string) string {
+	if _, err := strconv.ParseInt(text, 10, 64); err == nil && !strings.HasPrefix(text, "+") {
+		return text
+	}
+	if start := strings.TrimLeft(text, " "); start != "" && strings.ContainsRune("=+-@\t\r\n", rune(start[0])) {
+		return "'" + text
+	}
+	return text
+}

@@ -1,0 +1,179 @@
+package web
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/dispatch"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/views"
+)
+
+// A picker's search: the script asks for it by these query parameters.
+const (
+	pickParam = "_pick"
+	findParam = "_find"
+
+	pickerOptions = 20
+)
+
+func (f *actionForm) field(field *forms.Field) (views.Field, error) {
+	var typed []string
+	for _, value := range f.values[field.Name] {
+		if !field.Secret && value != "" {
+			typed = append(typed, fault.Clean(value, maxFormBytes))
+		}
+	}
+	shown := views.Field{
+		Name: field.Name, Label: field.Label, Help: field.Help, Required: field.Required, Multiple: field.List,
+		Problem: sentence(field.Label, f.problems[field.Name]), Value: strings.Join(typed, "\n"), Type: "text",
+	}
+	help := func(text string) { shown.Help = strings.TrimSpace(shown.Help + " " + text) }
+	switch {
+	case field.Kind == forms.File:
+		help("At most " + forms.FormatSize(field.MaxSize) + ".")
+		return f.uploadField(field, shown, typed)
+	case field.Kind == forms.Pick:
+		return f.pickerField(field, shown, typed, url.Values(f.values).Get(findParam+"."+field.Name))
+	case field.Kind == forms.Select:
+		return f.choiceField(field, shown, typed)
+	case field.List:
+		shown.Control = views.TextArea
+		help("One on each line.")
+	case field.Kind == forms.LongText:
+		shown.Control = views.TextArea
+	case field.Kind == forms.Boolean && field.Nullable:
+		shown.Control = views.Menu
+		shown.Options = options([]forms.Choice{{}, {Value: "true", Label: "Yes"}, {Value: "false", Label: "No"}}, typed)
+	case field.Kind == forms.Boolean:
+		if shown.Control = views.Checkbox; shown.Value == "false" {
+			shown.Value = ""
+		}
+	case field.Secret:
+		shown.Type = "password"
+	case field.Kind == forms.Integer, field.Kind == forms.Decimal:
+		// Not type=number, which drops what it cannot read. Phone keypads have no minus.
+		if shown.Short = true; field.Min != "" && !strings.HasPrefix(field.Min, "-") {
+			shown.InputMode = "decimal"
+		}
+	case field.Kind == forms.Date:
+		shown.Type, shown.Short = "date", true
+	case field.Kind == forms.Time:
+		shown = f.asTime(shown)
+	}
+	return shown, nil
+}
+
+func (f *actionForm) asTime(shown views.Field) views.Field {
+	shown.Type, shown.Short = "datetime-local", true
+	shown.Help = strings.TrimSpace(shown.Help + " In your time zone, " + f.grant.Actor.Zone.String() + ".")
+	// The browser's control can neither show nor take an offset, which a repeated hour needs.
+	const dateLength = len("2006-01-02")
+	if shown.Value != "" && (shown.Problem != "" || strings.ContainsAny(shown.Value[min(dateLength, len(shown.Value)):], "+-Z")) {
+		shown.Type = "text"
+	}
+	return shown
+}
+
+func (f *actionForm) startAtField() views.Field {
+	const label = "Start at"
+	return f.asTime(views.Field{
+		Name: dispatch.StartAtField, Label: label, Problem: sentence(label, f.problems[dispatch.StartAtField]),
+		Value: fault.Clean(url.Values(f.values).Get(dispatch.StartAtField), forms.DefaultTextLength),
+		Help:  "Permissions are checked again then.",
+	})
+}
+
+func options(choices []forms.Choice, chosen []string) []views.Option {
+	list := make([]views.Option, len(choices))
+	for i, choice := range choices {
+		list[i] = views.Option{Value: choice.Value, Label: choice.Label, Selected: slices.Contains(chosen, choice.Value)}
+	}
+	return list
+}
+
+func (f *actionForm) env() forms.Env { return f.Dispatcher.FormEnv(f.grant, f.record, f.retry) }
+
+func (f *actionForm) choiceField(field *forms.Field, shown views.Field, typed []string) (views.Field, error) {
+	choices := field.Choices
+	if field.Dynamic {
+		var err error
+		if choices, err = f.env().Choices(f.ctx, field); err != nil {
+			return shown, err
+		}
+	}
+	shown.Control = views.Checkboxes
+	if !field.List {
+		shown.Control, choices = views.Menu, append([]forms.Choice{{Label: "Choose…"}}, choices...)
+	}
+	shown.Options = options(choices, typed)
+	return shown, nil
+}
+
+func (f *actionForm) uploadField(field *forms.Field, shown views.Field, ids []string) (views.Field, error) {
+	shown.Control, shown.Accept = views.Upload, strings.Join(field.Accept, ",")
+	shown.MaxSize, shown.MaxText = field.MaxSize, forms.FormatSize(field.MaxSize)
+	for _, id := range ids[:min(len(ids), 2*field.MaxItems)] {
+		file, found, err := f.env().File(f.ctx, field, id)
+		if err != nil {
+			return shown, err
+		}
+		if found && field.CheckFile(file.Name, file.ContentType, file.Size) == "" {
+			shown.Options = append(shown.Options,
+				views.Option{Value: id, Label: "Keep " + file.Name + " (" + forms.FormatSize(file.Size) + ")", Selected: true})
+		}
+	}
+	return shown, nil
+}
+
+// pickerField lists the chosen records, then the first that match the search.
+func (f *actionForm) pickerField(field *forms.Field, shown views.Field, chosen []string, search string) (views.Field, error) {
+	view, err := f.grant.Beside(field.Pick)
+	if err != nil {
+		return shown, err
+	}
+	resource := view.Resource
+	search = fault.Clean(strings.TrimSpace(search), catalog.MaxSearch)
+	shown.Control, shown.Value, shown.PickerURL = views.Picker, search, f.formURL()+"&"+pickParam+"="+url.QueryEscape(field.Name)
+	if !field.Required && !field.List {
+		shown.Options = []views.Option{{Label: "None"}}
+	}
+	keys, _ := resource.Table.ParseKeys(chosen[:min(len(chosen), field.MaxItems)])
+	picked, err := view.Records(f.db).Load(keys)
+	if err != nil {
+		return shown, err
+	}
+	for _, key := range keys {
+		if record, ok := picked[key]; ok {
+			shown.Options = append(shown.Options, views.Option{Value: key, Label: resource.Title(record), Selected: true})
+		}
+	}
+
+	found, err := view.Suggest(f.db, search, pickerOptions+1)
+	for _, record := range found[:min(len(found), pickerOptions)] {
+		if key := resource.Table.Key(record); picked[key] == nil {
+			shown.Options = append(shown.Options, views.Option{Value: key, Label: resource.Title(record)})
+		}
+	}
+	if len(found) == 0 {
+		shown.Note = "No " + resource.Nouns + " match."
+	} else if len(found) > pickerOptions {
+		shown.Note = "Search to find other " + resource.Nouns + "."
+	}
+	return shown, err
+}
+
+func (f *actionForm) renderPicker(name, search string) error {
+	field := f.grant.Action.Form.Field(name)
+	if field == nil || field.Kind != forms.Pick {
+		return errNoPage
+	}
+	shown, err := f.pickerField(field, views.Field{Name: name, Multiple: field.List}, nil, search)
+	if err != nil {
+		return err
+	}
+	return f.renderFragment(views.OptionsFragment(shown))
+}

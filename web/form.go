@@ -1,0 +1,190 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/dispatch"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/models"
+	"github.com/rundesk/rundesk/views"
+)
+
+// actionForm is an action's form with its targets found.
+type actionForm struct {
+	*actionRequest
+	selection *models.Selection
+	record    any
+	// earlier is the run that this form has already made.
+	earlier  *models.Run
+	values   forms.Values
+	problems map[string]string
+}
+
+func (a *actionRequest) openForm() (*actionForm, error) {
+	f := &actionForm{actionRequest: a}
+	var err error
+	if a.token, err = dispatch.ParseToken(a.token); err != nil {
+		return nil, err
+	}
+	if f.earlier, err = a.Dispatcher.Earlier(a.ctx, a.actor.ID, a.token, a.retry); err != nil {
+		return nil, err
+	}
+	f.selection, f.record, err = a.Dispatcher.Targets(a.ctx, a.grant, a.token, a.key, a.retry)
+	// After Back, the record may be one that the form's own run has put out of reach.
+	if f.earlier != nil && fault.Merge(err) != nil {
+		err = nil
+	}
+	return f, err
+}
+
+// show renders the form. problem, if not nil, sets the status and is shown in it.
+func (f *actionForm) show(problem error) error {
+	action := f.grant.Action
+	page := views.ActionForm{
+		URL: f.formURL(), Description: action.Description, CancelURL: f.from, Confirm: action.Confirm,
+		Submit: views.Link{Label: f.phrase(), Icon: action.Icon, Danger: action.Danger},
+	}
+	status := http.StatusOK
+	if problem != nil {
+		status, page.Notices = f.explain(problem)
+	}
+	page.Notices = append(page.Notices, f.notices()...)
+	if f.selection != nil {
+		page.Targets = f.targets()
+	}
+	var uploads []views.Field
+	for _, field := range action.Form.Fields {
+		shown, err := f.field(field)
+		if err != nil {
+			return err
+		}
+		if field.Kind == forms.File {
+			uploads = append(uploads, shown)
+		} else {
+			page.Fields = append(page.Fields, shown)
+		}
+	}
+	// Files come last, so that what was typed has arrived before one is refused.
+	page.Fields, page.Multipart = append(page.Fields, uploads...), len(uploads) > 0
+	if len(page.Fields) == 0 {
+		page.Confirm = cmp.Or(page.Confirm, f.phrase()+"?")
+	}
+	if action.Work.Kind != models.Inline {
+		page.StartAt = new(f.startAtField())
+	}
+
+	crumbs := listCrumbs(f.grant.View)
+	if f.record != nil {
+		resource := f.grant.Resource
+		crumbs = append(crumbs,
+			views.Link{Label: resource.Title(f.record), URL: recordURL(f.grant.View, resource.Table.Key(f.record))})
+	}
+	var err error
+	if page.Frame, err = f.frame(f.phrase(), f.grant.Resource.Name, crumbs...); err != nil {
+		return err
+	}
+	return f.render(status, views.ActionFormPage(page))
+}
+
+// phrase says what the form's button will do, and to how many.
+func (f *actionForm) phrase() string {
+	resource, targets := f.grant.Resource, ""
+	if f.record != nil {
+		targets = resource.Title(f.record)
+	} else if f.selection != nil {
+		targets = words.Count(f.selection.Total, resource.Noun, resource.Nouns)
+	}
+	return catalog.Phrase(f.grant.Action.Phrase, targets)
+}
+
+func (f *actionForm) explain(problem error) (int, []views.Notice) {
+	r, text := f.classify(problem)
+	safe := fault.Merge(problem)
+	if safe == nil || len(safe.Fields) == 0 {
+		if r.status == http.StatusInternalServerError {
+			text = "Nothing was changed. " + text
+		}
+		return r.status, []views.Notice{{Tone: "bad", Text: text}}
+	}
+	f.problems = safe.Fields
+	text = cmp.Or(safe.Message, "Nothing has been run. Correct what is marked below.")
+	for _, name := range slices.Sorted(maps.Keys(safe.Fields)) {
+		// An error for a field that this form lacks would otherwise go unseen.
+		if f.grant.Action.Form.Field(name) == nil && name != dispatch.StartAtField {
+			text += " " + sentence(forms.Humanize(name), safe.Fields[name])
+		}
+	}
+	return r.status, []views.Notice{{Tone: "bad", Text: fault.Clean(text, fault.MaxMessage)}}
+}
+
+func sentence(label, problem string) string {
+	if problem == "" {
+		return ""
+	}
+	return fault.Clean(label+" "+strings.TrimSuffix(problem, ".")+".", fault.MaxMessage)
+}
+
+func (f *actionForm) notices() []views.Notice {
+	switch {
+	case f.earlier != nil:
+		return []views.Notice{{
+			Tone: "info", Text: "This form has already been submitted, and will not run again.",
+			Link: views.Link{Label: "See its run", URL: f.runURL(f.earlier.ID)},
+		}}
+	case f.retry == nil:
+		return nil
+	case f.retry.Scope == models.RetryUncertain:
+		return []views.Notice{{Tone: "warn", Text: "These calls may already have had their effect. " +
+			"Check with the other side first: making them again could do it twice."}}
+	case slices.ContainsFunc(f.grant.Action.Form.Fields, func(field *forms.Field) bool { return field.Secret }):
+		return []views.Notice{{Tone: "info", Text: "Secrets are wiped when a run ends, so they must be entered again."}}
+	}
+	return nil
+}
+
+func (f *actionForm) targets() *views.Targets {
+	s, resource := f.selection, f.grant.Resource
+	count := func(n int64) string { return words.Count(n, resource.Noun, resource.Nouns) }
+	titles := make([]string, len(s.Samples))
+	for i, sample := range s.Samples {
+		titles[i] = sample.Title
+	}
+	t := &views.Targets{Count: count(s.Total), Description: s.Description, Samples: strings.Join(titles, ", ")}
+	if more := s.Total - int64(len(titles)); more > 0 && len(titles) > 0 {
+		t.Samples += " and " + words.Number(more) + " more"
+	}
+	if s.Unchecked > 0 {
+		t.Unchecked = fmt.Sprintf("Permission for the last %s is checked during the run.", count(s.Unchecked))
+	}
+	if s.Asked == s.Total {
+		return t
+	}
+	t.LeftOut = fmt.Sprintf("%s of the %s selected will be left out. Submitting runs the other %s.",
+		words.Number(s.Asked-s.Total), count(s.Asked), words.Number(s.Total))
+	// Records that are out of scope are only counted: nothing of them may show.
+	notPermitted, notFound := s.Asked-s.Total, int64(0)
+	if s.Ticked {
+		notPermitted, notFound = s.Refused, s.Asked-s.Total-s.Refused
+	}
+	if notFound > 0 {
+		t.Why = append(t.Why, count(notFound)+" could not be found.")
+	}
+	if notPermitted > 0 {
+		t.Why = append(t.Why, fmt.Sprintf("“%s” is not permitted on %s.", f.grant.Action.Label, count(notPermitted)))
+	}
+	for _, refusal := range s.Refusals {
+		t.Refusals = append(t.Refusals, refusal.Title+": "+refusal.Reason)
+	}
+	if more := notPermitted - int64(len(s.Refusals)); more > 0 && len(s.Refusals) > 0 {
+		t.Refusals = append(t.Refusals, "and "+words.Number(more)+" more")
+	}
+	return t
+}

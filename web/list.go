@@ -1,0 +1,114 @@
+package web
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/views"
+)
+
+// This file is what every list shares: its address, sort, filters and pages.
+
+const pageSize = 50
+
+// list is one page of a list, as its address asks for it.
+type list struct {
+	path string
+	// match is the search and filters; sorted adds the sort, and current the cursor.
+	match, sorted, current url.Values
+	request                records.PageRequest
+}
+
+// readList takes from a query only the names that the list declares.
+func readList(path string, query url.Values, matchNames, sortable []string, defaultOrder string) (list, error) {
+	l := list{path: path, match: url.Values{}}
+	for _, name := range matchNames {
+		if value := strings.TrimSpace(query.Get(name)); value != "" {
+			l.match.Set(name, value)
+		}
+	}
+	order := query.Get("sort")
+	l.sorted = changed(l.match, "sort", order)
+	if order == "" || order == defaultOrder {
+		order = defaultOrder
+	} else if !slices.Contains(sortable, strings.TrimPrefix(order, "-")) {
+		return l, fault.New(fault.BadRequest, "This list cannot be sorted by %q.", fault.Clean(order, 50))
+	}
+	column, descending := strings.CutPrefix(order, "-")
+	l.request = records.PageRequest{
+		Sort: column, Descending: descending, After: query.Get("after"), Before: query.Get("before"), Size: pageSize,
+	}
+	l.current = changed(changed(l.sorted, "after", l.request.After), "before", l.request.Before)
+	return l, nil
+}
+
+func (l list) url() string { return withQuery(l.path, l.current) }
+
+func (l list) sortHeader(label, column string) views.Header {
+	header, next := views.Header{Label: label}, column
+	switch {
+	case l.request.Sort != column:
+	case l.request.Descending:
+		header.Sorted = "descending"
+	default:
+		header.Sorted, next = "ascending", "-"+column
+	}
+	header.SortURL = withQuery(l.path, changed(l.match, "sort", next))
+	return header
+}
+
+func (l list) pager(page records.Page, summary string) views.Pager {
+	pager := views.Pager{Summary: summary}
+	if page.Previous != "" {
+		pager.Previous = withQuery(l.path, changed(l.sorted, "before", page.Previous))
+	}
+	if page.Next != "" {
+		pager.Next = withQuery(l.path, changed(l.sorted, "after", page.Next))
+	}
+	return pager
+}
+
+func (l list) clearURL() string {
+	if len(l.match) == 0 {
+		return ""
+	}
+	return withQuery(l.path, url.Values{"sort": l.sorted["sort"]})
+}
+
+func (l list) toolbar() views.Toolbar {
+	toolbar := views.Toolbar{URL: l.path, Search: l.match.Get("q"), SearchLimit: catalog.MaxSearch, ClearURL: l.clearURL()}
+	if order := l.sorted.Get("sort"); order != "" {
+		toolbar.Hidden = []views.Hidden{{Name: "sort", Value: order}}
+	}
+	return toolbar
+}
+
+func (l list) filter(name, label string, choices []forms.Choice) views.Filter {
+	filter := views.Filter{Name: name, Label: label, Options: []views.Option{{Label: label + ": any"}}}
+	for _, choice := range choices {
+		filter.Options = append(filter.Options,
+			views.Option{Value: choice.Value, Label: choice.Label, Selected: choice.Value == l.match.Get(name)})
+	}
+	return filter
+}
+
+// noMatch is the empty state of a list that a search or filter has emptied.
+func (l list) noMatch(nouns string) views.Empty {
+	return views.Empty{
+		Icon: "search", Title: "No " + nouns + " match", Text: "Try another search, or fewer filters.",
+		Next: views.Link{Label: "Show all " + nouns, URL: l.clearURL()},
+	}
+}
+
+func countText(n int64, exact bool, noun, nouns string) string {
+	if !exact {
+		return "More than " + words.Count(n, noun, nouns)
+	}
+	return words.Count(n, noun, nouns)
+}

@@ -1,0 +1,129 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/gorilla/mux"
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/forms"
+)
+
+// request is one request, with as much as is known of who makes it.
+type request struct {
+	*server
+	w     http.ResponseWriter
+	r     *http.Request
+	ctx   context.Context
+	db    *gorm.DB
+	query url.Values
+
+	actor catalog.Actor
+	// portal and root are set once the actor has been admitted.
+	portal *catalog.Portal
+	root   string
+}
+
+func (s *server) newRequest(w http.ResponseWriter, r *http.Request) *request {
+	return &request{server: s, w: w, r: r, ctx: r.Context(), db: s.pool.WithContext(r.Context()), query: r.URL.Query()}
+}
+
+// param returns a segment of the path.
+func (c *request) param(name string) string {
+	value, _ := url.PathUnescape(mux.Vars(c.r)[name]) // The server has already refused a bad escape.
+	return value
+}
+
+// isFragment reports whether the script made the request.
+func (c *request) isFragment() bool { return c.r.Header.Get("Rundesk-Fragment") != "" }
+
+func (c *request) redirect(to string) error {
+	http.Redirect(c.w, c.r, to, http.StatusSeeOther)
+	return nil
+}
+
+func (c *request) render(status int, page templ.Component) error {
+	var body bytes.Buffer
+	if err := page.Render(c.ctx, &body); err != nil {
+		return err
+	}
+	c.send(status, &body)
+	return nil
+}
+
+// renderFragment answers 304 when a poll would change nothing.
+func (c *request) renderFragment(fragment templ.Component) error {
+	var body bytes.Buffer
+	if err := fragment.Render(c.ctx, &body); err != nil {
+		return err
+	}
+	sum := sha256.Sum256(body.Bytes())
+	etag := `"` + hex.EncodeToString(sum[:12]) + `"`
+	c.w.Header().Set("ETag", etag)
+	if strings.Contains(c.r.Header.Get("If-None-Match"), etag) {
+		c.w.WriteHeader(http.StatusNotModified)
+		return nil
+	}
+	c.send(http.StatusOK, &body)
+	return nil
+}
+
+func (c *request) send(status int, body *bytes.Buffer) {
+	c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	c.w.WriteHeader(status)
+	_, _ = body.WriteTo(c.w) // The reader has gone.
+}
+
+const (
+	// maxFormBytes bounds a form's text. Files have their fields' limits.
+	maxFormBytes = 16 << 20
+	// maxSmallForm is for forms that take no list and no long text.
+	maxSmallForm = 64 << 10
+)
+
+func errFormTooLarge(limit int64) error {
+	return fault.New(fault.TooLarge, "The form is larger than its limit of %s.", forms.FormatSize(limit))
+}
+
+var errBadForm = fault.New(fault.BadRequest, "The form did not arrive whole, or is not encoded as a form. Send it again.")
+
+// readForm reads a URL-encoded body. The standard parser stops at 10,000 values, which is too few ticks.
+func (c *request) readForm(limit int64) (url.Values, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, limit))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, errFormTooLarge(limit)
+	}
+	contentType := c.r.Header.Get("Content-Type")
+	if err != nil || len(body) > 0 && !strings.HasPrefix(contentType, "application/x-www-form-urlencoded") {
+		return nil, errBadForm
+	}
+	const maxValues = 250_000
+	values, count := url.Values{}, 0
+	for pair := range strings.SplitSeq(string(body), "&") {
+		if pair == "" {
+			continue
+		}
+		if count++; count > maxValues {
+			return nil, fault.New(fault.TooLarge, "The form has more than 250,000 values.")
+		}
+		rawName, rawValue, _ := strings.Cut(pair, "=")
+		name, nameErr := url.QueryUnescape(rawName)
+		value, valueErr := url.QueryUnescape(rawValue)
+		if nameErr != nil || valueErr != nil {
+			return nil, errBadForm
+		}
+		values.Add(name, value)
+	}
+	return values, nil
+}

@@ -1,0 +1,90 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/gorilla/mux"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/static"
+)
+
+// The names of routes that a return_to may lead to. A page can be returned to
+// after an action; a form, only after signing in.
+const (
+	pageRoute = "page"
+	formRoute = "form"
+)
+
+var errNoPage = fault.New(fault.NotFound, "There is no such page, or it is not available to you.")
+
+var (
+	get  = []string{http.MethodGet, http.MethodHead}
+	post = []string{http.MethodPost}
+)
+
+func (s *server) routes() *mux.Router {
+	// Encoded, because a text key may hold a slash.
+	router := mux.NewRouter().UseEncodedPath()
+	router.NotFoundHandler = s.bare(func(*request) error { return errNoPage })
+	router.MethodNotAllowedHandler = s.bare(func(*request) error { return errMethod })
+
+	router.PathPrefix(static.Prefix).HandlerFunc(static.Serve).Methods(get...)
+	router.Handle("/healthz", s.bare(health)).Methods(get...)
+	router.Handle("/readyz", s.bare(ready)).Methods(get...)
+	router.Handle("/", s.withSession(home)).Methods(get...)
+	router.Handle("/login", s.withSession(showLogin)).Methods(get...)
+	router.Handle("/login", s.withSession(signIn)).Methods(post...)
+	router.Handle("/logout", s.withSession(signOut)).Methods(post...)
+	for _, portal := range s.catalog.Portals {
+		s.portalRoutes(router, portal)
+	}
+	return router
+}
+
+func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
+	add := func(methods []string, path string, handle handler) *mux.Route {
+		return router.Handle(portal.Path+path, s.inPortal(portal, handle)).Methods(methods...)
+	}
+	add(get, "", portalHome).Name(pageRoute)
+	add(get, "/", portalHome)
+
+	if portal.HasRuns {
+		add(get, "/runs", showRuns).Name(pageRoute)
+		add(get, "/runs/list", pollRuns)
+		add(get, "/runs/banner", pollBanner)
+	}
+	add(get, "/runs/{run}", onRun(showRun)).Name(pageRoute)
+	add(get, "/runs/{run}/progress", onRun(pollRun))
+	add(get, "/runs/{run}/failures", inspecting(listFailures)).Name(pageRoute)
+	add(get, "/runs/{run}/failures.csv", inspecting(downloadFailures))
+	add(get, "/runs/{run}/log", inspecting(downloadLog))
+	add(get, "/runs/{run}/files/{file}", inspecting(downloadFile)).Name(formRoute)
+	add(post, "/runs/{run}/seen", onRun(markSeen))
+	add(post, "/runs/{run}/cancel", controlling(s.Dispatcher.Runs.Cancel))
+	add(post, "/runs/{run}/pause", controlling(s.Dispatcher.Runs.Pause))
+	add(post, "/runs/{run}/resume", controlling(s.Dispatcher.Runs.Resume))
+	add(post, "/runs/{run}/retry", onRetry(startRetry))
+	add(get, "/runs/{run}/retry/form", onRetry(showForm)).Name(formRoute)
+	add(post, "/runs/{run}/retry/form", onRetry(submitForm))
+
+	resourceRoutes := func(base string, at location) {
+		add(get, base, at.onList(showIndex)).Name(pageRoute)
+		add(post, base+"/actions/{action}/select", at.onAction(freezeSelection, catalog.InBulk))
+		add(get, base+"/actions/{action}", at.onAction(showForm, catalog.InBulk, catalog.OnResource)).Name(formRoute)
+		add(post, base+"/actions/{action}", at.onAction(submitForm, catalog.InBulk, catalog.OnResource))
+		add(get, base+"/{key}", at.onList(showRecord)).Name(pageRoute)
+		add(get, base+"/{key}/actions/{action}", at.onAction(showForm, catalog.OnRecord)).Name(formRoute)
+		add(post, base+"/{key}/actions/{action}", at.onAction(submitForm, catalog.OnRecord))
+	}
+	for _, resource := range portal.Resources {
+		resourceRoutes("/"+resource.Name, location{resource: resource.Name})
+	}
+	// Last, since /customers/{parent}/orders would also match /customers/actions/orders.
+	for _, resource := range portal.Resources {
+		for _, parent := range resource.Parents {
+			resourceRoutes("/"+parent.Resource+"/{parent}/"+resource.Name, location{resource.Name, parent.Resource})
+		}
+	}
+}

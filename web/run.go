@@ -1,0 +1,298 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/dispatch"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/models"
+	"github.com/rundesk/rundesk/views"
+)
+
+const (
+	shownEvents   = 30
+	shownLogLines = 20
+	// refreshSeconds is how often a live page reloads where scripts are off.
+	refreshSeconds = 2
+)
+
+func (c *request) visibleRuns() *gorm.DB {
+	visible := c.portal.VisibleRuns(c.db, c.actor)
+	if !c.portal.HasRuns {
+		visible = visible.Where("initiator_id = ?", c.actor.ID)
+	}
+	return visible
+}
+
+func onRun(handle func(*request, *models.Run) error) handler {
+	return func(c *request) error {
+		run, err := runstore.Find(c.visibleRuns(), c.param("run"))
+		if err != nil {
+			return err
+		}
+		return handle(c, run)
+	}
+}
+
+const privateText = "Its inputs, result and errors are shown only to the person who started it, to admins, " +
+	"and to those who may run the action."
+
+// inspecting serves a route for those who may read a run's inputs, result and errors.
+func inspecting(handle func(*request, *models.Run) error) handler {
+	return onRun(func(c *request, run *models.Run) error {
+		if !c.catalog.MayInspect(c.actor, run) {
+			return fault.New(fault.Forbidden, "This part of the run is not available to you. %s", privateText)
+		}
+		return handle(c, run)
+	})
+}
+
+func controlling(change func(ctx context.Context, runID, by string) error) handler {
+	return onRun(func(c *request, run *models.Run) error {
+		if !catalog.MayControl(c.actor, run) {
+			return catalog.ErrNotController
+		}
+		if err := change(c.ctx, run.ID, c.actor.Name); err != nil {
+			return err
+		}
+		return c.redirect(c.runURL(run.ID))
+	})
+}
+
+func showRun(c *request, run *models.Run) error {
+	page, err := c.runPage(run)
+	if err != nil {
+		return err
+	}
+	if c.catalog.MayInspect(c.actor, run) {
+		if page.Inputs, err = c.inputs(run); err != nil {
+			return err
+		}
+	}
+	frame, err := c.frame(page.Title, runsSection)
+	if err != nil {
+		return err
+	}
+	if run.Active() {
+		frame.Refresh = refreshSeconds
+	}
+	if err := runstore.MarkSeen(c.db, run, c.actor.ID); err != nil {
+		return err
+	}
+	return c.render(http.StatusOK, views.RunPage(frame, page))
+}
+
+func pollRun(c *request, run *models.Run) error {
+	page, err := c.runPage(run)
+	if err != nil {
+		return err
+	}
+	// A poll writes nothing, and its tab may be hidden: the script says when the ending has been seen.
+	if !run.Active() && !run.Seen && run.InitiatorID == c.actor.ID {
+		page.SeenURL = page.URL + "/seen"
+	}
+	return c.renderFragment(views.RunFragment(page))
+}
+
+func markSeen(c *request, run *models.Run) error {
+	form, err := c.readForm(maxSmallForm)
+	if err != nil {
+		return err
+	}
+	if err := runstore.MarkSeen(c.db, run, c.actor.ID); err != nil {
+		return err
+	}
+	if to := c.ownURL(form.Get("return_to"), pageRoute); to != "" {
+		return c.redirect(to)
+	}
+	c.w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+func (c *request) runPage(run *models.Run) (views.Run, error) {
+	mayInspect := c.catalog.MayInspect(c.actor, run)
+	page := views.Run{
+		RunSummary: c.summary(run), Headline: c.headline(run), Percent: percentOf(run), Pace: paceOf(run),
+		Counts: countsOf(run), Notices: runNotices(run, mayInspect), Facts: c.runFacts(run, mayInspect),
+	}
+	if run.Active() {
+		page.PollURL = page.URL + "/progress"
+	}
+	if c.portal.HasRuns {
+		page.Crumbs = []views.Link{{Label: "Runs", URL: c.root + "/runs"}}
+	}
+	history, err := runstore.Events(c.db, run.ID, shownEvents)
+	if err != nil {
+		return page, err
+	}
+	page.Timeline = c.timeline(run, history)
+	if err := c.addControls(&page, run); err != nil || !mayInspect {
+		return page, err
+	}
+	page.Result = c.result(run)
+	if page.Failures, err = c.failureSections(run); err != nil || run.LogLines == 0 {
+		return page, err
+	}
+	lines, err := runstore.LogLines(c.db, run.ID, shownLogLines)
+	for _, line := range lines {
+		page.Log = append(page.Log, views.Moment{Text: line.Line, When: c.when(line.At, time.TimeOnly)})
+	}
+	if run.LogLines > shownLogLines {
+		page.LogMore = views.Link{
+			Label: "Download the latest " + words.Number(min(run.LogLines, runstore.MaxLogLines)) + " lines", URL: page.URL + "/log",
+		}
+	}
+	return page, err
+}
+
+func runNotices(run *models.Run, mayInspect bool) []views.Notice {
+	var notices []views.Notice
+	if run.Error != "" {
+		notice := views.Notice{Tone: statusOf(run).Tone, Text: run.Error}
+		if mayInspect && run.ErrorDetail != "" {
+			notice.Text += " " + run.ErrorDetail
+		}
+		notices = append(notices, notice)
+	}
+	if run.State == models.Pending && run.WaitingFor != "" {
+		notices = append(notices, views.Notice{Tone: "info", Text: run.WaitingFor})
+	}
+	if !mayInspect {
+		notices = append(notices, views.Notice{Tone: "neutral", Text: privateText})
+	}
+	return notices
+}
+
+func (c *request) runFacts(run *models.Run, mayInspect bool) []views.Fact {
+	var facts []views.Fact
+	add := func(label, text, url string) {
+		if text != "" {
+			facts = append(facts, views.Fact{Label: label, Cells: []views.Cell{{Text: text, URL: url}}})
+		}
+	}
+	add("Started by", run.InitiatorName, "")
+	add("Submitted", c.when(run.CreatedAt, secondLayout), "")
+	if !c.portal.Tenanted() {
+		add("Tenant", run.TenantName, "")
+	}
+	if view, err := c.portal.View(c.actor, run.Resource); err == nil {
+		add("On", view.Resource.Label, listURL(view))
+	} else {
+		add("On", catalog.Capitalize(run.Nouns), "")
+	}
+	if mayInspect {
+		add("Selection", run.Description, "")
+	}
+	if run.Total > 1 && run.Kind != models.Inline {
+		add("On a failure", policyWords[run.OnFailure], "")
+	}
+	if run.RetryOf != nil {
+		add("Retry of", "An earlier run", c.runURL(*run.RetryOf))
+	}
+	return facts
+}
+
+func (c *request) inputs(run *models.Run) ([]views.Fact, error) {
+	var shown []forms.Shown
+	err := json.Unmarshal(run.ShownInput, &shown)
+	facts := make([]views.Fact, len(shown))
+	for i, input := range shown {
+		var cells []views.Cell
+		for _, file := range input.Files {
+			link := c.fileLink(run, models.ResultFile(file))
+			cells = append(cells, views.Cell{Text: link.Label, URL: link.URL})
+		}
+		switch {
+		case input.Secret:
+			cells = []views.Cell{{Text: "Secret, not shown"}}
+		case len(cells) > 0:
+		case len(input.Text) == 0:
+			cells = []views.Cell{{}}
+		default:
+			for _, text := range input.Text {
+				cells = append(cells, views.Cell{Text: text})
+			}
+		}
+		facts[i] = views.Fact{Label: input.Label, Cells: cells}
+	}
+	return facts, err
+}
+
+func (c *request) fileLink(run *models.Run, file models.ResultFile) views.Link {
+	return views.Link{
+		Label: file.Name + " (" + forms.FormatSize(file.Size) + ")", Icon: "download",
+		URL: c.portal.RunFilePath(c.actor.TenantSlug, run.ID, file.ID),
+	}
+}
+
+func (c *request) result(run *models.Run) *views.Result {
+	if run.Result == nil {
+		return nil
+	}
+	result := views.Result{Message: run.Result.Message}
+	var indented bytes.Buffer
+	// A plain string reads better without its quotes.
+	if json.Unmarshal(run.Result.Value, &result.Value) != nil && json.Indent(&indented, run.Result.Value, "", "  ") == nil {
+		result.Value = indented.String()
+	}
+	if run.Result.File != nil {
+		result.Download = c.fileLink(run, *run.Result.File)
+	}
+	if result == (views.Result{}) {
+		return nil
+	}
+	return &result
+}
+
+func (c *request) addControls(page *views.Run, run *models.Run) error {
+	mayControl := catalog.MayControl(c.actor, run)
+	control := func(label, icon, path string) {
+		if mayControl {
+			page.Controls = append(page.Controls, views.Link{Label: label, Icon: icon, URL: page.URL + path, Danger: icon == "x"})
+		}
+	}
+	if run.Active() {
+		if run.CancelBy != nil {
+			return nil
+		}
+		if run.State == models.Paused || run.PauseBy != nil {
+			control("Resume", "play", "/resume")
+		} else if run.Stoppable() {
+			control("Pause", "pause", "/pause")
+		}
+		control("Cancel", "x", "/cancel")
+		return nil
+	}
+	if run.Outcome() == models.Outcome(models.Completed) {
+		return nil
+	}
+	retries, err := runstore.Retries(c.db, run.ID)
+	again := "Retry what did not succeed"
+	if run.Total == 0 {
+		again = "Run again"
+	}
+	for _, offer := range []struct {
+		scope             models.RetryScope
+		label, icon, made string
+	}{
+		{models.RetryUnfinished, again, "retry", "See the retry"},
+		{models.RetryUncertain, "Repeat the uncertain calls…", "alert", "See the repeated calls"},
+	} {
+		if id, ok := retries[offer.scope]; ok {
+			page.Links = append(page.Links, views.Link{Label: offer.made, Icon: "retry", URL: c.runURL(id)})
+		} else if _, ok := dispatch.Retryable(run, offer.scope); ok && c.catalog.MayRepeat(c.actor, run) {
+			control(offer.label, offer.icon, "/retry?scope="+string(offer.scope))
+		}
+	}
+	return err
+}

@@ -1,0 +1,261 @@
+package web
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/models"
+	"github.com/rundesk/rundesk/views"
+)
+
+// This file puts a run's row into words for staff. It reads nothing else.
+
+var outcomes = map[models.Outcome]views.Cell{
+	models.Outcome(models.Pending):   {Text: "Queued", Tone: "neutral"},
+	models.Outcome(models.Running):   {Text: "Running", Tone: "info"},
+	models.Outcome(models.Paused):    {Text: "Paused", Tone: "neutral"},
+	models.Outcome(models.Completed): {Text: "Completed", Tone: "good"},
+	models.CompletedWithErrors:       {Text: "Completed with errors", Tone: "warn"},
+	models.Outcome(models.Failed):    {Text: "Failed", Tone: "bad"},
+	models.Outcome(models.Cancelled): {Text: "Cancelled", Tone: "neutral"},
+	models.Outcome(models.Expired):   {Text: "Expired", Tone: "warn"},
+}
+
+var dispositions = map[models.Disposition]views.Cell{
+	models.TargetFailed:       {Text: "Failed", Tone: "bad"},
+	models.TargetMissing:      {Text: "Missing", Tone: "warn"},
+	models.TargetUnauthorized: {Text: "Unauthorized", Tone: "warn"},
+	models.TargetUncertain:    {Text: "Uncertain", Tone: "warn"},
+}
+
+var events = map[models.EventKind]views.Moment{
+	models.EventQueued:     {Text: "Queued"},
+	models.EventStarted:    {Text: "Started", Tone: "info"},
+	models.EventWorkerLost: {Text: "Worker lost", Tone: "warn"},
+	models.EventStalled:    {Text: "Stalled, and taken from its worker", Tone: "warn"},
+	models.EventJobLost:    {Text: "Queued again, after its job was lost", Tone: "warn"},
+	models.EventHandedBack: {Text: "Its worker shut down"},
+	models.EventContinued:  {Text: "Resumed on a worker", Tone: "info"},
+	models.EventPaused:     {Text: "Paused"},
+	models.EventResumed:    {Text: "Resumed"},
+	models.EventStopAsked:  {Text: "Asked to stop"},
+}
+
+func isScheduled(run *models.Run) bool {
+	return run.State == models.Pending && run.ScheduledAt != nil && run.ScheduledAt.After(time.Now())
+}
+
+func statusOf(run *models.Run) views.Cell {
+	switch {
+	case run.State == models.Running && run.CancelBy != nil:
+		return views.Cell{Text: "Stopping…", Tone: "warn"}
+	case run.State == models.Running && run.PauseBy != nil:
+		return views.Cell{Text: "Pausing…", Tone: "info"}
+	case isScheduled(run):
+		return views.Cell{Text: "Scheduled", Tone: "neutral"}
+	}
+	return outcomes[run.Outcome()]
+}
+
+func targetCount(run *models.Run, n int64) string { return words.Count(n, run.Noun, run.Nouns) }
+
+func titleOf(run *models.Run) string {
+	if run.Total == 0 {
+		return catalog.Phrase(run.ActionLabel, "")
+	}
+	return catalog.Phrase(run.ActionLabel, targetCount(run, run.Total))
+}
+
+func isPreparing(run *models.Run) bool {
+	return run.State == models.Running && run.OnFailure == models.Transactional
+}
+
+// progressOf returns how far a run has got, of a total that is 0 when unknown.
+func progressOf(run *models.Run) (done, total int64) {
+	switch {
+	case run.Total == 0 && run.ProgressTotal > 0 && run.State == models.Completed:
+		return run.ProgressTotal, run.ProgressTotal
+	case run.Total == 0:
+		return run.ProgressDone, run.ProgressTotal
+	case isPreparing(run):
+		return run.Prepared, run.Total
+	}
+	return run.Settled(), run.Total
+}
+
+func (c *request) summary(run *models.Run) views.RunSummary {
+	s := views.RunSummary{
+		ID: run.ID, Title: titleOf(run), URL: c.runURL(run.ID), Status: statusOf(run),
+		By: run.InitiatorName, Tenant: run.TenantName, When: c.when(run.CreatedAt, minuteLayout),
+	}
+	done, total := progressOf(run)
+	switch {
+	case total > 0:
+		s.Bar, s.Tally = views.Bar{Value: min(done, total), Max: total}, words.Number(done)+" of "+words.Number(total)
+	case run.State == models.Completed:
+		s.Bar = views.Bar{Value: 1, Max: 1}
+	case !run.Active() || isScheduled(run):
+		s.Bar = views.Bar{Max: 1}
+	case done > 0:
+		s.Tally = words.Number(done) + " so far"
+	}
+	if isPreparing(run) {
+		s.Tally += " prepared"
+	}
+	return s
+}
+
+func (c *request) when(at time.Time, layout string) string { return at.In(c.actor.Zone).Format(layout) }
+
+func (c *request) headline(run *models.Run) string {
+	done, total := progressOf(run)
+	soFar := words.Number(done) + " of " + targetCount(run, total)
+	switch {
+	case isScheduled(run):
+		return "Starts on " + c.when(*run.ScheduledAt, secondLayout) + "."
+	case run.State == models.Pending && run.StartedAt != nil:
+		return "Waiting for a worker to carry on."
+	case run.State == models.Pending:
+		return "Waiting for a worker."
+	case run.State == models.Paused:
+		return "Paused after " + soFar + "."
+	case !run.Active():
+		return appliedText(run)
+	case isPreparing(run):
+		return soFar + " prepared, not yet committed."
+	case run.Total > 0:
+		return soFar + " done."
+	case total > 0:
+		return words.Number(done) + " of " + words.Number(total) + " done."
+	case done > 0:
+		return words.Number(done) + " done so far."
+	}
+	return "Working…"
+}
+
+// appliedText says what a finished run has changed.
+func appliedText(run *models.Run) string {
+	switch {
+	case run.Total == 0 && run.State == models.Completed:
+		return "The work is done."
+	case run.Total == 0 && run.StartedAt == nil:
+		return "The work was never started."
+	case run.Total == 0:
+		return "The work did not finish. Whatever it had already done stays."
+	case run.Succeeded == run.Total && run.Total > 1:
+		return "Applied to all " + targetCount(run, run.Total) + "."
+	case run.Succeeded == 0 && run.OnFailure == models.Transactional:
+		return "Nothing was applied."
+	}
+	text := "Applied to " + words.Number(run.Succeeded) + " of " + targetCount(run, run.Total) + "."
+	if run.Succeeded+run.Uncertain == 0 {
+		text = "Nothing was applied."
+	}
+	if left := run.Total - run.Settled(); left > 0 {
+		text += " " + words.Count(left, "was", "were") + " not attempted."
+	}
+	return text
+}
+
+func percentOf(run *models.Run) string {
+	done, total := progressOf(run)
+	if total == 0 || !run.Active() {
+		return ""
+	}
+	return fmt.Sprintf("%d%%", int(100*float64(min(done, total))/float64(total)))
+}
+
+// paceOf gives the rate, and the time left or taken.
+func paceOf(run *models.Run) []string {
+	done, total := progressOf(run)
+	worked := time.Duration(run.SpentMs) * time.Millisecond
+	if run.State == models.Running {
+		if isPreparing(run) {
+			worked = 0 // Each claim starts it afresh.
+		}
+		if run.Kind == models.Opaque {
+			worked += time.Since(*run.ClaimedAt)
+		} else {
+			worked += run.MovedAt.Sub(*run.ClaimedAt)
+		}
+	}
+	var pace []string
+	if !run.Active() && run.StartedAt != nil {
+		pace = append(pace, "Took "+words.Span(run.FinishedAt.Sub(*run.StartedAt)))
+	}
+	if done == 0 || worked <= 0 || !run.Active() && (done < 2 || run.Succeeded == 0) {
+		return pace
+	}
+	rate := float64(done) / worked.Seconds()
+	if run.Total > 0 {
+		pace = append(pace, rateText(run, rate))
+	}
+	if run.State == models.Running && total > done {
+		const longestGuess = 1e8
+		left := time.Duration(min(float64(total-done)/rate, longestGuess) * float64(time.Second))
+		pace = append(pace, "About "+words.Span(max(left, time.Second))+" left")
+	}
+	return pace
+}
+
+func rateText(run *models.Run, perSecond float64) string {
+	switch {
+	case perSecond >= 2:
+		return targetCount(run, int64(perSecond+0.5)) + " a second"
+	case perSecond*60 >= 2:
+		return targetCount(run, int64(perSecond*60+0.5)) + " a minute"
+	}
+	return targetCount(run, int64(perSecond*3600+0.5)) + " an hour"
+}
+
+func countsOf(run *models.Run) []views.Fact {
+	if run.Total == 0 {
+		return nil
+	}
+	var counts []views.Fact
+	add := func(label, tone string, n int64) {
+		if n == 0 {
+			tone = "neutral"
+		}
+		counts = append(counts, views.Fact{Label: label, Cells: []views.Cell{{Text: words.Number(n), Tone: tone}}})
+	}
+	addProblem := func(d models.Disposition, n int64) { add(dispositions[d].Text, dispositions[d].Tone, n) }
+	add("Succeeded", "good", run.Succeeded)
+	addProblem(models.TargetFailed, run.Failed)
+	addProblem(models.TargetMissing, run.Missing)
+	addProblem(models.TargetUnauthorized, run.Unauthorized)
+	if run.Kind == models.External {
+		addProblem(models.TargetUncertain, run.Uncertain)
+	}
+	switch left := run.Total - run.Settled(); {
+	case run.Active():
+		add("Remaining", "neutral", left)
+	case run.OnFailure == models.Transactional:
+		add("Not applied", "neutral", left)
+	default:
+		add("Not attempted", "neutral", left)
+	}
+	return counts
+}
+
+var policyWords = map[models.FailurePolicy]string{
+	models.Halt: "Stop, and keep what is done", models.Continue: "Carry on", models.Transactional: "Apply nothing",
+}
+
+func (c *request) timeline(run *models.Run, history []models.Event) []views.Moment {
+	moments := make([]views.Moment, len(history))
+	for i, event := range history {
+		moment, ok := events[event.Kind]
+		if !ok {
+			moment = views.Moment{Text: outcomes[run.Outcome()].Text, Tone: outcomes[run.Outcome()].Tone}
+		}
+		if event.Actor != "" {
+			moment.Text += " by " + event.Actor
+		}
+		moment.When = c.when(event.At, secondLayout)
+		moments[i] = moment
+	}
+	return moments
+}

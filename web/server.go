@@ -1,0 +1,127 @@
+// Package web serves the pages: routes, sessions and handlers. It is the one
+// place that maps errors to statuses.
+//
+// Applications reach it through the rundesk package.
+package web
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/alexedwards/scs/v2"
+	"github.com/gorilla/mux"
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/accounts"
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/dispatch"
+	"github.com/rundesk/rundesk/internal/fault"
+)
+
+// Config is what the handler is made from. Every field is required.
+type Config struct {
+	AppName    string
+	Dispatcher *dispatch.Dispatcher
+	Log        *slog.Logger
+	// Migrated returns an error for as long as the database is not ready for this release.
+	Migrated func(context.Context) error
+}
+
+type server struct {
+	Config
+	catalog  *catalog.Catalog
+	pool     *gorm.DB
+	accounts accounts.Store
+	sessions *scs.SessionManager
+	router   *mux.Router
+}
+
+const sessionLifetime = 7 * 24 * time.Hour
+
+// New returns the handler of every page.
+func New(config Config) http.Handler {
+	pool := config.Dispatcher.DB
+	s := &server{Config: config, catalog: config.Dispatcher.Catalog, pool: pool, accounts: accounts.Store{DB: pool}}
+
+	s.sessions = scs.New()
+	s.sessions.Store = accounts.Sessions{DB: pool}
+	s.sessions.Lifetime = sessionLifetime
+	s.sessions.Cookie.Name = "rundesk_session"
+	s.sessions.ErrorFunc = func(w http.ResponseWriter, r *http.Request, err error) { s.newRequest(w, r).fail(err) }
+
+	s.router = s.routes()
+	crossOrigin := http.NewCrossOriginProtection()
+	crossOrigin.SetDenyHandler(s.bare(func(*request) error {
+		return fault.New(fault.Forbidden, "This form was sent from another site, so it was refused.")
+	}))
+	return withHeaders(crossOrigin.Handler(s.router))
+}
+
+func withHeaders(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; object-src 'none'; frame-ancestors 'none'")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		next.ServeHTTP(w, r)
+	})
+}
+
+type handler func(*request) error
+
+// bare serves a route that needs no database.
+func (s *server) bare(handle handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c := s.newRequest(w, r)
+		if err := fault.Catch(func() error { return handle(c) }); err != nil {
+			c.fail(err)
+		}
+	})
+}
+
+// withSession serves a route that anyone may ask for.
+func (s *server) withSession(handle handler) http.Handler {
+	inSession := s.sessions.LoadAndSave(s.bare(handle))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if err := s.Migrated(r.Context()); err != nil {
+			s.newRequest(w, r).fail(err)
+			return
+		}
+		inSession.ServeHTTP(w, r)
+	})
+}
+
+// inPortal serves a route for those who may enter the portal.
+func (s *server) inPortal(portal *catalog.Portal, handle handler) http.Handler {
+	return s.withSession(func(c *request) error {
+		if err := c.identify(c.param("tenant")); err != nil {
+			return err
+		}
+		switch {
+		case portal.Tenanted() && c.actor.TenantID == "":
+			return errNoPage // Another's tenant reads the same as one that does not exist.
+		case !portal.Admits(c.actor):
+			return fault.New(fault.Forbidden, "You do not have access to this part of %s.", s.AppName)
+		}
+		c.portal, c.root = portal, portal.Root(c.actor.TenantSlug)
+		return handle(c)
+	})
+}
+
+func health(c *request) error {
+	_, err := c.w.Write([]byte("ok\n"))
+	return err
+}
+
+func ready(c *request) error {
+	if err := c.Migrated(c.ctx); err != nil {
+		return err
+	}
+	if err := c.db.Exec("SELECT").Error; err != nil {
+		return err
+	}
+	return health(c)
+}

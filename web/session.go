@@ -1,0 +1,83 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+
+	"github.com/rundesk/rundesk/internal/accounts"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/views"
+)
+
+// The keys of a session.
+const (
+	userKey          = "user"
+	stampKey         = "stamp"
+	flashKey         = "flash"
+	flashToneKey     = "flash_tone"
+	usedSelectionKey = "used_selection"
+)
+
+// identify loads the signed-in actor, in the tenant with that slug if they belong there.
+func (c *request) identify(tenantSlug string) error {
+	userID := c.sessions.GetString(c.ctx, userKey)
+	if userID == "" {
+		return errSignedOut
+	}
+	actor, signedIn, err := c.accounts.Visitor(c.ctx, userID, c.sessions.GetString(c.ctx, stampKey), tenantSlug)
+	if err == nil && !signedIn {
+		return errSignedOut
+	}
+	c.actor = actor
+	return err
+}
+
+// flash leaves a message for the next page.
+func (c *request) flash(tone, text string) {
+	c.sessions.Put(c.ctx, flashKey, text)
+	c.sessions.Put(c.ctx, flashToneKey, tone)
+}
+
+func showLogin(c *request) error {
+	returnTo := c.ownURL(c.query.Get("return_to"), pageRoute, formRoute)
+	if c.identify("") == nil {
+		return c.redirect(cmp.Or(returnTo, "/"))
+	}
+	return c.render(http.StatusOK, views.LoginPage(views.Login{App: c.AppName, ReturnTo: returnTo}))
+}
+
+func signIn(c *request) error {
+	form, err := c.readForm(maxSmallForm)
+	if err != nil {
+		return err
+	}
+	returnTo := c.ownURL(cmp.Or(form.Get("return_to"), c.query.Get("return_to")), pageRoute, formRoute)
+	user, err := c.accounts.SignIn(c.ctx, form.Get("email"), form.Get("password"))
+	if fault.Is(err, fault.Invalid) {
+		return c.render(http.StatusUnprocessableEntity, views.LoginPage(views.Login{
+			App: c.AppName, Email: fault.Clean(form.Get("email"), 254), ReturnTo: returnTo,
+			Notice: views.Notice{Tone: "bad", Text: err.Error()},
+		}))
+	}
+	if err != nil {
+		return err
+	}
+	if err := c.accounts.SetZone(c.ctx, user, form.Get("time_zone")); err != nil {
+		return err
+	}
+	// A new id and nothing else carried over, whoever had the session before.
+	if err := c.sessions.Destroy(c.ctx); err != nil {
+		return err
+	}
+	c.sessions.Put(c.ctx, userKey, strconv.FormatInt(user.ID, 10))
+	c.sessions.Put(c.ctx, stampKey, accounts.Stamp(user))
+	return c.redirect(cmp.Or(returnTo, "/"))
+}
+
+func signOut(c *request) error {
+	if err := c.sessions.Destroy(c.ctx); err != nil {
+		return err
+	}
+	return c.redirect("/login")
+}

@@ -1,0 +1,103 @@
+package web
+
+import (
+	"errors"
+	"io"
+	"mime/multipart"
+
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/words"
+)
+
+const (
+	maxParts = 10_000
+	// Of a refused file, this much more is read for the sake of the fields after it.
+	maxSkipped = 8 << 20
+)
+
+// readInputs reads an action's form, streaming its files to storage, and gives
+// their ids as their fields' values. If it returns both values and an error,
+// the form can be shown again with them.
+func (a *actionRequest) readInputs() (forms.Values, error) {
+	parts, err := a.r.MultipartReader()
+	if err != nil {
+		values, err := a.readForm(maxFormBytes)
+		return forms.Values(values), err
+	}
+	reader := inputReader{actionRequest: a, values: forms.Values{}, uploads: forms.Values{}, textLeft: maxFormBytes}
+	var problems []error
+	for count := 0; ; count++ {
+		part, err := parts.NextPart()
+		if err == io.EOF { //nolint:errorlint // A body that was cut short gives a wrapped EOF.
+			break
+		}
+		if err != nil {
+			return nil, errBadForm
+		}
+		if count == maxParts {
+			return nil, fault.New(fault.TooLarge, "A form with files can have at most %s values.", words.Number(maxParts))
+		}
+		if err := reader.read(part); err != nil {
+			problem := fault.Merge(err)
+			if problem == nil || len(problem.Fields) == 0 {
+				return nil, err
+			}
+			problems = append(problems, &fault.Error{Code: fault.Invalid, Fields: problem.Fields})
+		}
+		if skipped, _ := io.CopyN(io.Discard, part, maxSkipped); skipped == maxSkipped {
+			if len(problems) == 0 {
+				return nil, errBadForm
+			}
+			a.w.Header().Set("Connection", "close")
+			break
+		}
+	}
+	for name, ids := range reader.uploads {
+		// A new file replaces the staged one, where there is room for only one.
+		if a.grant.Action.Form.Field(name).List {
+			ids = append(reader.values[name], ids...)
+		}
+		reader.values[name] = ids
+	}
+	return reader.values, errors.Join(problems...)
+}
+
+type inputReader struct {
+	*actionRequest
+	values, uploads forms.Values
+	textLeft        int64
+}
+
+func (r *inputReader) read(part *multipart.Part) error {
+	name := part.FormName()
+	if part.FileName() == "" {
+		text, err := io.ReadAll(io.LimitReader(part, r.textLeft+1))
+		if r.textLeft -= int64(len(text)); r.textLeft < 0 {
+			return errFormTooLarge(maxFormBytes)
+		}
+		if err != nil {
+			return errBadForm
+		}
+		// An empty file input arrives as an empty part.
+		if field := r.grant.Action.Form.Field(name); len(text) > 0 || field == nil || field.Kind != forms.File {
+			r.values[name] = append(r.values[name], string(text))
+		}
+		return nil
+	}
+	field := r.grant.Action.Form.Field(name)
+	if field == nil || field.Kind != forms.File {
+		return nil
+	}
+	if len(r.uploads[name]) == field.MaxItems {
+		return &fault.Error{Fields: map[string]string{name: "takes at most " + words.Count(field.MaxItems, "file", "files")}}
+	}
+	id, err := r.Dispatcher.Stage(r.ctx, r.grant, field, part.FileName(), part.Header.Get("Content-Type"), part)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errBadForm
+	}
+	if err == nil {
+		r.uploads[name] = append(r.uploads[name], id)
+	}
+	return err
+}
