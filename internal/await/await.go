@@ -1,0 +1,34 @@
+// Package await lets tests wait on a condition, and not for a time.
+package await
+
+import (
+	"testing"
+	"time"
+)
+
+// Patience is long enough for a loaded machine under the race detector. It
+// bounds a test that has already failed, and measures nothing.
+const Patience = 2 * time.Minute
+
+// Until returns once holds does, and fails the test if it never does.
+func Until(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(Patience)
+	for pause := time.Millisecond; !holds(); pause = min(2*pause, 50*time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+		time.Sleep(pause)
+	}
+}
+
+// Receive returns the next value from a channel, and fails the test if none comes.
+func Receive[T any](t testing.TB, what string, from <-chan T) (value T) {
+	t.Helper()
+	select {
+	case value = <-from:
+	case <-time.After(Patience):
+		t.Fatalf("gave up waiting for %s", what)
+	}
+	return value
+}
