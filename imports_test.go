@@ -1,0 +1,132 @@
+package rundesk_test
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/rundesk/rundesk"
+
+// mayImport is the architecture: what each package may import of the others.
+// A submission flows one way, web -> dispatch -> runstore <- jobs.
+var mayImport = map[string]string{
+	".":                            "interactions models web accounts blobs catalog database engine fault forms localpg",
+	"interactions":                 "models catalog fault forms",
+	"interactions/interactiontest": ". interactions models catalog dispatch engine fault forms runstore",
+	"web":                          "models static views accounts blobs catalog database dispatch fault forms records runstore words",
+	"views":                        "static",
+	"jobs":                         "models blobs catalog database fault payload runstore",
+	"models":                       "",
+	"migrations":                   "",
+	"static":                       "",
+
+	"internal/engine":   "jobs migrations static accounts blobs catalog database dispatch fault localpg payload runstore",
+	"internal/dispatch": "models blobs catalog database fault forms payload records runstore words",
+	"internal/runstore": "models database fault records",
+	"internal/payload":  "models blobs catalog fault forms",
+	"internal/accounts": "models catalog fault",
+	"internal/catalog":  "models fault forms records",
+	"internal/records":  "fault",
+	"internal/database": "fault",
+	"internal/blobs":    "forms",
+	"internal/forms":    "",
+	"internal/localpg":  "",
+	"internal/fault":    "",
+	"internal/words":    "",
+
+	"internal/pgtest":      "migrations localpg",
+	"internal/webtest":     "",
+	"internal/browsertest": "await",
+	"internal/await":       "",
+
+	// Applications see the public API alone.
+	"cmd/shop":      ". interactions models",
+	"docs/tutorial": ". interactions",
+}
+
+// sources calls visit with the folder and the imports of each Go file that is not a test.
+func sources(t *testing.T, visit func(path, folder string, imports []string)) {
+	t.Helper()
+	err := filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != "." && strings.HasPrefix(entry.Name(), ".") {
+			return filepath.SkipDir
+		}
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		var imports []string
+		for _, spec := range file.Imports {
+			imported, _ := strconv.Unquote(spec.Path.Value)
+			imports = append(imports, imported)
+		}
+		visit(path, filepath.ToSlash(filepath.Dir(path)), imports)
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestImportsFollowTheArchitecture(t *testing.T) {
+	checked := 0
+	sources(t, func(path, folder string, imports []string) {
+		for _, imported := range imports {
+			inside, ours := strings.CutPrefix(imported, module)
+			if !ours {
+				continue
+			}
+			checked++
+			name := strings.TrimPrefix(strings.TrimPrefix(inside, "/"), "internal/")
+			if name == "" {
+				name = "."
+			}
+			if !slices.Contains(strings.Fields(mayImport[folder]), name) {
+				t.Errorf("%s imports %s", path, imported)
+			}
+		}
+	})
+	if checked == 0 {
+		t.Fatal("no import of this module was found")
+	}
+}
+
+func TestViewsCannotQuery(t *testing.T) {
+	sources(t, func(path, folder string, imports []string) {
+		for _, imported := range imports {
+			if folder == "views" && (strings.Contains(imported, "gorm") || strings.Contains(imported, "sql") || strings.Contains(imported, "pgx")) {
+				t.Errorf("%s imports %s", path, imported)
+			}
+		}
+	})
+}
+
+func TestOnlyTheRootPackageReadsTheEnvironment(t *testing.T) {
+	// Applications and test helpers have settings of their own.
+	readers := []string{".", "cmd/shop", "internal/pgtest", "internal/browsertest"}
+	sources(t, func(path, folder string, _ []string) {
+		source := readFile(t, path)
+		if !slices.Contains(readers, folder) && (strings.Contains(source, "os.Getenv(") || strings.Contains(source, "os.LookupEnv(")) {
+			t.Errorf("%s reads the environment", path)
+		}
+	})
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}

@@ -1,0 +1,203 @@
+package interactions_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk"
+	ix "github.com/rundesk/rundesk/interactions"
+)
+
+type item struct {
+	ID     int64
+	Name   string
+	Weight float64
+}
+
+var everyItem = ix.Policy{Name: "all", Scope: ix.Everything}
+
+func nothing[In any](context.Context, *ix.Run[In], *item) error { return nil }
+
+func nothingElse(context.Context, *ix.Run[ix.NoInput], *item) error { return context.Canceled }
+
+func callNothing(context.Context, *ix.Run[ix.NoInput], *item, string) error { return nil }
+
+func action[In any](name string, options ...ix.Option) ix.Action[item] {
+	return ix.Action[item]{Name: name, Allow: ix.Admins, Do: ix.Async(ix.PerRecord("items."+name, nothing[In], options...))}
+}
+
+// faultsOf returns New's error. Nothing connects before a first query, so the URL need not lead anywhere.
+func faultsOf(t *testing.T, portals ...ix.Portal) string {
+	t.Helper()
+	app, err := rundesk.New(t.Context(), rundesk.Config{Portals: portals, DatabaseURL: "postgres:///none?host=" + t.TempDir()})
+	if err != nil {
+		return err.Error()
+	}
+	if err := app.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return ""
+}
+
+func portalOf(resources ...ix.Registration) ix.Portal {
+	return ix.Portal{Name: "admin", Path: "/admin", Allow: ix.Admins, Resources: resources}
+}
+
+func wantFaults(t *testing.T, got string, want ...string) {
+	t.Helper()
+	lines := strings.Split(got, "\n")[1:]
+	for _, fault := range want {
+		place, words, _ := strings.Cut(fault, ": ")
+		found := false
+		for _, line := range lines {
+			found = found || strings.HasPrefix(line, "  - "+place+": ") && strings.Contains(line, words)
+		}
+		if !found {
+			t.Errorf("no fault %q", fault)
+		}
+	}
+	if t.Failed() || len(lines) != len(want) {
+		t.Errorf("want %d faults, and got:\n%s", len(want), got)
+	}
+}
+
+type misspeltValidate struct{}
+
+func (misspeltValidate) Validate() error { return nil }
+
+func TestNewReportsEveryFaultyActionAtOnce(t *testing.T) {
+	type badTag struct {
+		Name string `form:"name,requird"`
+	}
+	type unstorable struct{ Callback func() }
+	type badPick struct {
+		Owner int64 `form:"owner,pick=owners"`
+	}
+	type badStorage struct {
+		File ix.File `form:"file,storage=tape"`
+	}
+	sqlOnly, badIcon := action[ix.NoInput]("sql-only"), action[ix.NoInput]("bad-icon")
+	sqlOnly.WhenSQL, badIcon.Icon = ix.Everything, "unicorn"
+
+	got := faultsOf(t, portalOf(ix.Resource[item]{
+		Name: "items", Policy: everyItem,
+		Record: []ix.Action[item]{action[ix.NoInput]("two-meanings")},
+		Bulk: []ix.Action[item]{
+			{Name: "no-work", Allow: ix.Admins},
+			{Name: "nil-work", Allow: ix.Admins, Do: ix.Async(ix.PerRecord[item, ix.NoInput]("items.nil", nil))},
+			{Name: "no-allow", Do: action[ix.NoInput]("no-allow").Do},
+			action[ix.NoInput]("twice"), action[ix.NoInput]("twice"),
+			{Name: "two-meanings", Allow: ix.Admins, Do: ix.Async(ix.PerRecord("items.other", nothingElse))},
+			{Name: "clash", Allow: ix.Admins, Do: ix.Async(ix.PerRecord("items.twice", nothingElse))},
+			action[badTag]("bad-tag"), action[unstorable]("unstorable"), action[badPick]("bad-pick"),
+			action[badStorage]("bad-storage"), action[misspeltValidate]("misspelt"),
+			action[ix.NoInput]("wrong-option", ix.Repeatable()),
+			action[ix.NoInput]("bad-chunk", ix.MaxChunk(0)),
+			action[ix.NoInput]("bad-queue", ix.Queue("Slow Jobs")),
+			{Name: "rollback", Allow: ix.Admins, Do: ix.Async(ix.External("items.call", callNothing, ix.OnFailure(ix.Transactional)))},
+			{Name: "no-rate", Allow: ix.Admins, Do: ix.Async(ix.External("items.rate", callNothing, ix.RateLimit(0, time.Second)))},
+			action[ix.NoInput]("Upper"), sqlOnly, badIcon,
+		},
+	}))
+	wantFaults(t, got,
+		"items.no-work: has no work",
+		"items.nil-work: has no work",
+		"items.no-allow: has no Allow",
+		"items.twice: is a duplicate name",
+		"items.two-meanings: is a duplicate name",
+		`items.clash: the run type "items.twice" is a duplicate name`,
+		"items.bad-tag: requird",
+		"items.unstorable: Callback",
+		`items.bad-pick: picks from "owners"`,
+		`items.bad-storage: the storage "tape"`,
+		"items.misspelt: its Validate method would never be called",
+		"items.wrong-option: Repeatable does not apply to PerRecord",
+		"items.bad-chunk: MaxChunk must be from 1 to 1000",
+		`items.bad-queue: the queue "Slow Jobs"`,
+		"items.rollback: External work cannot be Transactional",
+		"items.no-rate: RateLimit must be",
+		"items.Upper: lower-case",
+		"items.sql-only: has WhenSQL but no When",
+		`items.bad-icon: there is no Icon "unicorn"`,
+	)
+}
+
+func TestNewReportsEveryFaultyResourceAtOnce(t *testing.T) {
+	type pair struct {
+		Left  int `gorm:"primaryKey"`
+		Right int `gorm:"primaryKey"`
+	}
+	got := faultsOf(t, portalOf(
+		ix.Resource[item]{Name: "unscoped", Policy: ix.Policy{Name: "none"}},
+		ix.Resource[item]{Name: "narrowed-from-nothing", Policy: ix.Policy{}.Narrow("narrow", ix.Everything)},
+		ix.Resource[item]{Name: "unnamed", Policy: ix.Policy{Scope: ix.Everything}},
+		ix.Resource[item]{Name: "runs", Policy: everyItem},
+		ix.Resource[item]{Name: "twin", Policy: everyItem},
+		ix.Resource[item]{Name: "twin", Policy: everyItem},
+		ix.Resource[pair]{Name: "pairs", Policy: everyItem},
+		ix.Resource[item]{
+			Name: "items", Policy: everyItem, Order: "-age",
+			Columns: []ix.Column[item]{{Name: "colour"}, {Name: "id", Link: "owners"}},
+			Search:  []string{"title", "weight", "twin.name"},
+			Filters: []ix.Filter{
+				{Name: "size", Choices: ix.Choices("small")}, {Name: "name"},
+				{Name: "sort", Choices: ix.Choices("a"), Where: func(db *gorm.DB, _ string) *gorm.DB { return db }},
+			},
+			Parents: []ix.Parent{{Resource: "twin", Column: "twin_id"}, {Resource: "boxes", Column: "id"}},
+		},
+	))
+	wantFaults(t, got,
+		"unscoped: has no Scope",
+		"narrowed-from-nothing: has no Scope",
+		"unnamed: has no Name",
+		"runs: one of Rundesk's own pages",
+		"twin: is a duplicate name",
+		"pairs: a primary key of one column",
+		`items: Order names the unknown column "age"`,
+		`items: Columns names the unknown column "colour"`,
+		`items: links to "owners"`,
+		`items: unknown column "title"`,
+		`items: "weight", which is not text`,
+		`items: no column links to a resource "twin"`,
+		`items: Filters names the unknown column "size"`,
+		`items: the filter "name" has no Choices`,
+		`items: cannot be named "sort"`,
+		`items: Parents names the unknown column "twin_id"`,
+		`items: Parents names "boxes"`,
+	)
+}
+
+func TestNewReportsEveryFaultyPortalAtOnce(t *testing.T) {
+	items := []ix.Registration{ix.Resource[item]{Name: "items", Policy: everyItem}}
+	got := faultsOf(t,
+		ix.Portal{Name: "open", Path: "/t/{tenant}", Resources: items},
+		ix.Portal{Name: "inside", Path: "/t/special/more", Allow: ix.Admins, Resources: items},
+		ix.Portal{Name: "relative", Path: "admin", Allow: ix.Admins, Resources: items},
+		ix.Portal{Name: "login", Path: "/login", Allow: ix.Admins, Resources: items},
+		ix.Portal{Name: "bare", Path: "/bare", Allow: ix.Admins},
+	)
+	wantFaults(t, got,
+		"portal open: has no Allow",
+		"portal inside: overlaps",
+		"portal relative: must look like",
+		"portal login: cannot begin with /login",
+		"portal bare: has no Resources",
+	)
+	wantFaults(t, faultsOf(t), "Config.Portals: is empty")
+}
+
+func TestWorkMayBeSharedAcrossPlacementsAndPortals(t *testing.T) {
+	build := func() ix.Resource[item] {
+		tidy := ix.Action[item]{Name: "tidy", Allow: ix.Admins, Do: ix.Async(ix.PerRecord("items.tidy", nothingElse))}
+		return ix.Resource[item]{Name: "items", Policy: everyItem, Record: []ix.Action[item]{tidy}, Bulk: []ix.Action[item]{tidy}}
+	}
+	other := portalOf(build())
+	other.Name, other.Path = "other", "/other"
+	if got := faultsOf(t, portalOf(build()), other); got != "" {
+		t.Error(got)
+	}
+}

@@ -1,0 +1,94 @@
+// Package interactiontest tests an application's interactions through the real
+// pipeline: it submits as an actor, performs the run with the real executor
+// on real PostgreSQL, and returns how it ended.
+package interactiontest
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk"
+	"github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/engine"
+	"github.com/rundesk/rundesk/internal/fault"
+)
+
+// Desk is an application under test. It needs no accounts: actors are the values that the test gives.
+type Desk struct {
+	// DB is for arranging and checking the application's data.
+	DB *gorm.DB
+
+	t      testing.TB
+	engine *engine.Engine
+	actors *directory
+}
+
+// New checks the declarations, migrates the database, and closes everything
+// when the test ends. If config has no DatabaseURL, it starts an empty
+// PostgreSQL of the test's own, which takes a second or two.
+func New(t testing.TB, config rundesk.Config) *Desk {
+	t.Helper()
+	config.DataDir = tempDir(t)
+	if config.Logger == nil {
+		config.Logger = slog.New(slog.NewTextHandler(t.Output(), nil))
+	}
+	options, err := engine.FromConfig(config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := &Desk{t: t, actors: &directory{}}
+	options.Directory = d.actors
+	options.Local.Settings = map[string]string{"fsync": "off"}
+	if d.engine, err = engine.New(t.Context(), options); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := d.engine.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	if err := d.engine.Migrate(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	d.DB = d.engine.Pools.Pages.DB
+	return d
+}
+
+// tempDir is not t.TempDir, whose parent a server that does not run as root could not enter.
+func tempDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "interactiontest-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
+// SetActor changes what the worker learns of an actor from now on. Call it
+// from [Call.Meanwhile], or from the work, to test a permission that is revoked.
+func (d *Desk) SetActor(actor interactions.Actor) {
+	if actor.Zone == nil {
+		actor.Zone = time.UTC
+	}
+	d.actors.byID.Store(actorKey{actor.ID, actor.TenantID}, catalog.Actor(actor))
+}
+
+type actorKey struct{ id, tenantID string }
+
+type directory struct{ byID sync.Map }
+
+func (d *directory) Actor(_ context.Context, _ *gorm.DB, actorID, tenantID string) (catalog.Actor, error) {
+	actor, ok := d.byID.Load(actorKey{actorID, tenantID})
+	if !ok {
+		return catalog.Actor{}, fault.New(fault.Forbidden, "The test has set no such actor.")
+	}
+	return actor.(catalog.Actor), nil
+}

@@ -1,0 +1,136 @@
+package interactiontest_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk"
+	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/interactions/interactiontest"
+	"github.com/rundesk/rundesk/internal/pgtest"
+	"github.com/rundesk/rundesk/models"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+type shelf struct{ ID int64 }
+
+type book struct {
+	Code    string `gorm:"primaryKey"`
+	ShelfID int64
+	Stamps  int
+}
+
+type stamping struct {
+	Times int `form:"times,required,min=1" default:"2"`
+}
+
+type upload struct {
+	Text ix.File `form:"text,required,size=1KB"`
+}
+
+var clerk = ix.Actor{ID: "clerk", Roles: []string{"clerk"}}
+
+func newDesk(t *testing.T) *interactiontest.Desk {
+	t.Helper()
+	t.Parallel()
+	all := ix.Policy{Name: "all", Scope: ix.Everything}
+	stamp := ix.PerRecord("books.stamp", func(_ context.Context, r *ix.Run[stamping], b *book) error {
+		return r.DB.Model(b).Update("stamps", b.Stamps+r.Input.Times).Error
+	}, ix.OnFailure(ix.Continue))
+	echo := ix.Opaque("books.echo", func(ctx context.Context, r *ix.Run[upload]) (ix.Result, error) {
+		return ix.Download("echo.bin", "application/octet-stream", func(w io.Writer) error {
+			content, err := r.Input.Text.Open(ctx)
+			if err != nil {
+				return err
+			}
+			_, err = io.Copy(w, content)
+			return errors.Join(err, content.Close())
+		}), r.Logf(ctx, "got %s", r.Input.Text.Name)
+	})
+	desk := interactiontest.New(t, rundesk.Config{
+		DatabaseURL: pgtest.URL(t),
+		Migrate:     func(_ context.Context, db *gorm.DB) error { return db.AutoMigrate(&shelf{}, &book{}) },
+		Portals: []ix.Portal{{Name: "desk", Path: "/desk", Allow: ix.Members, Resources: []ix.Registration{
+			ix.Resource[shelf]{Name: "shelves", Policy: all},
+			ix.Resource[book]{
+				Name: "books", Policy: all, Parents: []ix.Parent{{Resource: "shelves", Column: "shelf_id"}},
+				Bulk:     []ix.Action[book]{{Name: "stamp", Allow: ix.Roles("clerk"), Do: ix.Async(stamp)}},
+				Resource: []ix.Action[ix.NoTarget]{{Name: "echo", Allow: ix.Members, Do: ix.Async(echo)}},
+			},
+		}}},
+	})
+	if err := desk.DB.Exec("INSERT INTO shelves VALUES (1), (2); INSERT INTO books VALUES ('a', 1, 0), ('b', 1, 0), ('c', 2, 0)").Error; err != nil {
+		t.Fatal(err)
+	}
+	return desk
+}
+
+func wantStamps(t *testing.T, desk *interactiontest.Desk, want string) {
+	t.Helper()
+	var got string
+	if err := desk.DB.Raw("SELECT string_agg(code || stamps, ' ' ORDER BY code) FROM books").Scan(&got).Error; err != nil || got != want {
+		t.Errorf("the books are %q (%v), want %q", got, err, want)
+	}
+}
+
+func TestANestedCallUsesDefaultsAndSeesWhatChangesMeanwhile(t *testing.T) {
+	desk := newDesk(t)
+	run, err := desk.Submit(interactiontest.Call{
+		Action: "books.stamp", As: clerk, Under: "shelves/1", All: true,
+		Meanwhile: func() { desk.DB.Exec("UPDATE books SET shelf_id = 2 WHERE code = 'b'") },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if run.Counts != (models.Counts{Total: 2, Succeeded: 1, Missing: 1}) || run.Failures[0].Key != "b" {
+		t.Errorf("got %+v", run)
+	}
+	wantStamps(t, desk, "a2 b0 c0")
+}
+
+func TestAnActorCanLoseARoleBeforeTheWork(t *testing.T) {
+	desk := newDesk(t)
+	run, err := desk.Submit(interactiontest.Call{
+		Action: "books.stamp", As: clerk, IDs: []string{"a"},
+		Meanwhile: func() { desk.SetActor(ix.Actor{ID: "clerk", Name: "Clerk", Roles: []string{"reader"}}) },
+	})
+	if err != nil || run.Outcome != "failed" || !strings.Contains(run.Error, "Clerk does not have permission") {
+		t.Errorf("got %+v, %v", run, err)
+	}
+	wantStamps(t, desk, "a0 b0 c0")
+}
+
+func TestFaultyInputsAreARefusalAndNotADenial(t *testing.T) {
+	desk := newDesk(t)
+	for field, call := range map[string]interactiontest.Call{
+		"times": {Action: "books.stamp", As: clerk, All: true, Input: url.Values{"times": {"0"}}},
+		"text":  {Action: "books.echo", As: clerk, Files: []interactiontest.File{{Field: "text", Name: "big", Content: make([]byte, 2000)}}},
+	} {
+		_, err := desk.Submit(call)
+		if refusal, ok := errors.AsType[*interactiontest.Refusal](err); !ok || refusal.Denied || refusal.Fields[field] == "" {
+			t.Errorf("%s gave %#v", call.Action, err)
+		}
+	}
+	wantStamps(t, desk, "a0 b0 c0")
+}
+
+func TestFilesGoInAndComeOut(t *testing.T) {
+	const content = "\x00\xff bytes"
+	run, err := newDesk(t).Submit(interactiontest.Call{
+		Action: "books.echo", As: clerk, Files: []interactiontest.File{{Field: "text", Name: "in.bin", Content: []byte(content)}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if run.File == nil || run.File.Name != "echo.bin" || string(run.File.Content) != content || strings.Join(run.Log, "|") != "got in.bin" {
+		t.Errorf("got %+v", run)
+	}
+}

@@ -1,0 +1,196 @@
+package interactiontest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/dispatch"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Call is a form as someone would fill it in.
+type Call struct {
+	// Action is the resource's name and the action's: "orders.archive".
+	Action string
+	// As is the actor. An empty ID or Name is filled in.
+	As interactions.Actor
+	// Portal is a portal's name. The default is the first that the actor may enter.
+	Portal string
+	// Under is the parent of a nested route, as in its path: "customers/7".
+	Under string
+
+	// IDs are the ticked records. As on a form, those that are out of scope or
+	// refused already are left out of the run.
+	IDs []string
+	// All selects every record that matches Search and Filters instead.
+	All     bool
+	Search  string
+	Filters map[string]string
+
+	// Input is what is typed into the form, over its defaults.
+	Input url.Values
+	Files []File
+
+	// Meanwhile is called once a background run is stored, before it is performed.
+	Meanwhile func()
+}
+
+// File is an upload for the input named Field.
+type File struct {
+	Field   string
+	Name    string
+	Content []byte
+}
+
+// Refusal is the error for a call that made no run, in the words that staff would read.
+type Refusal struct {
+	Message string
+	// Fields holds what is wrong with each faulty input, by name.
+	Fields map[string]string
+	// Denied is set if the actor may not run the action, or cannot see its record.
+	Denied bool
+}
+
+func (r *Refusal) Error() string { return (&fault.Error{Message: r.Message, Fields: r.Fields}).Error() }
+
+// Submit sends a call through dispatch, performs its run to the end, and
+// returns it. A run that failed is not an error. The error is a [*Refusal], or
+// an unexpected one from inline work or an input's methods.
+func (d *Desk) Submit(call Call) (*Run, error) {
+	d.t.Helper()
+	ctx := d.t.Context()
+	call.As.ID, call.As.Name = cmp.Or(call.As.ID, "test"), cmp.Or(call.As.Name, "The test's actor")
+	d.SetActor(call.As)
+	run, err := d.dispatch(ctx, call)
+	if safe := fault.Merge(err); safe != nil {
+		return nil, &Refusal{Message: safe.Message, Fields: safe.Fields, Denied: safe.Code == fault.Forbidden || safe.Code == fault.NotFound}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if run.Active() && call.Meanwhile != nil {
+		call.Meanwhile()
+	}
+	ended, err := d.drain(ctx, run.ID)
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	return ended, nil
+}
+
+func (d *Desk) dispatch(ctx context.Context, call Call) (*models.Run, error) {
+	dispatcher := d.engine.Dispatcher
+	grant, err := d.grant(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	submission := dispatch.Submission{Subject: grant.Subject(), Origin: "test", Token: uuid.NewString()}
+	switch grant.Action.Placement {
+	case catalog.OnRecord:
+		submission.Record = &call.IDs[0]
+	case catalog.InBulk:
+		choice := dispatch.Choice{Ticked: call.IDs}
+		if call.All {
+			choice = dispatch.Choice{Match: &catalog.Match{Search: call.Search, Filters: call.Filters}}
+		}
+		selection, err := dispatcher.Freeze(ctx, grant, choice)
+		if err != nil {
+			return nil, err
+		}
+		submission.Token = selection.ID
+	case catalog.OnResource:
+	}
+	_, record, err := dispatcher.Targets(ctx, grant, submission.Token, submission.Record, nil)
+	if err != nil {
+		return nil, err
+	}
+	if submission.Input, err = dispatcher.Defaults(ctx, grant, record, nil); err != nil {
+		return nil, err
+	}
+	for name := range call.Input {
+		d.field(grant, name)
+	}
+	maps.Copy(submission.Input, call.Input)
+	for _, file := range call.Files {
+		id, err := dispatcher.Stage(ctx, grant, d.field(grant, file.Field), file.Name, "", bytes.NewReader(file.Content))
+		if err != nil {
+			return nil, err
+		}
+		submission.Input[file.Field] = append(submission.Input[file.Field], id)
+	}
+	receipt, err := dispatcher.Submit(ctx, submission)
+	return receipt.Run, err
+}
+
+// field stops a test that misnames an input: a form would ignore it, and the test might pass.
+func (d *Desk) field(grant *catalog.Grant, name string) *forms.Field {
+	field := grant.Action.Form.Field(name)
+	if field == nil {
+		d.t.Fatalf("the action %s has no input %q", grant.Action.Name, name)
+	}
+	return field
+}
+
+func (d *Desk) grant(ctx context.Context, call Call) (*catalog.Grant, error) {
+	actor, err := d.actors.Actor(ctx, d.DB, call.As.ID, call.As.TenantID)
+	if err != nil {
+		return nil, err
+	}
+	resourceName, actionName, _ := strings.Cut(call.Action, ".")
+	placements := []catalog.Placement{catalog.InBulk, catalog.OnResource}
+	if len(call.IDs) == 1 && !call.All {
+		placements = []catalog.Placement{catalog.OnRecord, catalog.InBulk}
+	}
+	var portal *catalog.Portal
+	var action *catalog.Action
+	for _, candidate := range d.engine.Dispatcher.Catalog.Portals {
+		if portal != nil && portal.Admits(actor) || call.Portal != "" && call.Portal != candidate.Name {
+			continue
+		}
+		resource := candidate.Resource(resourceName)
+		if found := cmp.Or(resource.Action(actionName, placements[0]), resource.Action(actionName, placements[1])); found != nil {
+			portal, action = candidate, found
+		}
+	}
+	// Not a Refusal, or a test of a denial would pass on a misspelt name.
+	if action == nil {
+		d.t.Fatalf("no portal has an action %q that takes %d IDs", call.Action, len(call.IDs))
+	}
+	view, err := portal.View(actor, resourceName)
+	if parent, key, nested := strings.Cut(call.Under, "/"); err == nil && nested {
+		view, err = view.Under(d.DB.WithContext(ctx), parent, key)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return view.Grant(action)
+}
+
+func (d *Desk) drain(ctx context.Context, runID string) (*Run, error) {
+	for {
+		run, err := runstore.Get(d.DB.WithContext(ctx), runID)
+		switch {
+		case err != nil:
+			return nil, err
+		case !run.Active():
+			return d.report(ctx, run)
+		case run.State != models.Pending:
+			return nil, fmt.Errorf("the run was left %s; see the log above", run.State)
+		case !d.engine.Worker.Perform(ctx, runstore.Job{RunID: run.ID, LockVersion: run.LockVersion}):
+			return nil, errors.New("the worker would not take the run; see the log above")
+		}
+	}
+}
