@@ -21,3 +21,7 @@ tasks:
   bench:
     desc: Run each benchmark once
     cmd: go test -run '^$' -bench . -benchtime 1x -timeout 30m ./cmd/shop
+
+  chaos:
+    desc: Run the fault suite for at least 500 faults; to replay a seed, add -- -seed N
+    cmd: go test ./internal/chaos -v -count 1 -timeout 35m -faults 500 -seed 0 {{.CLI_ARGS}}

@@ -1,0 +1,148 @@
+//go:build unix
+
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk"
+	ix "github.com/rundesk/rundesk/interactions"
+)
+
+// receiverVariable holds the receiver's address. It turns the test binary into the application.
+const receiverVariable = "CHAOS_RECEIVER"
+
+type item struct {
+	ID  int64
+	Job string
+}
+
+// order is every job's form. Effects carry the job's name and not the run's
+// id, so that two runs of one submission show as a repeat.
+type order struct {
+	Job       string `form:"job,required"`
+	FailEvery int64  `form:"fail_every"`
+}
+
+func (o order) fails(id int64) bool { return o.FailEvery > 0 && id%o.FailEvery == 0 }
+
+func application() rundesk.Config {
+	items := ix.Resource[item]{Name: "items", Policy: ix.Policy{Name: "all", Scope: ix.Everything}}
+	for _, k := range kinds {
+		k.declare(&items, k.name)
+	}
+	return rundesk.Config{Portals: []ix.Portal{
+		{Name: "admin", Path: "/admin", Allow: ix.Admins, Resources: []ix.Registration{items, ix.Runs()}},
+	}}
+}
+
+// declaration adds a kind of work to the application.
+type declaration func(items *ix.Resource[item], name string)
+
+func inBulk(work func(name string) ix.Work[item]) declaration {
+	return func(items *ix.Resource[item], name string) {
+		items.Bulk = append(items.Bulk, ix.Action[item]{Name: name, Allow: ix.Admins, Do: work(name)})
+	}
+}
+
+func inline() declaration {
+	return inBulk(func(string) ix.Work[item] {
+		return ix.Execute(func(ctx context.Context, r *ix.Run[order], record *item) (ix.Result, error) {
+			return ix.Result{}, update(ctx, r, record)
+		})
+	})
+}
+
+func perRecord(policy ix.FailurePolicy) declaration {
+	return inBulk(func(name string) ix.Work[item] { return ix.Async(ix.PerRecord(name, update, ix.OnFailure(policy))) })
+}
+
+const concurrency = 4
+
+func external(options ...ix.Option) declaration {
+	options = append(options, ix.OnFailure(ix.Continue), ix.Concurrency(concurrency), ix.Retries(20, time.Millisecond))
+	return inBulk(func(name string) ix.Work[item] { return ix.Async(ix.External(name, notify, options...)) })
+}
+
+func opaque(options ...ix.Option) declaration {
+	return func(items *ix.Resource[item], name string) {
+		items.Resource = append(items.Resource,
+			ix.Action[ix.NoTarget]{Name: name, Allow: ix.Admins, Do: ix.Async(ix.Opaque(name, walk, options...))})
+	}
+}
+
+// Work takes time, so that a run spans several chunks and leaves the processor to others.
+const (
+	recordTime = 5 * time.Millisecond
+	stepTime   = 100 * time.Millisecond
+	steps      = 6
+)
+
+// update fails only after it has written.
+func update(_ context.Context, r *ix.Run[order], record *item) error {
+	if err := write(r.DB, r.Input.Job, record.ID); err != nil {
+		return err
+	}
+	time.Sleep(recordTime)
+	if r.Input.fails(record.ID) {
+		return ix.Failf("This item fails.")
+	}
+	return nil
+}
+
+func write(db *gorm.DB, job string, id int64) error {
+	return db.Exec("UPDATE items SET job = ? WHERE id = ?", job, id).Error
+}
+
+func notify(ctx context.Context, r *ix.Run[order], record *item, key string) error {
+	return call(ctx, r.Input, record.ID, key)
+}
+
+// started is the item number under which opaque work reports its start. Its steps follow from 1.
+const started = 0
+
+func walk(ctx context.Context, r *ix.Run[order]) (ix.Result, error) {
+	if err := call(ctx, r.Input, started, ""); err != nil {
+		return ix.Result{}, err
+	}
+	done, err := ix.LastCheckpoint[int64](r)
+	for err == nil && done < steps {
+		time.Sleep(stepTime)
+		done++
+		if err = call(ctx, r.Input, done, ""); err == nil {
+			err = ix.SaveCheckpoint(ctx, r, done)
+		}
+	}
+	return ix.Flash("%s", r.Input.Job), err
+}
+
+// With no idle connections, Go's client never resends a request by itself.
+var outside = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+
+func call(ctx context.Context, o order, id int64, key string) error {
+	query := url.Values{"job": {o.Job}, "item": {strconv.FormatInt(id, 10)}, "key": {key}, "refuse": {strconv.FormatBool(o.fails(id))}}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, os.Getenv(receiverVariable)+"?"+query.Encode(), nil)
+	if err != nil {
+		return err
+	}
+	reply, err := outside.Do(request)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	switch reply.StatusCode {
+	case http.StatusNoContent:
+		return nil
+	case http.StatusServiceUnavailable:
+		return ix.Temporary(fmt.Errorf("the receiver answered %s", reply.Status))
+	}
+	return ix.Failf("The receiver refused.")
+}

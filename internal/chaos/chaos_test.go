@@ -1,0 +1,68 @@
+//go:build unix
+
+// Package chaos is the fault suite. It submits every kind of work to real
+// processes, breaks them while they work, and then holds what PostgreSQL's
+// triggers and a loopback receiver saw against Rundesk's promises.
+//
+// To add a kind of work, add a row to kinds. To add a fault, add one to faults.
+package chaos
+
+import (
+	"context"
+	"flag"
+	"math/rand/v2"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rundesk/rundesk"
+)
+
+var (
+	seedFlag   = flag.Uint64("seed", 1, "decides the jobs and the faults, but not their timing; 0 picks one")
+	faultsFlag = flag.Int("faults", 30, "the fewest faults to deliver")
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(receiverVariable) != "" {
+		rundesk.Main(application())
+	}
+	os.Exit(m.Run())
+}
+
+func TestEveryPromiseHoldsThroughFaults(t *testing.T) {
+	seed := *seedFlag
+	for seed == 0 {
+		seed = rand.Uint64N(1_000_000)
+	}
+	t.Logf("seed %d", seed)
+	began := time.Now()
+	c := newCluster(t)
+
+	storm, calm := context.WithCancel(t.Context())
+	var lanes sync.WaitGroup
+	defer lanes.Wait()
+	defer calm()
+	var streams uint64
+	random := func() *rand.Rand { streams++; return rand.New(rand.NewPCG(seed, streams)) }
+	lane := func(name string, run func(context.Context, *testing.T, *rand.Rand)) {
+		own := random()
+		lanes.Go(func() {
+			defer calm() // A lane returns early only if it has failed.
+			t.Run(name, func(t *testing.T) { run(storm, t, own) })
+		})
+	}
+	lane("background jobs", c.submitBackground)
+	lane("inline jobs", c.submitInline)
+	for _, n := range c.nodes {
+		lane("faults of "+n.name, n.suffer)
+	}
+	c.direct(storm, t, random(), *faultsFlag)
+	calm()
+	lanes.Wait()
+
+	c.drain(t)
+	c.judge(t)
+	c.report(t, time.Since(began))
+}

@@ -1,0 +1,133 @@
+//go:build unix
+
+package chaos
+
+import (
+	"slices"
+	"strings"
+
+	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/models"
+)
+
+// kind is one kind of work: how it is declared, what it is given, and what it promises.
+type kind struct {
+	name    string
+	declare declaration
+	inline  bool
+	// Of a job's targets, which have consecutive ids, those divisible by failEvery fail.
+	targets, failEvery int64
+	promise            func(*evidence)
+}
+
+var kinds = []*kind{
+	{name: "continue", declare: perRecord(ix.Continue), targets: 120, failEvery: 23, promise: allButFailures},
+	{name: "halt", declare: perRecord(ix.Halt), targets: 150, promise: allBeforeFailure},
+	{name: "halt-failing", declare: perRecord(ix.Halt), targets: 150, failEvery: 150, promise: allBeforeFailure},
+	{name: "transactional", declare: perRecord(ix.Transactional), targets: 80, promise: allOrNothing},
+	{name: "transactional-failing", declare: perRecord(ix.Transactional), targets: 80, failEvery: 80, promise: allOrNothing},
+	{name: "external", declare: external(), targets: 30, failEvery: 13, promise: calledAtMostOnce},
+	{name: "external-idempotent", declare: external(ix.Idempotent()), targets: 30, failEvery: 13, promise: calledWithOneKey},
+	{name: "opaque", declare: opaque(), promise: startedAtMostOnce},
+	{name: "opaque-repeatable", declare: opaque(ix.Repeatable()), promise: walkedToTheEnd},
+	{name: "inline", declare: inline(), inline: true, targets: 20, promise: allOrNothing},
+	{name: "inline-failing", declare: inline(), inline: true, targets: 20, failEvery: 20, promise: leftNoTrace},
+}
+
+func allButFailures(e *evidence) {
+	good, bad := e.job.split()
+	e.updatedOnce(good)
+	e.ended(models.Completed, len(good), bad, nil)
+}
+
+func allBeforeFailure(e *evidence) {
+	good, bad := e.job.split()
+	state := models.Completed
+	if len(bad) > 0 {
+		state, good, bad = models.Failed, good[:bad[0]-e.job.first], bad[:1]
+	}
+	e.updatedOnce(good)
+	e.ended(state, len(good), bad, nil)
+}
+
+func allOrNothing(e *evidence) {
+	good, bad := e.job.split()
+	state := models.Completed
+	if len(bad) > 0 {
+		state, good, bad = models.Failed, nil, bad[:1]
+	}
+	e.updatedOnce(good)
+	e.ended(state, len(good), bad, nil)
+}
+
+func leftNoTrace(e *evidence) {
+	e.updatedOnce(nil)
+	if e.run != nil {
+		e.broken("failed inline work left a run")
+	}
+}
+
+// calledAtMostOnce lets a target be uncertain whether or not its call arrived. No other may lack its call.
+func calledAtMostOnce(e *evidence) {
+	uncertain := e.listed[models.TargetUncertain]
+	for _, id := range e.job.ids() {
+		if calls := len(e.calls[id]); calls > 1 {
+			e.broken("an outside call was repeated: item %d, %d times", id, calls)
+		} else if calls == 0 && !slices.Contains(uncertain, id) {
+			e.broken("a call never arrived, and is not uncertain: item %d", id)
+		}
+	}
+	good, bad := e.job.split()
+	isUncertain := func(id int64) bool { return slices.Contains(uncertain, id) }
+	e.ended(models.Completed, len(slices.DeleteFunc(good, isUncertain)), slices.DeleteFunc(bad, isUncertain), uncertain)
+	e.uncertainOnlyIfInterrupted()
+}
+
+func calledWithOneKey(e *evidence) {
+	itemOf := map[string]int64{}
+	for _, id := range e.job.ids() {
+		keys := slices.Compact(slices.Clone(e.calls[id]))
+		if len(keys) != 1 || keys[0] == "" {
+			e.broken("a call did not arrive under one key: item %d has %q", id, keys)
+		} else if other, taken := itemOf[keys[0]]; taken {
+			e.broken("two targets share a key: items %d and %d", other, id)
+		} else {
+			itemOf[keys[0]] = id
+		}
+	}
+	// A refusal does not say what became of an earlier, unanswered call. A success does.
+	good, bad := e.job.split()
+	uncertain := slices.DeleteFunc(slices.Clone(bad), func(id int64) bool { return !slices.Contains(e.listed[models.TargetUncertain], id) })
+	bad = slices.DeleteFunc(bad, func(id int64) bool { return slices.Contains(uncertain, id) })
+	e.ended(models.Completed, len(good), bad, uncertain)
+	e.uncertainOnlyIfInterrupted()
+}
+
+func startedAtMostOnce(e *evidence) {
+	for step, calls := range e.calls {
+		if len(calls) > 1 {
+			e.broken("work that is not repeatable was repeated: step %d, %d times", step, len(calls))
+		}
+	}
+	if e.run != nil && e.interruptions > 0 && strings.Contains(e.run.Error, "interrupted") {
+		e.ended(models.Failed, 0, nil, nil)
+		return
+	}
+	walkedToTheEnd(e)
+}
+
+func walkedToTheEnd(e *evidence) {
+	repeats := 0
+	for step := int64(1); step <= steps; step++ {
+		if repeats += len(e.calls[step]) - 1; len(e.calls[step]) == 0 {
+			e.broken("a step was skipped: %d", step)
+		}
+	}
+	// Going on from a checkpoint redoes at most the one step after it.
+	if starts := len(e.calls[started]); repeats >= starts || starts > e.interruptions+1 {
+		e.broken("work was redone for no reason: %d starts and %d repeated steps after %d interruptions", starts, repeats, e.interruptions)
+	}
+	if e.ended(models.Completed, 0, nil, nil); e.run != nil && (e.run.Result == nil || e.run.Result.Message != e.job.Job) {
+		e.broken("the result is wrong: %+v", e.run.Result)
+	}
+}
