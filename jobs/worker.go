@@ -7,6 +7,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -72,7 +73,7 @@ func (w *Worker) Run(ctx context.Context) error {
 		queues[queue] = river.QueueConfig{MaxWorkers: w.config.Slots}
 	}
 	control := w.config.Pools.Control
-	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(control.SQL, control.Pgx), &river.Config{
+	client, err := w.start(ctx, riverdatabasesql.NewWithPgxListener(control.SQL, control.Pgx), &river.Config{
 		Schema: runstore.Schema, Workers: workers, Queues: queues,
 		Logger:        slog.New(warningsOnly{w.config.Log.Handler()}),
 		FetchCooldown: 2 * time.Millisecond, FetchPollInterval: 200 * time.Millisecond,
@@ -80,14 +81,8 @@ func (w *Worker) Run(ctx context.Context) error {
 		JobTimeout: -1, SoftStopTimeout: stopBudget,
 		CompletedJobRetentionPeriod: time.Hour,
 	})
-	if err != nil {
+	if client == nil {
 		return err
-	}
-	if err := client.Start(ctx); err != nil {
-		if ctx.Err() != nil {
-			return nil //nolint:nilerr // Told to stop before it had started.
-		}
-		return fmt.Errorf("start the worker: %w", err)
 	}
 	var sweeping sync.WaitGroup
 	sweeping.Go(func() { w.reapUntil(ctx) })
@@ -100,6 +95,27 @@ func (w *Worker) Run(ctx context.Context) error {
 	}
 	sweeping.Wait()
 	return nil
+}
+
+// start outlasts a database that is briefly away, as the running worker does.
+// It returns no client and no error if ctx ends first.
+func (w *Worker) start(ctx context.Context, driver *riverdatabasesql.Driver, config *river.Config) (*river.Client[*sql.Tx], error) {
+	for try := 1; ; try++ {
+		client, err := river.NewClient(driver, config)
+		if err != nil {
+			return nil, err
+		}
+		switch err = client.Start(ctx); {
+		case err == nil:
+			return client, nil
+		case ctx.Err() != nil:
+			return nil, nil
+		case !database.Transient(err):
+			return nil, fmt.Errorf("start the worker: %w", err)
+		}
+		w.config.Log.Warn("could not start the worker yet", "error", err)
+		_ = sleep(ctx, backoff(try)) // The next try sees that ctx has ended.
+	}
 }
 
 // Perform claims the run that a job offers, and works on it until it ends or
