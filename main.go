@@ -35,7 +35,8 @@ func Main(config Config) {
 	if err == nil {
 		os.Exit(0)
 	}
-	if database.Unreachable(err) {
+	// Not for every network error: the address to listen on may be taken, or a command may call elsewhere.
+	if database.Unreachable(err) && database.FromPostgres(err) {
 		err = fmt.Errorf("cannot reach PostgreSQL; check DATABASE_URL: %w", err)
 	}
 	fmt.Fprintf(os.Stderr, "%s: %v\n", programName(), err)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/accounts"
@@ -102,7 +103,7 @@ func (c *Config) settings() []setting {
 	return []setting{
 		url,
 		textSetting("RUNDESK_ADDR", "address to listen on", &c.Addr, "127.0.0.1:8080", checkAddr),
-		textSetting("RUNDESK_DATA_DIR", "folder of the local PostgreSQL", &c.DataDir, ".rundesk", anyText),
+		textSetting("RUNDESK_DATA_DIR", "folder of the local PostgreSQL", &c.DataDir, ".rundesk", checkFolder),
 		textSetting("RUNDESK_POSTGRES_BIN", "folder with postgres and initdb", &c.PostgresBin, "", anyText),
 		async,
 		textSetting("RUNDESK_QUEUE", "queues to work on, with commas; the first takes run types that name none", &c.Queue, "", checkQueues),
@@ -115,7 +116,7 @@ func (c *Config) settings() []setting {
 		durationSetting("RUNDESK_ASYNC_TIMEOUT_MAX", "longest background run", &c.AsyncTimeoutMax, 24*time.Hour),
 		textSetting("RUNDESK_STORAGE", "where files are kept", &c.DefaultStorage, engine.PostgresStorage, c.checkStorage),
 		textSetting("RUNDESK_ASYNC_STORAGE", "where the files of background runs are kept", &c.AsyncStorage, "", c.checkStorage),
-		textSetting("RUNDESK_FILES_DIR", "folder of the storage named directory", &c.FilesDir, "", anyText),
+		textSetting("RUNDESK_FILES_DIR", "folder of the storage named directory", &c.FilesDir, "", checkFolder),
 	}
 }
 
@@ -125,6 +126,13 @@ func checkAddr(addr string) error {
 		_, err = strconv.ParseUint(port, 10, 16)
 	}
 	return unless(err == nil, errors.New("must be a host and a port, such as 127.0.0.1:8080"))
+}
+
+// checkFolder passes a path with nothing at it, since a folder is made when first needed.
+func checkFolder(path string) error {
+	info, err := os.Stat(path)
+	isFile := err == nil && !info.IsDir() || errors.Is(err, syscall.ENOTDIR)
+	return unless(!isFile, errors.New("must be a folder, and a file is in its way"))
 }
 
 func splitQueues(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
