@@ -100,7 +100,6 @@ func (q Query) Page(request PageRequest) (Page, error) {
 	for _, key := range keys {
 		if record, ok := byKey[key]; ok {
 			page.Records = append(page.Records, record)
-			delete(byKey, key) // A scope that joins may repeat a record.
 		}
 	}
 	return page, err

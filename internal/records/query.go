@@ -54,48 +54,76 @@ func (q Query) Where(condition clause.Expression) Query {
 	return q.layer(q.source().Where(condition))
 }
 
-var errNoCondition = errors.New("a scope added no condition (a zero value in a struct condition adds none); " +
-	"to allow every record, return interactions.Everything(db, actor)")
+var (
+	errNoCondition = errors.New("a scope added no condition (a zero value in a struct condition adds none); " +
+		"to allow every record, return interactions.Everything(db, actor)")
+	errRawScope = errors.New("a scope cannot replace the query with Raw, or its tables with a From clause; use Where or Joins")
+)
 
 // Scope narrows the set by an application's function. One that adds no
 // condition is taken for a mistake, and makes the query fail.
 func (q Query) Scope(scope func(*gorm.DB) *gorm.DB) Query {
-	var narrowed *gorm.DB
-	err := fault.Catch(func() error {
-		// A session of its own, so that nothing the function returned is shared.
-		narrowed = scope(q.source()).Session(&gorm.Session{Initialized: true})
-		return narrowed.Error
+	var added *gorm.Statement
+	err := fault.Catch(func() (err error) {
+		added, err = q.addedBy(scope)
+		return err
 	})
-	if err == nil && !q.hasCondition(narrowed) {
-		err = errNoCondition
-	}
 	if err != nil {
 		q.err = errors.Join(q.err, err)
 		return q
 	}
+	// Only the clauses are taken: a function that ignored its argument, or named
+	// a table, would otherwise escape the layers beneath it.
+	narrowed := q.source()
+	narrowed.Statement.Clauses, narrowed.Statement.Joins = added.Clauses, added.Joins
 	bracketRawConditions(narrowed.Statement)
-	q.withDeleted = q.withDeleted || narrowed.Statement.Unscoped
-	// A function that ignored its argument would otherwise escape the layers beneath it.
-	beneath := q.source().Statement
-	narrowed.Statement.Model, narrowed.Statement.Table, narrowed.Statement.TableExpr =
-		beneath.Model, beneath.Table, beneath.TableExpr
-	return q.layer(narrowed)
+	q.withDeleted = q.withDeleted || added.Unscoped
+	if !hasJoins(added) {
+		return q.layer(narrowed)
+	}
+	// A join may repeat a record, so it only says which keys belong.
+	key := q.Table.KeyColumn()
+	keys := q.layer(narrowed).source().Unscoped().Select("?", key).Session(&gorm.Session{})
+	return q.Where(clause.Expr{SQL: "? IN (?)", Vars: []any{key, keys}})
+}
+
+// addedBy returns a statement of its own with what a function adds. That takes
+// a dry run, because GORM applies what is given through Scopes only then.
+func (q Query) addedBy(scope func(*gorm.DB) *gorm.DB) (*gorm.Statement, error) {
+	given := scope(q.source()).Session(&gorm.Session{Initialized: true})
+	if given.Statement.SQL.Len() > 0 {
+		return nil, errRawScope
+	}
+	given.Statement.Model, given.Statement.Table, given.Statement.TableExpr = nil, q.Table.alias, nil
+	built := given.Session(&gorm.Session{DryRun: true}).Unscoped().Find(q.newSlice().Interface())
+	added := built.Statement
+	added.Unscoped = given.Statement.Unscoped
+	delete(added.Clauses, "SELECT")
+	if from, ok := added.Clauses["FROM"].Expression.(clause.From); ok && len(from.Tables) > 0 {
+		return nil, errRawScope
+	}
+	if len(added.Joins) > 0 {
+		// The dry run wrote the joins into FROM, and the real one will again.
+		delete(added.Clauses, "FROM")
+		if from, ok := given.Statement.Clauses["FROM"]; ok {
+			added.Clauses["FROM"] = from
+		}
+	}
+	if _, ok := added.Clauses["WHERE"]; !ok && !hasJoins(added) && built.Error == nil {
+		return nil, errNoCondition
+	}
+	return added, built.Error
+}
+
+func hasJoins(statement *gorm.Statement) bool {
+	from, _ := statement.Clauses["FROM"].Expression.(clause.From)
+	return len(statement.Joins)+len(from.Joins) > 0
 }
 
 func (q Query) layer(narrowed *gorm.DB) Query {
 	// Soft deletion is applied once, outside every layer.
 	q.from = narrowed.Unscoped().Select(narrowed.Statement.Quote(q.Table.alias) + ".*").Session(&gorm.Session{})
 	return q
-}
-
-func (q Query) hasCondition(db *gorm.DB) bool {
-	if _, ok := db.Statement.Clauses["WHERE"]; ok || len(db.Statement.Joins) > 0 {
-		return true
-	}
-	// Conditions given through Scopes appear only when the statement is built.
-	built := db.Session(&gorm.Session{DryRun: true}).Unscoped().Find(q.newSlice().Interface())
-	_, ok := built.Statement.Clauses["WHERE"]
-	return ok || strings.Contains(built.Statement.SQL.String(), " JOIN ")
 }
 
 // bracketRawConditions covers what GORM misses: it brackets raw SQL only when
