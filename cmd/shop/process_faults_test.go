@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"syscall"
 
@@ -23,7 +22,7 @@ const ofAcme = "tenant_id = (SELECT id FROM rundesk.tenants WHERE slug = 'acme')
 func (in *installation) archiveUpTo(visitor *webtest.Visitor, order int) (runID string, release func()) {
 	in.Helper()
 	release = in.hold(fmt.Sprintf("SELECT FROM orders WHERE id = %d FOR UPDATE", order))
-	runID = submitOnAll(visitor, "archive", url.Values{"reason": {"old"}})
+	runID = archiveEveryOrder(visitor)
 	in.awaitBlocked("orders")
 	return runID, release
 }
@@ -103,7 +102,7 @@ func terminationHandsBack(in *installation) {
 
 func terminationWhileStarting(in *installation) {
 	in.seed(pgtest.EmptyURL(in.T), "50")
-	id := submitOnAll(in.signIn(in.start("web")), "archive", url.Values{"reason": {"old"}})
+	id := archiveEveryOrder(in.signIn(in.start("web")))
 	// Each table stops the start at another place.
 	for _, stop := range []struct{ role, table string }{
 		{"serve", "shop_versions"}, {"serve", "rundesk.users"}, {"worker", "rundesk.river_queue"},
@@ -126,7 +125,7 @@ func terminationWhileStarting(in *installation) {
 
 func startIsRetried(in *installation) {
 	in.seed(pgtest.EmptyURL(in.T), "50")
-	id := submitOnAll(in.signIn(in.start("web")), "archive", url.Values{"reason": {"old"}})
+	id := archiveEveryOrder(in.signIn(in.start("web")))
 	release := in.hold("LOCK rundesk.river_queue")
 	worker := in.start("worker")
 	in.awaitBlocked("river_queue")
@@ -142,7 +141,7 @@ func attemptLimitEndsRun(in *installation) {
 	in.seed(pgtest.EmptyURL(in.T), "50")
 	visitor := in.signIn(in.start("web"))
 	in.hold("SELECT FROM orders WHERE id = 1 FOR UPDATE")
-	id := submitOnAll(visitor, "archive", url.Values{"reason": {"old"}})
+	id := archiveEveryOrder(visitor)
 	in.set("RUNDESK_LEASE=1s")
 	const defaultLimit = 3
 	for lost := 0; lost < defaultLimit; {
@@ -160,6 +159,22 @@ func attemptLimitEndsRun(in *installation) {
 		in.Errorf("the run is %s at %d after %d attempts, want it failed at 0 after %d", run.State, run.Position, run.Attempts, defaultLimit)
 	}
 	in.wantWords(visitor.Get("/t/acme/runs/"+id).Want(http.StatusOK).Words("body"), "3 attempts in a row", "worker was lost")
+}
+
+// Ending the stalled backend makes a live worker begin its chunk again, which must not pass for movement.
+func stallIsCounted(in *installation) {
+	in.seed(pgtest.EmptyURL(in.T), "50")
+	in.exec(`
+		CREATE SEQUENCE tries;
+		CREATE FUNCTION hang_once() RETURNS trigger LANGUAGE plpgsql
+			AS $$ BEGIN PERFORM pg_sleep(600) WHERE nextval('tries') = 1; RETURN NULL; END $$;
+		CREATE TRIGGER hung AFTER UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION hang_once()`)
+	in.set("RUNDESK_STALL_AFTER=1s", "RUNDESK_MAX_ATTEMPTS=100")
+	run := in.awaitEnd(archiveEveryOrder(in.signIn(in.start())))
+	in.wantArchivedOnce(run, 50)
+	if stalls := in.count("SELECT count(*) FROM rundesk.run_events WHERE kind = 'stalled'"); stalls == 0 || int64(run.Attempts) != stalls {
+		in.Errorf("the run has %d stalls and %d attempts, want an attempt for each of at least one", stalls, run.Attempts)
+	}
 }
 
 func databaseRestartIsSurvived(in *installation) {
@@ -180,7 +195,7 @@ func databaseRestartIsSurvived(in *installation) {
 	await.Until(in.T, "the pages are back, with the same session", func() bool { return visitor.Get("/t/acme/orders").Status == http.StatusOK })
 	in.wantArchivedOnce(in.awaitEnd(id), 500)
 	// The disputed orders are left, and a new run over them shows that the worker still takes jobs.
-	if next := in.awaitEnd(submitOnAll(visitor, "archive", url.Values{"reason": {"again"}})); next.State != models.Completed {
+	if next := in.awaitEnd(archiveEveryOrder(visitor)); next.State != models.Completed {
 		in.Errorf("a run after the restart is %s: %s", next.State, next.Error)
 	}
 	web.Stop(in.T, syscall.SIGTERM)

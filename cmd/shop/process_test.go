@@ -37,6 +37,7 @@ func TestProcess(t *testing.T) {
 		{"SIGTERM before the worker loop is a clean exit", terminationWhileStarting},
 		{"a worker outlasts a connection lost as it starts", startIsRetried},
 		{"a run whose worker dies every time fails at the limit", attemptLimitEndsRun},
+		{"a stall is counted even if the work could start over", stallIsCounted},
 		{"user commands manage accounts", userCommandsManageAccounts},
 		{"a given database is not seeded", givenDatabaseIsNotSeeded},
 		{"an unmigrated database names the migrate command", unmigratedNamesCommand},
@@ -109,10 +110,10 @@ func (in *installation) signIn(process *child.Process) *webtest.Visitor {
 	return webtest.SignIn(in.T, in.address(process), operator, operatorPassword)
 }
 
-// submitOnAll submits an action's form for all of acme's orders, and returns the run's id.
-func submitOnAll(visitor *webtest.Visitor, action string, filled url.Values) string {
-	form := visitor.Post("/t/acme/orders/actions/"+action+"/select", url.Values{"all": {"1"}}).Follow()
-	return path.Base(form.Submit(filled).Want(http.StatusSeeOther).Location())
+// archiveEveryOrder submits the form for all of acme's orders, and returns the run's id.
+func archiveEveryOrder(visitor *webtest.Visitor) string {
+	form := visitor.Post("/t/acme/orders/actions/archive/select", url.Values{"all": {"1"}}).Follow()
+	return path.Base(form.Submit(url.Values{"reason": {"old"}}).Want(http.StatusSeeOther).Location())
 }
 
 func (in *installation) exec(statement string) {

@@ -52,7 +52,7 @@ type cluster struct {
 	browser     *http.Client
 	webURL      atomic.Pointer[string]
 
-	// serverUp is held by a restart, and shared by processes that are starting, which need the database.
+	// serverUp is held by a restart, and shared by what needs the database throughout, such as a process that is starting.
 	serverUp sync.RWMutex
 	// frozen always leaves one worker awake to reap.
 	frozen chan struct{}

@@ -171,4 +171,8 @@ func freeze(s *strike) bool {
 }
 
 // hang stalls the work while its lease is renewed, so only the fence can tell the worker that the run has moved on.
-func hang(s *strike) bool { return s.awaitTakeover() }
+func hang(s *strike) bool {
+	s.serverUp.RLock() // A restart would end the hang.
+	defer s.serverUp.RUnlock()
+	return s.awaitTakeover()
+}

@@ -17,6 +17,9 @@ import (
 
 const restart, crash = "database restart", "database crash"
 
+// eachFault is more than one because a single fault can miss a broken guard: the same process may take the run again.
+const eachFault = 3
+
 // tally counts the faults that were delivered while work was in flight.
 type tally struct {
 	mu              sync.Mutex
@@ -53,13 +56,13 @@ func (y *tally) counts() (total int, byFault, byKind map[string]int) {
 
 // direct restarts the database now and then, and returns once the storm has proved enough.
 func (c *cluster) direct(storm context.Context, t *testing.T, random *rand.Rand, quota int) {
-	const firstRestart, restartEvery = 6, 20
+	const firstRestart, restartEvery = 6, 25
 	deadline := time.Now().Add(2*await.Patience + time.Duration(quota)*3*time.Second)
 	due := firstRestart
 	for rest(storm, random, time.Second) {
 		total, byFault, _ := c.tally.counts()
 		if total >= due && c.restartDatabase(t, byFault[crash] < byFault[restart]) {
-			due = total + min(restartEvery, quota/3)
+			due = total + restartEvery
 		}
 		lacking := c.lacking(t, quota)
 		if len(lacking) == 0 {
@@ -103,7 +106,7 @@ func (c *cluster) lacking(t *testing.T, quota int) (lacks []string) {
 	need(byFault[restart] > 0, restart)
 	need(byFault[crash] > 0, crash)
 	for _, f := range faults {
-		need(byFault[f.name] > 0, f.name)
+		need(byFault[f.name] >= eachFault, f.name)
 	}
 	completed := ask[[]string](t, c, "SELECT DISTINCT action FROM rundesk.runs WHERE state = 'completed'")
 	for _, k := range kinds {

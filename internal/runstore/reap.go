@@ -42,7 +42,7 @@ func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 		if err := tx.Raw("SELECT pg_try_advisory_xact_lock(?)", sweepLock).Scan(&ours).Error; err != nil || !ours {
 			return err
 		}
-		if err := evictStale(tx); err != nil {
+		if err := evictRowHolders(tx); err != nil {
 			return err
 		}
 		for _, sweep := range []struct {
@@ -76,21 +76,22 @@ func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 	return reaped, nil
 }
 
-// evictStale comes before any row is locked: a worker that froze between its
-// checkpoint and its commit holds the run's own row, and would be skipped for ever.
-func evictStale(tx *gorm.DB) error {
-	var stale []struct {
-		ID          string
-		LockVersion int64
+// evictRowHolders frees the stale runs that cannot be locked: a worker that froze between
+// its checkpoint and its commit holds the run's own row, and would be skipped for ever.
+// The others are locked first, or a live worker would begin again and seem never to have stalled.
+func evictRowHolders(tx *gorm.DB) error {
+	var held []*models.Run
+	err := tx.Select("id", "lock_version").Where(isStale).Limit(sweepBatch).
+		Where("id NOT IN (SELECT id FROM rundesk.runs WHERE " + isStale + " FOR NO KEY UPDATE SKIP LOCKED)").Find(&held).Error
+	for _, run := range held {
+		tryEvict(tx, run)
 	}
-	if err := tx.Model(&models.Run{}).Where(isStale).Limit(sweepBatch).Scan(&stale).Error; err != nil {
-		return err
-	}
-	for _, run := range stale {
-		// A backend of another role cannot be ended. The fence still holds, so the sweep goes on.
-		_ = tx.Transaction(func(tx *gorm.DB) error { return evict(tx, run.ID, run.LockVersion) })
-	}
-	return nil
+	return err
+}
+
+// tryEvict cannot end a backend of another role. The fence still holds, so the sweep goes on.
+func tryEvict(tx *gorm.DB, run *models.Run) {
+	_ = tx.Transaction(func(tx *gorm.DB) error { return evict(tx, run.ID, run.LockVersion) })
 }
 
 func (s *Store) takeBack(tx *gorm.DB, run *models.Run, maxAttempts int) (models.EventKind, error) {
@@ -98,6 +99,7 @@ func (s *Store) takeBack(tx *gorm.DB, run *models.Run, maxAttempts int) (models.
 	if err := tx.Raw("SELECT ?::timestamptz >= clock_timestamp()", run.LeaseUntil).Scan(&leased).Error; err != nil {
 		return "", err
 	}
+	tryEvict(tx, run)
 	event, cause := models.EventWorkerLost, "its worker was lost"
 	if leased {
 		event, cause = models.EventStalled, "its work stalled"
