@@ -27,6 +27,7 @@ type Tx struct {
 	conn    *sql.Conn
 	watched *watchedTx
 	unwatch func() bool
+	guarded bool
 }
 
 // Begin starts a transaction, which is rolled back as soon as ctx ends.
@@ -58,7 +59,25 @@ func Begin(ctx context.Context, pool *gorm.DB) (*Tx, error) {
 }
 
 // Commit commits. After an Unreachable error, the commit may still have happened.
-func (t *Tx) Commit() error { return t.watched.Tx.Commit() }
+func (t *Tx) Commit() error {
+	if t.guarded {
+		if err := t.DB.Exec("CLOSE rundesk_guard").Error; err != nil {
+			return err
+		}
+	}
+	return t.watched.Tx.Commit()
+}
+
+// guard makes any COMMIT but Rundesk's fail, or it would land other targets'
+// effects without their checkpoint. PostgreSQL runs the query of a held cursor
+// at commit, and this one's is an error.
+func (t *Tx) guard() error {
+	if t.guarded {
+		return nil
+	}
+	t.guarded = true
+	return t.DB.Exec("DECLARE rundesk_guard NO SCROLL CURSOR WITH HOLD FOR SELECT current_setting('work must not COMMIT on r.DB')").Error
+}
 
 // Close rolls back whatever is not committed and frees the connection. It may be called twice.
 func (t *Tx) Close() {
@@ -86,8 +105,12 @@ type Verdict struct {
 // Call runs the application's code. An error is the transaction's trouble and
 // not the code's, whatever the code made of it: a lost connection or a deadlock.
 func (t *Tx) Call(code func() error) (Verdict, error) {
+	if err := t.guard(); err != nil {
+		return Verdict{}, err
+	}
 	t.watched.reset()
 	failure := fault.Catch(code)
+	t.Lent.Error = nil // GORM keeps some errors on the handle, where the next call would find them.
 	seen := t.watched.snapshot()
 	verdict := Verdict{Failure: failure, Dirty: seen.used}
 	if !seen.used {
@@ -103,6 +126,8 @@ func (t *Tx) Call(code func() error) (Verdict, error) {
 	case Contended(failure) && status != statusOpen:
 		return verdict, failure
 	case failure != nil:
+	case seen.triedToEnd:
+		verdict.Failure = errNotYours
 	case status == statusBusy:
 		verdict.Failure = errors.New("the work left rows open")
 	case status != statusOpen:
@@ -145,6 +170,7 @@ type watchedTx struct {
 
 type traffic struct {
 	used       bool
+	triedToEnd bool
 	err        error  // the last that was not merely "transaction is aborted"
 	savepoint  string // the first of this call
 	savepoints int    // over the whole transaction
@@ -214,5 +240,13 @@ func (w *watchedTx) StmtContext(ctx context.Context, statement *sql.Stmt) *sql.S
 
 var errNotYours = errors.New("r.DB is Rundesk's transaction: return nil to keep its changes, or an error to drop them")
 
-func (w *watchedTx) Commit() error   { return errNotYours }
-func (w *watchedTx) Rollback() error { return errNotYours }
+func (w *watchedTx) Commit() error   { return w.refuseToEnd() }
+func (w *watchedTx) Rollback() error { return w.refuseToEnd() }
+
+// refuseToEnd fails the call even if the error is ignored: code that rolled back does not want its writes kept.
+func (w *watchedTx) refuseToEnd() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.seen.used, w.seen.triedToEnd = true, true
+	return errNotYours
+}
