@@ -87,7 +87,8 @@ func (e *execution) stoppedBy(reason string, failure models.Failure) runstore.En
 }
 
 // precheck fails a run that must not go past a bad target before it does any
-// work, if one is missing or refused already.
+// work, if one is missing or refused already. It can take longer than a turn,
+// so it stops when asked to, and the next claim goes on from there.
 func (e *execution) precheck(ctx context.Context, targets *runstore.Targets) error {
 	run := e.claim.Run
 	if run.OnFailure == models.Continue || run.Position > 0 {
@@ -96,30 +97,42 @@ func (e *execution) precheck(ctx context.Context, targets *runstore.Targets) err
 	const enoughToShow = 1000
 	db := e.worker.config.Pools.Work.WithContext(ctx)
 	var failures []models.Failure
-	for position := int64(0); position < run.Total && len(failures) < enoughToShow; {
+	for position := e.claim.CheckedBefore(); position < run.Total && len(failures) < enoughToShow; {
+		if e.windingDown() {
+			if len(failures) > 0 {
+				break
+			}
+			return errWoundDown
+		}
+		var found []models.Failure
+		var next int64
 		err := e.retrying(ctx, func() error {
 			keys, err := targets.From(db, position, catalog.MaxChunk)
 			if err != nil {
-				return err
-			}
-			if _, err := e.claim.Heartbeat(db); err != nil {
 				return err
 			}
 			b, err := e.load(ctx, db, keys)
 			if err != nil {
 				return err
 			}
-			for _, key := range keys {
-				if _, failure := e.admit(b, position, key); failure != nil {
-					failures = append(failures, *failure)
+			found, next = nil, position+int64(len(keys))
+			for i, key := range keys {
+				if _, failure := e.admit(b, position+int64(i), key); failure != nil {
+					found = append(found, *failure)
 				}
-				position++
 			}
-			return nil
+			good := next
+			if len(failures)+len(found) > 0 {
+				good = 0
+			}
+			signals, err := e.claim.Checked(db, good)
+			e.obey(signals)
+			return err
 		})
 		if err != nil {
 			return err
 		}
+		failures, position = append(failures, found...), next
 	}
 	if len(failures) == 0 {
 		return nil

@@ -2,6 +2,7 @@ package runstore
 
 import (
 	"encoding/json"
+	"strconv"
 
 	"gorm.io/gorm"
 )
@@ -14,6 +15,18 @@ const MaxLogLines = 1000
 // Heartbeat resets the stall clock.
 func (c *Claim) Heartbeat(db *gorm.DB) (Signals, error) {
 	return c.write(db, "moved_at = clock_timestamp()")
+}
+
+// Checked notes how many of the first targets passed the check before any work.
+// It resets the stall clock. Work with targets has no other use for the column.
+func (c *Claim) Checked(db *gorm.DB, targets int64) (Signals, error) {
+	return c.write(db, "moved_at = clock_timestamp(), checkpoint = to_json(?::bigint)", targets)
+}
+
+// CheckedBefore returns what an earlier claim gave to Checked, or 0.
+func (c *Claim) CheckedBefore() int64 {
+	targets, _ := strconv.ParseInt(string(c.Run.Checkpoint), 10, 64)
+	return targets
 }
 
 // Prepared shows how many targets a transactional run has done and not
