@@ -28,13 +28,17 @@ func (c *Claim) Admit(tx *gorm.DB, limits CallLimits, wanted, inFlight int) (gra
 		NextAt, Now time.Time
 		Promised    bool
 		Mine        bool
+		// WentLast is kept as a turn with no end: next_run without next_until.
+		WentLast bool
 	}
 	err = tx.Raw(`
 		INSERT INTO rundesk.call_gates (run_type, next_at) VALUES (?, clock_timestamp())
 		ON CONFLICT (run_type) DO UPDATE SET run_type = excluded.run_type
 		RETURNING next_at, clock_timestamp() AS now,
 			coalesce(next_run <> ? AND next_until > clock_timestamp(), false) AS promised,
-			coalesce(next_run = ?, false) AS mine`, c.Run.RunType, c.Run.ID, c.Run.ID).Scan(&gate).Error
+			coalesce(next_run = ?, false) AS mine,
+			coalesce(next_run = ? AND next_until IS NULL, false) AS went_last`,
+		c.Run.RunType, c.Run.ID, c.Run.ID, c.Run.ID).Scan(&gate).Error
 	if err != nil {
 		return 0, 0, err
 	}
@@ -70,8 +74,11 @@ func (c *Claim) Admit(tx *gorm.DB, limits CallLimits, wanted, inFlight int) (gra
 		changes["next_at"] = gate.NextAt
 	}
 	switch {
-	case granted == 0 && inFlight == 0 && !gate.Promised:
+	case granted == 0 && inFlight == 0 && !gate.Promised && !gate.WentLast:
 		changes["next_run"], changes["next_until"] = c.Run.ID, gate.Now.Add(turnKept)
+	case granted > 0 && limits.Every > 0 && !gate.Promised:
+		// A run with quick calls is always the first back, and would book every turn.
+		changes["next_run"], changes["next_until"] = c.Run.ID, nil
 	case granted > 0 && gate.Mine:
 		changes["next_run"] = nil
 	}
