@@ -2,8 +2,10 @@ package payload
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,12 +15,21 @@ import (
 
 // Hide replaces the input's secrets in text that the application's code wrote.
 func (in Input) Hide(text string) string {
+	if len(in.Secrets) == 0 {
+		return text
+	}
+	return in.replacer().Replace(text)
+}
+
+func (in Input) replacer() *strings.Replacer {
 	var spellings []string
 	for _, values := range in.Secrets {
 		for _, secret := range values {
 			// The spellings in which errors tend to quote a value.
 			quoted := strconv.Quote(secret)
-			spellings = append(spellings, secret, quoted[1:len(quoted)-1], url.QueryEscape(secret), url.PathEscape(secret))
+			encoded, _ := json.Marshal(secret) // Strings always encode.
+			spellings = append(spellings,
+				secret, quoted[1:len(quoted)-1], string(encoded[1:len(encoded)-1]), url.QueryEscape(secret), url.PathEscape(secret))
 		}
 	}
 	slices.SortFunc(spellings, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
@@ -28,10 +39,23 @@ func (in Input) Hide(text string) string {
 			pairs = append(pairs, spelling, "[secret]")
 		}
 	}
-	if len(pairs) == 0 {
-		return text
+	return strings.NewReplacer(pairs...)
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// hideInJSON is Hide for each string of a JSON value, which keeps its order and its numbers.
+func (in Input) hideInJSON(value json.RawMessage) json.RawMessage {
+	if len(in.Secrets) == 0 {
+		return value
 	}
-	return strings.NewReplacer(pairs...).Replace(text)
+	replacer := in.replacer()
+	return jsonString.ReplaceAllFunc(value, func(literal []byte) []byte {
+		var text string
+		_ = json.Unmarshal(literal, &text) // The value is JSON, so its strings are.
+		hidden, _ := json.Marshal(replacer.Replace(text))
+		return hidden
+	})
 }
 
 // HideIn is Hide for an error, which stays safe to show only if it was.

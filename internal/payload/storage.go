@@ -60,6 +60,7 @@ func (s *Storage) KeepResult(ctx context.Context, grant *catalog.Grant, input In
 		if len(result.Value) > MaxJSON {
 			return nil, fault.New(fault.TooLarge, "The result is larger than %s. It must be given as a file.", forms.FormatSize(MaxJSON))
 		}
+		result.Value = input.hideInJSON(result.Value)
 	}
 	if given.Download != nil {
 		file, err := s.stageDownload(ctx, grant, given.Download)
