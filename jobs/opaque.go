@@ -13,6 +13,10 @@ import (
 
 // workOpaque calls work that has no targets, once.
 func (e *execution) workOpaque(ctx context.Context) error {
+	// Both the declaration that the run was made under and today's must allow a second start.
+	if e.claim.Run.StartedAt != nil && !e.action.Work.Repeatable {
+		return ended{runstore.Failed(runstore.InterruptedReason, "")}
+	}
 	pools := e.worker.config.Pools
 	db := pools.Work.WithContext(ctx)
 	var grant *catalog.Grant

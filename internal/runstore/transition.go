@@ -35,6 +35,9 @@ func Failed(reason, detail string) Ending {
 // UnansweredReason is given for a call that was in flight when its worker stopped.
 const UnansweredReason = "The call was in flight when its worker stopped."
 
+// InterruptedReason is given for opaque work that lost its worker and may not start twice.
+const InterruptedReason = "The work was interrupted, and is not declared safe to repeat, so it was not started again."
+
 // leave is what every change of state writes.
 func leave(tx *gorm.DB, run *models.Run, state models.State, changes map[string]any) error {
 	columns := map[string]any{
@@ -99,7 +102,7 @@ func (s *Store) interrupt(tx *gorm.DB, run *models.Run, yielded bool) error {
 	case run.CancelBy != nil:
 		return end(tx, run, Ending{State: models.Cancelled})
 	case run.Kind == models.Opaque && !run.Repeatable:
-		return end(tx, run, Failed("The work was interrupted, and is not declared safe to repeat, so it was not started again.", ""))
+		return end(tx, run, Failed(InterruptedReason, ""))
 	case run.PauseBy != nil:
 		return pause(tx, run, *run.PauseBy, fromNow(s.queueTTL))
 	}
