@@ -49,7 +49,7 @@ func New(config Config) http.Handler {
 	s.sessions.Store = accounts.Sessions{DB: pool}
 	s.sessions.Lifetime = sessionLifetime
 	s.sessions.Cookie.Name = "rundesk_session"
-	s.sessions.ErrorFunc = func(w http.ResponseWriter, r *http.Request, err error) { s.newRequest(w, r).fail(err) }
+	s.sessions.ErrorFunc = s.sessionFailed
 
 	s.router = s.routes()
 	crossOrigin := http.NewCrossOriginProtection()
@@ -90,7 +90,7 @@ func (s *server) withSession(handle handler) http.Handler {
 			s.newRequest(w, r).fail(err)
 			return
 		}
-		inSession.ServeHTTP(w, r)
+		inSession.ServeHTTP(&reply{ResponseWriter: w}, r)
 	})
 }
 

@@ -19,6 +19,35 @@ const (
 	usedSelectionKey = "used_selection"
 )
 
+// reply drops a handler's answer once the failure to save its session has been answered in its place.
+type reply struct {
+	http.ResponseWriter
+	replaced bool
+}
+
+func (r *reply) WriteHeader(status int) {
+	if !r.replaced {
+		r.ResponseWriter.WriteHeader(status)
+	}
+}
+
+func (r *reply) Write(body []byte) (int, error) {
+	if r.replaced {
+		return len(body), nil
+	}
+	return r.ResponseWriter.Write(body)
+}
+
+func (r *reply) Unwrap() http.ResponseWriter { return r.ResponseWriter }
+
+func (s *server) sessionFailed(w http.ResponseWriter, r *http.Request, err error) {
+	w.Header().Del("Location")
+	s.newRequest(w, r).fail(err)
+	if answered, ok := w.(*reply); ok {
+		answered.replaced = true
+	}
+}
+
 // identify loads the signed-in actor, in the tenant with that slug if they belong there.
 func (c *request) identify(tenantSlug string) error {
 	userID := c.sessions.GetString(c.ctx, userKey)

@@ -21,7 +21,7 @@ func hashed(token string) []byte {
 func (s Sessions) FindCtx(ctx context.Context, token string) ([]byte, bool, error) {
 	var session struct{ Data []byte }
 	result := s.DB.WithContext(ctx).
-		Raw("SELECT data FROM rundesk.sessions WHERE token_hash = ? AND expires_at > now()", hashed(token)).Scan(&session)
+		Raw("SELECT data FROM rundesk.sessions WHERE token_hash = ? AND expires_at > now() AND data <> ''", hashed(token)).Scan(&session)
 	return session.Data, result.RowsAffected > 0, result.Error
 }
 
@@ -29,13 +29,15 @@ func (s Sessions) FindCtx(ctx context.Context, token string) ([]byte, bool, erro
 func (s Sessions) CommitCtx(ctx context.Context, token string, data []byte, expiry time.Time) error {
 	return s.DB.WithContext(ctx).Exec(`
 		INSERT INTO rundesk.sessions (token_hash, data, expires_at) SELECT ?, ?, ?
-		ON CONFLICT (token_hash) DO UPDATE SET data = excluded.data, expires_at = excluded.expires_at`,
+		ON CONFLICT (token_hash) DO UPDATE SET data = excluded.data, expires_at = excluded.expires_at
+		WHERE sessions.data <> ''`,
 		hashed(token), data, expiry).Error
 }
 
-// DeleteCtx implements scs.CtxStore.
+// DeleteCtx implements scs.CtxStore. The emptied row stays until it expires, or a
+// request still in flight would bring the session back by saving it.
 func (s Sessions) DeleteCtx(ctx context.Context, token string) error {
-	return s.DB.WithContext(ctx).Exec("DELETE FROM rundesk.sessions WHERE token_hash = ?", hashed(token)).Error
+	return s.DB.WithContext(ctx).Exec("UPDATE rundesk.sessions SET data = '' WHERE token_hash = ?", hashed(token)).Error
 }
 
 // Find implements scs.Store.
