@@ -118,7 +118,8 @@ func (f *actionForm) explain(problem error) (int, []views.Notice) {
 	text = cmp.Or(safe.Message, "Nothing has been run. Correct what is marked below.")
 	for _, name := range slices.Sorted(maps.Keys(safe.Fields)) {
 		// An error for a field that this form lacks would otherwise go unseen.
-		if f.grant.Action.Form.Field(name) == nil && name != dispatch.StartAtField {
+		startsLater := name == dispatch.StartAtField && f.grant.Action.Work.Kind != models.Inline
+		if f.grant.Action.Form.Field(name) == nil && !startsLater {
 			text += " " + sentence(forms.Humanize(name), safe.Fields[name])
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/gorilla/mux"
 
 	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/fault"
 )
 
 // keySegment writes a key as a path segment. A tilde guards the keys that
@@ -55,8 +56,8 @@ func changed(query url.Values, name, value string) url.Values {
 func (s *server) ownURL(address string, routeNames ...string) string {
 	const maxAddress = 4000
 	parsed, err := url.Parse(address)
-	if err != nil || len(address) > maxAddress || parsed.Scheme != "" || parsed.Host != "" || !strings.HasPrefix(address, "/") ||
-		strings.HasPrefix(address, "//") || slices.Contains(strings.Split(parsed.Path, "/"), "..") {
+	if err != nil || len(address) > maxAddress || !fault.Storable(address) || parsed.Scheme != "" || parsed.Host != "" ||
+		!strings.HasPrefix(address, "/") || strings.HasPrefix(address, "//") || slices.Contains(strings.Split(parsed.Path, "/"), "..") {
 		return ""
 	}
 	var match mux.RouteMatch
