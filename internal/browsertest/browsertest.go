@@ -1,0 +1,72 @@
+// Package browsertest uses the pages in a real Chromium, for tests.
+package browsertest
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+)
+
+// BrowserSetting is the environment variable that names a browser which is not on PATH.
+const BrowserSetting = "RUNDESK_TEST_BROWSER"
+
+func find() string {
+	for _, name := range []string{
+		os.Getenv(BrowserSetting), "chromium", "chromium-browser", "google-chrome", "google-chrome-stable",
+		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", "/Applications/Chromium.app/Contents/MacOS/Chromium",
+	} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// shared is the one browser of a test binary.
+var shared struct {
+	once sync.Once
+	ctx  context.Context
+	stop func()
+	err  error
+}
+
+// Stop closes the browser, if a test started it. Call it from TestMain.
+func Stop() {
+	if shared.stop != nil {
+		shared.stop()
+	}
+}
+
+// browser skips the test where there is no Chromium, but fails it in CI.
+func browser(t testing.TB) context.Context {
+	t.Helper()
+	path := find()
+	if path == "" {
+		const reason = "no Chromium or Chrome was found: install one, or set " + BrowserSetting
+		if os.Getenv("CI") != "" {
+			t.Fatal(reason)
+		}
+		t.Skip(reason)
+	}
+	shared.once.Do(func() {
+		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU)
+		for _, flag := range []string{"disable-quic", "disable-background-networking", "disable-component-update", "disable-sync"} {
+			options = append(options, chromedp.Flag(flag, true))
+		}
+		if os.Geteuid() == 0 {
+			options = append(options, chromedp.NoSandbox)
+		}
+		allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
+		ctx, stopBrowser := chromedp.NewContext(allocator)
+		shared.ctx, shared.stop = ctx, func() { stopBrowser(); stopAllocator() }
+		shared.err = chromedp.Do(ctx)
+	})
+	if shared.err != nil {
+		t.Fatalf("start %s: %v", path, shared.err)
+	}
+	return shared.ctx
+}
