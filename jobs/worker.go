@@ -109,7 +109,7 @@ func (w *Worker) start(ctx context.Context, driver *riverdatabasesql.Driver, con
 		case err == nil:
 			return client, nil
 		case ctx.Err() != nil:
-			return nil, nil
+			return nil, nil //nolint:nilerr // Told to stop before it had started.
 		case !database.Transient(err):
 			return nil, fmt.Errorf("start the worker: %w", err)
 		}

@@ -161,7 +161,12 @@ func (in *installation) awaitRun(id, what string, holds func(models.Run) bool) (
 	return run
 }
 
-func (in *installation) awaitEnd(id string) models.Run {
+// awaitEnd gives up only on a run that has stopped moving, however slow the machine.
+func (in *installation) awaitEnd(id string) (run models.Run) {
 	in.Helper()
-	return in.awaitRun(id, "ends", func(run models.Run) bool { return !run.Active() })
+	for run.Active() {
+		from := run.Position
+		run = in.awaitRun(id, "moves or ends", func(now models.Run) bool { return !now.Active() || now.Position >= from+5000 })
+	}
+	return run
 }
