@@ -88,15 +88,15 @@ func TestNothingRunsOnceWhatPermittedItIsGone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var calls tally
-			called := func() error { calls.add(1); return nil }
 			perItem := app{
-				each: ix.Async(ix.PerRecord("each", func(context.Context, *ix.Run[picking], *item) error { return called() }, carryOn)),
+				each: ix.Async(ix.PerRecord("each", func(context.Context, *ix.Run[picking], *item) error { calls.add(1); return nil }, carryOn)),
 				whole: ix.Async(ix.Opaque("whole", func(context.Context, *ix.Run[picking]) (ix.Result, error) {
-					return ix.Result{}, called()
+					calls.add(1)
+					return ix.Result{}, nil
 				})),
 			}
 			calling := app{each: ix.Async(ix.External("call",
-				func(context.Context, *ix.Run[picking], *item, string) error { return called() }, carryOn))}
+				func(context.Context, *ix.Run[picking], *item, string) error { calls.add(1); return nil }, carryOn))}
 			w, pick := newWorld(t, 3, perItem), typed("box", "2")
 			each, report, call := w.submit(inBox, pick), w.submit(inBox, pick, whole), w.deploy(calling).submit(inBox, pick)
 			w.exec(c.change)

@@ -92,7 +92,7 @@ func TestCancelledTransactionalRunAppliesNothing(t *testing.T) {
 func TestTargetThatIsBadAtTheStartFailsTheRunBeforeAnyWork(t *testing.T) {
 	t.Parallel()
 	var calls tally
-	each := func(_ context.Context, _ *plainRun, _ *item) error { calls.add(1); return nil }
+	each := func(_ context.Context, r *plainRun, it *item) error { calls.add(1); return hit(r.DB, it) }
 	call := func(ctx context.Context, r *plainRun, it *item, _ string) error { return each(ctx, r, it) }
 	for name, work := range map[string]ix.Work[item]{
 		"halt": perRecord(each), "transactional": perRecord(each, allOrNothing), "outside calls": external(call),

@@ -136,7 +136,7 @@ func (t *Tx) Call(code func() error) (Verdict, error) {
 		// GORM never releases the savepoints of a nested Transaction, and each holds shared memory.
 		return verdict, t.DB.Exec("RELEASE " + seen.savepoint).Error
 	}
-	return verdict, nil
+	return verdict, nil //nolint:nilerr // The code's failure is in the verdict.
 }
 
 const (

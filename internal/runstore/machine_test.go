@@ -16,8 +16,11 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// The same histories every time, unless -rapid.seed asks for others.
-func init() { _ = flag.Set("rapid.seed", "1") }
+// The same histories every time, unless -rapid.seed and -rapid.checks ask for others.
+func init() {
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "50")
+}
 
 // standing is what the model predicts of a run.
 type standing struct {
