@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/gorilla/mux"
 
@@ -19,10 +20,15 @@ const (
 
 var errNoPage = fault.New(fault.NotFound, "There is no such page, or it is not available to you.")
 
-var (
-	get  = []string{http.MethodGet, http.MethodHead}
-	post = []string{http.MethodPost}
+// methods is a list with spaces. It is not a shared slice, because mux writes to the one that it is given.
+type methods string
+
+const (
+	get  methods = http.MethodGet + " " + http.MethodHead
+	post methods = http.MethodPost
 )
+
+func (m methods) list() []string { return strings.Fields(string(m)) }
 
 func (s *server) routes() *mux.Router {
 	// Encoded, because a text key may hold a slash.
@@ -30,13 +36,13 @@ func (s *server) routes() *mux.Router {
 	router.NotFoundHandler = s.bare(func(*request) error { return errNoPage })
 	router.MethodNotAllowedHandler = s.bare(func(*request) error { return errMethod })
 
-	router.PathPrefix(static.Prefix).HandlerFunc(static.Serve).Methods(get...)
-	router.Handle("/healthz", s.bare(health)).Methods(get...)
-	router.Handle("/readyz", s.bare(ready)).Methods(get...)
-	router.Handle("/", s.withSession(home)).Methods(get...)
-	router.Handle("/login", s.withSession(showLogin)).Methods(get...)
-	router.Handle("/login", s.withSession(signIn)).Methods(post...)
-	router.Handle("/logout", s.withSession(signOut)).Methods(post...)
+	router.PathPrefix(static.Prefix).HandlerFunc(static.Serve).Methods(get.list()...)
+	router.Handle("/healthz", s.bare(health)).Methods(get.list()...)
+	router.Handle("/readyz", s.bare(ready)).Methods(get.list()...)
+	router.Handle("/", s.withSession(home)).Methods(get.list()...)
+	router.Handle("/login", s.withSession(showLogin)).Methods(get.list()...)
+	router.Handle("/login", s.withSession(signIn)).Methods(post.list()...)
+	router.Handle("/logout", s.withSession(signOut)).Methods(post.list()...)
 	for _, portal := range s.catalog.Portals {
 		s.portalRoutes(router, portal)
 	}
@@ -44,8 +50,8 @@ func (s *server) routes() *mux.Router {
 }
 
 func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
-	add := func(methods []string, path string, handle handler) *mux.Route {
-		return router.Handle(portal.Path+path, s.inPortal(portal, handle)).Methods(methods...)
+	add := func(allowed methods, path string, handle handler) *mux.Route {
+		return router.Handle(portal.Path+path, s.inPortal(portal, handle)).Methods(allowed.list()...)
 	}
 	add(get, "", portalHome).Name(pageRoute)
 	add(get, "/", portalHome)
