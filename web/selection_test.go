@@ -6,8 +6,11 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
+	"github.com/rundesk/rundesk"
+	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/await"
 	"github.com/rundesk/rundesk/internal/webtest"
 )
@@ -110,6 +113,24 @@ func TestAFormPostedManyTimesMakesOneRun(t *testing.T) {
 	afterBack.Submit(nil).LeadsTo(run).Follow().Says("#flash", "nothing new was started")
 	s.wantRuns(2)
 	s.wantTouched("1", "2", "3")
+}
+
+func TestASubmissionOvertakenByItsTwinLeadsToTheTwinsRun(t *testing.T) {
+	t.Parallel()
+	var overtake atomic.Pointer[func()]
+	s := newSite(t, func(d *helpDesk, _ *rundesk.Config) {
+		d.tickets.Record[1].When = func(ix.Actor, *Ticket) error {
+			if twin := overtake.Swap(nil); twin != nil {
+				(*twin)()
+				return ix.Failf("The ticket already has a note.")
+			}
+			return nil
+		}
+	})
+	opened := s.signIn("staff").Get(tickets + "/1").Click("Annotate")
+	overtake.Store(new(func() { opened.Submit(form("reason", "x")).Want(303) }))
+	opened.Submit(form("reason", "x")).Follow().Says("#flash", "nothing new was started").Says("#outcome", "Completed")
+	s.wantTouched("1")
 }
 
 func TestADroppedSubmissionLeavesEveryTargetOrNone(t *testing.T) {

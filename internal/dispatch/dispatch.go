@@ -87,10 +87,14 @@ func (d *Dispatcher) Submit(ctx context.Context, given Submission) (Receipt, err
 	if err := d.Available(s.grant); err != nil {
 		return Receipt{}, err
 	}
-	if s.selection, s.record, err = d.Targets(ctx, s.grant, s.Token, s.Record, s.Retry); err != nil {
-		return Receipt{}, err
+	if s.selection, s.record, err = d.Targets(ctx, s.grant, s.Token, s.Record, s.Retry); err == nil {
+		err = d.decode(ctx, s)
 	}
-	if err := d.decode(ctx, s); err != nil {
+	if err != nil {
+		// What refuses it may be the work of a twin that has committed in the meantime.
+		if earlier, _ := d.Earlier(ctx, s.Subject.ActorID, s.Token, s.Retry); earlier != nil {
+			return Receipt{Run: earlier, Repeat: true}, nil
+		}
 		return Receipt{}, err
 	}
 
