@@ -38,7 +38,10 @@ type server struct {
 	router   *mux.Router
 }
 
-const sessionLifetime = 7 * 24 * time.Hour
+const (
+	sessionCookie   = "rundesk_session"
+	sessionLifetime = 7 * 24 * time.Hour
+)
 
 // New returns the handler of every page.
 func New(config Config) http.Handler {
@@ -48,7 +51,7 @@ func New(config Config) http.Handler {
 	s.sessions = scs.New()
 	s.sessions.Store = accounts.Sessions{DB: pool}
 	s.sessions.Lifetime = sessionLifetime
-	s.sessions.Cookie.Name = "rundesk_session"
+	s.sessions.Cookie.Name = sessionCookie
 	s.sessions.ErrorFunc = s.sessionFailed
 
 	s.router = s.routes()
@@ -90,7 +93,7 @@ func (s *server) withSession(handle handler) http.Handler {
 			s.newRequest(w, r).fail(err)
 			return
 		}
-		inSession.ServeHTTP(&reply{ResponseWriter: w}, r)
+		inSession.ServeHTTP(newReply(w, r), r)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/rundesk/rundesk/internal/accounts"
 	"github.com/rundesk/rundesk/internal/fault"
@@ -19,13 +20,25 @@ const (
 	usedSelectionKey = "used_selection"
 )
 
-// reply drops a handler's answer once the failure to save its session has been answered in its place.
+// reply is what scs writes to. scs has one cookie setting for all requests, and
+// carries on with the handler's answer after failing to save the session.
 type reply struct {
 	http.ResponseWriter
-	replaced bool
+	https, replaced bool
+}
+
+func newReply(w http.ResponseWriter, r *http.Request) *reply {
+	// The proxy's header needs no trust: it can only make the cookie stricter.
+	return &reply{ResponseWriter: w, https: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"}
 }
 
 func (r *reply) WriteHeader(status int) {
+	cookies := r.Header()["Set-Cookie"]
+	for i, cookie := range cookies {
+		if r.https && !r.replaced && strings.HasPrefix(cookie, sessionCookie+"=") {
+			cookies[i] += "; Secure"
+		}
+	}
 	if !r.replaced {
 		r.ResponseWriter.WriteHeader(status)
 	}

@@ -51,6 +51,16 @@ func TestSigningInAndOutEndTheEarlierSession(t *testing.T) {
 	with(second).Want(303)
 }
 
+func TestTheCookieIsSecureBehindHTTPS(t *testing.T) {
+	t.Parallel()
+	v := webtest.NewVisitor(t, newSite(t).url)
+	for scheme, secure := range map[string]bool{"https": true, "http": false} {
+		header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "X-Forwarded-Proto": {scheme}}
+		reply := v.Do("POST", "/login", header, strings.NewReader(credentials("staff").Encode())).Want(303)
+		equal(t, "Secure over "+scheme, strings.HasSuffix(reply.Header.Get("Set-Cookie"), "; Secure"), secure)
+	}
+}
+
 func TestARequestInFlightDoesNotUndoSigningOut(t *testing.T) {
 	t.Parallel()
 	entered, leave := make(gate, 1), make(gate, 1)
