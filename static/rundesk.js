@@ -24,10 +24,12 @@ function morph(have, want) {
   }
   const identity = (node) => `${node.nodeName}#${node.getAttribute?.("id") ?? ""}`;
   const wanted = [...want.childNodes];
+  const focused = [...have.children].find((node) => node.hasAttribute("id") && node.contains(document.activeElement));
   let at = have.firstChild;
   wanted.forEach((child, i) => {
-    // Dropping what is no longer wanted first means that nothing kept has to move.
-    while (at && identity(at) !== identity(child) && !wanted.slice(i).some((n) => identity(n) === identity(at))) {
+    // A node that moves loses focus, so drop what is in its way, and what is no longer wanted.
+    const hasFocus = focused && identity(focused) === identity(child);
+    while (at && identity(at) !== identity(child) && (hasFocus || !wanted.slice(i).some((n) => identity(n) === identity(at)))) {
       const gone = at;
       at = at.nextSibling;
       gone.remove();

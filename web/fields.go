@@ -158,12 +158,26 @@ func (f *actionForm) pickerField(field *forms.Field, shown views.Field, chosen [
 			shown.Options = append(shown.Options, views.Option{Value: key, Label: resource.Title(record)})
 		}
 	}
+	tellApart(shown.Options, resource.Noun)
 	if len(found) == 0 {
 		shown.Note = "No " + resource.Nouns + " match."
 	} else if len(found) > pickerOptions {
 		shown.Note = "Search to find other " + resource.Nouns + "."
 	}
 	return shown, err
+}
+
+// tellApart adds its key to each record that shares a title with another.
+func tellApart(options []views.Option, noun string) {
+	uses := map[string]int{}
+	for _, option := range options {
+		uses[option.Label]++
+	}
+	for i, option := range options {
+		if uses[option.Label] > 1 && option.Value != "" {
+			options[i].Label += " (" + catalog.KeyTitle(noun, option.Value) + ")"
+		}
+	}
 }
 
 func (f *actionForm) renderPicker(name, search string) error {

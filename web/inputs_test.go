@@ -102,6 +102,9 @@ func TestThePickerSearchesInScopeWithoutScripts(t *testing.T) {
 	opened := s.signIn("staff").Get(tickets).Click("File").Has(20, "[name=folder_id]").Says(".options", "Search to find other folders.")
 	opened.Press("Find", form("_find.folder_id", "globex")).Want(200).Says(".options", "No folders match.").Has(0, ".problem")
 
+	s.exec("UPDATE folders SET name = 'Billing' WHERE id = 100")
+	opened.Press("Find", form("_find.folder_id", "billing")).Says(".options", "Billing (Folder 2)", "Billing (Folder 100)")
+
 	found := opened.Press("Find", form("note", "typed first", "_find.folder_id", "folder 177")).Want(200)
 	equal(t, "what was found", found.Attrs("[name=folder_id]", "value"), []string{"177"})
 	again := found.Press("Find", form("folder_id", "177", "_find.folder_id", "inbox")).Has(1, "[value='177'][checked]").Has(2, "[name=folder_id]")
