@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/pgtest"
 	"github.com/rundesk/rundesk/migrations"
@@ -34,7 +36,7 @@ func BenchmarkOutsideCalls(b *testing.B) {
 	endpoint := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { time.Sleep(50 * time.Millisecond) }))
 	defer endpoint.Close()
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: concurrency}}
-	w := durableWorld(b, items, app{each: external(func(ctx context.Context, _ *plainRun, _ *item, key string) error {
+	call := func(ctx context.Context, _ *plainRun, _ *item, key string) error {
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.URL+"/"+key, nil)
 		if err != nil {
 			return err
@@ -44,11 +46,22 @@ func BenchmarkOutsideCalls(b *testing.B) {
 			return err
 		}
 		return response.Body.Close()
-	}, ix.Concurrency(concurrency))})
+	}
+	w := durableWorld(b, items, app{each: external(call, ix.Concurrency(concurrency))})
 	for b.Loop() {
 		w.expect(w.perform(w.submit()), models.Completed, counts{Total: items, Succeeded: items})
 	}
 	b.ReportMetric(float64(items*b.N)/b.Elapsed().Seconds(), "calls/s")
+
+	// The same calls with nothing recorded show what this machine can do just now.
+	var bare errgroup.Group
+	bare.SetLimit(concurrency)
+	began := time.Now()
+	for range items {
+		bare.Go(func() error { return call(b.Context(), nil, nil, "") })
+	}
+	w.must(bare.Wait())
+	b.ReportMetric(items/time.Since(began).Seconds(), "bare-calls/s")
 }
 
 // Every slot is on a run of a million records, with another such run waiting, when Bob submits ten.
