@@ -68,11 +68,14 @@ func (n *node) respite() time.Duration {
 }
 
 func (n *node) strike(storm context.Context, t *testing.T, f fault, heads bool) {
+	if _, _, byKind := n.tally.counts(); n.tally.enough(f.name) && len(byKind) == len(kinds) {
+		return
+	}
 	if f.outlasts {
 		n.frozen <- struct{}{}
 		defer func() { <-n.frozen }()
 	}
-	s := n.catch(storm, t, f.at)
+	s := n.catch(storm, t, f)
 	if s == nil {
 		return
 	}
@@ -85,11 +88,16 @@ func (n *node) strike(storm context.Context, t *testing.T, f fault, heads bool) 
 
 // catch waits for a statement of work that is the process's to do. For a
 // while it holds out for a kind of work that has met fewer faults than the rest.
-func (n *node) catch(storm context.Context, t *testing.T, at moment) *strike {
-	const choosy, patience = 700 * time.Millisecond, 3 * time.Second
+func (n *node) catch(storm context.Context, t *testing.T, f fault) *strike {
+	const choosy = 700 * time.Millisecond
+	patience := 3 * time.Second
+	if n.tally.enough(f.name) {
+		// On a slow machine, needless faults would keep the runs that are still needed from starting.
+		patience = choosy
+	}
 	began, process := time.Now(), n.process
 	trap := &trap{sprung: make(chan *caught, 1), wants: func(s statement) bool {
-		return s.moment&at != 0 && (time.Since(began) > choosy || n.tally.neglected(n.jobs.kindOf(s)))
+		return s.moment&f.at != 0 && (time.Since(began) > choosy || n.tally.neglected(n.jobs.kindOf(s)))
 	}}
 	n.proxy.trap.Store(trap)
 	var c *caught

@@ -48,6 +48,12 @@ func (y *tally) neglected(kind string) bool {
 	return y.byKind[kind] <= y.total/len(kinds)
 }
 
+// enough reports whether there is no more need of a fault, except in a kind of work that has met none.
+func (y *tally) enough(fault string) bool {
+	total, byFault, _ := y.counts()
+	return total >= *faultsFlag && byFault[fault] >= eachFault
+}
+
 func (y *tally) counts() (total int, byFault, byKind map[string]int) {
 	y.mu.Lock()
 	defer y.mu.Unlock()
@@ -61,7 +67,7 @@ func (c *cluster) direct(storm context.Context, t *testing.T, random *rand.Rand,
 	due := firstRestart
 	for rest(storm, random, time.Second) {
 		total, byFault, _ := c.tally.counts()
-		if total >= due && c.restartDatabase(t, byFault[crash] < byFault[restart]) {
+		if (total >= due || total >= quota && byFault[crash] == 0) && c.restartDatabase(t, byFault[crash] < byFault[restart]) {
 			due = total + restartEvery
 		}
 		lacking := c.lacking(t, quota)
