@@ -21,6 +21,10 @@ linters:
     generated: strict
     presets:
       - std-error-handling
+    rules:
+      # These methods implement interfaces that are matched at run time.
+      - linters: [unparam]
+        text: '\)\.(Defaults|Validate|Choices) - result'
 
 formatters:
   enable:

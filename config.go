@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/models"
 )
 
 // Config describes an application. Only Portals is required.
@@ -29,6 +30,11 @@ type Config struct {
 	FirstStart func(ctx context.Context, app *App, out io.Writer) error
 	// Commands are added to the command line.
 	Commands []Command
+	// OnEvent, if set, is told of each entry of the audit log by a worker, after
+	// what it records has committed: at least once, and in no fixed order. It
+	// has 30 seconds. After an error it is called again, up to 25 times over
+	// some three weeks. Set it in every process, web ones too.
+	OnEvent func(ctx context.Context, event models.AuditEntry) error
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 
@@ -45,6 +51,9 @@ type Config struct {
 
 	// DisableAsync (RUNDESK_ASYNC=false) refuses new background runs.
 	DisableAsync bool
+	// DisableAutoCall (RUNDESK_AUTO_CALL=false) leaves an approved request for
+	// its requester to start. By default, approving starts it.
+	DisableAutoCall bool
 	// Queue (RUNDESK_QUEUE) lists, with commas, the queues that this process
 	// works on. Run types that name no queue go to the first. The default is
 	// "default" and every queue that a run type names.

@@ -17,22 +17,24 @@ const module = "github.com/rundesk/rundesk"
 // mayImport is the architecture: what each package may import of the others.
 // A submission flows one way, web -> dispatch -> runstore <- jobs.
 var mayImport = map[string]string{
-	".":                            "interactions models web accounts blobs catalog database engine fault forms localpg",
+	".":                            "interactions models web accounts api blobs catalog database dispatch engine fault forms localpg runstore words",
 	"interactions":                 "models catalog fault forms",
 	"interactions/interactiontest": ". interactions models catalog dispatch engine fault forms runstore",
-	"web":                          "models static views accounts blobs catalog database dispatch fault forms records runstore words",
+	"web":                          "models static views accounts api blobs catalog database dispatch fault forms records runstore words",
 	"views":                        "static",
-	"jobs":                         "models blobs catalog database fault payload runstore",
+	"jobs":                         "models blobs catalog database fault inline payload runstore",
 	"models":                       "",
 	"migrations":                   "",
 	"static":                       "",
 
-	"internal/engine":   "jobs migrations static accounts blobs catalog database dispatch fault localpg payload runstore",
-	"internal/dispatch": "models blobs catalog database fault forms payload records runstore words",
-	"internal/runstore": "models database fault records",
+	"internal/engine":   "jobs migrations models static accounts blobs catalog database dispatch fault localpg payload runstore",
+	"internal/dispatch": "models blobs catalog database fault forms inline payload records runstore words",
+	"internal/api":      "models catalog dispatch fault forms records runstore words",
+	"internal/inline":   "models blobs catalog database fault payload runstore",
+	"internal/runstore": "models database fault records words",
 	"internal/payload":  "models blobs catalog fault forms",
 	"internal/accounts": "models catalog fault",
-	"internal/catalog":  "models fault forms records",
+	"internal/catalog":  "models fault forms records words",
 	"internal/records":  "fault",
 	"internal/database": "fault",
 	"internal/blobs":    "forms",
@@ -42,7 +44,8 @@ var mayImport = map[string]string{
 	"internal/words":    "",
 
 	"internal/pgtest":      "migrations localpg",
-	"internal/webtest":     "",
+	"internal/webtest":     "await",
+	"internal/chaos/child": "await",
 	"internal/browsertest": "await",
 	"internal/await":       "",
 

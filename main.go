@@ -26,7 +26,7 @@ type Command struct {
 }
 
 // Main gives an application its command line: serve (the default), web,
-// worker, migrate, user, and Config.Commands. It does not return.
+// worker, migrate, user, token, tenant, call, runs, and Config.Commands. It does not return.
 func Main(config Config) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal then ends the process at once.
@@ -62,8 +62,8 @@ func (c *cli) root() *cobra.Command {
 	c.settings = c.config.settings()
 	for _, s := range c.settings {
 		root.PersistentFlags().String(s.flag(), s.fallback, s.name+": "+s.help)
+		root.PersistentFlags().Lookup(s.flag()).NoOptDefVal = s.bare
 	}
-	root.PersistentFlags().Lookup("async").NoOptDefVal = "true"
 	root.AddCommand(
 		serve,
 		c.role("web", "Serve the pages only", roles{web: true}),
@@ -75,7 +75,7 @@ func (c *cli) root() *cobra.Command {
 				return err
 			}),
 		},
-		c.userCommand(),
+		c.userCommand(), c.tokenCommand(), c.tenantCommand(), c.callCommand(), c.runsCommand(),
 	)
 	for _, command := range c.config.Commands {
 		root.AddCommand(c.ownCommand(command))
@@ -130,5 +130,24 @@ func (c *cli) withApp(migrate bool, run action) func(*cobra.Command, []string) e
 			return err
 		}
 		return run(cmd, app, args)
+	}
+}
+
+// group returns a command that only holds others.
+func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	parent := &cobra.Command{
+		Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	parent.AddCommand(commands...)
+	return parent
+}
+
+// command returns a command that takes from least to most arguments, and works on a migrated database.
+func (c *cli) command(use, summary string, least, most int, run action) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: summary, RunE: c.withApp(false, run),
+		Args: func(cmd *cobra.Command, args []string) error {
+			return unless(len(args) >= least && len(args) <= most, fmt.Errorf("use it like this: %s", cmd.UseLine()))
+		},
 	}
 }

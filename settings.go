@@ -30,6 +30,8 @@ type setting struct {
 	settle func() error
 	// fallback is the default as text, for --help.
 	fallback string
+	// bare is what the flag means with no value, if it may have none.
+	bare string
 }
 
 func (s setting) flag() string {
@@ -84,6 +86,16 @@ func durationSetting(name, help string, field *time.Duration, fallback time.Dura
 		func(d time.Duration) error { return unless(d >= time.Second && d <= year, rule) })
 }
 
+// switchSetting is on by default, so its field says whether it is off.
+func switchSetting(name, help string, off *bool) setting {
+	s := newSetting(name, help, off, false, func(text string) (bool, error) {
+		on, err := strconv.ParseBool(text)
+		return !on, unless(err == nil, errors.New("must be true or false"))
+	}, func(bool) error { return nil })
+	s.fallback, s.bare = strconv.FormatBool(!*off), "true"
+	return s
+}
+
 func unless(ok bool, err error) error {
 	if ok {
 		return nil
@@ -94,18 +106,13 @@ func unless(ok bool, err error) error {
 func (c *Config) settings() []setting {
 	url := textSetting("DATABASE_URL", "PostgreSQL server; if unset, one is started in the data directory", &c.DatabaseURL, "", anyText)
 	url.fallback = "" // It may hold a password.
-	async := newSetting("RUNDESK_ASYNC", "whether background runs are accepted", &c.DisableAsync, false,
-		func(text string) (bool, error) {
-			on, err := strconv.ParseBool(text)
-			return !on, unless(err == nil, errors.New("must be true or false"))
-		}, func(bool) error { return nil })
-	async.fallback = strconv.FormatBool(!c.DisableAsync)
 	return []setting{
 		url,
 		textSetting("RUNDESK_ADDR", "address to listen on", &c.Addr, "127.0.0.1:8080", checkAddr),
 		textSetting("RUNDESK_DATA_DIR", "folder of the local PostgreSQL", &c.DataDir, ".rundesk", checkFolder),
 		textSetting("RUNDESK_POSTGRES_BIN", "folder with postgres and initdb", &c.PostgresBin, "", anyText),
-		async,
+		switchSetting("RUNDESK_ASYNC", "whether background runs are accepted", &c.DisableAsync),
+		switchSetting("RUNDESK_AUTO_CALL", "whether approving a request also starts it", &c.DisableAutoCall),
 		textSetting("RUNDESK_QUEUE", "queues to work on, with commas; the first takes run types that name none", &c.Queue, "", checkQueues),
 		countSetting("RUNDESK_WORKERS", "runs performed at once by this process", &c.Workers, 4, 1000),
 		durationSetting("RUNDESK_LEASE", "how long a dead worker keeps its runs", &c.Lease, 15*time.Second),
@@ -165,12 +172,13 @@ func (c *Config) options() (engine.Options, error) {
 	}
 	c.Name, c.Logger = cmp.Or(c.Name, "Rundesk"), cmp.Or(c.Logger, slog.Default())
 	o := engine.Options{
-		Directory: accounts.Store{}, Migrate: c.Migrate, Log: c.Logger, Program: programName(),
+		Directory: accounts.Store{}, Migrate: c.Migrate, OnEvent: c.OnEvent, Log: c.Logger, Program: programName(),
 		DatabaseURL: c.DatabaseURL,
 		Local:       localpg.Options{DataDir: c.DataDir, BinDir: c.PostgresBin, Notify: func(message string) { c.Logger.Info(message) }},
 		Storage:     map[string]blobs.Backend{}, FilesDir: c.FilesDir, DefaultStorage: c.DefaultStorage, AsyncStorage: c.AsyncStorage,
 
-		DisableAsync: c.DisableAsync, Queues: splitQueues(c.Queue), Workers: c.Workers, Lease: c.Lease, StallAfter: c.StallAfter,
+		DisableAsync: c.DisableAsync, DisableAutoCall: c.DisableAutoCall,
+		Queues: splitQueues(c.Queue), Workers: c.Workers, Lease: c.Lease, StallAfter: c.StallAfter,
 		QueueTTL: c.QueueTTL, MaxAttempts: c.MaxAttempts, SyncTimeoutMax: c.SyncTimeoutMax, AsyncTimeoutMax: c.AsyncTimeoutMax,
 	}
 	for name, storage := range c.Storage {

@@ -30,10 +30,7 @@ type userRequest struct {
 
 func (c *cli) userCommand() *cobra.Command {
 	u := &userRequest{}
-	parent := &cobra.Command{
-		Use: "user", Short: "Manage accounts and their roles",
-		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	parent := group("user", "Manage accounts and their roles")
 	parent.PersistentFlags().StringVar(&u.tenant, "tenant", "", "the tenant's slug; add and grant create it if it is new")
 	parent.PersistentFlags().StringVar(&u.role, "role", "", "the role there (staff, if left out); with no tenant, admin is an admin of them all")
 	add := func(use, summary string, args cobra.PositionalArgs, run func(context.Context) error) *cobra.Command {

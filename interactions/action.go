@@ -14,7 +14,8 @@ type Action[T any] struct {
 	Name string
 	// Label is on its button. It defaults to the Name in words. The form's own
 	// button adds the targets ("Archive 12 orders"), or puts them in place of {}
-	// in a label such as "Mark {} paid".
+	// in a label such as "Mark {} paid". Words within the braces show only before
+	// targets: "Notify warehouse {of}".
 	Label string
 	// Description is shown above the form.
 	Description string
@@ -35,6 +36,9 @@ type Action[T any] struct {
 	// WhenSQL is When as a condition. It keeps refused records out of an "all
 	// matching" selection beyond the 10,000 that the form asks When about.
 	WhenSQL Scope
+
+	// Approval, if set, says when a second person must agree.
+	Approval *Approval
 
 	// Do is required: [Execute], [ExecuteBulk] or [ExecuteResource] to work in
 	// the request, [Async] or [AsyncWith] to work in the background.

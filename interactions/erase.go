@@ -82,6 +82,7 @@ func eraseActions[T any](actions []Action[T], placement catalog.Placement) []*ca
 		erased[i] = &catalog.Action{
 			Name: a.Name, Placement: placement, Label: a.Label, Description: a.Description, Icon: a.Icon,
 			Danger: a.Danger, Confirm: a.Confirm, Allow: eraseRule(a.Allow), WhenSQL: a.WhenSQL.erase(),
+			Approval: a.Approval.erase(),
 		}
 		if a.When != nil {
 			erased[i].When = func(actor catalog.Actor, record any) error { return a.When(Actor(actor), record.(*T)) }

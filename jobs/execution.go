@@ -125,6 +125,8 @@ func (e *execution) work(ctx context.Context) (err error) {
 		return err
 	}
 	switch run := e.claim.Run; {
+	case run.Kind == models.Inline:
+		err = e.workInline(ctx)
 	case run.Kind == models.Opaque:
 		err = e.workOpaque(ctx)
 	case run.Kind == models.External:

@@ -11,6 +11,7 @@ import (
 
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/dispatch"
+	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -71,7 +72,7 @@ func testKeys[K any](t *testing.T, column string, keys []K) {
 		// A retry reads failed keys from one table, and unattempted ones from another.
 		failing = false
 		unattempted := w.retry(failed, models.RetryUnfinished)
-		w.must(w.runs.Cancel(t.Context(), unattempted, "Ann"))
+		w.must(w.runs.Cancel(t.Context(), unattempted, runstore.By{Name: "Ann"}))
 		w.expect(w.perform(w.retry(unattempted, models.RetryUnfinished)), models.Completed, counts{Total: total, Succeeded: total})
 		same(t, "records changed once", w.number("SELECT count(*) FROM keyeds WHERE hits = ?", round+1), total)
 	}

@@ -11,13 +11,16 @@ const (
 )
 
 func (w *Worker) reapUntil(ctx context.Context) {
-	w.every(ctx, min(reapEvery, w.config.Terms.Lease/3), "reap runs", func(ctx context.Context) error {
-		reaped, err := w.config.Runs.Reap(ctx, w.config.MaxAttempts)
-		for _, r := range reaped {
-			w.config.Log.Warn("the reaper took up a run", "run", r.RunID, "cause", r.Event)
-		}
-		return err
-	})
+	w.every(ctx, min(reapEvery, w.config.Terms.Lease/3), "reap runs", w.Reap)
+}
+
+// Reap is one sweep for runs that nobody is working on.
+func (w *Worker) Reap(ctx context.Context) error {
+	reaped, err := w.config.Runs.Reap(ctx, w.config.MaxAttempts)
+	for _, r := range reaped {
+		w.config.Log.Warn("the reaper took up a run", "run", r.RunID, "cause", r.Event)
+	}
+	return err
 }
 
 func (w *Worker) sweepUntil(ctx context.Context) {

@@ -10,6 +10,7 @@ import (
 
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -102,7 +103,7 @@ func TestSecretsAreWipedAtEveryEnding(t *testing.T) {
 		return id
 	}
 	cancelled, expired, interrupted, completed := submit(), submit(), submit(), submit()
-	w.must(w.runs.Cancel(t.Context(), cancelled, "Ann"))
+	w.must(w.runs.Cancel(t.Context(), cancelled, runstore.By{Name: "Ann"}))
 	w.exec("UPDATE rundesk.runs SET expires_at = now() WHERE id = ?", expired)
 	w.reap()
 	w.begin(interrupted)

@@ -9,6 +9,7 @@ import (
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/await"
 	"github.com/rundesk/rundesk/internal/engine"
+	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -129,7 +130,7 @@ func TestOneConnectionAndOneSlotServeEveryKindOfWork(t *testing.T) {
 			report := w.submit(whole)
 			w.until(report, "has the one slot", running)
 			id := w.submit()
-			w.must(w.runs.Cancel(t.Context(), report, "Ann"))
+			w.must(w.runs.Cancel(t.Context(), report, runstore.By{Name: "Ann"}))
 			w.untilEnded(id)
 			w.expect(id, models.Completed, counts{Total: 20, Succeeded: 20})
 			w.expectHits(ones(20))

@@ -36,6 +36,10 @@ type Config struct {
 	Slots       int
 	Terms       runstore.Terms
 	MaxAttempts int
+	// ApplyRule clears the requests that a rule covers.
+	ApplyRule func(ctx context.Context, ruleID string) error
+	// OnEvent is the application's hook, and may be nil.
+	OnEvent func(context.Context, models.AuditEntry) error
 	// Sweeps are further clean-ups, run beside the worker's own.
 	Sweeps []func(context.Context) error
 }
@@ -68,7 +72,8 @@ func (w *Worker) Run(ctx context.Context) error {
 		}
 		return river.JobSnooze(putBack)
 	}))
-	queues := map[string]river.QueueConfig{}
+	w.addFollowUps(workers)
+	queues := map[string]river.QueueConfig{runstore.FollowUpQueue: {MaxWorkers: followUpSlots}}
 	for _, queue := range w.config.Queues {
 		queues[queue] = river.QueueConfig{MaxWorkers: w.config.Slots}
 	}
@@ -79,7 +84,7 @@ func (w *Worker) Run(ctx context.Context) error {
 		FetchCooldown: 2 * time.Millisecond, FetchPollInterval: 200 * time.Millisecond,
 		// A run has its own lease and time limit.
 		JobTimeout: -1, SoftStopTimeout: stopBudget,
-		CompletedJobRetentionPeriod: time.Hour,
+		CompletedJobRetentionPeriod: time.Hour, RescueStuckJobsAfter: rescueAfter,
 	})
 	if client == nil {
 		return err

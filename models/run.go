@@ -46,38 +46,12 @@ func (c Counts) Settled() int64 { return c.Succeeded + c.Problems() }
 
 // Run is one submission of an action, inline or in the background.
 type Run struct {
-	ID     string
-	Token  string
-	Origin string
-
-	InitiatorID string
-	TenantID    *string
-	Portal      string
-	Resource    string
-	Policy      string
-	Action      string
-	Placement   string
-	ParentVia   *string
-	ParentID    *string
-
-	InitiatorName string
-	TenantName    string
-	ActionLabel   string
-	Noun          string
-	Nouns         string
-	Description   string
-
-	Kind        Kind
-	RunType     string
-	OnFailure   FailurePolicy
-	Repeatable  bool
-	Input       json.RawMessage
-	Secrets     json.RawMessage
-	ShownInput  json.RawMessage
-	SelectionID *string
-	RetryOf     *string
-	RetryScope  RetryScope
-	Lineage     string
+	ID string
+	Request
+	Mode Mode
+	// ApprovalID is set if the request was approved, and RuleID if a rule spared it that.
+	ApprovalID *string
+	RuleID     *string
 
 	State       State
 	LockVersion int64
@@ -99,13 +73,10 @@ type Run struct {
 	Error         string
 	ErrorDetail   string
 
-	Queue        string
 	JobID        *int64
-	TimeoutMs    int64
 	SpentMs      int64
 	StallAfterMs int64
 	CreatedAt    time.Time `gorm:"autoCreateTime:false;default:clock_timestamp()"`
-	ScheduledAt  *time.Time
 	QueuedAt     *time.Time
 	ExpiresAt    *time.Time
 	PausedAt     *time.Time
@@ -114,6 +85,7 @@ type Run struct {
 	LeaseUntil   *time.Time
 	MovedAt      *time.Time
 	FinishedAt   *time.Time
+	ResultReadAt *time.Time
 	Seen         bool
 }
 

@@ -11,6 +11,7 @@ type ActionForm struct {
 	// StartAt is set for background work.
 	StartAt   *Field
 	Multipart bool
+	Approval  string
 	Confirm   string
 	Submit    Link
 	CancelURL string

@@ -18,6 +18,7 @@ type Toolbar struct {
 	URL string
 	// SearchLabel is empty where there is no search.
 	SearchLabel string
+	SearchName  string
 	Search      string
 	SearchLimit int
 	Filters     []Filter

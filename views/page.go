@@ -23,13 +23,16 @@ type Frame struct {
 	UsedSelection string
 }
 
-// Link leads somewhere. As a button, Danger makes it red.
+// Link leads somewhere. As a button, Danger makes it red, and Current the main one.
 type Link struct {
 	Label   string
 	URL     string
 	Icon    string
 	Current bool
 	Danger  bool
+	// Count marks an entry of a menu, and CountMeans says with what.
+	Count      string
+	CountMeans string
 }
 
 // Notice is a coloured message, shown if it has Text.
@@ -45,6 +48,7 @@ type Cell struct {
 	URL    string
 	Tone   string
 	Number bool
+	Wrap   bool
 }
 
 // Fact is a labelled list of values.

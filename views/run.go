@@ -11,6 +11,8 @@ type RunSummary struct {
 	By     string
 	Tenant string
 	When   string
+	// Unseen is set for the reader's own run whose ending they have not seen.
+	Unseen bool
 	// DismissURL is set in a banner, for the reader's own run that ended badly.
 	DismissURL string
 }
@@ -42,9 +44,10 @@ type RunList struct {
 
 // RunsIndex is the runs index.
 type RunsIndex struct {
-	Frame   Frame
-	Toolbar Toolbar
-	List    RunList
+	Frame    Frame
+	Controls []Link
+	Toolbar  Toolbar
+	List     RunList
 }
 
 // Run is the part of a run's page that polls.
@@ -101,13 +104,4 @@ type Moment struct {
 	Text string
 	When string
 	Tone string
-}
-
-// FailureList is a page of a run's failures.
-type FailureList struct {
-	Frame    Frame
-	Download Link
-	Headers  []Header
-	Rows     [][]Cell
-	Pager    Pager
 }

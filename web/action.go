@@ -12,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/dispatch"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/models"
 )
@@ -169,14 +170,20 @@ func (a *actionRequest) submit(values forms.Values) error {
 	if a.grant.Action.Placement == catalog.InBulk && a.retry == nil && !receipt.Repeat {
 		a.sessions.Put(a.ctx, usedSelectionKey, selectionName(a.grant.View))
 	}
-	run := receipt.Run
 	switch {
 	case receipt.Repeat:
 		a.flash("info", "This had already been submitted, so nothing new was started. Here is what it did.")
-	case run.Kind == models.Inline:
-		return a.redirect(a.afterInline(run))
+	case receipt.Run != nil && receipt.Run.Mode == models.InRequest:
+		return a.redirect(a.afterInline(receipt.Run))
 	}
-	return a.redirect(a.runURL(run.ID))
+	return a.redirect(a.madeURL(receipt.Made))
+}
+
+func (c *request) madeURL(made runstore.Made) string {
+	if made.Run == nil {
+		return c.approvalURL(made.Approval.ID)
+	}
+	return c.runURL(made.Run.ID)
 }
 
 func (a *actionRequest) afterInline(run *models.Run) string {
@@ -235,8 +242,8 @@ func startRetry(a *actionRequest) error {
 	if err != nil {
 		return err
 	}
-	if earlier != nil {
-		return a.redirect(a.runURL(earlier.ID))
+	if earlier.Request() != nil {
+		return a.redirect(a.madeURL(earlier))
 	}
 	var ask bool
 	if a.token, ask, err = a.Dispatcher.OpenRetry(a.ctx, a.grant, a.retry); err != nil {

@@ -29,15 +29,24 @@ func (c *request) stream(name, contentType string, write func() error) error {
 	return nil
 }
 
+var errNoFile = fault.New(fault.NotFound, "There is no such file, or it is no longer stored.")
+
 func downloadFile(c *request, run *models.Run) error {
-	storage := c.Dispatcher.Storage
-	file, err := storage.OfRun(c.ctx, run.ID, c.param("file"))
+	file, err := c.Dispatcher.Storage.OfRun(c.ctx, run.ID, c.param("file"))
+	if err == nil && run.Result != nil && run.Result.File != nil && run.Result.File.ID == file.ID {
+		err = c.Dispatcher.Runs.MarkRead(c.ctx, run, c.decider().By())
+	}
+	return c.sendFile(file, err)
+}
+
+// sendFile sends a file, unless looking it up gave an error.
+func (c *request) sendFile(file blobs.File, err error) error {
 	var content io.ReadCloser
 	if err == nil {
-		content, err = storage.Open(c.ctx, file)
+		content, err = c.Dispatcher.Storage.Open(c.ctx, file)
 	}
 	if errors.Is(err, blobs.ErrNotFound) {
-		return fault.New(fault.NotFound, "The run has no such file.")
+		return errNoFile
 	}
 	if err != nil {
 		return err

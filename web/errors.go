@@ -4,7 +4,9 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 
+	"github.com/rundesk/rundesk/internal/api"
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/views"
@@ -37,13 +39,16 @@ func (c *request) classify(err error) (refusal, string) {
 		return refusals[safe.Code], fault.Describe(c.Log, safe)
 	}
 	switch {
+	case errors.Is(err, errBadToken):
+		c.w.Header().Set("WWW-Authenticate", "Bearer")
+		return refusal{status: http.StatusUnauthorized}, "Send a valid token in the header Authorization: Bearer TOKEN."
 	case errors.Is(err, errMethod):
 		return refusal{http.StatusMethodNotAllowed, "That request is not valid"}, "This address does not take " + c.r.Method + " requests."
 	case database.Transient(err):
 		c.Log.Warn("the database did not serve a request", "path", c.r.URL.Path, "error", err)
 		c.w.Header().Set("Retry-After", "2")
 		return refusal{http.StatusServiceUnavailable, "Briefly unavailable"},
-			"The database is not answering. Try again in a moment: sending a form again never runs it twice."
+			"The database is not answering. Try again in a moment: a form, or a call with an idempotency key, never runs twice."
 	}
 	return refusal{http.StatusInternalServerError, "Something went wrong"}, fault.Describe(c.Log.With("path", c.r.URL.Path), err)
 }
@@ -62,6 +67,10 @@ func (c *request) fail(err error) {
 		return
 	}
 	r, text := c.classify(err)
+	if strings.HasPrefix(c.r.URL.Path, jsonPrefix) {
+		_ = c.replyJSON(r.status, api.Refusal(err, text), nil) // Text always encodes.
+		return
+	}
 	if c.isFragment() {
 		http.Error(c.w, text, r.status)
 		return
@@ -77,6 +86,9 @@ func (c *request) fail(err error) {
 	}
 	if runID := c.param("run"); c.portal != nil && r.status == http.StatusConflict && runID != "" {
 		page.Back = views.Link{Label: "Back to the run", URL: c.runURL(runID)}
+	}
+	if id := c.param("approval"); c.portal != nil && r.status == http.StatusConflict && id != "" {
+		page.Back = views.Link{Label: "Back to the request", URL: c.approvalURL(id)}
 	}
 	if err := c.render(r.status, views.ProblemPage(page)); err != nil {
 		http.Error(c.w, text, r.status)

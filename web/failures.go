@@ -98,27 +98,28 @@ func listFailures(c *request, run *models.Run) error {
 	if err != nil {
 		return err
 	}
-	page := views.FailureList{
-		Download: views.Link{Label: "Download CSV", Icon: "download", URL: path + ".csv"},
-		Headers:  []views.Header{{Label: catalog.Capitalize(run.Noun)}, {Label: "Result"}, {Label: "Reason"}},
-		Pager:    views.Pager{Summary: targetCount(run, run.Problems()) + " in the whole run", PreviousLabel: "First"},
+	table := views.Table{
+		Headers: []views.Header{{Label: catalog.Capitalize(run.Noun)}, {Label: "Result"}, {Label: "Reason"}},
+		Pager:   views.Pager{Summary: targetCount(run, run.Problems()) + " in the whole run", PreviousLabel: "First"},
+		Empty:   views.Empty{Icon: "check", Title: "Nothing to list", Text: "No record of this run has had such a problem."},
 	}
 	if from > 0 {
-		page.Pager.Previous = withQuery(path, url.Values{"group": {group}})
+		table.Pager.Previous = withQuery(path, url.Values{"group": {group}})
 	}
 	if len(failures) > pageSize {
-		page.Pager.Next = withQuery(path, url.Values{"group": {group}, "from": {strconv.FormatInt(failures[pageSize].Position, 10)}})
+		table.Pager.Next = withQuery(path, url.Values{"group": {group}, "from": {strconv.FormatInt(failures[pageSize].Position, 10)}})
 		failures = failures[:pageSize]
 	}
 	for _, f := range failures {
-		page.Rows = append(page.Rows,
-			[]views.Cell{c.targetCell(run, f.Key), dispositions[f.Disposition], {Text: fault.WithReference(f.Reason, f.Reference)}})
+		table.Rows = append(table.Rows,
+			[]views.Cell{c.targetCell(run, f.Key), dispositions[f.Disposition], {Text: fault.WithReference(f.Reason, f.Reference), Wrap: true}})
 	}
+	page := views.ListPage{Table: table, Actions: []views.Link{{Label: "Download CSV", Icon: "download", URL: path + ".csv"}}}
 	page.Frame, err = c.frame("What did not succeed", runsSection, views.Link{Label: titleOf(run), URL: c.runURL(run.ID)})
 	if err != nil {
 		return err
 	}
-	return c.render(http.StatusOK, views.FailureListPage(page))
+	return c.render(http.StatusOK, views.TablePage(page))
 }
 
 func downloadFailures(c *request, run *models.Run) error {

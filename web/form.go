@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/dispatch"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
@@ -22,8 +22,8 @@ type actionForm struct {
 	*actionRequest
 	selection *models.Selection
 	record    any
-	// earlier is the run that this form has already made.
-	earlier  *models.Run
+	// earlier is what this form has already made.
+	earlier  runstore.Made
 	values   forms.Values
 	problems map[string]string
 }
@@ -39,7 +39,7 @@ func (a *actionRequest) openForm() (*actionForm, error) {
 	}
 	f.selection, f.record, err = a.Dispatcher.Targets(a.ctx, a.grant, a.token, a.key, a.retry)
 	// After Back, the record may be one that the form's own run has put out of reach.
-	if f.earlier != nil && fault.Merge(err) != nil {
+	if f.earlier.Request() != nil && fault.Merge(err) != nil {
 		err = nil
 	}
 	return f, err
@@ -57,6 +57,7 @@ func (f *actionForm) show(problem error) error {
 		status, page.Notices = f.explain(problem)
 	}
 	page.Notices = append(page.Notices, f.notices()...)
+	page.Approval = f.approvalNote()
 	if f.selection != nil {
 		page.Targets = f.targets()
 	}
@@ -102,7 +103,7 @@ func (f *actionForm) phrase() string {
 	} else if f.selection != nil {
 		targets = words.Count(f.selection.Total, resource.Noun, resource.Nouns)
 	}
-	return catalog.Phrase(f.grant.Action.Phrase, targets)
+	return words.Phrase(f.grant.Action.Phrase, targets)
 }
 
 func (f *actionForm) explain(problem error) (int, []views.Notice) {
@@ -135,10 +136,10 @@ func sentence(label, problem string) string {
 
 func (f *actionForm) notices() []views.Notice {
 	switch {
-	case f.earlier != nil:
+	case f.earlier.Request() != nil:
 		return []views.Notice{{
 			Tone: "info", Text: "This form has already been submitted, and will not run again.",
-			Link: views.Link{Label: "See its run", URL: f.runURL(f.earlier.ID)},
+			Link: views.Link{Label: map[bool]string{true: "See its run", false: "See its request"}[f.earlier.Run != nil], URL: f.madeURL(f.earlier)},
 		}}
 	case f.retry == nil:
 		return nil
@@ -149,6 +150,24 @@ func (f *actionForm) notices() []views.Notice {
 		return []views.Notice{{Tone: "info", Text: "Secrets are wiped when a run ends, so they must be entered again."}}
 	}
 	return nil
+}
+
+// approvalNote warns that submitting may only ask.
+func (f *actionForm) approvalNote() string {
+	var targets int64
+	if f.selection != nil {
+		targets = f.selection.Total
+	} else if f.record != nil {
+		targets = 1
+	}
+	const then = " Unless a remembered rule covers it, submitting sends a request, and nothing runs until that is approved."
+	if needed, _ := f.grant.NeedsApproval(targets, nil); needed {
+		return "This needs a second person's approval." + then
+	}
+	if rule := f.grant.Action.Approval; rule != nil && rule.ByInput != nil {
+		return "Depending on what you enter, this may need a second person's approval."
+	}
+	return ""
 }
 
 func (f *actionForm) targets() *views.Targets {

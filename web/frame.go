@@ -3,9 +3,14 @@ package web
 import (
 	"cmp"
 	"slices"
+	"strconv"
+
+	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -18,9 +23,13 @@ const (
 // frame builds what surrounds a page. section names its entry in the navigation.
 func (c *request) frame(title, section string, crumbs ...views.Link) (views.Frame, error) {
 	places, err := c.places()
+	nav := c.navigation(section)
+	if err == nil {
+		err = c.addCounts(nav)
+	}
 	return views.Frame{
 		App: c.AppName, Title: title, Home: c.root, Place: c.placeName(c.portal, c.actor), Places: places,
-		Nav: c.navigation(section), User: c.actor.Name, Email: c.actor.Email, Crumbs: crumbs, SignIn: c.signInURL(),
+		Nav: nav, User: c.actor.Name, Email: c.actor.Email, Crumbs: crumbs, SignIn: c.signInURL(),
 		Flash: views.Notice{
 			Text: c.sessions.PopString(c.ctx, flashKey), Tone: c.sessions.PopString(c.ctx, flashToneKey),
 		},
@@ -39,7 +48,39 @@ func (c *request) navigation(section string) []views.Link {
 	if c.portal.HasRuns {
 		links = append(links, views.Link{Label: "Runs", URL: c.root + "/runs", Icon: "pulse", Current: section == runsSection})
 	}
+	if c.catalog.HasApprovals() {
+		links = append(links, views.Link{Label: "Approvals", URL: c.root + "/approvals", Icon: "shield", Current: section == approvalsSection})
+	}
+	if c.actor.Admin {
+		links = append(links, views.Link{Label: "Audit log", URL: c.root + "/audit", Icon: "file", Current: section == auditSection})
+	}
 	return links
+}
+
+// addCounts marks the navigation with what waits for the actor, in one query.
+func (c *request) addCounts(nav []views.Link) error {
+	const most = 99
+	some := func(query *gorm.DB) *gorm.DB { return query.Select("1").Limit(most + 1) }
+	var waiting struct{ Runs, Approvals int }
+	err := c.db.Raw("SELECT (SELECT count(*) FROM (?) AS unseen) AS runs, "+
+		"(SELECT count(*) FROM (?) AS to_decide) + (SELECT count(*) FROM (?) AS ready) AS approvals",
+		some(runstore.Unseen(c.visibleRuns().Model(&models.Run{}), c.actor.ID)),
+		some(c.toDecide(c.db.Model(&models.Approval{}))), some(c.readyToRun(c.db.Model(&models.Approval{})))).Scan(&waiting).Error
+	for i, link := range nav {
+		n, meaning := 0, ""
+		switch link.URL {
+		case c.root + "/runs":
+			n, meaning = waiting.Runs, "ended and not yet seen"
+		case c.root + "/approvals":
+			n, meaning = waiting.Approvals, "waiting for you"
+		}
+		if n > most {
+			nav[i].Count, nav[i].CountMeans = strconv.Itoa(most)+"+", meaning
+		} else if n > 0 {
+			nav[i].Count, nav[i].CountMeans = strconv.Itoa(n), meaning
+		}
+	}
+	return err
 }
 
 // places lists the portals, tenant by tenant, that the actor may enter.

@@ -79,7 +79,7 @@ func showIndex(c *request, view *catalog.View) error {
 	for _, grant := range view.Grants(catalog.OnResource) {
 		index.Actions = append(index.Actions, actionLink(grant, l.path, l.url()))
 	}
-	if index.Headers, index.Rows, err = c.rows(view, l, page.Records); err != nil {
+	if index.Headers, index.Rows, err = c.rows(view, &l, page.Records); err != nil {
 		return err
 	}
 	if c.portal.HasRuns {
@@ -95,12 +95,13 @@ func showIndex(c *request, view *catalog.View) error {
 	return c.render(http.StatusOK, views.IndexPage(index))
 }
 
-func (c *request) rows(view *catalog.View, l list, found []any) ([]views.Header, []views.Row, error) {
+// rows formats records. With a nil list, its columns cannot be sorted.
+func (c *request) rows(view *catalog.View, l *list, found []any) ([]views.Header, []views.Row, error) {
 	resource := view.Resource
 	columns := slices.DeleteFunc(slices.Clone(resource.Columns), func(column *catalog.Column) bool { return column.DetailOnly })
 	headers := make([]views.Header, len(columns))
 	for i, column := range columns {
-		if headers[i].Label = column.Label; column.Sort {
+		if headers[i].Label = column.Label; column.Sort && l != nil {
 			headers[i] = l.sortHeader(column.Label, column.Name)
 		}
 		headers[i].Number = isQuantity(resource.Table, column)

@@ -82,7 +82,7 @@ func (l list) clearURL() string {
 }
 
 func (l list) toolbar() views.Toolbar {
-	toolbar := views.Toolbar{URL: l.path, Search: l.match.Get("q"), SearchLimit: catalog.MaxSearch, ClearURL: l.clearURL()}
+	toolbar := views.Toolbar{URL: l.path, SearchName: "q", Search: l.match.Get("q"), SearchLimit: catalog.MaxSearch, ClearURL: l.clearURL()}
 	if order := l.sorted.Get("sort"); order != "" {
 		toolbar.Hidden = []views.Hidden{{Name: "sort", Value: order}}
 	}

@@ -43,6 +43,7 @@ func (s *server) routes() *mux.Router {
 	router.Handle("/login", s.withSession(showLogin)).Methods(get.list()...)
 	router.Handle("/login", s.withSession(signIn)).Methods(post.list()...)
 	router.Handle("/logout", s.withSession(signOut)).Methods(post.list()...)
+	s.jsonRoutes(router)
 	for _, portal := range s.catalog.Portals {
 		s.portalRoutes(router, portal)
 	}
@@ -60,6 +61,7 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 		add(get, "/runs", showRuns).Name(pageRoute)
 		add(get, "/runs/list", pollRuns)
 		add(get, "/runs/banner", pollBanner)
+		add(post, "/runs/seen", markAllSeen)
 	}
 	add(get, "/runs/{run}", onRun(showRun)).Name(pageRoute)
 	add(get, "/runs/{run}/progress", onRun(pollRun))
@@ -74,6 +76,18 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	add(post, "/runs/{run}/retry", onRetry(startRetry))
 	add(get, "/runs/{run}/retry/form", onRetry(showForm)).Name(formRoute)
 	add(post, "/runs/{run}/retry/form", onRetry(submitForm))
+
+	add(get, "/audit", showAudit).Name(pageRoute)
+	add(get, "/approvals", showApprovals).Name(pageRoute)
+	add(get, "/approvals/rules", showRules).Name(pageRoute)
+	add(post, "/approvals/rules/{rule}/revoke", revokeRule)
+	add(get, "/approvals/{approval}", onApproval(showApproval)).Name(pageRoute)
+	add(get, "/approvals/{approval}/progress", onApproval(pollApproval))
+	add(get, "/approvals/{approval}/files/{file}", onApproval(downloadApprovalFile)).Name(formRoute)
+	add(post, "/approvals/{approval}/approve", onApproval(approve))
+	add(post, "/approvals/{approval}/deny", onApproval(deny))
+	add(post, "/approvals/{approval}/call", stepping(s.Dispatcher.CallApproved))
+	add(post, "/approvals/{approval}/cancel", stepping(s.Dispatcher.CancelApproval))
 
 	resourceRoutes := func(base string, at location) {
 		add(get, base, at.onList(showIndex)).Name(pageRoute)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -26,13 +27,7 @@ const (
 	refreshSeconds = 2
 )
 
-func (c *request) visibleRuns() *gorm.DB {
-	visible := c.portal.VisibleRuns(c.db, c.actor)
-	if !c.portal.HasRuns {
-		visible = visible.Where("initiator_id = ?", c.actor.ID)
-	}
-	return visible
-}
+func (c *request) visibleRuns() *gorm.DB { return c.portal.VisibleRuns(c.db, c.actor) }
 
 func onRun(handle func(*request, *models.Run) error) handler {
 	return func(c *request) error {
@@ -57,12 +52,12 @@ func inspecting(handle func(*request, *models.Run) error) handler {
 	})
 }
 
-func controlling(change func(ctx context.Context, runID, by string) error) handler {
+func controlling(change func(ctx context.Context, runID string, by runstore.By) error) handler {
 	return onRun(func(c *request, run *models.Run) error {
 		if !catalog.MayControl(c.actor, run) {
 			return catalog.ErrNotController
 		}
-		if err := change(c.ctx, run.ID, c.actor.Name); err != nil {
+		if err := change(c.ctx, run.ID, c.decider().By()); err != nil {
 			return err
 		}
 		return c.redirect(c.runURL(run.ID))
@@ -75,9 +70,13 @@ func showRun(c *request, run *models.Run) error {
 		return err
 	}
 	if c.catalog.MayInspect(c.actor, run) {
-		if page.Inputs, err = c.inputs(run); err != nil {
+		if page.Inputs, err = c.inputs(run.ShownInput, page.URL); err != nil {
 			return err
 		}
+	}
+	// Before the frame, which counts what is unseen.
+	if err := c.noteSeen(run); err != nil {
+		return err
 	}
 	frame, err := c.frame(page.Title, runsSection)
 	if err != nil {
@@ -86,10 +85,17 @@ func showRun(c *request, run *models.Run) error {
 	if run.Active() {
 		frame.Refresh = refreshSeconds
 	}
-	if err := runstore.MarkSeen(c.db, run, c.actor.ID); err != nil {
-		return err
-	}
 	return c.render(http.StatusOK, views.RunPage(frame, page))
+}
+
+// noteSeen records that a run's page has been shown, with any result that it has on it.
+func (c *request) noteSeen(run *models.Run) error {
+	if result := c.result(run); result != nil && result.Download.URL == "" && c.catalog.MayInspect(c.actor, run) {
+		if err := c.Dispatcher.Runs.MarkRead(c.ctx, run, c.decider().By()); err != nil {
+			return err
+		}
+	}
+	return runstore.MarkSeen(c.db, run, c.actor.ID)
 }
 
 func pollRun(c *request, run *models.Run) error {
@@ -98,7 +104,7 @@ func pollRun(c *request, run *models.Run) error {
 		return err
 	}
 	// A poll writes nothing, and its tab may be hidden: the script says when the ending has been seen.
-	if !run.Active() && !run.Seen && run.InitiatorID == c.actor.ID {
+	if page.Unseen {
 		page.SeenURL = page.URL + "/seen"
 	}
 	return c.renderFragment(views.RunFragment(page))
@@ -109,7 +115,12 @@ func markSeen(c *request, run *models.Run) error {
 	if err != nil {
 		return err
 	}
-	if err := runstore.MarkSeen(c.db, run, c.actor.ID); err != nil {
+	if form.Has("return_to") {
+		err = runstore.MarkSeen(c.db, run, c.actor.ID) // Dismissed from a banner, which shows no result.
+	} else {
+		err = c.noteSeen(run)
+	}
+	if err != nil {
 		return err
 	}
 	if to := c.ownURL(form.Get("return_to"), pageRoute); to != "" {
@@ -173,13 +184,18 @@ func runNotices(run *models.Run, mayInspect bool) []views.Notice {
 	return notices
 }
 
-func (c *request) runFacts(run *models.Run, mayInspect bool) []views.Fact {
-	var facts []views.Fact
-	add := func(label, text, url string) {
-		if text != "" {
-			facts = append(facts, views.Fact{Label: label, Cells: []views.Cell{{Text: text, URL: url}}})
-		}
+type factList []views.Fact
+
+// add skips a fact with no text.
+func (l *factList) add(label, text, url string) {
+	if text != "" {
+		*l = append(*l, views.Fact{Label: label, Cells: []views.Cell{{Text: text, URL: url}}})
 	}
+}
+
+func (c *request) runFacts(run *models.Run, mayInspect bool) []views.Fact {
+	var facts factList
+	add := facts.add
 	add("Started by", run.InitiatorName, "")
 	add("Submitted", c.when(run.CreatedAt, secondLayout), "")
 	if !c.portal.Tenanted() {
@@ -196,20 +212,36 @@ func (c *request) runFacts(run *models.Run, mayInspect bool) []views.Fact {
 	if run.Total > 1 && run.Kind != models.Inline {
 		add("On a failure", policyWords[run.OnFailure], "")
 	}
+	if run.Origin != "form" {
+		add("From", origins[run.Origin], "")
+	}
+	add("Tags", strings.Join(run.Tags, ", "), "")
+	if run.ApprovalID != nil && mayInspect {
+		// Others who may read the run cannot always open its request.
+		request := ""
+		if catalog.MayControl(c.actor, run) || c.catalog.IsApproverOf(c.actor, run) {
+			request = c.approvalURL(*run.ApprovalID)
+		}
+		add("Approval", "Approved on request", request)
+	}
+	if run.RuleID != nil {
+		add("Approval", "Covered by a rule", "")
+	}
 	if run.RetryOf != nil {
 		add("Retry of", "An earlier run", c.runURL(*run.RetryOf))
 	}
 	return facts
 }
 
-func (c *request) inputs(run *models.Run) ([]views.Fact, error) {
+// inputs lists what was entered for the run or the approval at an address.
+func (c *request) inputs(shownInput json.RawMessage, address string) ([]views.Fact, error) {
 	var shown []forms.Shown
-	err := json.Unmarshal(run.ShownInput, &shown)
+	err := json.Unmarshal(shownInput, &shown)
 	facts := make([]views.Fact, len(shown))
 	for i, input := range shown {
 		var cells []views.Cell
 		for _, file := range input.Files {
-			link := c.fileLink(run, models.ResultFile(file))
+			link := fileLink(address, models.ResultFile(file))
 			cells = append(cells, views.Cell{Text: link.Label, URL: link.URL})
 		}
 		switch {
@@ -228,10 +260,10 @@ func (c *request) inputs(run *models.Run) ([]views.Fact, error) {
 	return facts, err
 }
 
-func (c *request) fileLink(run *models.Run, file models.ResultFile) views.Link {
+func fileLink(address string, file models.ResultFile) views.Link {
 	return views.Link{
 		Label: file.Name + " (" + forms.FormatSize(file.Size) + ")", Icon: "download",
-		URL: c.portal.RunFilePath(c.actor.TenantSlug, run.ID, file.ID),
+		URL: address + "/files/" + file.ID,
 	}
 }
 
@@ -246,7 +278,7 @@ func (c *request) result(run *models.Run) *views.Result {
 		result.Value = indented.String()
 	}
 	if run.Result.File != nil {
-		result.Download = c.fileLink(run, *run.Result.File)
+		result.Download = fileLink(c.runURL(run.ID), *run.Result.File)
 	}
 	if result == (views.Result{}) {
 		return nil

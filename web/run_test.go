@@ -14,7 +14,7 @@ func TestARunsPageShowsProgressAndPollsOnlyWhileItIsActive(t *testing.T) {
 	s := newSite(t)
 	v := s.signIn("staff")
 	run := choose(v, "Step", span(1, 4)...).Submit(nil).Follow().Says("#outcome", "Queued").Says("#progress", "Waiting for a worker.").
-		Says("#details", "Staff", "Ticked one by one").Has(1, "[data-poll]").Says("noscript", `http-equiv="refresh"`)
+		Says("#details", "Staff", "Chosen one by one").Has(1, "[data-poll]").Says("noscript", `http-equiv="refresh"`)
 
 	first := run.Poll().Want(200).Omits("<html")
 	unchanged := http.Header{"Rundesk-Fragment": {"1"}, "If-None-Match": {first.Header.Get("ETag")}}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
@@ -62,14 +61,11 @@ func statusOf(run *models.Run) views.Cell {
 func targetCount(run *models.Run, n int64) string { return words.Count(n, run.Noun, run.Nouns) }
 
 func titleOf(run *models.Run) string {
-	if run.Total == 0 {
-		return catalog.Phrase(run.ActionLabel, "")
-	}
-	return catalog.Phrase(run.ActionLabel, targetCount(run, run.Total))
+	return words.Title(run.ActionLabel, run.Total, run.Noun, run.Nouns)
 }
 
 func isPreparing(run *models.Run) bool {
-	return run.State == models.Running && run.OnFailure == models.Transactional
+	return run.State == models.Running && run.OnFailure == models.Transactional && run.Total > 0
 }
 
 // progressOf returns how far a run has got, of a total that is 0 when unknown.
@@ -89,6 +85,7 @@ func (c *request) summary(run *models.Run) views.RunSummary {
 	s := views.RunSummary{
 		ID: run.ID, Title: titleOf(run), URL: c.runURL(run.ID), Status: statusOf(run),
 		By: run.InitiatorName, Tenant: run.TenantName, When: c.when(run.CreatedAt, minuteLayout),
+		Unseen: !run.Active() && !run.Seen && run.InitiatorID == c.actor.ID,
 	}
 	done, total := progressOf(run)
 	switch {
@@ -142,6 +139,8 @@ func appliedText(run *models.Run) string {
 		return "The work is done."
 	case run.Total == 0 && run.StartedAt == nil:
 		return "The work was never started."
+	case run.Total == 0 && run.Kind == models.Inline:
+		return "Nothing was applied."
 	case run.Total == 0:
 		return "The work did not finish. Whatever it had already done stays."
 	case run.Succeeded == run.Total && run.Total > 1:

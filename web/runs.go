@@ -7,21 +7,14 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
 
-// runFilter is a menu of the runs index.
-type runFilter struct {
-	name, label string
-	choices     []forms.Choice
-	where       func(db *gorm.DB, value string) *gorm.DB
-}
-
-func (c *request) runFilters() []runFilter {
+func (c *request) runFilters() []listFilter {
 	byOutcome := []forms.Choice{{Value: "active", Label: "Not yet ended"}}
 	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
 		byOutcome = append(byOutcome, forms.Choice{Value: string(outcome), Label: outcomes[outcome].Text})
@@ -30,37 +23,30 @@ func (c *request) runFilters() []runFilter {
 	for _, resource := range c.portal.Resources {
 		byResource = append(byResource, forms.Choice{Value: resource.Name, Label: resource.Label})
 	}
-	return []runFilter{
+	return []listFilter{
 		{"outcome", "Outcome", byOutcome, runstore.WithOutcome},
-		{"resource", "Resource", byResource, func(db *gorm.DB, name string) *gorm.DB { return db.Where("resource = ?", name) }},
-		{"by", "Started by", []forms.Choice{{Value: "me", Label: "Started by me"}},
-			func(db *gorm.DB, _ string) *gorm.DB { return db.Where("initiator_id = ?", c.actor.ID) }},
+		{"resource", "Resource", byResource, equals("resource")},
+		{"by", "Started by", []forms.Choice{{Value: "me", Label: "Started by me"}, {Value: "unseen", Label: "Mine, not yet seen"}},
+			func(db *gorm.DB, value string) *gorm.DB {
+				if value == "unseen" {
+					return runstore.Unseen(db, c.actor.ID)
+				}
+				return db.Where("initiator_id = ?", c.actor.ID)
+			}},
 	}
 }
 
+func byTag(set records.Query, tag string) records.Query {
+	return set.Scope(func(db *gorm.DB) *gorm.DB { return runstore.WithTag(db, tag) })
+}
+
 func (c *request) runList() (views.RunList, views.Toolbar, error) {
-	filters := c.runFilters()
-	names := make([]string, len(filters))
-	for i, filter := range filters {
-		names[i] = filter.name
-	}
-	l, err := readList(c.root+"/runs", c.query, names, []string{"created_at", "total"}, "-created_at")
+	visible := runstore.Table.All(c.db).Scope(func(db *gorm.DB) *gorm.DB { return c.portal.VisibleRuns(db, c.actor) })
+	l, err := filtered(visible, c.root+"/runs", c.query, c.runFilters(), search{"tag", "Find by tag", byTag},
+		[]string{"created_at", "total"}, "-created_at")
+	toolbar := l.bar
 	if err != nil {
-		return views.RunList{}, views.Toolbar{}, err
-	}
-	toolbar := l.toolbar()
-	matching := runstore.Table.All(c.db).Scope(func(db *gorm.DB) *gorm.DB { return c.portal.VisibleRuns(db, c.actor) })
-	for _, filter := range filters {
-		toolbar.Filters = append(toolbar.Filters, l.filter(filter.name, filter.label, filter.choices))
-		value := l.match.Get(filter.name)
-		if value == "" {
-			continue
-		}
-		if !slices.ContainsFunc(filter.choices, func(choice forms.Choice) bool { return choice.Value == value }) {
-			return views.RunList{}, toolbar,
-				fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", filter.label, fault.Clean(value, 50))
-		}
-		matching = matching.Scope(func(db *gorm.DB) *gorm.DB { return filter.where(db, value) })
+		return views.RunList{}, toolbar, err
 	}
 
 	// Asked first: a run that ends in between is then polled once more, and not left showing as active.
@@ -68,9 +54,9 @@ func (c *request) runList() (views.RunList, views.Toolbar, error) {
 	if err != nil {
 		return views.RunList{}, toolbar, err
 	}
-	page, err := matching.Page(l.request)
+	page, err := l.set.Page(l.request)
 	shown := views.RunList{
-		ShowTenants: !c.portal.Tenanted() && c.catalog.HasTenants(), Pager: l.pager(page, ""), Empty: l.noMatch("runs"),
+		ShowTenants: c.showsTenants(), Pager: l.pager(page, ""), Empty: l.noMatch("runs"),
 		Headers: []views.Header{{Label: "Run"}, {Label: "Outcome"}, l.sortHeader("Records", "total")},
 	}
 	if shown.ShowTenants {
@@ -107,7 +93,18 @@ func showRuns(c *request) error {
 		// Slower than a run's page, to leave time for using the filters.
 		frame.Refresh = 5 * refreshSeconds
 	}
-	return c.render(http.StatusOK, views.RunsIndexPage(views.RunsIndex{Frame: frame, Toolbar: toolbar, List: shown}))
+	page := views.RunsIndex{Frame: frame, Toolbar: toolbar, List: shown}
+	if slices.ContainsFunc(frame.Nav, func(link views.Link) bool { return link.Current && link.Count != "" }) {
+		page.Controls = []views.Link{{Label: "Mark mine as seen", Icon: "check", URL: c.root + "/runs/seen"}}
+	}
+	return c.render(http.StatusOK, views.RunsIndexPage(page))
+}
+
+func markAllSeen(c *request) error {
+	if err := runstore.MarkAllSeen(c.visibleRuns(), c.actor.ID); err != nil {
+		return err
+	}
+	return c.redirect(c.root + "/runs")
 }
 
 func pollRuns(c *request) error {

@@ -45,7 +45,7 @@ func products(policy ix.Policy) ix.Resource[Product] {
 			},
 		}},
 		Record: []ix.Action[Product]{
-			{Name: "adjust-stock", Label: "Adjust stock", Icon: "pencil", Allow: staff, Do: ix.Execute(adjustStock)},
+			{Name: "adjust-stock", Label: "Adjust stock {of}", Icon: "pencil", Allow: staff, Do: ix.Execute(adjustStock)},
 			{Name: "duplicate", Icon: "box", Allow: staff, Do: ix.Execute(duplicate)},
 		},
 		Resource: []ix.Action[ix.NoTarget]{

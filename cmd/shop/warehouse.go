@@ -18,7 +18,7 @@ import (
 const warehouseCalls = 32
 
 var notifyAction = ix.Action[Order]{
-	Name: "notify-warehouse", Label: "Notify warehouse", Icon: "send", Allow: staff, Description: notifyDescription(),
+	Name: "notify-warehouse", Label: "Notify warehouse {of}", Icon: "send", Allow: staff, Description: notifyDescription(),
 	Do: ix.Async(ix.External("orders.notify-warehouse", notifyWarehouse,
 		ix.OnFailure(ix.Continue), ix.Concurrency(warehouseCalls), ix.CallTimeout(10*time.Second), ix.Retries(3, time.Second))),
 }

@@ -11,7 +11,7 @@ type planChange struct {
 }
 
 var changePlan = ix.Action[Member]{
-	Name: "change-plan", Allow: ix.Roles("staff", "treasurer"),
+	Name: "change-plan", Label: "Change plan {of}", Allow: ix.Roles("staff", "treasurer"),
 	Do: ix.Execute(func(_ context.Context, r *ix.Run[planChange], m *Member) (ix.Result, error) {
 		if m.Plan == r.Input.Plan {
 			return ix.Result{}, ix.Invalid("plan", "is the one they already have")

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -44,6 +43,9 @@ type Call struct {
 	Input url.Values
 	Files []File
 
+	// ApprovedBy approves the call, if it needs that. Without one, such a call gives [ErrNeedsApproval].
+	ApprovedBy *interactions.Actor
+
 	// Meanwhile is called once a background run is stored, before it is performed.
 	Meanwhile func()
 }
@@ -54,6 +56,9 @@ type File struct {
 	Name    string
 	Content []byte
 }
+
+// ErrNeedsApproval is returned for a call that is waiting for approval.
+var ErrNeedsApproval = errors.New("the call needs approval")
 
 // Refusal is the error for a call that made no run, in the words that staff would read.
 type Refusal struct {
@@ -132,6 +137,9 @@ func (d *Desk) dispatch(ctx context.Context, call Call) (*models.Run, error) {
 		submission.Input[file.Field] = append(submission.Input[file.Field], id)
 	}
 	receipt, err := dispatcher.Submit(ctx, submission)
+	if receipt.Approval != nil {
+		return d.approve(ctx, call, receipt.Approval)
+	}
 	return receipt.Run, err
 }
 
@@ -149,34 +157,34 @@ func (d *Desk) grant(ctx context.Context, call Call) (*catalog.Grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	resourceName, actionName, _ := strings.Cut(call.Action, ".")
-	placements := []catalog.Placement{catalog.InBulk, catalog.OnResource}
-	if len(call.IDs) == 1 && !call.All {
-		placements = []catalog.Placement{catalog.OnRecord, catalog.InBulk}
-	}
-	var portal *catalog.Portal
-	var action *catalog.Action
-	for _, candidate := range d.engine.Dispatcher.Catalog.Portals {
-		if portal != nil && portal.Admits(actor) || call.Portal != "" && call.Portal != candidate.Name {
-			continue
-		}
-		resource := candidate.Resource(resourceName)
-		if found := cmp.Or(resource.Action(actionName, placements[0]), resource.Action(actionName, placements[1])); found != nil {
-			portal, action = candidate, found
-		}
-	}
+	reference := catalog.Reference{Name: call.Action, Portal: call.Portal, Parent: call.Under, OneRecord: len(call.IDs) == 1 && !call.All}
+	grant, err := d.engine.Dispatcher.Catalog.Resolve(d.DB.WithContext(ctx), actor, reference)
+	switch {
 	// Not a Refusal, or a test of a denial would pass on a misspelt name.
-	if action == nil {
-		d.t.Fatalf("no portal has an action %q that takes %d IDs", call.Action, len(call.IDs))
+	case !d.engine.Dispatcher.Catalog.Declares(reference):
+		d.t.Fatalf("no portal has an action %q", call.Action)
+	case err == nil && grant.Action.Placement == catalog.OnRecord && !reference.OneRecord:
+		d.t.Fatalf("the action %q takes exactly one of IDs", call.Action)
 	}
-	view, err := portal.View(actor, resourceName)
-	if parent, key, nested := strings.Cut(call.Under, "/"); err == nil && nested {
-		view, err = view.Under(d.DB.WithContext(ctx), parent, key)
+	return grant, err
+}
+
+// approve has a second actor approve a request, and returns its run.
+func (d *Desk) approve(ctx context.Context, call Call, approval *models.Approval) (*models.Run, error) {
+	if call.ApprovedBy == nil {
+		return nil, ErrNeedsApproval
+	}
+	approver, dispatcher := *call.ApprovedBy, d.engine.Dispatcher
+	approver.ID, approver.Name = cmp.Or(approver.ID, "approver"), cmp.Or(approver.Name, "The test's approver")
+	d.SetActor(approver)
+	approval, err := dispatcher.Approve(ctx, dispatch.Decider{Actor: catalog.Actor(approver), Origin: "test"}, approval.ID, 0)
+	if err == nil && approval.RunID == nil {
+		approval, err = dispatcher.CallApproved(ctx, dispatch.Decider{Actor: catalog.Actor(call.As), Origin: "test"}, approval.ID)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return view.Grant(action)
+	return runstore.Find(d.DB.WithContext(ctx), *approval.RunID)
 }
 
 func (d *Desk) drain(ctx context.Context, runID string) (*Run, error) {

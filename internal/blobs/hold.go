@@ -4,9 +4,26 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"gorm.io/gorm"
 )
+
+// KeepUntil keeps staged files until a time at least, in the caller's transaction.
+// It returns ErrNotFound if any has been swept.
+func KeepUntil(tx *gorm.DB, ids []string, until time.Time) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	distinct := slices.Compact(slices.Sorted(slices.Values(ids)))
+	// A file that a run holds has no expiry, and keeps none.
+	kept := tx.Exec(`UPDATE rundesk.files SET expires_at = CASE WHEN expires_at < ? THEN ? ELSE expires_at END
+		WHERE id = ANY (string_to_array(?, ',')::uuid[]) AND size IS NOT NULL`, until, until, strings.Join(distinct, ","))
+	if kept.Error == nil && kept.RowsAffected != int64(len(distinct)) {
+		return ErrNotFound
+	}
+	return kept.Error
+}
 
 // Hold keeps files for as long as the run exists, in the caller's transaction.
 // Several runs may hold one file. If any file has been swept, it returns

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"reflect"
-	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -38,18 +37,10 @@ type Action struct {
 	Allow       func(Actor) bool
 	When        func(actor Actor, record any) error
 	WhenSQL     Scope
+	Approval    *Approval
 	Work        *Work
 
 	Form *forms.Form
-}
-
-// Phrase puts targets, which may be "", into an action's phrase.
-func Phrase(phrase, targets string) string {
-	before, after, _ := strings.Cut(phrase, "{}")
-	if targets == "" {
-		return strings.TrimSpace(strings.TrimSpace(before) + after)
-	}
-	return before + targets + after
 }
 
 // Work is what an action does.

@@ -25,8 +25,9 @@ type Subject struct {
 	ParentID  string
 }
 
-// SubjectOf returns what a run was authorized for.
-func SubjectOf(run *models.Run) Subject {
+// SubjectOf returns what a run or an approval was authorized for.
+func SubjectOf(requested models.Requested) Subject {
+	run := requested.Asked()
 	s := Subject{
 		ActorID: run.InitiatorID, Portal: run.Portal, Resource: run.Resource, Policy: run.Policy,
 		Action: run.Action, Placement: Placement(run.Placement),

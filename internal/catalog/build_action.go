@@ -8,15 +8,17 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/models"
 )
 
 // Defaults of Options.
 const (
-	MaxChunk           = 1000
-	defaultMaxTargets  = 1000
-	defaultCallTimeout = 30 * time.Second
-	defaultBackoff     = time.Second
+	MaxChunk            = 1000
+	defaultMaxTargets   = 1000
+	defaultCallTimeout  = 30 * time.Second
+	defaultApprovalLife = 7 * 24 * time.Hour
+	defaultBackoff      = time.Second
 )
 
 var (
@@ -26,18 +28,20 @@ var (
 )
 
 // QueueRule says in words what ValidQueue accepts.
-const QueueRule = "must be at most 64 lower-case letters and digits, joined by - or _"
+const QueueRule = "must be at most 64 lower-case letters and digits, joined by - or _, and not begin with rundesk-"
 
 // ValidQueue reports whether name can be a queue's.
-func ValidQueue(name string) bool { return len(name) <= 64 && queuePattern.MatchString(name) }
+func ValidQueue(name string) bool {
+	return len(name) <= 64 && queuePattern.MatchString(name) && !strings.HasPrefix(name, "rundesk-")
+}
 
 func (b *builder) action(p *Portal, r *Resource, a *Action, earlier []*Action) {
 	place := r.place() + "." + cmp.Or(a.Name, "(unnamed "+string(a.Placement)+" action)")
 	b.name(place, a.Name)
 	b.icon(place, a.Icon)
 	a.Phrase = cmp.Or(a.Label, forms.Humanize(a.Name))
-	a.Label = Phrase(a.Phrase, "")
-	if !strings.Contains(a.Phrase, "{}") {
+	a.Label = words.Phrase(a.Phrase, "")
+	if !strings.Contains(a.Phrase, "{") {
 		a.Phrase += " {}"
 	}
 	if a.Allow == nil {
@@ -64,6 +68,23 @@ func (b *builder) action(p *Portal, r *Resource, a *Action, earlier []*Action) {
 	}
 	b.work(place, a.Work)
 	b.form(place, p, a)
+	if a.Approval != nil {
+		b.approval(place, a)
+	}
+}
+
+func (b *builder) approval(place string, a *Action) {
+	rule := a.Approval
+	rule.ExpiresAfter = cmp.Or(rule.ExpiresAfter, defaultApprovalLife)
+	if rule.Approvers == nil {
+		b.fault(place, "its Approval has no Approvers, so nobody could give it")
+	}
+	if rule.InputType != nil && rule.InputType != a.Work.Input.Type {
+		b.fault(place, "its Approval's ByInput asks about %s, but its form is %s", rule.InputType, a.Work.Input.Type)
+	}
+	if rule.OverTargets < 0 || rule.ExpiresAfter < 0 {
+		b.fault(place, "its Approval's OverTargets and ExpiresAfter cannot be negative")
+	}
 }
 
 func (b *builder) work(place string, w *Work) {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 
@@ -12,23 +13,32 @@ import (
 
 // VisibleRuns narrows a query of runs to those that an actor of the portal may know of.
 func (p *Portal) VisibleRuns(db *gorm.DB, actor Actor) *gorm.DB {
-	switch {
-	case !p.Admits(actor):
+	if !p.Admits(actor) {
 		return db.Where("FALSE")
-	case p.Tenanted():
-		return db.Where("runs.tenant_id = ?", actor.TenantID)
-	case actor.Admin:
-		return db.Where("TRUE")
 	}
-	return db.Where("runs.tenant_id IS NULL AND runs.portal = ?", p.Name)
+	visible := InSight(db, actor)
+	if !p.HasRuns {
+		return visible.Where("initiator_id = ?", actor.ID)
+	}
+	if !p.Tenanted() && !actor.Admin {
+		return visible.Where("portal = ?", p.Name)
+	}
+	return visible
+}
+
+// Home is the portal whose view of runs a caller with no page gets, or nil if none admits them.
+func (c *Catalog) Home(actor Actor) *Portal {
+	return cmp.Or(
+		find(c.Portals, func(p *Portal) bool { return p.HasRuns && p.Admits(actor) }),
+		find(c.Portals, func(p *Portal) bool { return p.Admits(actor) }))
 }
 
 // ErrNotController refuses those whom MayControl does not allow.
 var ErrNotController = fault.New(fault.Forbidden, "Only the person who started this run, or an admin, can do that.")
 
 // MayControl reports whether an actor who can see a run may cancel, pause or retry it.
-func MayControl(actor Actor, run *models.Run) bool {
-	return actor.Admin || actor.ID == run.InitiatorID
+func MayControl(actor Actor, requested models.Requested) bool {
+	return actor.Admin || actor.ID == requested.Asked().InitiatorID
 }
 
 // MayInspect reports whether an actor who can see a run may read its inputs, result and errors.

@@ -37,19 +37,18 @@ func (d *Dispatcher) decode(ctx context.Context, s *submission) error {
 		return invalid
 	}
 	s.parsed, s.input = parsed, payload.Input{Values: parsed.Values, Secrets: parsed.Secrets}
-	if action.Work.Input.Validate == nil {
+	validate := action.Work.Input.Validate
+	if validate == nil && action.Approval == nil {
 		return nil
 	}
-	form, err := d.Storage.Build(action, s.input, func(id string) (blobs.File, string, error) {
+	s.form, err = d.Storage.Build(action, s.input, func(id string) (blobs.File, string, error) {
 		file, err := d.file(ctx, s.grant, s.Retry, id)
 		return file, "", err
 	})
-	if err != nil {
+	if err != nil || validate == nil {
 		return err
 	}
-	return s.input.HideIn(fault.Catch(func() error {
-		return action.Work.Input.Validate(ctx, d.formContext(ctx, s.grant, s.record), form)
-	}))
+	return s.input.HideIn(fault.Catch(func() error { return validate(ctx, d.formContext(ctx, s.grant, s.record), s.form) }))
 }
 
 type schedule struct{ At *time.Time }
@@ -71,8 +70,8 @@ func (s *submission) readStartAt(ctx context.Context) (problem string) {
 	}
 	switch s.startAt = value.Interface().(schedule).At; {
 	case s.startAt == nil:
-	case s.grant.Action.Work.Kind == models.Inline:
-		return "cannot be set: this action runs at once"
+	case s.Execution == models.Sync:
+		return "cannot be set: this runs at once, and not in the background"
 	// The form takes whole minutes, so the present one is allowed.
 	case time.Until(*s.startAt) < -time.Minute:
 		return "is in the past; leave it empty to start now"

@@ -1,21 +1,18 @@
 // Package dispatch takes a submission from any origin through one pipeline:
-// authorize, decode and validate, and only then run it inline or queue it.
+// authorize, decode and validate, check for approval, and only then run it
+// inline or queue it.
 package dispatch
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/blobs"
 	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/payload"
@@ -31,31 +28,44 @@ type Dispatcher struct {
 	Storage *payload.Storage
 	Log     *slog.Logger
 
-	DisableAsync   bool
-	DefaultQueue   string
-	SyncTimeoutMax time.Duration
+	DisableAsync    bool
+	DisableAutoCall bool
+	DefaultQueue    string
+	SyncTimeoutMax  time.Duration
+	AsyncTimeoutMax time.Duration
 }
 
-// Submission is a filled-in form.
+// Submission is a filled-in form, or a script's call.
 type Submission struct {
 	Subject catalog.Subject
 	Origin  string
 	// Token is a UUID that makes at most one run. Where the targets were frozen
 	// beforehand, it is their selection's id.
 	Token string
-	// Record is the key of a record action's target, unless that was frozen.
+	// RequestHash must be the same each time that the Token is used.
+	RequestHash string
+	// Record is the key of a record action's target, and Choice a bulk action's
+	// targets, unless they were frozen beforehand.
 	Record *string
+	Choice *Choice
 	Input  forms.Values
 	// StartAt delays a background run. It is typed in the actor's zone.
 	StartAt string
 	Retry   *Retry
+
+	// Execution and Timeout follow the declaration when they are zero.
+	Execution models.Execution
+	Timeout   time.Duration
+	Tags      []string
 }
 
-// Receipt is the run that a submission led to.
+// Receipt is what a submission led to.
 type Receipt struct {
-	Run *models.Run
-	// Repeat is set if an earlier submission had already made the run.
+	runstore.Made
+	// Repeat is set if an earlier submission had already made it.
 	Repeat bool
+	// LeftOut is how many of the records asked for are not among the targets.
+	LeftOut int64
 }
 
 // submission is a Submission on its way through the pipeline.
@@ -66,53 +76,64 @@ type submission struct {
 	record    any
 	parsed    *forms.Parsed
 	input     payload.Input
-	startAt   *time.Time
+	// form is the input struct, if anything before the work needs it.
+	form    any
+	startAt *time.Time
+	// worked is set once inline work has been begun.
+	worked *models.Run
 }
 
-// Submit validates and authorizes a submission, and runs or queues it. Faulty
-// inputs give a fault.Invalid with Fields. With any error, nothing was changed.
+// Submit takes a submission through the pipeline. Faulty inputs give a
+// fault.Invalid with Fields. With any error, nothing was changed.
 func (d *Dispatcher) Submit(ctx context.Context, given Submission) (Receipt, error) {
-	db := d.DB.WithContext(ctx)
 	s := &submission{Submission: given}
 	var err error
-	if s.grant, err = d.Catalog.Authorize(ctx, db, s.Subject); err != nil {
+	if s.grant, err = d.Catalog.Authorize(ctx, d.DB.WithContext(ctx), s.Subject); err != nil {
 		return Receipt{}, err
 	}
 	if s.Token, err = ParseToken(s.Token); err != nil {
 		return Receipt{}, err
 	}
-	if earlier, err := d.Earlier(ctx, s.Subject.ActorID, s.Token, s.Retry); earlier != nil || err != nil {
-		return Receipt{Run: earlier, Repeat: true}, err
+	earlier, err := d.Earlier(ctx, s.Subject.ActorID, s.Token, s.Retry)
+	if earlier.Request() != nil || err != nil {
+		return s.repeatOf(earlier, err)
 	}
-	if err := d.Available(s.grant); err != nil {
+	if err := d.plan(ctx, s); err != nil {
 		return Receipt{}, err
 	}
-	if s.selection, s.record, err = d.Targets(ctx, s.grant, s.Token, s.Record, s.Retry); err == nil {
-		err = d.decode(ctx, s)
+	if err := d.prepare(ctx, s); err != nil {
+		// What refuses it may be the work of a twin that has committed in the meantime.
+		if earlier, _ := d.Earlier(ctx, s.Subject.ActorID, s.Token, s.Retry); earlier.Request() != nil {
+			return s.repeatOf(earlier, nil)
+		}
+		return Receipt{}, err
+	}
+	receipt, err := d.store(ctx, s)
+	return receipt, s.input.HideIn(err)
+}
+
+// prepare finds the targets and reads the inputs. A Choice is frozen last, so that faulty inputs store nothing.
+func (d *Dispatcher) prepare(ctx context.Context, s *submission) (err error) {
+	if s.Choice == nil {
+		if s.selection, s.record, err = d.Targets(ctx, s.grant, s.Token, s.Record, s.Retry); err != nil {
+			return err
+		}
+	}
+	if err := d.decode(ctx, s); err != nil || s.Choice == nil {
+		return err
+	}
+	s.selection, err = d.Freeze(ctx, s.grant, *s.Choice)
+	return err
+}
+
+func (s *submission) repeatOf(earlier runstore.Made, err error) (Receipt, error) {
+	if err == nil && s.Retry == nil && earlier.Request().RequestHash != s.RequestHash {
+		err = fault.New(fault.Conflict, "This idempotency key has already been used for a different call.")
 	}
 	if err != nil {
-		// What refuses it may be the work of a twin that has committed in the meantime.
-		if earlier, _ := d.Earlier(ctx, s.Subject.ActorID, s.Token, s.Retry); earlier != nil {
-			return Receipt{Run: earlier, Repeat: true}, nil
-		}
 		return Receipt{}, err
 	}
-
-	perform := d.queue
-	if work := s.grant.Action.Work; work.Kind == models.Inline {
-		perform = d.runInline
-		limit := min(cmp.Or(work.Timeout, d.SyncTimeoutMax), d.SyncTimeoutMax)
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, errTooSlow(limit))
-		defer cancel()
-	}
-	const tries = 4
-	for try := 1; ; try++ {
-		receipt, err := d.commit(ctx, s, perform)
-		if try == tries || !database.Contended(err) {
-			return receipt, s.input.HideIn(err)
-		}
-	}
+	return Receipt{Made: earlier, Repeat: true}, nil
 }
 
 // ParseToken returns the stored form of a form's token.
@@ -124,96 +145,20 @@ func ParseToken(token string) (string, error) {
 	return parsed.String(), nil
 }
 
-// Earlier returns the run that a form has already made, or nil.
-func (d *Dispatcher) Earlier(ctx context.Context, actorID, token string, retry *Retry) (*models.Run, error) {
+// Earlier returns what a form has already made.
+func (d *Dispatcher) Earlier(ctx context.Context, actorID, token string, retry *Retry) (runstore.Made, error) {
+	request := &models.Request{InitiatorID: actorID, Token: token}
 	if retry != nil {
-		return runstore.RetryOf(d.DB.WithContext(ctx), retry.Of.ID, retry.Scope)
+		request.RetryOf, request.RetryScope = &retry.Of.ID, retry.Scope
 	}
-	return runstore.ByToken(d.DB.WithContext(ctx), actorID, token)
+	return runstore.Earlier(d.DB.WithContext(ctx), request)
 }
 
-// Available refuses an action that this installation cannot run.
-func (d *Dispatcher) Available(grant *catalog.Grant) error {
-	if d.DisableAsync && grant.Action.Work.Kind != models.Inline {
-		return fault.New(fault.Conflict,
-			"“%s” runs in the background, and background runs are switched off (RUNDESK_ASYNC=false).", grant.Action.Label)
-	}
-	return nil
+func (s *submission) by() runstore.By {
+	return runstore.By{ID: s.grant.Actor.ID, Name: s.grant.Actor.Name, Origin: s.Origin}
 }
 
-// commit writes the run, with its job or its effects, in one transaction.
-func (d *Dispatcher) commit(ctx context.Context, s *submission, perform performer) (Receipt, error) {
-	run, err := d.newRun(s)
-	if err != nil {
-		return Receipt{}, err
-	}
-	tx, err := database.Begin(ctx, d.DB)
-	if err != nil {
-		return Receipt{}, err
-	}
-	defer tx.Close()
-	if earlier, err := runstore.Reserve(tx.DB, run); earlier != nil || err != nil {
-		return Receipt{Run: earlier, Repeat: true}, err
-	}
-	if err := holdTargets(tx.DB, s, run); err != nil {
-		return Receipt{}, err
-	}
-	if err := perform(ctx, tx, s, run); err != nil {
-		return Receipt{}, cmp.Or(context.Cause(ctx), err)
-	}
-	files := payload.FileIDs(run.Result)
-	for _, file := range s.parsed.Files {
-		files = append(files, file.ID)
-	}
-	if err := blobs.Hold(tx.DB, run.ID, files); errors.Is(err, blobs.ErrNotFound) {
-		return Receipt{}, fault.New(fault.Invalid, "An uploaded file has expired. Choose it again.")
-	} else if err != nil {
-		return Receipt{}, err
-	}
-	return Receipt{Run: run}, tx.Commit()
-}
-
-type performer func(ctx context.Context, tx *database.Tx, s *submission, run *models.Run) error
-
-func (d *Dispatcher) queue(_ context.Context, tx *database.Tx, _ *submission, run *models.Run) error {
-	return d.Runs.Queue(tx.DB, run)
-}
-
-func (d *Dispatcher) newRun(s *submission) (*models.Run, error) {
-	id, err := uuid.NewV7()
-	if err != nil {
-		return nil, err
-	}
-	subject, work, resource := s.Subject, s.grant.Action.Work, s.grant.Resource
-	run := &models.Run{
-		ID: id.String(), Lineage: id.String(), Token: s.Token, Origin: s.Origin,
-
-		InitiatorID: subject.ActorID, Portal: subject.Portal, Resource: subject.Resource, Policy: subject.Policy,
-		Action: subject.Action, Placement: string(subject.Placement),
-
-		InitiatorName: s.grant.Actor.Name, TenantName: s.grant.Actor.TenantName,
-		ActionLabel: s.grant.Action.Phrase, Noun: resource.Noun, Nouns: resource.Nouns,
-
-		Kind: work.Kind, RunType: work.RunType, OnFailure: work.OnFailure, Repeatable: work.Repeatable,
-		Queue: cmp.Or(work.Queue, d.DefaultQueue), TimeoutMs: work.Timeout.Milliseconds(), ScheduledAt: s.startAt,
-	}
-	if subject.TenantID != "" {
-		run.TenantID = &subject.TenantID
-	}
-	if subject.ParentVia != "" {
-		run.ParentVia, run.ParentID = &subject.ParentVia, &subject.ParentID
-	}
-	if s.Retry != nil {
-		run.RetryOf, run.RetryScope, run.Lineage = &s.Retry.Of.ID, s.Retry.Scope, s.Retry.Of.Lineage
-	}
-	if run.Input, err = json.Marshal(s.input.Values); err != nil {
-		return nil, err
-	}
-	if len(s.input.Secrets) > 0 {
-		if run.Secrets, err = json.Marshal(s.input.Secrets); err != nil {
-			return nil, err
-		}
-	}
-	run.ShownInput, err = json.Marshal(s.parsed.Shown)
-	return run, err
+// syncLimit is how long work may take in a request. asked is 0 for no limit of its own.
+func (d *Dispatcher) syncLimit(asked time.Duration) time.Duration {
+	return min(cmp.Or(asked, d.SyncTimeoutMax), d.SyncTimeoutMax)
 }

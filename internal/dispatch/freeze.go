@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
@@ -21,6 +22,8 @@ import (
 const (
 	// MaxTicked is the most records that can be ticked, or unticked, one by one.
 	MaxTicked = 100_000
+	// TargetsField is the name under which a faulty Exact choice is reported.
+	TargetsField = "targets"
 	// The predicate is asked about this many records when a form opens.
 	checkedOnOpen = 10_000
 	namedSamples  = 8
@@ -33,6 +36,8 @@ type Choice struct {
 	Ticked   []string
 	Match    *catalog.Match
 	Unticked []string
+	// Exact refuses the choice if a ticked record would be left out. It is for callers who see no form to say so.
+	Exact bool
 }
 
 // candidates are the records that were asked for and are in scope.
@@ -40,6 +45,7 @@ type candidates struct {
 	set records.Query
 	// listed is how many were asked for by key, or 0 if by a match.
 	listed      int64
+	exact       bool
 	description string
 }
 
@@ -59,7 +65,7 @@ func (d *Dispatcher) Freeze(ctx context.Context, grant *catalog.Grant, choice Ch
 			keys, malformed := resource.Table.ParseKeys(choice.Ticked)
 			return candidates{
 				set: grant.Records(tx).Where(resource.Table.KeyIn(keys)), listed: int64(len(keys) + malformed),
-				description: "Ticked one by one",
+				description: "Chosen one by one", exact: choice.Exact,
 			}, nil
 		}
 		set, err := grant.Matching(tx, *choice.Match)
@@ -90,6 +96,9 @@ func (d *Dispatcher) freeze(ctx context.Context, grant *catalog.Grant, retry *Re
 		selection.Description, selection.Ticked = chosen.description, chosen.listed > 0
 		if err := d.pack(tx, grant, chosen, selection); err != nil {
 			return err
+		}
+		if chosen.exact && selection.Total < selection.Asked {
+			return errInexact(grant, selection)
 		}
 		if err := checkSize(grant, selection); err != nil {
 			return err
@@ -147,6 +156,20 @@ func (d *Dispatcher) pack(tx *gorm.DB, grant *catalog.Grant, chosen candidates, 
 		s.Asked, err = chosen.set.Count()
 	}
 	return err
+}
+
+func errInexact(grant *catalog.Grant, s *models.Selection) error {
+	var causes []string
+	if notFound := s.Asked - s.Total - s.Refused; notFound > 0 {
+		causes = append(causes, words.Number(notFound)+" could not be found")
+	}
+	if s.Refused > 0 {
+		causes = append(causes, fmt.Sprintf("%s not permitted (%s: %s)",
+			words.Count(s.Refused, "is", "are"), s.Refusals[0].Title, s.Refusals[0].Reason))
+	}
+	return &fault.Error{Code: fault.Invalid, Fields: map[string]string{TargetsField: fmt.Sprintf(
+		"name %s, of which %s; to run on the rest, set skip_unavailable",
+		words.Count(s.Asked, grant.Resource.Noun, grant.Resource.Nouns), strings.Join(causes, " and "))}}
 }
 
 func checkSize(grant *catalog.Grant, s *models.Selection) error {

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,101 +9,63 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk/internal/blobs"
-	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/inline"
 	"github.com/rundesk/rundesk/internal/payload"
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
 )
 
-func errTooSlow(limit time.Duration) error {
-	return fault.New(fault.Conflict, "The action took longer than its limit of %s, so nothing was changed.", limit)
+func withSyncLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit,
+		fault.New(fault.Conflict, "The action took longer than its limit of %s, so nothing was changed.", limit))
 }
 
-// runInline does the work in tx, in the same order as a worker's chunk: lock, authorize, read, work.
-func (d *Dispatcher) runInline(ctx context.Context, tx *database.Tx, s *submission, run *models.Run) error {
-	keys, err := allKeys(tx, run)
-	if err != nil {
+func (d *Dispatcher) inlineCall(run *models.Run, input payload.Input, findFile func(string) (blobs.File, error)) inline.Call {
+	log := d.Log.With("run", run.ID)
+	return inline.Call{
+		Catalog: d.Catalog, Storage: d.Storage, Log: log, Run: run, Input: input, FindFile: findFile,
+		Reporter: inlineReporter{log: log, input: input},
+	}
+}
+
+// runInline does the work of a direct call, whose record commits with its effects.
+func (d *Dispatcher) runInline(ctx context.Context, tx *database.Tx, s *submission, run *models.Run) (err error) {
+	call := d.inlineCall(run, s.input, func(id string) (blobs.File, error) { return d.file(ctx, s.grant, s.Retry, id) })
+	if run.Result, err = call.Perform(ctx, tx); err != nil {
 		return err
 	}
-	if len(keys) > 0 {
-		if err := s.grant.Resource.Table.Lock(tx.DB, keys); err != nil {
+	return d.Runs.RecordInline(tx.DB, run)
+}
+
+// runClaimed does the work of an approved call that is stored as running. If
+// not even its failure can be written, the reaper fails it at its time limit.
+func (d *Dispatcher) runClaimed(request context.Context, claim *runstore.Claim) error {
+	// The approval is spent, so a closed tab must not undo the work.
+	detached, run := context.WithoutCancel(request), claim.Run
+	ctx, cancel := withSyncLimit(detached, time.Duration(run.TimeoutMs)*time.Millisecond)
+	defer cancel()
+	input, err := payload.InputOf(run)
+	call := d.inlineCall(run, input, func(id string) (blobs.File, error) { return d.Storage.OfRun(ctx, run.ID, id) })
+	attempt := func() error {
+		tx, err := database.Begin(ctx, d.DB)
+		if err != nil {
 			return err
 		}
+		defer tx.Close()
+		return call.Complete(ctx, tx, claim)
 	}
-	grant, err := d.Catalog.Authorize(ctx, tx.DB, s.Subject)
-	if err != nil {
-		return err
+	for try := 1; try == 1 && err == nil || try <= contendedTries && database.Contended(err); try++ {
+		err = attempt()
 	}
-	if err := s.input.CheckPicks(tx.DB, grant); err != nil {
-		return err
+	if err != nil && !errors.Is(err, runstore.ErrLost) {
+		err = claim.End(detached, call.Ending(cmp.Or(context.Cause(ctx), err)), nil)
 	}
-	targets, err := d.permitted(tx, grant, keys)
-	if err != nil {
-		return err
+	if errors.Is(err, runstore.ErrLost) {
+		return nil // It has ended already, and its row says how.
 	}
-	input, err := d.Storage.ForWork(grant, run.ID, s.input, func(id string) (blobs.File, error) {
-		return d.file(ctx, grant, s.Retry, id)
-	})
-	if err != nil {
-		return err
-	}
-	env := &catalog.Env{
-		RunID: run.ID, View: grant.View, DB: tx.Lent, Input: input,
-		Reporter: inlineReporter{log: d.Log.With("run", run.ID), input: s.input},
-	}
-	verdict, err := tx.Call(func() error {
-		result, err := grant.Action.Work.Whole(ctx, env, targets)
-		if err == nil {
-			run.Result, err = d.Storage.KeepResult(ctx, grant, s.input, result)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	if verdict.Failure != nil {
-		return fault.Own(verdict.Failure)
-	}
-	return runstore.RecordInline(tx.DB, run)
-}
-
-func allKeys(tx *database.Tx, run *models.Run) ([]string, error) {
-	var keys []string
-	if run.SelectionID == nil {
-		return nil, nil
-	}
-	targets := runstore.Targets{SelectionID: *run.SelectionID}
-	for int64(len(keys)) < run.Total {
-		more, err := targets.From(tx.DB, int64(len(keys)), catalog.MaxChunk)
-		if err != nil {
-			return nil, err
-		}
-		keys = append(keys, more...)
-	}
-	return keys, nil
-}
-
-// permitted returns every target, or refuses them all: inline work is all or nothing.
-func (d *Dispatcher) permitted(tx *database.Tx, grant *catalog.Grant, keys []string) ([]any, error) {
-	byKey, err := grant.Records(tx.DB).Load(keys)
-	if err != nil {
-		return nil, err
-	}
-	targets := make([]any, len(keys))
-	for i, key := range keys {
-		record, ok := byKey[key]
-		if !ok {
-			return nil, fault.New(fault.Conflict, "%s is no longer available, so nothing was changed. Select the %s again.",
-				catalog.KeyTitle(grant.Resource.Noun, key), grant.Resource.Nouns)
-		}
-		if refusal := grant.Refusal(record); refusal != nil {
-			return nil, d.refused(fault.Conflict, grant, record, refusal)
-		}
-		targets[i] = record
-	}
-	return targets, nil
+	return err
 }
 
 // inlineReporter serves work that has no page to report to while it runs.

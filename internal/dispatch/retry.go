@@ -24,13 +24,13 @@ type Retry struct {
 // Retryable returns how many targets a retry of a run would take, and whether there can be one.
 func Retryable(run *models.Run, scope models.RetryScope) (int64, bool) {
 	switch {
-	case run.Active() || run.Kind == models.Inline:
+	case run.Active():
 		return 0, false
 	case scope == models.RetryUncertain:
 		return run.Uncertain, run.Uncertain > 0
 	case scope != models.RetryUnfinished:
 		return 0, false
-	case run.Kind == models.Opaque:
+	case run.Total == 0:
 		return 0, run.State != models.Completed
 	}
 	left := run.Total - run.Succeeded - run.Uncertain

@@ -33,14 +33,9 @@ func (d *Dispatcher) Targets(ctx context.Context, grant *catalog.Grant, token st
 		return nil, nil, err
 	}
 	if refusal := grant.Refusal(record); refusal != nil {
-		return nil, nil, d.refused(fault.Forbidden, grant, record, refusal)
+		return nil, nil, grant.Refused(fault.Forbidden, record, fault.Describe(d.Log, refusal))
 	}
 	return selection, record, nil
-}
-
-func (d *Dispatcher) refused(code fault.Code, grant *catalog.Grant, record any, refusal error) error {
-	return fault.New(code, "“%s” cannot run on %s. %s",
-		grant.Action.Label, grant.Resource.Title(record), fault.Describe(d.Log, refusal))
 }
 
 // holdTargets gives a run its selection, freezing a record action's one target now.

@@ -28,6 +28,7 @@ import (
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/jobs"
 	"github.com/rundesk/rundesk/migrations"
+	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/static"
 )
 
@@ -42,6 +43,7 @@ type Options struct {
 	Portals   []*catalog.Portal
 	Directory catalog.Directory
 	Migrate   func(context.Context, *gorm.DB) error
+	OnEvent   func(context.Context, models.AuditEntry) error
 	Log       *slog.Logger
 	// Program is the name of the binary, for messages that give a command.
 	Program string
@@ -55,6 +57,7 @@ type Options struct {
 	AsyncStorage   string
 
 	DisableAsync    bool
+	DisableAutoCall bool
 	Queues          []string
 	Workers         int
 	Lease           time.Duration
@@ -107,6 +110,7 @@ func (e *Engine) connect(o Options, declared *catalog.Catalog) (err error) {
 	if err != nil {
 		return err
 	}
+	runs.Announce = o.OnEvent != nil
 	backends := map[string]blobs.Backend{
 		PostgresStorage:  blobs.Postgres(e.Pools.Side.DB),
 		DirectoryStorage: blobs.Directory(cmp.Or(o.FilesDir, filepath.Join(o.Local.DataDir, "files"))),
@@ -120,11 +124,12 @@ func (e *Engine) connect(o Options, declared *catalog.Catalog) (err error) {
 	}
 	e.Dispatcher = &dispatch.Dispatcher{
 		Catalog: declared, DB: e.Pools.Pages.DB, Runs: runs, Storage: storage, Log: o.Log,
-		DisableAsync: o.DisableAsync, DefaultQueue: queues[0], SyncTimeoutMax: o.SyncTimeoutMax,
+		DisableAsync: o.DisableAsync, DefaultQueue: queues[0],
+		DisableAutoCall: o.DisableAutoCall, SyncTimeoutMax: o.SyncTimeoutMax, AsyncTimeoutMax: o.AsyncTimeoutMax,
 	}
 	e.Worker = jobs.New(jobs.Config{
 		Catalog: declared, Pools: e.Pools, Runs: runs, Storage: storage, Log: o.Log,
-		Queues: queues, Slots: o.Workers, MaxAttempts: o.MaxAttempts,
+		Queues: queues, Slots: o.Workers, MaxAttempts: o.MaxAttempts, ApplyRule: e.Dispatcher.ApplyRule, OnEvent: o.OnEvent,
 		Terms:  runstore.Terms{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
 		Sweeps: []func(context.Context) error{accounts.Sessions{DB: e.Pools.Side.DB}.Sweep},
 	})

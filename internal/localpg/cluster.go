@@ -27,7 +27,7 @@ func openCluster(dataDir string) (*cluster, error) {
 	}
 	root, err := makeDataDir(dataDir)
 	if err != nil {
-		return nil, fmt.Errorf("create the data directory: %w; choose a writable one, or set DATABASE_URL", err)
+		return nil, fmt.Errorf("create the data directory: %w; choose a writable one with RUNDESK_DATA_DIR, or set DATABASE_URL", err)
 	}
 	c := &cluster{root: root}
 	if c.account, err = accountFor(c.dataPath()); err != nil {

@@ -39,7 +39,7 @@ func ownOrAttach(ctx context.Context, o Options) (*Server, error) {
 	}
 	ownerLock, err := os.OpenFile(c.lockPath(), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
-		return nil, fmt.Errorf("%w; run as the user who owns %s, or choose another data directory", err, c.root)
+		return nil, fmt.Errorf("%w; run as the user who owns %s, or choose another data directory with RUNDESK_DATA_DIR", err, c.root)
 	}
 
 	var locked bool

@@ -25,8 +25,9 @@ type Input struct {
 	Secrets forms.Values
 }
 
-// InputOf reads a run's stored input.
-func InputOf(run *models.Run) (Input, error) {
+// InputOf reads the stored input of a run or an approval.
+func InputOf(requested models.Requested) (Input, error) {
+	run := requested.Asked()
 	var input Input
 	err := json.Unmarshal(run.Input, &input.Values)
 	if len(run.Secrets) > 0 {

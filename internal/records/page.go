@@ -17,6 +17,8 @@ type PageRequest struct {
 	After      string
 	Before     string
 	Size       int
+	// NoRestart gives an empty page past the end. People are shown the first, but a script would never finish.
+	NoRestart bool
 }
 
 // Page is some records in order, with the cursors of the pages beside it, if there are any.
@@ -71,6 +73,9 @@ func (q Query) Page(request PageRequest) (Page, error) {
 			err = errBadCursor
 		}
 		return Page{}, err
+	}
+	if len(places) == 0 && request.NoRestart {
+		return Page{}, nil
 	}
 	more := len(places) > request.Size
 	if from != nil && (len(places) == 0 || backwards && !more) {

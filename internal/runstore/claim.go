@@ -52,7 +52,9 @@ func (s *Store) Claim(ctx context.Context, offered *models.Run, terms Terms) (*C
 				state = 'running', lock_version = lock_version + 1, waiting_for = '',
 				claimed_at = statement_timestamp(), moved_at = statement_timestamp(),
 				started_at = coalesce(started_at, statement_timestamp()),
-				lease_until = ?, stall_after_ms = ?, timeout_ms = least(nullif(timeout_ms, 0), ?)
+				lease_until = ?, stall_after_ms = ?,
+				timeout_ms = least(nullif(timeout_ms, 0), ?,
+					(SELECT async_timeout_ms FROM rundesk.tenant_limits WHERE tenant_id = runs.tenant_id))
 			WHERE id = ? AND lock_version = ? AND state = 'pending' AND expires_at > clock_timestamp()
 			RETURNING id, lock_version, timeout_ms, started_at = claimed_at AS first
 		), noted AS (
@@ -143,7 +145,7 @@ func (c *Claim) EndIn(tx *gorm.DB, ending Ending) error {
 	if err != nil {
 		return err
 	}
-	return end(tx, run, ending)
+	return c.store.end(tx, run, ending)
 }
 
 // End ends the run. also, if not nil, is written in the same transaction.

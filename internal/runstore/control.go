@@ -10,45 +10,58 @@ import (
 )
 
 // Cancel ends a waiting run at once, and asks a running one to stop.
-func (s *Store) Cancel(ctx context.Context, runID, by string) error {
+func (s *Store) Cancel(ctx context.Context, runID string, by By) error {
 	return s.control(ctx, runID, func(tx *gorm.DB, run *models.Run) error {
-		switch {
-		case run.State != models.Running:
-			return end(tx, run, Ending{State: models.Cancelled, Actor: by})
-		case run.CancelBy != nil:
+		if run.CancelBy != nil {
 			return nil
 		}
-		if err := tx.Model(run).Update("cancel_by", by).Error; err != nil {
+		if err := s.auditRun(tx, models.RunCancelAsked, run, by); err != nil {
 			return err
 		}
-		return addEvent(tx, run.ID, models.EventStopAsked, by)
+		if run.State != models.Running {
+			return s.end(tx, run, Ending{State: models.Cancelled, Actor: by.Name})
+		}
+		if err := tx.Model(run).Update("cancel_by", by.Name).Error; err != nil {
+			return err
+		}
+		return addEvent(tx, run.ID, models.EventStopAsked, by.Name)
 	})
 }
 
 // Pause holds a waiting run at once, and asks a running one to hold after its chunk.
-func (s *Store) Pause(ctx context.Context, runID, by string) error {
+func (s *Store) Pause(ctx context.Context, runID string, by By) error {
 	return s.control(ctx, runID, func(tx *gorm.DB, run *models.Run) error {
 		switch {
 		case !run.Stoppable():
 			return fault.New(fault.Conflict, "This work cannot stop part-way, so it cannot be paused. It can be cancelled.")
 		case run.CancelBy != nil:
 			return errStopping
-		case run.State == models.Pending:
-			return pause(tx, run, by, run.ExpiresAt)
-		case run.State == models.Running && run.PauseBy == nil:
-			return tx.Model(run).Update("pause_by", by).Error
+		case run.State == models.Paused || run.PauseBy != nil:
+			return nil
 		}
-		return nil
+		if err := s.auditRun(tx, models.RunPauseAsked, run, by); err != nil {
+			return err
+		}
+		if run.State == models.Pending {
+			return pause(tx, run, by.Name, run.ExpiresAt)
+		}
+		return tx.Model(run).Update("pause_by", by.Name).Error
 	})
 }
 
 // Resume queues a paused run again, or withdraws a pause that has yet to take effect.
-func (s *Store) Resume(ctx context.Context, runID, by string) error {
+func (s *Store) Resume(ctx context.Context, runID string, by By) error {
 	return s.control(ctx, runID, func(tx *gorm.DB, run *models.Run) error {
 		switch {
 		case run.CancelBy != nil:
 			return errStopping
-		case run.State != models.Paused:
+		case run.State != models.Paused && run.PauseBy == nil:
+			return nil
+		}
+		if err := s.auditRun(tx, models.RunResumed, run, by); err != nil {
+			return err
+		}
+		if run.State != models.Paused {
 			return tx.Model(run).Update("pause_by", nil).Error
 		}
 		// Time paused does not count as waiting; nor did any before the scheduled start.
@@ -56,7 +69,7 @@ func (s *Store) Resume(ctx context.Context, runID, by string) error {
 		if err := s.requeue(tx, run, false, expiresAt); err != nil {
 			return err
 		}
-		return addEvent(tx, run.ID, models.EventResumed, by)
+		return addEvent(tx, run.ID, models.EventResumed, by.Name)
 	})
 }
 
@@ -83,4 +96,9 @@ func MarkSeen(db *gorm.DB, run *models.Run, actorID string) error {
 		return nil
 	}
 	return db.Model(run).Update("seen", true).Error
+}
+
+// MarkAllSeen is MarkSeen for every visible run of an actor's.
+func MarkAllSeen(visible *gorm.DB, actorID string) error {
+	return Unseen(visible.Model(&models.Run{}), actorID).Update("seen", true).Error
 }

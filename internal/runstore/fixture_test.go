@@ -65,15 +65,15 @@ func (f fixture) exec(sql string, args ...any) {
 func (f fixture) queue(changes ...func(*models.Run)) string {
 	f.t.Helper()
 	id := uuid.NewString()
-	run := &models.Run{
-		ID: id, Lineage: id, Token: id, InitiatorID: "1", InitiatorName: "Ann", Placement: "bulk", Kind: models.PerRecord,
-		OnFailure: models.Continue, Queue: "default", Counts: models.Counts{Total: targets},
+	run := &models.Run{ID: id, Counts: models.Counts{Total: targets}, Request: models.Request{
+		Lineage: id, Token: id, InitiatorID: "1", InitiatorName: "Ann", Placement: "bulk", Kind: models.PerRecord,
+		OnFailure: models.Continue, Queue: "default",
 		Input: []byte("{}"), ShownInput: []byte("[]"), Secrets: []byte(`{"key":["sesame"]}`),
-	}
+	}}
 	for _, change := range changes {
 		change(run)
 	}
-	f.must(f.db.Transaction(func(tx *gorm.DB) error { return f.Queue(tx, run) }))
+	f.must(f.db.Transaction(func(tx *gorm.DB) error { return f.Queue(tx, run, runstore.By{Name: "Ann"}) }))
 	return id
 }
 

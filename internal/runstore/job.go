@@ -62,16 +62,20 @@ func newInserter(pool database.Pool) (*river.Client[*sql.Tx], error) {
 
 // enqueue inserts the job of a run that will be pending at lockVersion. place orders it in the queue.
 func (s *Store) enqueue(tx *gorm.DB, run *models.Run, lockVersion int64, priority int, place *time.Time) (int64, error) {
-	sqlTx, ok := tx.Statement.ConnPool.(*sql.Tx)
-	if !ok {
-		return 0, errors.New("a run and its job must be written in one transaction")
-	}
 	// River delivers once; the reaper is what recovers.
 	options := &river.InsertOpts{Queue: run.Queue, Priority: priority, MaxAttempts: 1}
 	if place != nil {
 		options.ScheduledAt = *place
 	}
-	inserted, err := s.jobs.InsertTx(tx.Statement.Context, sqlTx, Job{RunID: run.ID, LockVersion: lockVersion}, options)
+	return s.insertJob(tx, Job{RunID: run.ID, LockVersion: lockVersion}, options)
+}
+
+func (s *Store) insertJob(tx *gorm.DB, job river.JobArgs, options *river.InsertOpts) (int64, error) {
+	sqlTx, ok := tx.Statement.ConnPool.(*sql.Tx)
+	if !ok {
+		return 0, errors.New("a job must be written in the transaction of what it is for")
+	}
+	inserted, err := s.jobs.InsertTx(tx.Statement.Context, sqlTx, job, options)
 	if err != nil {
 		return 0, err
 	}

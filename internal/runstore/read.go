@@ -24,13 +24,15 @@ var (
 )
 
 // Table is the runs table, for lists.
-var Table = func() *records.Table {
-	table, err := records.Parse(reflect.TypeFor[models.Run](), schema.NamingStrategy{})
+var Table = tableOf[models.Run]().Without(detailColumns...)
+
+func tableOf[Model any]() *records.Table {
+	table, err := records.Parse(reflect.TypeFor[Model](), schema.NamingStrategy{})
 	if err != nil {
 		panic(err)
 	}
-	return table.Without(detailColumns...)
-}()
+	return table
+}
 
 // Find returns a run for its page. visible narrows the search to the runs that the reader may know of.
 func Find(visible *gorm.DB, id string) (*models.Run, error) {
@@ -50,16 +52,6 @@ func Get(db *gorm.DB, id string) (*models.Run, error) {
 	return run, err
 }
 
-// ByToken returns the run that a form made, or nil.
-func ByToken(db *gorm.DB, initiatorID, token string) (*models.Run, error) {
-	return take(db.Omit(workColumns...).Where("initiator_id = ? AND token = ?", initiatorID, token))
-}
-
-// RetryOf returns a run's retry, or nil.
-func RetryOf(db *gorm.DB, runID string, scope models.RetryScope) (*models.Run, error) {
-	return take(db.Omit(workColumns...).Where("retry_of = ? AND retry_scope = ?", runID, scope))
-}
-
 // Retries returns the ids of a run's retries.
 func Retries(db *gorm.DB, runID string) (map[models.RetryScope]string, error) {
 	var retries []models.Run
@@ -77,7 +69,7 @@ func Retries(db *gorm.DB, runID string) (map[models.RetryScope]string, error) {
 func Notable(visible *gorm.DB, resource, readerID string, since time.Time, limit int) ([]*models.Run, error) {
 	var runs []*models.Run
 	err := visible.Omit(detailColumns...).
-		Where("resource = ? AND kind <> ?", resource, models.Inline).
+		Where("resource = ? AND mode = ?", resource, models.OnWorker).
 		Where(`finished_at IS NULL OR finished_at > ? OR (initiator_id = ? AND finished_at IS NOT NULL AND NOT seen
 			AND (state <> 'completed' OR succeeded < total))`, since, readerID).
 		Order("finished_at IS NOT NULL, created_at DESC").Limit(limit).Find(&runs).Error
@@ -95,6 +87,16 @@ func WithOutcome(db *gorm.DB, outcome string) *gorm.DB {
 		return db.Where("state = 'completed' AND succeeded < total")
 	}
 	return db.Where("state = ?", outcome)
+}
+
+// WithTag narrows a query of runs to those with a tag.
+func WithTag(db *gorm.DB, tag string) *gorm.DB {
+	return db.Where("tags IS NOT NULL AND tags @> jsonb_build_array(?::text)", tag)
+}
+
+// Unseen narrows a query of runs to an actor's own whose ending they have not seen.
+func Unseen(db *gorm.DB, actorID string) *gorm.DB {
+	return db.Where("initiator_id = ? AND finished_at IS NOT NULL AND NOT seen", actorID)
 }
 
 // AnyActive reports whether any visible run has yet to end.

@@ -18,8 +18,10 @@ const (
 	// ClaimWindow is how long a fetched job may go unclaimed before it counts as lost.
 	ClaimWindow = 10 * time.Second
 
-	isActive = "finished_at IS NULL AND "
-	isStale  = isActive + `state = 'running' AND (lease_until < clock_timestamp()
+	// Each sweep reaches only its own shape of run: no worker is ever handed an inline call.
+	isAbandoned = "finished_at IS NULL AND mode = 'inline' AND lease_until < clock_timestamp()"
+	isActive    = "finished_at IS NULL AND mode = 'async' AND "
+	isStale     = isActive + `state = 'running' AND (lease_until < clock_timestamp()
 		OR moved_at + stall_after_ms * interval '1 millisecond' < clock_timestamp())`
 	isOverdue = isActive + "state = 'pending' AND expires_at < clock_timestamp()"
 	hasNoJob  = isActive + `state = 'pending' AND NOT EXISTS (
@@ -50,7 +52,8 @@ func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 			recover func(*models.Run) (models.EventKind, error)
 		}{
 			{gorm.Expr(isStale), func(run *models.Run) (models.EventKind, error) { return s.takeBack(tx, run, maxAttempts) }},
-			{gorm.Expr(isOverdue), func(run *models.Run) (models.EventKind, error) { return expire(tx, run) }},
+			{gorm.Expr(isAbandoned), func(run *models.Run) (models.EventKind, error) { return s.failAbandoned(tx, run) }},
+			{gorm.Expr(isOverdue), func(run *models.Run) (models.EventKind, error) { return s.expire(tx, run) }},
 			{gorm.Expr(hasNoJob, fromNow(-ClaimWindow)), func(run *models.Run) (models.EventKind, error) { return s.replaceJob(tx, run) }},
 		} {
 			// Locking a row checks the condition again, against its latest version.
@@ -68,7 +71,7 @@ func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 				reaped = append(reaped, Reaped{run.ID, event})
 			}
 		}
-		return nil
+		return s.expireApprovals(tx, tx)
 	})
 	if err != nil {
 		return nil, err
@@ -80,9 +83,10 @@ func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 // its checkpoint and its commit holds the run's own row, and would be skipped for ever.
 // The others are locked first, or a live worker would begin again and seem never to have stalled.
 func evictRowHolders(tx *gorm.DB) error {
+	const overdue = "(" + isStale + ") OR (" + isAbandoned + ")"
 	var held []*models.Run
-	err := tx.Select("id", "lock_version").Where(isStale).Limit(sweepBatch).
-		Where("id NOT IN (SELECT id FROM rundesk.runs WHERE " + isStale + " FOR NO KEY UPDATE SKIP LOCKED)").Find(&held).Error
+	err := tx.Select("id", "lock_version").Where(overdue).Limit(sweepBatch).
+		Where("id NOT IN (SELECT id FROM rundesk.runs WHERE " + overdue + " FOR NO KEY UPDATE SKIP LOCKED)").Find(&held).Error
 	for _, run := range held {
 		tryEvict(tx, run)
 	}
@@ -114,15 +118,24 @@ func (s *Store) takeBack(tx *gorm.DB, run *models.Run, maxAttempts int) (models.
 	}
 	resumable := run.Kind != models.Opaque || run.Repeatable
 	if run.LossesInRow >= maxAttempts && run.CancelBy == nil && resumable {
-		return event, end(tx, run, Failed(
+		return event, s.end(tx, run, Failed(
 			fmt.Sprintf("The run was given up after %d attempts in a row made no progress; on the last, %s.", run.LossesInRow, cause), ""))
 	}
 	return event, s.interrupt(tx, run, false)
 }
 
-func expire(tx *gorm.DB, run *models.Run) (models.EventKind, error) {
+func (s *Store) failAbandoned(tx *gorm.DB, run *models.Run) (models.EventKind, error) {
+	tryEvict(tx, run)
+	ending := Failed("The call did not finish within its time limit, so nothing was applied.", "")
+	if run.CancelBy != nil {
+		ending = Ending{State: models.Cancelled}
+	}
+	return models.EventKind(ending.State), s.end(tx, run, ending)
+}
+
+func (s *Store) expire(tx *gorm.DB, run *models.Run) (models.EventKind, error) {
 	reason := "The run waited too long for a worker. " + cmp.Or(run.WaitingFor, "None took it from the queue “"+run.Queue+"”.")
-	return models.EventKind(models.Expired), end(tx, run, Ending{State: models.Expired, Error: reason})
+	return models.EventKind(models.Expired), s.end(tx, run, Ending{State: models.Expired, Error: reason})
 }
 
 func (s *Store) replaceJob(tx *gorm.DB, run *models.Run) (models.EventKind, error) {

@@ -20,6 +20,9 @@ import (
 
 // Store reads and writes runs through one pool.
 type Store struct {
+	// Announce is set if the application has a hook for events.
+	Announce bool
+
 	db       *gorm.DB
 	jobs     *river.Client[*sql.Tx]
 	queueTTL time.Duration

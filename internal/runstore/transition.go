@@ -54,7 +54,7 @@ func leave(tx *gorm.DB, run *models.Run, state models.State, changes map[string]
 	return tx.Model(&models.Run{}).Where("id = ?", run.ID).Updates(columns).Error
 }
 
-func end(tx *gorm.DB, run *models.Run, e Ending) error {
+func (s *Store) end(tx *gorm.DB, run *models.Run, e Ending) error {
 	failures := e.Failures
 	for _, call := range run.Calls {
 		failures = append(failures, FailureOf(call))
@@ -79,7 +79,14 @@ func end(tx *gorm.DB, run *models.Run, e Ending) error {
 	if e.State == models.Cancelled && run.CancelBy != nil {
 		e.Actor = *run.CancelBy
 	}
-	return addEvent(tx, run.ID, models.EventKind(e.State), e.Actor)
+	if err := addEvent(tx, run.ID, models.EventKind(e.State), e.Actor); err != nil {
+		return err
+	}
+	final, err := take(tx.Omit(detailColumns...).Where("id = ?", run.ID))
+	if err != nil {
+		return err
+	}
+	return s.ended(tx, final)
 }
 
 // FailureOf is the failure of a call that will not be tried again.
@@ -100,9 +107,9 @@ func FailureOf(call models.Call) models.Failure {
 func (s *Store) interrupt(tx *gorm.DB, run *models.Run, yielded bool) error {
 	switch {
 	case run.CancelBy != nil:
-		return end(tx, run, Ending{State: models.Cancelled})
+		return s.end(tx, run, Ending{State: models.Cancelled})
 	case run.Kind == models.Opaque && !run.Repeatable:
-		return end(tx, run, Failed(InterruptedReason, ""))
+		return s.end(tx, run, Failed(InterruptedReason, ""))
 	case run.PauseBy != nil:
 		return pause(tx, run, *run.PauseBy, fromNow(s.queueTTL))
 	}

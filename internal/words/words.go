@@ -37,6 +37,25 @@ func Agree[N int | int64](n N, one, many string) string {
 	return many
 }
 
+// Phrase puts targets, which may be "", in place of the braces in an action's label.
+// Words within the braces go before the targets, and are dropped without them.
+func Phrase(label, targets string) string {
+	before, rest, _ := strings.Cut(label, "{")
+	lead, after, _ := strings.Cut(rest, "}")
+	if targets == "" {
+		return strings.TrimSpace(strings.TrimSpace(before) + after)
+	}
+	return before + strings.TrimSpace(lead+" "+targets) + after
+}
+
+// Title names a request by its action and the number of its targets: Archive 1,204 orders.
+func Title(label string, targets int64, noun, nouns string) string {
+	if targets == 0 {
+		return Phrase(label, "")
+	}
+	return Phrase(label, Count(targets, noun, nouns))
+}
+
 // Span writes a duration in at most two units: 4 min 10 s.
 func Span(d time.Duration) string {
 	seconds := int64(d.Round(time.Second).Seconds())

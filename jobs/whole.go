@@ -1,0 +1,25 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rundesk/rundesk/internal/blobs"
+	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/inline"
+	"github.com/rundesk/rundesk/internal/runstore"
+)
+
+// workInline does the work of an Execute action whose caller asked for the background.
+func (e *execution) workInline(ctx context.Context) error {
+	config, run := e.worker.config, e.claim.Run
+	call := inline.Call{
+		Catalog: config.Catalog, Storage: config.Storage, Log: e.log, Run: run, Input: e.input, Reporter: reporter{e},
+		FindFile: func(id string) (blobs.File, error) { return config.Storage.OfRun(ctx, run.ID, id) },
+	}
+	err := e.transact(ctx, func(tx *database.Tx) error { return call.Complete(ctx, tx, e.claim) })
+	if err == nil || ctx.Err() != nil || database.Transient(err) || errors.Is(err, runstore.ErrLost) {
+		return err
+	}
+	return ended{call.Ending(err)}
+}

@@ -1,0 +1,68 @@
+package models
+
+import "time"
+
+// ApprovalState is what has been decided of an Approval.
+type ApprovalState string
+
+// The states of an approval. It stays Approved once it has been called.
+const (
+	Undecided ApprovalState = "pending"
+	Approved  ApprovalState = "approved"
+	Denied    ApprovalState = "denied"
+	Withdrawn ApprovalState = "withdrawn"
+	Lapsed    ApprovalState = "expired"
+)
+
+// Approval is a request that waits for a second person.
+type Approval struct {
+	ID string
+	Request
+	Total         int64
+	ExecutionMode Execution
+	ByInput       bool
+	InputDigest   string
+
+	State        ApprovalState
+	ApproverID   *string
+	ApproverName string
+	RuleID       *string
+	Reason       string
+	RunID        *string
+	CreatedAt    time.Time `gorm:"autoCreateTime:false"`
+	DecidedAt    *time.Time
+	ExpiresAt    time.Time
+	ClosedAt     *time.Time
+}
+
+// TableName implements GORM's Tabler.
+func (Approval) TableName() string { return "rundesk.approvals" }
+
+// ReadyToCall reports whether the approval is approved, and waits for its requester to call it.
+func (a *Approval) ReadyToCall() bool { return a.State == Approved && a.ClosedAt == nil }
+
+// Rule approves one person's further requests for an action, up to a size and for a time.
+type Rule struct {
+	ID            string
+	ApprovalID    string
+	TenantID      *string
+	TenantName    string
+	InitiatorID   string
+	InitiatorName string
+	Portal        string
+	Resource      string
+	Action        string
+	ActionLabel   string
+	Noun          string
+	Nouns         string
+	MaxTargets    int64
+	SameInput     bool
+	InputDigest   string
+	ApproverID    string
+	ApproverName  string
+	InForce       bool
+	ExpiresAt     time.Time
+}
+
+// TableName implements GORM's Tabler.
+func (Rule) TableName() string { return "rundesk.approval_rules" }

@@ -1,0 +1,55 @@
+package models
+
+import "time"
+
+// AuditEvent says what an AuditEntry records.
+type AuditEvent string
+
+// The events of the audit log. Inline work has RunEnded alone, or CallFailed if it left no run.
+const (
+	RunSubmitted      AuditEvent = "run.submitted"
+	RunPauseAsked     AuditEvent = "run.pause_asked"
+	RunResumed        AuditEvent = "run.resumed"
+	RunCancelAsked    AuditEvent = "run.cancel_asked"
+	RunEnded          AuditEvent = "run.ended"
+	RunResultRead     AuditEvent = "run.result_read"
+	CallFailed        AuditEvent = "call.failed"
+	ApprovalRequested AuditEvent = "approval.requested"
+	ApprovalApproved  AuditEvent = "approval.approved"
+	ApprovalDenied    AuditEvent = "approval.denied"
+	ApprovalWithdrawn AuditEvent = "approval.withdrawn"
+	ApprovalExpired   AuditEvent = "approval.expired"
+	RuleMade          AuditEvent = "rule.made"
+	RuleRevoked       AuditEvent = "rule.revoked"
+)
+
+// AuditEntry is a line of the audit log, written in the transaction of what it
+// records. It holds no inputs and no results.
+type AuditEntry struct {
+	// ID is unique, so it tells a second delivery of an event from a new one.
+	ID    int64
+	At    time.Time `gorm:"default:clock_timestamp()"`
+	Event AuditEvent
+
+	TenantID   *string
+	TenantName string
+	// ActorID is who did it; for RunEnded, who started the run. It is empty for Rundesk itself.
+	ActorID   string
+	ActorName string
+	// Origin is "form", "json" or "cli".
+	Origin string
+
+	Resource string
+	Action   string
+	// Title is the request in words: "Archive 1,204 orders".
+	Title string
+	Counts
+	Outcome Outcome
+	RunID   *string
+	// ApprovalID is the approval that it is about, or ran under, directly or through a rule.
+	ApprovalID *string
+	Detail     string
+}
+
+// TableName implements GORM's Tabler.
+func (AuditEntry) TableName() string { return "rundesk.audit_log" }
