@@ -2,9 +2,11 @@ package jobs
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
+	"net/url"
 
 	"github.com/google/uuid"
 
@@ -71,11 +73,18 @@ func (c *caller) call(ctx context.Context, s start) *answer {
 	return a
 }
 
-// mayHaveArrived recognises a timeout or a broken connection. It overrides
+// mayHaveArrived recognises a call with no clear answer. It overrides
 // Temporary: a blanket mark on every network error must not repeat a call.
 func mayHaveArrived(err error) bool {
 	if netErr, ok := errors.AsType[*net.OpError](err); ok {
-		return netErr.Op != "dial"
+		return netErr.Op != "dial" && netErr.Op != "proxyconnect"
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return false
+	}
+	// Any other error of an HTTP client, such as a garbled reply, may have come after the request was sent.
+	if clientErr, ok := errors.AsType[*url.Error](err); ok {
+		return clientErr.Op != "parse"
 	}
 	if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
 		return true

@@ -276,3 +276,25 @@ func TestHaltStartsNoMoreCallsAndRecordsThoseInFlight(t *testing.T) {
 	same(t, "detail", w.expect(id, models.Failed, counts{Total: 6, Succeeded: 2, Failed: 1}).ErrorDetail, "Item 2: Refused.")
 	same(t, "calls", calls.upTo(6), "111000")
 }
+
+func TestGarbledReplyIsUncertainThoughMarkedTemporary(t *testing.T) {
+	t.Parallel()
+	var calls tally
+	garbled := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		calls.add(1)
+		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			_, _ = conn.Write([]byte("not HTTP\r\n\r\n"))
+			_ = conn.Close()
+		}
+	}))
+	defer garbled.Close()
+	w := newWorld(t, 1, app{each: external(func(context.Context, *plainRun, *item, string) error {
+		response, err := garbled.Client().Post(garbled.URL, "text/plain", nil)
+		if err == nil {
+			return response.Body.Close()
+		}
+		return ix.Temporary(err)
+	}, carryOn, ix.Retries(3, time.Millisecond))})
+	w.expect(w.perform(w.submit()), models.Completed, counts{Total: 1, Uncertain: 1})
+	same(t, "calls", calls.upTo(1), "1")
+}

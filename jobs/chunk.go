@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -47,8 +48,7 @@ func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step 
 	if err != nil {
 		return step, false, err
 	}
-	table := c.worker.config.Catalog.Portal(c.claim.Run.Portal).Resource(c.claim.Run.Resource).Table
-	if err := table.Lock(tx.DB, keys); err != nil {
+	if err := c.lock(ctx, tx, keys); err != nil {
 		return step, false, err
 	}
 	// In new statements, so that they see whatever committed while the lock was awaited.
@@ -91,6 +91,26 @@ func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step 
 	return step, spoilt, nil
 }
 
+// lock gives up waiting for the records if the run is asked to wind down, so
+// that a run stuck behind another's locks can still pause or give up its slot.
+func (c *chunker) lock(ctx context.Context, tx *database.Tx, keys []string) error {
+	waiting, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() {
+		select {
+		case <-waiting.Done():
+		case <-c.windDown:
+			// Long enough for locks that nobody holds, so that a redo can still commit.
+			if sleep(waiting, 5*chunkTime) == nil {
+				stop(errWoundDown)
+			}
+		}
+	}()
+	table := c.worker.config.Catalog.Portal(c.claim.Run.Portal).Resource(c.claim.Run.Resource).Table
+	err := table.Lock(tx.DB.WithContext(waiting), keys)
+	return cmp.Or(context.Cause(waiting), err)
+}
+
 func (c *chunker) call(ctx context.Context, tx *database.Tx, position int64, work func() error) (database.Verdict, error) {
 	verdict, err := tx.Call(work)
 	if err == nil && verdict.Failure == nil && position < c.carefulUntil {
@@ -129,7 +149,8 @@ func (e *execution) workChunks(ctx context.Context) error {
 	if err := e.precheck(ctx, &c.targets); err != nil {
 		return err
 	}
-	for !e.windingDown() {
+	// A redo is never put off: the failure that it is to record is known only here.
+	for redo := false; redo || !e.windingDown(); {
 		finished := false
 		err := e.transact(ctx, func(tx *database.Tx) (err error) {
 			if finished, err = c.commitChunk(ctx, tx); database.Contended(err) {
@@ -137,7 +158,7 @@ func (e *execution) workChunks(ctx context.Context) error {
 			}
 			return err
 		})
-		if err != nil && !errors.Is(err, errRedo) || err == nil && finished {
+		if redo = errors.Is(err, errRedo); err != nil && !redo || err == nil && finished {
 			return err
 		}
 	}

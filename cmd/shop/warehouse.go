@@ -33,7 +33,11 @@ func notifyDescription() string {
 
 // No idle connections: Go's client resends a request that has an Idempotency-Key
 // when a reused connection breaks, and this warehouse does not honour the key.
-var warehouseClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, Proxy: http.ProxyFromEnvironment}}
+// No redirects: failing to reach the second address would hide that the first was reached.
+var warehouseClient = &http.Client{
+	Transport:     &http.Transport{DisableKeepAlives: true, Proxy: http.ProxyFromEnvironment},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 func notifyWarehouse(ctx context.Context, _ *ix.Run[ix.NoInput], o *Order, idempotencyKey string) error {
 	url, err := warehouseURL()
