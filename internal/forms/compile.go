@@ -85,6 +85,7 @@ func (c *compiler) addField(source reflect.StructField, path string) {
 	}
 	c.report(path, field.applyOptions(options)...)
 	c.report(path, field.setDefault(source.Tag.Get("default")))
+	c.report(path, field.setAliases(source.Tag.Get("aliases")))
 	if field.Label == "" {
 		field.Label = field.labelFromName()
 	}
@@ -166,4 +167,17 @@ func (f *Field) labelFromName() string {
 		}
 	}
 	return Humanize(f.Name)
+}
+
+func (f *Field) setAliases(tag string) error {
+	if tag == "" {
+		return nil
+	}
+	for alias := range strings.SplitSeq(tag, "|") {
+		if alias = trim(alias); alias == "" {
+			return errors.New("an alias is empty")
+		}
+		f.Aliases = append(f.Aliases, alias)
+	}
+	return nil
 }

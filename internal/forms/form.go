@@ -51,6 +51,8 @@ type Field struct {
 	List, Required, Secret bool
 	Nullable               bool // a pointer; a Boolean then has three answers and is no checkbox
 
+	Aliases []string // other headers that the field's column may have in a sheet
+
 	Choices []Choice     // those in the tag
 	Dynamic bool         // the choices come from Env.Choices
 	Type    reflect.Type // the element type, without pointer or slice
@@ -79,6 +81,23 @@ type Form struct {
 
 // Field returns the field of that name, or nil.
 func (f *Form) Field(name string) *Field { return f.byName[name] }
+
+// Only returns a form that parses just the fields for which keep holds.
+func (f *Form) Only(keep func(*Field) bool) *Form {
+	part := &Form{input: f.input, byName: map[string]*Field{}}
+	for _, field := range f.Fields {
+		if keep(field) {
+			part.Fields, part.byName[field.Name] = append(part.Fields, field), field
+		}
+	}
+	return part
+}
+
+// Scale returns the most decimal places that the field takes, if it has a limit.
+func (f *Field) Scale() (places int, limited bool) {
+	codec, ok := f.codec.(decimalCodec)
+	return codec.scale, ok && codec.scale != anyScale
+}
 
 // Values holds typed or canonical text by field name.
 type Values map[string][]string
