@@ -1,0 +1,141 @@
+package sheets
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"unicode/utf8"
+)
+
+// csvScanner splits text into rows. encoding/csv does not serve: it skips blank
+// lines, which spreadsheets count, ends no line at a lone CR, bounds nothing,
+// and either refuses 5" nails or lets an open quote swallow the rest of the file.
+type csvScanner struct {
+	in        *bufio.Reader
+	delimiter byte
+	number    int
+	field     []byte
+	cells     []Cell
+	err       error // what ended the input
+}
+
+const endOfInput = -1
+
+// next returns the next row, even if blank, or io.EOF.
+func (s *csvScanner) next() (Row, error) {
+	if s.err != nil {
+		return Row{}, s.err
+	}
+	s.number++
+	s.cells = s.cells[:0]
+	for size := 0; ; {
+		end, err := s.readField()
+		if s.err != nil && !errors.Is(s.err, io.EOF) {
+			return Row{}, s.err
+		} else if err != nil {
+			return Row{}, err
+		}
+		switch size += len(s.field) + 1; {
+		case size > MaxRowSize:
+			return Row{}, rowTooLarge(s.number)
+		case !utf8.Valid(s.field):
+			return Row{}, errorf("Row %d has characters that are not UTF-8. Choose the file's encoding, or save it again as CSV in UTF-8.", s.number)
+		case len(s.cells) < MaxColumns:
+			s.cells = append(s.cells, unguard(string(s.field)))
+		case len(s.field) > 0:
+			return Row{}, tooManyColumns(s.number)
+		}
+		if end == '\r' {
+			s.skip('\n')
+		}
+		if end != int(s.delimiter) {
+			return Row{s.number, slices.Clone(s.cells)}, nil
+		}
+	}
+}
+
+// readField fills s.field and returns what ended it.
+func (s *csvScanner) readField() (end int, err error) {
+	s.field = s.field[:0]
+	for indent := true; len(s.field) <= MaxCellSize; {
+		switch c := s.read(); {
+		case s.ends(c):
+			return c, nil
+		case c == '"' && indent:
+			return s.readQuoted()
+		case c == 0x1a && s.atEnd(): // DOS marks the end of a file
+		default:
+			indent = indent && c == ' '
+			s.field = append(s.field, byte(c))
+		}
+	}
+	return 0, cellTooLarge(s.number)
+}
+
+func (s *csvScanner) readQuoted() (end int, err error) {
+	s.field = s.field[:0]
+	for len(s.field) <= MaxCellSize {
+		switch c := s.read(); {
+		case c == endOfInput:
+			return 0, s.brokenQuoting("is never closed")
+		case c == '"' && !s.skip('"'):
+			return s.readAfterQuote()
+		default:
+			s.field = append(s.field, byte(c))
+		}
+	}
+	return 0, cellTooLarge(s.number)
+}
+
+// readAfterQuote accepts `"Big" box` as it stands, but only where the quotes
+// cannot have hidden the end of a cell or a row.
+func (s *csvScanner) readAfterQuote() (end int, err error) {
+	var rest []byte
+	for end = s.read(); !s.ends(end); end = s.read() {
+		if rest = append(rest, byte(end)); len(s.field)+len(rest) > MaxCellSize {
+			return 0, cellTooLarge(s.number)
+		}
+	}
+	if len(bytes.Trim(rest, " \t\x1a")) == 0 {
+		return end, nil
+	}
+	if bytes.ContainsAny(s.field, "\r\n\""+string(s.delimiter)) || bytes.ContainsRune(rest, '"') {
+		return 0, s.brokenQuoting("is not closed at the end of its cell")
+	}
+	s.field = slices.Concat([]byte{'"'}, s.field, []byte{'"'}, rest)
+	return end, nil
+}
+
+func (s *csvScanner) brokenQuoting(how string) error {
+	return errorf(`Row %d, column %s has a quotation mark that %s. Close or remove it; inside quotes, write one as two ("").`,
+		s.number, Letter(len(s.cells)+1), how)
+}
+
+func (s *csvScanner) ends(c int) bool {
+	return c == int(s.delimiter) || c == '\n' || c == '\r' || c == endOfInput
+}
+
+func (s *csvScanner) read() int {
+	if s.err != nil {
+		return endOfInput
+	}
+	c, err := s.in.ReadByte()
+	if err != nil {
+		s.err = err
+		return endOfInput
+	}
+	return int(c)
+}
+
+// skip consumes the next byte if it is the one wanted.
+func (s *csvScanner) skip(wanted int) bool {
+	c := s.read()
+	if c != wanted && c != endOfInput {
+		_ = s.in.UnreadByte() // a byte was just read
+	}
+	return c == wanted
+}
+
+func (s *csvScanner) atEnd() bool { return s.skip(endOfInput) }

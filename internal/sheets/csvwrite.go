@@ -1,0 +1,48 @@
+package sheets
+
+import (
+	"bufio"
+	"io"
+	"strings"
+)
+
+type csvWriter struct {
+	out       *bufio.Writer
+	delimiter byte
+	line      []byte
+}
+
+func newCSVWriter(w io.Writer, delimiter byte) *csvWriter {
+	// Without the mark, Excel reads UTF-8 as Windows-1252.
+	return &csvWriter{out: bufio.NewWriterSize(w, 64<<10), delimiter: delimiter, line: []byte(byteOrderMarks["utf-8"])}
+}
+
+func (w *csvWriter) write(cells []Cell) error {
+	for i, cell := range cells {
+		if i > 0 {
+			w.line = append(w.line, w.delimiter)
+		}
+		text := cell.Text
+		if cell.Literal || couldRun(text) {
+			text = "'" + text
+		}
+		if w.needsQuotes(text) {
+			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+		}
+		w.line = append(w.line, text...)
+	}
+	w.line = append(w.line, "\r\n"...)
+	_, err := w.out.Write(w.line)
+	w.line = w.line[:0]
+	return err
+}
+
+// needsQuotes covers every delimiter, since a spreadsheet may split at another than ours.
+func (w *csvWriter) needsQuotes(text string) bool {
+	if w.delimiter == ';' && strings.Trim(text, "0123456789.,-") == "" {
+		return false
+	}
+	return strings.ContainsAny(text, delimiterBytes+"\"\r\n") || strings.HasPrefix(text, "\ufeff")
+}
+
+func (w *csvWriter) close() error { return w.out.Flush() }

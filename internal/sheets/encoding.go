@@ -1,0 +1,128 @@
+package sheets
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/ianaindex"
+)
+
+var byteOrderMarks = map[string]string{"utf-8": "\xef\xbb\xbf", "utf-16le": "\xff\xfe", "utf-16be": "\xfe\xff"}
+
+// decode returns the file as UTF-8, without a byte order mark.
+func decode(file *io.SectionReader, name string) (*bufio.Reader, error) {
+	var text io.Reader = io.NewSectionReader(file, 0, file.Size())
+	if name != "utf-8" {
+		encoding, err := ianaindex.IANA.Encoding(name)
+		if err != nil {
+			return nil, err
+		}
+		text = encoding.NewDecoder().Reader(text)
+	}
+	in := bufio.NewReaderSize(text, 64<<10)
+	for {
+		start, err := in.Peek(3)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		if string(start) != byteOrderMarks["utf-8"] {
+			return in, nil
+		}
+		_, _ = in.Discard(3) // they were just peeked
+	}
+}
+
+// detectEncoding reads the whole file if it must: the first accent may be in the last row.
+func detectEncoding(file *io.SectionReader) (name, doubt string, err error) {
+	head, err := readHead(file, 4096)
+	if err != nil {
+		return "", "", err
+	}
+	if bytes.HasPrefix(head, []byte("\xff\xfe\x00\x00")) || bytes.HasPrefix(head, []byte("\x00\x00\xfe\xff")) {
+		return "", "", errorf("The file is in UTF-32. Save it as CSV in UTF-8, and upload that.")
+	}
+	for name, mark := range byteOrderMarks {
+		if bytes.HasPrefix(head, []byte(mark)) {
+			return name, "", nil
+		}
+	}
+	var zeros [2]int
+	controls := 0
+	for i, b := range head {
+		if b == 0 {
+			zeros[i%2]++
+		} else if b < 8 || b > 13 && b < 26 {
+			controls++
+		}
+	}
+	switch {
+	case zeros[1] > len(head)/8 && zeros[1] > 4*zeros[0]:
+		return "utf-16le", "", nil
+	case zeros[0] > len(head)/8 && zeros[0] > 4*zeros[1]:
+		return "utf-16be", "", nil
+	case controls > 2+len(head)/32 || zeros[0]+zeros[1] > len(head)*3/4:
+		return "", "", errNotSheet
+	}
+	return surveyBytes(bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), 64<<10))
+}
+
+// surveyBytes decides between UTF-8 and Windows-1252. Any bytes are valid in the
+// latter, so it is doubted if they do not make Western European words.
+func surveyBytes(in *bufio.Reader) (name, doubt string, err error) {
+	var (
+		valid, invalid, run int
+		typical, odd        bool // typical: sequences that Western text has in UTF-8 alone
+		before, last        rune
+	)
+	for {
+		r, size, err := in.ReadRune()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return "", "", err
+		}
+		switch {
+		case r < utf8.RuneSelf:
+			odd = odd || run > 0 && isOddBetween(before, last, r)
+			run = 0
+		case size > 1:
+			valid++
+			typical = typical || r >= 0xa0 && r <= 0xff || r >= 0x2010 && r <= 0x20ac
+			run = 0
+		default:
+			_ = in.UnreadRune() // a rune was just read
+			b, _ := in.ReadByte()
+			invalid++
+			if r = charmap.Windows1252.DecodeByte(b); r != last && r != '\u00a0' {
+				run++
+			}
+			odd = odd || run > 3 || r == utf8.RuneError || unicode.IsControl(r)
+		}
+		before, last = last, r
+	}
+	const notUTF8 = "The file %s, so accented letters may be misread. Choose its encoding, or save it as CSV in UTF-8."
+	switch {
+	case invalid == 0:
+		return "utf-8", "", nil
+	case odd && valid < invalid:
+		doubt = fmt.Sprintf(notUTF8, "is not in UTF-8 and does not look like Western European text")
+	case typical || valid >= invalid:
+		doubt = fmt.Sprintf(notUTF8, "is only partly in UTF-8")
+	}
+	return "windows-1252", doubt, nil
+}
+
+// isOddBetween spots a symbol or a capital inside a word, as in "Wroc³aw" or "cafŽ".
+func isOddBetween(before, r, after rune) bool {
+	if unicode.IsLetter(r) {
+		return unicode.IsUpper(r) && unicode.IsLower(before)
+	}
+	return unicode.IsLetter(before) && unicode.IsLetter(after) && !strings.ContainsRune("’‘´–—…·•×°®™\u00a0\u00ad", r)
+}

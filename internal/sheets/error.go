@@ -1,0 +1,48 @@
+package sheets
+
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Error is a fault of the file, in words for staff that say what to do.
+type Error struct{ Message string }
+
+func (e *Error) Error() string { return e.Message }
+
+func errorf(format string, args ...any) error { return &Error{fmt.Sprintf(format, args...)} }
+
+var (
+	errEmpty   = errorf("The file is empty. Choose a file with a row of column names and the records below it.")
+	errDamaged = errorf("The workbook is damaged or incomplete. Open it in a spreadsheet, save it again as .xlsx or CSV, and upload that.")
+)
+
+// storageError is a failure of the disk or the network, which is not the file's fault.
+type storageError struct{ error }
+
+func (e storageError) Unwrap() error { return e.error }
+
+// storage marks the errors of a file so that they survive the unpacker.
+type storage struct{ file io.ReaderAt }
+
+func (s storage) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := s.file.ReadAt(p, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = storageError{err}
+	}
+	return n, err
+}
+
+func isStorageError(err error) bool {
+	_, ok := errors.AsType[storageError](err)
+	return ok
+}
+
+// blameWorkbook puts an error of the unpacker or the XML scanner into words.
+func blameWorkbook(err error) error {
+	if _, worded := errors.AsType[*Error](err); err == nil || worded || isStorageError(err) {
+		return err
+	}
+	return errDamaged
+}

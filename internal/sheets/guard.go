@@ -1,0 +1,55 @@
+package sheets
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A spreadsheet that opens CSV runs formulas and converts whatever looks like a
+// value, quoted or not. An apostrophe in front stops it. Reading removes one
+// only where writing would have added it, so 'Tis keeps its own.
+
+const monthPattern = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?` +
+	`|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)`
+
+var (
+	looksLikeValue = regexp.MustCompile(`(?i)^(?:` +
+		`[\p{Sc}(.,\s]*\d[\d\p{Sc}()%.,/:\s-]*(?:e[+-]?\d+|t[\d:.+-]+z?|[ap]m?)?` +
+		`|\d*[\s/.-]*` + monthPattern + `[\s/.,-]*\d[\d\s/.,:-]*` +
+		`|\d+[\s/.-]*` + monthPattern +
+		`|true|false|#+|#[a-z/_0-9]+[!?]?|err:\d+|sep=.*)$`)
+
+	negativeNumber = regexp.MustCompile(`^\s*-[\d\p{Sc}.,\s\x{a0}]*\d(?:[eE][+-]?\d+)?[\p{Sc}\s]*$`)
+	textFormula    = regexp.MustCompile(`^="([^"]*)"$`)
+)
+
+// needsGuard reports whether a spreadsheet would take text for something else.
+func needsGuard(text string) bool {
+	text = strings.TrimLeft(text, "'")
+	return startsFormula(text) || looksLikeValue.MatchString(strings.TrimFunc(text, isPadding)) ||
+		strings.ContainsRune(text, utf8.RuneError)
+}
+
+func startsFormula(text string) bool {
+	if strings.HasPrefix(text, "\t") || strings.HasPrefix(text, "\r") {
+		return true
+	}
+	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(text, func(r rune) bool { return isPadding(r) || unicode.IsControl(r) }))
+	return strings.ContainsRune("=+-@＝＋－＠", first)
+}
+
+// couldRun reports whether text is unsafe even where it is meant as a value.
+func couldRun(text string) bool { return startsFormula(text) && !negativeNumber.MatchString(text) }
+
+// unguard reads a CSV field. It also knows ="00099", with which other systems guard.
+func unguard(field string) Cell {
+	if rest, marked := strings.CutPrefix(field, "'"); marked && needsGuard(rest) {
+		return Cell{Text: rest, Literal: true}
+	}
+	if strings.HasPrefix(field, `="`) && textFormula.MatchString(field) {
+		return Cell{Text: field[2 : len(field)-1], Literal: true}
+	}
+	return Cell{Text: field}
+}

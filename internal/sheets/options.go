@@ -1,0 +1,73 @@
+package sheets
+
+import (
+	"slices"
+	"strings"
+)
+
+// Options say how to read a file. A zero field is detected, and one that does
+// not apply to the file's format is ignored.
+type Options struct {
+	Encoding  string `json:"encoding,omitempty"`
+	Delimiter string `json:"delimiter,omitempty"`
+	Worksheet string `json:"worksheet,omitempty"`
+	HeaderRow int    `json:"header_row,omitempty"`
+}
+
+// Choice is an entry of a menu.
+type Choice = struct{ Value, Label string }
+
+// Encodings lists what Options.Encoding accepts.
+var Encodings = []Choice{
+	{"utf-8", "UTF-8"},
+	{"utf-16le", "UTF-16"},
+	{"utf-16be", "UTF-16, big-endian"},
+	{"windows-1252", "Western European (Windows-1252)"},
+	{"macintosh", "Western European (Mac)"},
+	{"ibm850", "Western European (DOS)"},
+	{"windows-1250", "Central European (Windows-1250)"},
+	{"windows-1251", "Cyrillic (Windows-1251)"},
+	{"windows-1253", "Greek (Windows-1253)"},
+	{"windows-1254", "Turkish (Windows-1254)"},
+	{"windows-1255", "Hebrew (Windows-1255)"},
+	{"windows-1256", "Arabic (Windows-1256)"},
+	{"windows-1257", "Baltic (Windows-1257)"},
+	{"shift_jis", "Japanese (Shift JIS)"},
+	{"gb18030", "Simplified Chinese (GB 18030)"},
+	{"big5", "Traditional Chinese (Big5)"},
+	{"euc-kr", "Korean (EUC-KR)"},
+}
+
+// Delimiters lists what Options.Delimiter accepts.
+var Delimiters = []Choice{{"comma", "Comma"}, {"semicolon", "Semicolon"}, {"tab", "Tab"}, {"bar", "Vertical bar"}}
+
+// delimiterBytes is in the order of Delimiters.
+const delimiterBytes = ",;\t|"
+
+func delimiterByte(name string) byte { return delimiterBytes[indexOf(Delimiters, name)] }
+
+// Validate returns an *Error that names an option with a value it cannot have.
+func (o Options) Validate() error {
+	if o.HeaderRow < 0 {
+		return errorf("header_row must be a row number, such as 1.")
+	}
+	if err := checkChoice("encoding", o.Encoding, Encodings); err != nil {
+		return err
+	}
+	return checkChoice("delimiter", o.Delimiter, Delimiters)
+}
+
+func checkChoice(option, value string, choices []Choice) error {
+	if value == "" || indexOf(choices, value) >= 0 {
+		return nil
+	}
+	var values []string
+	for _, choice := range choices {
+		values = append(values, choice.Value)
+	}
+	return errorf("%s cannot be %q. Use one of: %s.", option, value, strings.Join(values, ", "))
+}
+
+func indexOf(choices []Choice, value string) int {
+	return slices.IndexFunc(choices, func(c Choice) bool { return c.Value == value })
+}

@@ -1,0 +1,109 @@
+// Package sheets turns CSV, TSV and XLSX files into cells and cells into files,
+// a row at a time. It knows nothing of what the cells mean.
+//
+// Workbooks are read and written here and not with excelize, which holds the
+// whole archive in memory both ways and whose row iterator does not tell a date
+// or an error from text. The tests use it as an independent witness.
+package sheets
+
+import (
+	"io"
+	"iter"
+	"strings"
+)
+
+// The formats of a file.
+const (
+	CSV  = "csv"
+	XLSX = "xlsx"
+)
+
+// Detected says how a file is being read.
+type Detected struct {
+	Format string `json:"format"`
+	Options
+	Worksheets []string `json:"worksheets,omitempty"`
+	Doubts     []Doubt  `json:"doubts,omitempty"`
+}
+
+// Doubt is an option that the file does not settle. The sheet is read with the
+// likeliest value, which a person should confirm before anything depends on it.
+type Doubt struct {
+	Option string `json:"option"` // "encoding" or "worksheet"
+	Text   string `json:"text"`
+}
+
+// Sheet is one table of an open file. It is not safe for concurrent use.
+type Sheet struct {
+	detected Detected
+	header   []string
+	rows     iter.Seq2[Row, error] // every row that is not blank
+	book     *workbook             // nil for CSV
+}
+
+// Open finds the table in a file, detecting whatever o leaves at zero. known
+// reports whether text is a header that the caller expects, and may be nil.
+// A fault of the file, here or in Rows, is an *Error.
+func Open(file io.ReaderAt, size int64, o Options, known func(header string) bool) (*Sheet, error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	if size > MaxFileSize {
+		return nil, errorf("The file is larger than %d GB. Split it into smaller files.", MaxFileSize>>30)
+	}
+	if known == nil {
+		known = func(string) bool { return false }
+	}
+	content := io.NewSectionReader(storage{file}, 0, size)
+	format, err := sniff(content)
+	if err != nil {
+		return nil, err
+	}
+	if format == XLSX {
+		return openWorkbook(content, o, known)
+	}
+	return openText(content, o, known)
+}
+
+// Detected returns the format and the options in force.
+func (s *Sheet) Detected() Detected { return s.detected }
+
+// Header returns the names of the columns from column A on. One may be empty.
+func (s *Sheet) Header() []string { return s.header }
+
+// Rows yields the rows below the header that are not blank, from the start on
+// every call. Each has at least as many cells as the header. An error ends it.
+func (s *Sheet) Rows() iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		for row, err := range s.rows {
+			if err != nil {
+				yield(Row{}, err)
+				return
+			}
+			if row.Number <= s.detected.HeaderRow {
+				continue
+			}
+			if missing := len(s.header) - len(row.Cells); missing > 0 {
+				row.Cells = append(row.Cells, make([]Cell, missing)...)
+			}
+			if !yield(row, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Close removes temporary files. It does not close the file given to Open.
+func (s *Sheet) Close() error {
+	if s.book == nil {
+		return nil
+	}
+	return s.book.strings.close()
+}
+
+func (s *Sheet) setHeader(row Row) {
+	s.detected.HeaderRow = row.Number
+	for _, cell := range row.Cells {
+		s.header = append(s.header, strings.TrimFunc(cell.Text, isPadding))
+	}
+}
