@@ -145,7 +145,7 @@ func (e *evidence) spell(reading string) string {
 		return dropZeros(reading, 0)
 	}
 	day, _, _ := strings.Cut(reading, " ")
-	return day
+	return strings.Replace(day, unknownCentury, "20", 1)
 }
 
 func (e *evidence) askAboutMixture() *Question {

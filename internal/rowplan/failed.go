@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/sheets"
@@ -119,6 +120,11 @@ func (c *column) standAlone(cell sheets.Cell) sheets.Cell {
 
 // respell keeps the column's decimal mark, which the cells around it still have.
 func (c *column) respell(reading string) string {
+	if short, unknown := strings.CutPrefix(reading, unknownCentury); unknown {
+		const layout = "06-01-02"
+		day, _ := time.Parse(layout, short[:len(layout)]) // calendarDay wrote it
+		return day.Format("2 Jan 06") + short[len(layout):]
+	}
 	if !isNumeric(c.field) {
 		return reading
 	}

@@ -39,7 +39,8 @@ func splitNumber(text string) number {
 		case first == '-' || first == '+':
 			text, n.negative = text[1:], first == '-'
 			signs++
-		case strings.HasSuffix(text, ",-") || strings.HasSuffix(text, ".-"): // "12,-" is twelve and no cents
+		case len(text) > 2 && isDigits(text[len(text)-3:len(text)-2]) &&
+			(strings.HasSuffix(text, ",-") || strings.HasSuffix(text, ".-")): // "12,-" is twelve and no cents
 			text = text[:len(text)-1] + "00"
 		case last == '-':
 			text, n.negative = text[:len(text)-1], true

@@ -17,7 +17,7 @@ func newCSVWriter(w io.Writer, delimiter byte) *csvWriter {
 	return &csvWriter{out: bufio.NewWriterSize(w, 64<<10), delimiter: delimiter, line: []byte(byteOrderMarks["utf-8"])}
 }
 
-func (w *csvWriter) write(cells []Cell) error {
+func (w *csvWriter) write(cells []Cell, _ bool) error {
 	for i, cell := range cells {
 		if i > 0 {
 			w.line = append(w.line, w.delimiter)

@@ -95,7 +95,7 @@ func surveyBytes(in *bufio.Reader) (name, doubt string, err error) {
 		case size > 1:
 			valid++
 			typical = typical || r >= 0xa0 && r <= 0xff || r >= 0x2010 && r <= 0x20ac
-			run = 0
+			run += size
 		default:
 			_ = in.UnreadRune() // a rune was just read
 			b, _ := in.ReadByte()

@@ -99,13 +99,16 @@ func isoCell(stored string, format style) Cell {
 	return Cell{Text: stored, Kind: Time}
 }
 
-// serialOf is the number that stands for a date or a time with no offset, if
-// every spreadsheet agrees on it and it loses nothing.
-func serialOf(text, layout string) (string, bool) {
+// serialOf is the number that stands for a date or a time with no offset, if it
+// loses nothing. Spreadsheets disagree before March 1900; early takes Excel's side.
+func serialOf(text, layout string, early bool) (string, bool) {
 	moment, err := time.Parse(layout, text)
 	if err != nil || moment.Format(layout) != text {
 		return "", false
 	}
 	serial := float64(moment.UnixMilli()-epoch1900.UnixMilli()) / (secondsADay * 1000)
-	return strconv.FormatFloat(serial, 'f', -1, 64), serial >= 61
+	if serial < 61 {
+		return strconv.FormatFloat(serial-1, 'f', -1, 64), early && serial >= 2
+	}
+	return strconv.FormatFloat(serial, 'f', -1, 64), true
 }

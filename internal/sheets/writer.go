@@ -19,7 +19,7 @@ type Writer struct {
 
 // rowWriter guards the cells that are Literal and writes the others as values.
 type rowWriter interface {
-	write(cells []Cell) error
+	write(cells []Cell, copying bool) error
 	close() error
 }
 
@@ -92,7 +92,7 @@ func (w *Writer) Write(cells []Cell) error {
 		}
 		w.cells = append(w.cells, cell)
 	}
-	return w.out.write(w.cells)
+	return w.out.write(w.cells, w.copying)
 }
 
 // Close finishes the file. It does not close the writer beneath.

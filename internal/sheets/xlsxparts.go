@@ -23,6 +23,7 @@ const (
 	styleDate    = ` s="4"`
 	styleTime    = ` s="5"`
 	stylePercent = ` s="6"`
+	styleClock   = ` s="7"`
 )
 
 // fixedParts are the names and contents of all but the worksheet.
@@ -48,8 +49,9 @@ var fixedParts = [][2]string{
 		`<fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill></fills>` +
 		`<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>` +
 		`<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>` +
-		`<cellXfs count="7">` + cellFormat(0, 0, "") + cellFormat(49, 0, "") + cellFormat(49, 0, ` quotePrefix="1"`) +
-		cellFormat(49, 1, "") + cellFormat(164, 0, "") + cellFormat(165, 0, "") + cellFormat(10, 0, "") + `</cellXfs>` +
+		`<cellXfs count="8">` + cellFormat(0, 0, "") + cellFormat(49, 0, "") + cellFormat(49, 0, ` quotePrefix="1"`) +
+		cellFormat(49, 1, "") + cellFormat(164, 0, "") + cellFormat(165, 0, "") + cellFormat(10, 0, "") + cellFormat(46, 0, "") +
+		`</cellXfs>` +
 		`<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`},
 }
 

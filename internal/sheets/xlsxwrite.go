@@ -40,7 +40,7 @@ func newXLSXWriter(w io.Writer, header []string, isText []bool) (*xlsxWriter, er
 	return &xlsxWriter{archive: archive, out: bufio.NewWriterSize(part, 64<<10)}, nil
 }
 
-func (w *xlsxWriter) write(cells []Cell) error {
+func (w *xlsxWriter) write(cells []Cell, copying bool) error {
 	if w.number > MaxWorksheetRows {
 		return errorf("A worksheet holds at most %s rows. Use CSV, or select fewer.", words.Number(MaxWorksheetRows))
 	}
@@ -52,7 +52,7 @@ func (w *xlsxWriter) write(cells []Cell) error {
 				number, Letter(i+1), words.Number(MaxWorksheetCellLength))
 		}
 		if cell.Text != "" {
-			w.appendCell(Letter(i+1)+number, cell)
+			w.appendCell(Letter(i+1)+number, cell, copying)
 		}
 	}
 	w.number++
@@ -61,8 +61,8 @@ func (w *xlsxWriter) write(cells []Cell) error {
 	return err
 }
 
-func (w *xlsxWriter) appendCell(reference string, cell Cell) {
-	if value, attributes := storedValue(cell); value != "" {
+func (w *xlsxWriter) appendCell(reference string, cell Cell, copying bool) {
+	if value, attributes := storedValue(cell, copying); value != "" {
 		w.line = fmt.Appendf(w.line, `<c r="%s"%s><v>%s</v></c>`, reference, attributes, value)
 		return
 	}
@@ -77,17 +77,16 @@ func (w *xlsxWriter) appendCell(reference string, cell Cell) {
 }
 
 var (
-	plainNumber = regexp.MustCompile(`^-?(?:0|[1-9]\d{0,14})(?:\.\d{1,300})?$`)
+	plainNumber = regexp.MustCompile(`^-?(?:0|[1-9]\d*)(?:\.\d+)?$`)
 	errorValues = []string{"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 )
 
-// storedValue returns no value for what must be written as text.
-func storedValue(cell Cell) (value, attributes string) {
+// storedValue returns no value for what must be written as text. A copy keeps
+// its type even so, or a value that is known to be damaged would pass for sound text.
+func storedValue(cell Cell, copying bool) (value, attributes string) {
 	switch cell.Kind {
 	case Number:
-		// A spreadsheet keeps 15 digits and turns the rest into zeros.
-		digits := strings.Trim(strings.Replace(cell.Text, ".", "", 1), "-0")
-		if !plainNumber.MatchString(cell.Text) || len(digits) > 15 {
+		if !plainNumber.MatchString(cell.Text) || !copying && !fitsFloat(cell.Text) {
 			break
 		}
 		if cell.Percent {
@@ -95,12 +94,15 @@ func storedValue(cell Cell) (value, attributes string) {
 		}
 		return cell.Text, ""
 	case Date:
-		if serial, ok := serialOf(cell.Text, time.DateOnly); ok {
+		if serial, ok := serialOf(cell.Text, time.DateOnly, copying); ok {
 			return serial, styleDate
 		}
 	case Time:
-		if serial, ok := serialOf(cell.Text, localTime); ok {
+		if serial, ok := serialOf(cell.Text, localTime, copying); ok {
 			return serial, styleTime
+		}
+		if span, err := time.ParseDuration(strings.Replace(strings.Replace(cell.Text, ":", "h", 1), ":", "m", 1) + "s"); err == nil && copying {
+			return strconv.FormatFloat(span.Seconds()/secondsADay, 'f', -1, 64), styleClock
 		}
 	case Bool:
 		if at := slices.Index([]string{"false", "true"}, cell.Text); at >= 0 {
@@ -110,6 +112,12 @@ func storedValue(cell Cell) (value, attributes string) {
 		return errorValues[max(0, slices.Index(errorValues, cell.Text))], ` t="e"`
 	}
 	return "", ""
+}
+
+// fitsFloat is false past the 15 digits that a spreadsheet keeps.
+func fitsFloat(number string) bool {
+	whole, fraction, _ := strings.Cut(number, ".")
+	return len(strings.TrimLeft(whole+strings.TrimRight(fraction, "0"), "-0")) <= 15 && len(fraction) < 300
 }
 
 func (w *xlsxWriter) close() error {
