@@ -50,13 +50,13 @@ func printJSON(out io.Writer, shape any, err error) error {
 
 // callFlags is one use of the call command.
 type callFlags struct {
-	call                       api.Call
-	email, tenant, search      string
-	execution, startAt, key    string
-	ids, except                []string
-	filters, inputs, files     []string
-	all, skipUnavailable, wait bool
-	timeout                    time.Duration
+	call                          api.Call
+	email, tenant, search         string
+	execution, startAt, key       string
+	ids, except                   []string
+	filters, inputs, files, sheet []string
+	all, skipUnavailable, wait    bool
+	timeout                       time.Duration
 }
 
 func (c *cli) callCommand() *cobra.Command {
@@ -75,6 +75,7 @@ func (c *cli) callCommand() *cobra.Command {
 	flags.StringVar(&f.call.Portal, "portal", "", "the portal's name, if several offer the action")
 	flags.StringArrayVar(&f.inputs, "input", nil, "NAME=VALUE: an input, as typed into the form; repeat it for a list")
 	flags.StringArrayVar(&f.files, "file", nil, "NAME=PATH: a file for an input")
+	flags.StringArrayVar(&f.sheet, "sheet", nil, "NAME=VALUE: how to read an import's file, such as format.price=decimal-comma")
 	flags.StringVar(&f.execution, "execution", "", "sync, async or hybrid")
 	flags.DurationVar(&f.timeout, "timeout", 0, "how long the work may run")
 	flags.StringVar(&f.startAt, "start-at", "", "when to start, such as 2030-01-31T09:00:00Z")
@@ -149,8 +150,13 @@ func (f *callFlags) read(cmd *cobra.Command) (api.Envelope, error) {
 	filters, filterErr := pairs("filter", f.filters)
 	typed, inputErr := pairs("input", f.inputs)
 	_, fileErr := pairs("file", f.files)
-	if err := errors.Join(filterErr, inputErr, fileErr); err != nil {
+	sheet, sheetErr := pairs("sheet", f.sheet)
+	if err := errors.Join(filterErr, inputErr, fileErr, sheetErr); err != nil {
 		return api.Envelope{}, err
+	}
+	f.call.Sheet = map[string]api.Scalar{}
+	for name, values := range sheet {
+		f.call.Sheet[name] = api.Scalar(values[len(values)-1])
 	}
 
 	targets := api.Targets{Q: f.search, Except: keys(f.except), SkipUnavailable: f.skipUnavailable}

@@ -126,13 +126,19 @@ func eraseChoices(choices []Choice) []forms.Choice {
 
 func withForm[T, F, In any](shared *catalog.Work, convert func(F) In) Work[T] {
 	work := *shared
-	work.Input = catalog.Input{
+	work.Input = inputOf[F](&work)
+	work.Input.Convert = func(form any) any { return convert(*form.(*F)) }
+	return Work[T]{&work}
+}
+
+// inputOf erases the struct of a form or of a row. Its faults go to work.
+func inputOf[F any](work *catalog.Work) catalog.Input {
+	input := catalog.Input{
 		Type: reflect.TypeFor[F](),
 		Types: forms.Types{
 			File:       reflect.TypeFor[File](),
 			HasChoices: func(t reflect.Type) bool { return reflect.PointerTo(t).Implements(reflect.TypeFor[Chooser]()) },
 		},
-		Convert: func(form any) any { return convert(*form.(*F)) },
 		Choices: func(ctx context.Context, c catalog.FormContext, field reflect.Type) ([]forms.Choice, error) {
 			choices, err := reflect.New(field).Interface().(Chooser).Choices(ctx, newForm(c))
 			return eraseChoices(choices), err
@@ -141,17 +147,17 @@ func withForm[T, F, In any](shared *catalog.Work, convert func(F) In) Work[T] {
 			return reflect.ValueOf(File{Name: f.Name, ContentType: f.ContentType, Size: f.Size, URL: f.URL, open: f.Open})
 		},
 	}
-	if hasMethod[F, Validator](&work) {
-		work.Input.Validate = func(ctx context.Context, c catalog.FormContext, form any) error {
+	if hasMethod[F, Validator](work) {
+		input.Validate = func(ctx context.Context, c catalog.FormContext, form any) error {
 			return form.(Validator).Validate(ctx, newForm(c))
 		}
 	}
-	if hasMethod[F, Defaulter](&work) {
-		work.Input.Defaults = func(ctx context.Context, c catalog.FormContext, form any) error {
+	if hasMethod[F, Defaulter](work) {
+		input.Defaults = func(ctx context.Context, c catalog.FormContext, form any) error {
 			return form.(Defaulter).Defaults(ctx, newForm(c))
 		}
 	}
-	return Work[T]{&work}
+	return input
 }
 
 // hasMethod reports whether *F implements the one-method interface I. A method
@@ -169,5 +175,5 @@ func hasMethod[F, I any](work *catalog.Work) bool {
 }
 
 func newForm(c catalog.FormContext) Form {
-	return Form{Actor: Actor(c.View.Actor), DB: c.DB, context: c}
+	return Form{Actor: Actor(c.View.Actor), DB: c.DB, Targets: c.Targets, context: c}
 }

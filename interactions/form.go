@@ -15,6 +15,8 @@ type Form struct {
 	Actor Actor
 	// DB is for reading, and is not scoped to the tenant.
 	DB *gorm.DB
+	// Targets is how many records were selected. Only Validate is told.
+	Targets int64
 
 	context catalog.FormContext
 }

@@ -35,7 +35,7 @@ const (
 )
 
 var (
-	background = []models.Kind{models.PerRecord, models.External, models.Opaque}
+	background = []models.Kind{models.PerRecord, models.PerRow, models.External, models.Opaque}
 	external   = []models.Kind{models.External}
 )
 
@@ -43,7 +43,7 @@ const maxConcurrency = 256
 
 // OnFailure sets the failure policy.
 func OnFailure(policy FailurePolicy) Option {
-	return Option{"OnFailure", []models.Kind{models.PerRecord, models.External},
+	return Option{"OnFailure", []models.Kind{models.PerRecord, models.PerRow, models.External},
 		unless(policy == Halt || policy == Continue || policy == Transactional, "Halt, Continue or Transactional"),
 		func(o *catalog.Options) { o.OnFailure = models.FailurePolicy(policy) }}
 }
@@ -51,7 +51,7 @@ func OnFailure(policy FailurePolicy) Option {
 // MaxChunk caps how many records share a transaction, from 1 to the default
 // of 1,000. At 1, another record's failure never causes a second call.
 func MaxChunk(records int) Option {
-	return Option{"MaxChunk", []models.Kind{models.PerRecord},
+	return Option{"MaxChunk", []models.Kind{models.PerRecord, models.PerRow},
 		unless(records >= 1 && records <= catalog.MaxChunk, "from 1 to 1000"),
 		func(o *catalog.Options) { o.MaxChunk = records }}
 }
@@ -136,7 +136,8 @@ func unless(ok bool, rule string) string {
 }
 
 var kindNames = map[models.Kind]string{
-	models.Inline: "Execute", models.PerRecord: "PerRecord", models.External: "External", models.Opaque: "Opaque",
+	models.Inline: "Execute", models.PerRecord: "PerRecord", models.PerRow: "PerRow",
+	models.External: "External", models.Opaque: "Opaque",
 }
 
 func newWork(kind models.Kind, runType string, function any, options []Option) *catalog.Work {

@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -25,57 +24,47 @@ var errRedo = errors.New("the chunk must be done again")
 // fails after writing, the chunk is rolled back and its good part done again.
 type chunker struct {
 	*execution
-	targets runstore.Targets
-	size    int
+	source source
+	size   int
 	// failed holds targets that failed in a chunk that was rolled back. They are not called again.
 	failed map[int64]models.Failure
 	// Up to this position, deferred constraints are checked after each target, to find whose fault they are.
 	carefulUntil int64
 }
 
-func (e *execution) newChunker() *chunker {
-	return &chunker{
-		execution: e, targets: runstore.Targets{SelectionID: *e.claim.Run.SelectionID},
-		size: 1, failed: map[int64]models.Failure{},
+// withChunker calls work with a chunker over the run's targets.
+func (e *execution) withChunker(ctx context.Context, work func(*chunker, context.Context) error) error {
+	targets, err := e.openSource(ctx)
+	defer targets.close()
+	if err != nil {
+		return err
 	}
+	return work(&chunker{execution: e, source: targets, size: 1, failed: map[int64]models.Failure{}}, ctx)
 }
 
 // apply locks, authorizes and works on the next targets in tx. If one fails
 // after writing, the step ends with its failure and spoilt is set: tx must not commit.
 func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step runstore.Step, spoilt bool, err error) {
 	step = runstore.Step{From: from, To: from, Progressed: true}
-	keys, err := c.targets.From(tx.DB, from, c.size)
+	targets, err := c.source.next(ctx, tx, from, c.size)
 	if err != nil {
 		return step, false, err
 	}
-	if err := c.lock(ctx, tx, keys); err != nil {
-		return step, false, err
-	}
-	// In new statements, so that they see whatever committed while the lock was awaited.
-	b, err := c.load(ctx, tx.DB, keys)
-	if err != nil {
-		return step, false, err
-	}
-	env, err := c.env(ctx, b.grant, tx.Lent)
-	if err != nil {
-		return step, false, err
-	}
-
 	began, savepoints := time.Now(), tx.Savepoints()
-	for _, key := range keys {
+	for _, target := range targets {
 		position := step.To
 		step.To++
-		record, failure := c.admit(b, position, key)
+		failure := target.ask()
 		if earlier, ok := c.failed[position]; ok && failure == nil {
 			failure = &earlier
 		}
 		if failure == nil {
-			verdict, err := c.call(ctx, tx, position, func() error { return c.action.Work.Each(ctx, env, record, "") })
+			verdict, err := c.call(ctx, tx, position, target.work)
 			if err != nil {
 				return step, false, err
 			}
 			if verdict.Failure != nil {
-				failure, spoilt = c.failure(position, key, models.TargetFailed, verdict.Failure), verdict.Dirty
+				failure, spoilt = c.failure(position, target.key, models.TargetFailed, verdict.Failure), verdict.Dirty
 			}
 		}
 		if failure == nil {
@@ -89,26 +78,6 @@ func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step 
 	}
 	c.resize(int(step.To-from), time.Since(began))
 	return step, spoilt, nil
-}
-
-// lock gives up waiting for the records if the run is asked to wind down, so
-// that a run stuck behind another's locks can still pause or give up its slot.
-func (c *chunker) lock(ctx context.Context, tx *database.Tx, keys []string) error {
-	waiting, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	go func() {
-		select {
-		case <-waiting.Done():
-		case <-c.windDown:
-			// Long enough for locks that nobody holds, so that a redo can still commit.
-			if sleep(waiting, 5*chunkTime) == nil {
-				stop(errWoundDown)
-			}
-		}
-	}()
-	table := c.worker.config.Catalog.Portal(c.claim.Run.Portal).Resource(c.claim.Run.Resource).Table
-	err := table.Lock(tx.DB.WithContext(waiting), keys)
-	return cmp.Or(context.Cause(waiting), err)
 }
 
 func (c *chunker) call(ctx context.Context, tx *database.Tx, position int64, work func() error) (database.Verdict, error) {
@@ -144,15 +113,11 @@ func (c *chunker) checkDeferred(tx *database.Tx, until int64) error {
 }
 
 // workChunks commits a run's work chunk by chunk, each with its checkpoint.
-func (e *execution) workChunks(ctx context.Context) error {
-	c := e.newChunker()
-	if err := e.precheck(ctx, &c.targets); err != nil {
-		return err
-	}
+func (c *chunker) workChunks(ctx context.Context) error {
 	// A redo is never put off: the failure that it is to record is known only here.
-	for redo := false; redo || !e.windingDown(); {
+	for redo := false; redo || !c.windingDown(); {
 		finished := false
-		err := e.transact(ctx, func(tx *database.Tx) (err error) {
+		err := c.transact(ctx, func(tx *database.Tx) (err error) {
 			if finished, err = c.commitChunk(ctx, tx); database.Contended(err) {
 				c.size = max(1, c.size/4)
 			}

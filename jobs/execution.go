@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"gorm.io/gorm"
@@ -27,6 +28,8 @@ type execution struct {
 	terms     runstore.Terms
 	log       *slog.Logger
 	claimedAt time.Time
+	// keptUntil, in Unix nanoseconds, puts off giving up the slot.
+	keptUntil atomic.Int64
 
 	// input is read by the work's goroutine before anything else.
 	input    payload.Input
@@ -132,9 +135,9 @@ func (e *execution) work(ctx context.Context) (err error) {
 	case run.Kind == models.External:
 		err = e.workCalls(ctx)
 	case run.OnFailure == models.Transactional:
-		err = e.workTransaction(ctx)
+		err = e.withChunker(ctx, (*chunker).workTransaction)
 	default:
-		err = e.workChunks(ctx)
+		err = e.withChunker(ctx, (*chunker).workChunks)
 	}
 	if ending, ok := errors.AsType[ended](err); err == nil || ok && ending.State == models.Completed {
 		return err

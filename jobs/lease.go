@@ -54,8 +54,10 @@ func (e *execution) keepLease(ctx context.Context) error {
 
 func (e *execution) shouldYield(renewal runstore.Renewal) bool {
 	slots, held := e.worker.slots, time.Since(e.claimedAt)
-	if !e.claim.Run.Stoppable() || !slots.full() {
+	if !e.claim.Run.Stoppable() || !slots.full() || time.Now().UnixNano() < e.keptUntil.Load() {
 		return false
 	}
 	return (renewal.NewWaiting || slots.wanted()) && held >= turnAgainstNew || renewal.YieldedWaiting && held >= turnAgainstYielded
 }
+
+func (e *execution) keepSlotUntil(at time.Time) { e.keptUntil.Store(at.UnixNano()) }

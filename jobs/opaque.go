@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// workOpaque calls work that has no targets, once.
+// workOpaque calls opaque work, once.
 func (e *execution) workOpaque(ctx context.Context) error {
 	// Both the declaration that the run was made under and today's must allow a second start.
 	if e.claim.Run.StartedAt != nil && !e.action.Work.Repeatable {
@@ -32,13 +33,15 @@ func (e *execution) workOpaque(ctx context.Context) error {
 	}
 	e.progress.checkpoint = e.claim.Run.Checkpoint
 
+	collected := &collection{execution: e}
+	env.Targets = collected.records(ctx)
 	var kept *models.Result
 	err = fault.Catch(func() error {
 		result, err := e.action.Work.Whole(ctx, env, nil)
 		if err == nil {
 			kept, err = e.worker.config.Storage.KeepResult(ctx, grant, e.input, result)
 		}
-		return err
+		return cmp.Or(collected.err, err)
 	})
 	_ = e.flushProgress(pools.Side.WithContext(ctx)) // The bar's last step is not worth failing for.
 	if _, refusedMeanwhile := errors.AsType[refused](context.Cause(ctx)); refusedMeanwhile {
@@ -46,7 +49,7 @@ func (e *execution) workOpaque(ctx context.Context) error {
 	}
 	switch {
 	case err == nil:
-		return ended{runstore.Ending{State: models.Completed, Result: kept}}
+		return ended{runstore.Ending{State: models.Completed, Result: kept, Collected: collected.position, Failures: collected.failures}}
 	case ctx.Err() != nil, errors.Is(err, errNoHeartbeat):
 		return err
 	case e.claim.Run.Repeatable && database.Transient(err) && database.FromPostgres(err):

@@ -10,13 +10,9 @@ import (
 )
 
 // workTransaction does all of a run's chunks in one transaction.
-func (e *execution) workTransaction(ctx context.Context) error {
-	c := e.newChunker()
-	if err := e.precheck(ctx, &c.targets); err != nil {
-		return err
-	}
+func (c *chunker) workTransaction(ctx context.Context) error {
 	for {
-		err := e.transact(ctx, func(tx *database.Tx) error { return c.commitAll(ctx, tx) })
+		err := c.transact(ctx, func(tx *database.Tx) error { return c.commitAll(ctx, tx) })
 		if !errors.Is(err, errRedo) {
 			return err
 		}

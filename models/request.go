@@ -36,6 +36,7 @@ type Request struct {
 	Input       json.RawMessage
 	Secrets     json.RawMessage
 	ShownInput  json.RawMessage
+	Sheet       json.RawMessage
 	SelectionID *string
 	RetryOf     *string
 	RetryScope  RetryScope

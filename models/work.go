@@ -9,6 +9,7 @@ type Kind string
 const (
 	Inline    Kind = "inline"
 	PerRecord Kind = "per_record"
+	PerRow    Kind = "per_row"
 	External  Kind = "external"
 	Opaque    Kind = "opaque"
 )

@@ -9,7 +9,10 @@ type ActionForm struct {
 	Targets     *Targets
 	Fields      []Field
 	// StartAt is set for background work.
-	StartAt   *Field
+	StartAt *Field
+	// Templates and Check are for an import.
+	Templates []Link
+	Check     *SheetCheck
 	Multipart bool
 	Approval  string
 	Confirm   string
@@ -26,6 +29,20 @@ type Targets struct {
 	LeftOut     string
 	Why         []string
 	Refusals    []string
+}
+
+// SheetCheck is how an uploaded file will be read.
+type SheetCheck struct {
+	Ready     bool
+	Seal      Hidden
+	Blockers  []string
+	Questions []Field
+	Reading   []Field
+	Columns   []Field
+	Ignored   string
+	Preview   Table
+	Failing   string
+	Problems  []string
 }
 
 // Control is how a Field is entered.
@@ -50,6 +67,8 @@ type Field struct {
 	Help     string
 	Problem  string
 	Required bool
+	// Plain leaves off the mark of an optional field.
+	Plain    bool
 	Multiple bool
 	Value    string
 	Options  []Option

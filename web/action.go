@@ -126,6 +126,8 @@ func showForm(a *actionRequest) error {
 		return err
 	case needsToken:
 		return a.redirect(a.formURL())
+	case a.query.Has(templateParam):
+		return form.sendTemplate(a.query.Get(templateParam))
 	case a.query.Has(pickParam):
 		return form.renderPicker(a.query.Get(pickParam), a.query.Get(findParam))
 	}
@@ -157,7 +159,9 @@ func submitForm(a *actionRequest) error {
 }
 
 func (a *actionRequest) submit(values forms.Values) error {
+	sheet, checked := sheetChoices(values)
 	receipt, err := a.Dispatcher.Submit(a.ctx, dispatch.Submission{
+		Sheet: sheet, Checked: checked,
 		Subject: a.grant.Subject(), Origin: "form", Token: a.token, Record: a.key, Retry: a.retry,
 		Input: values, StartAt: url.Values(values).Get(dispatch.StartAtField),
 	})

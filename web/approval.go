@@ -184,7 +184,7 @@ func (c *request) approvalFacts(a *models.Approval) []views.Fact {
 
 // approvalTargets lists a page of the frozen targets as they are now, through the reader's own scope.
 func (c *request) approvalTargets(a *models.Approval) (*views.Table, error) {
-	if a.SelectionID == nil {
+	if a.SelectionID == nil || a.Kind == models.PerRow {
 		return nil, nil
 	}
 	from, err := strconv.ParseInt("0"+c.query.Get("from"), 10, 64)

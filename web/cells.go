@@ -2,11 +2,8 @@ package web
 
 import (
 	"cmp"
-	"database/sql/driver"
-	"encoding/json"
 	"fmt"
 	"reflect"
-	"strconv"
 	"strings"
 	"time"
 
@@ -48,7 +45,7 @@ func (c *request) cells(view *catalog.View, columns []*catalog.Column, list []an
 }
 
 func referenceIn(view *catalog.View, column *catalog.Column, record any) string {
-	return records.KeyText(plain(view.Resource.Table.Value(record, column.Name)))
+	return records.KeyText(records.Plain(view.Resource.Table.Value(record, column.Name)))
 }
 
 // links returns the linked records that the reader may see, by key.
@@ -74,11 +71,11 @@ func format(view *catalog.View, column *catalog.Column, record any, timeLayout s
 	table := view.Resource.Table
 	cell := views.Cell{Number: isQuantity(table, column)}
 	var raw string
-	if field := table.Field(column.Name); field != nil {
-		value := plain(table.Value(record, column.Name))
+	if table.Field(column.Name) != nil {
+		value := records.Plain(table.Value(record, column.Name))
 		raw = records.KeyText(value)
 		zone := view.Actor.Zone
-		if strings.EqualFold(string(field.DataType), "date") {
+		if table.IsDate(column.Name) {
 			zone, timeLayout = time.UTC, dateLayout
 		}
 		if cell.Text = valueText(value, zone, timeLayout); cell.Number {
@@ -115,26 +112,6 @@ func isQuantity(table *records.Table, column *catalog.Column) bool {
 	return field.GORMDataType == "int" || field.GORMDataType == "uint" || field.GORMDataType == "float"
 }
 
-// plain unwraps the likes of sql.NullString. NULL is the invalid Value.
-func plain(value reflect.Value) reflect.Value {
-	if !value.IsValid() {
-		return value
-	}
-	switch v := value.Interface().(type) {
-	case decimal.NullDecimal:
-		if !v.Valid {
-			return reflect.Value{}
-		}
-		return reflect.ValueOf(v.Decimal)
-	case decimal.Decimal:
-	case driver.Valuer:
-		if inner, err := v.Value(); err == nil && value.Kind() == reflect.Struct {
-			return reflect.ValueOf(inner)
-		}
-	}
-	return value
-}
-
 func valueText(value reflect.Value, zone *time.Location, timeLayout string) string {
 	if !value.IsValid() {
 		return ""
@@ -145,26 +122,8 @@ func valueText(value reflect.Value, zone *time.Location, timeLayout string) stri
 			return ""
 		}
 		return v.In(zone).Format(timeLayout)
-	case decimal.Decimal:
-		return v.StringFixed(max(0, -v.Exponent()))
-	case fmt.Stringer:
-		return v.String()
+	case bool:
+		return map[bool]string{true: "Yes", false: "No"}[v]
 	}
-	switch kind := value.Kind(); {
-	case kind == reflect.Bool && value.Bool():
-		return "Yes"
-	case kind == reflect.Bool:
-		return "No"
-	case value.CanFloat():
-		return strconv.FormatFloat(value.Float(), 'f', -1, value.Type().Bits())
-	case (kind == reflect.Slice || kind == reflect.Map) && value.IsNil():
-		return ""
-	case kind == reflect.Slice && value.Type().Elem().Kind() == reflect.Uint8:
-		return string(value.Bytes())
-	case kind == reflect.Slice, kind == reflect.Map, kind == reflect.Struct:
-		if encoded, err := json.Marshal(value.Interface()); err == nil {
-			return string(encoded)
-		}
-	}
-	return records.KeyText(value)
+	return records.Text(value)
 }

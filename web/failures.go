@@ -1,11 +1,9 @@
 package web
 
 import (
-	"encoding/csv"
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -25,7 +23,7 @@ const (
 // targetCell names a target, and links to it if the reader can open its resource here.
 func (c *request) targetCell(run *models.Run, key string) views.Cell {
 	cell := views.Cell{Text: fault.Clean(catalog.KeyTitle(run.Noun, key), 120)}
-	if view, err := c.portal.View(c.actor, run.Resource); err == nil {
+	if view, err := c.portal.View(c.actor, run.Resource); err == nil && run.Kind != models.PerRow {
 		cell.URL = recordURL(view, key)
 	}
 	return cell
@@ -64,9 +62,7 @@ func (c *request) failureSections(run *models.Run) ([]views.Failures, error) {
 		sections = append(sections, part.Failures)
 	}
 	if len(sections) > 0 {
-		sections[len(sections)-1].Links = []views.Link{
-			{Label: "List them all", URL: listing}, {Label: "Download CSV", Icon: "download", URL: listing + ".csv"},
-		}
+		sections[len(sections)-1].Links = append([]views.Link{{Label: "List them all", URL: listing}}, c.failureDownloads(run)...)
 	}
 	return sections, nil
 }
@@ -114,46 +110,10 @@ func listFailures(c *request, run *models.Run) error {
 		table.Rows = append(table.Rows,
 			[]views.Cell{c.targetCell(run, f.Key), dispositions[f.Disposition], {Text: fault.WithReference(f.Reason, f.Reference), Wrap: true}})
 	}
-	page := views.ListPage{Table: table, Actions: []views.Link{{Label: "Download CSV", Icon: "download", URL: path + ".csv"}}}
+	page := views.ListPage{Table: table, Actions: c.failureDownloads(run)}
 	page.Frame, err = c.frame("What did not succeed", runsSection, views.Link{Label: titleOf(run), URL: c.runURL(run.ID)})
 	if err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.TablePage(page))
-}
-
-func downloadFailures(c *request, run *models.Run) error {
-	const batch = 5000
-	return c.stream("failures-"+run.ID+".csv", "text/csv; charset=utf-8", func() error {
-		// The byte order mark is how a spreadsheet knows that the file is UTF-8.
-		if _, err := c.w.Write([]byte("\ufeff")); err != nil {
-			return err
-		}
-		out := csv.NewWriter(c.w)
-		_ = out.Write([]string{"key", "result", "reason", "reference"}) // Flush reports any error.
-		for from := int64(0); ; {
-			failures, err := runstore.Failures(c.db, run.ID, "", from, batch)
-			if err != nil {
-				return err
-			}
-			for _, f := range failures {
-				_ = out.Write([]string{inert(f.Key), string(f.Disposition), inert(f.Reason), f.Reference})
-				from = f.Position + 1
-			}
-			if out.Flush(); len(failures) < batch || out.Error() != nil {
-				return out.Error()
-			}
-		}
-	})
-}
-
-// inert keeps a spreadsheet from reading text as a formula.
-func inert(text string) string {
-	if _, err := strconv.ParseInt(text, 10, 64); err == nil && !strings.HasPrefix(text, "+") {
-		return text
-	}
-	if start := strings.TrimLeft(text, " "); start != "" && strings.ContainsRune("=+-@\t\r\n", rune(start[0])) {
-		return "'" + text
-	}
-	return text
 }

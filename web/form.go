@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -53,7 +54,17 @@ func (f *actionForm) show(problem error) error {
 		Submit: views.Link{Label: f.phrase(), Icon: action.Icon, Danger: action.Danger},
 	}
 	status := http.StatusOK
-	if problem != nil {
+	if action.Row != nil && f.retry == nil {
+		page.Templates, page.Submit.Label = f.templates(), "Check the file"
+	}
+	if unchecked, ok := errors.AsType[*dispatch.Unchecked](problem); ok {
+		if page.Check = f.check(unchecked); unchecked.Ready() {
+			page.Submit.Label = words.Title(action.Phrase, unchecked.Plan.Rows, "row", "rows")
+		} else {
+			status, page.Submit.Label = http.StatusUnprocessableEntity, "Check again"
+		}
+		page.Check.Ready = unchecked.Ready()
+	} else if problem != nil {
 		status, page.Notices = f.explain(problem)
 	}
 	page.Notices = append(page.Notices, f.notices()...)
@@ -101,9 +112,16 @@ func (f *actionForm) phrase() string {
 	if f.record != nil {
 		targets = resource.Title(f.record)
 	} else if f.selection != nil {
-		targets = words.Count(f.selection.Total, resource.Noun, resource.Nouns)
+		targets = f.count(f.selection.Total)
 	}
 	return words.Phrase(f.grant.Action.Phrase, targets)
+}
+
+func (f *actionForm) count(targets int64) string {
+	if f.grant.Action.Row != nil {
+		return words.Count(targets, "row", "rows")
+	}
+	return words.Count(targets, f.grant.Resource.Noun, f.grant.Resource.Nouns)
 }
 
 func (f *actionForm) explain(problem error) (int, []views.Notice) {
@@ -171,8 +189,7 @@ func (f *actionForm) approvalNote() string {
 }
 
 func (f *actionForm) targets() *views.Targets {
-	s, resource := f.selection, f.grant.Resource
-	count := func(n int64) string { return words.Count(n, resource.Noun, resource.Nouns) }
+	s, count := f.selection, f.count
 	titles := make([]string, len(s.Samples))
 	for i, sample := range s.Samples {
 		titles[i] = sample.Title

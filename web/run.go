@@ -209,7 +209,7 @@ func (c *request) runFacts(run *models.Run, mayInspect bool) []views.Fact {
 	if mayInspect {
 		add("Selection", run.Description, "")
 	}
-	if run.Total > 1 && run.Kind != models.Inline {
+	if run.Total > 1 && run.Kind != models.Inline && run.Kind != models.Opaque {
 		add("On a failure", policyWords[run.OnFailure], "")
 	}
 	if run.Origin != "form" {

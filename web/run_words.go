@@ -75,6 +75,8 @@ func progressOf(run *models.Run) (done, total int64) {
 		return run.ProgressTotal, run.ProgressTotal
 	case run.Total == 0:
 		return run.ProgressDone, run.ProgressTotal
+	case run.Kind == models.Opaque && run.Active():
+		return run.ProgressDone, run.Total
 	case isPreparing(run):
 		return run.Prepared, run.Total
 	}
@@ -137,11 +139,13 @@ func appliedText(run *models.Run) string {
 	switch {
 	case run.Total == 0 && run.State == models.Completed:
 		return "The work is done."
-	case run.Total == 0 && run.StartedAt == nil:
+	case run.Kind == models.Opaque && run.State == models.Completed:
+		return "The work is done, with " + words.Number(run.Succeeded) + " of " + targetCount(run, run.Total) + "."
+	case (run.Total == 0 || run.Kind == models.Opaque) && run.StartedAt == nil:
 		return "The work was never started."
 	case run.Total == 0 && run.Kind == models.Inline:
 		return "Nothing was applied."
-	case run.Total == 0:
+	case run.Total == 0 || run.Kind == models.Opaque:
 		return "The work did not finish. Whatever it had already done stays."
 	case run.Succeeded == run.Total && run.Total > 1:
 		return "Applied to all " + targetCount(run, run.Total) + "."
@@ -210,7 +214,7 @@ func rateText(run *models.Run, perSecond float64) string {
 }
 
 func countsOf(run *models.Run) []views.Fact {
-	if run.Total == 0 {
+	if run.Total == 0 || run.Kind == models.Opaque && run.State != models.Completed {
 		return nil
 	}
 	var counts []views.Fact

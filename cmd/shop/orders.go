@@ -50,13 +50,13 @@ func orders(policy ix.Policy) ix.Resource[Order] {
 			ix.Action[Order]{Name: "annotate", Icon: "pencil", Allow: staff, Do: ix.Execute(annotate)},
 			archiveAction,
 		),
-		Bulk: unlessArchived(
+		Bulk: append(unlessArchived(
 			ix.Action[Order]{
 				Name: "flag", Icon: "flag", Allow: staff, Do: ix.ExecuteBulk(flagOrders),
 				Confirm: "Flag these orders for review?",
 			},
 			shipAction, reassignAction, notifyAction, refundAction, archiveAction, archiveFraudAction,
-		),
+		), ix.Export[Order](staff)),
 		Resource: []ix.Action[ix.NoTarget]{salesReportAction},
 	}
 }

@@ -48,7 +48,9 @@ func products(policy ix.Policy) ix.Resource[Product] {
 			{Name: "adjust-stock", Label: "Adjust stock {of}", Icon: "pencil", Allow: staff, Do: ix.Execute(adjustStock)},
 			{Name: "duplicate", Icon: "box", Allow: staff, Do: ix.Execute(duplicate)},
 		},
+		Bulk: []ix.Action[Product]{ix.Export[Product](staff)},
 		Resource: []ix.Action[ix.NoTarget]{
+			importAction,
 			{
 				Name: "stock-take", Icon: "upload", Allow: staff, Do: ix.Async(ix.Opaque("products.stock-take", stockTake, ix.Repeatable())),
 				Description: "Compares what was scanned on the shelves with the stock on record. Nothing is changed.",

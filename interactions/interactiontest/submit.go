@@ -42,6 +42,8 @@ type Call struct {
 	// Input is what is typed into the form, over its defaults.
 	Input url.Values
 	Files []File
+	// Sheet settles what an import's file leaves open, as the option --sheet of the call command does.
+	Sheet url.Values
 
 	// ApprovedBy approves the call, if it needs that. Without one, such a call gives [ErrNeedsApproval].
 	ApprovedBy *interactions.Actor
@@ -102,7 +104,7 @@ func (d *Desk) dispatch(ctx context.Context, call Call) (*models.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	submission := dispatch.Submission{Subject: grant.Subject(), Origin: "test", Token: uuid.NewString()}
+	submission := dispatch.Submission{Subject: grant.Subject(), Origin: "test", Token: uuid.NewString(), Sheet: call.Sheet}
 	switch grant.Action.Placement {
 	case catalog.OnRecord:
 		submission.Record = &call.IDs[0]

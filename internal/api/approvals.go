@@ -115,7 +115,7 @@ func (s Service) ApprovalTargets(ctx context.Context, id string, query Query) (T
 		return list, err
 	}
 	from, limit, err := query.stretch()
-	if err != nil || a.SelectionID == nil || from >= a.Total {
+	if err != nil || a.SelectionID == nil || a.Kind == models.PerRow || from >= a.Total {
 		return list, err
 	}
 	targets := runstore.Targets{SelectionID: *a.SelectionID}

@@ -78,6 +78,10 @@ func (s Service) Call(ctx context.Context, call Call, envelope Envelope) (Reply,
 	if submission.Timeout, err = milliseconds("timeout_ms", call.TimeoutMs); err != nil {
 		return Reply{}, err
 	}
+	submission.Sheet = map[string][]string{}
+	for name, value := range call.Sheet {
+		submission.Sheet[name] = []string{string(value)}
+	}
 	if call.StartAt != nil {
 		submission.StartAt = call.StartAt.Format(time.RFC3339Nano)
 	}

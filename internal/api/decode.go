@@ -134,7 +134,7 @@ type Scalar string
 func (s *Scalar) UnmarshalJSON(raw []byte) error {
 	text, kind := scalar(raw)
 	if kind == "" {
-		return badRequest("A filter's value must be a string, and %s is not.", fault.Clean(string(raw), 60))
+		return badRequest("A filter's or a sheet option's value must be a string, and %s is not.", fault.Clean(string(raw), 60))
 	}
 	*s = Scalar(text)
 	return nil

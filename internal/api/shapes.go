@@ -19,6 +19,7 @@ type Call struct {
 	TimeoutMs *int64                     `json:"timeout_ms,omitempty"`
 	StartAt   *time.Time                 `json:"start_at,omitempty"`
 	Tags      []string                   `json:"tags,omitempty"`
+	Sheet     map[string]Scalar          `json:"sheet,omitempty" doc:"How to read an import's file: encoding, delimiter, worksheet, header_row, column.FIELD, format.FIELD."`
 	Portal    string                     `json:"portal,omitempty" doc:"The default is the first that offers the action."`
 	Parent    string                     `json:"parent,omitempty" doc:"Confines the targets to one parent's: customers/7."`
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"iter"
 	"reflect"
 	"time"
 
@@ -41,6 +42,8 @@ type Action struct {
 	Work        *Work
 
 	Form *forms.Form
+	// Row is set for per-row work.
+	Row *forms.Form
 }
 
 // Work is what an action does.
@@ -53,8 +56,12 @@ type Work struct {
 	Faults []string
 	Options
 	Input Input
+	// Row is the struct of per-row work.
+	Row Input
+	// Collects is set for Opaque work that reads a selection, from Env.Targets.
+	Collects bool
 
-	// Each is set for PerRecord and External work, Whole for Inline and Opaque.
+	// Each is set for PerRecord, PerRow and External work, Whole for Inline and Opaque.
 	Each  func(ctx context.Context, env *Env, record any, idempotencyKey string) error
 	Whole func(ctx context.Context, env *Env, records []any) (Result, error)
 }
@@ -93,7 +100,8 @@ type FormContext struct {
 	View *View
 	DB   *gorm.DB
 	// Record is set for an action on one record.
-	Record any
+	Record  any
+	Targets int64
 }
 
 // File is an upload as work sees it.
@@ -110,6 +118,7 @@ type Env struct {
 	DB       *gorm.DB
 	Input    any
 	Reporter Reporter
+	Targets  iter.Seq2[any, error]
 }
 
 // Reporter takes what work says about itself, outside its transaction.

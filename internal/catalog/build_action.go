@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/rowplan"
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/models"
 )
@@ -63,11 +64,14 @@ func (b *builder) action(p *Portal, r *Resource, a *Action, earlier []*Action) {
 		b.fault(place, "has no work: set Do with Execute or Async")
 		return
 	}
-	if targeted := a.Work.Kind == models.PerRecord || a.Work.Kind == models.External; targeted && a.Placement == OnResource {
+	if targeted := a.Work.Kind == models.PerRecord || a.Work.Kind == models.External || a.Work.Collects; targeted && a.Placement == OnResource {
 		b.fault(place, "works on records, but a resource action has none; use Opaque or ExecuteResource")
 	}
 	b.work(place, a.Work)
-	b.form(place, p, a)
+	a.Form = b.form(place, p, a.Work.Input)
+	if a.Work.Kind == models.PerRow {
+		b.row(place, p, a)
+	}
 	if a.Approval != nil {
 		b.approval(place, a)
 	}
@@ -116,13 +120,24 @@ func (b *builder) work(place string, w *Work) {
 	}
 }
 
-func (b *builder) form(place string, p *Portal, a *Action) {
-	form, problems := forms.Compile(a.Work.Input.Type, a.Work.Input.Types)
-	for _, problem := range problems {
-		b.fault(place, "input %s: %v", a.Work.Input.Type, problem)
+func (b *builder) row(place string, p *Portal, a *Action) {
+	if a.Form != nil && a.SheetField() == nil {
+		b.fault(place, "PerRow work needs an input with exactly one File, which is required; interactions.Upload is one")
 	}
-	if a.Form = form; form == nil {
-		return
+	if a.Row = b.form(place, p, a.Work.Row); a.Row != nil {
+		for _, problem := range rowplan.Check(a.Row) {
+			b.fault(place, "row %s: %v", a.Work.Row.Type, problem)
+		}
+	}
+}
+
+func (b *builder) form(place string, p *Portal, input Input) *forms.Form {
+	form, problems := forms.Compile(input.Type, input.Types)
+	for _, problem := range problems {
+		b.fault(place, "input %s: %v", input.Type, problem)
+	}
+	if form == nil {
+		return nil
 	}
 	for _, field := range form.Fields {
 		if field.Pick != "" && p.Resource(field.Pick) == nil {
@@ -132,4 +147,5 @@ func (b *builder) form(place string, p *Portal, a *Action) {
 			b.fault(place, "the input %q names the storage %q, which is not in Config.Storage", field.Name, field.Storage)
 		}
 	}
+	return form
 }

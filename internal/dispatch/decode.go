@@ -37,6 +37,12 @@ func (d *Dispatcher) decode(ctx context.Context, s *submission) error {
 		return invalid
 	}
 	s.parsed, s.input = parsed, payload.Input{Values: parsed.Values, Secrets: parsed.Secrets}
+	return nil
+}
+
+// validate asks the input's own method, now that the number of targets is known.
+func (d *Dispatcher) validate(ctx context.Context, s *submission) (err error) {
+	action := s.grant.Action
 	validate := action.Work.Input.Validate
 	if validate == nil && action.Approval == nil {
 		return nil
@@ -48,7 +54,13 @@ func (d *Dispatcher) decode(ctx context.Context, s *submission) error {
 	if err != nil || validate == nil {
 		return err
 	}
-	return s.input.HideIn(fault.Catch(func() error { return validate(ctx, d.formContext(ctx, s.grant, s.record), s.form) }))
+	form := d.formContext(ctx, s.grant, s.record)
+	if s.selection != nil {
+		form.Targets = s.selection.Total
+	} else if s.record != nil {
+		form.Targets = 1
+	}
+	return s.input.HideIn(fault.Catch(func() error { return validate(ctx, form, s.form) }))
 }
 
 type schedule struct{ At *time.Time }
@@ -87,34 +99,15 @@ func (d *Dispatcher) formContext(ctx context.Context, grant *catalog.Grant, reco
 
 // FormEnv answers a form's questions about choices, records and files, as the actor may see them.
 func (d *Dispatcher) FormEnv(grant *catalog.Grant, record any, retry *Retry) forms.Env {
-	return forms.Env{
-		Zone: grant.Actor.Zone,
-		Choices: func(ctx context.Context, field *forms.Field) (choices []forms.Choice, err error) {
-			err = fault.Catch(func() error {
-				choices, err = grant.Action.Work.Input.Choices(ctx, d.formContext(ctx, grant, record), field.Type)
-				return err
-			})
-			return choices, err
-		},
-		Pick: func(ctx context.Context, field *forms.Field, key string) (string, bool, error) {
-			view, err := grant.Beside(field.Pick)
-			if err != nil {
-				return "", false, err
-			}
-			picked, err := view.Records(d.DB.WithContext(ctx)).Find(key)
-			if picked == nil {
-				return "", false, err
-			}
-			return view.Resource.Title(picked), true, nil
-		},
-		File: func(ctx context.Context, _ *forms.Field, id string) (forms.FileInfo, bool, error) {
-			file, err := d.file(ctx, grant, retry, id)
-			if errors.Is(err, blobs.ErrNotFound) {
-				return forms.FileInfo{}, false, nil
-			}
-			return payload.InfoOf(file), err == nil, err
-		},
+	env := payload.Env(grant.Action.Work.Input, catalog.FormContext{View: grant.View, DB: d.DB, Record: record})
+	env.File = func(ctx context.Context, _ *forms.Field, id string) (forms.FileInfo, bool, error) {
+		file, err := d.file(ctx, grant, retry, id)
+		if errors.Is(err, blobs.ErrNotFound) {
+			return forms.FileInfo{}, false, nil
+		}
+		return payload.InfoOf(file), err == nil, err
 	}
+	return env
 }
 
 // file finds an upload of the actor's own, or of the run that is being retried.

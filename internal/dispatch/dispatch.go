@@ -53,6 +53,11 @@ type Submission struct {
 	StartAt string
 	Retry   *Retry
 
+	// Sheet holds what has been settled of how to read the file of per-row work. If Checked
+	// is not nil, it must be the Seal of that reading, or the error is an *Unchecked.
+	Sheet   map[string][]string
+	Checked *string
+
 	// Execution and Timeout follow the declaration when they are zero.
 	Execution models.Execution
 	Timeout   time.Duration
@@ -79,6 +84,10 @@ type submission struct {
 	// form is the input struct, if anything before the work needs it.
 	form    any
 	startAt *time.Time
+	// For per-row work: the stored payload.Sheet, and the number of rows and the name of its file.
+	sheet     []byte
+	rows      int64
+	sheetName string
 	// worked is set once inline work has been begun.
 	worked *models.Run
 }
@@ -112,18 +121,30 @@ func (d *Dispatcher) Submit(ctx context.Context, given Submission) (Receipt, err
 	return receipt, s.input.HideIn(err)
 }
 
-// prepare finds the targets and reads the inputs. A Choice is frozen last, so that faulty inputs store nothing.
+// prepare finds the targets and reads the inputs. A Choice is frozen only once the inputs can be read.
 func (d *Dispatcher) prepare(ctx context.Context, s *submission) (err error) {
 	if s.Choice == nil {
 		if s.selection, s.record, err = d.Targets(ctx, s.grant, s.Token, s.Record, s.Retry); err != nil {
 			return err
 		}
 	}
-	if err := d.decode(ctx, s); err != nil || s.Choice == nil {
+	if err := d.decode(ctx, s); err != nil {
 		return err
 	}
-	s.selection, err = d.Freeze(ctx, s.grant, *s.Choice)
-	return err
+	if s.Choice != nil {
+		if s.selection, err = d.Freeze(ctx, s.grant, *s.Choice); err != nil {
+			return err
+		}
+	}
+	switch err := d.validate(ctx, s); {
+	case err != nil:
+		return err
+	case s.grant.Action.Row != nil:
+		return d.readSheet(ctx, s)
+	case len(s.Sheet) > 0:
+		return fault.New(fault.BadRequest, "%s reads no sheet, so it takes no options for one.", s.grant.Name())
+	}
+	return nil
 }
 
 func (s *submission) repeatOf(earlier runstore.Made, err error) (Receipt, error) {

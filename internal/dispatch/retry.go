@@ -69,6 +69,10 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *catalog.Grant, retry 
 		return "", false, err
 	}
 	ask = retry.Scope == models.RetryUncertain || slices.ContainsFunc(shown, func(s forms.Shown) bool { return s.Secret })
+	if retry.Of.Kind == models.PerRow {
+		token, err := d.freezeRows(ctx, grant, retry)
+		return token, ask, err
+	}
 	if retry.Of.SelectionID == nil {
 		return uuid.NewString(), ask, nil
 	}
@@ -85,4 +89,15 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *catalog.Grant, retry 
 		return "", false, err
 	}
 	return selection.ID, ask || selection.Total < selection.Asked, nil
+}
+
+func (d *Dispatcher) freezeRows(ctx context.Context, grant *catalog.Grant, retry *Retry) (string, error) {
+	selection := &models.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: "The rows that did not succeed in an earlier run"}
+	return selection.ID, d.DB.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+		if selection.Total, err = runstore.PackRows(tx, selection.ID, retry.Of); err != nil {
+			return err
+		}
+		selection.Asked = selection.Total
+		return runstore.SaveSelection(tx, selection)
+	})
 }

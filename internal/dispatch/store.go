@@ -122,6 +122,9 @@ func (d *Dispatcher) newRun(s *submission) (*models.Run, error) {
 		Kind: work.Kind, RunType: work.RunType, OnFailure: work.OnFailure, Repeatable: work.Repeatable,
 		Queue: cmp.Or(work.Queue, d.DefaultQueue), TimeoutMs: s.Timeout.Milliseconds(), ScheduledAt: s.startAt, Tags: s.Tags,
 	}}
+	if s.sheet != nil {
+		run.Sheet, run.Total, run.Description, run.Noun, run.Nouns = s.sheet, s.rows, s.sheetName, "row", "rows"
+	}
 	if subject.TenantID != "" {
 		run.TenantID = &subject.TenantID
 	}

@@ -17,13 +17,14 @@ import (
 func (d *Dispatcher) Targets(ctx context.Context, grant *catalog.Grant, token string, key *string, retry *Retry) (*models.Selection, any, error) {
 	db := d.DB.WithContext(ctx)
 	placement := grant.Action.Placement
-	if placement == catalog.OnResource {
+	// Only the retry of per-row work has a selection and no records.
+	if placement == catalog.OnResource && (retry == nil || grant.Action.Row == nil) {
 		return nil, nil, nil
 	}
 	var selection *models.Selection
-	if placement == catalog.InBulk || key == nil {
+	if placement != catalog.OnRecord || key == nil {
 		var err error
-		if selection, err = runstore.Selection(db, token, binding(grant, retry)); err != nil || placement == catalog.InBulk {
+		if selection, err = runstore.Selection(db, token, binding(grant, retry)); err != nil || placement != catalog.OnRecord {
 			return selection, nil, err
 		}
 		key = &selection.Samples[0].Key

@@ -122,6 +122,9 @@ func omitEmpty(tx *gorm.DB, r *models.Request, also ...string) *gorm.DB {
 	if len(r.Secrets) == 0 {
 		also = append(also, "secrets")
 	}
+	if len(r.Sheet) == 0 {
+		also = append(also, "sheet")
+	}
 	if len(r.Tags) == 0 {
 		also = append(also, "tags")
 	}

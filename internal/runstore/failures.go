@@ -2,6 +2,7 @@ package runstore
 
 import (
 	"encoding/json"
+	"iter"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
@@ -90,4 +91,24 @@ func Failures(db *gorm.DB, runID, groupID string, from int64, limit int) ([]mode
 	var found []models.Failure
 	err := query.Order("position").Limit(limit).Find(&found).Error
 	return found, err
+}
+
+// AllFailures yields a run's failures in order, reading them in batches.
+func AllFailures(db *gorm.DB, runID string) iter.Seq2[models.Failure, error] {
+	const batch = 5000
+	return func(yield func(models.Failure, error) bool) {
+		for from, more := int64(0), true; more; {
+			failures, err := Failures(db, runID, "", from, batch)
+			if err != nil {
+				yield(models.Failure{}, err)
+				return
+			}
+			for _, failure := range failures {
+				if from = failure.Position + 1; !yield(failure, nil) {
+					return
+				}
+			}
+			more = len(failures) == batch
+		}
+	}
 }

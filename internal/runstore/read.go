@@ -19,7 +19,7 @@ var ErrNoRun = fault.New(fault.NotFound, "The run does not exist, or is not avai
 
 // Columns that can be large. Pages need none of the first; lists, none of either.
 var (
-	workColumns   = []string{"input", "secrets", "checkpoint", "calls"}
+	workColumns   = []string{"input", "secrets", "checkpoint", "calls", "sheet"}
 	detailColumns = slices.Concat(workColumns, []string{"shown_input", "result"})
 )
 

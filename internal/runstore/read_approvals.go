@@ -8,7 +8,7 @@ import (
 
 // ApprovalTable and AuditTable are for lists.
 var (
-	ApprovalTable = tableOf[models.Approval]().Without("input", "secrets")
+	ApprovalTable = tableOf[models.Approval]().Without("input", "secrets", "sheet")
 	AuditTable    = tableOf[models.AuditEntry]()
 )
 

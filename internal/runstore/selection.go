@@ -33,12 +33,28 @@ func Pack(tx *gorm.DB, selectionID string, set records.Query) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	return pack(tx, selectionID, keys, set.Table.IntegerKeys())
+}
+
+// PackRows is Pack for the retry of per-row work. Its keys are places among the file's rows, from 0.
+func PackRows(tx *gorm.DB, selectionID string, of *models.Run) (int64, error) {
+	places := gorm.Expr("SELECT position AS key FROM rundesk.run_failures WHERE run_id = ? UNION SELECT generate_series(?::bigint, ?::bigint)",
+		of.ID, of.Position, of.Total-1)
+	// In a run that is itself a retry, a position leads to the place through its own selection.
+	if of.SelectionID != nil {
+		places = gorm.Expr(fmt.Sprintf(`SELECT key FROM rundesk.selection_packs, unnest(int_keys) WITH ORDINALITY AS packed(key, nth)
+			WHERE selection_id = ? AND number::bigint * %d + nth - 1 IN (?)`, packSize), of.SelectionID, places)
+	}
+	return pack(tx, selectionID, places, true)
+}
+
+func pack(tx *gorm.DB, selectionID string, keys any, integers bool) (int64, error) {
 	column, arrayType := "text_keys", "text[]"
-	if set.Table.IntegerKeys() {
+	if integers {
 		column, arrayType = "int_keys", "bigint[]"
 	}
 	var total int64
-	err = tx.Raw(fmt.Sprintf(`
+	err := tx.Raw(fmt.Sprintf(`
 		WITH packed AS (
 			INSERT INTO rundesk.selection_packs (selection_id, number, %[1]s, low_key, high_key)
 			SELECT ?, number, keys, keys[1]::text, keys[cardinality(keys)]::text

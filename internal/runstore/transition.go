@@ -23,8 +23,10 @@ type Ending struct {
 	Detail string
 	// Failures are those that no checkpoint has recorded.
 	Failures []models.Failure
-	Result   *models.Result
-	Actor    string
+	// Collected is how many targets opaque work has read, with its Failures among them.
+	Collected int64
+	Result    *models.Result
+	Actor     string
 }
 
 // Failed returns the Ending of a failed run.
@@ -66,6 +68,9 @@ func (s *Store) end(tx *gorm.DB, run *models.Run, e Ending) error {
 	maps.Copy(changes, map[string]any{
 		"finished_at": now(), "error": e.Error, "error_detail": e.Detail, "secrets": nil, "calls": nil, "checkpoint": nil,
 	})
+	if e.Collected > 0 {
+		changes["position"], changes["succeeded"] = e.Collected, e.Collected-int64(len(failures))
+	}
 	if e.Result != nil {
 		encoded, err := json.Marshal(e.Result)
 		if err != nil {

@@ -161,5 +161,5 @@ func (p *Page) Press(button string, filled url.Values) *Page {
 // Submit presses the main button of an action's form.
 func (p *Page) Submit(filled url.Values) *Page {
 	p.v.t.Helper()
-	return p.Press(p.Words("#action footer button"), filled)
+	return p.Press(p.Words("#action footer button.primary"), filled)
 }

@@ -1,0 +1,95 @@
+package interactions
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"reflect"
+	"regexp"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/sheets"
+	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Collect declares work that reads a selection and gives one result, such as a
+// file. It is [Opaque] work with targets: no transaction is open, and the
+// records are not locked.
+//
+// records yields them in key order, a thousand at a time through the actor's
+// scope, with a heartbeat before each thousand. One that is missing or refused
+// is listed on the run's page, and not yielded. It can be ranged over once,
+// also inside a [Download]. Return any error that it gives.
+//
+// It takes the options [Repeatable], [Queue], [Timeout] and [StallAfter].
+func Collect[T, In any](name string, work func(ctx context.Context, r *Run[In], records iter.Seq2[*T, error]) (Result, error), options ...Option) RunType[T, In] {
+	if work == nil {
+		return RunType[T, In]{}
+	}
+	erased := newWork(models.Opaque, name, work, options)
+	erased.Collects, erased.OnFailure = true, models.Continue
+	erased.Whole = func(ctx context.Context, env *catalog.Env, _ []any) (catalog.Result, error) {
+		result, err := work(ctx, newRun[In](env), func(yield func(*T, error) bool) {
+			for record, err := range env.Targets {
+				typed, _ := record.(*T)
+				if !yield(typed, err) {
+					return
+				}
+			}
+		})
+		return result.erase(), err
+	}
+	return RunType[T, In]{erased}
+}
+
+type exporting struct {
+	Format exportFormat `form:"format,required" default:"csv"`
+}
+
+type exportFormat string
+
+func (exportFormat) Choices(context.Context, Form) ([]Choice, error) {
+	return []Choice{{sheets.CSV, "CSV"}, {sheets.XLSX, "Excel workbook (XLSX)"}}, nil
+}
+
+func (e exporting) Validate(_ context.Context, f Form) error {
+	if e.Format == sheets.XLSX && f.Targets > sheets.MaxWorksheetRows {
+		return Invalid("format", "cannot be XLSX for %s records: a worksheet holds at most %s. Choose CSV",
+			words.Number(f.Targets), words.Number(sheets.MaxWorksheetRows))
+	}
+	return nil
+}
+
+var notInRunType = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
+
+// Export returns the bulk action "export", which writes a selection to CSV or
+// XLSX in the background. The file has the resource's Columns, under their
+// database names and as they are stored; a column with Text alone has that text.
+// The action is an ordinary value, so its fields can be changed.
+func Export[T any](allow func(Actor) bool) Action[T] {
+	name := "export." + notInRunType.ReplaceAllString(reflect.TypeFor[T]().String(), "_")
+	return Action[T]{Name: "export", Icon: "download", Allow: allow, Do: Async(Collect(name, export[T], Repeatable()))}
+}
+
+func export[T any](_ context.Context, r *Run[exporting], records iter.Seq2[*T, error]) (Result, error) {
+	resource, format := r.env.View.Resource, string(r.Input.Format)
+	name := fmt.Sprintf("%s-%s.%s", resource.Name, time.Now().In(r.Actor.Zone).Format("2006-01-02-1504"), format)
+	return Download(name, catalog.SheetTypes[format], func(w io.Writer) error {
+		out, err := sheets.NewWriter(w, format, resource.Header())
+		if err != nil {
+			return err
+		}
+		for record, err := range records {
+			if err != nil {
+				return err
+			}
+			if err := out.Write(resource.Cells(record, r.Actor.Zone)); err != nil {
+				return catalog.SheetFault(resource.Title(record)+": ", err)
+			}
+		}
+		return out.Close()
+	}), nil
+}

@@ -1,0 +1,95 @@
+package dispatch
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/payload"
+	"github.com/rundesk/rundesk/internal/rowplan"
+	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/words"
+)
+
+// SheetField is the name under which a faulty Submission.Sheet is reported.
+const SheetField = "sheet"
+
+// Unchecked is the error of a form whose file its sender has yet to see as it will be read.
+type Unchecked struct {
+	*rowplan.Report
+	// Seal, sent back as Submission.Checked, says that this very reading was seen.
+	Seal string
+}
+
+func (*Unchecked) Error() string { return "the file has yet to be checked" }
+
+// readSheet settles how the file of per-row work is read, before anything is stored.
+func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
+	action, field := s.grant.Action, s.grant.Action.SheetField()
+	sheet := payload.Sheet{FileID: s.input.Values[field.Name][0], Zone: s.grant.Actor.Zone.String()}
+	if s.Retry != nil {
+		return s.keepSheet(sheet.FileID, field.Name)
+	}
+	choices, err := rowplan.ParseChoices(s.Sheet)
+	if err != nil {
+		return fault.New(fault.Invalid, "%v", err)
+	}
+	file, err := d.file(ctx, s.grant, nil, sheet.FileID)
+	if err != nil {
+		return err
+	}
+	spooled, err := d.Storage.Spool(ctx, file)
+	if err != nil {
+		return err
+	}
+	defer spooled.Close()
+	report, err := rowplan.Inspect(ctx, spooled, spooled.Size, action.Row, s.grant.Actor.Zone, choices)
+	if err != nil {
+		return catalog.SheetFault(file.Name+": ", err)
+	}
+	if report.Plan.Rows > runstore.MaxTargets {
+		return fault.New(fault.Invalid, "%s has more than %s rows. Split it into several files.", file.Name, words.Number(runstore.MaxTargets))
+	}
+	sheet.Plan = report.Plan
+	if s.sheet, err = json.Marshal(sheet); err != nil {
+		return err
+	}
+	sum := sha256.Sum256(s.sheet)
+	switch seal := hex.EncodeToString(sum[:16]); {
+	case s.Checked != nil && (*s.Checked != seal || !report.Ready()):
+		return &Unchecked{Report: report, Seal: seal}
+	case !report.Ready():
+		return unsettled(report)
+	}
+	s.rows, s.sheetName = report.Plan.Rows, file.Name
+	return nil
+}
+
+// keepSheet has a retry read the file exactly as the first run did, since its targets are places in it.
+func (s *submission) keepSheet(fileID, fieldName string) error {
+	earlier, err := payload.SheetOf(s.Retry.Of)
+	if err == nil && earlier.FileID != fileID {
+		err = &fault.Error{Code: fault.Invalid, Fields: map[string]string{
+			fieldName: "must be the first run's file. To use another, start a new import",
+		}}
+	}
+	s.sheet = s.Retry.Of.Sheet
+	return err
+}
+
+// unsettled tells a script what the check page would have asked.
+func unsettled(report *rowplan.Report) error {
+	refusal := &fault.Error{Code: fault.Invalid, Message: strings.Join(report.Blockers, " "), Fields: map[string]string{}}
+	for _, question := range report.Questions {
+		answers := make([]string, len(question.Answers))
+		for i, answer := range question.Answers {
+			answers[i] = answer.Value
+		}
+		refusal.Fields[SheetField+"."+question.Name] = "must be given, as one of " + strings.Join(answers, ", ") + ". " + question.Text
+	}
+	return refusal
+}

@@ -1,0 +1,148 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/dispatch"
+	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/rowplan"
+	"github.com/rundesk/rundesk/internal/sheets"
+	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/views"
+)
+
+// This file is the check page: an import's form, shown again with how its file will be read.
+
+const (
+	sheetPrefix   = "_sheet."
+	checkedField  = "_checked"
+	templateParam = "_template"
+)
+
+// sheetChoices picks out what a person has settled, and the seal of the reading that they saw.
+func sheetChoices(values forms.Values) (choices map[string][]string, checked *string) {
+	choices = map[string][]string{}
+	for name, given := range values {
+		if option, ok := strings.CutPrefix(name, sheetPrefix); ok {
+			choices[option] = given
+		}
+	}
+	if url.Values(values).Get("_do") == "check" {
+		return choices, new("")
+	}
+	return choices, new(url.Values(values).Get(checkedField))
+}
+
+func (f *actionForm) templates() []views.Link {
+	link := func(label, format string) views.Link {
+		return views.Link{Label: label, URL: f.formURL() + "&" + templateParam + "=" + format}
+	}
+	return []views.Link{link("CSV", sheets.CSV), link("Excel", sheets.XLSX)}
+}
+
+func (f *actionForm) sendTemplate(format string) error {
+	contentType, row := catalog.SheetTypes[format], f.grant.Action.Row
+	if contentType == "" || row == nil {
+		return errNoPage
+	}
+	return f.stream(f.grant.Resource.Name+"-template."+format, contentType, func() error { return rowplan.Template(f.w, format, row) })
+}
+
+// sheetMenu is a choice whose first entry leaves it to detection, so that only what a person chose is sent back.
+func (f *actionForm) sheetMenu(option, label, unchosen string, choices []sheets.Choice) views.Field {
+	menu := []forms.Choice{{Label: unchosen}}
+	for _, choice := range choices {
+		menu = append(menu, forms.Choice(choice))
+	}
+	name := sheetPrefix + option
+	return views.Field{Control: views.Menu, Name: name, Label: label, Plain: true, Options: options(menu, f.values[name])}
+}
+
+// detected words the first entry of a menu. Once a person has chosen, what detection would give is not known.
+func (f *actionForm) detected(option, value string, choices []sheets.Choice) string {
+	if url.Values(f.values).Get(sheetPrefix+option) != "" {
+		return "Detect it"
+	}
+	for _, choice := range choices {
+		if choice.Value == value {
+			return choice.Label + " (detected)"
+		}
+	}
+	return ""
+}
+
+func (f *actionForm) check(u *dispatch.Unchecked) *views.SheetCheck {
+	check := &views.SheetCheck{Seal: views.Hidden{Name: checkedField, Value: u.Seal}, Blockers: u.Blockers}
+	asked := map[string]bool{}
+	for _, question := range u.Questions {
+		asked[question.Name] = true
+		check.Questions = append(check.Questions, f.sheetMenu(question.Name, question.Text, "Choose…", question.Answers))
+	}
+	add := func(to *[]views.Field, option, label, value, otherwise string, choices []sheets.Choice) {
+		if !asked[option] {
+			*to = append(*to, f.sheetMenu(option, label, cmp.Or(f.detected(option, value, choices), otherwise), choices))
+		}
+	}
+	if d := u.Detected; d.Format == sheets.XLSX {
+		names := make([]sheets.Choice, len(d.Worksheets))
+		for i, name := range d.Worksheets {
+			names[i] = sheets.Choice{Value: name, Label: name}
+		}
+		add(&check.Reading, "worksheet", "Worksheet", d.Worksheet, "Detect it", names)
+	} else {
+		add(&check.Reading, "encoding", "Encoding", d.Encoding, "Detect it", sheets.Encodings)
+		add(&check.Reading, "delimiter", "Cells are separated by", d.Delimiter, "Detect it", sheets.Delimiters)
+	}
+	var rows []sheets.Choice
+	for n := 1; n <= max(sheets.HeaderSearch, u.Detected.HeaderRow); n++ {
+		if n <= sheets.HeaderSearch || n == u.Detected.HeaderRow {
+			rows = append(rows, sheets.Choice{Value: strconv.Itoa(n), Label: "Row " + strconv.Itoa(n)})
+		}
+	}
+	add(&check.Reading, "header_row", "Column names are in", strconv.Itoa(u.Detected.HeaderRow), "Detect it", rows)
+
+	var headers []sheets.Choice
+	for i, header := range u.Plan.Header {
+		headers = append(headers, sheets.Choice{Value: strconv.Itoa(i + 1), Label: sheets.Letter(i+1) + ": " + fault.Clean(header, 60)})
+	}
+	headers = append(headers, sheets.Choice{Value: "none", Label: "No column"})
+	check.Preview.Headers = []views.Header{{Label: "Row", Number: true}}
+	for _, column := range u.Columns {
+		add(&check.Columns, "column."+column.Field, column.Label, strconv.Itoa(column.Column), "Not in the file", headers)
+		if column.Convention != "" {
+			add(&check.Reading, "format."+column.Field, column.Label+" is written with", column.Convention, "Detect it", column.Alternatives)
+		}
+		check.Preview.Headers = append(check.Preview.Headers, views.Header{Label: column.Label})
+	}
+	if len(u.Ignored) > 0 {
+		check.Ignored = fault.Clean("Not imported: "+strings.Join(u.Ignored, ", ")+".", fault.MaxMessage)
+	}
+	describeRows(check, u.Report)
+	return check
+}
+
+func describeRows(check *views.SheetCheck, report *rowplan.Report) {
+	for _, row := range report.Preview {
+		cells := []views.Cell{{Text: strconv.Itoa(row.Number), Number: true}}
+		if row.Problem != "" {
+			cells[0].Tone = "bad"
+		}
+		for _, value := range row.Values {
+			cells = append(cells, views.Cell{Text: fault.Clean(value, 200)})
+		}
+		check.Preview.Rows = append(check.Preview.Rows, cells)
+	}
+	check.Preview.Pager.Summary = fmt.Sprintf("The first %d of %s, as they will be read", len(report.Preview), words.Count(report.Plan.Rows, "row", "rows"))
+	if report.ProblemRows > 0 {
+		check.Failing = words.Count(report.ProblemRows, "row", "rows") + " will fail as the file stands."
+	}
+	for _, problem := range report.Problems {
+		check.Problems = append(check.Problems, fault.Clean(fmt.Sprintf("Row %d: %s", problem.Row, problem.Text), fault.MaxMessage))
+	}
+}
