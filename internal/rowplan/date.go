@@ -24,7 +24,7 @@ var (
 	clockSpelling = strings.NewReplacer("A.M.", "AM", "P.M.", "PM", "GMT", "UTC")
 )
 
-// months has English, German, French, Spanish, Portuguese, Italian and Dutch, as key spells them.
+// months has English, German, French, Spanish, Portuguese, Italian and Dutch, by key.
 var months = func() map[string]string {
 	byName := map[string]string{}
 	for i, names := range []string{
@@ -39,10 +39,10 @@ var months = func() map[string]string {
 		"sep sept september septembre septiembre set setembro settembre",
 		"oct october okt oktober octobre octubre out outubro ott ottobre",
 		"nov november novembre noviembre novembro",
-		"dec december dez dezember decembre dic diciembre dezembro dicembre",
+		"dec december dez dezember décembre dic diciembre dezembro dicembre",
 	} {
 		for name := range strings.FieldsSeq(names) {
-			byName[name] = strconv.Itoa(i + 1)
+			byName[key(name)] = strconv.Itoa(i + 1)
 		}
 	}
 	return byName
