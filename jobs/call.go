@@ -69,6 +69,12 @@ func (c *caller) call(ctx context.Context, s start) *answer {
 		a.unsure = !r.returned || marked != nil && marked.Uncertain || mayHaveArrived(r.err)
 		failure := c.failure(a.position, s.call.Key, models.TargetFailed, r.err)
 		a.reason, a.reference = failure.Reason, failure.Reference
+		// The error's own text stays in the log, but its kind tells staff what to check.
+		if _, network := errors.AsType[net.Error](r.err); network && a.reference != "" {
+			if a.reason = "The other side could not be reached."; a.unsure {
+				a.reason = "No clear answer came from the other side."
+			}
+		}
 	}
 	return a
 }

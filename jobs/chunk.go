@@ -54,7 +54,10 @@ func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step 
 	for _, target := range targets {
 		position := step.To
 		step.To++
-		failure := target.ask()
+		failure, err := target.ask()
+		if err != nil {
+			return step, false, err
+		}
 		if earlier, ok := c.failed[position]; ok && failure == nil {
 			failure = &earlier
 		}
@@ -77,7 +80,10 @@ func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step 
 		}
 	}
 	c.resize(int(step.To-from), time.Since(began))
-	return step, spoilt, nil
+	if spoilt {
+		return step, true, nil
+	}
+	return step, false, c.source.verify(tx)
 }
 
 func (c *chunker) call(ctx context.Context, tx *database.Tx, position int64, work func() error) (database.Verdict, error) {

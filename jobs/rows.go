@@ -54,6 +54,8 @@ func (e *execution) openRows(ctx context.Context) (source, error) {
 	})
 }
 
+func (*rowSource) verify(*database.Tx) error { return nil }
+
 func (s *rowSource) close() {
 	if s.stop(); s.rows != nil {
 		_ = s.rows.Close() // Only temporary files are at stake.
@@ -119,7 +121,7 @@ func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, limit
 		row := s.held[i]
 		targets[i] = target{
 			key:  strconv.Itoa(row.Number),
-			ask:  func() *models.Failure { return nil },
+			ask:  func() (*models.Failure, error) { return nil, nil },
 			work: func() error { return s.citeColumns(s.work(ctx, env, form, answers, row)) },
 		}
 	}

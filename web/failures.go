@@ -20,13 +20,22 @@ const (
 	shownSamples = 6
 )
 
-// targetCell names a target, and links to it if the reader can open its resource here.
-func (c *request) targetCell(run *models.Run, key string) views.Cell {
-	cell := views.Cell{Text: fault.Clean(catalog.KeyTitle(run.Noun, key), 120)}
-	if view, err := c.portal.View(c.actor, run.Resource); err == nil && run.Kind != models.PerRow {
-		cell.URL = recordURL(view, key)
+// targetCells names some targets by key, in one query. Those that the reader can see have their titles, and links.
+func (c *request) targetCells(run *models.Run, failures []models.Failure) (map[string]views.Cell, error) {
+	cells, keys := map[string]views.Cell{}, make([]string, len(failures))
+	for i, f := range failures {
+		keys[i], cells[f.Key] = f.Key, views.Cell{Text: fault.Clean(catalog.KeyTitle(run.Noun, f.Key), 120)}
 	}
-	return cell
+	view, refusal := c.portal.View(c.actor, run.Resource)
+	if visible := refusal == nil && run.Kind != models.PerRow; !visible {
+		return cells, nil
+	}
+	keys, _ = view.Resource.Table.ParseKeys(keys)
+	found, err := view.Records(c.db).Load(keys)
+	for key, record := range found {
+		cells[key] = views.Cell{Text: view.Resource.Title(record), URL: recordURL(view, key)}
+	}
+	return cells, err
 }
 
 // failureSections groups a run's failures by reason, with uncertain calls apart.
@@ -51,10 +60,18 @@ func (c *request) failureSections(run *models.Run) ([]views.Failures, error) {
 		if err != nil {
 			return nil, err
 		}
+		var samples []models.Failure
+		for _, group := range groups {
+			samples = append(samples, group.Samples...)
+		}
+		names, err := c.targetCells(run, samples)
+		if err != nil {
+			return nil, err
+		}
 		others := part.count
 		for _, group := range groups {
 			others -= group.Count
-			part.Groups = append(part.Groups, c.failureGroup(run, group, listing))
+			part.Groups = append(part.Groups, failureGroup(run, group, names, listing))
 		}
 		if others > 0 && len(groups) == shownGroups {
 			part.Note += " These are the first reasons met; the full list has " + words.Number(others) + " more " + run.Nouns + "."
@@ -67,12 +84,12 @@ func (c *request) failureSections(run *models.Run) ([]views.Failures, error) {
 	return sections, nil
 }
 
-func (c *request) failureGroup(run *models.Run, group runstore.FailureGroup, listing string) views.FailureGroup {
+func failureGroup(run *models.Run, group runstore.FailureGroup, names map[string]views.Cell, listing string) views.FailureGroup {
 	shown := views.FailureGroup{
 		ID: group.ID, Disposition: dispositions[group.Disposition], Reason: group.Reason, Count: targetCount(run, group.Count),
 	}
 	for _, sample := range group.Samples {
-		cell := c.targetCell(run, sample.Key)
+		cell := names[sample.Key]
 		if sample.Reference != "" {
 			cell.Text += " (reference " + sample.Reference + ")"
 		}
@@ -106,9 +123,13 @@ func listFailures(c *request, run *models.Run) error {
 		table.Pager.Next = withQuery(path, url.Values{"group": {group}, "from": {strconv.FormatInt(failures[pageSize].Position, 10)}})
 		failures = failures[:pageSize]
 	}
+	names, err := c.targetCells(run, failures)
+	if err != nil {
+		return err
+	}
 	for _, f := range failures {
 		table.Rows = append(table.Rows,
-			[]views.Cell{c.targetCell(run, f.Key), dispositions[f.Disposition], {Text: fault.WithReference(f.Reason, f.Reference), Wrap: true}})
+			[]views.Cell{names[f.Key], dispositions[f.Disposition], {Text: fault.WithReference(f.Reason, f.Reference), Wrap: true}})
 	}
 	page := views.ListPage{Table: table, Actions: c.failureDownloads(run)}
 	page.Frame, err = c.frame("What did not succeed", runsSection, views.Link{Label: titleOf(run), URL: c.runURL(run.ID)})

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/dispatch"
@@ -71,8 +72,9 @@ func (f *actionForm) asTime(shown views.Field) views.Field {
 	shown.Type, shown.Short = "datetime-local", true
 	shown.Help = strings.TrimSpace(shown.Help + " In your time zone, " + f.grant.Actor.Zone.String() + ".")
 	// The browser's control can neither show nor take an offset, which a repeated hour needs.
-	const dateLength = len("2006-01-02")
-	if shown.Value != "" && (shown.Problem != "" || strings.ContainsAny(shown.Value[min(dateLength, len(shown.Value)):], "+-Z")) {
+	_, minuteErr := time.Parse("2006-01-02T15:04", shown.Value)
+	_, secondErr := time.Parse("2006-01-02T15:04:05", shown.Value)
+	if shown.Value != "" && (minuteErr != nil && secondErr != nil || strings.Contains(shown.Problem, "happens twice")) {
 		shown.Type = "text"
 	}
 	return shown

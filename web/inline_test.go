@@ -10,6 +10,7 @@ import (
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/await"
 )
 
 func TestInlineWorkConfirmsFlashesOnceAndReturns(t *testing.T) {
@@ -122,4 +123,24 @@ func TestWithAsyncOffBackgroundActionsNameTheSetting(t *testing.T) {
 	s.wantRuns(0)
 	choose(v, "Flag", "1").Submit(nil).Want(303)
 	s.wantTouched("1")
+}
+
+func TestSlowInlineWorkLeavesPagesTheirConnections(t *testing.T) {
+	t.Parallel()
+	working, leave := make(chan struct{}), make(chan struct{})
+	s := newSite(t, withRecord("dawdle", ix.Execute(func(_ context.Context, r *ix.Run[ix.NoInput], ticket *Ticket) (ix.Result, error) {
+		close(working)
+		<-leave
+		return ix.Result{}, touch(r.DB, ticket, "")
+	})), func(_ *helpDesk, c *rundesk.Config) { c.DatabaseURL += "&pool_max_conns=1" })
+	form, reader := s.signIn("staff").Get(tickets+"/1").Click("Dawdle"), s.signIn("colleague")
+	reader.Client.Timeout = await.Patience
+	done := make(chan int, 1)
+	go func() { done <- form.Submit(nil).Status }()
+	func() {
+		defer close(leave)
+		await.Receive(t, "the work", working)
+		reader.Get(tickets).Want(200)
+	}()
+	equal(t, "the action's status", await.Receive(t, "its reply", done), 303)
 }

@@ -198,6 +198,9 @@ func (c *request) runFacts(run *models.Run, mayInspect bool) []views.Fact {
 	add := facts.add
 	add("Started by", run.InitiatorName, "")
 	add("Submitted", c.when(run.CreatedAt, secondLayout), "")
+	if run.ScheduledAt != nil {
+		add("Set for", c.when(*run.ScheduledAt, secondLayout), "")
+	}
 	if !c.portal.Tenanted() {
 		add("Tenant", run.TenantName, "")
 	}

@@ -102,6 +102,8 @@ func (c *request) summary(run *models.Run) views.RunSummary {
 	}
 	if isPreparing(run) {
 		s.Tally += " prepared"
+	} else if !run.Active() && run.Succeeded < run.Total {
+		s.Tally = words.Number(run.Succeeded) + " of " + words.Number(run.Total) + " applied"
 	}
 	return s
 }
@@ -118,6 +120,8 @@ func (c *request) headline(run *models.Run) string {
 		return "Waiting for a worker to carry on."
 	case run.State == models.Pending:
 		return "Waiting for a worker."
+	case run.State == models.Paused && run.StartedAt == nil:
+		return "Paused before it had started."
 	case run.State == models.Paused:
 		return "Paused after " + soFar + "."
 	case !run.Active():
@@ -149,6 +153,8 @@ func appliedText(run *models.Run) string {
 		return "The work did not finish. Whatever it had already done stays."
 	case run.Succeeded == run.Total && run.Total > 1:
 		return "Applied to all " + targetCount(run, run.Total) + "."
+	case run.Succeeded == run.Total:
+		return "Applied to the " + run.Noun + "."
 	case run.Succeeded == 0 && run.OnFailure == models.Transactional:
 		return "Nothing was applied."
 	}

@@ -19,7 +19,7 @@ func customers(policy ix.Policy) ix.Resource[Customer] {
 		Title:   func(c *Customer) string { return c.Name },
 		Columns: []ix.Column[Customer]{{Name: "name", Sort: true}, {Name: "email", Sort: true}, {Name: "id", Sort: true}},
 		Search:  []string{"id", "name", "email"},
-		Bulk:    []ix.Action[Customer]{ix.Export[Customer](staff)},
+		Bulk:    []ix.Action[Customer]{giveVoucherAction, ix.Export[Customer](staff)},
 	}
 }
 

@@ -2,6 +2,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
 )
@@ -31,6 +33,7 @@ func tenantPortal() ix.Portal {
 			orders(ix.Policy{Name: "orders-by-tenant", Scope: inTenant}),
 			customers(ix.Policy{Name: "customers-by-tenant", Scope: inTenant}),
 			products(ix.Policy{Name: "products-by-tenant", Scope: inTenant}),
+			vouchers(ix.Policy{Name: "vouchers-by-tenant", Scope: inTenant}),
 			ix.Runs(),
 		},
 	}
@@ -44,6 +47,7 @@ func adminPortal() ix.Portal {
 			withTenant(orders(ix.Policy{Name: "all-orders", Scope: ix.Everything})),
 			withTenant(customers(ix.Policy{Name: "all-customers", Scope: ix.Everything})),
 			withTenant(products(ix.Policy{Name: "all-products", Scope: ix.Everything})),
+			withTenant(vouchers(ix.Policy{Name: "all-vouchers", Scope: ix.Everything})),
 			tenants,
 			ix.Runs(),
 		},
@@ -51,7 +55,7 @@ func adminPortal() ix.Portal {
 }
 
 func withTenant[T any](resource ix.Resource[T]) ix.Resource[T] {
-	resource.Columns = append(resource.Columns, ix.Column[T]{Name: "tenant_id", Link: "tenants"})
+	resource.Columns = slices.Insert(resource.Columns, 1, ix.Column[T]{Name: "tenant_id", Link: "tenants"})
 	resource.Parents = append(resource.Parents, ix.Parent{Resource: "tenants", Column: "tenant_id"})
 	return resource
 }

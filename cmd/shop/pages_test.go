@@ -156,6 +156,30 @@ func TestPagesRunEveryActionOfTheSample(t *testing.T) {
 		s.open("products/4", "Duplicate").Submit(url.Values{"sku": {"SKU-00001"}}).Want(http.StatusUnprocessableEntity).Says(".problem", "already in use").
 			Submit(url.Values{"sku": {"COPY"}, "price": {"12,50"}}).Follow().Says("#flash", "the copy").Says("#details", "COPY", "12.50")
 	})
+	try("a report under a customer says whose it is", func(s shopPages) {
+		s.open("customers/2/orders", "Sales report").Submit(nil).Follow().Ends("Completed").Says("#details", "All orders of ")
+	})
+	try("retrying a cancelled dangerous action asks first", func(s shopPages) {
+		later := url.Values{"reason": {"later"}, "_start_at": {time.Now().AddDate(0, 1, 0).Format("2006-01-02T15:04")}}
+		s.bulk("Archive", "51 53", later).Press("Cancel", nil).Follow().
+			Press("Retry what did not succeed", nil).Follow().Says("#action footer", "Archive 2 orders")
+		s.wantRows("SELECT count(*) FROM rundesk.runs WHERE retry_of IS NOT NULL", "0")
+	})
+	try("give-voucher", func(s shopPages) {
+		s.exec("UPDATE customers SET name = 'First Customer' WHERE id = 1")
+		give := func(code string) *webtest.Page {
+			form := s.as("staff@acme.example").Get("/t/acme/customers").Press("Give a voucher", url.Values{"ids": {"1"}}).Follow()
+			return form.Submit(url.Values{
+				"code": {code}, "amount": {" 12,50 "}, "line": form.Attrs("[name=line] option", "value")[1:2], "channels": {"web", "store"},
+				"expires_at": {"2099-01-02T03:04"}, "reusable": {"true"}, "signing_key": {"till-key-1234"},
+			})
+		}
+		give("a b").Want(http.StatusUnprocessableEntity).Says(".problem", "4 to 20 letters").Omits("till-key-1234")
+		give("spring-25").Follow().Ends("Completed").Omits("till-key-1234")
+		s.wantRows("SELECT concat_ws(' ', code, amount, channels, reusable, expires_at, line <> '', length(signature)) FROM vouchers",
+			"SPRING-25 12.50 web, store t 2099-01-02 03:04:00+00 t 64")
+		give("SPRING-25").Follow().Ends("Completed with errors").Says("#failures", "already has a voucher", "First Customer")
+	})
 	try("who sees what", func(s shopPages) {
 		admin, viewer, staff := s.as("admin@example.com"), s.as("viewer@acme.example"), s.as("staff@acme.example")
 		for _, path := range []string{"orders", "orders/5", "customers", "customers/1", "customers/1/orders", "products", "products/1", "runs"} {

@@ -55,7 +55,10 @@ func products(policy ix.Policy) ix.Resource[Product] {
 				Name: "stock-take", Icon: "upload", Allow: staff, Do: ix.Async(ix.Opaque("products.stock-take", stockTake, ix.Repeatable())),
 				Description: "Compares what was scanned on the shelves with the stock on record. Nothing is changed.",
 			},
-			{Name: "stock-summary", Icon: "download", Allow: staff, Do: ix.ExecuteResource(stockSummary)},
+			{
+				Name: "stock-summary", Icon: "download", Allow: staff, Do: ix.ExecuteResource(stockSummary),
+				Description: "A CSV file with the number of products, the units in stock, and what they are worth.", Confirm: "Download it now?",
+			},
 		},
 	}
 }
@@ -68,7 +71,7 @@ func adjustStock(_ context.Context, r *ix.Run[adjustment], p *Product) (ix.Resul
 	// Here and not in Validate, because only here is the product locked.
 	stock := p.Stock + r.Input.Change
 	if stock < 0 {
-		return ix.Result{}, ix.Invalid("change", "cannot take out more than the %d in stock", p.Stock)
+		return ix.Result{}, ix.Invalid("change", "is more than the %d in stock", p.Stock)
 	}
 	return ix.Flash("%s now has %d in stock.", p.SKU, stock), r.DB.Model(p).Update("stock", stock).Error
 }

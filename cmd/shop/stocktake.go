@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -51,7 +52,9 @@ func stockTake(ctx context.Context, r *ix.Run[scans]) (ix.Result, error) {
 		}
 		r.Progress(int64(result.Agree+result.Disagree+result.Unknown), int64(len(counted)))
 	}
-	return ix.Value(result), nil
+	summary := ix.Value(result)
+	summary.Message = fmt.Sprintf("Products whose count differs: %d. Unknown SKUs: %d. The log names them.", result.Disagree, result.Unknown)
+	return summary, nil
 }
 
 func countScans(ctx context.Context, file ix.File, counted map[string]int) error {

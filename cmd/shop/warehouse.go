@@ -53,7 +53,7 @@ func notifyWarehouse(ctx context.Context, _ *ix.Run[ix.NoInput], o *Order, idemp
 	reply, err := warehouseClient.Do(request)
 	if err != nil {
 		// Rundesk still counts it as uncertain if the request may have arrived.
-		return ix.Temporary(fmt.Errorf("%w: %w", errNoWarehouse, err))
+		return ix.Temporary(err)
 	}
 	defer reply.Body.Close()
 
@@ -68,8 +68,6 @@ func notifyWarehouse(ctx context.Context, _ *ix.Run[ix.NoInput], o *Order, idemp
 	}
 	return answer
 }
-
-var errNoWarehouse = ix.Failf("The warehouse did not answer.")
 
 var warehouseURL = sync.OnceValues(func() (string, error) {
 	if url := os.Getenv("SHOP_WAREHOUSE_URL"); url != "" {

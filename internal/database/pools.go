@@ -25,11 +25,13 @@ type Pool struct {
 }
 
 // Pools keeps each use of the database from starving another. Code that holds
-// a connection of Pages or Work may wait for Side or Control, never the reverse,
+// a connection of Pages, Inline or Work may wait for Side or Control, never the reverse,
 // and never for a second one of its own pool: so no size can deadlock.
 type Pools struct {
 	// Pages serves requests. The URL's pool_max_conns sizes it.
 	Pages Pool
+	// Inline, of the same size, serves work in requests, which may be slow or wait for locks.
+	Inline Pool
 	// Work serves runs. A chunk takes one connection; work with no transaction may take more.
 	Work Pool
 	// Side carries what work writes outside its transaction: files, heartbeats and logs.
@@ -66,7 +68,8 @@ func Open(url string, slots int) (*Pools, error) {
 	}
 	pools := &Pools{}
 	for pool, size := range map[*Pool]int32{
-		&pools.Pages: config.MaxConns, &pools.Work: int32(slots * perSlot), &pools.Side: sideSize, &pools.Control: controlSize,
+		&pools.Pages: config.MaxConns, &pools.Inline: config.MaxConns,
+		&pools.Work: int32(slots * perSlot), &pools.Side: sideSize, &pools.Control: controlSize,
 	} {
 		if *pool, err = open(config.Copy(), size); err != nil {
 			pools.Close()
@@ -104,7 +107,7 @@ func (p *Pools) Close() {
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
-		for _, pool := range []Pool{p.Control, p.Side, p.Pages, p.Work} {
+		for _, pool := range []Pool{p.Control, p.Side, p.Pages, p.Inline, p.Work} {
 			if pool.Pgx != nil {
 				_ = pool.SQL.Close()
 				pool.Pgx.Close()

@@ -24,9 +24,11 @@ import (
 type Dispatcher struct {
 	Catalog *catalog.Catalog
 	DB      *gorm.DB
-	Runs    *runstore.Store
-	Storage *payload.Storage
-	Log     *slog.Logger
+	// InlineDB is the pool for work that is done in a request.
+	InlineDB *gorm.DB
+	Runs     *runstore.Store
+	Storage  *payload.Storage
+	Log      *slog.Logger
 
 	DisableAsync    bool
 	DisableAutoCall bool

@@ -17,6 +17,9 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
+// lockWait is how long someone is kept waiting for records that a run has locked.
+const lockWait = 10 * time.Second
+
 func withSyncLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, limit,
 		fault.New(fault.Conflict, "The action took longer than its limit of %s, so nothing was changed.", limit))
@@ -26,7 +29,7 @@ func (d *Dispatcher) inlineCall(run *models.Run, input payload.Input, findFile f
 	log := d.Log.With("run", run.ID)
 	return inline.Call{
 		Catalog: d.Catalog, Storage: d.Storage, Log: log, Run: run, Input: input, FindFile: findFile,
-		Reporter: inlineReporter{log: log, input: input},
+		Reporter: inlineReporter{log: log, input: input}, LockWait: lockWait,
 	}
 }
 
@@ -49,7 +52,7 @@ func (d *Dispatcher) runClaimed(request context.Context, claim *runstore.Claim) 
 	input, err := payload.InputOf(run)
 	call := d.inlineCall(run, input, func(id string) (blobs.File, error) { return d.Storage.OfRun(ctx, run.ID, id) })
 	attempt := func() error {
-		tx, err := database.Begin(ctx, d.DB)
+		tx, err := database.Begin(ctx, d.InlineDB)
 		if err != nil {
 			return err
 		}

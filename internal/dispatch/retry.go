@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
@@ -62,13 +63,16 @@ func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, ru
 
 // OpenRetry freezes a retry's targets and returns its form's token. ask is set
 // if the form must be shown first: it needs a secret again, leaves out
-// targets, or repeats calls that may already have had their effect.
+// targets, repeats calls that may already have had their effect, or reverses a decision.
 func (d *Dispatcher) OpenRetry(ctx context.Context, grant *catalog.Grant, retry *Retry) (token string, ask bool, err error) {
 	var shown []forms.Shown
 	if err := json.Unmarshal(retry.Of.ShownInput, &shown); err != nil {
 		return "", false, err
 	}
 	ask = retry.Scope == models.RetryUncertain || slices.ContainsFunc(shown, func(s forms.Shown) bool { return s.Secret })
+	// Someone chose to stop it, or to put it off: one press must not undo that.
+	cancelled := retry.Of.State == models.Cancelled && (grant.Action.Danger || grant.Action.Confirm != "")
+	ask = ask || cancelled || retry.Of.ScheduledAt != nil && time.Until(*retry.Of.ScheduledAt) > 0
 	if retry.Of.Kind == models.PerRow {
 		token, err := d.freezeRows(ctx, grant, retry)
 		return token, ask, err

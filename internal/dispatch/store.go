@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/rundesk/rundesk/internal/blobs"
+	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
@@ -50,7 +51,11 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (Receipt, error)
 	if err != nil {
 		return Receipt{}, err
 	}
-	tx, err := database.Begin(ctx, d.DB)
+	pool := d.DB
+	if s.Execution == models.Sync {
+		pool = d.InlineDB
+	}
+	tx, err := database.Begin(ctx, pool)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -130,6 +135,7 @@ func (d *Dispatcher) newRun(s *submission) (*models.Run, error) {
 	}
 	if subject.ParentVia != "" {
 		run.ParentVia, run.ParentID = &subject.ParentVia, &subject.ParentID
+		run.Description = cmp.Or(run.Description, s.grant.Describe(catalog.Match{}))
 	}
 	if s.Retry != nil {
 		run.RetryOf, run.RetryScope, run.Lineage = &s.Retry.Of.ID, s.Retry.Scope, s.Retry.Of.Lineage

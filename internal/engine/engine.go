@@ -123,7 +123,7 @@ func (e *Engine) connect(o Options, declared *catalog.Catalog) (err error) {
 		queues = append([]string{"default"}, declared.Queues()...)
 	}
 	e.Dispatcher = &dispatch.Dispatcher{
-		Catalog: declared, DB: e.Pools.Pages.DB, Runs: runs, Storage: storage, Log: o.Log,
+		Catalog: declared, DB: e.Pools.Pages.DB, InlineDB: e.Pools.Inline.DB, Runs: runs, Storage: storage, Log: o.Log,
 		DisableAsync: o.DisableAsync, DefaultQueue: queues[0],
 		DisableAutoCall: o.DisableAutoCall, SyncTimeoutMax: o.SyncTimeoutMax, AsyncTimeoutMax: o.AsyncTimeoutMax,
 	}

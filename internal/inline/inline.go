@@ -3,9 +3,11 @@
 package inline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/rundesk/rundesk/internal/blobs"
 	"github.com/rundesk/rundesk/internal/catalog"
@@ -26,6 +28,8 @@ type Call struct {
 	Input    payload.Input
 	FindFile func(id string) (blobs.File, error)
 	Reporter catalog.Reporter
+	// LockWait, if not 0, bounds the wait for the targets' locks.
+	LockWait time.Duration
 }
 
 // Perform does the work in tx, in the same order as a worker's chunk: lock, authorize, read, work.
@@ -36,7 +40,7 @@ func (c Call) Perform(ctx context.Context, tx *database.Tx) (*models.Result, err
 	}
 	// Without the resource there is nothing to lock, and Authorize refuses.
 	if resource := c.Catalog.Portal(c.Run.Portal).Resource(c.Run.Resource); resource != nil && len(keys) > 0 {
-		if err := resource.Table.Lock(tx.DB, keys); err != nil {
+		if err := c.lock(ctx, tx, resource, keys); err != nil {
 			return nil, err
 		}
 	}
@@ -107,6 +111,19 @@ func (c Call) Ending(err error) runstore.Ending {
 		return runstore.Ending{State: models.Cancelled}
 	}
 	return runstore.Failed("The action did not succeed, so nothing was applied.", fault.Describe(c.Log, c.Input.HideIn(err)))
+}
+
+func (c Call) lock(ctx context.Context, tx *database.Tx, resource *catalog.Resource, keys []string) error {
+	if c.LockWait > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, c.LockWait, fault.New(fault.Conflict,
+			"Another run is still working on these %s, so nothing was changed. Try again when it has ended.", resource.Nouns))
+		defer cancel()
+	}
+	if err := resource.Table.Lock(tx.DB.WithContext(ctx), keys); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
 }
 
 func (c Call) keys(tx *database.Tx) ([]string, error) {

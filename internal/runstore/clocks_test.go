@@ -155,3 +155,16 @@ func TestRunKeepsOnlyItsLatestLogLines(t *testing.T) {
 		t.Errorf("%d lines are kept, from number %d", len(lines), lines[0].Number)
 	}
 }
+
+func TestRunThatCannotBeRecoveredDoesNotHoldUpTheOthers(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	broken, sound := f.queue(), f.queue()
+	f.claim(broken)
+	f.claim(sound)
+	f.exec("UPDATE rundesk.runs SET lease_until = now() - interval '1 second', queue = CASE WHEN id = ? THEN 'Not A Queue' ELSE queue END", broken)
+	reaped, err := f.Reap(t.Context(), 3)
+	if err == nil || len(reaped) != 1 || f.get(sound).State != models.Pending || f.get(broken).State != models.Running {
+		t.Errorf("reaped %v, with the error %v", reaped, err)
+	}
+}

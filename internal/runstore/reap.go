@@ -3,6 +3,7 @@ package runstore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -39,6 +40,7 @@ type Reaped struct {
 // waited too long. One process sweeps at a time; in the others it does nothing.
 func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 	var reaped []Reaped
+	var unrecovered error
 	err := s.transact(ctx, func(tx *gorm.DB) error {
 		var ours bool
 		if err := tx.Raw("SELECT pg_try_advisory_xact_lock(?)", sweepLock).Scan(&ours).Error; err != nil || !ours {
@@ -64,11 +66,14 @@ func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 				return err
 			}
 			for _, run := range runs {
-				event, err := sweep.recover(run)
+				// In a savepoint, so that one run that cannot be recovered does not hold up the others.
+				var event models.EventKind
+				err := tx.Transaction(func(*gorm.DB) (err error) { event, err = sweep.recover(run); return err })
 				if err != nil {
-					return fmt.Errorf("recover run %s: %w", run.ID, err)
+					unrecovered = errors.Join(unrecovered, fmt.Errorf("recover run %s: %w", run.ID, err))
+				} else {
+					reaped = append(reaped, Reaped{run.ID, event})
 				}
-				reaped = append(reaped, Reaped{run.ID, event})
 			}
 		}
 		return s.expireApprovals(tx, tx)
@@ -76,7 +81,7 @@ func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 	if err != nil {
 		return nil, err
 	}
-	return reaped, nil
+	return reaped, unrecovered
 }
 
 // evictRowHolders frees the stale runs that cannot be locked: a worker that froze between
