@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"mime"
+	"mime/multipart"
 	"net/http"
 	"net/url"
 	"reflect"
@@ -200,7 +202,7 @@ func (c *request) replyJSON(status int, reply any, err error) error {
 func callAction(c *request, s api.Service) error {
 	envelope := api.Envelope{IdempotencyKey: c.r.Header.Get("Idempotency-Key")}
 	var body io.Reader = c.r.Body
-	if parts, err := c.r.MultipartReader(); err == nil {
+	if parts := partsOf(c.r); parts != nil {
 		first, err := parts.NextPart()
 		if err != nil || first.FormName() != "call" {
 			return fault.New(fault.BadRequest, "The first part of a multipart call must be named \"call\", and hold its JSON.")
@@ -230,6 +232,20 @@ func callAction(c *request, s api.Service) error {
 	reply, err := s.Call(c.ctx, call, envelope)
 	return c.replyJSON(callStatus(reply), reply, err)
 }
+
+// partsOf returns nil for a body that is not multipart.
+func partsOf(r *http.Request) *multipart.Reader {
+	mediaType, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	if mediaType != "multipart/form-data" {
+		return nil
+	}
+	// The reader takes an end within a part's headers for the proper one, which would drop that file without a word.
+	return multipart.NewReader(io.MultiReader(r.Body, strings.NewReader("\r\n"), cutShort{}), parameters["boundary"])
+}
+
+type cutShort struct{}
+
+func (cutShort) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
 func sendResult(c *request, s api.Service) error {
 	result, err := s.Result(c.ctx, c.param("id"))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -26,13 +27,16 @@ func (s Service) approval(ctx context.Context, a *models.Approval, run *models.R
 		Total: a.Total, Selection: a.Description, RequestedBy: a.InitiatorName, DecidedBy: a.ApproverName, Reason: a.Reason,
 		CreatedAt: a.CreatedAt,
 	}
-	if a.ClosedAt == nil {
+	if a.ClosedAt == nil && time.Until(a.ExpiresAt) < 0 {
+		// The sweep has not come yet, and with no worker it will not.
+		shape.State, shape.ReadyToCall = models.Lapsed, false
+	} else if a.ClosedAt == nil {
 		shape.ExpiresAt = &a.ExpiresAt
 	}
-	if a.State == models.Undecided || run != nil && run.Active() {
+	if shape.State == models.Undecided || run != nil && run.Active() {
 		shape.PollAfterMs = pollAfterMs
 	}
-	if why := s.Dispatcher.Uncallable(a); why != nil && a.ReadyToCall() {
+	if why := s.Dispatcher.Uncallable(a); why != nil && shape.ReadyToCall {
 		shape.Message = why.Error()
 	}
 	if shape.Input, err = said(a.ShownInput); err != nil || run == nil {
@@ -82,8 +86,7 @@ func (s Service) Approvals(ctx context.Context, query Query) (Approvals, error) 
 		})
 	}
 	page, err := query.page(runstore.ApprovalTable.All(db).Scope(s.visibleApprovals), map[string]filter{
-		"state": oneOf("pending approved denied withdrawn expired",
-			func(db *gorm.DB, state string) *gorm.DB { return db.Where("state = ?", state) }),
+		"state":         oneOf("pending approved denied withdrawn expired", runstore.InState),
 		"action":        {where: byAction},
 		"ready_to_call": whether(func(db *gorm.DB) *gorm.DB { return runstore.ReadyFor(db, s.Actor.ID) }),
 		"to_decide":     whether(func(db *gorm.DB) *gorm.DB { return runstore.Waiting(s.Dispatcher.Catalog.Decidable(db, s.Actor)) }),

@@ -83,7 +83,12 @@ func (s Service) Call(ctx context.Context, call Call, envelope Envelope) (Reply,
 		submission.Sheet[name] = []string{string(value)}
 	}
 	if call.StartAt != nil {
-		submission.StartAt = call.StartAt.Format(time.RFC3339Nano)
+		// Go reads some offsets that it will not write.
+		text, err := call.StartAt.MarshalText()
+		if err != nil {
+			return Reply{}, errStartAt
+		}
+		submission.StartAt = string(text)
 	}
 	if err := readTargets(grant, call.Targets, &submission); err != nil {
 		return Reply{}, err

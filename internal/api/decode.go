@@ -100,13 +100,15 @@ func fieldNamed(shape reflect.Type, name string) reflect.Type {
 	return nil
 }
 
+var errStartAt = badRequest("The field \"start_at\" must be a time with its offset, such as 2030-01-31T09:00:00Z.")
+
 func explain(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		kind, _ := schemaOf(wrong.Type, nil)["type"].(string)
 		return badRequest("The field %q must be of type %s, and is %s.", wrong.Field, kind, fault.Clean(wrong.Value, 60))
 	}
 	if _, ok := errors.AsType[*time.ParseError](err); ok || err != nil && strings.HasPrefix(err.Error(), "Time.UnmarshalJSON") {
-		return badRequest("The field \"start_at\" must be a time with its offset, such as 2030-01-31T09:00:00Z.")
+		return errStartAt
 	}
 	if err == nil || fault.Merge(err) != nil {
 		return err
@@ -120,7 +122,9 @@ type Key string
 // UnmarshalJSON implements json.Unmarshaler. It keeps every digit of a number.
 func (k *Key) UnmarshalJSON(raw []byte) error {
 	text, kind := scalar(raw)
-	if kind != "string" && (kind != "number" || strings.ContainsAny(text, ".eE")) {
+	if whole, ok := wholeNumber(text); ok && kind == "number" {
+		text = whole
+	} else if kind != "string" {
 		return badRequest("An id must be a whole number or a string, and %s is not.", fault.Clean(string(raw), 60))
 	}
 	*k = Key(text)
@@ -152,4 +156,10 @@ func scalar(raw []byte) (text, kind string) {
 		return "", ""
 	}
 	return string(raw), "number"
+}
+
+// wholeNumber returns the digits of a JSON number that has no fraction. To JSON Schema, 2.0 is an integer too.
+func wholeNumber(number string) (string, bool) {
+	whole, fraction, _ := strings.Cut(number, ".")
+	return whole, strings.Trim(fraction, "0") == "" && !strings.ContainsAny(whole, "eE")
 }

@@ -66,8 +66,8 @@ func readField(field *forms.Field, raw json.RawMessage) (texts []string, problem
 	}
 	for _, entry := range entries {
 		text, kind := scalar(entry)
-		if kind == "number" && slices.Contains(types, "integer") && !strings.ContainsAny(text, ".eE") {
-			kind = "integer"
+		if whole, ok := wholeNumber(text); ok && kind == "number" && slices.Contains(types, "integer") {
+			text, kind = whole, "integer"
 		}
 		if !slices.Contains(types, kind) {
 			return nil, wrongType

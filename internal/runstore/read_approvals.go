@@ -17,6 +17,11 @@ const isOpen = "closed_at IS NULL AND expires_at > now()"
 // Waiting narrows a query of approvals to those that wait for a decision.
 func Waiting(db *gorm.DB) *gorm.DB { return db.Where("state = 'pending' AND " + isOpen) }
 
+// InState narrows a query of approvals to a state. One past its time is expired, whether or not it has been swept.
+func InState(db *gorm.DB, state string) *gorm.DB {
+	return db.Where("CASE WHEN closed_at IS NULL AND expires_at <= now() THEN 'expired' ELSE state END = ?", state)
+}
+
 // ReadyFor narrows a query of approvals to those that an actor can call now.
 func ReadyFor(db *gorm.DB, actorID string) *gorm.DB {
 	return db.Where("state = 'approved' AND initiator_id = ? AND "+isOpen, actorID)

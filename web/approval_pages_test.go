@@ -1,0 +1,64 @@
+package web_test
+
+import (
+	"testing"
+
+	"github.com/rundesk/rundesk/internal/browsertest"
+	"github.com/rundesk/rundesk/internal/webtest"
+)
+
+const (
+	inbox          = "/t/acme/approvals"
+	approvalsCount = `nav a[href="` + inbox + `"] .count`
+	unseenCount    = `nav a[href="` + runs + `"] .count`
+)
+
+func TestAFormLeadsThroughTheInboxToRunNow(t *testing.T) {
+	t.Parallel()
+	s, c, _ := newGatedSite(t, manualCall)
+	requester, manager := s.signIn("staff"), s.signIn("manager")
+	request := choose(requester, "Refund", "2", "4").Submit(form("reason", "the private reason")).Follow().Says("#standing", "Waiting")
+	request.Has(0, "#decision").Has(0, approvalsCount).Poll().Want(200).Has(1, "[data-poll]")
+	s.signIn("viewer").Get(request.Path).Want(404)
+
+	decision := manager.Get(inbox).Says(approvalsCount, "1").Click("Refund 2 tickets")
+	decision.Says("main", "the private reason", "Subject 2", "Subject 4").Has(2, "#targets tbody tr")
+	decision.Press("Deny the request", nil).Want(422).Says("#decision", "Reason is required")
+	decision.Press("Approve", nil).Follow().Has(0, approvalsCount).Omits("Run now")
+	decision.Press("Approve", nil).Want(409)
+
+	ready := requester.Get(inbox+"?view=ready").Says(approvalsCount, "1").Click("Refund 2 tickets").Has(0, "#approval[data-poll]")
+	ready.Press("Run now", nil).Follow().Says("#outcome", "Queued")
+	ready.Press("Run now", nil).Want(409)
+	ready.Reload().Omits("Run now").Has(0, approvalsCount)
+	requester.Get(inbox+"?view=ready").Has(0, "tbody tr")
+	s.work()
+	c.until("/v1/executions", "executions.0.outcome", "completed")
+	s.wantTouched("2", "4")
+}
+
+func TestARunThatEndedUnseenIsMarkedInTheNavigation(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	requester := s.signIn("staff")
+	run := startClosing(requester, "1")
+	list := requester.Get(tickets).Has(0, unseenCount)
+	s.work()
+	list.Until(unseenCount, "1 ended and not yet seen")
+	s.signIn("colleague").Get(run.Path).Want(200).Has(0, unseenCount)
+	list.Reload().Has(1, unseenCount)
+	run.Reload().Has(0, unseenCount)
+}
+
+func TestBrowserPollsAnApprovalUntilItIsDecidedAndKeepsATypedReason(t *testing.T) {
+	t.Parallel()
+	s, c, _ := newGatedSite(t)
+	approval := c.refund("1").pending()
+	tab := browsertest.Open(t, s.url).Go(approvalPage(approval)).SignIn("manager@example.com", webtest.Password)
+	tab.Click("#decision > details summary").Type("[name=reason]", "half typ")
+	s.exec("UPDATE rundesk.approvals SET initiator_name = 'Renamed'")
+	tab.Shows("#standing", "Renamed is asking")
+	equal(t, "the focused text", browsertest.Eval[string](tab, "document.activeElement.value"), "half typ")
+	s.bearer("boss").post(approval+"/deny", `{"reason":"Not this time."}`).want(200)
+	wantNoMoreRequests(t, tab.Shows("#standing", "Denied by Boss").Shows("#targets", "Subject 1"))
+}
