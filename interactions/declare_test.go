@@ -69,6 +69,23 @@ type misspeltValidate struct{}
 
 func (misspeltValidate) Validate() error { return nil }
 
+func TestNewReportsFaultyApprovals(t *testing.T) {
+	gated := func(name string, approval ix.Approval) ix.Action[item] {
+		a := action[ix.NoInput](name)
+		a.Approval = &approval
+		return a
+	}
+	wantFaults(t, faultsOf(t, portalOf(ix.Resource[item]{Name: "items", Policy: everyItem, Bulk: []ix.Action[item]{
+		gated("sound", ix.Approval{Approvers: ix.Admins, ByInput: ix.WhenInput(func(ix.Actor, ix.NoInput) bool { return true })}),
+		gated("nobody", ix.Approval{}),
+		gated("other-form", ix.Approval{Approvers: ix.Admins, ByInput: ix.WhenInput(func(ix.Actor, item) bool { return true })}),
+		gated("below-none", ix.Approval{Approvers: ix.Admins, OverTargets: -1}),
+		gated("already-over", ix.Approval{Approvers: ix.Admins, ExpiresAfter: -time.Hour}),
+	}})),
+		"items.nobody: has no Approvers", "items.other-form: ByInput asks about",
+		"items.below-none: cannot be negative", "items.already-over: cannot be negative")
+}
+
 func TestNewReportsEveryFaultyActionAtOnce(t *testing.T) {
 	type badTag struct {
 		Name string `form:"name,requird"`

@@ -62,7 +62,10 @@ func newDesk(t *testing.T) *interactiontest.Desk {
 			ix.Resource[shelf]{Name: "shelves", Policy: all},
 			ix.Resource[book]{
 				Name: "books", Policy: all, Parents: []ix.Parent{{Resource: "shelves", Column: "shelf_id"}},
-				Bulk:     []ix.Action[book]{{Name: "stamp", Allow: ix.Roles("clerk"), Do: ix.Async(stamp)}},
+				Bulk: []ix.Action[book]{
+					{Name: "stamp", Allow: ix.Roles("clerk"), Do: ix.Async(stamp)},
+					{Name: "restamp", Allow: ix.Roles("clerk"), Do: ix.Async(stamp), Approval: &ix.Approval{Approvers: ix.Roles("head")}},
+				},
 				Resource: []ix.Action[ix.NoTarget]{{Name: "echo", Allow: ix.Members, Do: ix.Async(echo)}},
 			},
 		}}},
@@ -92,6 +95,23 @@ func TestANestedCallUsesDefaultsAndSeesWhatChangesMeanwhile(t *testing.T) {
 	}
 	if run.Counts != (models.Counts{Total: 2, Succeeded: 1, Missing: 1}) || run.Failures[0].Key != "b" {
 		t.Errorf("got %+v", run)
+	}
+	wantStamps(t, desk, "a2 b0 c0")
+}
+
+func TestAGatedCallRunsOnlyIfApprovedByAnApprover(t *testing.T) {
+	desk := newDesk(t)
+	call := interactiontest.Call{Action: "books.restamp", As: clerk, IDs: []string{"a"}}
+	if _, err := desk.Submit(call); !errors.Is(err, interactiontest.ErrNeedsApproval) {
+		t.Errorf("with no approver, got %v", err)
+	}
+	call.ApprovedBy = &ix.Actor{Roles: []string{"clerk"}}
+	if _, err := desk.Submit(call); err == nil || !strings.Contains(err.Error(), "is not an approver") {
+		t.Errorf("with another clerk, got %v", err)
+	}
+	call.ApprovedBy = &ix.Actor{Roles: []string{"head"}}
+	if run, err := desk.Submit(call); err != nil || run.Outcome != "completed" {
+		t.Errorf("got %+v, %v", run, err)
 	}
 	wantStamps(t, desk, "a2 b0 c0")
 }
