@@ -20,7 +20,7 @@ tasks:
 
   bench:
     desc: Run each benchmark once
-    cmd: go test -run '^$' -bench . -benchtime 1x -timeout 30m ./cmd/shop
+    cmd: go test -run '^$' -bench . -benchtime 1x -timeout 30m -p 1 ./cmd/shop ./jobs
 
   chaos:
     desc: Run the fault suite for at least 500 faults; to replay a seed, add -- -seed N
