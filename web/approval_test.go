@@ -342,3 +342,11 @@ func TestARequestKeepsItsFilesAndItsSecretsOnlyWhileItNeedsThem(t *testing.T) {
 	equal(t, "rows with the secret", s.texts(`SELECT whole FROM (SELECT a::text FROM rundesk.approvals a UNION ALL SELECT r::text FROM rundesk.runs r
 		UNION ALL SELECT l::text FROM rundesk.audit_log l) AS stored (whole) WHERE whole LIKE '%hunter2%'`), nil)
 }
+
+func TestAnApprovedInlineCallKeepsTheTimeoutThatWasAskedFor(t *testing.T) {
+	t.Parallel()
+	s, c, manager := newGatedSite(t)
+	approval := c.waive("1", "held up", `"timeout_ms":300`).pending()
+	manager.post(approval+"/approve", "").want(200).is("execution.state", "failed").Says("body", "limit of 300ms")
+	s.wantTouched()
+}
