@@ -1,9 +1,12 @@
 package web
 
 import (
+	"iter"
 	"path"
 	"strconv"
 	"strings"
+
+	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
@@ -18,7 +21,11 @@ import (
 func (c *request) failureDownloads(run *models.Run) []views.Link {
 	address := c.runURL(run.ID)
 	if run.Kind == models.PerRow {
-		return []views.Link{{Label: "Download the failed rows", Icon: "download", URL: address + "/failed-rows"}}
+		label := "Download the failed rows"
+		if stoppedShort(run) {
+			label = "Download the failed and remaining rows"
+		}
+		return []views.Link{{Label: label, Icon: "download", URL: address + "/failed-rows"}}
 	}
 	return []views.Link{
 		{Label: "Download CSV", Icon: "download", URL: address + "/failures.csv"},
@@ -67,15 +74,77 @@ func downloadFailedRows(c *request, found *models.Run) error {
 		return err
 	}
 	defer rows.Close()
-	failed := func(yield func(rowplan.Failed, error) bool) {
-		for f, err := range runstore.AllFailures(c.db, run.ID) {
+	failed := failedRows(c.db, run.ID)
+	if stoppedShort(run) {
+		failed = mergeRows(failed, remainingRows(c.db, run, rows.Reader))
+	}
+	extension := path.Ext(rows.File.Name)
+	name := strings.TrimSuffix(rows.File.Name, extension) + "-failed" + extension
+	return c.stream(name, "application/octet-stream", func() error { return rows.WriteFailed(c.w, failed) })
+}
+
+// stoppedShort reports whether a run left targets that it neither applied nor found fault with. An import's
+// download has those rows too: uploading only the corrected ones would silently leave them out.
+func stoppedShort(run *models.Run) bool {
+	return !run.Active() && run.Succeeded+run.Problems() < run.Total
+}
+
+type rowList = iter.Seq2[rowplan.Failed, error]
+
+func failedRows(db *gorm.DB, runID string) rowList {
+	return func(yield func(rowplan.Failed, error) bool) {
+		for f, err := range runstore.AllFailures(db, runID) {
 			number, _ := strconv.Atoi(f.Key) // A row's key is its number.
 			if !yield(rowplan.Failed{Number: number, Reason: fault.WithReference(f.Reason, f.Reference)}, err) {
 				return
 			}
 		}
 	}
-	extension := path.Ext(rows.File.Name)
-	name := strings.TrimSuffix(rows.File.Name, extension) + "-failed" + extension
-	return c.stream(name, "application/octet-stream", func() error { return rows.WriteFailed(c.w, failed) })
+}
+
+// remainingRows lists a run's rows from its position on.
+func remainingRows(db *gorm.DB, run *models.Run, file *rowplan.Reader) rowList {
+	return func(yield func(rowplan.Failed, error) bool) {
+		places, position, place := runstore.Targets{}, run.Position, int64(-1)
+		for row, err := range file.Rows() {
+			if place++; position >= run.Total {
+				return
+			}
+			wanted := []string{strconv.FormatInt(position, 10)}
+			// A retry's selection lists the places of its rows in the file.
+			if run.SelectionID != nil && err == nil {
+				places.SelectionID = *run.SelectionID
+				wanted, err = places.From(db, position, 1)
+			}
+			if err == nil && wanted[0] != strconv.FormatInt(place, 10) {
+				continue
+			}
+			if position++; !yield(rowplan.Failed{Number: row.Number, Reason: "Not applied, because the run stopped."}, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// mergeRows joins two ascending lists. For a row that is in both, the first has the reason.
+func mergeRows(first, second rowList) rowList {
+	return func(yield func(rowplan.Failed, error) bool) {
+		next, stop := iter.Pull2(first)
+		defer stop()
+		head, headErr, more := next()
+		for row, err := range second {
+			listed := false
+			for ; more && (headErr != nil || head.Number <= row.Number); head, headErr, more = next() {
+				if listed = head.Number == row.Number; !yield(head, headErr) {
+					return
+				}
+			}
+			if (!listed || err != nil) && !yield(row, err) {
+				return
+			}
+		}
+		for more && yield(head, headErr) {
+			head, headErr, more = next()
+		}
+	}
 }

@@ -98,7 +98,7 @@ func TestAHundredThousandFailuresKeepThePageSmall(t *testing.T) {
 	}
 	file := run.Click("Download CSV").Body
 	equal(t, "lines in the file", bytes.Count(file, []byte("\n")), 100_001)
-	equal(t, "its last line", string(file[bytes.LastIndexByte(file[:len(file)-1], '\n')+1:]), "100000,failed,'=Reason 99999,\n")
+	equal(t, "its last line", string(file[bytes.LastIndexByte(file[:len(file)-1], '\n')+1:]), "100000,failed,'=Reason 99999,\r\n")
 }
 
 func TestOnlyThoseWhoMayRunTheActionReadItsInputsResultAndErrors(t *testing.T) {

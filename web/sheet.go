@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -24,6 +25,9 @@ const (
 	checkedField  = "_checked"
 	templateParam = "_template"
 )
+
+// scriptOption ends a message with the option that a script would give. The page has a menu for it.
+var scriptOption = regexp.MustCompile(` \(column\.[^ ]+\)\.$`)
 
 // sheetChoices picks out what a person has settled, and the seal of the reading that they saw.
 func sheetChoices(values forms.Values) (choices map[string][]string, checked *string) {
@@ -78,7 +82,10 @@ func (f *actionForm) detected(option, value string, choices []sheets.Choice) str
 }
 
 func (f *actionForm) check(u *dispatch.Unchecked) *views.SheetCheck {
-	check := &views.SheetCheck{Seal: views.Hidden{Name: checkedField, Value: u.Seal}, Blockers: u.Blockers}
+	check := &views.SheetCheck{Seal: views.Hidden{Name: checkedField, Value: u.Seal}}
+	for _, blocker := range u.Blockers {
+		check.Blockers = append(check.Blockers, scriptOption.ReplaceAllString(blocker, "."))
+	}
 	asked := map[string]bool{}
 	for _, question := range u.Questions {
 		asked[question.Name] = true
@@ -138,9 +145,13 @@ func describeRows(check *views.SheetCheck, report *rowplan.Report) {
 		}
 		check.Preview.Rows = append(check.Preview.Rows, cells)
 	}
-	check.Preview.Pager.Summary = fmt.Sprintf("The first %d of %s, as they will be read", len(report.Preview), words.Count(report.Plan.Rows, "row", "rows"))
+	check.Preview.Pager.Summary = "Every row, as it will be read"
+	if shown := len(report.Preview); int64(shown) < report.Plan.Rows {
+		check.Preview.Pager.Summary = fmt.Sprintf("The first %d of %s rows, as they will be read", shown, words.Number(report.Plan.Rows))
+	}
 	if report.ProblemRows > 0 {
-		check.Failing = words.Count(report.ProblemRows, "row", "rows") + " will fail as the file stands."
+		// A row's Validate method and the work have their say only in the run.
+		check.Failing = "At least " + words.Count(report.ProblemRows, "row", "rows") + " will fail as the file stands."
 	}
 	for _, problem := range report.Problems {
 		check.Problems = append(check.Problems, fault.Clean(fmt.Sprintf("Row %d: %s", problem.Row, problem.Text), fault.MaxMessage))

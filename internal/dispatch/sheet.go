@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/catalog"
@@ -12,6 +13,7 @@ import (
 	"github.com/rundesk/rundesk/internal/payload"
 	"github.com/rundesk/rundesk/internal/rowplan"
 	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/sheets"
 	"github.com/rundesk/rundesk/internal/words"
 )
 
@@ -49,7 +51,7 @@ func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
 	defer spooled.Close()
 	report, err := rowplan.Inspect(ctx, spooled, spooled.Size, action.Row, s.grant.Actor.Zone, choices)
 	if err != nil {
-		return catalog.SheetFault(file.Name+": ", err)
+		return s.unreadable(spooled, file.Name+": ", err)
 	}
 	if report.Plan.Rows > runstore.MaxTargets {
 		return fault.New(fault.Invalid, "%s has more than %s rows. Split it into several files.", file.Name, words.Number(runstore.MaxTargets))
@@ -67,6 +69,19 @@ func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
 	}
 	s.rows, s.sheetName = report.Plan.Rows, file.Name
 	return nil
+}
+
+// unreadable keeps a person on the check page, with its menus, if the file is of a kind that another choice might read.
+func (s *submission) unreadable(file *payload.Spooled, prefix string, err error) error {
+	if bad, ok := errors.AsType[*sheets.Error](err); ok && s.Checked != nil {
+		// Any byte is a character in this encoding.
+		if sheet, err := sheets.Open(file, file.Size, sheets.Options{Encoding: "windows-1252"}, nil); err == nil {
+			defer sheet.Close()
+			kind := sheets.Detected{Format: sheet.Detected().Format, Worksheets: sheet.Detected().Worksheets}
+			return &Unchecked{Report: &rowplan.Report{Detected: kind, Blockers: []string{fault.Clean(prefix+bad.Message, fault.MaxMessage)}}}
+		}
+	}
+	return catalog.SheetFault(prefix, err)
 }
 
 // keepSheet has a retry read the file exactly as the first run did, since its targets are places in it.
