@@ -24,7 +24,7 @@ linters:
     rules:
       # These methods implement interfaces that are matched at run time.
       - linters: [unparam]
-        text: '\)\.(Defaults|Validate|Choices) - result'
+        text: '\)\.(Defaults|Validate|Choices|MarshalText) - result'
 
 formatters:
   enable:

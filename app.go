@@ -49,6 +49,9 @@ func (a *App) Migrate(ctx context.Context) error { return a.engine.Migrate(ctx) 
 // Handler serves the pages. Until the database is migrated, it answers 503 and says so.
 func (a *App) Handler() http.Handler { return a.handler }
 
+// Metrics serves this process's metrics to Prometheus. It asks for no sign-in, so Handler does not include it.
+func (a *App) Metrics() http.Handler { return a.engine.Metrics }
+
 // Work performs background runs, and recovers those of lost workers, until ctx
 // ends. It then hands its runs back for another worker, within about 3 seconds.
 func (a *App) Work(ctx context.Context) error {

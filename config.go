@@ -48,6 +48,8 @@ type Config struct {
 	PostgresBin string
 	// Addr (RUNDESK_ADDR) is where Main listens. The default is 127.0.0.1:8080.
 	Addr string
+	// MetricsAddr (RUNDESK_METRICS_ADDR) is where Main serves [App.Metrics]. By default it does not.
+	MetricsAddr string
 
 	// DisableAsync (RUNDESK_ASYNC=false) refuses new background runs.
 	DisableAsync bool

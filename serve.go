@@ -36,10 +36,18 @@ func (c *cli) role(name, summary string, r roles) *cobra.Command {
 
 func (a *App) serve(ctx context.Context, r roles, out io.Writer) error {
 	group, ctx := errgroup.WithContext(ctx)
-	if r.web {
-		listener, err := net.Listen("tcp", a.config.Addr)
+	if a.config.MetricsAddr != "" {
+		listener, err := listen(a.config.MetricsAddr, "RUNDESK_METRICS_ADDR")
 		if err != nil {
-			return fmt.Errorf("cannot listen on %s; choose another address with RUNDESK_ADDR or --addr: %w", a.config.Addr, err)
+			return err
+		}
+		defer listener.Close()
+		group.Go(func() error { return a.serveHTTP(ctx, listener, a.Metrics()) })
+	}
+	if r.web {
+		listener, err := listen(a.config.Addr, "RUNDESK_ADDR or --addr")
+		if err != nil {
+			return err
 		}
 		defer listener.Close()
 		signIn, err := a.signInHelp(ctx, r.migrate)
@@ -47,7 +55,7 @@ func (a *App) serve(ctx context.Context, r roles, out io.Writer) error {
 			return err
 		}
 		fmt.Fprintf(out, "%s is at http://%s\n%s", a.config.Name, listener.Addr(), signIn)
-		group.Go(func() error { return a.serveHTTP(ctx, listener) })
+		group.Go(func() error { return a.serveHTTP(ctx, listener, a.Handler()) })
 	}
 	if r.worker {
 		if !r.web {
@@ -56,6 +64,14 @@ func (a *App) serve(ctx context.Context, r roles, out io.Writer) error {
 		group.Go(func() error { return a.Work(ctx) })
 	}
 	return group.Wait()
+}
+
+func listen(addr, setting string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", addr)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %s; choose another address with %s: %w", addr, setting, err)
+	}
+	return listener, nil
 }
 
 // signInHelp says how to sign in. On a first start, it has the application make its accounts.
@@ -82,9 +98,9 @@ func (a *App) signInHelp(ctx context.Context, mayBeFirst bool) (string, error) {
 // drainTime is how long requests in progress get at shutdown.
 const drainTime = 5 * time.Second
 
-func (a *App) serveHTTP(ctx context.Context, listener net.Listener) error {
+func (a *App) serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
-		Handler: a.Handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(a.config.Logger.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)

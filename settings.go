@@ -109,6 +109,8 @@ func (c *Config) settings() []setting {
 	return []setting{
 		url,
 		textSetting("RUNDESK_ADDR", "address to listen on", &c.Addr, "127.0.0.1:8080", checkAddr),
+		textSetting("RUNDESK_METRICS_ADDR", "address to serve Prometheus metrics on", &c.MetricsAddr, "",
+			func(addr string) error { return unless(addr == "", checkAddr(addr)) }),
 		textSetting("RUNDESK_DATA_DIR", "folder of the local PostgreSQL", &c.DataDir, ".rundesk", checkFolder),
 		textSetting("RUNDESK_POSTGRES_BIN", "folder with postgres and initdb", &c.PostgresBin, "", anyText),
 		switchSetting("RUNDESK_ASYNC", "whether background runs are accepted", &c.DisableAsync),

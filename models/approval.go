@@ -38,6 +38,9 @@ type Approval struct {
 // TableName implements GORM's Tabler.
 func (Approval) TableName() string { return "rundesk.approvals" }
 
+// Overdue reports whether the approval is past its time, and has yet to be marked as expired.
+func (a *Approval) Overdue() bool { return a.ClosedAt == nil && time.Until(a.ExpiresAt) < 0 }
+
 // ReadyToCall reports whether the approval is approved, and waits for its requester to call it.
 func (a *Approval) ReadyToCall() bool { return a.State == Approved && a.ClosedAt == nil }
 

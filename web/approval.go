@@ -76,7 +76,7 @@ func (c *request) approvalPage(a *models.Approval) (views.Approval, error) {
 		Title: approvalTitle(a), Status: approvalStatus(a), Facts: c.approvalFacts(a),
 		Crumbs: []views.Link{{Label: "Approvals", URL: c.root + "/approvals"}},
 	}
-	open := a.ClosedAt == nil && time.Until(a.ExpiresAt) > 0
+	open := a.ClosedAt == nil && !a.Overdue()
 	if open && catalog.MayControl(c.actor, a) {
 		page.Controls = []views.Link{{Label: "Withdraw", Icon: "x", URL: address + "/cancel"}}
 	}

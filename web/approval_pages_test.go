@@ -62,3 +62,23 @@ func TestBrowserPollsAnApprovalUntilItIsDecidedAndKeepsATypedReason(t *testing.T
 	s.bearer("boss").post(approval+"/deny", `{"reason":"Not this time."}`).want(200)
 	wantNoMoreRequests(t, tab.Shows("#standing", "Denied by Boss").Shows("#targets", "Subject 1"))
 }
+
+func TestARequestIsDeniedWithdrawnOrRememberedFromItsPage(t *testing.T) {
+	t.Parallel()
+	s, _, _ := newGatedSite(t)
+	requester, manager := s.signIn("staff"), s.work().signIn("manager")
+	ask := func(id string) *webtest.Page {
+		return choose(requester, "Refund", id).Submit(form("reason", "why")).Follow()
+	}
+
+	denied := ask("1")
+	manager.Get(denied.Path).Press("Deny the request", form("reason", "Too <late>")).Want(303)
+	denied.Reload().Says("#standing", "Denied by Manager", "Too <late>")
+	ask("1").Press("Withdraw", nil).Follow().Says("#outcome", "Withdrawn")
+
+	manager.Get(ask("2").Path).Press("Approve and remember", nil).Follow().Click("See the run").Ends("Completed")
+	ask("4").Ends("Completed").Says("#details", "Covered by a rule")
+	manager.Get(inbox+"/rules").Says("tbody", "up to 1 ticket", "In force").Press("Revoke", nil).Follow().Says("#flash", "revoked")
+	ask("1").Says("#outcome", "Waiting for approval")
+	s.wantTouched("2", "4")
+}

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"time"
 
 	"gorm.io/gorm"
 
@@ -76,7 +75,7 @@ func approvalTitle(a *models.Approval) string {
 func approvalStatus(a *models.Approval) views.Cell {
 	switch {
 	// The sweep may not have come yet.
-	case a.State == models.Lapsed, a.ClosedAt == nil && time.Until(a.ExpiresAt) < 0:
+	case a.State == models.Lapsed, a.Overdue():
 		return views.Cell{Text: "Expired", Tone: "neutral"}
 	case a.State == models.Undecided:
 		return views.Cell{Text: "Waiting for approval", Tone: "warn"}

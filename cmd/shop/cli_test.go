@@ -6,36 +6,20 @@ import (
 	"encoding/json"
 	"net/http"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
-	"testing"
 
 	"github.com/rundesk/rundesk/internal/pgtest"
 	"github.com/rundesk/rundesk/internal/webtest"
 )
 
-// TestCommandLine runs the built sample as a script does, with no worker anywhere.
-func TestCommandLine(t *testing.T) {
-	t.Parallel()
-	program := filepath.Join(t.TempDir(), "shop")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, ".").CombinedOutput(); err != nil {
-		t.Fatalf("build the sample: %v\n%s", err, output)
-	}
-	for name, run := range map[string]func(*installation){
-		"call exits 0 only for what completed":       callExitsZeroOnlyIfCompleted,
-		"runs lists, shows, cancels and gives bytes": runsAreManaged,
-		"an interrupted wait hands its run back":     interruptedWaitHandsBack,
-		"a token is printed alone and is revocable":  tokenIsPrintedAlone,
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			in := &installation{T: t, program: program, settings: []string{"RUNDESK_ADDR=127.0.0.1:0", "RUNDESK_DATA_DIR=" + t.TempDir()}}
-			in.seed(pgtest.URL(t), "10")
-			in.exec("UPDATE orders SET status = CASE id WHEN 9 THEN 'disputed' ELSE 'open' END; TRUNCATE updates")
-			run(in)
-		})
+// asScript prepares the built sample for use as a script would, with no worker anywhere.
+func asScript(run func(*installation)) func(*installation) {
+	return func(in *installation) {
+		in.seed(pgtest.URL(in.T), "10")
+		in.exec("UPDATE orders SET status = CASE id WHEN 9 THEN 'disputed' ELSE 'open' END; TRUNCATE updates")
+		run(in)
 	}
 }
 

@@ -43,6 +43,10 @@ func TestProcess(t *testing.T) {
 		{"an unmigrated database names the migrate command", unmigratedNamesCommand},
 		{"each bad setting is named", badSettingsAreNamed},
 		{"a failed start names its cause", failedStartNamesCause},
+		{"call exits 0 only for what completed", asScript(callExitsZeroOnlyIfCompleted)},
+		{"runs lists, shows, cancels and gives bytes", asScript(runsAreManaged)},
+		{"an interrupted wait hands its run back", asScript(interruptedWaitHandsBack)},
+		{"a token is printed alone and is revocable", asScript(tokenIsPrintedAlone)},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()

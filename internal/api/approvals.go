@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strconv"
-	"time"
 
 	"gorm.io/gorm"
 
@@ -27,7 +26,7 @@ func (s Service) approval(ctx context.Context, a *models.Approval, run *models.R
 		Total: a.Total, Selection: a.Description, RequestedBy: a.InitiatorName, DecidedBy: a.ApproverName, Reason: a.Reason,
 		CreatedAt: a.CreatedAt,
 	}
-	if a.ClosedAt == nil && time.Until(a.ExpiresAt) < 0 {
+	if a.Overdue() {
 		// The sweep has not come yet, and with no worker it will not.
 		shape.State, shape.ReadyToCall = models.Lapsed, false
 	} else if a.ClosedAt == nil {

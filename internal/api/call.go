@@ -230,7 +230,7 @@ func (s Service) readInputs(ctx context.Context, grant *catalog.Grant, key *stri
 
 func (s Service) reply(ctx context.Context, receipt dispatch.Receipt, wait bool) (Reply, error) {
 	if a := receipt.Approval; a != nil {
-		if a.ClosedAt != nil {
+		if a.ClosedAt != nil || a.Overdue() {
 			return Reply{}, runstore.ErrDecided(a)
 		}
 		return Reply{Status: PendingApproval, ApprovalID: a.ID, PollAfterMs: pollAfterMs, LeftOut: receipt.LeftOut}, nil

@@ -28,10 +28,12 @@ type Tx struct {
 	watched *watchedTx
 	unwatch func() bool
 	guarded bool
+	sequel  *Sequel
 }
 
 // Begin starts a transaction, which is rolled back as soon as ctx ends.
 func Begin(ctx context.Context, pool *gorm.DB) (*Tx, error) {
+	ctx, sequel := WithSequel(ctx)
 	sqlDB, err := pool.DB()
 	if err != nil {
 		return nil, err
@@ -52,7 +54,7 @@ func Begin(ctx context.Context, pool *gorm.DB) (*Tx, error) {
 	}
 	watched := &watchedTx{Tx: tx}
 	return &Tx{
-		DB: on(tx), Lent: on(watched), conn: conn, watched: watched,
+		DB: on(tx), Lent: on(watched), conn: conn, watched: watched, sequel: sequel,
 		// Frees the connection even if the application's code never returns.
 		unwatch: context.AfterFunc(ctx, func() { _ = conn.Close() }),
 	}, nil
@@ -65,7 +67,7 @@ func (t *Tx) Commit() error {
 			return err
 		}
 	}
-	return t.watched.Tx.Commit()
+	return t.sequel.Run(t.watched.Tx.Commit())
 }
 
 // guard makes any COMMIT but Rundesk's fail, or it would land other targets'

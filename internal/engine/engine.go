@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -73,6 +74,7 @@ type Engine struct {
 	Pools      *database.Pools
 	Dispatcher *dispatch.Dispatcher
 	Worker     *jobs.Worker
+	Metrics    http.Handler
 	// Local is the server that was started or attached to for want of a DatabaseURL.
 	Local *localpg.Server
 
@@ -110,7 +112,7 @@ func (e *Engine) connect(o Options, declared *catalog.Catalog) (err error) {
 	if err != nil {
 		return err
 	}
-	runs.Announce = o.OnEvent != nil
+	runs.Announce, e.Metrics = o.OnEvent != nil, measure(runs)
 	backends := map[string]blobs.Backend{
 		PostgresStorage:  blobs.Postgres(e.Pools.Side.DB),
 		DirectoryStorage: blobs.Directory(cmp.Or(o.FilesDir, filepath.Join(o.Local.DataDir, "files"))),

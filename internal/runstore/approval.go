@@ -95,10 +95,10 @@ func ErrDecided(a *models.Approval) error {
 	switch {
 	case a.RunID != nil:
 		return fault.New(fault.Conflict, "This request has already been approved and started.")
+	case a.State == models.Lapsed, a.Overdue():
+		return fault.New(fault.Conflict, "This request has expired.")
 	case a.State == models.Undecided:
 		return fault.New(fault.Conflict, "This request has not been approved yet.")
-	case a.State == models.Lapsed:
-		return fault.New(fault.Conflict, "This request has expired.")
 	}
 	return fault.New(fault.Conflict, "This request has already been %s.", a.State)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/riverqueue/river"
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/models"
 )
@@ -77,10 +78,14 @@ func (s *Store) auditRun(tx *gorm.DB, event models.AuditEvent, run *models.Run, 
 
 // ended is what follows every run's ending, however it was triggered. run is as it has ended.
 func (s *Store) ended(tx *gorm.DB, run *models.Run) error {
-	if err := s.auditRun(tx, models.RunEnded, run, initiatorOf(&run.Request)); err != nil || run.ApprovalID == nil {
-		return err
+	err := s.auditRun(tx, models.RunEnded, run, initiatorOf(&run.Request))
+	if err == nil && run.ApprovalID != nil {
+		err = s.settleRule(tx, *run.ApprovalID, run.State == models.Completed)
 	}
-	return s.settleRule(tx, *run.ApprovalID, run.State == models.Completed)
+	if err == nil && s.OnEnded != nil {
+		database.AfterCommit(tx, func() { s.OnEnded(run) })
+	}
+	return err
 }
 
 // AuditFailedCall records inline work that was rolled back, and so has no run.

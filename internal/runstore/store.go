@@ -22,6 +22,8 @@ import (
 type Store struct {
 	// Announce is set if the application has a hook for events.
 	Announce bool
+	// OnEnded, if set, is called once a run's ending has committed.
+	OnEnded func(*models.Run)
 
 	db       *gorm.DB
 	jobs     *river.Client[*sql.Tx]
@@ -44,12 +46,13 @@ func (s *Store) On(pool database.Pool) *Store {
 // transact runs a short transaction that locks run rows. If this process
 // freezes in the middle, the server ends it, so the reaper is not locked out.
 func (s *Store) transact(ctx context.Context, work func(tx *gorm.DB) error) error {
-	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+	ctx, sequel := database.WithSequel(ctx)
+	return sequel.Run(s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		if err := tx.Exec("SET LOCAL idle_in_transaction_session_timeout = '3s'").Error; err != nil {
 			return err
 		}
 		return work(tx)
-	}, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	}, &sql.TxOptions{Isolation: sql.LevelReadCommitted}))
 }
 
 // take returns the one run that a query finds, or nil.

@@ -18,7 +18,12 @@ var byteOrderMarks = map[string]string{"utf-8": "\xef\xbb\xbf", "utf-16le": "\xf
 
 // decode returns the file as UTF-8, without a byte order mark.
 func decode(file *io.SectionReader, name string) (*bufio.Reader, error) {
-	var text io.Reader = io.NewSectionReader(file, 0, file.Size())
+	// UTF-8's mark goes before any decoding: some programs put it on text that is in another encoding.
+	mark, from := make([]byte, len(byteOrderMarks["utf-8"])), int64(0)
+	if n, _ := file.ReadAt(mark, 0); string(mark[:n]) == byteOrderMarks["utf-8"] {
+		from = int64(n)
+	}
+	var text io.Reader = io.NewSectionReader(file, from, file.Size()-from)
 	if name != "utf-8" {
 		encoding, err := ianaindex.IANA.Encoding(name)
 		if err != nil {

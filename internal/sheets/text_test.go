@@ -167,3 +167,15 @@ func TestDump(t *testing.T) {
 		}
 	}
 }
+
+func TestAMarkOfUTF8IsDroppedFromTextInAChosenEncoding(t *testing.T) {
+	const file = "\xef\xbb\xbfsku,name\nA,caf\xe9\n"
+	sheet, err := Open(strings.NewReader(file), int64(len(file)), Options{Encoding: "windows-1252"}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer sheet.Close()
+	if got := strings.Join(sheet.Header(), ","); got != "sku,name" {
+		t.Errorf("the header is %q", got)
+	}
+}

@@ -21,7 +21,7 @@ func TextFile(field, name, text string) File { return File{field, name, strings.
 // Upload is Submit with files, which are streamed after the other values.
 func (p *Page) Upload(filled url.Values, files ...File) *Page {
 	p.v.t.Helper()
-	path, values := p.Form(p.Words("#action footer button"))
+	path, values := p.Form(p.Words("#action footer button.primary"))
 	maps.Copy(values, filled)
 	body, sink := io.Pipe()
 	defer body.Close()
