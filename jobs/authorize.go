@@ -24,6 +24,9 @@ func (e *execution) authorize(ctx context.Context, db *gorm.DB) (*catalog.Grant,
 	if err == nil {
 		err = e.input.CheckPicks(db, grant)
 	}
+	if err == nil {
+		err = runstore.CheckRule(db, e.claim.Run)
+	}
 	if reason, ok := errors.AsType[*fault.Error](err); ok {
 		return nil, refused{reason}
 	}

@@ -49,6 +49,9 @@ type Cell struct {
 	Tone   string
 	Number bool
 	Wrap   bool
+	// In a table, Note and More make a quieter second line.
+	Note string
+	More Link
 }
 
 // Fact is a labelled list of values.

@@ -170,6 +170,7 @@ func (c *request) approvalFacts(a *models.Approval) []views.Fact {
 	default:
 		facts.add("Runs", "In the background", "")
 	}
+	facts.add("Tags", strings.Join(a.Tags, ", "), "")
 	if a.RetryOf != nil {
 		facts.add("Retry of", "An earlier run", c.runURL(*a.RetryOf))
 	}

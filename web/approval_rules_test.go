@@ -1,6 +1,10 @@
 package web_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+	"time"
+)
 
 const (
 	remember  = `{"remember":true}`
@@ -62,4 +66,29 @@ func TestACallThatDidNotCompleteLeavesNoRule(t *testing.T) {
 	manager.post(c.waive("1", "large").pending()+"/approve", remember).is("execution.state", "failed")
 	c.waive("2", "large").pending()
 	s.signIn("manager").Get(rulesPage).Says("main", "No rules")
+}
+
+func TestWhatOnlyARuleApprovedDoesNotOutliveIt(t *testing.T) {
+	t.Parallel()
+	s, c, manager := newGatedSite(t)
+	manager.post(c.refund("1").pending()+"/approve", remember).want(202)
+	s.exec("UPDATE rundesk.approval_rules SET in_force = true")
+	afterItsEnd := time.Now().AddDate(0, 1, 0).UTC().Format(time.RFC3339)
+	later := c.call("refund", onIDs("3"), because("why"), `"start_at":"`+afterItsEnd+`"`, `"timeout_ms":5000`).pending()
+	manager.get(later).is("start_at", afterItsEnd, "timeout_ms", "5000")
+
+	queued := c.refund("2").is("status", "accepted").execution()
+	s.signIn("manager").Get(rulesPage).Press("Revoke", nil).Want(303)
+	s.work()
+	if problem := c.ended(queued, "failed").at("error"); !strings.Contains(problem, "revoked") {
+		t.Errorf("the run failed with %q", problem)
+	}
+	equal(t, "changes to its target", s.texts("SELECT succeeded FROM rundesk.runs WHERE rule_id IS NOT NULL"), []string{"0"})
+}
+
+func TestABlankSearchIsNotEveryRecord(t *testing.T) {
+	t.Parallel()
+	s, c, _ := newGatedSite(t)
+	c.call("flag", `"targets":{"q":" \t"}`).refused(422, "are required")
+	s.wantNothingMade()
 }

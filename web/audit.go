@@ -89,7 +89,7 @@ func showAudit(c *request) error {
 		return err
 	}
 	page := views.ListPage{Toolbar: f.bar, Table: views.Table{
-		Headers: c.withTenantHeader("When", "Who", "Event", "What", "Outcome", "From", "Approval", "Detail"), Empty: f.noMatch("entries"),
+		Headers: c.withTenantHeader("What", "Event", "Who", "When"), Empty: f.noMatch("entries"),
 		Pager: f.pager(found, words.Count(len(found.Records), "entry", "entries")+" on this page"),
 	}}
 	if len(f.match) == 0 {
@@ -105,21 +105,25 @@ func showAudit(c *request) error {
 }
 
 func (c *request) auditRow(e *models.AuditEntry) []views.Cell {
-	event, what, approval, detail := views.Cell{Text: string(e.Event)}, views.Cell{Text: e.Title}, views.Cell{}, e.Detail
+	what := views.Cell{Text: e.Title, Note: e.Detail, Wrap: true}
+	if e.RunID != nil {
+		what.URL = c.runURL(*e.RunID)
+	}
+	if e.ApprovalID != nil {
+		what.More = views.Link{Label: "See its approval", URL: c.approvalURL(*e.ApprovalID)}
+	}
+	if e.Event == models.RunEnded && e.Succeeded < e.Total {
+		what.Note = strings.TrimSpace(words.Number(e.Succeeded) + " applied. " + what.Note)
+	}
+	event := views.Cell{Text: string(e.Event)}
 	for _, choice := range auditEvents {
 		if choice.Value == event.Text {
 			event.Text = choice.Label
 		}
 	}
-	if e.RunID != nil {
-		what.URL = c.runURL(*e.RunID)
+	if e.Event == models.RunEnded {
+		event = outcomes[e.Outcome]
 	}
-	if e.ApprovalID != nil {
-		approval = views.Cell{Text: "Open", URL: c.approvalURL(*e.ApprovalID)}
-	}
-	if e.Event == models.RunEnded && e.Succeeded < e.Total {
-		detail = strings.TrimSpace(words.Number(e.Succeeded) + " applied. " + detail)
-	}
-	return c.withTenantCell(e.TenantName, views.Cell{Text: c.when(e.At, secondLayout)}, views.Cell{Text: cmp.Or(e.ActorName, c.AppName)},
-		event, what, outcomes[e.Outcome], views.Cell{Text: origins[e.Origin]}, approval, views.Cell{Text: detail, Wrap: true})
+	who := views.Cell{Text: cmp.Or(e.ActorName, c.AppName), Note: origins[e.Origin]}
+	return c.withTenantCell(e.TenantName, what, event, who, views.Cell{Text: c.when(e.At, dateLayout), Note: c.when(e.At, "15:04:05 MST")})
 }

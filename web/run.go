@@ -227,7 +227,7 @@ func (c *request) runFacts(run *models.Run, mayInspect bool) []views.Fact {
 		}
 		add("Approval", "Approved on request", request)
 	}
-	if run.RuleID != nil {
+	if run.RuleID != nil && run.ApprovalID == nil {
 		add("Approval", "Covered by a rule", "")
 	}
 	if run.RetryOf != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 
 	"gorm.io/gorm"
 
@@ -24,7 +25,11 @@ func (s Service) approval(ctx context.Context, a *models.Approval, run *models.R
 	shape = Approval{
 		ID: a.ID, Action: a.Resource + "." + a.Action, State: a.State, ExecutionMode: a.ExecutionMode, ReadyToCall: a.ReadyToCall(),
 		Total: a.Total, Selection: a.Description, RequestedBy: a.InitiatorName, DecidedBy: a.ApproverName, Reason: a.Reason,
-		CreatedAt: a.CreatedAt,
+		CreatedAt: a.CreatedAt, StartAt: a.ScheduledAt, TimeoutMs: a.TimeoutMs, Tags: a.Tags, RetryOf: a.RetryOf,
+	}
+	if a.ParentVia != nil {
+		parent, _, _ := strings.Cut(*a.ParentVia, ":")
+		shape.Parent = parent + "/" + *a.ParentID
 	}
 	if a.Overdue() {
 		// The sweep has not come yet, and with no worker it will not.

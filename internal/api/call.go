@@ -143,7 +143,7 @@ func readTargets(grant *catalog.Grant, t *Targets, submission *dispatch.Submissi
 		return nil
 	case placement == catalog.OnResource:
 		return invalid("cannot be given: this action has none")
-	case t == nil || t.IDs == nil && t.Filter == nil && t.Q == "":
+	case t == nil || t.IDs == nil && t.Filter == nil && strings.TrimSpace(t.Q) == "":
 		return invalid("are required: give ids, or a filter, which is empty for every record")
 	case t.IDs != nil && (t.Filter != nil || t.Q != "" || t.Except != nil):
 		return invalid("can be ids or a filter, and not both")
@@ -160,7 +160,7 @@ func readTargets(grant *catalog.Grant, t *Targets, submission *dispatch.Submissi
 		if _, malformed := grant.Resource.Table.ParseKeys(texts(t.Except)); malformed > 0 {
 			return invalid("have an id in except that cannot be one of " + grant.Resource.Nouns)
 		}
-		match := &catalog.Match{Search: t.Q, Filters: map[string]string{}}
+		match := &catalog.Match{Search: strings.TrimSpace(t.Q), Filters: map[string]string{}}
 		for name, value := range t.Filter {
 			match.Filters[name] = string(value)
 		}

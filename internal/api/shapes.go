@@ -102,6 +102,7 @@ type Execution struct {
 	Origin      string          `json:"origin"`
 	StartedBy   string          `json:"started_by"`
 	ApprovalID  *string         `json:"approval_id,omitempty"`
+	RuleID      *string         `json:"rule_id,omitempty" doc:"The remembered rule that approved it."`
 	RetryOf     *string         `json:"retry_of,omitempty"`
 	CreatedAt   time.Time       `json:"created_at"`
 	StartAt     *time.Time      `json:"start_at,omitempty"`
@@ -153,6 +154,11 @@ type Approval struct {
 	Total         int64                `json:"total"`
 	Selection     string               `json:"selection,omitempty"`
 	Input         map[string]Said      `json:"input,omitempty"`
+	Parent        string               `json:"parent,omitempty"`
+	StartAt       *time.Time           `json:"start_at,omitempty"`
+	TimeoutMs     int64                `json:"timeout_ms,omitempty"`
+	Tags          []string             `json:"tags,omitempty"`
+	RetryOf       *string              `json:"retry_of,omitempty"`
 	RequestedBy   string               `json:"requested_by"`
 	DecidedBy     string               `json:"decided_by,omitempty"`
 	Reason        string               `json:"reason,omitempty"`

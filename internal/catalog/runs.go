@@ -34,7 +34,7 @@ func (c *Catalog) Home(actor Actor) *Portal {
 }
 
 // ErrNotController refuses those whom MayControl does not allow.
-var ErrNotController = fault.New(fault.Forbidden, "Only the person who started this run, or an admin, can do that.")
+var ErrNotController = fault.New(fault.Forbidden, "Only the person who asked for this, or an admin, can do that.")
 
 // MayControl reports whether an actor who can see a run may cancel, pause or retry it.
 func MayControl(actor Actor, requested models.Requested) bool {

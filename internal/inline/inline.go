@@ -54,6 +54,9 @@ func (c Call) Perform(ctx context.Context, tx *database.Tx) (*models.Result, err
 	if err := c.Input.CheckPicks(tx.DB, grant); err != nil {
 		return nil, err
 	}
+	if err := runstore.CheckRule(tx.DB, c.Run); err != nil {
+		return nil, err
+	}
 	targets, err := c.permitted(tx, grant, keys)
 	if err != nil {
 		return nil, err

@@ -164,7 +164,7 @@ func Trigger(tx *gorm.DB, a *models.Approval) (*models.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := &models.Run{ID: id.String(), Request: a.Request, ApprovalID: &a.ID, Counts: models.Counts{Total: a.Total}}
+	run := &models.Run{ID: id.String(), Request: a.Request, ApprovalID: &a.ID, RuleID: a.RuleID, Counts: models.Counts{Total: a.Total}}
 	return run, advance(tx, a, "state = 'approved' AND run_id IS NULL",
 		map[string]any{"run_id": run.ID, "closed_at": now(), "secrets": nil})
 }

@@ -63,7 +63,10 @@ func (s *Store) auditRun(tx *gorm.DB, event models.AuditEvent, run *models.Run, 
 	if event == models.RunEnded {
 		entry.Counts, entry.Outcome, entry.Detail = run.Counts, run.Outcome(), run.Error
 	}
-	if run.RuleID != nil {
+	if event == models.RunSubmitted && by.ID != run.InitiatorID {
+		entry.Detail = "For " + run.InitiatorName + "."
+	}
+	if run.RuleID != nil && run.ApprovalID == nil {
 		var rule models.Rule
 		if err := tx.Select("approval_id", "approver_name").Take(&rule, "id = ?", run.RuleID).Error; err != nil {
 			return fmt.Errorf("find the rule that the run is under: %w", err)
@@ -80,7 +83,7 @@ func (s *Store) auditRun(tx *gorm.DB, event models.AuditEvent, run *models.Run, 
 func (s *Store) ended(tx *gorm.DB, run *models.Run) error {
 	err := s.auditRun(tx, models.RunEnded, run, initiatorOf(&run.Request))
 	if err == nil && run.ApprovalID != nil {
-		err = s.settleRule(tx, *run.ApprovalID, run.State == models.Completed)
+		err = s.settleRule(tx, *run.ApprovalID, run.State == models.Completed && (run.Total == 0 || run.Succeeded > 0))
 	}
 	if err == nil && s.OnEnded != nil {
 		database.AfterCommit(tx, func() { s.OnEnded(run) })

@@ -58,9 +58,22 @@ func CoveringRules(tx *gorm.DB, a *models.Approval) ([]*models.Rule, error) {
 	// A rule that was made for harmless inputs does not cover inputs that need approval themselves.
 	err := sameRequester(tx, a.TenantID, a.InitiatorID, a.Portal, a.Resource, a.Action).
 		Where("in_force AND max_targets >= ? AND "+IsLive, a.Total).
+		Where("expires_at > coalesce(?::timestamptz, '-infinity')", a.ScheduledAt).
 		Where("NOT (same_input OR ?) OR (input_digest = ? AND input_digest <> '')", a.ByInput, a.InputDigest).
 		Session(&gorm.Session{QueryFields: true}).Clauses(clause.Locking{Strength: clause.LockingStrengthShare}).Find(&rules).Error
 	return rules, err
+}
+
+// CheckRule refuses a run that only a rule had approved, once that rule has ended.
+func CheckRule(db *gorm.DB, run *models.Run) error {
+	if run.RuleID == nil {
+		return nil
+	}
+	var live int64
+	if err := db.Model(&models.Rule{}).Where("id = ? AND "+IsLive, run.RuleID).Count(&live).Error; err != nil || live > 0 {
+		return err
+	}
+	return fault.New(fault.Forbidden, "The rule that approved this has been revoked, or has expired.")
 }
 
 // PendingUnder lists the pending approvals of a rule's requester and action, oldest first.
