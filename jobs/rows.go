@@ -93,7 +93,8 @@ func (s *rowSource) hold(ctx context.Context, db *gorm.DB, from int64, limit int
 }
 
 func (s *rowSource) readTo(ctx context.Context, place int64) (row rowplan.Row, err error) {
-	for more := true; s.read <= place && err == nil; s.read++ {
+	for ; s.read <= place && err == nil; s.read++ {
+		var more bool
 		if row, err, more = s.pull(); !more {
 			return row, errors.New("the file has fewer rows than when it was submitted")
 		}
