@@ -67,7 +67,7 @@ var notInRunType = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
 
 // Export returns the bulk action "export", which writes a selection to CSV or
 // XLSX in the background. The file has the resource's Columns, under their
-// database names and as they are stored; a column with Text alone has that text.
+// database names and as they are stored; a column with Text has that text.
 // The action is an ordinary value, so its fields can be changed.
 func Export[T any](allow func(Actor) bool) Action[T] {
 	name := "export." + notInRunType.ReplaceAllString(reflect.TypeFor[T]().String(), "_")

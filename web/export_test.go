@@ -106,3 +106,12 @@ func TestAnyRunsFailuresDownloadInBothFormats(t *testing.T) {
 	}
 	s.signIn("viewer").Get(run.Path + "/failures.xlsx").Want(403)
 }
+
+func TestExportKeepsAMaskedColumnMasked(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withExport, func(d *helpDesk, _ *rundesk.Config) {
+		d.tickets.Columns[1].Text = func(*Ticket) string { return "hidden" }
+	})
+	run := choose(s.work().signIn("staff"), "Export", "1").Submit(form("format", "csv")).Follow().Ends("Completed")
+	equal(t, "the row", readSheet(t, run.Click(run.Words("#result a")).Body)[1], "1|hidden|1|open|2026-01-15T12:00:00Z|")
+}

@@ -57,12 +57,11 @@ func (c *request) runList() (views.RunList, views.Toolbar, error) {
 	page, err := l.set.Page(l.request)
 	shown := views.RunList{
 		ShowTenants: c.showsTenants(), Pager: l.pager(page, ""), Empty: l.noMatch("runs"),
-		Headers: []views.Header{{Label: "Run"}, {Label: "Outcome"}, l.sortHeader("Records", "total")},
+		Headers: []views.Header{
+			{Label: "Run"}, {Label: "Outcome"}, l.sortHeader("Records", "total"),
+			{Label: "Started by"}, l.sortHeader("Submitted", "created_at"),
+		},
 	}
-	if shown.ShowTenants {
-		shown.Headers = append(shown.Headers, views.Header{Label: "Tenant"})
-	}
-	shown.Headers = append(shown.Headers, views.Header{Label: "Started by"}, l.sortHeader("Submitted", "created_at"))
 	if len(l.match) == 0 {
 		shown.Empty = views.Empty{
 			Icon: "pulse", Title: "No runs yet", Text: "Tick some records in a list and choose an action. Its run is listed here.",

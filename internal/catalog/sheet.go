@@ -55,7 +55,8 @@ func (r *Resource) Header() []string {
 func (r *Resource) Cells(record any, zone *time.Location) []sheets.Cell {
 	cells := make([]sheets.Cell, len(r.Columns))
 	for i, column := range r.Columns {
-		if r.Table.Field(column.Name) == nil {
+		// Text may be there to mask the stored value.
+		if column.Text != nil {
 			cells[i].Text = column.Text(record)
 		} else {
 			cells[i] = sheetCell(records.Plain(r.Table.Value(record, column.Name)), r.Table.IsDate(column.Name), zone)
