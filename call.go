@@ -81,6 +81,7 @@ func (c *cli) callCommand() *cobra.Command {
 	flags.StringVar(&f.startAt, "start-at", "", "when to start, such as 2030-01-31T09:00:00Z")
 	flags.StringArrayVar(&f.call.Tags, "tag", nil, "a tag for the run")
 	flags.StringVar(&f.key, "idempotency-key", "", "makes a repeat of this command lead to the same run")
+	flags.BoolVar(&f.call.Preview, "preview", false, "change nothing, and show what the call would do to its first records")
 	flags.BoolVar(&f.wait, "wait", false, "wait for the end, performing the run here if no worker takes it; exit 0 only if it completed")
 	return cmd
 }
@@ -103,7 +104,7 @@ func (f *callFlags) run(cmd *cobra.Command, app *App, args []string) error {
 		return printJSON(out, nil, err)
 	case reply.Status == api.PendingApproval && f.wait:
 		return errors.Join(printJSON(out, reply, nil), errors.New("the call is waiting for approval, so nothing has run yet"))
-	case !f.wait:
+	case !f.wait || reply.Status == api.Previewed:
 		return errors.Join(printJSON(out, reply, nil), unless(reply.Status != api.Failed, errors.New(reply.Message)))
 	}
 

@@ -2,6 +2,7 @@ package rundesk
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strconv"
 
@@ -56,6 +57,15 @@ func (c *cli) runsCommand() *cobra.Command {
 			return s.Control(ctx, args[0], api.Controls[name])
 		})
 	}
+	var undoing api.Undoing
+	undo := printing("undo ID --as EMAIL --tenant SLUG", "Put back what a run changed", 1, nil,
+		func(ctx context.Context, s api.Service, args []string, _ api.Query) (any, error) {
+			if s.Operator {
+				return nil, errors.New("an undo is a run, so say whose permissions it runs under, with --as EMAIL")
+			}
+			return s.Undo(ctx, args[0], undoing)
+		})
+	undo.Flags().BoolVar(&undoing.Preview, "preview", false, "change nothing, and show what it would do to its first records")
 	parent := group("runs", "Look at runs and control them; replies are JSON",
 		printing("list", "List runs, newest first", 0, []string{"state", "outcome", "action", "tag", "limit", "after"},
 			func(ctx context.Context, s api.Service, _ []string, q api.Query) (any, error) {
@@ -69,6 +79,14 @@ func (c *cli) runsCommand() *cobra.Command {
 			func(ctx context.Context, s api.Service, args []string, q api.Query) (any, error) {
 				return s.Failures(ctx, args[0], q)
 			}),
+		printing("changes ID --as EMAIL --tenant SLUG", "List what an undoable run has changed", 1, []string{"limit", "after"},
+			func(ctx context.Context, s api.Service, args []string, q api.Query) (any, error) {
+				if s.Operator {
+					return nil, errors.New("records are read through someone's scope, so say whose, with --as EMAIL")
+				}
+				return s.Changes(ctx, args[0], q)
+			}),
+		undo,
 		c.command("result ID", "Write a run's result: a file's bytes, or JSON", 1, 1, f.writeResult),
 		control("cancel", "Cancel a run"), control("pause", "Pause a run"), control("resume", "Resume a paused run"),
 	)

@@ -90,11 +90,7 @@ func ExecuteBulk[T, In any](work func(ctx context.Context, r *Run[In], records [
 func executeAs[T, In any](declared any, work func(context.Context, *Run[In], []*T) (Result, error), options []Option) Work[T] {
 	erased := newWork(models.Inline, "", declared, options)
 	erased.Whole = func(ctx context.Context, env *catalog.Env, records []any) (catalog.Result, error) {
-		typed := make([]*T, len(records))
-		for i, record := range records {
-			typed[i] = record.(*T)
-		}
-		result, err := work(ctx, newRun[In](env), typed)
+		result, err := work(ctx, newRun[In](env), typedRecords[T](records))
 		return result.erase(), err
 	}
 	return withForm[T](erased, func(in In) In { return in })

@@ -177,3 +177,11 @@ func hasMethod[F, I any](work *catalog.Work) bool {
 func newForm(c catalog.FormContext) Form {
 	return Form{Actor: Actor(c.View.Actor), DB: c.DB, Targets: c.Targets, context: c}
 }
+
+func typedRecords[T any](records []any) []*T {
+	typed := make([]*T, len(records))
+	for i, record := range records {
+		typed[i] = record.(*T)
+	}
+	return typed
+}

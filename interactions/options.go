@@ -35,7 +35,8 @@ const (
 )
 
 var (
-	background = []models.Kind{models.PerRecord, models.PerRow, models.External, models.Opaque}
+	chunked    = []models.Kind{models.PerRecord, models.PerBatch, models.Edit, models.PerRow}
+	background = append([]models.Kind{models.External, models.Opaque}, chunked...)
 	external   = []models.Kind{models.External}
 )
 
@@ -43,7 +44,7 @@ const maxConcurrency = 256
 
 // OnFailure sets the failure policy.
 func OnFailure(policy FailurePolicy) Option {
-	return Option{"OnFailure", []models.Kind{models.PerRecord, models.PerRow, models.External},
+	return Option{"OnFailure", append([]models.Kind{models.External}, chunked...),
 		unless(policy == Halt || policy == Continue || policy == Transactional, "Halt, Continue or Transactional"),
 		func(o *catalog.Options) { o.OnFailure = models.FailurePolicy(policy) }}
 }
@@ -51,9 +52,25 @@ func OnFailure(policy FailurePolicy) Option {
 // MaxChunk caps how many records share a transaction, from 1 to the default
 // of 1,000. At 1, another record's failure never causes a second call.
 func MaxChunk(records int) Option {
-	return Option{"MaxChunk", []models.Kind{models.PerRecord, models.PerRow},
+	return Option{"MaxChunk", chunked,
 		unless(records >= 1 && records <= catalog.MaxChunk, "from 1 to 1000"),
 		func(o *catalog.Options) { o.MaxChunk = records }}
+}
+
+// Previewable gives [PerRecord] or [PerBatch] work a Preview button. A preview
+// calls the function for the first records in a transaction that is rolled back,
+// before any approval, so declare it only for work that acts through r.DB alone.
+func Previewable() Option {
+	return Option{"Previewable", []models.Kind{models.PerRecord, models.PerBatch}, "",
+		func(o *catalog.Options) { o.Previewable = true }}
+}
+
+// Undoable records the values that [Edit] work replaces, and offers to put them
+// back for that long after the run has ended, from a second to a year.
+func Undoable(within time.Duration) Option {
+	return Option{"Undoable", []models.Kind{models.Edit},
+		unless(within >= time.Second && within <= 366*24*time.Hour, "from a second to a year"),
+		func(o *catalog.Options) { o.UndoFor = within }}
 }
 
 // MaxTargets is the most records that inline work takes. The default is 1,000.
@@ -136,7 +153,7 @@ func unless(ok bool, rule string) string {
 }
 
 var kindNames = map[models.Kind]string{
-	models.Inline: "Execute", models.PerRecord: "PerRecord", models.PerRow: "PerRow",
+	models.Inline: "Execute", models.PerRecord: "PerRecord", models.PerBatch: "PerBatch", models.Edit: "Edit", models.PerRow: "PerRow",
 	models.External: "External", models.Opaque: "Opaque",
 }
 

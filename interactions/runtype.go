@@ -22,7 +22,7 @@ type RunType[T, In any] struct {
 // lost, it is rolled back and the function is called again. So the function
 // must act only through r.DB: mail and HTTP calls belong in [External].
 //
-// It takes the options [OnFailure], [MaxChunk], [Queue], [Timeout] and [StallAfter].
+// It takes the options [OnFailure], [MaxChunk], [Previewable], [Queue], [Timeout] and [StallAfter].
 func PerRecord[T, In any](name string, work func(ctx context.Context, r *Run[In], record *T) error, options ...Option) RunType[T, In] {
 	if work == nil {
 		return RunType[T, In]{}
@@ -30,6 +30,25 @@ func PerRecord[T, In any](name string, work func(ctx context.Context, r *Run[In]
 	erased := newWork(models.PerRecord, name, work, options)
 	erased.Each = func(ctx context.Context, env *catalog.Env, record any, _ string) error {
 		return work(ctx, newRun[In](env), record.(*T))
+	}
+	return RunType[T, In]{erased}
+}
+
+// PerBatch is [PerRecord] for work that can do many records in one statement.
+// It is handed from 1 to 1,000 of them, locked, authorized and in key order.
+//
+// If it fails, its writes are rolled back, and it is called with fewer records
+// until the ones at fault are alone. So a failure is one record's, as with
+// PerRecord, and the function must act only through r.DB.
+//
+// It takes the options [OnFailure], [MaxChunk], [Previewable], [Queue], [Timeout] and [StallAfter].
+func PerBatch[T, In any](name string, work func(ctx context.Context, r *Run[In], records []*T) error, options ...Option) RunType[T, In] {
+	if work == nil {
+		return RunType[T, In]{}
+	}
+	erased := newWork(models.PerBatch, name, work, options)
+	erased.Whole = func(ctx context.Context, env *catalog.Env, records []any) (catalog.Result, error) {
+		return catalog.Result{}, work(ctx, newRun[In](env), typedRecords[T](records))
 	}
 	return RunType[T, In]{erased}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/blobs"
 	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/edit"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
@@ -79,6 +80,9 @@ func (e *execution) admit(b batch, position int64, key string) (any, *models.Fai
 }
 
 func (e *execution) failure(position int64, key string, disposition models.Disposition, err error) *models.Failure {
+	if kind := e.claim.Run.Kind; kind == models.Edit || kind == models.Undo {
+		err = edit.Explain(err)
+	}
 	reason, reference := fault.Explain(e.log.With("key", key), e.input.HideIn(err))
 	return &models.Failure{Position: position, Key: key, Disposition: disposition, Reason: reason, Reference: reference}
 }

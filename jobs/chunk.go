@@ -30,6 +30,8 @@ type chunker struct {
 	failed map[int64]models.Failure
 	// Up to this position, deferred constraints are checked after each target, to find whose fault they are.
 	carefulUntil int64
+	// suspects are the targets of a batch that has failed.
+	suspects span
 }
 
 // withChunker calls work with a chunker over the run's targets.
@@ -46,12 +48,13 @@ func (e *execution) withChunker(ctx context.Context, work func(*chunker, context
 // after writing, the step ends with its failure and spoilt is set: tx must not commit.
 func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step runstore.Step, spoilt bool, err error) {
 	step = runstore.Step{From: from, To: from, Progressed: true}
-	targets, err := c.source.next(ctx, tx, from, c.size)
+	limit, together := c.plan(from)
+	next, err := c.source.next(ctx, tx, from, limit, together)
 	if err != nil {
 		return step, false, err
 	}
 	began, savepoints := time.Now(), tx.Savepoints()
-	for _, target := range targets {
+	for _, target := range next.targets {
 		position := step.To
 		step.To++
 		failure, err := target.ask()
@@ -62,7 +65,12 @@ func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step 
 			failure = &earlier
 		}
 		if failure == nil {
-			verdict, err := c.call(ctx, tx, position, target.work)
+			verdict, err := c.call(ctx, tx, position, func() error {
+				if err := target.work(); err != nil || together || next.flush == nil {
+					return err
+				}
+				return next.flush()
+			})
 			if err != nil {
 				return step, false, err
 			}
@@ -79,11 +87,17 @@ func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step 
 			break
 		}
 	}
+	if together && step.Succeeded > 0 {
+		if err := c.workTogether(ctx, tx, step, next.flush); err != nil {
+			return step, false, err
+		}
+	}
 	c.resize(int(step.To-from), time.Since(began))
 	if spoilt {
 		return step, true, nil
 	}
-	return step, false, c.source.verify(tx)
+	err = c.source.finish(tx, &step)
+	return step, false, err
 }
 
 func (c *chunker) call(ctx context.Context, tx *database.Tx, position int64, work func() error) (database.Verdict, error) {

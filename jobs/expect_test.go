@@ -64,11 +64,15 @@ func (w *world) expectTimeline(id string, want ...string) {
 // expectHits takes one digit for each item, in key order.
 func (w *world) expectHits(want string) {
 	w.t.Helper()
-	var got string
-	w.must(w.db.Raw("SELECT string_agg(hits::text, '' ORDER BY id) FROM items").Scan(&got).Error)
-	if got != want {
+	if got := w.hits(); got != want {
 		w.t.Errorf("committed effects by item:\n got %s\nwant %s", got, want)
 	}
+}
+
+func (w *world) hits() (digits string) {
+	w.t.Helper()
+	w.must(w.db.Raw("SELECT string_agg(hits::text, '' ORDER BY id) FROM items").Scan(&digits).Error)
+	return digits
 }
 
 func ones(n int) string  { return strings.Repeat("1", n) }
@@ -84,9 +88,13 @@ func (w *world) failures(id string) []models.Failure {
 // expectFailures takes failures as "key disposition".
 func (w *world) expectFailures(id string, want ...string) {
 	w.t.Helper()
-	var got []string
+	same(w.t, "failures", w.failedKeys(id), want)
+}
+
+func (w *world) failedKeys(id string) (keys []string) {
+	w.t.Helper()
 	for _, failure := range w.failures(id) {
-		got = append(got, failure.Key+" "+string(failure.Disposition))
+		keys = append(keys, failure.Key+" "+string(failure.Disposition))
 	}
-	same(w.t, "failures", got, want)
+	return keys
 }

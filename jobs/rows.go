@@ -54,7 +54,7 @@ func (e *execution) openRows(ctx context.Context) (source, error) {
 	})
 }
 
-func (*rowSource) verify(*database.Tx) error { return nil }
+func (*rowSource) finish(*database.Tx, *runstore.Step) error { return nil }
 
 func (s *rowSource) close() {
 	if s.stop(); s.rows != nil {
@@ -105,13 +105,13 @@ func (s *rowSource) readTo(ctx context.Context, place int64) (row rowplan.Row, e
 	return row, catalog.SheetFault("", err)
 }
 
-func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, limit int) ([]target, error) {
+func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, limit int, _ bool) (chunk, error) {
 	if err := s.hold(ctx, tx.DB, from, limit); err != nil {
-		return nil, err
+		return chunk{}, err
 	}
 	grant, err := s.authorize(ctx, tx.DB)
 	if err != nil {
-		return nil, err
+		return chunk{}, err
 	}
 	env, err := s.env(ctx, grant, tx.Lent)
 	form := catalog.FormContext{View: grant.View, DB: tx.Lent}
@@ -126,7 +126,7 @@ func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, limit
 			work: func() error { return s.citeColumns(s.work(ctx, env, form, answers, row)) },
 		}
 	}
-	return targets, err
+	return chunk{targets: targets}, err
 }
 
 // work validates a row in the chunk's transaction, so that it may refer to what earlier rows have made.

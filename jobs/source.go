@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/internal/runstore"
@@ -13,10 +14,18 @@ import (
 // source gives a chunker its targets: records, or the rows of a sheet.
 type source interface {
 	// next returns between 1 and limit targets from a position on, authorized in tx.
-	next(ctx context.Context, tx *database.Tx, from int64, limit int) ([]target, error)
-	// verify is called after the work on them. It returns errRedo if that must be done again.
-	verify(tx *database.Tx) error
+	// If together is set, their work will be done in one call.
+	next(ctx context.Context, tx *database.Tx, from int64, limit int, together bool) (chunk, error)
+	// finish is called after the work on them. It returns errRedo if that must be done again.
+	finish(tx *database.Tx, step *runstore.Step) error
 	close()
+}
+
+type chunk struct {
+	targets []target
+	// flush is set for batched work. It acts on the targets whose work has been called
+	// since the last flush: that only gathers them, and sends no statement.
+	flush func() error
 }
 
 // target is one unit of a chunk. ask is called just before work, and may refuse it.
@@ -31,6 +40,12 @@ func (e *execution) openSource(ctx context.Context) (source, error) {
 		return e.openRows(ctx)
 	}
 	s := &recordSource{execution: e, targets: runstore.Targets{SelectionID: *e.claim.Run.SelectionID}}
+	if run := e.claim.Run; run.Kind == models.Undo {
+		if run.UndoOf == nil {
+			return s, ended{runstore.Failed("The run that this was to undo is no longer stored.", "")}
+		}
+		s.undone = runstore.ChangeFinder{RunID: *run.UndoOf}
+	}
 	s.table = e.worker.config.Catalog.Portal(e.claim.Run.Portal).Resource(e.claim.Run.Resource).Table
 	err := e.retrying(ctx, func() error {
 		watchable, err := s.table.Watchable(e.worker.config.Pools.Work.WithContext(ctx))
@@ -51,58 +66,107 @@ type recordSource struct {
 	targets  runstore.Targets
 	watch    *records.Watch
 	oneByOne bool
+	// editor is the present chunk's, in an edit or an undo. undone finds what an undo takes back.
+	editor *editor
+	undone runstore.ChangeFinder
 }
 
-func (s *recordSource) verify(tx *database.Tx) error {
-	if s.watch == nil {
+func (s *recordSource) finish(tx *database.Tx, step *runstore.Step) error {
+	if s.watch != nil {
+		overlapped, err := s.watch.Overlapped(tx.DB)
+		if err != nil {
+			return err
+		}
+		if overlapped {
+			s.oneByOne = true
+			return errRedo
+		}
+	}
+	if s.editor == nil {
 		return nil
 	}
-	overlapped, err := s.watch.Overlapped(tx.DB)
-	if err == nil && overlapped {
-		s.oneByOne = true
-		return errRedo
-	}
-	return err
+	return s.editor.record(tx, step)
 }
 
 func (*recordSource) close() {}
 
-func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, limit int) ([]target, error) {
+func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, limit int, together bool) (chunk, error) {
 	keys, err := s.targets.From(tx.DB, from, limit)
 	if err != nil {
-		return nil, err
+		return chunk{}, err
 	}
 	if err := s.lock(ctx, tx, keys); err != nil {
-		return nil, err
+		return chunk{}, err
 	}
 	// In new statements, so that they see whatever committed while the lock was awaited.
-	b, err := s.load(ctx, tx.DB, keys)
+	var b batch
+	if b.grant, err = s.authorize(ctx, tx.DB); err != nil {
+		return chunk{}, err
+	}
+	work, flush, err := s.workOf(ctx, tx, b.grant)
 	if err != nil {
-		return nil, err
+		return chunk{}, err
 	}
-	if s.watch = nil; len(keys) > 1 && !s.oneByOne {
-		if s.watch, err = s.table.Watch(tx.DB, keys); err != nil {
-			return nil, err
-		}
+	if b.records, err = s.read(tx, b.grant, keys); err != nil {
+		return chunk{}, err
 	}
-	env, err := s.env(ctx, b.grant, tx.Lent)
+	if s.watch = nil; len(keys) > 1 && !s.oneByOne && !together {
+		s.watch, err = s.table.Watch(tx.DB, keys)
+	}
 	targets := make([]target, len(keys))
 	for i, key := range keys {
+		position := from + int64(i)
 		targets[i] = target{
 			key: key,
 			ask: func() (failure *models.Failure, err error) {
-				if s.oneByOne && i > 0 {
-					if b.records, err = b.grant.Records(tx.DB).Load([]string{key}); err != nil {
+				if s.oneByOne && !together && i > 0 {
+					if b.records, err = s.read(tx, b.grant, []string{key}); err != nil {
 						return nil, err
 					}
 				}
-				_, failure = s.admit(b, from+int64(i), key)
+				_, failure = s.admit(b, position, key)
 				return failure, nil
 			},
-			work: func() error { return s.action.Work.Each(ctx, env, b.records[key], "") },
+			work: func() error { return work(position, key, b.records[key]) },
 		}
 	}
-	return targets, err
+	return chunk{targets, flush}, err
+}
+
+// read returns the records that are asked about and worked on.
+func (s *recordSource) read(tx *database.Tx, grant *catalog.Grant, keys []string) (map[string]any, error) {
+	if s.claim.Run.Kind == models.Undo {
+		return s.editor.restored(tx.DB, grant, keys)
+	}
+	return grant.Records(tx.DB).Load(keys)
+}
+
+type recordWork func(position int64, key string, record any) error
+
+// workOf returns what the run's kind does for each record of a chunk, and its flush.
+func (s *recordSource) workOf(ctx context.Context, tx *database.Tx, grant *catalog.Grant) (recordWork, func() error, error) {
+	env, err := s.env(ctx, grant, tx.Lent)
+	if err != nil {
+		return nil, nil, err
+	}
+	switch s.claim.Run.Kind {
+	case models.Edit, models.Undo:
+		s.editor, err = s.newEditor(tx, env)
+		return func(position int64, key string, record any) error {
+				return s.editor.prepare(ctx, position, key, record)
+			},
+			func() error { return s.editor.write(tx.Lent) }, err
+	case models.PerBatch:
+		var gathered []any
+		return func(_ int64, _ string, record any) error { gathered = append(gathered, record); return nil },
+			func() error {
+				defer func() { gathered = nil }()
+				_, err := s.action.Work.Whole(ctx, env, gathered)
+				return err
+			}, nil
+	default:
+		return func(_ int64, _ string, record any) error { return s.action.Work.Each(ctx, env, record, "") }, nil, nil
+	}
 }
 
 // lock gives up waiting for the records if the run is asked to wind down, so

@@ -23,7 +23,7 @@ func (c *chunker) commitAll(ctx context.Context, tx *database.Tx) error {
 	if _, err := c.claim.Enter(tx.DB); err != nil {
 		return err
 	}
-	total := c.claim.Run.Total
+	total, changed := c.claim.Run.Total, int64(0)
 	for position := int64(0); position < total; {
 		if c.windingDown() {
 			return errWoundDown
@@ -37,7 +37,7 @@ func (c *chunker) commitAll(ctx context.Context, tx *database.Tx) error {
 			ending.Failures = step.Failures
 			return ended{ending}
 		}
-		position = step.To
+		position, changed = step.To, changed+step.Changed
 		// On another connection: from inside, it would be invisible and would block the lease.
 		signals, err := c.claim.Prepared(c.worker.config.Pools.Side.WithContext(ctx), position)
 		if err != nil && !database.Transient(err) {
@@ -48,7 +48,7 @@ func (c *chunker) commitAll(ctx context.Context, tx *database.Tx) error {
 	if err := c.checkDeferred(tx, total); err != nil {
 		return err
 	}
-	signals, err := c.claim.Checkpoint(tx.DB, runstore.Step{To: total, Succeeded: total, Progressed: true})
+	signals, err := c.claim.Checkpoint(tx.DB, runstore.Step{To: total, Succeeded: total, Changed: changed, Progressed: true})
 	if err != nil {
 		return err
 	}

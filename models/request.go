@@ -41,11 +41,22 @@ type Request struct {
 	RetryOf     *string
 	RetryScope  RetryScope
 	Lineage     string
+	// UndoOf is the run whose changes this takes back. UndoForMs is for how long after its end this can be undone.
+	UndoOf    *string
+	UndoForMs int64
 
 	Queue       string
 	TimeoutMs   int64
 	ScheduledAt *time.Time
 	Tags        []string `gorm:"serializer:json"`
+}
+
+// Retried returns the run that this is a retry of, or nil. An undo is stored as a retry, and is not called one.
+func (r *Request) Retried() *string {
+	if r.RetryScope == RetryUndo {
+		return nil
+	}
+	return r.RetryOf
 }
 
 // Requested is a *Run or an *Approval.

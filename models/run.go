@@ -63,6 +63,7 @@ type Run struct {
 
 	Counts
 	Position      int64
+	Changed       int64
 	Prepared      int64
 	ProgressDone  int64
 	ProgressTotal int64
@@ -106,6 +107,14 @@ func (r *Run) Outcome() Outcome {
 // Stoppable reports whether the run's work can stop part-way and go on later.
 func (r *Run) Stoppable() bool {
 	return r.Kind != Inline && r.Kind != Opaque && r.OnFailure != Transactional
+}
+
+// UndoUntil returns when the run can no longer be undone, or nil if it has nothing to undo or has not ended.
+func (r *Run) UndoUntil() *time.Time {
+	if r.Active() || r.UndoForMs == 0 || r.Changed == 0 {
+		return nil
+	}
+	return new(r.FinishedAt.Add(time.Duration(r.UndoForMs) * time.Millisecond))
 }
 
 // Result is what a run's work returned.

@@ -9,10 +9,16 @@ type Kind string
 const (
 	Inline    Kind = "inline"
 	PerRecord Kind = "per_record"
+	PerBatch  Kind = "per_batch"
+	Edit      Kind = "edit"
+	Undo      Kind = "undo"
 	PerRow    Kind = "per_row"
 	External  Kind = "external"
 	Opaque    Kind = "opaque"
 )
+
+// Batched reports whether work of the kind is done for many records in one call.
+func (k Kind) Batched() bool { return k == PerBatch || k == Edit || k == Undo }
 
 // FailurePolicy says what a run does when a target does not succeed.
 type FailurePolicy string
@@ -27,10 +33,11 @@ const (
 // RetryScope says which of an earlier run's targets a retry takes.
 type RetryScope string
 
-// The scopes of a retry. A run has at most one retry of each.
+// The scopes of a retry. A run has at most one retry of each. Its undo counts as one, of the targets that it changed.
 const (
 	RetryUnfinished RetryScope = "unfinished"
 	RetryUncertain  RetryScope = "uncertain"
+	RetryUndo       RetryScope = "undo"
 )
 
 // Call is an outside call that has begun and is not yet settled.

@@ -45,7 +45,8 @@ type Approval struct {
 	Controls []Link
 	Decision *Decision
 	Facts    []Fact
-	// Inputs and Targets never change, so a poll leaves them out.
+	// A poll leaves these out.
+	Preview *Comparison
 	Inputs  []Fact
 	Targets *Table
 }

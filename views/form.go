@@ -13,11 +13,15 @@ type ActionForm struct {
 	// Templates and Check are for an import.
 	Templates []Link
 	Check     *SheetCheck
-	Multipart bool
-	Approval  string
-	Confirm   string
-	Submit    Link
-	CancelURL string
+	// Preview is set once it has been asked for.
+	Previewable bool
+	Preview     *Comparison
+	Undo        string
+	Multipart   bool
+	Approval    string
+	Confirm     string
+	Submit      Link
+	CancelURL   string
 }
 
 // Targets says what a form will run on, and what it leaves out.

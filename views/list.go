@@ -86,4 +86,6 @@ type Show struct {
 	Actions []Link
 	Facts   []Fact
 	Related []Link
+	// Runs is the latest that have touched the record.
+	Runs *Table
 }

@@ -65,6 +65,7 @@ type Run struct {
 	Notices  []Notice
 	Result   *Result
 	Failures []Failures
+	Changes  *Comparison
 	Log      []Moment
 	LogMore  Link
 	Facts    []Fact

@@ -61,6 +61,9 @@ func (a *actionRequest) returnTo(address string) {
 }
 
 func (a *actionRequest) formURL() string {
+	if a.retry != nil && a.retry.Scope == models.RetryUndo {
+		return withQuery(a.path, url.Values{"form": {a.token}})
+	}
 	if a.retry != nil {
 		return withQuery(a.path, url.Values{"form": {a.token}, "scope": {string(a.retry.Scope)}})
 	}
@@ -134,6 +137,10 @@ func showForm(a *actionRequest) error {
 	if form.values, err = a.Dispatcher.Defaults(a.ctx, a.grant, form.record, a.retry); err != nil {
 		return err
 	}
+	// An undo has nothing to fill in first.
+	if a.grant.Subject().Undo && form.earlier.Request() == nil {
+		return a.preview(form.values)
+	}
 	return form.show(nil)
 }
 
@@ -155,16 +162,23 @@ func submitForm(a *actionRequest) error {
 	if err != nil || url.Values(values).Get("_do") == "find" {
 		return a.showAgain(values, err)
 	}
+	if url.Values(values).Get("_do") == "preview" {
+		return a.preview(values)
+	}
 	return a.submit(values)
 }
 
-func (a *actionRequest) submit(values forms.Values) error {
+func (a *actionRequest) submission(values forms.Values) dispatch.Submission {
 	sheet, checked := sheetChoices(values)
-	receipt, err := a.Dispatcher.Submit(a.ctx, dispatch.Submission{
+	return dispatch.Submission{
 		Sheet: sheet, Checked: checked,
 		Subject: a.grant.Subject(), Origin: "form", Token: a.token, Record: a.key, Retry: a.retry,
 		Input: values, StartAt: url.Values(values).Get(dispatch.StartAtField),
-	})
+	}
+}
+
+func (a *actionRequest) submit(values forms.Values) error {
+	receipt, err := a.Dispatcher.Submit(a.ctx, a.submission(values))
 	if fault.Is(err, fault.Forbidden) {
 		return err
 	}
@@ -224,41 +238,4 @@ func (a *actionRequest) showAgain(values forms.Values, problem error) error {
 	}
 	form.values = values
 	return form.show(problem)
-}
-
-func onRetry(handle func(*actionRequest) error) handler {
-	return onRun(func(c *request, run *models.Run) error {
-		scope := cmp.Or(models.RetryScope(c.query.Get("scope")), models.RetryUnfinished)
-		grant, retry, err := c.Dispatcher.AuthorizeRetry(c.ctx, c.actor, run.ID, scope)
-		if err != nil {
-			return err
-		}
-		from := c.runURL(run.ID)
-		return handle(&actionRequest{
-			request: c, grant: grant, retry: retry, token: c.query.Get("form"), path: from + "/retry/form", from: from,
-		})
-	})
-}
-
-// startRetry starts a retry at one press, unless there is something to ask or to announce.
-func startRetry(a *actionRequest) error {
-	earlier, err := a.Dispatcher.Earlier(a.ctx, a.actor.ID, "", a.retry)
-	if err != nil {
-		return err
-	}
-	if earlier.Request() != nil {
-		return a.redirect(a.madeURL(earlier))
-	}
-	var ask bool
-	if a.token, ask, err = a.Dispatcher.OpenRetry(a.ctx, a.grant, a.retry); err != nil {
-		return a.backWith(err)
-	}
-	if ask {
-		return a.redirect(a.formURL())
-	}
-	values, err := a.Dispatcher.Defaults(a.ctx, a.grant, nil, a.retry)
-	if err != nil {
-		return err
-	}
-	return a.submit(values)
 }

@@ -49,6 +49,9 @@ func (c *request) renderApproval(a *models.Approval, status int, reason, problem
 	if page.Targets, err = c.approvalTargets(a); err != nil {
 		return err
 	}
+	if page.Decision != nil && c.Dispatcher.HasPreview(a) {
+		page.Preview = c.approvalPreview(a)
+	}
 	frame, err := c.frame(page.Title, approvalsSection)
 	if err != nil {
 		return err
@@ -171,9 +174,7 @@ func (c *request) approvalFacts(a *models.Approval) []views.Fact {
 		facts.add("Runs", "In the background", "")
 	}
 	facts.add("Tags", strings.Join(a.Tags, ", "), "")
-	if a.RetryOf != nil {
-		facts.add("Retry of", "An earlier run", c.runURL(*a.RetryOf))
-	}
+	c.addLineage(&facts, &a.Request)
 	if a.DecidedAt != nil {
 		facts.add("Decided", c.when(*a.DecidedAt, secondLayout), "")
 	}

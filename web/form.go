@@ -27,6 +27,7 @@ type actionForm struct {
 	earlier  runstore.Made
 	values   forms.Values
 	problems map[string]string
+	preview  *views.Comparison
 }
 
 func (a *actionRequest) openForm() (*actionForm, error) {
@@ -54,6 +55,10 @@ func (f *actionForm) show(problem error) error {
 		Submit: views.Link{Label: f.phrase(), Icon: action.Icon, Danger: action.Danger},
 	}
 	status := http.StatusOK
+	page.Preview, page.Previewable = f.preview, action.Previews() && action.Work.Kind != models.Undo
+	if action.Work.UndoFor > 0 {
+		page.Undo = "This can be undone for " + words.Span(action.Work.UndoFor) + " after it has run."
+	}
 	if action.Row != nil && f.retry == nil {
 		page.Templates, page.Submit.Label = f.templates(), "Check the file"
 	}
@@ -182,7 +187,9 @@ func (f *actionForm) approvalNote() string {
 	if needed, _ := f.grant.NeedsApproval(targets, nil); needed {
 		return "This needs a second person's approval." + then
 	}
-	if rule := f.grant.Action.Approval; rule != nil && rule.ByInput != nil {
+	if rule := f.grant.Action.Approval; rule != nil && rule.ByInput != nil && f.grant.Subject().Undo {
+		return "If the run needed a second person's approval for what was entered, so does its undo."
+	} else if rule != nil && rule.ByInput != nil {
 		return "Depending on what you enter, this may need a second person's approval."
 	}
 	return ""

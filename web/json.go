@@ -73,7 +73,7 @@ func doing[Body, Reply any](path, summary string, status func(Reply) int, do fun
 
 func callStatus(reply api.Reply) int {
 	return map[string]int{
-		api.Called: http.StatusOK, api.Accepted: http.StatusAccepted, api.PendingApproval: http.StatusAccepted,
+		api.Called: http.StatusOK, api.Previewed: http.StatusOK, api.Accepted: http.StatusAccepted, api.PendingApproval: http.StatusAccepted,
 		api.Failed: http.StatusUnprocessableEntity,
 	}[reply.Status]
 }
@@ -122,6 +122,14 @@ func endpoints() []endpoint {
 			func(c *request, s api.Service, body api.Again) (api.Reply, error) {
 				return s.Retry(c.ctx, c.param("id"), body)
 			}),
+		reading(execution+"/changes", "List what an undoable run, or its undo, has changed", "limit after",
+			func(c *request, s api.Service, q api.Query) (api.Changes, error) {
+				return s.Changes(c.ctx, c.param("id"), q)
+			}),
+		doing(execution+"/undo", "Put back what a run changed", callStatus,
+			func(c *request, s api.Service, body api.Undoing) (api.Reply, error) {
+				return s.Undo(c.ctx, c.param("id"), body)
+			}),
 
 		reading("/v1/approvals", "List approvals", "state action ready_to_call to_decide limit after",
 			func(c *request, s api.Service, q api.Query) (api.Approvals, error) { return s.Approvals(c.ctx, q) }),
@@ -132,6 +140,10 @@ func endpoints() []endpoint {
 		reading(approval+"/targets", "List the ids that an approval is bound to", "limit after",
 			func(c *request, s api.Service, q api.Query) (api.TargetIDs, error) {
 				return s.ApprovalTargets(c.ctx, c.param("id"), q)
+			}),
+		reading(approval+"/preview", "Preview an open request", "",
+			func(c *request, s api.Service, _ api.Query) (api.Preview, error) {
+				return s.ApprovalPreview(c.ctx, c.param("id"))
 			}),
 		doing(approval+"/approve", "Approve a request", triggerStatus,
 			func(c *request, s api.Service, body api.Approving) (api.Approval, error) {

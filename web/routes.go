@@ -8,6 +8,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/static"
 )
 
@@ -74,9 +75,13 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	add(post, "/runs/{run}/cancel", controlling(s.Dispatcher.Runs.Cancel))
 	add(post, "/runs/{run}/pause", controlling(s.Dispatcher.Runs.Pause))
 	add(post, "/runs/{run}/resume", controlling(s.Dispatcher.Runs.Resume))
-	add(post, "/runs/{run}/retry", onRetry(startRetry))
-	add(get, "/runs/{run}/retry/form", onRetry(showForm)).Name(formRoute)
-	add(post, "/runs/{run}/retry/form", onRetry(submitForm))
+	add(post, "/runs/{run}/retry", onRetry("", startRetry))
+	add(get, "/runs/{run}/retry/form", onRetry("", showForm)).Name(formRoute)
+	add(post, "/runs/{run}/retry/form", onRetry("", submitForm))
+	add(get, "/runs/{run}/changes", inspecting(listChanges)).Name(pageRoute)
+	add(post, "/runs/{run}/undo", onRetry(models.RetryUndo, startRetry))
+	add(get, "/runs/{run}/undo/form", onRetry(models.RetryUndo, showForm)).Name(formRoute)
+	add(post, "/runs/{run}/undo/form", onRetry(models.RetryUndo, submitForm))
 
 	add(get, "/audit", showAudit).Name(pageRoute)
 	add(get, "/approvals", showApprovals).Name(pageRoute)

@@ -11,7 +11,6 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/dispatch"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/runstore"
@@ -151,6 +150,9 @@ func (c *request) runPage(run *models.Run) (views.Run, error) {
 		return page, err
 	}
 	page.Result = c.result(run)
+	if page.Changes, err = c.changesSection(run); err != nil {
+		return page, err
+	}
 	if page.Failures, err = c.failureSections(run); err != nil || run.LogLines == 0 {
 		return page, err
 	}
@@ -230,10 +232,20 @@ func (c *request) runFacts(run *models.Run, mayInspect bool) []views.Fact {
 	if run.RuleID != nil && run.ApprovalID == nil {
 		add("Approval", "Covered by a rule", "")
 	}
-	if run.RetryOf != nil {
-		add("Retry of", "An earlier run", c.runURL(*run.RetryOf))
+	c.addLineage(&facts, &run.Request)
+	if until := run.UndoUntil(); until != nil {
+		add("Undo open until", c.when(*until, secondLayout), "")
 	}
 	return facts
+}
+
+func (c *request) addLineage(facts *factList, r *models.Request) {
+	if r.UndoOf != nil {
+		facts.add("Undo of", "An earlier run", c.runURL(*r.UndoOf))
+	}
+	if retried := r.Retried(); retried != nil {
+		facts.add("Retry of", "An earlier run", c.runURL(*retried))
+	}
 }
 
 // inputs lists what was entered for the run or the approval at an address.
@@ -287,47 +299,4 @@ func (c *request) result(run *models.Run) *views.Result {
 		return nil
 	}
 	return &result
-}
-
-func (c *request) addControls(page *views.Run, run *models.Run) error {
-	mayControl := catalog.MayControl(c.actor, run)
-	control := func(label, icon, path string) {
-		if mayControl {
-			page.Controls = append(page.Controls, views.Link{Label: label, Icon: icon, URL: page.URL + path, Danger: icon == "x"})
-		}
-	}
-	if run.Active() {
-		if run.CancelBy != nil {
-			return nil
-		}
-		if run.State == models.Paused || run.PauseBy != nil {
-			control("Resume", "play", "/resume")
-		} else if run.Stoppable() {
-			control("Pause", "pause", "/pause")
-		}
-		control("Cancel", "x", "/cancel")
-		return nil
-	}
-	if run.Outcome() == models.Outcome(models.Completed) {
-		return nil
-	}
-	retries, err := runstore.Retries(c.db, run.ID)
-	again := "Retry what did not succeed"
-	if run.Total == 0 {
-		again = "Run again"
-	}
-	for _, offer := range []struct {
-		scope             models.RetryScope
-		label, icon, made string
-	}{
-		{models.RetryUnfinished, again, "retry", "See the retry"},
-		{models.RetryUncertain, "Repeat the uncertain calls…", "alert", "See the repeated calls"},
-	} {
-		if id, ok := retries[offer.scope]; ok {
-			page.Links = append(page.Links, views.Link{Label: offer.made, Icon: "retry", URL: c.runURL(id)})
-		} else if _, ok := dispatch.Retryable(run, offer.scope); ok && c.catalog.MayRepeat(c.actor, run) {
-			control(offer.label, offer.icon, "/retry?scope="+string(offer.scope))
-		}
-	}
-	return err
 }

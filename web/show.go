@@ -4,6 +4,8 @@ import (
 	"net/http"
 
 	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -34,8 +36,36 @@ func showRecord(c *request, view *catalog.View) error {
 			page.Related = append(page.Related, views.Link{Label: child.Label, Icon: child.Icon, URL: listURL(childView)})
 		}
 	}
+	if page.Runs, err = c.recentRuns(view, key); err != nil {
+		return err
+	}
 	if page.Frame, err = c.frame(resource.Title(record), resource.Name, listCrumbs(view)...); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.ShowPage(page))
+}
+
+const shownRuns = 10
+
+// recentRuns lists the runs that have reached a record, among those that the reader can see. It returns nil for none.
+func (c *request) recentRuns(view *catalog.View, key string) (*views.Table, error) {
+	resource := view.Resource
+	touches, err := runstore.Touching(c.db, c.visibleRuns(), resource.Name, key, resource.Table.IntegerKeys(), shownRuns)
+	if len(touches) == 0 {
+		return nil, err
+	}
+	table := &views.Table{
+		Headers: []views.Header{{Label: "Run"}, {Label: "For this " + resource.Noun}, {Label: "Started by"}, {Label: "Submitted"}},
+		Pager:   views.Pager{Summary: "Newest first, from the last " + words.Number(runstore.RecentRuns) + " runs on " + resource.Nouns},
+	}
+	for _, touch := range touches {
+		run, result := touch.Run, views.Cell{Text: "Succeeded", Tone: "good"}
+		if touch.Disposition != "" {
+			result = dispositions[touch.Disposition]
+		}
+		table.Rows = append(table.Rows, []views.Cell{
+			{Text: titleOf(run), URL: c.runURL(run.ID)}, result, {Text: run.InitiatorName}, {Text: c.when(run.CreatedAt, minuteLayout)},
+		})
+	}
+	return table, err
 }

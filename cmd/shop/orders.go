@@ -55,7 +55,7 @@ func orders(policy ix.Policy) ix.Resource[Order] {
 				Name: "flag", Icon: "flag", Allow: staff, Do: ix.ExecuteBulk(flagOrders),
 				Confirm: "Flag these orders for review?",
 			},
-			shipAction, reassignAction, notifyAction, refundAction, archiveAction, archiveFraudAction,
+			markPaidAction, shipAction, reassignAction, notifyAction, refundAction, archiveAction, archiveFraudAction,
 		), ix.Export[Order](staff)),
 		Resource: []ix.Action[ix.NoTarget]{salesReportAction},
 	}

@@ -48,7 +48,7 @@ func products(policy ix.Policy) ix.Resource[Product] {
 			{Name: "adjust-stock", Label: "Adjust stock {of}", Icon: "pencil", Allow: staff, Do: ix.Execute(adjustStock)},
 			{Name: "duplicate", Icon: "box", Allow: staff, Do: ix.Execute(duplicate)},
 		},
-		Bulk: []ix.Action[Product]{ix.Export[Product](staff)},
+		Bulk: []ix.Action[Product]{repriceAction, ix.Export[Product](staff)},
 		Resource: []ix.Action[ix.NoTarget]{
 			importAction,
 			{

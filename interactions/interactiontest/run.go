@@ -16,6 +16,8 @@ type Run struct {
 	// Outcome is "completed", "completed_with_errors" or "failed".
 	Outcome models.Outcome
 	models.Counts
+	// Changed is how many records an undoable run, or an undo, has changed.
+	Changed int64
 	// Error says why a run failed.
 	Error    string
 	Failures []models.Failure
@@ -31,7 +33,7 @@ type Run struct {
 func (d *Desk) report(ctx context.Context, stored *models.Run) (*Run, error) {
 	db := d.DB.WithContext(ctx)
 	run := &Run{
-		ID: stored.ID, Outcome: stored.Outcome(), Counts: stored.Counts,
+		ID: stored.ID, Outcome: stored.Outcome(), Counts: stored.Counts, Changed: stored.Changed,
 		Error: strings.TrimSpace(stored.Error + " " + stored.ErrorDetail),
 	}
 	var err error

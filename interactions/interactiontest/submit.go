@@ -78,15 +78,31 @@ func (r *Refusal) Error() string { return (&fault.Error{Message: r.Message, Fiel
 // an unexpected one from inline work or an input's methods.
 func (d *Desk) Submit(call Call) (*Run, error) {
 	d.t.Helper()
-	ctx := d.t.Context()
-	call.As.ID, call.As.Name = cmp.Or(call.As.ID, "test"), cmp.Or(call.As.Name, "The test's actor")
-	d.SetActor(call.As)
-	run, err := d.dispatch(ctx, call)
+	submission, err := d.fillIn(&call)
+	if err != nil {
+		return nil, refusal(err)
+	}
+	return d.perform(call, submission)
+}
+
+// refusal turns an error that staff would read into a *Refusal.
+func refusal(err error) error {
 	if safe := fault.Merge(err); safe != nil {
-		return nil, &Refusal{Message: safe.Message, Fields: safe.Fields, Denied: safe.Code == fault.Forbidden || safe.Code == fault.NotFound}
+		return &Refusal{Message: safe.Message, Fields: safe.Fields, Denied: safe.Code == fault.Forbidden || safe.Code == fault.NotFound}
+	}
+	return err
+}
+
+func (d *Desk) perform(call Call, submission *dispatch.Submission) (*Run, error) {
+	d.t.Helper()
+	ctx := d.t.Context()
+	receipt, err := d.engine.Dispatcher.Submit(ctx, *submission)
+	run := receipt.Run
+	if receipt.Approval != nil {
+		run, err = d.approve(ctx, call, receipt.Approval)
 	}
 	if err != nil {
-		return nil, err
+		return nil, refusal(err)
 	}
 	if run.Active() && call.Meanwhile != nil {
 		call.Meanwhile()
@@ -98,9 +114,15 @@ func (d *Desk) Submit(call Call) (*Run, error) {
 	return ended, nil
 }
 
-func (d *Desk) dispatch(ctx context.Context, call Call) (*models.Run, error) {
-	dispatcher := d.engine.Dispatcher
-	grant, err := d.grant(ctx, call)
+func (d *Desk) introduce(call *Call) {
+	call.As.ID, call.As.Name = cmp.Or(call.As.ID, "test"), cmp.Or(call.As.Name, "The test's actor")
+	d.SetActor(call.As)
+}
+
+func (d *Desk) fillIn(call *Call) (*dispatch.Submission, error) {
+	d.introduce(call)
+	ctx, dispatcher := d.t.Context(), d.engine.Dispatcher
+	grant, err := d.grant(ctx, *call)
 	if err != nil {
 		return nil, err
 	}
@@ -138,11 +160,7 @@ func (d *Desk) dispatch(ctx context.Context, call Call) (*models.Run, error) {
 		}
 		submission.Input[file.Field] = append(submission.Input[file.Field], id)
 	}
-	receipt, err := dispatcher.Submit(ctx, submission)
-	if receipt.Approval != nil {
-		return d.approve(ctx, call, receipt.Approval)
-	}
-	return receipt.Run, err
+	return &submission, nil
 }
 
 // field stops a test that misnames an input: a form would ignore it, and the test might pass.

@@ -25,7 +25,7 @@ func (s Service) approval(ctx context.Context, a *models.Approval, run *models.R
 	shape = Approval{
 		ID: a.ID, Action: a.Resource + "." + a.Action, State: a.State, ExecutionMode: a.ExecutionMode, ReadyToCall: a.ReadyToCall(),
 		Total: a.Total, Selection: a.Description, RequestedBy: a.InitiatorName, DecidedBy: a.ApproverName, Reason: a.Reason,
-		CreatedAt: a.CreatedAt, StartAt: a.ScheduledAt, TimeoutMs: a.TimeoutMs, Tags: a.Tags, RetryOf: a.RetryOf,
+		CreatedAt: a.CreatedAt, StartAt: a.ScheduledAt, TimeoutMs: a.TimeoutMs, Tags: a.Tags, RetryOf: a.Retried(), UndoOf: a.UndoOf,
 	}
 	if a.ParentVia != nil {
 		parent, _, _ := strings.Cut(*a.ParentVia, ":")

@@ -102,6 +102,9 @@ func (s Service) Call(ctx context.Context, call Call, envelope Envelope) (Reply,
 	if submission.Input, err = s.readInputs(ctx, grant, submission.Record, call, envelope, digest); err != nil {
 		return Reply{}, err
 	}
+	if call.Preview {
+		return s.preview(ctx, submission)
+	}
 	if key := envelope.IdempotencyKey; key != "" {
 		submission.Token = uuid.NewSHA1(uuid.NameSpaceOID, fmt.Appendf(nil, "%q %q", s.Actor.TenantID, key)).String()
 		submission.RequestHash = hex.EncodeToString(digest.Sum(nil))
@@ -272,44 +275,6 @@ func (s Service) await(ctx context.Context, run *models.Run) (*models.Run, error
 		}
 	}
 	return run, nil
-}
-
-// Retry makes a linked run over what did not succeed. Asked again, it gives the same one.
-func (s Service) Retry(ctx context.Context, id string, again Again) (Reply, error) {
-	run, err := s.find(ctx, id)
-	if err != nil {
-		return Reply{}, err
-	}
-	scope, d := models.RetryUnfinished, s.Dispatcher
-	if again.Uncertain {
-		scope = models.RetryUncertain
-	}
-	grant, retry, err := d.AuthorizeRetry(ctx, s.Actor, run.ID, scope)
-	if err != nil {
-		return Reply{}, err
-	}
-	earlier, err := d.Earlier(ctx, s.Actor.ID, "", retry)
-	if err != nil {
-		return Reply{}, err
-	}
-	if earlier.Request() != nil {
-		return s.reply(ctx, dispatch.Receipt{Made: earlier}, false)
-	}
-	submission := dispatch.Submission{Subject: grant.Subject(), Origin: s.Origin, Retry: retry}
-	if submission.Input, err = d.Defaults(ctx, grant, nil, retry); err != nil {
-		return Reply{}, err
-	}
-	if err := readInput(grant.Action.Form, again.Input, submission.Input); err != nil {
-		return Reply{}, err
-	}
-	if submission.Token, _, err = d.OpenRetry(ctx, grant, retry); err != nil {
-		return Reply{}, err
-	}
-	receipt, err := d.Submit(ctx, submission)
-	if err != nil {
-		return Reply{}, err
-	}
-	return s.reply(ctx, receipt, false)
 }
 
 // Refusal is the reply for an error. message is what may be shown of it.

@@ -47,7 +47,8 @@ func (s Service) execution(ctx context.Context, run *models.Run, details bool) (
 		ID: run.ID, Action: run.Resource + "." + run.Action, State: run.State, Outcome: run.Outcome(),
 		Queued: run.Mode == models.OnWorker, Stopping: run.Active() && run.CancelBy != nil, Attempts: run.Attempts,
 		Counts: Counts(run.Counts), Result: json.RawMessage("null"), Error: run.Error, Tags: append([]string{}, run.Tags...),
-		Origin: run.Origin, StartedBy: run.InitiatorName, ApprovalID: run.ApprovalID, RuleID: run.RuleID, RetryOf: run.RetryOf,
+		Origin: run.Origin, StartedBy: run.InitiatorName, ApprovalID: run.ApprovalID, RuleID: run.RuleID, RetryOf: run.Retried(),
+		Changed: run.Changed, UndoOf: run.UndoOf, UndoUntil: run.UndoUntil(),
 		CreatedAt: run.CreatedAt, StartAt: run.ScheduledAt, FinishedAt: run.FinishedAt, ResultRead: run.ResultReadAt,
 	}
 	if run.Active() {

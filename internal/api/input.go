@@ -183,6 +183,7 @@ func (s Service) Actions(ctx context.Context) (Actions, error) {
 		}
 		listed := Action{
 			Name: grant.Name(), Label: action.Label, Description: action.Description, Danger: action.Danger, InputSchema: schema,
+			Previewable: action.Previews(), Undoable: action.Undo != nil,
 			Targets:   map[catalog.Placement]string{catalog.InBulk: "many", catalog.OnRecord: "one", catalog.OnResource: "none"}[action.Placement],
 			Execution: dispatch.DeclaredExecution(action), Approval: "never",
 		}

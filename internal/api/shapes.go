@@ -20,6 +20,7 @@ type Call struct {
 	StartAt   *time.Time                 `json:"start_at,omitempty"`
 	Tags      []string                   `json:"tags,omitempty"`
 	Sheet     map[string]Scalar          `json:"sheet,omitempty" doc:"How to read an import's file: encoding, delimiter, worksheet, header_row, column.FIELD, format.FIELD."`
+	Preview   bool                       `json:"preview,omitempty" doc:"Change nothing, and show what the call would do to its first records."`
 	Portal    string                     `json:"portal,omitempty" doc:"The default is the first that offers the action."`
 	Parent    string                     `json:"parent,omitempty" doc:"Confines the targets to one parent's: customers/7."`
 }
@@ -39,6 +40,11 @@ type Again struct {
 	Uncertain bool                       `json:"uncertain,omitempty" doc:"Repeat the uncertain calls, which may do them twice."`
 }
 
+// Undoing asks for an undo.
+type Undoing struct {
+	Preview bool `json:"preview,omitempty" doc:"Change nothing, and show what the undo would do to its first records."`
+}
+
 // Approving is the body of an approval.
 type Approving struct {
 	Remember      bool   `json:"remember,omitempty"`
@@ -55,12 +61,13 @@ const (
 	Called          = "called"
 	Accepted        = "accepted"
 	PendingApproval = "pending_approval"
+	Previewed       = "previewed"
 	Failed          = "error"
 )
 
 // Reply answers a call, and any request that is refused.
 type Reply struct {
-	Status      string            `json:"status" enum:"called accepted pending_approval error"`
+	Status      string            `json:"status" enum:"called accepted pending_approval previewed error"`
 	Result      json.RawMessage   `json:"result,omitempty"`
 	ExecutionID string            `json:"execution_id,omitempty"`
 	ApprovalID  string            `json:"approval_id,omitempty"`
@@ -68,6 +75,7 @@ type Reply struct {
 	Outcome     models.Outcome    `json:"outcome,omitempty"`
 	Counts      *Counts           `json:"counts,omitempty"`
 	LeftOut     int64             `json:"left_out,omitempty" doc:"How many of the records asked for are not among the targets."`
+	Preview     *Preview          `json:"preview,omitempty"`
 	Message     string            `json:"message,omitempty"`
 	Fields      map[string]string `json:"fields,omitempty"`
 }
@@ -104,6 +112,9 @@ type Execution struct {
 	ApprovalID  *string         `json:"approval_id,omitempty"`
 	RuleID      *string         `json:"rule_id,omitempty" doc:"The remembered rule that approved it."`
 	RetryOf     *string         `json:"retry_of,omitempty"`
+	Changed     int64           `json:"changed,omitempty" doc:"How many records have a recorded change."`
+	UndoOf      *string         `json:"undo_of,omitempty"`
+	UndoUntil   *time.Time      `json:"undo_until,omitempty"`
 	CreatedAt   time.Time       `json:"created_at"`
 	StartAt     *time.Time      `json:"start_at,omitempty"`
 	FinishedAt  *time.Time      `json:"finished_at,omitempty"`
@@ -143,6 +154,34 @@ type Failures struct {
 	Next     string    `json:"next,omitempty" doc:"Pass as after for the next page."`
 }
 
+// Preview is what a call would do to its first records.
+type Preview struct {
+	Total   int64    `json:"total" doc:"How many targets the call has in all."`
+	Records []Change `json:"records" doc:"The first targets, then the first records that would be left out as not permitted."`
+	Notes   []string `json:"notes" doc:"What the records do not show."`
+}
+
+// Change is what happens to one record.
+type Change struct {
+	ID      string                `json:"id"`
+	Outcome string                `json:"outcome" enum:"changed unchanged deleted failed missing unauthorized hidden" doc:"hidden is for a record that the caller cannot reach."`
+	Reason  string                `json:"reason,omitempty"`
+	Fields  map[string]Difference `json:"fields,omitempty"`
+}
+
+// Difference is one field of a record, as text. null is NULL.
+type Difference struct {
+	Before *string `json:"before"`
+	After  *string `json:"after"`
+	Hidden bool    `json:"hidden,omitempty" doc:"The resource does not show this field, so both are null."`
+}
+
+// Changes is a page of what a run has changed.
+type Changes struct {
+	Changes []Change `json:"changes"`
+	Next    string   `json:"next,omitempty" doc:"Pass as after for the next page."`
+}
+
 // Approval is a request that needs a second person.
 type Approval struct {
 	ID            string               `json:"id"`
@@ -159,6 +198,7 @@ type Approval struct {
 	TimeoutMs     int64                `json:"timeout_ms,omitempty"`
 	Tags          []string             `json:"tags,omitempty"`
 	RetryOf       *string              `json:"retry_of,omitempty"`
+	UndoOf        *string              `json:"undo_of,omitempty"`
 	RequestedBy   string               `json:"requested_by"`
 	DecidedBy     string               `json:"decided_by,omitempty"`
 	Reason        string               `json:"reason,omitempty"`
@@ -189,6 +229,8 @@ type Action struct {
 	Filters     map[string][]string `json:"filters,omitempty" doc:"The values that each filter takes."`
 	Execution   models.Execution    `json:"execution" enum:"sync async" doc:"What a call gets that does not say."`
 	Approval    string              `json:"approval" enum:"always sometimes never"`
+	Previewable bool                `json:"previewable"`
+	Undoable    bool                `json:"undoable"`
 	Danger      bool                `json:"danger"`
 	InputSchema Schema              `json:"input_schema"`
 }

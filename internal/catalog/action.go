@@ -44,6 +44,13 @@ type Action struct {
 	Form *forms.Form
 	// Row is set for per-row work.
 	Row *forms.Form
+	// Undo is the action that takes this one back, if it is undoable.
+	Undo *Action
+}
+
+// Previews reports whether the action can be previewed.
+func (a *Action) Previews() bool {
+	return a.Work.Kind == models.Edit || a.Work.Kind == models.Undo || a.Work.Previewable
 }
 
 // Work is what an action does.
@@ -61,7 +68,7 @@ type Work struct {
 	// Collects is set for Opaque work that reads a selection, from Env.Targets.
 	Collects bool
 
-	// Each is set for PerRecord, PerRow and External work, Whole for Inline and Opaque.
+	// Each is set for PerRecord, Edit, PerRow and External work, Whole for PerBatch, Inline and Opaque.
 	Each  func(ctx context.Context, env *Env, record any, idempotencyKey string) error
 	Whole func(ctx context.Context, env *Env, records []any) (Result, error)
 }
@@ -80,6 +87,8 @@ type Options struct {
 	CallTimeout time.Duration
 	Retries     int
 	Backoff     time.Duration
+	Previewable bool
+	UndoFor     time.Duration
 }
 
 // Input is the struct behind an action's form. A form value is a pointer to it.

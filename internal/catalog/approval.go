@@ -22,6 +22,9 @@ type Approval struct {
 	ExpiresAfter time.Duration
 }
 
+// UnknownForm stands for inputs that can no longer be read. Any rule about them says yes.
+type UnknownForm struct{}
+
 // NeedsApproval asks whether a request must be approved, and whether its inputs
 // are among the reasons. With a nil form, the inputs are not asked about. A rule that panics says yes.
 func (g *Grant) NeedsApproval(targets int64, form any) (needed, byInput bool) {
@@ -36,7 +39,8 @@ func (g *Grant) NeedsApproval(targets int64, form any) (needed, byInput bool) {
 	}
 	always := rule.ByActor == nil && rule.ByInput == nil && rule.OverTargets == 0
 	byActor := rule.ByActor != nil && says(func() bool { return rule.ByActor(g.Actor) })
-	byInput = rule.ByInput != nil && form != nil && says(func() bool { return rule.ByInput(g.Actor, form) })
+	_, unknown := form.(UnknownForm)
+	byInput = rule.ByInput != nil && form != nil && (unknown || says(func() bool { return rule.ByInput(g.Actor, form) }))
 	return always || byActor || byInput || rule.OverTargets > 0 && targets > int64(rule.OverTargets), byInput
 }
 

@@ -23,6 +23,8 @@ type Subject struct {
 	Placement Placement
 	ParentVia string
 	ParentID  string
+	// Undo is set for the undoing of the action.
+	Undo bool
 }
 
 // SubjectOf returns what a run or an approval was authorized for.
@@ -30,7 +32,7 @@ func SubjectOf(requested models.Requested) Subject {
 	run := requested.Asked()
 	s := Subject{
 		ActorID: run.InitiatorID, Portal: run.Portal, Resource: run.Resource, Policy: run.Policy,
-		Action: run.Action, Placement: Placement(run.Placement),
+		Action: run.Action, Placement: Placement(run.Placement), Undo: run.Kind == models.Undo,
 	}
 	if run.TenantID != nil {
 		s.TenantID = *run.TenantID
@@ -69,7 +71,10 @@ type Grant struct {
 func (c *Catalog) Authorize(ctx context.Context, db *gorm.DB, s Subject) (*Grant, error) {
 	portal := c.Portal(s.Portal)
 	resource := portal.Resource(s.Resource)
-	action := resource.Action(s.Action, s.Placement)
+	action := c.Action(s)
+	if action == nil && s.Undo {
+		return nil, fault.New(fault.Conflict, "The action %s.%s can no longer be undone.", s.Resource, s.Action)
+	}
 	if action == nil {
 		return nil, fault.New(fault.NotFound, "The action %s.%s no longer exists.", s.Resource, s.Action)
 	}
@@ -139,9 +144,12 @@ func (v *View) Beside(resourceName string) (*View, error) {
 }
 
 // Records returns what the actor may reach.
-func (v *View) Records(db *gorm.DB) records.Query {
+func (v *View) Records(db *gorm.DB) records.Query { return v.Among(v.Resource.Table.All(db)) }
+
+// Among narrows a set of the resource's records to what the actor may reach.
+func (v *View) Among(set records.Query) records.Query {
 	table := v.Resource.Table
-	query := narrow(table.All(db), v.Actor, v.Resource.Policy.Scopes...)
+	query := narrow(set, v.Actor, v.Resource.Policy.Scopes...)
 	if v.Parent != nil {
 		query = query.Where(table.Equals(v.Parent.Column, v.Parent.Key))
 	}
@@ -199,6 +207,7 @@ func (g *Grant) Subject() Subject {
 	s := Subject{
 		ActorID: g.Actor.ID, TenantID: g.Actor.TenantID, Portal: g.Portal.Name, Resource: g.Resource.Name,
 		Policy: g.Resource.Policy.Name, Action: g.Action.Name, Placement: g.Action.Placement,
+		Undo: g.Action.Work.Kind == models.Undo,
 	}
 	if g.Parent != nil {
 		s.ParentVia, s.ParentID = g.Parent.Via(), g.Parent.Key

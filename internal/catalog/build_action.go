@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -64,7 +65,7 @@ func (b *builder) action(p *Portal, r *Resource, a *Action, earlier []*Action) {
 		b.fault(place, "has no work: set Do with Execute or Async")
 		return
 	}
-	if targeted := a.Work.Kind == models.PerRecord || a.Work.Kind == models.External || a.Work.Collects; targeted && a.Placement == OnResource {
+	if targeted := slices.Contains(onRecords, a.Work.Kind) || a.Work.Collects; targeted && a.Placement == OnResource {
 		b.fault(place, "works on records, but a resource action has none; use Opaque or ExecuteResource")
 	}
 	b.work(place, a.Work)
@@ -75,6 +76,23 @@ func (b *builder) action(p *Portal, r *Resource, a *Action, earlier []*Action) {
 	if a.Approval != nil {
 		b.approval(place, a)
 	}
+	if a.Work.UndoFor > 0 {
+		a.Undo = b.undoOf(place, p, a)
+	}
+}
+
+var onRecords = []models.Kind{models.PerRecord, models.PerBatch, models.Edit, models.External}
+
+// undoOf makes the action that takes another back. It has the same rules, and no inputs.
+func (b *builder) undoOf(place string, p *Portal, a *Action) *Action {
+	undo, work := *a, *a.Work
+	undo.Phrase, undo.Label = "Undo “"+a.Label+"” {on}", "Undo “"+a.Label+"”"
+	undo.Icon, undo.Danger, undo.Confirm = "undo", false, ""
+	undo.Description = "Puts back the values that the run replaced. Where one of them has been edited since, the record is left alone and listed."
+	work.Kind, work.OnFailure, work.UndoFor, work.Each = models.Undo, models.Continue, 0, nil
+	work.Input = Input{Type: reflect.TypeFor[struct{}](), Convert: func(form any) any { return form }}
+	undo.Work, undo.Form = &work, b.form(place, p, work.Input)
+	return &undo
 }
 
 func (b *builder) approval(place string, a *Action) {

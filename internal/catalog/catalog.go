@@ -48,7 +48,11 @@ func (c *Catalog) HasTenants() bool { return slices.ContainsFunc(c.Portals, (*Po
 
 // Action returns the action that a subject names, or nil.
 func (c *Catalog) Action(s Subject) *Action {
-	return c.Portal(s.Portal).Resource(s.Resource).Action(s.Action, s.Placement)
+	action := c.Portal(s.Portal).Resource(s.Resource).Action(s.Action, s.Placement)
+	if action != nil && s.Undo {
+		return action.Undo
+	}
+	return action
 }
 
 // Queues lists the queues that run types name.

@@ -70,6 +70,17 @@ func (c *Catalog) mayRun(actor Actor, run *models.Run) bool {
 	return err == nil
 }
 
+// ViewOf opens a run's resource for a reader: in the run's own portal, or else in one that has the same records.
+func (c *Catalog) ViewOf(actor Actor, run *models.Run) (*View, error) {
+	own := c.Portal(run.Portal).Resource(run.Resource)
+	for _, portal := range append([]*Portal{c.Portal(run.Portal)}, c.Portals...) {
+		if view, err := portal.View(actor, run.Resource); err == nil && own != nil && view.Resource.Table.Model() == own.Table.Model() {
+			return view, nil
+		}
+	}
+	return nil, fault.New(fault.Forbidden, "%s does not have access to %s.", actor.Name, run.Nouns)
+}
+
 // Root is the path of the portal's pages, for a tenant if it has them.
 func (p *Portal) Root(tenantSlug string) string {
 	return strings.Replace(p.Path, TenantSegment, url.PathEscape(tenantSlug), 1)

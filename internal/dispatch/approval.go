@@ -79,7 +79,7 @@ func (d *Dispatcher) Approve(ctx context.Context, who Decider, id string, rememb
 			return nil, err
 		}
 		if remember > 0 && !CanRemember(a) {
-			return nil, fault.New(fault.Invalid, "This cannot be remembered: it is the inputs that need approval, and they hold a secret.")
+			return nil, fault.New(fault.Invalid, "This cannot be remembered: it is an undo, or it is the inputs that need approval and they hold a secret.")
 		}
 		if err := d.Runs.Approve(tx, a, who.By(), nil, d.lifetime(a)); err != nil {
 			return nil, err
@@ -94,7 +94,9 @@ func (d *Dispatcher) Approve(ctx context.Context, who Decider, id string, rememb
 }
 
 // CanRemember reports whether a rule made from an approval could ever cover another request.
-func CanRemember(a *models.Approval) bool { return !a.ByInput || a.InputDigest != "" }
+func CanRemember(a *models.Approval) bool {
+	return a.Kind != models.Undo && (!a.ByInput || a.InputDigest != "")
+}
 
 // Deny refuses a request, with a reason for its requester.
 func (d *Dispatcher) Deny(ctx context.Context, who Decider, id, reason string) (*models.Approval, error) {

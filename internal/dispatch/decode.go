@@ -47,6 +47,10 @@ func (d *Dispatcher) validate(ctx context.Context, s *submission) (err error) {
 	if validate == nil && action.Approval == nil {
 		return nil
 	}
+	if s.Subject.Undo {
+		s.form, err = d.undoneForm(ctx, s)
+		return err
+	}
 	s.form, err = d.Storage.Build(action, s.input, func(id string) (blobs.File, string, error) {
 		file, err := d.file(ctx, s.grant, s.Retry, id)
 		return file, "", err
@@ -137,7 +141,7 @@ func (d *Dispatcher) Stage(ctx context.Context, grant *catalog.Grant, field *for
 // Defaults returns what a form shows when it opens.
 func (d *Dispatcher) Defaults(ctx context.Context, grant *catalog.Grant, record any, retry *Retry) (forms.Values, error) {
 	form, input, zone := grant.Action.Form, grant.Action.Work.Input, grant.Actor.Zone
-	if retry != nil {
+	if retry != nil && !grant.Subject().Undo {
 		earlier, err := payload.InputOf(retry.Of)
 		return form.Typed(earlier.Values, zone), err
 	}

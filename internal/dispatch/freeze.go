@@ -52,6 +52,16 @@ type candidates struct {
 // Freeze fixes which records a bulk action will run on, so that the count on
 // its form is the set that runs.
 func (d *Dispatcher) Freeze(ctx context.Context, grant *catalog.Grant, choice Choice) (*models.Selection, error) {
+	choose, err := choice.candidates(grant)
+	if err != nil {
+		return nil, err
+	}
+	return d.freeze(ctx, grant, nil, choose)
+}
+
+type chooser func(tx *gorm.DB) (candidates, error)
+
+func (choice Choice) candidates(grant *catalog.Grant) (chooser, error) {
 	resource := grant.Resource
 	switch {
 	case len(choice.Ticked) > MaxTicked || len(choice.Unticked) > MaxTicked:
@@ -60,7 +70,7 @@ func (d *Dispatcher) Freeze(ctx context.Context, grant *catalog.Grant, choice Ch
 	case choice.Match == nil && len(choice.Ticked) == 0:
 		return nil, fault.New(fault.Invalid, "No %s are selected. Tick at least one, then choose “%s”.", resource.Nouns, grant.Action.Label)
 	}
-	return d.freeze(ctx, grant, nil, func(tx *gorm.DB) (candidates, error) {
+	return func(tx *gorm.DB) (candidates, error) {
 		if choice.Match == nil {
 			keys, malformed := resource.Table.ParseKeys(choice.Ticked)
 			return candidates{
@@ -75,37 +85,41 @@ func (d *Dispatcher) Freeze(ctx context.Context, grant *catalog.Grant, choice Ch
 			description += ", except " + words.Number(len(keys))
 		}
 		return candidates{set: set, description: description}, err
-	})
+	}, nil
 }
 
 func without(set records.Query, keys []string) records.Query {
 	return set.Where(clause.Expr{SQL: "NOT (?)", Vars: []any{set.Table.KeyIn(keys)}})
 }
 
-func (d *Dispatcher) freeze(ctx context.Context, grant *catalog.Grant, retry *Retry, choose func(tx *gorm.DB) (candidates, error)) (*models.Selection, error) {
+func (d *Dispatcher) freeze(ctx context.Context, grant *catalog.Grant, retry *Retry, choose chooser) (selection *models.Selection, err error) {
 	if err := d.Available(grant); err != nil {
 		return nil, err
 	}
-	selection := &models.Selection{ID: uuid.NewString(), Subject: binding(grant, retry)}
 	// One snapshot, so that the records asked about are the records frozen.
-	err := d.DB.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		chosen, err := choose(tx)
-		if err != nil {
-			return err
-		}
-		selection.Description, selection.Ticked = chosen.description, chosen.listed > 0
-		if err := d.pack(tx, grant, chosen, selection); err != nil {
-			return err
-		}
-		if chosen.exact && selection.Total < selection.Asked {
-			return errInexact(grant, selection)
-		}
-		if err := checkSize(grant, selection); err != nil {
-			return err
-		}
-		return runstore.SaveSelection(tx, selection)
+	err = d.DB.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+		selection, err = d.freezeIn(tx, grant, retry, choose)
+		return err
 	}, &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
 	return selection, err
+}
+
+func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *catalog.Grant, retry *Retry, choose chooser) (*models.Selection, error) {
+	chosen, err := choose(tx)
+	if err != nil {
+		return nil, err
+	}
+	selection := &models.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: chosen.description, Ticked: chosen.listed > 0}
+	if err := d.pack(tx, grant, chosen, selection); err != nil {
+		return nil, err
+	}
+	if chosen.exact && selection.Total < selection.Asked {
+		return nil, errInexact(grant, selection)
+	}
+	if err := checkSize(grant, selection); err != nil {
+		return nil, err
+	}
+	return selection, runstore.SaveSelection(tx, selection)
 }
 
 func (d *Dispatcher) pack(tx *gorm.DB, grant *catalog.Grant, chosen candidates, s *models.Selection) error {

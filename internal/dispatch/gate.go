@@ -21,8 +21,8 @@ func (d *Dispatcher) gate(tx *gorm.DB, s *submission, run *models.Run) (*models.
 		return nil, nil
 	}
 	approval := &models.Approval{ID: run.ID, Request: run.Request, Total: run.Total, ExecutionMode: s.Execution, ByInput: byInput}
-	// No digest of a secret is kept: it could be guessed from.
-	if len(s.input.Secrets) == 0 {
+	// No digest of a secret is kept: it could be guessed from. An undo has no inputs of its own to tell it by.
+	if len(s.input.Secrets) == 0 && !s.Subject.Undo {
 		sum := sha256.Sum256(run.Input)
 		approval.InputDigest = hex.EncodeToString(sum[:])
 	}

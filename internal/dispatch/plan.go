@@ -24,6 +24,11 @@ const (
 func (d *Dispatcher) plan(ctx context.Context, s *submission) error {
 	action := s.grant.Action
 	inline := action.Work.Kind == models.Inline
+	if s.Subject.Undo {
+		if err := s.Retry.checkUndo(); err != nil {
+			return err
+		}
+	}
 	if s.Retry != nil {
 		if s.Tags = s.Retry.Of.Tags; s.Retry.Of.Mode == models.OnWorker && !d.DisableAsync {
 			s.Execution = models.Async

@@ -29,6 +29,8 @@ func Retryable(run *models.Run, scope models.RetryScope) (int64, bool) {
 		return 0, false
 	case scope == models.RetryUncertain:
 		return run.Uncertain, run.Uncertain > 0
+	case scope == models.RetryUndo:
+		return run.Changed, run.UndoUntil() != nil
 	case scope != models.RetryUnfinished:
 		return 0, false
 	case run.Total == 0:
@@ -49,11 +51,13 @@ func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, ru
 	if !catalog.MayControl(actor, run) {
 		return nil, nil, catalog.ErrNotController
 	}
-	if _, ok := Retryable(run, scope); !ok {
+	if _, ok := Retryable(run, scope); !ok && scope == models.RetryUndo {
+		return nil, nil, errNothingToUndo(run)
+	} else if !ok {
 		return nil, nil, fault.New(fault.Conflict, "This run has nothing of that kind to retry, or has not ended yet.")
 	}
 	subject := catalog.SubjectOf(run)
-	subject.ActorID = actor.ID
+	subject.ActorID, subject.Undo = actor.ID, subject.Undo || scope == models.RetryUndo
 	if resource := d.Catalog.Portal(run.Portal).Resource(run.Resource); resource != nil {
 		subject.Policy = resource.Policy.Name
 	}
@@ -65,6 +69,10 @@ func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, ru
 // if the form must be shown first: it needs a secret again, leaves out
 // targets, repeats calls that may already have had their effect, or reverses a decision.
 func (d *Dispatcher) OpenRetry(ctx context.Context, grant *catalog.Grant, retry *Retry) (token string, ask bool, err error) {
+	if grant.Subject().Undo {
+		token, err := d.freezeChanges(ctx, grant, retry)
+		return token, true, err
+	}
 	var shown []forms.Shown
 	if err := json.Unmarshal(retry.Of.ShownInput, &shown); err != nil {
 		return "", false, err

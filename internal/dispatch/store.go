@@ -124,7 +124,7 @@ func (d *Dispatcher) newRun(s *submission) (*models.Run, error) {
 		InitiatorName: s.grant.Actor.Name, TenantName: s.grant.Actor.TenantName,
 		ActionLabel: s.grant.Action.Phrase, Noun: resource.Noun, Nouns: resource.Nouns,
 
-		Kind: work.Kind, RunType: work.RunType, OnFailure: work.OnFailure, Repeatable: work.Repeatable,
+		Kind: work.Kind, RunType: work.RunType, OnFailure: work.OnFailure, Repeatable: work.Repeatable, UndoForMs: work.UndoFor.Milliseconds(),
 		Queue: cmp.Or(work.Queue, d.DefaultQueue), TimeoutMs: s.Timeout.Milliseconds(), ScheduledAt: s.startAt, Tags: s.Tags,
 	}}
 	if s.sheet != nil {
@@ -139,6 +139,9 @@ func (d *Dispatcher) newRun(s *submission) (*models.Run, error) {
 	}
 	if s.Retry != nil {
 		run.RetryOf, run.RetryScope, run.Lineage = &s.Retry.Of.ID, s.Retry.Scope, s.Retry.Of.Lineage
+	}
+	if subject.Undo {
+		run.UndoOf = new(s.Retry.undoes())
 	}
 	if run.Input, err = json.Marshal(s.input.Values); err != nil {
 		return nil, err

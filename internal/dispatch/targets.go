@@ -21,6 +21,10 @@ func (d *Dispatcher) Targets(ctx context.Context, grant *catalog.Grant, token st
 	if placement == catalog.OnResource && (retry == nil || grant.Action.Row == nil) {
 		return nil, nil, nil
 	}
+	if grant.Subject().Undo {
+		selection, err := runstore.Selection(db, token, binding(grant, retry))
+		return selection, nil, err
+	}
 	var selection *models.Selection
 	if placement != catalog.OnRecord || key == nil {
 		var err error

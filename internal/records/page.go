@@ -176,7 +176,7 @@ func (q Query) BoundedCount() (n int64, exact bool, err error) {
 	}
 	var small bool
 	err = q.db.Raw("SELECT reltuples <= ? FROM pg_class WHERE oid = ?::regclass",
-		fullCount, q.db.Statement.Quote(q.Table.schema.Table)).Scan(&small).Error
+		fullCount, q.Table.QuotedName(q.db)).Scan(&small).Error
 	if err != nil || !small {
 		return n, false, err
 	}

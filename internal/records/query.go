@@ -28,6 +28,15 @@ type Query struct {
 // All returns every record of the table, read through db.
 func (t *Table) All(db *gorm.DB) Query { return Query{Table: t, db: db} }
 
+// Over returns the rows of a subquery that has the table's columns, as if they were the table.
+func (t *Table) Over(db, rows *gorm.DB) Query { return Query{Table: t, db: db, from: rows} }
+
+// WithDeleted returns the set with its soft-deleted records.
+func (q Query) WithDeleted() Query {
+	q.withDeleted = true
+	return q
+}
+
 // DB returns the set as a GORM query to read from.
 func (q Query) DB() *gorm.DB {
 	db := q.source()

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/google/uuid"
+	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 	"gorm.io/gorm/schema"
 
@@ -89,6 +90,18 @@ func (t *Table) Without(columns ...string) *Table {
 
 // Model returns the model's Go type.
 func (t *Table) Model() reflect.Type { return t.schema.ModelType }
+
+// QuotedName returns the table's name as SQL.
+func (t *Table) QuotedName(db *gorm.DB) string { return db.Statement.Quote(t.schema.Table) }
+
+// Fields lists the model's fields that have a column.
+func (t *Table) Fields() []*schema.Field {
+	fields := make([]*schema.Field, len(t.schema.DBNames))
+	for i, name := range t.schema.DBNames {
+		fields[i] = t.Field(name)
+	}
+	return fields
+}
 
 // KeyName returns the name of the key's column.
 func (t *Table) KeyName() string { return t.key.DBName }

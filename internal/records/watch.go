@@ -19,12 +19,12 @@ type Watch struct {
 // Watchable reports whether the table can be watched. A view has no row places, and counting can be switched off.
 func (t *Table) Watchable(db *gorm.DB) (watchable bool, err error) {
 	err = db.Raw("SELECT relkind IN ('r', 'p') AND current_setting('track_counts')::boolean FROM pg_class WHERE oid = ?::regclass",
-		db.Statement.Quote(t.schema.Table)).Scan(&watchable).Error
+		t.QuotedName(db)).Scan(&watchable).Error
 	return watchable, err
 }
 
 func (t *Table) writes(db *gorm.DB) clause.Expr {
-	name := db.Statement.Quote(t.schema.Table)
+	name := t.QuotedName(db)
 	return gorm.Expr(`(SELECT sum(pg_stat_get_xact_tuples_updated(part) + pg_stat_get_xact_tuples_deleted(part))
 		FROM (SELECT ?::regclass UNION SELECT relid FROM pg_partition_tree(?::regclass)) AS parts(part))`, name, name)
 }

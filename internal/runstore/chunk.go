@@ -65,6 +65,7 @@ func (c *Claim) Enter(tx *gorm.DB) (Standing, error) {
 type Step struct {
 	From, To  int64
 	Succeeded int64
+	Changed   int64
 	Failures  []models.Failure
 	Calls     []models.Call
 	// Progressed is set if the work itself settled a target, which forgives earlier lost workers.
@@ -84,12 +85,12 @@ func (c *Claim) Checkpoint(tx *gorm.DB, step Step) (Signals, error) {
 	}
 	counts := countFailures(step.Failures)
 	signals, err := one[Signals](tx.Raw(`
-		UPDATE rundesk.runs SET position = ?, succeeded = succeeded + ?,
+		UPDATE rundesk.runs SET position = ?, succeeded = succeeded + ?, changed = changed + ?,
 			failed = ?, missing = ?, unauthorized = ?, uncertain = ?, calls = ?,
 			moved_at = clock_timestamp(), losses_in_row = CASE WHEN ? THEN 0 ELSE losses_in_row END
 		WHERE id = ? AND lock_version = ? AND position = ?
 		RETURNING `+signalColumns,
-		step.To, step.Succeeded, counts["failed"], counts["missing"], counts["unauthorized"], counts["uncertain"], calls,
+		step.To, step.Succeeded, step.Changed, counts["failed"], counts["missing"], counts["unauthorized"], counts["uncertain"], calls,
 		step.Progressed, c.Run.ID, c.Run.LockVersion, step.From))
 	if err != nil {
 		return signals, err

@@ -33,7 +33,7 @@ func Pack(tx *gorm.DB, selectionID string, set records.Query) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return pack(tx, selectionID, keys, set.Table.IntegerKeys())
+	return pack(tx, selectionID, keys, "key", set.Table.IntegerKeys())
 }
 
 // PackRows is Pack for the retry of per-row work. Its keys are places among the file's rows, from 0.
@@ -45,30 +45,26 @@ func PackRows(tx *gorm.DB, selectionID string, of *models.Run) (int64, error) {
 		places = gorm.Expr(fmt.Sprintf(`SELECT key FROM rundesk.selection_packs, unnest(int_keys) WITH ORDINALITY AS packed(key, nth)
 			WHERE selection_id = ? AND number::bigint * %d + nth - 1 IN (?)`, packSize), of.SelectionID, places)
 	}
-	return pack(tx, selectionID, places, true)
+	return pack(tx, selectionID, places, "key", true)
 }
 
-func pack(tx *gorm.DB, selectionID string, keys any, integers bool) (int64, error) {
-	column, arrayType := "text_keys", "text[]"
+// pack stores the column "key" of a subquery, in the order of one of its columns.
+func pack(tx *gorm.DB, selectionID string, keys any, order string, integers bool) (int64, error) {
+	// A range of text is in byte order, which is the same for every reader.
+	column, arrayType, ranged := "text_keys", "text[]", `key::text COLLATE "C"`
 	if integers {
-		column, arrayType = "int_keys", "bigint[]"
+		column, arrayType, ranged = "int_keys", "bigint[]", "key"
 	}
 	var total int64
 	err := tx.Raw(fmt.Sprintf(`
 		WITH packed AS (
 			INSERT INTO rundesk.selection_packs (selection_id, number, %[1]s, low_key, high_key)
-			SELECT ?, number, keys, keys[1]::text, keys[cardinality(keys)]::text
-			FROM (
-				SELECT number, array_agg(key ORDER BY key)::%[2]s AS keys
-				FROM (
-					SELECT key, (row_number() OVER (ORDER BY key) - 1) / %[3]d AS number
-					FROM (?) AS chosen ORDER BY key LIMIT %[4]d
-				) AS numbered
-				GROUP BY number
-			) AS packs
+			SELECT ?, nth / %[3]d, array_agg(key ORDER BY nth)::%[2]s, min(%[6]s)::text, max(%[6]s)::text
+			FROM (SELECT key, row_number() OVER (ORDER BY %[5]s) - 1 AS nth FROM (?) AS chosen ORDER BY %[5]s LIMIT %[4]d) AS numbered
+			GROUP BY 2
 			RETURNING cardinality(%[1]s) AS size
 		)
-		SELECT coalesce(sum(size), 0) FROM packed`, column, arrayType, packSize, MaxTargets+1),
+		SELECT coalesce(sum(size), 0) FROM packed`, column, arrayType, packSize, MaxTargets+1, order, ranged),
 		selectionID, keys).Scan(&total).Error
 	if total > MaxTargets {
 		return 0, fault.New(fault.TooLarge, "A selection can have at most 10,000,000 records. Narrow it with a filter.")

@@ -72,6 +72,8 @@ func Span(d time.Duration) string {
 		return fmt.Sprintf("%d s", seconds)
 	case seconds < 3600:
 		return pair(seconds/60, "min", seconds%60, "s")
+	case seconds >= 48*3600:
+		return pair(seconds/86400, "days", seconds%86400/3600, "h")
 	}
 	return pair(seconds/3600, "h", seconds%3600/60, "min")
 }

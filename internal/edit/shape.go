@@ -1,0 +1,143 @@
+// Package edit finds what a function has changed in a record, writes the changes
+// of many records in one statement, and reads records as they would be after one.
+// Values travel as PostgreSQL's own text, which is exact for every type.
+package edit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"gorm.io/gorm"
+	"gorm.io/gorm/schema"
+
+	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Writes holds the new values of some records, by key.
+type Writes map[string]models.Values
+
+func (w Writes) keys() []string { return slices.Collect(maps.Keys(w)) }
+
+// Shape is a model's table as PostgreSQL has it. It is not safe for concurrent use.
+type Shape struct {
+	table *records.Table
+	// name and alias are quoted.
+	name, alias string
+	columns     []*column
+	key         *column
+	// fields are the model's. One that the table lacks has a column with no Base.
+	fields []*column
+	types  *pgtype.Map
+}
+
+type column struct {
+	Name     string
+	Required bool
+	Computed bool
+	// Declared is the column's type. Base is that without its domain, length or
+	// scale: a cast to those would cut a value short, where storing it is an error.
+	Declared string
+	Base     string
+	BaseID   uint32
+
+	field *schema.Field
+}
+
+func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
+
+// Inspect reads the shape of a model's table.
+func Inspect(db *gorm.DB, table *records.Table) (*Shape, error) {
+	s := &Shape{table: table, name: table.QuotedName(db), alias: quote(table.KeyColumn().Table), types: pgtype.NewMap()}
+	err := db.Raw(`
+		WITH RECURSIVE typed AS (
+			SELECT attnum, attname AS name, attnotnull AS required, attgenerated <> '' OR attidentity = 'a' AS computed,
+				format_type(atttypid, atttypmod) AS declared, atttypid AS base_id
+			FROM pg_attribute WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped
+			UNION ALL
+			SELECT attnum, name, required, computed, declared, typbasetype
+			FROM typed JOIN pg_type ON oid = base_id WHERE typtype = 'd'
+		)
+		SELECT name, required, computed, declared, format_type(base_id, -1) AS base, base_id::bigint
+		FROM typed JOIN pg_type ON oid = base_id WHERE typtype <> 'd' ORDER BY attnum`, s.name).Scan(&s.columns).Error
+	if err != nil {
+		return nil, err
+	}
+	for _, field := range table.Fields() {
+		c := s.column(field.DBName)
+		if c == nil {
+			c = &column{Name: field.DBName}
+		}
+		c.field, s.fields = field, append(s.fields, c)
+	}
+	if s.key = s.column(table.KeyName()); s.key == nil {
+		return nil, fmt.Errorf("the table %s has no column %s", s.name, table.KeyName())
+	}
+	return s, nil
+}
+
+func (s *Shape) column(name string) *column {
+	if i := slices.IndexFunc(s.columns, func(c *column) bool { return c.Name == name }); i >= 0 {
+		return s.columns[i]
+	}
+	return nil
+}
+
+// written lists the table's columns that any of the writes sets.
+func (s *Shape) written(writes Writes) []*column {
+	named := map[string]bool{}
+	for _, values := range writes {
+		for name := range values {
+			named[name] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(s.columns), func(c *column) bool { return !named[c.Name] })
+}
+
+// Every statement takes its writes as one jsonb object and looks each row up in
+// it. A join would leave the planner free to choose a plan that is quadratic.
+
+func (s *Shape) of(c *column) string { return s.alias + "." + quote(c.Name) }
+
+// given is the FROM item that holds the writes.
+func given(parameter string) string {
+	return "(SELECT " + parameter + "::jsonb) AS rundesk_given(writes)"
+}
+
+// lookUp is a row's new value of a column: with "->" NULL only if it has none, with "->>" as text.
+func (s *Shape) lookUp(operator string, c *column) string {
+	return fmt.Sprintf("(rundesk_given.writes -> %s::text %s '%s')", s.of(s.key), operator, strings.ReplaceAll(c.Name, "'", "''"))
+}
+
+func (s *Shape) newOrOld(c *column, newValue string) string {
+	return fmt.Sprintf("CASE WHEN %s IS NULL THEN %s ELSE %s END", s.lookUp("->", c), s.of(c), newValue)
+}
+
+func (s *Shape) keyIn(parameter string) string {
+	return fmt.Sprintf("%s = ANY(%s::%s[])", s.of(s.key), parameter, s.key.Base)
+}
+
+// queryTexts reads rows of text. It goes past GORM, which would take a ? or an @ in a table's own rules for a parameter.
+func queryTexts(db *gorm.DB, width int, query string, args ...any) (found [][]*string, err error) {
+	rows, err := db.Statement.ConnPool.QueryContext(db.Statement.Context, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	into := make([]any, width)
+	for rows.Next() {
+		row := make([]*string, width)
+		for i := range row {
+			into[i] = &row[i]
+		}
+		if err := rows.Scan(into...); err != nil {
+			return nil, err
+		}
+		found = append(found, row)
+	}
+	return found, rows.Err()
+}

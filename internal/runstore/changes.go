@@ -1,0 +1,114 @@
+package runstore
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/models"
+)
+
+// RecordChanges stores what a chunk that ends at a position has changed, in its transaction.
+func (c *Claim) RecordChanges(tx *gorm.DB, upto int64, changes []models.Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	keys := make([]string, len(changes))
+	for i, change := range changes {
+		keys[i] = change.Key
+	}
+	encoded, err := json.Marshal(changes)
+	if err != nil {
+		return err
+	}
+	return tx.Exec("INSERT INTO rundesk.run_changes (run_id, upto, size, keys, changes) VALUES (?, ?, ?, ?, ?)",
+		c.Run.ID, upto, len(changes), records.ArrayLiteral(keys), string(encoded)).Error
+}
+
+// changePacks returns the changes of the first chunk that ends after a position, and at least that many more.
+func changePacks(db *gorm.DB, runID string, after int64, more int) (changes []models.Change, err error) {
+	var packs []string
+	err = db.Raw(`
+		SELECT changes::text FROM (
+			SELECT upto, changes, sum(size) OVER running - size - first_value(size) OVER running AS ahead
+			FROM (SELECT * FROM rundesk.run_changes WHERE run_id = ? AND upto > ? ORDER BY upto LIMIT ?) AS next
+			WINDOW running AS (ORDER BY upto)
+		) AS counted WHERE ahead < ? ORDER BY upto`, runID, after, more+1, more).Scan(&packs).Error
+	for _, pack := range packs {
+		var some []models.Change
+		if err := json.Unmarshal([]byte(pack), &some); err != nil {
+			return nil, fmt.Errorf("read the changes of run %s: %w", runID, err)
+		}
+		changes = append(changes, some...)
+	}
+	return changes, err
+}
+
+// Changes returns up to limit of a run's changes, from a position on.
+func Changes(db *gorm.DB, runID string, from int64, limit int) ([]models.Change, error) {
+	changes, err := changePacks(db, runID, from, limit)
+	changes = slices.DeleteFunc(changes, func(change models.Change) bool { return change.Position < from })
+	return changes[:min(limit, len(changes))], err
+}
+
+// ChangeFinder finds a run's changes by key. Asked in the run's own order, it reads each pack about once.
+type ChangeFinder struct {
+	RunID string
+
+	held map[string]models.Change
+	// from is the position of the first that is held.
+	from int64
+}
+
+// Find returns the changes of some keys, each of which the run must have changed.
+func (f *ChangeFinder) Find(db *gorm.DB, keys []string) ([]models.Change, error) {
+	changes := make([]models.Change, len(keys))
+	for i, key := range keys {
+		if _, ok := f.held[key]; !ok {
+			if err := f.seek(db, key); err != nil {
+				return nil, err
+			}
+		}
+		changes[i] = f.held[key]
+	}
+	return changes, nil
+}
+
+func (f *ChangeFinder) seek(db *gorm.DB, key string) error {
+	// From the start again only for a chunk that is redone.
+	for _, from := range []int64{f.from, 0} {
+		var upto []int64
+		err := db.Raw("SELECT upto FROM rundesk.run_changes WHERE run_id = ? AND upto > ? AND ? = ANY(keys) ORDER BY upto LIMIT 1",
+			f.RunID, from, key).Scan(&upto).Error
+		if err != nil {
+			return err
+		}
+		if len(upto) == 0 {
+			continue
+		}
+		changes, err := changePacks(db, f.RunID, upto[0]-1, packSize/2)
+		f.held, f.from = make(map[string]models.Change, len(changes)), upto[0]-1
+		for _, change := range changes {
+			f.held[change.Key] = change
+		}
+		return err
+	}
+	return fmt.Errorf("the run %s has no record of a change to %s", f.RunID, key)
+}
+
+// PackChanged is Pack for an undo: the keys that a run has changed, in its
+// order. With a retried undo, they are only those which that did not restore.
+func PackChanged(tx *gorm.DB, selectionID, runID string, retried *models.Run, integers bool) (int64, error) {
+	keyType, only := "text", gorm.Expr("TRUE")
+	if integers {
+		keyType = "bigint"
+	}
+	if retried != nil {
+		only = gorm.Expr("key IN (?)", RetryKeys(retried, models.RetryUnfinished))
+	}
+	return pack(tx, selectionID, gorm.Expr(`SELECT key::`+keyType+` AS key, upto * 10000 + nth AS place
+		FROM rundesk.run_changes, unnest(keys) WITH ORDINALITY AS changed(key, nth) WHERE run_id = ? AND ?`, runID, only), "place", integers)
+}

@@ -1,0 +1,59 @@
+package runstore
+
+import (
+	"fmt"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/models"
+)
+
+// RecentRuns is how many of a resource's latest runs are searched for a record.
+const RecentRuns = 1000
+
+// Touch is a run that has reached a record. Disposition is empty if it succeeded there.
+type Touch struct {
+	Run         *models.Run
+	Disposition models.Disposition
+}
+
+// Touching returns the latest visible runs that have worked on a record, newest
+// first. Only a pack whose range of keys holds the record's is opened.
+func Touching(db, visible *gorm.DB, resource, key string, integers bool, limit int) ([]Touch, error) {
+	column, low, high, wanted := "text_keys", `low_key COLLATE "C"`, `high_key COLLATE "C"`, "CAST(@key AS text)"
+	if integers {
+		column, low, high, wanted = "int_keys", "low_key::bigint", "high_key::bigint", "CAST(@key AS bigint)"
+	}
+	recent := visible.Model(&models.Run{}).Select("id", "selection_id", "position", "created_at").
+		Where("resource = ? AND kind NOT IN ?", resource, []models.Kind{models.Opaque, models.PerRow}).
+		Order("created_at DESC").Limit(RecentRuns)
+	var found []struct {
+		ID          string
+		Disposition models.Disposition
+	}
+	err := db.Raw(fmt.Sprintf(`
+		SELECT recent.id, coalesce((SELECT disposition FROM rundesk.run_failures WHERE run_id = recent.id AND position = place), '') AS disposition
+		FROM (@recent) AS recent, LATERAL (
+			SELECT number::bigint * %[5]d + array_position(%[1]s, %[4]s) - 1 AS place FROM rundesk.selection_packs
+			WHERE selection_id = recent.selection_id
+				AND CASE WHEN %[1]s IS NULL THEN FALSE WHEN %[2]s > %[4]s OR %[3]s < %[4]s THEN FALSE ELSE %[4]s = ANY(%[1]s) END
+			LIMIT 1
+		) AS packed
+		WHERE place < recent.position ORDER BY created_at DESC LIMIT @limit`, column, low, high, wanted, packSize),
+		map[string]any{"recent": recent, "key": key, "limit": limit}).Scan(&found).Error
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	ids := make([]string, len(found))
+	for i, touch := range found {
+		ids[i] = touch.ID
+	}
+	runs, err := Table.All(db).Load(ids)
+	var touches []Touch
+	for _, touch := range found {
+		if run, ok := runs[touch.ID].(*models.Run); ok {
+			touches = append(touches, Touch{run, touch.Disposition})
+		}
+	}
+	return touches, err
+}
