@@ -28,7 +28,7 @@ var mayImport = map[string]string{
 	"static":                       "",
 
 	"internal/engine":   "jobs migrations models static accounts blobs catalog database dispatch fault localpg payload runstore",
-	"internal/dispatch": "models blobs catalog database fault forms inline payload preview records rowplan runstore words",
+	"internal/dispatch": "models blobs catalog database fault forms inline payload preview records rowplan runstore sheets words",
 	"internal/api":      "models catalog dispatch fault forms preview records runstore words",
 	"internal/preview":  "models blobs catalog database edit fault forms payload runstore",
 	"internal/edit":     "models catalog fault forms records",

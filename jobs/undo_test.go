@@ -80,7 +80,7 @@ func TestUndoIsRefusedWithItsCause(t *testing.T) {
 	id := w.submit()
 	contains(t, "while it is active", w.undoRefusal(annActor, id), "has not ended")
 	w.perform(id)
-	contains(t, "for someone else", w.undoRefusal(catalog.Actor{ID: "2", TenantID: "1"}, id), "person who started")
+	contains(t, "for someone else", w.undoRefusal(catalog.Actor{ID: "2", TenantID: "1"}, id), "Only the person who asked for this")
 
 	plain := w.deploy(app{each: editing(addHit)})
 	contains(t, "once the action is not undoable", plain.undoRefusal(annActor, id), "can no longer be undone")

@@ -178,12 +178,14 @@ func (w *world) addItems(tenant, items int) {
 	w.exec("INSERT INTO items (tenant_id) SELECT ? FROM generate_series(1, ?)", tenant, items)
 }
 
+var annsEach = catalog.Subject{
+	ActorID: "1", TenantID: "1", Portal: "desk", Resource: "items", Policy: "by-tenant", Action: "each", Placement: catalog.InBulk,
+}
+
 // submit sends Ann's form for the action "each" on all her items, unless changes say otherwise.
 func (w *world) submit(changes ...func(*dispatch.Submission)) string {
 	w.t.Helper()
-	s := dispatch.Submission{Origin: "test", Token: uuid.NewString(), Subject: catalog.Subject{
-		ActorID: "1", TenantID: "1", Portal: "desk", Resource: "items", Policy: "by-tenant", Action: "each", Placement: catalog.InBulk,
-	}}
+	s := dispatch.Submission{Origin: "test", Token: uuid.NewString(), Subject: annsEach}
 	for _, change := range changes {
 		change(&s)
 	}

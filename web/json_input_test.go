@@ -106,7 +106,7 @@ func TestABadCallNamesItsCauseAndChangesNothing(t *testing.T) {
 		{targets(`{"filter":{"status":"\u0000"}}`), 400, ""},
 		{targets(`{"filter":{"status":null}}`), 400, "filter"},
 		{callJSON("close", because("x"), `"targets":{"filter":{"status":""}}`), 400, ""},
-		{callJSON("close", because("x"), `"targets":{"q":"  "}`), 422, "nothing to run"},
+		{callJSON("close", because("x"), `"targets":{"q":"  "}`), 422, "targets are required"},
 		{targets(`{"q":"\u0000"}`), 400, ""},
 		{targets(`{"filter":{},"except":["x"]}`), 422, "except"},
 		{targets(`{"filter":{}}`), 422, "5"},

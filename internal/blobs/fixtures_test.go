@@ -96,7 +96,7 @@ func (f fixture) newRun() string {
 		f.must(f.db.Exec("ALTER TABLE rundesk.runs " + strings.Join(changes, ", ")).Error)
 	}
 	id := uuid.NewString()
-	f.must(f.db.Exec(`INSERT INTO rundesk.runs (id) VALUES (?)`, id).Error)
+	f.must(f.db.Exec(`INSERT INTO rundesk.runs (id, mode, queued_at, expires_at) VALUES (?, 'async', now(), now())`, id).Error)
 	return id
 }
 

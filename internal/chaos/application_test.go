@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -37,7 +38,9 @@ func (o order) fails(id int64) bool { return o.FailEvery > 0 && id%o.FailEvery =
 func application() rundesk.Config {
 	items := ix.Resource[item]{Name: "items", Policy: ix.Policy{Name: "all", Scope: ix.Everything}}
 	for _, k := range kinds {
-		k.declare(&items, k.name)
+		if k.declare != nil {
+			k.declare(&items, k.name)
+		}
 	}
 	return rundesk.Config{Portals: []ix.Portal{
 		{Name: "admin", Path: "/admin", Allow: ix.Admins, Resources: []ix.Registration{items, ix.Runs()}},
@@ -63,6 +66,19 @@ func inline() declaration {
 
 func perRecord(policy ix.FailurePolicy) declaration {
 	return inBulk(func(name string) ix.Work[item] { return ix.Async(ix.PerRecord(name, update, ix.OnFailure(policy))) })
+}
+
+func perBatch() declaration {
+	return inBulk(func(name string) ix.Work[item] {
+		return ix.Async(ix.PerBatch(name, updateAll, ix.OnFailure(ix.Continue)))
+	})
+}
+
+// An undo cannot be slowed, so small chunks give it several.
+func undoableEdit() declaration {
+	return inBulk(func(name string) ix.Work[item] {
+		return ix.Async(ix.Edit(name, change, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour), ix.MaxChunk(10)))
+	})
 }
 
 const concurrency = 4
@@ -93,6 +109,27 @@ func update(_ context.Context, r *ix.Run[order], record *item) error {
 	}
 	time.Sleep(recordTime)
 	if r.Input.fails(record.ID) {
+		return ix.Failf("This item fails.")
+	}
+	return nil
+}
+
+func updateAll(_ context.Context, r *ix.Run[order], records []*item) error {
+	ids := make([]int64, len(records))
+	for i, record := range records {
+		ids[i] = record.ID
+	}
+	err := r.DB.Exec("UPDATE items SET job = ? WHERE id IN ?", r.Input.Job, ids).Error
+	time.Sleep(recordTime * time.Duration(len(ids)) / 4)
+	if err == nil && slices.ContainsFunc(ids, r.Input.fails) {
+		return ix.Failf("This item fails.")
+	}
+	return err
+}
+
+func change(_ context.Context, r *ix.EditRun[order], record *item) error {
+	time.Sleep(recordTime)
+	if record.Job = r.Input.Job; r.Input.fails(record.ID) {
 		return ix.Failf("This item fails.")
 	}
 	return nil

@@ -55,6 +55,7 @@ func TestEveryPromiseHoldsThroughFaults(t *testing.T) {
 	}
 	lane("background jobs", c.submitBackground)
 	lane("inline jobs", c.submitInline)
+	lane("undos", c.submitUndos)
 	for _, n := range c.nodes {
 		lane("faults of "+n.name, n.suffer)
 	}

@@ -26,6 +26,8 @@ type job struct {
 	order
 	kind  *kind
 	first int64
+	// undoes is the run that an undo takes back.
+	undoes string
 }
 
 func (j *job) ids() (ids []int64) {
@@ -50,7 +52,7 @@ type ledger struct {
 func (l *ledger) add(k *kind, random *rand.Rand) *job {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	j := &job{order{fmt.Sprintf("job-%d-", len(l.all)), k.failEvery}, k, 1 + random.Int64N(items-k.targets)}
+	j := &job{order: order{fmt.Sprintf("job-%d-", len(l.all)), k.failEvery}, kind: k, first: 1 + random.Int64N(items-k.targets)}
 	l.all = append(l.all, j)
 	l.kinds.Store(j.Job, k)
 	return j
@@ -67,11 +69,11 @@ func (l *ledger) kindOf(s statement) string {
 }
 
 // deal yields the kinds in rounds, each round in a new order, until the storm ends.
-func deal(storm context.Context, random *rand.Rand, inline bool) func(func(*kind) bool) {
+func deal(storm context.Context, random *rand.Rand, of lane) func(func(*kind) bool) {
 	return func(yield func(*kind) bool) {
 		for {
 			for _, i := range random.Perm(len(kinds)) {
-				if storm.Err() != nil || kinds[i].inline == inline && !yield(kinds[i]) {
+				if storm.Err() != nil || kinds[i].lane == of && !yield(kinds[i]) {
 					return
 				}
 			}
@@ -83,20 +85,37 @@ const activeRuns = "SELECT count(*) FROM rundesk.runs WHERE state IN ('pending',
 
 // submitBackground keeps about as many runs active as there are slots.
 func (c *cluster) submitBackground(storm context.Context, t *testing.T, random *rand.Rand) {
-	for k := range deal(storm, random, false) {
+	for k := range deal(storm, random, backgroundLane) {
 		await.Until(t, "a run ends", func() bool { return storm.Err() != nil || ask[int](t, c, activeRuns) <= workers*slots })
 		c.submit(t, c.jobs.add(k, random))
 	}
 }
 
 func (c *cluster) submitInline(storm context.Context, t *testing.T, random *rand.Rand) {
-	for k := range deal(storm, random, true) {
+	for k := range deal(storm, random, inlineLane) {
 		c.submit(t, c.jobs.add(k, random))
 		rest(storm, random, time.Second)
 	}
 }
 
-func (c *cluster) submit(t *testing.T, j *job) {
+// submitUndos edits items of its own and undoes that. They begin with the undo's name, so each that is put back shows as its update.
+func (c *cluster) submitUndos(storm context.Context, t *testing.T, random *rand.Rand) {
+	for first := int64(items + 1); rest(storm, random, time.Second); first += undoKind.targets {
+		edit, undo := c.jobs.add(editKind, random), c.jobs.add(undoKind, random)
+		edit.first, undo.first, edit.FailEvery = first, first, 0
+		ask[[]int64](t, c, "INSERT INTO items SELECT generate_series(?::int, ?::int), ? ON CONFLICT DO NOTHING RETURNING id",
+			first, first+undoKind.targets-1, undo.Job)
+		undo.undoes = c.submit(t, edit)
+		await.Until(t, "the edit ends", func() bool {
+			return ask[bool](t, c, "SELECT finished_at IS NOT NULL FROM rundesk.runs WHERE id = ?", undo.undoes)
+		})
+		form := c.post(t, "/admin/runs/"+undo.undoes+"/undo", nil, http.StatusSeeOther)
+		c.jobs.kinds.Store(path.Base(c.post(t, form, nil, http.StatusSeeOther)), undoKind)
+	}
+}
+
+// submit returns the id of a background job's run.
+func (c *cluster) submit(t *testing.T, j *job) string {
 	action := "/admin/items/actions/" + j.kind.name
 	form := action + "?form=" + uuid.NewString()
 	if j.kind.targets > 0 {
@@ -107,11 +126,12 @@ func (c *cluster) submit(t *testing.T, j *job) {
 		form = c.post(t, action+"/select", ticked, http.StatusSeeOther)
 	}
 	want := http.StatusSeeOther
-	if j.kind.inline && j.FailEvery > 0 {
+	if j.kind.lane == inlineLane && j.FailEvery > 0 {
 		want = http.StatusUnprocessableEntity
 	}
 	to := c.post(t, form, url.Values{"job": {j.Job}, "fail_every": {strconv.FormatInt(j.FailEvery, 10)}}, want)
 	c.jobs.kinds.Store(path.Base(to), j.kind)
+	return path.Base(to)
 }
 
 // post sends a form again after no answer or a 503, as the pages tell people to. It returns where the reply leads.

@@ -14,13 +14,29 @@ import (
 type kind struct {
 	name    string
 	declare declaration
-	inline  bool
+	lane    lane
 	// Of a job's targets, which have consecutive ids, those divisible by failEvery fail.
 	targets, failEvery int64
 	promise            func(*evidence)
 }
 
+// lane is who submits a kind's jobs.
+type lane int
+
+const (
+	backgroundLane lane = iota
+	inlineLane
+	undoLane
+)
+
+var (
+	editKind = &kind{name: "edit", declare: undoableEdit(), targets: 100, failEvery: 23, promise: allButFailuresRecorded}
+	undoKind = &kind{name: "undo", lane: undoLane, targets: 100, promise: allButFailuresRecorded}
+)
+
 var kinds = []*kind{
+	editKind, undoKind,
+	{name: "batch", declare: perBatch(), targets: 200, failEvery: 67, promise: allButFailures},
 	{name: "continue", declare: perRecord(ix.Continue), targets: 120, failEvery: 23, promise: allButFailures},
 	{name: "halt", declare: perRecord(ix.Halt), targets: 150, promise: allBeforeFailure},
 	{name: "halt-failing", declare: perRecord(ix.Halt), targets: 150, failEvery: 150, promise: allBeforeFailure},
@@ -30,14 +46,21 @@ var kinds = []*kind{
 	{name: "external-idempotent", declare: external(ix.Idempotent()), targets: 30, failEvery: 13, promise: calledWithOneKey},
 	{name: "opaque", declare: opaque(), promise: startedAtMostOnce},
 	{name: "opaque-repeatable", declare: opaque(ix.Repeatable()), promise: walkedToTheEnd},
-	{name: "inline", declare: inline(), inline: true, targets: 20, promise: allOrNothing},
-	{name: "inline-failing", declare: inline(), inline: true, targets: 20, failEvery: 20, promise: leftNoTrace},
+	{name: "inline", declare: inline(), lane: inlineLane, targets: 20, promise: allOrNothing},
+	{name: "inline-failing", declare: inline(), lane: inlineLane, targets: 20, failEvery: 20, promise: leftNoTrace},
 }
 
 func allButFailures(e *evidence) {
 	good, bad := e.job.split()
 	e.updatedOnce(good)
 	e.ended(models.Completed, len(good), bad, nil)
+}
+
+func allButFailuresRecorded(e *evidence) {
+	allButFailures(e)
+	if good, _ := e.job.split(); e.run != nil && (!slices.Equal(e.recorded, good) || e.run.Changed != int64(len(good))) {
+		e.broken("the recorded changes are not the committed ones: %d, counted as %d, want %d", len(e.recorded), e.run.Changed, len(good))
+	}
 }
 
 func allBeforeFailure(e *evidence) {

@@ -50,6 +50,7 @@ type evidence struct {
 
 	run           *models.Run
 	listed        map[models.Disposition][]int64
+	recorded      []int64
 	events        []string
 	interruptions int
 
@@ -82,7 +83,8 @@ func (c *cluster) judge(t *testing.T) {
 
 func (c *cluster) gather(t *testing.T, e *evidence) {
 	e.updates = ask[[]int64](t, c, "SELECT item FROM updates WHERE job = ? ORDER BY item", e.job.Job)
-	runs := ask[[]*models.Run](t, c, "SELECT * FROM rundesk.runs WHERE strpos(input::text, ?) > 0", e.job.Job)
+	runs := ask[[]*models.Run](t, c, "SELECT * FROM rundesk.runs WHERE strpos(input::text, ?) > 0 OR undo_of::text = ?",
+		e.job.Job, e.job.undoes)
 	if len(runs) == 0 {
 		return
 	}
@@ -97,6 +99,7 @@ func (c *cluster) gather(t *testing.T, e *evidence) {
 		"SELECT key::bigint AS item, disposition FROM rundesk.run_failures WHERE run_id = ? ORDER BY 1", e.run.ID) {
 		e.listed[f.Disposition] = append(e.listed[f.Disposition], f.Item)
 	}
+	e.recorded = ask[[]int64](t, c, "SELECT unnest(keys)::bigint FROM rundesk.run_changes WHERE run_id = ? ORDER BY 1", e.run.ID)
 	e.events = ask[[]string](t, c, "SELECT kind FROM rundesk.run_events WHERE run_id = ? ORDER BY id", e.run.ID)
 	if trespasses := ask[[]string](t, c, "SELECT DISTINCT what FROM trespasses WHERE run = ?", e.run.ID); len(trespasses) > 0 {
 		e.broken("a run was written by a worker that had lost it: %q", trespasses)

@@ -114,7 +114,7 @@ func (c *cluster) lacking(t *testing.T, quota int) (lacks []string) {
 	for _, f := range faults {
 		need(byFault[f.name] >= eachFault, f.name)
 	}
-	completed := ask[[]string](t, c, "SELECT DISTINCT action FROM rundesk.runs WHERE state = 'completed'")
+	completed := ask[[]string](t, c, "SELECT DISTINCT CASE kind WHEN 'undo' THEN kind ELSE action END FROM rundesk.runs WHERE state = 'completed'")
 	for _, k := range kinds {
 		need(byKind[k.name] > 0, "a fault in "+k.name)
 		need(k.failEvery > 0 || slices.Contains(completed, k.name), "a completed run of "+k.name)

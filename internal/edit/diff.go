@@ -47,8 +47,13 @@ func (s *Shape) encode(c *column, value any) cell {
 	switch v := value.(type) {
 	case string:
 		return cell{text: v}
-	case int64:
-		return cell{text: strconv.FormatInt(v, 10)}
+	// It is for PostgreSQL to say that a number is too large for its column.
+	case int, int8, int16, int32, int64:
+		return cell{text: strconv.FormatInt(reflect.ValueOf(v).Int(), 10)}
+	case uint, uint8, uint16, uint32, uint64:
+		return cell{text: strconv.FormatUint(reflect.ValueOf(v).Uint(), 10)}
+	case *int, *int32, *int64:
+		return s.encode(c, reflect.ValueOf(v).Elem().Interface())
 	case driver.Valuer:
 		inner, err := v.Value()
 		if err != nil {

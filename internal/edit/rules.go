@@ -76,7 +76,8 @@ func (s *Shape) Rules(db *gorm.DB) (*Rules, error) {
 func (r *Rules) Ask(db *gorm.DB, key string, values models.Values) error {
 	s, write := r.shape, Writes{key: values}
 	var refusals []*pgconn.PgError
-	verdict := "CASE WHEN FALSE THEN 0"
+	// Never true, but it has every value worked out, so that one which does not fit its column is an error.
+	verdict := "CASE WHEN (SELECT length(rundesk_own::text) FROM rundesk_own) < 0 THEN NULL::integer"
 	add := func(broken string, refusal pgconn.PgError) {
 		verdict += fmt.Sprintf("\nWHEN %s THEN %d", broken, len(refusals))
 		refusals = append(refusals, &refusal)
