@@ -14,22 +14,39 @@ const fewSuspects = 8
 // span is some positions: from the first, up to but not including the second.
 type span struct{ from, to int64 }
 
-// plan says how many targets to take from a position, and whether to work on them in one call.
-func (c *chunker) plan(from int64) (limit int, together bool) {
-	run := c.claim.Run
+// method is how a chunk is worked on.
+type method struct {
+	limit int
+	// together does its targets in one call, and marked each behind a savepoint.
+	together, marked bool
+}
+
+// plan chooses the method of the chunk at a position.
+func (c *chunker) plan(from int64) method {
+	run, size := c.claim.Run, c.size
+	gap, known := c.spacing.gap(from)
+	switch {
+	case known && gap <= denseGap && c.spacing.wrote:
+		return method{limit: min(2*savepointsPerChunk, c.action.Work.MaxChunk), marked: true}
+	case known && gap <= denseGap:
+		return method{limit: min(size, 4*denseGap)}
+	case known && len(c.failed) == 0:
+		// What a chunk has done before its failure is done twice.
+		size = int(min(int64(size), gap/2))
+	}
 	switch left := int(c.suspects.to - from); {
 	case !run.Kind.Batched() || from < c.carefulUntil:
-		return c.size, false
+		return method{limit: size}
 	case left <= 0:
-		return c.size, c.size > 1
+		return method{limit: size, together: size > 1}
 	case from < c.suspects.from:
-		return min(c.size, int(c.suspects.from-from)), true
+		return method{limit: min(size, int(c.suspects.from-from)), together: true}
 	case run.OnFailure == models.Transactional:
-		return c.size, false
+		return method{limit: size}
 	case left <= fewSuspects:
-		return left, false
+		return method{limit: left}
 	default:
-		return left / 2, true
+		return method{limit: left / 2, together: true}
 	}
 }
 

@@ -20,8 +20,8 @@ const (
 // errRedo rolls a chunk back, to be done again with what has been learnt.
 var errRedo = errors.New("the chunk must be done again")
 
-// chunker works through a run's targets. It uses no savepoints: when a target
-// fails after writing, the chunk is rolled back and its good part done again.
+// chunker works through a run's targets. When one fails after writing, the chunk is rolled
+// back and its good part done again. Savepoints are used only while that keeps happening.
 type chunker struct {
 	*execution
 	source source
@@ -32,6 +32,7 @@ type chunker struct {
 	carefulUntil int64
 	// suspects are the targets of a batch that has failed.
 	suspects span
+	spacing  spacing
 }
 
 // withChunker calls work with a chunker over the run's targets.
@@ -48,8 +49,8 @@ func (e *execution) withChunker(ctx context.Context, work func(*chunker, context
 // after writing, the step ends with its failure and spoilt is set: tx must not commit.
 func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step runstore.Step, spoilt bool, err error) {
 	step = runstore.Step{From: from, To: from, Progressed: true}
-	limit, together := c.plan(from)
-	next, err := c.source.next(ctx, tx, from, limit, together)
+	how := c.plan(from)
+	next, err := c.source.next(ctx, tx, from, how)
 	if err != nil {
 		return step, false, err
 	}
@@ -65,17 +66,8 @@ func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step 
 			failure = &earlier
 		}
 		if failure == nil {
-			verdict, err := c.call(ctx, tx, position, func() error {
-				if err := target.work(); err != nil || together || next.flush == nil {
-					return err
-				}
-				return next.flush()
-			})
-			if err != nil {
+			if failure, spoilt, err = c.workOn(ctx, tx, how, position, target, next.flush); err != nil {
 				return step, false, err
-			}
-			if verdict.Failure != nil {
-				failure, spoilt = c.failure(position, target.key, models.TargetFailed, verdict.Failure), verdict.Dirty
 			}
 		}
 		if failure == nil {
@@ -87,7 +79,7 @@ func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step 
 			break
 		}
 	}
-	if together && step.Succeeded > 0 {
+	if how.together && step.Succeeded > 0 {
 		if err := c.workTogether(ctx, tx, step, next.flush); err != nil {
 			return step, false, err
 		}
@@ -98,6 +90,30 @@ func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step 
 	}
 	err = c.source.finish(tx, &step)
 	return step, false, err
+}
+
+// workOn calls one target's work. spoilt is set if it has failed and its writes are still in tx.
+func (c *chunker) workOn(ctx context.Context, tx *database.Tx, how method, position int64, t target, flush func() error) (failure *models.Failure, spoilt bool, err error) {
+	if how.marked {
+		if err := tx.Mark(); err != nil {
+			return nil, false, err
+		}
+	}
+	verdict, err := c.call(ctx, tx, position, func() error {
+		if err := t.work(); err != nil || how.together || flush == nil {
+			return err
+		}
+		return flush()
+	})
+	if err != nil || verdict.Failure == nil {
+		return nil, false, err
+	}
+	if verdict.Dirty || c.claim.Run.Kind == models.PerBatch {
+		c.spacing.note(position, verdict.Dirty)
+	}
+	// If there is no way back to the savepoint, the whole chunk is rolled back, as without one.
+	spoilt = verdict.Dirty && (!how.marked || tx.BackToMark() != nil)
+	return c.failure(position, t.key, models.TargetFailed, verdict.Failure), spoilt, nil
 }
 
 func (c *chunker) call(ctx context.Context, tx *database.Tx, position int64, work func() error) (database.Verdict, error) {

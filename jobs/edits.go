@@ -75,6 +75,10 @@ func (e *editor) write(db *gorm.DB) error {
 
 // record stores the chunk's changes in its transaction.
 func (e *editor) record(tx *database.Tx, step *runstore.Step) error {
+	// One whose write was taken back, for a constraint that was checked after it.
+	e.changes = slices.DeleteFunc(e.changes, func(change models.Change) bool {
+		return slices.ContainsFunc(step.Failures, func(f models.Failure) bool { return f.Position == change.Position })
+	})
 	slices.SortFunc(e.changes, func(a, b models.Change) int { return cmp.Compare(a.Position, b.Position) })
 	step.Changed = int64(len(e.changes))
 	return e.claim.RecordChanges(tx.DB, step.To, e.changes)

@@ -105,8 +105,8 @@ func (s *rowSource) readTo(ctx context.Context, place int64) (row rowplan.Row, e
 	return row, catalog.SheetFault("", err)
 }
 
-func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, limit int, _ bool) (chunk, error) {
-	if err := s.hold(ctx, tx.DB, from, limit); err != nil {
+func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, how method) (chunk, error) {
+	if err := s.hold(ctx, tx.DB, from, how.limit); err != nil {
 		return chunk{}, err
 	}
 	grant, err := s.authorize(ctx, tx.DB)
@@ -117,7 +117,7 @@ func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, limit
 	form := catalog.FormContext{View: grant.View, DB: tx.Lent}
 	answers := payload.Env(s.action.Work.Row, form)
 	answers.Zone = s.rows.Zone
-	targets := make([]target, min(limit, len(s.held)))
+	targets := make([]target, min(how.limit, len(s.held)))
 	for i := range targets {
 		row := s.held[i]
 		targets[i] = target{

@@ -13,9 +13,8 @@ import (
 
 // source gives a chunker its targets: records, or the rows of a sheet.
 type source interface {
-	// next returns between 1 and limit targets from a position on, authorized in tx.
-	// If together is set, their work will be done in one call.
-	next(ctx context.Context, tx *database.Tx, from int64, limit int, together bool) (chunk, error)
+	// next returns between 1 and how.limit targets from a position on, authorized in tx.
+	next(ctx context.Context, tx *database.Tx, from int64, how method) (chunk, error)
 	// finish is called after the work on them. It returns errRedo if that must be done again.
 	finish(tx *database.Tx, step *runstore.Step) error
 	close()
@@ -90,8 +89,8 @@ func (s *recordSource) finish(tx *database.Tx, step *runstore.Step) error {
 
 func (*recordSource) close() {}
 
-func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, limit int, together bool) (chunk, error) {
-	keys, err := s.targets.From(tx.DB, from, limit)
+func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, how method) (chunk, error) {
+	keys, err := s.targets.From(tx.DB, from, how.limit)
 	if err != nil {
 		return chunk{}, err
 	}
@@ -110,7 +109,9 @@ func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, li
 	if b.records, err = s.read(tx, b.grant, keys); err != nil {
 		return chunk{}, err
 	}
-	if s.watch = nil; len(keys) > 1 && !s.oneByOne && !together {
+	// A watch would also count the writes that a savepoint takes back.
+	readAgain := !how.together && (s.oneByOne || how.marked)
+	if s.watch = nil; len(keys) > 1 && !readAgain && !how.together {
 		s.watch, err = s.table.Watch(tx.DB, keys)
 	}
 	targets := make([]target, len(keys))
@@ -119,7 +120,7 @@ func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, li
 		targets[i] = target{
 			key: key,
 			ask: func() (failure *models.Failure, err error) {
-				if s.oneByOne && !together && i > 0 {
+				if readAgain && i > 0 {
 					if b.records, err = s.read(tx, b.grant, []string{key}); err != nil {
 						return nil, err
 					}

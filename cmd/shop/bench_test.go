@@ -1,96 +1,180 @@
+//go:build unix
+
 package main
 
 import (
-	"context"
+	"flag"
+	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
+	"os"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk"
-	"github.com/rundesk/rundesk/internal/await"
+	"github.com/rundesk/rundesk/internal/chaos/child"
 	"github.com/rundesk/rundesk/internal/pgtest"
 	"github.com/rundesk/rundesk/internal/webtest"
 	"github.com/rundesk/rundesk/models"
 )
 
-// BenchmarkArchive times orders.archive, from choosing "all matching" to the
-// run's end, against the loop that a developer would write by hand. The two take
-// turns on one table, with fsync on, and it reports the medians.
-func BenchmarkArchive(b *testing.B) {
-	const orders, rounds, password = 100_000, 3, "benchmark-password"
+// The benchmarks run the shop as real processes, on a PostgreSQL of their own with fsync on.
+// They print figures and judge none, but fail if any way leaves a row unchanged or changes it twice.
+
+var (
+	rounds   = flag.Int("rounds", 3, "how often the benchmarks take each long measurement")
+	profiles = flag.String("profiles", "", "a folder for a CPU profile of each process that the benchmarks start")
+)
+
+const (
+	benchPassword = "benchmark-password"
+	acmeOrders    = "/t/acme/orders"
+)
+
+// rig is a seeded shop with its web process, and no worker until one is asked for.
+type rig struct {
+	b      *testing.B
+	orders int
+	url    string
+	db     *gorm.DB
+	staff  *webtest.Visitor
+}
+
+func newRig(b *testing.B, orders int) *rig {
+	r := &rig{b: b, orders: orders, url: pgtest.NewServer(b).URL()}
 	settings := config()
-	settings.DatabaseURL = pgtest.NewServer(b).URL()
-	must := func(err error) {
-		b.Helper()
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
+	settings.DatabaseURL = r.url
 	app, err := rundesk.New(b.Context(), settings)
-	must(err)
-	defer func() { must(app.Close()) }()
-	must(app.Migrate(b.Context()))
-	must(seed(b.Context(), app, orders, password, io.Discard))
-	ctx, stop := context.WithCancel(b.Context())
-	worked := make(chan error)
-	go func() { worked <- app.Work(ctx) }()
-	defer func() { stop(); must(<-worked) }()
-	server := httptest.NewServer(app.Handler())
-	defer server.Close()
-	staff := webtest.SignIn(b, server.URL, "staff@acme.example", password)
-
-	db := app.DB()
-	ofAcme := func() *gorm.DB {
-		return db.Model(&Order{}).Where("tenant_id = (SELECT id FROM rundesk.tenants WHERE slug = 'acme')")
-	}
-	timed := func(archive func()) time.Duration {
-		must(ofAcme().Updates(map[string]any{"status": "open", "note": ""}).Error)
-		must(db.Exec("VACUUM FULL ANALYZE orders").Error)
-		must(db.Exec("CHECKPOINT").Error)
-		began := time.Now()
-		archive()
-		took := time.Since(began)
-		var changed int64
-		if must(ofAcme().Where("status = 'archived' AND note = 'old'").Count(&changed).Error); changed != orders {
-			b.Fatalf("%d orders were archived, want %d", changed, orders)
-		}
-		return took
-	}
-	byHand := func() {
-		// One autocommit UPDATE a record: GORM's own BEGIN and COMMIT would only slow it.
-		bare := db.Session(&gorm.Session{SkipDefaultTransaction: true})
-		var all []*Order
-		must(ofAcme().Order("id").Find(&all).Error)
-		for _, order := range all {
-			must(bare.Model(order).Updates(Order{Status: "archived", Note: "old"}).Error)
-		}
-	}
-	byRundesk := func() {
-		form := staff.Post("/t/acme/orders/actions/archive/select", url.Values{"all": {"1"}}).Follow()
-		id := path.Base(form.Submit(url.Values{"reason": {"old"}}).Want(http.StatusSeeOther).Location())
-		await.Until(b, "the run ends", func() bool {
-			var ended int64
-			must(db.Model(&models.Run{}).Where("id = ? AND finished_at IS NOT NULL", id).Count(&ended).Error)
-			return ended == 1
-		})
-	}
-
-	var loops, runs []time.Duration
-	for b.Loop() {
-		for range rounds {
-			loops, runs = append(loops, timed(byHand)), append(runs, timed(byRundesk))
-		}
-	}
-	median := func(times []time.Duration) float64 { slices.Sort(times); return times[len(times)/2].Seconds() }
+	r.must(err)
+	b.Cleanup(func() { r.must(app.Close()) })
+	r.db = app.DB()
+	r.must(app.Migrate(b.Context()))
+	r.must(seed(b.Context(), app, orders, benchPassword, io.Discard))
+	// A vacuum that starts by itself would fall on whichever way was being timed.
+	r.exec("ALTER TABLE orders SET (autovacuum_enabled = false)", "VACUUM ANALYZE", "CHECKPOINT")
+	web := r.start(fmt.Sprint("web-", orders), "web")
+	b.Cleanup(func() { web.stop() })
+	r.staff = webtest.SignIn(b, web.Says(b, `is at (\S+)\n`), "staff@acme.example", benchPassword)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(orders/median(loops), "loop-orders/s")
-	b.ReportMetric(orders/median(runs), "rundesk-orders/s")
-	b.ReportMetric(median(loops)/median(runs), "times-faster")
+	return r
+}
+
+func (r *rig) must(err error) {
+	r.b.Helper()
+	if err != nil {
+		r.b.Fatal(err)
+	}
+}
+
+func (r *rig) exec(statements ...string) {
+	r.b.Helper()
+	for _, statement := range statements {
+		r.must(r.db.Exec(statement).Error)
+	}
+}
+
+func (r *rig) number(query string, args ...any) (n float64) {
+	r.b.Helper()
+	r.must(r.db.Raw(query, args...).Scan(&n).Error)
+	return n
+}
+
+type benchProcess struct {
+	*child.Process
+	b *testing.B
+}
+
+func (r *rig) start(name, role string) benchProcess {
+	program, err := os.Executable()
+	r.must(err)
+	profile := ""
+	if *profiles != "" {
+		profile = filepath.Join(*profiles, regexp.MustCompile(`\W+`).ReplaceAllString(name, "-")+".pprof")
+	}
+	p := child.Start(r.b, program, []string{"DATABASE_URL=" + r.url, "RUNDESK_ADDR=127.0.0.1:0", benchVariable + "=1", profileVariable + "=" + profile}, role)
+	r.b.Cleanup(p.Kill)
+	return benchProcess{p, r.b}
+}
+
+func (r *rig) worker(name string) benchProcess {
+	p := r.start(name, "worker")
+	p.Says(r.b, "is working on runs")
+	return p
+}
+
+// stop returns the most memory that the process has held, in MB, or 0 where the system does not say.
+func (p benchProcess) stop() (peak float64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	if found := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status); found != nil {
+		peak, _ = strconv.ParseFloat(string(found[1]), 64)
+	}
+	if *profiles != "" {
+		p.Signal(p.b, syscall.SIGUSR1)
+		p.Says(p.b, "the profile is written")
+	}
+	p.Stop(p.b, syscall.SIGTERM)
+	return peak / 1024
+}
+
+// open chooses an action on the index, and returns the address of its form.
+func (r *rig) open(action string, choice url.Values) string {
+	return r.staff.Post(acmeOrders+"/actions/"+action+"/select", choice).Want(http.StatusSeeOther).Location()
+}
+
+var allMatching = url.Values{"all": {"1"}}
+
+func (r *rig) submit(form string, input url.Values) (runID string) {
+	return path.Base(r.staff.Post(form, input).Want(http.StatusSeeOther).Location())
+}
+
+// until looks seldom, so that looking costs the work nothing. Times are then read from the database.
+func (r *rig) until(query string, args ...any) {
+	for deadline := time.Now().Add(20 * time.Minute); r.number(query, args...) == 0; time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			r.b.Fatalf("gave up waiting for %s", query)
+		}
+	}
+}
+
+func (r *rig) ended(runID string) (run models.Run) {
+	r.until("SELECT count(*) FROM rundesk.runs WHERE id = ? AND finished_at IS NOT NULL", runID)
+	if r.must(r.db.Take(&run, "id = ?", runID).Error); run.State != models.Completed {
+		r.b.Fatalf("the run is %s: %s %s", run.State, run.Error, run.ErrorDetail)
+	}
+	return run
+}
+
+// reset gives each way the same table: no dead rows, and nothing waiting to be flushed.
+func (r *rig) reset() {
+	r.exec("UPDATE orders SET status = 'open', note = '' WHERE status <> 'open' OR note <> ''", "VACUUM FULL orders", "VACUUM ANALYZE orders", "CHECKPOINT")
+}
+
+// wantChangedOnce checks that every order has had the change once, but for those whose id is divisible by spared.
+func (r *rig) wantChangedOnce(way string, spared int) {
+	wrong := r.number(`SELECT count(*) FROM orders WHERE (status, note) <>
+		CASE WHEN `+ofAcme+` AND id % ?::bigint <> 0 THEN ('archived'::text, ?::text) ELSE ('open'::text, ''::text) END`, spared, mark)
+	if wrong > 0 {
+		r.b.Fatalf("%s left %.0f orders wrong", way, wrong)
+	}
+}
+
+func quantile(values []time.Duration, q float64) time.Duration {
+	return slices.Sorted(slices.Values(values))[int(q*float64(len(values)))]
+}
+
+func median(values []time.Duration) time.Duration { return quantile(values, 0.5) }
+
+func ms(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+func report(what, format string, args ...any) {
+	fmt.Printf("%-58s %s\n", what, fmt.Sprintf(format, args...))
 }

@@ -7,4 +7,12 @@ import (
 	"github.com/rundesk/rundesk/internal/pgtest"
 )
 
-func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+// runInstead is set when a benchmark has started this binary as an application.
+var runInstead func()
+
+func TestMain(m *testing.M) {
+	if runInstead != nil {
+		runInstead()
+	}
+	os.Exit(pgtest.Main(m))
+}

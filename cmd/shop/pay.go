@@ -8,16 +8,17 @@ import (
 
 var markPaidAction = ix.Action[Order]{
 	Name: "mark-paid", Label: "Mark {} paid", Icon: "check", Allow: staff,
-	Description: "Disputed orders are left as they are, and listed on the run's page.",
-	Do:          ix.Async(ix.PerBatch("orders.mark-paid", markPaid, ix.OnFailure(ix.Continue), ix.Previewable())),
+	Do: ix.Async(ix.PerBatch("orders.mark-paid", markPaid, ix.OnFailure(ix.Continue), ix.Previewable())),
 }
 
 func markPaid(_ context.Context, r *ix.Run[ix.NoInput], orders []*Order) error {
+	return r.DB.Model(&Order{}).Where("id IN ?", idsOf(orders)).Update("status", "paid").Error
+}
+
+func idsOf(orders []*Order) []int64 {
 	ids := make([]int64, len(orders))
 	for i, o := range orders {
-		if ids[i] = o.ID; o.Status == "disputed" {
-			return errDisputed
-		}
+		ids[i] = o.ID
 	}
-	return r.DB.Model(&Order{}).Where("id IN ?", ids).Update("status", "paid").Error
+	return ids
 }

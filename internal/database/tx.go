@@ -29,6 +29,9 @@ type Tx struct {
 	unwatch func() bool
 	guarded bool
 	sequel  *Sequel
+	// marks counts the savepoints of Mark. markUsed is set once a call has sent a statement after the last.
+	marks    int
+	markUsed bool
 }
 
 // Begin starts a transaction, which is rolled back as soon as ctx ends.
@@ -88,8 +91,28 @@ func (t *Tx) Close() {
 	_ = t.conn.Close()
 }
 
-// Savepoints is how many the application's code has set in this transaction.
-func (t *Tx) Savepoints() int { return t.watched.snapshot().savepoints }
+// Savepoints is how many have been kept in this transaction, by the application's code and by Mark.
+func (t *Tx) Savepoints() int { return t.watched.snapshot().savepoints + t.marks }
+
+// Mark keeps what has been done so far, and sets a savepoint that BackToMark returns to.
+func (t *Tx) Mark() error {
+	// First, or going back would close the guard's cursor.
+	if err := t.guard(); err != nil || t.marks > 0 && !t.markUsed {
+		return err
+	}
+	statement := "SAVEPOINT rundesk_mark"
+	if t.marks > 0 {
+		statement = "RELEASE rundesk_mark; " + statement
+	}
+	t.marks, t.markUsed = t.marks+1, false
+	return t.DB.Exec(statement).Error
+}
+
+// BackToMark takes back what has been done since the last Mark.
+func (t *Tx) BackToMark() error {
+	t.markUsed = false
+	return t.DB.Exec("ROLLBACK TO rundesk_mark").Error
+}
 
 // CheckDeferred checks the constraints that would otherwise wait for the commit.
 func (t *Tx) CheckDeferred() error {
@@ -118,6 +141,7 @@ func (t *Tx) Call(code func() error) (Verdict, error) {
 	if !seen.used {
 		return verdict, nil
 	}
+	t.markUsed = true
 	status := t.status()
 	ownDeadline := errors.Is(seen.err, context.DeadlineExceeded) || errors.Is(seen.err, context.Canceled)
 	switch {

@@ -31,10 +31,6 @@ func (p *previewer) try(ctx context.Context, pool *gorm.DB) error {
 	if err := resource.Table.Lock(tx.DB.WithContext(waiting), p.Keys); err != nil {
 		return cmp.Or(context.Cause(waiting), err)
 	}
-	// The first call sets the guard against a COMMIT, which must outlive each savepoint.
-	if _, err := tx.Call(func() error { return nil }); err != nil {
-		return err
-	}
 	p.env.DB = tx.Lent
 	if work := p.Grant.Action.Work; work.Kind == models.PerBatch && len(p.Keys) <= work.MaxChunk {
 		if done, err := p.tryTogether(ctx, tx, p.Keys); done || err != nil {
@@ -86,7 +82,7 @@ func (p *previewer) attempt(ctx context.Context, tx *database.Tx, admitted []any
 	if len(admitted) == 0 {
 		return nil, nil
 	}
-	if err := tx.DB.Exec("SAVEPOINT rundesk_preview").Error; err != nil {
+	if err := tx.Mark(); err != nil {
 		return nil, err
 	}
 	verdict, err := tx.Call(func() error {
@@ -104,7 +100,7 @@ func (p *previewer) attempt(ctx context.Context, tx *database.Tx, admitted []any
 		failure = tx.CheckDeferred()
 	}
 	if failure != nil {
-		return failure, tx.DB.Exec("ROLLBACK TO rundesk_preview").Error
+		return failure, tx.BackToMark()
 	}
 	return nil, nil
 }

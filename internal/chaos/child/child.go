@@ -74,6 +74,9 @@ func (p *Process) Says(t testing.TB, pattern string) string {
 	return found[len(found)-1]
 }
 
+// PID is the process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Signal fails the test if the process has already ended.
 func (p *Process) Signal(t testing.TB, signal syscall.Signal) {
 	t.Helper()
