@@ -79,6 +79,12 @@ type Config struct {
 	// AsyncTimeoutMax (RUNDESK_ASYNC_TIMEOUT_MAX) bounds a background run's
 	// running time. The default is 24 hours.
 	AsyncTimeoutMax time.Duration
+	// KeepRuns (RUNDESK_KEEP_RUNS) is how long a finished run is kept, with its
+	// files and its selection, or longer while it can be undone. The default is 90 days.
+	KeepRuns time.Duration
+	// KeepAudit (RUNDESK_KEEP_AUDIT) is how long an entry of the audit log is kept,
+	// which cannot be shorter than KeepRuns. The default is seven years.
+	KeepAudit time.Duration
 
 	// Storage adds places to keep files, by name, to the built-in "postgres" and "directory".
 	Storage map[string]Storage

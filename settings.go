@@ -86,6 +86,26 @@ func durationSetting(name, help string, field *time.Duration, fallback time.Dura
 		func(d time.Duration) error { return unless(d >= time.Second && d <= year, rule) })
 }
 
+const day = 24 * time.Hour
+
+// keepSetting is a duration that may be years, and may be given in days.
+func keepSetting(name, help string, field *time.Duration, fallback time.Duration) setting {
+	const mostDays = 36_500
+	rule := errors.New("must be a duration from 1s to 36500d, such as 12h or 90d")
+	s := newSetting(name, help, field, fallback, func(text string) (time.Duration, error) {
+		if digits, inDays := strings.CutSuffix(text, "d"); inDays {
+			days, err := strconv.ParseUint(digits, 10, 16)
+			return time.Duration(days) * day, unless(err == nil, rule)
+		}
+		d, err := time.ParseDuration(text)
+		return d, unless(err == nil, rule)
+	}, func(d time.Duration) error { return unless(d >= time.Second && d <= mostDays*day, rule) })
+	if d := cmp.Or(*field, fallback); d%day == 0 {
+		s.fallback = fmt.Sprintf("%dd", d/day)
+	}
+	return s
+}
+
 // switchSetting is on by default, so its field says whether it is off.
 func switchSetting(name, help string, off *bool) setting {
 	s := newSetting(name, help, off, false, func(text string) (bool, error) {
@@ -123,6 +143,8 @@ func (c *Config) settings() []setting {
 		countSetting("RUNDESK_MAX_ATTEMPTS", "workers lost in a row before a run fails", &c.MaxAttempts, 3, 1000),
 		durationSetting("RUNDESK_SYNC_TIMEOUT_MAX", "longest inline work", &c.SyncTimeoutMax, 110*time.Second),
 		durationSetting("RUNDESK_ASYNC_TIMEOUT_MAX", "longest background run", &c.AsyncTimeoutMax, 24*time.Hour),
+		keepSetting("RUNDESK_KEEP_RUNS", "how long finished runs are kept", &c.KeepRuns, 90*day),
+		keepSetting("RUNDESK_KEEP_AUDIT", "how long the audit log's entries are kept", &c.KeepAudit, 2557*day),
 		textSetting("RUNDESK_STORAGE", "where files are kept", &c.DefaultStorage, engine.PostgresStorage, c.checkStorage),
 		textSetting("RUNDESK_ASYNC_STORAGE", "where the files of background runs are kept", &c.AsyncStorage, "", c.checkStorage),
 		textSetting("RUNDESK_FILES_DIR", "folder of the storage named directory", &c.FilesDir, "", checkFolder),
@@ -172,6 +194,9 @@ func (c *Config) options() (engine.Options, error) {
 	for _, s := range c.settings() {
 		problems = append(problems, s.settle())
 	}
+	if c.KeepAudit < c.KeepRuns {
+		problems = append(problems, fmt.Errorf("RUNDESK_KEEP_AUDIT is %s, but cannot be shorter than RUNDESK_KEEP_RUNS, which is %s", c.KeepAudit, c.KeepRuns))
+	}
 	c.Name, c.Logger = cmp.Or(c.Name, "Rundesk"), cmp.Or(c.Logger, slog.Default())
 	o := engine.Options{
 		Directory: accounts.Store{}, Migrate: c.Migrate, OnEvent: c.OnEvent, Log: c.Logger, Program: programName(),
@@ -182,6 +207,7 @@ func (c *Config) options() (engine.Options, error) {
 		DisableAsync: c.DisableAsync, DisableAutoCall: c.DisableAutoCall,
 		Queues: splitQueues(c.Queue), Workers: c.Workers, Lease: c.Lease, StallAfter: c.StallAfter,
 		QueueTTL: c.QueueTTL, MaxAttempts: c.MaxAttempts, SyncTimeoutMax: c.SyncTimeoutMax, AsyncTimeoutMax: c.AsyncTimeoutMax,
+		KeepRuns: c.KeepRuns, KeepAudit: c.KeepAudit,
 	}
 	for name, storage := range c.Storage {
 		problems = append(problems, unless(storage != nil, fmt.Errorf("Config.Storage[%q] is nil", name)))

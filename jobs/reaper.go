@@ -28,31 +28,29 @@ func (w *Worker) sweepUntil(ctx context.Context) {
 	runs := w.config.Runs.On(w.config.Pools.Side)
 	sweeps := append([]func(context.Context) error{
 		runs.SweepJobs,
+		func(ctx context.Context) error { return runs.ExpireRuns(ctx, w.config.KeepRuns) },
 		runs.SweepSelections,
 		func(ctx context.Context) error { _, err := w.config.Storage.Sweep(ctx); return err },
+		func(ctx context.Context) error { return runs.ExpireAudit(ctx, w.config.KeepAudit) },
 	}, w.config.Sweeps...)
-	w.every(ctx, sweepEvery, "clean up", func(ctx context.Context) (firstErr error) {
-		for _, sweep := range sweeps {
-			if err := sweep(ctx); firstErr == nil {
-				firstErr = err
-			}
-		}
-		return firstErr
-	})
+	w.every(ctx, min(sweepEvery, w.config.KeepRuns), "clean up", sweeps...)
 }
 
-// every runs a task now and at each interval. It is not a River periodic job,
+// every runs tasks now and at each interval. It is not a River periodic job,
 // because those stop for as long as there is no leader.
-func (w *Worker) every(ctx context.Context, interval time.Duration, name string, task func(context.Context) error) {
+func (w *Worker) every(ctx context.Context, interval time.Duration, name string, tasks ...func(context.Context) error) {
 	const taskTimeout = time.Minute
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
-		taskCtx, cancel := context.WithTimeout(ctx, taskTimeout)
-		if err := task(taskCtx); err != nil && ctx.Err() == nil {
-			w.config.Log.Warn("could not "+name, "error", err)
+		// Each has its own time, so that one with a backlog does not starve the rest.
+		for _, task := range tasks {
+			taskCtx, cancel := context.WithTimeout(ctx, taskTimeout)
+			if err := task(taskCtx); err != nil && ctx.Err() == nil {
+				w.config.Log.Warn("could not "+name, "error", err)
+			}
+			cancel()
 		}
-		cancel()
 		select {
 		case <-ctx.Done():
 			return

@@ -36,6 +36,8 @@ type Config struct {
 	Slots       int
 	Terms       runstore.Terms
 	MaxAttempts int
+	KeepRuns    time.Duration
+	KeepAudit   time.Duration
 	// ApplyRule clears the requests that a rule covers.
 	ApplyRule func(ctx context.Context, ruleID string) error
 	// OnEvent is the application's hook, and may be nil.

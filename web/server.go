@@ -5,6 +5,7 @@
 package web
 
 import (
+	"compress/gzip"
 	"context"
 	"log/slog"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/alexedwards/scs/v2"
 	"github.com/gorilla/mux"
+	"github.com/klauspost/compress/gzhttp"
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/accounts"
@@ -50,6 +52,7 @@ func New(config Config) http.Handler {
 
 	s.sessions = scs.New()
 	s.sessions.Store = accounts.Sessions{DB: pool}
+	s.sessions.Codec = textCodec{}
 	s.sessions.Lifetime = sessionLifetime
 	s.sessions.Cookie.Name = sessionCookie
 	s.sessions.ErrorFunc = s.sessionFailed
@@ -59,8 +62,12 @@ func New(config Config) http.Handler {
 	crossOrigin.SetDenyHandler(s.bare(func(*request) error {
 		return fault.New(fault.Forbidden, "This form was sent from another site, so it was refused.")
 	}))
-	return withHeaders(crossOrigin.Handler(s.router))
+	return compress(withHeaders(crossOrigin.Handler(s.router)))
 }
+
+// Fixed options are always valid. Downloads of other types go as they are, with their length.
+var compress, _ = gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false),
+	gzhttp.ContentTypes([]string{"text/html", "text/css", "text/javascript", "image/svg+xml", "application/json"}))
 
 func withHeaders(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -2,9 +2,11 @@ package web
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/rundesk/rundesk/internal/accounts"
 	"github.com/rundesk/rundesk/internal/fault"
@@ -19,6 +21,24 @@ const (
 	flashToneKey     = "flash_tone"
 	usedSelectionKey = "used_selection"
 )
+
+// textCodec stores a session, all of whose values are text, as JSON. scs's own builds a gob decoder for each request.
+type textCodec struct{}
+
+type storedSession struct {
+	Deadline time.Time      `json:"deadline"`
+	Values   map[string]any `json:"values"`
+}
+
+func (textCodec) Encode(deadline time.Time, values map[string]any) ([]byte, error) {
+	return json.Marshal(storedSession{deadline, values})
+}
+
+func (textCodec) Decode(data []byte) (time.Time, map[string]any, error) {
+	var stored storedSession
+	err := json.Unmarshal(data, &stored)
+	return stored.Deadline, stored.Values, err
+}
 
 // reply is what scs writes to. scs has one cookie setting for all requests, and
 // carries on with the handler's answer after failing to save the session.

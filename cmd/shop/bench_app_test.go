@@ -4,12 +4,8 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"os/signal"
-	"runtime/pprof"
 	"strconv"
-	"syscall"
 	"time"
 
 	"gorm.io/gorm"
@@ -35,21 +31,6 @@ func init() {
 	}
 	settings.Portals[0].Resources[0] = resource
 	runInstead = func() { rundesk.Main(settings) }
-}
-
-func profileUntilSignalled(path string) {
-	asked := make(chan os.Signal, 1)
-	signal.Notify(asked, syscall.SIGUSR1)
-	file, err := os.Create(path)
-	if err == nil {
-		err = pprof.StartCPUProfile(file)
-	}
-	if err != nil {
-		panic(err)
-	}
-	<-asked
-	pprof.StopCPUProfile()
-	fmt.Println("the profile is written")
 }
 
 // Every way makes the same change: it archives an order and adds mark to its note, so that a second time shows.

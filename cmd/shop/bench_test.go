@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -30,10 +29,7 @@ import (
 // The benchmarks run the shop as real processes, on a PostgreSQL of their own with fsync on.
 // They print figures and judge none, but fail if any way leaves a row unchanged or changes it twice.
 
-var (
-	rounds   = flag.Int("rounds", 3, "how often the benchmarks take each long measurement")
-	profiles = flag.String("profiles", "", "a folder for a CPU profile of each process that the benchmarks start")
-)
+var rounds = flag.Int("rounds", 3, "how often the benchmarks take each long measurement")
 
 const (
 	benchPassword = "benchmark-password"
@@ -50,7 +46,11 @@ type rig struct {
 }
 
 func newRig(b *testing.B, orders int) *rig {
-	r := &rig{b: b, orders: orders, url: pgtest.NewServer(b).URL()}
+	server := pgtest.NewServer(b)
+	r := &rig{b: b, orders: orders, url: server.URL()}
+	if *profiles != "" {
+		r.trackStatements(server)
+	}
 	settings := config()
 	settings.DatabaseURL = r.url
 	app, err := rundesk.New(b.Context(), settings)
@@ -96,10 +96,7 @@ type benchProcess struct {
 func (r *rig) start(name, role string) benchProcess {
 	program, err := os.Executable()
 	r.must(err)
-	profile := ""
-	if *profiles != "" {
-		profile = filepath.Join(*profiles, regexp.MustCompile(`\W+`).ReplaceAllString(name, "-")+".pprof")
-	}
+	profile := r.profilePath(name, ".pprof")
 	p := child.Start(r.b, program, []string{"DATABASE_URL=" + r.url, "RUNDESK_ADDR=127.0.0.1:0", benchVariable + "=1", profileVariable + "=" + profile}, role)
 	r.b.Cleanup(p.Kill)
 	return benchProcess{p, r.b}

@@ -58,9 +58,9 @@ func (r *rig) timeRun(name, action string, f failing) (time.Duration, float64) {
 }
 
 // BenchmarkWays has each way take its turn on one table of 100,000 orders, round after round.
+// Each index adds the same cost to every way, so it measures the table without them too.
 func BenchmarkWays(b *testing.B) {
-	r := newRig(b, 100_000)
-	ways := slices.DeleteFunc([]way{
+	clean := []way{
 		{name: bareLoop, run: (*rig).byLoop},
 		{name: singleUpdate, run: (*rig).byOneUpdate},
 		{name: riverJobs, run: (*rig).byRiver},
@@ -68,18 +68,32 @@ func BenchmarkWays(b *testing.B) {
 		byRundesk("PerBatch", "per-batch", failing{}),
 		byRundesk("Edit", "in-memory", failing{}),
 		byRundesk("Edit, undo recorded", "undoable", failing{}),
-		byRundesk("PerRecord, 1% fail before writing", "per-record", failing{100, false}),
-		byRundesk("PerRecord, 1% fail after writing", "per-record", failing{100, true}),
-		byRundesk("PerRecord, 50% fail before writing", "per-record", failing{2, false}),
-		byRundesk("PerRecord, 50% fail after writing", "per-record", failing{2, true}),
-		byRundesk("PerBatch, 1% fail", "per-batch", failing{100, false}),
-	}, func(w way) bool { return !regexp.MustCompile(*onlyWays).MatchString(w.name) })
+	}
+	b.Run("key-only", func(b *testing.B) {
+		r := newRig(b, 100_000)
+		var drops []string
+		r.must(r.db.Raw("SELECT 'DROP INDEX ' || indexrelid::regclass FROM pg_index WHERE indrelid = 'orders'::regclass AND NOT indisprimary").Scan(&drops).Error)
+		r.exec(drops...)
+		r.compare("100,000 orders with only a primary key", clean)
+	})
+	b.Run("indexed", func(b *testing.B) {
+		newRig(b, 100_000).compare("100,000 orders with the shop's indexes", append(clean,
+			byRundesk("PerRecord, 1% fail before writing", "per-record", failing{100, false}),
+			byRundesk("PerRecord, 1% fail after writing", "per-record", failing{100, true}),
+			byRundesk("PerRecord, 50% fail before writing", "per-record", failing{2, false}),
+			byRundesk("PerRecord, 50% fail after writing", "per-record", failing{2, true}),
+			byRundesk("PerBatch, 1% fail", "per-batch", failing{100, false}),
+		))
+	})
+}
 
+func (r *rig) compare(title string, ways []way) {
+	ways = slices.DeleteFunc(slices.Clone(ways), func(w way) bool { return !regexp.MustCompile(*onlyWays).MatchString(w.name) })
 	times := map[string][]time.Duration{}
 	for range *rounds {
 		for _, w := range ways {
 			r.reset()
-			times[w.name] = append(times[w.name], w.run(r))
+			r.profiled(w.name, func() { times[w.name] = append(times[w.name], w.run(r)) })
 			r.wantChangedOnce(w.name, cmp.Or(w.spared, math.MaxInt32))
 		}
 	}
@@ -89,7 +103,7 @@ func BenchmarkWays(b *testing.B) {
 		}
 		return float64(r.orders) / median(times[name]).Seconds()
 	}
-	report("100,000 orders, median of "+strconv.Itoa(*rounds), "%9s %8s %8s %11s %9s  %s", "orders/s", "× loop", "× River", "× PerRecord", "of UPDATE", "seconds")
+	report(title+", median of "+strconv.Itoa(*rounds), "%9s %8s %8s %11s %9s  %s", "orders/s", "× loop", "× River", "× PerRecord", "of UPDATE", "seconds")
 	for _, w := range ways {
 		own := rate(w.name)
 		report(w.name, "%9.0f %8.2f %8.2f %11.2f %8.0f%%  %.2f to %.2f", own, own/rate(bareLoop), own/rate(riverJobs), own/rate(perRecord),

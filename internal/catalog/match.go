@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
@@ -26,6 +25,9 @@ type Match struct {
 // Matching returns the view's records that match. Anything it does not
 // understand is an error: ignoring a filter would widen a selection.
 func (v *View) Matching(db *gorm.DB, match Match) (records.Query, error) {
+	if match.Search != "" {
+		db = records.PlannedAfresh(db)
+	}
 	query := v.Records(db)
 	for _, name := range slices.Sorted(maps.Keys(match.Filters)) {
 		value := match.Filters[name]
@@ -49,19 +51,25 @@ func (v *View) Matching(db *gorm.DB, match Match) (records.Query, error) {
 	case len(v.Resource.Search) == 0:
 		return query, fault.New(fault.BadRequest, "%s cannot be searched.", v.Resource.Label)
 	}
-	return query.Where(v.search(db, match.Search)), nil
+	found, err := v.search(db, match.Search)
+	return query.Where(found), err
 }
 
 // Suggest returns the first records that a picker offers for a search. Without
 // Search columns, the search is for a key.
 func (v *View) Suggest(db *gorm.DB, search string, limit int) ([]any, error) {
+	db = records.PlannedAfresh(db)
 	query := v.Records(db)
 	switch {
 	case search == "":
 	case len(v.Resource.Search) == 0:
 		query = query.Where(query.Table.Matches(query.Table.KeyName(), search))
 	default:
-		query = query.Where(v.search(db, search))
+		found, err := v.search(db, search)
+		if err != nil {
+			return nil, err
+		}
+		query = query.Where(found)
 	}
 	column, descending := strings.CutPrefix(v.Resource.Order, "-")
 	page, err := query.Page(records.PageRequest{Sort: column, Descending: descending, Size: limit})
@@ -78,28 +86,6 @@ func (r *Resource) choice(name, value string) (*Filter, forms.Choice, error) {
 		return nil, forms.Choice{}, fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", filter.Label, fault.Clean(value, 50))
 	}
 	return filter, filter.Choices[i], nil
-}
-
-func (v *View) search(db *gorm.DB, text string) clause.Expr {
-	table := v.Resource.Table
-	var conditions []clause.Expr
-	for _, entry := range v.Resource.Search {
-		linkedName, column, linked := strings.Cut(entry, ".")
-		if !linked {
-			conditions = append(conditions, table.Matches(entry, text))
-			continue
-		}
-		// Through the other resource's own scope, so a search reveals nothing of a hidden record.
-		other, err := v.Beside(linkedName)
-		if err != nil {
-			continue
-		}
-		otherTable := other.Resource.Table
-		keys := other.Records(db).Where(otherTable.Matches(column, text)).DB().Select("?", otherTable.KeyColumn())
-		conditions = append(conditions,
-			clause.Expr{SQL: "? IN (?)", Vars: []any{table.Column(v.Resource.linkTo(linkedName).Name), keys}})
-	}
-	return records.AnyOf(conditions)
 }
 
 func (r *Resource) linkTo(resource string) *Column {

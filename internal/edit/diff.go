@@ -5,10 +5,15 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"reflect"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/shopspring/decimal"
+	"gorm.io/gorm/schema"
 
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
@@ -28,16 +33,67 @@ func (c cell) same(other cell) bool {
 	return c.text == other.text && c.null == other.null && (c.err == nil) == (other.err == nil)
 }
 
-func (s *Shape) snapshot(record any) []cell {
-	cells, value := make([]cell, len(s.fields)), reflect.ValueOf(record)
+// snapshot is a record as it was.
+type snapshot struct {
+	// copied is a shallow copy, which is enough for the fields that are flat. cells holds the others.
+	copied reflect.Value
+	cells  []cell
+}
+
+func (s *Shape) snapshot(record any) snapshot {
+	value := reflect.ValueOf(record)
+	taken := snapshot{reflect.New(value.Type().Elem()), make([]cell, len(s.fields))}
+	taken.copied.Elem().Set(value.Elem())
 	for i, c := range s.fields {
-		field, _ := c.field.ValueOf(context.Background(), value)
-		if cells[i] = s.encode(c, field); cells[i].err != nil {
-			described, _ := json.Marshal(field)
-			cells[i].text = fmt.Sprintf("%s %v", described, field)
+		if !c.flat {
+			taken.cells[i] = s.cell(c, value)
 		}
 	}
-	return cells
+	return taken
+}
+
+// differences yields the columns in which a record differs from a snapshot, with their values.
+func (s *Shape) differences(before snapshot, record any) iter.Seq2[*column, cell] {
+	return func(yield func(*column, cell) bool) {
+		value := reflect.ValueOf(record)
+		for i, c := range s.fields {
+			old := before.cells[i]
+			if index := c.field.StructField.Index; c.flat {
+				if value.Elem().FieldByIndex(index).Equal(before.copied.Elem().FieldByIndex(index)) {
+					continue
+				}
+				old = s.cell(c, before.copied)
+			}
+			if now := s.cell(c, value); !now.same(old) && !yield(c, now) {
+				return
+			}
+		}
+	}
+}
+
+// isFlat reports whether nothing can change in a field without the struct's own bytes changing.
+func isFlat(field *schema.Field) bool {
+	// GORM marks a step through an embedded pointer with a negative index.
+	if field.Serializer != nil || slices.Min(field.StructField.Index) < 0 {
+		return false
+	}
+	switch kind := field.FieldType.Kind(); {
+	case kind >= reflect.Bool && kind <= reflect.Float64, kind == reflect.String:
+		return true
+	default:
+		// These hold pointers, but never write through them.
+		return field.FieldType == reflect.TypeFor[time.Time]() || field.FieldType == reflect.TypeFor[decimal.Decimal]()
+	}
+}
+
+func (s *Shape) cell(c *column, record reflect.Value) cell {
+	field, _ := c.field.ValueOf(context.Background(), record)
+	encoded := s.encode(c, field)
+	if encoded.err != nil {
+		described, _ := json.Marshal(field)
+		encoded.text = fmt.Sprintf("%s %v", described, field)
+	}
+	return encoded
 }
 
 func (s *Shape) encode(c *column, value any) cell {
@@ -76,11 +132,7 @@ func (s *Shape) Edit(record any, change func() error) (values models.Values, err
 		if err := change(); err != nil {
 			return err
 		}
-		for i, after := range s.snapshot(record) {
-			if after.same(before[i]) {
-				continue
-			}
-			c := s.fields[i]
+		for c, after := range s.differences(before, record) {
 			if err := s.checkWritable(c, after); err != nil {
 				return err
 			}
@@ -97,24 +149,23 @@ func (s *Shape) Edit(record any, change func() error) (values models.Values, err
 }
 
 func (s *Shape) checkWritable(c *column, value cell) error {
-	switch label := forms.Humanize(c.Name); {
+	switch {
 	case c == s.key:
 		return fault.New(fault.Invalid, "An edit cannot change a record's key.")
 	case c.Base == "" || c.Computed || !c.field.Updatable:
-		return fault.New(fault.Invalid, "“%s” is read-only, so an edit cannot change it.", label)
+		return fault.New(fault.Invalid, "“%s” is read-only, so an edit cannot change it.", forms.Humanize(c.Name))
 	case value.err != nil:
 		return fmt.Errorf("encode the column %s: %w", c.Name, value.err)
 	case !fault.Storable(value.text):
-		return fault.New(fault.Invalid, "The new value of “%s” holds a character that is not text.", label)
+		return fault.New(fault.Invalid, "The new value of “%s” holds a character that is not text.", forms.Humanize(c.Name))
 	}
 	return nil
 }
 
 // Differing names the columns in which two copies of a record differ, but for the time of their last update.
 func (s *Shape) Differing(before, after any) (names []string) {
-	old := s.snapshot(before)
-	for i, value := range s.snapshot(after) {
-		if c := s.fields[i]; !value.same(old[i]) && !c.isStamp() {
+	for c := range s.differences(s.snapshot(before), after) {
+		if !c.isStamp() {
 			names = append(names, c.Name)
 		}
 	}

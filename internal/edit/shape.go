@@ -46,6 +46,7 @@ type column struct {
 	BaseID   uint32
 
 	field *schema.Field
+	flat  bool
 }
 
 func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
@@ -72,7 +73,7 @@ func Inspect(db *gorm.DB, table *records.Table) (*Shape, error) {
 		if c == nil {
 			c = &column{Name: field.DBName}
 		}
-		c.field, s.fields = field, append(s.fields, c)
+		c.field, c.flat, s.fields = field, isFlat(field), append(s.fields, c)
 	}
 	if s.key = s.column(table.KeyName()); s.key == nil {
 		return nil, fmt.Errorf("the table %s has no column %s", s.name, table.KeyName())

@@ -67,6 +67,8 @@ type Options struct {
 	MaxAttempts     int
 	SyncTimeoutMax  time.Duration
 	AsyncTimeoutMax time.Duration
+	KeepRuns        time.Duration
+	KeepAudit       time.Duration
 }
 
 // Engine is a connected application.
@@ -132,6 +134,7 @@ func (e *Engine) connect(o Options, declared *catalog.Catalog) (err error) {
 	e.Worker = jobs.New(jobs.Config{
 		Catalog: declared, Pools: e.Pools, Runs: runs, Storage: storage, Log: o.Log,
 		Queues: queues, Slots: o.Workers, MaxAttempts: o.MaxAttempts, ApplyRule: e.Dispatcher.ApplyRule, OnEvent: o.OnEvent,
+		KeepRuns: o.KeepRuns, KeepAudit: o.KeepAudit,
 		Terms:  runstore.Terms{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
 		Sweeps: []func(context.Context) error{accounts.Sessions{DB: e.Pools.Side.DB}.Sweep},
 	})

@@ -225,11 +225,10 @@ func (q Query) Keys() (*gorm.DB, error) {
 
 // Count returns the size of the set.
 func (q Query) Count() (int64, error) {
-	keys, err := q.Keys()
-	if err != nil {
-		return 0, err
+	if q.err != nil {
+		return 0, q.err
 	}
-	return q.countOf(keys)
+	return q.countOf(q.DB().Select("1"))
 }
 
 func (q Query) countOf(subquery *gorm.DB) (int64, error) {

@@ -1,8 +1,12 @@
 package records
 
 import (
+	"context"
+	"database/sql"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
+	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 )
 
@@ -43,4 +47,39 @@ func AnyOf(conditions []clause.Expr) clause.Expr {
 		either.Vars = append(either.Vars, condition)
 	}
 	return either
+}
+
+// listedKeys is the most keys that are written into a condition.
+const listedKeys = 10_000
+
+// ReferredToBy is the condition that a column of another table holds one of the set's keys. Few
+// keys are read now and listed, because an OR with a subquery keeps PostgreSQL off every index.
+func (q Query) ReferredToBy(column clause.Column) (clause.Expr, error) {
+	var keys []string
+	if err := q.DB().Select("?::text", q.Table.KeyColumn()).Limit(listedKeys + 1).Scan(&keys).Error; err != nil {
+		return clause.Expr{}, err
+	}
+	switch {
+	case len(keys) == 0:
+		return clause.Expr{SQL: "FALSE"}, nil
+	case len(keys) > listedKeys:
+		return clause.Expr{SQL: "? IN (?)", Vars: []any{column, q.DB().Select("?", q.Table.KeyColumn())}}, nil
+	}
+	listed := q.Table.KeyIn(keys)
+	listed.Vars[0] = column
+	return listed, nil
+}
+
+// PlannedAfresh returns a handle whose reads are planned for their own values.
+// The plan that suits a common word would read the whole table for a rare one.
+func PlannedAfresh(db *gorm.DB) *gorm.DB {
+	db = db.Session(&gorm.Session{NewDB: true, Context: db.Statement.Context})
+	db.Statement.ConnPool = unprepared{db.Statement.ConnPool}
+	return db
+}
+
+type unprepared struct{ gorm.ConnPool }
+
+func (u unprepared) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return u.ConnPool.QueryContext(ctx, query, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
 }

@@ -67,11 +67,17 @@ func Retries(db *gorm.DB, runID string) (map[models.RetryScope]string, error) {
 // in flight, those that ended after since, and the reader's own that ended
 // badly and are unseen.
 func Notable(visible *gorm.DB, resource, readerID string, since time.Time, limit int) ([]*models.Run, error) {
+	// Each of the three is read through its own index, and only so far, however many runs there have been.
+	const lookBack = 200
+	visible = visible.Session(&gorm.Session{})
+	ofResource := visible.Model(&models.Run{}).Select("id").Where("resource = ? AND mode = 'async'", resource).Session(&gorm.Session{})
 	var runs []*models.Run
 	err := visible.Omit(detailColumns...).
-		Where("resource = ? AND mode = ?", resource, models.OnWorker).
-		Where(`finished_at IS NULL OR finished_at > ? OR (initiator_id = ? AND finished_at IS NOT NULL AND NOT seen
-			AND (state <> 'completed' OR succeeded < total))`, since, readerID).
+		Where(`id = ANY(ARRAY((?) UNION ALL (?) UNION ALL SELECT id FROM (?) AS unseen WHERE resource = ? AND mode = 'async' AND badly))`,
+			ofResource.Where("finished_at IS NULL"),
+			ofResource.Where("finished_at > ?", since).Order("finished_at DESC").Limit(limit),
+			Unseen(visible.Model(&models.Run{}), readerID).Select("id, resource, mode, state <> 'completed' OR succeeded < total AS badly").
+				Order("finished_at DESC").Limit(lookBack), resource).
 		Order("finished_at IS NOT NULL, created_at DESC").Limit(limit).Find(&runs).Error
 	return runs, err
 }

@@ -1,7 +1,6 @@
 package runstore
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,7 +32,15 @@ func Pack(tx *gorm.DB, selectionID string, set records.Query) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return pack(tx, selectionID, keys, "key", set.Table.IntegerKeys())
+	if !set.Table.IntegerKeys() {
+		return pack(tx, selectionID, keys, "key", false)
+	}
+	// One array cut into slices is several times quicker than numbering and grouping, but only where elements have one width.
+	return countPacked(tx, fmt.Sprintf(`
+		INSERT INTO rundesk.selection_packs (selection_id, number, int_keys, low_key, high_key)
+		SELECT ?, number, keys[number * %[1]d + 1 : (number + 1) * %[1]d], keys[number * %[1]d + 1], keys[least((number + 1) * %[1]d, cardinality(keys))]
+		FROM (SELECT ARRAY(?)::bigint[] AS keys OFFSET 0) AS chosen, generate_series(0, (cardinality(keys) + %[1]d - 1) / %[1]d - 1) AS number
+		RETURNING cardinality(int_keys) AS size`, packSize), selectionID, keys.Order("key").Limit(MaxTargets+1))
 }
 
 // PackRows is Pack for the retry of per-row work. Its keys are places among the file's rows, from 0.
@@ -55,17 +62,16 @@ func pack(tx *gorm.DB, selectionID string, keys any, order string, integers bool
 	if integers {
 		column, arrayType, ranged = "int_keys", "bigint[]", "key"
 	}
-	var total int64
-	err := tx.Raw(fmt.Sprintf(`
-		WITH packed AS (
-			INSERT INTO rundesk.selection_packs (selection_id, number, %[1]s, low_key, high_key)
-			SELECT ?, nth / %[3]d, array_agg(key ORDER BY nth)::%[2]s, min(%[6]s)::text, max(%[6]s)::text
-			FROM (SELECT key, row_number() OVER (ORDER BY %[5]s) - 1 AS nth FROM (?) AS chosen ORDER BY %[5]s LIMIT %[4]d) AS numbered
-			GROUP BY 2
-			RETURNING cardinality(%[1]s) AS size
-		)
-		SELECT coalesce(sum(size), 0) FROM packed`, column, arrayType, packSize, MaxTargets+1, order, ranged),
-		selectionID, keys).Scan(&total).Error
+	return countPacked(tx, fmt.Sprintf(`
+		INSERT INTO rundesk.selection_packs (selection_id, number, %[1]s, low_key, high_key)
+		SELECT ?, nth / %[3]d, array_agg(key ORDER BY nth)::%[2]s, min(%[6]s)::text, max(%[6]s)::text
+		FROM (SELECT key, row_number() OVER (ORDER BY %[5]s) - 1 AS nth FROM (?) AS chosen ORDER BY %[5]s LIMIT %[4]d) AS numbered
+		GROUP BY 2
+		RETURNING cardinality(%[1]s) AS size`, column, arrayType, packSize, MaxTargets+1, order, ranged), selectionID, keys)
+}
+
+func countPacked(tx *gorm.DB, insert string, args ...any) (total int64, err error) {
+	err = tx.Raw("WITH packed AS ("+insert+") SELECT coalesce(sum(size), 0) FROM packed", args...).Scan(&total).Error
 	if total > MaxTargets {
 		return 0, fault.New(fault.TooLarge, "A selection can have at most 10,000,000 records. Narrow it with a filter.")
 	}
@@ -152,10 +158,4 @@ func RetryKeys(run *models.Run, scope models.RetryScope) clause.Expr {
 			unnest(coalesce(int_keys::text[], text_keys)) WITH ORDINALITY AS packed(key, nth)
 		WHERE selection_id = ? AND number >= ? AND number::bigint * %d + nth > ?`, packSize),
 		run.ID, run.SelectionID, run.Position/packSize, run.Position)
-}
-
-// SweepSelections removes some selections that expired with no run.
-func (s *Store) SweepSelections(ctx context.Context) error {
-	return s.db.WithContext(ctx).Exec(`DELETE FROM rundesk.selections WHERE id IN (
-		SELECT id FROM rundesk.selections WHERE expires_at < now() LIMIT 200 FOR UPDATE SKIP LOCKED)`).Error
 }

@@ -20,9 +20,10 @@ type Touch struct {
 // Touching returns the latest visible runs that have worked on a record, newest
 // first. Only a pack whose range of keys holds the record's is opened.
 func Touching(db, visible *gorm.DB, resource, key string, integers bool, limit int) ([]Touch, error) {
-	column, low, high, wanted := "text_keys", `low_key COLLATE "C"`, `high_key COLLATE "C"`, "CAST(@key AS text)"
+	// The ranges of integers do not overlap, so only one pack can hold the key. Those of text may, under another collation.
+	column, low, high, wanted, candidates := "text_keys", `low_key COLLATE "C"`, `high_key COLLATE "C"`, "CAST(@key AS text)", "ALL"
 	if integers {
-		column, low, high, wanted = "int_keys", "low_key::bigint", "high_key::bigint", "CAST(@key AS bigint)"
+		column, low, high, wanted, candidates = "int_keys", "low_key::bigint", "high_key::bigint", "CAST(@key AS bigint)", "1"
 	}
 	recent := visible.Model(&models.Run{}).Select("id", "selection_id", "position", "created_at").
 		Where("resource = ? AND kind NOT IN ?", resource, []models.Kind{models.Opaque, models.PerRow}).
@@ -34,12 +35,13 @@ func Touching(db, visible *gorm.DB, resource, key string, integers bool, limit i
 	err := db.Raw(fmt.Sprintf(`
 		SELECT recent.id, coalesce((SELECT disposition FROM rundesk.run_failures WHERE run_id = recent.id AND position = place), '') AS disposition
 		FROM (@recent) AS recent, LATERAL (
-			SELECT number::bigint * %[5]d + array_position(%[1]s, %[4]s) - 1 AS place FROM rundesk.selection_packs
-			WHERE selection_id = recent.selection_id
-				AND CASE WHEN %[1]s IS NULL THEN FALSE WHEN %[2]s > %[4]s OR %[3]s < %[4]s THEN FALSE ELSE %[4]s = ANY(%[1]s) END
-			LIMIT 1
+			SELECT number::bigint * %[5]d + array_position(%[1]s, %[4]s) - 1 AS place FROM (
+				SELECT number, low_key, %[1]s FROM rundesk.selection_packs
+				WHERE selection_id = recent.selection_id AND %[1]s IS NOT NULL AND %[3]s >= %[4]s ORDER BY %[3]s LIMIT %[6]s
+			) AS candidate
+			WHERE CASE WHEN %[2]s <= %[4]s THEN %[4]s = ANY(%[1]s) END LIMIT 1
 		) AS packed
-		WHERE place < recent.position ORDER BY created_at DESC LIMIT @limit`, column, low, high, wanted, packSize),
+		WHERE place < recent.position ORDER BY created_at DESC LIMIT @limit`, column, low, high, wanted, packSize, candidates),
 		map[string]any{"recent": recent, "key": key, "limit": limit}).Scan(&found).Error
 	if err != nil || len(found) == 0 {
 		return nil, err
