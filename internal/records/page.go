@@ -157,8 +157,8 @@ func (q Query) places(sort string, descending bool, from *place, limit int) ([]p
 }
 
 const (
-	// Any set is counted up to quickCount, and up to fullCount if its table is no larger.
-	quickCount = 10_000
+	// A set is counted in full if its table has at most fullCount rows, and otherwise up to quickCount.
+	quickCount = 2_000
 	fullCount  = 250_000
 )
 
@@ -167,18 +167,17 @@ func (q Query) BoundedCount() (n int64, exact bool, err error) {
 	if q.err != nil {
 		return 0, false, q.err
 	}
-	countUpTo := func(bound int) (int64, bool, error) {
-		n, err := q.countOf(q.DB().Select("1").Limit(bound + 1))
-		return min(n, int64(bound)), n <= int64(bound), err
-	}
-	if n, exact, err = countUpTo(quickCount); err != nil || exact {
-		return n, exact, err
-	}
+	// A view, or a partitioned table that was never analysed, has no known size.
 	var small bool
-	err = q.db.Raw("SELECT reltuples <= ? FROM pg_class WHERE oid = ?::regclass",
+	err = q.db.Raw("SELECT reltuples <= ? AND (relkind = 'r' OR reltuples >= 0) FROM pg_class WHERE oid = ?::regclass",
 		fullCount, q.Table.QuotedName(q.db)).Scan(&small).Error
-	if err != nil || !small {
-		return n, false, err
+	if err != nil {
+		return 0, false, err
 	}
-	return countUpTo(fullCount)
+	bound := int64(quickCount)
+	if small {
+		bound = fullCount
+	}
+	n, err = q.countOf(q.DB().Select("1").Limit(int(bound) + 1))
+	return min(n, bound), n <= bound, err
 }

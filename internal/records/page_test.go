@@ -141,7 +141,7 @@ func TestCountingStopsEarlyOnlyInALargeTable(t *testing.T) {
 		t.Errorf("a small table: %d, %v, %v", n, exact, err)
 	}
 	exec(t, db, "UPDATE pg_class SET reltuples = 1e6 WHERE oid = 'items'::regclass")
-	if n, exact, err := set.BoundedCount(); n != 10_000 || exact || err != nil {
+	if n, exact, err := set.BoundedCount(); n != 2_000 || exact || err != nil {
 		t.Errorf("a large table: %d, %v, %v", n, exact, err)
 	}
 }
