@@ -19,8 +19,8 @@ tasks:
     cmd: go test ./... {{.CLI_ARGS}}
 
   bench:
-    desc: Run each benchmark once
-    cmd: go test -run '^$' -bench . -benchtime 1x -timeout 30m -p 1 ./cmd/shop ./jobs
+    desc: Run every benchmark, which takes about an hour; to choose, add -- -bench Pages
+    cmd: go test ./cmd/shop ./jobs -run '^$' -bench . -benchtime 1x -timeout 3h -p 1 {{.CLI_ARGS}}
 
   chaos:
     desc: Run the fault suite for at least 500 faults; to replay a seed, add -- -seed N

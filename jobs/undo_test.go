@@ -166,3 +166,17 @@ func TestEditCannotChangeTheKey(t *testing.T) {
 	same(t, "reason", w.failures(id)[0].Reason, "An edit cannot change a record's key.")
 	w.expectHits("1011")
 }
+
+func TestUndoKnowsWhatATriggerMadeOfTheNewValue(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 9, app{each: editing(addHit, undoable, carryOn)})
+	w.exec(`CREATE FUNCTION meddle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			IF TG_WHEN = 'AFTER' THEN UPDATE items SET hits = 5 WHERE id = NEW.id; END IF; RETURN NULL; END $$;
+		CREATE TRIGGER raise AFTER UPDATE ON items FOR EACH ROW WHEN (NEW.hits = 1) EXECUTE FUNCTION meddle();
+		CREATE TRIGGER skip BEFORE UPDATE ON items FOR EACH ROW WHEN (NEW.id = 8) EXECUTE FUNCTION meddle()`)
+	id := w.perform(w.submit())
+	w.expectFailures(id, "8 failed")
+	w.expectHits("555555505")
+	w.expect(w.perform(w.undo(id)), models.Completed, counts{Total: 8, Succeeded: 8})
+	w.expectHits(zeros(9))
+}

@@ -1,15 +1,12 @@
 package web_test
 
 import (
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"testing"
 
-	"gorm.io/gorm"
-
+	"github.com/rundesk/rundesk/internal/pgtest"
 	"github.com/rundesk/rundesk/internal/webtest"
 )
 
@@ -72,26 +69,15 @@ func TestTheRunsIndexFiltersAndPollsOnlyWhileARunIsActive(t *testing.T) {
 func TestListsTakeTheSameQueriesFor5RowsAndFor50(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	var queries atomic.Int64
-	count := func(db *gorm.DB) {
-		if !db.DryRun {
-			queries.Add(1)
-		}
-	}
-	callbacks := s.app.DB().Callback()
-	if err := errors.Join(callbacks.Query().Register("count", count), callbacks.Row().Register("count", count)); err != nil {
-		t.Fatal(err)
-	}
+	statements := pgtest.Watch(t, s.app.DB())
 	v, viewer, admin := s.signIn("staff"), s.signIn("viewer"), s.signIn("admin")
 	startClosing(v, "1")
-	measure := func(rows int) (counts []int64) {
+	measure := func(rows int) (counts []int) {
 		for _, get := range []func() *webtest.Page{
 			func() *webtest.Page { return v.Get(runs) }, func() *webtest.Page { return viewer.Get(runs + "/list") },
 			func() *webtest.Page { return admin.Get("/admin/runs") }, func() *webtest.Page { return v.Get(tickets) },
 		} {
-			queries.Store(0)
-			get().Want(200).Has(rows, "tbody tr")
-			counts = append(counts, queries.Load())
+			counts = append(counts, len(statements.During(func() { get().Want(200).Has(rows, "tbody tr") })))
 		}
 		return counts
 	}

@@ -62,6 +62,7 @@ func (r *rig) timeRun(name, action string, f failing) (time.Duration, float64) {
 func BenchmarkWays(b *testing.B) {
 	clean := []way{
 		{name: bareLoop, run: (*rig).byLoop},
+		{name: "The same loop, 1,000 to a transaction", run: (*rig).byChunkedLoop},
 		{name: singleUpdate, run: (*rig).byOneUpdate},
 		{name: riverJobs, run: (*rig).byRiver},
 		byRundesk(perRecord, "per-record", failing{}),
@@ -118,6 +119,21 @@ func (r *rig) byLoop() time.Duration {
 	r.must(bare.Where(ofAcme).Order("id").Find(&all).Error)
 	for _, order := range all {
 		r.must(archiveOne(bare, order))
+	}
+	return time.Since(began)
+}
+
+// byChunkedLoop is the most that a statement a record can give: it takes no lock, checks nothing and records nothing.
+func (r *rig) byChunkedLoop() time.Duration {
+	began := time.Now()
+	var all []*Order
+	r.must(r.db.Where(ofAcme).Order("id").Find(&all).Error)
+	for chunk := range slices.Chunk(all, 1000) {
+		tx := r.db.Session(&gorm.Session{SkipDefaultTransaction: true}).Begin()
+		for _, order := range chunk {
+			r.must(archiveOne(tx, order))
+		}
+		r.must(tx.Commit().Error)
 	}
 	return time.Since(began)
 }

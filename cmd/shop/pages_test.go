@@ -115,6 +115,23 @@ func TestPagesRunEveryActionOfTheSample(t *testing.T) {
 		s.bulk("Archive as fraud", "13 15", url.Values{"case": {"F-7"}}).Ends("Completed").Says("h1", "Archive 1 order as fraud")
 		s.wantRows("SELECT id || ' ' || note FROM orders WHERE status = 'archived' ORDER BY id", "11 old, 13 old, 14 nested, 15 Fraud case F-7")
 	})
+	try("mark-paid", func(s shopPages) {
+		s.exec("INSERT INTO orders (id, tenant_id, customer_id) VALUES (7001, 1, 1), (7002, 1, 1)")
+		form := s.as("staff@acme.example").Get("/t/acme/orders").Press("Mark paid", url.Values{"ids": {"7001", "7002"}}).Follow().
+			Press("Preview", nil).Says("#preview", "Order 7002", "Open", "Paid", "rolled back")
+		s.wantRows("SELECT status FROM orders WHERE id IN (7001, 7002)", "open, open")
+		form.Submit(nil).Follow().Ends("Completed")
+		s.wantRows("SELECT status FROM orders WHERE id IN (7001, 7002)", "paid, paid")
+	})
+	try("reprice", func(s shopPages) {
+		s.exec("INSERT INTO products (id, tenant_id, sku, name, price) VALUES (7001, 1, 'R1', 'Cheap', 19.99), (7002, 1, 'R2', 'Dear', 9999999999)")
+		run := s.as("staff@acme.example").Get("/t/acme/products").Press("Reprice", url.Values{"ids": {"7001", "7002"}}).Follow().
+			Press("Preview", url.Values{"percent": {"12,5"}}).Says("#preview", "22.49", "too large").Submit(nil).Follow()
+		run.Ends("Completed with errors").Says("#failures", "too large")
+		s.wantRows("SELECT price FROM products WHERE id = 7001", "22.49")
+		run.Reload().Press("Undo…", nil).Follow().Submit(nil).Follow().Ends("Completed")
+		s.wantRows("DELETE FROM products WHERE id IN (7001, 7002) RETURNING price", "19.99, 9999999999.00")
+	})
 	try("ship", func(s shopPages) {
 		s.bulk("Ship", "21 22 23", url.Values{"ship_on": {"2026-03-04"}}).Ends("Failed").Says("#progress", "1 was not attempted")
 		s.wantRows("SELECT id || ' ' || ship_on FROM orders WHERE ship_on IS NOT NULL AND status = 'shipped'", "21 2026-03-04")

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -64,6 +65,11 @@ func newDesk(t *testing.T) *interactiontest.Desk {
 				Name: "books", Policy: all, Parents: []ix.Parent{{Resource: "shelves", Column: "shelf_id"}},
 				Bulk: []ix.Action[book]{
 					{Name: "stamp", Allow: ix.Roles("clerk"), Do: ix.Async(stamp)},
+					{Name: "shelve", Allow: ix.Roles("clerk"), Do: ix.Async(ix.Edit("books.shelve",
+						func(_ context.Context, _ *ix.EditRun[ix.NoInput], b *book) error {
+							b.ShelfID, b.Stamps = 2, 9
+							return nil
+						}, ix.Undoable(time.Hour)))},
 					{Name: "restamp", Allow: ix.Roles("clerk"), Do: ix.Async(stamp), Approval: &ix.Approval{Approvers: ix.Roles("head")}},
 				},
 				Resource: []ix.Action[ix.NoTarget]{{Name: "echo", Allow: ix.Members, Do: ix.Async(echo)}},
@@ -153,4 +159,23 @@ func TestFilesGoInAndComeOut(t *testing.T) {
 	if run.File == nil || run.File.Name != "echo.bin" || string(run.File.Content) != content || strings.Join(run.Log, "|") != "got in.bin" {
 		t.Errorf("got %+v", run)
 	}
+}
+
+func TestAnEditIsPreviewedRunAndUndone(t *testing.T) {
+	desk := newDesk(t)
+	call := interactiontest.Call{Action: "books.shelve", As: clerk, Under: "shelves/1", All: true}
+	previewed, err := interactiontest.Preview[book](desk, call)
+	if err != nil || len(previewed) != 2 || *previewed[1].Before != (book{"b", 1, 0}) || *previewed[1].After != (book{"b", 2, 9}) {
+		t.Fatalf("got %+v, %v", previewed, err)
+	}
+	wantStamps(t, desk, "a0 b0 c0")
+	run, err := desk.Submit(call)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantStamps(t, desk, "a9 b9 c0")
+	if undo, err := desk.Undo(run, call); err != nil || undo.Changed != 2 {
+		t.Fatalf("got %+v, %v", undo, err)
+	}
+	wantStamps(t, desk, "a0 b0 c0")
 }

@@ -23,6 +23,15 @@ type Writes map[string]models.Values
 
 func (w Writes) keys() []string { return slices.Collect(maps.Keys(w)) }
 
+func (w Writes) allSet(name string) bool {
+	for _, values := range w {
+		if _, set := values[name]; !set {
+			return false
+		}
+	}
+	return true
+}
+
 // Shape is a model's table as PostgreSQL has it. It is not safe for concurrent use.
 type Shape struct {
 	table *records.Table
@@ -33,6 +42,8 @@ type Shape struct {
 	// fields are the model's. One that the table lacks has a column with no Base.
 	fields []*column
 	types  *pgtype.Map
+	// triggered is set unless the table is a plain one with no triggers of its own.
+	triggered bool
 }
 
 type column struct {
@@ -65,6 +76,11 @@ func Inspect(db *gorm.DB, table *records.Table) (*Shape, error) {
 		)
 		SELECT name, required, computed, declared, format_type(base_id, -1) AS base, base_id::bigint
 		FROM typed JOIN pg_type ON oid = base_id WHERE typtype <> 'd' ORDER BY attnum`, s.name).Scan(&s.columns).Error
+	if err != nil {
+		return nil, err
+	}
+	err = db.Raw(`SELECT relkind <> 'r' OR relhassubclass OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = own.oid AND NOT tgisinternal)
+		FROM pg_class AS own WHERE oid = ?::regclass`, s.name).Scan(&s.triggered).Error
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -48,14 +47,27 @@ func (s *Shape) Write(db *gorm.DB, writes Writes) error {
 	if len(writes) == 0 {
 		return nil
 	}
-	encoded, err := json.Marshal(writes)
+	statement, args := s.update(db, writes)
+	result, err := db.Statement.ConnPool.ExecContext(db.Statement.Context, statement, args...)
 	if err != nil {
 		return err
 	}
-	args := []any{string(encoded), records.ArrayLiteral(writes.keys())}
+	written, err := result.RowsAffected()
+	if err == nil && written != int64(len(writes)) {
+		return errSkipped
+	}
+	return err
+}
+
+var errSkipped = fault.New(fault.Conflict, "A trigger or a policy of the database skipped the change.")
+
+func (s *Shape) update(db *gorm.DB, writes Writes) (statement string, args []any) {
+	args = []any{writes.json(), records.ArrayLiteral(writes.keys())}
 	assigned := map[*column]string{}
 	for _, c := range s.written(writes) {
-		assigned[c] = s.newOrOld(c, s.lookUp("->>", c)+"::"+c.Base)
+		if assigned[c] = s.lookUp("->>", c) + "::" + c.Base; !writes.allSet(c.Name) {
+			assigned[c] = s.newOrOld(c, assigned[c])
+		}
 	}
 	var assignments []string
 	for _, c := range s.columns {
@@ -67,15 +79,7 @@ func (s *Shape) Write(db *gorm.DB, writes Writes) error {
 			assignments = append(assignments, quote(c.Name)+" = "+value)
 		}
 	}
-	result, err := db.Statement.ConnPool.ExecContext(db.Statement.Context, fmt.Sprintf("UPDATE %s AS %s SET %s FROM %s WHERE %s",
-		s.name, s.alias, strings.Join(assignments, ", "), given("$1"), s.keyIn("$2")), args...)
-	if err != nil {
-		return err
-	}
-	if written, err := result.RowsAffected(); err != nil || written == int64(len(writes)) {
-		return err
-	}
-	return fault.New(fault.Conflict, "A trigger or a policy of the database skipped the change.")
+	return fmt.Sprintf("UPDATE %s AS %s SET %s FROM %s WHERE %s", s.name, s.alias, strings.Join(assignments, ", "), given("$1"), s.keyIn("$2")), args
 }
 
 // WriteRecorded is Write that also returns what has changed, by key. Both sides are
@@ -95,10 +99,18 @@ func (s *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]models.Cha
 	if err != nil {
 		return nil, err
 	}
-	if err := s.Write(db, writes); err != nil {
+	statement, args := s.update(db, writes)
+	newRows, err := queryTexts(db, len(selected), statement+" RETURNING "+strings.Join(selected, ", "), args...)
+	if err == nil && len(newRows) != len(writes) {
+		err = errSkipped
+	}
+	// RETURNING does not see what a trigger does afterwards.
+	if err == nil && s.triggered {
+		newRows, err = queryTexts(db, len(selected), query, keys)
+	}
+	if err != nil {
 		return nil, err
 	}
-	newRows, err := queryTexts(db, len(selected), query, keys)
 	before := make(map[string][]*string, len(oldRows))
 	for _, row := range oldRows {
 		before[*row[0]] = row[1:]
@@ -116,7 +128,7 @@ func (s *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]models.Cha
 			changes[change.Key] = change
 		}
 	}
-	return changes, err
+	return changes, nil
 }
 
 func sameText(a, b *string) bool { return a == b || a != nil && b != nil && *a == *b }
