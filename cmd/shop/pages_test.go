@@ -121,7 +121,7 @@ func TestPagesRunEveryActionOfTheSample(t *testing.T) {
 			Press("Preview", nil).Says("#preview", "Order 7002", "Open", "Paid", "rolled back")
 		s.wantRows("SELECT status FROM orders WHERE id IN (7001, 7002)", "open, open")
 		form.Submit(nil).Follow().Ends("Completed")
-		s.wantRows("SELECT status FROM orders WHERE id IN (7001, 7002)", "paid, paid")
+		s.wantRows("DELETE FROM orders WHERE id IN (7001, 7002) RETURNING status", "paid, paid")
 	})
 	try("reprice", func(s shopPages) {
 		s.exec("INSERT INTO products (id, tenant_id, sku, name, price) VALUES (7001, 1, 'R1', 'Cheap', 19.99), (7002, 1, 'R2', 'Dear', 9999999999)")
@@ -130,7 +130,8 @@ func TestPagesRunEveryActionOfTheSample(t *testing.T) {
 		run.Ends("Completed with errors").Says("#failures", "too large")
 		s.wantRows("SELECT price FROM products WHERE id = 7001", "22.49")
 		run.Reload().Press("Undo…", nil).Follow().Submit(nil).Follow().Ends("Completed")
-		s.wantRows("DELETE FROM products WHERE id IN (7001, 7002) RETURNING price", "19.99, 9999999999.00")
+		s.wantRows("SELECT price FROM products WHERE id IN (7001, 7002) ORDER BY id", "19.99, 9999999999.00")
+		s.exec("DELETE FROM products WHERE id IN (7001, 7002)")
 	})
 	try("ship", func(s shopPages) {
 		s.bulk("Ship", "21 22 23", url.Values{"ship_on": {"2026-03-04"}}).Ends("Failed").Says("#progress", "1 was not attempted")
@@ -180,7 +181,7 @@ func TestPagesRunEveryActionOfTheSample(t *testing.T) {
 		later := url.Values{"reason": {"later"}, "_start_at": {time.Now().AddDate(0, 1, 0).Format("2006-01-02T15:04")}}
 		s.bulk("Archive", "51 53", later).Press("Cancel", nil).Follow().
 			Press("Retry what did not succeed", nil).Follow().Says("#action footer", "Archive 2 orders")
-		s.wantRows("SELECT count(*) FROM rundesk.runs WHERE retry_of IS NOT NULL", "0")
+		s.wantRows("SELECT count(*) FROM rundesk.runs WHERE retry_scope = 'unfinished'", "0")
 	})
 	try("give-voucher", func(s shopPages) {
 		s.exec("UPDATE customers SET name = 'First Customer' WHERE id = 1")
