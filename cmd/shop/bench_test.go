@@ -42,6 +42,7 @@ type rig struct {
 	orders int
 	url    string
 	db     *gorm.DB
+	web    benchProcess
 	staff  *webtest.Visitor
 }
 
@@ -61,9 +62,9 @@ func newRig(b *testing.B, orders int) *rig {
 	r.must(seed(b.Context(), app, orders, benchPassword, io.Discard))
 	// A vacuum that starts by itself would fall on whichever way was being timed.
 	r.exec("ALTER TABLE orders SET (autovacuum_enabled = false)", "VACUUM ANALYZE", "CHECKPOINT")
-	web := r.start(fmt.Sprint("web-", orders), "web")
-	b.Cleanup(func() { web.stop() })
-	r.staff = webtest.SignIn(b, web.Says(b, `is at (\S+)\n`), "staff@acme.example", benchPassword)
+	r.web = r.start(fmt.Sprint("web-", orders), "web")
+	b.Cleanup(func() { r.web.stop() })
+	r.staff = webtest.SignIn(b, r.web.Says(b, `is at (\S+)\n`), "staff@acme.example", benchPassword)
 	b.ReportMetric(0, "ns/op")
 	return r
 }
@@ -108,18 +109,25 @@ func (r *rig) worker(name string) benchProcess {
 	return p
 }
 
-// stop returns the most memory that the process has held, in MB, or 0 where the system does not say.
-func (p benchProcess) stop() (peak float64) {
+// peak returns the most memory that the process has held, in MB, or 0 where the system does not say.
+func (p benchProcess) peak() float64 {
+	var kB float64
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
 	if found := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status); found != nil {
-		peak, _ = strconv.ParseFloat(string(found[1]), 64)
+		kB, _ = strconv.ParseFloat(string(found[1]), 64)
 	}
+	return kB / 1024
+}
+
+// stop returns the process's peak.
+func (p benchProcess) stop() float64 {
+	peak := p.peak()
 	if *profiles != "" {
 		p.Signal(p.b, syscall.SIGUSR1)
 		p.Says(p.b, "the profile is written")
 	}
 	p.Stop(p.b, syscall.SIGTERM)
-	return peak / 1024
+	return peak
 }
 
 // open chooses an action on the index, and returns the address of its form.
