@@ -116,7 +116,7 @@ func TestPreviewCannotBeCommittedByItsWork(t *testing.T) {
 func TestWorkThatHasNotOptedInIsNeverCalledForAPreview(t *testing.T) {
 	t.Parallel()
 	var calls tally
-	count := func(_ context.Context, _ *plainRun, it *item) error { calls.add(it.ID); return nil }
+	count := func(_ context.Context, _ *plainRun, it *item) error { return ix.Failf("Call %d.", calls.add(it.ID)) }
 	for _, work := range []ix.Work[item]{
 		perRecord(count),
 		perBatch(func(ctx context.Context, r *plainRun, items []*item) error { return count(ctx, r, items[0]) }),

@@ -52,6 +52,7 @@ func TestRunStaysWhileItCanBeUndoneAndItsUndoStaysWithIt(t *testing.T) {
 	w.age(11, id)
 	w.expireAndExpect(day, id, undo)
 	w.expect(w.perform(undo), models.Completed, counts{Total: 3, Succeeded: 3})
+	w.expireAndExpect(day, id, undo)
 
 	w.age(9, id, undo)
 	w.expireAndExpect(day, id, undo)

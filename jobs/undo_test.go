@@ -9,6 +9,7 @@ import (
 
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/preview"
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
 )
@@ -48,8 +49,8 @@ func TestUndoLeavesAndReportsWhatWasEditedSince(t *testing.T) {
 	undo := w.perform(w.undo(id))
 	same(t, "changed", w.expect(undo, models.Completed, counts{Total: 40, Succeeded: 36, Failed: 1, Unauthorized: 1, Missing: 2}).Changed, 36)
 	w.expectHits("0070111" + zeros(33))
-	w.expectFailures(undo, "3 failed", "5 unauthorized", "6 missing", "7 missing")
-	contains(t, "reason", w.failures(undo)[0].Reason, "edited since")
+	w.expectFailures(undo, "7 missing", "6 missing", "5 unauthorized", "3 failed")
+	contains(t, "reason", w.failures(undo)[3].Reason, "edited since")
 	same(t, "another column's edit", w.number("SELECT box_id FROM items WHERE id = 4"), 2)
 
 	w.exec("UPDATE items SET locked = false")
@@ -110,6 +111,8 @@ func TestHaltedRunIsUndoneAsFarAsItGot(t *testing.T) {
 	w.exec("UPDATE items SET hits = 1 WHERE id > 25")
 	w.expect(w.perform(w.undo(id)), models.Completed, counts{Total: 24, Succeeded: 24})
 	w.expectHits(zeros(25) + ones(5))
+	_, _, err := w.Dispatcher.AuthorizeRetry(t.Context(), annActor, id, models.RetryUnfinished)
+	contains(t, "a retry afterwards", errorText(err), "has been undone")
 }
 
 func TestCancelledRunIsUndoneAsFarAsItGot(t *testing.T) {
@@ -179,4 +182,30 @@ func TestUndoKnowsWhatATriggerMadeOfTheNewValue(t *testing.T) {
 	w.expectHits("555555505")
 	w.expect(w.perform(w.undo(id)), models.Completed, counts{Total: 8, Succeeded: 8})
 	w.expectHits(zeros(9))
+}
+
+func TestUndoGoesBackwardsSoThatUniqueValuesAreFreeAgain(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 60, app{each: editing(func(it *item) error { it.BoxID--; return nil }, undoable)})
+	w.exec("UPDATE items SET box_id = id; CREATE UNIQUE INDEX ON items (box_id)")
+	id := w.perform(w.submit())
+	w.expect(w.perform(w.undo(id)), models.Completed, counts{Total: 60, Succeeded: 60})
+	same(t, "not restored", w.number("SELECT count(*) FROM items WHERE box_id <> id"), 0)
+}
+
+func TestRecordThatHasMovedOnToOthersShowsNothingToAnUndo(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 2, app{each: editing(func(it *item) error { it.TenantID = 2; return nil }, undoable)})
+	id := w.perform(w.submit())
+	w.exec("UPDATE items SET tenant_id = 3 WHERE id = 2")
+	form, _ := w.retryForm(id, models.RetryUndo)
+	grant, made, err := w.Dispatcher.Preview(t.Context(), form)
+	w.must(err)
+	changes, err := runstore.Changes(w.db, id, 0, 2)
+	w.must(err)
+	recorded, err := preview.Recorded(w.db, grant.View, changes)
+	w.must(err)
+	same(t, "outcomes", []string{made.Lines[0].Outcome(), made.Lines[1].Outcome(), recorded[0].Outcome(), recorded[1].Outcome()},
+		[]string{"missing", "changed", "changed", "hidden"})
+	same(t, "the record that moved on", made.Lines[0].Before, nil)
 }

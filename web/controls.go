@@ -47,12 +47,14 @@ func (c *request) addControls(page *views.Run, run *models.Run) error {
 	} {
 		if id, ok := retries[offer.scope]; ok {
 			page.Links = append(page.Links, views.Link{Label: offer.made, Icon: "retry", URL: c.runURL(id)})
-		} else if _, ok := dispatch.Retryable(run, offer.scope); ok && c.catalog.MayRepeat(c.actor, run) {
+		} else if _, ok := dispatch.Retryable(run, offer.scope); ok && retries[models.RetryUndo] == "" && c.catalog.MayRepeat(c.actor, run) {
 			control(offer.label, offer.icon, "/retry?scope="+string(offer.scope))
 		}
 	}
 	if id, ok := retries[models.RetryUndo]; ok {
-		page.Links = append(page.Links, views.Link{Label: "See the undo", Icon: "undo", URL: c.runURL(id)})
+		page.Notices = append(page.Notices, views.Notice{
+			Tone: "info", Text: "This run has since been undone, in whole or in part.", Link: views.Link{Label: "See the undo", URL: c.runURL(id)},
+		})
 	} else if c.mayUndo(run) {
 		control("Undo…", "undo", "/undo")
 	}

@@ -128,7 +128,7 @@ func TestJSONPreviewsListsChangesAndUndoes(t *testing.T) {
 	c.ended(run, "completed").is("changed", "2")
 	next := c.get(run+"/changes?limit=1").is("changes.0.fields.subject.after", "ASubject 1").at("next")
 	c.get(run+"/changes?after="+next).is("changes.0.id", "2")
-	c.post(run+"/undo", `{"preview":true}`).want(http.StatusOK).is("preview.records.1.fields.subject.after", "Subject 2")
+	c.post(run+"/undo", `{"preview":true}`).want(http.StatusOK).is("preview.records.0.fields.subject.after", "Subject 2")
 	s.wantRuns(1)
 
 	undo := c.post(run+"/undo", "").want(http.StatusAccepted).execution()

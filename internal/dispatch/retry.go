@@ -56,6 +56,9 @@ func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, ru
 	} else if !ok {
 		return nil, nil, fault.New(fault.Conflict, "This run has nothing of that kind to retry, or has not ended yet.")
 	}
+	if err := checkNotUndone(db, run, scope); err != nil {
+		return nil, nil, err
+	}
 	subject := catalog.SubjectOf(run)
 	subject.ActorID, subject.Undo = actor.ID, subject.Undo || scope == models.RetryUndo
 	if resource := d.Catalog.Portal(run.Portal).Resource(run.Resource); resource != nil {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/davecgh/go-spew/spew"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/shopspring/decimal"
 	"gorm.io/gorm/schema"
@@ -27,6 +28,8 @@ type cell struct {
 	null bool
 	// err says why the value cannot be sent. text then only tells one such value from another.
 	err error
+	// inner is the Go value, set where text differs each time that it is made, as it does when encrypted.
+	inner string
 }
 
 func (c cell) same(other cell) bool {
@@ -45,8 +48,11 @@ func (s *Shape) snapshot(record any) snapshot {
 	taken := snapshot{reflect.New(value.Type().Elem()), make([]cell, len(s.fields))}
 	taken.copied.Elem().Set(value.Elem())
 	for i, c := range s.fields {
-		if !c.flat {
-			taken.cells[i] = s.cell(c, value)
+		if c.flat {
+			continue
+		}
+		if taken.cells[i] = s.cell(c, value); c.encodesItself() && !taken.cells[i].same(s.cell(c, value)) {
+			taken.cells[i].inner = innerOf(c, value)
 		}
 	}
 	return taken
@@ -64,11 +70,29 @@ func (s *Shape) differences(before snapshot, record any) iter.Seq2[*column, cell
 				}
 				old = s.cell(c, before.copied)
 			}
-			if now := s.cell(c, value); !now.same(old) && !yield(c, now) {
+			now := s.cell(c, value)
+			if now.same(old) || old.inner != "" && !now.null && old.inner == innerOf(c, value) {
+				continue
+			}
+			if !yield(c, now) {
 				return
 			}
 		}
 	}
+}
+
+func implements[I any](field *schema.Field) bool {
+	return reflect.PointerTo(field.IndirectFieldType).Implements(reflect.TypeFor[I]())
+}
+
+func (c *column) encodesItself() bool {
+	return c.field.Serializer != nil || implements[driver.Valuer](c.field)
+}
+
+var dumper = spew.ConfigState{DisableMethods: true, DisablePointerAddresses: true, DisableCapacities: true, SortKeys: true, SpewKeys: true}
+
+func innerOf(c *column, record reflect.Value) string {
+	return dumper.Sdump(c.field.ReflectValueOf(context.Background(), record).Interface())
 }
 
 // isFlat reports whether nothing can change in a field without the struct's own bytes changing.
@@ -154,6 +178,8 @@ func (s *Shape) checkWritable(c *column, value cell) error {
 		return fault.New(fault.Invalid, "An edit cannot change a record's key.")
 	case c.Base == "" || c.Computed || !c.field.Updatable:
 		return fault.New(fault.Invalid, "“%s” is read-only, so an edit cannot change it.", forms.Humanize(c.Name))
+	case c.inSQL:
+		return fmt.Errorf("the column %s is written through its type's GormValue method, which an edit does not call; use PerRecord", c.Name)
 	case value.err != nil:
 		return fmt.Errorf("encode the column %s: %w", c.Name, value.err)
 	case !fault.Storable(value.text):

@@ -52,7 +52,7 @@ func (s *Shape) Rules(db *gorm.DB) (*Rules, error) {
 			(SELECT json_agg(pg_get_indexdef(indexrelid, nth, FALSE) ORDER BY nth) FROM generate_series(1, indnkeyatts) AS nth),
 			NULL, '', coalesce((to_json(pg_index) ->> 'indnullsnotdistinct')::boolean, FALSE)
 		FROM pg_index JOIN pg_class ON oid = indexrelid
-		WHERE indrelid = CAST(@table AS regclass) AND indisunique AND NOT indisprimary
+		WHERE indrelid = CAST(@table AS regclass) AND indisunique AND indimmediate AND NOT indisprimary
 		UNION ALL
 		SELECT 3, @foreign, conname, '', `+fmt.Sprintf(columnsOf, "conkey", "conrelid")+`, `+fmt.Sprintf(columnsOf, "confkey", "confrelid")+`,
 			confrelid::regclass::text, FALSE
@@ -74,7 +74,13 @@ func (s *Shape) Rules(db *gorm.DB) (*Rules, error) {
 
 // Ask returns the error that a write would meet, after those that have passed.
 func (r *Rules) Ask(db *gorm.DB, key string, values models.Values) error {
-	s, write := r.shape, Writes{key: values}
+	s, values := r.shape, maps.Clone(values)
+	for _, c := range s.columns {
+		if _, set := values[c.Name]; c.isStamp() && !set {
+			values[c.Name] = new(s.encode(c, c.stamp(db.NowFunc())).text)
+		}
+	}
+	write := Writes{key: values}
 	var refusals []*pgconn.PgError
 	// Never true, but it has every value worked out, so that one which does not fit its column is an error.
 	verdict := "CASE WHEN (SELECT length(rundesk_own::text) FROM rundesk_own) < 0 THEN NULL::integer"

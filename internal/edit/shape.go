@@ -57,7 +57,8 @@ type column struct {
 	BaseID   uint32
 
 	field *schema.Field
-	flat  bool
+	// inSQL is set for a field that GORM writes as an expression.
+	flat, inSQL bool
 }
 
 func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
@@ -89,7 +90,7 @@ func Inspect(db *gorm.DB, table *records.Table) (*Shape, error) {
 		if c == nil {
 			c = &column{Name: field.DBName}
 		}
-		c.field, c.flat, s.fields = field, isFlat(field), append(s.fields, c)
+		c.field, c.flat, c.inSQL, s.fields = field, isFlat(field), implements[gorm.Valuer](field), append(s.fields, c)
 	}
 	if s.key = s.column(table.KeyName()); s.key == nil {
 		return nil, fmt.Errorf("the table %s has no column %s", s.name, table.KeyName())

@@ -2,6 +2,8 @@ package edit
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"gorm.io/gorm"
@@ -51,9 +53,15 @@ func (s *Shape) Undo(db *gorm.DB, view *catalog.View, changes []models.Change) (
 	edited, err := queryTexts(db, 1, fmt.Sprintf("SELECT %s::text FROM %s AS %s, %s WHERE %s AND (%s)",
 		s.of(s.key), s.name, s.alias, given("$1"), s.keyIn("$2"), strings.Join(differs, " OR ")),
 		after.json(), records.ArrayLiteral(after.keys()))
+	if err != nil {
+		return nil, err
+	}
 	for _, row := range edited {
 		u.edited[*row[0]] = true
 	}
+	// One that has been edited since is no longer where the run put it, so only the scope as it is can show it.
+	reachable, err := view.Records(db).Load(slices.Collect(maps.Keys(u.edited)))
+	maps.DeleteFunc(u.Restored, func(key string, _ any) bool { return u.edited[key] && reachable[key] == nil })
 	return u, err
 }
 

@@ -120,7 +120,7 @@ func (s *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]models.Cha
 		change := models.Change{Key: *row[0], Before: models.Values{}, After: models.Values{}}
 		for i, c := range columns {
 			was, is := before[change.Key][i], row[i+1]
-			if _, meant := writes[change.Key][c.Name]; meant && !sameText(was, is) {
+			if _, meant := writes[change.Key][c.Name]; meant && !c.isStamp() && !sameText(was, is) {
 				change.Before[c.Name], change.After[c.Name] = was, is
 			}
 		}
@@ -160,6 +160,8 @@ func Explain(err error) error {
 		return invalid("The change would refer to a record that does not exist, against the database's rule “%s”.", refusal.ConstraintName)
 	case strings.HasPrefix(code, "23") && refusal.ConstraintName != "":
 		return invalid("The change is against the database's rule “%s”.", refusal.ConstraintName)
+	case strings.HasPrefix(code, "23"):
+		return invalid("The change is against a rule of the database.")
 	case code == "22001":
 		return invalid("A new value is too long for its column.")
 	case code == "22003":

@@ -75,7 +75,7 @@ func (l *Line) compare(resource *catalog.Resource, changed []string) {
 }
 
 // Recorded returns the lines of changes that a run has made. A record shows only if the
-// reader could reach it with its old values, since the change may have taken it out of scope.
+// reader's undo could reach it, since the change may have taken it out of scope.
 func Recorded(db *gorm.DB, view *catalog.View, changes []models.Change) ([]Line, error) {
 	if len(changes) == 0 {
 		return nil, nil
@@ -84,13 +84,13 @@ func Recorded(db *gorm.DB, view *catalog.View, changes []models.Change) ([]Line,
 	if err != nil {
 		return nil, err
 	}
-	was, is := edit.Sides(changes)
-	keys := slices.Collect(maps.Keys(was))
-	before, err := view.Among(shape.Imagine(db, was)).Load(keys)
+	undoing, err := shape.Undo(db, view, changes)
 	if err != nil {
 		return nil, err
 	}
-	after, err := shape.Imagine(db, is).WithDeleted().Load(keys)
+	_, is := edit.Sides(changes)
+	before := undoing.Restored
+	after, err := shape.Imagine(db, is).WithDeleted().Load(slices.Collect(maps.Keys(before)))
 	lines := make([]Line, len(changes))
 	for i, change := range changes {
 		line := Line{Key: change.Key}

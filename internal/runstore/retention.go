@@ -33,8 +33,9 @@ func expiredRuns(keep time.Duration) clause.Expr {
 		WHERE finished_at < now() - ? * interval '1 millisecond' AND retry_of IS NULL
 			AND (changed = 0 OR finished_at + undo_for_ms * interval '1 millisecond' < now())
 			AND NOT EXISTS (SELECT FROM rundesk.runs WHERE finished_at IS NULL AND run.id IN (retry_of, undo_of))
+			AND NOT EXISTS (SELECT FROM rundesk.runs WHERE undo_of = run.id AND finished_at >= now() - ? * interval '1 millisecond')
 			AND NOT EXISTS (SELECT FROM rundesk.approvals WHERE closed_at IS NULL AND run.id IN (retry_of, undo_of))
-		ORDER BY finished_at LIMIT ?`, keep.Milliseconds(), expiringRuns)
+		ORDER BY finished_at LIMIT ?`, keep.Milliseconds(), keep.Milliseconds(), expiringRuns)
 }
 
 // ExpireRuns removes the runs that ended longer ago than keep, and the requests and rules as old.
