@@ -149,8 +149,8 @@ type archiveJob struct{ ID int64 }
 func (archiveJob) Kind() string { return "archive" }
 
 var (
-	riverWorkers     = flag.Int("river-workers", 200, "how many jobs River works at once")
-	riverConnections = flag.Int("river-connections", 16, "the size of River's pool")
+	riverWorkers     = flag.Int("river-workers", 1000, "how many jobs River works at once")
+	riverConnections = flag.Int("river-connections", 64, "the size of River's pool")
 )
 
 // byRiver gives River its best case: its native driver, jobs inserted by COPY, no pause between
