@@ -6,6 +6,7 @@
 package rundesk
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strconv"
@@ -24,11 +25,13 @@ type App struct {
 	config  Config
 	engine  *engine.Engine
 	handler http.Handler
+	// identity is nil for the built-in accounts.
+	identity *accounts.Host
 }
 
 // New checks the settings and the declarations, and prepares the database's
 // connections. Its error lists every faulty declaration. It does not migrate.
-// ctx bounds only the start of a local PostgreSQL.
+// ctx bounds only the start.
 func New(ctx context.Context, config Config) (*App, error) {
 	options, err := config.options()
 	if err != nil {
@@ -38,15 +41,18 @@ func New(ctx context.Context, config Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	handler := web.New(web.Config{AppName: config.Name, Dispatcher: e.Dispatcher, Log: config.Logger, Migrated: e.Migrated})
-	return &App{config: config, engine: e, handler: handler}, nil
+	proxies, _ := parseProxies(config.TrustedProxies) // Checked with the other settings.
+	handler := web.New(web.Config{
+		AppName: config.Name, Dispatcher: e.Dispatcher, Log: config.Logger, Migrated: e.Migrated, Identity: options.Identity, TrustedProxies: proxies,
+	})
+	return &App{config: config, engine: e, handler: handler, identity: options.Identity}, nil
 }
 
 // Migrate brings Rundesk's tables up to date, and then calls Config.Migrate.
 // Several processes may call it at once.
 func (a *App) Migrate(ctx context.Context) error { return a.engine.Migrate(ctx) }
 
-// Handler serves the pages. Until the database is migrated, it answers 503 and says so.
+// Handler serves the pages, at Config.Prefix. Until the database is migrated, it answers 503 and says so.
 func (a *App) Handler() http.Handler { return a.handler }
 
 // Metrics serves this process's metrics to Prometheus. It asks for no sign-in, so Handler does not include it.
@@ -61,13 +67,16 @@ func (a *App) Work(ctx context.Context) error {
 	return a.engine.Worker.Run(ctx)
 }
 
-// DB is the application's database. It is not scoped to any tenant.
-func (a *App) DB() *gorm.DB { return a.engine.Pools.Pages.DB }
+// DB is the application's database: Config.DB, if that is set. It is not scoped to any tenant.
+func (a *App) DB() *gorm.DB { return cmp.Or(a.config.DB, a.own()) }
 
-// Close closes the connections, and stops the local PostgreSQL if this process started it.
+// own is the handle for Rundesk's own tables.
+func (a *App) own() *gorm.DB { return a.engine.Pools.Pages.DB }
+
+// Close closes Rundesk's own connections, and stops the local PostgreSQL if this process started it.
 func (a *App) Close() error { return a.engine.Close() }
 
-func (a *App) accounts() accounts.Store { return accounts.Store{DB: a.DB()} }
+func (a *App) accounts() accounts.Store { return accounts.Store{DB: a.own()} }
 
 // SaveTenant creates a tenant, or renames the one with that slug. It returns
 // the id that actors there have as their TenantID, which is an integer.
@@ -90,7 +99,7 @@ type User struct {
 // SaveUser creates a user. If the address is taken, it sets that user's
 // password, Admin and roles instead; their roles in other tenants stay.
 func (a *App) SaveUser(ctx context.Context, user User) error {
-	return a.DB().WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+	return a.own().WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		store := accounts.Store{DB: tx}
 		err := store.AddUser(ctx, user.Email, user.Name, user.Password)
 		if fault.Is(err, fault.Conflict) {

@@ -1,6 +1,7 @@
 package rundesk
 
 import (
+	"strconv"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/api"
 	"github.com/rundesk/rundesk/internal/catalog"
@@ -19,18 +21,36 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/models"
+	"github.com/rundesk/rundesk/internal/accounts"
 )
 
 // actor loads a user in a tenant, or with "" outside any, if some portal admits them there.
-func (a *App) actor(ctx context.Context, email, tenant string) (catalog.Actor, error) {
-	actor, err := a.accounts().ActorByEmail(ctx, email, tenant)
+func (a *App) actor(ctx context.Context, who, tenant string) (catalog.Actor, error) {
+	return a.actorOn(ctx, a.own().WithContext(ctx), who, tenant)
+}
+
+func (a *App) actorOn(ctx context.Context, db *gorm.DB, who, tenant string) (actor catalog.Actor, err error) {
+	if a.identity != nil {
+		actor, err = a.identity.Actor(ctx, db, who, tenant)
+	} else {
+		actor, err = accounts.Store{DB: db}.ActorByEmail(ctx, who, tenant)
+	}
 	switch {
 	case err != nil || a.engine.Dispatcher.Catalog.Home(actor) != nil:
 		return actor, err
 	case tenant == "":
-		return actor, fault.New(fault.Forbidden, "%s can enter no portal outside a tenant; name one with --tenant", email)
+		return actor, fault.New(fault.Forbidden, "%s can enter no portal outside a tenant; name one with --tenant", who)
 	}
-	return actor, fault.New(fault.Forbidden, "%s can enter no portal of %s", email, tenant)
+	return actor, fault.New(fault.Forbidden, "%s can enter no portal of %s", who, tenant)
+}
+
+// tenantID returns the id of the tenant that a path would name so.
+func (a *App) tenantID(ctx context.Context, slug string) (string, error) {
+	if a.identity != nil {
+		return slug, nil
+	}
+	tenant, err := a.accounts().Tenant(ctx, slug)
+	return strconv.FormatInt(tenant.ID, 10), err
 }
 
 func (a *App) service(actor catalog.Actor) api.Service {
@@ -63,7 +83,7 @@ func (c *cli) callCommand() *cobra.Command {
 	f := &callFlags{}
 	cmd := c.command("call ACTION --as EMAIL --tenant SLUG", "Run an action, and print the reply as JSON", 1, 1, f.run)
 	flags := cmd.Flags()
-	flags.StringVar(&f.email, "as", "", "whose permissions it runs under (required)")
+	flags.StringVar(&f.email, "as", "", "whose permissions it runs under: an email address, or the id in an application's own identity (required)")
 	flags.StringVar(&f.tenant, "tenant", "", "the tenant's slug; leave it out for a portal without tenants")
 	flags.StringSliceVar(&f.ids, "ids", nil, "the targets' keys, with commas")
 	flags.BoolVar(&f.skipUnavailable, "skip-unavailable", false, "run on the rest if some --ids are not found or not permitted")

@@ -21,6 +21,14 @@ type Config struct {
 	Name    string
 	Portals []interactions.Portal
 
+	// DB, if set, is the application's own handle, on PostgreSQL through pgx. Its
+	// callbacks, plugins and logger apply to the handles that your work is given.
+	// Rundesk takes no connection from its pool, so that nothing can starve a lease:
+	// it opens its own, for LISTEN too, with the same settings or with DatabaseURL.
+	DB *gorm.DB
+	// Identity, if set, replaces the built-in users, sign-in and tokens.
+	Identity *Identity
+
 	// Migrate, if set, brings the application's own tables up to date, after
 	// Rundesk's. Several processes may call it at once.
 	Migrate func(ctx context.Context, db *gorm.DB) error
@@ -35,11 +43,15 @@ type Config struct {
 	// has 30 seconds. After an error it is called again, up to 25 times over
 	// some three weeks. Set it in every process, web ones too.
 	OnEvent func(ctx context.Context, event models.AuditEntry) error
-	// Logger defaults to slog.Default().
+	// Logger defaults to slog.Default(), or with LogFormat or LogLevel to one that writes to standard error.
 	Logger *slog.Logger
+	// LogFormat (RUNDESK_LOG_FORMAT) is "text" or "json".
+	LogFormat string
+	// LogLevel (RUNDESK_LOG_LEVEL) is "debug", "info", "warn" or "error". At debug, every request has a line.
+	LogLevel string
 
 	// DatabaseURL (DATABASE_URL) names a PostgreSQL 14 or later. If it is
-	// empty, Rundesk starts a server of its own in DataDir.
+	// empty and there is no DB, Rundesk starts a server of its own in DataDir.
 	DatabaseURL string
 	// DataDir (RUNDESK_DATA_DIR) defaults to ".rundesk".
 	DataDir string
@@ -48,6 +60,11 @@ type Config struct {
 	PostgresBin string
 	// Addr (RUNDESK_ADDR) is where Main listens. The default is 127.0.0.1:8080.
 	Addr string
+	// Prefix (RUNDESK_PREFIX) is the path that the handler is mounted at, such as "/back-office".
+	Prefix string
+	// TrustedProxies (RUNDESK_TRUSTED_PROXIES) lists, with commas, the addresses or networks whose
+	// X-Forwarded-For, X-Forwarded-Proto and X-Request-Id are believed. By default none are.
+	TrustedProxies string
 	// MetricsAddr (RUNDESK_METRICS_ADDR) is where Main serves [App.Metrics]. By default it does not.
 	MetricsAddr string
 

@@ -18,7 +18,7 @@ const module = "github.com/rundesk/rundesk"
 // A submission flows one way, web -> dispatch -> runstore <- jobs.
 var mayImport = map[string]string{
 	".":                            "interactions models web accounts api blobs catalog database dispatch engine fault forms localpg runstore sheets words",
-	"interactions":                 "models catalog fault forms sheets words",
+	"interactions":                 "models catalog database edit fault forms sheets words",
 	"interactions/interactiontest": ". interactions models catalog dispatch engine fault forms runstore",
 	"web":                          "models static views accounts api blobs catalog database dispatch fault forms preview records rowplan runstore sheets words",
 	"views":                        "static",
@@ -35,7 +35,7 @@ var mayImport = map[string]string{
 	"internal/inline":   "models blobs catalog database fault payload runstore",
 	"internal/runstore": "models database fault records words",
 	"internal/payload":  "models blobs catalog fault forms rowplan",
-	"internal/accounts": "models catalog fault",
+	"internal/accounts": "models catalog database fault",
 	"internal/catalog":  "models fault forms records rowplan sheets words",
 	"internal/records":  "fault",
 	"internal/database": "fault",
@@ -56,6 +56,7 @@ var mayImport = map[string]string{
 	// Applications see the public API alone.
 	"cmd/shop":      ". interactions models",
 	"docs/tutorial": ". interactions",
+	"docs/embedding": ". interactions",
 }
 
 // sources calls visit with the folder and the imports of each Go file that is not a test.

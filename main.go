@@ -26,7 +26,7 @@ type Command struct {
 }
 
 // Main gives an application its command line: serve (the default), web,
-// worker, migrate, user, token, tenant, call, runs, read-sheet, and Config.Commands. It does not return.
+// worker, migrate, user, token, tenant, call, runs, read-sheet, version, and Config.Commands. It does not return.
 func Main(config Config) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal then ends the process at once.
@@ -75,8 +75,11 @@ func (c *cli) root() *cobra.Command {
 				return err
 			}),
 		},
-		c.userCommand(), c.tokenCommand(), c.tenantCommand(), c.callCommand(), c.runsCommand(), readSheetCommand(),
+		c.tenantCommand(), c.callCommand(), c.runsCommand(), readSheetCommand(), versionCommand(),
 	)
+	if c.config.Identity == nil {
+		root.AddCommand(c.userCommand(), c.tokenCommand())
+	}
 	for _, command := range c.config.Commands {
 		root.AddCommand(c.ownCommand(command))
 	}

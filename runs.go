@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -24,8 +23,8 @@ func (f *runsFlags) service(ctx context.Context, app *App) (api.Service, error) 
 	if service.Operator = true; f.tenant == "" {
 		return service, nil
 	}
-	tenant, err := app.accounts().Tenant(ctx, f.tenant)
-	service.Actor.TenantID = strconv.FormatInt(tenant.ID, 10)
+	var err error
+	service.Actor.TenantID, err = app.tenantID(ctx, f.tenant)
 	return service, err
 }
 

@@ -54,7 +54,7 @@ func (a *App) serve(ctx context.Context, r roles, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "%s is at http://%s\n%s", a.config.Name, listener.Addr(), signIn)
+		fmt.Fprintf(out, "%s is at http://%s%s\n%s", a.config.Name, listener.Addr(), a.config.Prefix, signIn)
 		group.Go(func() error { return a.serveHTTP(ctx, listener, a.Handler()) })
 	}
 	if r.worker {
@@ -76,8 +76,11 @@ func listen(addr, setting string) (net.Listener, error) {
 
 // signInHelp says how to sign in. On a first start, it has the application make its accounts.
 func (a *App) signInHelp(ctx context.Context, mayBeFirst bool) (string, error) {
+	if a.identity != nil {
+		return "", nil
+	}
 	var emails []string
-	if err := a.DB().WithContext(ctx).Model(&models.User{}).Order("id").Limit(1).Pluck("email", &emails).Error; err != nil {
+	if err := a.own().WithContext(ctx).Model(&models.User{}).Order("id").Limit(1).Pluck("email", &emails).Error; err != nil {
 		return "", err
 	}
 	local := a.engine.Local != nil
@@ -100,7 +103,7 @@ const drainTime = 5 * time.Second
 
 func (a *App) serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: withStallLimit(stallLimit, handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(a.config.Logger.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)

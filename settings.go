@@ -4,20 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/accounts"
-	"github.com/rundesk/rundesk/internal/blobs"
-	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/engine"
-	"github.com/rundesk/rundesk/internal/localpg"
 )
 
 // setting ties a Config field to its environment variable and its flag.
@@ -129,6 +122,11 @@ func (c *Config) settings() []setting {
 	return []setting{
 		url,
 		textSetting("RUNDESK_ADDR", "address to listen on", &c.Addr, "127.0.0.1:8080", checkAddr),
+		textSetting("RUNDESK_PREFIX", "path under which the pages are served", &c.Prefix, "", checkPrefix),
+		textSetting("RUNDESK_TRUSTED_PROXIES", "addresses or networks, with commas, whose forwarded headers are believed", &c.TrustedProxies, "",
+			func(list string) error { _, err := parseProxies(list); return err }),
+		textSetting("RUNDESK_LOG_FORMAT", "text or json", &c.LogFormat, "", oneOf("text", "json")),
+		textSetting("RUNDESK_LOG_LEVEL", "debug, info, warn or error", &c.LogLevel, "", oneOf("debug", "info", "warn", "error")),
 		textSetting("RUNDESK_METRICS_ADDR", "address to serve Prometheus metrics on", &c.MetricsAddr, "",
 			func(addr string) error { return unless(addr == "", checkAddr(addr)) }),
 		textSetting("RUNDESK_DATA_DIR", "folder of the local PostgreSQL", &c.DataDir, ".rundesk", checkFolder),
@@ -151,70 +149,4 @@ func (c *Config) settings() []setting {
 	}
 }
 
-func checkAddr(addr string) error {
-	_, port, err := net.SplitHostPort(addr)
-	if err == nil {
-		_, err = strconv.ParseUint(port, 10, 16)
-	}
-	return unless(err == nil, errors.New("must be a host and a port, such as 127.0.0.1:8080"))
-}
-
-// checkFolder passes a path with nothing at it, since a folder is made when first needed.
-func checkFolder(path string) error {
-	info, err := os.Stat(path)
-	isFile := err == nil && !info.IsDir() || errors.Is(err, syscall.ENOTDIR)
-	return unless(!isFile, errors.New("must be a folder, and a file is in its way"))
-}
-
-func splitQueues(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
-
-func checkQueues(list string) error {
-	for _, queue := range splitQueues(list) {
-		if !catalog.ValidQueue(queue) {
-			return errors.New("each name " + catalog.QueueRule)
-		}
-	}
-	return nil
-}
-
-func (c *Config) checkStorage(name string) error {
-	builtIn := name == "" || name == engine.PostgresStorage || name == engine.DirectoryStorage
-	return unless(builtIn || c.Storage[name] != nil, errors.New("must be postgres, directory or a name in Config.Storage"))
-}
-
 func programName() string { return strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") }
-
-func init() {
-	engine.FromConfig = func(config any) (engine.Options, error) { return new(config.(Config)).options() }
-}
-
-// options fills in c's defaults, and reports every bad setting at once.
-func (c *Config) options() (engine.Options, error) {
-	var problems []error
-	for _, s := range c.settings() {
-		problems = append(problems, s.settle())
-	}
-	if c.KeepAudit < c.KeepRuns {
-		problems = append(problems, fmt.Errorf("RUNDESK_KEEP_AUDIT is %s, but cannot be shorter than RUNDESK_KEEP_RUNS, which is %s", c.KeepAudit, c.KeepRuns))
-	}
-	c.Name, c.Logger = cmp.Or(c.Name, "Rundesk"), cmp.Or(c.Logger, slog.Default())
-	o := engine.Options{
-		Directory: accounts.Store{}, Migrate: c.Migrate, OnEvent: c.OnEvent, Log: c.Logger, Program: programName(),
-		DatabaseURL: c.DatabaseURL,
-		Local:       localpg.Options{DataDir: c.DataDir, BinDir: c.PostgresBin, Notify: func(message string) { c.Logger.Info(message) }},
-		Storage:     map[string]blobs.Backend{}, FilesDir: c.FilesDir, DefaultStorage: c.DefaultStorage, AsyncStorage: c.AsyncStorage,
-
-		DisableAsync: c.DisableAsync, DisableAutoCall: c.DisableAutoCall,
-		Queues: splitQueues(c.Queue), Workers: c.Workers, Lease: c.Lease, StallAfter: c.StallAfter,
-		QueueTTL: c.QueueTTL, MaxAttempts: c.MaxAttempts, SyncTimeoutMax: c.SyncTimeoutMax, AsyncTimeoutMax: c.AsyncTimeoutMax,
-		KeepRuns: c.KeepRuns, KeepAudit: c.KeepAudit,
-	}
-	for name, storage := range c.Storage {
-		problems = append(problems, unless(storage != nil, fmt.Errorf("Config.Storage[%q] is nil", name)))
-		o.Storage[name] = storage
-	}
-	for _, portal := range c.Portals {
-		o.Portals = append(o.Portals, catalog.Declared(portal))
-	}
-	return o, errors.Join(problems...)
-}

@@ -3,7 +3,6 @@ package rundesk
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -56,11 +55,11 @@ func (c *cli) tenantCommand() *cobra.Command {
 }
 
 func tenantTimeout(cmd *cobra.Command, app *App, args []string) error {
-	tenant, err := app.accounts().Tenant(cmd.Context(), args[0])
+	id, err := app.tenantID(cmd.Context(), args[0])
 	if err != nil {
 		return err
 	}
-	db, id, most := app.DB().WithContext(cmd.Context()), strconv.FormatInt(tenant.ID, 10), app.config.AsyncTimeoutMax
+	db, most := app.own().WithContext(cmd.Context()), app.config.AsyncTimeoutMax
 	if len(args) == 2 {
 		ceiling, err := time.ParseDuration(args[1])
 		if args[1] != "none" && (err != nil || ceiling < time.Second || ceiling > most) {
@@ -75,7 +74,7 @@ func tenantTimeout(cmd *cobra.Command, app *App, args []string) error {
 		most = min(most, own)
 	}
 	if err == nil {
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "A background run in %s may run for %s.\n", tenant.Slug, most)
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "A background run in %s may run for %s.\n", args[0], most)
 	}
 	return err
 }

@@ -39,7 +39,7 @@ func (c *cli) userCommand() *cobra.Command {
 			if len(args) > 0 {
 				u.email = args[0]
 			}
-			err := app.DB().WithContext(cmd.Context()).Transaction(func(tx *gorm.DB) error {
+			err := app.own().WithContext(cmd.Context()).Transaction(func(tx *gorm.DB) error {
 				u.store.DB = tx
 				return run(cmd.Context())
 			})

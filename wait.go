@@ -35,7 +35,7 @@ func (a *App) waitFor(ctx context.Context, runID string, progress io.Writer) err
 	worker := a.engine.Worker
 	offered, reaped := time.Now(), time.Now()
 	for {
-		run, err := runstore.Find(a.DB().WithContext(ctx), runID)
+		run, err := runstore.Find(a.own().WithContext(ctx), runID)
 		if err != nil && !database.Transient(err) {
 			return err
 		}
@@ -43,7 +43,7 @@ func (a *App) waitFor(ctx context.Context, runID string, progress io.Writer) err
 			fmt.Fprintf(progress, "\r%s\x1b[K", progressLine(run))
 			switch due := run.ScheduledAt == nil || time.Until(*run.ScheduledAt) <= 0; {
 			case !run.Active():
-				return runstore.MarkSeen(a.DB().WithContext(ctx), run, run.InitiatorID)
+				return runstore.MarkSeen(a.own().WithContext(ctx), run, run.InitiatorID)
 			case run.State != models.Pending || !due:
 				offered = time.Now()
 			case time.Since(offered) > workersTurn:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/database"
 )
 
 // This file turns typed declarations into the catalog's, once, at start-up.
@@ -175,7 +176,7 @@ func hasMethod[F, I any](work *catalog.Work) bool {
 }
 
 func newForm(c catalog.FormContext) Form {
-	return Form{Actor: Actor(c.View.Actor), DB: c.DB, Targets: c.Targets, context: c}
+	return Form{Actor: Actor(c.View.Actor), DB: database.ForApp(c.DB), Targets: c.Targets, context: c}
 }
 
 func typedRecords[T any](records []any) []*T {

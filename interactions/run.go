@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/database"
 )
 
 // Run is what work is handed. It is valid until the work returns.
@@ -26,7 +27,7 @@ type Run[In any] struct {
 }
 
 func newRun[In any](env *catalog.Env) *Run[In] {
-	return &Run[In]{ID: env.RunID, Input: env.Input.(In), Actor: Actor(env.View.Actor), DB: env.DB, env: env}
+	return &Run[In]{ID: env.RunID, Input: env.Input.(In), Actor: Actor(env.View.Actor), DB: database.ForApp(env.DB), env: env}
 }
 
 // Scoped returns a query, on DB, of the records of the portal's named resource

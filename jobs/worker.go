@@ -164,7 +164,9 @@ func (w *Worker) perform(ctx context.Context, job runstore.Job, log *slog.Logger
 		return err == nil, err
 	}
 	e := &execution{worker: w, claim: claim, action: action, terms: terms, log: log, claimedAt: claimedAt}
+	log.Debug("began to work on a run", "action", run.Resource+"."+run.Action, "position", run.Position, "total", run.Total)
 	e.supervise(ctx)
+	log.Debug("let go of a run", "took", time.Since(claimedAt))
 	return true, nil
 }
 

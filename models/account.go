@@ -18,6 +18,10 @@ type User struct {
 	PasswordHash string
 	Admin        bool
 	TimeZone     string `gorm:"default:UTC"`
+	// ZoneChosen is set if the zone is their own choice, and not their browser's.
+	ZoneChosen bool
+	// SessionEpoch is raised to end their sessions.
+	SessionEpoch int
 }
 
 // TableName implements GORM's Tabler.

@@ -36,7 +36,7 @@ type AuditEntry struct {
 	// ActorID is who did it; for RunEnded, who started the run. It is empty for Rundesk itself.
 	ActorID   string
 	ActorName string
-	// Origin is "form", "json" or "cli".
+	// Origin is "form", "json", "cli", "go" or "rule".
 	Origin string
 
 	Resource string

@@ -17,6 +17,9 @@ type Frame struct {
 	Crumbs []Link
 	Flash  Notice
 	SignIn string
+	// SignOut and Account are empty where the application has no such page.
+	SignOut string
+	Account string
 	// Refresh, in seconds, reloads the page where scripts are off.
 	Refresh int
 	// UsedSelection names a selection that the script can forget.
@@ -85,5 +88,5 @@ type Problem struct {
 	Title    string
 	Text     string
 	Back     Link
-	SignedIn bool
+	SignOut string
 }

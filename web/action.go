@@ -185,6 +185,11 @@ func (a *actionRequest) submit(values forms.Values) error {
 	if err != nil {
 		return a.showAgain(values, err)
 	}
+	if receipt.Run != nil {
+		a.logMade(receipt.Run.ID, "")
+	} else {
+		a.logMade("", receipt.Approval.ID)
+	}
 	if a.grant.Action.Placement == catalog.InBulk && a.retry == nil && !receipt.Repeat {
 		a.sessions.Put(a.ctx, usedSelectionKey, selectionName(a.grant.View))
 	}

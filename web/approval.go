@@ -154,7 +154,7 @@ func (c *request) decision(a *models.Approval) *views.Decision {
 	return d
 }
 
-var origins = map[string]string{"form": "A form", "json": "JSON", "cli": "The command line", "rule": "A rule"}
+var origins = map[string]string{"form": "A form", "json": "JSON", "cli": "The command line", "go": "The application's code", "rule": "A rule"}
 
 func (c *request) approvalFacts(a *models.Approval) []views.Fact {
 	var facts factList

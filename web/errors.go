@@ -1,6 +1,7 @@
 package web
 
 import (
+	"strconv"
 	"errors"
 	"net/http"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/views"
+	"github.com/rundesk/rundesk/internal/accounts"
 )
 
 var (
@@ -39,6 +41,11 @@ func (c *request) classify(err error) (refusal, string) {
 		return refusals[safe.Code], fault.Describe(c.Log, safe)
 	}
 	switch {
+	case errors.Is(err, accounts.ErrThrottled):
+		c.w.Header().Set("Retry-After", strconv.Itoa(int(accounts.ThrottleWindow.Seconds())))
+		return refusal{http.StatusTooManyRequests, "Too many tries"}, "There have been too many wrong passwords. Try again in 15 minutes."
+	case errors.Is(err, errSignedOut):
+		return refusal{http.StatusUnauthorized, "Not signed in"}, "Sign in, and then come back to this page."
 	case errors.Is(err, errBadToken):
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
 		return refusal{status: http.StatusUnauthorized}, "Send a valid token in the header Authorization: Bearer TOKEN."
@@ -62,12 +69,13 @@ func (c *request) fail(err error) {
 		c.Log.Error("a download failed", "path", c.r.URL.Path, "error", err)
 		panic(http.ErrAbortHandler) // Breaks the connection, so that the part is not taken for the whole.
 	}
-	if errors.Is(err, errSignedOut) {
+	isJSON := strings.HasPrefix(c.r.URL.Path, c.prefix+jsonPrefix)
+	if errors.Is(err, errSignedOut) && !isJSON && c.signInURL() != "" {
 		c.askToSignIn()
 		return
 	}
 	r, text := c.classify(err)
-	if strings.HasPrefix(c.r.URL.Path, jsonPrefix) {
+	if isJSON {
 		_ = c.replyJSON(r.status, api.Refusal(err, text), nil) // Text always encodes.
 		return
 	}
@@ -76,8 +84,8 @@ func (c *request) fail(err error) {
 		return
 	}
 	page := views.Problem{
-		App: c.AppName, Title: r.title, Text: text, SignedIn: c.actor.ID != "",
-		Back: views.Link{Label: "Go to the start page", URL: "/"},
+		App: c.AppName, Title: r.title, Text: text, SignOut: c.signOutURL(),
+		Back: views.Link{Label: "Go to the start page", URL: c.prefix + "/"},
 	}
 	if c.portal != nil && r.status != http.StatusServiceUnavailable {
 		if frame, err := c.frame(r.title, ""); err == nil {
@@ -104,9 +112,29 @@ func (c *request) askToSignIn() {
 }
 
 // signInURL leads back to this page afterwards. For a form that was posted, that is the form.
+// It is "" if the application's own identity names no place.
 func (c *request) signInURL() string {
-	if c.r.URL.Path == "/" {
-		return "/login"
+	address := c.prefix + "/login"
+	if c.Identity != nil {
+		address = c.Identity.SignInURL
+	} else if c.r.URL.Path == c.prefix+"/" {
+		return address
 	}
-	return withQuery("/login", url.Values{"return_to": {c.r.URL.RequestURI()}})
+	target, err := url.Parse(address)
+	if err != nil || address == "" {
+		return ""
+	}
+	target.RawQuery = changed(target.Query(), "return_to", c.r.URL.RequestURI()).Encode()
+	return target.String()
+}
+
+// signOutURL is "" if there is nobody to sign out, or no way to.
+func (c *request) signOutURL() string {
+	switch {
+	case c.userID == "":
+		return ""
+	case c.Identity != nil:
+		return c.Identity.SignOutURL
+	}
+	return c.prefix + "/logout"
 }

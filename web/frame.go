@@ -23,13 +23,13 @@ const (
 // frame builds what surrounds a page. section names its entry in the navigation.
 func (c *request) frame(title, section string, crumbs ...views.Link) (views.Frame, error) {
 	places, err := c.places()
-	nav := c.navigation(section)
+	nav := append([]views.Link{{Label: "Home", URL: c.root, Icon: "home", Current: section == homeSection}}, c.navigation(section)...)
 	if err == nil {
 		err = c.addCounts(nav)
 	}
 	return views.Frame{
 		App: c.AppName, Title: title, Home: c.root, Place: c.placeName(c.portal, c.actor), Places: places,
-		Nav: nav, User: c.actor.Name, Email: c.actor.Email, Crumbs: crumbs, SignIn: c.signInURL(),
+		Nav: nav, User: c.actor.Name, Email: c.actor.Email, Crumbs: crumbs, SignIn: c.signInURL(), SignOut: c.signOutURL(), Account: c.accountURL(),
 		Flash: views.Notice{
 			Text: c.sessions.PopString(c.ctx, flashKey), Tone: c.sessions.PopString(c.ctx, flashToneKey),
 		},
@@ -53,6 +53,9 @@ func (c *request) navigation(section string) []views.Link {
 	}
 	if c.actor.Admin {
 		links = append(links, views.Link{Label: "Audit log", URL: c.root + "/audit", Icon: "file", Current: section == auditSection})
+	}
+	if c.actor.Admin && c.Identity == nil {
+		links = append(links, views.Link{Label: "Users", URL: c.usersURL(), Icon: "lock", Current: section == usersSection})
 	}
 	return links
 }
@@ -85,9 +88,15 @@ func (c *request) addCounts(nav []views.Link) error {
 
 // places lists the portals, tenant by tenant, that the actor may enter.
 func (c *request) places() ([]views.Link, error) {
-	inTenants, err := c.accounts.InTenants(c.ctx, c.actor.ID, switcherTenants)
+	inTenants, err := c.inTenants()
 	outside := c.actor
 	outside.TenantID, outside.TenantSlug, outside.TenantName, outside.Roles = "", "", "", nil
+	// An application's own identity may give roles outside any tenant.
+	if c.Identity != nil && err == nil {
+		if outside, err = c.Identity.Actor(c.ctx, c.db, c.userID, ""); fault.Is(err, fault.Forbidden) {
+			err = nil
+		}
+	}
 	var links []views.Link
 	for _, actor := range append([]catalog.Actor{outside}, inTenants...) {
 		for _, portal := range c.catalog.Portals {
@@ -97,6 +106,13 @@ func (c *request) places() ([]views.Link, error) {
 		}
 	}
 	return links, err
+}
+
+func (c *request) inTenants() ([]catalog.Actor, error) {
+	if c.Identity != nil {
+		return c.Identity.InTenants(c.ctx, c.db, c.userID, switcherTenants)
+	}
+	return c.accounts.InTenants(c.ctx, c.userID, switcherTenants)
 }
 
 func (s *server) placeName(portal *catalog.Portal, actor catalog.Actor) string {
@@ -119,12 +135,4 @@ func home(c *request) error {
 		return cmp.Or(err, error(errNowhere))
 	}
 	return c.redirect(places[0].URL)
-}
-
-func portalHome(c *request) error {
-	links := c.navigation("")
-	if len(links) == 0 {
-		return errNowhere
-	}
-	return c.redirect(links[0].URL)
 }

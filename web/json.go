@@ -20,6 +20,7 @@ import (
 	"github.com/rundesk/rundesk/internal/dispatch"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/models"
+	"github.com/rundesk/rundesk/internal/catalog"
 )
 
 const jsonPrefix = "/v1/"
@@ -168,32 +169,51 @@ func (s *server) jsonRoutes(router *mux.Router) {
 	var operations []api.Operation
 	for _, e := range endpoints() {
 		operations = append(operations, e.Operation)
-		router.Handle(e.Path, s.withToken(e.handle)).Methods(e.Method)
+		router.Handle(s.prefix+e.Path, s.withToken(e.handle)).Methods(e.Method)
 	}
 	document := api.OpenAPI(s.AppName, operations)
-	router.Handle(jsonPrefix+"openapi.json", s.bare(func(c *request) error {
+	document["servers"] = []api.Schema{{"url": cmp.Or(s.prefix, "/")}}
+	router.Handle(s.prefix+jsonPrefix+"openapi.json", s.bare(func(c *request) error {
 		return c.replyJSON(http.StatusOK, document, nil)
 	})).Methods(get.list()...)
 }
 
 var errBadToken = errors.New("no valid token")
 
-// withToken serves a route for the bearer of a token. A session's cookie counts for nothing here.
+// withToken serves a route for the bearer of a token. Rundesk's own session counts for nothing here.
 func (s *server) withToken(handle func(*request, api.Service) error) http.Handler {
 	return s.bare(func(c *request) error {
 		if err := s.Migrated(c.ctx); err != nil {
 			return err
 		}
-		scheme, token, _ := strings.Cut(c.r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") {
-			return errBadToken
-		}
-		actor, valid, err := s.accounts.Bearer(c.ctx, strings.TrimSpace(token))
-		if !valid {
-			return cmp.Or(err, errBadToken)
+		actor, err := c.caller()
+		if err != nil {
+			return err
 		}
 		return handle(c, api.Service{Dispatcher: s.Dispatcher, Decider: dispatch.Decider{Actor: actor, Origin: "json"}})
 	})
+}
+
+// tenantHeader names a JSON call's tenant under an application's own identity, which has no token to say it.
+const tenantHeader = "Rundesk-Tenant"
+
+func (c *request) caller() (catalog.Actor, error) {
+	if c.Identity != nil {
+		err := c.identify(c.r.Header.Get(tenantHeader))
+		if err == nil && c.catalog.Home(c.actor) == nil {
+			err = fault.New(fault.Forbidden, "The caller can enter no portal. If it has tenants, name one in the header %s.", tenantHeader)
+		}
+		return c.actor, err
+	}
+	scheme, token, _ := strings.Cut(c.r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return catalog.Actor{}, errBadToken
+	}
+	actor, valid, err := c.accounts.Bearer(c.ctx, strings.TrimSpace(token))
+	if !valid {
+		err = cmp.Or(err, errBadToken)
+	}
+	return actor, err
 }
 
 func (c *request) replyJSON(status int, reply any, err error) error {
@@ -242,6 +262,7 @@ func callAction(c *request, s api.Service) error {
 		return err
 	}
 	reply, err := s.Call(c.ctx, call, envelope)
+	c.logMade(reply.ExecutionID, reply.ApprovalID)
 	return c.replyJSON(callStatus(reply), reply, err)
 }
 

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"log/slog"
 	"bytes"
 	"context"
 	"crypto/sha256"
@@ -18,6 +19,7 @@ import (
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/views"
 )
 
 // request is one request, with as much as is known of who makes it.
@@ -28,7 +30,11 @@ type request struct {
 	ctx   context.Context
 	db    *gorm.DB
 	query url.Values
+	// Log is the server's, with the request's id.
+	Log *slog.Logger
 
+	// userID is set for anyone who is signed in, even where they have no standing.
+	userID string
 	actor catalog.Actor
 	// portal and root are set once the actor has been admitted.
 	portal *catalog.Portal
@@ -36,7 +42,10 @@ type request struct {
 }
 
 func (s *server) newRequest(w http.ResponseWriter, r *http.Request) *request {
-	return &request{server: s, w: w, r: r, ctx: r.Context(), db: s.pool.WithContext(r.Context()), query: r.URL.Query()}
+	ctx := views.WithPrefix(r.Context(), s.prefix)
+	return &request{
+		server: s, w: w, r: r, ctx: ctx, db: s.pool.WithContext(ctx), query: r.URL.Query(), Log: s.Log.With("request", ctx.Value(requestIDKey{})),
+	}
 }
 
 // param returns a segment of the path.

@@ -37,13 +37,21 @@ func (s *server) routes() *mux.Router {
 	router.NotFoundHandler = s.bare(func(*request) error { return errNoPage })
 	router.MethodNotAllowedHandler = s.bare(func(*request) error { return errMethod })
 
-	router.PathPrefix(static.Prefix).HandlerFunc(static.Serve).Methods(get.list()...)
-	router.Handle("/healthz", s.bare(health)).Methods(get.list()...)
-	router.Handle("/readyz", s.bare(ready)).Methods(get.list()...)
-	router.Handle("/", s.withSession(home)).Methods(get.list()...)
-	router.Handle("/login", s.withSession(showLogin)).Methods(get.list()...)
-	router.Handle("/login", s.withSession(signIn)).Methods(post.list()...)
-	router.Handle("/logout", s.withSession(signOut)).Methods(post.list()...)
+	add := func(allowed methods, path string, handler http.Handler) {
+		router.Handle(s.prefix+path, handler).Methods(allowed.list()...)
+	}
+	add(get, static.Prefix+"{file}", http.HandlerFunc(static.Serve))
+	add(get, "/healthz", s.bare(health))
+	add(get, "/readyz", s.bare(ready))
+	add(get, "/", s.withSession(home))
+	if s.prefix != "" {
+		add(get, "", s.withSession(home))
+	}
+	if s.Identity == nil {
+		add(get, "/login", s.withSession(showLogin))
+		add(post, "/login", s.withSession(signIn))
+		add(post, "/logout", s.withSession(signOut))
+	}
 	s.jsonRoutes(router)
 	for _, portal := range s.catalog.Portals {
 		s.portalRoutes(router, portal)
@@ -57,6 +65,16 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	}
 	add(get, "", portalHome).Name(pageRoute)
 	add(get, "/", portalHome)
+	if s.Identity == nil {
+		// No resource's name can be "-".
+		add(get, "/-/account", showAccount).Name(pageRoute)
+		add(post, "/-/account/password", changeOwnPassword)
+		add(post, "/-/account/zone", chooseOwnZone)
+		add(get, "/-/users", forAdmins(showUsers)).Name(pageRoute)
+		add(post, "/-/users", forAdmins(addUser))
+		add(get, "/-/users/{user}", onUser(showUser)).Name(pageRoute)
+		add(post, "/-/users/{user}/{step}", onUser(changeUser))
+	}
 
 	if portal.HasRuns {
 		add(get, "/runs", showRuns).Name(pageRoute)

@@ -5,6 +5,10 @@
 package web
 
 import (
+	"cmp"
+	"strings"
+	"net/url"
+	"net/netip"
 	"compress/gzip"
 	"context"
 	"log/slog"
@@ -22,13 +26,16 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 )
 
-// Config is what the handler is made from. Every field is required.
+// Config is what the handler is made from. All but Identity and TrustedProxies are required.
 type Config struct {
 	AppName    string
 	Dispatcher *dispatch.Dispatcher
 	Log        *slog.Logger
 	// Migrated returns an error for as long as the database is not ready for this release.
 	Migrated func(context.Context) error
+	// Identity replaces the built-in accounts.
+	Identity *accounts.Host
+	TrustedProxies []netip.Prefix
 }
 
 type server struct {
@@ -38,6 +45,9 @@ type server struct {
 	accounts accounts.Store
 	sessions *scs.SessionManager
 	router   *mux.Router
+	handler http.Handler
+	// prefix is the path that the handler is mounted at, or "".
+	prefix string
 }
 
 const (
@@ -50,11 +60,12 @@ func New(config Config) http.Handler {
 	pool := config.Dispatcher.DB
 	s := &server{Config: config, catalog: config.Dispatcher.Catalog, pool: pool, accounts: accounts.Store{DB: pool}}
 
+	s.prefix = s.catalog.Prefix
 	s.sessions = scs.New()
 	s.sessions.Store = accounts.Sessions{DB: pool}
 	s.sessions.Codec = textCodec{}
 	s.sessions.Lifetime = sessionLifetime
-	s.sessions.Cookie.Name = sessionCookie
+	s.sessions.Cookie.Name, s.sessions.Cookie.Path = sessionCookie, cmp.Or(s.prefix, "/")
 	s.sessions.ErrorFunc = s.sessionFailed
 
 	s.router = s.routes()
@@ -62,7 +73,19 @@ func New(config Config) http.Handler {
 	crossOrigin.SetDenyHandler(s.bare(func(*request) error {
 		return fault.New(fault.Forbidden, "This form was sent from another site, so it was refused.")
 	}))
-	return compress(withHeaders(crossOrigin.Handler(s.router)))
+	s.handler = s.withRequestID(compress(withHeaders(crossOrigin.Handler(s.router))))
+	return s
+}
+
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// The routes have the prefix, so put it back if the host has stripped it.
+	if s.prefix != "" && strings.HasPrefix(r.RequestURI, s.prefix) {
+		if whole, err := url.ParseRequestURI(r.RequestURI); err == nil {
+			r = r.WithContext(r.Context())
+			r.URL = whole
+		}
+	}
+	s.handler.ServeHTTP(w, r)
 }
 
 // Fixed options are always valid. Downloads of other types go as they are, with their length.
@@ -74,6 +97,8 @@ func withHeaders(next http.Handler) http.Handler {
 		header := w.Header()
 		header.Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; object-src 'none'; frame-ancestors 'none'")
 		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("X-Frame-Options", "DENY")
+		header.Set("Cross-Origin-Opener-Policy", "same-origin")
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
 		next.ServeHTTP(w, r)
@@ -100,7 +125,7 @@ func (s *server) withSession(handle handler) http.Handler {
 			s.newRequest(w, r).fail(err)
 			return
 		}
-		inSession.ServeHTTP(newReply(w, r), r)
+		inSession.ServeHTTP(&reply{ResponseWriter: w, https: s.isHTTPS(r)}, r)
 	})
 }
 

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"errors"
 	"cmp"
 	"encoding/json"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/accounts"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/views"
+	"github.com/rundesk/rundesk/models"
 )
 
 // The keys of a session.
@@ -47,11 +49,6 @@ type reply struct {
 	https, replaced bool
 }
 
-func newReply(w http.ResponseWriter, r *http.Request) *reply {
-	// The proxy's header needs no trust: it can only make the cookie stricter.
-	return &reply{ResponseWriter: w, https: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"}
-}
-
 func (r *reply) WriteHeader(status int) {
 	cookies := r.Header()["Set-Cookie"]
 	for i, cookie := range cookies {
@@ -82,7 +79,13 @@ func (s *server) sessionFailed(w http.ResponseWriter, r *http.Request, err error
 }
 
 // identify loads the signed-in actor, in the tenant with that slug if they belong there.
-func (c *request) identify(tenantSlug string) error {
+func (c *request) identify(tenantSlug string) (err error) {
+	if c.Identity != nil {
+		if c.userID, c.actor, err = c.Identity.Visitor(c.r, c.db, tenantSlug); err == nil && c.userID == "" {
+			return errSignedOut
+		}
+		return err
+	}
 	userID := c.sessions.GetString(c.ctx, userKey)
 	if userID == "" {
 		return errSignedOut
@@ -91,7 +94,7 @@ func (c *request) identify(tenantSlug string) error {
 	if err == nil && !signedIn {
 		return errSignedOut
 	}
-	c.actor = actor
+	c.actor, c.userID = actor, actor.ID
 	return err
 }
 
@@ -104,7 +107,7 @@ func (c *request) flash(tone, text string) {
 func showLogin(c *request) error {
 	returnTo := c.ownURL(c.query.Get("return_to"), pageRoute, formRoute)
 	if c.identify("") == nil {
-		return c.redirect(cmp.Or(returnTo, "/"))
+		return c.redirect(cmp.Or(returnTo, c.prefix+"/"))
 	}
 	return c.render(http.StatusOK, views.LoginPage(views.Login{App: c.AppName, ReturnTo: returnTo}))
 }
@@ -115,11 +118,12 @@ func signIn(c *request) error {
 		return err
 	}
 	returnTo := c.ownURL(cmp.Or(form.Get("return_to"), c.query.Get("return_to")), pageRoute, formRoute)
-	user, err := c.accounts.SignIn(c.ctx, form.Get("email"), form.Get("password"))
-	if fault.Is(err, fault.Invalid) {
-		return c.render(http.StatusUnprocessableEntity, views.LoginPage(views.Login{
+	user, err := c.accounts.SignIn(c.ctx, form.Get("email"), form.Get("password"), c.network(c.r))
+	if fault.Is(err, fault.Invalid) || errors.Is(err, accounts.ErrThrottled) {
+		refusal, text := c.classify(err)
+		return c.render(refusal.status, views.LoginPage(views.Login{
 			App: c.AppName, Email: fault.Clean(form.Get("email"), 254), ReturnTo: returnTo,
-			Notice: views.Notice{Tone: "bad", Text: err.Error()},
+			Notice: views.Notice{Tone: "bad", Text: text},
 		}))
 	}
 	if err != nil {
@@ -128,18 +132,25 @@ func signIn(c *request) error {
 	if err := c.accounts.SetZone(c.ctx, user, form.Get("time_zone")); err != nil {
 		return err
 	}
-	// A new id and nothing else carried over, whoever had the session before.
+	if err := c.beginSession(user); err != nil {
+		return err
+	}
+	return c.redirect(cmp.Or(returnTo, c.prefix+"/"))
+}
+
+// beginSession takes a new id and carries nothing over, whoever had the session before.
+func (c *request) beginSession(user models.User) error {
 	if err := c.sessions.Destroy(c.ctx); err != nil {
 		return err
 	}
 	c.sessions.Put(c.ctx, userKey, strconv.FormatInt(user.ID, 10))
 	c.sessions.Put(c.ctx, stampKey, accounts.Stamp(user))
-	return c.redirect(cmp.Or(returnTo, "/"))
+	return nil
 }
 
 func signOut(c *request) error {
 	if err := c.sessions.Destroy(c.ctx); err != nil {
 		return err
 	}
-	return c.redirect("/login")
+	return c.redirect(c.prefix + "/login")
 }

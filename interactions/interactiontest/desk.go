@@ -31,7 +31,7 @@ type Desk struct {
 }
 
 // New checks the declarations, migrates the database, and closes everything
-// when the test ends. If config has no DatabaseURL, it starts an empty
+// when the test ends. If config has no DB and no DatabaseURL, it starts an empty
 // PostgreSQL of the test's own, which takes a second or two.
 func New(t testing.TB, config rundesk.Config) *Desk {
 	t.Helper()

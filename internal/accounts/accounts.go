@@ -126,9 +126,14 @@ func (s Store) SetPassword(ctx context.Context, email, password string) error {
 	return s.update(ctx, email, "password_hash", hash)
 }
 
-// SetAdmin says whether a user is an admin of every tenant.
+// SetAdmin says whether a user is an admin of every tenant. One who no longer is has their sessions ended.
 func (s Store) SetAdmin(ctx context.Context, email string, admin bool) error {
-	return s.update(ctx, email, "admin", admin)
+	user, err := s.User(ctx, email)
+	if err != nil {
+		return err
+	}
+	return s.DB.WithContext(ctx).Exec("UPDATE rundesk.users SET admin = ?, session_epoch = session_epoch + (admin AND NOT ?)::int WHERE id = ?",
+		admin, admin, user.ID).Error
 }
 
 func (s Store) membership(ctx context.Context, email, slug string) (models.Membership, error) {
@@ -153,13 +158,16 @@ func (s Store) Grant(ctx context.Context, email, slug, role string) error {
 	return s.DB.WithContext(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&membership).Error
 }
 
-// Revoke takes a user out of a tenant. If role is not "", it must be the one they have.
+// Revoke takes a user out of a tenant, and ends their sessions. If role is not "", it must be the one they have.
 func (s Store) Revoke(ctx context.Context, email, slug, role string) error {
 	membership, err := s.membership(ctx, email, slug)
 	if err != nil {
 		return err
 	}
-	removed := s.DB.WithContext(ctx).Where("? IN ('', role)", role).Delete(&membership)
+	removed := s.DB.WithContext(ctx).Exec(`
+		WITH removed AS (DELETE FROM rundesk.memberships WHERE user_id = ? AND tenant_id = ? AND ? IN ('', role) RETURNING user_id)
+		UPDATE rundesk.users SET session_epoch = session_epoch + 1 WHERE id IN (SELECT user_id FROM removed)`,
+		membership.UserID, membership.TenantID, role)
 	if removed.Error == nil && removed.RowsAffected == 0 {
 		return fault.New(fault.NotFound, "%s has no %s in %s", email, strings.TrimSpace("role "+role), slug)
 	}

@@ -25,7 +25,7 @@ type standing struct {
 }
 
 const standings = `
-	SELECT users.id, email, users.name, password_hash, admin, time_zone,
+	SELECT users.id, email, users.name, password_hash, session_epoch, admin, time_zone,
 		tenants.id::text AS tenant_id, slug AS tenant_slug, tenants.name AS tenant_name, role
 	FROM rundesk.users`
 
@@ -77,9 +77,9 @@ func (Store) Actor(_ context.Context, db *gorm.DB, actorID, tenantID string) (ca
 	return s.actor(), nil
 }
 
-// Stamp changes with a user's password. A session keeps it, and ends when it differs.
+// Stamp changes with a user's password, and when a role is taken from them. A session keeps it, and ends when it differs.
 func Stamp(user models.User) string {
-	sum := sha256.Sum256([]byte(user.PasswordHash))
+	sum := sha256.Sum256([]byte(user.PasswordHash + " " + strconv.Itoa(user.SessionEpoch)))
 	return hex.EncodeToString(sum[:16])
 }
 
@@ -127,10 +127,21 @@ func Zone(name string) *time.Location {
 	return zone
 }
 
-// SetZone stores the time zone that a user's browser reported, if it is one.
+// SetZone stores the time zone that a user's browser reported, if it is one and they have not chosen their own.
 func (s Store) SetZone(ctx context.Context, user models.User, name string) error {
-	if name == user.TimeZone || Zone(name) == nil {
+	if user.ZoneChosen || name == user.TimeZone || Zone(name) == nil {
 		return nil
 	}
 	return s.DB.WithContext(ctx).Model(&user).Update("time_zone", name).Error
+}
+
+// ChooseZone sets a user's time zone for good, or with "" has it follow their browser again.
+func (s Store) ChooseZone(ctx context.Context, user models.User, name string) error {
+	changes := map[string]any{"zone_chosen": name != ""}
+	if name != "" {
+		if changes["time_zone"] = name; Zone(name) == nil {
+			return fault.New(fault.Invalid, "%q is not the name of a time zone, such as Europe/Lisbon", fault.Clean(name, 80))
+		}
+	}
+	return s.DB.WithContext(ctx).Model(&user).Updates(changes).Error
 }

@@ -75,8 +75,8 @@ var decoyHash = sync.OnceValue(func() string {
 	return hash
 })
 
-// SignIn checks a password. An unknown address takes as long as a wrong password, and reads the same.
-func (s Store) SignIn(ctx context.Context, email, password string) (models.User, error) {
+// checkPassword takes as long for an unknown address as for a wrong password, and reads the same.
+func (s Store) checkPassword(ctx context.Context, email, password string) (models.User, error) {
 	user, err := s.User(ctx, email)
 	if err != nil && fault.Merge(err) == nil {
 		return user, err

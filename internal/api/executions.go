@@ -70,7 +70,7 @@ func (s Service) execution(ctx context.Context, run *models.Run, details bool) (
 		return e, err
 	}
 	// A file is read when its bytes are, and not when it is described.
-	if e.Result = resultOf(run); string(e.Result) != "null" && run.Result.File == nil {
+	if e.Result = s.resultOf(run); string(e.Result) != "null" && run.Result.File == nil {
 		err = s.Dispatcher.Runs.MarkRead(ctx, run, s.By())
 	}
 	return e, err
@@ -93,7 +93,7 @@ func said(shownInput json.RawMessage) (map[string]Said, error) {
 }
 
 // resultOf is the work's value if it gave one, and otherwise what else it gave, or null.
-func resultOf(run *models.Run) json.RawMessage {
+func (s Service) resultOf(run *models.Run) json.RawMessage {
 	result := cmp.Or(run.Result, &models.Result{})
 	if result.Value != nil {
 		return result.Value
@@ -107,7 +107,7 @@ func resultOf(run *models.Run) json.RawMessage {
 	}
 	if f := result.File; f != nil {
 		described["file"] = map[string]any{
-			"name": f.Name, "content_type": f.ContentType, "size": f.Size, "url": "/v1/executions/" + run.ID + "/result",
+			"name": f.Name, "content_type": f.ContentType, "size": f.Size, "url": s.Dispatcher.Catalog.Prefix + "/v1/executions/" + run.ID + "/result",
 		}
 	}
 	if len(described) == 0 {
@@ -189,7 +189,7 @@ func (s Service) Result(ctx context.Context, id string) (Result, error) {
 	case run.State != models.Completed:
 		return Result{}, fault.New(fault.Conflict, "The execution ended as %s, so it has no result.", run.State)
 	}
-	result := Result{ReadCloser: io.NopCloser(strings.NewReader(string(resultOf(run)) + "\n"))}
+	result := Result{ReadCloser: io.NopCloser(strings.NewReader(string(s.resultOf(run)) + "\n"))}
 	if run.Result != nil && run.Result.File != nil {
 		storage := s.Dispatcher.Storage
 		file, err := storage.OfRun(ctx, run.ID, run.Result.File.ID)

@@ -14,6 +14,8 @@ import (
 type Rules struct {
 	Namer     schema.Namer
 	Directory Directory
+	// Prefix is the path that the handler is mounted at, or "".
+	Prefix string
 	Icons     []string
 	Storage   []string
 }
@@ -37,7 +39,10 @@ func Build(portals []*Portal, rules Rules) (*Catalog, error) {
 	if len(b.faults) > 0 {
 		return nil, b.faults
 	}
-	return &Catalog{Portals: portals, directory: rules.Directory}, nil
+	for _, portal := range portals {
+		portal.Path = rules.Prefix + portal.Path
+	}
+	return &Catalog{Portals: portals, Prefix: rules.Prefix, directory: rules.Directory}, nil
 }
 
 type builder struct {

@@ -3,6 +3,7 @@
 package database
 
 import (
+	"fmt"
 	"context"
 	"database/sql"
 	"errors"
@@ -51,13 +52,18 @@ const (
 // ErrBadURL leaves out the URL itself, which may hold a password.
 var ErrBadURL = errors.New("is not a PostgreSQL connection URL, such as postgres://user:password@host:5432/name")
 
-// Open prepares the pools. Connections are made when first needed.
-func Open(url string, slots int) (*Pools, error) {
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		return nil, ErrBadURL
+// Open prepares the pools. Connections are made when first needed. host is an
+// application's own handle, or nil. With no url, the pools connect as it does.
+func Open(ctx context.Context, url string, host *gorm.DB, slots int) (pools *Pools, err error) {
+	var config *pgxpool.Config
+	if url == "" {
+		if config, err = settingsOf(ctx, host); err != nil {
+			return nil, fmt.Errorf("read how Config.DB connects: %w", err)
+		}
+	} else if config, err = pgxpool.ParseConfig(url); err != nil {
+		return nil, fmt.Errorf("DATABASE_URL %w", ErrBadURL)
 	}
-	if !strings.Contains(url, "pool_max_conns") {
+	if !strings.Contains(config.ConnString(), "pool_max_conns") {
 		config.MaxConns = defaultPages
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
@@ -66,12 +72,12 @@ func Open(url string, slots int) (*Pools, error) {
 	if config.ConnConfig.User == "rundesk" {
 		config.AfterConnect = dropOwnSchema
 	}
-	pools := &Pools{}
+	pools = &Pools{}
 	for pool, size := range map[*Pool]int32{
 		&pools.Pages: config.MaxConns, &pools.Inline: config.MaxConns,
 		&pools.Work: int32(slots * perSlot), &pools.Side: sideSize, &pools.Control: controlSize,
 	} {
-		if *pool, err = open(config.Copy(), size); err != nil {
+		if *pool, err = open(config.Copy(), host, size); err != nil {
 			pools.Close()
 			return nil, err
 		}
@@ -86,7 +92,7 @@ func dropOwnSchema(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
-func open(config *pgxpool.Config, size int32) (Pool, error) {
+func open(config *pgxpool.Config, host *gorm.DB, size int32) (Pool, error) {
 	config.MaxConns, config.MinConns = size, min(config.MinConns, size)
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
@@ -94,8 +100,12 @@ func open(config *pgxpool.Config, size int32) (Pool, error) {
 	}
 	sqlDB := stdlib.OpenDBFromPool(pool)
 	// GORM's own log would print statements with their values, secrets included.
-	db, err := gorm.Open(postgres.New(postgres.Config{Conn: sqlDB}),
-		&gorm.Config{Logger: logger.Discard, DisableAutomaticPing: true})
+	settings := &gorm.Config{Logger: logger.Discard, DisableAutomaticPing: true}
+	if host != nil {
+		settings.NamingStrategy, settings.NowFunc = host.NamingStrategy, host.NowFunc
+		settings.Plugins = map[string]gorm.Plugin{hostHandle{}.Name(): hostHandle{host}}
+	}
+	db, err := gorm.Open(postgres.New(postgres.Config{Conn: sqlDB}), settings)
 	return Pool{DB: db, SQL: sqlDB, Pgx: pool}, err
 }
 

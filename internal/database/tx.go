@@ -65,6 +65,9 @@ func Begin(ctx context.Context, pool *gorm.DB) (*Tx, error) {
 
 // Commit commits. After an Unreachable error, the commit may still have happened.
 func (t *Tx) Commit() error {
+	if t.conn == nil {
+		return nil
+	}
 	if t.guarded {
 		if err := t.DB.Exec("CLOSE rundesk_guard").Error; err != nil {
 			return err
@@ -86,6 +89,9 @@ func (t *Tx) guard() error {
 
 // Close rolls back whatever is not committed and frees the connection. It may be called twice.
 func (t *Tx) Close() {
+	if t.conn == nil {
+		return
+	}
 	t.unwatch()
 	_ = t.watched.Tx.Rollback()
 	_ = t.conn.Close()

@@ -35,6 +35,15 @@ type Dispatcher struct {
 	DefaultQueue    string
 	SyncTimeoutMax  time.Duration
 	AsyncTimeoutMax time.Duration
+
+	borrowed bool
+}
+
+// Within returns a dispatcher that works in someone else's transaction, and so only queues.
+func (d *Dispatcher) Within(tx *gorm.DB) *Dispatcher {
+	within := *d
+	within.DB, within.InlineDB, within.borrowed = tx, nil, true
+	return &within
 }
 
 // Submission is a filled-in form, or a script's call.

@@ -29,7 +29,7 @@ func (d *Dispatcher) store(request context.Context, s *submission) (receipt Rece
 		ctx, cancel = withSyncLimit(request, d.syncLimit(s.Timeout))
 		defer cancel()
 	}
-	for try := 1; try == 1 || try <= contendedTries && database.Contended(err); try++ {
+	for try := 1; try == 1 || try <= contendedTries && !d.borrowed && database.Contended(err); try++ {
 		receipt, err = d.commit(ctx, s)
 	}
 	if err == nil {
@@ -51,11 +51,7 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (Receipt, error)
 	if err != nil {
 		return Receipt{}, err
 	}
-	pool := d.DB
-	if s.Execution == models.Sync {
-		pool = d.InlineDB
-	}
-	tx, err := database.Begin(ctx, pool)
+	tx, err := d.begin(ctx, s)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -94,6 +90,16 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (Receipt, error)
 		return Receipt{}, err
 	}
 	return receipt, tx.Commit()
+}
+
+func (d *Dispatcher) begin(ctx context.Context, s *submission) (*database.Tx, error) {
+	switch {
+	case d.borrowed:
+		return database.Borrow(d.DB.WithContext(ctx)), nil
+	case s.Execution == models.Sync:
+		return database.Begin(ctx, d.InlineDB)
+	}
+	return database.Begin(ctx, d.DB)
 }
 
 var errFileExpired = fault.New(fault.Invalid, "An uploaded file has expired. Choose it again.")

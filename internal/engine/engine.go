@@ -49,6 +49,10 @@ type Options struct {
 	// Program is the name of the binary, for messages that give a command.
 	Program string
 
+	// Host and Identity are an application's own handle and its own users, or nil.
+	Host *gorm.DB
+	Identity *accounts.Host
+	Prefix string
 	DatabaseURL string
 	Local       localpg.Options
 
@@ -86,29 +90,36 @@ type Engine struct {
 
 // New checks the declarations and prepares the pools. It does not migrate.
 func New(ctx context.Context, o Options) (*Engine, error) {
+	var namer schema.Namer = schema.NamingStrategy{IdentifierMaxLength: 64}
+	if o.Host != nil {
+		// Rundesk's own tables are read through the same strategy.
+		if namer = o.Host.NamingStrategy; namer.ColumnName("", "InitiatorID") != "initiator_id" {
+			return nil, errors.New("the NamingStrategy of Config.DB must leave column names in snake case; name others with column tags")
+		}
+	}
 	declared, err := catalog.Build(o.Portals, catalog.Rules{
-		Namer: schema.NamingStrategy{IdentifierMaxLength: 64}, Directory: o.Directory, Icons: static.Icons(),
+		Namer: namer, Prefix: o.Prefix, Directory: o.Directory, Icons: static.Icons(),
 		Storage: append(slices.Collect(maps.Keys(o.Storage)), PostgresStorage, DirectoryStorage),
 	})
 	if err != nil {
 		return nil, err
 	}
 	e := &Engine{options: o}
-	if o.DatabaseURL == "" {
+	if o.DatabaseURL == "" && o.Host == nil {
 		if e.Local, err = localpg.Start(ctx, o.Local); err != nil {
 			return nil, err
 		}
 		o.DatabaseURL = e.Local.URL()
 	}
-	if err := e.connect(o, declared); err != nil {
+	if err := e.connect(ctx, o, declared); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
 }
 
-func (e *Engine) connect(o Options, declared *catalog.Catalog) (err error) {
-	if e.Pools, err = database.Open(o.DatabaseURL, o.Workers); err != nil {
-		return fmt.Errorf("DATABASE_URL %w", err)
+func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catalog) (err error) {
+	if e.Pools, err = database.Open(ctx, o.DatabaseURL, o.Host, o.Workers); err != nil {
+		return err
 	}
 	runs, err := runstore.New(e.Pools.Pages, o.QueueTTL)
 	if err != nil {
@@ -136,7 +147,7 @@ func (e *Engine) connect(o Options, declared *catalog.Catalog) (err error) {
 		Queues: queues, Slots: o.Workers, MaxAttempts: o.MaxAttempts, ApplyRule: e.Dispatcher.ApplyRule, OnEvent: o.OnEvent,
 		KeepRuns: o.KeepRuns, KeepAudit: o.KeepAudit,
 		Terms:  runstore.Terms{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
-		Sweeps: []func(context.Context) error{accounts.Sessions{DB: e.Pools.Side.DB}.Sweep},
+		Sweeps: []func(context.Context) error{accounts.Sessions{DB: e.Pools.Side.DB}.Sweep, accounts.Store{DB: e.Pools.Side.DB}.SweepTries},
 	})
 	return nil
 }
@@ -147,7 +158,7 @@ func (e *Engine) Migrate(ctx context.Context) error {
 	if err := migrations.Up(ctx, e.Pools.Control.SQL); err != nil || e.options.Migrate == nil {
 		return err
 	}
-	if err := e.options.Migrate(ctx, e.Pools.Control.WithContext(ctx)); err != nil {
+	if err := e.options.Migrate(ctx, database.ForApp(e.Pools.Control.WithContext(ctx))); err != nil {
 		return fmt.Errorf("migrate the application's tables: %w", err)
 	}
 	return nil

@@ -85,8 +85,8 @@ func (s *Store) ended(tx *gorm.DB, run *models.Run) error {
 	if err == nil && run.ApprovalID != nil {
 		err = s.settleRule(tx, *run.ApprovalID, run.State == models.Completed && (run.Total == 0 || run.Succeeded > 0))
 	}
-	if err == nil && s.OnEnded != nil {
-		database.AfterCommit(tx, func() { s.OnEnded(run) })
+	if err == nil {
+		database.AfterCommit(tx, func() { s.Meter.Ended(run) })
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/models"
+	"github.com/rundesk/rundesk/internal/database"
 )
 
 // lockKey is a run's advisory lock: the random half of its id.
@@ -95,5 +96,6 @@ func (c *Claim) Checkpoint(tx *gorm.DB, step Step) (Signals, error) {
 	if err != nil {
 		return signals, err
 	}
+	database.AfterCommit(tx, func() { c.store.Meter.Settled(step.Succeeded, int64(len(step.Failures))) })
 	return signals, recordFailures(tx, c.Run.ID, step.Failures)
 }

@@ -45,7 +45,7 @@ func (s *Store) NoteWaiting(ctx context.Context, job Job, reason string) error {
 
 // Claim takes a run that Offered returned. It returns nil if the offer has lapsed.
 func (s *Store) Claim(ctx context.Context, offered *models.Run, terms Terms) (*Claim, error) {
-	var claimed []struct{ LockVersion, TimeoutMs int64 }
+	var claimed []struct{ LockVersion, TimeoutMs, WaitedUs int64 }
 	err := s.db.WithContext(ctx).Raw(`
 		WITH claimed AS (
 			UPDATE rundesk.runs SET
@@ -56,7 +56,8 @@ func (s *Store) Claim(ctx context.Context, offered *models.Run, terms Terms) (*C
 				timeout_ms = least(nullif(timeout_ms, 0), ?,
 					(SELECT async_timeout_ms FROM rundesk.tenant_limits WHERE tenant_id = runs.tenant_id))
 			WHERE id = ? AND lock_version = ? AND state = 'pending' AND expires_at > clock_timestamp()
-			RETURNING id, lock_version, timeout_ms, started_at = claimed_at AS first
+			RETURNING id, lock_version, timeout_ms, (extract(epoch FROM claimed_at - queued_at) * 1e6)::bigint AS waited_us,
+				started_at = claimed_at AS first
 		), noted AS (
 			-- Taking turns with other runs is not worth a line on the timeline.
 			INSERT INTO rundesk.run_events (run_id, kind, actor)
@@ -64,12 +65,13 @@ func (s *Store) Claim(ctx context.Context, offered *models.Run, terms Terms) (*C
 			WHERE (SELECT kind FROM rundesk.run_events WHERE run_id = claimed.id ORDER BY run_events.id DESC LIMIT 1)
 				NOT IN ('started', 'continued')
 		)
-		SELECT lock_version, timeout_ms FROM claimed`,
+		SELECT lock_version, timeout_ms, waited_us FROM claimed`,
 		fromNow(terms.Lease), terms.StallAfter.Milliseconds(), terms.MaxTimeout.Milliseconds(),
 		offered.ID, offered.LockVersion).Scan(&claimed).Error
 	if err != nil || len(claimed) == 0 {
 		return nil, err
 	}
+	s.Meter.Claimed(offered.Queue, time.Duration(max(0, claimed[0].WaitedUs))*time.Microsecond)
 	run := *offered
 	run.State, run.LockVersion, run.TimeoutMs = models.Running, claimed[0].LockVersion, claimed[0].TimeoutMs
 	return &Claim{Run: &run, store: s, lease: terms.Lease}, nil

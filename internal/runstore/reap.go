@@ -81,6 +81,11 @@ func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, r := range reaped {
+		if r.Event == models.EventWorkerLost || r.Event == models.EventStalled {
+			s.Meter.Lost()
+		}
+	}
 	return reaped, unrecovered
 }
 

@@ -22,18 +22,27 @@ import (
 type Store struct {
 	// Announce is set if the application has a hook for events.
 	Announce bool
-	// OnEnded, if set, is called once a run's ending has committed.
-	OnEnded func(*models.Run)
+	Meter Meter
 
 	db       *gorm.DB
 	jobs     *river.Client[*sql.Tx]
 	queueTTL time.Duration
 }
 
+// Meter is told of what has committed.
+type Meter struct {
+	Ended   func(*models.Run)
+	Claimed func(queue string, waited time.Duration)
+	Settled func(succeeded, others int64)
+	Lost    func()
+}
+
+var unmetered = Meter{func(*models.Run) {}, func(string, time.Duration) {}, func(int64, int64) {}, func() {}}
+
 // New returns a Store whose runs expire after waiting for queueTTL.
 func New(pool database.Pool, queueTTL time.Duration) (*Store, error) {
 	jobs, err := newInserter(pool)
-	return &Store{db: pool.DB, jobs: jobs, queueTTL: queueTTL}, err
+	return &Store{Meter: unmetered, db: pool.DB, jobs: jobs, queueTTL: queueTTL}, err
 }
 
 // On returns the same store on another pool.

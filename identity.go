@@ -1,0 +1,45 @@
+package rundesk
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/accounts"
+	"github.com/rundesk/rundesk/internal/catalog"
+)
+
+// Identity is an application's own users and sign-in, in place of Rundesk's.
+// A tenant then has one name, which is both its TenantID and its segment of the path.
+type Identity struct {
+	// Current is required. It returns the id of whoever makes a request, or "" for
+	// nobody. It is asked for the JSON routes too, where it may accept a token of yours.
+	Current func(r *http.Request) (id string, err error)
+	// Load is required. It returns an actor as they are now, in a tenant or with "" outside
+	// any, or nil if they are gone or do not belong there. It is asked on every request
+	// and before every chunk of work, and must read only through db. Rundesk fills in
+	// ID, TenantID and TenantSlug.
+	Load func(ctx context.Context, db *gorm.DB, id, tenant string) (*interactions.Actor, error)
+	// Tenants lists an actor's tenants, for the start page and the switcher, which take the first 200.
+	Tenants func(ctx context.Context, db *gorm.DB, id string) ([]string, error)
+	// SignInURL is where nobody is sent, with the page that they asked for in the parameter return_to.
+	SignInURL string
+	// SignOutURL, if set, is where the button "Sign out" posts.
+	SignOutURL string
+}
+
+func (i *Identity) erase() (*accounts.Host, error) {
+	if i.Current == nil || i.Load == nil {
+		return nil, errors.New("Config.Identity needs both Current and Load")
+	}
+	return &accounts.Host{
+		Current: i.Current, Tenants: i.Tenants, SignInURL: i.SignInURL, SignOutURL: i.SignOutURL,
+		Load: func(ctx context.Context, db *gorm.DB, id, tenant string) (*catalog.Actor, error) {
+			actor, err := i.Load(ctx, db, id, tenant)
+			return (*catalog.Actor)(actor), err
+		},
+	}, nil
+}

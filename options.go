@@ -1,0 +1,67 @@
+package rundesk
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/rundesk/rundesk/internal/accounts"
+	"github.com/rundesk/rundesk/internal/blobs"
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/engine"
+	"github.com/rundesk/rundesk/internal/localpg"
+)
+
+func init() {
+	engine.FromConfig = func(config any) (engine.Options, error) { return new(config.(Config)).options() }
+}
+
+// options fills in c's defaults, and reports every bad setting at once.
+func (c *Config) options() (engine.Options, error) {
+	var problems []error
+	for _, s := range c.settings() {
+		problems = append(problems, s.settle())
+	}
+	if c.KeepAudit < c.KeepRuns {
+		problems = append(problems, fmt.Errorf("RUNDESK_KEEP_AUDIT is %s, but cannot be shorter than RUNDESK_KEEP_RUNS, which is %s", c.KeepAudit, c.KeepRuns))
+	}
+	c.Name, c.Logger = cmp.Or(c.Name, "Rundesk"), c.logger()
+	o := engine.Options{
+		Directory: accounts.Store{}, Migrate: c.Migrate, OnEvent: c.OnEvent, Log: c.Logger, Program: programName(),
+		DatabaseURL: c.DatabaseURL, Host: c.DB, Prefix: c.Prefix,
+		Local:       localpg.Options{DataDir: c.DataDir, BinDir: c.PostgresBin, Notify: func(message string) { c.Logger.Info(message) }},
+		Storage:     map[string]blobs.Backend{}, FilesDir: c.FilesDir, DefaultStorage: c.DefaultStorage, AsyncStorage: c.AsyncStorage,
+
+		DisableAsync: c.DisableAsync, DisableAutoCall: c.DisableAutoCall,
+		Queues: splitList(c.Queue), Workers: c.Workers, Lease: c.Lease, StallAfter: c.StallAfter,
+		QueueTTL: c.QueueTTL, MaxAttempts: c.MaxAttempts, SyncTimeoutMax: c.SyncTimeoutMax, AsyncTimeoutMax: c.AsyncTimeoutMax,
+		KeepRuns: c.KeepRuns, KeepAudit: c.KeepAudit,
+	}
+	if c.Identity != nil {
+		var err error
+		o.Identity, err = c.Identity.erase()
+		o.Directory, problems = o.Identity, append(problems, err)
+	}
+	for name, storage := range c.Storage {
+		problems = append(problems, unless(storage != nil, fmt.Errorf("Config.Storage[%q] is nil", name)))
+		o.Storage[name] = storage
+	}
+	for _, portal := range c.Portals {
+		o.Portals = append(o.Portals, catalog.Declared(portal))
+	}
+	return o, errors.Join(problems...)
+}
+
+func (c *Config) logger() *slog.Logger {
+	if c.Logger != nil || c.LogFormat == "" && c.LogLevel == "" {
+		return cmp.Or(c.Logger, slog.Default())
+	}
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(c.LogLevel)) // Unset, it stays at info.
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+}

@@ -1,0 +1,73 @@
+package rundesk
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/engine"
+)
+
+func checkAddr(addr string) error {
+	_, port, err := net.SplitHostPort(addr)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	return unless(err == nil, errors.New("must be a host and a port, such as 127.0.0.1:8080"))
+}
+
+// checkFolder passes a path with nothing at it, since a folder is made when first needed.
+func checkFolder(path string) error {
+	info, err := os.Stat(path)
+	isFile := err == nil && !info.IsDir() || errors.Is(err, syscall.ENOTDIR)
+	return unless(!isFile, errors.New("must be a folder, and a file is in its way"))
+}
+
+func splitList(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
+
+func checkQueues(list string) error {
+	for _, queue := range splitList(list) {
+		if !catalog.ValidQueue(queue) {
+			return errors.New("each name " + catalog.QueueRule)
+		}
+	}
+	return nil
+}
+
+func (c *Config) checkStorage(name string) error {
+	builtIn := name == "" || name == engine.PostgresStorage || name == engine.DirectoryStorage
+	return unless(builtIn || c.Storage[name] != nil, errors.New("must be postgres, directory or a name in Config.Storage"))
+}
+
+func oneOf(values ...string) func(string) error {
+	return func(value string) error {
+		return unless(value == "" || slices.Contains(values, value), errors.New("must be one of "+strings.Join(values, ", ")))
+	}
+}
+
+var prefixPattern = regexp.MustCompile(`^(/[\w~-][\w.~-]*)*$`)
+
+func checkPrefix(prefix string) error {
+	return unless(prefixPattern.MatchString(prefix), errors.New("must be a path such as /back-office, with no slash at its end"))
+}
+
+func parseProxies(list string) (networks []netip.Prefix, err error) {
+	for _, entry := range splitList(list) {
+		network, err := netip.ParsePrefix(entry)
+		if address, addressErr := netip.ParseAddr(entry); addressErr == nil {
+			network, err = address.Unmap().Prefix(address.Unmap().BitLen())
+		}
+		if err != nil {
+			return nil, errors.New("must list addresses or networks, such as 127.0.0.1,10.0.0.0/8")
+		}
+		networks = append(networks, network)
+	}
+	return networks, nil
+}
