@@ -25,3 +25,17 @@ tasks:
   chaos:
     desc: Run the fault suite for at least 500 faults; to replay a seed, add -- -seed N
     cmd: go test ./internal/chaos -v -count 1 -timeout 35m -faults 500 -seed 0 {{.CLI_ARGS}}
+
+  dist:
+    desc: Build release archives of the sample shop into dist; to choose, add TARGETS=linux-amd64
+    vars:
+      TARGETS: '{{.TARGETS | default "linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64"}}'
+    cmds:
+      - for: { var: TARGETS }
+        cmd: |
+          target={{.ITEM}} name=shop-{{.ITEM}}
+          rm -rf dist/$name && mkdir -p dist/$name
+          CGO_ENABLED=0 GOOS=${target%-*} GOARCH=${target#*-} go build -trimpath -ldflags=-s -o dist/$name/ ./cmd/shop
+          cp README.md dist/$name/
+          tar -czf dist/$name.tar.gz -C dist $name
+          rm -r dist/$name

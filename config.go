@@ -30,7 +30,7 @@ type Config struct {
 	Identity *Identity
 
 	// Migrate, if set, brings the application's own tables up to date, after
-	// Rundesk's. Several processes may call it at once.
+	// Rundesk's. It is called in one process at a time.
 	Migrate func(ctx context.Context, db *gorm.DB) error
 	// FirstStart, if set, is called by the serve command when it uses its own
 	// PostgreSQL and there are no users yet. What it writes to out is printed

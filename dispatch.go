@@ -10,7 +10,8 @@ import (
 
 	"github.com/rundesk/rundesk/internal/api"
 	"github.com/rundesk/rundesk/internal/database"
-	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/fault"
+"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -49,12 +50,31 @@ type Receipt struct {
 	ApprovalID string
 }
 
+// Refusal is the error for a call that made no run, in the words that staff would read.
+type Refusal struct {
+	Message string
+	// Fields holds what is wrong with each faulty input, by name.
+	Fields map[string]string
+	// Denied is set if the actor may not run the action, or cannot see it or its record.
+	Denied bool
+}
+
+// Error joins the Message and the Fields.
+func (r *Refusal) Error() string { return (&fault.Error{Message: r.Message, Fields: r.Fields}).Error() }
+
+func refusalOf(err error) error {
+	if safe := fault.Merge(err); safe != nil {
+		return &Refusal{Message: safe.Message, Fields: safe.Fields, Denied: safe.Code == fault.Forbidden || safe.Code == fault.NotFound}
+	}
+	return err
+}
+
 // Dispatch takes a call through the same pipeline as a form, and queues its run
 // for a worker, whatever its kind of work.
 //
 // If tx is in a transaction, the call sees what that has written, and the run
 // exists only once that commits. After an error, tx is as it was and can go on.
-// With a nil tx, Dispatch commits by itself.
+// With a nil tx, Dispatch commits by itself. A call that is not valid or not permitted gives a [*Refusal].
 func (a *App) Dispatch(ctx context.Context, tx *gorm.DB, call Call) (receipt Receipt, err error) {
 	if err := a.engine.Migrated(ctx); err != nil {
 		return receipt, err
@@ -83,7 +103,7 @@ func (a *App) Dispatch(ctx context.Context, tx *gorm.DB, call Call) (receipt Rec
 func (a *App) dispatch(ctx context.Context, db *gorm.DB, borrowed bool, call Call) (Receipt, error) {
 	actor, err := a.actorOn(ctx, db, call.As, call.Tenant)
 	if err != nil {
-		return Receipt{}, err
+		return Receipt{}, refusalOf(err)
 	}
 	service := a.service(actor)
 	if service.Origin = "go"; borrowed {
@@ -103,5 +123,5 @@ func (a *App) dispatch(ctx context.Context, db *gorm.DB, borrowed bool, call Cal
 		shape.Targets.Filter[name] = api.Scalar(value)
 	}
 	reply, err := service.Call(ctx, shape, api.Envelope{IdempotencyKey: call.IdempotencyKey, Typed: forms.Values(call.Input)})
-	return Receipt{RunID: reply.ExecutionID, ApprovalID: reply.ApprovalID}, err
+	return Receipt{RunID: reply.ExecutionID, ApprovalID: reply.ApprovalID}, refusalOf(err)
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,16 +19,16 @@ const module = "github.com/rundesk/rundesk"
 // A submission flows one way, web -> dispatch -> runstore <- jobs.
 var mayImport = map[string]string{
 	".":                            "interactions models web accounts api blobs catalog database dispatch engine fault forms localpg runstore sheets words",
-	"interactions":                 "models catalog database edit fault forms sheets words",
+	"interactions":                 "models catalog crud database fault forms sheets words",
 	"interactions/interactiontest": ". interactions models catalog dispatch engine fault forms runstore",
-	"web":                          "models static views accounts api blobs catalog database dispatch fault forms preview records rowplan runstore sheets words",
-	"views":                        "static",
+	"web":                          "models views assets tables ui accounts api blobs catalog database dispatch fault forms preview records rowplan runstore sheets words",
+	"views": "assets ui",
 	"jobs":                         "models blobs catalog database edit fault forms inline payload records rowplan runstore",
 	"models":                       "",
 	"migrations":                   "",
 	"static":                       "",
 
-	"internal/engine":   "jobs migrations models static accounts blobs catalog database dispatch fault localpg payload runstore",
+	"internal/engine":   "jobs migrations models accounts assets blobs catalog database dispatch fault localpg payload runstore",
 	"internal/dispatch": "models blobs catalog database fault forms inline payload preview records rowplan runstore sheets words",
 	"internal/api":      "models catalog dispatch fault forms preview records runstore words",
 	"internal/preview":  "models blobs catalog database edit fault forms payload runstore",
@@ -35,8 +36,12 @@ var mayImport = map[string]string{
 	"internal/inline":   "models blobs catalog database fault payload runstore",
 	"internal/runstore": "models database fault records words",
 	"internal/payload":  "models blobs catalog fault forms rowplan",
-	"internal/accounts": "models catalog database fault",
+	"internal/accounts": "models catalog database fault records tables",
 	"internal/catalog":  "models fault forms records rowplan sheets words",
+	"internal/crud": "catalog fault forms records",
+"internal/assets": "static",
+"internal/ui": "",
+"internal/tables": "",
 	"internal/records":  "fault",
 	"internal/database": "fault",
 	"internal/blobs":    "forms",
@@ -112,7 +117,7 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 func TestViewsCannotQuery(t *testing.T) {
 	sources(t, func(path, folder string, imports []string) {
 		for _, imported := range imports {
-			if folder == "views" && (strings.Contains(imported, "gorm") || strings.Contains(imported, "sql") || strings.Contains(imported, "pgx")) {
+			if (folder == "views" || folder == "internal/ui") && (strings.Contains(imported, "gorm") || strings.Contains(imported, "sql") || strings.Contains(imported, "pgx")) {
 				t.Errorf("%s imports %s", path, imported)
 			}
 		}
@@ -121,13 +126,19 @@ func TestViewsCannotQuery(t *testing.T) {
 
 func TestOnlyTheRootPackageReadsTheEnvironment(t *testing.T) {
 	// Applications and test helpers have settings of their own.
-	readers := []string{".", "cmd/shop", "internal/pgtest", "internal/browsertest"}
+	readers := []string{".", "cmd/shop", "docs/embedding", "internal/pgtest", "internal/browsertest"}
 	sources(t, func(path, folder string, _ []string) {
 		source := readFile(t, path)
 		if !slices.Contains(readers, folder) && (strings.Contains(source, "os.Getenv(") || strings.Contains(source, "os.LookupEnv(")) {
 			t.Errorf("%s reads the environment", path)
 		}
 	})
+}
+
+func TestGoModHasNoReplace(t *testing.T) {
+	if regexp.MustCompile(`(?m)^replace`).MatchString(readFile(t, "go.mod")) {
+		t.Error("go install refuses a module that has a replace")
+	}
 }
 
 func readFile(t *testing.T, path string) string {

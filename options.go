@@ -16,6 +16,7 @@ import (
 
 func init() {
 	engine.FromConfig = func(config any) (engine.Options, error) { return new(config.(Config)).options() }
+	engine.Refusal = refusalOf
 }
 
 // options fills in c's defaults, and reports every bad setting at once.

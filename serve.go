@@ -1,6 +1,7 @@
 package rundesk
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rundesk/rundesk/models"
 )
 
 // roles is what a long-running command does.
@@ -80,7 +80,7 @@ func (a *App) signInHelp(ctx context.Context, mayBeFirst bool) (string, error) {
 		return "", nil
 	}
 	var emails []string
-	if err := a.own().WithContext(ctx).Model(&models.User{}).Order("id").Limit(1).Pluck("email", &emails).Error; err != nil {
+	if err := a.own().WithContext(ctx).Model(&tables.User{}).Order("id").Limit(1).Pluck("email", &emails).Error; err != nil {
 		return "", err
 	}
 	local := a.engine.Local != nil

@@ -7,6 +7,8 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
+
+	"github.com/rundesk/rundesk/internal/crud"
 )
 
 // Actor is a signed-in person, as they are at this moment. A worker loads the
@@ -80,6 +82,6 @@ func InTenant(column string) Scope {
 			_ = db.AddError(errors.New("InTenant is the scope of a resource in a portal without {tenant} in its Path"))
 			return db
 		}
-		return db.Where("? = ?", clause.Column{Table: clause.CurrentTable, Name: column}, actor.TenantID)
+		return db.Set(crud.TenantColumn, column).Where("? = ?", clause.Column{Table: clause.CurrentTable, Name: column}, actor.TenantID)
 	}
 }

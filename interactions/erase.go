@@ -52,7 +52,7 @@ func (r Resource[T]) register(portal *catalog.Portal) {
 	}
 	for _, f := range r.Filters {
 		erased.Filters = append(erased.Filters,
-			&catalog.Filter{Name: f.Name, Label: f.Label, Choices: eraseChoices(f.Choices), Where: f.Where})
+			&catalog.Filter{Name: f.Name, Label: f.Label, Choices: eraseChoices(f.Choices), Where: f.Where, WantsRange: f.Range})
 	}
 	for _, parent := range r.Parents {
 		erased.Parents = append(erased.Parents, new(catalog.Parent(parent)))

@@ -101,15 +101,19 @@ const (
 	Bad     Tone = "bad"
 )
 
-// Filter is a menu that narrows an index.
+// Filter narrows an index, by a menu of Choices or by a Range.
 type Filter struct {
-	// Name is the query parameter and, without Where, the column that must equal the choice.
+	// Name is the query parameter and, without Where, the column.
 	Name string
 	// Label defaults to the Name in words.
 	Label   string
 	Choices []Choice
 	// Where adds the condition for a choice's Value. An OR in it cannot reach past the policy.
 	Where func(db *gorm.DB, value string) *gorm.DB
+	// Range offers a first and a last day, or a least and a greatest number, as the column
+	// is a time or a number. Both are included, and days are the reader's. The parameters
+	// are the Name followed by ".from" and ".to".
+	Range bool
 }
 
 // Choice is one entry of a menu. Label defaults to the Value in words.

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"cmp"
 	"context"
 	"slices"
@@ -24,7 +25,7 @@ type editor struct {
 
 	writes    edit.Writes
 	positions map[string]int64
-	changes   []models.Change
+	changes   []tables.Change
 }
 
 // newEditor reads the table's shape for each chunk, under its locks, since a migration may run beside a long run.
@@ -47,7 +48,7 @@ func (e *editor) restored(db *gorm.DB, grant *catalog.Grant, keys []string) (map
 
 // prepare works out what to write to a record.
 func (e *editor) prepare(ctx context.Context, position int64, key string, record any) (err error) {
-	var values models.Values
+	var values tables.Values
 	if e.undoing != nil {
 		values, err = e.undoing.Values(key)
 	} else {
@@ -76,10 +77,10 @@ func (e *editor) write(db *gorm.DB) error {
 // record stores the chunk's changes in its transaction.
 func (e *editor) record(tx *database.Tx, step *runstore.Step) error {
 	// One whose write was taken back, for a constraint that was checked after it.
-	e.changes = slices.DeleteFunc(e.changes, func(change models.Change) bool {
+	e.changes = slices.DeleteFunc(e.changes, func(change tables.Change) bool {
 		return slices.ContainsFunc(step.Failures, func(f models.Failure) bool { return f.Position == change.Position })
 	})
-	slices.SortFunc(e.changes, func(a, b models.Change) int { return cmp.Compare(a.Position, b.Position) })
+	slices.SortFunc(e.changes, func(a, b tables.Change) int { return cmp.Compare(a.Position, b.Position) })
 	step.Changed = int64(len(e.changes))
 	return e.claim.RecordChanges(tx.DB, step.To, e.changes)
 }

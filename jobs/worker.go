@@ -24,7 +24,7 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// Config is what a Worker is made from. Every field is required.
+// Config is what a Worker is made from. Only package rundesk can fill it in.
 type Config struct {
 	Catalog *catalog.Catalog
 	Pools   *database.Pools

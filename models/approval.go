@@ -43,29 +43,3 @@ func (a *Approval) Overdue() bool { return a.ClosedAt == nil && time.Until(a.Exp
 
 // ReadyToCall reports whether the approval is approved, and waits for its requester to call it.
 func (a *Approval) ReadyToCall() bool { return a.State == Approved && a.ClosedAt == nil }
-
-// Rule approves one person's further requests for an action, up to a size and for a time.
-type Rule struct {
-	ID            string
-	ApprovalID    string
-	TenantID      *string
-	TenantName    string
-	InitiatorID   string
-	InitiatorName string
-	Portal        string
-	Resource      string
-	Action        string
-	ActionLabel   string
-	Noun          string
-	Nouns         string
-	MaxTargets    int64
-	SameInput     bool
-	InputDigest   string
-	ApproverID    string
-	ApproverName  string
-	InForce       bool
-	ExpiresAt     time.Time
-}
-
-// TableName implements GORM's Tabler.
-func (Rule) TableName() string { return "rundesk.approval_rules" }

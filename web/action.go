@@ -242,5 +242,12 @@ func (a *actionRequest) showAgain(values forms.Values, problem error) error {
 		return err
 	}
 	form.values = values
+	if fault.Is(problem, fault.Conflict) && a.grant.Action.Work.Current != nil && form.record != nil {
+		// Asked again, so that the form's new version is that of the values which it reports.
+		rebased, stale := a.grant.Stale(form.record, values)
+		if fault.Is(stale, fault.Conflict) {
+			form.values, problem = rebased, stale
+		}
+	}
 	return form.show(problem)
 }

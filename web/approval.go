@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"context"
 	"encoding/json"
 	"maps"
@@ -73,22 +74,22 @@ func pollApproval(c *request, a *models.Approval) error {
 	return c.renderFragment(views.ApprovalFragment(page))
 }
 
-func (c *request) approvalPage(a *models.Approval) (views.Approval, error) {
+func (c *request) approvalPage(a *models.Approval) (ui.Approval, error) {
 	address := c.approvalURL(a.ID)
-	page := views.Approval{
+	page := ui.Approval{
 		Title: approvalTitle(a), Status: approvalStatus(a), Facts: c.approvalFacts(a),
-		Crumbs: []views.Link{{Label: "Approvals", URL: c.root + "/approvals"}},
+		Crumbs: []ui.Link{{Label: "Approvals", URL: c.root + "/approvals"}},
 	}
 	open := a.ClosedAt == nil && !a.Overdue()
 	if open && catalog.MayControl(c.actor, a) {
-		page.Controls = []views.Link{{Label: "Withdraw", Icon: "x", URL: address + "/cancel"}}
+		page.Controls = []ui.Link{{Label: "Withdraw", Icon: "x", URL: address + "/cancel"}}
 	}
 	switch {
 	case a.RunID != nil:
 		return page, c.describeCalled(&page, a)
 	case a.State == models.Denied:
 		page.Headline = "Denied by " + a.ApproverName + ". Nothing was run."
-		page.Notices = []views.Notice{{Tone: "bad", Text: a.Reason}}
+		page.Notices = []ui.Notice{{Tone: "bad", Text: a.Reason}}
 	case a.State == models.Withdrawn:
 		page.Headline = "The request was withdrawn. Nothing was run."
 	case !open:
@@ -96,10 +97,10 @@ func (c *request) approvalPage(a *models.Approval) (views.Approval, error) {
 	case a.State == models.Approved:
 		page.Headline = "Approved by " + a.ApproverName + ". It starts when " + a.InitiatorName + " runs it."
 		if why := c.Dispatcher.Uncallable(a); why != nil {
-			page.Notices = []views.Notice{{Tone: "warn", Text: why.Error()}}
+			page.Notices = []ui.Notice{{Tone: "warn", Text: why.Error()}}
 		} else if a.InitiatorID == c.actor.ID {
 			page.Headline = "Approved by " + a.ApproverName + ". It starts when you run it."
-			page.Controls = append(page.Controls, views.Link{Label: "Run now", Icon: "play", URL: address + "/call", Current: true})
+			page.Controls = append(page.Controls, ui.Link{Label: "Run now", Icon: "play", URL: address + "/call", Current: true})
 		}
 	default:
 		page.PollURL, page.Headline = address+"/progress", "Waiting for someone to approve it. Nothing has been run."
@@ -113,7 +114,7 @@ func (c *request) approvalPage(a *models.Approval) (views.Approval, error) {
 	return page, nil
 }
 
-func (c *request) describeCalled(page *views.Approval, a *models.Approval) error {
+func (c *request) describeCalled(page *ui.Approval, a *models.Approval) error {
 	page.Headline = "Approved by " + a.ApproverName + "."
 	if a.RuleID != nil {
 		page.Headline = "Approved by a rule of " + a.ApproverName + "'s."
@@ -131,19 +132,19 @@ func (c *request) describeCalled(page *views.Approval, a *models.Approval) error
 	} else if run.StartedAt != nil {
 		text = "Its run has started."
 	}
-	page.Notices = []views.Notice{{Tone: statusOf(run).Tone, Text: text, Link: views.Link{Label: "See the run", URL: c.runURL(run.ID)}}}
+	page.Notices = []ui.Notice{{Tone: statusOf(run).Tone, Text: text, Link: ui.Link{Label: "See the run", URL: c.runURL(run.ID)}}}
 	if run.Active() && run.CancelBy == nil && catalog.MayControl(c.actor, run) {
-		page.Controls = []views.Link{{Label: "Cancel the run", Icon: "x", Danger: true, URL: c.approvalURL(a.ID) + "/cancel"}}
+		page.Controls = []ui.Link{{Label: "Cancel the run", Icon: "x", Danger: true, URL: c.approvalURL(a.ID) + "/cancel"}}
 	}
 	return nil
 }
 
-func (c *request) decision(a *models.Approval) *views.Decision {
+func (c *request) decision(a *models.Approval) *ui.Decision {
 	address := c.approvalURL(a.ID)
-	d := &views.Decision{
-		ApproveURL: address + "/approve", DenyURL: address + "/deny", Approve: views.Link{Label: "Approve"},
-		Reason: views.Field{Control: views.TextArea, Name: "reason", Label: "Reason", Required: true, Help: a.InitiatorName + " will see it."},
-		Periods: []views.Option{
+	d := &ui.Decision{
+		ApproveURL: address + "/approve", DenyURL: address + "/deny", Approve: ui.Link{Label: "Approve"},
+		Reason: ui.Field{Control: ui.TextArea, Name: "reason", Label: "Reason", Required: true, Help: a.InitiatorName + " will see it."},
+		Periods: []ui.Option{
 			{Value: "1", Label: "For a day"}, {Value: "7", Label: "For 7 days", Selected: true}, {Value: "30", Label: "For 30 days"},
 		},
 	}
@@ -156,7 +157,7 @@ func (c *request) decision(a *models.Approval) *views.Decision {
 
 var origins = map[string]string{"form": "A form", "json": "JSON", "cli": "The command line", "go": "The application's code", "rule": "A rule"}
 
-func (c *request) approvalFacts(a *models.Approval) []views.Fact {
+func (c *request) approvalFacts(a *models.Approval) []ui.Fact {
 	var facts factList
 	facts.add("Asked by", a.InitiatorName, "")
 	facts.add("Asked", c.when(a.CreatedAt, secondLayout), "")
@@ -185,7 +186,7 @@ func (c *request) approvalFacts(a *models.Approval) []views.Fact {
 }
 
 // approvalTargets lists a page of the frozen targets as they are now, through the reader's own scope.
-func (c *request) approvalTargets(a *models.Approval) (*views.Table, error) {
+func (c *request) approvalTargets(a *models.Approval) (*ui.Table, error) {
 	if a.SelectionID == nil || a.Kind == models.PerRow {
 		return nil, nil
 	}
@@ -201,9 +202,9 @@ func (c *request) approvalTargets(a *models.Approval) (*views.Table, error) {
 		return withQuery(c.approvalURL(a.ID), url.Values{"from": {strconv.FormatInt(from, 10)}})
 	}
 	to := from + int64(len(keys))
-	table := &views.Table{
-		Headers: []views.Header{{Label: catalog.Capitalize(a.Noun)}},
-		Pager:   views.Pager{Summary: words.Number(from+1) + " to " + words.Number(to) + " of " + words.Count(a.Total, a.Noun, a.Nouns)},
+	table := &ui.Table{
+		Headers: []ui.Header{{Label: catalog.Capitalize(a.Noun)}},
+		Pager:   ui.Pager{Summary: words.Number(from+1) + " to " + words.Number(to) + " of " + words.Count(a.Total, a.Noun, a.Nouns)},
 	}
 	if from > 0 {
 		table.Pager.Previous = page(max(0, from-pageSize))
@@ -211,14 +212,14 @@ func (c *request) approvalTargets(a *models.Approval) (*views.Table, error) {
 	if to < a.Total {
 		table.Pager.Next = page(to)
 	}
-	shown := map[string][]views.Cell{}
+	shown := map[string][]ui.Cell{}
 	if view, refusal := c.portal.View(c.actor, a.Resource); refusal == nil {
 		valid, _ := view.Resource.Table.ParseKeys(keys)
 		byKey, err := view.Records(c.db).Load(valid)
 		if err != nil {
 			return nil, err
 		}
-		var rows []views.Row
+		var rows []ui.Row
 		if table.Headers, rows, err = c.rows(view, nil, slices.Collect(maps.Values(byKey))); err != nil {
 			return nil, err
 		}
@@ -229,7 +230,7 @@ func (c *request) approvalTargets(a *models.Approval) (*views.Table, error) {
 	for _, key := range keys {
 		row, ok := shown[key]
 		if !ok {
-			row = make([]views.Cell, len(table.Headers))
+			row = make([]ui.Cell, len(table.Headers))
 			row[0].Text = fault.Clean(catalog.KeyTitle(a.Noun, key), 120) + " (not available to you now)"
 		}
 		table.Rows = append(table.Rows, row)

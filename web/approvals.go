@@ -1,6 +1,8 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
+	"github.com/rundesk/rundesk/internal/ui"
 	"cmp"
 	"net/http"
 	"net/url"
@@ -38,21 +40,21 @@ func (c *request) readyToRun(db *gorm.DB) *gorm.DB {
 type approvalView struct {
 	forms.Choice
 	scope func(*gorm.DB) *gorm.DB
-	empty views.Empty
+	empty ui.Empty
 }
 
 // approvalViews starts with the reader's inbox, if they are an approver of anything.
 func (c *request) approvalViews() []approvalView {
 	all := []approvalView{
 		{forms.Choice{Value: "inbox", Label: "To decide"}, c.toDecide,
-			views.Empty{Icon: "check", Title: "Nothing to decide", Text: "Requests that need your approval are listed here."}},
+			ui.Empty{Icon: "check", Title: "Nothing to decide", Text: "Requests that need your approval are listed here."}},
 		{forms.Choice{Value: "mine", Label: "My requests"},
 			func(db *gorm.DB) *gorm.DB { return c.visibleApprovals(db).Where("initiator_id = ?", c.actor.ID) },
-			views.Empty{Icon: "shield", Title: "You have made no requests", Text: "Submitting an action that needs approval makes one."}},
+			ui.Empty{Icon: "shield", Title: "You have made no requests", Text: "Submitting an action that needs approval makes one."}},
 		{forms.Choice{Value: "ready", Label: "Ready to run"}, c.readyToRun,
-			views.Empty{Icon: "play", Title: "Nothing is waiting for you", Text: "A request of yours is here once it is approved, until it starts."}},
+			ui.Empty{Icon: "play", Title: "Nothing is waiting for you", Text: "A request of yours is here once it is approved, until it starts."}},
 		{forms.Choice{Value: "all", Label: "All"}, c.visibleApprovals,
-			views.Empty{Icon: "shield", Title: "No requests yet", Text: "Submitting an action that needs approval makes one."}},
+			ui.Empty{Icon: "shield", Title: "No requests yet", Text: "Submitting an action that needs approval makes one."}},
 	}
 	if !c.catalog.IsApprover(c.actor) {
 		return all[1:]
@@ -60,33 +62,33 @@ func (c *request) approvalViews() []approvalView {
 	return all
 }
 
-func (c *request) approvalTabs(current string) []views.Link {
-	var tabs []views.Link
+func (c *request) approvalTabs(current string) []ui.Link {
+	var tabs []ui.Link
 	for _, view := range c.approvalViews() {
-		tabs = append(tabs, views.Link{Label: view.Label, URL: c.root + "/approvals?view=" + view.Value, Current: view.Value == current})
+		tabs = append(tabs, ui.Link{Label: view.Label, URL: c.root + "/approvals?view=" + view.Value, Current: view.Value == current})
 	}
-	return append(tabs, views.Link{Label: "Rules", URL: c.root + "/approvals/rules", Current: current == "rules"})
+	return append(tabs, ui.Link{Label: "Rules", URL: c.root + "/approvals/rules", Current: current == "rules"})
 }
 
 func approvalTitle(a *models.Approval) string {
 	return words.Title(a.ActionLabel, a.Total, a.Noun, a.Nouns)
 }
 
-func approvalStatus(a *models.Approval) views.Cell {
+func approvalStatus(a *models.Approval) ui.Cell {
 	switch {
 	// The sweep may not have come yet.
 	case a.State == models.Lapsed, a.Overdue():
-		return views.Cell{Text: "Expired", Tone: "neutral"}
+		return ui.Cell{Text: "Expired", Tone: "neutral"}
 	case a.State == models.Undecided:
-		return views.Cell{Text: "Waiting for approval", Tone: "warn"}
+		return ui.Cell{Text: "Waiting for approval", Tone: "warn"}
 	case a.ReadyToCall():
-		return views.Cell{Text: "Ready to run", Tone: "info"}
+		return ui.Cell{Text: "Ready to run", Tone: "info"}
 	case a.State == models.Approved:
-		return views.Cell{Text: "Approved", Tone: "good"}
+		return ui.Cell{Text: "Approved", Tone: "good"}
 	case a.State == models.Denied:
-		return views.Cell{Text: "Denied", Tone: "bad"}
+		return ui.Cell{Text: "Denied", Tone: "bad"}
 	}
-	return views.Cell{Text: "Withdrawn", Tone: "neutral"}
+	return ui.Cell{Text: "Withdrawn", Tone: "neutral"}
 }
 
 func showApprovals(c *request) error {
@@ -112,19 +114,19 @@ func showApprovals(c *request) error {
 	if err != nil {
 		return err
 	}
-	page := views.ListPage{Tabs: c.approvalTabs(view.Value), Table: views.Table{
+	page := ui.ListPage{Tabs: c.approvalTabs(view.Value), Table: ui.Table{
 		Headers: c.withTenantHeader("Request", "Status", "Run", "Asked by", "Asked", "Decided by"), Empty: view.empty,
 		Pager: l.pager(found, words.Count(len(found.Records), "request", "requests")+" on this page"),
 	}}
 	for _, record := range found.Records {
 		a := record.(*models.Approval)
-		var ran views.Cell
+		var ran ui.Cell
 		if run := runs[a.ID]; run != nil {
 			ran = statusOf(run)
 		}
 		page.Table.Rows = append(page.Table.Rows, c.withTenantCell(a.TenantName,
-			views.Cell{Text: approvalTitle(a), URL: c.approvalURL(a.ID)}, approvalStatus(a), ran, views.Cell{Text: a.InitiatorName},
-			views.Cell{Text: c.when(a.CreatedAt, minuteLayout)}, views.Cell{Text: a.ApproverName}))
+			ui.Cell{Text: approvalTitle(a), URL: c.approvalURL(a.ID)}, approvalStatus(a), ran, ui.Cell{Text: a.InitiatorName},
+			ui.Cell{Text: c.when(a.CreatedAt, minuteLayout)}, ui.Cell{Text: a.ApproverName}))
 	}
 	if page.Frame, err = c.frame("Approvals", approvalsSection); err != nil {
 		return err
@@ -134,20 +136,20 @@ func showApprovals(c *request) error {
 
 func (c *request) showsTenants() bool { return !c.portal.Tenanted() && c.catalog.HasTenants() }
 
-func (c *request) withTenantHeader(labels ...string) []views.Header {
+func (c *request) withTenantHeader(labels ...string) []ui.Header {
 	if c.showsTenants() {
 		labels = append(labels, "Tenant")
 	}
-	headers := make([]views.Header, len(labels))
+	headers := make([]ui.Header, len(labels))
 	for i, label := range labels {
 		headers[i].Label = label
 	}
 	return headers
 }
 
-func (c *request) withTenantCell(tenant string, cells ...views.Cell) []views.Cell {
+func (c *request) withTenantCell(tenant string, cells ...ui.Cell) []ui.Cell {
 	if c.showsTenants() {
-		return append(cells, views.Cell{Text: tenant})
+		return append(cells, ui.Cell{Text: tenant})
 	}
 	return cells
 }
@@ -165,32 +167,32 @@ func ruleCovers(label string, maxTargets int64, noun, nouns string, sameInput bo
 }
 
 func showRules(c *request) error {
-	var rules []models.Rule
+	var rules []tables.Rule
 	err := c.visibleApprovals(c.db).Session(&gorm.Session{QueryFields: true}).
 		Where(runstore.IsLive).Order("created_at DESC").Limit(shownRules).Find(&rules).Error
 	if err != nil {
 		return err
 	}
-	page := views.Rules{
+	page := ui.Rules{
 		Tabs:    c.approvalTabs("rules"),
-		Headers: append(c.withTenantHeader("Needs no approval", "For", "Status", "Until", "Made by"), views.Header{Label: "Change"}),
-		Empty:   views.Empty{Icon: "shield", Title: "No rules", Text: "An approver makes one with “Approve and remember”."},
+		Headers: append(c.withTenantHeader("Needs no approval", "For", "Status", "Until", "Made by"), ui.Header{Label: "Change"}),
+		Empty:   ui.Empty{Icon: "shield", Title: "No rules", Text: "An approver makes one with “Approve and remember”."},
 		Note:    words.Count(len(rules), "rule", "rules"),
 	}
 	if len(rules) == shownRules {
 		page.Note = "The newest " + strconv.Itoa(shownRules) + " rules"
 	}
 	for _, rule := range rules {
-		status := views.Cell{Text: "Once its call has run", Tone: "neutral"}
+		status := ui.Cell{Text: "Once its call has run", Tone: "neutral"}
 		if rule.InForce {
-			status = views.Cell{Text: "In force", Tone: "good"}
+			status = ui.Cell{Text: "In force", Tone: "good"}
 		}
 		covers := ruleCovers(rule.ActionLabel, rule.MaxTargets, rule.Noun, rule.Nouns, rule.SameInput)
-		page.Rules = append(page.Rules, views.Rule{
+		page.Rules = append(page.Rules, ui.Rule{
 			RevokeURL: c.root + "/approvals/rules/" + rule.ID + "/revoke",
-			Cells: c.withTenantCell(rule.TenantName, views.Cell{Text: covers, URL: c.approvalURL(rule.ApprovalID)},
-				views.Cell{Text: rule.InitiatorName}, status, views.Cell{Text: c.when(rule.ExpiresAt, minuteLayout)},
-				views.Cell{Text: rule.ApproverName}),
+			Cells: c.withTenantCell(rule.TenantName, ui.Cell{Text: covers, URL: c.approvalURL(rule.ApprovalID)},
+				ui.Cell{Text: rule.InitiatorName}, status, ui.Cell{Text: c.when(rule.ExpiresAt, minuteLayout)},
+				ui.Cell{Text: rule.ApproverName}),
 		})
 	}
 	if page.Frame, err = c.frame("Approvals", approvalsSection); err != nil {

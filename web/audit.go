@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"cmp"
 	"net/http"
 	"strings"
@@ -48,7 +49,7 @@ func (c *request) auditFilters() []listFilter {
 			}
 		}
 	}
-	for _, origin := range []string{"form", "json", "cli", "rule"} {
+	for _, origin := range []string{"form", "json", "cli", "go", "rule"} {
 		from = append(from, forms.Choice{Value: origin, Label: origins[origin]})
 	}
 	for _, outcome := range []models.Outcome{"completed", models.CompletedWithErrors, "failed", "cancelled", "expired"} {
@@ -88,12 +89,12 @@ func showAudit(c *request) error {
 	if err != nil {
 		return err
 	}
-	page := views.ListPage{Toolbar: f.bar, Table: views.Table{
+	page := ui.ListPage{Toolbar: f.bar, Table: ui.Table{
 		Headers: c.withTenantHeader("What", "Event", "Who", "When"), Empty: f.noMatch("entries"),
 		Pager: f.pager(found, words.Count(len(found.Records), "entry", "entries")+" on this page"),
 	}}
 	if len(f.match) == 0 {
-		page.Table.Empty = views.Empty{Icon: "file", Title: "Nothing has been recorded yet", Text: "Every run, decision and cancel is recorded here."}
+		page.Table.Empty = ui.Empty{Icon: "file", Title: "Nothing has been recorded yet", Text: "Every run, decision and cancel is recorded here."}
 	}
 	for _, record := range found.Records {
 		page.Table.Rows = append(page.Table.Rows, c.auditRow(record.(*models.AuditEntry)))
@@ -104,18 +105,18 @@ func showAudit(c *request) error {
 	return c.render(http.StatusOK, views.TablePage(page))
 }
 
-func (c *request) auditRow(e *models.AuditEntry) []views.Cell {
-	what := views.Cell{Text: e.Title, Note: e.Detail, Wrap: true}
+func (c *request) auditRow(e *models.AuditEntry) []ui.Cell {
+	what := ui.Cell{Text: e.Title, Note: e.Detail, Wrap: true}
 	if e.RunID != nil {
 		what.URL = c.runURL(*e.RunID)
 	}
 	if e.ApprovalID != nil {
-		what.More = views.Link{Label: "See its approval", URL: c.approvalURL(*e.ApprovalID)}
+		what.More = ui.Link{Label: "See its approval", URL: c.approvalURL(*e.ApprovalID)}
 	}
 	if e.Event == models.RunEnded && e.Succeeded < e.Total {
 		what.Note = strings.TrimSpace(words.Number(e.Succeeded) + " applied. " + what.Note)
 	}
-	event := views.Cell{Text: string(e.Event)}
+	event := ui.Cell{Text: string(e.Event)}
 	for _, choice := range auditEvents {
 		if choice.Value == event.Text {
 			event.Text = choice.Label
@@ -124,6 +125,6 @@ func (c *request) auditRow(e *models.AuditEntry) []views.Cell {
 	if e.Event == models.RunEnded {
 		event = outcomes[e.Outcome]
 	}
-	who := views.Cell{Text: cmp.Or(e.ActorName, c.AppName), Note: origins[e.Origin]}
-	return c.withTenantCell(e.TenantName, what, event, who, views.Cell{Text: c.when(e.At, dateLayout), Note: c.when(e.At, "15:04:05 MST")})
+	who := ui.Cell{Text: cmp.Or(e.ActorName, c.AppName), Note: origins[e.Origin]}
+	return c.withTenantCell(e.TenantName, what, event, who, ui.Cell{Text: c.when(e.At, dateLayout), Note: c.when(e.At, "15:04:05 MST")})
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"net/url"
 	"strconv"
 	"time"
@@ -15,11 +16,11 @@ const bannerRuns = 5
 
 // banner lists the runs against a resource for the index at page, which was
 // loaded at a time. A run that has ended since then stays, so that it does not just vanish.
-func (c *request) banner(resource string, loaded time.Time, page string) (views.Banner, error) {
+func (c *request) banner(resource string, loaded time.Time, page string) (ui.Banner, error) {
 	runs, err := runstore.Notable(c.visibleRuns(), resource, c.actor.ID, loaded, bannerRuns+1)
-	banner := views.Banner{ReturnTo: page}
+	banner := ui.Banner{ReturnTo: page}
 	if len(runs) > bannerRuns {
-		runs, banner.More = runs[:bannerRuns], views.Link{Label: "See the other runs", URL: c.root + "/runs?resource=" + resource}
+		runs, banner.More = runs[:bannerRuns], ui.Link{Label: "See the other runs", URL: c.root + "/runs?resource=" + resource}
 	}
 	for _, run := range runs {
 		summary := c.summary(run)

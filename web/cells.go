@@ -1,20 +1,18 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/internal/words"
-	"github.com/rundesk/rundesk/views"
 )
 
 const (
@@ -24,8 +22,8 @@ const (
 )
 
 // cells formats the columns of some records, with one query for each column that links.
-func (c *request) cells(view *catalog.View, columns []*catalog.Column, list []any, timeLayout string) ([][]views.Cell, error) {
-	rows := make([][]views.Cell, len(list))
+func (c *request) cells(view *catalog.View, columns []*catalog.Column, list []any, timeLayout string) ([][]ui.Cell, error) {
+	rows := make([][]ui.Cell, len(list))
 	for _, column := range columns {
 		links, err := c.links(view, column, list)
 		if err != nil {
@@ -49,7 +47,7 @@ func referenceIn(view *catalog.View, column *catalog.Column, record any) string 
 }
 
 // links returns the linked records that the reader may see, by key.
-func (c *request) links(view *catalog.View, column *catalog.Column, list []any) (map[string]views.Cell, error) {
+func (c *request) links(view *catalog.View, column *catalog.Column, list []any) (map[string]ui.Cell, error) {
 	other, refusal := view.Beside(column.Link)
 	if refusal != nil {
 		return nil, nil //nolint:nilerr // With no link, or none that the reader may follow, the bare value shows.
@@ -60,16 +58,16 @@ func (c *request) links(view *catalog.View, column *catalog.Column, list []any) 
 	}
 	keys, _ := other.Resource.Table.ParseKeys(references)
 	found, err := other.Records(c.db).Load(keys)
-	links := map[string]views.Cell{}
+	links := map[string]ui.Cell{}
 	for key, record := range found {
-		links[key] = views.Cell{Text: other.Resource.Title(record), URL: recordURL(other, key)}
+		links[key] = ui.Cell{Text: other.Resource.Title(record), URL: recordURL(other, key)}
 	}
 	return links, err
 }
 
-func format(view *catalog.View, column *catalog.Column, record any, timeLayout string) views.Cell {
+func format(view *catalog.View, column *catalog.Column, record any, timeLayout string) ui.Cell {
 	table := view.Resource.Table
-	cell := views.Cell{Number: isQuantity(table, column)}
+	cell := ui.Cell{Number: isQuantity(table, column)}
 	var raw string
 	if table.Field(column.Name) != nil {
 		value := records.Plain(table.Value(record, column.Name))
@@ -102,14 +100,9 @@ func isQuantity(table *records.Table, column *catalog.Column) bool {
 	if field == nil || field.PrimaryKey || column.Link != "" || column.Tones != nil || strings.HasSuffix(column.Name, "_id") {
 		return false
 	}
-	switch field.IndirectFieldType {
-	case reflect.TypeFor[decimal.Decimal](), reflect.TypeFor[decimal.NullDecimal]():
-		return true
-	}
-	if field.IndirectFieldType.Implements(reflect.TypeFor[fmt.Stringer]()) {
-		return false
-	}
-	return field.GORMDataType == "int" || field.GORMDataType == "uint" || field.GORMDataType == "float"
+	// A number with a String method of its own, such as an enum or a duration, is not shown as one.
+	named := field.IndirectFieldType.Kind() != reflect.Struct && field.IndirectFieldType.Implements(reflect.TypeFor[fmt.Stringer]())
+	return table.IsNumber(column.Name) && !named
 }
 
 func valueText(value reflect.Value, zone *time.Location, timeLayout string) string {

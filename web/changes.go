@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"cmp"
 	"net/http"
 	"net/url"
@@ -35,19 +36,19 @@ func (a *actionRequest) preview(values forms.Values) error {
 }
 
 // approvalPreview never fails: a request can be decided without it.
-func (c *request) approvalPreview(a *models.Approval) *views.Comparison {
-	var shown *views.Comparison
+func (c *request) approvalPreview(a *models.Approval) *ui.Comparison {
+	var shown *ui.Comparison
 	view, made, err := c.Dispatcher.PreviewApproval(c.ctx, c.actor, a.ID)
 	if err == nil {
 		shown, err = c.previewed(view, made)
 	}
 	if err != nil {
-		return &views.Comparison{Notes: []string{"There is no preview. " + fault.Describe(c.Log, err)}}
+		return &ui.Comparison{Notes: []string{"There is no preview. " + fault.Describe(c.Log, err)}}
 	}
 	return shown
 }
 
-func (c *request) previewed(view *catalog.View, made *preview.Preview) (*views.Comparison, error) {
+func (c *request) previewed(view *catalog.View, made *preview.Preview) (*ui.Comparison, error) {
 	shown, err := c.comparison(view, made.Lines, made.Hide, previewWords)
 	shown.Notes, shown.Pager.Summary = made.Notes, words.Count(made.Total, view.Resource.Noun, view.Resource.Nouns)
 	if made.Tried < made.Total {
@@ -56,7 +57,7 @@ func (c *request) previewed(view *catalog.View, made *preview.Preview) (*views.C
 	return shown, err
 }
 
-var previewWords = map[string]views.Cell{
+var previewWords = map[string]ui.Cell{
 	preview.Unchanged:                 {Text: "No change", Tone: "neutral"},
 	preview.Deleted:                   {Text: "Would be deleted", Tone: "warn"},
 	preview.Hidden:                    {Text: "Not available to you", Tone: "neutral"},
@@ -65,12 +66,12 @@ var previewWords = map[string]views.Cell{
 	string(models.TargetUnauthorized): {Text: "Would be refused", Tone: "warn"},
 }
 
-var recordedWords = map[string]views.Cell{preview.Hidden: {Text: "Deleted since, or not available to you", Tone: "neutral"}}
+var recordedWords = map[string]ui.Cell{preview.Hidden: {Text: "Deleted since, or not available to you", Tone: "neutral"}}
 
 // comparison formats lines as the resource's own pages would.
-func (c *request) comparison(view *catalog.View, lines []preview.Line, hide func(string) string, outcomes map[string]views.Cell) (*views.Comparison, error) {
+func (c *request) comparison(view *catalog.View, lines []preview.Line, hide func(string) string, outcomes map[string]ui.Cell) (*ui.Comparison, error) {
 	resource := view.Resource
-	shown := &views.Comparison{Noun: catalog.Capitalize(resource.Noun)}
+	shown := &ui.Comparison{Noun: catalog.Capitalize(resource.Noun)}
 	var compared []any
 	var columns []*catalog.Column
 	places := map[*catalog.Column]int{}
@@ -88,19 +89,19 @@ func (c *request) comparison(view *catalog.View, lines []preview.Line, hide func
 	if err != nil {
 		return shown, err
 	}
-	value := func(cell views.Cell) views.Cell {
+	value := func(cell ui.Cell) ui.Cell {
 		const longestValue = 2000
 		cell.Text = fault.Clean(hide(cell.Text), longestValue)
 		return cell
 	}
 	for _, line := range lines {
-		record := views.Compared{Record: views.Cell{Text: fault.Clean(catalog.KeyTitle(resource.Noun, line.Key), 120)}}
+		record := ui.Compared{Record: ui.Cell{Text: fault.Clean(catalog.KeyTitle(resource.Noun, line.Key), 120)}}
 		if line.Before != nil {
-			record.Record = views.Cell{Text: resource.Title(line.Before), URL: recordURL(view, line.Key)}
+			record.Record = ui.Cell{Text: resource.Title(line.Before), URL: recordURL(view, line.Key)}
 		}
 		record.Outcome, record.Reason = outcomes[line.Outcome()], line.Reason
 		for _, field := range line.Fields {
-			difference := views.Difference{Label: field.Label, Hidden: field.Column == nil}
+			difference := ui.Difference{Label: field.Label, Hidden: field.Column == nil}
 			if !difference.Hidden {
 				difference.Before, difference.After = value(cells[0][places[field.Column]]), value(cells[1][places[field.Column]])
 			}
@@ -115,7 +116,7 @@ func (c *request) comparison(view *catalog.View, lines []preview.Line, hide func
 }
 
 // recorded shows up to limit of a run's changes, and returns the position of the next, or 0.
-func (c *request) recorded(run *models.Run, from int64, limit int) (shown *views.Comparison, next int64, err error) {
+func (c *request) recorded(run *models.Run, from int64, limit int) (shown *ui.Comparison, next int64, err error) {
 	view, err := c.catalog.ViewOf(c.actor, run)
 	if err != nil {
 		return nil, 0, err
@@ -137,18 +138,18 @@ func (c *request) recorded(run *models.Run, from int64, limit int) (shown *views
 }
 
 // changesSection shows a run's first changes. While the run is active it only leads to them, so that a poll stays cheap.
-func (c *request) changesSection(run *models.Run) (*views.Comparison, error) {
-	all := views.Link{Label: "List them all", URL: c.runURL(run.ID) + "/changes"}
+func (c *request) changesSection(run *models.Run) (*ui.Comparison, error) {
+	all := ui.Link{Label: "List them all", URL: c.runURL(run.ID) + "/changes"}
 	switch {
 	case run.Changed == 0:
 		return nil, nil
 	case run.Active():
-		return &views.Comparison{Pager: views.Pager{Summary: targetCount(run, run.Changed) + " changed so far"}, More: all}, nil
+		return &ui.Comparison{Pager: ui.Pager{Summary: targetCount(run, run.Changed) + " changed so far"}, More: all}, nil
 	}
 	shown, next, err := c.recorded(run, 0, shownChanges)
 	if err != nil {
 		// The rest of the page holds even if, say, a column's type has changed since.
-		return &views.Comparison{Notes: []string{"The changes cannot be shown here. " + fault.Describe(c.Log, err)}}, c.ctx.Err()
+		return &ui.Comparison{Notes: []string{"The changes cannot be shown here. " + fault.Describe(c.Log, err)}}, c.ctx.Err()
 	}
 	if next > 0 {
 		shown.More = all
@@ -173,9 +174,9 @@ func listChanges(c *request, run *models.Run) error {
 		shown.Pager.Next = withQuery(path, url.Values{"from": {strconv.FormatInt(next, 10)}})
 	}
 	if run.Changed == 0 {
-		shown.Notes, shown.Pager = []string{"This run has recorded no change. Only an action that can be undone records them."}, views.Pager{}
+		shown.Notes, shown.Pager = []string{"This run has recorded no change. Only an action that can be undone records them."}, ui.Pager{}
 	}
-	frame, err := c.frame("What changed", runsSection, views.Link{Label: titleOf(run), URL: c.runURL(run.ID)})
+	frame, err := c.frame("What changed", runsSection, ui.Link{Label: titleOf(run), URL: c.runURL(run.ID)})
 	if err != nil {
 		return err
 	}

@@ -1,21 +1,21 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/dispatch"
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
-	"github.com/rundesk/rundesk/views"
 )
 
 // addControls offers what the reader can do with a run as it stands.
-func (c *request) addControls(page *views.Run, run *models.Run) error {
+func (c *request) addControls(page *ui.Run, run *models.Run) error {
 	mayControl := catalog.MayControl(c.actor, run)
 	control := func(label, icon, path string) {
 		if mayControl {
-			page.Controls = append(page.Controls, views.Link{Label: label, Icon: icon, URL: page.URL + path, Danger: icon == "x"})
+			page.Controls = append(page.Controls, ui.Link{Label: label, Icon: icon, URL: page.URL + path, Danger: icon == "x"})
 		}
 	}
 	if run.Active() {
@@ -46,14 +46,14 @@ func (c *request) addControls(page *views.Run, run *models.Run) error {
 		{models.RetryUncertain, "Repeat the uncertain calls…", "alert", "See the repeated calls"},
 	} {
 		if id, ok := retries[offer.scope]; ok {
-			page.Links = append(page.Links, views.Link{Label: offer.made, Icon: "retry", URL: c.runURL(id)})
+			page.Links = append(page.Links, ui.Link{Label: offer.made, Icon: "retry", URL: c.runURL(id)})
 		} else if _, ok := dispatch.Retryable(run, offer.scope); ok && retries[models.RetryUndo] == "" && c.catalog.MayRepeat(c.actor, run) {
 			control(offer.label, offer.icon, "/retry?scope="+string(offer.scope))
 		}
 	}
 	if id, ok := retries[models.RetryUndo]; ok {
-		page.Notices = append(page.Notices, views.Notice{
-			Tone: "info", Text: "This run has since been undone, in whole or in part.", Link: views.Link{Label: "See the undo", URL: c.runURL(id)},
+		page.Notices = append(page.Notices, ui.Notice{
+			Tone: "info", Text: "This run has since been undone, in whole or in part.", Link: ui.Link{Label: "See the undo", URL: c.runURL(id)},
 		})
 	} else if c.mayUndo(run) {
 		control("Undo…", "undo", "/undo")

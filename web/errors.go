@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"strconv"
 	"errors"
 	"net/http"
@@ -83,9 +84,9 @@ func (c *request) fail(err error) {
 		http.Error(c.w, text, r.status)
 		return
 	}
-	page := views.Problem{
+	page := ui.Problem{
 		App: c.AppName, Title: r.title, Text: text, SignOut: c.signOutURL(),
-		Back: views.Link{Label: "Go to the start page", URL: c.prefix + "/"},
+		Back: ui.Link{Label: "Go to the start page", URL: c.prefix + "/"},
 	}
 	if c.portal != nil && r.status != http.StatusServiceUnavailable {
 		if frame, err := c.frame(r.title, ""); err == nil {
@@ -93,10 +94,10 @@ func (c *request) fail(err error) {
 		}
 	}
 	if runID := c.param("run"); c.portal != nil && r.status == http.StatusConflict && runID != "" {
-		page.Back = views.Link{Label: "Back to the run", URL: c.runURL(runID)}
+		page.Back = ui.Link{Label: "Back to the run", URL: c.runURL(runID)}
 	}
 	if id := c.param("approval"); c.portal != nil && r.status == http.StatusConflict && id != "" {
-		page.Back = views.Link{Label: "Back to the request", URL: c.approvalURL(id)}
+		page.Back = ui.Link{Label: "Back to the request", URL: c.approvalURL(id)}
 	}
 	if err := c.render(r.status, views.ProblemPage(page)); err != nil {
 		http.Error(c.w, text, r.status)

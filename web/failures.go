@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -21,10 +22,10 @@ const (
 )
 
 // targetCells names some targets by key, in one query. Those that the reader can see have their titles, and links.
-func (c *request) targetCells(run *models.Run, failures []models.Failure) (map[string]views.Cell, error) {
-	cells, keys := map[string]views.Cell{}, make([]string, len(failures))
+func (c *request) targetCells(run *models.Run, failures []models.Failure) (map[string]ui.Cell, error) {
+	cells, keys := map[string]ui.Cell{}, make([]string, len(failures))
 	for i, f := range failures {
-		keys[i], cells[f.Key] = f.Key, views.Cell{Text: fault.Clean(catalog.KeyTitle(run.Noun, f.Key), 120)}
+		keys[i], cells[f.Key] = f.Key, ui.Cell{Text: fault.Clean(catalog.KeyTitle(run.Noun, f.Key), 120)}
 	}
 	view, refusal := c.portal.View(c.actor, run.Resource)
 	if visible := refusal == nil && run.Kind != models.PerRow; !visible {
@@ -33,25 +34,25 @@ func (c *request) targetCells(run *models.Run, failures []models.Failure) (map[s
 	keys, _ = view.Resource.Table.ParseKeys(keys)
 	found, err := view.Records(c.db).Load(keys)
 	for key, record := range found {
-		cells[key] = views.Cell{Text: view.Resource.Title(record), URL: recordURL(view, key)}
+		cells[key] = ui.Cell{Text: view.Resource.Title(record), URL: recordURL(view, key)}
 	}
 	return cells, err
 }
 
 // failureSections groups a run's failures by reason, with uncertain calls apart.
-func (c *request) failureSections(run *models.Run) ([]views.Failures, error) {
-	var sections []views.Failures
+func (c *request) failureSections(run *models.Run) ([]ui.Failures, error) {
+	var sections []ui.Failures
 	listing := c.runURL(run.ID) + "/failures"
 	for _, part := range []struct {
-		views.Failures
+		ui.Failures
 		uncertain bool
 		count     int64
 	}{
-		{views.Failures{
+		{ui.Failures{
 			ID: "uncertain", Title: "Uncertain calls",
 			Note: "These calls may or may not have had their effect. They are not made again unless someone chooses to.",
 		}, true, run.Uncertain},
-		{views.Failures{ID: "failures", Title: "What did not succeed"}, false, run.Problems() - run.Uncertain},
+		{ui.Failures{ID: "failures", Title: "What did not succeed"}, false, run.Problems() - run.Uncertain},
 	} {
 		if part.count == 0 {
 			continue
@@ -79,13 +80,13 @@ func (c *request) failureSections(run *models.Run) ([]views.Failures, error) {
 		sections = append(sections, part.Failures)
 	}
 	if len(sections) > 0 {
-		sections[len(sections)-1].Links = append([]views.Link{{Label: "List them all", URL: listing}}, c.failureDownloads(run)...)
+		sections[len(sections)-1].Links = append([]ui.Link{{Label: "List them all", URL: listing}}, c.failureDownloads(run)...)
 	}
 	return sections, nil
 }
 
-func failureGroup(run *models.Run, group runstore.FailureGroup, names map[string]views.Cell, listing string) views.FailureGroup {
-	shown := views.FailureGroup{
+func failureGroup(run *models.Run, group runstore.FailureGroup, names map[string]ui.Cell, listing string) ui.FailureGroup {
+	shown := ui.FailureGroup{
 		ID: group.ID, Disposition: dispositions[group.Disposition], Reason: group.Reason, Count: targetCount(run, group.Count),
 	}
 	for _, sample := range group.Samples {
@@ -96,7 +97,7 @@ func failureGroup(run *models.Run, group runstore.FailureGroup, names map[string
 		shown.Samples = append(shown.Samples, cell)
 	}
 	if more := group.Count - int64(len(group.Samples)); more > 0 {
-		shown.More = views.Link{Label: "and " + words.Number(more) + " more", URL: listing + "?group=" + group.ID}
+		shown.More = ui.Link{Label: "and " + words.Number(more) + " more", URL: listing + "?group=" + group.ID}
 	}
 	return shown
 }
@@ -111,10 +112,10 @@ func listFailures(c *request, run *models.Run) error {
 	if err != nil {
 		return err
 	}
-	table := views.Table{
-		Headers: []views.Header{{Label: catalog.Capitalize(run.Noun)}, {Label: "Result"}, {Label: "Reason"}},
-		Pager:   views.Pager{Summary: targetCount(run, run.Problems()) + " in the whole run", PreviousLabel: "First"},
-		Empty:   views.Empty{Icon: "check", Title: "Nothing to list", Text: "No record of this run has had such a problem."},
+	table := ui.Table{
+		Headers: []ui.Header{{Label: catalog.Capitalize(run.Noun)}, {Label: "Result"}, {Label: "Reason"}},
+		Pager:   ui.Pager{Summary: targetCount(run, run.Problems()) + " in the whole run", PreviousLabel: "First"},
+		Empty:   ui.Empty{Icon: "check", Title: "Nothing to list", Text: "No record of this run has had such a problem."},
 	}
 	if from > 0 {
 		table.Pager.Previous = withQuery(path, url.Values{"group": {group}})
@@ -129,10 +130,10 @@ func listFailures(c *request, run *models.Run) error {
 	}
 	for _, f := range failures {
 		table.Rows = append(table.Rows,
-			[]views.Cell{names[f.Key], dispositions[f.Disposition], {Text: fault.WithReference(f.Reason, f.Reference), Wrap: true}})
+			[]ui.Cell{names[f.Key], dispositions[f.Disposition], {Text: fault.WithReference(f.Reason, f.Reference), Wrap: true}})
 	}
-	page := views.ListPage{Table: table, Actions: c.failureDownloads(run)}
-	page.Frame, err = c.frame("What did not succeed", runsSection, views.Link{Label: titleOf(run), URL: c.runURL(run.ID)})
+	page := ui.ListPage{Table: table, Actions: c.failureDownloads(run)}
+	page.Frame, err = c.frame("What did not succeed", runsSection, ui.Link{Label: titleOf(run), URL: c.runURL(run.ID)})
 	if err != nil {
 		return err
 	}

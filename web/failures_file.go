@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"iter"
 	"path"
 	"strconv"
@@ -15,19 +16,18 @@ import (
 	"github.com/rundesk/rundesk/internal/sheets"
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/models"
-	"github.com/rundesk/rundesk/views"
 )
 
-func (c *request) failureDownloads(run *models.Run) []views.Link {
+func (c *request) failureDownloads(run *models.Run) []ui.Link {
 	address := c.runURL(run.ID)
 	if run.Kind == models.PerRow {
 		label := "Download the failed rows"
 		if stoppedShort(run) {
 			label = "Download the failed and remaining rows"
 		}
-		return []views.Link{{Label: label, Icon: "download", URL: address + "/failed-rows"}}
+		return []ui.Link{{Label: label, Icon: "download", URL: address + "/failed-rows"}}
 	}
-	return []views.Link{
+	return []ui.Link{
 		{Label: "Download CSV", Icon: "download", URL: address + "/failures.csv"},
 		{Label: "Download XLSX", Icon: "download", URL: address + "/failures.xlsx"},
 	}

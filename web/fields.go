@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"net/url"
 	"slices"
 	"strings"
@@ -21,14 +22,14 @@ const (
 	pickerOptions = 20
 )
 
-func (f *actionForm) field(field *forms.Field) (views.Field, error) {
+func (f *actionForm) field(field *forms.Field) (ui.Field, error) {
 	var typed []string
 	for _, value := range f.values[field.Name] {
 		if !field.Secret && value != "" {
 			typed = append(typed, fault.Clean(value, maxFormBytes))
 		}
 	}
-	shown := views.Field{
+	shown := ui.Field{
 		Name: field.Name, Label: field.Label, Help: field.Help, Required: field.Required, Multiple: field.List,
 		Problem: sentence(field.Label, f.problems[field.Name]), Value: strings.Join(typed, "\n"), Type: "text",
 	}
@@ -42,15 +43,16 @@ func (f *actionForm) field(field *forms.Field) (views.Field, error) {
 	case field.Kind == forms.Select:
 		return f.choiceField(field, shown, typed)
 	case field.List:
-		shown.Control = views.TextArea
+		shown.Control = ui.TextArea
 		help("One on each line.")
-	case field.Kind == forms.LongText:
-		shown.Control = views.TextArea
+	// A one-line box would drop the line breaks of a value that a record already has.
+	case field.Kind == forms.LongText, field.Kind == forms.Text && strings.Contains(shown.Value, "\n"):
+		shown.Control = ui.TextArea
 	case field.Kind == forms.Boolean && field.Nullable:
-		shown.Control = views.Menu
+		shown.Control = ui.Menu
 		shown.Options = options([]forms.Choice{{}, {Value: "true", Label: "Yes"}, {Value: "false", Label: "No"}}, typed)
 	case field.Kind == forms.Boolean:
-		if shown.Control = views.Checkbox; shown.Value == "false" {
+		if shown.Control = ui.Checkbox; shown.Value == "false" {
 			shown.Value = ""
 		}
 	case field.Secret:
@@ -68,7 +70,7 @@ func (f *actionForm) field(field *forms.Field) (views.Field, error) {
 	return shown, nil
 }
 
-func (f *actionForm) asTime(shown views.Field) views.Field {
+func (f *actionForm) asTime(shown ui.Field) ui.Field {
 	shown.Type, shown.Short = "datetime-local", true
 	shown.Help = strings.TrimSpace(shown.Help + " In your time zone, " + f.grant.Actor.Zone.String() + ".")
 	// The browser's control can neither show nor take an offset, which a repeated hour needs.
@@ -80,26 +82,26 @@ func (f *actionForm) asTime(shown views.Field) views.Field {
 	return shown
 }
 
-func (f *actionForm) startAtField() views.Field {
+func (f *actionForm) startAtField() ui.Field {
 	const label = "Start at"
-	return f.asTime(views.Field{
+	return f.asTime(ui.Field{
 		Name: dispatch.StartAtField, Label: label, Problem: sentence(label, f.problems[dispatch.StartAtField]),
 		Value: fault.Clean(url.Values(f.values).Get(dispatch.StartAtField), forms.DefaultTextLength),
 		Help:  "Permissions are checked again then.",
 	})
 }
 
-func options(choices []forms.Choice, chosen []string) []views.Option {
-	list := make([]views.Option, len(choices))
+func options(choices []forms.Choice, chosen []string) []ui.Option {
+	list := make([]ui.Option, len(choices))
 	for i, choice := range choices {
-		list[i] = views.Option{Value: choice.Value, Label: choice.Label, Selected: slices.Contains(chosen, choice.Value)}
+		list[i] = ui.Option{Value: choice.Value, Label: choice.Label, Selected: slices.Contains(chosen, choice.Value)}
 	}
 	return list
 }
 
 func (f *actionForm) env() forms.Env { return f.Dispatcher.FormEnv(f.grant, f.record, f.retry) }
 
-func (f *actionForm) choiceField(field *forms.Field, shown views.Field, typed []string) (views.Field, error) {
+func (f *actionForm) choiceField(field *forms.Field, shown ui.Field, typed []string) (ui.Field, error) {
 	choices := field.Choices
 	if field.Dynamic {
 		var err error
@@ -107,16 +109,16 @@ func (f *actionForm) choiceField(field *forms.Field, shown views.Field, typed []
 			return shown, err
 		}
 	}
-	shown.Control = views.Checkboxes
+	shown.Control = ui.Checkboxes
 	if !field.List {
-		shown.Control, choices = views.Menu, append([]forms.Choice{{Label: "Choose…"}}, choices...)
+		shown.Control, choices = ui.Menu, append([]forms.Choice{{Label: "Choose…"}}, choices...)
 	}
 	shown.Options = options(choices, typed)
 	return shown, nil
 }
 
-func (f *actionForm) uploadField(field *forms.Field, shown views.Field, ids []string) (views.Field, error) {
-	shown.Control, shown.Accept = views.Upload, strings.Join(field.Accept, ",")
+func (f *actionForm) uploadField(field *forms.Field, shown ui.Field, ids []string) (ui.Field, error) {
+	shown.Control, shown.Accept = ui.Upload, strings.Join(field.Accept, ",")
 	shown.MaxSize, shown.MaxText = field.MaxSize, forms.FormatSize(field.MaxSize)
 	for _, id := range ids[:min(len(ids), 2*field.MaxItems)] {
 		file, found, err := f.env().File(f.ctx, field, id)
@@ -125,23 +127,23 @@ func (f *actionForm) uploadField(field *forms.Field, shown views.Field, ids []st
 		}
 		if found && field.CheckFile(file.Name, file.ContentType, file.Size) == "" {
 			shown.Options = append(shown.Options,
-				views.Option{Value: id, Label: "Keep " + file.Name + " (" + forms.FormatSize(file.Size) + ")", Selected: true})
+				ui.Option{Value: id, Label: "Keep " + file.Name + " (" + forms.FormatSize(file.Size) + ")", Selected: true})
 		}
 	}
 	return shown, nil
 }
 
 // pickerField lists the chosen records, then the first that match the search.
-func (f *actionForm) pickerField(field *forms.Field, shown views.Field, chosen []string, search string) (views.Field, error) {
+func (f *actionForm) pickerField(field *forms.Field, shown ui.Field, chosen []string, search string) (ui.Field, error) {
 	view, err := f.grant.Beside(field.Pick)
 	if err != nil {
 		return shown, err
 	}
 	resource := view.Resource
 	search = fault.Clean(strings.TrimSpace(search), catalog.MaxSearch)
-	shown.Control, shown.Value, shown.PickerURL = views.Picker, search, f.formURL()+"&"+pickParam+"="+url.QueryEscape(field.Name)
+	shown.Control, shown.Value, shown.PickerURL = ui.Picker, search, f.formURL()+"&"+pickParam+"="+url.QueryEscape(field.Name)
 	if !field.Required && !field.List {
-		shown.Options = []views.Option{{Label: "None"}}
+		shown.Options = []ui.Option{{Label: "None"}}
 	}
 	keys, _ := resource.Table.ParseKeys(chosen[:min(len(chosen), field.MaxItems)])
 	picked, err := view.Records(f.db).Load(keys)
@@ -150,14 +152,14 @@ func (f *actionForm) pickerField(field *forms.Field, shown views.Field, chosen [
 	}
 	for _, key := range keys {
 		if record, ok := picked[key]; ok {
-			shown.Options = append(shown.Options, views.Option{Value: key, Label: resource.Title(record), Selected: true})
+			shown.Options = append(shown.Options, ui.Option{Value: key, Label: resource.Title(record), Selected: true})
 		}
 	}
 
 	found, err := view.Suggest(f.db, search, pickerOptions+1)
 	for _, record := range found[:min(len(found), pickerOptions)] {
 		if key := resource.Table.Key(record); picked[key] == nil {
-			shown.Options = append(shown.Options, views.Option{Value: key, Label: resource.Title(record)})
+			shown.Options = append(shown.Options, ui.Option{Value: key, Label: resource.Title(record)})
 		}
 	}
 	tellApart(shown.Options, resource.Noun)
@@ -170,7 +172,7 @@ func (f *actionForm) pickerField(field *forms.Field, shown views.Field, chosen [
 }
 
 // tellApart adds its key to each record that shares a title with another.
-func tellApart(options []views.Option, noun string) {
+func tellApart(options []ui.Option, noun string) {
 	uses := map[string]int{}
 	for _, option := range options {
 		uses[option.Label]++
@@ -187,7 +189,7 @@ func (f *actionForm) renderPicker(name, search string) error {
 	if field == nil || field.Kind != forms.Pick {
 		return errNoPage
 	}
-	shown, err := f.pickerField(field, views.Field{Name: name, Multiple: field.List}, nil, search)
+	shown, err := f.pickerField(field, ui.Field{Name: name, Multiple: field.List}, nil, search)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"net/url"
 	"slices"
 	"unicode/utf8"
@@ -11,7 +12,6 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/records"
-	"github.com/rundesk/rundesk/views"
 )
 
 // This file narrows the lists of Rundesk's own tables. A resource's go through the catalog.
@@ -33,7 +33,7 @@ type search struct {
 type filteredList struct {
 	list
 	set records.Query
-	bar views.Toolbar
+	bar ui.Toolbar
 }
 
 func filtered(set records.Query, path string, query url.Values, filters []listFilter, box search, sortable []string, order string) (f filteredList, err error) {

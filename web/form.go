@@ -1,6 +1,8 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
+	"github.com/rundesk/rundesk/internal/ui"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/dispatch"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
@@ -21,13 +24,13 @@ import (
 // actionForm is an action's form with its targets found.
 type actionForm struct {
 	*actionRequest
-	selection *models.Selection
+	selection *tables.Selection
 	record    any
 	// earlier is what this form has already made.
 	earlier  runstore.Made
 	values   forms.Values
 	problems map[string]string
-	preview  *views.Comparison
+	preview  *ui.Comparison
 }
 
 func (a *actionRequest) openForm() (*actionForm, error) {
@@ -50,9 +53,13 @@ func (a *actionRequest) openForm() (*actionForm, error) {
 // show renders the form. problem, if not nil, sets the status and is shown in it.
 func (f *actionForm) show(problem error) error {
 	action := f.grant.Action
-	page := views.ActionForm{
+	page := ui.ActionForm{
 		URL: f.formURL(), Description: action.Description, CancelURL: f.from, Confirm: action.Confirm,
-		Submit: views.Link{Label: f.phrase(), Icon: action.Icon, Danger: action.Danger},
+		Submit: ui.Link{Label: f.phrase(), Icon: action.Icon, Danger: action.Danger},
+	}
+	if action.Work.Current != nil {
+		version := fault.Clean(strings.Join(f.values[catalog.VersionInput], ""), forms.DefaultLongTextLength)
+		page.Hidden, page.Submit = []ui.Hidden{{Name: catalog.VersionInput, Value: version}}, ui.Link{Label: "Save changes", Icon: "check"}
 	}
 	status := http.StatusOK
 	page.Preview, page.Previewable = f.preview, action.Previews() && action.Work.Kind != models.Undo
@@ -77,7 +84,7 @@ func (f *actionForm) show(problem error) error {
 	if f.selection != nil {
 		page.Targets = f.targets()
 	}
-	var uploads []views.Field
+	var uploads []ui.Field
 	for _, field := range action.Form.Fields {
 		shown, err := f.field(field)
 		if err != nil {
@@ -102,7 +109,7 @@ func (f *actionForm) show(problem error) error {
 	if f.record != nil {
 		resource := f.grant.Resource
 		crumbs = append(crumbs,
-			views.Link{Label: resource.Title(f.record), URL: recordURL(f.grant.View, resource.Table.Key(f.record))})
+			ui.Link{Label: resource.Title(f.record), URL: recordURL(f.grant.View, resource.Table.Key(f.record))})
 	}
 	var err error
 	if page.Frame, err = f.frame(f.phrase(), f.grant.Resource.Name, crumbs...); err != nil {
@@ -129,14 +136,14 @@ func (f *actionForm) count(targets int64) string {
 	return words.Count(targets, f.grant.Resource.Noun, f.grant.Resource.Nouns)
 }
 
-func (f *actionForm) explain(problem error) (int, []views.Notice) {
+func (f *actionForm) explain(problem error) (int, []ui.Notice) {
 	r, text := f.classify(problem)
 	safe := fault.Merge(problem)
 	if safe == nil || len(safe.Fields) == 0 {
 		if r.status == http.StatusInternalServerError {
 			text = "Nothing was changed. " + text
 		}
-		return r.status, []views.Notice{{Tone: "bad", Text: text}}
+		return r.status, []ui.Notice{{Tone: "bad", Text: text}}
 	}
 	f.problems = safe.Fields
 	text = cmp.Or(safe.Message, "Nothing has been run. Correct what is marked below.")
@@ -147,7 +154,7 @@ func (f *actionForm) explain(problem error) (int, []views.Notice) {
 			text += " " + sentence(forms.Humanize(name), safe.Fields[name])
 		}
 	}
-	return r.status, []views.Notice{{Tone: "bad", Text: fault.Clean(text, fault.MaxMessage)}}
+	return r.status, []ui.Notice{{Tone: "bad", Text: fault.Clean(text, fault.MaxMessage)}}
 }
 
 func sentence(label, problem string) string {
@@ -157,20 +164,20 @@ func sentence(label, problem string) string {
 	return fault.Clean(label+" "+strings.TrimSuffix(problem, ".")+".", fault.MaxMessage)
 }
 
-func (f *actionForm) notices() []views.Notice {
+func (f *actionForm) notices() []ui.Notice {
 	switch {
 	case f.earlier.Request() != nil:
-		return []views.Notice{{
+		return []ui.Notice{{
 			Tone: "info", Text: "This form has already been submitted, and will not run again.",
-			Link: views.Link{Label: map[bool]string{true: "See its run", false: "See its request"}[f.earlier.Run != nil], URL: f.madeURL(f.earlier)},
+			Link: ui.Link{Label: map[bool]string{true: "See its run", false: "See its request"}[f.earlier.Run != nil], URL: f.madeURL(f.earlier)},
 		}}
 	case f.retry == nil:
 		return nil
 	case f.retry.Scope == models.RetryUncertain:
-		return []views.Notice{{Tone: "warn", Text: "These calls may already have had their effect. " +
+		return []ui.Notice{{Tone: "warn", Text: "These calls may already have had their effect. " +
 			"Check with the other side first: making them again could do it twice."}}
 	case slices.ContainsFunc(f.grant.Action.Form.Fields, func(field *forms.Field) bool { return field.Secret }):
-		return []views.Notice{{Tone: "info", Text: "Secrets are wiped when a run ends, so they must be entered again."}}
+		return []ui.Notice{{Tone: "info", Text: "Secrets are wiped when a run ends, so they must be entered again."}}
 	}
 	return nil
 }
@@ -195,13 +202,13 @@ func (f *actionForm) approvalNote() string {
 	return ""
 }
 
-func (f *actionForm) targets() *views.Targets {
+func (f *actionForm) targets() *ui.Targets {
 	s, count := f.selection, f.count
 	titles := make([]string, len(s.Samples))
 	for i, sample := range s.Samples {
 		titles[i] = sample.Title
 	}
-	t := &views.Targets{Count: count(s.Total), Description: s.Description, Samples: strings.Join(titles, ", ")}
+	t := &ui.Targets{Count: count(s.Total), Description: s.Description, Samples: strings.Join(titles, ", ")}
 	if more := s.Total - int64(len(titles)); more > 0 && len(titles) > 0 {
 		t.Samples += " and " + words.Number(more) + " more"
 	}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"cmp"
 	"slices"
 	"strconv"
@@ -11,7 +12,6 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
-	"github.com/rundesk/rundesk/views"
 )
 
 const (
@@ -21,47 +21,47 @@ const (
 )
 
 // frame builds what surrounds a page. section names its entry in the navigation.
-func (c *request) frame(title, section string, crumbs ...views.Link) (views.Frame, error) {
+func (c *request) frame(title, section string, crumbs ...ui.Link) (ui.Frame, error) {
 	places, err := c.places()
-	nav := append([]views.Link{{Label: "Home", URL: c.root, Icon: "home", Current: section == homeSection}}, c.navigation(section)...)
+	nav := append([]ui.Link{{Label: "Home", URL: c.root, Icon: "home", Current: section == homeSection}}, c.navigation(section)...)
 	if err == nil {
 		err = c.addCounts(nav)
 	}
-	return views.Frame{
+	return ui.Frame{
 		App: c.AppName, Title: title, Home: c.root, Place: c.placeName(c.portal, c.actor), Places: places,
 		Nav: nav, User: c.actor.Name, Email: c.actor.Email, Crumbs: crumbs, SignIn: c.signInURL(), SignOut: c.signOutURL(), Account: c.accountURL(),
-		Flash: views.Notice{
+		Flash: ui.Notice{
 			Text: c.sessions.PopString(c.ctx, flashKey), Tone: c.sessions.PopString(c.ctx, flashToneKey),
 		},
 		UsedSelection: c.sessions.PopString(c.ctx, usedSelectionKey),
 	}, err
 }
 
-func (c *request) navigation(section string) []views.Link {
-	var links []views.Link
+func (c *request) navigation(section string) []ui.Link {
+	var links []ui.Link
 	for _, resource := range c.portal.Resources {
 		if view, err := c.portal.View(c.actor, resource.Name); err == nil {
 			links = append(links,
-				views.Link{Label: resource.Label, URL: listURL(view), Icon: resource.Icon, Current: resource.Name == section})
+				ui.Link{Label: resource.Label, URL: listURL(view), Icon: resource.Icon, Current: resource.Name == section})
 		}
 	}
 	if c.portal.HasRuns {
-		links = append(links, views.Link{Label: "Runs", URL: c.root + "/runs", Icon: "pulse", Current: section == runsSection})
+		links = append(links, ui.Link{Label: "Runs", URL: c.root + "/runs", Icon: "pulse", Current: section == runsSection})
 	}
 	if c.catalog.HasApprovals() {
-		links = append(links, views.Link{Label: "Approvals", URL: c.root + "/approvals", Icon: "shield", Current: section == approvalsSection})
+		links = append(links, ui.Link{Label: "Approvals", URL: c.root + "/approvals", Icon: "shield", Current: section == approvalsSection})
 	}
 	if c.actor.Admin {
-		links = append(links, views.Link{Label: "Audit log", URL: c.root + "/audit", Icon: "file", Current: section == auditSection})
+		links = append(links, ui.Link{Label: "Audit log", URL: c.root + "/audit", Icon: "file", Current: section == auditSection})
 	}
 	if c.actor.Admin && c.Identity == nil {
-		links = append(links, views.Link{Label: "Users", URL: c.usersURL(), Icon: "lock", Current: section == usersSection})
+		links = append(links, ui.Link{Label: "Users", URL: c.usersURL(), Icon: "lock", Current: section == usersSection})
 	}
 	return links
 }
 
 // addCounts marks the navigation with what waits for the actor, in one query.
-func (c *request) addCounts(nav []views.Link) error {
+func (c *request) addCounts(nav []ui.Link) error {
 	const most = 99
 	some := func(query *gorm.DB) *gorm.DB { return query.Select("1").Limit(most + 1) }
 	var waiting struct{ Runs, Approvals int }
@@ -87,7 +87,7 @@ func (c *request) addCounts(nav []views.Link) error {
 }
 
 // places lists the portals, tenant by tenant, that the actor may enter.
-func (c *request) places() ([]views.Link, error) {
+func (c *request) places() ([]ui.Link, error) {
 	inTenants, err := c.inTenants()
 	outside := c.actor
 	outside.TenantID, outside.TenantSlug, outside.TenantName, outside.Roles = "", "", "", nil
@@ -97,11 +97,11 @@ func (c *request) places() ([]views.Link, error) {
 			err = nil
 		}
 	}
-	var links []views.Link
+	var links []ui.Link
 	for _, actor := range append([]catalog.Actor{outside}, inTenants...) {
 		for _, portal := range c.catalog.Portals {
 			if root := portal.Root(actor.TenantSlug); portal.Admits(actor) {
-				links = append(links, views.Link{Label: c.placeName(portal, actor), URL: root, Current: root == c.root})
+				links = append(links, ui.Link{Label: c.placeName(portal, actor), URL: root, Current: root == c.root})
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"net/http"
 	"net/url"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/views"
 )
@@ -34,7 +36,7 @@ func readIndex(view *catalog.View, query url.Values) (list, catalog.Match, error
 	resource := view.Resource
 	matchNames, sortable := []string{"q"}, []string{}
 	for _, filter := range resource.Filters {
-		matchNames = append(matchNames, filter.Name)
+		matchNames = append(matchNames, filter.Parameters()...)
 	}
 	for _, column := range resource.Columns {
 		if column.Sort {
@@ -72,7 +74,7 @@ func showIndex(c *request, view *catalog.View) error {
 		}
 	}
 
-	index := views.Index{
+	index := ui.Index{
 		Toolbar: indexToolbar(view, l), Empty: emptyIndex(view, l), Bulk: c.bulk(view, l, count, exact),
 		Pager: l.pager(page, countText(count, exact, resource.Noun, resource.Nouns)),
 	}
@@ -96,10 +98,10 @@ func showIndex(c *request, view *catalog.View) error {
 }
 
 // rows formats records. With a nil list, its columns cannot be sorted.
-func (c *request) rows(view *catalog.View, l *list, found []any) ([]views.Header, []views.Row, error) {
+func (c *request) rows(view *catalog.View, l *list, found []any) ([]ui.Header, []ui.Row, error) {
 	resource := view.Resource
 	columns := slices.DeleteFunc(slices.Clone(resource.Columns), func(column *catalog.Column) bool { return column.DetailOnly })
-	headers := make([]views.Header, len(columns))
+	headers := make([]ui.Header, len(columns))
 	for i, column := range columns {
 		if headers[i].Label = column.Label; column.Sort && l != nil {
 			headers[i] = l.sortHeader(column.Label, column.Name)
@@ -110,9 +112,9 @@ func (c *request) rows(view *catalog.View, l *list, found []any) ([]views.Header
 	if err != nil {
 		return nil, nil, err
 	}
-	rows := make([]views.Row, len(found))
+	rows := make([]ui.Row, len(found))
 	for i, record := range found {
-		row := views.Row{Key: resource.Table.Key(record), Title: resource.Title(record), Cells: cells[i]}
+		row := ui.Row{Key: resource.Table.Key(record), Title: resource.Title(record), Cells: cells[i]}
 		for j := range row.Cells {
 			const longestInList = 200
 			row.Cells[j].Text = fault.Clean(row.Cells[j].Text, longestInList)
@@ -125,38 +127,46 @@ func (c *request) rows(view *catalog.View, l *list, found []any) ([]views.Header
 	return headers, rows, nil
 }
 
-func indexToolbar(view *catalog.View, l list) views.Toolbar {
+func indexToolbar(view *catalog.View, l list) ui.Toolbar {
 	toolbar := l.toolbar()
 	if len(view.Resource.Search) > 0 {
 		toolbar.SearchLabel = "Search " + view.Resource.Nouns
 	}
 	for _, filter := range view.Resource.Filters {
-		toolbar.Filters = append(toolbar.Filters, l.filter(filter.Name, filter.Label, filter.Choices))
+		if filter.Range == "" {
+			toolbar.Filters = append(toolbar.Filters, l.filter(filter.Name, filter.Label, filter.Choices))
+			continue
+		}
+		from, to := filter.Name+catalog.From, filter.Name+catalog.To
+		toolbar.Ranges = append(toolbar.Ranges, ui.Range{
+			Label: filter.Label, Dates: filter.Range == forms.Date,
+			From: ui.Hidden{Name: from, Value: l.match.Get(from)}, To: ui.Hidden{Name: to, Value: l.match.Get(to)},
+		})
 	}
 	return toolbar
 }
 
-func emptyIndex(view *catalog.View, l list) views.Empty {
+func emptyIndex(view *catalog.View, l list) ui.Empty {
 	resource := view.Resource
 	if len(l.match) > 0 {
 		return l.noMatch(resource.Nouns)
 	}
-	return views.Empty{Icon: resource.Icon, Title: "No " + resource.Nouns + " yet", Text: "They are listed here as soon as there are some."}
+	return ui.Empty{Icon: resource.Icon, Title: "No " + resource.Nouns + " yet", Text: "They are listed here as soon as there are some."}
 }
 
 // matchPrefix keeps the index's filters apart from the bulk form's own fields.
 const matchPrefix = "match."
 
-func (c *request) bulk(view *catalog.View, l list, count int64, exact bool) *views.Bulk {
+func (c *request) bulk(view *catalog.View, l list, count int64, exact bool) *ui.Bulk {
 	grants := view.Grants(catalog.InBulk)
 	if len(grants) == 0 {
 		return nil
 	}
-	bulk := &views.Bulk{
+	bulk := &ui.Bulk{
 		Selection: selectionName(view), Match: l.match.Encode(), Nouns: view.Resource.Nouns,
-		Hidden:    []views.Hidden{{Name: "return_to", Value: l.url()}},
+		Hidden:    []ui.Hidden{{Name: "return_to", Value: l.url()}},
 		Summary:   "Tick " + view.Resource.Nouns + " to act on them",
-		SelectAll: views.Link{Label: "Select all matching", URL: withQuery(l.path, changed(l.current, "select", "all"))},
+		SelectAll: ui.Link{Label: "Select all matching", URL: withQuery(l.path, changed(l.current, "select", "all"))},
 		ClearURL:  l.url(), Everything: c.query.Get("select") == "all",
 	}
 	all := "All matching"
@@ -166,10 +176,10 @@ func (c *request) bulk(view *catalog.View, l list, count int64, exact bool) *vie
 	}
 	if bulk.Everything {
 		bulk.Summary = all + " selected, except any you untick here"
-		bulk.Hidden = append(bulk.Hidden, views.Hidden{Name: "all", Value: "1"})
+		bulk.Hidden = append(bulk.Hidden, ui.Hidden{Name: "all", Value: "1"})
 	}
 	for name := range l.match {
-		bulk.Hidden = append(bulk.Hidden, views.Hidden{Name: matchPrefix + name, Value: l.match.Get(name)})
+		bulk.Hidden = append(bulk.Hidden, ui.Hidden{Name: matchPrefix + name, Value: l.match.Get(name)})
 	}
 	for _, grant := range grants {
 		link := actionLink(grant, l.path, "")
@@ -181,15 +191,15 @@ func (c *request) bulk(view *catalog.View, l list, count int64, exact bool) *vie
 
 func selectionName(view *catalog.View) string { return view.Actor.ID + " " + listURL(view) }
 
-func actionLink(grant *catalog.Grant, base, returnTo string) views.Link {
+func actionLink(grant *catalog.Grant, base, returnTo string) ui.Link {
 	action := grant.Action
-	return views.Link{
+	return ui.Link{
 		Label: action.Label, Icon: action.Icon, Danger: action.Danger,
 		URL: withQuery(base+"/actions/"+action.Name, url.Values{"return_to": {returnTo}}),
 	}
 }
 
-func parentCrumbs(view *catalog.View) []views.Link {
+func parentCrumbs(view *catalog.View) []ui.Link {
 	if view.Parent == nil {
 		return nil
 	}
@@ -197,12 +207,12 @@ func parentCrumbs(view *catalog.View) []views.Link {
 	if err != nil {
 		return nil
 	}
-	return []views.Link{
+	return []ui.Link{
 		{Label: parent.Resource.Label, URL: listURL(parent)},
 		{Label: view.Parent.Title, URL: recordURL(parent, view.Parent.Key)},
 	}
 }
 
-func listCrumbs(view *catalog.View) []views.Link {
-	return append(parentCrumbs(view), views.Link{Label: view.Resource.Label, URL: listURL(view)})
+func listCrumbs(view *catalog.View) []ui.Link {
+	return append(parentCrumbs(view), ui.Link{Label: view.Resource.Label, URL: listURL(view)})
 }

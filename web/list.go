@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"net/url"
 	"slices"
 	"strings"
@@ -10,7 +11,6 @@ import (
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/internal/words"
-	"github.com/rundesk/rundesk/views"
 )
 
 // This file is what every list shares: its address, sort, filters and pages.
@@ -50,8 +50,8 @@ func readList(path string, query url.Values, matchNames, sortable []string, defa
 
 func (l list) url() string { return withQuery(l.path, l.current) }
 
-func (l list) sortHeader(label, column string) views.Header {
-	header, next := views.Header{Label: label}, column
+func (l list) sortHeader(label, column string) ui.Header {
+	header, next := ui.Header{Label: label}, column
 	switch {
 	case l.request.Sort != column:
 	case l.request.Descending:
@@ -63,8 +63,8 @@ func (l list) sortHeader(label, column string) views.Header {
 	return header
 }
 
-func (l list) pager(page records.Page, summary string) views.Pager {
-	pager := views.Pager{Summary: summary}
+func (l list) pager(page records.Page, summary string) ui.Pager {
+	pager := ui.Pager{Summary: summary}
 	if page.Previous != "" {
 		pager.Previous = withQuery(l.path, changed(l.sorted, "before", page.Previous))
 	}
@@ -81,28 +81,28 @@ func (l list) clearURL() string {
 	return withQuery(l.path, url.Values{"sort": l.sorted["sort"]})
 }
 
-func (l list) toolbar() views.Toolbar {
-	toolbar := views.Toolbar{URL: l.path, SearchName: "q", Search: l.match.Get("q"), SearchLimit: catalog.MaxSearch, ClearURL: l.clearURL()}
+func (l list) toolbar() ui.Toolbar {
+	toolbar := ui.Toolbar{URL: l.path, SearchName: "q", Search: l.match.Get("q"), SearchLimit: catalog.MaxSearch, ClearURL: l.clearURL()}
 	if order := l.sorted.Get("sort"); order != "" {
-		toolbar.Hidden = []views.Hidden{{Name: "sort", Value: order}}
+		toolbar.Hidden = []ui.Hidden{{Name: "sort", Value: order}}
 	}
 	return toolbar
 }
 
-func (l list) filter(name, label string, choices []forms.Choice) views.Filter {
-	filter := views.Filter{Name: name, Label: label, Options: []views.Option{{Label: label + ": any"}}}
+func (l list) filter(name, label string, choices []forms.Choice) ui.Filter {
+	filter := ui.Filter{Name: name, Label: label, Options: []ui.Option{{Label: label + ": any"}}}
 	for _, choice := range choices {
 		filter.Options = append(filter.Options,
-			views.Option{Value: choice.Value, Label: choice.Label, Selected: choice.Value == l.match.Get(name)})
+			ui.Option{Value: choice.Value, Label: choice.Label, Selected: choice.Value == l.match.Get(name)})
 	}
 	return filter
 }
 
 // noMatch is the empty state of a list that a search or filter has emptied.
-func (l list) noMatch(nouns string) views.Empty {
-	return views.Empty{
+func (l list) noMatch(nouns string) ui.Empty {
+	return ui.Empty{
 		Icon: "search", Title: "No " + nouns + " match", Text: "Try another search, or fewer filters.",
-		Next: views.Link{Label: "Show all " + nouns, URL: l.clearURL()},
+		Next: ui.Link{Label: "Show all " + nouns, URL: l.clearURL()},
 	}
 }
 

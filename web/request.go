@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"log/slog"
 	"bytes"
 	"context"
@@ -19,7 +20,6 @@ import (
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
-	"github.com/rundesk/rundesk/views"
 )
 
 // request is one request, with as much as is known of who makes it.
@@ -42,7 +42,7 @@ type request struct {
 }
 
 func (s *server) newRequest(w http.ResponseWriter, r *http.Request) *request {
-	ctx := views.WithPrefix(r.Context(), s.prefix)
+	ctx := ui.WithPrefix(r.Context(), s.prefix)
 	return &request{
 		server: s, w: w, r: r, ctx: ctx, db: s.pool.WithContext(ctx), query: r.URL.Query(), Log: s.Log.With("request", ctx.Value(requestIDKey{})),
 	}

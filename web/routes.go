@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/assets"
 	"net/http"
 	"strings"
 
@@ -9,7 +10,6 @@ import (
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/models"
-	"github.com/rundesk/rundesk/static"
 )
 
 // The names of routes that a return_to may lead to. A page can be returned to
@@ -40,7 +40,7 @@ func (s *server) routes() *mux.Router {
 	add := func(allowed methods, path string, handler http.Handler) {
 		router.Handle(s.prefix+path, handler).Methods(allowed.list()...)
 	}
-	add(get, static.Prefix+"{file}", http.HandlerFunc(static.Serve))
+	add(get, assets.Prefix+"{file}", http.HandlerFunc(assets.Serve))
 	add(get, "/healthz", s.bare(health))
 	add(get, "/readyz", s.bare(ready))
 	add(get, "/", s.withSession(home))
@@ -65,15 +65,19 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	}
 	add(get, "", portalHome).Name(pageRoute)
 	add(get, "/", portalHome)
+	// No resource's name can be "-".
+	add(get, "/-/overview", pollHome)
 	if s.Identity == nil {
-		// No resource's name can be "-".
 		add(get, "/-/account", showAccount).Name(pageRoute)
-		add(post, "/-/account/password", changeOwnPassword)
-		add(post, "/-/account/zone", chooseOwnZone)
+		add(post, "/-/account/password", changingAccount("password", changeOwnPassword))
+		add(post, "/-/account/zone", changingAccount("time-zone", chooseOwnZone))
 		add(get, "/-/users", forAdmins(showUsers)).Name(pageRoute)
-		add(post, "/-/users", forAdmins(addUser))
-		add(get, "/-/users/{user}", onUser(showUser)).Name(pageRoute)
-		add(post, "/-/users/{user}/{step}", onUser(changeUser))
+		add(get, "/-/users/new", forAdmins(showNewUser)).Name(formRoute)
+		add(post, "/-/users/new", forAdmins(addUser))
+		add(get, "/-/users/{user:[0-9]+}", onUser(showUser)).Name(pageRoute)
+		for _, step := range userSteps {
+			add(post, "/-/users/{user:[0-9]+}/"+step.name, onUser(step.serve))
+		}
 	}
 
 	if portal.HasRuns {

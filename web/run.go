@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -129,9 +130,9 @@ func markSeen(c *request, run *models.Run) error {
 	return nil
 }
 
-func (c *request) runPage(run *models.Run) (views.Run, error) {
+func (c *request) runPage(run *models.Run) (ui.Run, error) {
 	mayInspect := c.catalog.MayInspect(c.actor, run)
-	page := views.Run{
+	page := ui.Run{
 		RunSummary: c.summary(run), Headline: c.headline(run), Percent: percentOf(run), Pace: paceOf(run),
 		Counts: countsOf(run), Notices: runNotices(run, mayInspect), Facts: c.runFacts(run, mayInspect),
 	}
@@ -139,7 +140,7 @@ func (c *request) runPage(run *models.Run) (views.Run, error) {
 		page.PollURL = page.URL + "/progress"
 	}
 	if c.portal.HasRuns {
-		page.Crumbs = []views.Link{{Label: "Runs", URL: c.root + "/runs"}}
+		page.Crumbs = []ui.Link{{Label: "Runs", URL: c.root + "/runs"}}
 	}
 	history, err := runstore.Events(c.db, run.ID, shownEvents)
 	if err != nil {
@@ -158,44 +159,44 @@ func (c *request) runPage(run *models.Run) (views.Run, error) {
 	}
 	lines, err := runstore.LogLines(c.db, run.ID, shownLogLines)
 	for _, line := range lines {
-		page.Log = append(page.Log, views.Moment{Text: line.Line, When: c.when(line.At, time.TimeOnly)})
+		page.Log = append(page.Log, ui.Moment{Text: line.Line, When: c.when(line.At, time.TimeOnly)})
 	}
 	if run.LogLines > shownLogLines {
-		page.LogMore = views.Link{
+		page.LogMore = ui.Link{
 			Label: "Download the latest " + words.Number(min(run.LogLines, runstore.MaxLogLines)) + " lines", URL: page.URL + "/log",
 		}
 	}
 	return page, err
 }
 
-func runNotices(run *models.Run, mayInspect bool) []views.Notice {
-	var notices []views.Notice
+func runNotices(run *models.Run, mayInspect bool) []ui.Notice {
+	var notices []ui.Notice
 	if run.Error != "" {
-		notice := views.Notice{Tone: statusOf(run).Tone, Text: run.Error}
+		notice := ui.Notice{Tone: statusOf(run).Tone, Text: run.Error}
 		if mayInspect && run.ErrorDetail != "" {
 			notice.Text += " " + run.ErrorDetail
 		}
 		notices = append(notices, notice)
 	}
 	if run.State == models.Pending && run.WaitingFor != "" {
-		notices = append(notices, views.Notice{Tone: "info", Text: run.WaitingFor})
+		notices = append(notices, ui.Notice{Tone: "info", Text: run.WaitingFor})
 	}
 	if !mayInspect {
-		notices = append(notices, views.Notice{Tone: "neutral", Text: privateText})
+		notices = append(notices, ui.Notice{Tone: "neutral", Text: privateText})
 	}
 	return notices
 }
 
-type factList []views.Fact
+type factList []ui.Fact
 
 // add skips a fact with no text.
 func (l *factList) add(label, text, url string) {
 	if text != "" {
-		*l = append(*l, views.Fact{Label: label, Cells: []views.Cell{{Text: text, URL: url}}})
+		*l = append(*l, ui.Fact{Label: label, Cells: []ui.Cell{{Text: text, URL: url}}})
 	}
 }
 
-func (c *request) runFacts(run *models.Run, mayInspect bool) []views.Fact {
+func (c *request) runFacts(run *models.Run, mayInspect bool) []ui.Fact {
 	var facts factList
 	add := facts.add
 	add("Started by", run.InitiatorName, "")
@@ -249,44 +250,44 @@ func (c *request) addLineage(facts *factList, r *models.Request) {
 }
 
 // inputs lists what was entered for the run or the approval at an address.
-func (c *request) inputs(shownInput json.RawMessage, address string) ([]views.Fact, error) {
+func (c *request) inputs(shownInput json.RawMessage, address string) ([]ui.Fact, error) {
 	var shown []forms.Shown
 	err := json.Unmarshal(shownInput, &shown)
-	facts := make([]views.Fact, len(shown))
+	facts := make([]ui.Fact, len(shown))
 	for i, input := range shown {
-		var cells []views.Cell
+		var cells []ui.Cell
 		for _, file := range input.Files {
 			link := fileLink(address, models.ResultFile(file))
-			cells = append(cells, views.Cell{Text: link.Label, URL: link.URL})
+			cells = append(cells, ui.Cell{Text: link.Label, URL: link.URL})
 		}
 		switch {
 		case input.Secret:
-			cells = []views.Cell{{Text: "Secret, not shown"}}
+			cells = []ui.Cell{{Text: "Secret, not shown"}}
 		case len(cells) > 0:
 		case len(input.Text) == 0:
-			cells = []views.Cell{{}}
+			cells = []ui.Cell{{}}
 		default:
 			for _, text := range input.Text {
-				cells = append(cells, views.Cell{Text: text})
+				cells = append(cells, ui.Cell{Text: text})
 			}
 		}
-		facts[i] = views.Fact{Label: input.Label, Cells: cells}
+		facts[i] = ui.Fact{Label: input.Label, Cells: cells}
 	}
 	return facts, err
 }
 
-func fileLink(address string, file models.ResultFile) views.Link {
-	return views.Link{
+func fileLink(address string, file models.ResultFile) ui.Link {
+	return ui.Link{
 		Label: file.Name + " (" + forms.FormatSize(file.Size) + ")", Icon: "download",
 		URL: address + "/files/" + file.ID,
 	}
 }
 
-func (c *request) result(run *models.Run) *views.Result {
+func (c *request) result(run *models.Run) *ui.Result {
 	if run.Result == nil {
 		return nil
 	}
-	result := views.Result{Message: run.Result.Message}
+	result := ui.Result{Message: run.Result.Message}
 	var indented bytes.Buffer
 	// A plain string reads better without its quotes.
 	if json.Unmarshal(run.Result.Value, &result.Value) != nil && json.Indent(&indented, run.Result.Value, "", "  ") == nil {
@@ -295,7 +296,7 @@ func (c *request) result(run *models.Run) *views.Result {
 	if run.Result.File != nil {
 		result.Download = fileLink(c.runURL(run.ID), *run.Result.File)
 	}
-	if result == (views.Result{}) {
+	if result == (ui.Result{}) {
 		return nil
 	}
 	return &result

@@ -1,17 +1,18 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
+	"github.com/rundesk/rundesk/internal/ui"
 	"fmt"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/models"
-	"github.com/rundesk/rundesk/views"
 )
 
 // This file puts a run's row into words for staff. It reads nothing else.
 
-var outcomes = map[models.Outcome]views.Cell{
+var outcomes = map[models.Outcome]ui.Cell{
 	models.Outcome(models.Pending):   {Text: "Queued", Tone: "neutral"},
 	models.Outcome(models.Running):   {Text: "Running", Tone: "info"},
 	models.Outcome(models.Paused):    {Text: "Paused", Tone: "neutral"},
@@ -22,38 +23,38 @@ var outcomes = map[models.Outcome]views.Cell{
 	models.Outcome(models.Expired):   {Text: "Expired", Tone: "warn"},
 }
 
-var dispositions = map[models.Disposition]views.Cell{
+var dispositions = map[models.Disposition]ui.Cell{
 	models.TargetFailed:       {Text: "Failed", Tone: "bad"},
 	models.TargetMissing:      {Text: "Missing", Tone: "warn"},
 	models.TargetUnauthorized: {Text: "Unauthorized", Tone: "warn"},
 	models.TargetUncertain:    {Text: "Uncertain", Tone: "warn"},
 }
 
-var events = map[models.EventKind]views.Moment{
-	models.EventQueued:     {Text: "Queued"},
-	models.EventStarted:    {Text: "Started", Tone: "info"},
-	models.EventWorkerLost: {Text: "Worker lost", Tone: "warn"},
-	models.EventStalled:    {Text: "Stalled, and taken from its worker", Tone: "warn"},
-	models.EventJobLost:    {Text: "Queued again, after its job was lost", Tone: "warn"},
-	models.EventHandedBack: {Text: "Its worker shut down"},
-	models.EventContinued:  {Text: "Resumed on a worker", Tone: "info"},
-	models.EventPaused:     {Text: "Paused"},
-	models.EventResumed:    {Text: "Resumed"},
-	models.EventStopAsked:  {Text: "Asked to stop"},
+var events = map[tables.EventKind]ui.Moment{
+	tables.EventQueued:     {Text: "Queued"},
+	tables.EventStarted:    {Text: "Started", Tone: "info"},
+	tables.EventWorkerLost: {Text: "Worker lost", Tone: "warn"},
+	tables.EventStalled:    {Text: "Stalled, and taken from its worker", Tone: "warn"},
+	tables.EventJobLost:    {Text: "Queued again, after its job was lost", Tone: "warn"},
+	tables.EventHandedBack: {Text: "Its worker shut down"},
+	tables.EventContinued:  {Text: "Resumed on a worker", Tone: "info"},
+	tables.EventPaused:     {Text: "Paused"},
+	tables.EventResumed:    {Text: "Resumed"},
+	tables.EventStopAsked:  {Text: "Asked to stop"},
 }
 
 func isScheduled(run *models.Run) bool {
 	return run.State == models.Pending && run.ScheduledAt != nil && run.ScheduledAt.After(time.Now())
 }
 
-func statusOf(run *models.Run) views.Cell {
+func statusOf(run *models.Run) ui.Cell {
 	switch {
 	case run.State == models.Running && run.CancelBy != nil:
-		return views.Cell{Text: "Stopping…", Tone: "warn"}
+		return ui.Cell{Text: "Stopping…", Tone: "warn"}
 	case run.State == models.Running && run.PauseBy != nil:
-		return views.Cell{Text: "Pausing…", Tone: "info"}
+		return ui.Cell{Text: "Pausing…", Tone: "info"}
 	case isScheduled(run):
-		return views.Cell{Text: "Scheduled", Tone: "neutral"}
+		return ui.Cell{Text: "Scheduled", Tone: "neutral"}
 	}
 	return outcomes[run.Outcome()]
 }
@@ -83,8 +84,8 @@ func progressOf(run *models.Run) (done, total int64) {
 	return run.Settled(), run.Total
 }
 
-func (c *request) summary(run *models.Run) views.RunSummary {
-	s := views.RunSummary{
+func (c *request) summary(run *models.Run) ui.RunSummary {
+	s := ui.RunSummary{
 		ID: run.ID, Title: titleOf(run), URL: c.runURL(run.ID), Status: statusOf(run),
 		By: run.InitiatorName, Tenant: run.TenantName, When: c.when(run.CreatedAt, minuteLayout),
 		Unseen: !run.Active() && !run.Seen && run.InitiatorID == c.actor.ID,
@@ -92,11 +93,11 @@ func (c *request) summary(run *models.Run) views.RunSummary {
 	done, total := progressOf(run)
 	switch {
 	case total > 0:
-		s.Bar, s.Tally = views.Bar{Value: min(done, total), Max: total}, words.Number(done)+" of "+words.Number(total)
+		s.Bar, s.Tally = ui.Bar{Value: min(done, total), Max: total}, words.Number(done)+" of "+words.Number(total)
 	case run.State == models.Completed:
-		s.Bar = views.Bar{Value: 1, Max: 1}
+		s.Bar = ui.Bar{Value: 1, Max: 1}
 	case !run.Active() || isScheduled(run):
-		s.Bar = views.Bar{Max: 1}
+		s.Bar = ui.Bar{Max: 1}
 	case done > 0:
 		s.Tally = words.Number(done) + " so far"
 	}
@@ -219,16 +220,16 @@ func rateText(run *models.Run, perSecond float64) string {
 	return targetCount(run, int64(perSecond*3600+0.5)) + " an hour"
 }
 
-func countsOf(run *models.Run) []views.Fact {
+func countsOf(run *models.Run) []ui.Fact {
 	if run.Total == 0 || run.Kind == models.Opaque && run.State != models.Completed {
 		return nil
 	}
-	var counts []views.Fact
+	var counts []ui.Fact
 	add := func(label, tone string, n int64) {
 		if n == 0 {
 			tone = "neutral"
 		}
-		counts = append(counts, views.Fact{Label: label, Cells: []views.Cell{{Text: words.Number(n), Tone: tone}}})
+		counts = append(counts, ui.Fact{Label: label, Cells: []ui.Cell{{Text: words.Number(n), Tone: tone}}})
 	}
 	addProblem := func(d models.Disposition, n int64) { add(dispositions[d].Text, dispositions[d].Tone, n) }
 	add("Succeeded", "good", run.Succeeded)
@@ -253,12 +254,12 @@ var policyWords = map[models.FailurePolicy]string{
 	models.Halt: "Stop, and keep what is done", models.Continue: "Carry on", models.Transactional: "Apply nothing",
 }
 
-func (c *request) timeline(run *models.Run, history []models.Event) []views.Moment {
-	moments := make([]views.Moment, len(history))
+func (c *request) timeline(run *models.Run, history []tables.Event) []ui.Moment {
+	moments := make([]ui.Moment, len(history))
 	for i, event := range history {
 		moment, ok := events[event.Kind]
 		if !ok {
-			moment = views.Moment{Text: outcomes[run.Outcome()].Text, Tone: outcomes[run.Outcome()].Tone}
+			moment = ui.Moment{Text: outcomes[run.Outcome()].Text, Tone: outcomes[run.Outcome()].Tone}
 		}
 		if event.Actor != "" {
 			moment.Text += " by " + event.Actor

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"maps"
 	"net/http"
 	"slices"
@@ -40,30 +41,30 @@ func byTag(set records.Query, tag string) records.Query {
 	return set.Scope(func(db *gorm.DB) *gorm.DB { return runstore.WithTag(db, tag) })
 }
 
-func (c *request) runList() (views.RunList, views.Toolbar, error) {
+func (c *request) runList() (ui.RunList, ui.Toolbar, error) {
 	visible := runstore.Table.All(c.db).Scope(func(db *gorm.DB) *gorm.DB { return c.portal.VisibleRuns(db, c.actor) })
 	l, err := filtered(visible, c.root+"/runs", c.query, c.runFilters(), search{"tag", "Find by tag", byTag},
 		[]string{"created_at", "total"}, "-created_at")
 	toolbar := l.bar
 	if err != nil {
-		return views.RunList{}, toolbar, err
+		return ui.RunList{}, toolbar, err
 	}
 
 	// Asked first: a run that ends in between is then polled once more, and not left showing as active.
 	active, err := runstore.AnyActive(c.visibleRuns())
 	if err != nil {
-		return views.RunList{}, toolbar, err
+		return ui.RunList{}, toolbar, err
 	}
 	page, err := l.set.Page(l.request)
-	shown := views.RunList{
+	shown := ui.RunList{
 		ShowTenants: c.showsTenants(), Pager: l.pager(page, ""), Empty: l.noMatch("runs"),
-		Headers: []views.Header{
+		Headers: []ui.Header{
 			{Label: "Run"}, {Label: "Outcome"}, l.sortHeader("Records", "total"),
 			{Label: "Started by"}, l.sortHeader("Submitted", "created_at"),
 		},
 	}
 	if len(l.match) == 0 {
-		shown.Empty = views.Empty{
+		shown.Empty = ui.Empty{
 			Icon: "pulse", Title: "No runs yet", Text: "Tick some records in a list and choose an action. Its run is listed here.",
 			Next: c.navigation("")[0],
 		}
@@ -92,9 +93,9 @@ func showRuns(c *request) error {
 		// Slower than a run's page, to leave time for using the filters.
 		frame.Refresh = 5 * refreshSeconds
 	}
-	page := views.RunsIndex{Frame: frame, Toolbar: toolbar, List: shown}
-	if slices.ContainsFunc(frame.Nav, func(link views.Link) bool { return link.Current && link.Count != "" }) {
-		page.Controls = []views.Link{{Label: "Mark mine as seen", Icon: "check", URL: c.root + "/runs/seen"}}
+	page := ui.RunsIndex{Frame: frame, Toolbar: toolbar, List: shown}
+	if slices.ContainsFunc(frame.Nav, func(link ui.Link) bool { return link.Current && link.Count != "" }) {
+		page.Controls = []ui.Link{{Label: "Mark mine as seen", Icon: "check", URL: c.root + "/runs/seen"}}
 	}
 	return c.render(http.StatusOK, views.RunsIndexPage(page))
 }

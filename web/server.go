@@ -26,7 +26,7 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 )
 
-// Config is what the handler is made from. All but Identity and TrustedProxies are required.
+// Config is what the handler is made from. Only package rundesk can fill it in.
 type Config struct {
 	AppName    string
 	Dispatcher *dispatch.Dispatcher
@@ -99,6 +99,8 @@ func withHeaders(next http.Handler) http.Handler {
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("X-Frame-Options", "DENY")
 		header.Set("Cross-Origin-Opener-Policy", "same-origin")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("Permissions-Policy", "camera=(), microphone=(), geolocation=()")
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
 		next.ServeHTTP(w, r)

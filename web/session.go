@@ -1,6 +1,8 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
+	"github.com/rundesk/rundesk/internal/ui"
 	"errors"
 	"cmp"
 	"encoding/json"
@@ -12,7 +14,6 @@ import (
 	"github.com/rundesk/rundesk/internal/accounts"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/views"
-	"github.com/rundesk/rundesk/models"
 )
 
 // The keys of a session.
@@ -109,7 +110,7 @@ func showLogin(c *request) error {
 	if c.identify("") == nil {
 		return c.redirect(cmp.Or(returnTo, c.prefix+"/"))
 	}
-	return c.render(http.StatusOK, views.LoginPage(views.Login{App: c.AppName, ReturnTo: returnTo}))
+	return c.render(http.StatusOK, views.LoginPage(ui.Login{App: c.AppName, ReturnTo: returnTo}))
 }
 
 func signIn(c *request) error {
@@ -121,9 +122,9 @@ func signIn(c *request) error {
 	user, err := c.accounts.SignIn(c.ctx, form.Get("email"), form.Get("password"), c.network(c.r))
 	if fault.Is(err, fault.Invalid) || errors.Is(err, accounts.ErrThrottled) {
 		refusal, text := c.classify(err)
-		return c.render(refusal.status, views.LoginPage(views.Login{
+		return c.render(refusal.status, views.LoginPage(ui.Login{
 			App: c.AppName, Email: fault.Clean(form.Get("email"), 254), ReturnTo: returnTo,
-			Notice: views.Notice{Tone: "bad", Text: text},
+			Notice: ui.Notice{Tone: "bad", Text: text},
 		}))
 	}
 	if err != nil {
@@ -139,7 +140,7 @@ func signIn(c *request) error {
 }
 
 // beginSession takes a new id and carries nothing over, whoever had the session before.
-func (c *request) beginSession(user models.User) error {
+func (c *request) beginSession(user tables.User) error {
 	if err := c.sessions.Destroy(c.ctx); err != nil {
 		return err
 	}

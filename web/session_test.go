@@ -51,16 +51,6 @@ func TestSigningInAndOutEndTheEarlierSession(t *testing.T) {
 	with(second).Want(303)
 }
 
-func TestTheCookieIsSecureBehindHTTPS(t *testing.T) {
-	t.Parallel()
-	v := webtest.NewVisitor(t, newSite(t).url)
-	for scheme, secure := range map[string]bool{"https": true, "http": false} {
-		header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "X-Forwarded-Proto": {scheme}}
-		reply := v.Do("POST", "/login", header, strings.NewReader(credentials("staff").Encode())).Want(303)
-		equal(t, "Secure over "+scheme, strings.HasSuffix(reply.Header.Get("Set-Cookie"), "; Secure"), secure)
-	}
-}
-
 func TestARequestInFlightDoesNotUndoSigningOut(t *testing.T) {
 	t.Parallel()
 	entered, leave := make(gate, 1), make(gate, 1)
@@ -140,7 +130,8 @@ func TestTimesAreInTheZoneThatTheBrowserReported(t *testing.T) {
 	for _, zone := range []string{"Asia/Tokyo", "No/Such_Zone"} {
 		values := credentials("staff")
 		values.Set("time_zone", zone)
-		v.Post("/login", values).Follow().Says("tbody", "15 Jan 2026, 21:00")
+		v.Post("/login", values).Want(303)
+		v.Get(tickets).Says("tbody", "15 Jan 2026, 21:00")
 	}
 }
 

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"cmp"
 	"fmt"
 	"net/url"
@@ -15,7 +16,6 @@ import (
 	"github.com/rundesk/rundesk/internal/rowplan"
 	"github.com/rundesk/rundesk/internal/sheets"
 	"github.com/rundesk/rundesk/internal/words"
-	"github.com/rundesk/rundesk/views"
 )
 
 // This file is the check page: an import's form, shown again with how its file will be read.
@@ -43,11 +43,11 @@ func sheetChoices(values forms.Values) (choices map[string][]string, checked *st
 	return choices, new(url.Values(values).Get(checkedField))
 }
 
-func (f *actionForm) templates() []views.Link {
-	link := func(label, format string) views.Link {
-		return views.Link{Label: label, URL: f.formURL() + "&" + templateParam + "=" + format}
+func (f *actionForm) templates() []ui.Link {
+	link := func(label, format string) ui.Link {
+		return ui.Link{Label: label, URL: f.formURL() + "&" + templateParam + "=" + format}
 	}
-	return []views.Link{link("CSV", sheets.CSV), link("Excel", sheets.XLSX)}
+	return []ui.Link{link("CSV", sheets.CSV), link("Excel", sheets.XLSX)}
 }
 
 func (f *actionForm) sendTemplate(format string) error {
@@ -59,13 +59,13 @@ func (f *actionForm) sendTemplate(format string) error {
 }
 
 // sheetMenu is a choice whose first entry leaves it to detection, so that only what a person chose is sent back.
-func (f *actionForm) sheetMenu(option, label, unchosen string, choices []sheets.Choice) views.Field {
+func (f *actionForm) sheetMenu(option, label, unchosen string, choices []sheets.Choice) ui.Field {
 	menu := []forms.Choice{{Label: unchosen}}
 	for _, choice := range choices {
 		menu = append(menu, forms.Choice(choice))
 	}
 	name := sheetPrefix + option
-	return views.Field{Control: views.Menu, Name: name, Label: label, Plain: true, Options: options(menu, f.values[name])}
+	return ui.Field{Control: ui.Menu, Name: name, Label: label, Plain: true, Options: options(menu, f.values[name])}
 }
 
 // detected words the first entry of a menu. Once a person has chosen, what detection would give is not known.
@@ -81,8 +81,8 @@ func (f *actionForm) detected(option, value string, choices []sheets.Choice) str
 	return ""
 }
 
-func (f *actionForm) check(u *dispatch.Unchecked) *views.SheetCheck {
-	check := &views.SheetCheck{Seal: views.Hidden{Name: checkedField, Value: u.Seal}}
+func (f *actionForm) check(u *dispatch.Unchecked) *ui.SheetCheck {
+	check := &ui.SheetCheck{Seal: ui.Hidden{Name: checkedField, Value: u.Seal}}
 	for _, blocker := range u.Blockers {
 		check.Blockers = append(check.Blockers, scriptOption.ReplaceAllString(blocker, "."))
 	}
@@ -91,7 +91,7 @@ func (f *actionForm) check(u *dispatch.Unchecked) *views.SheetCheck {
 		asked[question.Name] = true
 		check.Questions = append(check.Questions, f.sheetMenu(question.Name, question.Text, "Choose…", question.Answers))
 	}
-	add := func(to *[]views.Field, option, label, value, otherwise string, choices []sheets.Choice) {
+	add := func(to *[]ui.Field, option, label, value, otherwise string, choices []sheets.Choice) {
 		if !asked[option] {
 			*to = append(*to, f.sheetMenu(option, label, cmp.Or(f.detected(option, value, choices), otherwise), choices))
 		}
@@ -119,13 +119,13 @@ func (f *actionForm) check(u *dispatch.Unchecked) *views.SheetCheck {
 		headers = append(headers, sheets.Choice{Value: strconv.Itoa(i + 1), Label: sheets.Letter(i+1) + ": " + fault.Clean(header, 60)})
 	}
 	headers = append(headers, sheets.Choice{Value: "none", Label: "No column"})
-	check.Preview.Headers = []views.Header{{Label: "Row", Number: true}}
+	check.Preview.Headers = []ui.Header{{Label: "Row", Number: true}}
 	for _, column := range u.Columns {
 		add(&check.Columns, "column."+column.Field, column.Label, strconv.Itoa(column.Column), "Not in the file", headers)
 		if column.Convention != "" {
 			add(&check.Reading, "format."+column.Field, column.Label+" is written with", column.Convention, "Detect it", column.Alternatives)
 		}
-		check.Preview.Headers = append(check.Preview.Headers, views.Header{Label: column.Label})
+		check.Preview.Headers = append(check.Preview.Headers, ui.Header{Label: column.Label})
 	}
 	if len(u.Ignored) > 0 {
 		check.Ignored = fault.Clean("Not imported: "+strings.Join(u.Ignored, ", ")+".", fault.MaxMessage)
@@ -134,14 +134,14 @@ func (f *actionForm) check(u *dispatch.Unchecked) *views.SheetCheck {
 	return check
 }
 
-func describeRows(check *views.SheetCheck, report *rowplan.Report) {
+func describeRows(check *ui.SheetCheck, report *rowplan.Report) {
 	for _, row := range report.Preview {
-		cells := []views.Cell{{Text: strconv.Itoa(row.Number), Number: true}}
+		cells := []ui.Cell{{Text: strconv.Itoa(row.Number), Number: true}}
 		if row.Problem != "" {
 			cells[0].Tone = "bad"
 		}
 		for _, value := range row.Values {
-			cells = append(cells, views.Cell{Text: fault.Clean(value, 200)})
+			cells = append(cells, ui.Cell{Text: fault.Clean(value, 200)})
 		}
 		check.Preview.Rows = append(check.Preview.Rows, cells)
 	}

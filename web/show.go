@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/ui"
 	"net/http"
 
 	"github.com/rundesk/rundesk/internal/catalog"
@@ -20,9 +21,9 @@ func showRecord(c *request, view *catalog.View) error {
 	if err != nil {
 		return err
 	}
-	var page views.Show
+	var page ui.Show
 	for i, column := range resource.Columns {
-		page.Facts = append(page.Facts, views.Fact{Label: column.Label, Cells: cells[0][i : i+1]})
+		page.Facts = append(page.Facts, ui.Fact{Label: column.Label, Cells: cells[0][i : i+1]})
 	}
 	for _, grant := range view.Grants(catalog.OnRecord) {
 		if grant.Refusal(record) == nil {
@@ -33,7 +34,7 @@ func showRecord(c *request, view *catalog.View) error {
 		parent := child.Parent(resource.Name)
 		if childView, err := view.Beside(child.Name); err == nil && parent != nil {
 			childView.Parent = &catalog.ParentRecord{Parent: parent, Key: key}
-			page.Related = append(page.Related, views.Link{Label: child.Label, Icon: child.Icon, URL: listURL(childView)})
+			page.Related = append(page.Related, ui.Link{Label: child.Label, Icon: child.Icon, URL: listURL(childView)})
 		}
 	}
 	if page.Runs, err = c.recentRuns(view, key); err != nil {
@@ -48,22 +49,22 @@ func showRecord(c *request, view *catalog.View) error {
 const shownRuns = 10
 
 // recentRuns lists the runs that have reached a record, among those that the reader can see. It returns nil for none.
-func (c *request) recentRuns(view *catalog.View, key string) (*views.Table, error) {
+func (c *request) recentRuns(view *catalog.View, key string) (*ui.Table, error) {
 	resource := view.Resource
 	touches, err := runstore.Touching(c.db, c.visibleRuns(), resource.Name, key, resource.Table.IntegerKeys(), shownRuns)
 	if len(touches) == 0 {
 		return nil, err
 	}
-	table := &views.Table{
-		Headers: []views.Header{{Label: "Run"}, {Label: "For this " + resource.Noun}, {Label: "Started by"}, {Label: "Submitted"}},
-		Pager:   views.Pager{Summary: "Newest first, from the last " + words.Number(runstore.RecentRuns) + " runs on " + resource.Nouns},
+	table := &ui.Table{
+		Headers: []ui.Header{{Label: "Run"}, {Label: "For this " + resource.Noun}, {Label: "Started by"}, {Label: "Submitted"}},
+		Pager:   ui.Pager{Summary: "Newest first, from the last " + words.Number(runstore.RecentRuns) + " runs on " + resource.Nouns},
 	}
 	for _, touch := range touches {
-		run, result := touch.Run, views.Cell{Text: "Succeeded", Tone: "good"}
+		run, result := touch.Run, ui.Cell{Text: "Succeeded", Tone: "good"}
 		if touch.Disposition != "" {
 			result = dispositions[touch.Disposition]
 		}
-		table.Rows = append(table.Rows, []views.Cell{
+		table.Rows = append(table.Rows, []ui.Cell{
 			{Text: titleOf(run), URL: c.runURL(run.ID)}, result, {Text: run.InitiatorName}, {Text: c.when(run.CreatedAt, minuteLayout)},
 		})
 	}

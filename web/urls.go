@@ -13,26 +13,17 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 )
 
-// keySegment writes a key as a path segment. A tilde guards the keys that
-// browsers or the routes would read as something else.
-func keySegment(key string) string {
-	if key == "" || key == "." || key == ".." || key == "actions" || strings.HasPrefix(key, "~") {
-		key = "~" + key
-	}
-	return url.PathEscape(key)
-}
-
 func (c *request) keyParam(name string) string { return strings.TrimPrefix(c.param(name), "~") }
 
 func listURL(view *catalog.View) string {
 	root := view.Portal.Root(view.Actor.TenantSlug)
 	if view.Parent != nil {
-		root += "/" + view.Parent.Resource + "/" + keySegment(view.Parent.Key)
+		root += "/" + view.Parent.Resource + "/" + catalog.KeySegment(view.Parent.Key)
 	}
 	return root + "/" + view.Resource.Name
 }
 
-func recordURL(view *catalog.View, key string) string { return listURL(view) + "/" + keySegment(key) }
+func recordURL(view *catalog.View, key string) string { return listURL(view) + "/" + catalog.KeySegment(key) }
 
 func (c *request) runURL(id string) string { return c.root + "/runs/" + url.PathEscape(id) }
 

@@ -1,6 +1,9 @@
 package main
 
 import (
+"context"
+"net/mail"
+
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/models"
 )
@@ -19,8 +22,28 @@ func customers(policy ix.Policy) ix.Resource[Customer] {
 		Title:   func(c *Customer) string { return c.Name },
 		Columns: []ix.Column[Customer]{{Name: "name", Sort: true}, {Name: "email", Sort: true}, {Name: "id", Sort: true}},
 		Search:  []string{"id", "name", "email"},
+		Record: []ix.Action[Customer]{ix.Update[Customer, contact](staff), ix.Delete[Customer](managers)},
 		Bulk:    []ix.Action[Customer]{giveVoucherAction, ix.Export[Customer](staff)},
 	}
+}
+
+// withCreate is for a portal with tenants, since a new customer needs one.
+func withCreate(customers ix.Resource[Customer]) ix.Resource[Customer] {
+	customers.Resource = append(customers.Resource, ix.Create[Customer, contact](staff))
+	return customers
+}
+
+type contact struct {
+	Name  string `form:"name,required,max=200"`
+	Email string `form:"email,required,max=254"`
+}
+
+// Validate takes a bare address only.
+func (c contact) Validate(context.Context, ix.Form) error {
+	if address, err := mail.ParseAddress(c.Email); err != nil || address.Address != c.Email {
+		return ix.Invalid("email", "is not an email address")
+	}
+	return nil
 }
 
 var tenants = ix.Resource[models.Tenant]{

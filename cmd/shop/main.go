@@ -31,7 +31,7 @@ func tenantPortal() ix.Portal {
 		Name: "tenant", Path: "/t/{tenant}", Allow: ix.Members,
 		Resources: []ix.Registration{
 			orders(ix.Policy{Name: "orders-by-tenant", Scope: inTenant}),
-			customers(ix.Policy{Name: "customers-by-tenant", Scope: inTenant}),
+			withCreate(customers(ix.Policy{Name: "customers-by-tenant", Scope: inTenant})),
 			products(ix.Policy{Name: "products-by-tenant", Scope: inTenant}),
 			vouchers(ix.Policy{Name: "vouchers-by-tenant", Scope: inTenant}),
 			ix.Runs(),

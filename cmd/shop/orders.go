@@ -44,6 +44,8 @@ func orders(policy ix.Policy) ix.Resource[Order] {
 		Filters: []ix.Filter{
 			{Name: "status", Choices: ix.Choices("open", "paid", "shipped", "disputed", "refunded", "archived")},
 			{Name: "flagged", Label: "Flag", Choices: []ix.Choice{{Value: "true", Label: "Flagged"}, {Value: "false", Label: "Not flagged"}}},
+			{Name: "placed_at", Label: "Placed", Range: true},
+			{Name: "total", Range: true},
 		},
 		Parents: []ix.Parent{{Resource: "customers", Column: "customer_id"}},
 		Record: unlessArchived(

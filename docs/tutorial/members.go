@@ -25,9 +25,22 @@ var members = ix.Resource[Member]{
 	Columns: []ix.Column[Member]{{Name: "email", Sort: true}, {Name: "plan"}, {Name: "paid_until", Sort: true}, {Name: "owes"}},
 	Order:   "email",
 	Search:  []string{"email"},
-	Filters: []ix.Filter{{Name: "plan", Choices: ix.Choices("basic", "full", "honorary")}},
+	Filters: []ix.Filter{{Name: "plan", Choices: ix.Choices("basic", "full", "honorary")}, {Name: "paid_until", Range: true}},
 
-	Record:   []ix.Action[Member]{changePlan, extend},
+	Record:   []ix.Action[Member]{edit, changePlan, extend, remove},
 	Bulk:     []ix.Action[Member]{extend, giftYear, remind},
-	Resource: []ix.Action[ix.NoTarget]{census},
+	Resource: []ix.Action[ix.NoTarget]{add, census},
 }
+
+type details struct {
+	Email     string    `form:"email,required"`
+	Plan      string    `form:"plan,required,choices=basic|full|honorary"`
+	PaidUntil time.Time `form:"paid_until,required,date" default:"today"`
+	Owes      bool      `form:"owes"`
+}
+
+var (
+	add    = ix.Create[Member, details](ix.Roles("treasurer"))
+	edit   = ix.Update[Member, details](ix.Roles("treasurer"))
+	remove = ix.Delete[Member](ix.Roles("treasurer"))
+)

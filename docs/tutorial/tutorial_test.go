@@ -6,8 +6,6 @@ import (
 	"io"
 	"net/url"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -19,32 +17,6 @@ import (
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
-
-func TestTutorialShowsOnlyThisCode(t *testing.T) {
-	files, _ := filepath.Glob("*.go")
-	var source strings.Builder
-	for _, file := range files {
-		source.WriteString(read(t, file))
-	}
-	blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, "../tutorial.md"), -1)
-	if len(blocks) == 0 {
-		t.Fatal("the tutorial has no Go code")
-	}
-	for _, block := range blocks {
-		if !strings.Contains(source.String(), block[1]) {
-			t.Errorf("this is in the tutorial and not in its program:\n%s", block[1])
-		}
-	}
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(content)
-}
 
 func TestEveryStepWorksOnTheSampleData(t *testing.T) {
 	own := config

@@ -4,6 +4,7 @@
 package interactiontest
 
 import (
+"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -57,9 +58,12 @@ func New(t testing.TB, config rundesk.Config) *Desk {
 	if err := d.engine.Migrate(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	d.DB = d.engine.Pools.Pages.DB
+	d.DB = cmp.Or(config.DB, d.own())
 	return d
 }
+
+// own is the handle for Rundesk's own tables.
+func (d *Desk) own() *gorm.DB { return d.engine.Pools.Pages.DB }
 
 // tempDir is not t.TempDir, whose parent a server that does not run as root could not enter.
 func tempDir(t testing.TB) string {

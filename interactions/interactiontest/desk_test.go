@@ -93,7 +93,7 @@ func wantStamps(t *testing.T, desk *interactiontest.Desk, want string) {
 func TestANestedCallUsesDefaultsAndSeesWhatChangesMeanwhile(t *testing.T) {
 	desk := newDesk(t)
 	run, err := desk.Submit(interactiontest.Call{
-		Action: "books.stamp", As: clerk, Under: "shelves/1", All: true,
+		Action: "books.stamp", As: clerk, Parent: "shelves/1", All: true,
 		Meanwhile: func() { desk.DB.Exec("UPDATE books SET shelf_id = 2 WHERE code = 'b'") },
 	})
 	if err != nil {
@@ -163,7 +163,7 @@ func TestFilesGoInAndComeOut(t *testing.T) {
 
 func TestAnEditIsPreviewedRunAndUndone(t *testing.T) {
 	desk := newDesk(t)
-	call := interactiontest.Call{Action: "books.shelve", As: clerk, Under: "shelves/1", All: true}
+	call := interactiontest.Call{Action: "books.shelve", As: clerk, Parent: "shelves/1", All: true}
 	previewed, err := interactiontest.Preview[book](desk, call)
 	if err != nil || len(previewed) != 2 || *previewed[1].Before != (book{"b", 1, 0}) || *previewed[1].After != (book{"b", 2, 9}) {
 		t.Fatalf("got %+v, %v", previewed, err)

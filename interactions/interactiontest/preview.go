@@ -1,6 +1,7 @@
 package interactiontest
 
 import (
+"github.com/rundesk/rundesk/internal/engine"
 	"reflect"
 
 	"github.com/rundesk/rundesk/internal/catalog"
@@ -22,11 +23,11 @@ func Preview[T any](d *Desk, call Call) ([]Previewed[T], error) {
 	d.t.Helper()
 	submission, err := d.fillIn(&call)
 	if err != nil {
-		return nil, refusal(err)
+		return nil, engine.Refusal(err)
 	}
 	grant, made, err := d.engine.Dispatcher.Preview(d.t.Context(), *submission)
 	if err != nil {
-		return nil, refusal(err)
+		return nil, engine.Refusal(err)
 	}
 	if model := grant.Resource.Table.Model(); model != reflect.TypeFor[T]() {
 		d.t.Fatalf("the records of %s are of type %s", call.Action, model)
@@ -47,11 +48,11 @@ func (d *Desk) Undo(run *Run, call Call) (*Run, error) {
 	ctx, dispatcher := d.t.Context(), d.engine.Dispatcher
 	grant, retry, err := dispatcher.AuthorizeRetry(ctx, catalog.Actor(call.As), run.ID, models.RetryUndo)
 	if err != nil {
-		return nil, refusal(err)
+		return nil, engine.Refusal(err)
 	}
 	submission := &dispatch.Submission{Subject: grant.Subject(), Origin: "test", Retry: retry}
 	if submission.Token, _, err = dispatcher.OpenRetry(ctx, grant, retry); err != nil {
-		return nil, refusal(err)
+		return nil, engine.Refusal(err)
 	}
 	return d.perform(call, submission)
 }

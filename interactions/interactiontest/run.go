@@ -31,7 +31,7 @@ type Run struct {
 }
 
 func (d *Desk) report(ctx context.Context, stored *models.Run) (*Run, error) {
-	db := d.DB.WithContext(ctx)
+	db := d.own().WithContext(ctx)
 	run := &Run{
 		ID: stored.ID, Outcome: stored.Outcome(), Counts: stored.Counts, Changed: stored.Changed,
 		Error: strings.TrimSpace(stored.Error + " " + stored.ErrorDetail),

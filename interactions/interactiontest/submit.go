@@ -14,7 +14,8 @@ import (
 	"github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/dispatch"
-	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/engine"
+"github.com/rundesk/rundesk"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
@@ -28,8 +29,8 @@ type Call struct {
 	As interactions.Actor
 	// Portal is a portal's name. The default is the first that the actor may enter.
 	Portal string
-	// Under is the parent of a nested route, as in its path: "customers/7".
-	Under string
+	// Parent is that of a nested route, as in its path: "customers/7".
+	Parent string
 
 	// IDs are the ticked records. As on a form, those that are out of scope or
 	// refused already are left out of the run.
@@ -62,16 +63,8 @@ type File struct {
 // ErrNeedsApproval is returned for a call that is waiting for approval.
 var ErrNeedsApproval = errors.New("the call needs approval")
 
-// Refusal is the error for a call that made no run, in the words that staff would read.
-type Refusal struct {
-	Message string
-	// Fields holds what is wrong with each faulty input, by name.
-	Fields map[string]string
-	// Denied is set if the actor may not run the action, or cannot see its record.
-	Denied bool
-}
-
-func (r *Refusal) Error() string { return (&fault.Error{Message: r.Message, Fields: r.Fields}).Error() }
+// Refusal is the error for a call that made no run.
+type Refusal = rundesk.Refusal
 
 // Submit sends a call through dispatch, performs its run to the end, and
 // returns it. A run that failed is not an error. The error is a [*Refusal], or
@@ -80,17 +73,9 @@ func (d *Desk) Submit(call Call) (*Run, error) {
 	d.t.Helper()
 	submission, err := d.fillIn(&call)
 	if err != nil {
-		return nil, refusal(err)
+		return nil, engine.Refusal(err)
 	}
 	return d.perform(call, submission)
-}
-
-// refusal turns an error that staff would read into a *Refusal.
-func refusal(err error) error {
-	if safe := fault.Merge(err); safe != nil {
-		return &Refusal{Message: safe.Message, Fields: safe.Fields, Denied: safe.Code == fault.Forbidden || safe.Code == fault.NotFound}
-	}
-	return err
 }
 
 func (d *Desk) perform(call Call, submission *dispatch.Submission) (*Run, error) {
@@ -102,7 +87,7 @@ func (d *Desk) perform(call Call, submission *dispatch.Submission) (*Run, error)
 		run, err = d.approve(ctx, call, receipt.Approval)
 	}
 	if err != nil {
-		return nil, refusal(err)
+		return nil, engine.Refusal(err)
 	}
 	if run.Active() && call.Meanwhile != nil {
 		call.Meanwhile()
@@ -173,12 +158,12 @@ func (d *Desk) field(grant *catalog.Grant, name string) *forms.Field {
 }
 
 func (d *Desk) grant(ctx context.Context, call Call) (*catalog.Grant, error) {
-	actor, err := d.actors.Actor(ctx, d.DB, call.As.ID, call.As.TenantID)
+	actor, err := d.actors.Actor(ctx, d.own(), call.As.ID, call.As.TenantID)
 	if err != nil {
 		return nil, err
 	}
-	reference := catalog.Reference{Name: call.Action, Portal: call.Portal, Parent: call.Under, OneRecord: len(call.IDs) == 1 && !call.All}
-	grant, err := d.engine.Dispatcher.Catalog.Resolve(d.DB.WithContext(ctx), actor, reference)
+	reference := catalog.Reference{Name: call.Action, Portal: call.Portal, Parent: call.Parent, OneRecord: len(call.IDs) == 1 && !call.All}
+	grant, err := d.engine.Dispatcher.Catalog.Resolve(d.own().WithContext(ctx), actor, reference)
 	switch {
 	// Not a Refusal, or a test of a denial would pass on a misspelt name.
 	case !d.engine.Dispatcher.Catalog.Declares(reference):
@@ -204,12 +189,12 @@ func (d *Desk) approve(ctx context.Context, call Call, approval *models.Approval
 	if err != nil {
 		return nil, err
 	}
-	return runstore.Find(d.DB.WithContext(ctx), *approval.RunID)
+	return runstore.Find(d.own().WithContext(ctx), *approval.RunID)
 }
 
 func (d *Desk) drain(ctx context.Context, runID string) (*Run, error) {
 	for {
-		run, err := runstore.Get(d.DB.WithContext(ctx), runID)
+		run, err := runstore.Get(d.own().WithContext(ctx), runID)
 		switch {
 		case err != nil:
 			return nil, err

@@ -2,6 +2,7 @@
 package accounts
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"errors"
 	"net/mail"
@@ -75,8 +76,8 @@ func (s Store) Tenant(ctx context.Context, slug string) (models.Tenant, error) {
 }
 
 // User returns the user with an email address.
-func (s Store) User(ctx context.Context, email string) (models.User, error) {
-	var user models.User
+func (s Store) User(ctx context.Context, email string) (tables.User, error) {
+	var user tables.User
 	email, err := normalEmail(email)
 	if err != nil {
 		return user, err
@@ -102,7 +103,7 @@ func (s Store) AddUser(ctx context.Context, email, name, password string) error 
 		return err
 	}
 	added := s.DB.WithContext(ctx).Clauses(clause.OnConflict{DoNothing: true}).
-		Create(&models.User{Email: email, Name: name, PasswordHash: hash})
+		Create(&tables.User{Email: email, Name: name, PasswordHash: hash})
 	if added.Error == nil && added.RowsAffected == 0 {
 		return fault.New(fault.Conflict, "the user %s already exists", email)
 	}
@@ -136,13 +137,13 @@ func (s Store) SetAdmin(ctx context.Context, email string, admin bool) error {
 		admin, admin, user.ID).Error
 }
 
-func (s Store) membership(ctx context.Context, email, slug string) (models.Membership, error) {
+func (s Store) membership(ctx context.Context, email, slug string) (tables.Membership, error) {
 	user, err := s.User(ctx, email)
 	if err != nil {
-		return models.Membership{}, err
+		return tables.Membership{}, err
 	}
 	tenant, err := s.Tenant(ctx, slug)
-	return models.Membership{UserID: user.ID, TenantID: tenant.ID}, err
+	return tables.Membership{UserID: user.ID, TenantID: tenant.ID}, err
 }
 
 // Grant gives a user a role in a tenant, in place of any that they had there.
@@ -174,23 +175,23 @@ func (s Store) Revoke(ctx context.Context, email, slug, role string) error {
 	return removed.Error
 }
 
-// Listing is a user with their roles.
-type Listing struct {
-	Email, Name string
-	Admin       bool
-	// Roles reads like "acme:staff globex:viewer".
-	Roles string
+// UserByID returns the user with an id.
+func (s Store) UserByID(ctx context.Context, id string) (user tables.User, err error) {
+	if err = s.DB.WithContext(ctx).Where("id = ?", idOrZero(id)).Take(&user).Error; errors.Is(err, gorm.ErrRecordNotFound) {
+		err = fault.New(fault.NotFound, "There is no such user.")
+	}
+	return user, err
 }
 
-// List returns the users, narrowed by each of email, tenant and role that is not "".
-func (s Store) List(ctx context.Context, email, slug, role string) ([]Listing, error) {
-	var users []Listing
-	err := s.DB.WithContext(ctx).Raw(`
-		SELECT email, users.name, admin, coalesce(string_agg(slug || ':' || role, ' ' ORDER BY slug), '') AS roles
-		FROM rundesk.users
-		LEFT JOIN rundesk.memberships ON user_id = users.id
-		LEFT JOIN rundesk.tenants ON tenants.id = tenant_id
-		WHERE lower(?) IN ('', email) AND ? IN ('', slug) AND ? IN ('', role, CASE WHEN admin THEN 'admin' END)
-		GROUP BY users.id ORDER BY email`, email, slug, role).Scan(&users).Error
-	return users, err
+// Rename sets the name that pages show for a user.
+func (s Store) Rename(ctx context.Context, email, name string) error {
+	if err := checkName(name); err != nil {
+		return err
+	}
+	return s.update(ctx, email, "name", name)
+}
+
+// Remove deletes a user, with their roles and tokens.
+func (s Store) Remove(ctx context.Context, user tables.User) error {
+	return s.DB.WithContext(ctx).Delete(&user).Error
 }

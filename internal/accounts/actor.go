@@ -1,6 +1,7 @@
 package accounts
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -12,12 +13,11 @@ import (
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/models"
 )
 
 // standing is a user in at most one tenant.
 type standing struct {
-	models.User
+	tables.User
 	TenantID   *string
 	TenantSlug string
 	TenantName string
@@ -78,7 +78,7 @@ func (Store) Actor(_ context.Context, db *gorm.DB, actorID, tenantID string) (ca
 }
 
 // Stamp changes with a user's password, and when a role is taken from them. A session keeps it, and ends when it differs.
-func Stamp(user models.User) string {
+func Stamp(user tables.User) string {
 	sum := sha256.Sum256([]byte(user.PasswordHash + " " + strconv.Itoa(user.SessionEpoch)))
 	return hex.EncodeToString(sum[:16])
 }
@@ -128,7 +128,7 @@ func Zone(name string) *time.Location {
 }
 
 // SetZone stores the time zone that a user's browser reported, if it is one and they have not chosen their own.
-func (s Store) SetZone(ctx context.Context, user models.User, name string) error {
+func (s Store) SetZone(ctx context.Context, user tables.User, name string) error {
 	if user.ZoneChosen || name == user.TimeZone || Zone(name) == nil {
 		return nil
 	}
@@ -136,7 +136,7 @@ func (s Store) SetZone(ctx context.Context, user models.User, name string) error
 }
 
 // ChooseZone sets a user's time zone for good, or with "" has it follow their browser again.
-func (s Store) ChooseZone(ctx context.Context, user models.User, name string) error {
+func (s Store) ChooseZone(ctx context.Context, user tables.User, name string) error {
 	changes := map[string]any{"zone_chosen": name != ""}
 	if name != "" {
 		if changes["time_zone"] = name; Zone(name) == nil {

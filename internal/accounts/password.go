@@ -1,6 +1,7 @@
 package accounts
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -13,7 +14,6 @@ import (
 	"golang.org/x/crypto/argon2"
 
 	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/models"
 )
 
 // OWASP's first choice of argon2id parameters that fits a small server. Each
@@ -76,7 +76,7 @@ var decoyHash = sync.OnceValue(func() string {
 })
 
 // checkPassword takes as long for an unknown address as for a wrong password, and reads the same.
-func (s Store) checkPassword(ctx context.Context, email, password string) (models.User, error) {
+func (s Store) checkPassword(ctx context.Context, email, password string) (tables.User, error) {
 	user, err := s.User(ctx, email)
 	if err != nil && fault.Merge(err) == nil {
 		return user, err
@@ -85,7 +85,7 @@ func (s Store) checkPassword(ctx context.Context, email, password string) (model
 		user.PasswordHash = decoyHash()
 	}
 	if !passwordMatches(password, user.PasswordHash) || err != nil {
-		return models.User{}, fault.New(fault.Invalid, "The email address or the password is not right.")
+		return tables.User{}, fault.New(fault.Invalid, "The email address or the password is not right.")
 	}
 	return user, nil
 }

@@ -1,12 +1,12 @@
 package accounts
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"errors"
 	"strings"
 	"time"
 
-	"github.com/rundesk/rundesk/models"
 )
 
 // ThrottleWindow is for how long failed sign-ins are counted, from the first.
@@ -17,7 +17,7 @@ var ErrThrottled = errors.New("too many failed sign-ins")
 
 // SignIn checks a password that comes from a network address. Each try is counted before it is
 // checked, so that many at once gain nothing. An unknown email address counts like any other.
-func (s Store) SignIn(ctx context.Context, email, password, from string) (models.User, error) {
+func (s Store) SignIn(ctx context.Context, email, password, from string) (tables.User, error) {
 	account, db := strings.ToLower(strings.TrimSpace(email)), s.DB.WithContext(ctx)
 	pair, byAddress, byAccount := hashed("pair "+from+" "+account), hashed("address "+from), hashed("account "+account)
 	// The narrowest first: one stranger who is already refused cannot use up the account's tries.
@@ -33,10 +33,10 @@ func (s Store) SignIn(ctx context.Context, email, password, from string) (models
 				resets_at = CASE WHEN counted.resets_at < now() THEN excluded.resets_at ELSE counted.resets_at END
 			RETURNING tries`, limit.key, ThrottleWindow.Seconds()).Scan(&tries).Error
 		if err != nil {
-			return models.User{}, err
+			return tables.User{}, err
 		}
 		if tries > limit.most {
-			return models.User{}, ErrThrottled
+			return tables.User{}, ErrThrottled
 		}
 	}
 	user, err := s.checkPassword(ctx, email, password)

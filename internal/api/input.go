@@ -193,8 +193,11 @@ func (s Service) Actions(ctx context.Context) (Actions, error) {
 			listed.Approval = "sometimes"
 		}
 		if action.Placement == catalog.InBulk {
-			listed.Filters = map[string][]string{}
+			listed.Filters, listed.Ranges = map[string][]string{}, map[string]forms.Kind{}
 			for _, filter := range grant.Resource.Filters {
+				if filter.Range != "" {
+					listed.Ranges[filter.Name] = filter.Range
+				}
 				for _, choice := range filter.Choices {
 					listed.Filters[filter.Name] = append(listed.Filters[filter.Name], choice.Value)
 				}

@@ -227,6 +227,7 @@ type Action struct {
 	Description string              `json:"description,omitempty"`
 	Targets     string              `json:"targets" enum:"many one none"`
 	Filters     map[string][]string `json:"filters,omitempty" doc:"The values that each filter takes."`
+	Ranges map[string]forms.Kind `json:"ranges,omitempty" doc:"Whether each range is of a date or a decimal. Its filters are NAME.from and NAME.to."`
 	Execution   models.Execution    `json:"execution" enum:"sync async" doc:"What a call gets that does not say."`
 	Approval    string              `json:"approval" enum:"always sometimes never"`
 	Previewable bool                `json:"previewable"`

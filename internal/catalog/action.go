@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -67,6 +68,11 @@ type Work struct {
 	Row Input
 	// Collects is set for Opaque work that reads a selection, from Env.Targets.
 	Collects bool
+	// Creates is set for work that inserts a record. Current is set for a form that opens on a record's
+	// values, and fills the struct that input points to. Check finds the faults of either.
+	Creates bool
+	Current func(table *records.Table, form *forms.Form, record any, input reflect.Value)
+	Check   func(*Resource, *Action) []string
 
 	// Each is set for PerRecord, Edit, PerRow and External work, Whole for PerBatch, Inline and Opaque.
 	Each  func(ctx context.Context, env *Env, record any, idempotencyKey string) error
@@ -126,6 +132,8 @@ type Env struct {
 	View     *View
 	DB       *gorm.DB
 	Input    any
+	// Form is set for inline work.
+	Form *forms.Form
 	Reporter Reporter
 	Targets  iter.Seq2[any, error]
 }

@@ -41,6 +41,9 @@ func (b *builder) action(p *Portal, r *Resource, a *Action, earlier []*Action) {
 	place := r.place() + "." + cmp.Or(a.Name, "(unnamed "+string(a.Placement)+" action)")
 	b.name(place, a.Name)
 	b.icon(place, a.Icon)
+	if a.Label == "" && a.Work != nil && a.Work.Creates {
+		a.Label = "Add " + r.Noun
+	}
 	a.Phrase = cmp.Or(a.Label, forms.Humanize(a.Name))
 	a.Label = words.Phrase(a.Phrase, "")
 	if !strings.Contains(a.Phrase, "{") {
@@ -70,6 +73,11 @@ func (b *builder) action(p *Portal, r *Resource, a *Action, earlier []*Action) {
 	}
 	b.work(place, a.Work)
 	a.Form = b.form(place, p, a.Work.Input)
+	if a.Work.Check != nil && a.Form != nil && r.Table != nil {
+		for _, problem := range a.Work.Check(r, a) {
+			b.fault(place, "%s", problem)
+		}
+	}
 	if a.Work.Kind == models.PerRow {
 		b.row(place, p, a)
 	}

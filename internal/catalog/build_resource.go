@@ -117,6 +117,14 @@ func (b *builder) filters(r *Resource) {
 			b.fault(r.place(), "a filter cannot be named %q", f.Name)
 		case slices.ContainsFunc(r.Filters[:i], func(other *Filter) bool { return other.Name == f.Name }):
 			b.fault(r.place(), "the filter %q is a duplicate name", f.Name)
+		case strings.Contains(f.Name, "."):
+			b.fault(r.place(), "the filter %q cannot have a dot in its name", f.Name)
+		case f.WantsRange && (len(f.Choices) > 0 || f.Where != nil):
+			b.fault(r.place(), "the filter %q is a Range, so it takes no Choices and no Where", f.Name)
+		case f.WantsRange:
+			if f.Range = rangeOf(r.Table, f.Name); f.Range == "" && r.Table.Field(f.Name) != nil {
+				b.fault(r.place(), "the filter %q is a Range, but its column is not a time or a number", f.Name)
+			}
 		case len(f.Choices) == 0:
 			b.fault(r.place(), "the filter %q has no Choices", f.Name)
 		}

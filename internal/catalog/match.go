@@ -30,16 +30,11 @@ func (v *View) Matching(db *gorm.DB, match Match) (records.Query, error) {
 	}
 	query := v.Records(db)
 	for _, name := range slices.Sorted(maps.Keys(match.Filters)) {
-		value := match.Filters[name]
-		filter, _, err := v.Resource.choice(name, value)
-		switch {
-		case err != nil:
+		narrow, _, err := v.filter(name, match.Filters[name])
+		if err != nil {
 			return query, err
-		case filter.Where != nil:
-			query = query.Scope(func(db *gorm.DB) *gorm.DB { return filter.Where(db, value) })
-		default:
-			query = query.Where(query.Table.Equals(name, value))
 		}
+		query = narrow(query)
 	}
 	switch text := match.Search; {
 	case text == "":
@@ -76,16 +71,26 @@ func (v *View) Suggest(db *gorm.DB, search string, limit int) ([]any, error) {
 	return page.Records, err
 }
 
-func (r *Resource) choice(name, value string) (*Filter, forms.Choice, error) {
-	filter := find(r.Filters, func(f *Filter) bool { return f.Name == name })
+// filter reads one of a match's filters, as a narrowing and in words.
+func (v *View) filter(name, value string) (narrow func(records.Query) records.Query, words string, err error) {
+	filter := find(v.Resource.Filters, func(f *Filter) bool { return slices.Contains(f.Parameters(), name) })
 	if filter == nil {
-		return nil, forms.Choice{}, fault.New(fault.BadRequest, "%s have no filter named %q.", r.Label, fault.Clean(name, 50))
+		return nil, "", fault.New(fault.BadRequest, "%s have no filter named %q.", v.Resource.Label, fault.Clean(name, 50))
+	}
+	if filter.Range != "" {
+		condition, words, err := v.within(filter, name, value)
+		return func(q records.Query) records.Query { return q.Where(condition) }, filter.Label + " " + words, err
 	}
 	i := slices.IndexFunc(filter.Choices, func(c forms.Choice) bool { return c.Value == value })
 	if i < 0 {
-		return nil, forms.Choice{}, fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", filter.Label, fault.Clean(value, 50))
+		return nil, "", fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", filter.Label, fault.Clean(value, 50))
 	}
-	return filter, filter.Choices[i], nil
+	return func(q records.Query) records.Query {
+		if filter.Where == nil {
+			return q.Where(q.Table.Equals(name, value))
+		}
+		return q.Scope(func(db *gorm.DB) *gorm.DB { return filter.Where(db, value) })
+	}, filter.Label + ": " + filter.Choices[i].Label, nil
 }
 
 func (r *Resource) linkTo(resource string) *Column {
@@ -96,8 +101,8 @@ func (r *Resource) linkTo(resource string) *Column {
 func (v *View) Describe(match Match) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(match.Filters)) {
-		if filter, choice, err := v.Resource.choice(name, match.Filters[name]); err == nil {
-			parts = append(parts, filter.Label+": "+choice.Label)
+		if _, words, err := v.filter(name, match.Filters[name]); err == nil {
+			parts = append(parts, words)
 		}
 	}
 	if match.Search != "" {

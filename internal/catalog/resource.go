@@ -1,7 +1,8 @@
 package catalog
 
 import (
-	"reflect"
+	"net/url"
+"reflect"
 	"strings"
 
 	"gorm.io/gorm"
@@ -42,12 +43,15 @@ type Column struct {
 	Text       func(record any) string
 }
 
-// Filter is a choice that narrows an index.
+// Filter is a choice or a range that narrows an index.
 type Filter struct {
 	Name    string
 	Label   string
 	Choices []forms.Choice
 	Where   func(db *gorm.DB, value string) *gorm.DB
+	// Build sets Range to forms.Date or forms.Decimal for a filter that WantsRange.
+	WantsRange bool
+	Range forms.Kind
 }
 
 // Parent is a resource that another is also listed under.
@@ -98,4 +102,13 @@ func Capitalize(text string) string {
 		}
 	}
 	return strings.ToUpper(text)
+}
+
+// KeySegment writes a key as a path segment. A tilde guards the keys that
+// browsers or the routes would read as something else.
+func KeySegment(key string) string {
+	if key == "" || key == "." || key == ".." || key == "actions" || strings.HasPrefix(key, "~") {
+		key = "~" + key
+	}
+	return url.PathEscape(key)
 }

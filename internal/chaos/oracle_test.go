@@ -3,6 +3,7 @@
 package chaos
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"fmt"
 	"maps"
 	"slices"
@@ -107,9 +108,9 @@ func (c *cluster) gather(t *testing.T, e *evidence) {
 	e.checkTimeline()
 }
 
-func (e *evidence) count(kinds ...models.EventKind) (n int) {
+func (e *evidence) count(kinds ...tables.EventKind) (n int) {
 	for _, event := range e.events {
-		if slices.Contains(kinds, models.EventKind(event)) {
+		if slices.Contains(kinds, tables.EventKind(event)) {
 			n++
 		}
 	}
@@ -117,8 +118,8 @@ func (e *evidence) count(kinds ...models.EventKind) (n int) {
 }
 
 func (e *evidence) checkTimeline() {
-	losses := e.count(models.EventWorkerLost, models.EventStalled)
-	e.interruptions = losses + e.count(models.EventHandedBack)
+	losses := e.count(tables.EventWorkerLost, tables.EventStalled)
+	e.interruptions = losses + e.count(tables.EventHandedBack)
 	if e.run.Attempts != losses {
 		e.broken("attempts are not the lost leases and stalls: %d, want %d", e.run.Attempts, losses)
 	}

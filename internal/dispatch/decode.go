@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+"strings"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/blobs"
@@ -35,6 +36,9 @@ func (d *Dispatcher) decode(ctx context.Context, s *submission) error {
 	}
 	if len(invalid.Fields) > 0 {
 		return invalid
+	}
+	if action.Work.Current != nil {
+		parsed.Values[catalog.VersionInput] = []string{fault.Clean(strings.Join(s.Input[catalog.VersionInput], ""), forms.DefaultLongTextLength)}
 	}
 	s.parsed, s.input = parsed, payload.Input{Values: parsed.Values, Secrets: parsed.Secrets}
 	return nil
@@ -143,7 +147,14 @@ func (d *Dispatcher) Defaults(ctx context.Context, grant *catalog.Grant, record 
 	form, input, zone := grant.Action.Form, grant.Action.Work.Input, grant.Actor.Zone
 	if retry != nil && !grant.Subject().Undo {
 		earlier, err := payload.InputOf(retry.Of)
-		return form.Typed(earlier.Values, zone), err
+		typed := form.Typed(earlier.Values, zone)
+		if version, ok := earlier.Values[catalog.VersionInput]; ok {
+			typed[catalog.VersionInput] = version
+		}
+		return typed, err
+	}
+	if grant.Action.Work.Current != nil && record != nil {
+		return grant.Opening(record)
 	}
 	values := form.Defaults(zone)
 	if input.Defaults == nil {

@@ -4,6 +4,7 @@
 package dispatch
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"cmp"
 	"context"
 	"log/slog"
@@ -88,7 +89,7 @@ type Receipt struct {
 type submission struct {
 	Submission
 	grant     *catalog.Grant
-	selection *models.Selection
+	selection *tables.Selection
 	record    any
 	parsed    *forms.Parsed
 	input     payload.Input

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -51,7 +52,7 @@ type candidates struct {
 
 // Freeze fixes which records a bulk action will run on, so that the count on
 // its form is the set that runs.
-func (d *Dispatcher) Freeze(ctx context.Context, grant *catalog.Grant, choice Choice) (*models.Selection, error) {
+func (d *Dispatcher) Freeze(ctx context.Context, grant *catalog.Grant, choice Choice) (*tables.Selection, error) {
 	choose, err := choice.candidates(grant)
 	if err != nil {
 		return nil, err
@@ -92,7 +93,7 @@ func without(set records.Query, keys []string) records.Query {
 	return set.Where(clause.Expr{SQL: "NOT (?)", Vars: []any{set.Table.KeyIn(keys)}})
 }
 
-func (d *Dispatcher) freeze(ctx context.Context, grant *catalog.Grant, retry *Retry, choose chooser) (selection *models.Selection, err error) {
+func (d *Dispatcher) freeze(ctx context.Context, grant *catalog.Grant, retry *Retry, choose chooser) (selection *tables.Selection, err error) {
 	if err := d.Available(grant); err != nil {
 		return nil, err
 	}
@@ -104,12 +105,12 @@ func (d *Dispatcher) freeze(ctx context.Context, grant *catalog.Grant, retry *Re
 	return selection, err
 }
 
-func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *catalog.Grant, retry *Retry, choose chooser) (*models.Selection, error) {
+func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *catalog.Grant, retry *Retry, choose chooser) (*tables.Selection, error) {
 	chosen, err := choose(tx)
 	if err != nil {
 		return nil, err
 	}
-	selection := &models.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: chosen.description, Ticked: chosen.listed > 0}
+	selection := &tables.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: chosen.description, Ticked: chosen.listed > 0}
 	if err := d.pack(tx, grant, chosen, selection); err != nil {
 		return nil, err
 	}
@@ -122,7 +123,7 @@ func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *catalog.Grant, retry *Retry, c
 	return selection, runstore.SaveSelection(tx, selection)
 }
 
-func (d *Dispatcher) pack(tx *gorm.DB, grant *catalog.Grant, chosen candidates, s *models.Selection) error {
+func (d *Dispatcher) pack(tx *gorm.DB, grant *catalog.Grant, chosen candidates, s *tables.Selection) error {
 	limit := checkedOnOpen
 	if grant.Action.When == nil {
 		limit = namedSamples
@@ -133,8 +134,8 @@ func (d *Dispatcher) pack(tx *gorm.DB, grant *catalog.Grant, chosen candidates, 
 	}
 	var refused []string
 	for _, record := range first {
-		named := func() models.Named {
-			return models.Named{Key: grant.Resource.Table.Key(record), Title: grant.Resource.Title(record)}
+		named := func() tables.Named {
+			return tables.Named{Key: grant.Resource.Table.Key(record), Title: grant.Resource.Title(record)}
 		}
 		refusal := grant.Refusal(record)
 		if refusal == nil {
@@ -172,7 +173,7 @@ func (d *Dispatcher) pack(tx *gorm.DB, grant *catalog.Grant, chosen candidates, 
 	return err
 }
 
-func errInexact(grant *catalog.Grant, s *models.Selection) error {
+func errInexact(grant *catalog.Grant, s *tables.Selection) error {
 	var causes []string
 	if notFound := s.Asked - s.Total - s.Refused; notFound > 0 {
 		causes = append(causes, words.Number(notFound)+" could not be found")
@@ -186,7 +187,7 @@ func errInexact(grant *catalog.Grant, s *models.Selection) error {
 		words.Count(s.Asked, grant.Resource.Noun, grant.Resource.Nouns), strings.Join(causes, " and "))}}
 }
 
-func checkSize(grant *catalog.Grant, s *models.Selection) error {
+func checkSize(grant *catalog.Grant, s *tables.Selection) error {
 	resource, action := grant.Resource, grant.Action
 	switch {
 	case s.Total == 0 && len(s.Refusals) > 0:

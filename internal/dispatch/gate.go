@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -37,7 +38,7 @@ func (d *Dispatcher) gate(tx *gorm.DB, s *submission, run *models.Run) (*models.
 }
 
 // coveringRule returns a rule that covers a request, and whose maker could still approve it in person.
-func (d *Dispatcher) coveringRule(tx *gorm.DB, a *models.Approval) (*models.Rule, error) {
+func (d *Dispatcher) coveringRule(tx *gorm.DB, a *models.Approval) (*tables.Rule, error) {
 	rules, err := runstore.CoveringRules(tx, a)
 	for _, rule := range rules {
 		maker, err := d.Catalog.ActorFor(tx, rule.ApproverID, a)

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"cmp"
 	"context"
 	"database/sql"
@@ -92,7 +93,7 @@ func firstKeys(db *gorm.DB, selectionID string) ([]string, error) {
 }
 
 // addRefused lists the first records that were left out when the selection was frozen.
-func addRefused(db *gorm.DB, grant *catalog.Grant, made *preview.Preview, refusals []models.Named) error {
+func addRefused(db *gorm.DB, grant *catalog.Grant, made *preview.Preview, refusals []tables.Named) error {
 	refusals = refusals[:min(len(refusals), preview.Size)]
 	keys := make([]string, len(refusals))
 	for i, refusal := range refusals {

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"encoding/json"
 	"slices"
@@ -107,7 +108,7 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *catalog.Grant, retry 
 }
 
 func (d *Dispatcher) freezeRows(ctx context.Context, grant *catalog.Grant, retry *Retry) (string, error) {
-	selection := &models.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: "The rows that did not succeed in an earlier run"}
+	selection := &tables.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: "The rows that did not succeed in an earlier run"}
 	return selection.ID, d.DB.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
 		if selection.Total, err = runstore.PackRows(tx, selection.ID, retry.Of); err != nil {
 			return err

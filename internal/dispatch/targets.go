@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 
 	"github.com/google/uuid"
@@ -14,7 +15,7 @@ import (
 
 // Targets returns what a form is for: its frozen selection if it has one, and
 // the record of a record action.
-func (d *Dispatcher) Targets(ctx context.Context, grant *catalog.Grant, token string, key *string, retry *Retry) (*models.Selection, any, error) {
+func (d *Dispatcher) Targets(ctx context.Context, grant *catalog.Grant, token string, key *string, retry *Retry) (*tables.Selection, any, error) {
 	db := d.DB.WithContext(ctx)
 	placement := grant.Action.Placement
 	// Only the retry of per-row work has a selection and no records.
@@ -25,7 +26,7 @@ func (d *Dispatcher) Targets(ctx context.Context, grant *catalog.Grant, token st
 		selection, err := runstore.Selection(db, token, binding(grant, retry))
 		return selection, nil, err
 	}
-	var selection *models.Selection
+	var selection *tables.Selection
 	if placement != catalog.OnRecord || key == nil {
 		var err error
 		if selection, err = runstore.Selection(db, token, binding(grant, retry)); err != nil || placement != catalog.OnRecord {
@@ -51,7 +52,7 @@ func holdTargets(tx *gorm.DB, s *submission, run *models.Run) error {
 	}
 	if selection == nil {
 		resource := s.grant.Resource
-		selection = &models.Selection{ID: uuid.NewString(), Description: resource.Title(s.record), Asked: 1, Ticked: true}
+		selection = &tables.Selection{ID: uuid.NewString(), Description: resource.Title(s.record), Asked: 1, Ticked: true}
 		one := s.grant.Records(tx).Where(resource.Table.KeyIn([]string{resource.Table.Key(s.record)}))
 		var err error
 		if selection.Total, err = runstore.Pack(tx, selection.ID, one); err != nil {

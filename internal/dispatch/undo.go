@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"encoding/json"
 	"slices"
@@ -73,7 +74,7 @@ func (d *Dispatcher) freezeChanges(ctx context.Context, grant *catalog.Grant, re
 	if err := retry.checkUndo(); err != nil {
 		return "", err
 	}
-	selection := &models.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: "What an earlier run changed"}
+	selection := &tables.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: "What an earlier run changed"}
 	var unfinished *models.Run
 	if retry.Scope != models.RetryUndo {
 		unfinished, selection.Description = retry.Of, "What an earlier undo did not put back"
@@ -93,7 +94,7 @@ func (d *Dispatcher) freezeChanges(ctx context.Context, grant *catalog.Grant, re
 		}
 		for _, key := range keys {
 			if record, ok := found[key]; ok {
-				selection.Samples = append(selection.Samples, models.Named{Key: key, Title: resource.Title(record)})
+				selection.Samples = append(selection.Samples, tables.Named{Key: key, Title: resource.Title(record)})
 			}
 		}
 		selection.Asked = selection.Total

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"database/sql/driver"
 	"encoding/json"
@@ -18,7 +19,6 @@ import (
 
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
-	"github.com/rundesk/rundesk/models"
 )
 
 // cell is a field as it would be sent to PostgreSQL. Being text, it shares nothing
@@ -150,7 +150,7 @@ func (s *Shape) encode(c *column, value any) cell {
 }
 
 // Edit calls change, which is an application's code, and returns the columns of record that it has altered.
-func (s *Shape) Edit(record any, change func() error) (values models.Values, err error) {
+func (s *Shape) Edit(record any, change func() error) (values tables.Values, err error) {
 	err = fault.Catch(func() error {
 		before := s.snapshot(record)
 		if err := change(); err != nil {
@@ -161,7 +161,7 @@ func (s *Shape) Edit(record any, change func() error) (values models.Values, err
 				return err
 			}
 			if values == nil {
-				values = models.Values{}
+				values = tables.Values{}
 			}
 			if values[c.Name] = nil; !after.null {
 				values[c.Name] = &after.text

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/records"
-	"github.com/rundesk/rundesk/models"
 )
 
 // Rules asks a table's constraints about writes, without making them.
@@ -73,7 +73,7 @@ func (s *Shape) Rules(db *gorm.DB) (*Rules, error) {
 }
 
 // Ask returns the error that a write would meet, after those that have passed.
-func (r *Rules) Ask(db *gorm.DB, key string, values models.Values) error {
+func (r *Rules) Ask(db *gorm.DB, key string, values tables.Values) error {
 	s, values := r.shape, maps.Clone(values)
 	for _, c := range s.columns {
 		if _, set := values[c.Name]; c.isStamp() && !set {
@@ -117,7 +117,7 @@ func (r *Rules) Ask(db *gorm.DB, key string, values models.Values) error {
 }
 
 // broken is the condition that the imagined record breaks the rule, or "" if these values cannot.
-func (r rule) broken(values models.Values) string {
+func (r rule) broken(values tables.Values) string {
 	var conditions []string
 	switch r.Code {
 	case checkViolation:

@@ -4,6 +4,7 @@
 package edit
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,11 +16,10 @@ import (
 	"gorm.io/gorm/schema"
 
 	"github.com/rundesk/rundesk/internal/records"
-	"github.com/rundesk/rundesk/models"
 )
 
 // Writes holds the new values of some records, by key.
-type Writes map[string]models.Values
+type Writes map[string]tables.Values
 
 func (w Writes) keys() []string { return slices.Collect(maps.Keys(w)) }
 

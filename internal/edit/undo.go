@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,11 +13,10 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/records"
-	"github.com/rundesk/rundesk/models"
 )
 
 // Sides returns the values that some records had before their changes, and after.
-func Sides(changes []models.Change) (before, after Writes) {
+func Sides(changes []tables.Change) (before, after Writes) {
 	before, after = make(Writes, len(changes)), make(Writes, len(changes))
 	for _, change := range changes {
 		before[change.Key], after[change.Key] = change.Before, change.After
@@ -37,7 +37,7 @@ type Undoing struct {
 }
 
 // Undo works out the undoing of changes, and writes nothing.
-func (s *Shape) Undo(db *gorm.DB, view *catalog.View, changes []models.Change) (*Undoing, error) {
+func (s *Shape) Undo(db *gorm.DB, view *catalog.View, changes []tables.Change) (*Undoing, error) {
 	before, after := Sides(changes)
 	u := &Undoing{shape: s, noun: view.Resource.Noun, before: before, edited: map[string]bool{}}
 	var err error
@@ -66,7 +66,7 @@ func (s *Shape) Undo(db *gorm.DB, view *catalog.View, changes []models.Change) (
 }
 
 // Values returns what to write to a record, or why it is left alone.
-func (u *Undoing) Values(key string) (models.Values, error) {
+func (u *Undoing) Values(key string) (tables.Values, error) {
 	for name := range u.before[key] {
 		if u.shape.column(name) == nil {
 			return nil, fault.New(fault.Conflict, "“%s” is no longer stored, so the %s was left alone.", forms.Humanize(name), u.noun)

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,7 +15,6 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/records"
-	"github.com/rundesk/rundesk/models"
 )
 
 // isStamp reports whether the column holds the time of a record's last update.
@@ -84,7 +84,7 @@ func (s *Shape) update(db *gorm.DB, writes Writes) (statement string, args []any
 
 // WriteRecorded is Write that also returns what has changed, by key. Both sides are
 // read from the table, so they are what it held and not what the model makes of that.
-func (s *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]models.Change, error) {
+func (s *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]tables.Change, error) {
 	if len(writes) == 0 {
 		return nil, nil
 	}
@@ -115,9 +115,9 @@ func (s *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]models.Cha
 	for _, row := range oldRows {
 		before[*row[0]] = row[1:]
 	}
-	changes := make(map[string]models.Change, len(newRows))
+	changes := make(map[string]tables.Change, len(newRows))
 	for _, row := range newRows {
-		change := models.Change{Key: *row[0], Before: models.Values{}, After: models.Values{}}
+		change := tables.Change{Key: *row[0], Before: tables.Values{}, After: tables.Values{}}
 		for i, c := range columns {
 			was, is := before[change.Key][i], row[i+1]
 			if _, meant := writes[change.Key][c.Name]; meant && !c.isStamp() && !sameText(was, is) {

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"github.com/rundesk/rundesk/internal/assets"
 	"cmp"
 	"context"
 	"errors"
@@ -30,7 +31,6 @@ import (
 	"github.com/rundesk/rundesk/jobs"
 	"github.com/rundesk/rundesk/migrations"
 	"github.com/rundesk/rundesk/models"
-	"github.com/rundesk/rundesk/static"
 )
 
 // The built-in storage backends.
@@ -98,7 +98,7 @@ func New(ctx context.Context, o Options) (*Engine, error) {
 		}
 	}
 	declared, err := catalog.Build(o.Portals, catalog.Rules{
-		Namer: namer, Prefix: o.Prefix, Directory: o.Directory, Icons: static.Icons(),
+		Namer: namer, Prefix: o.Prefix, Directory: o.Directory, Icons: assets.Icons(),
 		Storage: append(slices.Collect(maps.Keys(o.Storage)), PostgresStorage, DirectoryStorage),
 	})
 	if err != nil {
@@ -158,7 +158,8 @@ func (e *Engine) Migrate(ctx context.Context) error {
 	if err := migrations.Up(ctx, e.Pools.Control.SQL); err != nil || e.options.Migrate == nil {
 		return err
 	}
-	if err := e.options.Migrate(ctx, database.ForApp(e.Pools.Control.WithContext(ctx))); err != nil {
+	err := database.Alone(ctx, e.Pools.Side, func() error { return e.options.Migrate(ctx, database.ForApp(e.Pools.Control.WithContext(ctx))) })
+	if err != nil {
 		return fmt.Errorf("migrate the application's tables: %w", err)
 	}
 	return nil
@@ -194,3 +195,6 @@ func (e *Engine) Close() error {
 // FromConfig checks a rundesk.Config and turns it into Options. That package
 // sets it, which keeps Options out of its public API.
 var FromConfig func(config any) (Options, error)
+
+// Refusal turns an error that staff would read into a *rundesk.Refusal. That package sets it too.
+var Refusal func(error) error

@@ -20,7 +20,7 @@ func measure(runs *runstore.Store) http.Handler {
 		Name: "rundesk_runs_ended_total", Help: "Runs whose ending this process committed.",
 	}, []string{"outcome", "origin"})
 	waited := add.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "rundesk_queue_wait_seconds", Help: "How long a run that was due waited for this process to claim it.",
+		Name: "rundesk_queue_wait_seconds", Help: "How long a run that was due waited for its first worker.",
 		Buckets: prometheus.ExponentialBuckets(0.005, 4, 11),
 	}, []string{"queue"})
 	settled := add.NewCounterVec(prometheus.CounterOpts{

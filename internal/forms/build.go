@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+"strings"
 )
 
 // Build makes an addressable value of the input type from canonical text,
@@ -17,7 +18,8 @@ func (f *Form) Build(values, secrets Values, file func(id string) (reflect.Value
 	maps.Copy(stored, values)
 	maps.Copy(stored, secrets)
 	for _, name := range slices.Sorted(maps.Keys(stored)) {
-		if f.Field(name) == nil {
+		// A name that begins so is never a field's.
+		if f.Field(name) == nil && !strings.HasPrefix(name, "_") {
 			return reflect.Value{}, fmt.Errorf("input %q is stored, but %v no longer has it", name, f.input)
 		}
 	}

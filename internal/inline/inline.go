@@ -61,11 +61,16 @@ func (c Call) Perform(ctx context.Context, tx *database.Tx) (*models.Result, err
 	if err != nil {
 		return nil, err
 	}
+	if grant.Action.Work.Current != nil {
+		if _, err := grant.Stale(targets[0], c.Input.Values); err != nil {
+			return nil, err
+		}
+	}
 	input, err := c.Storage.ForWork(grant, c.Run.ID, c.Input, c.FindFile)
 	if err != nil {
 		return nil, err
 	}
-	env := &catalog.Env{RunID: c.Run.ID, View: grant.View, DB: tx.Lent, Input: input, Reporter: c.Reporter}
+	env := &catalog.Env{RunID: c.Run.ID, View: grant.View, DB: tx.Lent, Input: input, Form: grant.Action.Form, Reporter: c.Reporter}
 	var kept *models.Result
 	verdict, err := tx.Call(func() error {
 		result, err := grant.Action.Work.Whole(ctx, env, targets)

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 
 	"gorm.io/gorm"
@@ -61,11 +62,11 @@ func (p *previewer) imagine(ctx context.Context, db *gorm.DB) error {
 }
 
 // edits returns the records that the run would ask about, and what it would write to each.
-func (p *previewer) edits(ctx context.Context, db *gorm.DB) (map[string]any, func(key string) (models.Values, error), error) {
+func (p *previewer) edits(ctx context.Context, db *gorm.DB) (map[string]any, func(key string) (tables.Values, error), error) {
 	work := p.Grant.Action.Work
 	if work.Kind == models.Edit {
 		found, err := p.Grant.Records(db).Load(p.Keys)
-		return found, func(key string) (models.Values, error) {
+		return found, func(key string) (tables.Values, error) {
 			return p.shape.Edit(found[key], func() error { return work.Each(ctx, p.env, found[key], "") })
 		}, err
 	}

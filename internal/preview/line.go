@@ -3,6 +3,7 @@
 package preview
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"maps"
 	"slices"
 
@@ -76,7 +77,7 @@ func (l *Line) compare(resource *catalog.Resource, changed []string) {
 
 // Recorded returns the lines of changes that a run has made. A record shows only if the
 // reader's undo could reach it, since the change may have taken it out of scope.
-func Recorded(db *gorm.DB, view *catalog.View, changes []models.Change) ([]Line, error) {
+func Recorded(db *gorm.DB, view *catalog.View, changes []tables.Change) ([]Line, error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}

@@ -109,6 +109,9 @@ func (t *Table) KeyName() string { return t.key.DBName }
 // IntegerKeys reports whether the key is an integer.
 func (t *Table) IntegerKeys() bool { return t.keyKind == integerKey }
 
+// UUIDKeys reports whether the key is a UUID.
+func (t *Table) UUIDKeys() bool { return t.keyKind == uuidKey }
+
 // Column returns a column of the table, for use as an argument of a condition.
 func (t *Table) Column(name string) clause.Column { return clause.Column{Table: t.alias, Name: name} }
 

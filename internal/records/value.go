@@ -16,6 +16,16 @@ func (t *Table) IsDate(column string) bool {
 	return strings.EqualFold(string(t.Field(column).DataType), "date")
 }
 
+// IsNumber reports whether a column holds a number.
+func (t *Table) IsNumber(column string) bool {
+	field := t.Field(column)
+	switch field.IndirectFieldType {
+	case reflect.TypeFor[decimal.Decimal](), reflect.TypeFor[decimal.NullDecimal]():
+		return true
+	}
+	return field.GORMDataType == "int" || field.GORMDataType == "uint" || field.GORMDataType == "float"
+}
+
 // Plain unwraps the likes of sql.NullString. NULL is the invalid Value.
 func Plain(value reflect.Value) reflect.Value {
 	if !value.IsValid() {

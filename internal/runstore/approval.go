@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"errors"
 	"time"
@@ -104,7 +105,7 @@ func ErrDecided(a *models.Approval) error {
 }
 
 // Approve approves a pending request, which can then be called within lifetime. rule is nil for a person's own decision.
-func (s *Store) Approve(tx *gorm.DB, a *models.Approval, by By, rule *models.Rule, lifetime time.Duration) error {
+func (s *Store) Approve(tx *gorm.DB, a *models.Approval, by By, rule *tables.Rule, lifetime time.Duration) error {
 	changes, detail := map[string]any{
 		"state": models.Approved, "approver_id": by.ID, "approver_name": by.Name, "decided_at": now(), "expires_at": fromNow(lifetime),
 	}, ""

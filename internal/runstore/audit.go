@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"fmt"
 
@@ -67,7 +68,7 @@ func (s *Store) auditRun(tx *gorm.DB, event models.AuditEvent, run *models.Run, 
 		entry.Detail = "For " + run.InitiatorName + "."
 	}
 	if run.RuleID != nil && run.ApprovalID == nil {
-		var rule models.Rule
+		var rule tables.Rule
 		if err := tx.Select("approval_id", "approver_name").Take(&rule, "id = ?", run.RuleID).Error; err != nil {
 			return fmt.Errorf("find the rule that the run is under: %w", err)
 		}

@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -14,7 +15,7 @@ import (
 )
 
 // RecordChanges stores what a chunk that ends at a position has changed, in its transaction.
-func (c *Claim) RecordChanges(tx *gorm.DB, upto int64, changes []models.Change) error {
+func (c *Claim) RecordChanges(tx *gorm.DB, upto int64, changes []tables.Change) error {
 	if len(changes) == 0 {
 		return nil
 	}
@@ -31,7 +32,7 @@ func (c *Claim) RecordChanges(tx *gorm.DB, upto int64, changes []models.Change) 
 }
 
 // changePacks returns the changes of the first chunk that a condition finds, in an order, and at least that many more.
-func changePacks(db *gorm.DB, runID string, condition clause.Expr, order string, more int) (changes []models.Change, err error) {
+func changePacks(db *gorm.DB, runID string, condition clause.Expr, order string, more int) (changes []tables.Change, err error) {
 	var packs []string
 	err = db.Raw(fmt.Sprintf(`
 		SELECT changes::text FROM (
@@ -40,7 +41,7 @@ func changePacks(db *gorm.DB, runID string, condition clause.Expr, order string,
 			WINDOW running AS (ORDER BY %[1]s)
 		) AS counted WHERE ahead < ? ORDER BY %[1]s`, order), runID, condition, more+1, more).Scan(&packs).Error
 	for _, pack := range packs {
-		var some []models.Change
+		var some []tables.Change
 		if err := json.Unmarshal([]byte(pack), &some); err != nil {
 			return nil, fmt.Errorf("read the changes of run %s: %w", runID, err)
 		}
@@ -50,9 +51,9 @@ func changePacks(db *gorm.DB, runID string, condition clause.Expr, order string,
 }
 
 // Changes returns up to limit of a run's changes, from a position on.
-func Changes(db *gorm.DB, runID string, from int64, limit int) ([]models.Change, error) {
+func Changes(db *gorm.DB, runID string, from int64, limit int) ([]tables.Change, error) {
 	changes, err := changePacks(db, runID, gorm.Expr("upto > ?", from), "upto", limit)
-	changes = slices.DeleteFunc(changes, func(change models.Change) bool { return change.Position < from })
+	changes = slices.DeleteFunc(changes, func(change tables.Change) bool { return change.Position < from })
 	return changes[:min(limit, len(changes))], err
 }
 
@@ -60,14 +61,14 @@ func Changes(db *gorm.DB, runID string, from int64, limit int) ([]models.Change,
 type ChangeFinder struct {
 	RunID string
 
-	held map[string]models.Change
+	held map[string]tables.Change
 	// upto is where the latest chunk that is held ends.
 	upto int64
 }
 
 // Find returns the changes of some keys, each of which the run must have changed.
-func (f *ChangeFinder) Find(db *gorm.DB, keys []string) ([]models.Change, error) {
-	changes := make([]models.Change, len(keys))
+func (f *ChangeFinder) Find(db *gorm.DB, keys []string) ([]tables.Change, error) {
+	changes := make([]tables.Change, len(keys))
 	for i, key := range keys {
 		if _, ok := f.held[key]; !ok {
 			if err := f.seek(db, key); err != nil {
@@ -92,7 +93,7 @@ func (f *ChangeFinder) seek(db *gorm.DB, key string) error {
 			continue
 		}
 		changes, err := changePacks(db, f.RunID, gorm.Expr("upto <= ?", upto[0]), "upto DESC", packSize/2)
-		f.held, f.upto = make(map[string]models.Change, len(changes)), upto[0]
+		f.held, f.upto = make(map[string]tables.Change, len(changes)), upto[0]
 		for _, change := range changes {
 			f.held[change.Key] = change
 		}

@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"errors"
 	"time"
@@ -71,7 +72,9 @@ func (s *Store) Claim(ctx context.Context, offered *models.Run, terms Terms) (*C
 	if err != nil || len(claimed) == 0 {
 		return nil, err
 	}
-	s.Meter.Claimed(offered.Queue, time.Duration(max(0, claimed[0].WaitedUs))*time.Microsecond)
+	if offered.StartedAt == nil {
+		s.Meter.Claimed(offered.Queue, time.Duration(max(0, claimed[0].WaitedUs))*time.Microsecond)
+	}
 	run := *offered
 	run.State, run.LockVersion, run.TimeoutMs = models.Running, claimed[0].LockVersion, claimed[0].TimeoutMs
 	return &Claim{Run: &run, store: s, lease: terms.Lease}, nil
@@ -174,7 +177,7 @@ func (c *Claim) release(ctx context.Context, yielded bool) error {
 			return err
 		}
 		if !yielded {
-			if err := addEvent(tx, run.ID, models.EventHandedBack, ""); err != nil {
+			if err := addEvent(tx, run.ID, tables.EventHandedBack, ""); err != nil {
 				return err
 			}
 		}

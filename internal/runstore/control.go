@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 
 	"gorm.io/gorm"
@@ -24,7 +25,7 @@ func (s *Store) Cancel(ctx context.Context, runID string, by By) error {
 		if err := tx.Model(run).Update("cancel_by", by.Name).Error; err != nil {
 			return err
 		}
-		return addEvent(tx, run.ID, models.EventStopAsked, by.Name)
+		return addEvent(tx, run.ID, tables.EventStopAsked, by.Name)
 	})
 }
 
@@ -69,7 +70,7 @@ func (s *Store) Resume(ctx context.Context, runID string, by By) error {
 		if err := s.requeue(tx, run, false, expiresAt); err != nil {
 			return err
 		}
-		return addEvent(tx, run.ID, models.EventResumed, by.Name)
+		return addEvent(tx, run.ID, tables.EventResumed, by.Name)
 	})
 }
 

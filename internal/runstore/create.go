@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"time"
 
 	"gorm.io/gorm"
@@ -78,7 +79,7 @@ func (s *Store) Queue(tx *gorm.DB, run *models.Run, by By) error {
 		return err
 	}
 	run.JobID = &jobID
-	if err := insert(tx, run, models.EventQueued, by.Name); err != nil {
+	if err := insert(tx, run, tables.EventQueued, by.Name); err != nil {
 		return err
 	}
 	return s.auditRun(tx, models.RunSubmitted, run, by)
@@ -94,7 +95,7 @@ func (s *Store) RecordInline(tx *gorm.DB, run *models.Run) error {
 	run.Position, run.Succeeded = run.Total, run.Total
 	run.CreatedAt, run.StartedAt, run.FinishedAt = times.Began, &times.Began, &times.Ended
 	run.SpentMs = times.Ended.Sub(times.Began).Milliseconds()
-	if err := insert(tx, run, models.EventKind(models.Completed), ""); err != nil {
+	if err := insert(tx, run, tables.EventKind(models.Completed), ""); err != nil {
 		return err
 	}
 	return s.ended(tx, run)
@@ -111,7 +112,7 @@ func (s *Store) BeginInline(tx *gorm.DB, run *models.Run, by By, limit time.Dura
 	const grace = 2 * time.Second
 	run.Mode, run.State, run.LockVersion, run.TimeoutMs = models.InRequest, models.Running, 1, limit.Milliseconds()
 	run.CreatedAt, run.StartedAt, run.ClaimedAt, run.MovedAt, run.LeaseUntil = at, &at, &at, &at, new(at.Add(limit+grace))
-	if err := insert(tx, run, models.EventStarted, by.Name); err != nil {
+	if err := insert(tx, run, tables.EventStarted, by.Name); err != nil {
 		return nil, err
 	}
 	return &Claim{Run: run, store: s}, s.auditRun(tx, models.RunSubmitted, run, by)
@@ -131,7 +132,7 @@ func omitEmpty(tx *gorm.DB, r *models.Request, also ...string) *gorm.DB {
 	return tx.Omit(also...)
 }
 
-func insert(tx *gorm.DB, run *models.Run, event models.EventKind, actor string) error {
+func insert(tx *gorm.DB, run *models.Run, event tables.EventKind, actor string) error {
 	if err := omitEmpty(tx, &run.Request, "checkpoint", "calls").Create(run).Error; err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"reflect"
 	"slices"
 	"time"
@@ -82,6 +83,20 @@ func Notable(visible *gorm.DB, resource, readerID string, since time.Time, limit
 	return runs, err
 }
 
+// InFlight returns the newest visible runs that have yet to end.
+func InFlight(visible *gorm.DB, limit int) (runs []*models.Run, err error) {
+	// Through their own index first, or the planner may walk every run from the newest.
+	err = visible.Omit(detailColumns...).Where("id = ANY(ARRAY(SELECT id FROM rundesk.runs WHERE finished_at IS NULL))").
+		Order("created_at DESC").Limit(limit).Find(&runs).Error
+	return runs, err
+}
+
+// EndedSince returns the visible runs that have ended most lately.
+func EndedSince(visible *gorm.DB, since time.Time, limit int) (runs []*models.Run, err error) {
+	err = visible.Omit(detailColumns...).Where("finished_at > ?", since).Order("finished_at DESC").Limit(limit).Find(&runs).Error
+	return runs, err
+}
+
 // WithOutcome narrows a query of runs to an outcome, or with "active" to those that have yet to end.
 func WithOutcome(db *gorm.DB, outcome string) *gorm.DB {
 	switch outcome {
@@ -113,13 +128,13 @@ func AnyActive(visible *gorm.DB) (bool, error) {
 }
 
 // Events returns a run's latest events, oldest first.
-func Events(db *gorm.DB, runID string, limit int) ([]models.Event, error) {
-	return latest[models.Event](db, runID, "id", limit)
+func Events(db *gorm.DB, runID string, limit int) ([]tables.Event, error) {
+	return latest[tables.Event](db, runID, "id", limit)
 }
 
 // LogLines returns a run's latest log lines, oldest first.
-func LogLines(db *gorm.DB, runID string, limit int) ([]models.LogLine, error) {
-	return latest[models.LogLine](db, runID, "number", limit)
+func LogLines(db *gorm.DB, runID string, limit int) ([]tables.LogLine, error) {
+	return latest[tables.LogLine](db, runID, "number", limit)
 }
 
 func latest[T any](db *gorm.DB, runID, order string, limit int) ([]T, error) {

@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"cmp"
 	"context"
 	"errors"
@@ -33,7 +34,7 @@ const (
 // Reaped is one thing that a sweep did.
 type Reaped struct {
 	RunID string
-	Event models.EventKind
+	Event tables.EventKind
 }
 
 // Reap recovers runs that nobody is working on, and expires those that have
@@ -51,12 +52,12 @@ func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 		}
 		for _, sweep := range []struct {
 			where   clause.Expr
-			recover func(*models.Run) (models.EventKind, error)
+			recover func(*models.Run) (tables.EventKind, error)
 		}{
-			{gorm.Expr(isStale), func(run *models.Run) (models.EventKind, error) { return s.takeBack(tx, run, maxAttempts) }},
-			{gorm.Expr(isAbandoned), func(run *models.Run) (models.EventKind, error) { return s.failAbandoned(tx, run) }},
-			{gorm.Expr(isOverdue), func(run *models.Run) (models.EventKind, error) { return s.expire(tx, run) }},
-			{gorm.Expr(hasNoJob, fromNow(-ClaimWindow)), func(run *models.Run) (models.EventKind, error) { return s.replaceJob(tx, run) }},
+			{gorm.Expr(isStale), func(run *models.Run) (tables.EventKind, error) { return s.takeBack(tx, run, maxAttempts) }},
+			{gorm.Expr(isAbandoned), func(run *models.Run) (tables.EventKind, error) { return s.failAbandoned(tx, run) }},
+			{gorm.Expr(isOverdue), func(run *models.Run) (tables.EventKind, error) { return s.expire(tx, run) }},
+			{gorm.Expr(hasNoJob, fromNow(-ClaimWindow)), func(run *models.Run) (tables.EventKind, error) { return s.replaceJob(tx, run) }},
 		} {
 			// Locking a row checks the condition again, against its latest version.
 			var runs []*models.Run
@@ -67,7 +68,7 @@ func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 			}
 			for _, run := range runs {
 				// In a savepoint, so that one run that cannot be recovered does not hold up the others.
-				var event models.EventKind
+				var event tables.EventKind
 				err := tx.Transaction(func(*gorm.DB) (err error) { event, err = sweep.recover(run); return err })
 				if err != nil {
 					unrecovered = errors.Join(unrecovered, fmt.Errorf("recover run %s: %w", run.ID, err))
@@ -82,7 +83,7 @@ func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 		return nil, err
 	}
 	for _, r := range reaped {
-		if r.Event == models.EventWorkerLost || r.Event == models.EventStalled {
+		if r.Event == tables.EventWorkerLost || r.Event == tables.EventStalled {
 			s.Meter.Lost()
 		}
 	}
@@ -108,15 +109,15 @@ func tryEvict(tx *gorm.DB, run *models.Run) {
 	_ = tx.Transaction(func(tx *gorm.DB) error { return evict(tx, run.ID, run.LockVersion) })
 }
 
-func (s *Store) takeBack(tx *gorm.DB, run *models.Run, maxAttempts int) (models.EventKind, error) {
+func (s *Store) takeBack(tx *gorm.DB, run *models.Run, maxAttempts int) (tables.EventKind, error) {
 	var leased bool
 	if err := tx.Raw("SELECT ?::timestamptz >= clock_timestamp()", run.LeaseUntil).Scan(&leased).Error; err != nil {
 		return "", err
 	}
 	tryEvict(tx, run)
-	event, cause := models.EventWorkerLost, "its worker was lost"
+	event, cause := tables.EventWorkerLost, "its worker was lost"
 	if leased {
-		event, cause = models.EventStalled, "its work stalled"
+		event, cause = tables.EventStalled, "its work stalled"
 	}
 	run.Attempts++
 	run.LossesInRow++
@@ -134,26 +135,26 @@ func (s *Store) takeBack(tx *gorm.DB, run *models.Run, maxAttempts int) (models.
 	return event, s.interrupt(tx, run, false)
 }
 
-func (s *Store) failAbandoned(tx *gorm.DB, run *models.Run) (models.EventKind, error) {
+func (s *Store) failAbandoned(tx *gorm.DB, run *models.Run) (tables.EventKind, error) {
 	tryEvict(tx, run)
 	ending := Failed("The call did not finish within its time limit, so nothing was applied.", "")
 	if run.CancelBy != nil {
 		ending = Ending{State: models.Cancelled}
 	}
-	return models.EventKind(ending.State), s.end(tx, run, ending)
+	return tables.EventKind(ending.State), s.end(tx, run, ending)
 }
 
-func (s *Store) expire(tx *gorm.DB, run *models.Run) (models.EventKind, error) {
+func (s *Store) expire(tx *gorm.DB, run *models.Run) (tables.EventKind, error) {
 	reason := "The run waited too long for a worker. " + cmp.Or(run.WaitingFor, "None took it from the queue “"+run.Queue+"”.")
-	return models.EventKind(models.Expired), s.end(tx, run, Ending{State: models.Expired, Error: reason})
+	return tables.EventKind(models.Expired), s.end(tx, run, Ending{State: models.Expired, Error: reason})
 }
 
-func (s *Store) replaceJob(tx *gorm.DB, run *models.Run) (models.EventKind, error) {
+func (s *Store) replaceJob(tx *gorm.DB, run *models.Run) (tables.EventKind, error) {
 	expiresAt := gorm.Expr("greatest(expires_at, ?)", fromNow(s.queueTTL))
 	if err := s.requeue(tx, run, false, expiresAt); err != nil {
 		return "", err
 	}
-	return models.EventJobLost, addEvent(tx, run.ID, models.EventJobLost, "")
+	return tables.EventJobLost, addEvent(tx, run.ID, tables.EventJobLost, "")
 }
 
 // SweepJobs removes jobs whose worker died after their run had moved on. River

@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"time"
 
@@ -17,7 +18,7 @@ const IsLive = "expires_at > clock_timestamp()"
 
 // Remember makes a rule from an approval. It comes into force when the approved call has completed.
 func (s *Store) Remember(tx *gorm.DB, a *models.Approval, by By, lifetime time.Duration) error {
-	rule := models.Rule{
+	rule := tables.Rule{
 		ID: uuid.NewString(), ApprovalID: a.ID, TenantID: a.TenantID, TenantName: a.TenantName,
 		InitiatorID: a.InitiatorID, InitiatorName: a.InitiatorName, Portal: a.Portal, Resource: a.Resource, Action: a.Action,
 		ActionLabel: a.ActionLabel, Noun: a.Noun, Nouns: a.Nouns,
@@ -53,8 +54,8 @@ func sameRequester(db *gorm.DB, tenantID *string, initiatorID, portal, resource,
 }
 
 // CoveringRules returns the rules in force that cover a request, and keeps them from being revoked until tx ends.
-func CoveringRules(tx *gorm.DB, a *models.Approval) ([]*models.Rule, error) {
-	var rules []*models.Rule
+func CoveringRules(tx *gorm.DB, a *models.Approval) ([]*tables.Rule, error) {
+	var rules []*tables.Rule
 	// A rule that was made for harmless inputs does not cover inputs that need approval themselves.
 	err := sameRequester(tx, a.TenantID, a.InitiatorID, a.Portal, a.Resource, a.Action).
 		Where("in_force AND max_targets >= ? AND "+IsLive, a.Total).
@@ -70,7 +71,7 @@ func CheckRule(db *gorm.DB, run *models.Run) error {
 		return nil
 	}
 	var live int64
-	if err := db.Model(&models.Rule{}).Where("id = ? AND "+IsLive, run.RuleID).Count(&live).Error; err != nil || live > 0 {
+	if err := db.Model(&tables.Rule{}).Where("id = ? AND "+IsLive, run.RuleID).Count(&live).Error; err != nil || live > 0 {
 		return err
 	}
 	return fault.New(fault.Forbidden, "The rule that approved this has been revoked, or has expired.")
@@ -89,8 +90,8 @@ func PendingUnder(db *gorm.DB, ruleID string) ([]string, error) {
 }
 
 // FindRule returns a rule. visible narrows the search to those that the reader may see.
-func FindRule(visible *gorm.DB, id string) (*models.Rule, error) {
-	var rules []*models.Rule
+func FindRule(visible *gorm.DB, id string) (*tables.Rule, error) {
+	var rules []*tables.Rule
 	if parsed, err := uuid.Parse(id); err == nil {
 		if err := visible.Session(&gorm.Session{QueryFields: true}).Find(&rules, "id = ?", parsed.String()).Error; err != nil {
 			return nil, err
@@ -103,9 +104,9 @@ func FindRule(visible *gorm.DB, id string) (*models.Rule, error) {
 }
 
 // RevokeRule ends a rule now.
-func (s *Store) RevokeRule(ctx context.Context, rule *models.Rule, by By) error {
+func (s *Store) RevokeRule(ctx context.Context, rule *tables.Rule, by By) error {
 	return s.transact(ctx, func(tx *gorm.DB) error {
-		revoked := tx.Model(&models.Rule{}).Where("id = ? AND "+IsLive, rule.ID).Update("expires_at", now())
+		revoked := tx.Model(&tables.Rule{}).Where("id = ? AND "+IsLive, rule.ID).Update("expires_at", now())
 		if revoked.Error != nil {
 			return revoked.Error
 		}

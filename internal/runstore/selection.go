@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -79,7 +80,7 @@ func countPacked(tx *gorm.DB, insert string, args ...any) (total int64, err erro
 }
 
 // SaveSelection stores a selection, which expires unless a run holds it.
-func SaveSelection(tx *gorm.DB, s *models.Selection) error {
+func SaveSelection(tx *gorm.DB, s *tables.Selection) error {
 	samples, err := json.Marshal(s.Samples)
 	if err != nil {
 		return err
@@ -88,7 +89,7 @@ func SaveSelection(tx *gorm.DB, s *models.Selection) error {
 	if err != nil {
 		return err
 	}
-	return tx.Model(&models.Selection{}).Create(map[string]any{
+	return tx.Model(&tables.Selection{}).Create(map[string]any{
 		"id": s.ID, "subject": s.Subject, "description": s.Description, "ticked": s.Ticked,
 		"asked": s.Asked, "total": s.Total, "refused": s.Refused, "unchecked": s.Unchecked,
 		"samples": gorm.Expr("?", string(samples)), "refusals": gorm.Expr("?", string(refusals)),
@@ -97,8 +98,8 @@ func SaveSelection(tx *gorm.DB, s *models.Selection) error {
 }
 
 // Selection returns a selection that was frozen for the subject.
-func Selection(db *gorm.DB, id, subject string) (*models.Selection, error) {
-	var s models.Selection
+func Selection(db *gorm.DB, id, subject string) (*tables.Selection, error) {
+	var s tables.Selection
 	err := db.Session(&gorm.Session{QueryFields: true}).
 		Where("id = ? AND subject = ? AND (expires_at IS NULL OR expires_at > clock_timestamp())", id, subject).Take(&s).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {

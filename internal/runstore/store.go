@@ -6,6 +6,7 @@
 package runstore
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"database/sql"
 	"errors"
@@ -83,6 +84,6 @@ func fromNow(d time.Duration) any {
 	return gorm.Expr("clock_timestamp() + ? * interval '1 millisecond'", d.Milliseconds())
 }
 
-func addEvent(tx *gorm.DB, runID string, kind models.EventKind, actor string) error {
+func addEvent(tx *gorm.DB, runID string, kind tables.EventKind, actor string) error {
 	return tx.Exec("INSERT INTO rundesk.run_events (run_id, kind, actor) VALUES (?, ?, ?)", runID, kind, actor).Error
 }

@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"github.com/rundesk/rundesk/internal/tables"
 	"encoding/json"
 	"maps"
 
@@ -84,7 +85,7 @@ func (s *Store) end(tx *gorm.DB, run *models.Run, e Ending) error {
 	if e.State == models.Cancelled && run.CancelBy != nil {
 		e.Actor = *run.CancelBy
 	}
-	if err := addEvent(tx, run.ID, models.EventKind(e.State), e.Actor); err != nil {
+	if err := addEvent(tx, run.ID, tables.EventKind(e.State), e.Actor); err != nil {
 		return err
 	}
 	final, err := take(tx.Omit(detailColumns...).Where("id = ?", run.ID))
@@ -138,5 +139,5 @@ func pause(tx *gorm.DB, run *models.Run, by string, expiresAt any) error {
 	if err := leave(tx, run, models.Paused, map[string]any{"paused_at": now(), "expires_at": expiresAt}); err != nil {
 		return err
 	}
-	return addEvent(tx, run.ID, models.EventPaused, by)
+	return addEvent(tx, run.ID, tables.EventPaused, by)
 }

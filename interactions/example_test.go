@@ -1,0 +1,102 @@
+package interactions_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/rundesk/rundesk"
+	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/models"
+)
+
+type Invoice struct {
+	ID    int64
+	Payer string
+	Cents int
+}
+
+// try runs one of a resource's actions over two invoices, on a PostgreSQL of its own, and prints what is left.
+func try(invoices ix.Resource[Invoice], call rundesk.Call) {
+	check := func(err error) {
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	dir, err := os.MkdirTemp("", "rundesk-example-")
+	check(err)
+	defer os.RemoveAll(dir)
+	invoices.Name, invoices.Policy = "invoices", ix.Policy{Name: "all", Scope: ix.Everything}
+	app, err := rundesk.New(ctx, rundesk.Config{
+		DataDir: dir, Portals: []ix.Portal{{Name: "admin", Path: "/admin", Allow: ix.Admins, Resources: []ix.Registration{invoices}}},
+		OnEvent: func(_ context.Context, event models.AuditEntry) error {
+			if event.Event == models.RunEnded {
+				fmt.Println(event.Title+":", event.Outcome)
+				stop()
+			}
+			return nil
+		},
+	})
+	check(err)
+	defer app.Close()
+	check(app.Migrate(ctx))
+	check(app.DB().AutoMigrate(&Invoice{}))
+	check(app.DB().Create([]Invoice{{Payer: "Ada", Cents: 500}, {Payer: "Bo"}}).Error)
+	call.As = "ops@example.com"
+	check(app.SaveUser(ctx, rundesk.User{Email: call.As, Name: "Ops", Password: rundesk.NewPassword(), Admin: true}))
+	_, err = app.Dispatch(ctx, nil, call)
+	check(err)
+	check(app.Work(ctx))
+	var left []Invoice
+	check(app.DB().Order("id").Find(&left).Error)
+	fmt.Println(left)
+}
+
+func ExamplePerRecord() {
+	type fee struct {
+		Cents int `form:"cents,required,min=1"`
+	}
+	charge := ix.PerRecord("invoices.charge", func(_ context.Context, r *ix.Run[fee], invoice *Invoice) error {
+		if invoice.Cents == 0 {
+			return ix.Failf("Nothing is owed.")
+		}
+		return r.DB.Model(invoice).Update("cents", invoice.Cents+r.Input.Cents).Error
+	}, ix.OnFailure(ix.Continue))
+
+	try(ix.Resource[Invoice]{Bulk: []ix.Action[Invoice]{{Name: "charge", Allow: ix.Admins, Do: ix.Async(charge)}}},
+		rundesk.Call{Action: "invoices.charge", All: true, Input: url.Values{"cents": {"25"}}})
+	// Output:
+	// Charge 2 invoices: completed_with_errors
+	// [{1 Ada 525} {2 Bo 0}]
+}
+
+func ExampleEdit() {
+	halve := ix.Edit("invoices.halve", func(_ context.Context, _ *ix.EditRun[ix.NoInput], invoice *Invoice) error {
+		invoice.Cents /= 2
+		return nil
+	}, ix.Undoable(24*time.Hour))
+
+	try(ix.Resource[Invoice]{Bulk: []ix.Action[Invoice]{{Name: "halve", Allow: ix.Admins, Do: ix.Async(halve)}}},
+		rundesk.Call{Action: "invoices.halve", All: true})
+	// Output:
+	// Halve 2 invoices: completed
+	// [{1 Ada 250} {2 Bo 0}]
+}
+
+func ExampleCreate() {
+	type form struct {
+		Payer string `form:"payer,required"`
+		Cents int    `form:"cents,min=0"`
+	}
+	try(ix.Resource[Invoice]{
+		Resource: []ix.Action[ix.NoTarget]{ix.Create[Invoice, form](ix.Admins)},
+		Record:   []ix.Action[Invoice]{ix.Update[Invoice, form](ix.Admins), ix.Delete[Invoice](ix.Admins)},
+	}, rundesk.Call{Action: "invoices.create", Input: url.Values{"payer": {"Cy"}, "cents": {"75"}}})
+	// Output:
+	// Add invoice: completed
+	// [{1 Ada 500} {2 Bo 0} {3 Cy 75}]
+}

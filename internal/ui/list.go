@@ -1,0 +1,99 @@
+package ui
+
+// Index is a resource's list page.
+type Index struct {
+	Frame   Frame
+	Actions []Link
+	Banner  *Banner
+	Toolbar Toolbar
+	Bulk    *Bulk
+	Headers []Header
+	Rows    []Row
+	Empty   Empty
+	Pager   Pager
+}
+
+// Toolbar is a list's search and filters.
+type Toolbar struct {
+	URL string
+	// SearchLabel is empty where there is no search.
+	SearchLabel string
+	SearchName  string
+	Search      string
+	SearchLimit int
+	Filters     []Filter
+	Ranges []Range
+	Hidden      []Hidden
+	ClearURL    string
+}
+
+// Filter is a menu of a Toolbar.
+type Filter struct {
+	Name    string
+	Label   string
+	Options []Option
+}
+
+// Range is a Toolbar's pair of days or of numbers.
+type Range struct {
+	Label    string
+	Dates    bool
+	From, To Hidden
+}
+
+// Bulk is the form around a list's rows.
+type Bulk struct {
+	Actions []Link
+	Hidden  []Hidden
+	// Selection names the list's selection for the script, and Match says what it was made under.
+	Selection string
+	Match     string
+	Nouns     string
+	// Total is the number of matching records, or "" if it is not known exactly.
+	Total      string
+	Everything bool
+	Summary    string
+	SelectAll  Link
+	ClearURL   string
+}
+
+// Header heads a column. Sorted is "ascending", "descending" or "".
+type Header struct {
+	Label   string
+	SortURL string
+	Sorted  string
+	Number  bool
+}
+
+// Row is a record in a list. Its first cell leads to it.
+type Row struct {
+	Key   string
+	Title string
+	Cells []Cell
+}
+
+// Empty stands in for a list with no rows, and says what to do next.
+type Empty struct {
+	Icon  string
+	Title string
+	Text  string
+	Next  Link
+}
+
+// Pager is a list's count, and the way to the pages beside this one.
+type Pager struct {
+	Summary       string
+	Previous      string
+	PreviousLabel string
+	Next          string
+}
+
+// Show is a record's page.
+type Show struct {
+	Frame   Frame
+	Actions []Link
+	Facts   []Fact
+	Related []Link
+	// Runs is the latest that have touched the record.
+	Runs *Table
+}

@@ -1,0 +1,116 @@
+package ui
+
+// RunSummary is a run in a line.
+type RunSummary struct {
+	ID     string
+	Title  string
+	URL    string
+	Status Cell
+	Bar    Bar
+	Tally  string
+	By     string
+	Tenant string
+	When   string
+	// Unseen is set for the reader's own run whose ending they have not seen.
+	Unseen bool
+	// DismissURL is set in a banner, for the reader's own run that ended badly.
+	DismissURL string
+}
+
+// Bar is a progress bar. With no Max, it is a moving bar.
+type Bar struct {
+	Value int64
+	Max   int64
+}
+
+// Banner is the runs in flight against a resource. It polls while it has a PollURL.
+type Banner struct {
+	PollURL  string
+	Runs     []RunSummary
+	More     Link
+	Reload   string
+	ReturnTo string
+}
+
+// RunList is the part of the runs index that polls.
+type RunList struct {
+	PollURL     string
+	Headers     []Header
+	Runs        []RunSummary
+	ShowTenants bool
+	Empty       Empty
+	Pager       Pager
+}
+
+// RunsIndex is the runs index.
+type RunsIndex struct {
+	Frame    Frame
+	Controls []Link
+	Toolbar  Toolbar
+	List     RunList
+}
+
+// Run is the part of a run's page that polls.
+type Run struct {
+	RunSummary
+	Crumbs   []Link
+	PollURL  string
+	SeenURL  string
+	Controls []Link
+	Links    []Link
+	Headline string
+	Percent  string
+	Pace     []string
+	Counts   []Fact
+	Notices  []Notice
+	Result   *Result
+	Failures []Failures
+	Changes  *Comparison
+	Log      []Moment
+	LogMore  Link
+	Facts    []Fact
+	Timeline []Moment
+	// Inputs never change, so a poll leaves them out.
+	Inputs []Fact
+}
+
+// Result is what a run gave back.
+type Result struct {
+	Message  string
+	Value    string
+	Download Link
+}
+
+// Failures is a titled list of the targets that did not succeed, by reason.
+type Failures struct {
+	ID     string
+	Title  string
+	Note   string
+	Groups []FailureGroup
+	Links  []Link
+}
+
+// FailureGroup is the targets that share a reason.
+type FailureGroup struct {
+	ID          string
+	Disposition Cell
+	Reason      string
+	Count       string
+	Samples     []Cell
+	More        Link
+}
+
+// Moment is a line of a timeline or a log.
+type Moment struct {
+	Text string
+	When string
+	Tone string
+}
+
+// Overview is the part of the home page that polls. It has approvals if it has AllApprovals.
+type Overview struct {
+	PollURL                          string
+	Active, Ended                    RunList
+	Approvals                        Table
+	AllActive, AllRuns, AllApprovals Link
+}

@@ -1,0 +1,15 @@
+// Package views renders Rundesk's pages. Its components make no queries.
+//
+// Applications have no use for it: what the components take is internal.
+package views
+
+import (
+	"context"
+
+	"github.com/rundesk/rundesk/internal/assets"
+	"github.com/rundesk/rundesk/internal/ui"
+)
+
+func own(ctx context.Context, path string) string { return ui.Prefix(ctx) + path }
+
+func asset(ctx context.Context, name string) string { return own(ctx, assets.URL(name)) }

@@ -1,0 +1,86 @@
+package web_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/rundesk/rundesk/internal/browsertest"
+	"github.com/rundesk/rundesk/internal/webtest"
+)
+
+// fetchAxe skips the test where npm cannot give it, but fails it in CI.
+func fetchAxe(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	output, err := exec.CommandContext(t.Context(), "npm", "install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund", "axe-core@4.14.1").CombinedOutput()
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skipf("npm could not fetch axe-core: %v\n%s", err, output)
+	}
+	source, readErr := os.ReadFile(filepath.Join(dir, "node_modules", "axe-core", "axe.min.js"))
+	if readErr != nil {
+		t.Fatalf("fetch axe-core: %v, %v\n%s", err, readErr, output)
+	}
+	return string(source)
+}
+
+func TestBrowserFindsNoAccessibilityFaultOnAnyPage(t *testing.T) {
+	t.Parallel()
+	axe, b := fetchAxe(t), newBusySite(t)
+	tab := browsertest.Open(t, b.url).Go("/login")
+	faults := func() []string {
+		tab.Run(axe).Run(`window.faults = undefined; axe.run({ preload: false }).then(result => window.faults =
+			result.violations.flatMap(fault => fault.nodes.map(node => fault.id + " at " + node.target + ": " + node.failureSummary)))`)
+		return browsertest.Eval[[]string](tab.Until("window.faults"), "faults")
+	}
+	check := func() {
+		t.Helper()
+		for _, scheme := range []string{"light", "dark"} {
+			tab.Run(`document.documentElement.style.colorScheme = "` + scheme + `"`)
+			equal(t, browsertest.Eval[string](tab, "location.href")+" in "+scheme, faults(), nil)
+		}
+	}
+	check()
+	tab.Run(`document.querySelector("img").removeAttribute("alt")`)
+	if found := faults(); len(found) != 1 || !strings.HasPrefix(found[0], "image-alt") {
+		t.Fatalf("for an image with no text, axe found %q", found)
+	}
+	tab.Go("/nowhere")
+	check()
+
+	admin := b.signIn("admin")
+	choose(admin, "Step", "7", "8").Submit(nil)
+	paths := []string{runs + "/none", choose(admin, "Step", "9").Submit(nil).Location()}
+	for _, page := range b.pages(admin) {
+		if !strings.HasPrefix(page.Path, "/admin/") || strings.HasSuffix(page.Path, "/runs") {
+			paths = append(paths, page.Path)
+		}
+	}
+	for i, path := range paths {
+		// A tab's time is bounded, so a long walk takes several.
+		if i%10 == 0 {
+			tab = browsertest.Open(t, b.url).Go("/login").SignIn("admin@example.com", webtest.Password)
+		}
+		tab.Go(path)
+		check()
+	}
+
+	tab.Go(tickets).Click(box(4)).Follow("Rename").Type("[name=prefix]", "x").Follow("Preview")
+	check()
+	tab.Go(contacts).Follow("Add contact").Type("[name=name]", "Nobody").Follow("Add contact").Shows(".problem", "Name")
+	check()
+	tab.Go(users+"/2").Follow("Reset password").Shows("#secret", "only now")
+	check()
+	sheet := filepath.Join(t.TempDir(), "notes.csv")
+	if err := os.WriteFile(sheet, []byte("ticket,note,due\n1,a,03/04/2030\nx,b,\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	tab.Go(tickets).Follow("Import").Do(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{sheet})).Follow("Check the file")
+	check()
+	tab = browsertest.Open(t, b.url).Go(approvalPage(b.approval)).SignIn("manager@example.com", webtest.Password).Shows("#decision", "Approve")
+	check()
+}

@@ -1,0 +1,28 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/gorilla/mux"
+)
+
+// Route is one that the handler has registered.
+type Route struct{ Method, Template string }
+
+// RoutesOf lists a handler's routes, but for HEAD, which each GET also takes.
+func RoutesOf(handler http.Handler) (routes []Route, err error) {
+	err = handler.(*server).router.Walk(func(route *mux.Route, _ *mux.Router, _ []*mux.Route) error {
+		template, err := route.GetPathTemplate()
+		if err != nil {
+			return err
+		}
+		methods, err := route.GetMethods()
+		for _, method := range methods {
+			if method != http.MethodHead {
+				routes = append(routes, Route{method, template})
+			}
+		}
+		return err
+	})
+	return routes, err
+}

@@ -1,0 +1,138 @@
+package web_test
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rundesk/rundesk/internal/webtest"
+)
+
+// openRoutes are those that ask for no sign-in.
+var openRoutes = []string{"GET /static/{file}", "GET /healthz", "GET /readyz", "GET /login", "POST /login", "POST /logout", "GET /v1/openapi.json"}
+
+// viewerGets is every other route, with the status that Acme's viewer gets. A route that is
+// missing here fails the test, and so does one that is here and has gone: routes are a promise.
+var viewerGets = map[string]int{
+	"GET /": 303,
+
+	"GET PORTAL": 200, "GET PORTAL/": 200, "GET PORTAL/-/overview": 200, "GET PORTAL/audit": 403,
+	"GET PORTAL/-/account": 200, "POST PORTAL/-/account/password": 422, "POST PORTAL/-/account/zone": 303,
+	"GET PORTAL/-/users": 403, "GET PORTAL/-/users/new": 403, "POST PORTAL/-/users/new": 403, "GET PORTAL/-/users/{user}": 403,
+	"POST PORTAL/-/users/{user}/grant": 403, "POST PORTAL/-/users/{user}/revoke": 403, "POST PORTAL/-/users/{user}/profile": 403,
+	"POST PORTAL/-/users/{user}/token": 403, "POST PORTAL/-/users/{user}/revoke-token": 403,
+	"POST PORTAL/-/users/{user}/password": 403, "POST PORTAL/-/users/{user}/remove": 403,
+
+	"GET LIST": 200, "GET LIST/{key}": 200, "POST LIST/actions/{action}/select": 403,
+	"GET LIST/actions/{action}": 403, "POST LIST/actions/{action}": 403,
+	"GET LIST/{key}/actions/{action}": 403, "POST LIST/{key}/actions/{action}": 403,
+
+	"GET PORTAL/runs": 200, "GET PORTAL/runs/list": 200, "GET PORTAL/runs/banner": 200, "POST PORTAL/runs/seen": 303,
+	"GET RUN": 200, "GET RUN/progress": 200, "POST RUN/seen": 303,
+	"GET RUN/failures": 403, "GET RUN/failures.{format}": 403, "GET RUN/failed-rows": 403, "GET RUN/log": 403,
+	"GET RUN/files/{file}": 403, "GET RUN/changes": 403,
+	"POST RUN/cancel": 403, "POST RUN/pause": 403, "POST RUN/resume": 403,
+	"POST RUN/retry": 403, "GET RUN/retry/form": 403, "POST RUN/retry/form": 403,
+	"POST RUN/undo": 403, "GET RUN/undo/form": 403, "POST RUN/undo/form": 403,
+
+	"GET PORTAL/approvals": 200, "GET PORTAL/approvals/rules": 200, "POST PORTAL/approvals/rules/{rule}/revoke": 404,
+	"GET APPROVAL": 404, "GET APPROVAL/progress": 404, "GET APPROVAL/files/{file}": 404,
+	"POST APPROVAL/approve": 404, "POST APPROVAL/deny": 404, "POST APPROVAL/call": 404, "POST APPROVAL/cancel": 404,
+
+	"GET /v1/actions": 200, "POST /v1/actions/call": 403, "GET /v1/executions": 200, "GET /v1/executions/{id}": 200,
+	"GET /v1/executions/{id}/failures": 403, "GET /v1/executions/{id}/result": 403, "GET /v1/executions/{id}/changes": 403,
+	"POST /v1/executions/{id}/cancel": 403, "POST /v1/executions/{id}/pause": 403, "POST /v1/executions/{id}/resume": 403,
+	"POST /v1/executions/{id}/retry": 403, "POST /v1/executions/{id}/undo": 403,
+	"GET /v1/approvals": 200, "GET /v1/approvals/{id}": 404, "GET /v1/approvals/{id}/targets": 404, "GET /v1/approvals/{id}/preview": 404,
+	"POST /v1/approvals/{id}/approve": 404, "POST /v1/approvals/{id}/deny": 404,
+	"POST /v1/approvals/{id}/call": 404, "POST /v1/approvals/{id}/cancel": 404,
+}
+
+var (
+	portalPath = regexp.MustCompile(`^(/t/\{tenant\}|/inbox/\{tenant\}|/admin)`)
+	listPath   = regexp.MustCompile(`^PORTAL(/folders/\{parent\})?/(tickets|folders|contacts)`)
+	shorthand  = strings.NewReplacer("PORTAL/runs/{run}", "RUN", "PORTAL/approvals/{approval}", "APPROVAL")
+)
+
+func kindOf(method, template string) string {
+	template = portalPath.ReplaceAllString(variable.ReplaceAllString(template, "{$1}"), "PORTAL")
+	return method + " " + shorthand.Replace(listPath.ReplaceAllString(template, "LIST"))
+}
+
+// contents changes with any row that a request could harm.
+func (s *site) contents() (sums []string) {
+	for _, table := range strings.Fields("tickets contacts rundesk.runs rundesk.approvals rundesk.approval_rules rundesk.users rundesk.memberships rundesk.tokens") {
+		sums = append(sums, table+s.texts("SELECT md5(string_agg(whole::text, '' ORDER BY whole::text)) FROM " + table + " AS whole")[0])
+	}
+	return sums
+}
+
+func TestEveryRouteAnswersNobodyAViewerAndTheOtherTenantAsListed(t *testing.T) {
+	t.Parallel()
+	b := newBusySite(t)
+	type asker struct {
+		*webtest.Visitor
+		token string
+	}
+	as := func(name string) asker { return asker{b.signIn(name), b.bearer(name).token} }
+	nobody, viewer, outsider := asker{webtest.NewVisitor(t, b.url), "rdk_wrong"}, as("viewer"), as("outsider")
+	before, walked := b.contents(), map[string]bool{}
+	for _, route := range b.routes {
+		kind, isJSON := kindOf(route.Method, route.Template), strings.HasPrefix(route.Template, "/v1/")
+		if walked[kind] = true; slices.Contains(openRoutes, kind) {
+			continue
+		}
+		forViewer, listed := viewerGets[kind]
+		if !listed {
+			t.Errorf("%s is a new route: say in viewerGets what it answers", kind)
+			continue
+		}
+		forNobody, forOutsider, body := 303, 404, ""
+		switch {
+		case kind == "GET /":
+			forOutsider = 303
+		case kind == "POST /v1/actions/call":
+			forNobody, forOutsider, body = 401, 422, callJSON("close", onIDs("1"), because("x"))
+		case isJSON && !strings.Contains(kind, "{id}"):
+			forNobody, forOutsider = 401, 200
+		case isJSON:
+			if forNobody = 401; strings.HasSuffix(kind, "/deny") {
+				body = `{"reason":"no"}`
+			}
+		case strings.HasPrefix(route.Template, "/admin"):
+			forViewer, forOutsider = 403, 403
+		case strings.HasPrefix(route.Template, "/inbox"):
+			forViewer = 403
+		case strings.Contains(route.Template, "/folders/actions"), strings.Contains(route.Template, "/folders/{key}/actions"):
+			forViewer = 404 // Folders have no actions.
+		}
+		ask := func(who string, a asker, want int) *webtest.Page {
+			reply := a.Do(route.Method, b.address(route.Template), http.Header{"Authorization": {"Bearer " + a.token}}, strings.NewReader(body))
+			equal(t, fmt.Sprintf("%s %s as %s", route.Method, route.Template, who), reply.Status, want)
+			return reply
+		}
+		if reply := ask("nobody", nobody, forNobody); !isJSON && !strings.HasPrefix(reply.Location(), "/login") {
+			t.Errorf("%s sends nobody to %q", kind, reply.Location())
+		}
+		ask("a viewer", viewer, forViewer).Omits("Globex", "The ticket is stuck")
+		ask("the other tenant", outsider, forOutsider).Omits("Subject", "Acme", "Staff", b.edit+`"`, b.approval+`"`)
+	}
+	for kind := range viewerGets {
+		if !walked[kind] {
+			t.Errorf("the route %s has gone", kind)
+		}
+	}
+	equal(t, "the data after all that", b.contents(), before)
+
+	// The refusals above were of things that exist.
+	admin := b.signIn("admin")
+	for _, route := range b.routes {
+		if route.Method == "GET" && strings.HasPrefix(route.Template, "/t/") && !strings.Contains(route.Template, "/folders/") &&
+			admin.Get(b.address(route.Template)).Status == http.StatusNotFound {
+			t.Errorf("there is nothing at %s", b.address(route.Template))
+		}
+	}
+}
