@@ -105,7 +105,7 @@ func (l *listing) addFile(file *ast.File) {
 		case *ast.FuncDecl:
 			if d.Recv == nil || ast.IsExported(baseName(d.Recv.List[0].Type)) {
 				l.wantDoc(d.Name, d.Doc)
-				l.add("%s", &ast.FuncDecl{Recv: d.Recv, Name: d.Name, Type: d.Type})
+				l.add("%v", &ast.FuncDecl{Recv: d.Recv, Name: d.Name, Type: d.Type})
 			}
 		case *ast.GenDecl:
 			for _, spec := range d.Specs {
@@ -131,7 +131,7 @@ func (l *listing) addSpec(d *ast.GenDecl, spec ast.Spec) {
 		if l.wantDoc(s.Names[0], d.Doc, s.Doc); d.Tok == token.VAR {
 			s.Values = nil
 		}
-		l.add("%s %s", d.Tok, &ast.ValueSpec{Names: s.Names, Type: s.Type, Values: s.Values})
+		l.add("%v %v", d.Tok, &ast.ValueSpec{Names: s.Names, Type: s.Type, Values: s.Values})
 	case *ast.TypeSpec:
 		l.wantDoc(s.Name, d.Doc, s.Doc)
 		shown, members := ast.TypeSpec{Name: s.Name, TypeParams: s.TypeParams, Assign: s.Assign, Type: s.Type}, &ast.FieldList{}
@@ -142,13 +142,13 @@ func (l *listing) addSpec(d *ast.GenDecl, spec ast.Spec) {
 			// The count, since a method added to an interface breaks those who implement it.
 			shown.Type, members = ast.NewIdent(fmt.Sprint("interface of ", len(kind.Methods.List))), kind.Methods
 		}
-		l.add("type %s", &shown)
+		l.add("type %v", &shown)
 		for _, member := range members.List {
 			if len(member.Names) == 0 {
-				l.add("type %s embeds %s", s.Name, member.Type)
+				l.add("type %v embeds %v", s.Name, member.Type)
 			}
 			for _, name := range member.Names {
-				l.add("type %s has %s %s", s.Name, name, member.Type)
+				l.add("type %v has %v %v", s.Name, name, member.Type)
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package rundesk
 
 import (
-	"strconv"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,19 +8,20 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/accounts"
 	"github.com/rundesk/rundesk/internal/api"
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/dispatch"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/models"
-	"github.com/rundesk/rundesk/internal/accounts"
 )
 
 // actor loads a user in a tenant, or with "" outside any, if some portal admits them there.

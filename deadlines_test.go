@@ -1,13 +1,13 @@
 package rundesk
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"errors"
 	"strings"
 	"testing"
 	"time"

@@ -11,7 +11,7 @@ import (
 	"github.com/rundesk/rundesk/internal/api"
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/fault"
-"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -30,9 +30,10 @@ func TestGuidesShowOnlyTheCodeOfTheirPrograms(t *testing.T) {
 }
 
 func TestLinksBetweenPagesLeadSomewhere(t *testing.T) {
+	code := regexp.MustCompile("(?s)```.*?```|`.*?`")
 	pages, _ := filepath.Glob("docs/*.md")
 	for _, page := range append(pages, "README.md") {
-		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(?:#([\w-]+))?\)`).FindAllStringSubmatch(readFile(t, page), -1) {
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(?:#([\w-]+))?\)`).FindAllStringSubmatch(code.ReplaceAllString(readFile(t, page), ""), -1) {
 			target := filepath.Join(filepath.Dir(page), link[1])
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)

@@ -18,30 +18,30 @@ const module = "github.com/rundesk/rundesk"
 // mayImport is the architecture: what each package may import of the others.
 // A submission flows one way, web -> dispatch -> runstore <- jobs.
 var mayImport = map[string]string{
-	".":                            "interactions models web accounts api blobs catalog database dispatch engine fault forms localpg runstore sheets words",
+	".":                            "interactions models web accounts api blobs catalog database dispatch engine fault forms localpg runstore sheets words tables",
 	"interactions":                 "models catalog crud database fault forms sheets words",
 	"interactions/interactiontest": ". interactions models catalog dispatch engine fault forms runstore",
 	"web":                          "models views assets tables ui accounts api blobs catalog database dispatch fault forms preview records rowplan runstore sheets words",
-	"views": "assets ui",
-	"jobs":                         "models blobs catalog database edit fault forms inline payload records rowplan runstore",
+	"views":                        "assets ui",
+	"jobs":                         "models blobs catalog database edit fault forms inline payload records rowplan runstore tables",
 	"models":                       "",
 	"migrations":                   "",
 	"static":                       "",
 
 	"internal/engine":   "jobs migrations models accounts assets blobs catalog database dispatch fault localpg payload runstore",
-	"internal/dispatch": "models blobs catalog database fault forms inline payload preview records rowplan runstore sheets words",
+	"internal/dispatch": "models blobs catalog database fault forms inline payload preview records rowplan runstore sheets words tables",
 	"internal/api":      "models catalog dispatch fault forms preview records runstore words",
-	"internal/preview":  "models blobs catalog database edit fault forms payload runstore",
-	"internal/edit":     "models catalog fault forms records",
+	"internal/preview":  "models blobs catalog database edit fault forms payload runstore tables",
+	"internal/edit":     "models catalog fault forms records tables",
 	"internal/inline":   "models blobs catalog database fault payload runstore",
-	"internal/runstore": "models database fault records words",
+	"internal/runstore": "models database fault records words tables",
 	"internal/payload":  "models blobs catalog fault forms rowplan",
 	"internal/accounts": "models catalog database fault records tables",
 	"internal/catalog":  "models fault forms records rowplan sheets words",
-	"internal/crud": "catalog fault forms records",
-"internal/assets": "static",
-"internal/ui": "",
-"internal/tables": "",
+	"internal/crud":     "catalog fault forms records",
+	"internal/assets":   "static",
+	"internal/ui":       "",
+	"internal/tables":   "",
 	"internal/records":  "fault",
 	"internal/database": "fault",
 	"internal/blobs":    "forms",
@@ -59,8 +59,8 @@ var mayImport = map[string]string{
 	"internal/await":       "",
 
 	// Applications see the public API alone.
-	"cmd/shop":      ". interactions models",
-	"docs/tutorial": ". interactions",
+	"cmd/shop":       ". interactions models",
+	"docs/tutorial":  ". interactions",
 	"docs/embedding": ". interactions",
 }
 

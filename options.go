@@ -32,8 +32,8 @@ func (c *Config) options() (engine.Options, error) {
 	o := engine.Options{
 		Directory: accounts.Store{}, Migrate: c.Migrate, OnEvent: c.OnEvent, Log: c.Logger, Program: programName(),
 		DatabaseURL: c.DatabaseURL, Host: c.DB, Prefix: c.Prefix,
-		Local:       localpg.Options{DataDir: c.DataDir, BinDir: c.PostgresBin, Notify: func(message string) { c.Logger.Info(message) }},
-		Storage:     map[string]blobs.Backend{}, FilesDir: c.FilesDir, DefaultStorage: c.DefaultStorage, AsyncStorage: c.AsyncStorage,
+		Local:   localpg.Options{DataDir: c.DataDir, BinDir: c.PostgresBin, Notify: func(message string) { c.Logger.Info(message) }},
+		Storage: map[string]blobs.Backend{}, FilesDir: c.FilesDir, DefaultStorage: c.DefaultStorage, AsyncStorage: c.AsyncStorage,
 
 		DisableAsync: c.DisableAsync, DisableAutoCall: c.DisableAutoCall,
 		Queues: splitList(c.Queue), Workers: c.Workers, Lease: c.Lease, StallAfter: c.StallAfter,

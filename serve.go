@@ -1,7 +1,6 @@
 package rundesk
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rundesk/rundesk/internal/tables"
 )
 
 // roles is what a long-running command does.

@@ -10,8 +10,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/forms"
 )
 
 // This file turns typed declarations into the catalog's, once, at start-up.

@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"cmp"
 	"context"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/edit"
 	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -1,9 +1,11 @@
 package web
 
 import (
+	"strings"
+
+	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/internal/ui"
-	"github.com/rundesk/rundesk/internal/fault"
 )
 
 // This file is where people change their own password and time zone.

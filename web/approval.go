@@ -1,7 +1,6 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/ui"
 	"context"
 	"encoding/json"
 	"maps"
@@ -17,6 +16,7 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/ui"
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"

@@ -1,13 +1,13 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/ui"
 	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/ui"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )

@@ -1,12 +1,12 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/ui"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/dispatch"
 	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/ui"
 	"github.com/rundesk/rundesk/models"
 )
 

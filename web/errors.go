@@ -1,18 +1,18 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/ui"
-	"strconv"
 	"errors"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
+	"github.com/rundesk/rundesk/internal/accounts"
 	"github.com/rundesk/rundesk/internal/api"
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/ui"
 	"github.com/rundesk/rundesk/views"
-	"github.com/rundesk/rundesk/internal/accounts"
 )
 
 var (

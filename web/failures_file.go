@@ -1,7 +1,6 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/ui"
 	"iter"
 	"path"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"github.com/rundesk/rundesk/internal/rowplan"
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/internal/sheets"
+	"github.com/rundesk/rundesk/internal/ui"
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/models"
 )

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/ui"
 	"net/url"
 	"slices"
 	"unicode/utf8"
@@ -12,6 +11,7 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/internal/ui"
 )
 
 // This file narrows the lists of Rundesk's own tables. A resource's go through the catalog.

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/ui"
 	"net/http"
 	"time"
 
@@ -9,6 +8,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/ui"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
@@ -83,7 +83,9 @@ func (c *request) shortList(runs []*models.Run) ui.RunList {
 // waitingApprovals lists the open requests that the reader can see, the nearest to expiring first.
 func (c *request) waitingApprovals() (ui.Table, error) {
 	found, err := runstore.ApprovalTable.All(c.db).
-		Scope(func(db *gorm.DB) *gorm.DB { return c.visibleApprovals(db).Where("closed_at IS NULL AND expires_at > now()") }).
+		Scope(func(db *gorm.DB) *gorm.DB {
+			return c.visibleApprovals(db).Where("closed_at IS NULL AND expires_at > now()")
+		}).
 		Page(records.PageRequest{Sort: "expires_at", Size: homeRows})
 	table := ui.Table{Headers: c.withTenantHeader("Request", "Status", "Asked by", "Asked")}
 	for _, record := range found.Records {

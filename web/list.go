@@ -1,7 +1,6 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/ui"
 	"net/url"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/internal/ui"
 	"github.com/rundesk/rundesk/internal/words"
 )
 

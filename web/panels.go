@@ -1,7 +1,6 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/ui"
 	"errors"
 	"net/http"
 	"net/url"
@@ -11,6 +10,7 @@ import (
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/ui"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -23,7 +23,9 @@ type attempt struct {
 }
 
 // mendable reports whether an error belongs in the form that caused it.
-func mendable(err error) bool { return fault.Merge(err) != nil || errors.Is(err, accounts.ErrThrottled) }
+func mendable(err error) bool {
+	return fault.Merge(err) != nil || errors.Is(err, accounts.ErrThrottled)
+}
 
 // showPanels renders a page of panels. One that was refused comes back with its reason, and as it was filled in.
 func (c *request) showPanels(page ui.Settings, tried attempt) error {

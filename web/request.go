@@ -1,14 +1,13 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/ui"
-	"log/slog"
 	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/ui"
 )
 
 // request is one request, with as much as is known of who makes it.
@@ -35,7 +35,7 @@ type request struct {
 
 	// userID is set for anyone who is signed in, even where they have no standing.
 	userID string
-	actor catalog.Actor
+	actor  catalog.Actor
 	// portal and root are set once the actor has been admitted.
 	portal *catalog.Portal
 	root   string

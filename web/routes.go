@@ -1,12 +1,12 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/assets"
 	"net/http"
 	"strings"
 
 	"github.com/gorilla/mux"
 
+	"github.com/rundesk/rundesk/internal/assets"
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/models"

@@ -6,13 +6,13 @@ package web
 
 import (
 	"cmp"
-	"strings"
-	"net/url"
-	"net/netip"
 	"compress/gzip"
 	"context"
 	"log/slog"
 	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/alexedwards/scs/v2"
@@ -34,7 +34,7 @@ type Config struct {
 	// Migrated returns an error for as long as the database is not ready for this release.
 	Migrated func(context.Context) error
 	// Identity replaces the built-in accounts.
-	Identity *accounts.Host
+	Identity       *accounts.Host
 	TrustedProxies []netip.Prefix
 }
 
@@ -45,7 +45,7 @@ type server struct {
 	accounts accounts.Store
 	sessions *scs.SessionManager
 	router   *mux.Router
-	handler http.Handler
+	handler  http.Handler
 	// prefix is the path that the handler is mounted at, or "".
 	prefix string
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/ui"
 	"cmp"
 	"fmt"
 	"net/url"
@@ -15,6 +14,7 @@ import (
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/rowplan"
 	"github.com/rundesk/rundesk/internal/sheets"
+	"github.com/rundesk/rundesk/internal/ui"
 	"github.com/rundesk/rundesk/internal/words"
 )
 

@@ -1,11 +1,11 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/ui"
 	"net/http"
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/ui"
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/views"
 )

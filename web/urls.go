@@ -23,7 +23,9 @@ func listURL(view *catalog.View) string {
 	return root + "/" + view.Resource.Name
 }
 
-func recordURL(view *catalog.View, key string) string { return listURL(view) + "/" + catalog.KeySegment(key) }
+func recordURL(view *catalog.View, key string) string {
+	return listURL(view) + "/" + catalog.KeySegment(key)
+}
 
 func (c *request) runURL(id string) string { return c.root + "/runs/" + url.PathEscape(id) }
 

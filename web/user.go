@@ -1,13 +1,13 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
-	"github.com/rundesk/rundesk/internal/ui"
 	"strconv"
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/accounts"
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/tables"
+	"github.com/rundesk/rundesk/internal/ui"
 )
 
 // This file is a user's page, as admins see it.
@@ -130,7 +130,7 @@ func (c *request) tokensPanel(user tables.User, roles []accounts.Role) (panel ui
 	if len(tenants) > 0 {
 		where := tenantField("within", append(tenants, forms.Choice{Label: "None"}), c.actor.TenantSlug)
 		where.Required = false
-panel.Fields = append(panel.Fields, where)
+		panel.Fields = append(panel.Fields, where)
 	}
 	tokens, err := c.accounts.Tokens(c.ctx, user.Email)
 	for _, token := range tokens {

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
-	"github.com/rundesk/rundesk/internal/ui"
 	"net/http"
 	"strconv"
 	"strings"
@@ -14,6 +12,8 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/internal/tables"
+	"github.com/rundesk/rundesk/internal/ui"
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/views"
 )
@@ -24,7 +24,9 @@ const usersSection = "-users"
 
 func (c *request) usersURL() string { return c.root + "/-/users" }
 
-func (c *request) userURL(user tables.User) string { return c.usersURL() + "/" + strconv.FormatInt(user.ID, 10) }
+func (c *request) userURL(user tables.User) string {
+	return c.usersURL() + "/" + strconv.FormatInt(user.ID, 10)
+}
 
 func forAdmins(handle handler) handler {
 	return func(c *request) error {

@@ -1,8 +1,8 @@
 package main
 
 import (
-"context"
-"net/mail"
+	"context"
+	"net/mail"
 
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/models"
@@ -22,7 +22,7 @@ func customers(policy ix.Policy) ix.Resource[Customer] {
 		Title:   func(c *Customer) string { return c.Name },
 		Columns: []ix.Column[Customer]{{Name: "name", Sort: true}, {Name: "email", Sort: true}, {Name: "id", Sort: true}},
 		Search:  []string{"id", "name", "email"},
-		Record: []ix.Action[Customer]{ix.Update[Customer, contact](staff), ix.Delete[Customer](managers)},
+		Record:  []ix.Action[Customer]{ix.Update[Customer, contact](staff), ix.Delete[Customer](managers)},
 		Bulk:    []ix.Action[Customer]{giveVoucherAction, ix.Export[Customer](staff)},
 	}
 }

@@ -4,7 +4,7 @@
 package interactiontest
 
 import (
-"cmp"
+	"cmp"
 	"context"
 	"log/slog"
 	"os"

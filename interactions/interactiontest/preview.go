@@ -1,11 +1,11 @@
 package interactiontest
 
 import (
-"github.com/rundesk/rundesk/internal/engine"
 	"reflect"
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/dispatch"
+	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/models"
 )
 

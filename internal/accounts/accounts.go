@@ -2,7 +2,6 @@
 package accounts
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"errors"
 	"net/mail"
@@ -14,6 +13,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -1,7 +1,6 @@
 package accounts
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/tables"
 )
 
 // standing is a user in at most one tenant.

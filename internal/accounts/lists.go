@@ -1,13 +1,13 @@
 package accounts
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"reflect"
 
 	"gorm.io/gorm/schema"
 
 	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -1,7 +1,6 @@
 package accounts
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/crypto/argon2"
 
 	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/tables"
 )
 
 // OWASP's first choice of argon2id parameters that fits a small server. Each

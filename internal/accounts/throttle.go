@@ -1,12 +1,12 @@
 package accounts
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"errors"
 	"strings"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/tables"
 )
 
 // ThrottleWindow is for how long failed sign-ins are counted, from the first.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -222,18 +223,18 @@ type TargetIDs struct {
 
 // Action is something that the caller may run.
 type Action struct {
-	Name        string              `json:"name"`
-	Label       string              `json:"label"`
-	Description string              `json:"description,omitempty"`
-	Targets     string              `json:"targets" enum:"many one none"`
-	Filters     map[string][]string `json:"filters,omitempty" doc:"The values that each filter takes."`
-	Ranges map[string]forms.Kind `json:"ranges,omitempty" doc:"Whether each range is of a date or a decimal. Its filters are NAME.from and NAME.to."`
-	Execution   models.Execution    `json:"execution" enum:"sync async" doc:"What a call gets that does not say."`
-	Approval    string              `json:"approval" enum:"always sometimes never"`
-	Previewable bool                `json:"previewable"`
-	Undoable    bool                `json:"undoable"`
-	Danger      bool                `json:"danger"`
-	InputSchema Schema              `json:"input_schema"`
+	Name        string                `json:"name"`
+	Label       string                `json:"label"`
+	Description string                `json:"description,omitempty"`
+	Targets     string                `json:"targets" enum:"many one none"`
+	Filters     map[string][]string   `json:"filters,omitempty" doc:"The values that each filter takes."`
+	Ranges      map[string]forms.Kind `json:"ranges,omitempty" doc:"Whether each range is of a date or a decimal. Its filters are NAME.from and NAME.to."`
+	Execution   models.Execution      `json:"execution" enum:"sync async" doc:"What a call gets that does not say."`
+	Approval    string                `json:"approval" enum:"always sometimes never"`
+	Previewable bool                  `json:"previewable"`
+	Undoable    bool                  `json:"undoable"`
+	Danger      bool                  `json:"danger"`
+	InputSchema Schema                `json:"input_schema"`
 }
 
 // Actions is all that the caller may run.

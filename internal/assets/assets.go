@@ -4,8 +4,8 @@ package assets
 import (
 	"bytes"
 	"crypto/sha256"
-	"io/fs"
 	"encoding/hex"
+	"io/fs"
 	"net/http"
 	"path"
 	"regexp"

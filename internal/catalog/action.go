@@ -128,12 +128,12 @@ type File struct {
 
 // Env is what work is handed.
 type Env struct {
-	RunID    string
-	View     *View
-	DB       *gorm.DB
-	Input    any
+	RunID string
+	View  *View
+	DB    *gorm.DB
+	Input any
 	// Form is set for inline work.
-	Form *forms.Form
+	Form     *forms.Form
 	Reporter Reporter
 	Targets  iter.Seq2[any, error]
 }

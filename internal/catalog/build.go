@@ -15,9 +15,9 @@ type Rules struct {
 	Namer     schema.Namer
 	Directory Directory
 	// Prefix is the path that the handler is mounted at, or "".
-	Prefix string
-	Icons     []string
-	Storage   []string
+	Prefix  string
+	Icons   []string
+	Storage []string
 }
 
 // Faults is every faulty declaration, each naming its place.

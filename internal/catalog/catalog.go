@@ -34,9 +34,9 @@ type Directory interface {
 
 // Catalog is everything an application declared, checked.
 type Catalog struct {
-	Portals   []*Portal
+	Portals []*Portal
 	// Prefix is the path that the handler is mounted at. Each portal's Path begins with it.
-	Prefix string
+	Prefix    string
 	directory Directory
 }
 

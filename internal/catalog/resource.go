@@ -2,7 +2,7 @@ package catalog
 
 import (
 	"net/url"
-"reflect"
+	"reflect"
 	"strings"
 
 	"gorm.io/gorm"
@@ -51,7 +51,7 @@ type Filter struct {
 	Where   func(db *gorm.DB, value string) *gorm.DB
 	// Build sets Range to forms.Date or forms.Decimal for a filter that WantsRange.
 	WantsRange bool
-	Range forms.Kind
+	Range      forms.Kind
 }
 
 // Parent is a resource that another is also listed under.

@@ -3,13 +3,13 @@
 package chaos
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-"strings"
+	"strings"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/blobs"

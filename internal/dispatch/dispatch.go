@@ -4,7 +4,6 @@
 package dispatch
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"cmp"
 	"context"
 	"log/slog"
@@ -18,6 +17,7 @@ import (
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/payload"
 	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -16,6 +15,7 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/models"
 )

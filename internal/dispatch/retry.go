@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"encoding/json"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

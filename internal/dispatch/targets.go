@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 
 	"github.com/google/uuid"
@@ -10,6 +9,7 @@ import (
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"database/sql/driver"
 	"encoding/json"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/tables"
 )
 
 // cell is a field as it would be sent to PostgreSQL. Being text, it shares nothing

@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/internal/tables"
 )
 
 // Rules asks a table's constraints about writes, without making them.

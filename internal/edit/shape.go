@@ -4,7 +4,6 @@
 package edit
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"gorm.io/gorm/schema"
 
 	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/internal/tables"
 )
 
 // Writes holds the new values of some records, by key.

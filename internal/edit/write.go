@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"errors"
 	"fmt"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/internal/tables"
 )
 
 // isStamp reports whether the column holds the time of a record's last update.

@@ -3,7 +3,6 @@
 package engine
 
 import (
-	"github.com/rundesk/rundesk/internal/assets"
 	"cmp"
 	"context"
 	"errors"
@@ -20,6 +19,7 @@ import (
 	"gorm.io/gorm/schema"
 
 	"github.com/rundesk/rundesk/internal/accounts"
+	"github.com/rundesk/rundesk/internal/assets"
 	"github.com/rundesk/rundesk/internal/blobs"
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/database"
@@ -50,9 +50,9 @@ type Options struct {
 	Program string
 
 	// Host and Identity are an application's own handle and its own users, or nil.
-	Host *gorm.DB
-	Identity *accounts.Host
-	Prefix string
+	Host        *gorm.DB
+	Identity    *accounts.Host
+	Prefix      string
 	DatabaseURL string
 	Local       localpg.Options
 

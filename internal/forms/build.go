@@ -6,7 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-"strings"
+	"strings"
 )
 
 // Build makes an addressable value of the input type from canonical text,

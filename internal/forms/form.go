@@ -111,4 +111,6 @@ func (f *Field) isCheckbox() bool { return f.Kind == Boolean && !f.Nullable && !
 func (f *Field) isReference() bool { return f.Kind == Select || f.Kind == Pick || f.Kind == File }
 
 // Of returns the field's place in an input struct, or in the one that input points to.
-func (f *Field) Of(input reflect.Value) reflect.Value { return reflect.Indirect(input).FieldByIndex(f.index) }
+func (f *Field) Of(input reflect.Value) reflect.Value {
+	return reflect.Indirect(input).FieldByIndex(f.index)
+}

@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 
 	"gorm.io/gorm"
@@ -9,6 +8,7 @@ import (
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/edit"
 	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

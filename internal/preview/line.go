@@ -3,7 +3,6 @@
 package preview
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"maps"
 	"slices"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/edit"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

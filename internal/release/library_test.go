@@ -56,7 +56,9 @@ func (l *library) stamp(ctx context.Context, db *gorm.DB, id int64, by int) erro
 
 func (l *library) books() ix.Resource[Book] {
 	clerks := ix.Roles("clerk")
-	stamp := func(ctx context.Context, r *ix.Run[stamping], b *Book) error { return l.stamp(ctx, r.DB, b.ID, r.Input.By) }
+	stamp := func(ctx context.Context, r *ix.Run[stamping], b *Book) error {
+		return l.stamp(ctx, r.DB, b.ID, r.Input.By)
+	}
 	each := ix.PerRecord("stamp", stamp, ix.MaxChunk(1), ix.OnFailure(ix.Continue))
 	return ix.Resource[Book]{
 		Name: "books", Policy: ix.Policy{Name: "by-tenant", Scope: ix.InTenant("tenant_id")}, Columns: []ix.Column[Book]{{Name: "id"}, {Name: "title"}},
@@ -74,7 +76,9 @@ func (l *library) books() ix.Resource[Book] {
 			ix.Export[Book](clerks),
 		},
 		Resource: []ix.Action[ix.NoTarget]{{Name: "import", Allow: clerks, Do: ix.Async(ix.PerRow("import",
-			func(ctx context.Context, r *ix.Run[ix.Upload], row bookRow) error { return l.stamp(ctx, r.DB, row.Book, 1) }))}},
+			func(ctx context.Context, r *ix.Run[ix.Upload], row bookRow) error {
+				return l.stamp(ctx, r.DB, row.Book, 1)
+			}))}},
 	}
 }
 
@@ -122,4 +126,6 @@ func (l *library) text(query string, args ...any) (text string) {
 }
 
 // page is the address of the run that the fixture notes under a name.
-func (l *library) page(name string) string { return l.text("SELECT value FROM notes WHERE name = ?", name) }
+func (l *library) page(name string) string {
+	return l.text("SELECT value FROM notes WHERE name = ?", name)
+}

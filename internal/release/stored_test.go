@@ -80,7 +80,7 @@ func openAndFinish(t *testing.T, l *library) {
 	boss.Get("/t/town/audit").Says("tbody", "Retitle 2 books", "Expired")
 	boss.Post(l.page("approval")+"/approve", nil).Want(303)
 	v.Post(l.page("paused")+"/resume", nil).Follow().Ends("Completed")
-	v.Get(l.page("completed")).Click("Undo…").Submit(nil).Follow().Ends("Completed")
+	v.Get(l.page("completed")).Press("Undo…", nil).Follow().Submit(nil).Follow().Ends("Completed")
 	v.Post(l.page("expired")+"/retry", url.Values{}).Follow().Ends("Completed")
 	for _, name := range []string{"pending", "running", "import"} {
 		v.Get(l.page(name)).Ends("Completed")

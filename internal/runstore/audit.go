@@ -1,7 +1,6 @@
 package runstore
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"fmt"
 
@@ -9,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/internal/words"
 	"github.com/rundesk/rundesk/models"
 )

@@ -8,8 +8,8 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/models"
 )
 
 // lockKey is a run's advisory lock: the random half of its id.

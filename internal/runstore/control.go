@@ -1,12 +1,12 @@
 package runstore
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -1,11 +1,11 @@
 package runstore
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"time"
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -1,7 +1,6 @@
 package runstore
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -1,7 +1,6 @@
 package runstore
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

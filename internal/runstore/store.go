@@ -6,7 +6,6 @@
 package runstore
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"context"
 	"database/sql"
 	"errors"
@@ -16,6 +15,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -23,7 +23,7 @@ import (
 type Store struct {
 	// Announce is set if the application has a hook for events.
 	Announce bool
-	Meter Meter
+	Meter    Meter
 
 	db       *gorm.DB
 	jobs     *river.Client[*sql.Tx]

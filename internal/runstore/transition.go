@@ -1,13 +1,13 @@
 package runstore
 
 import (
-	"github.com/rundesk/rundesk/internal/tables"
 	"encoding/json"
 	"maps"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 

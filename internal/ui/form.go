@@ -8,7 +8,7 @@ type ActionForm struct {
 	Notices     []Notice
 	Targets     *Targets
 	Fields      []Field
-	Hidden []Hidden
+	Hidden      []Hidden
 	// StartAt is set for background work.
 	StartAt *Field
 	// Templates and Check are for an import.
@@ -83,7 +83,7 @@ type Field struct {
 	InputMode string
 	// Autocomplete is for a password, and defaults to "new-password".
 	Autocomplete string
-	Short     bool
+	Short        bool
 
 	// For a Picker, whose Value is the search.
 	PickerURL string
@@ -94,4 +94,3 @@ type Field struct {
 	MaxSize int64
 	MaxText string
 }
-

@@ -22,7 +22,7 @@ type Toolbar struct {
 	Search      string
 	SearchLimit int
 	Filters     []Filter
-	Ranges []Range
+	Ranges      []Range
 	Hidden      []Hidden
 	ClearURL    string
 }

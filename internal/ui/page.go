@@ -81,10 +81,10 @@ type Login struct {
 
 // Problem is an error page. Without a Frame, it stands alone.
 type Problem struct {
-	Frame    *Frame
-	App      string
-	Title    string
-	Text     string
-	Back     Link
+	Frame   *Frame
+	App     string
+	Title   string
+	Text    string
+	Back    Link
 	SignOut string
 }

@@ -79,7 +79,11 @@ func (v *Visitor) Do(method, path string, header http.Header, body io.Reader) *P
 	if page.Body, err = io.ReadAll(reply.Body); err != nil {
 		v.t.Fatal(err)
 	}
-	if page.Document, err = goquery.NewDocumentFromReader(bytes.NewReader(page.Body)); err != nil {
+	markup := page.Body
+	if strings.HasPrefix(reply.Header.Get("Content-Disposition"), "attachment") {
+		markup = nil
+	}
+	if page.Document, err = goquery.NewDocumentFromReader(bytes.NewReader(markup)); err != nil {
 		v.t.Fatal(err)
 	}
 	return page
