@@ -12,7 +12,7 @@ func TestAnIndexSearchesFiltersSortsAndPages(t *testing.T) {
 	s.exec("UPDATE tickets SET status = 'stuck' WHERE id IN (2, 3); UPDATE tickets SET subject = '100%_sure' WHERE id = 7")
 	v := s.signIn("staff")
 
-	first := v.Get("/").Follow().Says(".pager", "120 tickets")
+	first := v.Get(tickets).Says(".pager", "120 tickets")
 	equal(t, "the first page", listed(first), span(1, 50))
 	last := first.Click("Next").Click("Next").Has(0, "a[rel=next]")
 	equal(t, "the last page", listed(last), span(101, 120))
