@@ -139,6 +139,8 @@ func userCommandsManageAccounts(in *installation) {
 	wantListed()
 
 	in.run(0, "user", "revoke", ann, "--tenant", "hooli")
+	visitor.Get("/t/initech/orders").Want(http.StatusSeeOther)
+	visitor = webtest.SignIn(in.T, address, ann, password)
 	visitor.Get("/t/hooli/orders").Want(http.StatusNotFound)
 	in.run(0, "user", "revoke", "bob@example.com", "--role", "admin")
 	in.wantNoWords(in.run(0, "user", "list"), "admin", "hooli")

@@ -86,7 +86,7 @@ func openAndFinish(t *testing.T, l *library) {
 		v.Get(l.page(name)).Ends("Completed")
 	}
 	v.Get(l.page("calling")).Ends("Completed with errors").Says("main", "in flight when its worker stopped")
-	v.Get(l.page("approval")).Until("main", "Completed")
+	v.Get(l.page("approval")).Click("See the run").Ends("Completed")
 
 	// The book 62 had its call in flight, which is not made again.
 	const want = "8:1 18:1 41:1 42:1 43:1 51:1 52:1 53:1 61:1 63:1 71:5 72:5 81:1 82:1 91:1 95:1"
