@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"net/http"
 	"path"
 	"regexp"
 	"strings"
@@ -21,9 +22,9 @@ type busySite struct {
 	rule                    string
 }
 
-func newBusySite(t *testing.T, changes ...change) *busySite {
+func newBusySite(t *testing.T) *busySite {
 	t.Helper()
-	s, requester, manager := newGatedSite(t, append(changes, withRename, withImport(ix.Continue), withContacts)...)
+	s, requester, manager := newGatedSite(t, withRename, withImport(ix.Continue), withContacts)
 	b, v := &busySite{site: s.addContacts().work()}, s.signIn("staff")
 	s.exec("UPDATE tickets SET status = 'stuck' WHERE id = 2")
 	b.edit = path.Base(choose(v, "Rename", "1", "2").Submit(form("prefix", "private")).Follow().Ends("Completed with errors").Path)
@@ -65,7 +66,7 @@ func (b *busySite) address(template string) string {
 func (b *busySite) pages(admin *webtest.Visitor) (pages []*webtest.Page) {
 	seen := map[string]bool{}
 	for _, route := range b.routes {
-		if route.Method != "GET" || strings.HasPrefix(route.Template, "/inbox") {
+		if route.Method != http.MethodGet || strings.HasPrefix(route.Template, "/inbox") {
 			continue
 		}
 		page := admin.Get(b.address(route.Template))

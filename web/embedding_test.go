@@ -35,7 +35,7 @@ func must[T any](value T, err error) T {
 }
 
 // newHost is an application with its own handle, its own sign-in, and tables of its own named like Rundesk's.
-func newHost(t *testing.T, changes ...change) *site {
+func newHost(t *testing.T) *site {
 	t.Helper()
 	database := pgtest.EmptyURL(t)
 	s := &site{t: t, database: database, db: pgtest.Open(t, database), desk: newHelpDesk()}
@@ -60,9 +60,6 @@ func newHost(t *testing.T, changes ...change) *site {
 				return tenants, db.Table("users").Where("name = ?", id).Pluck("company", &tenants).Error
 			},
 		},
-	}
-	for _, apply := range changes {
-		apply(s.desk, &config)
 	}
 	config.Portals = s.desk.portals()
 	s.app = must(rundesk.New(t.Context(), config))

@@ -130,7 +130,7 @@ func TestEveryRouteAnswersNobodyAViewerAndTheOtherTenantAsListed(t *testing.T) {
 	// The refusals above were of things that exist.
 	admin := b.signIn("admin")
 	for _, route := range b.routes {
-		if route.Method == "GET" && strings.HasPrefix(route.Template, "/t/") && !strings.Contains(route.Template, "/folders/") &&
+		if route.Method == http.MethodGet && strings.HasPrefix(route.Template, "/t/") && !strings.Contains(route.Template, "/folders/") &&
 			admin.Get(b.address(route.Template)).Status == http.StatusNotFound {
 			t.Errorf("there is nothing at %s", b.address(route.Template))
 		}
