@@ -97,7 +97,7 @@ func (stringCodec) load(canonical string, into reflect.Value) error {
 type boolCodec struct{}
 
 func (boolCodec) read(typed string, _ *time.Location) (string, error) {
-	switch strings.ToLower(plain(typed)) {
+	switch strings.ToLower(Plain(typed)) {
 	case "true", "on", "yes", "y", "1":
 		return "true", nil
 	case "false", "off", "no", "n", "0":

@@ -18,7 +18,7 @@ const (
 type dateCodec struct{}
 
 func (dateCodec) read(typed string, _ *time.Location) (string, error) {
-	day, err := readDate(plain(typed))
+	day, err := readDate(Plain(typed))
 	return day.Format(time.DateOnly), err
 }
 

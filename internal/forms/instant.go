@@ -12,7 +12,7 @@ import (
 type timeCodec struct{}
 
 func (timeCodec) read(typed string, zone *time.Location) (string, error) {
-	instant, err := readTime(plain(typed), zone)
+	instant, err := readTime(Plain(typed), zone)
 	return formatInstant(instant), err
 }
 

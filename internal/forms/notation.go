@@ -37,7 +37,7 @@ func readNumber(typed string, wantWhole bool) (decimal.Decimal, error) {
 	if wantWhole {
 		malformed = notWholeNumber
 	}
-	match := numberPattern.FindStringSubmatch(plain(typed))
+	match := numberPattern.FindStringSubmatch(Plain(typed))
 	if match == nil {
 		return decimal.Decimal{}, malformed
 	}

@@ -19,9 +19,12 @@ func trim(text string) string {
 	})
 }
 
-// plain respells a number, date or other short token in ASCII where it can,
+// Plain respells a number, date or other short token in ASCII where it can,
 // with single spaces and nothing invisible.
-func plain(text string) string {
+func Plain(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r >= utf8.RuneSelf }) {
+		return text
+	}
 	text = strings.Map(func(r rune) rune {
 		switch {
 		case unicode.Is(unicode.Cf, r):

@@ -66,7 +66,7 @@ func (c *column) readEntry(cell sheets.Cell) (value, fault string) {
 	case forms.Date, forms.Time:
 		return c.readDate(cell)
 	case forms.Boolean:
-		if value, ok := booleans[strings.ToLower(plain(cell.Text))]; ok {
+		if value, ok := booleans[strings.ToLower(forms.Plain(cell.Text))]; ok {
 			return value, ""
 		}
 		return "", "is not yes or no"
@@ -127,7 +127,7 @@ func (c *column) readNumber(cell sheets.Cell) (value, fault string) {
 	case sheets.Date, sheets.Time:
 		return "", "is a date or a time, not a number: format the cell as a number and type the value again"
 	default:
-		n := splitNumber(plain(cell.Text))
+		n := splitNumber(forms.Plain(cell.Text))
 		if value, fault = c.choose(n.readings(), "is not a number"); fault != "" {
 			return "", fault
 		}
@@ -150,7 +150,7 @@ func (c *column) readDate(cell sheets.Cell) (value, fault string) {
 	if isDigits(cell.Text) {
 		unreadable = "is a number, not a date: format the cell as a date, or write it like 2026-12-31"
 	}
-	if value, fault = c.choose(readDate(plain(cell.Text)), unreadable); fault != "" {
+	if value, fault = c.choose(readDate(forms.Plain(cell.Text)), unreadable); fault != "" {
 		return "", fault
 	}
 	switch day, clock, timed := strings.Cut(value, " "); {

@@ -3,10 +3,6 @@ package rowplan
 import (
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/width"
 
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/sheets"
@@ -53,9 +49,9 @@ type readings [3]string
 
 func readingsOf(field *forms.Field, text string) readings {
 	if isNumeric(field) {
-		return splitNumber(plain(text)).readings()
+		return splitNumber(forms.Plain(text)).readings()
 	}
-	return readDate(plain(text))
+	return readDate(forms.Plain(text))
 }
 
 // agreed returns the reading, if the conventions that have one do not differ.
@@ -82,25 +78,6 @@ func valuesOf(choices []sheets.Choice) string {
 		values = append(values, choice.Value)
 	}
 	return strings.Join(values, ", ")
-}
-
-// plain respells a number or a date in ASCII where it can, with single spaces.
-func plain(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r >= utf8.RuneSelf }) {
-		return text
-	}
-	text = strings.Map(func(r rune) rune {
-		switch {
-		case unicode.Is(unicode.Cf, r):
-			return -1
-		case r == '\u2212' || r >= '\u2010' && r <= '\u2013': // minus sign, hyphens, en dash
-			return '-'
-		case r == '\u2019':
-			return '\''
-		}
-		return r
-	}, width.Fold.String(text))
-	return strings.Join(strings.Fields(text), " ")
 }
 
 func isDigits(text string) bool {

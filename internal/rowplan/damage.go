@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/sheets"
 )
 
@@ -77,7 +78,7 @@ func isTotals(cells []sheets.Cell, header []string) bool {
 	}
 	sums := 0
 	for _, cell := range cells[first+1:] {
-		if splitNumber(plain(cell.Text)).readings() != (readings{}) {
+		if splitNumber(forms.Plain(cell.Text)).readings() != (readings{}) {
 			sums++
 		} else if !cell.Blank() {
 			return false

@@ -66,7 +66,7 @@ func (e *evidence) observeNumber(found example) {
 			e.fractional[i] = e.fractional[i] || strings.Contains(found.readings[i], ".")
 		}
 	}
-	switch currency := splitNumber(plain(found.text)).currency; {
+	switch currency := splitNumber(forms.Plain(found.text)).currency; {
 	case currency == "" || currency == e.currency:
 	case e.currency == "":
 		e.currency, e.currencies[0] = currency, found

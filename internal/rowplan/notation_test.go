@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+
+	"github.com/rundesk/rundesk/internal/forms"
 )
 
 // numbers gives the readings with a decimal point and with a decimal comma.
@@ -25,7 +27,7 @@ var numbers = map[string]readings{
 
 func TestNumbers(t *testing.T) {
 	for text, want := range numbers {
-		if got := splitNumber(plain(text)).readings(); got != want {
+		if got := splitNumber(forms.Plain(text)).readings(); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
@@ -50,12 +52,12 @@ var fourthOfMarch = []string{
 
 func TestDates(t *testing.T) {
 	for text, want := range dates {
-		if got := readDate(plain(text)); got != want {
+		if got := readDate(forms.Plain(text)); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
 	for _, text := range fourthOfMarch {
-		if got := readDate(plain(text)); got != always("2026-03-04") {
+		if got := readDate(forms.Plain(text)); got != always("2026-03-04") {
 			t.Errorf("%q: got %q", text, got)
 		}
 	}
@@ -70,14 +72,14 @@ func FuzzNumber(f *testing.F) {
 	notDigit := regexp.MustCompile(`\D`)
 	significant := func(text string) string { return strings.Trim(notDigit.ReplaceAllString(text, ""), "0") }
 	f.Fuzz(func(t *testing.T, text string) {
-		n := splitNumber(plain(text))
+		n := splitNumber(forms.Plain(text))
 		all := n.readings()
 		for _, reading := range all {
 			if reading == "" {
 				continue
 			}
-			if !canonical.MatchString(reading) || !strings.ContainsAny(plain(text), "0123456789") ||
-				!n.scientific && significant(reading) != significant(plain(text)) {
+			if !canonical.MatchString(reading) || !strings.ContainsAny(forms.Plain(text), "0123456789") ||
+				!n.scientific && significant(reading) != significant(forms.Plain(text)) {
 				t.Fatalf("%q is read as %q", text, reading)
 			}
 		}
@@ -95,16 +97,16 @@ func FuzzDate(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, reading := range readDate(plain(text)) {
+		for _, reading := range readDate(forms.Plain(text)) {
 			if reading == "" || strings.HasPrefix(reading, unknownCentury) {
 				continue
 			}
 			day, err := time.Parse(time.DateOnly, reading[:10])
-			if err != nil || !strings.Contains(plain(text), day.Format("06")) || !strings.Contains(plain(text), day.Format("2")) {
+			if err != nil || !strings.Contains(forms.Plain(text), day.Format("06")) || !strings.Contains(forms.Plain(text), day.Format("2")) {
 				t.Fatalf("%q is read as %q", text, reading)
 			}
 			// The file of failed rows depends on this.
-			if again := readDate(plain(reading)); again != always(reading) {
+			if again := readDate(forms.Plain(reading)); again != always(reading) {
 				t.Fatalf("%q is read as %q, and that as %q", text, reading, again)
 			}
 		}
