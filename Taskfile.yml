@@ -35,7 +35,7 @@ tasks:
         cmd: |
           target={{.ITEM}} name=shop-{{.ITEM}}
           rm -rf dist/$name && mkdir -p dist/$name
-          CGO_ENABLED=0 GOOS=${target%-*} GOARCH=${target#*-} go build -trimpath -ldflags=-s -o dist/$name/ ./cmd/shop
+          CGO_ENABLED=0 GOOS=${target%-*} GOARCH=${target#*-} go build -buildvcs=auto -trimpath -ldflags=-s -o dist/$name/ ./cmd/shop
           cp README.md dist/$name/
           tar -czf dist/$name.tar.gz -C dist $name
           rm -r dist/$name

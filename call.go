@@ -39,7 +39,7 @@ func (a *App) actorOn(ctx context.Context, db *gorm.DB, who, tenant string) (act
 	case err != nil || a.engine.Dispatcher.Catalog.Home(actor) != nil:
 		return actor, err
 	case tenant == "":
-		return actor, fault.New(fault.Forbidden, "%s can enter no portal outside a tenant; name one with --tenant", who)
+		return actor, fault.New(fault.Forbidden, "%s can enter no portal outside a tenant; name one with --tenant, or Call.Tenant", who)
 	}
 	return actor, fault.New(fault.Forbidden, "%s can enter no portal of %s", who, tenant)
 }

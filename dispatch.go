@@ -97,7 +97,10 @@ func (a *App) Dispatch(ctx context.Context, tx *gorm.DB, call Call) (receipt Rec
 	if err != nil {
 		finish = "ROLLBACK TO " + savepoint + "; " + finish
 	}
-	return receipt, errors.Join(err, ending.Exec(finish).Error)
+	if failed := ending.Exec(finish).Error; failed != nil {
+		return Receipt{}, errors.Join(err, failed)
+	}
+	return receipt, err
 }
 
 func (a *App) dispatch(ctx context.Context, db *gorm.DB, borrowed bool, call Call) (Receipt, error) {

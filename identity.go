@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
+	"strings"
 
 	"gorm.io/gorm"
 
@@ -23,7 +25,8 @@ type Identity struct {
 	// and before every chunk of work, and must read only through db. Rundesk fills in
 	// ID, TenantID and TenantSlug.
 	Load func(ctx context.Context, db *gorm.DB, id, tenant string) (*interactions.Actor, error)
-	// Tenants lists an actor's tenants, for the start page and the switcher, which take the first 200.
+	// Tenants is required if a portal has tenants. It lists an actor's, for the start page
+	// and the switcher, which take the first 200.
 	Tenants func(ctx context.Context, db *gorm.DB, id string) ([]string, error)
 	// SignInURL is where nobody is sent, with the page that they asked for in the parameter return_to.
 	SignInURL string
@@ -31,9 +34,12 @@ type Identity struct {
 	SignOutURL string
 }
 
-func (i *Identity) erase() (*accounts.Host, error) {
+func (i *Identity) erase(portals []interactions.Portal) (*accounts.Host, error) {
 	if i.Current == nil || i.Load == nil {
 		return nil, errors.New("Config.Identity needs both Current and Load")
+	}
+	if i.Tenants == nil && slices.ContainsFunc(portals, func(p interactions.Portal) bool { return strings.Contains(p.Path, catalog.TenantSegment) }) {
+		return nil, errors.New("Config.Identity needs Tenants, since a portal's Path has {tenant}")
 	}
 	return &accounts.Host{
 		Current: i.Current, Tenants: i.Tenants, SignInURL: i.SignInURL, SignOutURL: i.SignOutURL,

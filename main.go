@@ -54,11 +54,12 @@ type action func(cmd *cobra.Command, app *App, args []string) error
 func (c *cli) root() *cobra.Command {
 	serve := c.role("serve", "Migrate, then serve the pages and work on runs (the default)", roles{migrate: true, web: true, worker: true})
 	root := &cobra.Command{
-		Use: programName(), Args: cobra.NoArgs, RunE: serve.RunE,
+		Use: programName(), Args: cobra.NoArgs, RunE: serve.RunE, Version: version(),
 		Long:         "A back office. Each flag can also be given as the environment variable in its description.",
 		SilenceUsage: true, SilenceErrors: true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
+	root.SetVersionTemplate("{{.Version}}\n")
 	c.settings = c.config.settings()
 	for _, s := range c.settings {
 		root.PersistentFlags().String(s.flag(), s.fallback, s.name+": "+s.help)

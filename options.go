@@ -42,7 +42,7 @@ func (c *Config) options() (engine.Options, error) {
 	}
 	if c.Identity != nil {
 		var err error
-		o.Identity, err = c.Identity.erase()
+		o.Identity, err = c.Identity.erase(c.Portals)
 		o.Directory, problems = o.Identity, append(problems, err)
 	}
 	for name, storage := range c.Storage {

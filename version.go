@@ -8,21 +8,24 @@ import (
 	"github.com/spf13/cobra"
 )
 
+func version() string {
+	own, library := "(unknown)", "(unknown)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		own = info.Main.Version
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "github.com/rundesk/rundesk" {
+				library = module.Version
+			}
+		}
+	}
+	return fmt.Sprintf("%s %s (Rundesk %s, %s %s/%s)", programName(), own, library, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the versions of this program and of Rundesk", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			own, library := "(unknown)", "(unknown)"
-			if info, ok := debug.ReadBuildInfo(); ok {
-				own = info.Main.Version
-				for _, module := range append(info.Deps, &info.Main) {
-					if module.Path == "github.com/rundesk/rundesk" {
-						library = module.Version
-					}
-				}
-			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s %s (Rundesk %s, %s %s/%s)\n",
-				programName(), own, library, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), version())
 			return err
 		},
 	}

@@ -17,7 +17,7 @@ type Actor struct {
 	ID    string
 	Name  string
 	Email string
-	// Admin is set for those who may enter every tenant, and read and control every run.
+	// Admin is set for those who read and control every run. A built-in admin also enters every tenant.
 	Admin bool
 	// Roles are the actor's in this tenant.
 	Roles []string

@@ -48,8 +48,8 @@ func Create[T, In any](allow func(Actor) bool) Action[NoTarget] {
 }
 
 // Update returns the record action "edit". Its form is In, as for [Create], and opens
-// on the record's values. Only the columns that differ are written, and a secret
-// input that is left empty keeps its value.
+// on the record's values. An input that is left alone is neither checked nor
+// written, and a secret that is left empty keeps its value. What hooks set is written too.
 //
 // If someone changes one of the form's columns after the form has opened, nothing is
 // written, and the form comes back saying what they changed. A change that would
@@ -77,7 +77,7 @@ func Delete[T any](allow func(Actor) bool) Action[T] {
 }
 
 func writerOf[In any](r *Run[In]) crud.Writer {
-	return crud.Writer{View: r.env.View, Form: r.env.Form, Own: r.env.DB, App: r.DB}
+	return crud.Writer{View: r.env.View, Form: r.env.Form, Untouched: r.env.Untouched, Own: r.env.DB, App: r.DB}
 }
 
 func prepare[T, In any](ctx context.Context, r *Run[In], record *T) error {

@@ -245,8 +245,9 @@ func (a *actionRequest) showAgain(values forms.Values, problem error) error {
 	if fault.Is(problem, fault.Conflict) && a.grant.Action.Work.Current != nil && form.record != nil {
 		// Asked again, so that the form's new version is that of the values which it reports.
 		rebased, stale := a.grant.Stale(form.record, values)
-		if fault.Is(stale, fault.Conflict) {
-			form.values, problem = rebased, stale
+		if conflict := fault.Merge(stale); conflict != nil {
+			conflict.Message += " Check what is marked, and save again."
+			form.values, problem = rebased, conflict
 		}
 	}
 	return form.show(problem)

@@ -251,3 +251,14 @@ func TestAHostsRiverGooseAndTablesAreNotDisturbed(t *testing.T) {
 	equal(t, "the host's tables", s.texts(`SELECT concat_ws(' ', (SELECT count(*) FROM users), (SELECT sum(distance) FROM runs),
 		(SELECT string_agg(version_id::text, ',') FROM goose_db_version))`), []string{"4 42 77"})
 }
+
+func TestAnIdentityMustListTenantsIfAPortalHasThem(t *testing.T) {
+	t.Parallel()
+	_, err := rundesk.New(t.Context(), rundesk.Config{DatabaseURL: pgtest.EmptyURL(t), Portals: newHelpDesk().portals(), Identity: &rundesk.Identity{
+		Current: func(*http.Request) (string, error) { return "", nil },
+		Load:    func(context.Context, *gorm.DB, string, string) (*ix.Actor, error) { return &ix.Actor{}, nil },
+	}})
+	if err == nil || !strings.Contains(err.Error(), "needs Tenants") {
+		t.Errorf("the error is %v", err)
+	}
+}

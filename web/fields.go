@@ -73,10 +73,10 @@ func (f *actionForm) field(field *forms.Field) (ui.Field, error) {
 func (f *actionForm) asTime(shown ui.Field) ui.Field {
 	shown.Type, shown.Short = "datetime-local", true
 	shown.Help = strings.TrimSpace(shown.Help + " In your time zone, " + f.grant.Actor.Zone.String() + ".")
-	// The browser's control can neither show nor take an offset, which a repeated hour needs.
+	// The browser's control can neither show nor take an offset, which a repeated hour needs, nor microseconds.
 	_, minuteErr := time.Parse("2006-01-02T15:04", shown.Value)
 	_, secondErr := time.Parse("2006-01-02T15:04:05", shown.Value)
-	if shown.Value != "" && (minuteErr != nil && secondErr != nil || strings.Contains(shown.Problem, "happens twice")) {
+	if shown.Value != "" && (minuteErr != nil && secondErr != nil || strings.Contains(shown.Value, ".") || strings.Contains(shown.Problem, "happens twice")) {
 		shown.Type = "text"
 	}
 	return shown
@@ -107,6 +107,12 @@ func (f *actionForm) choiceField(field *forms.Field, shown ui.Field, typed []str
 		var err error
 		if choices, err = f.env().Choices(f.ctx, field); err != nil {
 			return shown, err
+		}
+	}
+	choices = slices.Clone(choices)
+	for _, value := range f.held[field.Name] {
+		if !slices.ContainsFunc(choices, func(c forms.Choice) bool { return c.Value == value }) {
+			choices = append(choices, forms.Choice{Value: value, Label: value + " (no longer offered)"})
 		}
 	}
 	shown.Control = ui.Checkboxes
@@ -153,6 +159,8 @@ func (f *actionForm) pickerField(field *forms.Field, shown ui.Field, chosen []st
 	for _, key := range keys {
 		if record, ok := picked[key]; ok {
 			shown.Options = append(shown.Options, ui.Option{Value: key, Label: resource.Title(record), Selected: true})
+		} else if slices.Contains(f.held[field.Name], key) {
+			shown.Options = append(shown.Options, ui.Option{Value: key, Label: catalog.KeyTitle(resource.Noun, key) + " (not available)", Selected: true})
 		}
 	}
 

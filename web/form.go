@@ -26,6 +26,8 @@ type actionForm struct {
 	*actionRequest
 	selection *tables.Selection
 	record    any
+	// held is what the record has for an edit's inputs, which their controls must be able to send back.
+	held forms.Values
 	// earlier is what this form has already made.
 	earlier  runstore.Made
 	values   forms.Values
@@ -46,6 +48,9 @@ func (a *actionRequest) openForm() (*actionForm, error) {
 	// After Back, the record may be one that the form's own run has put out of reach.
 	if f.earlier.Request() != nil && fault.Merge(err) != nil {
 		err = nil
+	}
+	if err == nil {
+		f.held, err = a.grant.Held(f.record)
 	}
 	return f, err
 }

@@ -56,7 +56,7 @@ func (c *request) renderUser(user tables.User, tried attempt) error {
 		remove := post("Remove "+user.Name, "remove")
 		remove.Danger = true
 		page.Panels = append(page.Panels, ui.Panel{
-			ID: "password", Title: "Password", Text: "Makes a new password, shows it once, and signs them out everywhere.",
+			ID: "password", Title: "Password", Text: "Makes a new password, shows it once, and signs them out everywhere. Their API tokens work until they are revoked.",
 			Submit: post("Reset password", "password"),
 		}, ui.Panel{
 			ID: "remove", Title: "Remove", Text: "Ends their sessions and tokens, and fails their runs that have yet to end. Past runs and the audit log keep their name.",

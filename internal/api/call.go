@@ -203,6 +203,10 @@ func (s Service) readInputs(ctx context.Context, grant *catalog.Grant, key *stri
 		}
 	}
 	maps.Copy(values, envelope.Typed)
+	grant.KeepVersionOf(values, func(name string) bool {
+		_, typed := envelope.Typed[name]
+		return typed || call.Input[name] != nil
+	})
 	if envelope.Uploads == nil {
 		return values, nil
 	}

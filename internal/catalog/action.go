@@ -132,10 +132,11 @@ type Env struct {
 	View  *View
 	DB    *gorm.DB
 	Input any
-	// Form is set for inline work.
-	Form     *forms.Form
-	Reporter Reporter
-	Targets  iter.Seq2[any, error]
+	// Form and its Untouched inputs are set for inline work.
+	Form      *forms.Form
+	Untouched map[string]bool
+	Reporter  Reporter
+	Targets   iter.Seq2[any, error]
 }
 
 // Reporter takes what work says about itself, outside its transaction.

@@ -50,6 +50,9 @@ type bound struct {
 // Fields of known types always compile. Each is named for its forms.Kind.
 var boundForm, _ = forms.Compile(reflect.TypeFor[bound](), forms.Types{})
 
+// A real holds no more, and PostgreSQL refuses to compare one with a number beyond it.
+var smallestBound, largestBound = decimal.New(1, -37), decimal.New(1, 38)
+
 // within reads one end of a range as a form's input would be read.
 func (v *View) within(f *Filter, parameter, text string) (condition clause.Expr, words string, err error) {
 	name := string(f.Range)
@@ -70,7 +73,12 @@ func (v *View) within(f *Filter, parameter, text string) (condition clause.Expr,
 	if last {
 		operator, words = "? <= ?", "up to "+parsed.Shown[0].Text[0]
 	}
-	switch {
+	switch size := given.Decimal.Abs(); {
+	case size.GreaterThan(largestBound), !size.IsZero() && size.LessThan(smallestBound):
+		return condition, "", fault.New(fault.BadRequest, "The filter “%s” must be 0, or from 1e-37 to 1e38 in size.", f.Label)
+	// COALESCE rounds the bound to the column's own type. Otherwise a real of 0.1 is more than 0.1.
+	case reflect.Zero(table.Field(f.Name).IndirectFieldType).CanFloat():
+		return gorm.Expr(strings.TrimSuffix(operator, "?")+"COALESCE(?::numeric, ?)", column, given.Decimal.String(), column), words, nil
 	// An index on an integer serves no comparison with a numeric.
 	case f.Range == forms.Decimal && given.Decimal.IsInteger() && given.Decimal.BigInt().IsInt64():
 		return gorm.Expr(operator+"::bigint", column, given.Decimal.IntPart()), words, nil

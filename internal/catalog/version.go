@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
-	"time"
 
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
@@ -16,53 +15,99 @@ import (
 // of each of them, so the model needs no version column, and a change to any other is no conflict.
 const VersionInput = "_version"
 
+// Held returns a record's values as the canonical text of such a form, or nil for any other form.
+func (g *Grant) Held(record any) (forms.Values, error) {
+	if g.Action.Work.Current == nil || record == nil {
+		return nil, nil
+	}
+	input := reflect.New(g.Action.Work.Input.Type)
+	g.Action.Work.Current(g.Resource.Table, g.Action.Form, record, input)
+	return g.Action.Form.Canonical(input)
+}
+
 // Opening returns what such a form shows for a record, with its version.
 func (g *Grant) Opening(record any) (forms.Values, error) {
-	form, input := g.Action.Form, reflect.New(g.Action.Work.Input.Type)
-	g.Action.Work.Current(g.Resource.Table, form, record, input)
-	// The version is of the values in UTC, since the actor's zone may change while a request waits.
-	stable, err := form.Encode(input, time.UTC)
+	held, err := g.Held(record)
 	if err != nil {
 		return nil, err
 	}
 	var digests []string
-	for _, field := range form.Fields {
-		digests = append(digests, digest(stable[field.Name]))
+	for _, field := range g.Action.Form.Fields {
+		digests = append(digests, digest(field.StoredGist(held[field.Name])))
 	}
-	values, err := form.Encode(input, g.Actor.Zone)
-	if err == nil {
-		values[VersionInput] = []string{strings.Join(digests, ".")}
-	}
-	return values, err
+	values := g.Action.Form.Typed(held, g.Actor.Zone)
+	values[VersionInput] = []string{strings.Join(digests, ".")}
+	return values, nil
 }
 
-func digest(texts []string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", strings.Join(texts, "\n")))
+func digest(gist string) string {
+	sum := sha256.Sum256([]byte(gist))
 	return hex.EncodeToString(sum[:8])
+}
+
+// unseen takes the place of the digest of an input that a script did not give.
+const unseen = "-"
+
+// digests returns one for each field. If the version does not fit the form, none matches any value.
+func (g *Grant) digests(values forms.Values) []string {
+	digests := strings.Split(strings.Join(values[VersionInput], ""), ".")
+	if len(digests) != len(g.Action.Form.Fields) {
+		return make([]string, len(g.Action.Form.Fields))
+	}
+	return digests
+}
+
+// KeepVersionOf narrows the version in an Opening to the inputs that a script gives, so that a change
+// to another is no conflict. It stays whole for a form whose Validate may have relied on the others.
+func (g *Grant) KeepVersionOf(values forms.Values, given func(name string) bool) {
+	if values[VersionInput] == nil || g.Action.Work.Input.Validate != nil {
+		return
+	}
+	digests := g.digests(values)
+	for i, field := range g.Action.Form.Fields {
+		if !given(field.Name) {
+			digests[i] = unseen
+		}
+	}
+	values[VersionInput] = []string{strings.Join(digests, ".")}
+}
+
+// Untouched names the inputs of a stored form that were left empty, or in one that opened on a record, left as they were.
+func (g *Grant) Untouched(values, secrets forms.Values) map[string]bool {
+	untouched, opened := map[string]bool{}, g.digests(values)
+	for i, field := range g.Action.Form.Fields {
+		if g.Action.Work.Current == nil || field.Secret {
+			untouched[field.Name] = len(values[field.Name])+len(secrets[field.Name]) == 0
+		} else {
+			untouched[field.Name] = opened[i] == unseen || opened[i] == digest(field.StoredGist(values[field.Name]))
+		}
+	}
+	return untouched
 }
 
 // Stale returns a fault.Conflict if a record is no longer as it was when a form with those values opened.
 // rebased is then that form on the record as it is now: an input that was left alone follows the other change.
 func (g *Grant) Stale(record any, values forms.Values) (rebased forms.Values, err error) {
 	now, err := g.Opening(record)
-	opened := strings.Join(values[VersionInput], "")
-	if err != nil || opened == now[VersionInput][0] {
+	if err != nil {
 		return values, err
 	}
-	stale := &fault.Error{Code: fault.Conflict, Fields: map[string]string{}, Message: fmt.Sprintf(
-		"Someone changed this %s after the form was opened, so nothing was saved. Check what is marked, and save again.", g.Resource.Noun)}
-	was, is := strings.Split(opened, "."), strings.Split(now[VersionInput][0], ".")
+	changed, was, is := map[string]string{}, g.digests(values), g.digests(now)
 	rebased = forms.Values{VersionInput: now[VersionInput]}
 	for i, field := range g.Action.Form.Fields {
-		if rebased[field.Name] = values[field.Name]; len(was) == len(is) && was[i] == is[i] || field.Secret {
+		if rebased[field.Name] = values[field.Name]; was[i] == is[i] || was[i] == unseen || field.Secret {
 			continue
 		}
-		stale.Fields[field.Name] = "was changed to " + inWords(field, now[field.Name])
-		if len(was) == len(is) && was[i] == digest(values[field.Name]) {
+		changed[field.Name] = "was changed to " + inWords(field, now[field.Name])
+		if was[i] == digest(field.Gist(values[field.Name], g.Actor.Zone)) {
 			rebased[field.Name] = now[field.Name]
 		}
 	}
-	return rebased, stale
+	if len(changed) == 0 {
+		return values, nil
+	}
+	return rebased, &fault.Error{Code: fault.Conflict, Fields: changed, Message: fmt.Sprintf(
+		"Someone changed this %s in the meantime, so nothing was saved.", g.Resource.Noun)}
 }
 
 func inWords(field *forms.Field, texts []string) string {

@@ -78,7 +78,13 @@ func (w Writer) Settle(err error, record any, write Write) error {
 	return fault.New(fault.Invalid, "The %s was not saved: one of its values %s.", resource.Noun, problem)
 }
 
+// overflow is how pgx refuses an integer before PostgreSQL has seen it. Its error has no type.
+var overflow = regexp.MustCompile(`(greater than maximum|less than minimum) value for int\d`)
+
 func translated(err error) *pgconn.PgError {
+	if err != nil && overflow.MatchString(err.Error()) {
+		return &pgconn.PgError{Code: "22003"}
+	}
 	for known, code := range map[error]string{gorm.ErrDuplicatedKey: unique, gorm.ErrForeignKeyViolated: foreignKey, gorm.ErrCheckConstraintViolated: "23514"} {
 		if errors.Is(err, known) {
 			return &pgconn.PgError{Code: code}

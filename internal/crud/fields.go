@@ -32,11 +32,28 @@ func Check(model reflect.Type, resource *catalog.Resource, action *catalog.Actio
 			faults = append(faults, fmt.Sprintf("the input %q is not a column of %s; rename it, or give its struct a Prepare method", input.Name, model))
 		case given.Kind() != column.FieldType.Kind() || !given.ConvertibleTo(column.FieldType):
 			faults = append(faults, fmt.Sprintf("the input %q is a %s, but its field in %s is a %s", input.Name, given, model, column.FieldType))
+		case refersTo(resource, input.Name) != "" && input.Kind != forms.Pick && input.Kind != forms.Select:
+			faults = append(faults, fmt.Sprintf("the input %q would take the key of any tenant's record; add pick=%s to its tag", input.Name, refersTo(resource, input.Name)))
 		case !column.Creatable && action.Work.Creates, !column.Updatable && !action.Work.Creates:
 			faults = append(faults, fmt.Sprintf("the input %q is for a field that GORM is told not to write", input.Name))
 		}
 	}
 	return faults
+}
+
+// refersTo names the resource whose keys a column is declared to hold, if any.
+func refersTo(resource *catalog.Resource, name string) string {
+	for _, column := range resource.Columns {
+		if column.Name == name && column.Link != "" {
+			return column.Link
+		}
+	}
+	for _, parent := range resource.Parents {
+		if parent.Column == name {
+			return parent.Resource
+		}
+	}
+	return ""
 }
 
 func valueIn(record any, column *schema.Field) reflect.Value {
@@ -53,11 +70,11 @@ func Current(table *records.Table, form *forms.Form, record any, input reflect.V
 	}
 }
 
-// Copy puts the values of the struct that input points to into a record.
+// Copy puts the values of the struct that input points to into a record, but for those that are untouched.
 func (w Writer) Copy(input, record any) {
 	for _, field := range w.Form.Fields {
 		given, column := field.Of(reflect.ValueOf(input)), w.table().Field(field.Name)
-		if column != nil && (!field.Secret || !given.IsZero()) {
+		if column != nil && !w.Untouched[field.Name] {
 			valueIn(record, column).Set(given.Convert(column.FieldType))
 		}
 	}

@@ -3,12 +3,15 @@ package crud
 import (
 	"context"
 	"reflect"
+	"strconv"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/shopspring/decimal"
 	"gorm.io/gorm"
+	"gorm.io/gorm/callbacks"
 	"gorm.io/gorm/clause"
+	"gorm.io/gorm/schema"
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/fault"
@@ -21,9 +24,10 @@ const TenantColumn = "rundesk:tenant_column"
 
 // Writer writes a record of a view. Own and App are Rundesk's handle and the application's, in one transaction.
 type Writer struct {
-	View     *catalog.View
-	Form     *forms.Form
-	Own, App *gorm.DB
+	View      *catalog.View
+	Form      *forms.Form
+	Untouched map[string]bool
+	Own, App  *gorm.DB
 }
 
 func (w Writer) table() *records.Table { return w.View.Resource.Table }
@@ -44,12 +48,22 @@ func (w Writer) Place(ctx context.Context, record any) error {
 	}
 	for name, value := range values {
 		if column := table.Field(name); column != nil && valueIn(record, column).IsZero() {
-			if err := column.Set(ctx, reflect.ValueOf(record), value); err != nil {
+			if err := setKey(ctx, column, record, value); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func setKey(ctx context.Context, column *schema.Field, record any, key string) error {
+	// GORM reads text into an integer, but not into a pointer to one.
+	if zero := reflect.Zero(column.IndirectFieldType); zero.CanInt() || zero.CanUint() {
+		if number, err := strconv.ParseInt(key, 10, 64); err == nil {
+			return column.Set(ctx, reflect.ValueOf(record), number)
+		}
+	}
+	return column.Set(ctx, reflect.ValueOf(record), key)
 }
 
 // Insert creates a record.
@@ -58,8 +72,7 @@ func (w Writer) Insert(record any) error {
 	zeros := map[string]any{}
 	for _, field := range w.Form.Fields {
 		column := w.table().Field(field.Name)
-		answered := field.Required || field.Kind == forms.Boolean && !field.Nullable
-		if column != nil && column.HasDefaultValue && answered && valueIn(record, column).IsZero() {
+		if column != nil && column.HasDefaultValue && !w.Untouched[field.Name] && valueIn(record, column).IsZero() {
 			zeros[column.DBName] = valueIn(record, column).Interface()
 		}
 	}
@@ -81,20 +94,35 @@ func (w Writer) Update(record any, change func() error) error {
 	if err := change(); err != nil {
 		return err
 	}
-	var changed []string
-	for _, column := range table.Fields() {
-		if same(valueIn(before, column), valueIn(record, column)) {
-			continue
-		}
-		if changed = append(changed, column.DBName); column.PrimaryKey {
-			return &fault.Error{Code: fault.Invalid, Fields: map[string]string{column.DBName: "cannot be changed: it is the key"}}
-		}
+	if table.Key(record) != table.Key(before) {
+		return &fault.Error{Code: fault.Invalid, Fields: map[string]string{table.KeyName(): "cannot be changed: it is the key"}}
 	}
-	if len(changed) == 0 {
+	altered := alteredColumns(func() (names []string) {
+		for _, column := range table.Fields() {
+			if !same(valueIn(before, column), valueIn(record, column)) {
+				names = append(names, column.DBName)
+			}
+		}
+		return names
+	})
+	if len(altered()) == 0 {
 		return nil
 	}
 	// Unscoped, because the policy may reach a soft-deleted record, whose update GORM would drop.
-	return w.finish(w.App.Unscoped().Model(record).Select(changed).Updates(record).Error, record)
+	return w.finish(w.App.Unscoped().Model(record).Select(altered()).Clauses(altered).Updates(record).Error, record)
+}
+
+// alteredColumns is a SET clause that asks again when it is built, which is after the hooks have had their turn at the record.
+type alteredColumns func() []string
+
+func (alteredColumns) Name() string { return "SET" }
+
+func (a alteredColumns) MergeClause(c *clause.Clause) { c.Expression = a }
+
+func (a alteredColumns) Build(builder clause.Builder) {
+	statement := builder.(*gorm.Statement)
+	statement.Selects = append(statement.Selects, a()...)
+	callbacks.ConvertToAssignments(statement).Build(builder)
 }
 
 func same(a, b reflect.Value) bool {

@@ -23,9 +23,12 @@ const StartAtField = "_start_at"
 
 const maxDelay = 366 * 24 * time.Hour
 
-func (d *Dispatcher) decode(ctx context.Context, s *submission) error {
-	action := s.grant.Action
-	parsed, problems, err := action.Form.Parse(ctx, s.Input, d.FormEnv(s.grant, s.record, s.Retry))
+func (d *Dispatcher) decode(ctx context.Context, s *submission) (err error) {
+	action, env := s.grant.Action, d.FormEnv(s.grant, s.record, s.Retry)
+	if env.Held, err = s.grant.Held(s.record); err != nil {
+		return err
+	}
+	parsed, problems, err := action.Form.Parse(ctx, s.Input, env)
 	if err != nil {
 		return err
 	}
@@ -35,6 +38,12 @@ func (d *Dispatcher) decode(ctx context.Context, s *submission) error {
 		invalid.Fields[StartAtField] = problem
 	}
 	if len(invalid.Fields) > 0 {
+		// The fault may be in a value that was left alone, and that the record no longer has.
+		if env.Held != nil {
+			if _, err := s.grant.Stale(s.record, s.Input); err != nil {
+				return err
+			}
+		}
 		return invalid
 	}
 	if action.Work.Current != nil {
@@ -157,6 +166,9 @@ func (d *Dispatcher) Defaults(ctx context.Context, grant *catalog.Grant, record 
 		return grant.Opening(record)
 	}
 	values := form.Defaults(zone)
+	if parent := grant.Parent; grant.Action.Work.Creates && parent != nil && form.Field(parent.Column) != nil {
+		values[parent.Column] = []string{parent.Key}
+	}
 	if input.Defaults == nil {
 		return values, nil
 	}

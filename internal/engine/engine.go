@@ -173,7 +173,7 @@ func (e *Engine) Migrated(ctx context.Context) error {
 	err := migrations.Check(ctx, e.Pools.Pages.SQL)
 	switch {
 	case errors.Is(err, migrations.ErrBehind):
-		return fault.New(fault.Unavailable, "The database has not been migrated for this version. Run “%s migrate”.", e.options.Program)
+		return fault.New(fault.Unavailable, "The database has not been migrated for this version. Run “%s migrate”, or call App.Migrate.", e.options.Program)
 	case errors.Is(err, migrations.ErrAhead):
 		return fault.New(fault.Unavailable, "%s.", catalog.Capitalize(err.Error()))
 	}

@@ -27,23 +27,34 @@ func (f *Form) Typed(values Values, zone *time.Location) Values {
 // reads. Secrets are included. Files are left out, and so is an optional field
 // at its zero value, which Build restores.
 func (f *Form) Encode(input reflect.Value, zone *time.Location) (Values, error) {
+	values, err := f.Canonical(input)
+	for name, texts := range values {
+		for i, canonical := range texts {
+			texts[i] = f.Field(name).typed(canonical, orUTC(zone))
+		}
+	}
+	return values, err
+}
+
+// Canonical is Encode in the text that Build reads.
+func (f *Form) Canonical(input reflect.Value) (Values, error) {
 	input = reflect.Indirect(input)
 	if !input.IsValid() || input.Type() != f.input {
 		return nil, fmt.Errorf("the input must be a %v", f.input)
 	}
-	typed := Values{}
+	values := Values{}
 	for _, field := range f.Fields {
 		for _, element := range field.elements(input.FieldByIndex(field.index)) {
-			text, err := field.encode(element, orUTC(zone))
+			text, err := field.encode(element)
 			if err != nil {
 				return nil, fmt.Errorf("input %q: %w", field.Name, err)
 			}
 			if text != "" {
-				typed[field.Name] = append(typed[field.Name], text)
+				values[field.Name] = append(values[field.Name], text)
 			}
 		}
 	}
-	return typed, nil
+	return values, nil
 }
 
 // elements lists the values of a struct field that a person would have typed.
@@ -67,7 +78,7 @@ func (f *Field) zeroIsAnAnswer() bool {
 	return f.Required && !f.Nullable && f.Type != timeType && f.Kind != Pick && f.Kind != Boolean
 }
 
-func (f *Field) encode(element reflect.Value, zone *time.Location) (string, error) {
+func (f *Field) encode(element reflect.Value) (string, error) {
 	if element = reflect.Indirect(element); !element.IsValid() {
 		return "", errors.New("an entry is nil")
 	}
@@ -78,5 +89,5 @@ func (f *Field) encode(element reflect.Value, zone *time.Location) (string, erro
 	if f.splitsLines() && strings.ContainsAny(canonical, "\r\n") {
 		return "", errors.New("an entry has a line break, and would be read as two")
 	}
-	return f.typed(canonical, zone), nil
+	return canonical, nil
 }

@@ -15,6 +15,9 @@ type Env struct {
 	Pick    func(ctx context.Context, f *Field, key string) (title string, found bool, err error)
 	// File finds a staged file. The typed values of a file field are such ids.
 	File func(ctx context.Context, f *Field, id string) (info FileInfo, found bool, err error)
+	// Held is set for a form that opens on a record, to that record's canonical values.
+	// An input that is left so is taken unchecked, and is not among the Shown.
+	Held Values
 }
 
 // Shown is a filled-in field as the run's page shows it. A secret has no Text.
@@ -42,6 +45,12 @@ func (f *Form) Parse(ctx context.Context, typed Values, env Env) (*Parsed, Error
 	parsed := &Parsed{Values: Values{}, Secrets: Values{}}
 	problems := Errors{}
 	for _, field := range f.Fields {
+		if field.keeps(typed[field.Name], env) {
+			if held := env.Held[field.Name]; held != nil {
+				parsed.Values[field.Name] = held
+			}
+			continue
+		}
 		readings, err := field.parse(ctx, typed[field.Name], env)
 		if message, ok := errors.AsType[problem](err); ok {
 			problems[field.Name] = string(message)
@@ -49,6 +58,8 @@ func (f *Form) Parse(ctx context.Context, typed Values, env Env) (*Parsed, Error
 			return nil, nil, fmt.Errorf("input %q: %w", field.Name, err)
 		} else if len(readings) > 0 {
 			parsed.add(field, readings)
+		} else if !field.Secret && env.Held[field.Name] != nil {
+			parsed.Shown = append(parsed.Shown, Shown{Name: field.Name, Label: field.Label, Text: []string{"(emptied)"}})
 		}
 	}
 	if len(problems) > 0 {

@@ -70,7 +70,8 @@ func (c Call) Perform(ctx context.Context, tx *database.Tx) (*models.Result, err
 	if err != nil {
 		return nil, err
 	}
-	env := &catalog.Env{RunID: c.Run.ID, View: grant.View, DB: tx.Lent, Input: input, Form: grant.Action.Form, Reporter: c.Reporter}
+	env := &catalog.Env{RunID: c.Run.ID, View: grant.View, DB: tx.Lent, Input: input, Reporter: c.Reporter}
+	env.Form, env.Untouched = grant.Action.Form, grant.Untouched(c.Input.Values, c.Input.Secrets)
 	var kept *models.Result
 	verdict, err := tx.Call(func() error {
 		result, err := grant.Action.Work.Whole(ctx, env, targets)

@@ -72,7 +72,7 @@ func (s *Storage) ForWork(grant *catalog.Grant, runID string, input Input, find 
 func (in Input) CheckPicks(db *gorm.DB, grant *catalog.Grant) error {
 	for _, field := range grant.Action.Form.Fields {
 		picked := append(in.Values[field.Name], in.Secrets[field.Name]...) //nolint:gocritic // One of the two is nil.
-		if field.Kind != forms.Pick || len(picked) == 0 {
+		if field.Kind != forms.Pick || len(picked) == 0 || grant.Untouched(in.Values, in.Secrets)[field.Name] {
 			continue
 		}
 		view, err := grant.Beside(field.Pick)

@@ -109,7 +109,7 @@ func TestAnOutsideModuleWithItsOwnSignInRunsTheTutorialsActions(t *testing.T) {
 		cd tutorial && cp members.go plan.go extend.go census.go remind.go "$0"`, dir)
 	s = s.in(dir)
 	s.run("go", "mod", "init", "example.com/club")
-	s.run("go", "get", module+"github.com/rundesk/rundesk"+commit)
+	s.run("go", "get", module+"@"+commit)
 	s.run("go", "mod", "tidy")
 	s.run("go", "build", "-o", "club", ".")
 
