@@ -52,13 +52,14 @@ func (f *Form) Parse(ctx context.Context, typed Values, env Env) (*Parsed, Error
 			continue
 		}
 		readings, err := field.parse(ctx, typed[field.Name], env)
-		if message, ok := errors.AsType[problem](err); ok {
+		switch message, faulty := errors.AsType[problem](err); {
+		case faulty:
 			problems[field.Name] = string(message)
-		} else if err != nil {
+		case err != nil:
 			return nil, nil, fmt.Errorf("input %q: %w", field.Name, err)
-		} else if len(readings) > 0 {
+		case len(readings) > 0:
 			parsed.add(field, readings)
-		} else if !field.Secret && env.Held[field.Name] != nil {
+		case !field.Secret && env.Held[field.Name] != nil:
 			parsed.Shown = append(parsed.Shown, Shown{Name: field.Name, Label: field.Label, Text: []string{"(emptied)"}})
 		}
 	}
