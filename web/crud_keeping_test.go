@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"context"
 	"net/url"
 	"strings"
 	"testing"
@@ -43,10 +44,12 @@ type parcelForm struct {
 const parcels = "/t/acme/parcels"
 
 func parcelResource() ix.Resource[Parcel] {
+	repack := ix.Update[Parcel, repacking](staff)
+	repack.Name = "repack"
 	return ix.Resource[Parcel]{
 		Name: "parcels", Policy: byTenant, Columns: []ix.Column[Parcel]{{Name: "name"}},
 		Parents: []ix.Parent{{Resource: "folders", Column: "folder_id"}}, Filters: []ix.Filter{{Name: "weight", Range: true}},
-		Record: []ix.Action[Parcel]{ix.Update[Parcel, parcelForm](staff)}, Resource: []ix.Action[ix.NoTarget]{ix.Create[Parcel, parcelForm](staff)},
+		Record: []ix.Action[Parcel]{ix.Update[Parcel, parcelForm](staff), repack}, Resource: []ix.Action[ix.NoTarget]{ix.Create[Parcel, parcelForm](staff)},
 	}
 }
 
@@ -146,4 +149,25 @@ func TestAnInputForAKeyMustBePicked(t *testing.T) {
 	if _, err := rundesk.New(t.Context(), rundesk.Config{DatabaseURL: pgtest.EmptyURL(t), Portals: d.portals()}); err == nil || !strings.Contains(err.Error(), "add pick=folders") {
 		t.Errorf("the error is %v", err)
 	}
+}
+
+type repacking struct {
+	Boxes int `form:"boxes,required,min=1"`
+}
+
+func (r *repacking) Prepare(_ context.Context, _ ix.Form, p *Parcel) error {
+	p.Count = r.Boxes
+	return nil
+}
+
+func TestAnInputThatIsNoColumnIsAlwaysChecked(t *testing.T) {
+	t.Parallel()
+	s := newParcelSite(t)
+	v := s.signIn("staff")
+	opened := v.Get(parcels + "/1").Click("Repack")
+	opened.Submit(form("boxes", "0")).Want(422).Says("#field-boxes-about", "at least 1")
+	opened.Submit(nil).Want(422).Says("#field-boxes-about", "is required")
+	s.wantParcels("count", "1")
+	opened.Submit(form("boxes", "3")).Want(303)
+	s.wantParcels("count", "3")
 }

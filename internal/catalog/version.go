@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 
@@ -22,7 +23,10 @@ func (g *Grant) Held(record any) (forms.Values, error) {
 	}
 	input := reflect.New(g.Action.Work.Input.Type)
 	g.Action.Work.Current(g.Resource.Table, g.Action.Form, record, input)
-	return g.Action.Form.Canonical(input)
+	held, err := g.Action.Form.Canonical(input)
+	// The zero of an input that is not a column is no value of the record's, and must not pass for one.
+	maps.DeleteFunc(held, func(name string, _ []string) bool { return g.Resource.Table.Field(name) == nil })
+	return held, err
 }
 
 // Opening returns what such a form shows for a record, with its version.
