@@ -15,6 +15,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/accounts"
+	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/web"
@@ -42,15 +43,31 @@ func New(ctx context.Context, config Config) (*App, error) {
 		return nil, err
 	}
 	proxies, _ := parseProxies(config.TrustedProxies) // Checked with the other settings.
-	handler := web.New(web.Config{
-		AppName: config.Name, Dispatcher: e.Dispatcher, Log: config.Logger, Migrated: e.Migrated, Identity: options.Identity, TrustedProxies: proxies,
+	app := &App{config: config, engine: e, identity: options.Identity}
+	app.handler = web.New(web.Config{
+		AppName: config.Name, Dispatcher: e.Dispatcher, Log: config.Logger, Migrated: app.ready, Identity: options.Identity, TrustedProxies: proxies,
 	})
-	return &App{config: config, engine: e, handler: handler, identity: options.Identity}, nil
+	return app, nil
 }
 
 // Migrate brings Rundesk's tables up to date, and then calls Config.Migrate.
-// Several processes may call it at once.
-func (a *App) Migrate(ctx context.Context) error { return a.engine.Migrate(ctx) }
+// Several processes may call it at once. It logs any declaration that does not fit the database.
+func (a *App) Migrate(ctx context.Context) error {
+	if err := a.engine.Migrate(ctx); err != nil {
+		return err
+	}
+	a.engine.Warn(ctx)
+	return nil
+}
+
+// ready is for what serves or works: in a process that does not migrate, that is the start.
+func (a *App) ready(ctx context.Context) error {
+	if err := a.engine.Migrated(ctx); err != nil {
+		return err
+	}
+	a.engine.Warn(ctx)
+	return nil
+}
 
 // Handler serves the pages, at Config.Prefix. Until the database is migrated, it answers 503 and says so.
 func (a *App) Handler() http.Handler { return a.handler }
@@ -61,14 +78,14 @@ func (a *App) Metrics() http.Handler { return a.engine.Metrics }
 // Work performs background runs, and recovers those of lost workers, until ctx
 // ends. It then hands its runs back for another worker, within about 3 seconds.
 func (a *App) Work(ctx context.Context) error {
-	if err := a.engine.Migrated(ctx); err != nil {
+	if err := a.ready(ctx); err != nil {
 		return unless(ctx.Err() != nil, err)
 	}
 	return a.engine.Worker.Run(ctx)
 }
 
 // DB is the application's database: Config.DB, if that is set. It is not scoped to any tenant.
-func (a *App) DB() *gorm.DB { return cmp.Or(a.config.DB, a.own()) }
+func (a *App) DB() *gorm.DB { return cmp.Or(a.config.DB, database.ForApp(a.own())) }
 
 // own is the handle for Rundesk's own tables.
 func (a *App) own() *gorm.DB { return a.engine.Pools.Pages.DB }

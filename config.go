@@ -79,6 +79,9 @@ type Config struct {
 	Queue string
 	// Workers (RUNDESK_WORKERS) is how many runs this process performs at once. The default is 4.
 	Workers int
+	// MaxConnections (RUNDESK_MAX_CONNECTIONS) is the most connections that this process
+	// holds to the database. The least is 10, and the default is 16 and two for each of Workers.
+	MaxConnections int
 	// Lease (RUNDESK_LEASE) is how long a dead worker keeps its runs. The
 	// default is 15 seconds, and the least is 1.
 	Lease time.Duration

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -26,7 +28,7 @@ type Command struct {
 }
 
 // Main gives an application its command line: serve (the default), web,
-// worker, migrate, user, token, tenant, call, runs, read-sheet, version, and Config.Commands. It does not return.
+// worker, migrate, check, user, token, tenant, call, runs, read-sheet, version, and Config.Commands. It does not return.
 func Main(config Config) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal then ends the process at once.
@@ -81,6 +83,10 @@ func (c *cli) root() *cobra.Command {
 	if c.config.Identity == nil {
 		root.AddCommand(c.userCommand(), c.tokenCommand())
 	}
+	// An application may have had a command of this name first.
+	if !slices.ContainsFunc(c.config.Commands, func(own Command) bool { name, _, _ := strings.Cut(own.Name, " "); return name == "check" }) {
+		root.AddCommand(c.checkCommand())
+	}
 	for _, command := range c.config.Commands {
 		root.AddCommand(c.ownCommand(command))
 	}
@@ -117,6 +123,19 @@ func (c *cli) readSettings(cmd *cobra.Command) error {
 
 // withApp runs a command on a database that it has migrated, or found migrated.
 func (c *cli) withApp(migrate bool, run action) func(*cobra.Command, []string) error {
+	return c.withUnmigratedApp(func(cmd *cobra.Command, app *App, args []string) error {
+		prepare := app.engine.Migrated
+		if migrate {
+			prepare = app.Migrate
+		}
+		if err := prepare(cmd.Context()); err != nil {
+			return err
+		}
+		return run(cmd, app, args)
+	})
+}
+
+func (c *cli) withUnmigratedApp(run action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
 		if err := c.readSettings(cmd); err != nil {
 			return err
@@ -126,13 +145,6 @@ func (c *cli) withApp(migrate bool, run action) func(*cobra.Command, []string) e
 			return err
 		}
 		defer func() { err = errors.Join(err, app.Close()) }()
-		prepare := app.engine.Migrated
-		if migrate {
-			prepare = app.Migrate
-		}
-		if err := prepare(cmd.Context()); err != nil {
-			return err
-		}
 		return run(cmd, app, args)
 	}
 }

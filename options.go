@@ -36,7 +36,7 @@ func (c *Config) options() (engine.Options, error) {
 		Storage: map[string]blobs.Backend{}, FilesDir: c.FilesDir, DefaultStorage: c.DefaultStorage, AsyncStorage: c.AsyncStorage,
 
 		DisableAsync: c.DisableAsync, DisableAutoCall: c.DisableAutoCall,
-		Queues: splitList(c.Queue), Workers: c.Workers, Lease: c.Lease, StallAfter: c.StallAfter,
+		Queues: splitList(c.Queue), Workers: c.Workers, MaxConnections: c.MaxConnections, Lease: c.Lease, StallAfter: c.StallAfter,
 		QueueTTL: c.QueueTTL, MaxAttempts: c.MaxAttempts, SyncTimeoutMax: c.SyncTimeoutMax, AsyncTimeoutMax: c.AsyncTimeoutMax,
 		KeepRuns: c.KeepRuns, KeepAudit: c.KeepAudit,
 	}

@@ -35,6 +35,7 @@ func (c *cli) role(name, summary string, r roles) *cobra.Command {
 }
 
 func (a *App) serve(ctx context.Context, r roles, out io.Writer) error {
+	a.engine.Warn(ctx)
 	group, ctx := errgroup.WithContext(ctx)
 	if a.config.MetricsAddr != "" {
 		listener, err := listen(a.config.MetricsAddr, "RUNDESK_METRICS_ADDR")

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/engine"
 )
 
@@ -66,6 +67,21 @@ func countSetting(name, help string, field *int, fallback, most int) setting {
 		return n, unless(err == nil, rule)
 	}
 	return newSetting(name, help, field, fallback, parse, func(n int) error { return unless(n >= 1 && n <= most, rule) })
+}
+
+// connectionsSetting has no default of its own: that follows from the number of workers.
+func connectionsSetting(field *int) setting {
+	const most = 10_000
+	rule := fmt.Errorf("must be a whole number from %d to %d", database.MinBudget, most)
+	s := newSetting("RUNDESK_MAX_CONNECTIONS", "most connections to the database; by default 16, and two for each worker", field, 0,
+		func(text string) (int, error) {
+			n, err := strconv.Atoi(text)
+			return n, unless(err == nil && n != 0, rule)
+		}, func(n int) error { return unless(n == 0 || n >= database.MinBudget && n <= most, rule) })
+	if *field == 0 {
+		s.fallback = ""
+	}
+	return s
 }
 
 func durationSetting(name, help string, field *time.Duration, fallback time.Duration) setting {
@@ -135,6 +151,7 @@ func (c *Config) settings() []setting {
 		switchSetting("RUNDESK_AUTO_CALL", "whether approving a request also starts it", &c.DisableAutoCall),
 		textSetting("RUNDESK_QUEUE", "queues to work on, with commas; the first takes run types that name none", &c.Queue, "", checkQueues),
 		countSetting("RUNDESK_WORKERS", "runs performed at once by this process", &c.Workers, 4, 1000),
+		connectionsSetting(&c.MaxConnections),
 		durationSetting("RUNDESK_LEASE", "how long a dead worker keeps its runs", &c.Lease, 15*time.Second),
 		durationSetting("RUNDESK_STALL_AFTER", "how long work may be silent", &c.StallAfter, time.Hour),
 		durationSetting("RUNDESK_QUEUE_TTL", "how long a run waits for a worker", &c.QueueTTL, 24*time.Hour),

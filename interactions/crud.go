@@ -4,8 +4,6 @@ import (
 	"context"
 	"reflect"
 
-	"gorm.io/gorm/clause"
-
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/crud"
 )
@@ -72,7 +70,7 @@ func Update[T, In any](allow func(Actor) bool) Action[T] {
 func Delete[T any](allow func(Actor) bool) Action[T] {
 	return Action[T]{Name: "delete", Icon: "trash", Danger: true, Allow: allow, Do: Execute(
 		func(_ context.Context, r *Run[NoInput], record *T) (Result, error) {
-			return Result{}, writerOf(r).Settle(r.DB.Omit(clause.Associations).Delete(record).Error, record, crud.Deleting)
+			return Result{}, writerOf(r).Delete(record)
 		})}
 }
 

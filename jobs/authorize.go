@@ -8,8 +8,9 @@ import (
 
 	"github.com/rundesk/rundesk/internal/blobs"
 	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/edit"
+	"github.com/rundesk/rundesk/internal/constraint"
 	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
 )
@@ -52,7 +53,7 @@ func (e *execution) env(ctx context.Context, grant *catalog.Grant, db *gorm.DB) 
 // batch is some targets, read through the actor's scope.
 type batch struct {
 	grant   *catalog.Grant
-	records map[string]any
+	records records.Targets
 }
 
 func (e *execution) load(ctx context.Context, db *gorm.DB, keys []string) (batch, error) {
@@ -60,14 +61,17 @@ func (e *execution) load(ctx context.Context, db *gorm.DB, keys []string) (batch
 	if err != nil {
 		return batch{}, err
 	}
-	records, err := grant.Records(db).Load(keys)
-	return batch{grant, records}, err
+	found, err := grant.Records(db).Targets(keys)
+	return batch{grant, found}, err
 }
 
 // admit returns a target's record, or why it must not be worked on.
 func (e *execution) admit(b batch, position int64, key string) (any, *models.Failure) {
-	record, ok := b.records[key]
-	if !ok {
+	record, err := b.records.One(key)
+	if err != nil {
+		return nil, e.failure(position, key, models.TargetFailed, err)
+	}
+	if record == nil {
 		return nil, &models.Failure{
 			Position: position, Key: key, Disposition: models.TargetMissing,
 			Reason: "The " + e.claim.Run.Noun + " was deleted, or has moved out of this run's reach.",
@@ -80,9 +84,7 @@ func (e *execution) admit(b batch, position int64, key string) (any, *models.Fai
 }
 
 func (e *execution) failure(position int64, key string, disposition models.Disposition, err error) *models.Failure {
-	if kind := e.claim.Run.Kind; kind == models.Edit || kind == models.Undo {
-		err = edit.Explain(err)
-	}
+	err = constraint.Explain(e.worker.config.Pools.Side.DB, err)
 	reason, reference := fault.Explain(e.log.With("key", key), e.input.HideIn(err))
 	return &models.Failure{Position: position, Key: key, Disposition: disposition, Reason: reason, Reference: reference}
 }

@@ -19,10 +19,26 @@ type method struct {
 	limit int
 	// together does its targets in one call, and marked each behind a savepoint.
 	together, marked bool
+	// patient waits for its targets' locks. Otherwise it ends before the first that is held.
+	patient bool
 }
 
 // plan chooses the method of the chunk at a position.
 func (c *chunker) plan(from int64) method {
+	how := c.planForFailures(from)
+	switch {
+	case c.claim.Run.OnFailure == models.Transactional:
+		how.patient = true
+	case from == c.alone:
+		how = method{limit: 1}
+	case from < c.alone:
+		how.limit = int(min(int64(how.limit), c.alone-from))
+	}
+	how.patient = how.patient || how.limit == 1
+	return how
+}
+
+func (c *chunker) planForFailures(from int64) method {
 	run, size := c.claim.Run, c.size
 	gap, known := c.spacing.gap(from)
 	switch {

@@ -60,7 +60,7 @@ func (e *execution) workCalls(ctx context.Context) error {
 	for {
 		var r *round
 		var finished bool
-		err := e.transact(ctx, func(tx *database.Tx) (err error) {
+		err := e.transact(ctx, e.waitsInVain, func(tx *database.Tx) (err error) {
 			r, finished, err = c.commitRound(ctx, tx)
 			return err
 		})

@@ -1,10 +1,13 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/constraint"
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
@@ -33,6 +36,10 @@ type chunker struct {
 	// suspects are the targets of a batch that has failed.
 	suspects span
 	spacing  spacing
+	// alone is the position of a target that has to wait for a lock, and so is a chunk by itself.
+	alone int64
+	// savepointsFrom is the position from which an all-or-nothing run's work has been seen to need its savepoints.
+	savepointsFrom int64
 }
 
 // withChunker calls work with a chunker over the run's targets.
@@ -42,7 +49,7 @@ func (e *execution) withChunker(ctx context.Context, work func(*chunker, context
 	if err != nil {
 		return err
 	}
-	return work(&chunker{execution: e, source: targets, size: 1, failed: map[int64]models.Failure{}}, ctx)
+	return work(&chunker{execution: e, source: targets, size: 1, failed: map[int64]models.Failure{}, alone: -1, savepointsFrom: math.MaxInt64}, ctx)
 }
 
 // apply locks, authorizes and works on the next targets in tx. If one fails
@@ -50,7 +57,19 @@ func (e *execution) withChunker(ctx context.Context, work func(*chunker, context
 func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step runstore.Step, spoilt bool, err error) {
 	step = runstore.Step{From: from, To: from, Progressed: true}
 	how := c.plan(from)
+	c.footprint.several.Store(how.limit > 1)
+	c.footprint.key.Store(nil)
+	// A chunk that gives way is next tried as far as it had got, and then the target that held it up goes alone.
+	reached := from
+	defer func() {
+		if errors.Is(tx.Explain(err), database.ErrGaveWay) {
+			c.shrink(from, reached, how)
+		}
+	}()
 	next, err := c.source.next(ctx, tx, from, how)
+	if errors.Is(err, errHeld) {
+		c.alone, err = from, errRedo
+	}
 	if err != nil {
 		return step, false, err
 	}
@@ -58,6 +77,10 @@ func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step 
 	for _, target := range next.targets {
 		position := step.To
 		step.To++
+		if !how.together {
+			reached = position
+			c.footprint.key.Store(&target.key)
+		}
 		failure, err := target.ask()
 		if err != nil {
 			return step, false, err
@@ -84,7 +107,9 @@ func (c *chunker) apply(ctx context.Context, tx *database.Tx, from int64) (step 
 			return step, false, err
 		}
 	}
-	c.resize(int(step.To-from), time.Since(began))
+	if !next.cutShort && from != c.alone {
+		c.resize(int(step.To-from), time.Since(began))
+	}
 	if spoilt {
 		return step, true, nil
 	}
@@ -111,6 +136,7 @@ func (c *chunker) workOn(ctx context.Context, tx *database.Tx, how method, posit
 	if verdict.Dirty || c.claim.Run.Kind == models.PerBatch {
 		c.spacing.note(position, verdict.Dirty)
 	}
+	verdict.Failure = constraint.Explain(tx.Lent, verdict.Failure)
 	// If there is no way back to the savepoint, the whole chunk is rolled back, as without one.
 	spoilt = verdict.Dirty && (!how.marked || tx.BackToMark() != nil)
 	return c.failure(position, t.key, models.TargetFailed, verdict.Failure), spoilt, nil
@@ -126,6 +152,8 @@ func (c *chunker) call(ctx context.Context, tx *database.Tx, position int64, wor
 	switch {
 	case ctx.Err() != nil:
 		return verdict, context.Cause(ctx)
+	case errors.Is(tx.Explain(cmp.Or(err, verdict.Failure)), database.ErrGaveWay):
+		return verdict, database.ErrGaveWay
 	case errors.Is(verdict.Failure, errNoHeartbeat):
 		return verdict, verdict.Failure
 	}
@@ -138,9 +166,25 @@ func (c *chunker) resize(done int, took time.Duration) {
 	c.size = int(max(1, min(fits, int64(done)*4, int64(c.action.Work.MaxChunk))))
 }
 
+// shrink makes the chunk at a position smaller, after it has given way at another.
+func (c *chunker) shrink(from, reached int64, how method) {
+	switch {
+	case how.together:
+		c.size = max(1, how.limit/4)
+	case reached > from:
+		c.size, c.alone = int(reached-from), reached
+	default:
+		c.alone = from
+	}
+}
+
 // checkDeferred makes sure that the commit will not fail for a deferred constraint of unknown cause.
 func (c *chunker) checkDeferred(tx *database.Tx, until int64) error {
 	err := tx.CheckDeferred()
+	if errors.Is(tx.Explain(err), database.ErrGaveWay) {
+		c.size = max(1, c.size/4)
+		return err
+	}
 	if err == nil || database.Transient(err) || until <= c.carefulUntil {
 		return err
 	}
@@ -153,7 +197,7 @@ func (c *chunker) workChunks(ctx context.Context) error {
 	// A redo is never put off: the failure that it is to record is known only here.
 	for redo := false; redo || !c.windingDown(); {
 		finished := false
-		err := c.transact(ctx, func(tx *database.Tx) (err error) {
+		err := c.transact(ctx, c.chunkGivesWay, func(tx *database.Tx) (err error) {
 			if finished, err = c.commitChunk(ctx, tx); database.Contended(err) {
 				c.size = max(1, c.size/4)
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/edit"
+	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
@@ -22,6 +23,8 @@ type editor struct {
 	env   *catalog.Env
 	// undoing is set in an undo.
 	undoing *edit.Undoing
+	// rows says which row is meant, in an edit, by a key that several have.
+	rows records.Rows
 
 	writes    edit.Writes
 	positions map[string]int64
@@ -35,7 +38,7 @@ func (s *recordSource) newEditor(tx *database.Tx, env *catalog.Env) (*editor, er
 }
 
 // restored returns some records as an undo would leave them.
-func (e *editor) restored(db *gorm.DB, grant *catalog.Grant, keys []string) (map[string]any, error) {
+func (e *editor) restored(db *gorm.DB, grant *catalog.Grant, keys []string) (records.Targets, error) {
 	changes, err := e.undone.Find(db, keys)
 	if err != nil {
 		return nil, err
@@ -46,6 +49,11 @@ func (e *editor) restored(db *gorm.DB, grant *catalog.Grant, keys []string) (map
 	return e.undoing.Restored, nil
 }
 
+func (e *editor) findRows(set records.Query, keys []string) (err error) {
+	e.rows, err = set.Rows(keys)
+	return err
+}
+
 // prepare works out what to write to a record.
 func (e *editor) prepare(ctx context.Context, position int64, key string, record any) (err error) {
 	var values tables.Values
@@ -54,10 +62,14 @@ func (e *editor) prepare(ctx context.Context, position int64, key string, record
 	} else {
 		values, err = e.shape.Edit(record, func() error { return e.action.Work.Each(ctx, e.env, record, "") })
 	}
-	if err == nil && len(values) > 0 {
-		e.writes[key], e.positions[key] = values, position
+	if err != nil || len(values) == 0 {
+		return err
 	}
-	return err
+	if values, err = edit.InRow(e.rows, key, values); err != nil {
+		return err
+	}
+	e.writes[key], e.positions[key] = values, position
+	return nil
 }
 
 // write applies what has been prepared since the last write.

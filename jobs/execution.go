@@ -13,6 +13,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/blobs"
 	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/constraint"
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/payload"
@@ -35,6 +36,9 @@ type execution struct {
 	input    payload.Input
 	prepared any
 	progress progress
+	// waits and footprint tell what holds the work up.
+	waits     *database.Waits
+	footprint footprint
 
 	// windDown asks the work to stop at its next clean point; abort stops it where it is.
 	windDown     chan struct{}
@@ -65,6 +69,7 @@ func (e *execution) supervise(shutdown context.Context) {
 	background := context.WithoutCancel(shutdown)
 	ctx, abort := context.WithCancelCause(background)
 	defer abort(nil)
+	ctx, e.waits = database.WithWaits(ctx)
 	e.abort, e.windDown = abort, make(chan struct{})
 
 	leased, endLease := context.WithCancelCause(background)
@@ -164,7 +169,7 @@ func (e *execution) settle(leased context.Context, outcome error, shuttingDown b
 			return
 		}
 		e.log.Warn("could not record how the work stopped", "error", err)
-		if sleep(ctx, backoff(try)) != nil {
+		if database.Sleep(ctx, database.Backoff(try)) != nil {
 			return
 		}
 	}
@@ -208,5 +213,5 @@ func (e *execution) settlement(outcome error, shuttingDown bool) func(context.Co
 
 // explain returns the words for staff about an error, with no secret in them or in the log.
 func (e *execution) explain(err error) (reason, reference string) {
-	return fault.Explain(e.log, e.input.HideIn(err))
+	return fault.Explain(e.log, e.input.HideIn(constraint.Explain(e.worker.config.Pools.Side.DB, err)))
 }

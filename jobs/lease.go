@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/runstore"
 )
 
@@ -23,8 +24,9 @@ func (e *execution) keepLease(ctx context.Context) error {
 	lease := e.terms.Lease
 	// Counted from before each renewal was sent, so it ends no later than the database's.
 	runsOut := e.claimedAt.Add(lease)
+	tracker := newWaitTracker(e)
 	for {
-		if err := sleep(ctx, min(lease/3, renewAtLeastEvery, time.Until(runsOut))); err != nil {
+		if err := database.Sleep(ctx, min(lease/3, renewAtLeastEvery, time.Until(runsOut))); err != nil {
 			return err
 		}
 		sent := time.Now()
@@ -33,9 +35,10 @@ func (e *execution) keepLease(ctx context.Context) error {
 		}
 		// Half of what is left, so that one hung connection does not use it all.
 		renewCtx, cancel := context.WithTimeout(ctx, max(time.Until(runsOut)/2, 100*time.Millisecond))
-		renewal, err := e.claim.Renew(renewCtx, e.worker.config.Queues)
+		renewal, err := e.claim.Renew(renewCtx, e.worker.config.Queues, tracker.current(renewCtx))
 		if err == nil {
 			runsOut = sent.Add(lease)
+			tracker.moved(renewal.Position)
 			e.obey(renewal.Signals)
 			if e.shouldYield(renewal) {
 				e.askToWindDown()

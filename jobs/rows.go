@@ -123,7 +123,7 @@ func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, how m
 		targets[i] = target{
 			key:  strconv.Itoa(row.Number),
 			ask:  func() (*models.Failure, error) { return nil, nil },
-			work: func() error { return s.citeColumns(s.work(ctx, env, form, answers, row)) },
+			work: func() error { return s.citeColumns(s.work(tx.Context(), env, form, answers, row)) },
 		}
 	}
 	return chunk{targets: targets}, err

@@ -1,8 +1,8 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
+	"errors"
 
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/database"
@@ -25,7 +25,12 @@ type chunk struct {
 	// flush is set for batched work. It acts on the targets whose work has been called
 	// since the last flush: that only gathers them, and sends no statement.
 	flush func() error
+	// cutShort is set if it ends before a record that is held.
+	cutShort bool
 }
+
+// errHeld says that another transaction has locked the first record of a chunk that was not to wait.
+var errHeld = errors.New("the record is locked")
 
 // target is one unit of a chunk. ask is called just before work, and may refuse it.
 type target struct {
@@ -94,9 +99,12 @@ func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, ho
 	if err != nil {
 		return chunk{}, err
 	}
-	if err := s.lock(ctx, tx, keys); err != nil {
+	locked, err := s.lock(tx, keys, how)
+	if err != nil {
 		return chunk{}, err
 	}
+	cutShort := locked < len(keys)
+	keys = keys[:locked]
 	// In new statements, so that they see whatever committed while the lock was awaited.
 	var b batch
 	if b.grant, err = s.authorize(ctx, tx.DB); err != nil {
@@ -128,18 +136,24 @@ func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, ho
 				_, failure = s.admit(b, position, key)
 				return failure, nil
 			},
-			work: func() error { return work(position, key, b.records[key]) },
+			work: func() error { return work(position, key, b.records[key][0]) },
 		}
 	}
-	return chunk{targets, flush}, err
+	return chunk{targets, flush, cutShort}, err
 }
 
 // read returns the records that are asked about and worked on.
-func (s *recordSource) read(tx *database.Tx, grant *catalog.Grant, keys []string) (map[string]any, error) {
+func (s *recordSource) read(tx *database.Tx, grant *catalog.Grant, keys []string) (records.Targets, error) {
 	if s.claim.Run.Kind == models.Undo {
 		return s.editor.restored(tx.DB, grant, keys)
 	}
-	return grant.Records(tx.DB).Load(keys)
+	set := grant.Records(tx.DB)
+	if s.editor != nil {
+		if err := s.editor.findRows(set, keys); err != nil {
+			return nil, err
+		}
+	}
+	return set.Targets(keys)
 }
 
 type recordWork func(position int64, key string, record any) error
@@ -150,6 +164,7 @@ func (s *recordSource) workOf(ctx context.Context, tx *database.Tx, grant *catal
 	if err != nil {
 		return nil, nil, err
 	}
+	ctx = tx.Context()
 	switch s.claim.Run.Kind {
 	case models.Edit, models.Undo:
 		s.editor, err = s.newEditor(tx, env)
@@ -170,21 +185,22 @@ func (s *recordSource) workOf(ctx context.Context, tx *database.Tx, grant *catal
 	}
 }
 
-// lock gives up waiting for the records if the run is asked to wind down, so
-// that a run stuck behind another's locks can still pause or give up its slot.
-func (s *recordSource) lock(ctx context.Context, tx *database.Tx, keys []string) error {
-	waiting, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	go func() {
-		select {
-		case <-waiting.Done():
-		case <-s.windDown:
-			// Long enough for locks that nobody holds, so that a redo can still commit.
-			if sleep(waiting, 5*chunkTime) == nil {
-				stop(errWoundDown)
-			}
+// lock returns how many of the first keys it has locked, which is at least one.
+func (s *recordSource) lock(tx *database.Tx, keys []string, how method) (int, error) {
+	if !how.patient {
+		free, err := s.table.LockFree(tx.DB, keys)
+		if err == nil && free == 0 {
+			err = errHeld
 		}
-	}()
-	err := s.table.Lock(tx.DB.WithContext(waiting), keys)
-	return cmp.Or(context.Cause(waiting), err)
+		return free, err
+	}
+	if err := tx.LiftTimeout(); err != nil {
+		return 0, err
+	}
+	if len(keys) == 1 {
+		s.footprint.key.Store(&keys[0])
+	}
+	s.footprint.locking.Store(true)
+	defer s.footprint.locking.Store(false)
+	return len(keys), s.table.Lock(tx.DB, keys)
 }

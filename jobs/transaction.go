@@ -12,7 +12,7 @@ import (
 // workTransaction does all of a run's chunks in one transaction.
 func (c *chunker) workTransaction(ctx context.Context) error {
 	for {
-		err := c.transact(ctx, func(tx *database.Tx) error { return c.commitAll(ctx, tx) })
+		err := c.transact(ctx, c.waitsInVain, func(tx *database.Tx) error { return c.commitAll(ctx, tx) })
 		if !errors.Is(err, errRedo) {
 			return err
 		}
@@ -28,7 +28,13 @@ func (c *chunker) commitAll(ctx context.Context, tx *database.Tx) error {
 		if c.windingDown() {
 			return errWoundDown
 		}
+		// A run that has many savepoints goes without more, unless its work has been seen to need them.
+		tx.SkipSavepoints(tx.Savepoints() >= savepointsPerChunk && position < c.savepointsFrom)
 		step, _, err := c.apply(ctx, tx, position)
+		if errors.Is(err, database.ErrNeedsSavepoints) {
+			c.savepointsFrom = position
+			return errRedo
+		}
 		if err != nil {
 			return err
 		}

@@ -17,9 +17,15 @@ func (e *execution) workInline(ctx context.Context) error {
 		Catalog: config.Catalog, Storage: config.Storage, Log: e.log, Run: run, Input: e.input, Reporter: reporter{e},
 		FindFile: func(id string) (blobs.File, error) { return config.Storage.OfRun(ctx, run.ID, id) },
 	}
-	err := e.transact(ctx, func(tx *database.Tx) error { return call.Complete(ctx, tx, e.claim) })
-	if err == nil || ctx.Err() != nil || database.Transient(err) || errors.Is(err, runstore.ErrLost) {
+	err := e.transact(ctx, e.inlineGivesWay, func(tx *database.Tx) error { return call.Complete(tx.Context(), tx, e.claim) })
+	if err == nil || ctx.Err() != nil || database.Transient(err) || errors.Is(err, runstore.ErrLost) || errors.Is(err, errWoundDown) {
 		return err
 	}
 	return ended{call.Ending(err)}
+}
+
+// inlineGivesWay is as in a request, but that a run's slot comes with its connection.
+func (e *execution) inlineGivesWay(strain database.Strain) bool {
+	strain.PoolFull = false
+	return inline.GivesWay(strain) || e.waitsInVain(strain)
 }

@@ -87,6 +87,8 @@ func (w *Worker) Run(ctx context.Context) error {
 		// A run has its own lease and time limit.
 		JobTimeout: -1, SoftStopTimeout: stopBudget,
 		CompletedJobRetentionPeriod: time.Hour, RescueStuckJobsAfter: rescueAfter,
+		// Behind a long transaction, a reindex times out and leaves invalid indexes that every write still keeps up.
+		ReindexerSchedule: river.NeverSchedule(),
 	})
 	if client == nil {
 		return err
@@ -108,21 +110,32 @@ func (w *Worker) Run(ctx context.Context) error {
 // It returns no client and no error if ctx ends first.
 func (w *Worker) start(ctx context.Context, driver *riverdatabasesql.Driver, config *river.Config) (*river.Client[*sql.Tx], error) {
 	for try := 1; ; try++ {
-		client, err := river.NewClient(driver, config)
-		if err != nil {
-			return nil, err
-		}
-		switch err = client.Start(ctx); {
+		switch client, err := w.tryToStart(ctx, driver, config); {
 		case err == nil:
 			return client, nil
 		case ctx.Err() != nil:
 			return nil, nil //nolint:nilerr // Told to stop before it had started.
 		case !database.Transient(err):
 			return nil, fmt.Errorf("start the worker: %w", err)
+		default:
+			w.config.Log.Warn("could not start the worker yet", "error", err)
 		}
-		w.config.Log.Warn("could not start the worker yet", "error", err)
-		_ = sleep(ctx, backoff(try)) // The next try sees that ctx has ended.
+		_ = database.Sleep(ctx, database.Backoff(try)) // The next try sees that ctx has ended.
 	}
+}
+
+func (w *Worker) tryToStart(ctx context.Context, driver *riverdatabasesql.Driver, config *river.Config) (*river.Client[*sql.Tx], error) {
+	pools := w.config.Pools
+	if err := pools.Control.SQL.PingContext(ctx); err != nil {
+		return nil, err
+	}
+	// Behind a pooler, a LISTEN would stay with a session that others then get.
+	config.PollOnly = pools.Pooled()
+	client, err := river.NewClient(driver, config)
+	if err != nil {
+		return nil, err
+	}
+	return client, client.Start(ctx)
 }
 
 // Perform claims the run that a job offers, and works on it until it ends or

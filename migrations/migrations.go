@@ -11,9 +11,10 @@ import (
 	"log/slog"
 
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/rundesk/rundesk/internal/database"
 )
 
 //go:embed *.sql
@@ -23,9 +24,6 @@ const (
 	versionTable = "rundesk.schema_versions"
 	// riverVersion is pinned, so that upgrading River alone never changes the schema.
 	riverVersion = 8
-	// Advisory locks of our own: the host may be running goose under its default one.
-	schemaLock  = 0x72756e6465736b01
-	migrateLock = 0x72756e6465736b02
 )
 
 // ErrBehind is returned by Check for a database that Up has yet to upgrade.
@@ -44,7 +42,7 @@ func Up(ctx context.Context, db *sql.DB) error {
 		`DO $$ BEGIN
 			PERFORM pg_advisory_xact_lock(%d);
 			IF to_regnamespace('rundesk') IS NULL THEN CREATE SCHEMA IF NOT EXISTS rundesk; END IF;
-		END $$`, schemaLock))
+		END $$`, database.SchemaLock))
 	if err != nil {
 		return fmt.Errorf("create the schema rundesk: %w", err)
 	}
@@ -52,7 +50,16 @@ func Up(ctx context.Context, db *sql.DB) error {
 	if err != nil {
 		return err
 	}
-	if _, err := provider.Up(ctx); err != nil {
+	err = database.WithLock(ctx, db, database.MigrationLock, func() error {
+		// River's migrations add an enum value and then use it, so they cannot share a transaction.
+		// They come before goose takes its connection, so that two are enough, and skip what has been done.
+		if err := migrateRiver(ctx, db); err != nil {
+			return err
+		}
+		_, err := provider.Up(ctx)
+		return err
+	})
+	if err != nil {
 		return fmt.Errorf("migrate the schema rundesk: %w", err)
 	}
 	return nil
@@ -87,16 +94,11 @@ func Check(ctx context.Context, db *sql.DB) error {
 }
 
 func newProvider(db *sql.DB) (*goose.Provider, error) {
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockID(migrateLock), lock.WithLockTimeout(1, 600))
-	if err != nil {
-		return nil, err
-	}
 	return goose.NewProvider(goose.DialectPostgres, db, files,
 		goose.WithTableName(versionTable),
-		goose.WithSessionLocker(locker),
 		goose.WithDisableGlobalRegistry(true),
-		// River's migrations add an enum value and then use it, so they cannot share a transaction.
-		goose.WithGoMigrations(goose.NewGoMigration(1, &goose.GoFunc{RunDB: migrateRiver}, nil)),
+		// Version 1 is River's tables, which Up makes itself.
+		goose.WithGoMigrations(goose.NewGoMigration(1, nil, nil)),
 	)
 }
 

@@ -134,7 +134,7 @@ func (c *request) runPage(run *models.Run) (ui.Run, error) {
 	mayInspect := c.catalog.MayInspect(c.actor, run)
 	page := ui.Run{
 		RunSummary: c.summary(run), Headline: c.headline(run), Percent: percentOf(run), Pace: paceOf(run),
-		Counts: countsOf(run), Notices: runNotices(run, mayInspect), Facts: c.runFacts(run, mayInspect),
+		Counts: countsOf(run), Notices: c.runNotices(run, mayInspect), Facts: c.runFacts(run, mayInspect),
 	}
 	if run.Active() {
 		page.PollURL = page.URL + "/progress"
@@ -169,7 +169,7 @@ func (c *request) runPage(run *models.Run) (ui.Run, error) {
 	return page, err
 }
 
-func runNotices(run *models.Run, mayInspect bool) []ui.Notice {
+func (c *request) runNotices(run *models.Run, mayInspect bool) []ui.Notice {
 	var notices []ui.Notice
 	if run.Error != "" {
 		notice := ui.Notice{Tone: statusOf(run).Tone, Text: run.Error}
@@ -178,8 +178,11 @@ func runNotices(run *models.Run, mayInspect bool) []ui.Notice {
 		}
 		notices = append(notices, notice)
 	}
-	if run.State == models.Pending && run.WaitingFor != "" {
-		notices = append(notices, ui.Notice{Tone: "info", Text: run.WaitingFor})
+	if wait := runstore.WaitOf(run); wait.Reason != "" {
+		if !wait.Since.IsZero() {
+			wait.Reason += " It has waited since " + c.when(wait.Since, secondLayout) + ", and will carry on by itself."
+		}
+		notices = append(notices, ui.Notice{Tone: "info", Text: wait.Reason})
 	}
 	if !mayInspect {
 		notices = append(notices, ui.Notice{Tone: "neutral", Text: privateText})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/internal/ui"
 	"github.com/rundesk/rundesk/internal/words"
@@ -53,6 +54,8 @@ func statusOf(run *models.Run) ui.Cell {
 		return ui.Cell{Text: "Stopping…", Tone: "warn"}
 	case run.State == models.Running && run.PauseBy != nil:
 		return ui.Cell{Text: "Pausing…", Tone: "info"}
+	case run.State == models.Running && run.WaitingFor != "":
+		return ui.Cell{Text: "Waiting", Tone: "warn"}
 	case isScheduled(run):
 		return ui.Cell{Text: "Scheduled", Tone: "neutral"}
 	}
@@ -195,7 +198,8 @@ func paceOf(run *models.Run) []string {
 	if !run.Active() && run.StartedAt != nil {
 		pace = append(pace, "Took "+words.Span(run.FinishedAt.Sub(*run.StartedAt)))
 	}
-	if done == 0 || worked <= 0 || !run.Active() && (done < 2 || run.Succeeded == 0) {
+	// Nobody can say how long a wait will last.
+	if done == 0 || worked <= 0 || runstore.WaitOf(run).Reason != "" || !run.Active() && (done < 2 || run.Succeeded == 0) {
 		return pace
 	}
 	rate := float64(done) / worked.Seconds()

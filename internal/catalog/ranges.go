@@ -92,11 +92,11 @@ func (v *View) within(f *Filter, parameter, text string) (condition clause.Expr,
 	return gorm.Expr(operator, column, dayStart(given.Date, v.Actor.Zone)), words, nil
 }
 
-func dayStart(day time.Time, zone *time.Location) time.Time {
+func dayStart(day time.Time, zone *time.Location) records.Moment {
 	start := time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, zone)
 	// Where a clock change skips midnight, Go may answer with the evening before.
 	if start.Day() != day.Day() {
 		_, start = start.ZoneBounds()
 	}
-	return start.UTC()
+	return records.Moment(start)
 }

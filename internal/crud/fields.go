@@ -6,10 +6,12 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"time"
 
 	"gorm.io/gorm/schema"
 
 	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/records"
 )
@@ -75,7 +77,23 @@ func (w Writer) Copy(input, record any) {
 	for _, field := range w.Form.Fields {
 		given, column := field.Of(reflect.ValueOf(input)), w.table().Field(field.Name)
 		if column != nil && !w.Untouched[field.Name] {
-			valueIn(record, column).Set(given.Convert(column.FieldType))
+			valueIn(record, column).Set(w.asStored(field, given).Convert(column.FieldType))
 		}
 	}
+}
+
+// asStored moves a moment to the zone in which its column is read, if that keeps only the clock's reading.
+func (w Writer) asStored(field *forms.Field, given reflect.Value) reflect.Value {
+	if given.IsZero() {
+		return given
+	}
+	moment, ok := reflect.Indirect(given).Interface().(time.Time)
+	if !ok || field.Kind == forms.Date || !w.table().IsClockReading(w.Own, field.Name) {
+		return given
+	}
+	moved := reflect.ValueOf(new(moment.In(database.ZoneOf(w.Own))))
+	if given.Kind() == reflect.Pointer {
+		return moved
+	}
+	return moved.Elem()
 }

@@ -1,6 +1,7 @@
 package crud
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"strconv"
@@ -76,11 +77,61 @@ func (w Writer) Insert(record any) error {
 			zeros[column.DBName] = valueIn(record, column).Interface()
 		}
 	}
-	err := w.App.Omit(clause.Associations).Create(record).Error
-	if err == nil && len(zeros) > 0 {
-		err = w.App.Model(record).Omit(clause.Associations).UpdateColumns(zeros).Error
+	db, err := w.returningKey(w.App, w.table().Schema().FieldsWithDefaultDBValue)
+	if err != nil {
+		return err
+	}
+	if err = db.Omit(clause.Associations).Create(record).Error; err == nil && len(zeros) > 0 {
+		err = w.writeOne(record, func(db *gorm.DB) *gorm.DB { return db.Model(record).Omit(clause.Associations).UpdateColumns(zeros) })
 	}
 	return w.finish(err, record)
+}
+
+// returningKey has a write read back a key that a view works out, beside the fields that GORM would.
+func (w Writer) returningKey(db *gorm.DB, fields []*schema.Field) (*gorm.DB, error) {
+	facts, err := w.table().Facts(w.Own)
+	if err != nil || !facts.ComputedKey {
+		return db, err
+	}
+	returning := clause.Returning{Columns: []clause.Column{{Name: w.table().KeyName()}}}
+	for _, field := range fields {
+		if field.Readable && !field.PrimaryKey {
+			returning.Columns = append(returning.Columns, clause.Column{Name: field.DBName})
+		}
+	}
+	return db.Clauses(returning), nil
+}
+
+// writeOne calls write with a handle that reaches the record's own row. GORM
+// alone would take a key of 0 for none, and reach every row that has any other.
+func (w Writer) writeOne(record any, write func(*gorm.DB) *gorm.DB) error {
+	table := w.table()
+	keys := []string{table.Key(record)}
+	rows, err := w.View.Records(w.Own).Rows(keys)
+	if err != nil {
+		return err
+	}
+	db := w.App.Where(table.KeyIn(keys))
+	if row, shared := rows[keys[0]]; shared && row == nil {
+		return records.ErrSharedKey
+	} else if shared {
+		db = db.Where(table.Only(rows))
+	}
+	written := write(db)
+	if written.Error == nil && written.RowsAffected > 1 {
+		return records.ErrSharedKey
+	}
+	return written.Error
+}
+
+// Delete deletes a locked record.
+func (w Writer) Delete(record any) error {
+	violation, err := w.settle(w.writeOne(record, func(db *gorm.DB) *gorm.DB { return db.Omit(clause.Associations).Delete(record) }))
+	if violation == nil || violation.Referrer == "" {
+		return violation.Or(err)
+	}
+	return fault.New(fault.Invalid, "%s cannot be deleted while other records refer to it, in the table “%s”, so nothing was deleted.",
+		w.View.Resource.Title(record), violation.Referrer)
 }
 
 // Update calls change, and writes the columns of a locked record that it has altered.
@@ -109,7 +160,11 @@ func (w Writer) Update(record any, change func() error) error {
 		return nil
 	}
 	// Unscoped, because the policy may reach a soft-deleted record, whose update GORM would drop.
-	return w.finish(w.App.Unscoped().Model(record).Select(altered()).Clauses(altered).Updates(record).Error, record)
+	return w.finish(w.writeOne(record, func(db *gorm.DB) *gorm.DB {
+		db, err := w.returningKey(db, nil)
+		_ = db.AddError(err)
+		return db.Unscoped().Model(record).Select(altered()).Clauses(altered).Updates(record)
+	}), record)
 }
 
 // alteredColumns is a SET clause that asks again when it is built, which is after the hooks have had their turn at the record.
@@ -140,13 +195,21 @@ func same(a, b reflect.Value) bool {
 
 // finish refuses a write that has left its record where the policy does not reach.
 func (w Writer) finish(err error, record any) error {
-	if err = w.Settle(err, record, Saving); err != nil {
+	violation, err := w.settle(err)
+	if violation != nil {
+		return w.onForm(violation, err)
+	}
+	if err != nil {
 		return err
 	}
-	anywhere := *w.View
+	anywhere, table := *w.View, w.table()
 	anywhere.Parent = nil
-	if _, err = anywhere.Find(w.Own, w.table().Key(record)); fault.Is(err, fault.NotFound) {
-		return fault.New(fault.Invalid, "With these values the %s would be outside what you may see, so nothing was saved.", w.View.Resource.Noun)
+	if _, err = anywhere.Find(w.Own, table.Key(record)); !fault.Is(err, fault.NotFound) {
+		return err
 	}
-	return err
+	noun := w.View.Resource.Noun
+	if stored, err := table.All(w.Own).WithDeleted().Find(table.Key(record)); err != nil || stored == nil {
+		return cmp.Or[error](err, fault.New(fault.Conflict, "The database did not give back the %s's key, so it could not be checked, and nothing was saved.", noun))
+	}
+	return fault.New(fault.Invalid, "With these values the %s would be outside what you may see, so nothing was saved.", noun)
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
+// Cancelled is the SQLSTATE of a statement that was cancelled, or ran into statement_timeout.
+const Cancelled = "57014"
+
 // Code returns the SQLSTATE in err, or "".
 func Code(err error) string {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
@@ -41,14 +44,19 @@ func Unreachable(err error) bool {
 
 // Contended reports whether a transaction was refused only for its timing, so that it may pass if tried again.
 func Contended(err error) bool {
-	pgErr, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok {
-		return false
-	}
-	const serialization, deadlock, unsupported = "40001", "40P01", "0A000"
-	stalePlan := pgErr.Code == unsupported && pgErr.Routine == "RevalidateCachedQuery"
-	return pgErr.Code == serialization || pgErr.Code == deadlock || stalePlan
+	const serialization, deadlock = "40001", "40P01"
+	return Code(err) == serialization || Code(err) == deadlock || stalePlan(err)
 }
+
+// stalePlan reports whether a prepared statement was refused because the type of one of its columns has changed.
+func stalePlan(err error) bool {
+	const unsupported = "0A000"
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && pgErr.Code == unsupported && pgErr.Routine == "RevalidateCachedQuery"
+}
+
+// Exhausted reports whether a connection was refused because the server, the database or the role has none left.
+func Exhausted(err error) bool { return Code(err) == "53300" }
 
 // Transient reports whether a database call that returned err is worth another try.
 func Transient(err error) bool { return Unreachable(err) || Contended(err) }

@@ -1,10 +1,16 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"maps"
+	"strings"
+	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"gorm.io/gorm"
@@ -13,53 +19,97 @@ import (
 // Rundesk's own statements never go through a host's handle, whose callbacks and
 // settings were not written for them. The host's code gets that handle, on Rundesk's connections.
 
-// settingsOf reads how a host's handle connects.
-func settingsOf(ctx context.Context, host *gorm.DB) (*pgxpool.Config, error) {
+// hostSettings is how a host's handle connects.
+type hostSettings struct {
+	config *pgxpool.Config
+	// zone is the one in which it reads a timestamp without a time zone, and sessionZone its TimeZone.
+	zone        *time.Location
+	sessionZone string
+}
+
+func settingsOf(ctx context.Context, host *gorm.DB) (settings hostSettings, err error) {
 	pool, err := host.DB()
 	if err != nil {
-		return nil, err
+		return settings, err
 	}
 	conn, err := pool.Conn(ctx)
 	if err != nil {
-		return nil, err
+		return settings, err
 	}
 	defer conn.Close()
-	var config *pgxpool.Config
 	err = conn.Raw(func(driverConn any) error {
 		open, ok := driverConn.(*stdlib.Conn)
 		if !ok {
 			return errors.New("it does not use pgx directly, so set DatabaseURL too")
 		}
 		theirs := open.Conn().Config()
-		if config, err = pgxpool.ParseConfig(theirs.ConnString()); err != nil {
+		if settings.config, err = pgxpool.ParseConfig(theirs.ConnString()); err != nil {
 			return ErrBadURL
 		}
 		// pgx has bound this one to the host's connection.
 		theirs.OnNotification = nil
-		config.ConnConfig.Config = theirs.Config
+		settings.config.ConnConfig.Config = theirs.Config
+		settings.zone, settings.sessionZone = timestampZone(open.Conn()), open.Conn().PgConn().ParameterStatus("TimeZone")
+		setSessionZone(settings.config, settings.sessionZone)
 		return nil
 	})
-	return config, err
+	return settings, err
 }
 
-// hostHandle travels with each of Rundesk's handles, as a GORM plugin.
-type hostHandle struct{ db *gorm.DB }
+// timestampZone finds what GORM's driver has made of a TimeZone in the host's DSN.
+func timestampZone(conn *pgx.Conn) *time.Location {
+	if registered, ok := conn.TypeMap().TypeForOID(pgtype.TimestampOID); ok {
+		if codec, ok := registered.Codec.(*pgtype.TimestampCodec); ok && codec.ScanLocation != nil {
+			return codec.ScanLocation
+		}
+	}
+	return time.UTC
+}
 
-func (hostHandle) Name() string              { return "rundesk:host" }
-func (hostHandle) Initialize(*gorm.DB) error { return nil }
+func setSessionZone(config *pgxpool.Config, zone string) {
+	parameters := config.ConnConfig.RuntimeParams
+	if zone != "" {
+		maps.DeleteFunc(parameters, func(name, _ string) bool { return strings.EqualFold(name, "timezone") })
+		parameters["timezone"] = zone
+	}
+}
+
+// adoptZones gives a config that was made from a URL the host's zones, and returns the one for timestamps.
+// Such a host need not use pgx, nor be reachable yet.
+func adoptZones(ctx context.Context, config *pgxpool.Config, host *gorm.DB) *time.Location {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	theirs, err := settingsOf(ctx, host)
+	if err != nil {
+		return time.UTC
+	}
+	setSessionZone(config, theirs.sessionZone)
+	return theirs.zone
+}
 
 // ForApp returns the handle that an application's code is to use in db's place.
+// Transactions that it begins there have the role's own isolation.
 func ForApp(db *gorm.DB) *gorm.DB {
 	if db == nil {
 		return nil
 	}
-	host, ok := db.Plugins[hostHandle{}.Name()].(hostHandle)
-	if !ok {
+	host, conn := originOf(db).host, db.Statement.ConnPool
+	if own, ok := conn.(*ownPool); ok {
+		conn = own.DB
+	} else if host == nil {
 		return db
 	}
-	app := host.db.Session(&gorm.Session{NewDB: true, Context: db.Statement.Context, SkipDefaultTransaction: db.SkipDefaultTransaction})
-	app.ConnPool, app.Statement.ConnPool = db.Statement.ConnPool, db.Statement.ConnPool
+	app := cmp.Or(host, db).Session(&gorm.Session{NewDB: true, Context: db.Statement.Context, SkipDefaultTransaction: db.SkipDefaultTransaction})
+	app.ConnPool, app.Statement.ConnPool = conn, conn
 	return app
+}
+
+// ZoneOf returns the zone in which one of Rundesk's handles reads a timestamp without a time zone.
+func ZoneOf(db *gorm.DB) *time.Location {
+	if own := originOf(db).own; own != nil {
+		return own.pools.Zone
+	}
+	return time.UTC
 }
 
 // InTransactionOf returns own on the transaction that theirs is in, and false if it is in none.
@@ -69,7 +119,7 @@ func InTransactionOf(own, theirs *gorm.DB) (*gorm.DB, bool) {
 	case *gorm.PreparedStmtTX:
 		conn = wrapped.Tx
 	case *watchedTx:
-		wrapped.note("", nil)
+		wrapped.note("", nil, nil)
 		conn = wrapped.Tx
 	}
 	tx, ok := conn.(*sql.Tx)

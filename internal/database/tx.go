@@ -5,8 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"strings"
-	"sync"
 
 	"github.com/jackc/pgx/v5/stdlib"
 	"gorm.io/gorm"
@@ -24,49 +22,83 @@ type Tx struct {
 	// Lent is for the application's, which Call watches.
 	Lent *gorm.DB
 
+	ctx     context.Context
+	abort   context.CancelCauseFunc
+	own     *ownPool
 	conn    *sql.Conn
+	backend uint32
 	watched *watchedTx
 	unwatch func() bool
-	guarded bool
+	lookout lookout
 	sequel  *Sequel
+	// timed is set while statements are under the role's statement_timeout.
+	guarded, timed bool
 	// marks counts the savepoints of Mark. markUsed is set once a call has sent a statement after the last.
 	marks    int
 	markUsed bool
 }
 
-// Begin starts a transaction, which is rolled back as soon as ctx ends.
+// Begin starts a transaction on one of Rundesk's pools. It is rolled back as soon as ctx ends.
 func Begin(ctx context.Context, pool *gorm.DB) (*Tx, error) {
-	ctx, sequel := WithSequel(ctx)
-	sqlDB, err := pool.DB()
+	own := originOf(pool).own
+	conn, err := own.Conn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	conn, err := sqlDB.Conn(ctx)
+	t := &Tx{own: own, conn: conn, lookout: lookout{stop: func() {}}}
+	ctx, t.sequel = WithSequel(ctx)
+	t.ctx, t.abort = context.WithCancelCause(ctx)
+	tx, err := conn.BeginTx(t.ctx, readCommitted)
 	if err != nil {
-		return nil, err
-	}
-	tx, err := conn.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
-	if err != nil {
+		t.abort(nil)
 		_ = conn.Close()
 		return nil, err
 	}
 	on := func(connPool gorm.ConnPool) *gorm.DB {
-		db := pool.Session(&gorm.Session{NewDB: true, Context: ctx, SkipDefaultTransaction: true})
+		db := pool.Session(&gorm.Session{NewDB: true, Context: t.ctx, SkipDefaultTransaction: true})
 		db.Statement.ConnPool = connPool
 		return db
 	}
-	watched := &watchedTx{Tx: tx}
-	return &Tx{
-		DB: on(tx), Lent: on(watched), conn: conn, watched: watched, sequel: sequel,
-		// Frees the connection even if the application's code never returns.
-		unwatch: context.AfterFunc(ctx, func() { _ = conn.Close() }),
-	}, nil
+	t.watched = &watchedTx{Tx: tx}
+	t.DB, t.Lent = on(tx), on(t.watched)
+	// Frees the connection even if the application's code never returns.
+	t.unwatch = context.AfterFunc(t.ctx, func() { _ = conn.Close() })
+	if err := t.findBackend(); err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
 }
+
+// findBackend also pins the settings behind a pooler, where each transaction may have another session.
+func (t *Tx) findBackend() error {
+	pooled := t.own.pools.Pooled()
+	if pooled {
+		if err := t.watched.Tx.QueryRowContext(t.ctx, pinning(t.own.pins, true)).Scan(&t.backend); err != nil {
+			return err
+		}
+	}
+	return t.conn.Raw(func(driverConn any) error {
+		conn := driverConn.(*stdlib.Conn).Conn()
+		if pooled {
+			conn.PgConn().CustomData()[backendKey] = t.backend
+		}
+		t.backend = backendOf(conn)
+		return nil
+	})
+}
+
+// Context ends when the transaction does, or is made to. Work in the transaction is called with it.
+func (t *Tx) Context() context.Context { return t.ctx }
 
 // Commit commits. After an Unreachable error, the commit may still have happened.
 func (t *Tx) Commit() error {
 	if t.conn == nil {
 		return nil
+	}
+	// The backend is about to be someone else's.
+	if t.lookout.stop(); t.lookout.gaveWay.Load() {
+		return ErrGaveWay
 	}
 	if t.guarded {
 		if err := t.DB.Exec("CLOSE rundesk_guard").Error; err != nil {
@@ -76,15 +108,30 @@ func (t *Tx) Commit() error {
 	return t.sequel.Run(t.watched.Tx.Commit())
 }
 
-// guard makes any COMMIT but Rundesk's fail, or it would land other targets'
-// effects without their checkpoint. PostgreSQL runs the query of a held cursor
-// at commit, and this one's is an error.
-func (t *Tx) guard() error {
-	if t.guarded {
+// lend readies the transaction for an application's code.
+func (t *Tx) lend() error {
+	var statements string
+	if !t.guarded {
+		// Makes any COMMIT but Rundesk's fail, or it would land other targets' effects without their
+		// checkpoint. PostgreSQL runs the query of a held cursor at commit, and this one's is an error.
+		statements += "DECLARE rundesk_guard NO SCROLL CURSOR WITH HOLD FOR SELECT current_setting('work must not COMMIT on r.DB');"
+	}
+	if !t.timed {
+		statements += "SET LOCAL statement_timeout TO DEFAULT"
+	}
+	if t.guarded, t.timed = true, true; statements == "" {
 		return nil
 	}
-	t.guarded = true
-	return t.DB.Exec("DECLARE rundesk_guard NO SCROLL CURSOR WITH HOLD FOR SELECT current_setting('work must not COMMIT on r.DB')").Error
+	return t.DB.Exec(statements).Error
+}
+
+// LiftTimeout frees Rundesk's own statements from the role's statement_timeout, until the next Call.
+func (t *Tx) LiftTimeout() error {
+	if !t.timed {
+		return nil
+	}
+	t.timed = false
+	return t.DB.Exec("SET LOCAL statement_timeout = 0").Error
 }
 
 // Close rolls back whatever is not committed and frees the connection. It may be called twice.
@@ -92,18 +139,27 @@ func (t *Tx) Close() {
 	if t.conn == nil {
 		return
 	}
+	t.lookout.stop()
 	t.unwatch()
 	_ = t.watched.Tx.Rollback()
 	_ = t.conn.Close()
+	t.abort(nil)
 }
 
 // Savepoints is how many have been kept in this transaction, by the application's code and by Mark.
 func (t *Tx) Savepoints() int { return t.watched.snapshot().savepoints + t.marks }
 
+// ErrNeedsSavepoints says that work has rolled back to a savepoint that SkipSavepoints left out.
+var ErrNeedsSavepoints = errors.New("the work needs its savepoints")
+
+// SkipSavepoints has GORM's nested transactions go without one, or no longer. Each that writes stays with
+// its transaction even once released, and past 64 of them the whole database slows down.
+func (t *Tx) SkipSavepoints(skip bool) { t.watched.skip.Store(skip) }
+
 // Mark keeps what has been done so far, and sets a savepoint that BackToMark returns to.
 func (t *Tx) Mark() error {
 	// First, or going back would close the guard's cursor.
-	if err := t.guard(); err != nil || t.marks > 0 && !t.markUsed {
+	if err := t.lend(); err != nil || t.marks > 0 && !t.markUsed {
 		return err
 	}
 	statement := "SAVEPOINT rundesk_mark"
@@ -136,15 +192,21 @@ type Verdict struct {
 // Call runs the application's code. An error is the transaction's trouble and
 // not the code's, whatever the code made of it: a lost connection or a deadlock.
 func (t *Tx) Call(code func() error) (Verdict, error) {
-	if err := t.guard(); err != nil {
+	if err := t.lend(); err != nil {
 		return Verdict{}, err
 	}
 	t.watched.reset()
+	t.lookout.waited.Store(false)
 	failure := fault.Catch(code)
 	t.Lent.Error = nil // GORM keeps some errors on the handle, where the next call would find them.
 	seen := t.watched.snapshot()
 	verdict := Verdict{Failure: failure, Dirty: seen.used}
-	if !seen.used {
+	switch {
+	case t.gaveWay(seen.err, failure):
+		return verdict, ErrGaveWay
+	case seen.missedSavepoint:
+		return verdict, ErrNeedsSavepoints
+	case !seen.used:
 		return verdict, nil
 	}
 	t.markUsed = true
@@ -190,95 +252,4 @@ func (t *Tx) status() byte {
 		return nil
 	})
 	return status
-}
-
-// watchedTx notes what goes through it, and refuses to end the transaction.
-type watchedTx struct {
-	*sql.Tx
-
-	mu   sync.Mutex
-	seen traffic
-}
-
-type traffic struct {
-	used       bool
-	triedToEnd bool
-	err        error  // the last that was not merely "transaction is aborted"
-	savepoint  string // the first of this call
-	savepoints int    // over the whole transaction
-}
-
-func (w *watchedTx) reset() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.seen = traffic{savepoints: w.seen.savepoints}
-}
-
-func (w *watchedTx) snapshot() traffic {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.seen
-}
-
-func (w *watchedTx) note(query string, err error) {
-	const alreadyAborted = "25P02"
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.seen.used = true
-	switch {
-	case err != nil && Code(err) != alreadyAborted:
-		w.seen.err = err
-	case err == nil && strings.HasPrefix(query, "SAVEPOINT "):
-		w.seen.savepoints++
-		if w.seen.savepoint == "" && isGormSavepoint(query) {
-			w.seen.savepoint = query
-		}
-	}
-}
-
-func isGormSavepoint(query string) bool {
-	digits, ok := strings.CutPrefix(query, "SAVEPOINT sp")
-	return ok && len(digits) > 6 && strings.Trim(digits, "0123456789") == ""
-}
-
-func (w *watchedTx) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error) {
-	statement, err := w.Tx.PrepareContext(ctx, query)
-	w.note("", err)
-	return statement, err
-}
-
-func (w *watchedTx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	result, err := w.Tx.ExecContext(ctx, query, args...)
-	w.note(query, err)
-	return result, err
-}
-
-func (w *watchedTx) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	rows, err := w.Tx.QueryContext(ctx, query, args...)
-	w.note(query, err)
-	return rows, err
-}
-
-func (w *watchedTx) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
-	row := w.Tx.QueryRowContext(ctx, query, args...)
-	w.note(query, row.Err())
-	return row
-}
-
-func (w *watchedTx) StmtContext(ctx context.Context, statement *sql.Stmt) *sql.Stmt {
-	w.note("", nil)
-	return w.Tx.StmtContext(ctx, statement)
-}
-
-var errNotYours = errors.New("r.DB is Rundesk's transaction: return nil to keep its changes, or an error to drop them")
-
-func (w *watchedTx) Commit() error   { return w.refuseToEnd() }
-func (w *watchedTx) Rollback() error { return w.refuseToEnd() }
-
-// refuseToEnd fails the call even if the error is ignored: code that rolled back does not want its writes kept.
-func (w *watchedTx) refuseToEnd() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.seen.used, w.seen.triedToEnd = true, true
-	return errNotYours
 }

@@ -25,7 +25,7 @@ import (
 type Dispatcher struct {
 	Catalog *catalog.Catalog
 	DB      *gorm.DB
-	// InlineDB is the pool for work that is done in a request.
+	// InlineDB is the pool for what may be slow in a request: work, previews and large freezes.
 	InlineDB *gorm.DB
 	Runs     *runstore.Store
 	Storage  *payload.Storage
@@ -87,6 +87,8 @@ type Receipt struct {
 
 // submission is a Submission on its way through the pipeline.
 type submission struct {
+	// storingSince is when the first try to store it began.
+	storingSince time.Time
 	Submission
 	grant     *catalog.Grant
 	selection *tables.Selection

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/internal/runstore"
@@ -57,7 +59,25 @@ func (d *Dispatcher) Freeze(ctx context.Context, grant *catalog.Grant, choice Ch
 	if err != nil {
 		return nil, err
 	}
-	return d.freeze(ctx, grant, nil, choose)
+	return d.freeze(ctx, d.poolFor(choice), grant, nil, choose)
+}
+
+// poolFor keeps a freeze that may be large off the pages' pool.
+func (d *Dispatcher) poolFor(choice Choice) *gorm.DB {
+	const few = 1000
+	if choice.Match == nil && len(choice.Ticked) <= few {
+		return d.DB
+	}
+	return d.slowPool()
+}
+
+func (d *Dispatcher) slowPool() *gorm.DB { return cmp.Or(d.InlineDB, d.DB) }
+
+// inSnapshot runs a transaction with one snapshot, so that the records asked about are the records frozen.
+func inSnapshot(ctx context.Context, pool *gorm.DB, work func(tx *gorm.DB) error) error {
+	return database.Uncontended(func() error {
+		return pool.WithContext(ctx).Transaction(work, &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+	})
 }
 
 type chooser func(tx *gorm.DB) (candidates, error)
@@ -93,15 +113,14 @@ func without(set records.Query, keys []string) records.Query {
 	return set.Where(clause.Expr{SQL: "NOT (?)", Vars: []any{set.Table.KeyIn(keys)}})
 }
 
-func (d *Dispatcher) freeze(ctx context.Context, grant *catalog.Grant, retry *Retry, choose chooser) (selection *tables.Selection, err error) {
+func (d *Dispatcher) freeze(ctx context.Context, pool *gorm.DB, grant *catalog.Grant, retry *Retry, choose chooser) (selection *tables.Selection, err error) {
 	if err := d.Available(grant); err != nil {
 		return nil, err
 	}
-	// One snapshot, so that the records asked about are the records frozen.
-	err = d.DB.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+	err = inSnapshot(ctx, pool, func(tx *gorm.DB) (err error) {
 		selection, err = d.freezeIn(tx, grant, retry, choose)
 		return err
-	}, &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+	})
 	return selection, err
 }
 

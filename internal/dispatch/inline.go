@@ -17,7 +17,7 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// lockWait is how long someone is kept waiting for records that a run has locked.
+// lockWait is how long someone is kept waiting for records that are locked.
 const lockWait = 10 * time.Second
 
 func withSyncLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
@@ -25,18 +25,18 @@ func withSyncLimit(ctx context.Context, limit time.Duration) (context.Context, c
 		fault.New(fault.Conflict, "The action took longer than its limit of %s, so nothing was changed.", limit))
 }
 
-func (d *Dispatcher) inlineCall(run *models.Run, input payload.Input, findFile func(string) (blobs.File, error)) inline.Call {
+func (d *Dispatcher) inlineCall(run *models.Run, input payload.Input, began time.Time, findFile func(string) (blobs.File, error)) inline.Call {
 	log := d.Log.With("run", run.ID)
 	return inline.Call{
 		Catalog: d.Catalog, Storage: d.Storage, Log: log, Run: run, Input: input, FindFile: findFile,
-		Reporter: inlineReporter{log: log, input: input}, LockWait: lockWait,
+		Reporter: inlineReporter{log: log, input: input}, LockBy: began.Add(lockWait),
 	}
 }
 
 // runInline does the work of a direct call, whose record commits with its effects.
 func (d *Dispatcher) runInline(ctx context.Context, tx *database.Tx, s *submission, run *models.Run) (err error) {
-	call := d.inlineCall(run, s.input, func(id string) (blobs.File, error) { return d.file(ctx, s.grant, s.Retry, id) })
-	if run.Result, err = call.Perform(ctx, tx); err != nil {
+	call := d.inlineCall(run, s.input, s.storingSince, func(id string) (blobs.File, error) { return d.file(ctx, s.grant, s.Retry, id) })
+	if run.Result, err = call.Perform(tx.Context(), tx); err != nil {
 		return err
 	}
 	return d.Runs.RecordInline(tx.DB, run)
@@ -50,17 +50,18 @@ func (d *Dispatcher) runClaimed(request context.Context, claim *runstore.Claim) 
 	ctx, cancel := withSyncLimit(detached, time.Duration(run.TimeoutMs)*time.Millisecond)
 	defer cancel()
 	input, err := payload.InputOf(run)
-	call := d.inlineCall(run, input, func(id string) (blobs.File, error) { return d.Storage.OfRun(ctx, run.ID, id) })
+	call := d.inlineCall(run, input, time.Now(), func(id string) (blobs.File, error) { return d.Storage.OfRun(ctx, run.ID, id) })
 	attempt := func() error {
 		tx, err := database.Begin(ctx, d.InlineDB)
 		if err != nil {
 			return err
 		}
 		defer tx.Close()
-		return call.Complete(ctx, tx, claim)
+		tx.Watch(inline.GivesWay)
+		return tx.Explain(call.Complete(tx.Context(), tx, claim))
 	}
-	for try := 1; try == 1 && err == nil || try <= contendedTries && database.Contended(err); try++ {
-		err = attempt()
+	if err == nil {
+		err = inline.Persist(ctx, attempt)
 	}
 	if err != nil && !errors.Is(err, runstore.ErrLost) {
 		err = claim.End(detached, call.Ending(cmp.Or(context.Cause(ctx), err)), nil)

@@ -3,7 +3,6 @@ package dispatch
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 
 	"gorm.io/gorm"
@@ -76,12 +75,12 @@ func (d *Dispatcher) previewTargets(ctx context.Context, s *submission) (keys []
 	if err != nil {
 		return nil, err
 	}
-	err = d.DB.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+	err = inSnapshot(ctx, d.poolFor(choice), func(tx *gorm.DB) (err error) {
 		if s.selection, err = d.freezeIn(tx, s.grant, nil, choose); err == nil {
 			keys, err = firstKeys(tx, s.selection.ID)
 		}
 		return cmp.Or(err, errDiscard)
-	}, &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+	})
 	if errors.Is(err, errDiscard) {
 		return keys, nil
 	}

@@ -92,14 +92,13 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *catalog.Grant, retry 
 	if retry.Of.SelectionID == nil {
 		return uuid.NewString(), ask, nil
 	}
-	selection, err := d.freeze(ctx, grant, retry, func(tx *gorm.DB) (candidates, error) {
+	selection, err := d.freeze(ctx, d.slowPool(), grant, retry, func(tx *gorm.DB) (candidates, error) {
 		listed, _ := Retryable(retry.Of, retry.Scope)
 		description := "What did not succeed in an earlier run"
 		if retry.Scope == models.RetryUncertain {
 			description = "The uncertain calls of an earlier run"
 		}
-		keys := grant.Resource.Table.KeyInTexts(runstore.RetryKeys(retry.Of, retry.Scope))
-		return candidates{set: grant.Records(tx).Where(keys), listed: listed, description: description}, nil
+		return candidates{set: grant.Records(tx).WithKeys(runstore.RetryKeys(retry.Of, retry.Scope)), listed: listed, description: description}, nil
 	})
 	if err != nil {
 		return "", false, err
@@ -109,7 +108,7 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *catalog.Grant, retry 
 
 func (d *Dispatcher) freezeRows(ctx context.Context, grant *catalog.Grant, retry *Retry) (string, error) {
 	selection := &tables.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: "The rows that did not succeed in an earlier run"}
-	return selection.ID, d.DB.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+	return selection.ID, d.slowPool().WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
 		if selection.Total, err = runstore.PackRows(tx, selection.ID, retry.Of); err != nil {
 			return err
 		}

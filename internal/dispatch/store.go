@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -13,13 +14,11 @@ import (
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
+	"github.com/rundesk/rundesk/internal/inline"
 	"github.com/rundesk/rundesk/internal/payload"
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
 )
-
-// contendedTries is how often a request's transaction is tried, if it keeps meeting deadlocks.
-const contendedTries = 4
 
 // store is the end of the pipeline, where it forks.
 func (d *Dispatcher) store(request context.Context, s *submission) (receipt Receipt, err error) {
@@ -29,8 +28,15 @@ func (d *Dispatcher) store(request context.Context, s *submission) (receipt Rece
 		ctx, cancel = withSyncLimit(request, d.syncLimit(s.Timeout))
 		defer cancel()
 	}
-	for try := 1; try == 1 || try <= contendedTries && !d.borrowed && database.Contended(err); try++ {
+	s.storingSince = time.Now()
+	attempt := func() (err error) {
 		receipt, err = d.commit(ctx, s)
+		return err
+	}
+	if d.borrowed {
+		err = attempt()
+	} else {
+		err = inline.Persist(ctx, attempt)
 	}
 	if err == nil {
 		return receipt, nil
@@ -46,7 +52,7 @@ func (d *Dispatcher) store(request context.Context, s *submission) (receipt Rece
 }
 
 // commit writes an approval, or a run with its job or its effects, in one transaction.
-func (d *Dispatcher) commit(ctx context.Context, s *submission) (Receipt, error) {
+func (d *Dispatcher) commit(ctx context.Context, s *submission) (_ Receipt, err error) {
 	run, err := d.newRun(s)
 	if err != nil {
 		return Receipt{}, err
@@ -56,6 +62,7 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (Receipt, error)
 		return Receipt{}, err
 	}
 	defer tx.Close()
+	defer func() { err = tx.Explain(err) }()
 	if earlier, err := runstore.Reserve(tx.DB, &run.Request); earlier.Request() != nil || err != nil {
 		return s.repeatOf(earlier, err)
 	}
@@ -97,7 +104,11 @@ func (d *Dispatcher) begin(ctx context.Context, s *submission) (*database.Tx, er
 	case d.borrowed:
 		return database.Borrow(d.DB.WithContext(ctx)), nil
 	case s.Execution == models.Sync:
-		return database.Begin(ctx, d.InlineDB)
+		tx, err := database.Begin(ctx, d.InlineDB)
+		if err == nil {
+			tx.Watch(inline.GivesWay)
+		}
+		return tx, err
 	}
 	return database.Begin(ctx, d.DB)
 }

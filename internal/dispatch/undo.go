@@ -79,7 +79,7 @@ func (d *Dispatcher) freezeChanges(ctx context.Context, grant *catalog.Grant, re
 	if retry.Scope != models.RetryUndo {
 		unfinished, selection.Description = retry.Of, "What an earlier undo did not put back"
 	}
-	return selection.ID, d.DB.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+	return selection.ID, d.slowPool().WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
 		resource := grant.Resource
 		if selection.Total, err = runstore.PackChanged(tx, selection.ID, retry.undoes(), unfinished, resource.Table.IntegerKeys()); err != nil {
 			return err

@@ -152,7 +152,10 @@ func (s *Shape) encode(c *column, value any) cell {
 // Edit calls change, which is an application's code, and returns the columns of record that it has altered.
 func (s *Shape) Edit(record any, change func() error) (values tables.Values, err error) {
 	err = fault.Catch(func() error {
-		before := s.snapshot(record)
+		before, unstored := s.snapshot(record), ""
+		if s.dryRun != nil {
+			unstored = s.unstored(record)
+		}
 		if err := change(); err != nil {
 			return err
 		}
@@ -167,15 +170,23 @@ func (s *Shape) Edit(record any, change func() error) (values tables.Values, err
 				values[c.Name] = &after.text
 			}
 		}
+		if s.dryRun == nil {
+			return nil
+		}
+		if changed := unstored != s.unstored(record); changed || len(values) > 0 {
+			return s.checkHooks(record, values, changed)
+		}
 		return nil
 	})
 	return values, err
 }
 
+var errKeyChanged = fault.New(fault.Invalid, "An edit cannot change a record's key.")
+
 func (s *Shape) checkWritable(c *column, value cell) error {
 	switch {
 	case c == s.key:
-		return fault.New(fault.Invalid, "An edit cannot change a record's key.")
+		return errKeyChanged
 	case c.Base == "" || c.Computed || !c.field.Updatable:
 		return fault.New(fault.Invalid, "“%s” is read-only, so an edit cannot change it.", forms.Humanize(c.Name))
 	case c.inSQL:
@@ -188,10 +199,10 @@ func (s *Shape) checkWritable(c *column, value cell) error {
 	return nil
 }
 
-// Differing names the columns in which two copies of a record differ, but for the time of their last update.
+// Differing names the stored columns in which two copies of a record differ, but for the time of their last update.
 func (s *Shape) Differing(before, after any) (names []string) {
 	for c := range s.differences(s.snapshot(before), after) {
-		if !c.isStamp() {
+		if c.Base != "" && !c.isStamp() {
 			names = append(names, c.Name)
 		}
 	}

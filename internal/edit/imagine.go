@@ -10,11 +10,22 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/internal/tables"
 )
 
 // Imagine returns the records that writes name, as they would be after them. Nothing is written.
 func (s *Shape) Imagine(db *gorm.DB, writes Writes) records.Query {
 	return s.table.Over(db, db.Raw(s.imagined(writes, "?", "?"), writes.json(), records.ArrayLiteral(writes.keys())))
+}
+
+// Present returns the records that writes name, as they are.
+func (s *Shape) Present(db *gorm.DB, writes Writes) records.Query {
+	none := make(Writes, len(writes))
+	for key, values := range writes {
+		none[key] = tables.Values{}
+		copyRow(none[key], values)
+	}
+	return s.Imagine(db, none)
 }
 
 func (w Writes) json() string {
@@ -36,5 +47,5 @@ func (s *Shape) imagined(writes Writes, writesParameter, keysParameter string) s
 		selected[i] = s.newOrOld(c, stored) + " AS " + quote(c.Name)
 	}
 	return fmt.Sprintf("SELECT %s FROM %s AS %s, %s WHERE %s",
-		strings.Join(selected, ", "), s.name, s.alias, given(writesParameter), s.keyIn(keysParameter))
+		strings.Join(selected, ", "), s.name, s.alias, given(writesParameter), s.targeted(keysParameter))
 }

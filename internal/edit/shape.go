@@ -14,6 +14,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
+	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/internal/tables"
 )
@@ -42,19 +43,13 @@ type Shape struct {
 	// fields are the model's. One that the table lacks has a column with no Base.
 	fields []*column
 	types  *pgtype.Map
-	// triggered is set unless the table is a plain one with no triggers of its own.
-	triggered bool
+	facts  *records.Facts
+	// dryRun is set for a model whose hooks may encode.
+	dryRun *gorm.DB
 }
 
 type column struct {
-	Name     string
-	Required bool
-	Computed bool
-	// Declared is the column's type. Base is that without its domain, length or
-	// scale: a cast to those would cut a value short, where storing it is an error.
-	Declared string
-	Base     string
-	BaseID   uint32
+	records.ColumnFacts
 
 	field *schema.Field
 	// inSQL is set for a field that GORM writes as an expression.
@@ -65,30 +60,21 @@ func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
 
 // Inspect reads the shape of a model's table.
 func Inspect(db *gorm.DB, table *records.Table) (*Shape, error) {
-	s := &Shape{table: table, name: table.QuotedName(db), alias: quote(table.KeyColumn().Table), types: pgtype.NewMap()}
-	err := db.Raw(`
-		WITH RECURSIVE typed AS (
-			SELECT attnum, attname AS name, attnotnull AS required, attgenerated <> '' OR attidentity = 'a' AS computed,
-				format_type(atttypid, atttypmod) AS declared, atttypid AS base_id
-			FROM pg_attribute WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped
-			UNION ALL
-			SELECT attnum, name, required, computed, declared, typbasetype
-			FROM typed JOIN pg_type ON oid = base_id WHERE typtype = 'd'
-		)
-		SELECT name, required, computed, declared, format_type(base_id, -1) AS base, base_id::bigint
-		FROM typed JOIN pg_type ON oid = base_id WHERE typtype <> 'd' ORDER BY attnum`, s.name).Scan(&s.columns).Error
+	facts, err := table.Inspect(db)
 	if err != nil {
 		return nil, err
 	}
-	err = db.Raw(`SELECT relkind <> 'r' OR relhassubclass OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = own.oid AND NOT tgisinternal)
-		FROM pg_class AS own WHERE oid = ?::regclass`, s.name).Scan(&s.triggered).Error
-	if err != nil {
-		return nil, err
+	s := &Shape{table: table, name: table.QuotedName(db), alias: quote(table.KeyColumn().Table), types: pgtype.NewMap(), facts: facts}
+	if MayDecode(table) {
+		s.dryRun = dryRun(database.ForApp(db))
+	}
+	for _, c := range facts.Columns {
+		s.columns = append(s.columns, &column{ColumnFacts: c})
 	}
 	for _, field := range table.Fields() {
 		c := s.column(field.DBName)
 		if c == nil {
-			c = &column{Name: field.DBName}
+			c = &column{ColumnFacts: records.ColumnFacts{Name: field.DBName}}
 		}
 		c.field, c.flat, c.inSQL, s.fields = field, isFlat(field), implements[gorm.Valuer](field), append(s.fields, c)
 	}
@@ -127,8 +113,10 @@ func given(parameter string) string {
 }
 
 // lookUp is a row's new value of a column: with "->" NULL only if it has none, with "->>" as text.
-func (s *Shape) lookUp(operator string, c *column) string {
-	return fmt.Sprintf("(rundesk_given.writes -> %s::text %s '%s')", s.of(s.key), operator, strings.ReplaceAll(c.Name, "'", "''"))
+func (s *Shape) lookUp(operator string, c *column) string { return s.lookUpName(operator, c.Name) }
+
+func (s *Shape) lookUpName(operator, name string) string {
+	return fmt.Sprintf("(rundesk_given.writes -> %s::text %s '%s')", s.of(s.key), operator, strings.ReplaceAll(name, "'", "''"))
 }
 
 func (s *Shape) newOrOld(c *column, newValue string) string {

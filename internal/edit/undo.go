@@ -28,7 +28,7 @@ func Sides(changes []tables.Change) (before, after Writes) {
 type Undoing struct {
 	// Restored holds the records as they would be, if the actor could then reach them. It is
 	// these that are authorized: the change may be just what put a record out of scope, or made When refuse it.
-	Restored map[string]any
+	Restored records.Targets
 
 	shape  *Shape
 	noun   string
@@ -41,7 +41,7 @@ func (s *Shape) Undo(db *gorm.DB, view *catalog.View, changes []tables.Change) (
 	before, after := Sides(changes)
 	u := &Undoing{shape: s, noun: view.Resource.Noun, before: before, edited: map[string]bool{}}
 	var err error
-	if u.Restored, err = view.Among(s.Imagine(db, before)).Load(before.keys()); err != nil {
+	if u.Restored, err = view.Among(s.Imagine(db, before)).Targets(before.keys()); err != nil {
 		return nil, err
 	}
 	differs := []string{"FALSE"}
@@ -51,7 +51,7 @@ func (s *Shape) Undo(db *gorm.DB, view *catalog.View, changes []tables.Change) (
 			s.lookUp("->", c), s.of(c), s.lookUp("->>", c), c.Base))
 	}
 	edited, err := queryTexts(db, 1, fmt.Sprintf("SELECT %s::text FROM %s AS %s, %s WHERE %s AND (%s)",
-		s.of(s.key), s.name, s.alias, given("$1"), s.keyIn("$2"), strings.Join(differs, " OR ")),
+		s.of(s.key), s.name, s.alias, given("$1"), s.targeted("$2"), strings.Join(differs, " OR ")),
 		after.json(), records.ArrayLiteral(after.keys()))
 	if err != nil {
 		return nil, err
@@ -60,14 +60,14 @@ func (s *Shape) Undo(db *gorm.DB, view *catalog.View, changes []tables.Change) (
 		u.edited[*row[0]] = true
 	}
 	// One that has been edited since is no longer where the run put it, so only the scope as it is can show it.
-	reachable, err := view.Records(db).Load(slices.Collect(maps.Keys(u.edited)))
-	maps.DeleteFunc(u.Restored, func(key string, _ any) bool { return u.edited[key] && reachable[key] == nil })
+	reachable, err := view.Among(s.Present(db, before)).Load(slices.Collect(maps.Keys(u.edited)))
+	maps.DeleteFunc(u.Restored, func(key string, _ []any) bool { return u.edited[key] && reachable[key] == nil })
 	return u, err
 }
 
 // Values returns what to write to a record, or why it is left alone.
 func (u *Undoing) Values(key string) (tables.Values, error) {
-	for name := range u.before[key] {
+	for _, name := range Columns(u.before[key]) {
 		if u.shape.column(name) == nil {
 			return nil, fault.New(fault.Conflict, "“%s” is no longer stored, so the %s was left alone.", forms.Humanize(name), u.noun)
 		}

@@ -1,18 +1,18 @@
 package edit
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
+	"github.com/rundesk/rundesk/internal/constraint"
 	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/internal/tables"
 )
@@ -47,16 +47,26 @@ func (s *Shape) Write(db *gorm.DB, writes Writes) error {
 	if len(writes) == 0 {
 		return nil
 	}
+	if err := s.checkOneRowEach(db, writes); err != nil {
+		return err
+	}
 	statement, args := s.update(db, writes)
 	result, err := db.Statement.ConnPool.ExecContext(db.Statement.Context, statement, args...)
 	if err != nil {
-		return err
+		return s.explain(db, writes, err)
 	}
 	written, err := result.RowsAffected()
-	if err == nil && written != int64(len(writes)) {
+	return cmp.Or(err, checkCount(int(written), writes))
+}
+
+func checkCount(written int, writes Writes) error {
+	switch {
+	case written > len(writes):
+		return records.ErrSharedKey
+	case written < len(writes):
 		return errSkipped
 	}
-	return err
+	return nil
 }
 
 var errSkipped = fault.New(fault.Conflict, "A trigger or a policy of the database skipped the change.")
@@ -79,7 +89,7 @@ func (s *Shape) update(db *gorm.DB, writes Writes) (statement string, args []any
 			assignments = append(assignments, quote(c.Name)+" = "+value)
 		}
 	}
-	return fmt.Sprintf("UPDATE %s AS %s SET %s FROM %s WHERE %s", s.name, s.alias, strings.Join(assignments, ", "), given("$1"), s.keyIn("$2")), args
+	return fmt.Sprintf("UPDATE %s AS %s SET %s FROM %s WHERE %s", s.name, s.alias, strings.Join(assignments, ", "), given("$1"), s.targeted("$2")), args
 }
 
 // WriteRecorded is Write that also returns what has changed, by key. Both sides are
@@ -88,25 +98,33 @@ func (s *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]tables.Cha
 	if len(writes) == 0 {
 		return nil, nil
 	}
+	if err := s.checkOneRowEach(db, writes); err != nil {
+		return nil, err
+	}
 	columns := s.written(writes)
 	selected := []string{s.of(s.key) + "::text"}
 	for _, c := range columns {
 		selected = append(selected, s.of(c)+"::text")
 	}
-	query := fmt.Sprintf("SELECT %s FROM %s AS %s WHERE %s", strings.Join(selected, ", "), s.name, s.alias, s.keyIn("$1"))
-	keys := records.ArrayLiteral(writes.keys())
-	oldRows, err := queryTexts(db, len(selected), query, keys)
+	statement, args := s.update(db, writes)
+	oldRows, err := s.readExactly(db, selected, args[0], args[1])
 	if err != nil {
 		return nil, err
 	}
-	statement, args := s.update(db, writes)
 	newRows, err := queryTexts(db, len(selected), statement+" RETURNING "+strings.Join(selected, ", "), args...)
-	if err == nil && len(newRows) != len(writes) {
-		err = errSkipped
+	if err != nil {
+		return nil, s.explain(db, writes, err)
+	}
+	if err := checkCount(len(newRows), writes); err != nil {
+		return nil, err
+	}
+	// A view may work its key out of what has changed.
+	if slices.ContainsFunc(newRows, func(row []*string) bool { return row[0] == nil || writes[*row[0]] == nil }) {
+		return nil, errKeyChanged
 	}
 	// RETURNING does not see what a trigger does afterwards.
-	if err == nil && s.triggered {
-		newRows, err = queryTexts(db, len(selected), query, keys)
+	if s.facts.Triggered || s.facts.StandardIntervals {
+		newRows, err = s.readExactly(db, selected, args[0], args[1])
 	}
 	if err != nil {
 		return nil, err
@@ -125,49 +143,47 @@ func (s *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]tables.Cha
 			}
 		}
 		if len(change.After) > 0 {
+			copyRow(change.Before, writes[change.Key])
+			copyRow(change.After, writes[change.Key])
 			changes[change.Key] = change
 		}
 	}
 	return changes, nil
 }
 
+// readExactly reads the targeted rows as text that means the same under any setting. Only intervals are not pinned
+// for the whole session, because a model may read one as a string. All of their styles but one are unambiguous.
+func (s *Shape) readExactly(db *gorm.DB, selected []string, writes, keys any) ([][]*string, error) {
+	// The writes are large, and needed only to tell rows with one key apart.
+	if s.facts.UniqueKey {
+		writes = "{}"
+	}
+	query := fmt.Sprintf("SELECT %s FROM %s AS %s, %s WHERE %s", strings.Join(selected, ", "), s.name, s.alias, given("$1"), s.targeted("$2"))
+	if !s.facts.StandardIntervals {
+		return queryTexts(db, len(selected), query, writes, keys)
+	}
+	if err := db.Exec("SET LOCAL IntervalStyle = postgres").Error; err != nil {
+		return nil, err
+	}
+	rows, err := queryTexts(db, len(selected), query, writes, keys)
+	if err != nil {
+		return nil, err
+	}
+	return rows, db.Exec("SET LOCAL IntervalStyle = sql_standard").Error
+}
+
 func sameText(a, b *string) bool { return a == b || a != nil && b != nil && *a == *b }
 
-// The SQLSTATEs of the rules that a write can break.
-const (
-	notNullViolation    = "23502"
-	foreignKeyViolation = "23503"
-	uniqueViolation     = "23505"
-	checkViolation      = "23514"
-)
-
-// Explain puts the database's refusal of a write into words for staff. They hold
-// no value, so failures group, and a masked column stays masked. Any other error stays as it is.
-func Explain(err error) error {
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok {
+// explain puts the database's refusal of one record's write into words. Of several, it is not known whose it is.
+func (s *Shape) explain(db *gorm.DB, writes Writes, err error) error {
+	if err == nil || len(writes) > 1 {
 		return err
 	}
-	invalid := func(format string, args ...any) error { return fault.New(fault.Invalid, format, args...) }
-	switch code := refusal.Code; {
-	case code == notNullViolation && refusal.ColumnName != "":
-		return invalid("“%s” cannot be empty.", forms.Humanize(refusal.ColumnName))
-	case code == notNullViolation:
-		return invalid("A value that is required cannot be empty.")
-	case code == uniqueViolation:
-		return invalid("Another record already has the new value, against the database's rule “%s”.", refusal.ConstraintName)
-	case code == foreignKeyViolation:
-		return invalid("The change would refer to a record that does not exist, against the database's rule “%s”.", refusal.ConstraintName)
-	case strings.HasPrefix(code, "23") && refusal.ConstraintName != "":
-		return invalid("The change is against the database's rule “%s”.", refusal.ConstraintName)
-	case strings.HasPrefix(code, "23"):
-		return invalid("The change is against a rule of the database.")
-	case code == "22001":
-		return invalid("A new value is too long for its column.")
-	case code == "22003":
-		return invalid("A new value is too large for its column.")
-	case strings.HasPrefix(code, "22"):
-		return invalid("A new value is not one that its column can hold.")
+	write := constraint.Write{Table: s.name}
+	for _, values := range writes {
+		for _, name := range Columns(values) {
+			write.Values = append(write.Values, constraint.Value{Column: name, Text: values[name]})
+		}
 	}
-	return err
+	return constraint.FindIn(db, err, write).Or(err)
 }

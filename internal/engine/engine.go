@@ -22,6 +22,7 @@ import (
 	"github.com/rundesk/rundesk/internal/assets"
 	"github.com/rundesk/rundesk/internal/blobs"
 	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/check"
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/dispatch"
 	"github.com/rundesk/rundesk/internal/fault"
@@ -65,6 +66,7 @@ type Options struct {
 	DisableAutoCall bool
 	Queues          []string
 	Workers         int
+	MaxConnections  int
 	Lease           time.Duration
 	StallAfter      time.Duration
 	QueueTTL        time.Duration
@@ -84,8 +86,8 @@ type Engine struct {
 	// Local is the server that was started or attached to for want of a DatabaseURL.
 	Local *localpg.Server
 
-	options  Options
-	migrated atomic.Bool
+	options          Options
+	migrated, warned atomic.Bool
 }
 
 // New checks the declarations and prepares the pools. It does not migrate.
@@ -118,7 +120,7 @@ func New(ctx context.Context, o Options) (*Engine, error) {
 }
 
 func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catalog) (err error) {
-	if e.Pools, err = database.Open(ctx, o.DatabaseURL, o.Host, o.Workers); err != nil {
+	if e.Pools, err = database.Open(ctx, database.Source{URL: o.DatabaseURL, Host: o.Host, Slots: o.Workers, Budget: o.MaxConnections}); err != nil {
 		return err
 	}
 	runs, err := runstore.New(e.Pools.Pages, o.QueueTTL)
@@ -154,15 +156,43 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 
 // Migrate brings Rundesk's schema up to date, and then the application's.
 func (e *Engine) Migrate(ctx context.Context) error {
+	ctx = database.WithLog(ctx, e.options.Log)
 	// Not the pages' pool, which may be sized down to one: migrating takes two connections.
-	if err := migrations.Up(ctx, e.Pools.Control.SQL); err != nil || e.options.Migrate == nil {
+	if err := migrations.Up(ctx, e.Pools.Control.SQL); err != nil {
 		return err
 	}
-	err := database.Alone(ctx, e.Pools.Side, func() error { return e.options.Migrate(ctx, database.ForApp(e.Pools.Control.WithContext(ctx))) })
-	if err != nil {
-		return fmt.Errorf("migrate the application's tables: %w", err)
+	if e.options.Migrate != nil {
+		pool := e.Pools.Migrations
+		defer pool.Pgx.Reset()
+		err := database.WithLock(ctx, e.Pools.Side.SQL, database.AppMigrationLock, func() error {
+			return e.options.Migrate(ctx, database.ForApp(pool.WithContext(ctx)))
+		})
+		if err != nil {
+			return fmt.Errorf("migrate the application's tables: %w", err)
+		}
 	}
 	return nil
+}
+
+// Check compares the declarations with the database as it is.
+func (e *Engine) Check(ctx context.Context) ([]check.Finding, error) {
+	return check.Declarations(e.Pools.Pages.WithContext(ctx), e.Dispatcher.Catalog)
+}
+
+// Warn logs what Check finds, the first time that it is called. Nothing that it finds stops a program from starting.
+func (e *Engine) Warn(ctx context.Context) {
+	if e.warned.Swap(true) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	findings, err := e.Check(ctx)
+	for _, finding := range findings {
+		e.options.Log.Warn(finding.Text, "in", finding.Place, "fails", finding.Fails)
+	}
+	if err != nil {
+		e.options.Log.Warn("could not check the declarations against the database", "error", err)
+	}
 }
 
 // Migrated returns an error that says what to do, unless the schema is this release's.

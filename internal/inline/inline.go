@@ -11,6 +11,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/blobs"
 	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/constraint"
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/payload"
@@ -28,8 +29,8 @@ type Call struct {
 	Input    payload.Input
 	FindFile func(id string) (blobs.File, error)
 	Reporter catalog.Reporter
-	// LockWait, if not 0, bounds the wait for the targets' locks.
-	LockWait time.Duration
+	// LockBy, if set, is when to give up waiting for the targets' locks.
+	LockBy time.Time
 }
 
 // Perform does the work in tx, in the same order as a worker's chunk: lock, authorize, read, work.
@@ -81,7 +82,7 @@ func (c Call) Perform(ctx context.Context, tx *database.Tx) (*models.Result, err
 		return err
 	})
 	if err == nil && verdict.Failure != nil {
-		err = fault.Own(verdict.Failure)
+		err = fault.Own(constraint.Explain(tx.Lent, verdict.Failure))
 	}
 	return kept, err
 }
@@ -123,10 +124,10 @@ func (c Call) Ending(err error) runstore.Ending {
 }
 
 func (c Call) lock(ctx context.Context, tx *database.Tx, resource *catalog.Resource, keys []string) error {
-	if c.LockWait > 0 {
+	if !c.LockBy.IsZero() {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, c.LockWait, fault.New(fault.Conflict,
-			"Another run is still working on these %s, so nothing was changed. Try again when it has ended.", resource.Nouns))
+		ctx, cancel = context.WithDeadlineCause(ctx, c.LockBy, fault.New(fault.Conflict,
+			"Some of these %s are locked by other work on the database, so nothing was changed. Try again in a moment.", resource.Nouns))
 		defer cancel()
 	}
 	if err := resource.Table.Lock(tx.DB.WithContext(ctx), keys); err != nil {
@@ -153,14 +154,17 @@ func (c Call) keys(tx *database.Tx) ([]string, error) {
 
 // permitted returns every target, or refuses them all: inline work is all or nothing.
 func (c Call) permitted(tx *database.Tx, grant *catalog.Grant, keys []string) ([]any, error) {
-	byKey, err := grant.Records(tx.DB).Load(keys)
+	byKey, err := grant.Records(tx.DB).Targets(keys)
 	if err != nil {
 		return nil, err
 	}
 	targets := make([]any, len(keys))
 	for i, key := range keys {
-		record, ok := byKey[key]
-		if !ok {
+		record, err := byKey.One(key)
+		if err != nil {
+			return nil, grant.Refused(fault.Conflict, record, err.Error())
+		}
+		if record == nil {
 			return nil, fault.New(fault.Conflict, "%s is no longer available, so nothing was changed. Select the %s again.",
 				catalog.KeyTitle(grant.Resource.Noun, key), grant.Resource.Nouns)
 		}

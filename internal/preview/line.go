@@ -90,14 +90,13 @@ func Recorded(db *gorm.DB, view *catalog.View, changes []tables.Change) ([]Line,
 		return nil, err
 	}
 	_, is := edit.Sides(changes)
-	before := undoing.Restored
-	after, err := shape.Imagine(db, is).WithDeleted().Load(slices.Collect(maps.Keys(before)))
+	after, err := loadAnywhere(view, shape.Imagine(db, is).WithDeleted(), slices.Collect(maps.Keys(undoing.Restored)))
 	lines := make([]Line, len(changes))
 	for i, change := range changes {
 		line := Line{Key: change.Key}
-		if before[line.Key] != nil && after[line.Key] != nil {
-			line.Before, line.After = before[line.Key], after[line.Key]
-			line.compare(view.Resource, slices.Sorted(maps.Keys(change.After)))
+		if before, err := undoing.Restored.One(line.Key); err == nil && before != nil && after[line.Key] != nil {
+			line.Before, line.After = before, after[line.Key]
+			line.compare(view.Resource, edit.Columns(change.After))
 		}
 		lines[i] = line
 	}

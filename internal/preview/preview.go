@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"maps"
 	"slices"
 
 	"github.com/google/uuid"
@@ -14,6 +15,7 @@ import (
 	"github.com/rundesk/rundesk/internal/edit"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/payload"
+	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -95,9 +97,12 @@ type previewer struct {
 }
 
 // admit begins a line, as the run would: with the record through the scope, and the predicate's answer.
-func (p *previewer) admit(key string, record any) Line {
+func (p *previewer) admit(key string, found records.Targets) Line {
+	record, err := found.One(key)
 	line := Line{Key: key, Before: record}
-	if record == nil {
+	if err != nil {
+		p.refuse(&line, models.TargetFailed, err)
+	} else if record == nil {
 		line.Disposition, line.Reason = models.TargetMissing, "The "+p.Grant.Resource.Noun+" was deleted, or is out of reach."
 	} else if refusal := p.Grant.Refusal(record); refusal != nil {
 		p.refuse(&line, models.TargetUnauthorized, refusal)
@@ -115,6 +120,17 @@ func (p *previewer) conclude(line *Line, after any) {
 		line.After = after
 		line.compare(p.Grant.Resource, p.shape.Differing(line.Before, after))
 	}
+}
+
+// loadAnywhere reads records that a change may have taken out of scope. Those still in it come with what the scope adds to them.
+func loadAnywhere(view *catalog.View, set records.Query, keys []string) (map[string]any, error) {
+	found, err := set.Load(keys)
+	if err != nil {
+		return nil, err
+	}
+	inScope, err := view.Among(set).Load(keys)
+	maps.Copy(found, inScope)
+	return found, err
 }
 
 // SeenBy leaves out the records that another reader cannot reach.

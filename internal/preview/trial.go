@@ -3,17 +3,21 @@ package preview
 import (
 	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"slices"
 	"time"
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/constraint"
 	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/inline"
 	"github.com/rundesk/rundesk/models"
 )
 
-// lockWait is how long a preview waits for records that a run has locked.
+// lockWait is how long a preview waits for locks, in all.
 const lockWait = 3 * time.Second
 
 // try previews work that has a transaction, by doing it in one that is rolled back.
@@ -25,11 +29,16 @@ func (p *previewer) try(ctx context.Context, pool *gorm.DB) error {
 		return err
 	}
 	defer tx.Close()
-	waiting, stop := context.WithTimeoutCause(ctx, lockWait,
-		fault.New(fault.Conflict, "Another run is working on these %s. Preview again when it has moved on.", resource.Nouns))
-	defer stop()
-	if err := resource.Table.Lock(tx.DB.WithContext(waiting), p.Keys); err != nil {
-		return cmp.Or(context.Cause(waiting), err)
+	tx.Watch(func(strain database.Strain) bool { return strain.Waited >= lockWait || inline.GivesWay(strain) })
+	if err = tx.Explain(p.tryIn(tx.Context(), tx)); errors.Is(err, database.ErrGaveWay) {
+		return fault.New(fault.Conflict, "Other work on the database has locked what these %s need. Preview again in a moment.", resource.Nouns)
+	}
+	return err
+}
+
+func (p *previewer) tryIn(ctx context.Context, tx *database.Tx) error {
+	if err := p.Grant.Resource.Table.Lock(tx.DB, p.Keys); err != nil {
+		return err
 	}
 	p.env.DB = tx.Lent
 	if work := p.Grant.Action.Work; work.Kind == models.PerBatch && len(p.Keys) <= work.MaxChunk {
@@ -48,17 +57,22 @@ func (p *previewer) try(ctx context.Context, pool *gorm.DB) error {
 // tryTogether adds the lines of some records, unless there are several and the work on them fails.
 func (p *previewer) tryTogether(ctx context.Context, tx *database.Tx, keys []string) (done bool, err error) {
 	// Two copies, since the work may change the one that it is handed.
-	before, err := p.Grant.Records(tx.DB).Load(keys)
+	set, table := p.Grant.Records(tx.DB), p.Grant.Resource.Table
+	before, err := set.Targets(keys)
 	if err != nil {
 		return false, err
 	}
-	handed, err := p.Grant.Records(tx.DB).Load(keys)
+	handed, err := set.Load(keys)
+	if err != nil {
+		return false, err
+	}
+	rows, err := set.Rows(keys)
 	if err != nil {
 		return false, err
 	}
 	lines, admitted := make([]Line, len(keys)), []any{}
 	for i, key := range keys {
-		if lines[i] = p.admit(key, before[key]); lines[i].Disposition == "" && handed[key] != nil {
+		if lines[i] = p.admit(key, before); lines[i].Disposition == "" && handed[key] != nil {
 			admitted = append(admitted, handed[key])
 		}
 	}
@@ -69,7 +83,13 @@ func (p *previewer) tryTogether(ctx context.Context, tx *database.Tx, keys []str
 	if failure != nil {
 		p.refuse(&lines[0], models.TargetFailed, failure)
 	}
-	after, err := p.Grant.Resource.Table.All(tx.DB).Load(keys)
+	after, err := table.All(tx.DB).Where(table.Only(rows)).Load(keys)
+	if err != nil {
+		return false, err
+	}
+	// Those still in scope come with what the scope adds to them.
+	inScope, err := set.Load(keys)
+	maps.Copy(after, inScope)
 	for i, key := range keys {
 		p.conclude(&lines[i], after[key])
 	}
@@ -99,8 +119,11 @@ func (p *previewer) attempt(ctx context.Context, tx *database.Tx, admitted []any
 	if failure = verdict.Failure; failure == nil {
 		failure = tx.CheckDeferred()
 	}
+	if errors.Is(tx.Explain(failure), database.ErrGaveWay) {
+		return nil, database.ErrGaveWay
+	}
 	if failure != nil {
-		return failure, tx.BackToMark()
+		return constraint.Explain(tx.Lent, failure), tx.BackToMark()
 	}
 	return nil, nil
 }

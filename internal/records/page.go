@@ -63,6 +63,13 @@ func (q Query) Page(request PageRequest) (Page, error) {
 	if backwards {
 		cursor = request.Before
 	}
+	facts, err := q.Table.Facts(q.db)
+	if err != nil {
+		return Page{}, err
+	}
+	if q.err == nil && !q.has(facts, request.Sort) {
+		return Page{}, fault.New(fault.BadRequest, "The list cannot be sorted by %q, which is not stored in the database.", request.Sort)
+	}
 	from, err := q.Table.parseCursor(cursor)
 	if err != nil {
 		return Page{}, err
@@ -101,10 +108,10 @@ func (q Query) Page(request PageRequest) (Page, error) {
 	for i, p := range places {
 		keys[i] = p.Key
 	}
-	byKey, err := q.Load(keys)
+	byKey, err := q.Targets(keys)
 	for _, key := range keys {
-		if record, ok := byKey[key]; ok {
-			page.Records = append(page.Records, record)
+		if found := byKey[key]; len(found) > 0 {
+			page.Records, byKey[key] = append(page.Records, found[0]), found[1:]
 		}
 	}
 	return page, err
@@ -167,10 +174,10 @@ func (q Query) BoundedCount() (n int64, exact bool, err error) {
 	if q.err != nil {
 		return 0, false, q.err
 	}
-	// A view, or a partitioned table that was never analysed, has no known size.
+	// A view has no known size. A table that was never analysed counts as small.
 	var small bool
-	err = q.db.Raw("SELECT reltuples <= ? AND (relkind = 'r' OR reltuples >= 0) FROM pg_class WHERE oid = ?::regclass",
-		fullCount, q.Table.QuotedName(q.db)).Scan(&small).Error
+	err = q.db.Raw(`SELECT sum(greatest(reltuples, 0)) FILTER (WHERE relkind <> 'p') <= ? IS NOT FALSE AND bool_and(relkind IN ('r', 'p') OR reltuples >= 0)
+		FROM pg_class WHERE oid IN (?)`, fullCount, q.Table.family(q.db)).Scan(&small).Error
 	if err != nil {
 		return 0, false, err
 	}

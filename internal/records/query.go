@@ -3,13 +3,12 @@ package records
 import (
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
-
-	"github.com/rundesk/rundesk/internal/fault"
 )
 
 // Query is a set of a table's records. It is a value: narrowing returns another.
@@ -23,6 +22,9 @@ type Query struct {
 	from        *gorm.DB
 	withDeleted bool
 	err         error
+	// computed are the columns that scopes have added to the table's, and preloads the associations that they ask for.
+	computed []string
+	preloads map[string][]any
 }
 
 // All returns every record of the table, read through db.
@@ -63,118 +65,35 @@ func (q Query) Where(condition clause.Expression) Query {
 	return q.layer(q.source().Where(condition))
 }
 
-var (
-	errNoCondition = errors.New("a scope added no condition (a zero value in a struct condition adds none); " +
-		"to allow every record, return interactions.Everything(db, actor)")
-	errRawScope = errors.New("a scope cannot replace the query with Raw, or its tables with a From clause; use Where or Joins")
-)
-
-// Scope narrows the set by an application's function. One that adds no
-// condition is taken for a mistake, and makes the query fail.
-func (q Query) Scope(scope func(*gorm.DB) *gorm.DB) Query {
-	var added *gorm.Statement
-	err := fault.Catch(func() (err error) {
-		added, err = q.addedBy(scope)
-		return err
-	})
-	if err != nil {
-		q.err = errors.Join(q.err, err)
-		return q
-	}
-	// Only the clauses are taken: a function that ignored its argument, or named
-	// a table, would otherwise escape the layers beneath it.
-	narrowed := q.source()
-	narrowed.Statement.Clauses, narrowed.Statement.Joins = added.Clauses, added.Joins
-	bracketRawConditions(narrowed.Statement)
-	q.withDeleted = q.withDeleted || added.Unscoped
-	if !hasJoins(added) {
-		return q.layer(narrowed)
-	}
-	// A join may repeat a record, so it only says which keys belong.
-	key := q.Table.KeyColumn()
-	keys := q.layer(narrowed).source().Unscoped().Select("?", key).Session(&gorm.Session{})
-	return q.Where(clause.Expr{SQL: "? IN (?)", Vars: []any{key, keys}})
-}
-
-// addedBy returns a statement of its own with what a function adds. That takes
-// a dry run, because GORM applies what is given through Scopes only then.
-func (q Query) addedBy(scope func(*gorm.DB) *gorm.DB) (*gorm.Statement, error) {
-	given := scope(q.source()).Session(&gorm.Session{Initialized: true})
-	if given.Statement.SQL.Len() > 0 {
-		return nil, errRawScope
-	}
-	given.Statement.Model, given.Statement.Table, given.Statement.TableExpr = nil, q.Table.alias, nil
-	built := given.Session(&gorm.Session{DryRun: true}).Unscoped().Find(q.newSlice().Interface())
-	added := built.Statement
-	added.Unscoped = given.Statement.Unscoped
-	delete(added.Clauses, "SELECT")
-	if from, ok := added.Clauses["FROM"].Expression.(clause.From); ok && len(from.Tables) > 0 {
-		return nil, errRawScope
-	}
-	if len(added.Joins) > 0 {
-		// The dry run wrote the joins into FROM, and the real one will again.
-		delete(added.Clauses, "FROM")
-		if from, ok := given.Statement.Clauses["FROM"]; ok {
-			added.Clauses["FROM"] = from
-		}
-	}
-	if _, ok := added.Clauses["WHERE"]; !ok && !hasJoins(added) && built.Error == nil {
-		return nil, errNoCondition
-	}
-	return added, built.Error
-}
-
-func hasJoins(statement *gorm.Statement) bool {
-	from, _ := statement.Clauses["FROM"].Expression.(clause.From)
-	return len(statement.Joins)+len(from.Joins) > 0
-}
-
 func (q Query) layer(narrowed *gorm.DB) Query {
 	// Soft deletion is applied once, outside every layer.
 	q.from = narrowed.Unscoped().Select(narrowed.Statement.Quote(q.Table.alias) + ".*").Session(&gorm.Session{})
 	return q
 }
 
-// bracketRawConditions covers what GORM misses: it brackets raw SQL only when
-// an OR has a plain space on both sides.
-func bracketRawConditions(statement *gorm.Statement) {
-	whole := statement.Clauses["WHERE"]
-	if where, ok := whole.Expression.(clause.Where); ok {
-		whole.Expression = clause.Where{Exprs: bracketed(where.Exprs)}
-		statement.Clauses["WHERE"] = whole
-	}
-}
-
-func bracketed(conditions []clause.Expression) []clause.Expression {
-	out := make([]clause.Expression, len(conditions))
-	for i, condition := range conditions {
-		switch c := condition.(type) {
-		case clause.Expr:
-			c.SQL = "( " + c.SQL + "\n)"
-			out[i] = c
-		case clause.NamedExpr:
-			c.SQL = "( " + c.SQL + "\n)"
-			out[i] = c
-		case clause.AndConditions:
-			out[i] = clause.AndConditions{Exprs: bracketed(c.Exprs)}
-		case clause.OrConditions:
-			out[i] = clause.OrConditions{Exprs: bracketed(c.Exprs)}
-		case clause.NotConditions:
-			out[i] = clause.NotConditions{Exprs: bracketed(c.Exprs)}
-		default:
-			out[i] = condition
-		}
-	}
-	return out
-}
-
 func (q Query) newSlice() reflect.Value {
 	return reflect.New(reflect.SliceOf(reflect.PointerTo(q.Table.Model())))
 }
 
+// has reports whether the set has a column that the model may or may not find in its table.
+func (q Query) has(facts *Facts, column string) bool {
+	return !slices.Contains(q.Table.optional, column) || facts.Column(column) != nil || slices.Contains(q.computed, column)
+}
+
 func (q Query) find(db *gorm.DB) ([]any, error) {
+	if q.err != nil {
+		return nil, q.err
+	}
+	facts, err := q.Table.Facts(q.db)
+	if err != nil {
+		return nil, err
+	}
+	columns := slices.DeleteFunc(slices.Clone(q.Table.columns), func(c clause.Column) bool { return !q.has(facts, c.Name) })
+	for association, conditions := range q.preloads {
+		db = db.Preload(association, conditions...)
+	}
 	slice := q.newSlice()
-	if err := db.Clauses(clause.Select{Columns: q.Table.columns}).Find(slice.Interface()).Error; err != nil {
+	if err := db.Clauses(clause.Select{Columns: columns}).Find(slice.Interface()).Error; err != nil {
 		return nil, err
 	}
 	found := make([]any, slice.Elem().Len())
@@ -189,24 +108,55 @@ func (q Query) First(limit int) ([]any, error) {
 	return q.find(q.DB().Order(clause.OrderByColumn{Column: q.Table.KeyColumn()}).Limit(limit))
 }
 
-// Load returns those of the keys' records that are in the set, by key.
+// Load returns those of the keys' records that are in the set, by key. It is for showing them: see Targets.
 func (q Query) Load(keys []string) (map[string]any, error) {
+	targets, err := q.Targets(keys)
+	byKey := make(map[string]any, len(targets))
+	for key, found := range targets {
+		byKey[key] = found[0]
+	}
+	return byKey, err
+}
+
+// Targets holds the records that have each of some keys. Only a key with exactly one can be worked on.
+type Targets map[string][]any
+
+// Targets reads the keys' records that are in the set.
+func (q Query) Targets(keys []string) (Targets, error) {
 	if len(keys) == 0 {
 		return nil, q.err
 	}
 	found, err := q.find(q.DB().Where(q.Table.KeyIn(keys)))
-	if err != nil {
-		return nil, err
+	targets := make(Targets, len(found))
+	for i, record := range found {
+		key := q.Table.Key(record)
+		if targets[key] == nil {
+			targets[key] = found[i : i+1 : i+1]
+		} else {
+			targets[key] = append(targets[key], record)
+		}
 	}
-	byKey := make(map[string]any, len(found))
-	for _, record := range found {
-		byKey[q.Table.Key(record)] = record
+	return targets, err
+}
+
+// One returns a key's record, or nil if it has none. With more than one, it returns the first and ErrSharedKey.
+func (t Targets) One(key string) (any, error) {
+	switch found := t[key]; len(found) {
+	case 0:
+		return nil, nil
+	case 1:
+		return found[0], nil
+	default:
+		return found[0], ErrSharedKey
 	}
-	return byKey, nil
 }
 
 // Find returns the record with a key that a request gave, or nil.
 func (q Query) Find(text string) (any, error) {
+	// First, since the column's type has a say in what can be a key.
+	if _, err := q.Table.Facts(q.db); err != nil {
+		return nil, err
+	}
 	key, ok := q.Table.ParseKey(text)
 	if !ok {
 		return nil, nil
@@ -216,6 +166,20 @@ func (q Query) Find(text string) (any, error) {
 		return nil, err
 	}
 	return found[0], nil
+}
+
+// WithKeys narrows the set to the keys that a subquery gives as text.
+func (q Query) WithKeys(subquery clause.Expr) Query {
+	if _, err := q.Table.Facts(q.db); err != nil {
+		q.err = errors.Join(q.err, err)
+	}
+	column, cast := "?::text", "text"
+	if q.Table.IntegerKeys() {
+		column, cast = "?", "bigint"
+	} else if q.Table.keyType() == "uuid" {
+		column, cast = "?", "uuid"
+	}
+	return q.Where(gorm.Expr(column+" IN (SELECT key::"+cast+" FROM (?) AS listed(key))", q.Table.KeyColumn(), subquery))
 }
 
 // Keys is a subquery of the set's distinct keys, named key.
@@ -235,13 +199,6 @@ func (q Query) countOf(subquery *gorm.DB) (int64, error) {
 	var n int64
 	err := q.db.Raw("SELECT count(*) FROM (?) AS counted", subquery).Scan(&n).Error
 	return n, err
-}
-
-// Lock takes the row locks of keys in key order, so that two runs cannot deadlock.
-// It ignores any scope: that is asked afterwards, of the rows as they are once locked.
-func (t *Table) Lock(tx *gorm.DB, keys []string) error {
-	return tx.Exec("SELECT count(*) FROM (SELECT FROM ? WHERE ? ORDER BY ? FOR NO KEY UPDATE) AS locked",
-		clause.Table{Name: t.schema.Table}, t.KeyIn(keys), t.KeyColumn()).Error
 }
 
 // IsBadValue reports whether PostgreSQL could not read a value as its column's type.

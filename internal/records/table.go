@@ -37,6 +37,9 @@ type Table struct {
 	key     *schema.Field
 	keyKind keyKind
 	columns []clause.Column
+	// optional are the columns that GORM is told not to migrate. Only the database can say whether they exist.
+	optional []string
+	known    *knownFacts
 }
 
 // Parse reads a GORM model's type.
@@ -51,15 +54,19 @@ func Parse(model reflect.Type, namer schema.Namer) (*Table, error) {
 	if len(parsed.PrimaryFields) != 1 {
 		return nil, fmt.Errorf("the model %s needs a primary key of one column, and has %d", model, len(parsed.PrimaryFields))
 	}
-	t := &Table{schema: parsed, key: parsed.PrimaryFields[0]}
+	t := &Table{schema: parsed, key: parsed.PrimaryFields[0], known: &knownFacts{}}
 	t.alias = parsed.Table[strings.LastIndex(parsed.Table, ".")+1:]
 	if t.keyKind = kindOf(t.key); t.keyKind == 0 {
 		return nil, fmt.Errorf("the key of %s is a %s, and must be an integer, a UUID or a string", model, t.key.FieldType)
 	}
 	// Named columns, because a cached SELECT * fails once after a column is added.
 	for _, name := range parsed.DBNames {
-		if field := parsed.FieldsByDBName[name]; field.Readable && !field.IgnoreMigration {
+		field := parsed.FieldsByDBName[name]
+		if field.Readable {
 			t.columns = append(t.columns, t.Column(name))
+		}
+		if field.IgnoreMigration {
+			t.optional = append(t.optional, name)
 		}
 	}
 	return t, nil
@@ -94,6 +101,12 @@ func (t *Table) Model() reflect.Type { return t.schema.ModelType }
 // QuotedName returns the table's name as SQL.
 func (t *Table) QuotedName(db *gorm.DB) string { return db.Statement.Quote(t.schema.Table) }
 
+// Name returns the table's name as the model gives it.
+func (t *Table) Name() string { return t.schema.Table }
+
+// Schema returns what GORM makes of the model.
+func (t *Table) Schema() *schema.Schema { return t.schema }
+
 // Fields lists the model's fields that have a column.
 func (t *Table) Fields() []*schema.Field {
 	fields := make([]*schema.Field, len(t.schema.DBNames))
@@ -127,7 +140,15 @@ func (t *Table) Value(record any, column string) reflect.Value {
 }
 
 // Key returns a record's key.
-func (t *Table) Key(record any) string { return KeyText(t.Value(record, t.key.DBName)) }
+func (t *Table) Key(record any) string { return t.unpadded(KeyText(t.Value(record, t.key.DBName))) }
+
+// unpadded takes off the spaces that fill a char(n), as PostgreSQL does when it makes text of one.
+func (t *Table) unpadded(key string) string {
+	if strings.HasSuffix(key, " ") && t.keyType() == "bpchar" {
+		return strings.TrimRight(key, " ")
+	}
+	return key
+}
 
 // KeyText returns a key, or a reference to one, as PostgreSQL writes it.
 func KeyText(value reflect.Value) string {
@@ -148,7 +169,19 @@ func KeyText(value reflect.Value) string {
 }
 
 // ParseKey returns the stored form of a key from a request, if it can be one.
-func (t *Table) ParseKey(text string) (string, bool) { return parseKey(t.keyKind, text) }
+func (t *Table) ParseKey(text string) (string, bool) {
+	kind := t.keyKind
+	// A string may be the model of a column that takes less.
+	if kind == textKey {
+		switch t.keyType() {
+		case "uuid":
+			kind = uuidKey
+		case "smallint", "integer", "bigint":
+			kind = integerKey
+		}
+	}
+	return parseKey(kind, t.unpadded(text))
+}
 
 func parseKey(kind keyKind, text string) (string, bool) {
 	switch kind {
@@ -189,23 +222,6 @@ func (t *Table) KeyIn(keys []string) clause.Expr {
 		return clause.Expr{SQL: "? = ANY(?::bigint[])", Vars: []any{t.KeyColumn(), ArrayLiteral(keys)}}
 	}
 	return clause.Expr{SQL: "? = ANY(?)", Vars: []any{t.KeyColumn(), ArrayLiteral(keys)}}
-}
-
-// KeyInTexts is the condition that a record's key is among those that a subquery gives as text.
-func (t *Table) KeyInTexts(subquery clause.Expr) clause.Expr {
-	column, cast := "?", "text"
-	switch t.keyKind {
-	case integerKey:
-		cast = "bigint"
-	case uuidKey:
-		cast = "uuid"
-	case textKey:
-		column = "?::text"
-	}
-	return clause.Expr{
-		SQL:  column + " IN (SELECT key::" + cast + " FROM (?) AS listed(key))",
-		Vars: []any{t.KeyColumn(), subquery},
-	}
 }
 
 var arrayEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

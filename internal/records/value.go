@@ -1,19 +1,40 @@
 package records
 
 import (
+	"context"
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/shopspring/decimal"
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/rundesk/rundesk/internal/database"
 )
 
 // IsDate reports whether a column holds a calendar day, and not a moment.
 func (t *Table) IsDate(column string) bool {
 	return strings.EqualFold(string(t.Field(column).DataType), "date")
+}
+
+// IsClockReading reports whether a column is a timestamp without a time zone. It is false if that cannot be found out.
+func (t *Table) IsClockReading(db *gorm.DB, column string) bool {
+	facts, err := t.Facts(db)
+	return err == nil && facts.Column(column) != nil && facts.Column(column).BaseID == pgtype.TimestampOID
+}
+
+// Moment is a time as the argument of a condition. A timestamp without a time zone is compared with it in the zone that it is read in.
+type Moment time.Time
+
+// GormValue implements gorm.Valuer.
+func (m Moment) GormValue(_ context.Context, db *gorm.DB) clause.Expr {
+	return gorm.Expr("?", time.Time(m).In(database.ZoneOf(db)))
 }
 
 // IsNumber reports whether a column holds a number.

@@ -16,17 +16,22 @@ type Watch struct {
 	Rows   int64
 }
 
-// Watchable reports whether the table can be watched. A view has no row places, and counting can be switched off.
+// family is a subquery of the table's id, and those of its partitions and of the tables that inherit from it.
+func (t *Table) family(db *gorm.DB) clause.Expr {
+	return gorm.Expr(`WITH RECURSIVE family(id) AS (SELECT ?::regclass::oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = id)
+		SELECT id FROM family`, t.QuotedName(db))
+}
+
+// Watchable reports whether the table can be watched. A view has no row places,
+// a foreign table's writes are not counted, and counting can be switched off.
 func (t *Table) Watchable(db *gorm.DB) (watchable bool, err error) {
-	err = db.Raw("SELECT relkind IN ('r', 'p') AND current_setting('track_counts')::boolean FROM pg_class WHERE oid = ?::regclass",
-		t.QuotedName(db)).Scan(&watchable).Error
+	err = db.Raw("SELECT bool_and(relkind IN ('r', 'p')) AND current_setting('track_counts')::boolean FROM pg_class WHERE oid IN (?)",
+		t.family(db)).Scan(&watchable).Error
 	return watchable, err
 }
 
 func (t *Table) writes(db *gorm.DB) clause.Expr {
-	name := t.QuotedName(db)
-	return gorm.Expr(`(SELECT sum(pg_stat_get_xact_tuples_updated(part) + pg_stat_get_xact_tuples_deleted(part))
-		FROM (SELECT ?::regclass UNION SELECT relid FROM pg_partition_tree(?::regclass)) AS parts(part))`, name, name)
+	return gorm.Expr("(SELECT sum(pg_stat_get_xact_tuples_updated(id) + pg_stat_get_xact_tuples_deleted(id)) FROM (?) AS members)", t.family(db))
 }
 
 // Watch begins to watch records that tx has locked.

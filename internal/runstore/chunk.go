@@ -88,7 +88,7 @@ func (c *Claim) Checkpoint(tx *gorm.DB, step Step) (Signals, error) {
 	signals, err := one[Signals](tx.Raw(`
 		UPDATE rundesk.runs SET position = ?, succeeded = succeeded + ?, changed = changed + ?,
 			failed = ?, missing = ?, unauthorized = ?, uncertain = ?, calls = ?,
-			moved_at = clock_timestamp(), losses_in_row = CASE WHEN ? THEN 0 ELSE losses_in_row END
+			moved_at = clock_timestamp(), waiting_for = '', losses_in_row = CASE WHEN ? THEN 0 ELSE losses_in_row END
 		WHERE id = ? AND lock_version = ? AND position = ?
 		RETURNING `+signalColumns,
 		step.To, step.Succeeded, step.Changed, counts["failed"], counts["missing"], counts["unauthorized"], counts["uncertain"], calls,

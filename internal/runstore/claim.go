@@ -114,19 +114,22 @@ type Renewal struct {
 	// NewWaiting and YieldedWaiting say which runs are due in the worker's queues.
 	NewWaiting     bool
 	YieldedWaiting bool
+	// Position counts prepared targets too.
+	Position int64
 }
 
-// Renew extends the lease. It does not touch the stall clock.
-func (c *Claim) Renew(ctx context.Context, queues []string) (Renewal, error) {
+// Renew extends the lease, and says what the run waits for. Only a wait resets the stall clock.
+func (c *Claim) Renew(ctx context.Context, queues []string, wait Wait) (Renewal, error) {
 	const due = "SELECT FROM rundesk.river_job WHERE state = 'available' AND queue = ANY(@queues) AND scheduled_at <= now()"
 	return one[Renewal](c.store.db.WithContext(ctx).Raw(`
-		UPDATE rundesk.runs SET lease_until = @until WHERE id = @id AND lock_version = @version
-		RETURNING `+signalColumns+`,
+		UPDATE rundesk.runs SET lease_until = @until, waiting_for = @wait, moved_at = CASE WHEN @waiting THEN clock_timestamp() ELSE moved_at END
+		WHERE id = @id AND lock_version = @version
+		RETURNING `+signalColumns+`, position + prepared AS position,
 			EXISTS (`+due+` AND priority < @yielded) AS new_waiting,
 			EXISTS (`+due+` AND priority = @yielded) AS yielded_waiting`,
 		map[string]any{
 			"until": fromNow(c.lease), "id": c.Run.ID, "version": c.Run.LockVersion,
-			"queues": records.ArrayLiteral(queues), "yielded": priorityYielded,
+			"queues": records.ArrayLiteral(queues), "yielded": priorityYielded, "wait": wait.stored(), "waiting": wait.Reason != "",
 		}))
 }
 

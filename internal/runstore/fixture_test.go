@@ -41,7 +41,7 @@ type fixture struct {
 func newFixture(t *testing.T) fixture {
 	t.Helper()
 	f := fixture{t: t}
-	pools, err := database.Open(t.Context(), pgtest.URL(t), nil, 1)
+	pools, err := database.Open(t.Context(), database.Source{URL: pgtest.URL(t), Slots: 1})
 	f.must(err)
 	t.Cleanup(pools.Close)
 	f.db = pools.Pages.DB

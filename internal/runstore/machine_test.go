@@ -186,7 +186,7 @@ func (m *machine) report(t *rapid.T) {
 	if signals, err := claim.Prepared(m.db, 1); m.fenced(claim, err) {
 		m.hears(signals)
 	}
-	if renewal, err := claim.Renew(t.Context(), []string{"default"}); m.fenced(claim, err) {
+	if renewal, err := claim.Renew(t.Context(), []string{"default"}, runstore.Wait{}); m.fenced(claim, err) {
 		m.hears(renewal.Signals)
 		m.stale = false
 	}

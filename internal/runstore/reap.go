@@ -10,12 +10,12 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/tables"
 	"github.com/rundesk/rundesk/models"
 )
 
 const (
-	sweepLock  = 0x72756e6465736b03
 	sweepBatch = 100
 	// ClaimWindow is how long a fetched job may go unclaimed before it counts as lost.
 	ClaimWindow = 10 * time.Second
@@ -44,7 +44,7 @@ func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 	var unrecovered error
 	err := s.transact(ctx, func(tx *gorm.DB) error {
 		var ours bool
-		if err := tx.Raw("SELECT pg_try_advisory_xact_lock(?)", sweepLock).Scan(&ours).Error; err != nil || !ours {
+		if err := tx.Raw("SELECT pg_try_advisory_xact_lock(?)", int64(database.ReaperLock)).Scan(&ours).Error; err != nil || !ours {
 			return err
 		}
 		if err := evictRowHolders(tx); err != nil {
@@ -145,7 +145,7 @@ func (s *Store) failAbandoned(tx *gorm.DB, run *models.Run) (tables.EventKind, e
 }
 
 func (s *Store) expire(tx *gorm.DB, run *models.Run) (tables.EventKind, error) {
-	reason := "The run waited too long for a worker. " + cmp.Or(run.WaitingFor, "None took it from the queue “"+run.Queue+"”.")
+	reason := "The run waited too long for a worker. " + cmp.Or(WaitOf(run).Reason, "None took it from the queue “"+run.Queue+"”.")
 	return tables.EventKind(models.Expired), s.end(tx, run, Ending{State: models.Expired, Error: reason})
 }
 

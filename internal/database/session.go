@@ -1,0 +1,119 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+)
+
+// pin is a setting that Rundesk's statements depend on, whatever the role or the database has. value is SQL.
+type pin struct{ name, value string }
+
+var (
+	// exactText makes a value's text read back as the same value. Setting ISO keeps the order of day and month in input.
+	exactText = []pin{{"extra_float_digits", "'3'"}, {"DateStyle", "'ISO'"}}
+
+	// forWork leaves time limits to Rundesk, which can tell waiting from working.
+	// Tx.Call gives an application's statements their statement_timeout back.
+	forWork = slices.Concat(exactText, []pin{
+		{"lock_timeout", "'0'"}, {"statement_timeout", "'0'"}, {"transaction_timeout", "'0'"}, {"idle_in_transaction_session_timeout", "'0'"},
+		// An outside call must not follow a record of it that a crash can lose.
+		{"synchronous_commit", "replace(current_setting('synchronous_commit'), 'off', 'on')"},
+	})
+
+	forRundeskAlone = slices.Concat(forWork, []pin{{"default_transaction_isolation", "'read committed'"}, {"idle_session_timeout", "'0'"}})
+)
+
+// pinning is the statement that sets pins, for the transaction or for the session, and
+// returns the backend's id. It skips those that this version of PostgreSQL does not have.
+func pinning(pins []pin, local bool) string {
+	selected := []string{"pg_backend_pid()"}
+	for _, p := range pins {
+		selected = append(selected, fmt.Sprintf(
+			"CASE WHEN current_setting('%[1]s', TRUE) IS NOT NULL THEN set_config('%[1]s', %[2]s, %[3]t) END", p.name, p.value, local))
+	}
+	return "SELECT pid FROM (SELECT " + strings.Join(selected, ", ") + ") AS pinned(pid)"
+}
+
+// server is what the first connection finds out about the other end.
+type server struct{ known, pooled atomic.Bool }
+
+// Pooled reports whether connections go through a pooler, such as PgBouncer. It may give each
+// transaction another session, so nothing can be kept in one. It is false until a connection has been made.
+func (p *Pools) Pooled() bool { return p.server.pooled.Load() }
+
+// adapt fits a connection's settings to the server.
+func (s *server) adapt(ctx context.Context, config *pgx.ConnConfig) error {
+	if !s.known.Load() {
+		pooled, err := isPooled(ctx, config)
+		if err != nil {
+			return err
+		}
+		s.pooled.Store(pooled)
+		s.known.Store(true)
+	}
+	if s.pooled.Load() && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	return nil
+}
+
+var errPooledSchema = errors.New("the role is named like Rundesk's schema, and a connection pooler keeps Rundesk from taking that " +
+	"out of its search_path; run ALTER ROLE rundesk SET search_path = public, and have the pooler reconnect")
+
+// isPooled relies on a pooler making up the backend's id that it greets a client with.
+func isPooled(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Close(ctx)
+	var backend uint32
+	var searchPath string
+	err = conn.QueryRow(ctx, "SELECT pg_backend_pid(), current_setting('search_path')", pgx.QueryExecModeExec).Scan(&backend, &searchPath)
+	pooled := backend != conn.PgConn().PID()
+	if err == nil && pooled && config.User == ownSchema && strings.Contains(searchPath, `"$user", `) {
+		err = errPooledSchema
+	}
+	return pooled, err
+}
+
+const ownSchema = "rundesk"
+
+// prepare sets up a new connection.
+func (o *ownPool) prepare(ctx context.Context, conn *pgx.Conn) error {
+	conn.TypeMap().RegisterType(&pgtype.Type{Name: "timestamp", OID: pgtype.TimestampOID, Codec: &pgtype.TimestampCodec{ScanLocation: o.pools.Zone}})
+	if o.pools.Pooled() {
+		return nil
+	}
+	conn.PgConn().CustomData()[backendKey] = conn.PgConn().PID()
+	pins := o.pins
+	if conn.Config().User == ownSchema {
+		// The default would put Rundesk's schema first: the application's tables would be created in it, and its "users" would be Rundesk's.
+		pins = append(slices.Clip(pins), pin{"search_path", `replace(current_setting('search_path'), '"$user", ', '')`})
+	}
+	_, err := conn.Exec(ctx, pinning(pins, false))
+	return err
+}
+
+// backendKey is where a connection keeps the id of its backend, while that is known.
+const backendKey = "rundesk:backend"
+
+// forgetBackend is called as a connection is taken from its pool.
+func (s *server) forgetBackend(_ context.Context, conn *pgx.Conn) (usable bool, err error) {
+	if s.pooled.Load() {
+		delete(conn.PgConn().CustomData(), backendKey)
+	}
+	return true, nil
+}
+
+func backendOf(conn *pgx.Conn) uint32 {
+	backend, _ := conn.PgConn().CustomData()[backendKey].(uint32)
+	return backend
+}

@@ -1,0 +1,76 @@
+package edit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/records"
+	"github.com/rundesk/rundesk/internal/tables"
+)
+
+// Where several rows have a record's key, its values also say which row it is, under
+// names with this prefix. They are stored with the change, so that an undo finds the same row.
+const rowPrefix = "rundesk row "
+
+// InRow returns a record's values for the one row of its key that rows names.
+func InRow(rows records.Rows, key string, values tables.Values) (tables.Values, error) {
+	row, shared := rows[key]
+	if !shared {
+		return values, nil
+	}
+	if row == nil {
+		return nil, records.ErrSharedKey
+	}
+	placed := tables.Values{}
+	maps.Copy(placed, values)
+	for name, value := range row {
+		if _, changed := values[name]; changed {
+			return nil, errKeyChanged
+		}
+		placed[rowPrefix+name] = &value
+	}
+	return placed, nil
+}
+
+// Columns names the columns that values are for.
+func Columns(values tables.Values) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(name string) bool { return strings.HasPrefix(name, rowPrefix) })
+}
+
+// copyRow copies what says which row some values are for.
+func copyRow(to, from tables.Values) {
+	for name, value := range from {
+		if strings.HasPrefix(name, rowPrefix) {
+			to[name] = value
+		}
+	}
+}
+
+// targeted is the condition that a row is one that the given writes are for.
+func (s *Shape) targeted(keysParameter string) string {
+	conditions := []string{s.keyIn(keysParameter)}
+	if !s.facts.UniqueKey {
+		for _, name := range s.facts.Primary {
+			c := s.column(name)
+			conditions = append(conditions, fmt.Sprintf("coalesce(%s = %s::%s, TRUE)", s.of(c), s.lookUpName("->>", rowPrefix+name), c.Base))
+		}
+	}
+	return strings.Join(conditions, " AND ")
+}
+
+// checkOneRowEach comes before a write. Counting what it hit would miss a second row where a trigger skips another.
+func (s *Shape) checkOneRowEach(db *gorm.DB, writes Writes) error {
+	if s.facts.UniqueKey {
+		return nil
+	}
+	shared, err := queryTexts(db, 1, fmt.Sprintf("SELECT '' FROM %s AS %s, %s WHERE %s GROUP BY %s HAVING count(*) > 1 LIMIT 1",
+		s.name, s.alias, given("$1"), s.targeted("$2"), s.of(s.key)), writes.json(), records.ArrayLiteral(writes.keys()))
+	if len(shared) > 0 {
+		return records.ErrSharedKey
+	}
+	return err
+}

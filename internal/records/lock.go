@@ -1,0 +1,68 @@
+package records
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+)
+
+// Locks ignore any scope: that is asked afterwards, of the rows as they are once locked.
+
+// Lock takes the row locks of keys in key order, so that two runs cannot deadlock.
+func (t *Table) Lock(tx *gorm.DB, keys []string) error {
+	err := tx.Exec("SELECT count(*) FROM (SELECT FROM ? WHERE ? ORDER BY ? FOR NO KEY UPDATE) AS locked",
+		clause.Table{Name: t.schema.Table}, t.KeyIn(keys), t.KeyColumn()).Error
+	if err != nil {
+		return err
+	}
+	return t.settleColumns(tx)
+}
+
+// LockFree takes the row locks that it can have without waiting, and returns how many of the first keys it has.
+func (t *Table) LockFree(tx *gorm.DB, keys []string) (int, error) {
+	rows := gorm.Expr("SELECT ? FROM ? WHERE ?", t.KeyColumn(), clause.Table{Name: t.schema.Table}, t.KeyIn(keys))
+	var held []string
+	err := tx.Raw("WITH locked AS (? FOR NO KEY UPDATE SKIP LOCKED) SELECT key::text FROM (? EXCEPT ALL TABLE locked) AS held(key)", rows, rows).
+		Scan(&held).Error
+	if err != nil {
+		return 0, err
+	}
+	slices.Sort(held)
+	free := slices.IndexFunc(keys, func(key string) bool { _, found := slices.BinarySearch(held, key); return found })
+	if free < 0 {
+		free = len(keys)
+	}
+	return free, t.settleColumns(tx)
+}
+
+// settleColumns reads which of a model's optional columns exist. A row lock keeps that from changing.
+func (t *Table) settleColumns(tx *gorm.DB) error {
+	if len(t.optional) == 0 {
+		return nil
+	}
+	_, err := t.Inspect(tx)
+	return err
+}
+
+// WhyNotLockable returns PostgreSQL's reason if the table's rows cannot be locked, as those of a view with GROUP BY cannot. It locks none.
+func (t *Table) WhyNotLockable(db *gorm.DB) (string, error) {
+	err := db.Exec("SELECT FROM ? WHERE FALSE FOR NO KEY UPDATE", clause.Table{Name: t.schema.Table}).Error
+	const unsupported, wrongKind, forbidden = "0A000", "42809", "42501"
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains([]string{unsupported, wrongKind, forbidden}, refusal.Code) {
+		return refusal.Message, nil
+	}
+	return "", err
+}
+
+// KeyAt returns the key of the row at a ctid of a table or partition. It is empty if that is not one of this table's.
+func (t *Table) KeyAt(db *gorm.DB, tableID uint32, place string) (key string, err error) {
+	if facts, err := t.Facts(db); err != nil || facts.Kind == "v" {
+		return "", err
+	}
+	err = db.Raw("SELECT ?::text FROM ? WHERE tableoid = ? AND ctid = ?::text::tid", t.KeyColumn(), clause.Table{Name: t.schema.Table}, tableID, place).
+		Scan(&key).Error
+	return key, err
+}

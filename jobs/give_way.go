@@ -1,0 +1,40 @@
+package jobs
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/database"
+)
+
+// A run that commits in chunks stays out of the application's way. A chunk takes the records
+// that it can lock at once, up to the first that is held, and waits for that one alone. If
+// its work has to wait, or turns slow while someone waits for it, it is rolled back and shrunk.
+
+// longHold is how long a chunk of several targets may keep someone waiting.
+const longHold = 4 * chunkTime
+
+// footprint is what a chunk's transaction has taken on. Its lookout and the lease read it.
+type footprint struct {
+	// several is set if it may hold the locks of more than one target.
+	several atomic.Bool
+	// key is that of the target being worked on, or else nil.
+	key atomic.Pointer[string]
+	// locking is set while it takes its targets' locks.
+	locking atomic.Bool
+}
+
+// chunkGivesWay lets one target wait for as long as it hinders nobody. It then keeps its place in a busy row's queue.
+func (e *execution) chunkGivesWay(strain database.Strain) bool {
+	waitedLong := strain.Waited >= database.LongWait
+	if e.footprint.several.Load() {
+		return waitedLong || strain.Age >= longHold && strain.InTheWay()
+	}
+	return e.waitsInVain(strain) || waitedLong && strain.Waiting && strain.InTheWay()
+}
+
+// waitsInVain lets a run that is stuck behind a lock pause, or give up its slot. The
+// delay is for locks that are soon free, so that a redo can still commit.
+func (e *execution) waitsInVain(strain database.Strain) bool {
+	return strain.Waiting && strain.Waited >= 500*time.Millisecond && e.windingDown()
+}
