@@ -20,7 +20,7 @@ const module = "github.com/rundesk/rundesk"
 var mayImport = map[string]string{
 	".":                            "interactions models web accounts api blobs catalog database dispatch engine fault forms localpg runstore sheets words tables",
 	"interactions":                 "models catalog crud database fault forms sheets words",
-	"interactions/interactiontest": ". interactions models catalog dispatch engine fault forms runstore",
+	"interactions/interactiontest": ". interactions models catalog database dispatch engine fault forms runstore",
 	"web":                          "models views assets tables ui accounts api blobs catalog database dispatch fault forms preview records rowplan runstore sheets words",
 	"views":                        "assets ui",
 	"jobs":                         "models blobs catalog constraint database edit fault forms inline payload records rowplan runstore tables",

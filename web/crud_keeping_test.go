@@ -124,7 +124,8 @@ func TestCreateTakesNullableKeysAndATypedZero(t *testing.T) {
 		v.Get("/t/acme/folders/2/parcels").Click("Add parcel").Has(1, "[name=folder_id] [value='2'][selected], [name=folder_id][value='2'][checked]").
 			Submit(form("name", "New", "count", count, "folder_id", "")).Want(303)
 	}
-	v.Get(parcels).Click("Add parcel").Submit(form("name", "Big", "count", "99999999999")).Want(422).Says("[role=alert]", "larger than its column holds")
+	v.Get(parcels).Click("Add parcel").Submit(form("name", "Big", "count", "99999999999")).Want(422).Says("[role=alert]", "larger than its column holds").
+		Says("#field-count-about", "Count is larger")
 	s.wantParcels("tenant_id, folder_id, count", "1 777 1", "1 2 0", "1 2 5")
 }
 

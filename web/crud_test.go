@@ -90,7 +90,8 @@ func TestWhatTheDatabaseOrThePolicyRefusesComesBackOnTheForm(t *testing.T) {
 	for _, opened := range []*webtest.Page{v.Get(contacts).Click("Add contact"), v.Get(ada).Click("Edit")} {
 		opened.Submit(form("name", "Kept", "code", "b")).Want(422).Says("#field-code-about", "Code is already in use.").Has(1, "[value=Kept]")
 		opened.Submit(form("name", "Nobody")).Want(422).Says("#field-name-about", "is not a value that the database takes")
-		opened.Submit(form("name", strings.Repeat("x", 31))).Want(422).Says("[role=alert]", "longer than its column holds")
+		opened.Submit(form("name", strings.Repeat("x", 31))).Want(422).Says("[role=alert]", "longer than its column holds").
+			Says("#field-name-about", "Name is longer than its column holds.")
 		opened.Submit(form("name", "Gone", "code", "hidden")).Want(422).Says("[role=alert]", "outside what you may see")
 	}
 	s.wantContacts("name", "Ada", "Bo")
@@ -144,7 +145,7 @@ func TestDeleteIsAllOrNothingAndNamesWhatIsReferredTo(t *testing.T) {
 	}).addContacts()
 	v := s.signIn("staff")
 	s.exec("INSERT INTO letters SELECT id FROM contacts WHERE name = 'Bo'")
-	v.Post(contacts+"/actions/delete/select", form("all", "1")).Follow().Submit(nil).Want(422).Says("[role=alert]", "Bo cannot be deleted while other records refer to it")
+	v.Post(contacts+"/actions/delete/select", form("all", "1")).Follow().Submit(nil).Want(422).Says("[role=alert]", "Bo cannot be deleted while other records refer to it, in the table “")
 	s.wantContacts("name", "Ada", "Bo")
 	v.Get(ada).Click("Delete").Submit(nil).LeadsTo(contacts)
 	s.wantContacts("name", "Bo")

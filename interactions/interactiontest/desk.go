@@ -17,6 +17,7 @@ import (
 	"github.com/rundesk/rundesk"
 	"github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/internal/fault"
 )
@@ -58,7 +59,7 @@ func New(t testing.TB, config rundesk.Config) *Desk {
 	if err := d.engine.Migrate(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	d.DB = cmp.Or(config.DB, d.own())
+	d.DB = cmp.Or(config.DB, database.ForApp(d.own()))
 	return d
 }
 

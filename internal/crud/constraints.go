@@ -34,7 +34,6 @@ func (w Writer) onForm(violation *constraint.Violation, err error) error {
 	}
 	switch {
 	case len(fields) > 0:
-		return &fault.Error{Code: fault.Invalid, Fields: fields}
 	case violation.Code == constraint.NotNull:
 		return fault.Own(err) // The form lacks a column that the table needs, which is for the developer to mend.
 	case violation.Referrer != "":
@@ -42,5 +41,5 @@ func (w Writer) onForm(violation *constraint.Violation, err error) error {
 	case violation.Rule != "":
 		problem += " (" + violation.Rule + ")"
 	}
-	return fault.New(fault.Invalid, "The %s was not saved: one of its values %s.", w.View.Resource.Noun, problem)
+	return &fault.Error{Code: fault.Invalid, Fields: fields, Message: "The " + w.View.Resource.Noun + " was not saved: one of its values " + problem + "."}
 }

@@ -61,7 +61,7 @@ func (q Query) narrowedBy(added *gorm.Statement) (Query, error) {
 		columns = append(columns, gorm.Expr("?", q.Table.Column(name)))
 	}
 	identity := joined(", ", columns)
-	belonging := q.layer(narrowed).source().Unscoped().Select("?", identity).Session(&gorm.Session{})
+	belonging := narrowed.Unscoped().Select("?", identity).Session(&gorm.Session{})
 	return q.Where(clause.Expr{SQL: "ROW( ? ) IN (?)", Vars: []any{identity, belonging}}), nil
 }
 

@@ -87,7 +87,12 @@ func (q Query) withSelected(narrowed Query, added *gorm.Statement) (Query, error
 	if len(lacking) == 0 {
 		return narrowed, nil
 	}
-	selecting := q.source().Unscoped()
+	from := q
+	// PostgreSQL lets a table's key stand for all of its columns in a GROUP BY, but not a subquery's.
+	if _, grouped := added.Clauses["GROUP BY"]; grouped {
+		from = t.All(q.db)
+	}
+	selecting := from.source().Unscoped()
 	selecting.Statement.Clauses, selecting.Statement.Joins = maps.Clone(added.Clauses), added.Joins
 	selecting = selecting.Session(&gorm.Session{})
 	names, err := q.columnsOf(selecting)
