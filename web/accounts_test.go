@@ -147,3 +147,19 @@ func TestAnAdminCannotLockThemselvesOut(t *testing.T) {
 	}
 	admin.Get(users).Want(200)
 }
+
+func TestAForwardedAddressMayHaveAPort(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, behindProxy)
+	v := webtest.NewVisitor(t, s.url)
+	for sender, spellings := range map[string][]string{
+		"192.0.2.1":   {"192.0.2.1:4711", "192.0.2.1:80, 10.0.0.9:443", "[::ffff:192.0.2.1]:1"},
+		"2001:db8::1": {"[2001:db8::1]:4711", "[2001:db8::1]"},
+	} {
+		for i := range 10 {
+			signInWith(v, form("email", "staff@example.com", "password", "wrong"), "X-Forwarded-For", spellings[i%len(spellings)]).Want(422)
+		}
+		signInWith(v, credentials("staff"), "X-Forwarded-For", sender).Want(429)
+	}
+	signInWith(v, credentials("staff"), "X-Forwarded-For", "192.0.2.2:4711").Want(303)
+}

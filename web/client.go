@@ -28,7 +28,7 @@ func (s *server) network(r *http.Request) string {
 	address := peerOf(r)
 	// From the right, since a sender can put anything on the left.
 	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
-		before, err := netip.ParseAddr(strings.TrimSpace(hop))
+		before, err := parseHop(strings.TrimSpace(hop))
 		if err != nil || !s.trusts(address) {
 			break
 		}
@@ -38,4 +38,12 @@ func (s *server) network(r *http.Request) string {
 		return netip.PrefixFrom(address, 64).Masked().String()
 	}
 	return address.String()
+}
+
+// parseHop reads one entry of X-Forwarded-For. Some proxies add the sender's port, or put IPv6 in brackets.
+func parseHop(hop string) (netip.Addr, error) {
+	if withPort, err := netip.ParseAddrPort(hop); err == nil {
+		return withPort.Addr(), nil
+	}
+	return netip.ParseAddr(strings.Trim(hop, "[]"))
 }
