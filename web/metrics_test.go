@@ -14,7 +14,7 @@ func (s *site) runsCounted() (lines []string) {
 	reply := httptest.NewRecorder()
 	s.app.Metrics().ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	for line := range strings.Lines(reply.Body.String()) {
-		if counted, ok := strings.CutPrefix(strings.TrimSpace(line), "rundesk_runs_ended_total"); ok {
+		if counted, ok := strings.CutPrefix(strings.TrimSpace(line), "rundesk_runs_ended_total"); ok && !strings.HasSuffix(counted, " 0") {
 			lines = append(lines, counted)
 		}
 	}

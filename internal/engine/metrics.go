@@ -12,8 +12,17 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
+// The labels of an ended run.
+var (
+	endOutcomes = []string{
+		string(models.Completed), string(models.CompletedWithErrors), string(models.Failed), string(models.Cancelled), string(models.Expired),
+	}
+	origins = []string{"form", "json", "cli", "go"}
+)
+
 // measure counts what a store does, in a registry of its own so that the host's is not disturbed.
-func measure(runs *runstore.Store) http.Handler {
+// queues are those that this process's worker takes runs from.
+func measure(runs *runstore.Store, queues ...string) http.Handler {
 	registry := prometheus.NewRegistry()
 	add := promauto.With(registry)
 	ended := add.NewCounterVec(prometheus.CounterOpts{
@@ -29,12 +38,24 @@ func measure(runs *runstore.Store) http.Handler {
 	lost := add.NewCounter(prometheus.CounterOpts{
 		Name: "rundesk_leases_lost_total", Help: "Runs that this process's reaper took from a worker that had died or stalled.",
 	})
+	// Each series starts at zero, or a rate would miss its first event.
+	for _, outcome := range endOutcomes {
+		for _, origin := range origins {
+			ended.WithLabelValues(outcome, origin)
+		}
+	}
+	for _, queue := range queues {
+		waited.WithLabelValues(queue)
+	}
+	succeededTargets := settled.WithLabelValues("succeeded")
+	otherTargets := settled.WithLabelValues("other")
+
 	runs.Meter = runstore.Meter{
 		Ended:   func(run *models.Run) { ended.WithLabelValues(string(run.Outcome()), run.Origin).Inc() },
 		Claimed: func(queue string, wait time.Duration) { waited.WithLabelValues(queue).Observe(wait.Seconds()) },
 		Settled: func(succeeded, others int64) {
-			settled.WithLabelValues("succeeded").Add(float64(succeeded))
-			settled.WithLabelValues("other").Add(float64(others))
+			succeededTargets.Add(float64(succeeded))
+			otherTargets.Add(float64(others))
 		},
 		Lost: lost.Inc,
 	}
