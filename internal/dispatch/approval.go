@@ -178,6 +178,9 @@ func (d *Dispatcher) trigger(tx *gorm.DB, a *models.Approval, by runstore.By) (*
 	if err := json.Unmarshal(a.ShownInput, &shown); err != nil {
 		return nil, err
 	}
+	if err := checkRivalsOfApproved(tx, a); err != nil {
+		return nil, err
+	}
 	run, err := runstore.Trigger(tx, a)
 	if err != nil {
 		return nil, err

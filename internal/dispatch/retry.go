@@ -57,7 +57,8 @@ func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, ru
 	} else if !ok {
 		return nil, nil, fault.New(fault.Conflict, "This run has nothing of that kind to retry, or has not ended yet.")
 	}
-	if err := checkNotUndone(db, run, scope); err != nil {
+	retry := &Retry{Of: run, Scope: scope}
+	if err := retry.checkRivalsEarly(db); err != nil {
 		return nil, nil, err
 	}
 	subject := catalog.SubjectOf(run)
@@ -66,7 +67,7 @@ func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, ru
 		subject.Policy = resource.Policy.Name
 	}
 	grant, err := d.Catalog.Authorize(ctx, db, subject)
-	return grant, &Retry{Of: run, Scope: scope}, err
+	return grant, retry, err
 }
 
 // OpenRetry freezes a retry's targets and returns its form's token. ask is set

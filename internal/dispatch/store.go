@@ -62,6 +62,9 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (Receipt, error)
 	if err := holdTargets(tx.DB, s, run); err != nil {
 		return Receipt{}, err
 	}
+	if err := checkRivals(tx.DB, &run.Request); err != nil {
+		return Receipt{}, err
+	}
 	var receipt Receipt
 	if s.selection != nil {
 		receipt.LeftOut = s.selection.Asked - s.selection.Total

@@ -42,18 +42,6 @@ func (r *Retry) checkUndo() error {
 	return nil
 }
 
-// checkNotUndone refuses to carry on with a run that someone has taken back.
-func checkNotUndone(db *gorm.DB, run *models.Run, scope models.RetryScope) error {
-	if run.UndoForMs == 0 {
-		return nil
-	}
-	retries, err := runstore.Retries(db, run.ID)
-	if retries[models.RetryUndo] != "" && retries[scope] == "" {
-		return fault.New(fault.Conflict, "This run has been undone, so it cannot be retried. Run the action again instead.")
-	}
-	return err
-}
-
 func errNothingToUndo(run *models.Run) error {
 	switch {
 	case run.Kind == models.Undo:
