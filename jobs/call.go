@@ -26,7 +26,7 @@ type answer struct {
 	reference string
 }
 
-// call makes one call. Work that ignores its timeout is left behind.
+// call makes one call. Work that ignores its timeout is left behind, and keeps its slot until it returns.
 func (c *caller) call(ctx context.Context, s start) *answer {
 	limit := c.action.Work.CallTimeout
 	ctx, cancel := context.WithTimeout(ctx, limit)
@@ -40,6 +40,7 @@ func (c *caller) call(ctx context.Context, s start) *answer {
 		returned bool
 	}
 	done := make(chan result, 1)
+	returned := running.add(ctx, c.slotKey())
 	go func() {
 		var r result
 		r.err = fault.Catch(func() error {
@@ -50,6 +51,7 @@ func (c *caller) call(ctx context.Context, s start) *answer {
 			r.returned = true
 			return err
 		})
+		returned()
 		done <- r
 	}()
 	var r result

@@ -10,6 +10,8 @@ import (
 type CallLimits struct {
 	Concurrency int
 	Every       time.Duration
+	// LeftBehind counts the calls that no run lists any more, but that still run in this process.
+	LeftBehind func() int
 }
 
 const (
@@ -52,7 +54,8 @@ func (c *Claim) Admit(tx *gorm.DB, limits CallLimits, wanted, inFlight int) (gra
 		return 0, 0, err
 	}
 
-	room := limits.Concurrency - others.InFlight - inFlight
+	// Asked after the query: a call is left behind before its run stops listing it, so none is missed.
+	room := limits.Concurrency - others.InFlight - inFlight - limits.LeftBehind()
 	if limits.Every > 0 {
 		if gate.Now.Sub(gate.NextAt) > catchUp {
 			gate.NextAt = gate.Now
