@@ -43,7 +43,7 @@ func (c *request) approvalPreview(a *models.Approval) *ui.Comparison {
 		shown, err = c.previewed(view, made)
 	}
 	if err != nil {
-		return &ui.Comparison{Notes: []string{"There is no preview. " + fault.Describe(c.Log, err)}}
+		return &ui.Comparison{Notes: []string{"There is no preview. " + c.describe(err)}}
 	}
 	return shown
 }
@@ -149,7 +149,7 @@ func (c *request) changesSection(run *models.Run) (*ui.Comparison, error) {
 	shown, next, err := c.recorded(run, 0, shownChanges)
 	if err != nil {
 		// The rest of the page holds even if, say, a column's type has changed since.
-		return &ui.Comparison{Notes: []string{"The changes cannot be shown here. " + fault.Describe(c.Log, err)}}, c.ctx.Err()
+		return &ui.Comparison{Notes: []string{"The changes cannot be shown here. " + c.describe(err)}}, c.ctx.Err()
 	}
 	if next > 0 {
 		shown.More = all

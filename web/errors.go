@@ -52,6 +52,9 @@ func (c *request) classify(err error) (refusal, string) {
 		return refusal{status: http.StatusUnauthorized}, "Send a valid token in the header Authorization: Bearer TOKEN."
 	case errors.Is(err, errMethod):
 		return refusal{http.StatusMethodNotAllowed, "That request is not valid"}, "This address does not take " + c.r.Method + " requests."
+	case c.tookTooLong(err):
+		c.Log.Warn("a query took too long", "path", c.r.URL.Path, "error", err)
+		return refusal{http.StatusServiceUnavailable, "That took too long"}, tooSlow
 	case database.Transient(err):
 		c.Log.Warn("the database did not serve a request", "path", c.r.URL.Path, "error", err)
 		c.w.Header().Set("Retry-After", "2")

@@ -13,7 +13,10 @@ const requestIDHeader = "X-Request-Id"
 
 var requestIDPattern = regexp.MustCompile(`^[\w.:-]{1,100}$`)
 
-type requestIDKey struct{}
+type (
+	requestIDKey struct{}
+	beganKey     struct{}
+)
 
 // withRequestID gives each request an id, and a line in the log. The line leaves out the query, which may hold a search.
 func (s *server) withRequestID(next http.Handler) http.Handler {
@@ -24,6 +27,7 @@ func (s *server) withRequestID(next http.Handler) http.Handler {
 		}
 		w.Header().Set(requestIDHeader, id)
 		ctx, began, noted := context.WithValue(r.Context(), requestIDKey{}, id), time.Now(), &statusNoter{ResponseWriter: w, status: http.StatusOK}
+		ctx = context.WithValue(ctx, beganKey{}, began)
 		next.ServeHTTP(noted, r.WithContext(ctx))
 		s.Log.LogAttrs(ctx, slog.LevelDebug, "answered a request", slog.String("request", id), slog.String("method", r.Method),
 			slog.String("path", r.URL.Path), slog.Int("status", noted.status), slog.Duration("took", time.Since(began)))

@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/gorilla/mux"
 )
@@ -26,3 +27,6 @@ func RoutesOf(handler http.Handler) (routes []Route, err error) {
 	})
 	return routes, err
 }
+
+// SetQueryLimit shortens a handler's limit on reads. No request may be under way.
+func SetQueryLimit(handler http.Handler, limit time.Duration) { handler.(*server).reads.limit = limit }

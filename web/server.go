@@ -42,6 +42,7 @@ type server struct {
 	Config
 	catalog  *catalog.Catalog
 	pool     *gorm.DB
+	reads    *limitedReads
 	accounts accounts.Store
 	sessions *scs.SessionManager
 	router   *mux.Router
@@ -57,8 +58,12 @@ const (
 
 // New returns the handler of every page.
 func New(config Config) http.Handler {
-	pool := config.Dispatcher.DB
-	s := &server{Config: config, catalog: config.Dispatcher.Catalog, pool: pool, accounts: accounts.Store{DB: pool}}
+	pool, reads := limitReads(config.Dispatcher.DB)
+	// A copy, so that the command line and Go callers have no such limit.
+	dispatcher := *config.Dispatcher
+	dispatcher.DB = pool
+	config.Dispatcher = &dispatcher
+	s := &server{Config: config, catalog: config.Dispatcher.Catalog, pool: pool, reads: reads, accounts: accounts.Store{DB: pool}}
 
 	s.prefix = s.catalog.Prefix
 	s.sessions = scs.New()
