@@ -66,7 +66,8 @@ func (c *request) classify(err error) (refusal, string) {
 
 // fail answers with an error page.
 func (c *request) fail(err error) {
-	if c.ctx.Err() != nil {
+	// A body that breaks off ends the context too, but its sender may still be listening.
+	if c.ctx.Err() != nil && !fault.Is(err, fault.BadRequest) {
 		return
 	}
 	if errors.Is(err, errCutShort) {

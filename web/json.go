@@ -17,6 +17,7 @@ import (
 	"github.com/gorilla/mux"
 
 	"github.com/rundesk/rundesk/internal/api"
+	"github.com/rundesk/rundesk/internal/blobs"
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/dispatch"
 	"github.com/rundesk/rundesk/internal/fault"
@@ -63,7 +64,7 @@ func doing[Body, Reply any](path, summary string, status func(Reply) int, do fun
 		operation.Body = body
 	}
 	return endpoint{operation, func(c *request, s api.Service) error {
-		body, err := api.Decode[Body](c.r.Body)
+		body, err := api.Decode[Body](c.r.Body, c.declaredEntries)
 		if err != nil {
 			return err
 		}
@@ -232,7 +233,7 @@ func (c *request) replyJSON(status int, reply any, err error) error {
 
 // callAction takes JSON, or multipart with the JSON first so that it is authorized before any file is stored.
 func callAction(c *request, s api.Service) error {
-	envelope := api.Envelope{IdempotencyKey: c.r.Header.Get("Idempotency-Key")}
+	envelope := api.Envelope{IdempotencyKey: c.r.Header.Get("Idempotency-Key"), Length: c.r.ContentLength}
 	var body io.Reader = c.r.Body
 	if parts := partsOf(c.r); parts != nil {
 		first, err := parts.NextPart()
@@ -257,11 +258,14 @@ func callAction(c *request, s api.Service) error {
 			}
 		}
 	}
-	call, err := api.Decode[api.Call](body)
+	call, err := api.Decode[api.Call](body, c.declaredEntries)
 	if err != nil {
 		return err
 	}
 	reply, err := s.Call(c.ctx, call, envelope)
+	if blobs.FromSender(err) {
+		return fault.New(fault.BadRequest, "The body did not arrive whole.")
+	}
 	c.logMade(reply.ExecutionID, reply.ApprovalID)
 	return c.replyJSON(callStatus(reply), reply, err)
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/sha256"
@@ -20,6 +21,7 @@ import (
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/ui"
+	"github.com/rundesk/rundesk/internal/words"
 )
 
 // request is one request, with as much as is known of who makes it.
@@ -99,6 +101,9 @@ const (
 	maxFormBytes = 16 << 20
 	// maxSmallForm is for forms that take no list and no long text.
 	maxSmallForm = 64 << 10
+
+	maxFormValues = 250_000
+	maxFormNames  = 10_000
 )
 
 func errFormTooLarge(limit int64) error {
@@ -109,22 +114,39 @@ var errBadForm = fault.New(fault.BadRequest, "The form did not arrive whole, or 
 
 // readForm reads a URL-encoded body. The standard parser stops at 10,000 values, which is too few ticks.
 func (c *request) readForm(limit int64) (url.Values, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, limit))
+	body := bufio.NewReader(http.MaxBytesReader(c.w, c.r.Body, limit))
+	var values url.Values
+	var problem error = errBadForm
+	_, err := body.Peek(1)
+	if errors.Is(err, io.EOF) {
+		return url.Values{}, nil
+	}
+	if err == nil && strings.HasPrefix(c.r.Header.Get("Content-Type"), "application/x-www-form-urlencoded") {
+		values, problem = readPairs(body)
+	}
+	// Many clients read no reply until they have sent everything.
+	_, err = io.Copy(io.Discard, body)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, errFormTooLarge(limit)
 	}
-	contentType := c.r.Header.Get("Content-Type")
-	if err != nil || len(body) > 0 && !strings.HasPrefix(contentType, "application/x-www-form-urlencoded") {
-		return nil, errBadForm
-	}
-	const maxValues = 250_000
+	return values, problem
+}
+
+// readPairs counts values as they arrive, so that too many are refused before they fill the memory.
+func readPairs(body *bufio.Reader) (url.Values, error) {
 	values, count := url.Values{}, 0
-	for pair := range strings.SplitSeq(string(body), "&") {
+	for more := true; more; {
+		pair, err := body.ReadString('&')
+		more = err == nil
+		if !more && !errors.Is(err, io.EOF) {
+			return nil, errBadForm
+		}
+		pair = strings.TrimSuffix(pair, "&")
 		if pair == "" {
 			continue
 		}
-		if count++; count > maxValues {
-			return nil, fault.New(fault.TooLarge, "The form has more than 250,000 values.")
+		if count++; count > maxFormValues {
+			return nil, fault.New(fault.TooLarge, "The form has more than %s values.", words.Number(maxFormValues))
 		}
 		rawName, rawValue, _ := strings.Cut(pair, "=")
 		name, nameErr := url.QueryUnescape(rawName)
@@ -133,6 +155,9 @@ func (c *request) readForm(limit int64) (url.Values, error) {
 			return nil, errBadForm
 		}
 		values.Add(name, value)
+		if len(values) > maxFormNames {
+			return nil, fault.New(fault.TooLarge, "The form has more than %s fields.", words.Number(maxFormNames))
+		}
 	}
 	return values, nil
 }

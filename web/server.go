@@ -21,6 +21,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/accounts"
+	"github.com/rundesk/rundesk/internal/api"
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/dispatch"
 	"github.com/rundesk/rundesk/internal/fault"
@@ -49,6 +50,8 @@ type server struct {
 	handler  http.Handler
 	// prefix is the path that the handler is mounted at, or "".
 	prefix string
+	// declaredEntries is how many entries of inputs a JSON body must have room for.
+	declaredEntries int
 }
 
 const (
@@ -66,6 +69,7 @@ func New(config Config) http.Handler {
 	s := &server{Config: config, catalog: config.Dispatcher.Catalog, pool: pool, reads: reads, accounts: accounts.Store{DB: pool}}
 
 	s.prefix = s.catalog.Prefix
+	s.declaredEntries = api.DeclaredEntries(s.catalog)
 	s.sessions = scs.New()
 	s.sessions.Store = accounts.Sessions{DB: pool}
 	s.sessions.Codec = textCodec{}

@@ -5,6 +5,8 @@ import (
 	"io"
 	"mime/multipart"
 
+	"github.com/rundesk/rundesk/internal/api"
+	"github.com/rundesk/rundesk/internal/blobs"
 	"github.com/rundesk/rundesk/internal/fault"
 	"github.com/rundesk/rundesk/internal/forms"
 	"github.com/rundesk/rundesk/internal/words"
@@ -26,6 +28,7 @@ func (a *actionRequest) readInputs() (forms.Values, error) {
 		return forms.Values(values), err
 	}
 	reader := inputReader{actionRequest: a, values: forms.Values{}, uploads: forms.Values{}, textLeft: maxFormBytes}
+	tooLong := api.CheckLength(a.grant.Action.Form, a.r.ContentLength)
 	var problems []error
 	for count := 0; ; count++ {
 		part, err := parts.NextPart()
@@ -38,12 +41,17 @@ func (a *actionRequest) readInputs() (forms.Values, error) {
 		if count == maxParts {
 			return nil, fault.New(fault.TooLarge, "A form with files can have at most %s values.", words.Number(maxParts))
 		}
+		// A form's files come last, so what was typed has been read and can be shown again.
+		if tooLong != nil && part.FileName() != "" {
+			a.w.Header().Set("Connection", "close")
+			return reader.values, asFormProblem(tooLong)
+		}
 		if err := reader.read(part); err != nil {
 			problem := fault.Merge(err)
 			if problem == nil || len(problem.Fields) == 0 {
 				return nil, err
 			}
-			problems = append(problems, &fault.Error{Code: fault.Invalid, Fields: problem.Fields})
+			problems = append(problems, asFormProblem(problem))
 		}
 		if skipped, _ := io.CopyN(io.Discard, part, maxSkipped); skipped == maxSkipped {
 			if len(problems) == 0 {
@@ -61,6 +69,14 @@ func (a *actionRequest) readInputs() (forms.Values, error) {
 		reader.values[name] = ids
 	}
 	return reader.values, errors.Join(problems...)
+}
+
+// asFormProblem gives a refusal that names fields the status of any form that needs correcting.
+func asFormProblem(err error) error {
+	if problem := fault.Merge(err); problem != nil && len(problem.Fields) > 0 {
+		return &fault.Error{Code: fault.Invalid, Fields: problem.Fields}
+	}
+	return err
 }
 
 type inputReader struct {
@@ -93,7 +109,7 @@ func (r *inputReader) read(part *multipart.Part) error {
 		return &fault.Error{Fields: map[string]string{name: "takes at most " + words.Count(field.MaxItems, "file", "files")}}
 	}
 	id, err := r.Dispatcher.Stage(r.ctx, r.grant, field, part.FileName(), part.Header.Get("Content-Type"), part)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
+	if blobs.FromSender(err) {
 		return errBadForm
 	}
 	if err == nil {

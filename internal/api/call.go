@@ -48,6 +48,8 @@ type Envelope struct {
 	// Typed holds inputs as a person types them, from the command line.
 	Typed   forms.Values
 	Uploads iter.Seq2[Upload, error]
+	// Length is the declared length of the body that holds the Uploads, if it is known.
+	Length int64
 }
 
 // Upload is a file for an input. Its Content is valid until the next is asked for.
@@ -210,6 +212,9 @@ func (s Service) readInputs(ctx context.Context, grant *catalog.Grant, key *stri
 	if envelope.Uploads == nil {
 		return values, nil
 	}
+	if err := CheckLength(form, envelope.Length); err != nil {
+		return nil, err
+	}
 	for upload, err := range envelope.Uploads {
 		if err != nil {
 			return nil, err
@@ -223,9 +228,6 @@ func (s Service) readInputs(ctx context.Context, grant *catalog.Grant, key *stri
 		}
 		sum := sha256.New()
 		id, err := s.Dispatcher.Stage(ctx, grant, field, upload.Name, upload.ContentType, io.TeeReader(upload.Content, sum))
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			err = badRequest("The body did not arrive whole.")
-		}
 		if err != nil {
 			return nil, err
 		}

@@ -25,8 +25,16 @@ func badRequest(format string, args ...any) error {
 }
 
 // Decode reads one JSON object into a shape, strictly. An empty body is the empty object.
-func Decode[T any](body io.Reader) (shape T, err error) {
-	raw, err := io.ReadAll(io.LimitReader(body, MaxBody+1))
+// declared is how many entries of inputs there must be room for: see [DeclaredEntries].
+func Decode[T any](body io.Reader, declared int) (shape T, err error) {
+	source := &recorder{source: io.LimitReader(body, MaxBody+1)}
+	problem := scan(source, reflect.TypeFor[T](), declared)
+	if fault.Is(problem, fault.TooLarge) {
+		// Many clients read no reply until they have sent everything.
+		_, _ = io.Copy(io.Discard, source.source)
+		return shape, problem
+	}
+	raw, err := source.all()
 	switch trimmed := bytes.TrimSpace(raw); {
 	case err != nil:
 		return shape, badRequest("The body did not arrive whole.")
@@ -38,66 +46,38 @@ func Decode[T any](body io.Reader) (shape T, err error) {
 		return shape, badRequest("The body is not valid UTF-8.")
 	case trimmed[0] != '{':
 		return shape, badRequest("The body must be a JSON object.")
-	}
-	scanner := json.NewDecoder(bytes.NewReader(raw))
-	scanner.UseNumber()
-	if err := checkValue(scanner, reflect.TypeFor[T](), "", 1); err != nil {
-		return shape, explain(err)
-	}
-	if _, err := scanner.Token(); !errors.Is(err, io.EOF) {
-		return shape, badRequest("The body has more after its JSON object.")
+	case problem != nil:
+		return shape, explain(problem)
 	}
 	return shape, explain(json.Unmarshal(raw, &shape))
 }
 
-// checkValue finds what encoding/json lets pass: depth, a name given twice, and
-// a name that is unknown or in another case. want is nil where any value may stand.
-func checkValue(scanner *json.Decoder, want reflect.Type, path string, depth int) error {
-	token, err := scanner.Token()
-	delimiter, nested := token.(json.Delim)
-	if err != nil || !nested {
-		return err
-	}
-	if depth > MaxDepth {
-		return badRequest("The JSON is nested deeper than its limit of %d levels.", MaxDepth)
-	}
-	for want != nil && want.Kind() == reflect.Pointer {
-		want = want.Elem()
-	}
-	seen := map[string]bool{}
-	for scanner.More() {
-		inner, innerPath := reflect.Type(nil), path
-		if delimiter == '{' {
-			key, err := scanner.Token()
-			if err != nil {
-				return err
-			}
-			name := key.(string)
-			if innerPath = strings.TrimPrefix(path+"."+fault.Clean(name, 60), "."); seen[name] {
-				return badRequest("The field %q is given twice.", innerPath)
-			}
-			seen[name] = true
-			if want != nil && want.Kind() == reflect.Struct {
-				if inner = fieldNamed(want, name); inner == nil {
-					return badRequest("There is no field %q.", innerPath)
-				}
-			}
-		}
-		if err := checkValue(scanner, inner, innerPath, depth+1); err != nil {
-			return err
-		}
-	}
-	_, err = scanner.Token()
-	return err
+// recorder keeps what has been read through it.
+type recorder struct {
+	source io.Reader
+	kept   bytes.Buffer
+	end    error
 }
 
-func fieldNamed(shape reflect.Type, name string) reflect.Type {
-	for field := range shape.Fields() {
-		if jsonName, _, _ := strings.Cut(field.Tag.Get("json"), ","); jsonName == name && field.IsExported() {
-			return field.Type
-		}
+// Read fills p if it can. After each read a json.Decoder goes over a run of
+// spaces again from its start, so short reads would take quadratic time.
+func (r *recorder) Read(p []byte) (int, error) {
+	length := 0
+	for length < len(p) && r.end == nil {
+		var n int
+		n, r.end = r.source.Read(p[length:])
+		length += n
 	}
-	return nil
+	if length == 0 {
+		return 0, r.end
+	}
+	return r.kept.Write(p[:length])
+}
+
+// all reads what is left, and returns the whole.
+func (r *recorder) all() ([]byte, error) {
+	_, err := io.Copy(io.Discard, r)
+	return r.kept.Bytes(), err
 }
 
 var errStartAt = badRequest("The field \"start_at\" must be a time with its offset, such as 2030-01-31T09:00:00Z.")

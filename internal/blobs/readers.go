@@ -2,9 +2,22 @@ package blobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 )
+
+// senderError is an error from reading an upload. A lost database
+// connection gives the same errors, so they cannot be told by their kind.
+type senderError struct{ error }
+
+func (e senderError) Unwrap() error { return e.error }
+
+// FromSender reports whether Stage failed because the content could not be read, and not because it could not be stored.
+func FromSender(err error) bool {
+	_, ok := errors.AsType[senderError](err)
+	return ok
+}
 
 // meter counts an upload and cuts it off. It remembers how the upload ended,
 // so that Stage does not depend on a backend to pass that on.
@@ -28,6 +41,9 @@ func (m *meter) Read(p []byte) (int, error) {
 	}
 	var n int
 	n, m.end = m.source.Read(p)
+	if m.end != nil && m.end != io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not an end
+		m.end = senderError{m.end}
+	}
 	m.count += int64(n)
 	if m.limit > 0 && m.count > m.limit {
 		m.end = ErrTooLarge
