@@ -21,6 +21,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/accounts"
+	"github.com/rundesk/rundesk/internal/api"
 	"github.com/rundesk/rundesk/internal/catalog"
 	"github.com/rundesk/rundesk/internal/dispatch"
 	"github.com/rundesk/rundesk/internal/fault"
@@ -42,12 +43,15 @@ type server struct {
 	Config
 	catalog  *catalog.Catalog
 	pool     *gorm.DB
+	reads    *limitedReads
 	accounts accounts.Store
 	sessions *scs.SessionManager
 	router   *mux.Router
 	handler  http.Handler
 	// prefix is the path that the handler is mounted at, or "".
 	prefix string
+	// declaredEntries is how many entries of inputs a JSON body must have room for.
+	declaredEntries int
 }
 
 const (
@@ -57,10 +61,15 @@ const (
 
 // New returns the handler of every page.
 func New(config Config) http.Handler {
-	pool := config.Dispatcher.DB
-	s := &server{Config: config, catalog: config.Dispatcher.Catalog, pool: pool, accounts: accounts.Store{DB: pool}}
+	pool, reads := limitReads(config.Dispatcher.DB)
+	// A copy, so that the command line and Go callers have no such limit.
+	dispatcher := *config.Dispatcher
+	dispatcher.DB = pool
+	config.Dispatcher = &dispatcher
+	s := &server{Config: config, catalog: config.Dispatcher.Catalog, pool: pool, reads: reads, accounts: accounts.Store{DB: pool}}
 
 	s.prefix = s.catalog.Prefix
+	s.declaredEntries = api.DeclaredEntries(s.catalog)
 	s.sessions = scs.New()
 	s.sessions.Store = accounts.Sessions{DB: pool}
 	s.sessions.Codec = textCodec{}
