@@ -62,7 +62,7 @@ func (c *chunker) planForFailures(from int64) method {
 	case left <= fewSuspects:
 		return method{limit: left}
 	default:
-		return method{limit: left / 2, together: true}
+		return method{limit: min(size, left/2), together: true}
 	}
 }
 

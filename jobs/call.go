@@ -40,7 +40,7 @@ func (c *caller) call(ctx context.Context, s start) *answer {
 		returned bool
 	}
 	done := make(chan result, 1)
-	returned := running.add(ctx, c.slotKey())
+	returned := c.worker.calls.add(ctx, c.claim.Run.RunType)
 	go func() {
 		var r result
 		r.err = fault.Catch(func() error {

@@ -229,7 +229,6 @@ func (c *caller) begin(ctx context.Context, tx *database.Tx, r *round) error {
 	// The gate is not asked, or this run would book turns that other processes can use.
 	if c.leftBehind() >= work.Concurrency {
 		r.wait = min(r.wait, slotPoll)
-		c.refusal = c.checkStuck()
 		return nil
 	}
 	limits := runstore.CallLimits{Concurrency: work.Concurrency, Every: work.CallEvery, LeftBehind: c.leftBehind}

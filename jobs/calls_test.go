@@ -127,7 +127,7 @@ func TestCallPastItsTimeoutIsUncertainEvenIfItNeverReturns(t *testing.T) {
 			g.freeze()
 		}
 		return ix.Temporary(g.pass(ctx))
-	}, carryOn, ix.Concurrency(2), ix.CallTimeout(shortWait), ix.Retries(2, time.Millisecond))})
+	}, carryOn, ix.CallTimeout(shortWait), ix.Retries(2, time.Millisecond), ix.StallAfter(time.Second))})
 	id := w.perform(w.submit())
 	w.expect(id, models.Completed, counts{Total: 2, Uncertain: 2})
 	same(t, "reason", w.failures(id)[0].Reason, "No answer came within 50ms.")

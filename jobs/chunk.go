@@ -174,7 +174,7 @@ func (c *chunker) shrink(from, reached int64, how method) {
 	case reached > from:
 		c.size, c.alone = int(reached-from), reached
 	default:
-		c.alone = from
+		c.size, c.alone = max(1, c.size/4), from
 	}
 }
 

@@ -22,6 +22,8 @@ type footprint struct {
 	key atomic.Pointer[string]
 	// locking is set while it takes its targets' locks.
 	locking atomic.Bool
+	// standingBack is set between giving way and the next try.
+	standingBack atomic.Bool
 }
 
 // chunkGivesWay lets one target wait for as long as it hinders nobody. It then keeps its place in a busy row's queue.

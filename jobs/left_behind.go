@@ -2,11 +2,8 @@ package jobs
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
-
-	"github.com/rundesk/rundesk/internal/runstore"
 )
 
 // A call whose context has ended is recorded as unanswered, and its run goes
@@ -16,66 +13,25 @@ import (
 // slotPoll is how often a run asks whether a call that was left behind has returned.
 const slotPoll = 50 * time.Millisecond
 
-// running outlives the runs whose calls it holds.
-var running = runningCalls{contexts: map[slotKey]map[context.Context]bool{}}
-
-// slotKey names the calls that share one Concurrency.
-type slotKey struct {
-	worker  *Worker
-	runType string
-}
-
-// runningCalls holds the context of each outside call whose work has not returned.
-type runningCalls struct {
-	mu       sync.Mutex
-	contexts map[slotKey]map[context.Context]bool
-}
+// runningCalls holds the context of each outside call whose work has not returned, with its run type.
+type runningCalls struct{ runTypes sync.Map }
 
 // add notes a call, until returned is called.
-func (r *runningCalls) add(ctx context.Context, key slotKey) (returned func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.contexts[key] == nil {
-		r.contexts[key] = map[context.Context]bool{}
-	}
-	r.contexts[key][ctx] = true
-	return func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		delete(r.contexts[key], ctx)
-		if len(r.contexts[key]) == 0 {
-			delete(r.contexts, key)
-		}
-	}
+func (r *runningCalls) add(ctx context.Context, runType string) (returned func()) {
+	r.runTypes.Store(ctx, runType)
+	return func() { r.runTypes.Delete(ctx) }
 }
 
-func (r *runningCalls) count(key slotKey, matches func(context.Context) bool) (n int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for ctx := range r.contexts[key] {
-		if matches(ctx) {
+// leftBehind counts the calls of the run's type that still hold a slot. One that
+// may never return gives its up in the end, or it would stop every later run.
+func (c *caller) leftBehind() (n int) {
+	patience := min(max(10*c.action.Work.CallTimeout, 30*time.Second), c.terms.StallAfter)
+	c.worker.calls.runTypes.Range(func(key, runType any) bool {
+		ctx := key.(context.Context)
+		if deadline, _ := ctx.Deadline(); runType == c.claim.Run.RunType && ctx.Err() != nil && time.Since(deadline) < patience {
 			n++
 		}
-	}
-	return n
-}
-
-func (c *caller) slotKey() slotKey { return slotKey{c.worker, c.claim.Run.RunType} }
-
-func (c *caller) leftBehind() int {
-	return running.count(c.slotKey(), func(ctx context.Context) bool { return ctx.Err() != nil })
-}
-
-// checkStuck ends the run once every slot is held by a call that is StallAfter past its timeout.
-func (c *caller) checkStuck() error {
-	stuck := running.count(c.slotKey(), func(ctx context.Context) bool {
-		deadline, _ := ctx.Deadline()
-		return time.Since(deadline) > c.terms.StallAfter
+		return true
 	})
-	if stuck < c.action.Work.Concurrency {
-		return nil
-	}
-	return ended{runstore.Failed("No more calls could be made, because earlier ones have never returned.", fmt.Sprintf(
-		"They were still running %s after their timeout. Restart the worker, and then retry. The work must return when its context ends.",
-		c.terms.StallAfter))}
+	return n
 }

@@ -2,12 +2,10 @@ package jobs_test
 
 import (
 	"context"
-	"strings"
 	"testing"
 	"time"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/internal/runstore"
 	"github.com/rundesk/rundesk/models"
 )
@@ -75,17 +73,4 @@ func TestTimedOutCallLeavesOnlyTheOtherSlots(t *testing.T) {
 	w.addItems(1, 3)
 	w.exec(`ALTER TABLE rundesk.runs ADD CONSTRAINT one_call_at_a_time CHECK (jsonb_typeof(calls) <> 'array' OR jsonb_array_length(calls) <= 1)`)
 	w.expect(w.perform(w.submit()), models.Completed, counts{Total: 4, Succeeded: 4})
-}
-
-func TestRunFailsOnceCallsThatNeverReturnHoldEverySlot(t *testing.T) {
-	t.Parallel()
-	var calls tally
-	w := newWorld(t, 3, app{each: newGate(t).deafOnce(&calls), tune: func(o *engine.Options) { o.StallAfter = time.Second }})
-	id := w.perform(w.submit())
-	run := w.expect(id, models.Failed, counts{Total: 3, Uncertain: 1})
-	same(t, "the reason is given", strings.Contains(run.Error, "never returned"), true)
-	same(t, "calls", calls.upTo(3), "100")
-
-	restarted := w.deploy(app{each: newGate(t).deafOnce(&calls)})
-	w.expect(restarted.perform(restarted.retry(id, models.RetryUnfinished)), models.Completed, counts{Total: 2, Succeeded: 2})
 }

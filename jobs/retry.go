@@ -37,7 +37,9 @@ func (e *execution) transact(ctx context.Context, giveWay func(database.Strain) 
 			return errWoundDown
 		}
 		e.log.Debug("gave way over a lock")
-		if err := database.Sleep(ctx, min(database.Backoff(gaveWay), maxYield)); err != nil {
+		e.footprint.standingBack.Store(true)
+		err = database.Sleep(ctx, min(database.Backoff(gaveWay), maxYield))
+		if e.footprint.standingBack.Store(false); err != nil {
 			return err
 		}
 	}

@@ -28,11 +28,11 @@ func (c *chunker) commitAll(ctx context.Context, tx *database.Tx) error {
 		if c.windingDown() {
 			return errWoundDown
 		}
-		// A run that has many savepoints goes without more, unless its work has been seen to need them.
-		tx.SkipSavepoints(tx.Savepoints() >= savepointsPerChunk && position < c.savepointsFrom)
+		tx.SkipSavepoints(position < c.savepointsFrom)
 		step, _, err := c.apply(ctx, tx, position)
 		if errors.Is(err, database.ErrNeedsSavepoints) {
-			c.savepointsFrom = position
+			// A chunk earlier, since chunks need not begin at the same positions next time.
+			c.savepointsFrom = max(0, position-int64(c.action.Work.MaxChunk))
 			return errRedo
 		}
 		if err != nil {

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -15,7 +16,8 @@ type waitTracker struct {
 	*execution
 	last runstore.Wait
 	// at is the run's position when last began. While that stands, the same wait is one wait, across tries and turns.
-	at int64
+	at      int64
+	waiting bool
 }
 
 func newWaitTracker(e *execution) *waitTracker {
@@ -25,7 +27,10 @@ func newWaitTracker(e *execution) *waitTracker {
 // current is empty if the run does not wait, or that cannot be found out.
 func (t *waitTracker) current(ctx context.Context) runstore.Wait {
 	reason := t.reason(ctx)
-	if reason == "" {
+	if reason == "" && t.footprint.standingBack.Load() {
+		reason = cmp.Or(t.last.Reason, "Waiting for a lock that another transaction holds.")
+	}
+	if t.waiting = reason != ""; !t.waiting {
 		return runstore.Wait{}
 	}
 	if reason != t.last.Reason {
@@ -37,9 +42,10 @@ func (t *waitTracker) current(ctx context.Context) runstore.Wait {
 
 // moved ends the last wait if the run has got further.
 func (t *waitTracker) moved(position int64) {
-	if position != t.at {
-		t.last, t.at = runstore.Wait{}, position
+	if position != t.at && !t.waiting {
+		t.last = runstore.Wait{}
 	}
+	t.at = position
 }
 
 func (t *waitTracker) reason(ctx context.Context) string {

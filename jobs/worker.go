@@ -50,6 +50,8 @@ type Config struct {
 type Worker struct {
 	config Config
 	slots  *slots
+	// calls outlives the runs that made them.
+	calls runningCalls
 }
 
 // New returns a Worker that has not started.

@@ -63,8 +63,7 @@ const tooSlow = "The query took too long, and was stopped. Narrow it with a filt
 
 // tookTooLong reports whether a query was stopped by the limit, or by one of PostgreSQL's own.
 func (c *request) tookTooLong(err error) bool {
-	const statementTimeout, lockTimeout = "57014", "55P03"
-	if code := database.Code(err); code == statementTimeout || code == lockTimeout {
+	if code := database.Code(err); code == database.Cancelled || code == database.LockNotAvailable {
 		return true
 	}
 	// A deadline that passed any sooner was one of the application's own.

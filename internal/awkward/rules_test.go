@@ -41,7 +41,7 @@ func TestABrokenRuleIsNamedWithItsFieldInEveryKindOfWork(t *testing.T) {
 	}{
 		"check":       {"Stock", int64(-1), "The change to “Stock” is against the database's rule “in_stock”."},
 		"unique":      {"Code", "B", "Another record already has the new value of “Code”, against the database's rule “one_code”."},
-		"foreign key": {"MakerID", int64(9), "The change to “Maker id” would refer to a record that does not exist, against the database's rule “made_by”."},
+		"foreign key": {"MakerID", int64(9), "The change to “Maker ID” would refer to a record that does not exist, against the database's rule “made_by”."},
 		"not null":    {"Note", (*string)(nil), "“Note” cannot be empty."},
 		"too long":    {"Code", "too long", "The new value of “Code” is too long for its column."},
 		"too large":   {"Stock", int64(40_000), "The new value of “Stock” is too large for its column."},

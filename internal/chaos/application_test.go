@@ -81,6 +81,26 @@ func undoableEdit() declaration {
 	})
 }
 
+// importing is the form of an import, whose rows each name an item.
+type importing struct {
+	ix.Upload
+	order
+}
+
+type itemRow struct {
+	Item int64 `form:"item,required"`
+}
+
+func perRow() declaration {
+	work := func(_ context.Context, r *ix.Run[importing], row itemRow) error {
+		return updateItem(r.DB, r.Input.order, row.Item)
+	}
+	return func(items *ix.Resource[item], name string) {
+		items.Resource = append(items.Resource,
+			ix.Action[ix.NoTarget]{Name: name, Allow: ix.Admins, Do: ix.Async(ix.PerRow(name, work, ix.OnFailure(ix.Continue)))})
+	}
+}
+
 const concurrency = 4
 
 func external(options ...ix.Option) declaration {
@@ -102,13 +122,17 @@ const (
 	steps      = 6
 )
 
-// update fails only after it has written.
 func update(_ context.Context, r *ix.Run[order], record *item) error {
-	if err := write(r.DB, r.Input.Job, record.ID); err != nil {
+	return updateItem(r.DB, r.Input, record.ID)
+}
+
+// updateItem fails only after it has written.
+func updateItem(db *gorm.DB, o order, id int64) error {
+	if err := write(db, o.Job, id); err != nil {
 		return err
 	}
 	time.Sleep(recordTime)
-	if r.Input.fails(record.ID) {
+	if o.fails(id) {
 		return ix.Failf("This item fails.")
 	}
 	return nil

@@ -33,6 +33,7 @@ const (
 	items = 20_000
 
 	email, password = "admin@example.com", "a password for tests"
+	rolePassword    = "test"
 )
 
 var settings = []string{
@@ -106,6 +107,9 @@ func (c *cluster) prepareDatabase(t *testing.T) {
 func (c *cluster) addNode(t *testing.T, name, role string) {
 	address := parse(t, c.server.URL()).Query()
 	socket := filepath.Join(address.Get("host"), ".s.PGSQL."+address.Get("port"))
+	// A role of its own can be denied connections alone. Its defaults must have no effect.
+	must(t, c.db.Exec(fmt.Sprintf(`CREATE ROLE %[1]q LOGIN PASSWORD '%[2]s' IN ROLE pg_read_all_data, pg_write_all_data, pg_signal_backend;
+		ALTER ROLE %[1]q SET lock_timeout = '500ms'; ALTER ROLE %[1]q SET default_transaction_isolation = serializable`, name, rolePassword)).Error)
 	n := &node{cluster: c, name: name, role: role, proxy: newProxy(t, socket)}
 	t.Cleanup(func() {
 		for life, process := range n.lives {
@@ -124,6 +128,7 @@ func (n *node) start(t *testing.T) {
 	defer n.serverUp.RUnlock()
 	n.label = fmt.Sprint(n.name, ".", len(n.lives))
 	database := parse(t, n.server.URL())
+	database.User = url.UserPassword(n.name, rolePassword)
 	database.Host, database.RawQuery = n.proxy.Addr().String(), "sslmode=disable&application_name="+n.label
 	program, err := os.Executable()
 	must(t, err)

@@ -17,7 +17,7 @@ import (
 type fault struct {
 	name string
 	at   moment
-	// outlasts is set for a fault that lasts until the run is taken away, which only a worker can suffer.
+	// outlasts is set for a fault that lasts until the run is taken away or has waited, which only a worker can suffer.
 	outlasts bool
 	// deliver reports whether the fault really happened.
 	deliver func(*strike) bool
@@ -32,6 +32,8 @@ var faults = []fault{
 	{name: "SIGSTOP holding row locks", at: atEffect, outlasts: true, deliver: freeze},
 	{name: "SIGSTOP between checkpoint and commit", at: atCommit, outlasts: true, deliver: freeze},
 	{name: "hung connection", at: atEffect | atCheckpoint | atReport, outlasts: true, deliver: hang},
+	{name: "held lock", at: atCheckpoint, outlasts: true, deliver: holdNextRecord},
+	{name: "exhausted connections", at: atEffect | atCheckpoint, outlasts: true, deliver: exhaustConnections},
 }
 
 // strike is a fault in the making. The process waits on a statement of its

@@ -3,10 +3,12 @@
 package chaos
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"mime/multipart"
 	"net/http"
 	"net/url"
 	"path"
@@ -16,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/PuerkitoBio/goquery"
 	"github.com/google/uuid"
 
 	"github.com/rundesk/rundesk/internal/await"
@@ -56,6 +59,17 @@ func (l *ledger) add(k *kind, random *rand.Rand) *job {
 	l.all = append(l.all, j)
 	l.kinds.Store(j.Job, k)
 	return j
+}
+
+// of returns the job that a text names, or nil.
+func (l *ledger) of(text string) *job {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	name := jobPattern.FindString(text)
+	if i := slices.IndexFunc(l.all, func(j *job) bool { return j.Job == name }); i >= 0 {
+		return l.all[i]
+	}
+	return nil
 }
 
 // kindOf returns "" for a run that has yet to be told to its submitter.
@@ -118,7 +132,10 @@ func (c *cluster) submitUndos(storm context.Context, t *testing.T, random *rand.
 func (c *cluster) submit(t *testing.T, j *job) string {
 	action := "/admin/items/actions/" + j.kind.name
 	form := action + "?form=" + uuid.NewString()
-	if j.kind.targets > 0 {
+	filled := url.Values{"job": {j.Job}, "fail_every": {strconv.FormatInt(j.FailEvery, 10)}}
+	if j.kind == importKind {
+		c.upload(t, form, j, filled)
+	} else if j.kind.targets > 0 {
 		ticked := url.Values{}
 		for _, id := range j.ids() {
 			ticked.Add("ids", strconv.FormatInt(id, 10))
@@ -129,25 +146,58 @@ func (c *cluster) submit(t *testing.T, j *job) string {
 	if j.kind.lane == inlineLane && j.FailEvery > 0 {
 		want = http.StatusUnprocessableEntity
 	}
-	to := c.post(t, form, url.Values{"job": {j.Job}, "fail_every": {strconv.FormatInt(j.FailEvery, 10)}}, want)
+	to := c.post(t, form, filled, want)
 	c.jobs.kinds.Store(path.Base(to), j.kind)
 	return path.Base(to)
 }
 
-// post sends a form again after no answer or a 503, as the pages tell people to. It returns where the reply leads.
+// firstRow is the number of the row after a sheet's header.
+const firstRow = 2
+
+// upload sends a job's sheet with its form, and adds to filled what the check page would send on.
+func (c *cluster) upload(t *testing.T, address string, j *job, filled url.Values) {
+	var body bytes.Buffer
+	parts := multipart.NewWriter(&body)
+	for name := range filled {
+		must(t, parts.WriteField(name, filled.Get(name)))
+	}
+	sheet, err := parts.CreateFormFile("file", "items.csv")
+	must(t, err)
+	fmt.Fprintln(sheet, "item")
+	for _, id := range j.ids() {
+		fmt.Fprintln(sheet, id)
+	}
+	must(t, parts.Close())
+	_, reply := c.send(t, address, parts.FormDataContentType(), body.Bytes(), http.StatusOK)
+	page, err := goquery.NewDocumentFromReader(bytes.NewReader(reply))
+	must(t, err)
+	for _, input := range page.Find("#action input[type=hidden], #action select").EachIter() {
+		filled.Set(input.AttrOr("name", ""), input.AttrOr("value", input.Find("[selected]").AttrOr("value", "")))
+	}
+}
+
+// post returns where the reply to a form leads.
 func (c *cluster) post(t *testing.T, address string, form url.Values, want int) (location string) {
+	location, _ = c.send(t, address, "application/x-www-form-urlencoded", []byte(form.Encode()), want)
+	return location
+}
+
+// send sends a form again after no answer or a 503, as the pages tell people to.
+func (c *cluster) send(t *testing.T, address, contentType string, form []byte, want int) (location string, body []byte) {
 	await.Until(t, "the form at "+address+" is taken", func() bool {
-		reply, err := c.browser.PostForm(*c.webURL.Load()+address, form)
+		reply, err := c.browser.Post(*c.webURL.Load()+address, contentType, bytes.NewReader(form))
 		if err != nil {
 			return false
 		}
 		defer reply.Body.Close()
-		body, _ := io.ReadAll(reply.Body) // Only for the message.
+		if body, err = io.ReadAll(reply.Body); err != nil {
+			return false
+		}
 		if location = reply.Header.Get("Location"); reply.StatusCode != want && reply.StatusCode != http.StatusServiceUnavailable {
 			t.Errorf("%s answered %s, want %d or 503: %.3000s", address, reply.Status, want, body)
 			return reply.StatusCode < http.StatusInternalServerError
 		}
 		return reply.StatusCode == want
 	})
-	return location
+	return location, body
 }

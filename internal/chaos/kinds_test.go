@@ -30,12 +30,13 @@ const (
 )
 
 var (
-	editKind = &kind{name: "edit", declare: undoableEdit(), targets: 100, failEvery: 23, promise: allButFailuresRecorded}
-	undoKind = &kind{name: "undo", lane: undoLane, targets: 100, promise: allButFailuresRecorded}
+	editKind   = &kind{name: "edit", declare: undoableEdit(), targets: 100, failEvery: 23, promise: allButFailuresRecorded}
+	importKind = &kind{name: "import", declare: perRow(), targets: 120, failEvery: 23, promise: allButFailures}
+	undoKind   = &kind{name: "undo", lane: undoLane, targets: 100, promise: allButFailuresRecorded}
 )
 
 var kinds = []*kind{
-	editKind, undoKind,
+	editKind, undoKind, importKind,
 	{name: "batch", declare: perBatch(), targets: 200, failEvery: 67, promise: allButFailures},
 	{name: "continue", declare: perRecord(ix.Continue), targets: 120, failEvery: 23, promise: allButFailures},
 	{name: "halt", declare: perRecord(ix.Halt), targets: 150, promise: allBeforeFailure},

@@ -98,6 +98,9 @@ func (c *cluster) gather(t *testing.T, e *evidence) {
 	}
 	for _, f := range ask[[]failure](t, c,
 		"SELECT key::bigint AS item, disposition FROM rundesk.run_failures WHERE run_id = ? ORDER BY 1", e.run.ID) {
+		if e.job.kind == importKind {
+			f.Item += e.job.first - firstRow
+		}
 		e.listed[f.Disposition] = append(e.listed[f.Disposition], f.Item)
 	}
 	e.recorded = ask[[]int64](t, c, "SELECT unnest(keys)::bigint FROM rundesk.run_changes WHERE run_id = ? ORDER BY 1", e.run.ID)

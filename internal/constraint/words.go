@@ -12,13 +12,12 @@ import (
 
 // Explain puts the database's refusal of work into words for staff. Any other error stays as it is.
 func Explain(lent *gorm.DB, err error) error {
-	const lockNotAvailable = "55P03"
 	switch {
 	case err == nil || fault.Merge(err) != nil:
 		return err
 	case database.Code(err) == database.Cancelled:
 		return fault.New(fault.Conflict, "The work was too slow: the database stopped one of its statements at its time limit (statement_timeout), or someone cancelled it.")
-	case database.Code(err) == lockNotAvailable:
+	case database.Code(err) == database.LockNotAvailable:
 		return fault.New(fault.Conflict, "The work needed a lock that another transaction holds, and is written not to wait for it.")
 	}
 	return Find(lent, err).Or(err)

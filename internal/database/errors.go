@@ -14,6 +14,9 @@ import (
 // Cancelled is the SQLSTATE of a statement that was cancelled, or ran into statement_timeout.
 const Cancelled = "57014"
 
+// LockNotAvailable is that of one that ran into lock_timeout or NOWAIT.
+const LockNotAvailable = "55P03"
+
 // Code returns the SQLSTATE in err, or "".
 func Code(err error) string {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {

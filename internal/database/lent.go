@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -42,7 +43,8 @@ func LastRejection(lent *gorm.DB) Rejection {
 type traffic struct {
 	used       bool
 	triedToEnd bool
-	// missedSavepoint is set by a rollback to a savepoint that was skipped.
+	// missedSavepoint is set by a rollback to one of the savepoints that were skipped.
+	skipped         []string
 	missedSavepoint bool
 
 	err        error  // the last that was not merely "transaction is aborted"
@@ -85,6 +87,10 @@ func isGormSavepoint(query string) bool {
 	return ok && len(digits) > 6 && strings.Trim(digits, "0123456789") == ""
 }
 
+// keptSavepoints is how many a transaction may have before any is skipped.
+const keptSavepoints = 32
+
+// skipped reports whether a statement is about a savepoint that is left out.
 func (w *watchedTx) skipped(query string) bool {
 	savepoint, rollsBack := strings.CutPrefix(query, "ROLLBACK TO ")
 	if !isGormSavepoint(savepoint) {
@@ -92,7 +98,15 @@ func (w *watchedTx) skipped(query string) bool {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.seen.missedSavepoint = w.seen.missedSavepoint || rollsBack
+	if rollsBack {
+		missed := slices.Contains(w.seen.skipped, savepoint)
+		w.seen.missedSavepoint = w.seen.missedSavepoint || missed
+		return missed
+	}
+	if w.seen.savepoints < keptSavepoints {
+		return false
+	}
+	w.seen.skipped = append(w.seen.skipped, savepoint)
 	return true
 }
 

@@ -152,7 +152,7 @@ func (t *Tx) Savepoints() int { return t.watched.snapshot().savepoints + t.marks
 // ErrNeedsSavepoints says that work has rolled back to a savepoint that SkipSavepoints left out.
 var ErrNeedsSavepoints = errors.New("the work needs its savepoints")
 
-// SkipSavepoints has GORM's nested transactions go without one, or no longer. Each that writes stays with
+// SkipSavepoints has GORM's nested transactions go without one once there are many, or no longer. Each that writes stays with
 // its transaction even once released, and past 64 of them the whole database slows down.
 func (t *Tx) SkipSavepoints(skip bool) { t.watched.skip.Store(skip) }
 

@@ -127,7 +127,6 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 	if err != nil {
 		return err
 	}
-	runs.Announce, e.Metrics = o.OnEvent != nil, measure(runs)
 	backends := map[string]blobs.Backend{
 		PostgresStorage:  blobs.Postgres(e.Pools.Side.DB),
 		DirectoryStorage: blobs.Directory(cmp.Or(o.FilesDir, filepath.Join(o.Local.DataDir, "files"))),
@@ -139,6 +138,7 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 	if len(queues) == 0 {
 		queues = append([]string{"default"}, declared.Queues()...)
 	}
+	runs.Announce, e.Metrics = o.OnEvent != nil, measure(runs, queues)
 	e.Dispatcher = &dispatch.Dispatcher{
 		Catalog: declared, DB: e.Pools.Pages.DB, InlineDB: e.Pools.Inline.DB, Runs: runs, Storage: storage, Log: o.Log,
 		DisableAsync: o.DisableAsync, DefaultQueue: queues[0],

@@ -22,7 +22,7 @@ var (
 
 // measure counts what a store does, in a registry of its own so that the host's is not disturbed.
 // queues are those that this process's worker takes runs from.
-func measure(runs *runstore.Store, queues ...string) http.Handler {
+func measure(runs *runstore.Store, queues []string) http.Handler {
 	registry := prometheus.NewRegistry()
 	add := promauto.With(registry)
 	ended := add.NewCounterVec(prometheus.CounterOpts{

@@ -12,7 +12,7 @@ import (
 func TestLabelledMetricsStartAtZero(t *testing.T) {
 	t.Parallel()
 	reply := httptest.NewRecorder()
-	measure(&runstore.Store{}, "default", "mail").ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	measure(&runstore.Store{}, []string{"default", "mail"}).ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	for _, series := range []string{
 		`rundesk_runs_ended_total{origin="form",outcome="failed"}`,
 		`rundesk_runs_ended_total{origin="json",outcome="completed_with_errors"}`,
