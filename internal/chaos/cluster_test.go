@@ -98,6 +98,7 @@ func (c *cluster) prepareDatabase(t *testing.T) {
 	app, err := rundesk.New(t.Context(), config)
 	must(t, err)
 	defer app.Close()
+	must(t, c.db.Exec("CREATE TABLE items (id bigint PRIMARY KEY, job text NOT NULL DEFAULT '')").Error)
 	must(t, app.Migrate(t.Context()))
 	must(t, app.SaveUser(t.Context(), rundesk.User{Email: email, Name: "Admin", Password: password, Admin: true}))
 	must(t, c.db.Exec(witnesses).Error)

@@ -171,7 +171,7 @@ func (c *cluster) upload(t *testing.T, address string, j *job, filled url.Values
 	_, reply := c.send(t, address, parts.FormDataContentType(), body.Bytes(), http.StatusOK)
 	page, err := goquery.NewDocumentFromReader(bytes.NewReader(reply))
 	must(t, err)
-	for _, input := range page.Find("#action input[type=hidden], #action select").EachIter() {
+	for _, input := range page.Find("#action input[type=hidden], #action input[checked], #action select").EachIter() {
 		filled.Set(input.AttrOr("name", ""), input.AttrOr("value", input.Find("[selected]").AttrOr("value", "")))
 	}
 }
@@ -194,7 +194,7 @@ func (c *cluster) send(t *testing.T, address, contentType string, form []byte, w
 			return false
 		}
 		if location = reply.Header.Get("Location"); reply.StatusCode != want && reply.StatusCode != http.StatusServiceUnavailable {
-			t.Errorf("%s answered %s, want %d or 503: %.3000s", address, reply.Status, want, body)
+			t.Errorf("%s answered %s, want %d or 503: %.3000s", address, reply.Status, want, body[max(0, bytes.Index(body, []byte("<main"))):])
 			return reply.StatusCode < http.StatusInternalServerError
 		}
 		return reply.StatusCode == want

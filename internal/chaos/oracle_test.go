@@ -15,7 +15,6 @@ import (
 
 // witnesses are triggers, so what they write commits with what they saw, or not at all.
 const witnesses = `
-CREATE TABLE items (id bigint PRIMARY KEY, job text NOT NULL DEFAULT '');
 CREATE TABLE updates (job text NOT NULL, item bigint NOT NULL);
 CREATE INDEX ON updates (job);
 CREATE FUNCTION count_update() RETURNS trigger LANGUAGE plpgsql AS $$

@@ -2,7 +2,6 @@ package database
 
 import (
 	"context"
-	"database/sql/driver"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -91,29 +90,4 @@ func (t tracer) TraceQueryEnd(ctx context.Context, conn *pgx.Conn, data pgx.Trac
 			pool.Pgx.Reset()
 		}
 	}
-}
-
-// patientConnector waits while the server has no connection left, for one of the server's or of its own pool's.
-type patientConnector struct{ driver.Connector }
-
-// requestPatience is how long that is, where no Waits says why.
-const requestPatience = 3 * time.Second
-
-func (c patientConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.Connector.Connect(ctx)
-	if !Exhausted(err) {
-		return conn, err
-	}
-	waits, began := waitsOf(ctx), time.Now()
-	if waits != nil {
-		waits.refused.Add(1)
-		defer waits.refused.Add(-1)
-	}
-	for try := 1; Exhausted(err) && (waits != nil || time.Since(began) < requestPatience); try++ {
-		if Sleep(ctx, min(Backoff(try), time.Second)) != nil {
-			break
-		}
-		conn, err = c.Connector.Connect(ctx)
-	}
-	return conn, err
 }

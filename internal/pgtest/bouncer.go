@@ -80,6 +80,7 @@ func forward(t testing.TB, server *pgconn.Config) int {
 		t.Fatalf("pgtest: %v", err)
 	}
 	t.Cleanup(func() { _ = listener.Close() })
+	network, address := pgconn.NetworkAddress(server.Host, server.Port)
 	carry := func(to, from net.Conn) {
 		_, _ = io.Copy(to, from)
 		_ = to.Close()
@@ -90,7 +91,7 @@ func forward(t testing.TB, server *pgconn.Config) int {
 			if err != nil {
 				return
 			}
-			backend, err := net.Dial(pgconn.NetworkAddress(server.Host, server.Port))
+			backend, err := net.Dial(network, address)
 			if err != nil {
 				_ = client.Close()
 				continue
