@@ -177,6 +177,22 @@ func unmigratedNamesCommand(in *installation) {
 	in.start("worker").Says(in.T, "working on runs")
 }
 
+func checkNamesMisfits(in *installation) {
+	in.use(pgtest.EmptyURL(in.T))
+	in.wantWords(in.run(1, "check"), "error: orders: There is no table orders")
+	in.run(0, "migrate")
+	in.wantWords(in.run(0, "check"), "The declarations fit the database.")
+
+	in.exec("ALTER TABLE orders DROP CONSTRAINT orders_pkey CASCADE")
+	in.wantWords(in.run(0, "check"), "warning: orders: No unique index", "r.DB.Model(x)")
+	in.exec("ALTER TABLE orders RENAME COLUMN note TO remark")
+	const lacking = `has no column "note" for main.Order.Note`
+	in.wantWords(in.run(1, "check"), lacking)
+	worker := in.start("worker")
+	worker.Says(in.T, "working on runs")
+	in.wantWords(worker.Output(), lacking)
+}
+
 func badSettingsAreNamed(in *installation) {
 	in.use(pgtest.URL(in.T))
 	bad := map[string][]string{
@@ -187,6 +203,7 @@ func badSettingsAreNamed(in *installation) {
 		"RUNDESK_ASYNC":             {"maybe"},
 		"RUNDESK_QUEUE":             {"default,No Good!"},
 		"RUNDESK_WORKERS":           {"0", "-1", "two", "1.5", "99999999999999999999"},
+		"RUNDESK_MAX_CONNECTIONS":   {"0", "9", "many"},
 		"RUNDESK_LEASE":             {"15", "999ms", "0s", "-1s"},
 		"RUNDESK_STALL_AFTER":       {"soon"},
 		"RUNDESK_QUEUE_TTL":         {"1d"},

@@ -41,6 +41,7 @@ func TestProcess(t *testing.T) {
 		{"user commands manage accounts", userCommandsManageAccounts},
 		{"a given database is not seeded", givenDatabaseIsNotSeeded},
 		{"an unmigrated database names the migrate command", unmigratedNamesCommand},
+		{"check says what to change, and the start only warns", checkNamesMisfits},
 		{"each bad setting is named", badSettingsAreNamed},
 		{"a failed start names its cause", failedStartNamesCause},
 		{"call exits 0 only for what completed", asScript(callExitsZeroOnlyIfCompleted)},

@@ -175,3 +175,15 @@ func TestAColumnThatChangesItsTypeCostsNoRequest(t *testing.T) {
 		s.exec("ALTER TABLE things ALTER COLUMN stock TYPE " + columnType)
 	}
 }
+
+func TestWorkOnRowsThatCannotBeLockedIsNamedAtTheStart(t *testing.T) {
+	t.Parallel()
+	for kind, reason := range map[string]string{"VIEW": "GROUP BY", "MATERIALIZED VIEW": "materialized view"} {
+		s := newSite(t, setup{schema: things() + "; CREATE " + kind + " coded AS SELECT label AS code, label, sum(stock) AS stock FROM things GROUP BY label"},
+			bulk(ix.PerRecord("go", func(context.Context, *plainRun, *coded) error { return nil })))
+		if log := s.log.String(); !strings.Contains(log, "cannot lock the rows of coded") || !strings.Contains(log, reason) {
+			t.Errorf("for a %s, the start logged %s", kind, log)
+		}
+		s.Get(list).Want(200).Has(3, "tbody tr")
+	}
+}

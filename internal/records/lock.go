@@ -49,7 +49,7 @@ func (t *Table) settleColumns(tx *gorm.DB) error {
 
 // WhyNotLockable returns PostgreSQL's reason if the table's rows cannot be locked, as those of a view with GROUP BY cannot. It locks none.
 func (t *Table) WhyNotLockable(db *gorm.DB) (string, error) {
-	err := db.Exec("SELECT FROM ? WHERE FALSE FOR NO KEY UPDATE", clause.Table{Name: t.schema.Table}).Error
+	err := db.Exec("SELECT FROM ? LIMIT 0 FOR NO KEY UPDATE", clause.Table{Name: t.schema.Table}).Error
 	const unsupported, wrongKind, forbidden = "0A000", "42809", "42501"
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains([]string{unsupported, wrongKind, forbidden}, refusal.Code) {
 		return refusal.Message, nil
