@@ -152,3 +152,13 @@ func TestEverythingWorksBehindPgBouncerAndLeavesNothingInItsSessions(t *testing.
 		same(t, "left in a session", left, "")
 	}
 }
+
+func TestFreezingAllMatchingLeavesThePagesPoolAlone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 3, app{each: perRecord(justHit)})
+	pages, inline := pgtest.Watch(t, w.Pools.Pages.DB), pgtest.Watch(t, w.Pools.Inline.DB)
+	var onPages []string
+	onInline := inline.During(func() { onPages = pages.During(func() { w.submit() }) })
+	const freezing = "INSERT INTO rundesk.selection_packs"
+	same(t, "freezes on each pool", []int{having(onPages, freezing), having(onInline, freezing)}, []int{0, 1})
+}

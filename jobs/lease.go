@@ -33,9 +33,10 @@ func (e *execution) keepLease(ctx context.Context) error {
 		if !sent.Before(runsOut) {
 			return errLeaseOut
 		}
+		wait := tracker.current(ctx, time.Until(runsOut)/4)
 		// Half of what is left, so that one hung connection does not use it all.
 		renewCtx, cancel := context.WithTimeout(ctx, max(time.Until(runsOut)/2, 100*time.Millisecond))
-		renewal, err := e.claim.Renew(renewCtx, e.worker.config.Queues, tracker.current(renewCtx))
+		renewal, err := e.claim.Renew(renewCtx, e.worker.config.Queues, wait)
 		if err == nil {
 			runsOut = sent.Add(lease)
 			tracker.moved(renewal.Position)

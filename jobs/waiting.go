@@ -24,8 +24,10 @@ func newWaitTracker(e *execution) *waitTracker {
 	return &waitTracker{execution: e, last: runstore.WaitOf(e.claim.Run), at: e.claim.Run.Position}
 }
 
-// current is empty if the run does not wait, or that cannot be found out.
-func (t *waitTracker) current(ctx context.Context) runstore.Wait {
+// current is empty if the run does not wait, or that cannot be found out in time.
+func (t *waitTracker) current(ctx context.Context, within time.Duration) runstore.Wait {
+	ctx, cancel := context.WithTimeout(ctx, within)
+	defer cancel()
 	reason := t.reason(ctx)
 	if reason == "" && t.footprint.standingBack.Load() {
 		reason = cmp.Or(t.last.Reason, "Waiting for a lock that another transaction holds.")

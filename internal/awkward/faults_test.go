@@ -187,3 +187,41 @@ func TestWorkOnRowsThatCannotBeLockedIsNamedAtTheStart(t *testing.T) {
 		s.Get(list).Want(200).Has(3, "tbody tr")
 	}
 }
+
+type moving struct {
+	MakerID int64 `form:"maker_id,required"`
+}
+
+func TestAnAssociationInAScopeDoesNotUndoANewForeignKey(t *testing.T) {
+	t.Parallel()
+	resource := bulk(ix.PerRecord("go", func(_ context.Context, r *plainRun, e *enriched) error {
+		return r.DB.Model(e).Update("maker_id", 2).Error
+	}))
+	resource.Policy.Scope = func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Joins("Maker") }
+	s := newSite(t, withSales, resource)
+	s.like("things", "UPDATE things SET maker_id = 2", func() { s.run("go", "Completed") })
+
+	resource.Policy.Scope = func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Preload("Maker").Where("TRUE") }
+	resource.Record = []ix.Action[enriched]{ix.Update[enriched, moving](ix.Admins)}
+	s = newSite(t, withSales, resource)
+	s.like("things", "UPDATE things SET maker_id = 2 WHERE id = 1", func() { s.Get(list + "/1").Click("Edit").Submit(url.Values{"maker_id": {"2"}}).Want(303) })
+}
+
+func TestALinkToAPaddedKeyShowsItsTitle(t *testing.T) {
+	t.Parallel()
+	from := keyed("char(8)", "AB", "CD", "EF")
+	s := newSite(t, from, ix.Resource[thing[string]]{
+		Name: "things", Policy: everything, Title: func(t *thing[string]) string { return "Named " + t.Label },
+		Columns: []ix.Column[thing[string]]{{Name: "label"}, {Name: "id", Link: "things"}},
+	})
+	s.Get(list).Says("tbody", "Named a")
+}
+
+func TestIndexesThatAReindexLeftInvalidAreNamedAtTheStart(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, setup{schema: things() + `; CREATE INDEX river_job_kind_ccnew ON rundesk.river_job (kind);
+		UPDATE pg_index SET indisvalid = FALSE WHERE indexrelid = 'rundesk.river_job_kind_ccnew'::regclass`}, ix.Resource[plain]{Name: "things", Policy: everything})
+	if log := s.log.String(); !strings.Contains(log, "DROP INDEX CONCURRENTLY rundesk.river_job_kind_ccnew") {
+		t.Errorf("the start logged %s", log)
+	}
+}

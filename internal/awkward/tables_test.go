@@ -148,9 +148,8 @@ func TestScopesThatAddToARecord(t *testing.T) {
 		"Preload": {columns: maker, shows: []string{"Acme"}, scope: func(db *gorm.DB) *gorm.DB {
 			return db.Preload("Maker").Preload("Sales", "amount > ?", 10).Where("TRUE")
 		}},
-		"Joins": {columns: maker, shows: []string{"Acme"}, scope: func(db *gorm.DB) *gorm.DB { return db.Select("things.*").Joins("Maker") }},
-		"Joins on a condition": {scope: func(db *gorm.DB) *gorm.DB {
-			return db.Select("things.*").Joins("Maker", db.Session(&gorm.Session{NewDB: true}).Where(`"Maker".name <> 'Acme'`))
+		"Joins with Preload": {columns: maker, shows: []string{"Acme"}, scope: func(db *gorm.DB) *gorm.DB {
+			return db.Select("things.*").Joins("Maker").Preload("Maker").Where(`"Maker".name = 'Acme'`)
 		}},
 	} {
 		awkward.setup = withSales

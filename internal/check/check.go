@@ -64,7 +64,13 @@ func (c *checker) server() error {
 	if version < oldest {
 		c.add(fails, "the server", "PostgreSQL %d is too old: a run cannot be taken from a worker that hangs. Upgrade to %d or later.", version, oldest)
 	}
-	return nil
+	var invalid []string
+	err := c.db.Raw(`SELECT oid::regclass::text FROM pg_index JOIN pg_class ON oid = indexrelid
+		WHERE NOT indisvalid AND relnamespace = to_regnamespace('rundesk')`).Scan(&invalid).Error
+	for _, index := range invalid {
+		c.add(warns, "the server", "An index is invalid, and only slows writes. Unless it is being built now, run DROP INDEX CONCURRENTLY %s.", index)
+	}
+	return err
 }
 
 func (c *checker) resource(r *catalog.Resource) error {

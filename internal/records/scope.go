@@ -29,8 +29,10 @@ func (q Query) Scope(scope func(*gorm.DB) *gorm.DB) Query {
 		if narrowed, err = q.narrowedBy(added); err != nil {
 			return err
 		}
-		narrowed.preloads = q.Table.preloadsOf(added)
-		maps.Insert(narrowed.preloads, maps.All(q.preloads))
+		// Not what it only joins: GORM saves a filled association with its record, even over a new foreign key.
+		narrowed.preloads = map[string][]any{}
+		maps.Copy(narrowed.preloads, added.Preloads)
+		maps.Copy(narrowed.preloads, q.preloads)
 		narrowed, err = q.withSelected(narrowed, added)
 		return err
 	})

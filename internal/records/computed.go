@@ -11,46 +11,7 @@ import (
 	"gorm.io/gorm/clause"
 )
 
-// A scope can do more than narrow: its Select fills fields that the table lacks, and its Preload and Joins fill associations.
-
-// preloadsOf returns the associations that a scope asks for.
-func (t *Table) preloadsOf(added *gorm.Statement) map[string][]any {
-	preloads := map[string][]any{}
-	for _, join := range added.Joins {
-		table, ok := t.associatedTable(join.Name)
-		if !ok {
-			continue
-		}
-		// The join's conditions call the table by the association's name.
-		alias := join.Alias
-		if alias == "" {
-			alias = strings.ReplaceAll(join.Name, ".", "__")
-		}
-		preloads[join.Name] = []any{func(db *gorm.DB) *gorm.DB {
-			if join.On == nil {
-				return db
-			}
-			db = db.Table("? AS ?", clause.Table{Name: table}, clause.Table{Name: alias}).Clauses(*join.On)
-			db.Statement.Table = alias
-			return db
-		}}
-	}
-	maps.Copy(preloads, added.Preloads)
-	return preloads
-}
-
-// associatedTable follows a path such as "Owner.Company".
-func (t *Table) associatedTable(path string) (string, bool) {
-	model := t.schema
-	for name := range strings.SplitSeq(path, ".") {
-		relation, ok := model.Relationships.Relations[name]
-		if !ok {
-			return "", false
-		}
-		model = relation.FieldSchema
-	}
-	return model.Table, true
-}
+// A scope's Select can fill fields that the table lacks.
 
 // selectText is the SQL of a scope's Select, or empty if it has none.
 func selectText(added *gorm.Statement) string {
