@@ -46,7 +46,7 @@ func referenceIn(view *catalog.View, column *catalog.Column, record any) string 
 	return records.KeyText(records.Plain(view.Resource.Table.Value(record, column.Name)))
 }
 
-// links returns the linked records that the reader may see, by key.
+// links returns the linked records that the reader may see, by the reference to each.
 func (c *request) links(view *catalog.View, column *catalog.Column, list []any) (map[string]ui.Cell, error) {
 	other, refusal := view.Beside(column.Link)
 	if refusal != nil {
@@ -59,8 +59,11 @@ func (c *request) links(view *catalog.View, column *catalog.Column, list []any) 
 	keys, _ := other.Resource.Table.ParseKeys(references)
 	found, err := other.Records(c.db).Load(keys)
 	links := map[string]ui.Cell{}
-	for key, record := range found {
-		links[key] = ui.Cell{Text: other.Resource.Title(record), URL: recordURL(other, key)}
+	for _, reference := range references {
+		// A reference may be spelt another way than its key, as a char(n) is padded.
+		if key, _ := other.Resource.Table.ParseKey(reference); found[key] != nil {
+			links[reference] = ui.Cell{Text: other.Resource.Title(found[key]), URL: recordURL(other, key)}
+		}
 	}
 	return links, err
 }

@@ -115,12 +115,6 @@ func (q Query) Load(keys []string) (map[string]any, error) {
 	for key, found := range targets {
 		byKey[key] = found[0]
 	}
-	// Another record may refer to one by its padded key.
-	for _, key := range keys {
-		if record, ok := byKey[q.Table.unpadded(key)]; ok {
-			byKey[key] = record
-		}
-	}
 	return byKey, err
 }
 
