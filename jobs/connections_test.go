@@ -3,6 +3,7 @@ package jobs_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 	"sync"
@@ -42,7 +43,7 @@ func TestARunWaitsForAFreeConnectionAndSaysWhy(t *testing.T) {
 
 func TestThePoolsKeepToTheBudget(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct{ budget, workers, want int }{{0, 4, 24}, {0, 50, 116}, {10, 4, 10}, {10, 1000, 10}, {11, 1, 11}, {100, 4, 100}} {
+	for _, c := range []struct{ budget, workers, want int }{{0, 4, 24}, {0, 50, 116}, {0, 1, 19}, {10, 4, 10}, {10, 1000, 10}, {11, 1, 11}, {100, 4, 100}} {
 		pools, err := database.Open(t.Context(), database.Source{URL: "postgres://localhost/none", Slots: c.workers, Budget: c.budget})
 		if err != nil {
 			t.Fatal(err)
@@ -161,4 +162,15 @@ func TestFreezingAllMatchingLeavesThePagesPoolAlone(t *testing.T) {
 	onInline := inline.During(func() { onPages = pages.During(func() { w.submit() }) })
 	const freezing = "INSERT INTO rundesk.selection_packs"
 	same(t, "freezes on each pool", []int{having(onPages, freezing), having(onInline, freezing)}, []int{0, 1})
+}
+
+func TestARoleNamedLikeTheSchemaIsToldWhatToSetBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	direct := pgtest.EmptyURL(t)
+	admin := pgtest.Open(t, direct)
+	var name string
+	admin.Raw("SELECT current_database()").Scan(&name)
+	same(t, "setting the default", admin.Exec("ALTER ROLE rundesk IN DATABASE "+name+` SET search_path = "$user", public`).Error, nil)
+	w := (&world{t: t, url: pgtest.Bouncer(t, direct, 1), log: &logBuffer{}}).deploy(app{})
+	contains(t, "the refusal", fmt.Sprint(w.Migrate(t.Context())), "ALTER ROLE rundesk SET search_path = public")
 }

@@ -26,13 +26,16 @@ type footprint struct {
 	standingBack atomic.Bool
 }
 
-// chunkGivesWay lets one target wait for as long as it hinders nobody. It then keeps its place in a busy row's queue.
+// chunkGivesWay is slower to stop one target, which has nothing to shrink to and would lose its place in a busy row's queue.
 func (e *execution) chunkGivesWay(strain database.Strain) bool {
 	waitedLong := strain.Waited >= database.LongWait
-	if e.footprint.several.Load() {
-		return waitedLong || strain.Age >= longHold && strain.InTheWay()
+	switch {
+	case strain.Blind:
+		return true
+	case e.footprint.several.Load():
+		return waitedLong || strain.Age >= longHold && strain.Hindrance() > 0
 	}
-	return e.waitsInVain(strain) || waitedLong && strain.Waiting && strain.InTheWay()
+	return e.waitsInVain(strain) || waitedLong && strain.Waiting && strain.Hindrance() >= database.LongHindrance
 }
 
 // waitsInVain lets a run that is stuck behind a lock pause, or give up its slot. The

@@ -2,12 +2,15 @@ package jobs_test
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"gorm.io/gorm"
+
+	"github.com/google/uuid"
 
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/await"
@@ -255,6 +258,81 @@ func TestNestedTransactionsKeepFewSavepointsInAnAllOrNothingRun(t *testing.T) {
 			if written := w.number("SELECT count(DISTINCT xmin::text) FROM items"); written > 64 {
 				t.Errorf("%d subtransactions have written", written)
 			}
+		})
+	}
+}
+
+// hitThenCountInBox holds its item while it waits for box 1.
+func hitThenCountInBox(ctx context.Context, r *plainRun, it *item) error {
+	return errors.Join(justHit(ctx, r, it), r.DB.Exec("UPDATE boxes SET id = id WHERE id = 1 AND ? = 2", it.ID).Error)
+}
+
+// keepWriting repeats a statement, as the application's traffic, until the test ends.
+func (w *world) keepWriting(clients int, statement string) {
+	var traffic sync.WaitGroup
+	for range clients {
+		traffic.Go(func() {
+			for w.t.Context().Err() == nil {
+				w.db.WithContext(w.t.Context()).Exec(statement)
+			}
+		})
+	}
+	w.t.Cleanup(traffic.Wait)
+}
+
+func TestATargetGetsThroughABusyRowsQueueThoughOthersWantItsRecord(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 3, app{each: perRecord(hitThenCountInBox)})
+	w.keepWriting(4, "UPDATE boxes SET id = id WHERE id = 1; SELECT pg_sleep(0.1)")
+	w.keepWriting(1, "SELECT pg_sleep(0.02); UPDATE items SET locked = locked WHERE id = 2")
+	w.untilBlocked()
+	w.expect(w.perform(w.submit()), models.Completed, counts{Total: 3, Succeeded: 3})
+	w.expectHits(ones(3))
+}
+
+func TestAnEarlierWaitDoesNotExcuseASlowStatement(t *testing.T) {
+	t.Parallel()
+	url, limited := urlWith(t, "statement_timeout=2000")
+	w := newWorldAt(t, url, 1, app{tune: limited, each: perRecord(func(_ context.Context, r *plainRun, _ *item) error {
+		return errors.Join(r.DB.Exec("UPDATE boxes SET id = id").Error, r.DB.Exec("SELECT pg_sleep(60)").Error)
+	}, carryOn)})
+	w.keepWriting(2, "UPDATE boxes SET id = id; SELECT pg_sleep(0.3)")
+	w.untilBlocked()
+	id := w.perform(w.submit())
+	contains(t, "the reason", w.failures(id)[0].Reason, "too slow")
+}
+
+func TestAChunkGivesWayWhereItsLookoutIsHampered(t *testing.T) {
+	t.Parallel()
+	const sessions = 4
+	for name, connect := range map[string]func(*world) string{
+		// The role in force cannot see what the sessions of the one that logs in are doing.
+		"by SET ROLE": func(w *world) string {
+			owner := "owner_" + uuid.NewString()[:8]
+			w.exec("CREATE ROLE " + owner + " IN ROLE pg_read_all_data, pg_write_all_data")
+			return w.url + "&role=" + owner
+		},
+		"by a pooler that the application has filled": func(w *world) string { return pgtest.Bouncer(w.t, w.url, sessions) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, 3, app{})
+			address := connect(w)
+			w = w.deploy(app{each: perRecord(hitThenCountInBox), tune: func(o *engine.Options) { o.DatabaseURL = address }})
+			release, id := w.hold("SELECT FROM boxes FOR UPDATE"), w.submit()
+			turn := w.begin(id)
+			w.untilWaiting(id, "The work on Item 2")
+			application, written := pgtest.Open(t, address+"&default_query_exec_mode=exec"), make(chan error, 2*sessions)
+			for range cap(written) {
+				go func() { written <- application.Exec("UPDATE items SET locked = locked WHERE id = 2").Error }()
+			}
+			for range cap(written) {
+				w.must(await.Receive(t, "the application's write", written))
+			}
+			release()
+			turn.wait()
+			w.expect(id, models.Completed, counts{Total: 3, Succeeded: 3})
+			w.expectHits(ones(3))
 		})
 	}
 }

@@ -148,6 +148,7 @@ func (s *recordSource) read(tx *database.Tx, grant *catalog.Grant, keys []string
 		return s.editor.restored(tx.DB, grant, keys)
 	}
 	set := grant.Records(tx.DB)
+	s.oneByOne = s.oneByOne || set.Derived()
 	if s.editor != nil {
 		if err := s.editor.findRows(set, keys); err != nil {
 			return nil, err

@@ -24,8 +24,6 @@ func (e *execution) workInline(ctx context.Context) error {
 	return ended{call.Ending(err)}
 }
 
-// inlineGivesWay is as in a request, but that a run's slot comes with its connection.
 func (e *execution) inlineGivesWay(strain database.Strain) bool {
-	strain.PoolFull = false
-	return inline.GivesWay(strain) || e.waitsInVain(strain)
+	return inline.Hinders(strain) || e.waitsInVain(strain)
 }

@@ -3,6 +3,7 @@ package awkward_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/url"
 	"strings"
 	"testing"
@@ -90,11 +91,51 @@ func (p *packed) BeforeUpdate(tx *gorm.DB) error {
 	return err
 }
 
+// hooked tidies its label, encodes a note that has changed, and checks a stock of 7 in the database before it encodes its secret.
+type hooked struct {
+	ID                  int64
+	Label, Note, Secret string
+	Stock               int
+}
+
+func (hooked) TableName() string { return "things" }
+
+func (h *hooked) AfterFind(*gorm.DB) error {
+	h.Note, h.Secret = strings.TrimPrefix(h.Note, "sealed:"), strings.TrimPrefix(h.Secret, "sealed:")
+	return nil
+}
+
+func (h *hooked) BeforeUpdate(tx *gorm.DB) error {
+	var found int64
+	if tx.Table("things").Count(&found); h.Stock == 7 && found == 0 {
+		return errors.New("there are no things")
+	}
+	if h.Label, h.Secret = strings.ToLower(h.Label), "sealed:"+h.Secret; tx.Statement.Changed("Note") {
+		tx.Statement.SetColumn("Note", "sealed:"+h.Note)
+	}
+	return nil
+}
+
+func TestHooksThatOnlyTidyOrValidateDoNotStopAnEdit(t *testing.T) {
+	t.Parallel()
+	schema := setup{schema: things("secret text DEFAULT 'sealed:word'", "note text DEFAULT ''")}
+	for statement, change := range map[string]func(*hooked){
+		"UPDATE things SET label = 'UP'": func(h *hooked) { h.Label = "UP" },
+		"UPDATE things SET stock = 7":    func(h *hooked) { h.Stock = 7 },
+	} {
+		s := newSite(t, schema, bulk(editing(change)))
+		s.like("things", statement, func() { s.run("go", "Completed") })
+	}
+	s := newSite(t, schema, bulk(editing(func(h *hooked) { h.Stock, h.Secret = 7, "new" })))
+	s.like("things", "SELECT", func() { s.run("go", "Completed with errors").Says("#failures", "hooks encode “Secret”") })
+}
+
 func TestAnEditOfWhatHooksEncodeIsRefused(t *testing.T) {
 	t.Parallel()
-	schema := setup{schema: things("secret text DEFAULT ''", "packing text DEFAULT '{}'")}
+	schema := setup{schema: things("secret text DEFAULT ''", "packing text DEFAULT '{}'", "note text DEFAULT ''")}
 	for field, resource := range map[string]ix.Registration{
 		"Secret":  bulk(editing(func(s *sealed) { s.Secret = "new" })),
+		"Note":    bulk(editing(func(h *hooked) { h.Note = "new" })),
 		"Packing": bulk(editing(func(p *packed) { p.Options["gift"] = "yes" })),
 	} {
 		s, reason := newSite(t, schema, resource), "hooks encode “"+field+"”"
@@ -107,8 +148,9 @@ func TestAnEditOfWhatHooksEncodeIsRefused(t *testing.T) {
 func TestASelectThatCannotBeHonouredIsAnErrorThatSaysSo(t *testing.T) {
 	t.Parallel()
 	for selected, reason := range map[string]string{
-		"things.*, stock * 2 AS stock": `cannot replace the column \"stock\"`,
-		"label, 7 AS total":            `must have the column \"id\" exactly once`,
+		"things.*, stock * 2 AS stock":      `cannot replace the column \"stock\"`,
+		"id, greatest(stock, 1) + 50 stock": `cannot replace the column \"stock\"`,
+		"label, 7 AS total":                 `must have the column \"id\"`,
 	} {
 		s := newSite(t, withSales, ix.Resource[enriched]{Name: "things", Policy: ix.Policy{
 			Name: "odd", Scope: func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Select(selected).Where("TRUE") },
@@ -224,4 +266,34 @@ func TestIndexesThatAReindexLeftInvalidAreNamedAtTheStart(t *testing.T) {
 	if log := s.log.String(); !strings.Contains(log, "DROP INDEX CONCURRENTLY rundesk.river_job_kind_ccnew") {
 		t.Errorf("the start logged %s", log)
 	}
+}
+
+func TestAJoinedScopeReachesOnlyItsRowsWhereNothingTellsThemApart(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, setup{schema: shelves + "; ALTER TABLE things DROP CONSTRAINT things_pkey; CREATE TABLE mine AS SELECT 1 AS store"}, ix.Resource[plain]{
+		Name: "things", Columns: []ix.Column[plain]{{Name: "label"}},
+		Policy: ix.Policy{Name: "mine", Scope: func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Joins("JOIN mine ON store = store_id") }},
+	})
+	s.Get(list).Has(3, "tbody tr").Omits("x1", "x2", "y1", "y3")
+	s.Get(list+"/1").Want(200).Omits("x1", "y1")
+}
+
+func TestAnUndoKeepsToItsRowWhenAnotherGetsItsKeyLater(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, setup{schema: shelves + "; DELETE FROM things WHERE store_id <> 1"}, bulk(editing(func(p *plain) { p.Stock = 1 })))
+	run := s.run("go", "Completed")
+	s.exec("DELETE FROM things WHERE id = 2; INSERT INTO things VALUES (2, 1, 'x1', 5), (2, 2, 'x2', 1)")
+	s.like("things", "UPDATE things SET stock = 100 WHERE store_id = 1", func() {
+		run.Press("Undo…", nil).Follow().Submit(nil).Follow().Ends("Completed with errors")
+	})
+}
+
+func TestAPreloadedRecordIsFreshForEachTarget(t *testing.T) {
+	t.Parallel()
+	resource := bulk(ix.PerRecord("go", func(_ context.Context, r *plainRun, e *enriched) error {
+		return r.DB.Exec("UPDATE makers SET name = ?", e.Maker.Name+"!").Error
+	}))
+	resource.Policy.Scope = func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Preload("Maker").Where("TRUE") }
+	s := newSite(t, withSales, resource)
+	s.like("makers", "UPDATE makers SET name = 'Acme!!!'", func() { s.run("go", "Completed") })
 }

@@ -67,6 +67,10 @@ func TestAKeyThatIsPartOfTheTables(t *testing.T) {
 		try(t, table[plain]{setup: setup{schema: shelves + "; CREATE TABLE mine AS SELECT 1 AS store"}, warning: warning,
 			scope: func(db *gorm.DB) *gorm.DB { return db.Joins("JOIN mine ON store = store_id") }})
 	})
+	t.Run("a unique index in place of a key", func(t *testing.T) {
+		try(t, table[plain]{setup: setup{schema: shelves + "; ALTER TABLE things DROP CONSTRAINT things_pkey, ADD UNIQUE (store_id, id)"}, warning: warning,
+			scope: func(db *gorm.DB) *gorm.DB { return db.Where("store_id = 1") }})
+	})
 }
 
 func TestRelationsThatAreNotPlainTables(t *testing.T) {
@@ -144,6 +148,9 @@ func TestScopesThatAddToARecord(t *testing.T) {
 		"a join and a group": {columns: total, shows: []string{"777"}, scope: func(db *gorm.DB) *gorm.DB {
 			return db.Scopes(func(db *gorm.DB) *gorm.DB { return db.Select("things.*", "sum(amount) total") }).
 				Joins("LEFT JOIN sales ON thing_id = things.id").Group("things.id")
+		}},
+		"a field's name, and an order": {columns: total, shows: []string{"7"}, scope: func(db *gorm.DB) *gorm.DB {
+			return db.Select(`id, COALESCE(label, '') AS label, things.stock stock, maker_id, 7 AS "Total"`).Where("TRUE").Order(`"Total"`)
 		}},
 		"Preload": {columns: maker, shows: []string{"Acme"}, scope: func(db *gorm.DB) *gorm.DB {
 			return db.Preload("Maker").Preload("Sales", "amount > ?", 10).Where("TRUE")

@@ -10,6 +10,7 @@ const (
 
 	// By default, pages and inline work share forRequests. With two for each slot, and one
 	// slot kept from opaque work, every opaque run can hold two and still be given a third.
+	// A lone slot gets three.
 	forRequests = 10
 	perSlot     = 2
 
@@ -21,7 +22,7 @@ type sizes struct{ pages, inline, work int }
 
 // divide shares out a budget of connections in the proportions of the default, which is what 0 stands for.
 func divide(budget, slots int) sizes {
-	wanted := slots * perSlot
+	wanted := max(slots*perSlot, perSlot+1)
 	shared := forRequests + wanted
 	if budget > 0 {
 		shared = budget - fixedSize

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"gorm.io/gorm"
 )
@@ -17,9 +18,10 @@ import (
 type watchedTx struct {
 	*sql.Tx
 
-	skip atomic.Bool
-	mu   sync.Mutex
-	seen traffic
+	lookout *lookout
+	skip    atomic.Bool
+	mu      sync.Mutex
+	seen    traffic
 }
 
 // Rejection is a statement that has failed.
@@ -40,7 +42,26 @@ func LastRejection(lent *gorm.DB) Rejection {
 	return Rejection{SQL: seen.query, Args: seen.args, Err: seen.err}
 }
 
+// start is when a statement was sent, and how long its transaction had waited for locks by then.
+type start struct {
+	began        time.Time
+	waitedBefore time.Duration
+}
+
+// sending is called before each statement.
+func (w *watchedTx) sending() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if Code(w.seen.err) != Cancelled {
+		w.seen.last = w.now()
+	}
+}
+
+func (w *watchedTx) now() start { return start{time.Now(), time.Duration(w.lookout.waited.Load())} }
+
 type traffic struct {
+	// last is the start of the latest statement, or of one that has timed out.
+	last       start
 	used       bool
 	triedToEnd bool
 	// missedSavepoint is set by a rollback to one of the savepoints that were skipped.
@@ -57,7 +78,7 @@ type traffic struct {
 func (w *watchedTx) reset() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.seen = traffic{savepoints: w.seen.savepoints}
+	w.seen = traffic{savepoints: w.seen.savepoints, last: w.now()}
 }
 
 func (w *watchedTx) snapshot() traffic {
@@ -120,18 +141,21 @@ func (w *watchedTx) ExecContext(ctx context.Context, query string, args ...any) 
 	if w.skip.Load() && w.skipped(query) {
 		return driver.RowsAffected(0), nil
 	}
+	w.sending()
 	result, err := w.Tx.ExecContext(ctx, query, args...)
 	w.note(query, args, err)
 	return result, err
 }
 
 func (w *watchedTx) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	w.sending()
 	rows, err := w.Tx.QueryContext(ctx, query, args...)
 	w.note(query, args, err)
 	return rows, err
 }
 
 func (w *watchedTx) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	w.sending()
 	row := w.Tx.QueryRowContext(ctx, query, args...)
 	w.note(query, args, row.Err())
 	return row

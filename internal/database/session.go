@@ -42,7 +42,12 @@ func pinning(pins []pin, local bool) string {
 }
 
 // server is what the first connection finds out about the other end.
-type server struct{ known, pooled atomic.Bool }
+type server struct {
+	known, pooled atomic.Bool
+	// ownSchemaFirst is set for a role named like Rundesk's schema, which the default search path puts first.
+	// The application's tables would be created in it, and its "users" would be Rundesk's.
+	ownSchemaFirst atomic.Bool
+}
 
 // Pooled reports whether connections go through a pooler, such as PgBouncer. It may give each
 // transaction another session, so nothing can be kept in one. It is false until a connection has been made.
@@ -51,11 +56,9 @@ func (p *Pools) Pooled() bool { return p.server.pooled.Load() }
 // adapt fits a connection's settings to the server.
 func (s *server) adapt(ctx context.Context, config *pgx.ConnConfig) error {
 	if !s.known.Load() {
-		pooled, err := isPooled(ctx, config)
-		if err != nil {
+		if err := s.inspect(ctx, config); err != nil {
 			return err
 		}
-		s.pooled.Store(pooled)
 		s.known.Store(true)
 	}
 	if s.pooled.Load() && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
@@ -64,24 +67,43 @@ func (s *server) adapt(ctx context.Context, config *pgx.ConnConfig) error {
 	return nil
 }
 
-var errPooledSchema = errors.New("the role is named like Rundesk's schema, and a connection pooler keeps Rundesk from taking that " +
+var errPooledSchema = errors.New("the role is named like Rundesk's schema, and a pooler in transaction mode keeps Rundesk from taking that " +
 	"out of its search_path; run ALTER ROLE rundesk SET search_path = public, and have the pooler reconnect")
 
-// isPooled relies on a pooler making up the backend's id that it greets a client with.
-func isPooled(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
+// inspect relies on a pooler making up the backend's id that it greets a client with.
+func (s *server) inspect(ctx context.Context, config *pgx.ConnConfig) error {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
-		return false, err
+		return err
 	}
 	defer conn.Close(ctx)
 	var backend uint32
 	var searchPath string
 	err = conn.QueryRow(ctx, "SELECT pg_backend_pid(), current_setting('search_path')", pgx.QueryExecModeExec).Scan(&backend, &searchPath)
-	pooled := backend != conn.PgConn().PID()
-	if err == nil && pooled && config.User == ownSchema && strings.Contains(searchPath, `"$user", `) {
-		err = errPooledSchema
+	if err != nil {
+		return err
 	}
-	return pooled, err
+	s.pooled.Store(backend != conn.PgConn().PID())
+	s.ownSchemaFirst.Store(config.User == ownSchema && strings.Contains(searchPath, `"$user", `))
+	if s.pooled.Load() && s.ownSchemaFirst.Load() {
+		return checkOwnSession(ctx, config, backend)
+	}
+	return nil
+}
+
+// checkOwnSession fails if a second client is given the backend of one that is still connected.
+func checkOwnSession(ctx context.Context, config *pgx.ConnConfig, backend uint32) error {
+	second, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer second.Close(ctx)
+	var shared bool
+	err = second.QueryRow(ctx, "SELECT pg_backend_pid() = $1", pgx.QueryExecModeExec, int64(backend)).Scan(&shared)
+	if shared {
+		return errPooledSchema
+	}
+	return err
 }
 
 const ownSchema = "rundesk"
@@ -89,14 +111,15 @@ const ownSchema = "rundesk"
 // prepare sets up a new connection.
 func (o *ownPool) prepare(ctx context.Context, conn *pgx.Conn) error {
 	conn.TypeMap().RegisterType(&pgtype.Type{Name: "timestamp", OID: pgtype.TimestampOID, Codec: &pgtype.TimestampCodec{ScanLocation: o.pools.Zone}})
-	if o.pools.Pooled() {
-		return nil
+	var pins []pin
+	if !o.pools.Pooled() {
+		conn.PgConn().CustomData()[backendKey], pins = conn.PgConn().PID(), o.pins
 	}
-	conn.PgConn().CustomData()[backendKey] = conn.PgConn().PID()
-	pins := o.pins
-	if conn.Config().User == ownSchema {
-		// The default would put Rundesk's schema first: the application's tables would be created in it, and its "users" would be Rundesk's.
+	if o.pools.server.ownSchemaFirst.Load() {
 		pins = append(slices.Clip(pins), pin{"search_path", `replace(current_setting('search_path'), '"$user", ', '')`})
+	}
+	if len(pins) == 0 {
+		return nil
 	}
 	_, err := conn.Exec(ctx, pinning(pins, false))
 	return err

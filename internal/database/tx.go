@@ -59,7 +59,7 @@ func Begin(ctx context.Context, pool *gorm.DB) (*Tx, error) {
 		db.Statement.ConnPool = connPool
 		return db
 	}
-	t.watched = &watchedTx{Tx: tx}
+	t.watched = &watchedTx{Tx: tx, lookout: &t.lookout}
 	t.DB, t.Lent = on(tx), on(t.watched)
 	// Frees the connection even if the application's code never returns.
 	t.unwatch = context.AfterFunc(t.ctx, func() { _ = conn.Close() })
@@ -196,7 +196,6 @@ func (t *Tx) Call(code func() error) (Verdict, error) {
 		return Verdict{}, err
 	}
 	t.watched.reset()
-	t.lookout.waited.Store(false)
 	failure := fault.Catch(code)
 	t.Lent.Error = nil // GORM keeps some errors on the handle, where the next call would find them.
 	seen := t.watched.snapshot()

@@ -57,7 +57,7 @@ func (d *Dispatcher) runClaimed(request context.Context, claim *runstore.Claim) 
 			return err
 		}
 		defer tx.Close()
-		tx.Watch(inline.GivesWay)
+		tx.Watch(inline.GivesWay())
 		return tx.Explain(call.Complete(tx.Context(), tx, claim))
 	}
 	if err == nil {

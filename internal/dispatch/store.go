@@ -109,7 +109,7 @@ func (d *Dispatcher) begin(ctx context.Context, s *submission) (*database.Tx, er
 	case s.Execution == models.Sync:
 		tx, err := database.Begin(ctx, d.InlineDB)
 		if err == nil {
-			tx.Watch(inline.GivesWay)
+			tx.Watch(inline.GivesWay())
 		}
 		return tx, err
 	}

@@ -153,7 +153,7 @@ func (s *Shape) encode(c *column, value any) cell {
 func (s *Shape) Edit(record any, change func() error) (values tables.Values, err error) {
 	err = fault.Catch(func() error {
 		before, unstored := s.snapshot(record), ""
-		if s.dryRun != nil {
+		if MayDecode(s.table) {
 			unstored = s.unstored(record)
 		}
 		if err := change(); err != nil {
@@ -170,11 +170,11 @@ func (s *Shape) Edit(record any, change func() error) (values tables.Values, err
 				values[c.Name] = &after.text
 			}
 		}
-		if s.dryRun == nil {
+		if !MayDecode(s.table) {
 			return nil
 		}
 		if changed := unstored != s.unstored(record); changed || len(values) > 0 {
-			return s.checkHooks(record, values, changed)
+			return s.checkHooks(before, record, values, changed)
 		}
 		return nil
 	})

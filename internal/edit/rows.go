@@ -12,8 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/tables"
 )
 
-// Where several rows have a record's key, its values also say which row it is, under
-// names with this prefix. They are stored with the change, so that an undo finds the same row.
+// Where several rows have a record's key, its values also say which row it is, under names with this prefix.
 const rowPrefix = "rundesk row "
 
 // InRow returns a record's values for the one row of its key that rows names.
@@ -50,14 +49,31 @@ func copyRow(to, from tables.Values) {
 	}
 }
 
+// rowColumns tell rows apart, where the model's key may not.
+func (s *Shape) rowColumns() (columns []*column) {
+	if s.facts.UniqueKey {
+		return nil
+	}
+	for _, name := range s.facts.Primary {
+		columns = append(columns, s.column(name))
+	}
+	return columns
+}
+
+// noteRow stores with a change which row it was made to, even if no other has its key: one may by the time of the undo.
+func (s *Shape) noteRow(change tables.Change, row []*string) {
+	for i, c := range s.rowColumns() {
+		if _, changed := change.After[c.Name]; !changed && !c.isStamp() {
+			change.Before[rowPrefix+c.Name], change.After[rowPrefix+c.Name] = row[i], row[i]
+		}
+	}
+}
+
 // targeted is the condition that a row is one that the given writes are for.
 func (s *Shape) targeted(keysParameter string) string {
 	conditions := []string{s.keyIn(keysParameter)}
-	if !s.facts.UniqueKey {
-		for _, name := range s.facts.Primary {
-			c := s.column(name)
-			conditions = append(conditions, fmt.Sprintf("coalesce(%s = %s::%s, TRUE)", s.of(c), s.lookUpName("->>", rowPrefix+name), c.Base))
-		}
+	for _, c := range s.rowColumns() {
+		conditions = append(conditions, fmt.Sprintf("coalesce(%s = %s::%s, TRUE)", s.of(c), s.lookUpName("->>", rowPrefix+c.Name), c.Base))
 	}
 	return strings.Join(conditions, " AND ")
 }

@@ -14,7 +14,6 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
-	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/records"
 	"github.com/rundesk/rundesk/internal/tables"
 )
@@ -44,8 +43,8 @@ type Shape struct {
 	fields []*column
 	types  *pgtype.Map
 	facts  *records.Facts
-	// dryRun is set for a model whose hooks may encode.
-	dryRun *gorm.DB
+	// db is for asking about hooks.
+	db *gorm.DB
 }
 
 type column struct {
@@ -64,10 +63,7 @@ func Inspect(db *gorm.DB, table *records.Table) (*Shape, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shape{table: table, name: table.QuotedName(db), alias: quote(table.KeyColumn().Table), types: pgtype.NewMap(), facts: facts}
-	if MayDecode(table) {
-		s.dryRun = dryRun(database.ForApp(db))
-	}
+	s := &Shape{table: table, name: table.QuotedName(db), alias: quote(table.KeyColumn().Table), types: pgtype.NewMap(), facts: facts, db: db}
 	for _, c := range facts.Columns {
 		s.columns = append(s.columns, &column{ColumnFacts: c})
 	}

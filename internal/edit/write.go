@@ -103,7 +103,7 @@ func (s *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]tables.Cha
 	}
 	columns := s.written(writes)
 	selected := []string{s.of(s.key) + "::text"}
-	for _, c := range columns {
+	for _, c := range slices.Concat(columns, s.rowColumns()) {
 		selected = append(selected, s.of(c)+"::text")
 	}
 	statement, args := s.update(db, writes)
@@ -143,8 +143,7 @@ func (s *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]tables.Cha
 			}
 		}
 		if len(change.After) > 0 {
-			copyRow(change.Before, writes[change.Key])
-			copyRow(change.After, writes[change.Key])
+			s.noteRow(change, row[1+len(columns):])
 			changes[change.Key] = change
 		}
 	}

@@ -29,7 +29,7 @@ func (p *previewer) try(ctx context.Context, pool *gorm.DB) error {
 		return err
 	}
 	defer tx.Close()
-	tx.Watch(func(strain database.Strain) bool { return strain.Waited >= lockWait || inline.GivesWay(strain) })
+	tx.Watch(func(strain database.Strain) bool { return strain.Waited >= lockWait || inline.Hinders(strain) })
 	if err = tx.Explain(p.tryIn(tx.Context(), tx)); errors.Is(err, database.ErrGaveWay) {
 		return fault.New(fault.Conflict, "Other work on the database has locked what these %s need. Preview again in a moment.", resource.Nouns)
 	}

@@ -13,6 +13,9 @@ import (
 
 // A scope's Select can fill fields that the table lacks.
 
+// Derived reports whether the set's records hold more than their own rows, and so can go stale without being written to.
+func (q Query) Derived() bool { return len(q.computed)+len(q.preloads) > 0 }
+
 // selectText is the SQL of a scope's Select, or empty if it has none.
 func selectText(added *gorm.Statement) string {
 	switch given := added.Clauses["SELECT"].Expression.(type) {
@@ -24,8 +27,35 @@ func selectText(added *gorm.Statement) string {
 	return strings.Join(added.Selects, ", ")
 }
 
-// renamed finds each "… AS name" of a Select, with the word before it.
-var renamed = regexp.MustCompile(`(?i)(\w*)"?\s+AS\s+"?(\w+)"?\s*(?:,|$)`)
+var (
+	// innermost is a string, or brackets with no others inside them.
+	innermost = regexp.MustCompile(`'[^']*'|\([^()]*\)`)
+	// orZero is a column that reads as a model's field would without it.
+	orZero = regexp.MustCompile(`(?i)COALESCE\(\s*([\w."]+)\s*,\s*(?:''|0|FALSE)\s*\)`)
+	// renamed is an item of a Select that ends in a name of its own.
+	renamed = regexp.MustCompile(`[\w"\]?]\s+"?(\w+)"?$`)
+)
+
+// replacedColumn returns a stored column to which a Select gives another value, or "".
+func (t *Table) replacedColumn(text string, facts *Facts) string {
+	text = orZero.ReplaceAllString(text, "$1")
+	for innermost.MatchString(text) {
+		text = innermost.ReplaceAllString(text, "_")
+	}
+	for item := range strings.SplitSeq(text, ",") {
+		item = strings.TrimSpace(item)
+		match := renamed.FindStringSubmatch(item)
+		if match == nil || facts.Column(match[1]) == nil || t.Field(match[1]) == nil {
+			continue
+		}
+		name := regexp.QuoteMeta(match[1])
+		itself := regexp.MustCompile(`(?i)^(?:DISTINCT\s+(?:ON\s*_\s*)?)?(?:[\w"]+\.)?"?` + name + `"?(?:\s+(?:AS\s+)?"?` + name + `"?)?$`)
+		if !itself.MatchString(item) {
+			return match[1]
+		}
+	}
+	return ""
+}
 
 // withSelected adds to narrowed, which a scope has made of q, the fields that the scope's Select computes.
 func (q Query) withSelected(narrowed Query, added *gorm.Statement) (Query, error) {
@@ -37,10 +67,8 @@ func (q Query) withSelected(narrowed Query, added *gorm.Statement) (Query, error
 	if err != nil {
 		return q, err
 	}
-	for _, match := range renamed.FindAllStringSubmatch(text, -1) {
-		if name := match[2]; match[1] != name && facts.Column(name) != nil && t.Field(name) != nil {
-			return q, fmt.Errorf("a scope's Select cannot replace the column %q, which work would write back; select it under another name", name)
-		}
+	if name := t.replacedColumn(text, facts); name != "" {
+		return q, fmt.Errorf("a scope's Select cannot replace the column %q, which work would write back; select it under another name", name)
 	}
 	lacking := slices.DeleteFunc(slices.Clone(t.schema.DBNames), func(name string) bool {
 		return facts.Column(name) != nil || slices.Contains(q.computed, name)
@@ -48,14 +76,7 @@ func (q Query) withSelected(narrowed Query, added *gorm.Statement) (Query, error
 	if len(lacking) == 0 {
 		return narrowed, nil
 	}
-	from := q
-	// PostgreSQL lets a table's key stand for all of its columns in a GROUP BY, but not a subquery's.
-	if _, grouped := added.Clauses["GROUP BY"]; grouped {
-		from = t.All(q.db)
-	}
-	selecting := from.source().Unscoped()
-	selecting.Statement.Clauses, selecting.Statement.Joins = maps.Clone(added.Clauses), added.Joins
-	selecting = selecting.Session(&gorm.Session{})
+	selecting := q.selecting(added)
 	names, err := q.columnsOf(selecting)
 	if err != nil {
 		return q, fmt.Errorf("a scope's Select: %w", err)
@@ -64,24 +85,48 @@ func (q Query) withSelected(narrowed Query, added *gorm.Statement) (Query, error
 	if len(computed) == 0 {
 		return narrowed, nil
 	}
+	// Its columns go by their places, since a join may repeat a name. The table's own come first.
+	places := make([]string, len(names))
+	for i := range places {
+		places[i] = fmt.Sprint("c", i)
+	}
 	var sameRow []clause.Expr
 	for _, name := range t.identity(facts) {
-		if first := slices.Index(names, name); first < 0 || slices.Contains(names[first+1:], name) {
-			return q, fmt.Errorf(`a scope's Select must have the column %q exactly once, as in Select("%s.*, … AS %s")`, name, t.alias, computed[0])
+		if !slices.Contains(names, name) {
+			return q, fmt.Errorf(`a scope's Select must have the column %q, as in Select("%s.*, … AS %s")`, name, t.alias, computed[0])
 		}
-		sameRow = append(sameRow, gorm.Expr("selected.? = ?", clause.Column{Name: name}, t.Column(name)))
+		sameRow = append(sameRow, gorm.Expr("selected."+places[slices.Index(names, name)]+" = ?", t.Column(name)))
 	}
 	// A subquery for each, which PostgreSQL works out only for the rows and the reads that need it.
 	selected := []clause.Expr{gorm.Expr("?.*", clause.Table{Name: t.alias})}
 	for _, name := range computed {
-		column := clause.Column{Name: name}
-		selected = append(selected, gorm.Expr("(SELECT selected.? FROM (?) AS selected WHERE ? LIMIT 1) AS ?", column, selecting, joined(" AND ", sameRow), column))
+		subquery := fmt.Sprintf("(SELECT selected.%s FROM (?) AS selected(%s) WHERE ? LIMIT 1) AS ?", places[slices.Index(names, name)], strings.Join(places, ", "))
+		selected = append(selected, gorm.Expr(subquery, selecting, joined(" AND ", sameRow), clause.Column{Name: name}))
 	}
 	narrowed.from = narrowed.source().Unscoped().Select("?", joined(", ", selected)).Session(&gorm.Session{})
 	narrowed.computed = slices.Concat(q.computed, computed)
 	return narrowed, nil
 }
 
+// selecting is a scope's query as it was written.
+func (q Query) selecting(added *gorm.Statement) *gorm.DB {
+	// PostgreSQL lets a table's key stand for all of its columns in a GROUP BY, but not a subquery's.
+	if _, grouped := added.Clauses["GROUP BY"]; grouped {
+		q = q.Table.All(q.db)
+	}
+	return withClauses(q.source(), added).Unscoped().Session(&gorm.Session{})
+}
+
+// withClauses gives db a scope's clauses. An order that picks no rows is left out: it may name what only the scope selects.
+func withClauses(db *gorm.DB, added *gorm.Statement) *gorm.DB {
+	db.Statement.Clauses, db.Statement.Joins = maps.Clone(added.Clauses), added.Joins
+	if _, limited := added.Clauses["LIMIT"]; !limited && !strings.Contains(strings.ToUpper(selectText(added)), "DISTINCT ON") {
+		delete(db.Statement.Clauses, "ORDER BY")
+	}
+	return db
+}
+
+// columnsOf names a subquery's columns as GORM would store them: a field's own name stands for its column.
 func (q Query) columnsOf(subquery *gorm.DB) ([]string, error) {
 	rows, err := q.db.Raw("SELECT * FROM (?) AS selected LIMIT 0", subquery).Rows()
 	if err != nil {
@@ -91,5 +136,11 @@ func (q Query) columnsOf(subquery *gorm.DB) ([]string, error) {
 	if err := rows.Err(); err != nil {
 		return nil, err
 	}
-	return rows.Columns()
+	names, err := rows.Columns()
+	for i, name := range names {
+		if field := q.Table.schema.LookUpField(name); field != nil {
+			names[i] = field.DBName
+		}
+	}
+	return names, err
 }

@@ -16,7 +16,7 @@ type Facts struct {
 	Columns []ColumnFacts
 	// UniqueKey is set if an index keeps two rows from having one value of the model's key.
 	UniqueKey bool
-	// Primary is the table's own primary key, if it tells all of its rows apart.
+	// Primary tells all of the table's rows apart: its own primary key, or else a unique index on required columns.
 	Primary []string
 	// Triggered is set unless the table is a plain one with no triggers of its own.
 	Triggered bool
@@ -66,9 +66,10 @@ const factsQuery = `
 			FROM typed JOIN pg_type ON pg_type.oid = base_id WHERE typtype <> 'd'),
 		'UniqueKey', NOT inherited AND EXISTS (SELECT FROM pg_index WHERE indrelid = own.oid
 			AND indisunique AND indisvalid AND indpred IS NULL AND indnkeyatts = 1 AND indkey[0] = key),
-		'Primary', (SELECT json_agg(attname ORDER BY array_position(conkey, attnum))
-			FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY(conkey)
-			WHERE conrelid = own.oid AND contype = 'p' AND NOT inherited),
+		'Primary', (SELECT json_agg(attname ORDER BY nth)
+			FROM pg_index, unnest(indkey) WITH ORDINALITY AS part(number, nth) LEFT JOIN pg_attribute ON attrelid = own.oid AND attnum = number
+			WHERE indrelid = own.oid AND indisunique AND indisvalid AND indpred IS NULL AND nth <= indnkeyatts AND NOT inherited
+			GROUP BY indexrelid, indisprimary HAVING bool_and(attnotnull IS TRUE) ORDER BY indisprimary DESC, indexrelid LIMIT 1),
 		'Triggered', relkind <> 'r' OR relhassubclass OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = own.oid AND NOT tgisinternal),
 		'ComputedKey', relkind = 'v' AND NOT pg_column_is_updatable(own.oid, key, FALSE),
 		'StandardIntervals', current_setting('IntervalStyle') = 'sql_standard'

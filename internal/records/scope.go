@@ -46,9 +46,11 @@ func (q Query) Scope(scope func(*gorm.DB) *gorm.DB) Query {
 // narrowedBy takes only the clauses of what a scope has added: a function that
 // ignored its argument, or named a table, would otherwise escape the layers beneath it.
 func (q Query) narrowedBy(added *gorm.Statement) (Query, error) {
-	narrowed := q.source()
-	narrowed.Statement.Clauses, narrowed.Statement.Joins = maps.Clone(added.Clauses), added.Joins
-	delete(narrowed.Statement.Clauses, "SELECT")
+	narrow := func(db *gorm.DB) *gorm.DB {
+		delete(withClauses(db, added).Statement.Clauses, "SELECT")
+		return db
+	}
+	narrowed := narrow(q.source())
 	q.withDeleted = q.withDeleted || added.Unscoped
 	if !hasJoins(added) {
 		return q.layer(narrowed), nil
@@ -64,7 +66,13 @@ func (q Query) narrowedBy(added *gorm.Statement) (Query, error) {
 	}
 	identity := joined(", ", columns)
 	belonging := narrowed.Unscoped().Select("?", identity).Session(&gorm.Session{})
-	return q.Where(clause.Expr{SQL: "ROW( ? ) IN (?)", Vars: []any{identity, belonging}}), nil
+	q = q.Where(clause.Expr{SQL: "ROW( ? ) IN (?)", Vars: []any{identity, belonging}})
+	if facts.UniqueKey || len(facts.Primary) > 0 {
+		return q, nil
+	}
+	// Nothing tells this row from another with its key, so the scope is asked about the row itself.
+	itself := q.Table.Over(q.db, q.db.Raw("SELECT ?.*", clause.Table{Name: q.Table.alias}))
+	return q.Where(gorm.Expr("EXISTS (?)", narrow(itself.source()).Unscoped().Select("1").Limit(1).Offset(-1).Session(&gorm.Session{}))), nil
 }
 
 // addedBy returns a statement of its own with what a function adds. That takes
