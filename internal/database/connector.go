@@ -9,13 +9,15 @@ import (
 // patientConnector waits while the server has no connection left, for one of the server's or of its own pool's.
 type patientConnector struct {
 	driver.Connector
-	pools *Pools
+	pool *ownPool
 }
 
 // requestPatience is how long that is, where no Waits says why.
 const requestPatience = 3 * time.Second
 
 func (c patientConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	c.pool.askers.Add(1)
+	defer c.pool.askers.Add(-1)
 	conn, err := c.Connector.Connect(ctx)
 	if !Exhausted(err) {
 		return conn, err
@@ -26,7 +28,7 @@ func (c patientConnector) Connect(ctx context.Context) (driver.Conn, error) {
 		defer waits.refused.Add(-1)
 	}
 	for try := 1; Exhausted(err) && (waits != nil || time.Since(began) < requestPatience); try++ {
-		c.pools.closeSpare(ctx)
+		c.pool.pools.closeSpare(ctx)
 		if Sleep(ctx, min(Backoff(try), time.Second)) != nil {
 			break
 		}

@@ -26,7 +26,7 @@ type Strain struct {
 	Age, Waited time.Duration
 	// Waiting is set if it does so now.
 	Waiting bool
-	// PoolFull is set if its pool has no connection left.
+	// PoolFull is set if someone waits for a connection of its pool.
 	PoolFull bool
 	// Blind is set if a pooler has no session for the look. Those who wait for this transaction may have them all.
 	Blind bool
@@ -74,8 +74,7 @@ func (t *Tx) look(p *probe, stopping context.Context, giveWay func(Strain) bool)
 			strain.Waited += age - strain.Age
 			t.lookout.waited.Store(int64(strain.Waited))
 		}
-		pool := t.own.pgx.Stat()
-		strain.Age, strain.PoolFull, strain.Blind = age, pool.AcquiredConns() >= pool.MaxConns(), p.blind
+		strain.Age, strain.PoolFull, strain.Blind = age, t.own.starved(), p.blind
 		t.lookout.gaveWay.Store(giveWay(strain))
 	}
 	// Cancelling the statement keeps the connection. Ending the context stops work that is between statements, or carries on.

@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"database/sql"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"gorm.io/gorm"
@@ -14,6 +15,14 @@ type ownPool struct {
 	pgx   *pgxpool.Pool
 	pools *Pools
 	pins  []pin
+	// askers counts the callers who have yet to be given a connection.
+	askers atomic.Int32
+}
+
+// starved reports whether someone waits for a connection because all are in use.
+func (o *ownPool) starved() bool {
+	stat := o.pgx.Stat()
+	return o.askers.Load() > 0 && stat.AcquiredConns() >= stat.MaxConns()
 }
 
 // origin travels with each of Rundesk's handles, as a GORM plugin. host may be nil.

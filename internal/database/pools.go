@@ -129,7 +129,7 @@ func (p *Pools) open(config *pgxpool.Config, host *gorm.DB, size int, pins []pin
 	if own.pgx, err = pgxpool.NewWithConfig(context.Background(), config); err != nil {
 		return Pool{}, err
 	}
-	own.DB = sql.OpenDB(patientConnector{stdlib.GetPoolConnector(own.pgx), p})
+	own.DB = sql.OpenDB(patientConnector{stdlib.GetPoolConnector(own.pgx), own})
 	own.SetMaxIdleConns(0) // pgx keeps them.
 	// GORM's own log would print statements with their values, secrets included.
 	settings := &gorm.Config{Logger: logger.Discard, DisableAutomaticPing: true}
