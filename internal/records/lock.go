@@ -23,10 +23,19 @@ func (t *Table) Lock(tx *gorm.DB, keys []string) error {
 
 // LockFree takes the row locks that it can have without waiting, and returns how many of the first keys it has.
 func (t *Table) LockFree(tx *gorm.DB, keys []string) (int, error) {
+	facts, err := t.Facts(tx)
+	if err != nil {
+		return 0, err
+	}
 	rows := gorm.Expr("SELECT ? FROM ? WHERE ?", t.KeyColumn(), clause.Table{Name: t.schema.Table}, t.KeyIn(keys))
+	// With a unique key, a lock for each means that none is held, and the rows need not be read again.
+	everyLock := -1
+	if facts.UniqueKey {
+		everyLock = len(keys)
+	}
 	var held []string
-	err := tx.Raw("WITH locked AS (? FOR NO KEY UPDATE SKIP LOCKED) SELECT key::text FROM (? EXCEPT ALL TABLE locked) AS held(key)", rows, rows).
-		Scan(&held).Error
+	err = tx.Raw(`WITH locked AS (? FOR NO KEY UPDATE SKIP LOCKED)
+		SELECT key::text FROM (? EXCEPT ALL TABLE locked) AS held(key) WHERE (SELECT count(*) FROM locked) <> ?`, rows, rows, everyLock).Scan(&held).Error
 	if err != nil {
 		return 0, err
 	}
