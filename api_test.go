@@ -54,6 +54,9 @@ func commandLines(command *cobra.Command, path string) []string {
 	return line
 }
 
+// servesNoProgram lists the packages that no other module can call: all but main take internal types.
+var servesNoProgram = []string{"main", "jobs", "views", "web"}
+
 func exportedNames(t *testing.T) []string {
 	l := listing{t: t, files: token.NewFileSet()}
 	for _, pattern := range []string{"*.go", "*/*.go", "*/*/*.go"} {
@@ -66,7 +69,7 @@ func exportedNames(t *testing.T) []string {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if l.name = file.Name.Name; l.name != "main" {
+			if l.name = file.Name.Name; !slices.Contains(servesNoProgram, l.name) {
 				l.addFile(file)
 			}
 		}

@@ -112,7 +112,7 @@ func TestEveryRouteAnswersNobodyAViewerAndTheOtherTenantAsListed(t *testing.T) {
 		ask := func(who string, a asker, want int) *webtest.Page {
 			reply := a.Do(route.Method, b.address(route.Template), http.Header{"Authorization": {"Bearer " + a.token}}, strings.NewReader(body))
 			equal(t, fmt.Sprintf("%s %s as %s", route.Method, route.Template, who), reply.Status, want)
-			return reply
+			return reply.Want(want)
 		}
 		if reply := ask("nobody", nobody, forNobody); !isJSON && !strings.HasPrefix(reply.Location(), "/login") {
 			t.Errorf("%s sends nobody to %q", kind, reply.Location())

@@ -22,8 +22,12 @@ func (p *Page) Says(selector string, phrases ...string) *Page {
 }
 
 // Omits fails the test if any of the texts is anywhere in the reply, markup included.
+// An error page omits nearly anything, so it fails too, unless Want has asked for it.
 func (p *Page) Omits(texts ...string) *Page {
 	p.v.t.Helper()
+	if p.Status >= http.StatusBadRequest && !p.wanted {
+		p.v.t.Errorf("%s answered %d, so what it omits proves nothing", p.Path, p.Status)
+	}
 	for _, text := range texts {
 		if bytes.Contains(p.Body, []byte(text)) {
 			p.v.t.Errorf("%s holds %q", p.Path, text)

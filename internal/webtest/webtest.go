@@ -47,6 +47,8 @@ type Page struct {
 	Body   []byte
 
 	v *Visitor
+	// wanted is set once a test has said what Status it expects.
+	wanted bool
 }
 
 // Get asks for a path.
@@ -95,6 +97,7 @@ func (p *Page) Want(status int) *Page {
 	if p.Status != status {
 		p.v.t.Fatalf("%s answered %d, want %d: %.600s", p.Path, p.Status, status, p.Words("body"))
 	}
+	p.wanted = true
 	return p
 }
 
