@@ -47,18 +47,16 @@ func exhaustConnections(s *strike) bool {
 	return s.awaitWaiting("none left")
 }
 
-// awaitWaiting reports whether the run said what it waits for, and went on waiting past the role's lock_timeout, in this process.
-func (s *strike) awaitWaiting(reason string) (waited bool) {
-	var first time.Time
+// awaitWaiting reports whether the run said what it waits for. It returns once the
+// run has gone on waiting past the role's lock_timeout, or has left this process.
+func (s *strike) awaitWaiting(reason string) bool {
+	var first *time.Time
 	await.Until(s.t, "the run "+s.run+" waits, or moves on", func() bool {
 		run := ask[models.Run](s.t, s.cluster, "SELECT lock_version, waiting_for, moved_at FROM rundesk.runs WHERE id = ?", s.run)
-		if strings.Contains(run.WaitingFor, reason) {
-			if first.IsZero() {
-				first = *run.MovedAt
-			}
-			waited = run.MovedAt.Sub(first) > 400*time.Millisecond
+		if first == nil && strings.Contains(run.WaitingFor, reason) {
+			first = run.MovedAt
 		}
-		return waited || run.LockVersion != s.version
+		return run.LockVersion != s.version || first != nil && run.MovedAt.Sub(*first) > 400*time.Millisecond
 	})
-	return waited
+	return first != nil
 }
