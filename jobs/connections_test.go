@@ -174,3 +174,22 @@ func TestARoleNamedLikeTheSchemaIsToldWhatToSetBehindPgBouncer(t *testing.T) {
 	w := (&world{t: t, url: pgtest.Bouncer(t, direct, 1), log: &logBuffer{}}).deploy(app{})
 	contains(t, "the refusal", fmt.Sprint(w.Migrate(t.Context())), "ALTER ROLE rundesk SET search_path = public")
 }
+
+func TestATransactionBeginsPastConnectionsThatDiedInThePool(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 0, app{tune: func(o *engine.Options) { o.DatabaseURL += "&application_name=doomed" }})
+	for _, begin := range []func() error{
+		func() error { return w.Pools.Inline.Transaction(func(*gorm.DB) error { return nil }) },
+		func() error {
+			tx, err := database.Begin(t.Context(), w.Pools.Inline.DB)
+			if err == nil {
+				tx.Close()
+			}
+			return err
+		},
+	} {
+		w.must(begin())
+		w.exec("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = 'doomed'")
+		w.must(begin())
+	}
+}

@@ -27,7 +27,7 @@ func Code(err error) string {
 
 // Unreachable reports whether err, from a database call, says that the server or the connection is gone.
 func Unreachable(err error) bool {
-	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+	if cannotConnect(err) {
 		return true
 	}
 	if code := Code(err); code != "" {
@@ -43,6 +43,11 @@ func Unreachable(err error) bool {
 		}
 	}
 	return false
+}
+
+func cannotConnect(err error) bool {
+	_, ok := errors.AsType[*pgconn.ConnectError](err)
+	return ok
 }
 
 // Contended reports whether a transaction was refused only for its timing, so that it may pass if tried again.
@@ -66,6 +71,5 @@ func Transient(err error) bool { return Unreachable(err) || Contended(err) }
 
 // FromPostgres reports whether err is known to be the database's, and not that of some other connection.
 func FromPostgres(err error) bool {
-	_, connecting := errors.AsType[*pgconn.ConnectError](err)
-	return connecting || Code(err) != "" || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed)
+	return cannotConnect(err) || Code(err) != "" || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed)
 }

@@ -51,7 +51,11 @@ func (o *ownPool) BeginTx(ctx context.Context, options *sql.TxOptions) (*sql.Tx,
 	if options == nil {
 		options = readCommitted
 	}
-	tx, err := o.DB.BeginTx(ctx, options)
+	var tx *sql.Tx
+	err := o.pastDeadConnections(func() (err error) {
+		tx, err = o.DB.BeginTx(ctx, options)
+		return err
+	})
 	if err != nil || !o.pools.Pooled() {
 		return tx, err
 	}
@@ -60,6 +64,15 @@ func (o *ownPool) BeginTx(ctx context.Context, options *sql.TxOptions) (*sql.Tx,
 		return nil, err
 	}
 	return tx, nil
+}
+
+// pastDeadConnections calls begin again if its connection had died in the pool, as all do in a restart.
+func (o *ownPool) pastDeadConnections(begin func() error) error {
+	err := begin()
+	for left := o.pgx.Stat().MaxConns(); left > 0 && Unreachable(err) && !cannotConnect(err); left-- {
+		err = begin()
+	}
+	return err
 }
 
 var readCommitted = &sql.TxOptions{Isolation: sql.LevelReadCommitted}

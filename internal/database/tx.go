@@ -39,8 +39,16 @@ type Tx struct {
 }
 
 // Begin starts a transaction on one of Rundesk's pools. It is rolled back as soon as ctx ends.
-func Begin(ctx context.Context, pool *gorm.DB) (*Tx, error) {
+func Begin(ctx context.Context, pool *gorm.DB) (t *Tx, err error) {
 	own := originOf(pool).own
+	err = own.pastDeadConnections(func() (err error) {
+		t, err = begin(ctx, own, pool)
+		return err
+	})
+	return t, err
+}
+
+func begin(ctx context.Context, own *ownPool, pool *gorm.DB) (*Tx, error) {
 	conn, err := own.Conn(ctx)
 	if err != nil {
 		return nil, err
