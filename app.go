@@ -14,10 +14,10 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/accounts"
-	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/engine"
-	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/accounts"
+	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/web"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 // checkCommand writes nothing, and needs no migrated database, so it can run before a deploy.

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/await"
+	"github.com/rundesk/rundesk/internal/testkit/await"
 )
 
 func TestASenderWhoStandsStillIsCutOff(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/accounts"
-	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/store/accounts"
 )
 
 // Identity is an application's own users and sign-in, in place of Rundesk's.

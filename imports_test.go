@@ -1,6 +1,7 @@
 package rundesk_test
 
 import (
+	"cmp"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -15,55 +16,39 @@ import (
 
 const module = "github.com/rundesk/rundesk"
 
-// mayImport is the architecture: what each package may import of the others.
-// A submission flows one way, web -> dispatch -> runstore <- jobs.
+// mayImport is the architecture: the areas that each area may import, besides itself.
+// An area is a top-level package, or a folder of internal.
 var mayImport = map[string]string{
-	".":                            "interactions models web accounts api blobs catalog database dispatch engine fault forms localpg runstore sheets words tables",
-	"interactions":                 "models catalog crud database fault forms sheets words",
-	"interactions/interactiontest": ". interactions models catalog database dispatch engine fault forms runstore",
-	"web":                          "models views assets tables ui accounts api blobs catalog database dispatch fault forms preview records rowplan runstore sheets words",
-	"views":                        "assets ui",
-	"jobs":                         "models blobs catalog constraint database edit fault forms inline payload records rowplan runstore tables",
-	"models":                       "",
-	"migrations":                   "database",
-	"static":                       "",
+	".":            "web frontend service engine interactions work declared store input postgres text models api",
+	"interactions": ". engine service work declared store input postgres text models",
+	"engine":       "frontend service jobs migrations work declared store input postgres text models",
 
-	"internal/engine":     "jobs migrations models accounts assets blobs catalog check database dispatch fault localpg payload runstore",
-	"internal/dispatch":   "models blobs catalog database fault forms inline payload preview records rowplan runstore sheets words tables",
-	"internal/api":        "models catalog dispatch fault forms preview records runstore words",
-	"internal/preview":    "models blobs catalog constraint database edit fault forms inline payload records runstore tables",
-	"internal/edit":       "models catalog constraint database fault forms records tables",
-	"internal/check":      "models catalog edit records",
-	"internal/constraint": "database fault forms records",
-	"internal/inline":     "models blobs catalog constraint database fault payload runstore",
-	"internal/runstore":   "models database fault records words tables",
-	"internal/payload":    "models blobs catalog fault forms rowplan",
-	"internal/accounts":   "models catalog database fault records tables",
-	"internal/catalog":    "models fault forms records rowplan sheets words",
-	"internal/crud":       "catalog constraint database fault forms records",
-	"internal/assets":     "static",
-	"internal/ui":         "",
-	"internal/tables":     "",
-	"internal/records":    "database fault",
-	"internal/database":   "fault",
-	"internal/blobs":      "forms",
-	"internal/forms":      "",
-	"internal/rowplan":    "forms sheets",
-	"internal/sheets":     "words",
-	"internal/localpg":    "",
-	"internal/fault":      "",
-	"internal/words":      "",
+	// Front ends reach runs, records and accounts through the service alone.
+	"web":      "views frontend service declared input text models api work store postgres",
+	"frontend": "static service declared input text models",
+	"views":    "frontend",
+	"api":      "work declared store input text models",
 
-	"internal/pgtest":      "migrations localpg",
-	"internal/webtest":     "await",
-	"internal/chaos/child": "await",
-	"internal/browsertest": "await",
-	"internal/await":       "",
+	"service": "work declared store input postgres text models",
+	"jobs":    "work declared store input postgres text models",
+
+	"work":       "declared store input postgres text models",
+	"declared":   "work store input text models",
+	"store":      "declared input postgres text models",
+	"postgres":   "store input text",
+	"input":      "text",
+	"migrations": "postgres",
+	"testkit":    "migrations postgres",
 
 	// Applications see the public API alone.
-	"cmd/shop":       ". interactions models",
-	"docs/tutorial":  ". interactions",
-	"docs/embedding": ". interactions",
+	"cmd":  ". interactions models",
+	"docs": ". interactions",
+}
+
+// areaOf returns the area of a folder, given as a path from the module's root.
+func areaOf(folder string) string {
+	area, _, _ := strings.Cut(strings.TrimPrefix(folder, "internal/"), "/")
+	return cmp.Or(area, ".")
 }
 
 // sources calls visit with the folder and the imports of each Go file that is not a test.
@@ -102,11 +87,8 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 				continue
 			}
 			checked++
-			name := strings.TrimPrefix(strings.TrimPrefix(inside, "/"), "internal/")
-			if name == "" {
-				name = "."
-			}
-			if !slices.Contains(strings.Fields(mayImport[folder]), name) {
+			from, to := areaOf(folder), areaOf(strings.TrimPrefix(inside, "/"))
+			if from != to && !slices.Contains(strings.Fields(mayImport[from]), to) {
 				t.Errorf("%s imports %s", path, imported)
 			}
 		}
@@ -119,7 +101,7 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 func TestViewsCannotQuery(t *testing.T) {
 	sources(t, func(path, folder string, imports []string) {
 		for _, imported := range imports {
-			if (folder == "views" || folder == "internal/ui") && (strings.Contains(imported, "gorm") || strings.Contains(imported, "sql") || strings.Contains(imported, "pgx")) {
+			if (folder == "views" || folder == "internal/frontend/ui") && (strings.Contains(imported, "gorm") || strings.Contains(imported, "sql") || strings.Contains(imported, "pgx")) {
 				t.Errorf("%s imports %s", path, imported)
 			}
 		}
@@ -128,7 +110,7 @@ func TestViewsCannotQuery(t *testing.T) {
 
 func TestOnlyTheRootPackageReadsTheEnvironment(t *testing.T) {
 	// Applications and test helpers have settings of their own.
-	readers := []string{".", "cmd/shop", "docs/embedding", "internal/pgtest", "internal/browsertest"}
+	readers := []string{".", "cmd/shop", "docs/embedding", "internal/testkit/pgtest", "internal/testkit/browsertest"}
 	sources(t, func(path, folder string, _ []string) {
 		source := readFile(t, path)
 		if !slices.Contains(readers, folder) && (strings.Contains(source, "os.Getenv(") || strings.Contains(source, "os.LookupEnv(")) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/postgres/database"
 )
 
 // Command is an application's own command, such as one that seeds data.

@@ -7,11 +7,11 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/rundesk/rundesk/internal/accounts"
-	"github.com/rundesk/rundesk/internal/blobs"
-	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/engine"
-	"github.com/rundesk/rundesk/internal/localpg"
+	"github.com/rundesk/rundesk/internal/postgres/localpg"
+	"github.com/rundesk/rundesk/internal/store/accounts"
+	"github.com/rundesk/rundesk/internal/store/blobs"
 )
 
 func init() {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rundesk/rundesk/internal/sheets"
+	"github.com/rundesk/rundesk/internal/input/sheets"
 )
 
 // readSheetCommand needs no database.

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rundesk/rundesk/internal/tables"
+	"github.com/rundesk/rundesk/internal/store/accounts"
 )
 
 // roles is what a long-running command does.
@@ -81,7 +81,7 @@ func (a *App) signInHelp(ctx context.Context, mayBeFirst bool) (string, error) {
 		return "", nil
 	}
 	var emails []string
-	if err := a.own().WithContext(ctx).Model(&tables.User{}).Order("id").Limit(1).Pluck("email", &emails).Error; err != nil {
+	if err := a.own().WithContext(ctx).Model(&accounts.User{}).Order("id").Limit(1).Pluck("email", &emails).Error; err != nil {
 		return "", err
 	}
 	local := a.engine.Local != nil

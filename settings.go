@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/database"
 	"github.com/rundesk/rundesk/internal/engine"
+	"github.com/rundesk/rundesk/internal/postgres/database"
 )
 
 // setting ties a Config field to its environment variable and its flag.

@@ -3,7 +3,7 @@ package interactions
 import (
 	"context"
 
-	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -8,7 +8,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"github.com/rundesk/rundesk/internal/crud"
+	"github.com/rundesk/rundesk/internal/work/crud"
 )
 
 // Actor is a signed-in person, as they are at this moment. A worker loads the

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 )
 
 // Approval makes an [Action] wait for a second person. A request needs it if

@@ -4,8 +4,8 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/crud"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/work/crud"
 )
 
 // Preparer is a pointer to the input struct of [Create] or [Update] that has more to

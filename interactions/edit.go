@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/models"
 )
 

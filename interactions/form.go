@@ -7,7 +7,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 )
 
 // Form is what the methods of an input struct are handed.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/models"
 )
 

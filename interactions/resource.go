@@ -3,7 +3,7 @@ package interactions
 import (
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/catalog"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 )
 
 // Portal is a set of resources under one path. The same model may be in

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
 // Result is what inline or [Opaque] work gives back. It is stored with the

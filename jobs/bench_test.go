@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 	"github.com/rundesk/rundesk/migrations"
 	"github.com/rundesk/rundesk/models"
 )

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/await"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -7,9 +7,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/constraint"
-	"github.com/rundesk/rundesk/internal/database"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/postgres/constraint"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -136,7 +136,7 @@ func (c *chunker) workOn(ctx context.Context, tx *database.Tx, how method, posit
 	if verdict.Dirty || c.claim.Run.Kind == models.PerBatch {
 		c.spacing.note(position, verdict.Dirty)
 	}
-	verdict.Failure = constraint.Explain(tx.Lent, verdict.Failure)
+	verdict.Failure = constraint.Explain(tx.WorkDB, verdict.Failure)
 	// If there is no way back to the savepoint, the whole chunk is rolled back, as without one.
 	spoilt = verdict.Dirty && (!how.marked || tx.BackToMark() != nil)
 	return c.failure(position, t.key, models.TargetFailed, verdict.Failure), spoilt, nil

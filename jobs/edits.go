@@ -7,12 +7,11 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/database"
-	"github.com/rundesk/rundesk/internal/edit"
-	"github.com/rundesk/rundesk/internal/records"
-	"github.com/rundesk/rundesk/internal/runstore"
-	"github.com/rundesk/rundesk/internal/tables"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/work/edit"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -28,7 +27,7 @@ type editor struct {
 
 	writes    edit.Writes
 	positions map[string]int64
-	changes   []tables.Change
+	changes   []records.Change
 }
 
 // newEditor reads the table's shape for each chunk, under its locks, since a migration may run beside a long run.
@@ -56,7 +55,7 @@ func (e *editor) findRows(set records.Query, keys []string) (err error) {
 
 // prepare works out what to write to a record.
 func (e *editor) prepare(ctx context.Context, position int64, key string, record any) (err error) {
-	var values tables.Values
+	var values records.Values
 	if e.undoing != nil {
 		values, err = e.undoing.Values(key)
 	} else {
@@ -89,10 +88,10 @@ func (e *editor) write(db *gorm.DB) error {
 // record stores the chunk's changes in its transaction.
 func (e *editor) record(tx *database.Tx, step *runstore.Step) error {
 	// One whose write was taken back, for a constraint that was checked after it.
-	e.changes = slices.DeleteFunc(e.changes, func(change tables.Change) bool {
+	e.changes = slices.DeleteFunc(e.changes, func(change records.Change) bool {
 		return slices.ContainsFunc(step.Failures, func(f models.Failure) bool { return f.Position == change.Position })
 	})
-	slices.SortFunc(e.changes, func(a, b tables.Change) int { return cmp.Compare(a.Position, b.Position) })
+	slices.SortFunc(e.changes, func(a, b records.Change) int { return cmp.Compare(a.Position, b.Position) })
 	step.Changed = int64(len(e.changes))
 	return e.claim.RecordChanges(tx.DB, step.To, e.changes)
 }

@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/postgres/database"
 )
 
 // A run that commits in chunks stays out of the application's way. A chunk takes the records

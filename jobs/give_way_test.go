@@ -13,11 +13,11 @@ import (
 	"github.com/google/uuid"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/await"
-	"github.com/rundesk/rundesk/internal/dispatch"
 	"github.com/rundesk/rundesk/internal/engine"
-	"github.com/rundesk/rundesk/internal/pgtest"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/database"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/runstore"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/database"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/dispatch"
-	"github.com/rundesk/rundesk/internal/preview"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
+	"github.com/rundesk/rundesk/internal/work/preview"
 	"github.com/rundesk/rundesk/models"
 )
 

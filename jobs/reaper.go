@@ -11,7 +11,7 @@ const (
 )
 
 func (w *Worker) reapUntil(ctx context.Context) {
-	w.every(ctx, min(reapEvery, w.config.Terms.Lease/3), "reap runs", w.Reap)
+	w.every(ctx, min(reapEvery, w.config.ClaimLimits.Lease/3), "reap runs", w.Reap)
 }
 
 // Reap is one sweep for runs that nobody is working on.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/await"
 	"github.com/rundesk/rundesk/internal/engine"
+	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/postgres/database"
 )
 
 // maxTries bounds how often a transaction is tried in a row. The waits add up to about 12 seconds.

@@ -10,13 +10,13 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/database"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/forms"
-	"github.com/rundesk/rundesk/internal/payload"
-	"github.com/rundesk/rundesk/internal/rowplan"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/input/importer"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/payload"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -27,11 +27,11 @@ type rowSource struct {
 	// chosen is set for a retry: it lists the places, among the file's rows, of the run's targets.
 	chosen *runstore.Targets
 
-	pull func() (rowplan.Row, error, bool)
+	pull func() (importer.Row, error, bool)
 	stop func()
 	// read is how many of the file's rows have been pulled. held are the targets from position heldFrom on.
 	read     int64
-	held     []rowplan.Row
+	held     []importer.Row
 	heldFrom int64
 }
 
@@ -92,7 +92,7 @@ func (s *rowSource) hold(ctx context.Context, db *gorm.DB, from int64, limit int
 	return nil
 }
 
-func (s *rowSource) readTo(ctx context.Context, place int64) (row rowplan.Row, err error) {
+func (s *rowSource) readTo(ctx context.Context, place int64) (row importer.Row, err error) {
 	for ; s.read <= place && err == nil; s.read++ {
 		var more bool
 		if row, err, more = s.pull(); !more {
@@ -113,8 +113,8 @@ func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, how m
 	if err != nil {
 		return chunk{}, err
 	}
-	env, err := s.env(ctx, grant, tx.Lent)
-	form := catalog.FormContext{View: grant.View, DB: tx.Lent}
+	env, err := s.env(ctx, grant, tx.WorkDB)
+	form := catalog.FormContext{View: grant.View, DB: tx.WorkDB}
 	answers := payload.Env(s.action.Work.Row, form)
 	answers.Zone = s.rows.Zone
 	targets := make([]target, min(how.limit, len(s.held)))
@@ -130,7 +130,7 @@ func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, how m
 }
 
 // work validates a row in the chunk's transaction, so that it may refer to what earlier rows have made.
-func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.FormContext, answers forms.Env, row rowplan.Row) error {
+func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.FormContext, answers forms.Env, row importer.Row) error {
 	if row.Problem != "" {
 		return fault.New(fault.Invalid, "%s", row.Problem)
 	}

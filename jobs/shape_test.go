@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 	"github.com/rundesk/rundesk/models"
 )
 

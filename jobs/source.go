@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/database"
-	"github.com/rundesk/rundesk/internal/records"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -161,7 +161,7 @@ type recordWork func(position int64, key string, record any) error
 
 // workOf returns what the run's kind does for each record of a chunk, and its flush.
 func (s *recordSource) workOf(ctx context.Context, tx *database.Tx, grant *catalog.Grant) (recordWork, func() error, error) {
-	env, err := s.env(ctx, grant, tx.Lent)
+	env, err := s.env(ctx, grant, tx.WorkDB)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -172,7 +172,7 @@ func (s *recordSource) workOf(ctx context.Context, tx *database.Tx, grant *catal
 		return func(position int64, key string, record any) error {
 				return s.editor.prepare(ctx, position, key, record)
 			},
-			func() error { return s.editor.write(tx.Lent) }, err
+			func() error { return s.editor.write(tx.WorkDB) }, err
 	case models.PerBatch:
 		var gathered []any
 		return func(_ int64, _ string, record any) error { gathered = append(gathered, record); return nil },

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/rundesk/rundesk/internal/database"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/models"
 )
 

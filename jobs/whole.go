@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/rundesk/rundesk/internal/blobs"
-	"github.com/rundesk/rundesk/internal/database"
-	"github.com/rundesk/rundesk/internal/inline"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/work/inline"
 )
 
 // workInline does the work of an Execute action whose caller asked for the background.

@@ -17,10 +17,10 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/database"
-	"github.com/rundesk/rundesk/internal/payload"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/work/payload"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -34,7 +34,7 @@ type Config struct {
 
 	Queues      []string
 	Slots       int
-	Terms       runstore.Terms
+	ClaimLimits runstore.ClaimLimits
 	MaxAttempts int
 	KeepRuns    time.Duration
 	KeepAudit   time.Duration
@@ -168,7 +168,7 @@ func (w *Worker) perform(ctx context.Context, job runstore.Job, log *slog.Logger
 	}
 	defer release()
 
-	terms := w.config.Terms
+	terms := w.config.ClaimLimits
 	terms.StallAfter = cmp.Or(action.Work.StallAfter, terms.StallAfter)
 	// A claim is not cut short by a shutdown: it might commit unseen, and cost an attempt.
 	claimCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), terms.Lease)

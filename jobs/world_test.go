@@ -16,12 +16,12 @@ import (
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/await"
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/dispatch"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/engine"
-	"github.com/rundesk/rundesk/internal/pgtest"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/rivermigrate"
 
-	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/postgres/database"
 )
 
 //go:embed *.sql

@@ -13,7 +13,7 @@ import (
 	"cmp"
 	"strconv"
 
-	"github.com/rundesk/rundesk/internal/ui"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
 )
 
 // ActionFormPage renders an action's form.

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strconv"
 
-	"github.com/rundesk/rundesk/internal/ui"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
 )
 
 func document(title, app string, refresh int) templ.Component {

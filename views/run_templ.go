@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/rundesk/rundesk/internal/ui"
+import "github.com/rundesk/rundesk/internal/frontend/ui"
 
 // RunPage renders a run's page.
 func RunPage(f ui.Frame, r ui.Run) templ.Component {

@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/rundesk/rundesk/internal/ui"
+import "github.com/rundesk/rundesk/internal/frontend/ui"
 
 // SettingsPage renders an account.
 func SettingsPage(p ui.Settings) templ.Component {

@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/rundesk/rundesk/internal/ui"
+import "github.com/rundesk/rundesk/internal/frontend/ui"
 
 func sheetCheck(c ui.SheetCheck) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -32,7 +32,7 @@ func sheetCheck(c ui.SheetCheck) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = hiddenInputs([]ui.Hidden{c.Seal}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = hiddenInputs([]ui.Hidden{c.Fingerprint}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

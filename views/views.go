@@ -6,10 +6,9 @@ package views
 import (
 	"context"
 
-	"github.com/rundesk/rundesk/internal/assets"
-	"github.com/rundesk/rundesk/internal/ui"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
 )
 
 func own(ctx context.Context, path string) string { return ui.Prefix(ctx) + path }
 
-func asset(ctx context.Context, name string) string { return own(ctx, assets.URL(name)) }
+func asset(ctx context.Context, name string) string { return own(ctx, ui.AssetURL(name)) }

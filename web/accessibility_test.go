@@ -9,8 +9,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/rundesk/rundesk/internal/browsertest"
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/browsertest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 // fetchAxe skips the test where npm cannot give it, but fails it in CI.

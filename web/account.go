@@ -3,9 +3,9 @@ package web
 import (
 	"strings"
 
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/tables"
-	"github.com/rundesk/rundesk/internal/ui"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/store/accounts"
+	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
 // This file is where people change their own password and time zone.
@@ -50,7 +50,7 @@ func (c *request) renderAccount(tried attempt) error {
 }
 
 // changingAccount serves a panel's form. change returns what to tell the user.
-func changingAccount(panel string, change func(*request, tables.User, attempt) (string, error)) handler {
+func changingAccount(panel string, change func(*request, accounts.User, attempt) (string, error)) handler {
 	return func(c *request) (err error) {
 		tried := attempt{panel: panel}
 		if tried.typed, err = c.readForm(maxSmallForm); err != nil {
@@ -72,11 +72,11 @@ func changingAccount(panel string, change func(*request, tables.User, attempt) (
 	}
 }
 
-func chooseOwnZone(c *request, user tables.User, tried attempt) (string, error) {
+func chooseOwnZone(c *request, user accounts.User, tried attempt) (string, error) {
 	return "Your time zone is saved.", c.accounts.ChooseZone(c.ctx, user, strings.TrimSpace(tried.typed.Get("zone")))
 }
 
-func changeOwnPassword(c *request, user tables.User, tried attempt) (string, error) {
+func changeOwnPassword(c *request, user accounts.User, tried attempt) (string, error) {
 	if tried.typed.Get("new") != tried.typed.Get("again") {
 		return "", fault.New(fault.Invalid, "The new password was not typed the same way twice.")
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/rundesk/rundesk"
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 const (

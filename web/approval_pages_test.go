@@ -3,8 +3,8 @@ package web_test
 import (
 	"testing"
 
-	"github.com/rundesk/rundesk/internal/browsertest"
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/browsertest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/await"
+	"github.com/rundesk/rundesk/internal/testkit/await"
 )
 
 func manualCall(_ *helpDesk, config *rundesk.Config) { config.DisableAutoCall = true }

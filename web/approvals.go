@@ -8,11 +8,10 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/forms"
-	"github.com/rundesk/rundesk/internal/runstore"
-	"github.com/rundesk/rundesk/internal/tables"
-	"github.com/rundesk/rundesk/internal/ui"
-	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
@@ -167,7 +166,7 @@ func ruleCovers(label string, maxTargets int64, noun, nouns string, sameInput bo
 }
 
 func showRules(c *request) error {
-	var rules []tables.Rule
+	var rules []runstore.Rule
 	err := c.visibleApprovals(c.db).Session(&gorm.Session{QueryFields: true}).
 		Where(runstore.IsLive).Order("created_at DESC").Limit(shownRules).Find(&rules).Error
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/rundesk/rundesk"
-	"github.com/rundesk/rundesk/internal/await"
+	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/rundesk/rundesk/internal/browsertest"
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/browsertest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 const offline = "[data-trouble=offline]"

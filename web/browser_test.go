@@ -8,9 +8,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/rundesk/rundesk/internal/await"
-	"github.com/rundesk/rundesk/internal/browsertest"
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/browsertest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 var element = browsertest.Element

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/forms"
-	"github.com/rundesk/rundesk/internal/records"
-	"github.com/rundesk/rundesk/internal/ui"
-	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 const (
@@ -48,7 +48,7 @@ func referenceIn(view *catalog.View, column *catalog.Column, record any) string 
 
 // links returns the linked records that the reader may see, by the reference to each.
 func (c *request) links(view *catalog.View, column *catalog.Column, list []any) (map[string]ui.Cell, error) {
-	other, refusal := view.Beside(column.Link)
+	other, refusal := view.OpenResource(column.Link)
 	if refusal != nil {
 		return nil, nil //nolint:nilerr // With no link, or none that the reader may follow, the bare value shows.
 	}

@@ -3,10 +3,10 @@ package web
 import (
 	"time"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/dispatch"
-	"github.com/rundesk/rundesk/internal/runstore"
-	"github.com/rundesk/rundesk/internal/ui"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/await"
-	"github.com/rundesk/rundesk/internal/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 )
 
 type Parcel struct {

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/blobs"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -18,10 +18,10 @@ import (
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/await"
-	"github.com/rundesk/rundesk/internal/browsertest"
-	"github.com/rundesk/rundesk/internal/pgtest"
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/browsertest"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 	"github.com/rundesk/rundesk/models"
 )
 

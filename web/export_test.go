@@ -8,7 +8,7 @@ import (
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/sheets"
+	"github.com/rundesk/rundesk/internal/input/sheets"
 )
 
 func withExport(d *helpDesk, _ *rundesk.Config) {

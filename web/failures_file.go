@@ -8,13 +8,13 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/rowplan"
-	"github.com/rundesk/rundesk/internal/runstore"
-	"github.com/rundesk/rundesk/internal/sheets"
-	"github.com/rundesk/rundesk/internal/ui"
-	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/importer"
+	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -89,13 +89,13 @@ func stoppedShort(run *models.Run) bool {
 	return !run.Active() && run.Succeeded+run.Problems() < run.Total
 }
 
-type rowList = iter.Seq2[rowplan.Failed, error]
+type rowList = iter.Seq2[importer.Failed, error]
 
 func failedRows(db *gorm.DB, runID string) rowList {
-	return func(yield func(rowplan.Failed, error) bool) {
+	return func(yield func(importer.Failed, error) bool) {
 		for f, err := range runstore.AllFailures(db, runID) {
 			number, _ := strconv.Atoi(f.Key) // A row's key is its number.
-			if !yield(rowplan.Failed{Number: number, Reason: fault.WithReference(f.Reason, f.Reference)}, err) {
+			if !yield(importer.Failed{Number: number, Reason: fault.WithReference(f.Reason, f.Reference)}, err) {
 				return
 			}
 		}
@@ -103,8 +103,8 @@ func failedRows(db *gorm.DB, runID string) rowList {
 }
 
 // remainingRows lists a run's rows from its position on.
-func remainingRows(db *gorm.DB, run *models.Run, file *rowplan.Reader) rowList {
-	return func(yield func(rowplan.Failed, error) bool) {
+func remainingRows(db *gorm.DB, run *models.Run, file *importer.Reader) rowList {
+	return func(yield func(importer.Failed, error) bool) {
 		places, position, place := runstore.Targets{}, run.Position, int64(-1)
 		for row, err := range file.Rows() {
 			if place++; position >= run.Total {
@@ -119,7 +119,7 @@ func remainingRows(db *gorm.DB, run *models.Run, file *rowplan.Reader) rowList {
 			if err == nil && wanted[0] != strconv.FormatInt(place, 10) {
 				continue
 			}
-			if position++; !yield(rowplan.Failed{Number: row.Number, Reason: "Not applied, because the run stopped."}, err) || err != nil {
+			if position++; !yield(importer.Failed{Number: row.Number, Reason: "Not applied, because the run stopped."}, err) || err != nil {
 				return
 			}
 		}
@@ -128,7 +128,7 @@ func remainingRows(db *gorm.DB, run *models.Run, file *rowplan.Reader) rowList {
 
 // mergeRows joins two ascending lists. For a row that is in both, the first has the reason.
 func mergeRows(first, second rowList) rowList {
-	return func(yield func(rowplan.Failed, error) bool) {
+	return func(yield func(importer.Failed, error) bool) {
 		next, stop := iter.Pull2(first)
 		defer stop()
 		head, headErr, more := next()

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/dispatch"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/forms"
-	"github.com/rundesk/rundesk/internal/ui"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -141,7 +141,7 @@ func (f *actionForm) uploadField(field *forms.Field, shown ui.Field, ids []strin
 
 // pickerField lists the chosen records, then the first that match the search.
 func (f *actionForm) pickerField(field *forms.Field, shown ui.Field, chosen []string, search string) (ui.Field, error) {
-	view, err := f.grant.Beside(field.Pick)
+	view, err := f.grant.OpenResource(field.Pick)
 	if err != nil {
 		return shown, err
 	}

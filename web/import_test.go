@@ -7,7 +7,7 @@ import (
 	"time"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 type ticketRow struct {

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/forms"
-	"github.com/rundesk/rundesk/internal/ui"
-	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -203,7 +203,7 @@ func parentCrumbs(view *catalog.View) []ui.Link {
 	if view.Parent == nil {
 		return nil
 	}
-	parent, err := view.Beside(view.Parent.Resource)
+	parent, err := view.OpenResource(view.Parent.Resource)
 	if err != nil {
 		return nil
 	}

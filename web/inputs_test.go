@@ -11,7 +11,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/await"
+	"github.com/rundesk/rundesk/internal/testkit/await"
 )
 
 type folderName string

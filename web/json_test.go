@@ -11,8 +11,8 @@ import (
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/accounts"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/store/accounts"
+	"github.com/rundesk/rundesk/internal/store/runstore"
 )
 
 func asyncOff(_ *helpDesk, config *rundesk.Config) { config.DisableAsync = true }

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/forms"
-	"github.com/rundesk/rundesk/internal/records"
-	"github.com/rundesk/rundesk/internal/ui"
-	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 // This file is what every list shares: its address, sort, filters and pages.

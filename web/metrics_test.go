@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rundesk/rundesk/internal/await"
+	"github.com/rundesk/rundesk/internal/testkit/await"
 )
 
 func (s *site) runsCounted() (lines []string) {

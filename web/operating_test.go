@@ -17,9 +17,9 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk"
-	"github.com/rundesk/rundesk/internal/await"
-	"github.com/rundesk/rundesk/internal/pgtest"
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 type lockedBuffer struct {

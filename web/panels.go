@@ -6,11 +6,11 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/rundesk/rundesk/internal/accounts"
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/forms"
-	"github.com/rundesk/rundesk/internal/ui"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/accounts"
+	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/views"
 )
 

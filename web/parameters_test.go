@@ -9,7 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 const markup = `"'><img id=injected src=x>`

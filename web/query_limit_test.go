@@ -9,7 +9,7 @@ import (
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/await"
+	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/web"
 )
 

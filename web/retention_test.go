@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/rundesk/rundesk/internal/await"
+	"github.com/rundesk/rundesk/internal/testkit/await"
 )
 
 func TestOldRequestsGoWithTheirRunsAndFilesAndFreeTheirKeys(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/gorilla/mux"
 
-	"github.com/rundesk/rundesk/internal/assets"
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -40,7 +40,7 @@ func (s *server) routes() *mux.Router {
 	add := func(allowed methods, path string, handler http.Handler) {
 		router.Handle(s.prefix+path, handler).Methods(allowed.list()...)
 	}
-	add(get, assets.Prefix+"{file}", http.HandlerFunc(assets.Serve))
+	add(get, ui.AssetPrefix+"{file}", http.HandlerFunc(ui.ServeAsset))
 	add(get, "/healthz", s.bare(health))
 	add(get, "/readyz", s.bare(ready))
 	add(get, "/", s.withSession(home))

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 // openRoutes are those that ask for no sign-in.

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/runstore"
-	"github.com/rundesk/rundesk/internal/tables"
-	"github.com/rundesk/rundesk/internal/ui"
-	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -31,17 +30,17 @@ var dispositions = map[models.Disposition]ui.Cell{
 	models.TargetUncertain:    {Text: "Uncertain", Tone: "warn"},
 }
 
-var events = map[tables.EventKind]ui.Moment{
-	tables.EventQueued:     {Text: "Queued"},
-	tables.EventStarted:    {Text: "Started", Tone: "info"},
-	tables.EventWorkerLost: {Text: "Worker lost", Tone: "warn"},
-	tables.EventStalled:    {Text: "Stalled, and taken from its worker", Tone: "warn"},
-	tables.EventJobLost:    {Text: "Queued again, after its job was lost", Tone: "warn"},
-	tables.EventHandedBack: {Text: "Its worker shut down"},
-	tables.EventContinued:  {Text: "Resumed on a worker", Tone: "info"},
-	tables.EventPaused:     {Text: "Paused"},
-	tables.EventResumed:    {Text: "Resumed"},
-	tables.EventStopAsked:  {Text: "Asked to stop"},
+var events = map[runstore.EventKind]ui.Moment{
+	runstore.EventQueued:     {Text: "Queued"},
+	runstore.EventStarted:    {Text: "Started", Tone: "info"},
+	runstore.EventWorkerLost: {Text: "Worker lost", Tone: "warn"},
+	runstore.EventStalled:    {Text: "Stalled, and taken from its worker", Tone: "warn"},
+	runstore.EventJobLost:    {Text: "Queued again, after its job was lost", Tone: "warn"},
+	runstore.EventHandedBack: {Text: "Its worker shut down"},
+	runstore.EventContinued:  {Text: "Resumed on a worker", Tone: "info"},
+	runstore.EventPaused:     {Text: "Paused"},
+	runstore.EventResumed:    {Text: "Resumed"},
+	runstore.EventStopAsked:  {Text: "Asked to stop"},
 }
 
 func isScheduled(run *models.Run) bool {
@@ -258,7 +257,7 @@ var policyWords = map[models.FailurePolicy]string{
 	models.Halt: "Stop, and keep what is done", models.Continue: "Carry on", models.Transactional: "Apply nothing",
 }
 
-func (c *request) timeline(run *models.Run, history []tables.Event) []ui.Moment {
+func (c *request) timeline(run *models.Run, history []runstore.Event) []ui.Moment {
 	moments := make([]ui.Moment, len(history))
 	for i, event := range history {
 		moment, ok := events[event.Kind]

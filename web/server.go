@@ -20,11 +20,11 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/accounts"
 	"github.com/rundesk/rundesk/internal/api"
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/dispatch"
-	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/store/accounts"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
 )
 
 // Config is what the handler is made from. Only package rundesk can fill it in.

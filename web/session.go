@@ -9,10 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/accounts"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/tables"
-	"github.com/rundesk/rundesk/internal/ui"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/store/accounts"
+	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -140,7 +139,7 @@ func signIn(c *request) error {
 }
 
 // beginSession takes a new id and carries nothing over, whoever had the session before.
-func (c *request) beginSession(user tables.User) error {
+func (c *request) beginSession(user accounts.User) error {
 	if err := c.sessions.Destroy(c.ctx); err != nil {
 		return err
 	}

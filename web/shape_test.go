@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rundesk/rundesk/internal/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 )
 
 func TestPagesTakeAFixedFewReadsAtAnySize(t *testing.T) {

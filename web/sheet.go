@@ -8,14 +8,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/dispatch"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/forms"
-	"github.com/rundesk/rundesk/internal/rowplan"
-	"github.com/rundesk/rundesk/internal/sheets"
-	"github.com/rundesk/rundesk/internal/ui"
-	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/input/importer"
+	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
 )
 
 // This file is the check page: an import's form, shown again with how its file will be read.
@@ -55,7 +55,7 @@ func (f *actionForm) sendTemplate(format string) error {
 	if contentType == "" || row == nil {
 		return errNoPage
 	}
-	return f.stream(f.grant.Resource.Name+"-template."+format, contentType, func() error { return rowplan.Template(f.w, format, row) })
+	return f.stream(f.grant.Resource.Name+"-template."+format, contentType, func() error { return importer.Template(f.w, format, row) })
 }
 
 // sheetMenu is a choice whose first entry leaves it to detection, so that only what a person chose is sent back.
@@ -82,7 +82,7 @@ func (f *actionForm) detected(option, value string, choices []sheets.Choice) str
 }
 
 func (f *actionForm) check(u *dispatch.Unchecked) *ui.SheetCheck {
-	check := &ui.SheetCheck{Seal: ui.Hidden{Name: checkedField, Value: u.Seal}}
+	check := &ui.SheetCheck{Fingerprint: ui.Hidden{Name: checkedField, Value: u.Fingerprint}}
 	for _, blocker := range u.Blockers {
 		check.Blockers = append(check.Blockers, scriptOption.ReplaceAllString(blocker, "."))
 	}
@@ -134,7 +134,7 @@ func (f *actionForm) check(u *dispatch.Unchecked) *ui.SheetCheck {
 	return check
 }
 
-func describeRows(check *ui.SheetCheck, report *rowplan.Report) {
+func describeRows(check *ui.SheetCheck, report *importer.Report) {
 	for _, row := range report.Preview {
 		cells := []ui.Cell{{Text: strconv.Itoa(row.Number), Number: true}}
 		if row.Problem != "" {

@@ -3,10 +3,10 @@ package web
 import (
 	"net/http"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/runstore"
-	"github.com/rundesk/rundesk/internal/ui"
-	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -32,7 +32,7 @@ func showRecord(c *request, view *catalog.View) error {
 	}
 	for _, child := range c.portal.Resources {
 		parent := child.Parent(resource.Name)
-		if childView, err := view.Beside(child.Name); err == nil && parent != nil {
+		if childView, err := view.OpenResource(child.Name); err == nil && parent != nil {
 			childView.Parent = &catalog.ParentRecord{Parent: parent, Key: key}
 			page.Related = append(page.Related, ui.Link{Label: child.Label, Icon: child.Icon, URL: listURL(childView)})
 		}

@@ -18,9 +18,9 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk"
-	"github.com/rundesk/rundesk/internal/browsertest"
-	"github.com/rundesk/rundesk/internal/pgtest"
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/browsertest"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 func TestMain(m *testing.M) {

@@ -5,7 +5,7 @@ import (
 	"path"
 	"testing"
 
-	"github.com/rundesk/rundesk/internal/await"
+	"github.com/rundesk/rundesk/internal/testkit/await"
 )
 
 // partlyRenamed returns a run that can be both undone and retried. Its worker has stopped.

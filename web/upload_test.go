@@ -12,9 +12,9 @@ import (
 	"time"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/await"
-	"github.com/rundesk/rundesk/internal/pgtest"
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 type oneFile struct {

@@ -4,15 +4,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rundesk/rundesk/internal/accounts"
-	"github.com/rundesk/rundesk/internal/forms"
-	"github.com/rundesk/rundesk/internal/tables"
-	"github.com/rundesk/rundesk/internal/ui"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/accounts"
 )
 
 // This file is a user's page, as admins see it.
 
-func onUser(handle func(*request, tables.User) error) handler {
+func onUser(handle func(*request, accounts.User) error) handler {
 	return forAdmins(func(c *request) error {
 		user, err := c.accounts.UserByID(c.ctx, c.param("user"))
 		if err != nil {
@@ -22,11 +21,13 @@ func onUser(handle func(*request, tables.User) error) handler {
 	})
 }
 
-func showUser(c *request, user tables.User) error { return c.renderUser(user, attempt{}) }
+func showUser(c *request, user accounts.User) error { return c.renderUser(user, attempt{}) }
 
-func (c *request) isSelf(user tables.User) bool { return c.actor.ID == strconv.FormatInt(user.ID, 10) }
+func (c *request) isSelf(user accounts.User) bool {
+	return c.actor.ID == strconv.FormatInt(user.ID, 10)
+}
 
-func (c *request) renderUser(user tables.User, tried attempt) error {
+func (c *request) renderUser(user accounts.User, tried attempt) error {
 	post := func(label, step string) ui.Link { return ui.Link{Label: label, URL: c.userURL(user) + "/" + step} }
 	roles, err := c.accounts.Roles(c.ctx, user.ID)
 	if err != nil {
@@ -86,7 +87,7 @@ func (c *request) tenantChoices() ([]forms.Choice, error) {
 	return choices, err
 }
 
-func (c *request) rolesPanel(user tables.User, roles []accounts.Role) (ui.Panel, error) {
+func (c *request) rolesPanel(user accounts.User, roles []accounts.Role) (ui.Panel, error) {
 	tenants, err := c.tenantChoices()
 	if err != nil {
 		return ui.Panel{}, err
@@ -111,7 +112,7 @@ func (c *request) rolesPanel(user tables.User, roles []accounts.Role) (ui.Panel,
 	return panel, err
 }
 
-func (c *request) tokensPanel(user tables.User, roles []accounts.Role) (panel ui.Panel, err error) {
+func (c *request) tokensPanel(user accounts.User, roles []accounts.Role) (panel ui.Panel, err error) {
 	var tenants []forms.Choice
 	for _, held := range roles {
 		tenants = append(tenants, forms.Choice{Value: held.Slug, Label: held.TenantName})

@@ -7,39 +7,38 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rundesk/rundesk/internal/accounts"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/tables"
-	"github.com/rundesk/rundesk/internal/ui"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/store/accounts"
+	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
 // userStep is one of the forms on a user's page. change returns what to tell the admin, with any secret.
 type userStep struct {
 	name, panel string
-	change      func(c *request, user tables.User, typed url.Values) (ui.Secret, error)
+	change      func(c *request, user accounts.User, typed url.Values) (ui.Secret, error)
 }
 
 const removeStep = "remove"
 
 var userSteps = []userStep{
-	{"grant", "roles", func(c *request, user tables.User, typed url.Values) (ui.Secret, error) {
+	{"grant", "roles", func(c *request, user accounts.User, typed url.Values) (ui.Secret, error) {
 		return ui.Secret{Text: "The role is given."},
 			c.accounts.Grant(c.ctx, user.Email, strings.TrimSpace(typed.Get("tenant")), strings.TrimSpace(typed.Get("role")))
 	}},
-	{"revoke", "roles", func(c *request, user tables.User, typed url.Values) (ui.Secret, error) {
+	{"revoke", "roles", func(c *request, user accounts.User, typed url.Values) (ui.Secret, error) {
 		return ui.Secret{Text: "The role is revoked."}, c.accounts.Revoke(c.ctx, user.Email, typed.Get("tenant"), "")
 	}},
 	{"profile", "profile", saveProfile},
 	{"token", "tokens", makeToken},
 	{"revoke-token", "tokens", revokeToken},
-	{"password", "password", func(c *request, user tables.User, _ url.Values) (ui.Secret, error) {
+	{"password", "password", func(c *request, user accounts.User, _ url.Values) (ui.Secret, error) {
 		if c.isSelf(user) {
 			return ui.Secret{}, errOwnAccount
 		}
 		password := accounts.NewPassword()
 		return passwordSecret(password), c.accounts.SetPassword(c.ctx, user.Email, password)
 	}},
-	{removeStep, removeStep, func(c *request, user tables.User, typed url.Values) (ui.Secret, error) {
+	{removeStep, removeStep, func(c *request, user accounts.User, typed url.Values) (ui.Secret, error) {
 		switch {
 		case c.isSelf(user):
 			return ui.Secret{}, errOwnAccount
@@ -53,7 +52,7 @@ var userSteps = []userStep{
 // errOwnAccount keeps the last admin from locking everyone out.
 var errOwnAccount = fault.New(fault.Forbidden, "Only another admin can do that to your account.")
 
-func (step userStep) serve(c *request, user tables.User) error {
+func (step userStep) serve(c *request, user accounts.User) error {
 	typed, err := c.readForm(maxSmallForm)
 	if err != nil {
 		return err
@@ -75,7 +74,7 @@ func (step userStep) serve(c *request, user tables.User) error {
 	return c.redirect(c.userURL(user))
 }
 
-func saveProfile(c *request, user tables.User, typed url.Values) (ui.Secret, error) {
+func saveProfile(c *request, user accounts.User, typed url.Values) (ui.Secret, error) {
 	admin := typed.Get("admin") != ""
 	if c.isSelf(user) && !admin {
 		return ui.Secret{}, errOwnAccount
@@ -87,7 +86,7 @@ func saveProfile(c *request, user tables.User, typed url.Values) (ui.Secret, err
 	return ui.Secret{Text: "The profile is saved."}, err
 }
 
-func makeToken(c *request, user tables.User, typed url.Values) (ui.Secret, error) {
+func makeToken(c *request, user accounts.User, typed url.Values) (ui.Secret, error) {
 	actor, err := c.accounts.ActorByEmail(c.ctx, user.Email, strings.TrimSpace(typed.Get("within")))
 	if err == nil && c.catalog.Home(actor) == nil {
 		err = fault.New(fault.Invalid, "%s can enter no portal there, so a token could do nothing. Give them a role, or choose their tenant.", user.Name)
@@ -99,7 +98,7 @@ func makeToken(c *request, user tables.User, typed url.Values) (ui.Secret, error
 	return ui.Secret{Text: "Copy the token. It is shown only now.", Value: token}, err
 }
 
-func revokeToken(c *request, user tables.User, typed url.Values) (ui.Secret, error) {
+func revokeToken(c *request, user accounts.User, typed url.Values) (ui.Secret, error) {
 	tokens, err := c.accounts.Tokens(c.ctx, user.Email)
 	if err != nil {
 		return ui.Secret{}, err

@@ -8,13 +8,12 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"github.com/rundesk/rundesk/internal/accounts"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/forms"
-	"github.com/rundesk/rundesk/internal/records"
-	"github.com/rundesk/rundesk/internal/tables"
-	"github.com/rundesk/rundesk/internal/ui"
-	"github.com/rundesk/rundesk/internal/words"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/accounts"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -24,7 +23,7 @@ const usersSection = "-users"
 
 func (c *request) usersURL() string { return c.root + "/-/users" }
 
-func (c *request) userURL(user tables.User) string {
+func (c *request) userURL(user accounts.User) string {
 	return c.usersURL() + "/" + strconv.FormatInt(user.ID, 10)
 }
 
@@ -62,7 +61,7 @@ func showUsers(c *request) error {
 	}
 	var ids []int64
 	for _, record := range found.Records {
-		ids = append(ids, record.(*tables.User).ID)
+		ids = append(ids, record.(*accounts.User).ID)
 	}
 	roles, err := c.accounts.Roles(c.ctx, ids...)
 	if err != nil {
@@ -76,7 +75,7 @@ func showUsers(c *request) error {
 		},
 	}
 	for _, record := range found.Records {
-		user, held := *record.(*tables.User), []string{}
+		user, held := *record.(*accounts.User), []string{}
 		if user.Admin {
 			held = append(held, "Admin")
 		}

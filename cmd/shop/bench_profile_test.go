@@ -13,7 +13,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/rundesk/rundesk/internal/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 )
 
 var profiles = flag.String("profiles", "", "a folder for the benchmarks' CPU profiles, and their time by SQL statement")

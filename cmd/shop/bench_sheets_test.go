@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 // BenchmarkSheets exports every product, empties the table, and imports the file through the check page.

@@ -20,9 +20,9 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk"
-	"github.com/rundesk/rundesk/internal/chaos/child"
-	"github.com/rundesk/rundesk/internal/pgtest"
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/testkit/chaos/child"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/rundesk/rundesk/internal/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 )
 
 // runInstead is set when a benchmark has started this binary as an application.

@@ -15,9 +15,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/rundesk/rundesk/internal/localpg"
-	"github.com/rundesk/rundesk/internal/pgtest"
-	"github.com/rundesk/rundesk/internal/webtest"
+	"github.com/rundesk/rundesk/internal/postgres/localpg"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 func (in *installation) wantWords(text string, wanted ...string) {

@@ -13,7 +13,7 @@ import (
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/interactions/interactiontest"
-	"github.com/rundesk/rundesk/internal/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }

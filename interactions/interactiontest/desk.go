@@ -16,10 +16,10 @@ import (
 
 	"github.com/rundesk/rundesk"
 	"github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/database"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/engine"
-	"github.com/rundesk/rundesk/internal/fault"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
 // Desk is an application under test. It needs no accounts: actors are the values that the test gives.

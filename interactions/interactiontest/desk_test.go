@@ -15,7 +15,7 @@ import (
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/interactions/interactiontest"
-	"github.com/rundesk/rundesk/internal/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 	"github.com/rundesk/rundesk/models"
 )
 

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/models"
 )
 

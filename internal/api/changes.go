@@ -5,11 +5,11 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/dispatch"
-	"github.com/rundesk/rundesk/internal/preview"
-	"github.com/rundesk/rundesk/internal/records"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
+	"github.com/rundesk/rundesk/internal/work/preview"
 )
 
 func (s Service) preview(ctx context.Context, submission dispatch.Submission) (Reply, error) {

@@ -18,17 +18,17 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
-	"github.com/rundesk/rundesk/internal/accounts"
-	"github.com/rundesk/rundesk/internal/assets"
-	"github.com/rundesk/rundesk/internal/blobs"
-	"github.com/rundesk/rundesk/internal/catalog"
-	"github.com/rundesk/rundesk/internal/check"
-	"github.com/rundesk/rundesk/internal/database"
-	"github.com/rundesk/rundesk/internal/dispatch"
-	"github.com/rundesk/rundesk/internal/fault"
-	"github.com/rundesk/rundesk/internal/localpg"
-	"github.com/rundesk/rundesk/internal/payload"
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/check"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/postgres/localpg"
+	"github.com/rundesk/rundesk/internal/store/accounts"
+	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
+	"github.com/rundesk/rundesk/internal/work/payload"
 	"github.com/rundesk/rundesk/jobs"
 	"github.com/rundesk/rundesk/migrations"
 	"github.com/rundesk/rundesk/models"
@@ -100,7 +100,7 @@ func New(ctx context.Context, o Options) (*Engine, error) {
 		}
 	}
 	declared, err := catalog.Build(o.Portals, catalog.Rules{
-		Namer: namer, Prefix: o.Prefix, Directory: o.Directory, Icons: assets.Icons(),
+		Namer: namer, Prefix: o.Prefix, Directory: o.Directory, Icons: ui.Icons(),
 		Storage: append(slices.Collect(maps.Keys(o.Storage)), PostgresStorage, DirectoryStorage),
 	})
 	if err != nil {
@@ -148,8 +148,8 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 		Catalog: declared, Pools: e.Pools, Runs: runs, Storage: storage, Log: o.Log,
 		Queues: queues, Slots: o.Workers, MaxAttempts: o.MaxAttempts, ApplyRule: e.Dispatcher.ApplyRule, OnEvent: o.OnEvent,
 		KeepRuns: o.KeepRuns, KeepAudit: o.KeepAudit,
-		Terms:  runstore.Terms{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
-		Sweeps: []func(context.Context) error{accounts.Sessions{DB: e.Pools.Side.DB}.Sweep, accounts.Store{DB: e.Pools.Side.DB}.SweepTries},
+		ClaimLimits: runstore.ClaimLimits{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
+		Sweeps:      []func(context.Context) error{accounts.Sessions{DB: e.Pools.Side.DB}.Sweep, accounts.Store{DB: e.Pools.Side.DB}.SweepTries},
 	})
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rundesk/rundesk/internal/runstore"
+	"github.com/rundesk/rundesk/internal/store/runstore"
 )
 
 func TestLabelledMetricsStartAtZero(t *testing.T) {

@@ -1,0 +1,174 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"iter"
+	"reflect"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Placement says where an action is offered, and so what its targets are.
+type Placement string
+
+// The placements.
+const (
+	OnRecord   Placement = "record"
+	InBulk     Placement = "bulk"
+	OnResource Placement = "resource"
+)
+
+// Action is one interaction of a resource, in one placement.
+type Action struct {
+	Name      string
+	Placement Placement
+	Label     string
+	// Phrase is the label with {} where the targets go.
+	Phrase      string
+	Description string
+	Icon        string
+	Danger      bool
+	Confirm     string
+	Allow       func(Actor) bool
+	When        func(actor Actor, record any) error
+	WhenSQL     Scope
+	Approval    *Approval
+	Work        *Work
+
+	Form *forms.Form
+	// Row is set for per-row work.
+	Row *forms.Form
+	// Undo is the action that takes this one back, if it is undoable.
+	Undo *Action
+}
+
+// Previews reports whether the action can be previewed.
+func (a *Action) Previews() bool {
+	return a.Work.Kind == models.Edit || a.Work.Kind == models.Undo || a.Work.Previewable
+}
+
+// Work is what an action does.
+type Work struct {
+	Kind models.Kind
+	// RunType is empty for inline work.
+	RunType string
+	// Code is the address of the author's function, which tells shared work from a clash of names.
+	Code   uintptr
+	Faults []string
+	Options
+	Input Input
+	// Row is the struct of per-row work.
+	Row Input
+	// Collects is set for Opaque work that reads a selection, from Env.Targets.
+	Collects bool
+	// Creates is set for work that inserts a record. Current is set for a form that opens on a record's
+	// values, and fills the struct that input points to. Check finds the faults of either.
+	Creates bool
+	Current func(table *records.Table, form *forms.Form, record any, input reflect.Value)
+	Check   func(*Resource, *Action) []string
+
+	// Each is set for PerRecord, Edit, PerRow and External work, Whole for PerBatch, Inline and Opaque.
+	Each  func(ctx context.Context, env *Env, record any, idempotencyKey string) error
+	Whole func(ctx context.Context, env *Env, records []any) (Result, error)
+}
+
+// Options tune work. A zero field takes its default.
+type Options struct {
+	OnFailure   models.FailurePolicy
+	MaxChunk    int
+	MaxTargets  int
+	Queue       string
+	Timeout     time.Duration
+	StallAfter  time.Duration
+	Repeatable  bool
+	Concurrency int
+	CallEvery   time.Duration
+	CallTimeout time.Duration
+	Retries     int
+	Backoff     time.Duration
+	Previewable bool
+	UndoFor     time.Duration
+}
+
+// Input is the struct behind an action's form. A form value is a pointer to it.
+type Input struct {
+	Type  reflect.Type
+	Types forms.Types
+	// Convert turns a form value into what the work takes.
+	Convert func(form any) any
+	// Validate and Defaults are nil when the struct has no such method.
+	Validate func(ctx context.Context, c FormContext, form any) error
+	Defaults func(ctx context.Context, c FormContext, form any) error
+	Choices  func(ctx context.Context, c FormContext, field reflect.Type) ([]forms.Choice, error)
+	File     func(File) reflect.Value
+}
+
+// FormContext is what an input's methods may read.
+type FormContext struct {
+	View *View
+	DB   *gorm.DB
+	// Record is set for an action on one record.
+	Record  any
+	Targets int64
+}
+
+// File is an upload as work sees it.
+type File struct {
+	forms.FileInfo
+	URL  string
+	Open func(context.Context) (io.ReadCloser, error)
+}
+
+// Env is what work is handed.
+type Env struct {
+	RunID string
+	View  *View
+	DB    *gorm.DB
+	Input any
+	// Form and its Untouched inputs are set for inline work.
+	Form      *forms.Form
+	Untouched map[string]bool
+	Reporter  Reporter
+	Targets   iter.Seq2[any, error]
+}
+
+// Reporter takes what work says about itself, outside its transaction.
+type Reporter interface {
+	Heartbeat(ctx context.Context) error
+	Progress(done, total int64)
+	Log(ctx context.Context, line string) error
+	SaveCheckpoint(ctx context.Context, value json.RawMessage) error
+	LastCheckpoint() json.RawMessage
+}
+
+// Result is what work returned, before any file in it is stored.
+type Result struct {
+	Message  string
+	Redirect string
+	Value    func() (json.RawMessage, error)
+	Download *Download
+}
+
+// Download is a file that work wants to give.
+type Download struct {
+	Name        string
+	ContentType string
+	Write       func(io.Writer) error
+}
+
+// CallError says how to treat the error of an outside call.
+type CallError struct {
+	Err       error
+	Temporary bool
+	Uncertain bool
+}
+
+func (e *CallError) Error() string { return e.Err.Error() }
+func (e *CallError) Unwrap() error { return e.Err }

@@ -1,0 +1,119 @@
+package catalog
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/fault"
+)
+
+// MaxSearch is the longest search, in characters.
+const MaxSearch = 200
+
+// Match is the search and filters of an index.
+type Match struct {
+	Search  string
+	Filters map[string]string
+}
+
+// Matching returns the view's records that match. Anything it does not
+// understand is an error: ignoring a filter would widen a selection.
+func (v *View) Matching(db *gorm.DB, match Match) (records.Query, error) {
+	if match.Search != "" {
+		db = records.PlannedAfresh(db)
+	}
+	query := v.Records(db)
+	for _, name := range slices.Sorted(maps.Keys(match.Filters)) {
+		narrow, _, err := v.filter(name, match.Filters[name])
+		if err != nil {
+			return query, err
+		}
+		query = narrow(query)
+	}
+	switch text := match.Search; {
+	case text == "":
+		return query, nil
+	case !fault.Storable(text):
+		return query, fault.New(fault.BadRequest, "The search holds a character that is not text.")
+	case utf8.RuneCountInString(text) > MaxSearch:
+		return query, fault.New(fault.BadRequest, "A search can have at most %d characters.", MaxSearch)
+	case len(v.Resource.Search) == 0:
+		return query, fault.New(fault.BadRequest, "%s cannot be searched.", v.Resource.Label)
+	}
+	found, err := v.search(db, match.Search)
+	return query.Where(found), err
+}
+
+// Suggest returns the first records that a picker offers for a search. Without
+// Search columns, the search is for a key.
+func (v *View) Suggest(db *gorm.DB, search string, limit int) ([]any, error) {
+	db = records.PlannedAfresh(db)
+	query := v.Records(db)
+	switch {
+	case search == "":
+	case len(v.Resource.Search) == 0:
+		query = query.Where(query.Table.Matches(query.Table.KeyName(), search))
+	default:
+		found, err := v.search(db, search)
+		if err != nil {
+			return nil, err
+		}
+		query = query.Where(found)
+	}
+	column, descending := strings.CutPrefix(v.Resource.Order, "-")
+	page, err := query.Page(records.PageRequest{Sort: column, Descending: descending, Size: limit})
+	return page.Records, err
+}
+
+// filter reads one of a match's filters, as a narrowing and in words.
+func (v *View) filter(name, value string) (narrow func(records.Query) records.Query, words string, err error) {
+	filter := find(v.Resource.Filters, func(f *Filter) bool { return slices.Contains(f.Parameters(), name) })
+	if filter == nil {
+		return nil, "", fault.New(fault.BadRequest, "%s have no filter named %q.", v.Resource.Label, fault.Clean(name, 50))
+	}
+	if filter.Range != "" {
+		condition, words, err := v.within(filter, name, value)
+		return func(q records.Query) records.Query { return q.Where(condition) }, filter.Label + " " + words, err
+	}
+	i := slices.IndexFunc(filter.Choices, func(c forms.Choice) bool { return c.Value == value })
+	if i < 0 {
+		return nil, "", fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", filter.Label, fault.Clean(value, 50))
+	}
+	return func(q records.Query) records.Query {
+		if filter.Where == nil {
+			return q.Where(q.Table.Equals(name, value))
+		}
+		return q.Scope(func(db *gorm.DB) *gorm.DB { return filter.Where(db, value) })
+	}, filter.Label + ": " + filter.Choices[i].Label, nil
+}
+
+func (r *Resource) linkTo(resource string) *Column {
+	return find(r.Columns, func(c *Column) bool { return c.Link == resource })
+}
+
+// Describe says in words which records a valid match takes.
+func (v *View) Describe(match Match) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(match.Filters)) {
+		if _, words, err := v.filter(name, match.Filters[name]); err == nil {
+			parts = append(parts, words)
+		}
+	}
+	if match.Search != "" {
+		parts = append(parts, "Search: “"+match.Search+"”")
+	}
+	all := "All " + v.Resource.Nouns
+	if v.Parent != nil {
+		all += " of " + v.Parent.Title
+	}
+	if len(parts) == 0 {
+		return all
+	}
+	return all + " matching " + strings.Join(parts, ", ")
+}

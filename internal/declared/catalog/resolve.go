@@ -1,0 +1,101 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/text/fault"
+)
+
+// Reference names an action as a script does, with no page to say where it is.
+type Reference struct {
+	// Name is "orders.archive".
+	Name string
+	// Portal is optional. The default is the first that offers the action to the actor.
+	Portal string
+	// Parent is optional: "customers/7".
+	Parent string
+	// OneRecord prefers the action as it is offered on a record.
+	OneRecord bool
+}
+
+// ErrNoAction is in the error for a name that is no action of any portal that the actor may enter.
+var ErrNoAction = fault.New(fault.NotFound, "There is no such action.")
+
+// Resolve finds an action for an actor, and asks whether they may run it.
+func (c *Catalog) Resolve(db *gorm.DB, actor Actor, ref Reference) (*Grant, error) {
+	resourceName, actionName, _ := strings.Cut(ref.Name, ".")
+	placements := []Placement{InBulk, OnResource, OnRecord}
+	if ref.OneRecord {
+		placements = []Placement{OnRecord, InBulk, OnResource}
+	}
+	var refusal error
+	for _, portal := range c.Portals {
+		if !portal.Admits(actor) || ref.Portal != "" && ref.Portal != portal.Name {
+			continue
+		}
+		for _, placement := range placements {
+			action := portal.Resource(resourceName).Action(actionName, placement)
+			if action == nil {
+				continue
+			}
+			view, err := portal.View(actor, resourceName)
+			var grant *Grant
+			if err == nil {
+				grant, err = view.Grant(action)
+			}
+			if err == nil && ref.Parent != "" {
+				parent, key, _ := strings.Cut(ref.Parent, "/")
+				grant.View, err = view.Under(db, parent, key)
+			}
+			if err == nil {
+				return grant, nil
+			}
+			refusal = cmp.Or(refusal, err)
+		}
+	}
+	return nil, cmp.Or(refusal, error(ErrNoAction))
+}
+
+// Declares reports whether any portal that a reference allows has its action, whoever may run it.
+func (c *Catalog) Declares(ref Reference) bool {
+	resourceName, actionName, _ := strings.Cut(ref.Name, ".")
+	return slices.ContainsFunc(c.Portals, func(p *Portal) bool {
+		resource := p.Resource(resourceName)
+		return resource != nil && (ref.Portal == "" || ref.Portal == p.Name) &&
+			slices.ContainsFunc(resource.Actions, func(a *Action) bool { return a.Name == actionName })
+	})
+}
+
+// Offered lists the actions that an actor may run, one for each name, as Resolve would find them.
+func (c *Catalog) Offered(actor Actor) []*Grant {
+	var grants []*Grant
+	seen := map[string]bool{}
+	for _, portal := range c.Portals {
+		for _, resource := range portal.Resources {
+			view, err := portal.View(actor, resource.Name)
+			if err != nil {
+				continue
+			}
+			for _, placement := range []Placement{InBulk, OnResource, OnRecord} {
+				for _, grant := range view.Grants(placement) {
+					if name := grant.Name(); !seen[name] {
+						grants, seen[name] = append(grants, grant), true
+					}
+				}
+			}
+		}
+	}
+	return grants
+}
+
+// Name is the action's full name: "orders.archive".
+func (g *Grant) Name() string { return g.Resource.Name + "." + g.Action.Name }
+
+// Refused is the error for a record that the predicate refuses.
+func (g *Grant) Refused(code fault.Code, record any, reason string) error {
+	return fault.New(code, "“%s” cannot run on %s. %s", g.Action.Label, g.Resource.Title(record), reason)
+}

@@ -1,0 +1,114 @@
+package catalog
+
+import (
+	"net/url"
+	"reflect"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/fault"
+)
+
+// Resource is a model as one portal offers it.
+type Resource struct {
+	Name    string
+	Label   string
+	Noun    string
+	Nouns   string
+	Icon    string
+	Model   reflect.Type
+	Policy  Policy
+	TitleOf func(record any) string
+	Columns []*Column
+	Search  []string
+	Filters []*Filter
+	Order   string
+	Parents []*Parent
+	Actions []*Action
+
+	Table *records.Table
+}
+
+// Column is a value shown of each record.
+type Column struct {
+	Name       string
+	Label      string
+	Sort       bool
+	DetailOnly bool
+	Link       string
+	Tones      map[string]string
+	Text       func(record any) string
+}
+
+// Filter is a choice or a range that narrows an index.
+type Filter struct {
+	Name    string
+	Label   string
+	Choices []forms.Choice
+	Where   func(db *gorm.DB, value string) *gorm.DB
+	// Build sets Range to forms.Date or forms.Decimal for a filter that WantsRange.
+	WantsRange bool
+	Range      forms.Kind
+}
+
+// Parent is a resource that another is also listed under.
+type Parent struct {
+	Resource string
+	Column   string
+}
+
+// Via names the association, as a run stores it.
+func (p *Parent) Via() string { return p.Resource + ":" + p.Column }
+
+// Action returns the action with that name and placement, or nil. r may be nil.
+func (r *Resource) Action(name string, placement Placement) *Action {
+	if r == nil {
+		return nil
+	}
+	return find(r.Actions, func(a *Action) bool { return a.Name == name && a.Placement == placement })
+}
+
+// Parent returns the association with the named resource, or nil.
+func (r *Resource) Parent(resource string) *Parent {
+	return find(r.Parents, func(p *Parent) bool { return p.Resource == resource })
+}
+
+const maxTitle = 120
+
+// Title names a record for staff.
+func (r *Resource) Title(record any) string {
+	var title string
+	if r.TitleOf != nil {
+		// A title is not worth failing a page for: the key stands in.
+		_ = fault.Catch(func() error { title = r.TitleOf(record); return nil })
+	}
+	if strings.TrimSpace(title) == "" {
+		title = KeyTitle(r.Noun, r.Table.Key(record))
+	}
+	return fault.Clean(title, maxTitle)
+}
+
+// KeyTitle names a record of which only the key is known.
+func KeyTitle(noun, key string) string { return Capitalize(noun) + " " + key }
+
+// Capitalize puts text's first letter in upper case.
+func Capitalize(text string) string {
+	for i := range text {
+		if i > 0 {
+			return strings.ToUpper(text[:i]) + text[i:]
+		}
+	}
+	return strings.ToUpper(text)
+}
+
+// KeySegment writes a key as a path segment. A tilde guards the keys that
+// browsers or the routes would read as something else.
+func KeySegment(key string) string {
+	if key == "" || key == "." || key == ".." || key == "actions" || strings.HasPrefix(key, "~") {
+		key = "~" + key
+	}
+	return url.PathEscape(key)
+}

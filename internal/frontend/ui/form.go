@@ -1,0 +1,96 @@
+package ui
+
+// ActionForm is an action's form, or its confirmation.
+type ActionForm struct {
+	Frame       Frame
+	URL         string
+	Description string
+	Notices     []Notice
+	Targets     *Targets
+	Fields      []Field
+	Hidden      []Hidden
+	// StartAt is set for background work.
+	StartAt *Field
+	// Templates and Check are for an import.
+	Templates []Link
+	Check     *SheetCheck
+	// Preview is set once it has been asked for.
+	Previewable bool
+	Preview     *Comparison
+	Undo        string
+	Multipart   bool
+	Approval    string
+	Confirm     string
+	Submit      Link
+	CancelURL   string
+}
+
+// Targets says what a form will run on, and what it leaves out.
+type Targets struct {
+	Count       string
+	Description string
+	Samples     string
+	Unchecked   string
+	LeftOut     string
+	Why         []string
+	Refusals    []string
+}
+
+// SheetCheck is how an uploaded file will be read.
+type SheetCheck struct {
+	Ready       bool
+	Fingerprint Hidden
+	Blockers    []string
+	Questions   []Field
+	Reading     []Field
+	Columns     []Field
+	Ignored     string
+	Preview     Table
+	Failing     string
+	Problems    []string
+}
+
+// Control is how a Field is entered.
+type Control int
+
+// The controls.
+const (
+	Input Control = iota
+	TextArea
+	Checkbox
+	Menu
+	Checkboxes
+	Picker
+	Upload
+)
+
+// Field is one input of a form.
+type Field struct {
+	Control  Control
+	Name     string
+	Label    string
+	Help     string
+	Problem  string
+	Required bool
+	// Plain leaves off the mark of an optional field.
+	Plain    bool
+	Multiple bool
+	Value    string
+	Options  []Option
+
+	// For an Input.
+	Type      string
+	InputMode string
+	// Autocomplete is for a password, and defaults to "new-password".
+	Autocomplete string
+	Short        bool
+
+	// For a Picker, whose Value is the search.
+	PickerURL string
+	Note      string
+
+	// For an Upload, whose Options are the files already staged.
+	Accept  string
+	MaxSize int64
+	MaxText string
+}

@@ -1,0 +1,70 @@
+// Package importer reads a sheet as rows of a form. Inspect looks at a whole file
+// and settles a Plan, or says what a person must settle first; Read follows the
+// plan. What could be read two ways is a question or a row's problem, never a guess.
+package importer
+
+import "github.com/rundesk/rundesk/internal/input/sheets"
+
+// How much of a file a Report quotes.
+const (
+	PreviewRows = 10
+	MaxProblems = 50
+)
+
+// Plan is how to read one file. It gives the same rows in any process.
+type Plan struct {
+	// Choices has every option and every field's column. It has a convention
+	// only for a column in which some value depends on one, or where one was chosen.
+	Choices Choices  `json:"choices"`
+	Header  []string `json:"header"`
+	Rows    int64    `json:"rows"`
+	// Width is how many cells a row of CSV may have. One with more has been
+	// shifted by a delimiter that should have been in quotes.
+	Width int `json:"width,omitempty"`
+}
+
+// Report is what the check page shows.
+type Report struct {
+	Plan        Plan
+	Detected    sheets.Detected
+	Columns     []Column // one for each field, in the form's order
+	Ignored     []string // headers that no field reads
+	Questions   []Question
+	Blockers    []string
+	Preview     []PreviewRow
+	Problems    []Problem
+	ProblemRows int64
+}
+
+// Ready reports whether the plan may be run. Rows with problems fail one by one.
+func (r *Report) Ready() bool { return len(r.Questions) == 0 && len(r.Blockers) == 0 }
+
+// Column says where a field is read from.
+type Column struct {
+	Field, Label string
+	Required     bool // the file must have it
+	Column       int  // 1-based; 0 for none
+	Convention   string
+	Alternatives []sheets.Choice // the conventions of its kind of field
+}
+
+// Question is something that the file leaves open.
+type Question struct {
+	Name    string // the option that answers it, as ParseChoices knows it
+	Text    string
+	Answers []sheets.Choice
+}
+
+// PreviewRow is one of the first rows.
+type PreviewRow struct {
+	Number  int
+	Values  []string // in the order of Columns; a cell that cannot be read is as it stands
+	Problem string
+}
+
+// Problem is one reason why a row will fail.
+type Problem struct {
+	Row    int
+	Column string // "price (column C)", or empty if it is about the whole row
+	Text   string // a sentence, which names the column too
+}

@@ -1,0 +1,91 @@
+package records
+
+import (
+	"context"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/shopspring/decimal"
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/rundesk/rundesk/internal/postgres/database"
+)
+
+// IsDate reports whether a column holds a calendar day, and not a moment.
+func (t *Table) IsDate(column string) bool {
+	return strings.EqualFold(string(t.Field(column).DataType), "date")
+}
+
+// IsClockReading reports whether a column is a timestamp without a time zone. It is false if that cannot be found out.
+func (t *Table) IsClockReading(db *gorm.DB, column string) bool {
+	facts, err := t.Facts(db)
+	return err == nil && facts.Column(column) != nil && facts.Column(column).BaseID == pgtype.TimestampOID
+}
+
+// Moment is a time as the argument of a condition. A timestamp without a time zone is compared with it in the zone that it is read in.
+type Moment time.Time
+
+// GormValue implements gorm.Valuer.
+func (m Moment) GormValue(_ context.Context, db *gorm.DB) clause.Expr {
+	return gorm.Expr("?", time.Time(m).In(database.ZoneOf(db)))
+}
+
+// IsNumber reports whether a column holds a number.
+func (t *Table) IsNumber(column string) bool {
+	field := t.Field(column)
+	switch field.IndirectFieldType {
+	case reflect.TypeFor[decimal.Decimal](), reflect.TypeFor[decimal.NullDecimal]():
+		return true
+	}
+	return field.GORMDataType == "int" || field.GORMDataType == "uint" || field.GORMDataType == "float"
+}
+
+// Plain unwraps the likes of sql.NullString. NULL is the invalid Value.
+func Plain(value reflect.Value) reflect.Value {
+	if !value.IsValid() {
+		return value
+	}
+	switch v := value.Interface().(type) {
+	case decimal.NullDecimal:
+		if !v.Valid {
+			return reflect.Value{}
+		}
+		return reflect.ValueOf(v.Decimal)
+	case decimal.Decimal:
+	case driver.Valuer:
+		if inner, err := v.Value(); err == nil && value.Kind() == reflect.Struct {
+			return reflect.ValueOf(inner)
+		}
+	}
+	return value
+}
+
+// Text writes a valid Plain value with nothing lost and no separators.
+func Text(value reflect.Value) string {
+	switch v := value.Interface().(type) {
+	case decimal.Decimal:
+		return v.StringFixed(max(0, -v.Exponent()))
+	case fmt.Stringer:
+		return v.String()
+	}
+	switch kind := value.Kind(); {
+	case value.CanFloat():
+		return strconv.FormatFloat(value.Float(), 'f', -1, value.Type().Bits())
+	case (kind == reflect.Slice || kind == reflect.Map) && value.IsNil():
+		return ""
+	case kind == reflect.Slice && value.Type().Elem().Kind() == reflect.Uint8:
+		return string(value.Bytes())
+	case kind == reflect.Slice, kind == reflect.Map, kind == reflect.Struct:
+		if encoded, err := json.Marshal(value.Interface()); err == nil {
+			return string(encoded)
+		}
+	}
+	return KeyText(value)
+}

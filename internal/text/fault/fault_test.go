@@ -1,0 +1,36 @@
+package fault_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"testing"
+
+	"github.com/rundesk/rundesk/internal/text/fault"
+)
+
+func TestStaffReadOnlyWhatWasWrittenForThem(t *testing.T) {
+	safe := fault.New(fault.Invalid, "It is closed.")
+	field := &fault.Error{Code: fault.Invalid, Fields: map[string]string{"day": "is a Sunday"}}
+	for _, c := range []struct {
+		err  error
+		want string
+	}{
+		{safe, "It is closed."},
+		{fmt.Errorf("internal detail: %w", safe), "It is closed."},
+		{errors.Join(safe, field), "It is closed.; day is a Sunday"},
+		{fault.New(fault.Invalid, "a\x00b\xff"), "a\uFFFDb\uFFFD"},
+		{io.EOF, fault.Unexpected},
+		{errors.Join(safe, io.EOF), fault.Unexpected},
+		{fault.Catch(func() error { panic("EOF") }), fault.Unexpected},
+	} {
+		var log strings.Builder
+		message, reference := fault.Explain(slog.New(slog.NewTextHandler(&log, nil)), c.err)
+		logged := reference != "" && strings.Contains(log.String(), reference) && strings.Contains(log.String(), "EOF")
+		if message != c.want || logged != (c.want == fault.Unexpected) {
+			t.Errorf("%v reads %q with the reference %q and the log %q", c.err, message, reference, log.String())
+		}
+	}
+}

@@ -1,0 +1,99 @@
+// Package crud carries values between a form and a record, and writes the record,
+// for the built-in actions that create, edit and delete.
+package crud
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"time"
+
+	"gorm.io/gorm/schema"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/records"
+)
+
+// Check lists what is wrong with an action's form as the form of a model. With
+// prepares, an input that is not a column is left to the application.
+func Check(model reflect.Type, resource *catalog.Resource, action *catalog.Action, prepares bool) (faults []string) {
+	if model != resource.Model {
+		return []string{fmt.Sprintf("is for %s, but the resource is of %s", model, resource.Model)}
+	}
+	if action.Work.Current != nil && action.Placement != catalog.OnRecord {
+		faults = append(faults, "opens on one record's values, so it belongs in Record")
+	}
+	blank := reflect.New(action.Work.Input.Type)
+	for _, input := range action.Form.Fields {
+		given, column := input.Of(blank).Type(), resource.Table.Field(input.Name)
+		switch {
+		case column == nil && prepares:
+		case column == nil:
+			faults = append(faults, fmt.Sprintf("the input %q is not a column of %s; rename it, or give its struct a Prepare method", input.Name, model))
+		case given.Kind() != column.FieldType.Kind() || !given.ConvertibleTo(column.FieldType):
+			faults = append(faults, fmt.Sprintf("the input %q is a %s, but its field in %s is a %s", input.Name, given, model, column.FieldType))
+		case refersTo(resource, input.Name) != "" && input.Kind != forms.Pick && input.Kind != forms.Select:
+			faults = append(faults, fmt.Sprintf("the input %q would take the key of any tenant's record; add pick=%s to its tag", input.Name, refersTo(resource, input.Name)))
+		case !column.Creatable && action.Work.Creates, !column.Updatable && !action.Work.Creates:
+			faults = append(faults, fmt.Sprintf("the input %q is for a field that GORM is told not to write", input.Name))
+		}
+	}
+	return faults
+}
+
+// refersTo names the resource whose keys a column is declared to hold, if any.
+func refersTo(resource *catalog.Resource, name string) string {
+	for _, column := range resource.Columns {
+		if column.Name == name && column.Link != "" {
+			return column.Link
+		}
+	}
+	for _, parent := range resource.Parents {
+		if parent.Column == name {
+			return parent.Resource
+		}
+	}
+	return ""
+}
+
+func valueIn(record any, column *schema.Field) reflect.Value {
+	return column.ReflectValueOf(context.Background(), reflect.ValueOf(record))
+}
+
+// Current fills the struct that input points to with a record's values, but for secrets.
+func Current(table *records.Table, form *forms.Form, record any, input reflect.Value) {
+	for _, field := range form.Fields {
+		if column := table.Field(field.Name); column != nil && !field.Secret {
+			target := field.Of(input)
+			target.Set(valueIn(record, column).Convert(target.Type()))
+		}
+	}
+}
+
+// Copy puts the values of the struct that input points to into a record, but for those that are untouched.
+func (w Writer) Copy(input, record any) {
+	for _, field := range w.Form.Fields {
+		given, column := field.Of(reflect.ValueOf(input)), w.table().Field(field.Name)
+		if column != nil && !w.Untouched[field.Name] {
+			valueIn(record, column).Set(w.asStored(field, given).Convert(column.FieldType))
+		}
+	}
+}
+
+// asStored moves a moment to the zone in which its column is read, if that keeps only the clock's reading.
+func (w Writer) asStored(field *forms.Field, given reflect.Value) reflect.Value {
+	if given.IsZero() {
+		return given
+	}
+	moment, ok := reflect.Indirect(given).Interface().(time.Time)
+	if !ok || field.Kind == forms.Date || !w.table().IsClockReading(w.Own, field.Name) {
+		return given
+	}
+	moved := reflect.ValueOf(new(moment.In(database.ZoneOf(w.Own))))
+	if given.Kind() == reflect.Pointer {
+		return moved
+	}
+	return moved.Elem()
+}

@@ -1,0 +1,215 @@
+package crud
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/shopspring/decimal"
+	"gorm.io/gorm"
+	"gorm.io/gorm/callbacks"
+	"gorm.io/gorm/clause"
+	"gorm.io/gorm/schema"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/fault"
+)
+
+// TenantColumn is the setting under which a scope names the column that holds the tenant.
+const TenantColumn = "rundesk:tenant_column"
+
+// Writer writes a record of a view. Own and App are Rundesk's handle and the application's, in one transaction.
+type Writer struct {
+	View      *catalog.View
+	Form      *forms.Form
+	Untouched map[string]bool
+	Own, App  *gorm.DB
+}
+
+func (w Writer) table() *records.Table { return w.View.Resource.Table }
+
+// Place fills in what a new record has from where it is made: its tenant, its parent, and a UUID key.
+func (w Writer) Place(ctx context.Context, record any) error {
+	values, table := map[string]string{}, w.table()
+	if key := table.Field(table.KeyName()); table.UUIDKeys() && !key.HasDefaultValue {
+		values[key.DBName] = uuid.Must(uuid.NewV7()).String()
+	}
+	for _, scope := range w.View.Resource.Policy.Scopes {
+		if column, ok := scope(table.All(w.Own).DB(), w.View.Actor).Get(TenantColumn); ok {
+			values[column.(string)] = w.View.Actor.TenantID
+		}
+	}
+	if parent := w.View.Parent; parent != nil {
+		values[parent.Column] = parent.Key
+	}
+	for name, value := range values {
+		if column := table.Field(name); column != nil && valueIn(record, column).IsZero() {
+			if err := setKey(ctx, column, record, value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func setKey(ctx context.Context, column *schema.Field, record any, key string) error {
+	// GORM reads text into an integer, but not into a pointer to one.
+	if zero := reflect.Zero(column.IndirectFieldType); zero.CanInt() || zero.CanUint() {
+		if number, err := strconv.ParseInt(key, 10, 64); err == nil {
+			return column.Set(ctx, reflect.ValueOf(record), number)
+		}
+	}
+	return column.Set(ctx, reflect.ValueOf(record), key)
+}
+
+// Insert creates a record.
+func (w Writer) Insert(record any) error {
+	// GORM puts a field's default in place of a zero, even of a box that was left unticked.
+	zeros := map[string]any{}
+	for _, field := range w.Form.Fields {
+		column := w.table().Field(field.Name)
+		if column != nil && column.HasDefaultValue && !w.Untouched[field.Name] && valueIn(record, column).IsZero() {
+			zeros[column.DBName] = valueIn(record, column).Interface()
+		}
+	}
+	db, err := w.returningKey(w.App, w.table().Schema().FieldsWithDefaultDBValue)
+	if err != nil {
+		return err
+	}
+	if err = db.Omit(clause.Associations).Create(record).Error; err == nil && len(zeros) > 0 {
+		err = w.writeOne(record, func(db *gorm.DB) *gorm.DB { return db.Model(record).Omit(clause.Associations).UpdateColumns(zeros) })
+	}
+	return w.finish(err, record)
+}
+
+// returningKey has a write read back a key that a view works out, beside the fields that GORM would.
+func (w Writer) returningKey(db *gorm.DB, fields []*schema.Field) (*gorm.DB, error) {
+	facts, err := w.table().Facts(w.Own)
+	if err != nil || !facts.ComputedKey {
+		return db, err
+	}
+	returning := clause.Returning{Columns: []clause.Column{{Name: w.table().KeyName()}}}
+	for _, field := range fields {
+		if field.Readable && !field.PrimaryKey {
+			returning.Columns = append(returning.Columns, clause.Column{Name: field.DBName})
+		}
+	}
+	return db.Clauses(returning), nil
+}
+
+// writeOne calls write with a handle that reaches the record's own row. GORM
+// alone would take a key of 0 for none, and reach every row that has any other.
+func (w Writer) writeOne(record any, write func(*gorm.DB) *gorm.DB) error {
+	table := w.table()
+	keys := []string{table.Key(record)}
+	rows, err := w.View.Records(w.Own).Rows(keys)
+	if err != nil {
+		return err
+	}
+	db := w.App.Where(table.KeyIn(keys))
+	if row, shared := rows[keys[0]]; shared && row == nil {
+		return records.ErrSharedKey
+	} else if shared {
+		db = db.Where(table.Only(rows))
+	}
+	written := write(db)
+	if written.Error == nil && written.RowsAffected > 1 {
+		return records.ErrSharedKey
+	}
+	return written.Error
+}
+
+// Delete deletes a locked record.
+func (w Writer) Delete(record any) error {
+	violation, err := w.settle(w.writeOne(record, func(db *gorm.DB) *gorm.DB { return db.Omit(clause.Associations).Delete(record) }))
+	if violation == nil || violation.Referrer == "" {
+		return violation.Or(err)
+	}
+	return fault.New(fault.Invalid, "%s cannot be deleted while other records refer to it, in the table “%s”, so nothing was deleted.",
+		w.View.Resource.Title(record), violation.Referrer)
+}
+
+// Update calls change, and writes the columns of a locked record that it has altered.
+func (w Writer) Update(record any, change func() error) error {
+	table := w.table()
+	// Read again, since a copy would share its maps and pointers.
+	before, err := w.View.Find(w.Own, table.Key(record))
+	if err != nil {
+		return err
+	}
+	if err := change(); err != nil {
+		return err
+	}
+	if table.Key(record) != table.Key(before) {
+		return &fault.Error{Code: fault.Invalid, Fields: map[string]string{table.KeyName(): "cannot be changed: it is the key"}}
+	}
+	altered := alteredColumns(func() (names []string) {
+		for _, column := range table.Fields() {
+			if !same(valueIn(before, column), valueIn(record, column)) {
+				names = append(names, column.DBName)
+			}
+		}
+		return names
+	})
+	if len(altered()) == 0 {
+		return nil
+	}
+	// Unscoped, because the policy may reach a soft-deleted record, whose update GORM would drop.
+	return w.finish(w.writeOne(record, func(db *gorm.DB) *gorm.DB {
+		db, err := w.returningKey(db, nil)
+		_ = db.AddError(err)
+		return db.Unscoped().Model(record).Select(altered()).Clauses(altered).Updates(record)
+	}), record)
+}
+
+// alteredColumns is a SET clause that asks again when it is built, which is after the hooks have had their turn at the record.
+type alteredColumns func() []string
+
+func (alteredColumns) Name() string { return "SET" }
+
+func (a alteredColumns) MergeClause(c *clause.Clause) { c.Expression = a }
+
+func (a alteredColumns) Build(builder clause.Builder) {
+	statement := builder.(*gorm.Statement)
+	statement.Selects = append(statement.Selects, a()...)
+	callbacks.ConvertToAssignments(statement).Build(builder)
+}
+
+func same(a, b reflect.Value) bool {
+	if a, b = reflect.Indirect(a), reflect.Indirect(b); !a.IsValid() || !b.IsValid() {
+		return a.IsValid() == b.IsValid()
+	}
+	switch value := a.Interface().(type) {
+	case time.Time:
+		return value.Equal(b.Interface().(time.Time))
+	case decimal.Decimal:
+		return value.Equal(b.Interface().(decimal.Decimal))
+	}
+	return reflect.DeepEqual(a.Interface(), b.Interface())
+}
+
+// finish refuses a write that has left its record where the policy does not reach.
+func (w Writer) finish(err error, record any) error {
+	violation, err := w.settle(err)
+	if violation != nil {
+		return w.onForm(violation, err)
+	}
+	if err != nil {
+		return err
+	}
+	anywhere, table := *w.View, w.table()
+	anywhere.Parent = nil
+	if _, err = anywhere.Find(w.Own, table.Key(record)); !fault.Is(err, fault.NotFound) {
+		return err
+	}
+	noun := w.View.Resource.Noun
+	if stored, err := table.All(w.Own).WithDeleted().Find(table.Key(record)); err != nil || stored == nil {
+		return cmp.Or[error](err, fault.New(fault.Conflict, "The database did not give back the %s's key, so it could not be checked, and nothing was saved.", noun))
+	}
+	return fault.New(fault.Invalid, "With these values the %s would be outside what you may see, so nothing was saved.", noun)
+}

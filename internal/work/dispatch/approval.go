@@ -1,0 +1,201 @@
+package dispatch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/models"
+)
+
+// The limits on a decision.
+const (
+	DefaultRemember = 7 * 24 * time.Hour
+	MaxRemember     = 90 * 24 * time.Hour
+	MaxReason       = 1000
+)
+
+// Decider is someone who can see an approval, and acts on it.
+type Decider struct {
+	Actor  catalog.Actor
+	Origin string
+}
+
+// By is the decider as the audit log names them.
+func (who Decider) By() runstore.By {
+	return runstore.By{ID: who.Actor.ID, Name: who.Actor.Name, Origin: who.Origin}
+}
+
+// decide takes a step on a locked approval, then does any inline work that the step has triggered.
+func (d *Dispatcher) decide(ctx context.Context, id string, step func(*gorm.DB, *models.Approval) (*runstore.Claim, error)) (*models.Approval, error) {
+	var approval *models.Approval
+	var claim *runstore.Claim
+	err := d.Runs.Deciding(ctx, id, func(tx *gorm.DB, a *models.Approval) (err error) {
+		approval = a
+		claim, err = step(tx, a)
+		return err
+	})
+	if err == nil && claim != nil {
+		err = d.runClaimed(ctx, claim)
+	}
+	return approval, err
+}
+
+// CheckApprover refuses anyone who may not decide a request. They are loaded afresh, in its tenant.
+func (d *Dispatcher) CheckApprover(db *gorm.DB, actorID string, a *models.Approval) (catalog.Actor, error) {
+	if actorID == a.InitiatorID {
+		return catalog.Actor{}, fault.New(fault.Forbidden, "Nobody can approve or deny their own request.")
+	}
+	actor, err := d.Catalog.ActorFor(db, actorID, a)
+	if err == nil && !d.Catalog.MayApprove(actor, a) {
+		err = fault.New(fault.Forbidden, "%s is not an approver of “%s”.", actor.Name, words.Phrase(a.ActionLabel, ""))
+	}
+	return actor, err
+}
+
+// lifetime is for an approval whose action MayApprove has found.
+func (d *Dispatcher) lifetime(a *models.Approval) time.Duration {
+	return d.Catalog.Action(catalog.SubjectOf(a)).Approval.ExpiresAfter
+}
+
+// Approve approves a request and, where auto-call is on, starts it. If remember is not 0, it also makes a rule for that long.
+func (d *Dispatcher) Approve(ctx context.Context, who Decider, id string, remember time.Duration) (*models.Approval, error) {
+	if remember != 0 && (remember < time.Second || remember > MaxRemember) {
+		return nil, fault.New(fault.BadRequest, "An approval can be remembered for a second to 90 days.")
+	}
+	return d.decide(ctx, id, func(tx *gorm.DB, a *models.Approval) (*runstore.Claim, error) {
+		if _, err := d.CheckApprover(tx, who.Actor.ID, a); err != nil {
+			return nil, err
+		}
+		if remember > 0 && !CanRemember(a) {
+			return nil, fault.New(fault.Invalid, "This cannot be remembered: it is an undo, or it is the inputs that need approval and they hold a secret.")
+		}
+		if err := d.Runs.Approve(tx, a, who.By(), nil, d.lifetime(a)); err != nil {
+			return nil, err
+		}
+		if remember > 0 {
+			if err := d.Runs.Remember(tx, a, who.By(), remember); err != nil {
+				return nil, err
+			}
+		}
+		return d.autoCall(tx, a, who.By())
+	})
+}
+
+// CanRemember reports whether a rule made from an approval could ever cover another request.
+func CanRemember(a *models.Approval) bool {
+	return a.Kind != models.Undo && (!a.ByInput || a.InputDigest != "")
+}
+
+// Deny refuses a request, with a reason for its requester.
+func (d *Dispatcher) Deny(ctx context.Context, who Decider, id, reason string) (*models.Approval, error) {
+	return d.decide(ctx, id, func(tx *gorm.DB, a *models.Approval) (*runstore.Claim, error) {
+		if _, err := d.CheckApprover(tx, who.Actor.ID, a); err != nil {
+			return nil, err
+		}
+		problem := ""
+		switch reason = strings.TrimSpace(reason); {
+		case a.State != models.Undecided:
+			return nil, runstore.ErrDecided(a)
+		case reason == "":
+			problem = "is required"
+		case !fault.Storable(reason) || utf8.RuneCountInString(reason) > MaxReason:
+			problem = "must be text of at most " + words.Number(MaxReason) + " characters"
+		default:
+			return nil, d.Runs.Deny(tx, a, who.By(), reason)
+		}
+		return nil, &fault.Error{Code: fault.Invalid, Fields: map[string]string{"reason": problem}}
+	})
+}
+
+// CallApproved starts an approved request, for its requester.
+func (d *Dispatcher) CallApproved(ctx context.Context, who Decider, id string) (*models.Approval, error) {
+	return d.decide(ctx, id, func(tx *gorm.DB, a *models.Approval) (*runstore.Claim, error) {
+		switch {
+		case who.Actor.ID != a.InitiatorID:
+			return nil, fault.New(fault.Forbidden, "Only the person who asked for this can run it.")
+		case !a.ReadyToCall():
+			return nil, runstore.ErrDecided(a)
+		}
+		if _, err := d.Catalog.Authorize(ctx, tx, catalog.SubjectOf(a)); err != nil {
+			return nil, err
+		}
+		return d.trigger(tx, a, who.By())
+	})
+}
+
+// CancelApproval withdraws a request or, once it has been called, cancels its run.
+func (d *Dispatcher) CancelApproval(ctx context.Context, who Decider, id string) (*models.Approval, error) {
+	approval, err := d.decide(ctx, id, func(tx *gorm.DB, a *models.Approval) (*runstore.Claim, error) {
+		switch {
+		case !catalog.MayControl(who.Actor, a):
+			return nil, catalog.ErrNotController
+		case a.RunID != nil:
+			return nil, nil
+		}
+		return nil, d.Runs.Withdraw(tx, a, who.By())
+	})
+	if err == nil && approval.RunID != nil {
+		err = d.Runs.Cancel(ctx, *approval.RunID, who.By())
+	}
+	return approval, err
+}
+
+// Uncallable says why an approved request cannot be started as things are, or returns nil.
+func (d *Dispatcher) Uncallable(a *models.Approval) error {
+	notYet := a.ScheduledAt != nil && time.Until(*a.ScheduledAt) > 0
+	if d.DisableAsync && (a.Kind != models.Inline || notYet) {
+		return errAsyncOff(words.Phrase(a.ActionLabel, ""))
+	}
+	return nil
+}
+
+// autoCall leaves a request that cannot be started approved, for its requester to call later.
+func (d *Dispatcher) autoCall(tx *gorm.DB, a *models.Approval, by runstore.By) (*runstore.Claim, error) {
+	if callable := d.Uncallable(a) == nil; d.DisableAutoCall || !callable {
+		return nil, nil
+	}
+	return d.trigger(tx, a, by)
+}
+
+// trigger makes an approved request's one run. It returns a claim if the work is to be done in this process.
+func (d *Dispatcher) trigger(tx *gorm.DB, a *models.Approval, by runstore.By) (*runstore.Claim, error) {
+	if err := d.Uncallable(a); err != nil {
+		return nil, err
+	}
+	var shown []forms.Shown
+	if err := json.Unmarshal(a.ShownInput, &shown); err != nil {
+		return nil, err
+	}
+	if err := checkRivalsOfApproved(tx, a); err != nil {
+		return nil, err
+	}
+	run, err := runstore.Trigger(tx, a)
+	if err != nil {
+		return nil, err
+	}
+	var claim *runstore.Claim
+	if a.ExecutionMode == models.Sync || d.DisableAsync {
+		claim, err = d.Runs.BeginInline(tx, run, by, d.syncLimit(time.Duration(run.TimeoutMs)*time.Millisecond))
+	} else {
+		err = d.Runs.Queue(tx, run, by)
+	}
+	if err == nil {
+		err = blobs.Hold(tx, run.ID, FileIDs(shown))
+	}
+	if errors.Is(err, blobs.ErrNotFound) {
+		err = fault.New(fault.Conflict, "A file of this request is no longer stored. It has to be asked for again.")
+	}
+	return claim, err
+}

@@ -1,0 +1,198 @@
+// Package dispatch takes a submission from any origin through one pipeline:
+// authorize, decode and validate, check for approval, and only then run it
+// inline or queue it.
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/payload"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Dispatcher accepts submissions.
+type Dispatcher struct {
+	Catalog *catalog.Catalog
+	DB      *gorm.DB
+	// InlineDB is the pool for what may be slow in a request: work, previews and large freezes.
+	InlineDB *gorm.DB
+	Runs     *runstore.Store
+	Storage  *payload.Storage
+	Log      *slog.Logger
+
+	DisableAsync    bool
+	DisableAutoCall bool
+	DefaultQueue    string
+	SyncTimeoutMax  time.Duration
+	AsyncTimeoutMax time.Duration
+
+	borrowed bool
+}
+
+// Within returns a dispatcher that works in someone else's transaction, and so only queues.
+func (d *Dispatcher) Within(tx *gorm.DB) *Dispatcher {
+	within := *d
+	within.DB, within.InlineDB, within.borrowed = tx, nil, true
+	return &within
+}
+
+// Submission is a filled-in form, or a script's call.
+type Submission struct {
+	Subject catalog.Subject
+	Origin  string
+	// Token is a UUID that makes at most one run. Where the targets were frozen
+	// beforehand, it is their selection's id.
+	Token string
+	// RequestHash must be the same each time that the Token is used.
+	RequestHash string
+	// Record is the key of a record action's target, and Choice a bulk action's
+	// targets, unless they were frozen beforehand.
+	Record *string
+	Choice *Choice
+	Input  forms.Values
+	// StartAt delays a background run. It is typed in the actor's zone.
+	StartAt string
+	Retry   *Retry
+
+	// Sheet holds what has been settled of how to read the file of per-row work. If Checked
+	// is not nil, it must be the Fingerprint of that reading, or the error is an *Unchecked.
+	Sheet   map[string][]string
+	Checked *string
+
+	// Execution and Timeout follow the declaration when they are zero.
+	Execution models.Execution
+	Timeout   time.Duration
+	Tags      []string
+}
+
+// Receipt is what a submission led to.
+type Receipt struct {
+	runstore.Made
+	// Repeat is set if an earlier submission had already made it.
+	Repeat bool
+	// LeftOut is how many of the records asked for are not among the targets.
+	LeftOut int64
+}
+
+// submission is a Submission on its way through the pipeline.
+type submission struct {
+	// storingSince is when the first try to store it began.
+	storingSince time.Time
+	Submission
+	grant     *catalog.Grant
+	selection *runstore.Selection
+	record    any
+	parsed    *forms.Parsed
+	input     payload.Input
+	// form is the input struct, if anything before the work needs it.
+	form    any
+	startAt *time.Time
+	// For per-row work: the stored payload.Sheet, and the number of rows and the name of its file.
+	sheet     []byte
+	rows      int64
+	sheetName string
+	// worked is set once inline work has been begun.
+	worked *models.Run
+}
+
+// Submit takes a submission through the pipeline. Faulty inputs give a
+// fault.Invalid with Fields. With any error, nothing was changed.
+func (d *Dispatcher) Submit(ctx context.Context, given Submission) (Receipt, error) {
+	s := &submission{Submission: given}
+	var err error
+	if s.grant, err = d.Catalog.Authorize(ctx, d.DB.WithContext(ctx), s.Subject); err != nil {
+		return Receipt{}, err
+	}
+	if s.Token, err = ParseToken(s.Token); err != nil {
+		return Receipt{}, err
+	}
+	earlier, err := d.Earlier(ctx, s.Subject.ActorID, s.Token, s.Retry)
+	if earlier.Request() != nil || err != nil {
+		return s.repeatOf(earlier, err)
+	}
+	if err := d.plan(ctx, s); err != nil {
+		return Receipt{}, err
+	}
+	if err := d.prepare(ctx, s); err != nil {
+		// What refuses it may be the work of a twin that has committed in the meantime.
+		if earlier, _ := d.Earlier(ctx, s.Subject.ActorID, s.Token, s.Retry); earlier.Request() != nil {
+			return s.repeatOf(earlier, nil)
+		}
+		return Receipt{}, err
+	}
+	receipt, err := d.store(ctx, s)
+	return receipt, s.input.HideIn(err)
+}
+
+// prepare finds the targets and reads the inputs. A Choice is frozen only once the inputs can be read.
+func (d *Dispatcher) prepare(ctx context.Context, s *submission) (err error) {
+	if s.Choice == nil {
+		if s.selection, s.record, err = d.Targets(ctx, s.grant, s.Token, s.Record, s.Retry); err != nil {
+			return err
+		}
+	}
+	if err := d.decode(ctx, s); err != nil {
+		return err
+	}
+	if s.Choice != nil {
+		if s.selection, err = d.Freeze(ctx, s.grant, *s.Choice); err != nil {
+			return err
+		}
+	}
+	switch err := d.validate(ctx, s); {
+	case err != nil:
+		return err
+	case s.grant.Action.Row != nil:
+		return d.readSheet(ctx, s)
+	case len(s.Sheet) > 0:
+		return fault.New(fault.BadRequest, "%s reads no sheet, so it takes no options for one.", s.grant.Name())
+	}
+	return nil
+}
+
+func (s *submission) repeatOf(earlier runstore.Made, err error) (Receipt, error) {
+	if err == nil && s.Retry == nil && earlier.Request().RequestHash != s.RequestHash {
+		err = fault.New(fault.Conflict, "This idempotency key has already been used for a different call.")
+	}
+	if err != nil {
+		return Receipt{}, err
+	}
+	return Receipt{Made: earlier, Repeat: true}, nil
+}
+
+// ParseToken returns the stored form of a form's token.
+func ParseToken(token string) (string, error) {
+	parsed, err := uuid.Parse(token)
+	if err != nil {
+		return "", fault.New(fault.BadRequest, "This form is incomplete. Open it again from its button.")
+	}
+	return parsed.String(), nil
+}
+
+// Earlier returns what a form has already made.
+func (d *Dispatcher) Earlier(ctx context.Context, actorID, token string, retry *Retry) (runstore.Made, error) {
+	request := &models.Request{InitiatorID: actorID, Token: token}
+	if retry != nil {
+		request.RetryOf, request.RetryScope = &retry.Of.ID, retry.Scope
+	}
+	return runstore.Earlier(d.DB.WithContext(ctx), request)
+}
+
+func (s *submission) by() runstore.By {
+	return runstore.By{ID: s.grant.Actor.ID, Name: s.grant.Actor.Name, Origin: s.Origin}
+}
+
+// syncLimit is how long work may take in a request. asked is 0 for no limit of its own.
+func (d *Dispatcher) syncLimit(asked time.Duration) time.Duration {
+	return min(cmp.Or(asked, d.SyncTimeoutMax), d.SyncTimeoutMax)
+}

@@ -1,0 +1,75 @@
+package dispatch
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/models"
+)
+
+// gate stores and returns an approval in place of a run that needs one. A run
+// that a remembered rule covers goes ahead, under that rule.
+func (d *Dispatcher) gate(tx *gorm.DB, s *submission, run *models.Run) (*models.Approval, error) {
+	needed, byInput := s.grant.NeedsApproval(run.Total, s.form)
+	if !needed {
+		return nil, nil
+	}
+	approval := &models.Approval{ID: run.ID, Request: run.Request, Total: run.Total, ExecutionMode: s.Execution, ByInput: byInput}
+	// No digest of a secret is kept: it could be guessed from. An undo has no inputs of its own to tell it by.
+	if len(s.input.Secrets) == 0 && !s.Subject.Undo {
+		sum := sha256.Sum256(run.Input)
+		approval.InputDigest = hex.EncodeToString(sum[:])
+	}
+	rule, err := d.coveringRule(tx, approval)
+	if rule != nil {
+		run.RuleID = &rule.ID
+	}
+	if rule != nil || err != nil {
+		return nil, err
+	}
+	return approval, d.Runs.RequestApproval(tx, approval, s.grant.Action.Approval.ExpiresAfter)
+}
+
+// coveringRule returns a rule that covers a request, and whose maker could still approve it in person.
+func (d *Dispatcher) coveringRule(tx *gorm.DB, a *models.Approval) (*runstore.Rule, error) {
+	rules, err := runstore.CoveringRules(tx, a)
+	for _, rule := range rules {
+		maker, err := d.Catalog.ActorFor(tx, rule.ApproverID, a)
+		if err == nil && d.Catalog.MayApprove(maker, a) {
+			return rule, nil
+		}
+		if err != nil && fault.Merge(err) == nil {
+			return nil, err
+		}
+	}
+	return nil, err
+}
+
+// ApplyRule approves the pending requests that a rule covers, now that it is in force.
+func (d *Dispatcher) ApplyRule(ctx context.Context, ruleID string) error {
+	pending, err := runstore.PendingUnder(d.DB.WithContext(ctx), ruleID)
+	for _, id := range pending {
+		_, approveErr := d.decide(ctx, id, func(tx *gorm.DB, a *models.Approval) (*runstore.Claim, error) {
+			rule, err := d.coveringRule(tx, a)
+			if rule == nil {
+				return nil, err
+			}
+			by := runstore.By{ID: rule.ApproverID, Name: rule.ApproverName, Origin: "rule"}
+			if err := d.Runs.Approve(tx, a, by, rule, d.lifetime(a)); err != nil {
+				return nil, err
+			}
+			return d.autoCall(tx, a, by)
+		})
+		// A conflict means that someone decided it first.
+		if !fault.Is(approveErr, fault.Conflict) {
+			err = errors.Join(err, approveErr)
+		}
+	}
+	return err
+}

@@ -1,0 +1,117 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/models"
+)
+
+// The limits on a run's tags.
+const (
+	MaxTags      = 20
+	MaxTagLength = 100
+)
+
+// plan settles how a submission is to be executed, and for how long at most.
+func (d *Dispatcher) plan(ctx context.Context, s *submission) error {
+	action := s.grant.Action
+	inline := action.Work.Kind == models.Inline
+	if s.Subject.Undo {
+		if err := s.Retry.checkUndo(); err != nil {
+			return err
+		}
+	}
+	if s.Retry != nil {
+		if s.Tags = s.Retry.Of.Tags; s.Retry.Of.Mode == models.OnWorker && !d.DisableAsync {
+			s.Execution = models.Async
+		}
+	}
+	s.Execution = cmp.Or(s.Execution, DeclaredExecution(action))
+	switch {
+	case !slices.Contains([]models.Execution{models.Sync, models.Async, models.Hybrid}, s.Execution):
+		return fault.New(fault.BadRequest, "execution must be sync, async or hybrid, and is %q.", fault.Clean(string(s.Execution), 50))
+	case s.Execution == models.Sync && !inline:
+		return fault.New(fault.BadRequest, "%s runs in the background, so its execution cannot be sync. Use async or hybrid.", s.grant.Name())
+	case d.DisableAsync && inline && s.Execution == models.Hybrid:
+		s.Execution = models.Sync
+	case d.DisableAsync && s.Execution != models.Sync:
+		return errAsyncOff(action.Label)
+	}
+	if err := d.checkTimeout(ctx, s); err != nil {
+		return err
+	}
+	s.Timeout = cmp.Or(s.Timeout, action.Work.Timeout)
+	return s.checkTags()
+}
+
+// DeclaredExecution is how an action is executed when its caller does not say.
+func DeclaredExecution(action *catalog.Action) models.Execution {
+	if action.Work.Kind == models.Inline {
+		return models.Sync
+	}
+	return models.Async
+}
+
+func errAsyncOff(label string) error {
+	return fault.New(fault.Conflict, "“%s” would run in the background, and background runs are switched off (RUNDESK_ASYNC=false).", label)
+}
+
+// Available refuses an action whose form this installation could not run.
+func (d *Dispatcher) Available(grant *catalog.Grant) error {
+	if d.DisableAsync && grant.Action.Work.Kind != models.Inline {
+		return errAsyncOff(grant.Action.Label)
+	}
+	return nil
+}
+
+// checkTimeout refuses a timeout that cannot be given. It never changes the execution to make one fit.
+func (d *Dispatcher) checkTimeout(ctx context.Context, s *submission) error {
+	switch {
+	case s.Timeout == 0:
+		return nil
+	case s.Execution == models.Sync && s.Timeout > d.SyncTimeoutMax:
+		return fault.New(fault.BadRequest,
+			`timeout_ms can be at most %d for a sync call (RUNDESK_SYNC_TIMEOUT_MAX). For longer work, use "execution": "async".`,
+			d.SyncTimeoutMax.Milliseconds())
+	case s.Execution == models.Sync:
+		return nil
+	}
+	ceiling, whose := d.AsyncTimeoutMax, "RUNDESK_ASYNC_TIMEOUT_MAX"
+	own, err := runstore.TenantTimeout(d.DB.WithContext(ctx), s.Subject.TenantID)
+	if own > 0 && own < ceiling {
+		ceiling, whose = own, "this tenant's ceiling"
+	}
+	if err == nil && s.Timeout > ceiling {
+		err = fault.New(fault.BadRequest, "timeout_ms can be at most %d for a background run (%s).", ceiling.Milliseconds(), whose)
+	}
+	return err
+}
+
+func (s *submission) checkTags() error {
+	if s.Tags = slices.Compact(slices.Sorted(slices.Values(s.Tags))); len(s.Tags) > MaxTags {
+		return fault.New(fault.BadRequest, "A run can have at most %d tags.", MaxTags)
+	}
+	for _, tag := range s.Tags {
+		if err := CheckTag(tag); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CheckTag refuses text that cannot be a tag.
+func CheckTag(tag string) error {
+	if tag == "" || tag != strings.TrimSpace(tag) || !utf8.ValidString(tag) ||
+		utf8.RuneCountInString(tag) > MaxTagLength || strings.ContainsFunc(tag, unicode.IsControl) {
+		return fault.New(fault.BadRequest, "A tag must be 1 to %d characters on one line, with no space at either end.", MaxTagLength)
+	}
+	return nil
+}

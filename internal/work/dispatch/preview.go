@@ -1,0 +1,176 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/payload"
+	"github.com/rundesk/rundesk/internal/work/preview"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Preview takes a submission through the pipeline as far as validation, and
+// shows what it would do to its first records. It leaves the form's token unused.
+func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*catalog.Grant, *preview.Preview, error) {
+	s, db := &submission{Submission: given}, d.DB.WithContext(ctx)
+	var err error
+	if s.grant, err = d.Catalog.Authorize(ctx, db, s.Subject); err != nil {
+		return nil, nil, err
+	}
+	if err := cmp.Or(preview.Check(s.grant.Action), d.plan(ctx, s)); err != nil {
+		return nil, nil, err
+	}
+	request := preview.Request{Grant: s.grant, FindFile: func(id string) (blobs.File, error) { return d.file(ctx, s.grant, s.Retry, id) }}
+	if request.Keys, err = d.previewTargets(ctx, s); err != nil {
+		return nil, nil, err
+	}
+	if err := d.decode(ctx, s); err != nil {
+		return nil, nil, err
+	}
+	if err := d.validate(ctx, s); err != nil {
+		return nil, nil, err
+	}
+	request.Input, request.Total = s.input, 1
+	if s.selection != nil {
+		request.Total = s.selection.Total
+	}
+	if s.Retry != nil && s.Subject.Undo {
+		request.UndoOf = s.Retry.undoes()
+	}
+	made, err := d.makePreview(ctx, request)
+	if err == nil && s.selection != nil {
+		made.LeftOut = s.selection.Asked - s.selection.Total
+		err = addRefused(db, s.grant, made, s.selection.Refusals)
+	}
+	return s.grant, made, err
+}
+
+var errDiscard = errors.New("the selection is not kept")
+
+// previewTargets returns the first keys. A Choice is frozen as for a run, and rolled back.
+func (d *Dispatcher) previewTargets(ctx context.Context, s *submission) (keys []string, err error) {
+	if s.Choice == nil {
+		if s.Token, err = ParseToken(s.Token); err != nil {
+			return nil, err
+		}
+		if s.selection, s.record, err = d.Targets(ctx, s.grant, s.Token, s.Record, s.Retry); err != nil {
+			return nil, err
+		}
+		if s.selection == nil {
+			return []string{s.grant.Resource.Table.Key(s.record)}, nil
+		}
+		return firstKeys(d.DB.WithContext(ctx), s.selection.ID)
+	}
+	choice := *s.Choice
+	choice.Exact = false // What would be refused is just what a preview is to show.
+	choose, err := choice.candidates(s.grant)
+	if err != nil {
+		return nil, err
+	}
+	err = inSnapshot(ctx, d.poolFor(choice), func(tx *gorm.DB) (err error) {
+		if s.selection, err = d.freezeIn(tx, s.grant, nil, choose); err == nil {
+			keys, err = firstKeys(tx, s.selection.ID)
+		}
+		return cmp.Or(err, errDiscard)
+	})
+	if errors.Is(err, errDiscard) {
+		return keys, nil
+	}
+	return nil, err
+}
+
+func firstKeys(db *gorm.DB, selectionID string) ([]string, error) {
+	return (&runstore.Targets{SelectionID: selectionID}).From(db, 0, preview.Size)
+}
+
+// addRefused lists the first records that were left out when the selection was frozen.
+func addRefused(db *gorm.DB, grant *catalog.Grant, made *preview.Preview, refusals []runstore.Named) error {
+	refusals = refusals[:min(len(refusals), preview.Size)]
+	keys := make([]string, len(refusals))
+	for i, refusal := range refusals {
+		keys[i] = refusal.Key
+	}
+	found, err := grant.Records(db).Load(keys)
+	for _, refusal := range refusals {
+		made.Lines = append(made.Lines,
+			preview.Line{Key: refusal.Key, Before: found[refusal.Key], Disposition: models.TargetUnauthorized, Reason: refusal.Reason})
+	}
+	return err
+}
+
+func (d *Dispatcher) makePreview(request context.Context, r preview.Request) (*preview.Preview, error) {
+	ctx, cancel := withSyncLimit(request, d.SyncTimeoutMax)
+	defer cancel()
+	r.Storage, r.Log = d.Storage, d.Log
+	made, err := r.Make(ctx, d.InlineDB)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	return made, nil
+}
+
+// HasPreview reports whether an approval can be previewed as things are.
+func (d *Dispatcher) HasPreview(a *models.Approval) bool {
+	action := d.Catalog.Action(catalog.SubjectOf(a))
+	return action != nil && action.Previews() && action.Work.Kind == a.Kind && a.ClosedAt == nil && !a.Overdue()
+}
+
+// PreviewApproval shows an open request's preview to its requester or to one of its approvers.
+// It is made as the requester, like the run, and holds only the records that the reader can reach.
+func (d *Dispatcher) PreviewApproval(ctx context.Context, reader catalog.Actor, id string) (*catalog.View, *preview.Preview, error) {
+	db := d.DB.WithContext(ctx)
+	a, err := runstore.FindApproval(d.Catalog.VisibleApprovals(db, reader), id)
+	if err != nil {
+		return nil, nil, err
+	}
+	subject := catalog.SubjectOf(a)
+	if reader.ID == a.InitiatorID {
+		reader, err = d.Catalog.ActorFor(db, reader.ID, a)
+	} else {
+		reader, err = d.CheckApprover(db, reader.ID, a)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if !d.HasPreview(a) || a.Kind == models.Undo && a.UndoOf == nil {
+		return nil, nil, fault.New(fault.Conflict, "This request has no preview: its action offers none, or it is no longer open.")
+	}
+	view, err := d.Catalog.Portal(a.Portal).View(reader, a.Resource)
+	if err != nil {
+		return nil, nil, err
+	}
+	request := preview.Request{Total: a.Total, FindFile: func(id string) (blobs.File, error) {
+		file, err := d.Storage.Staged(ctx, id, a.InitiatorID, subject.TenantID)
+		if err != nil && a.RetryOf != nil {
+			return d.Storage.OfRun(ctx, *a.RetryOf, id)
+		}
+		return file, err
+	}}
+	if a.UndoOf != nil {
+		request.UndoOf = *a.UndoOf
+	}
+	if request.Grant, err = d.Catalog.Authorize(ctx, db, subject); err != nil {
+		return nil, nil, err
+	}
+	if request.Input, err = payload.InputOf(a); err != nil {
+		return nil, nil, err
+	}
+	if err := request.Input.CheckPicks(db, request.Grant); err != nil {
+		return nil, nil, err
+	}
+	if request.Keys, err = firstKeys(db, *a.SelectionID); err != nil {
+		return nil, nil, err
+	}
+	made, err := d.makePreview(ctx, request)
+	if err == nil && reader.ID != a.InitiatorID {
+		err = made.SeenBy(db, view)
+	}
+	return view, made, err
+}

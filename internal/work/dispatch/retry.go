@@ -1,0 +1,118 @@
+package dispatch
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Retry links a submission to the finished run that it takes up.
+type Retry struct {
+	Of    *models.Run
+	Scope models.RetryScope
+}
+
+// Retryable returns how many targets a retry of a run would take, and whether there can be one.
+func Retryable(run *models.Run, scope models.RetryScope) (int64, bool) {
+	switch {
+	case run.Active():
+		return 0, false
+	case scope == models.RetryUncertain:
+		return run.Uncertain, run.Uncertain > 0
+	case scope == models.RetryUndo:
+		return run.Changed, run.UndoUntil() != nil
+	case scope != models.RetryUnfinished:
+		return 0, false
+	case run.Total == 0:
+		return 0, run.State != models.Completed
+	}
+	left := run.Total - run.Succeeded - run.Uncertain
+	return left, left > 0
+}
+
+// AuthorizeRetry decides whether an actor who can see a run may retry it. The
+// retry is theirs, under their own permissions and the policy of today.
+func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, runID string, scope models.RetryScope) (*catalog.Grant, *Retry, error) {
+	db := d.DB.WithContext(ctx)
+	run, err := runstore.Get(db, runID)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !catalog.MayControl(actor, run) {
+		return nil, nil, catalog.ErrNotController
+	}
+	if _, ok := Retryable(run, scope); !ok && scope == models.RetryUndo {
+		return nil, nil, errNothingToUndo(run)
+	} else if !ok {
+		return nil, nil, fault.New(fault.Conflict, "This run has nothing of that kind to retry, or has not ended yet.")
+	}
+	retry := &Retry{Of: run, Scope: scope}
+	if err := retry.checkRivalsEarly(db); err != nil {
+		return nil, nil, err
+	}
+	subject := catalog.SubjectOf(run)
+	subject.ActorID, subject.Undo = actor.ID, subject.Undo || scope == models.RetryUndo
+	if resource := d.Catalog.Portal(run.Portal).Resource(run.Resource); resource != nil {
+		subject.Policy = resource.Policy.Name
+	}
+	grant, err := d.Catalog.Authorize(ctx, db, subject)
+	return grant, retry, err
+}
+
+// OpenRetry freezes a retry's targets and returns its form's token. ask is set
+// if the form must be shown first: it needs a secret again, leaves out
+// targets, repeats calls that may already have had their effect, or reverses a decision.
+func (d *Dispatcher) OpenRetry(ctx context.Context, grant *catalog.Grant, retry *Retry) (token string, ask bool, err error) {
+	if grant.Subject().Undo {
+		token, err := d.freezeChanges(ctx, grant, retry)
+		return token, true, err
+	}
+	var shown []forms.Shown
+	if err := json.Unmarshal(retry.Of.ShownInput, &shown); err != nil {
+		return "", false, err
+	}
+	ask = retry.Scope == models.RetryUncertain || slices.ContainsFunc(shown, func(s forms.Shown) bool { return s.Secret })
+	// Someone chose to stop it, or to put it off: one press must not undo that.
+	cancelled := retry.Of.State == models.Cancelled && (grant.Action.Danger || grant.Action.Confirm != "")
+	ask = ask || cancelled || retry.Of.ScheduledAt != nil && time.Until(*retry.Of.ScheduledAt) > 0
+	if retry.Of.Kind == models.PerRow {
+		token, err := d.freezeRows(ctx, grant, retry)
+		return token, ask, err
+	}
+	if retry.Of.SelectionID == nil {
+		return uuid.NewString(), ask, nil
+	}
+	selection, err := d.freeze(ctx, d.slowPool(), grant, retry, func(tx *gorm.DB) (candidates, error) {
+		listed, _ := Retryable(retry.Of, retry.Scope)
+		description := "What did not succeed in an earlier run"
+		if retry.Scope == models.RetryUncertain {
+			description = "The uncertain calls of an earlier run"
+		}
+		return candidates{set: grant.Records(tx).WithKeys(runstore.RetryKeys(retry.Of, retry.Scope)), listed: listed, description: description}, nil
+	})
+	if err != nil {
+		return "", false, err
+	}
+	return selection.ID, ask || selection.Total < selection.Asked, nil
+}
+
+func (d *Dispatcher) freezeRows(ctx context.Context, grant *catalog.Grant, retry *Retry) (string, error) {
+	selection := &runstore.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: "The rows that did not succeed in an earlier run"}
+	return selection.ID, d.slowPool().WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+		if selection.Total, err = runstore.PackRows(tx, selection.ID, retry.Of); err != nil {
+			return err
+		}
+		selection.Asked = selection.Total
+		return runstore.SaveSelection(tx, selection)
+	})
+}

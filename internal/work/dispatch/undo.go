@@ -1,0 +1,111 @@
+package dispatch
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/payload"
+	"github.com/rundesk/rundesk/models"
+)
+
+// An undo is a retry whose scope is what a run has changed. The retry of an undo takes up what that left.
+
+// undoes returns the run whose changes are taken back, or "" if it is no longer stored.
+func (r *Retry) undoes() string {
+	switch {
+	case r.Scope == models.RetryUndo:
+		return r.Of.ID
+	case r.Of.UndoOf != nil:
+		return *r.Of.UndoOf
+	}
+	return ""
+}
+
+// checkUndo is asked only once it is known that there is no earlier undo to lead to.
+func (r *Retry) checkUndo() error {
+	switch {
+	case r.undoes() == "":
+		return fault.New(fault.Conflict, "The run that this was to undo is no longer stored.")
+	case r.Scope == models.RetryUndo && time.Until(*r.Of.UndoUntil()) < 0:
+		return fault.New(fault.Conflict, "The time to undo this run has passed.")
+	}
+	return nil
+}
+
+func errNothingToUndo(run *models.Run) error {
+	switch {
+	case run.Kind == models.Undo:
+		return fault.New(fault.Conflict, "An undo cannot be undone. Run the action again instead.")
+	case run.UndoForMs == 0:
+		return fault.New(fault.Conflict, "This run's action is not one that can be undone.")
+	case run.Active():
+		return fault.New(fault.Conflict, "This run has not ended yet. Cancel it, or wait, and then undo it.")
+	}
+	return fault.New(fault.Conflict, "This run changed nothing, so there is nothing to undo.")
+}
+
+// freezeChanges selects what a run has changed. No scope narrows it: the undo asks that of each record, and lists those it leaves.
+func (d *Dispatcher) freezeChanges(ctx context.Context, grant *catalog.Grant, retry *Retry) (string, error) {
+	if err := d.Available(grant); err != nil {
+		return "", err
+	}
+	if err := retry.checkUndo(); err != nil {
+		return "", err
+	}
+	selection := &runstore.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: "What an earlier run changed"}
+	var unfinished *models.Run
+	if retry.Scope != models.RetryUndo {
+		unfinished, selection.Description = retry.Of, "What an earlier undo did not put back"
+	}
+	return selection.ID, d.slowPool().WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+		resource := grant.Resource
+		if selection.Total, err = runstore.PackChanged(tx, selection.ID, retry.undoes(), unfinished, resource.Table.IntegerKeys()); err != nil {
+			return err
+		}
+		keys, err := (&runstore.Targets{SelectionID: selection.ID}).From(tx, 0, namedSamples)
+		if err != nil {
+			return err
+		}
+		found, err := grant.Records(tx).Load(keys)
+		if err != nil {
+			return err
+		}
+		for _, key := range keys {
+			if record, ok := found[key]; ok {
+				selection.Samples = append(selection.Samples, runstore.Named{Key: key, Title: resource.Title(record)})
+			}
+		}
+		selection.Asked = selection.Total
+		return runstore.SaveSelection(tx, selection)
+	})
+}
+
+// undoneForm returns the inputs of the run that is being undone, so that a rule about inputs gates the undo as it did the run.
+func (d *Dispatcher) undoneForm(ctx context.Context, s *submission) (any, error) {
+	run, err := runstore.Get(d.DB.WithContext(ctx), s.Retry.undoes())
+	if err != nil {
+		return nil, err
+	}
+	var shown []forms.Shown
+	if err := json.Unmarshal(run.ShownInput, &shown); err != nil {
+		return nil, err
+	}
+	input, err := payload.InputOf(run)
+	if err != nil || slices.ContainsFunc(shown, func(s forms.Shown) bool { return s.Secret || len(s.Files) > 0 }) {
+		return catalog.UnknownForm{}, err
+	}
+	form, err := d.Storage.Build(d.Catalog.Action(catalog.SubjectOf(run)), input, nil)
+	if err != nil {
+		return catalog.UnknownForm{}, nil //nolint:nilerr // The form has changed since.
+	}
+	return form, nil
+}

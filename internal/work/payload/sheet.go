@@ -1,0 +1,96 @@
+package payload
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/input/importer"
+	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Sheet is how a run reads its file. It is settled at submission, so that every worker reads the same rows.
+type Sheet struct {
+	FileID string        `json:"file"`
+	Zone   string        `json:"zone"`
+	Plan   importer.Plan `json:"plan"`
+}
+
+// SheetOf returns the stored Sheet of a per-row run or approval.
+func SheetOf(requested models.Requested) (sheet Sheet, err error) {
+	err = json.Unmarshal(requested.Asked().Sheet, &sheet)
+	return sheet, err
+}
+
+// Spooled is a stored file copied to local disk, because a sheet is read more than once and out of order.
+type Spooled struct {
+	*os.File
+	Size int64
+}
+
+// Spool copies a stored file to a temporary one. Close it when done.
+func (s *Storage) Spool(ctx context.Context, file blobs.File) (*Spooled, error) {
+	content, err := s.Open(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	temporary, err := os.CreateTemp("", "rundesk-sheet-")
+	if err != nil {
+		return nil, err
+	}
+	// Where the system allows it, nothing is then left behind by a crash.
+	_ = os.Remove(temporary.Name())
+	spooled := &Spooled{File: temporary}
+	if spooled.Size, err = io.Copy(temporary, content); err != nil {
+		return nil, errors.Join(err, spooled.Close())
+	}
+	return spooled, nil
+}
+
+// Close removes the copy.
+func (s *Spooled) Close() error {
+	err := s.File.Close()
+	_ = os.Remove(s.Name())
+	return err
+}
+
+// Rows reads a run's file as it was settled. Close it when done.
+type Rows struct {
+	*importer.Reader
+	File blobs.File
+	Zone *time.Location
+
+	spooled *Spooled
+}
+
+// OpenRows opens the file of a per-row run.
+func (s *Storage) OpenRows(ctx context.Context, run *models.Run, row *forms.Form) (*Rows, error) {
+	sheet, err := SheetOf(run)
+	if err != nil {
+		return nil, err
+	}
+	rows := &Rows{}
+	if rows.Zone, err = time.LoadLocation(sheet.Zone); err != nil {
+		return nil, err
+	}
+	if rows.File, err = s.OfRun(ctx, run.ID, sheet.FileID); err != nil {
+		return nil, err
+	}
+	if rows.spooled, err = s.Spool(ctx, rows.File); err != nil {
+		return nil, err
+	}
+	if rows.Reader, err = importer.Read(rows.spooled, rows.spooled.Size, row, rows.Zone, sheet.Plan); err != nil {
+		return nil, errors.Join(catalog.SheetFault("", err), rows.spooled.Close())
+	}
+	return rows, nil
+}
+
+// Close removes the temporary files.
+func (r *Rows) Close() error { return errors.Join(r.Reader.Close(), r.spooled.Close()) }

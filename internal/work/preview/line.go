@@ -1,0 +1,104 @@
+// Package preview sets records side by side, before and after a change: one
+// that work would make, or one that a run has recorded. It commits nothing.
+package preview
+
+import (
+	"maps"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/edit"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Line is one record's part in a change.
+type Line struct {
+	Key string
+	// Before is nil for a record that the reader cannot see. After is nil unless it succeeds and is still there.
+	Before, After any
+	Fields        []Field
+	// Disposition is empty if it succeeds.
+	Disposition models.Disposition
+	Reason      string
+}
+
+// The outcomes of a line that are not dispositions.
+const (
+	Changed   = "changed"
+	Unchanged = "unchanged"
+	Deleted   = "deleted"
+	Hidden    = "hidden"
+)
+
+// Outcome says what becomes of the record: its Disposition, or one of the constants.
+func (l Line) Outcome() string {
+	switch {
+	case l.Disposition != "":
+		return string(l.Disposition)
+	case l.Before == nil:
+		return Hidden
+	case l.After == nil:
+		return Deleted
+	case len(l.Fields) == 0:
+		return Unchanged
+	}
+	return Changed
+}
+
+// Field is something that differs. Only the resource's declared columns may show their values: for any other, Column is nil.
+type Field struct {
+	Name, Label string
+	Column      *catalog.Column
+}
+
+// compare lists the stored columns that are named, and the computed ones that read differently.
+func (l *Line) compare(resource *catalog.Resource, changed []string) {
+	for _, column := range resource.Columns {
+		differs := slices.Contains(changed, column.Name)
+		if resource.Table.Field(column.Name) == nil {
+			// A column that cannot be worked out is left out.
+			_ = fault.Catch(func() error { differs = column.Text(l.Before) != column.Text(l.After); return nil })
+		}
+		if differs {
+			l.Fields = append(l.Fields, Field{column.Name, column.Label, column})
+		}
+	}
+	for _, name := range changed {
+		if !slices.ContainsFunc(l.Fields, func(f Field) bool { return f.Name == name }) {
+			l.Fields = append(l.Fields, Field{Name: name, Label: forms.Humanize(name)})
+		}
+	}
+}
+
+// Recorded returns the lines of changes that a run has made. A record shows only if the
+// reader's undo could reach it, since the change may have taken it out of scope.
+func Recorded(db *gorm.DB, view *catalog.View, changes []records.Change) ([]Line, error) {
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	shape, err := edit.Inspect(db, view.Resource.Table)
+	if err != nil {
+		return nil, err
+	}
+	undoing, err := shape.Undo(db, view, changes)
+	if err != nil {
+		return nil, err
+	}
+	_, is := edit.Sides(changes)
+	after, err := loadAnywhere(view, shape.Simulate(db, is).WithDeleted(), slices.Collect(maps.Keys(undoing.Restored)))
+	lines := make([]Line, len(changes))
+	for i, change := range changes {
+		line := Line{Key: change.Key}
+		if before, err := undoing.Restored.One(line.Key); err == nil && before != nil && after[line.Key] != nil {
+			line.Before, line.After = before, after[line.Key]
+			line.compare(view.Resource, edit.Columns(change.After))
+		}
+		lines[i] = line
+	}
+	return lines, err
+}
