@@ -36,7 +36,7 @@ func (a *App) actorOn(ctx context.Context, db *gorm.DB, who, tenant string) (act
 		actor, err = accounts.Store{DB: db}.ActorByEmail(ctx, who, tenant)
 	}
 	switch {
-	case err != nil || a.engine.Dispatcher.Catalog.Home(actor) != nil:
+	case err != nil || a.engine.Dispatcher.Access.Home(actor) != nil:
 		return actor, err
 	case tenant == "":
 		return actor, fault.New(fault.Forbidden, "%s can enter no portal outside a tenant; name one with --tenant, or Call.Tenant", who)

@@ -12,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -60,11 +61,17 @@ type Refusal struct {
 }
 
 // Error joins the Message and the Fields.
-func (r *Refusal) Error() string { return (&fault.Error{Message: r.Message, Fields: r.Fields}).Error() }
+func (r *Refusal) Error() string {
+	refusal := fault.Error{Message: message.Literal(r.Message), Fields: map[string]message.Text{}}
+	for name, problem := range r.Fields {
+		refusal.Fields[name] = message.Literal(problem)
+	}
+	return refusal.Error()
+}
 
 func refusalOf(err error) error {
 	if safe := fault.Merge(err); safe != nil {
-		return &Refusal{Message: safe.Message, Fields: safe.Fields, Denied: safe.Code == fault.Forbidden || safe.Code == fault.NotFound}
+		return &Refusal{Message: safe.Message.String(), Fields: message.Strings(safe.Fields), Denied: safe.Code == fault.Forbidden || safe.Code == fault.NotFound}
 	}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/compile"
 	"github.com/rundesk/rundesk/internal/engine"
 )
 
@@ -34,8 +34,8 @@ func splitList(list string) []string { return strings.Fields(strings.ReplaceAll(
 
 func checkQueues(list string) error {
 	for _, queue := range splitList(list) {
-		if !catalog.ValidQueue(queue) {
-			return errors.New("each name " + catalog.QueueRule)
+		if !compile.ValidQueue(queue) {
+			return errors.New("each name " + compile.QueueRule)
 		}
 	}
 	return nil

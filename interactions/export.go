@@ -12,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/work/export"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -71,14 +72,14 @@ var notInRunType = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
 // The action is an ordinary value, so its fields can be changed.
 func Export[T any](allow func(Actor) bool) Action[T] {
 	name := "export." + notInRunType.ReplaceAllString(reflect.TypeFor[T]().String(), "_")
-	return Action[T]{Name: "export", Icon: "download", Allow: allow, Do: Async(Collect(name, export[T], Repeatable()))}
+	return Action[T]{Name: "export", Icon: "download", Allow: allow, Do: Async(Collect(name, writeExport[T], Repeatable()))}
 }
 
-func export[T any](_ context.Context, r *Run[exporting], records iter.Seq2[*T, error]) (Result, error) {
+func writeExport[T any](_ context.Context, r *Run[exporting], records iter.Seq2[*T, error]) (Result, error) {
 	resource, format := r.env.View.Resource, string(r.Input.Format)
 	name := fmt.Sprintf("%s-%s.%s", resource.Name, time.Now().In(r.Actor.Zone).Format("2006-01-02-1504"), format)
-	return Download(name, catalog.SheetTypes[format], func(w io.Writer) error {
-		out, err := sheets.NewWriter(w, format, resource.Header())
+	return Download(name, sheets.ContentTypes[format], func(w io.Writer) error {
+		out, err := sheets.NewWriter(w, format, export.Header(resource))
 		if err != nil {
 			return err
 		}
@@ -86,8 +87,8 @@ func export[T any](_ context.Context, r *Run[exporting], records iter.Seq2[*T, e
 			if err != nil {
 				return err
 			}
-			if err := out.Write(resource.Cells(record, r.Actor.Zone)); err != nil {
-				return catalog.SheetFault(resource.Title(record)+": ", err)
+			if err := out.Write(export.Cells(resource, record, r.Actor.Zone)); err != nil {
+				return sheets.Fault(resource.Title(record)+": ", err)
 			}
 		}
 		return out.Close()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/compile"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -53,7 +54,7 @@ func OnFailure(policy FailurePolicy) Option {
 // of 1,000. At 1, another record's failure never causes a second call.
 func MaxChunk(records int) Option {
 	return Option{"MaxChunk", chunked,
-		unless(records >= 1 && records <= catalog.MaxChunk, "from 1 to 1000"),
+		unless(records >= 1 && records <= compile.MaxChunk, "from 1 to 1000"),
 		func(o *catalog.Options) { o.MaxChunk = records }}
 }
 

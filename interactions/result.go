@@ -7,6 +7,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // Result is what inline or [Opaque] work gives back. It is stored with the
@@ -50,7 +51,7 @@ func Failf(format string, args ...any) error { return fault.New(fault.Invalid, f
 // Invalid returns an error that a form shows at the named input, after its
 // label: "must be a working day". Join several with errors.Join.
 func Invalid(field, format string, args ...any) error {
-	return &fault.Error{Code: fault.Invalid, Fields: map[string]string{field: fmt.Sprintf(format, args...)}}
+	return &fault.Error{Code: fault.Invalid, Fields: map[string]message.Text{field: message.New(format, args...)}}
 }
 
 // Temporary marks the error of an [External] call that had no effect and may

@@ -6,12 +6,15 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/compile"
 	"github.com/rundesk/rundesk/internal/postgres/constraint"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -21,8 +24,8 @@ type refused struct{ reason *fault.Error }
 func (r refused) Error() string { return r.reason.Error() }
 
 // authorize rebuilds the run's permissions from its row, as db sees the world now.
-func (e *execution) authorize(ctx context.Context, db *gorm.DB) (*catalog.Grant, error) {
-	grant, err := e.worker.config.Catalog.Authorize(ctx, db, catalog.SubjectOf(e.claim.Run))
+func (e *execution) authorize(ctx context.Context, db *gorm.DB) (*access.Grant, error) {
+	grant, err := e.worker.config.Access.Authorize(ctx, db, access.SubjectOf(e.claim.Run))
 	if err == nil {
 		err = e.input.CheckPicks(db, grant)
 	}
@@ -36,7 +39,7 @@ func (e *execution) authorize(ctx context.Context, db *gorm.DB) (*catalog.Grant,
 }
 
 // env is what the work is handed. The input is built once for the claim.
-func (e *execution) env(ctx context.Context, grant *catalog.Grant, db *gorm.DB) (*catalog.Env, error) {
+func (e *execution) env(ctx context.Context, grant *access.Grant, db *gorm.DB) (*catalog.Env, error) {
 	runID, storage := e.claim.Run.ID, e.worker.config.Storage
 	if e.prepared == nil {
 		prepared, err := storage.ForWork(grant, runID, e.input, func(id string) (blobs.File, error) {
@@ -52,7 +55,7 @@ func (e *execution) env(ctx context.Context, grant *catalog.Grant, db *gorm.DB) 
 
 // batch is some targets, read through the actor's scope.
 type batch struct {
-	grant   *catalog.Grant
+	grant   *access.Grant
 	records records.Targets
 }
 
@@ -86,13 +89,13 @@ func (e *execution) admit(b batch, position int64, key string) (any, *models.Fai
 func (e *execution) failure(position int64, key string, disposition models.Disposition, err error) *models.Failure {
 	err = constraint.Explain(e.worker.config.Pools.Side.DB, err)
 	reason, reference := fault.Explain(e.log.With("key", key), e.input.HideIn(err))
-	return &models.Failure{Position: position, Key: key, Disposition: disposition, Reason: reason, Reference: reference}
+	return &models.Failure{Position: position, Key: key, Disposition: disposition, Reason: reason.String(), Reference: reference}
 }
 
 // stoppedBy is the ending of a run that one target has stopped.
 func (e *execution) stoppedBy(reason string, failure models.Failure) runstore.Ending {
 	return runstore.Failed(reason,
-		catalog.KeyTitle(e.claim.Run.Noun, failure.Key)+": "+fault.WithReference(failure.Reason, failure.Reference))
+		catalog.KeyTitle(e.claim.Run.Noun, failure.Key)+": "+fault.WithReference(message.Literal(failure.Reason), failure.Reference).String())
 }
 
 // precheck fails a run that must not go past a bad target before it does any
@@ -116,7 +119,7 @@ func (e *execution) precheck(ctx context.Context, targets *runstore.Targets) err
 		var found []models.Failure
 		var next int64
 		err := e.retrying(ctx, func() error {
-			keys, err := targets.From(db, position, catalog.MaxChunk)
+			keys, err := targets.From(db, position, compile.MaxChunk)
 			if err != nil {
 				return err
 			}

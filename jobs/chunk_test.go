@@ -67,7 +67,7 @@ func TestTargetThatGoesWrongLosesItsWritesAndItsNeighboursKeepTheirs(t *testing.
 			w.expectFailures(id, "4 failed")
 			same(t, "attempts", w.expect(id, models.Completed, counts{Total: 9, Succeeded: 8, Failed: 1}).Attempts, 0)
 			failure := w.failures(id)[0]
-			same(t, "reason", failure.Reason, fault.Unexpected)
+			same(t, "reason", failure.Reason, fault.Unexpected.String())
 			contains(t, "log", w.log.String(), "reference="+failure.Reference+" error=")
 		})
 	}

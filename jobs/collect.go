@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/compile"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/models"
@@ -48,7 +48,7 @@ func (c *collection) read(ctx context.Context, yield func(any, error) bool) erro
 		var keys []string
 		var b batch
 		err := c.retrying(ctx, func() (err error) {
-			if keys, err = targets.From(db, c.position, catalog.MaxChunk); err == nil {
+			if keys, err = targets.From(db, c.position, compile.MaxChunk); err == nil {
 				b, err = c.load(ctx, db, keys)
 			}
 			return err

@@ -12,7 +12,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
@@ -66,7 +66,7 @@ func TestEditRespectsFieldsThatWriteThemselves(t *testing.T) {
 	w.exec(`CREATE TABLE vaults (id bigint PRIMARY KEY, secret text, loud text, done_at timestamptz, updated_at timestamptz, CHECK (done_at <= updated_at));
 		INSERT INTO vaults SELECT generate_series(1, 5), '0:old', 'LOUD', NULL, '2020-01-01Z'`)
 	onVaults := func(s *dispatch.Submission) { s.Subject.Resource = "vaults" }
-	ask := dispatch.Submission{Subject: annsEach, Choice: &dispatch.Choice{Match: &catalog.Match{}}}
+	ask := dispatch.Submission{Subject: annsEach, Choice: &dispatch.Choice{Match: &matching.Match{}}}
 	onVaults(&ask)
 	_, made, err := w.Dispatcher.Preview(t.Context(), ask)
 	w.must(err)

@@ -17,7 +17,7 @@ import (
 	"gorm.io/gorm"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
@@ -164,7 +164,7 @@ func TestEditThenUndoRestoresEveryTypeOfColumn(t *testing.T) {
 			original, want := dump(), load()
 			onSundries := func(s *dispatch.Submission) { s.Subject.Resource = "sundries" }
 
-			ask := dispatch.Submission{Choice: &dispatch.Choice{Match: &catalog.Match{}}, Subject: annsEach}
+			ask := dispatch.Submission{Choice: &dispatch.Choice{Match: &matching.Match{}}, Subject: annsEach}
 			onSundries(&ask)
 			_, previewed, err := w.Dispatcher.Preview(t.Context(), ask)
 			w.must(err)

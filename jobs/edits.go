@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/records"
@@ -37,7 +38,7 @@ func (s *recordSource) newEditor(tx *database.Tx, env *catalog.Env) (*editor, er
 }
 
 // restored returns some records as an undo would leave them.
-func (e *editor) restored(db *gorm.DB, grant *catalog.Grant, keys []string) (records.Targets, error) {
+func (e *editor) restored(db *gorm.DB, grant *access.Grant, keys []string) (records.Targets, error) {
 	changes, err := e.undone.Find(db, keys)
 	if err != nil {
 		return nil, err

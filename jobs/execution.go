@@ -17,6 +17,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/payload"
 	"github.com/rundesk/rundesk/models"
 )
@@ -208,10 +209,10 @@ func (e *execution) settlement(outcome error, shuttingDown bool) func(context.Co
 		e.log.Warn("gave up a run after repeated database errors", "error", e.input.HideIn(outcome))
 		return e.claim.Abandon
 	}
-	return end(runstore.Failed("The run could not go on.", fault.WithReference(e.explain(outcome))))
+	return end(runstore.Failed("The run could not go on.", fault.WithReference(e.explain(outcome)).String()))
 }
 
 // explain returns the words for staff about an error, with no secret in them or in the log.
-func (e *execution) explain(err error) (reason, reference string) {
+func (e *execution) explain(err error) (reason message.Text, reference string) {
 	return fault.Explain(e.log, e.input.HideIn(constraint.Explain(e.worker.config.Pools.Side.DB, err)))
 }

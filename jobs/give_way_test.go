@@ -217,7 +217,7 @@ func TestInlineCallsThatWaitLeaveConnectionsForOthers(t *testing.T) {
 		return ix.Result{}, r.DB.Exec("UPDATE boxes SET id = id WHERE id = ?", it.ID).Error
 	})})
 	call := func(key string) error {
-		grant, err := w.Dispatcher.Catalog.Authorize(t.Context(), w.db, annsEach)
+		grant, err := w.Dispatcher.Access.Authorize(t.Context(), w.db, annsEach)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -20,7 +21,7 @@ func (e *execution) workOpaque(ctx context.Context) error {
 	}
 	pools := e.worker.config.Pools
 	db := pools.Work.WithContext(ctx)
-	var grant *catalog.Grant
+	var grant *access.Grant
 	var env *catalog.Env
 	err := e.retrying(ctx, func() (err error) {
 		if grant, err = e.authorize(ctx, db); err == nil {
@@ -55,5 +56,5 @@ func (e *execution) workOpaque(ctx context.Context) error {
 	case e.claim.Run.Repeatable && database.Transient(err) && database.FromPostgres(err):
 		return err // The reaper starts it again, within the attempt limit.
 	}
-	return ended{runstore.Failed("The work failed.", fault.WithReference(e.explain(err)))}
+	return ended{runstore.Failed("The work failed.", fault.WithReference(e.explain(err)).String())}
 }

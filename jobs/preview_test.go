@@ -5,14 +5,14 @@ import (
 	"testing"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/internal/work/preview"
 	"github.com/rundesk/rundesk/models"
 )
 
 func (w *world) preview() (*preview.Preview, error) {
-	_, made, err := w.Dispatcher.Preview(w.t.Context(), dispatch.Submission{Subject: annsEach, Choice: &dispatch.Choice{Match: &catalog.Match{}}})
+	_, made, err := w.Dispatcher.Preview(w.t.Context(), dispatch.Submission{Subject: annsEach, Choice: &dispatch.Choice{Match: &matching.Match{}}})
 	return made, err
 }
 

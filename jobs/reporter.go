@@ -12,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/work/payload"
 	"github.com/rundesk/rundesk/models"
 )
@@ -88,7 +89,7 @@ func (r reporter) Progress(done, total int64) {
 }
 
 func (r reporter) Log(ctx context.Context, line string) error {
-	line = fault.Clean(r.input.Hide(line), fault.MaxMessage)
+	line = storable.Clean(r.input.Hide(line), fault.MaxMessage)
 	return r.report(ctx, func(db *gorm.DB) error { return r.claim.Log(db, line) })
 }
 

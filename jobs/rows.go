@@ -5,7 +5,6 @@ import (
 	"errors"
 	"iter"
 	"strconv"
-	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -13,9 +12,11 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/importer"
+	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/payload"
 	"github.com/rundesk/rundesk/models"
 )
@@ -102,7 +103,7 @@ func (s *rowSource) readTo(ctx context.Context, place int64) (row importer.Row, 
 			return row, context.Cause(ctx)
 		}
 	}
-	return row, catalog.SheetFault("", err)
+	return row, sheets.Fault("", err)
 }
 
 func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, how method) (chunk, error) {
@@ -157,7 +158,7 @@ func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.For
 // citeColumns turns errors at fields into words about the sheet's own columns.
 func (s *rowSource) citeColumns(err error) error {
 	if safe := fault.Merge(err); safe != nil && len(safe.Fields) > 0 {
-		return fault.New(safe.Code, "%s", strings.TrimSpace(safe.Message+" "+s.rows.Describe(safe.Fields)))
+		return &fault.Error{Code: safe.Code, Message: message.Join(" ", safe.Message, message.Literal(s.rows.Describe(safe.Fields)))}
 	}
 	return err
 }

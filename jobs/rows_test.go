@@ -61,7 +61,7 @@ func sheetOf(items int) string {
 func (w *world) upload(text string) string {
 	w.t.Helper()
 	return w.submit(whole, func(s *dispatch.Submission) {
-		grant, err := w.Dispatcher.Catalog.Authorize(w.t.Context(), w.db, s.Subject)
+		grant, err := w.Dispatcher.Access.Authorize(w.t.Context(), w.db, s.Subject)
 		w.must(err)
 		id, err := w.Dispatcher.Stage(w.t.Context(), grant, grant.Action.SheetField(), "items.csv", "", strings.NewReader(text))
 		w.must(err)
@@ -72,7 +72,7 @@ func (w *world) upload(text string) string {
 func (w *world) retryRows(id string) string {
 	w.t.Helper()
 	form, _ := w.retryForm(id, models.RetryUnfinished)
-	grant, err := w.Dispatcher.Catalog.Authorize(w.t.Context(), w.db, form.Subject)
+	grant, err := w.Dispatcher.Access.Authorize(w.t.Context(), w.db, form.Subject)
 	w.must(err)
 	form.Input, err = w.Dispatcher.Defaults(w.t.Context(), grant, nil, form.Retry)
 	w.must(err)

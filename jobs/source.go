@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -50,7 +50,7 @@ func (e *execution) openSource(ctx context.Context) (source, error) {
 		}
 		s.undone = runstore.ChangeFinder{RunID: *run.UndoOf}
 	}
-	s.table = e.worker.config.Catalog.Portal(e.claim.Run.Portal).Resource(e.claim.Run.Resource).Table
+	s.table = e.worker.config.Access.Catalog.Portal(e.claim.Run.Portal).Resource(e.claim.Run.Resource).Table
 	err := e.retrying(ctx, func() error {
 		watchable, err := s.table.Watchable(e.worker.config.Pools.Work.WithContext(ctx))
 		s.oneByOne = !watchable
@@ -143,7 +143,7 @@ func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, ho
 }
 
 // read returns the records that are asked about and worked on.
-func (s *recordSource) read(tx *database.Tx, grant *catalog.Grant, keys []string) (records.Targets, error) {
+func (s *recordSource) read(tx *database.Tx, grant *access.Grant, keys []string) (records.Targets, error) {
 	if s.claim.Run.Kind == models.Undo {
 		return s.editor.restored(tx.DB, grant, keys)
 	}
@@ -160,7 +160,7 @@ func (s *recordSource) read(tx *database.Tx, grant *catalog.Grant, keys []string
 type recordWork func(position int64, key string, record any) error
 
 // workOf returns what the run's kind does for each record of a chunk, and its flush.
-func (s *recordSource) workOf(ctx context.Context, tx *database.Tx, grant *catalog.Grant) (recordWork, func() error, error) {
+func (s *recordSource) workOf(ctx context.Context, tx *database.Tx, grant *access.Grant) (recordWork, func() error, error) {
 	env, err := s.env(ctx, grant, tx.WorkDB)
 	if err != nil {
 		return nil, nil, err

@@ -86,7 +86,7 @@ func (t *waitTracker) awaitedKey(ctx context.Context, lock *database.Lock) strin
 	// Briefly, since a migration that waits for the table would keep this waiting too.
 	ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
 	defer cancel()
-	table := config.Catalog.Portal(run.Portal).Resource(run.Resource).Table
+	table := config.Access.Catalog.Portal(run.Portal).Resource(run.Resource).Table
 	key, _ := table.KeyAt(config.Pools.Side.WithContext(ctx), lock.TableID, lock.Row) // Without it, the table is named.
 	return key
 }

@@ -14,7 +14,7 @@ import (
 func (e *execution) workInline(ctx context.Context) error {
 	config, run := e.worker.config, e.claim.Run
 	call := inline.Call{
-		Catalog: config.Catalog, Storage: config.Storage, Log: e.log, Run: run, Input: e.input, Reporter: reporter{e},
+		Access: config.Access, Storage: config.Storage, Log: e.log, Run: run, Input: e.input, Reporter: reporter{e},
 		FindFile: func(id string) (blobs.File, error) { return config.Storage.OfRun(ctx, run.ID, id) },
 	}
 	err := e.transact(ctx, e.inlineGivesWay, func(tx *database.Tx) error { return call.Complete(tx.Context(), tx, e.claim) })

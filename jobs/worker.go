@@ -17,6 +17,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -26,7 +27,7 @@ import (
 
 // Config is what a Worker is made from. Only package rundesk can fill it in.
 type Config struct {
-	Catalog *catalog.Catalog
+	Access  *access.Authorizer
 	Pools   *database.Pools
 	Runs    *runstore.Store
 	Storage *payload.Storage
@@ -187,7 +188,7 @@ func (w *Worker) perform(ctx context.Context, job runstore.Job, log *slog.Logger
 
 // resolve finds a run's action, or says what this worker does not know.
 func (w *Worker) resolve(run *models.Run) (action *catalog.Action, unknown string) {
-	action = w.config.Catalog.Action(catalog.SubjectOf(run))
+	action = w.config.Access.Action(access.SubjectOf(run))
 	if action == nil || action.Work.RunType != run.RunType || action.Work.Kind != run.Kind {
 		return nil, fmt.Sprintf("No worker so far knows the run type “%s” of the action %s.%s.", run.RunType, run.Resource, run.Action)
 	}

@@ -16,7 +16,9 @@ import (
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/testkit/await"
@@ -178,7 +180,7 @@ func (w *world) addItems(tenant, items int) {
 	w.exec("INSERT INTO items (tenant_id) SELECT ? FROM generate_series(1, ?)", tenant, items)
 }
 
-var annsEach = catalog.Subject{
+var annsEach = access.Subject{
 	ActorID: "1", TenantID: "1", Portal: "desk", Resource: "items", Policy: "by-tenant", Action: "each", Placement: catalog.InBulk,
 }
 
@@ -191,9 +193,9 @@ func (w *world) submit(changes ...func(*dispatch.Submission)) string {
 	}
 	ctx := w.t.Context()
 	if s.Subject.Placement == catalog.InBulk {
-		grant, err := w.Dispatcher.Catalog.Authorize(ctx, w.db, s.Subject)
+		grant, err := w.Dispatcher.Access.Authorize(ctx, w.db, s.Subject)
 		w.must(err)
-		selection, err := w.Dispatcher.Freeze(ctx, grant, dispatch.Choice{Match: &catalog.Match{}})
+		selection, err := w.Dispatcher.Freeze(ctx, grant, dispatch.Choice{Match: &matching.Match{}})
 		w.must(err)
 		s.Token = selection.ID
 	}

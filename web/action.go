@@ -8,11 +8,15 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/work/crud"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
@@ -20,7 +24,7 @@ import (
 // actionRequest is a request about an action that the actor may run.
 type actionRequest struct {
 	*request
-	grant *catalog.Grant
+	grant *access.Grant
 	// path is the form's. Its query holds the token, so that Back shows the same form.
 	path  string
 	token string
@@ -40,7 +44,7 @@ func (at location) onAction(handle func(*actionRequest) error, placements ...cat
 		if action == nil {
 			return errNoPage
 		}
-		grant, err := view.Grant(action)
+		grant, err := access.Allow(view, action)
 		if err != nil {
 			return err
 		}
@@ -75,7 +79,7 @@ func (a *actionRequest) backWith(err error) error {
 	if !fault.Is(err, fault.Invalid) {
 		return err
 	}
-	a.flash("warn", fault.Describe(a.Log, err))
+	a.flash("warn", fault.Describe(a.Log, err).String())
 	return a.redirect(a.from)
 }
 
@@ -88,7 +92,7 @@ func freezeSelection(a *actionRequest) error {
 	a.returnTo(form.Get("return_to"))
 	choice := dispatch.Choice{Ticked: form["ids"]}
 	if form.Get("all") == "1" {
-		match := catalog.Match{Filters: map[string]string{}}
+		match := matching.Match{Filters: map[string]string{}}
 		for name := range form {
 			if filter, ok := strings.CutPrefix(name, matchPrefix); ok && filter == "q" {
 				match.Search = form.Get(name)
@@ -244,9 +248,9 @@ func (a *actionRequest) showAgain(values forms.Values, problem error) error {
 	form.values = values
 	if fault.Is(problem, fault.Conflict) && a.grant.Action.Work.Current != nil && form.record != nil {
 		// Asked again, so that the form's new version is that of the values which it reports.
-		rebased, stale := a.grant.Stale(form.record, values)
+		rebased, stale := crud.CheckVersion(a.grant, form.record, values)
 		if conflict := fault.Merge(stale); conflict != nil {
-			conflict.Message += " Check what is marked, and save again."
+			conflict.Message = message.New("%s Check what is marked, and save again.", conflict.Message)
 			form.values, problem = rebased, conflict
 		}
 	}

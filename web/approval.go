@@ -11,11 +11,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
@@ -58,7 +60,7 @@ func (c *request) renderApproval(a *models.Approval, status int, reason, problem
 		return err
 	}
 	if d := page.Decision; d != nil {
-		d.Reason.Value, d.Reason.Problem = fault.Clean(reason, maxSmallForm), sentence(d.Reason.Label, problem)
+		d.Reason.Value, d.Reason.Problem = storable.Clean(reason, maxSmallForm), sentence(d.Reason.Label, problem)
 	} else if page.PollURL != "" {
 		// Not for an approver: reloading would wipe what they are typing.
 		frame.Refresh = refreshSeconds
@@ -81,7 +83,7 @@ func (c *request) approvalPage(a *models.Approval) (ui.Approval, error) {
 		Crumbs: []ui.Link{{Label: "Approvals", URL: c.root + "/approvals"}},
 	}
 	open := a.ClosedAt == nil && !a.Overdue()
-	if open && catalog.MayControl(c.actor, a) {
+	if open && access.MayControl(c.actor, a) {
 		page.Controls = []ui.Link{{Label: "Withdraw", Icon: "x", URL: address + "/cancel"}}
 	}
 	switch {
@@ -133,7 +135,7 @@ func (c *request) describeCalled(page *ui.Approval, a *models.Approval) error {
 		text = "Its run has started."
 	}
 	page.Notices = []ui.Notice{{Tone: statusOf(run).Tone, Text: text, Link: ui.Link{Label: "See the run", URL: c.runURL(run.ID)}}}
-	if run.Active() && run.CancelBy == nil && catalog.MayControl(c.actor, run) {
+	if run.Active() && run.CancelBy == nil && access.MayControl(c.actor, run) {
 		page.Controls = []ui.Link{{Label: "Cancel the run", Icon: "x", Danger: true, URL: c.approvalURL(a.ID) + "/cancel"}}
 	}
 	return nil
@@ -203,7 +205,7 @@ func (c *request) approvalTargets(a *models.Approval) (*ui.Table, error) {
 	}
 	to := from + int64(len(keys))
 	table := &ui.Table{
-		Headers: []ui.Header{{Label: catalog.Capitalize(a.Noun)}},
+		Headers: []ui.Header{{Label: words.Capitalize(a.Noun)}},
 		Pager:   ui.Pager{Summary: words.Number(from+1) + " to " + words.Number(to) + " of " + words.Count(a.Total, a.Noun, a.Nouns)},
 	}
 	if from > 0 {
@@ -231,7 +233,7 @@ func (c *request) approvalTargets(a *models.Approval) (*ui.Table, error) {
 		row, ok := shown[key]
 		if !ok {
 			row = make([]ui.Cell, len(table.Headers))
-			row[0].Text = fault.Clean(catalog.KeyTitle(a.Noun, key), 120) + " (not available to you now)"
+			row[0].Text = storable.Clean(catalog.KeyTitle(a.Noun, key), 120) + " (not available to you now)"
 		}
 		table.Rows = append(table.Rows, row)
 	}
@@ -247,7 +249,7 @@ func downloadApprovalFile(c *request, a *models.Approval) error {
 	if !slices.Contains(dispatch.FileIDs(shown), id) {
 		return errNoFile
 	}
-	file, err := storage.Staged(c.ctx, id, a.InitiatorID, catalog.SubjectOf(a).TenantID)
+	file, err := storage.Staged(c.ctx, id, a.InitiatorID, access.SubjectOf(a).TenantID)
 	if err != nil && a.RetryOf != nil {
 		file, err = storage.OfRun(c.ctx, *a.RetryOf, id)
 	}
@@ -280,8 +282,8 @@ func deny(c *request, a *models.Approval) error {
 	}
 	reason := strings.ReplaceAll(form.Get("reason"), "\r\n", "\n")
 	_, err = c.Dispatcher.Deny(c.ctx, c.decider(), a.ID, reason)
-	if invalid := fault.Merge(err); invalid != nil && invalid.Fields["reason"] != "" {
-		return c.renderApproval(a, http.StatusUnprocessableEntity, reason, invalid.Fields["reason"])
+	if invalid := fault.Merge(err); invalid != nil && !invalid.Fields["reason"].IsZero() {
+		return c.renderApproval(a, http.StatusUnprocessableEntity, reason, invalid.Fields["reason"].String())
 	}
 	if err != nil {
 		return err

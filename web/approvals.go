@@ -24,11 +24,11 @@ const (
 func (c *request) approvalURL(id string) string { return c.root + "/approvals/" + url.PathEscape(id) }
 
 func (c *request) visibleApprovals(db *gorm.DB) *gorm.DB {
-	return c.catalog.VisibleApprovals(db, c.actor)
+	return c.Dispatcher.Access.VisibleApprovals(db, c.actor)
 }
 
 func (c *request) toDecide(db *gorm.DB) *gorm.DB {
-	return runstore.Waiting(c.catalog.Decidable(db, c.actor))
+	return runstore.Waiting(c.Dispatcher.Access.Decidable(db, c.actor))
 }
 
 func (c *request) readyToRun(db *gorm.DB) *gorm.DB {
@@ -55,7 +55,7 @@ func (c *request) approvalViews() []approvalView {
 		{forms.Choice{Value: "all", Label: "All"}, c.visibleApprovals,
 			ui.Empty{Icon: "shield", Title: "No requests yet", Text: "Submitting an action that needs approval makes one."}},
 	}
-	if !c.catalog.IsApprover(c.actor) {
+	if !c.Dispatcher.Access.IsApprover(c.actor) {
 		return all[1:]
 	}
 	return all

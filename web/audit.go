@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
@@ -80,7 +80,7 @@ func showAudit(c *request) error {
 	if !c.actor.Admin {
 		return fault.New(fault.Forbidden, "The audit log is for admins.")
 	}
-	set := runstore.AuditTable.All(c.db).Scope(func(db *gorm.DB) *gorm.DB { return catalog.InSight(db, c.actor) })
+	set := runstore.AuditTable.All(c.db).Scope(func(db *gorm.DB) *gorm.DB { return access.InSight(db, c.actor) })
 	f, err := filtered(set, c.root+"/audit", c.query, c.auditFilters(), search{"q", "Name, or a run's id", searchAudit}, nil, "-id")
 	if err != nil {
 		return err

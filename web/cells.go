@@ -11,7 +11,7 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
-	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 )
 
@@ -93,7 +93,7 @@ func format(view *catalog.View, column *catalog.Column, record any, timeLayout s
 		cell.Tone = cmp.Or(column.Tones[raw], column.Tones[cell.Text], "neutral")
 	}
 	const longestCell = 100_000
-	cell.Text = fault.Clean(cell.Text, longestCell)
+	cell.Text = storable.Clean(cell.Text, longestCell)
 	return cell
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/internal/work/preview"
 	"github.com/rundesk/rundesk/models"
@@ -71,7 +72,7 @@ var recordedWords = map[string]ui.Cell{preview.Hidden: {Text: "Deleted since, or
 // comparison formats lines as the resource's own pages would.
 func (c *request) comparison(view *catalog.View, lines []preview.Line, hide func(string) string, outcomes map[string]ui.Cell) (*ui.Comparison, error) {
 	resource := view.Resource
-	shown := &ui.Comparison{Noun: catalog.Capitalize(resource.Noun)}
+	shown := &ui.Comparison{Noun: words.Capitalize(resource.Noun)}
 	var compared []any
 	var columns []*catalog.Column
 	places := map[*catalog.Column]int{}
@@ -91,11 +92,11 @@ func (c *request) comparison(view *catalog.View, lines []preview.Line, hide func
 	}
 	value := func(cell ui.Cell) ui.Cell {
 		const longestValue = 2000
-		cell.Text = fault.Clean(hide(cell.Text), longestValue)
+		cell.Text = storable.Clean(hide(cell.Text), longestValue)
 		return cell
 	}
 	for _, line := range lines {
-		record := ui.Compared{Record: ui.Cell{Text: fault.Clean(catalog.KeyTitle(resource.Noun, line.Key), 120)}}
+		record := ui.Compared{Record: ui.Cell{Text: storable.Clean(catalog.KeyTitle(resource.Noun, line.Key), 120)}}
 		if line.Before != nil {
 			record.Record = ui.Cell{Text: resource.Title(line.Before), URL: recordURL(view, line.Key)}
 		}
@@ -117,7 +118,7 @@ func (c *request) comparison(view *catalog.View, lines []preview.Line, hide func
 
 // recorded shows up to limit of a run's changes, and returns the position of the next, or 0.
 func (c *request) recorded(run *models.Run, from int64, limit int) (shown *ui.Comparison, next int64, err error) {
-	view, err := c.catalog.ViewOf(c.actor, run)
+	view, err := c.Dispatcher.Access.ViewOf(c.actor, run)
 	if err != nil {
 		return nil, 0, err
 	}

@@ -3,7 +3,7 @@ package web
 import (
 	"time"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
@@ -12,7 +12,7 @@ import (
 
 // addControls offers what the reader can do with a run as it stands.
 func (c *request) addControls(page *ui.Run, run *models.Run) error {
-	mayControl := catalog.MayControl(c.actor, run)
+	mayControl := access.MayControl(c.actor, run)
 	control := func(label, icon, path string) {
 		if mayControl {
 			page.Controls = append(page.Controls, ui.Link{Label: label, Icon: icon, URL: page.URL + path, Danger: icon == "x"})
@@ -47,7 +47,7 @@ func (c *request) addControls(page *ui.Run, run *models.Run) error {
 	} {
 		if id, ok := retries[offer.scope]; ok {
 			page.Links = append(page.Links, ui.Link{Label: offer.made, Icon: "retry", URL: c.runURL(id)})
-		} else if _, ok := dispatch.Retryable(run, offer.scope); ok && retries[models.RetryUndo] == "" && c.catalog.MayRepeat(c.actor, run) {
+		} else if _, ok := dispatch.Retryable(run, offer.scope); ok && retries[models.RetryUndo] == "" && c.Dispatcher.Access.MayRepeat(c.actor, run) {
 			control(offer.label, offer.icon, "/retry?scope="+string(offer.scope))
 		}
 	}
@@ -62,6 +62,6 @@ func (c *request) addControls(page *ui.Run, run *models.Run) error {
 }
 
 func (c *request) mayUndo(run *models.Run) bool {
-	action, until := c.catalog.Action(catalog.SubjectOf(run)), run.UndoUntil()
-	return action != nil && action.Undo != nil && until != nil && time.Until(*until) > 0 && c.catalog.MayRepeat(c.actor, run)
+	action, until := c.Dispatcher.Access.Action(access.SubjectOf(run)), run.UndoUntil()
+	return action != nil && action.Undo != nil && until != nil && time.Until(*until) > 0 && c.Dispatcher.Access.MayRepeat(c.actor, run)
 }

@@ -39,7 +39,7 @@ var refusals = map[fault.Code]refusal{
 // classify maps an error to its status, and to words that are safe to show.
 func (c *request) classify(err error) (refusal, string) {
 	if safe := fault.Merge(err); safe != nil {
-		return refusals[safe.Code], fault.Describe(c.Log, safe)
+		return refusals[safe.Code], fault.Describe(c.Log, safe).String()
 	}
 	switch {
 	case errors.Is(err, accounts.ErrThrottled):
@@ -61,7 +61,7 @@ func (c *request) classify(err error) (refusal, string) {
 		return refusal{http.StatusServiceUnavailable, "Briefly unavailable"},
 			"The database is not answering. Try again in a moment: a form, or a call with an idempotency key, never runs twice."
 	}
-	return refusal{http.StatusInternalServerError, "Something went wrong"}, fault.Describe(c.Log.With("path", c.r.URL.Path), err)
+	return refusal{http.StatusInternalServerError, "Something went wrong"}, fault.Describe(c.Log.With("path", c.r.URL.Path), err).String()
 }
 
 // fail answers with an error page.

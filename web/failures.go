@@ -11,6 +11,8 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
@@ -25,7 +27,7 @@ const (
 func (c *request) targetCells(run *models.Run, failures []models.Failure) (map[string]ui.Cell, error) {
 	cells, keys := map[string]ui.Cell{}, make([]string, len(failures))
 	for i, f := range failures {
-		keys[i], cells[f.Key] = f.Key, ui.Cell{Text: fault.Clean(catalog.KeyTitle(run.Noun, f.Key), 120)}
+		keys[i], cells[f.Key] = f.Key, ui.Cell{Text: storable.Clean(catalog.KeyTitle(run.Noun, f.Key), 120)}
 	}
 	view, refusal := c.portal.View(c.actor, run.Resource)
 	if visible := refusal == nil && run.Kind != models.PerRow; !visible {
@@ -113,7 +115,7 @@ func listFailures(c *request, run *models.Run) error {
 		return err
 	}
 	table := ui.Table{
-		Headers: []ui.Header{{Label: catalog.Capitalize(run.Noun)}, {Label: "Result"}, {Label: "Reason"}},
+		Headers: []ui.Header{{Label: words.Capitalize(run.Noun)}, {Label: "Result"}, {Label: "Reason"}},
 		Pager:   ui.Pager{Summary: targetCount(run, run.Problems()) + " in the whole run", PreviousLabel: "First"},
 		Empty:   ui.Empty{Icon: "check", Title: "Nothing to list", Text: "No record of this run has had such a problem."},
 	}
@@ -130,7 +132,7 @@ func listFailures(c *request, run *models.Run) error {
 	}
 	for _, f := range failures {
 		table.Rows = append(table.Rows,
-			[]ui.Cell{names[f.Key], dispositions[f.Disposition], {Text: fault.WithReference(f.Reason, f.Reference), Wrap: true}})
+			[]ui.Cell{names[f.Key], dispositions[f.Disposition], {Text: fault.WithReference(message.Literal(f.Reason), f.Reference).String(), Wrap: true}})
 	}
 	page := ui.ListPage{Table: table, Actions: c.failureDownloads(run)}
 	page.Frame, err = c.frame("What did not succeed", runsSection, ui.Link{Label: titleOf(run), URL: c.runURL(run.ID)})

@@ -8,12 +8,13 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/importer"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 )
@@ -38,7 +39,7 @@ func downloadFailures(c *request, run *models.Run) error {
 	if format == sheets.XLSX && run.Problems() > sheets.MaxWorksheetRows {
 		return fault.New(fault.Invalid, "A worksheet holds at most %s rows. Download CSV instead.", words.Number(sheets.MaxWorksheetRows))
 	}
-	return c.stream("failures-"+run.ID+"."+format, catalog.SheetTypes[format], func() error {
+	return c.stream("failures-"+run.ID+"."+format, sheets.ContentTypes[format], func() error {
 		out, err := sheets.NewWriter(c.w, format, []string{"key", "result", "reason", "reference"})
 		if err != nil {
 			return err
@@ -61,7 +62,7 @@ func downloadFailures(c *request, run *models.Run) error {
 
 // downloadFailedRows gives an import's failed rows as they were uploaded, with their reasons, to be corrected and sent again.
 func downloadFailedRows(c *request, found *models.Run) error {
-	action := c.catalog.Action(catalog.SubjectOf(found))
+	action := c.Dispatcher.Access.Action(access.SubjectOf(found))
 	if found.Kind != models.PerRow || action == nil || action.Row == nil {
 		return errNoPage
 	}
@@ -95,7 +96,7 @@ func failedRows(db *gorm.DB, runID string) rowList {
 	return func(yield func(importer.Failed, error) bool) {
 		for f, err := range runstore.AllFailures(db, runID) {
 			number, _ := strconv.Atoi(f.Key) // A row's key is its number.
-			if !yield(importer.Failed{Number: number, Reason: fault.WithReference(f.Reason, f.Reference)}, err) {
+			if !yield(importer.Failed{Number: number, Reason: fault.WithReference(message.Literal(f.Reason), f.Reference).String()}, err) {
 				return
 			}
 		}

@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
-	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/views"
 )
@@ -26,7 +27,7 @@ func (f *actionForm) field(field *forms.Field) (ui.Field, error) {
 	var typed []string
 	for _, value := range f.values[field.Name] {
 		if !field.Secret && value != "" {
-			typed = append(typed, fault.Clean(value, maxFormBytes))
+			typed = append(typed, storable.Clean(value, maxFormBytes))
 		}
 	}
 	shown := ui.Field{
@@ -86,7 +87,7 @@ func (f *actionForm) startAtField() ui.Field {
 	const label = "Start at"
 	return f.asTime(ui.Field{
 		Name: dispatch.StartAtField, Label: label, Problem: sentence(label, f.problems[dispatch.StartAtField]),
-		Value: fault.Clean(url.Values(f.values).Get(dispatch.StartAtField), forms.DefaultTextLength),
+		Value: storable.Clean(url.Values(f.values).Get(dispatch.StartAtField), forms.DefaultTextLength),
 		Help:  "Permissions are checked again then.",
 	})
 }
@@ -131,7 +132,7 @@ func (f *actionForm) uploadField(field *forms.Field, shown ui.Field, ids []strin
 		if err != nil {
 			return shown, err
 		}
-		if found && field.CheckFile(file.Name, file.ContentType, file.Size) == "" {
+		if found && field.CheckFile(file.Name, file.ContentType, file.Size).IsZero() {
 			shown.Options = append(shown.Options,
 				ui.Option{Value: id, Label: "Keep " + file.Name + " (" + forms.FormatSize(file.Size) + ")", Selected: true})
 		}
@@ -146,7 +147,7 @@ func (f *actionForm) pickerField(field *forms.Field, shown ui.Field, chosen []st
 		return shown, err
 	}
 	resource := view.Resource
-	search = fault.Clean(strings.TrimSpace(search), catalog.MaxSearch)
+	search = storable.Clean(strings.TrimSpace(search), matching.MaxSearch)
 	shown.Control, shown.Value, shown.PickerURL = ui.Picker, search, f.formURL()+"&"+pickParam+"="+url.QueryEscape(field.Name)
 	if !field.Required && !field.List {
 		shown.Options = []ui.Option{{Label: "None"}}
@@ -164,7 +165,7 @@ func (f *actionForm) pickerField(field *forms.Field, shown ui.Field, chosen []st
 		}
 	}
 
-	found, err := view.Suggest(f.db, search, pickerOptions+1)
+	found, err := matching.Suggest(view, f.db, search, pickerOptions+1)
 	for _, record := range found[:min(len(found), pickerOptions)] {
 		if key := resource.Table.Key(record); picked[key] == nil {
 			shown.Options = append(shown.Options, ui.Option{Value: key, Label: resource.Title(record)})

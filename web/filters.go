@@ -7,11 +7,12 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 // This file narrows the lists of Rundesk's own tables. A resource's go through the catalog.
@@ -46,8 +47,8 @@ func filtered(set records.Query, path string, query url.Values, filters []listFi
 	}
 	f.bar = f.toolbar()
 	f.bar.SearchName, f.bar.SearchLabel, f.bar.Search = box.name, box.label, f.match.Get(box.name)
-	if text := f.bar.Search; !fault.Storable(text) || utf8.RuneCountInString(text) > catalog.MaxSearch {
-		return f, fault.New(fault.BadRequest, "A search must be text of at most %d characters.", catalog.MaxSearch)
+	if text := f.bar.Search; !storable.Valid(text) || utf8.RuneCountInString(text) > matching.MaxSearch {
+		return f, fault.New(fault.BadRequest, "A search must be text of at most %d characters.", matching.MaxSearch)
 	} else if text != "" {
 		set = box.narrow(set, text)
 	}
@@ -58,7 +59,7 @@ func filtered(set records.Query, path string, query url.Values, filters []listFi
 			continue
 		}
 		if !slices.ContainsFunc(filter.choices, func(choice forms.Choice) bool { return choice.Value == value }) {
-			return f, fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", filter.label, fault.Clean(value, 50))
+			return f, fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", filter.label, storable.Clean(value, 50))
 		}
 		set = set.Scope(func(db *gorm.DB) *gorm.DB { return filter.where(db, value) })
 	}

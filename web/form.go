@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/work/crud"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
@@ -49,7 +51,7 @@ func (a *actionRequest) openForm() (*actionForm, error) {
 		err = nil
 	}
 	if err == nil {
-		f.held, err = a.grant.Held(f.record)
+		f.held, err = crud.StoredValues(a.grant, f.record)
 	}
 	return f, err
 }
@@ -62,8 +64,8 @@ func (f *actionForm) show(problem error) error {
 		Submit: ui.Link{Label: f.phrase(), Icon: action.Icon, Danger: action.Danger},
 	}
 	if action.Work.Current != nil {
-		version := fault.Clean(strings.Join(f.values[catalog.VersionInput], ""), forms.DefaultLongTextLength)
-		page.Hidden, page.Submit = []ui.Hidden{{Name: catalog.VersionInput, Value: version}}, ui.Link{Label: "Save changes", Icon: "check"}
+		version := storable.Clean(strings.Join(f.values[crud.VersionInput], ""), forms.DefaultLongTextLength)
+		page.Hidden, page.Submit = []ui.Hidden{{Name: crud.VersionInput, Value: version}}, ui.Link{Label: "Save changes", Icon: "check"}
 	}
 	status := http.StatusOK
 	page.Preview, page.Previewable = f.preview, action.Previews() && action.Work.Kind != models.Undo
@@ -149,23 +151,23 @@ func (f *actionForm) explain(problem error) (int, []ui.Notice) {
 		}
 		return r.status, []ui.Notice{{Tone: "bad", Text: text}}
 	}
-	f.problems = safe.Fields
-	text = cmp.Or(safe.Message, "Nothing has been run. Correct what is marked below.")
+	f.problems = message.Strings(safe.Fields)
+	text = cmp.Or(safe.Message.String(), "Nothing has been run. Correct what is marked below.")
 	for _, name := range slices.Sorted(maps.Keys(safe.Fields)) {
 		// An error for a field that this form lacks would otherwise go unseen.
 		startsLater := name == dispatch.StartAtField && f.grant.Action.Work.Kind != models.Inline
 		if f.grant.Action.Form.Field(name) == nil && !startsLater {
-			text += " " + sentence(forms.Humanize(name), safe.Fields[name])
+			text += " " + sentence(forms.Humanize(name), safe.Fields[name].String())
 		}
 	}
-	return r.status, []ui.Notice{{Tone: "bad", Text: fault.Clean(text, fault.MaxMessage)}}
+	return r.status, []ui.Notice{{Tone: "bad", Text: storable.Clean(text, fault.MaxMessage)}}
 }
 
 func sentence(label, problem string) string {
 	if problem == "" {
 		return ""
 	}
-	return fault.Clean(label+" "+strings.TrimSuffix(problem, ".")+".", fault.MaxMessage)
+	return storable.Clean(label+" "+strings.TrimSuffix(problem, ".")+".", fault.MaxMessage)
 }
 
 func (f *actionForm) notices() []ui.Notice {

@@ -8,10 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
-	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
@@ -32,7 +34,7 @@ func (at location) onList(handle func(*request, *catalog.View) error) handler {
 	}
 }
 
-func readIndex(view *catalog.View, query url.Values) (list, catalog.Match, error) {
+func readIndex(view *catalog.View, query url.Values) (list, matching.Match, error) {
 	resource := view.Resource
 	matchNames, sortable := []string{"q"}, []string{}
 	for _, filter := range resource.Filters {
@@ -44,7 +46,7 @@ func readIndex(view *catalog.View, query url.Values) (list, catalog.Match, error
 		}
 	}
 	l, err := readList(listURL(view), query, matchNames, sortable, resource.Order)
-	match := catalog.Match{Search: l.match.Get("q"), Filters: map[string]string{}}
+	match := matching.Match{Search: l.match.Get("q"), Filters: map[string]string{}}
 	for name := range l.match {
 		if name != "q" {
 			match.Filters[name] = l.match.Get(name)
@@ -59,7 +61,7 @@ func showIndex(c *request, view *catalog.View) error {
 	if err != nil {
 		return err
 	}
-	matching, err := view.Matching(c.db, match)
+	matching, err := matching.Records(view, c.db, match)
 	if err != nil {
 		return err
 	}
@@ -78,7 +80,7 @@ func showIndex(c *request, view *catalog.View) error {
 		Toolbar: indexToolbar(view, l), Empty: emptyIndex(view, l), Bulk: c.bulk(view, l, count, exact),
 		Pager: l.pager(page, countText(count, exact, resource.Noun, resource.Nouns)),
 	}
-	for _, grant := range view.Grants(catalog.OnResource) {
+	for _, grant := range access.Grants(view, catalog.OnResource) {
 		index.Actions = append(index.Actions, actionLink(grant, l.path, l.url()))
 	}
 	if index.Headers, index.Rows, err = c.rows(view, &l, page.Records); err != nil {
@@ -117,7 +119,7 @@ func (c *request) rows(view *catalog.View, l *list, found []any) ([]ui.Header, [
 		row := ui.Row{Key: resource.Table.Key(record), Title: resource.Title(record), Cells: cells[i]}
 		for j := range row.Cells {
 			const longestInList = 200
-			row.Cells[j].Text = fault.Clean(row.Cells[j].Text, longestInList)
+			row.Cells[j].Text = storable.Clean(row.Cells[j].Text, longestInList)
 		}
 		if row.Cells[0].URL = recordURL(view, row.Key); strings.TrimSpace(row.Cells[0].Text) == "" {
 			row.Cells[0].Text = row.Title
@@ -158,7 +160,7 @@ func emptyIndex(view *catalog.View, l list) ui.Empty {
 const matchPrefix = "match."
 
 func (c *request) bulk(view *catalog.View, l list, count int64, exact bool) *ui.Bulk {
-	grants := view.Grants(catalog.InBulk)
+	grants := access.Grants(view, catalog.InBulk)
 	if len(grants) == 0 {
 		return nil
 	}
@@ -191,7 +193,7 @@ func (c *request) bulk(view *catalog.View, l list, count int64, exact bool) *ui.
 
 func selectionName(view *catalog.View) string { return view.Actor.ID + " " + listURL(view) }
 
-func actionLink(grant *catalog.Grant, base, returnTo string) ui.Link {
+func actionLink(grant *access.Grant, base, returnTo string) ui.Link {
 	action := grant.Action
 	return ui.Link{
 		Label: action.Label, Icon: action.Icon, Danger: action.Danger,

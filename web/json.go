@@ -201,7 +201,7 @@ const tenantHeader = "Rundesk-Tenant"
 func (c *request) caller() (catalog.Actor, error) {
 	if c.Identity != nil {
 		err := c.identify(c.r.Header.Get(tenantHeader))
-		if err == nil && c.catalog.Home(c.actor) == nil {
+		if err == nil && c.Dispatcher.Access.Home(c.actor) == nil {
 			err = fault.New(fault.Forbidden, "The caller can enter no portal. If it has tenants, name one in the header %s.", tenantHeader)
 		}
 		return c.actor, err

@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 )
 
@@ -38,7 +39,7 @@ func readList(path string, query url.Values, matchNames, sortable []string, defa
 	if order == "" || order == defaultOrder {
 		order = defaultOrder
 	} else if !slices.Contains(sortable, strings.TrimPrefix(order, "-")) {
-		return l, fault.New(fault.BadRequest, "This list cannot be sorted by %q.", fault.Clean(order, 50))
+		return l, fault.New(fault.BadRequest, "This list cannot be sorted by %q.", storable.Clean(order, 50))
 	}
 	column, descending := strings.CutPrefix(order, "-")
 	l.request = records.PageRequest{
@@ -82,7 +83,7 @@ func (l list) clearURL() string {
 }
 
 func (l list) toolbar() ui.Toolbar {
-	toolbar := ui.Toolbar{URL: l.path, SearchName: "q", Search: l.match.Get("q"), SearchLimit: catalog.MaxSearch, ClearURL: l.clearURL()}
+	toolbar := ui.Toolbar{URL: l.path, SearchName: "q", Search: l.match.Get("q"), SearchLimit: matching.MaxSearch, ClearURL: l.clearURL()}
 	if order := l.sorted.Get("sort"); order != "" {
 		toolbar.Hidden = []ui.Hidden{{Name: "sort", Value: order}}
 	}

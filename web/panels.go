@@ -6,11 +6,12 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/accounts"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
+	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -36,9 +37,9 @@ func (c *request) showPanels(page ui.Settings, tried attempt) error {
 			continue
 		}
 		refused, text := c.classify(tried.problem)
-		status, page.Panels[i].Problem = refused.status, strings.TrimSuffix(catalog.Capitalize(text), ".")+"."
+		status, page.Panels[i].Problem = refused.status, strings.TrimSuffix(words.Capitalize(text), ".")+"."
 		for j, field := range panel.Fields {
-			typed := fault.Clean(tried.typed.Get(field.Name), forms.DefaultTextLength)
+			typed := storable.Clean(tried.typed.Get(field.Name), forms.DefaultTextLength)
 			for k, option := range field.Options {
 				field.Options[k].Selected = option.Value == typed
 			}

@@ -76,5 +76,5 @@ func (c *request) describe(err error) string {
 	if c.tookTooLong(err) {
 		return tooSlow
 	}
-	return fault.Describe(c.Log, err)
+	return fault.Describe(c.Log, err).String()
 }

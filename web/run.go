@@ -10,7 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -27,7 +27,7 @@ const (
 	refreshSeconds = 2
 )
 
-func (c *request) visibleRuns() *gorm.DB { return c.portal.VisibleRuns(c.db, c.actor) }
+func (c *request) visibleRuns() *gorm.DB { return access.VisibleRuns(c.portal, c.db, c.actor) }
 
 func onRun(handle func(*request, *models.Run) error) handler {
 	return func(c *request) error {
@@ -45,7 +45,7 @@ const privateText = "Its inputs, result and errors are shown only to the person 
 // inspecting serves a route for those who may read a run's inputs, result and errors.
 func inspecting(handle func(*request, *models.Run) error) handler {
 	return onRun(func(c *request, run *models.Run) error {
-		if !c.catalog.MayInspect(c.actor, run) {
+		if !c.Dispatcher.Access.MayInspect(c.actor, run) {
 			return fault.New(fault.Forbidden, "This part of the run is not available to you. %s", privateText)
 		}
 		return handle(c, run)
@@ -54,8 +54,8 @@ func inspecting(handle func(*request, *models.Run) error) handler {
 
 func controlling(change func(ctx context.Context, runID string, by runstore.By) error) handler {
 	return onRun(func(c *request, run *models.Run) error {
-		if !catalog.MayControl(c.actor, run) {
-			return catalog.ErrNotController
+		if !access.MayControl(c.actor, run) {
+			return access.ErrNotController
 		}
 		if err := change(c.ctx, run.ID, c.decider().By()); err != nil {
 			return err
@@ -69,7 +69,7 @@ func showRun(c *request, run *models.Run) error {
 	if err != nil {
 		return err
 	}
-	if c.catalog.MayInspect(c.actor, run) {
+	if c.Dispatcher.Access.MayInspect(c.actor, run) {
 		if page.Inputs, err = c.inputs(run.ShownInput, page.URL); err != nil {
 			return err
 		}
@@ -90,7 +90,7 @@ func showRun(c *request, run *models.Run) error {
 
 // noteSeen records that a run's page has been shown, with any result that it has on it.
 func (c *request) noteSeen(run *models.Run) error {
-	if result := c.result(run); result != nil && result.Download.URL == "" && c.catalog.MayInspect(c.actor, run) {
+	if result := c.result(run); result != nil && result.Download.URL == "" && c.Dispatcher.Access.MayInspect(c.actor, run) {
 		if err := c.Dispatcher.Runs.MarkRead(c.ctx, run, c.decider().By()); err != nil {
 			return err
 		}
@@ -131,7 +131,7 @@ func markSeen(c *request, run *models.Run) error {
 }
 
 func (c *request) runPage(run *models.Run) (ui.Run, error) {
-	mayInspect := c.catalog.MayInspect(c.actor, run)
+	mayInspect := c.Dispatcher.Access.MayInspect(c.actor, run)
 	page := ui.Run{
 		RunSummary: c.summary(run), Headline: c.headline(run), Percent: percentOf(run), Pace: paceOf(run),
 		Counts: countsOf(run), Notices: c.runNotices(run, mayInspect), Facts: c.runFacts(run, mayInspect),
@@ -213,7 +213,7 @@ func (c *request) runFacts(run *models.Run, mayInspect bool) []ui.Fact {
 	if view, err := c.portal.View(c.actor, run.Resource); err == nil {
 		add("On", view.Resource.Label, listURL(view))
 	} else {
-		add("On", catalog.Capitalize(run.Nouns), "")
+		add("On", words.Capitalize(run.Nouns), "")
 	}
 	if mayInspect {
 		add("Selection", run.Description, "")
@@ -228,7 +228,7 @@ func (c *request) runFacts(run *models.Run, mayInspect bool) []ui.Fact {
 	if run.ApprovalID != nil && mayInspect {
 		// Others who may read the run cannot always open its request.
 		request := ""
-		if catalog.MayControl(c.actor, run) || c.catalog.IsApproverOf(c.actor, run) {
+		if access.MayControl(c.actor, run) || c.Dispatcher.Access.IsApproverOf(c.actor, run) {
 			request = c.approvalURL(*run.ApprovalID)
 		}
 		add("Approval", "Approved on request", request)

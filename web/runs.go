@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
@@ -42,7 +43,7 @@ func byTag(set records.Query, tag string) records.Query {
 }
 
 func (c *request) runList() (ui.RunList, ui.Toolbar, error) {
-	visible := runstore.Table.All(c.db).Scope(func(db *gorm.DB) *gorm.DB { return c.portal.VisibleRuns(db, c.actor) })
+	visible := runstore.Table.All(c.db).Scope(func(db *gorm.DB) *gorm.DB { return access.VisibleRuns(c.portal, db, c.actor) })
 	l, err := filtered(visible, c.root+"/runs", c.query, c.runFilters(), search{"tag", "Find by tag", byTag},
 		[]string{"created_at", "total"}, "-created_at")
 	toolbar := l.bar

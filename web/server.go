@@ -66,7 +66,7 @@ func New(config Config) http.Handler {
 	dispatcher := *config.Dispatcher
 	dispatcher.DB = pool
 	config.Dispatcher = &dispatcher
-	s := &server{Config: config, catalog: config.Dispatcher.Catalog, pool: pool, reads: reads, accounts: accounts.Store{DB: pool}}
+	s := &server{Config: config, catalog: config.Dispatcher.Access.Catalog, pool: pool, reads: reads, accounts: accounts.Store{DB: pool}}
 
 	s.prefix = s.catalog.Prefix
 	s.declaredEntries = api.DeclaredEntries(s.catalog)

@@ -12,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/store/accounts"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -122,7 +123,7 @@ func signIn(c *request) error {
 	if fault.Is(err, fault.Invalid) || errors.Is(err, accounts.ErrThrottled) {
 		refusal, text := c.classify(err)
 		return c.render(refusal.status, views.LoginPage(ui.Login{
-			App: c.AppName, Email: fault.Clean(form.Get("email"), 254), ReturnTo: returnTo,
+			App: c.AppName, Email: storable.Clean(form.Get("email"), 254), ReturnTo: returnTo,
 			Notice: ui.Notice{Tone: "bad", Text: text},
 		}))
 	}

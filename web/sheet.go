@@ -8,12 +8,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/importer"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 )
@@ -51,7 +51,7 @@ func (f *actionForm) templates() []ui.Link {
 }
 
 func (f *actionForm) sendTemplate(format string) error {
-	contentType, row := catalog.SheetTypes[format], f.grant.Action.Row
+	contentType, row := sheets.ContentTypes[format], f.grant.Action.Row
 	if contentType == "" || row == nil {
 		return errNoPage
 	}
@@ -116,7 +116,7 @@ func (f *actionForm) check(u *dispatch.Unchecked) *ui.SheetCheck {
 
 	var headers []sheets.Choice
 	for i, header := range u.Plan.Header {
-		headers = append(headers, sheets.Choice{Value: strconv.Itoa(i + 1), Label: sheets.Letter(i+1) + ": " + fault.Clean(header, 60)})
+		headers = append(headers, sheets.Choice{Value: strconv.Itoa(i + 1), Label: sheets.Letter(i+1) + ": " + storable.Clean(header, 60)})
 	}
 	headers = append(headers, sheets.Choice{Value: "none", Label: "No column"})
 	check.Preview.Headers = []ui.Header{{Label: "Row", Number: true}}
@@ -128,7 +128,7 @@ func (f *actionForm) check(u *dispatch.Unchecked) *ui.SheetCheck {
 		check.Preview.Headers = append(check.Preview.Headers, ui.Header{Label: column.Label})
 	}
 	if len(u.Ignored) > 0 {
-		check.Ignored = fault.Clean("Not imported: "+strings.Join(u.Ignored, ", ")+".", fault.MaxMessage)
+		check.Ignored = storable.Clean("Not imported: "+strings.Join(u.Ignored, ", ")+".", fault.MaxMessage)
 	}
 	describeRows(check, u.Report)
 	return check
@@ -141,7 +141,7 @@ func describeRows(check *ui.SheetCheck, report *importer.Report) {
 			cells[0].Tone = "bad"
 		}
 		for _, value := range row.Values {
-			cells = append(cells, ui.Cell{Text: fault.Clean(value, 200)})
+			cells = append(cells, ui.Cell{Text: storable.Clean(value, 200)})
 		}
 		check.Preview.Rows = append(check.Preview.Rows, cells)
 	}
@@ -154,6 +154,6 @@ func describeRows(check *ui.SheetCheck, report *importer.Report) {
 		check.Failing = "At least " + words.Count(report.ProblemRows, "row", "rows") + " will fail as the file stands."
 	}
 	for _, problem := range report.Problems {
-		check.Problems = append(check.Problems, fault.Clean(fmt.Sprintf("Row %d: %s", problem.Row, problem.Text), fault.MaxMessage))
+		check.Problems = append(check.Problems, storable.Clean(fmt.Sprintf("Row %d: %s", problem.Row, problem.Text), fault.MaxMessage))
 	}
 }

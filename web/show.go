@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -25,7 +26,7 @@ func showRecord(c *request, view *catalog.View) error {
 	for i, column := range resource.Columns {
 		page.Facts = append(page.Facts, ui.Fact{Label: column.Label, Cells: cells[0][i : i+1]})
 	}
-	for _, grant := range view.Grants(catalog.OnRecord) {
+	for _, grant := range access.Grants(view, catalog.OnRecord) {
 		if grant.Refusal(record) == nil {
 			page.Actions = append(page.Actions, actionLink(grant, recordURL(view, key), ""))
 		}

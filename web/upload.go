@@ -9,6 +9,7 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/words"
 )
 
@@ -106,7 +107,7 @@ func (r *inputReader) read(part *multipart.Part) error {
 		return nil
 	}
 	if len(r.uploads[name]) == field.MaxItems {
-		return &fault.Error{Fields: map[string]string{name: "takes at most " + words.Count(field.MaxItems, "file", "files")}}
+		return &fault.Error{Fields: map[string]message.Text{name: message.New("takes at most %s", words.Count(field.MaxItems, "file", "files"))}}
 	}
 	id, err := r.Dispatcher.Stage(r.ctx, r.grant, field, part.FileName(), part.Header.Get("Content-Type"), part)
 	if blobs.FromSender(err) {

@@ -10,7 +10,7 @@ import (
 	"github.com/gorilla/mux"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
-	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 func (c *request) keyParam(name string) string { return strings.TrimPrefix(c.param(name), "~") }
@@ -49,7 +49,7 @@ func changed(query url.Values, name, value string) url.Values {
 func (s *server) ownURL(address string, routeNames ...string) string {
 	const maxAddress = 4000
 	parsed, err := url.Parse(address)
-	if err != nil || len(address) > maxAddress || !fault.Storable(address) || parsed.Scheme != "" || parsed.Host != "" ||
+	if err != nil || len(address) > maxAddress || !storable.Valid(address) || parsed.Scheme != "" || parsed.Host != "" ||
 		!strings.HasPrefix(address, "/") || strings.HasPrefix(address, "//") || slices.Contains(strings.Split(parsed.Path, "/"), "..") {
 		return ""
 	}

@@ -88,7 +88,7 @@ func saveProfile(c *request, user accounts.User, typed url.Values) (ui.Secret, e
 
 func makeToken(c *request, user accounts.User, typed url.Values) (ui.Secret, error) {
 	actor, err := c.accounts.ActorByEmail(c.ctx, user.Email, strings.TrimSpace(typed.Get("within")))
-	if err == nil && c.catalog.Home(actor) == nil {
+	if err == nil && c.Dispatcher.Access.Home(actor) == nil {
 		err = fault.New(fault.Invalid, "%s can enter no portal there, so a token could do nothing. Give them a role, or choose their tenant.", user.Name)
 	}
 	if err != nil {

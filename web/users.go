@@ -13,6 +13,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/accounts"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
@@ -83,7 +84,7 @@ func showUsers(c *request) error {
 			held = append(held, role.Role+" in "+role.TenantName)
 		}
 		page.Table.Rows = append(page.Table.Rows, []ui.Cell{
-			{Text: user.Email, URL: c.userURL(user)}, {Text: user.Name}, {Text: fault.Clean(strings.Join(held, ", "), 300), Wrap: true},
+			{Text: user.Email, URL: c.userURL(user)}, {Text: user.Name}, {Text: storable.Clean(strings.Join(held, ", "), 300), Wrap: true},
 		})
 	}
 	if page.Frame, err = c.frame("Users", usersSection); err != nil {

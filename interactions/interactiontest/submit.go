@@ -13,7 +13,9 @@ import (
 
 	"github.com/rundesk/rundesk"
 	"github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -118,7 +120,7 @@ func (d *Desk) fillIn(call *Call) (*dispatch.Submission, error) {
 	case catalog.InBulk:
 		choice := dispatch.Choice{Ticked: call.IDs}
 		if call.All {
-			choice = dispatch.Choice{Match: &catalog.Match{Search: call.Search, Filters: call.Filters}}
+			choice = dispatch.Choice{Match: &matching.Match{Search: call.Search, Filters: call.Filters}}
 		}
 		selection, err := dispatcher.Freeze(ctx, grant, choice)
 		if err != nil {
@@ -149,7 +151,7 @@ func (d *Desk) fillIn(call *Call) (*dispatch.Submission, error) {
 }
 
 // field stops a test that misnames an input: a form would ignore it, and the test might pass.
-func (d *Desk) field(grant *catalog.Grant, name string) *forms.Field {
+func (d *Desk) field(grant *access.Grant, name string) *forms.Field {
 	field := grant.Action.Form.Field(name)
 	if field == nil {
 		d.t.Fatalf("the action %s has no input %q", grant.Action.Name, name)
@@ -157,16 +159,16 @@ func (d *Desk) field(grant *catalog.Grant, name string) *forms.Field {
 	return field
 }
 
-func (d *Desk) grant(ctx context.Context, call Call) (*catalog.Grant, error) {
+func (d *Desk) grant(ctx context.Context, call Call) (*access.Grant, error) {
 	actor, err := d.actors.Actor(ctx, d.own(), call.As.ID, call.As.TenantID)
 	if err != nil {
 		return nil, err
 	}
-	reference := catalog.Reference{Name: call.Action, Portal: call.Portal, Parent: call.Parent, OneRecord: len(call.IDs) == 1 && !call.All}
-	grant, err := d.engine.Dispatcher.Catalog.Resolve(d.own().WithContext(ctx), actor, reference)
+	reference := access.Reference{Name: call.Action, Portal: call.Portal, Parent: call.Parent, OneRecord: len(call.IDs) == 1 && !call.All}
+	grant, err := d.engine.Dispatcher.Access.Resolve(d.own().WithContext(ctx), actor, reference)
 	switch {
 	// Not a Refusal, or a test of a denial would pass on a misspelt name.
-	case !d.engine.Dispatcher.Catalog.Declares(reference):
+	case !d.engine.Dispatcher.Access.Declares(reference):
 		d.t.Fatalf("no portal has an action %q", call.Action)
 	case err == nil && grant.Action.Placement == catalog.OnRecord && !reference.OneRecord:
 		d.t.Fatalf("the action %q takes exactly one of IDs", call.Action)

@@ -14,7 +14,7 @@ import (
 )
 
 func (s Service) visibleApprovals(db *gorm.DB) *gorm.DB {
-	return s.Dispatcher.Catalog.VisibleApprovals(db, s.Actor)
+	return s.Dispatcher.Access.VisibleApprovals(db, s.Actor)
 }
 
 func (s Service) findApproval(ctx context.Context, id string) (*models.Approval, error) {
@@ -93,7 +93,7 @@ func (s Service) Approvals(ctx context.Context, query Query) (Approvals, error) 
 		"state":         oneOf("pending approved denied withdrawn expired", runstore.InState),
 		"action":        {where: byAction},
 		"ready_to_call": whether(func(db *gorm.DB) *gorm.DB { return runstore.ReadyFor(db, s.Actor.ID) }),
-		"to_decide":     whether(func(db *gorm.DB) *gorm.DB { return runstore.Waiting(s.Dispatcher.Catalog.Decidable(db, s.Actor)) }),
+		"to_decide":     whether(func(db *gorm.DB) *gorm.DB { return runstore.Waiting(s.Dispatcher.Access.Decidable(db, s.Actor)) }),
 	})
 	if err != nil {
 		return list, err

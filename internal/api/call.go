@@ -18,11 +18,16 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/work/crud"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
@@ -66,10 +71,10 @@ func (s Service) Call(ctx context.Context, call Call, envelope Envelope) (Reply,
 	if len(envelope.IdempotencyKey) > MaxIdempotencyKey {
 		return Reply{}, badRequest("An idempotency key can be at most %d bytes.", MaxIdempotencyKey)
 	}
-	reference := catalog.Reference{Name: call.Action, Portal: call.Portal, Parent: call.Parent}
-	grant, err := s.Dispatcher.Catalog.Resolve(s.Dispatcher.DB.WithContext(ctx), s.Actor, reference)
-	if errors.Is(err, catalog.ErrNoAction) {
-		err = fault.New(fault.NotFound, "There is no action %q.", fault.Clean(call.Action, 130))
+	reference := access.Reference{Name: call.Action, Portal: call.Portal, Parent: call.Parent}
+	grant, err := s.Dispatcher.Access.Resolve(s.Dispatcher.DB.WithContext(ctx), s.Actor, reference)
+	if errors.Is(err, access.ErrNoAction) {
+		err = fault.New(fault.NotFound, "There is no action %q.", storable.Clean(call.Action, 130))
 	}
 	if err != nil {
 		return Reply{}, err
@@ -130,7 +135,7 @@ func milliseconds(name string, ms *int64) (time.Duration, error) {
 }
 
 func renameStartAt(err error) error {
-	if invalid := fault.Merge(err); invalid != nil && invalid.Fields[dispatch.StartAtField] != "" {
+	if invalid := fault.Merge(err); invalid != nil && !invalid.Fields[dispatch.StartAtField].IsZero() {
 		invalid.Fields["start_at"] = invalid.Fields[dispatch.StartAtField]
 		delete(invalid.Fields, dispatch.StartAtField)
 		return invalid
@@ -138,9 +143,9 @@ func renameStartAt(err error) error {
 	return err
 }
 
-func readTargets(grant *catalog.Grant, t *Targets, submission *dispatch.Submission) error {
+func readTargets(grant *access.Grant, t *Targets, submission *dispatch.Submission) error {
 	invalid := func(problem string) error {
-		return &fault.Error{Code: fault.Invalid, Fields: map[string]string{dispatch.TargetsField: problem}}
+		return &fault.Error{Code: fault.Invalid, Fields: map[string]message.Text{dispatch.TargetsField: message.Literal(problem)}}
 	}
 	placement := grant.Action.Placement
 	switch {
@@ -165,7 +170,7 @@ func readTargets(grant *catalog.Grant, t *Targets, submission *dispatch.Submissi
 		if _, malformed := grant.Resource.Table.ParseKeys(texts(t.Except)); malformed > 0 {
 			return invalid("have an id in except that cannot be one of " + grant.Resource.Nouns)
 		}
-		match := &catalog.Match{Search: strings.TrimSpace(t.Q), Filters: map[string]string{}}
+		match := &matching.Match{Search: strings.TrimSpace(t.Q), Filters: map[string]string{}}
 		for name, value := range t.Filter {
 			match.Filters[name] = string(value)
 		}
@@ -182,7 +187,7 @@ func texts(keys []Key) []string {
 	return out
 }
 
-func (s Service) readInputs(ctx context.Context, grant *catalog.Grant, key *string, call Call, envelope Envelope, digest hash.Hash) (forms.Values, error) {
+func (s Service) readInputs(ctx context.Context, grant *access.Grant, key *string, call Call, envelope Envelope, digest hash.Hash) (forms.Values, error) {
 	var record any
 	if key != nil {
 		// Only for the defaults. Submit reports a record that is gone, unless this call is a repeat.
@@ -197,7 +202,7 @@ func (s Service) readInputs(ctx context.Context, grant *catalog.Grant, key *stri
 		return nil, err
 	}
 	invalid := func(name, problem string) error {
-		return &fault.Error{Code: fault.Invalid, Fields: map[string]string{fault.Clean(name, 60): problem}}
+		return &fault.Error{Code: fault.Invalid, Fields: map[string]message.Text{storable.Clean(name, 60): message.Literal(problem)}}
 	}
 	for name := range envelope.Typed {
 		if field := form.Field(name); field == nil || field.Kind == forms.File {
@@ -205,7 +210,7 @@ func (s Service) readInputs(ctx context.Context, grant *catalog.Grant, key *stri
 		}
 	}
 	maps.Copy(values, envelope.Typed)
-	grant.KeepVersionOf(values, func(name string) bool {
+	crud.KeepVersionOf(grant, values, func(name string) bool {
 		_, typed := envelope.Typed[name]
 		return typed || call.Input[name] != nil
 	})
@@ -284,10 +289,10 @@ func (s Service) await(ctx context.Context, run *models.Run) (*models.Run, error
 }
 
 // Refusal is the reply for an error. message is what may be shown of it.
-func Refusal(err error, message string) Reply {
-	reply := Reply{Status: Failed, Message: message}
+func Refusal(err error, text string) Reply {
+	reply := Reply{Status: Failed, Message: text}
 	if safe := fault.Merge(err); safe != nil {
-		reply.Fields = safe.Fields
+		reply.Fields = message.Strings(safe.Fields)
 	}
 	return reply
 }

@@ -52,7 +52,7 @@ func (s Service) Changes(ctx context.Context, id string, query Query) (Changes, 
 	if len(found) > limit {
 		found, list.Next = found[:limit], strconv.FormatInt(found[limit].Position, 10)
 	}
-	view, err := s.Dispatcher.Catalog.ViewOf(s.Actor, run)
+	view, err := s.Dispatcher.Access.ViewOf(s.Actor, run)
 	if err != nil {
 		return list, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 // The limits on a JSON body.
@@ -85,7 +86,7 @@ var errStartAt = badRequest("The field \"start_at\" must be a time with its offs
 func explain(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		kind, _ := schemaOf(wrong.Type, nil)["type"].(string)
-		return badRequest("The field %q must be of type %s, and is %s.", wrong.Field, kind, fault.Clean(wrong.Value, 60))
+		return badRequest("The field %q must be of type %s, and is %s.", wrong.Field, kind, storable.Clean(wrong.Value, 60))
 	}
 	if _, ok := errors.AsType[*time.ParseError](err); ok || err != nil && strings.HasPrefix(err.Error(), "Time.UnmarshalJSON") {
 		return errStartAt
@@ -105,7 +106,7 @@ func (k *Key) UnmarshalJSON(raw []byte) error {
 	if whole, ok := wholeNumber(text); ok && kind == "number" {
 		text = whole
 	} else if kind != "string" {
-		return badRequest("An id must be a whole number or a string, and %s is not.", fault.Clean(string(raw), 60))
+		return badRequest("An id must be a whole number or a string, and %s is not.", storable.Clean(string(raw), 60))
 	}
 	*k = Key(text)
 	return nil
@@ -118,7 +119,7 @@ type Scalar string
 func (s *Scalar) UnmarshalJSON(raw []byte) error {
 	text, kind := scalar(raw)
 	if kind == "" {
-		return badRequest("A filter's or a sheet option's value must be a string, and %s is not.", fault.Clean(string(raw), 60))
+		return badRequest("A filter's or a sheet option's value must be a string, and %s is not.", storable.Clean(string(raw), 60))
 	}
 	*s = Scalar(text)
 	return nil

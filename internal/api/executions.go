@@ -11,7 +11,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -21,10 +21,10 @@ import (
 
 func (s Service) visibleRuns(db *gorm.DB) *gorm.DB {
 	if s.Operator {
-		return catalog.InSight(db, s.Actor)
+		return access.InSight(db, s.Actor)
 	}
-	if home := s.Dispatcher.Catalog.Home(s.Actor); home != nil {
-		return home.VisibleRuns(db, s.Actor)
+	if home := s.Dispatcher.Access.Home(s.Actor); home != nil {
+		return access.VisibleRuns(home, db, s.Actor)
 	}
 	return db.Where("FALSE")
 }
@@ -35,7 +35,7 @@ func (s Service) find(ctx context.Context, id string) (*models.Run, error) {
 
 func (s Service) inspect(ctx context.Context, id string) (*models.Run, error) {
 	run, err := s.find(ctx, id)
-	if err == nil && !s.Dispatcher.Catalog.MayInspect(s.Actor, run) {
+	if err == nil && !s.Dispatcher.Access.MayInspect(s.Actor, run) {
 		err = fault.New(fault.Forbidden, "A run's result and errors are for the person who started it, admins, and those who may run the action.")
 	}
 	return run, err
@@ -59,7 +59,7 @@ func (s Service) execution(ctx context.Context, run *models.Run, details bool) (
 	} else if run.ProgressDone+run.ProgressTotal > 0 {
 		e.Progress = &Progress{run.ProgressDone, run.ProgressTotal}
 	}
-	if !s.Dispatcher.Catalog.MayInspect(s.Actor, run) {
+	if !s.Dispatcher.Access.MayInspect(s.Actor, run) {
 		return e, nil
 	}
 	if e.Error = strings.TrimSpace(e.Error + " " + run.ErrorDetail); !details {
@@ -107,7 +107,7 @@ func (s Service) resultOf(run *models.Run) json.RawMessage {
 	}
 	if f := result.File; f != nil {
 		described["file"] = map[string]any{
-			"name": f.Name, "content_type": f.ContentType, "size": f.Size, "url": s.Dispatcher.Catalog.Prefix + "/v1/executions/" + run.ID + "/result",
+			"name": f.Name, "content_type": f.ContentType, "size": f.Size, "url": s.Dispatcher.Access.Catalog.Prefix + "/v1/executions/" + run.ID + "/result",
 		}
 	}
 	if len(described) == 0 {
@@ -218,8 +218,8 @@ var Controls = map[string]Control{
 // Control cancels, pauses or resumes a run, and returns it as it then is.
 func (s Service) Control(ctx context.Context, id string, control Control) (Execution, error) {
 	run, err := s.find(ctx, id)
-	if err == nil && !catalog.MayControl(s.Actor, run) {
-		err = catalog.ErrNotController
+	if err == nil && !access.MayControl(s.Actor, run) {
+		err = access.ErrNotController
 	}
 	if err == nil {
 		err = control(s.Dispatcher.Runs, ctx, run.ID, s.By())

@@ -7,9 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 )
 
@@ -32,7 +35,7 @@ func jsonTypes(field *forms.Field) []string {
 
 // readInput puts JSON inputs into values, as the text that a form would send.
 func readInput(form *forms.Form, input map[string]json.RawMessage, values forms.Values) error {
-	problems := map[string]string{}
+	problems := map[string]message.Text{}
 	for name, raw := range input {
 		field := form.Field(name)
 		var problem string
@@ -42,7 +45,7 @@ func readInput(form *forms.Form, input map[string]json.RawMessage, values forms.
 			values[name], problem = readField(field, raw)
 		}
 		if problem != "" {
-			problems[fault.Clean(name, 60)] = problem
+			problems[storable.Clean(name, 60)] = message.Literal(problem)
 		}
 	}
 	if len(problems) > 0 {
@@ -80,7 +83,7 @@ func readField(field *forms.Field, raw json.RawMessage) (texts []string, problem
 	return texts, ""
 }
 
-func (s Service) inputSchema(ctx context.Context, grant *catalog.Grant) (Schema, error) {
+func (s Service) inputSchema(ctx context.Context, grant *access.Grant) (Schema, error) {
 	form := grant.Action.Form
 	properties, required := Schema{}, []string{}
 	defaults, err := s.Dispatcher.Defaults(ctx, grant, nil, nil)
@@ -175,7 +178,7 @@ func jsonValue(field *forms.Field, text string) any {
 // Actions lists what the caller may run.
 func (s Service) Actions(ctx context.Context) (Actions, error) {
 	list := Actions{Actions: []Action{}}
-	for _, grant := range s.Dispatcher.Catalog.Offered(s.Actor) {
+	for _, grant := range s.Dispatcher.Access.Offered(s.Actor) {
 		action := grant.Action
 		schema, err := s.inputSchema(ctx, grant)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/words"
 )
 
@@ -49,7 +50,7 @@ func CheckLength(form *forms.Form, length int64) error {
 		return nil
 	}
 	if only := files[0]; len(files) == 1 && only.MaxItems == 1 {
-		return &fault.Error{Code: fault.TooLarge, Fields: map[string]string{only.Name: "must be at most " + forms.FormatSize(only.MaxSize)}}
+		return &fault.Error{Code: fault.TooLarge, Fields: map[string]message.Text{only.Name: message.New("must be at most %s", forms.FormatSize(only.MaxSize))}}
 	}
 	// The length does not say which file is at fault.
 	limits := make([]string, len(files))

@@ -10,7 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/store/records"
-	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 // The size of a list's page.
@@ -30,7 +30,7 @@ type filter struct {
 func oneOf(values string, where func(*gorm.DB, string) *gorm.DB) filter {
 	return filter{where: where, check: func(value string) error {
 		if !slices.Contains(strings.Fields(values), value) {
-			return badRequest("%q is not one of: %s.", fault.Clean(value, 60), strings.Join(strings.Fields(values), ", "))
+			return badRequest("%q is not one of: %s.", storable.Clean(value, 60), strings.Join(strings.Fields(values), ", "))
 		}
 		return nil
 	}}
@@ -42,8 +42,8 @@ func (q Query) limit(filterNames ...string) (int, error) {
 		const mostValues = 20
 		switch {
 		case !slices.Contains(known, name):
-			return 0, badRequest("There is no parameter %q. This list takes %s.", fault.Clean(name, 60), strings.Join(known, ", "))
-		case len(values) > mostValues || slices.ContainsFunc(values, func(v string) bool { return !fault.Storable(v) }):
+			return 0, badRequest("There is no parameter %q. This list takes %s.", storable.Clean(name, 60), strings.Join(known, ", "))
+		case len(values) > mostValues || slices.ContainsFunc(values, func(v string) bool { return !storable.Valid(v) }):
 			return 0, badRequest("The parameter %s must be text, given at most %d times.", name, mostValues)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 )
@@ -115,7 +116,7 @@ func (s scanner) readName(path string, seen map[string]bool) (name, innerPath st
 		return "", "", err
 	}
 	name = key.(string)
-	innerPath = strings.TrimPrefix(path+"."+fault.Clean(name, 60), ".")
+	innerPath = strings.TrimPrefix(path+"."+storable.Clean(name, 60), ".")
 	if seen[name] {
 		return "", "", badRequest("The field %q is given twice.", innerPath)
 	}

@@ -18,8 +18,10 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/check"
+	"github.com/rundesk/rundesk/internal/declared/compile"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/postgres/localpg"
@@ -27,6 +29,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/internal/work/payload"
 	"github.com/rundesk/rundesk/jobs"
@@ -43,7 +46,7 @@ const (
 // Options are an application's configuration, checked and with its defaults filled in.
 type Options struct {
 	Portals   []*catalog.Portal
-	Directory catalog.Directory
+	Directory access.Directory
 	Migrate   func(context.Context, *gorm.DB) error
 	OnEvent   func(context.Context, models.AuditEntry) error
 	Log       *slog.Logger
@@ -99,8 +102,8 @@ func New(ctx context.Context, o Options) (*Engine, error) {
 			return nil, errors.New("the NamingStrategy of Config.DB must leave column names in snake case; name others with column tags")
 		}
 	}
-	declared, err := catalog.Build(o.Portals, catalog.Rules{
-		Namer: namer, Prefix: o.Prefix, Directory: o.Directory, Icons: ui.Icons(),
+	declared, err := compile.Build(o.Portals, compile.Rules{
+		Namer: namer, Prefix: o.Prefix, Icons: ui.Icons(),
 		Storage: append(slices.Collect(maps.Keys(o.Storage)), PostgresStorage, DirectoryStorage),
 	})
 	if err != nil {
@@ -134,18 +137,19 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 	maps.Copy(backends, o.Storage)
 	storage := &payload.Storage{Store: blobs.New(e.Pools.Side.DB, backends), Default: o.DefaultStorage, Async: o.AsyncStorage}
 
+	authorizer := &access.Authorizer{Catalog: declared, Directory: o.Directory}
 	queues := o.Queues
 	if len(queues) == 0 {
 		queues = append([]string{"default"}, declared.Queues()...)
 	}
 	runs.Announce, e.Metrics = o.OnEvent != nil, measure(runs, queues)
 	e.Dispatcher = &dispatch.Dispatcher{
-		Catalog: declared, DB: e.Pools.Pages.DB, InlineDB: e.Pools.Inline.DB, Runs: runs, Storage: storage, Log: o.Log,
+		Access: authorizer, DB: e.Pools.Pages.DB, InlineDB: e.Pools.Inline.DB, Runs: runs, Storage: storage, Log: o.Log,
 		DisableAsync: o.DisableAsync, DefaultQueue: queues[0],
 		DisableAutoCall: o.DisableAutoCall, SyncTimeoutMax: o.SyncTimeoutMax, AsyncTimeoutMax: o.AsyncTimeoutMax,
 	}
 	e.Worker = jobs.New(jobs.Config{
-		Catalog: declared, Pools: e.Pools, Runs: runs, Storage: storage, Log: o.Log,
+		Access: authorizer, Pools: e.Pools, Runs: runs, Storage: storage, Log: o.Log,
 		Queues: queues, Slots: o.Workers, MaxAttempts: o.MaxAttempts, ApplyRule: e.Dispatcher.ApplyRule, OnEvent: o.OnEvent,
 		KeepRuns: o.KeepRuns, KeepAudit: o.KeepAudit,
 		ClaimLimits: runstore.ClaimLimits{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
@@ -176,7 +180,7 @@ func (e *Engine) Migrate(ctx context.Context) error {
 
 // Check compares the declarations with the database as it is.
 func (e *Engine) Check(ctx context.Context) ([]check.Finding, error) {
-	return check.Declarations(e.Pools.Pages.WithContext(ctx), e.Dispatcher.Catalog)
+	return check.Declarations(e.Pools.Pages.WithContext(ctx), e.Dispatcher.Access.Catalog)
 }
 
 // Warn logs what Check finds, the first time that it is called. Nothing that it finds stops a program from starting.
@@ -205,7 +209,7 @@ func (e *Engine) Migrated(ctx context.Context) error {
 	case errors.Is(err, migrations.ErrBehind):
 		return fault.New(fault.Unavailable, "The database has not been migrated for this version. Run “%s migrate”, or call App.Migrate.", e.options.Program)
 	case errors.Is(err, migrations.ErrAhead):
-		return fault.New(fault.Unavailable, "%s.", catalog.Capitalize(err.Error()))
+		return fault.New(fault.Unavailable, "%s.", words.Capitalize(err.Error()))
 	}
 	e.migrated.Store(err == nil)
 	return err

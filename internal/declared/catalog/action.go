@@ -172,3 +172,28 @@ type CallError struct {
 
 func (e *CallError) Error() string { return e.Err.Error() }
 func (e *CallError) Unwrap() error { return e.Err }
+
+// Approval says when an action needs a second person, and who that may be.
+type Approval struct {
+	Approvers    func(Actor) bool
+	ByActor      func(Actor) bool
+	OverTargets  int
+	ByInput      func(actor Actor, form any) bool
+	InputType    reflect.Type
+	ExpiresAfter time.Duration
+}
+
+// SheetField returns the input that takes the file of per-row work, or nil unless there is exactly one.
+func (a *Action) SheetField() *forms.Field {
+	var found *forms.Field
+	for _, field := range a.Form.Fields {
+		if field.Kind != forms.File {
+			continue
+		}
+		if found != nil || field.List || !field.Required {
+			return nil
+		}
+		found = field
+	}
+	return found
+}

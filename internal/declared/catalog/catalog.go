@@ -1,16 +1,15 @@
-// Package catalog holds an application's declarations with their types erased,
-// and Authorize, the one function that decides who may do what.
+// Package catalog holds an application's declarations with their types erased:
+// portals, resources and actions.
 package catalog
 
 import (
-	"context"
+	"iter"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"gorm.io/gorm"
-
-	"github.com/rundesk/rundesk/internal/store/records"
 )
 
 // Actor has the fields of interactions.Actor, which documents them.
@@ -26,18 +25,11 @@ type Actor struct {
 	Zone       *time.Location
 }
 
-// Directory loads actors. For a user or a tenant that is gone, or a user who
-// is not in the tenant, it returns a fault.Forbidden.
-type Directory interface {
-	Actor(ctx context.Context, db *gorm.DB, actorID, tenantID string) (Actor, error)
-}
-
 // Catalog is everything an application declared, checked.
 type Catalog struct {
 	Portals []*Portal
 	// Prefix is the path that the handler is mounted at. Each portal's Path begins with it.
-	Prefix    string
-	directory Directory
+	Prefix string
 }
 
 // Portal returns the portal with that name, or nil.
@@ -48,25 +40,12 @@ func (c *Catalog) Portal(name string) *Portal {
 // HasTenants reports whether any portal has tenants.
 func (c *Catalog) HasTenants() bool { return slices.ContainsFunc(c.Portals, (*Portal).Tenanted) }
 
-// Action returns the action that a subject names, or nil.
-func (c *Catalog) Action(s Subject) *Action {
-	action := c.Portal(s.Portal).Resource(s.Resource).Action(s.Action, s.Placement)
-	if action != nil && s.Undo {
-		return action.Undo
-	}
-	return action
-}
-
 // Queues lists the queues that run types name.
 func (c *Catalog) Queues() []string {
 	var queues []string
-	for _, portal := range c.Portals {
-		for _, resource := range portal.Resources {
-			for _, action := range resource.Actions {
-				if queue := action.Work.Queue; queue != "" && !slices.Contains(queues, queue) {
-					queues = append(queues, queue)
-				}
-			}
+	for placed := range c.Actions() {
+		if queue := placed.Action.Work.Queue; queue != "" && !slices.Contains(queues, queue) {
+			queues = append(queues, queue)
 		}
 	}
 	return queues
@@ -108,13 +87,6 @@ type Policy struct {
 	Scopes []Scope
 }
 
-func narrow(query records.Query, actor Actor, scopes ...Scope) records.Query {
-	for _, scope := range scopes {
-		query = query.Scope(func(db *gorm.DB) *gorm.DB { return scope(db, actor) })
-	}
-	return query
-}
-
 // Declared erases a portal of the interactions package, which sets it. It
 // keeps the erased types out of that package's public API.
 var Declared func(portal any) *Portal
@@ -124,4 +96,46 @@ func find[T any](items []*T, match func(*T) bool) *T {
 		return items[i]
 	}
 	return nil
+}
+
+// Root is the path of the portal's pages, for a tenant if it has them.
+func (p *Portal) Root(tenantSlug string) string {
+	return strings.Replace(p.Path, TenantSegment, url.PathEscape(tenantSlug), 1)
+}
+
+// RunFilePath is where a run's file is downloaded.
+func (p *Portal) RunFilePath(tenantSlug, runID, fileID string) string {
+	return p.Root(tenantSlug) + "/runs/" + runID + "/files/" + fileID
+}
+
+// HasApprovals reports whether any action can need approval.
+func (c *Catalog) HasApprovals() bool {
+	for placed := range c.Actions() {
+		if placed.Action.Approval != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// PlacedAction is an action with the portal and the resource that offer it.
+type PlacedAction struct {
+	Portal   *Portal
+	Resource *Resource
+	Action   *Action
+}
+
+// Actions yields every action of every portal, in the order of their declaration.
+func (c *Catalog) Actions() iter.Seq[PlacedAction] {
+	return func(yield func(PlacedAction) bool) {
+		for _, portal := range c.Portals {
+			for _, resource := range portal.Resources {
+				for _, action := range resource.Actions {
+					if !yield(PlacedAction{portal, resource, action}) {
+						return
+					}
+				}
+			}
+		}
+	}
 }

@@ -3,6 +3,7 @@ package catalog
 import (
 	"net/url"
 	"reflect"
+	"slices"
 	"strings"
 
 	"gorm.io/gorm"
@@ -10,6 +11,8 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
+	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 // Resource is a model as one portal offers it.
@@ -88,21 +91,11 @@ func (r *Resource) Title(record any) string {
 	if strings.TrimSpace(title) == "" {
 		title = KeyTitle(r.Noun, r.Table.Key(record))
 	}
-	return fault.Clean(title, maxTitle)
+	return storable.Clean(title, maxTitle)
 }
 
 // KeyTitle names a record of which only the key is known.
-func KeyTitle(noun, key string) string { return Capitalize(noun) + " " + key }
-
-// Capitalize puts text's first letter in upper case.
-func Capitalize(text string) string {
-	for i := range text {
-		if i > 0 {
-			return strings.ToUpper(text[:i]) + text[i:]
-		}
-	}
-	return strings.ToUpper(text)
-}
+func KeyTitle(noun, key string) string { return words.Capitalize(noun) + " " + key }
 
 // KeySegment writes a key as a path segment. A tilde guards the keys that
 // browsers or the routes would read as something else.
@@ -111,4 +104,28 @@ func KeySegment(key string) string {
 		key = "~" + key
 	}
 	return url.PathEscape(key)
+}
+
+// The parameters of a range are its name with these after it.
+const (
+	From = ".from"
+	To   = ".to"
+)
+
+// Parameters lists the names under which a filter's values are given.
+func (f *Filter) Parameters() []string {
+	if f.Range != "" {
+		return []string{f.Name + From, f.Name + To}
+	}
+	return []string{f.Name}
+}
+
+// LinkTo returns the column that refers to another resource, or nil.
+func (r *Resource) LinkTo(resource string) *Column {
+	return find(r.Columns, func(c *Column) bool { return c.Link == resource })
+}
+
+// Filter returns the filter that takes a parameter, or nil.
+func (r *Resource) Filter(parameter string) *Filter {
+	return find(r.Filters, func(f *Filter) bool { return slices.Contains(f.Parameters(), parameter) })
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 	"unicode/utf8"
+
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // Bounds returns Min and Max as a form shows values, with "today" and "now"
@@ -100,9 +102,9 @@ func (f *Field) checkBounds(canonical string, zone *time.Location) error {
 func (f *Field) checkLength(text string) error {
 	switch length := utf8.RuneCountInString(text); {
 	case length > f.MaxLength:
-		return problemf("must be at most %s", counted(f.MaxLength, "character", "characters"))
+		return problemf("must be at most %s", message.Count(f.MaxLength, "character", "characters"))
 	case length < f.MinLength:
-		return problemf("must be at least %s", counted(f.MinLength, "character", "characters"))
+		return problemf("must be at least %s", message.Count(f.MinLength, "character", "characters"))
 	}
 	return nil
 }

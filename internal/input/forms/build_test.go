@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 func TestBuildRefusesValuesOfAStructThatHasChanged(t *testing.T) {
@@ -74,7 +75,7 @@ func TestTodayAndNowAreInTheUsersZone(t *testing.T) {
 		least, most := form.Field("day").Bounds(env.Zone)
 		equal(t, []string{least, most}, []string{"1999-12-31", ""})
 		_, problems, _ := form.Parse(t.Context(), forms.Values{"day": {"1999-12-30"}, "at": {"1999-12-31T19:01"}}, env)
-		equal(t, problems, forms.Errors{"day": "must be 31 Dec 1999 or later", "at": "must be 31 Dec 1999, 19:00 EST or earlier"})
+		equal(t, message.Strings(problems), map[string]string{"day": "must be 31 Dec 1999 or later", "at": "must be 31 Dec 1999, 19:00 EST or earlier"})
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-const notTime = problem("must be a date and a time of day, such as 2026-12-31 14:30")
+var notTime = problemf("must be a date and a time of day, such as 2026-12-31 14:30")
 
 var timePattern = regexp.MustCompile(`(?i)^(.+?)(?:T|,? )` +
 	`(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?: ?([ap])m)?` +

@@ -103,7 +103,7 @@ func (boolCodec) read(typed string, _ *time.Location) (string, error) {
 	case "false", "off", "no", "n", "0":
 		return "false", nil
 	}
-	return "", problem("must be yes or no")
+	return "", problemf("must be yes or no")
 }
 
 func (boolCodec) store(value reflect.Value) (string, error) {

@@ -8,10 +8,10 @@ import (
 	"time"
 )
 
-const (
-	notDate       = problem("must be a date written year-month-day, such as 2026-12-31")
-	noSuchDay     = problem("is not a day of the calendar")
-	ambiguousDate = problem("could be day first or month first: write it year-month-day, such as 2026-12-31")
+var (
+	notDate       = problemf("must be a date written year-month-day, such as 2026-12-31")
+	noSuchDay     = problemf("is not a day of the calendar")
+	ambiguousDate = problemf("could be day first or month first: write it year-month-day, such as 2026-12-31")
 )
 
 // dateCodec handles a time.Time that is a calendar day, held as midnight UTC.

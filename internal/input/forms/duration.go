@@ -16,7 +16,7 @@ var spaceAroundUnit = regexp.MustCompile(` ?(\pL+) ?`)
 func (durationCodec) read(typed string, _ *time.Location) (string, error) {
 	duration, err := time.ParseDuration(spaceAroundUnit.ReplaceAllString(Plain(typed), "$1"))
 	if err != nil {
-		return "", problem("must be a length of time in h, m or s, such as 1h30m")
+		return "", problemf("must be a length of time in h, m or s, such as 1h30m")
 	}
 	return formatDuration(duration), nil
 }

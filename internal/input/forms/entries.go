@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // reading is one valid entry of a field.
@@ -21,7 +23,7 @@ func (f *Field) entries(typed []string) ([]string, error) {
 	var entries []string
 	for _, text := range typed {
 		if !isStorable(text) {
-			return nil, problem("has characters that cannot be stored: type it again")
+			return nil, problemf("has characters that cannot be stored: type it again")
 		}
 		text = lineBreaks.Replace(text)
 		parts := slices.Values([]string{text})
@@ -46,14 +48,14 @@ func (f *Field) entries(typed []string) ([]string, error) {
 
 func (f *Field) splitsLines() bool { return f.List && f.Kind != Select }
 
-func (f *Field) tooMany() problem {
+func (f *Field) tooMany() *problem {
 	switch {
 	case f.Kind == File:
-		return problemf("takes at most %s", counted(f.MaxItems, "file", "files"))
+		return problemf("takes at most %s", message.Count(f.MaxItems, "file", "files"))
 	case f.List:
-		return problemf("takes at most %s", counted(f.MaxItems, "entry", "entries"))
+		return problemf("takes at most %s", message.Count(f.MaxItems, "entry", "entries"))
 	}
-	return "takes only one value"
+	return problemf("takes only one value")
 }
 
 func (f *Field) readEntry(ctx context.Context, entry string, choices []Choice, env Env) (reading, error) {
@@ -91,7 +93,7 @@ func (f *Field) readChoice(entry string, choices []Choice, zone *time.Location) 
 		at = f.indexOfEquivalent(entry, choices, zone)
 	}
 	if at < 0 {
-		return reading{}, problem("must be one of the choices")
+		return reading{}, problemf("must be one of the choices")
 	}
 	choice := choices[at]
 	canonical, err := f.codec.read(choice.Value, zone)
@@ -116,12 +118,12 @@ func (f *Field) indexOfEquivalent(entry string, choices []Choice, zone *time.Loc
 }
 
 func (f *Field) readPick(ctx context.Context, entry string, env Env) (reading, error) {
-	const notFound = problem("was not found")
+	var notFound = problemf("was not found")
 	if env.Pick == nil {
 		return reading{}, errors.New("no source of records was given")
 	}
 	key, err := f.codec.read(entry, env.Zone)
-	if _, malformed := errors.AsType[problem](err); malformed {
+	if _, malformed := errors.AsType[*problem](err); malformed {
 		return reading{}, notFound
 	} else if err != nil {
 		return reading{}, err

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // FileInfo describes a staged file.
@@ -18,11 +20,11 @@ type FileInfo struct {
 }
 
 // CheckFile returns what is wrong with a file, worded to follow the field's
-// label, or "" if the size and accept rules pass. An extension in accept is
+// label, or no message if the size and accept rules pass. An extension in accept is
 // matched against the name, and a media type against contentType.
-func (f *Field) CheckFile(name, contentType string, size int64) (problem string) {
+func (f *Field) CheckFile(name, contentType string, size int64) message.Text {
 	if size > f.MaxSize {
-		return "must be at most " + FormatSize(f.MaxSize)
+		return message.New("must be at most %s", FormatSize(f.MaxSize))
 	}
 	mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";")
 	accepts := func(rule string) bool {
@@ -35,9 +37,9 @@ func (f *Field) CheckFile(name, contentType string, size int64) (problem string)
 		return strings.TrimSpace(mediaType) == rule
 	}
 	if len(f.Accept) == 0 || slices.ContainsFunc(f.Accept, accepts) {
-		return ""
+		return message.Text{}
 	}
-	return "must be of type " + strings.ReplaceAll(strings.Join(f.Accept, " or "), "/*", "")
+	return message.New("must be of type %s", strings.ReplaceAll(strings.Join(f.Accept, " or "), "/*", ""))
 }
 
 func (f *Field) readFile(ctx context.Context, id string, env Env) (reading, error) {
@@ -49,14 +51,14 @@ func (f *Field) readFile(ctx context.Context, id string, env Env) (reading, erro
 		return reading{}, err
 	}
 	if !found {
-		return reading{}, problem("is no longer available: upload it again")
+		return reading{}, problemf("is no longer available: upload it again")
 	}
 	info.Name, info.ContentType = storable(info.Name), storable(info.ContentType)
-	if message := f.CheckFile(info.Name, info.ContentType, info.Size); message != "" {
+	if wrong := f.CheckFile(info.Name, info.ContentType, info.Size); !wrong.IsZero() {
 		if f.List {
-			return reading{}, problemf("%s (%s is not)", message, info.Name)
+			return reading{}, problemf("%s (%s is not)", wrong, info.Name)
 		}
-		return reading{}, problem(message)
+		return reading{}, &problem{wrong}
 	}
 	return reading{canonical: info.ID, shown: info.Name, file: info}, nil
 }

@@ -7,7 +7,11 @@
 // Build reads.
 package forms
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/rundesk/rundesk/internal/text/message"
+)
 
 // Limits that apply where a field's tag sets none.
 const (
@@ -103,7 +107,7 @@ func (f *Field) Scale() (places int, limited bool) {
 type Values map[string][]string
 
 // Errors maps a field name to a message that reads after the field's label.
-type Errors map[string]string
+type Errors map[string]message.Text
 
 func (f *Field) isCheckbox() bool { return f.Kind == Boolean && !f.Nullable && !f.List }
 

@@ -50,7 +50,7 @@ func (c marshalerCodec) load(text string, into reflect.Value) (err error) {
 	case refusal == nil:
 		return nil
 	case c.secret:
-		return problem("is not valid")
+		return problemf("is not valid")
 	}
 	return problemf("is not valid: %.200s", storable(refusal.Error()))
 }

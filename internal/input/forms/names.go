@@ -13,7 +13,7 @@ var initialisms = []string{
 
 // Humanize makes a label of a name: "placed_at" and "PlacedAt" give "Placed at".
 func Humanize(name string) string {
-	parts := words(name)
+	parts := splitWords(name)
 	for i, word := range parts {
 		lower := strings.ToLower(word)
 		switch stem, plural := strings.CutSuffix(lower, "s"); {
@@ -32,10 +32,10 @@ func Humanize(name string) string {
 	return strings.Join(parts, " ")
 }
 
-func snakeCase(name string) string { return strings.ToLower(strings.Join(words(name), "_")) }
+func snakeCase(name string) string { return strings.ToLower(strings.Join(splitWords(name), "_")) }
 
-// words cuts a name at separators and at changes of case.
-func words(name string) []string {
+// splitWords cuts a name at separators and at changes of case.
+func splitWords(name string) []string {
 	var found []string
 	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return strings.ContainsRune("_-. ", r) }) {
 		letters, start := []rune(part), 0

@@ -10,10 +10,10 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-const (
-	notNumber       = problem("must be a number, such as 1234.5")
-	notWholeNumber  = problem("must be a whole number, such as 1234")
-	ambiguousNumber = problem("could be read two ways: leave out a comma that marks thousands (1234), " +
+var (
+	notNumber       = problemf("must be a number, such as 1234.5")
+	notWholeNumber  = problemf("must be a whole number, such as 1234")
+	ambiguousNumber = problemf("could be read two ways: leave out a comma that marks thousands (1234), " +
 		"and write decimals with a point (1.234)")
 )
 
@@ -50,7 +50,7 @@ func readNumber(typed string, wantWhole bool) (decimal.Decimal, error) {
 		case comma:
 			return decimal.Decimal{}, ambiguousNumber
 		case wantWhole: // 1.000 is one to some and a thousand to others
-			return decimal.Decimal{}, problem("must be a whole number without a point, such as 1234")
+			return decimal.Decimal{}, problemf("must be a whole number without a point, such as 1234")
 		}
 	}
 	whole, fraction := splitAtDecimalMark(body)

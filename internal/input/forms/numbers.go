@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // numberOrder compares the canonical text of integers, floats and decimals.
@@ -87,17 +89,17 @@ func (c decimalCodec) read(typed string, _ *time.Location) (string, error) {
 		if c.scale == 0 {
 			return "", notWholeNumber
 		}
-		return "", problemf("must have at most %s", counted(c.scale, "decimal place", "decimal places"))
+		return "", problemf("must have at most %s", message.Count(c.scale, "decimal place", "decimal places"))
 	}
 	if c.floatBits == 0 {
 		return formatDecimal(number), nil
 	}
 	value, err := strconv.ParseFloat(formatDecimal(number), c.floatBits)
 	if err != nil {
-		return "", problem("is too far from zero")
+		return "", problemf("is too far from zero")
 	}
 	if value == 0 && !number.IsZero() {
-		return "", problem("is too close to zero")
+		return "", problemf("is too close to zero")
 	}
 	return formatFloat(value, c.floatBits), nil
 }

@@ -52,9 +52,9 @@ func (f *Form) Parse(ctx context.Context, typed Values, env Env) (*Parsed, Error
 			continue
 		}
 		readings, err := field.parse(ctx, typed[field.Name], env)
-		switch message, faulty := errors.AsType[problem](err); {
+		switch found, faulty := errors.AsType[*problem](err); {
 		case faulty:
-			problems[field.Name] = string(message)
+			problems[field.Name] = found.text
 		case err != nil:
 			return nil, nil, fmt.Errorf("input %q: %w", field.Name, err)
 		case len(readings) > 0:
@@ -95,7 +95,7 @@ func (f *Field) parse(ctx context.Context, typed []string, env Env) ([]reading, 
 	case f.isCheckbox():
 		entries = []string{"false"}
 	case f.Required:
-		return nil, problem("is required")
+		return nil, problemf("is required")
 	default:
 		return nil, nil
 	}
@@ -107,8 +107,8 @@ func (f *Field) parse(ctx context.Context, typed []string, env Env) ([]reading, 
 	seen := map[string]bool{}
 	for i, entry := range entries {
 		r, err := f.readEntry(ctx, entry, choices, env)
-		if message, ok := errors.AsType[problem](err); ok && f.List && f.Kind != File {
-			return nil, problemf("entry %d %s", i+1, message)
+		if found, ok := errors.AsType[*problem](err); ok && f.List && f.Kind != File {
+			return nil, problemf("entry %d %s", i+1, found.text)
 		} else if err != nil {
 			return nil, err
 		}
@@ -119,7 +119,7 @@ func (f *Field) parse(ctx context.Context, typed []string, env Env) ([]reading, 
 		readings = append(readings, r)
 	}
 	if f.isCheckbox() && f.Required && readings[0].canonical != "true" {
-		return nil, problem("must be ticked")
+		return nil, problemf("must be ticked")
 	}
 	return readings, nil
 }

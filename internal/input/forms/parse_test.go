@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 type shipment struct {
@@ -88,7 +89,7 @@ func TestParseReportsEveryFieldAtOnce(t *testing.T) {
 	if parsed != nil || err != nil {
 		t.Fatalf("got %v, %v", parsed, err)
 	}
-	equal(t, problems, forms.Errors{
+	equal(t, message.Strings(problems), map[string]string{
 		"from":        "must be one of the choices",
 		"customer_id": "was not found",
 		"note":        "takes only one value",
@@ -151,12 +152,12 @@ func TestNoMessageHoldsASecret(t *testing.T) {
 func TestCheckFile(t *testing.T) {
 	field := compileType(t, single[upload](`form:",size=10MB,accept=.tar.gz|image/*|text/csv"`)).Field("v")
 	const wrongType = "must be of type .tar.gz or image or text/csv"
-	equal(t, field.CheckFile("a.TAR.GZ", "", 10<<20), "")
-	equal(t, field.CheckFile("a", "image/png", 0), "")
-	equal(t, field.CheckFile("a", "Text/CSV; charset=utf-8", 1), "")
-	equal(t, field.CheckFile("a.png", "text/plain", 1), wrongType)
-	equal(t, field.CheckFile("a.tar.gz.exe", "imagery/png", 1), wrongType)
-	equal(t, field.CheckFile("a.png", "image/png", 10<<20+1), "must be at most 10 MB")
+	equal(t, field.CheckFile("a.TAR.GZ", "", 10<<20).String(), "")
+	equal(t, field.CheckFile("a", "image/png", 0).String(), "")
+	equal(t, field.CheckFile("a", "Text/CSV; charset=utf-8", 1).String(), "")
+	equal(t, field.CheckFile("a.png", "text/plain", 1).String(), wrongType)
+	equal(t, field.CheckFile("a.tar.gz.exe", "imagery/png", 1).String(), wrongType)
+	equal(t, field.CheckFile("a.png", "image/png", 10<<20+1).String(), "must be at most 10 MB")
 }
 
 func TestFormatSize(t *testing.T) {

@@ -21,7 +21,7 @@ func checkReadings(t *testing.T, input reflect.Type, cases map[string]string) {
 		switch message, refused := strings.CutPrefix(want, "!"); {
 		case err != nil:
 			t.Errorf("%.40q: %v", typed, err)
-		case refused && (problems == nil || !strings.Contains(problems["v"], message)):
+		case refused && (problems == nil || !strings.Contains(problems["v"].String(), message)):
 			t.Errorf("%.40q: got %v %v, want a message with %q", typed, parsed, problems, message)
 		case !refused && (parsed == nil || strings.Join(parsed.Values["v"], "|") != want):
 			t.Errorf("%.40q: got %v %v, want %q", typed, parsed, problems, want)

@@ -21,7 +21,7 @@ func TestWhatASheetAsksOfAForm(t *testing.T) {
 		t.Errorf("the scale is %d, %t", places, limited)
 	}
 	part := form.Only(func(f *Field) bool { _, limited := f.Scale(); return limited })
-	if _, problems, _ := part.Parse(t.Context(), nil, Env{}); len(problems) != 1 || problems["price"] == "" {
+	if _, problems, _ := part.Parse(t.Context(), nil, Env{}); len(problems) != 1 || problems["price"].IsZero() {
 		t.Errorf("part of the form found %v", problems)
 	}
 }

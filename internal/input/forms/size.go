@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 const (
@@ -22,7 +24,7 @@ var (
 // FormatSize writes a size as "512 bytes", "1.5 KB" or "10 MB". A KB is 1,024 bytes.
 func FormatSize(bytes int64) string {
 	if bytes < kilobyte {
-		return counted(int(bytes), "byte", "bytes")
+		return words.Count(int(bytes), "byte", "bytes")
 	}
 	size, unit := float64(bytes), 0
 	for math.Round(size*10)/10 >= kilobyte && unit < len(sizeUnits)-1 {

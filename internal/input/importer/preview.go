@@ -34,8 +34,8 @@ func (r *Report) checkRows(ctx context.Context, reader *Reader, zone *time.Locat
 		for _, c := range reader.columns {
 			if text := unread[c.field.Name]; text != "" {
 				problems = append(problems, Problem{row.Number, c.name, text})
-			} else if message := invalid[c.field.Name]; message != "" {
-				problems = append(problems, Problem{row.Number, c.name, sentence(c.name, message)})
+			} else if problem := invalid[c.field.Name]; !problem.IsZero() {
+				problems = append(problems, Problem{row.Number, c.name, sentence(c.name, problem.String())})
 			}
 		}
 		r.record(reader, row, values, problems)

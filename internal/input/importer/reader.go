@@ -151,13 +151,13 @@ func (r *Reader) Describe(problems forms.Errors) string {
 	var sentences []string
 	for _, c := range r.columns {
 		if message, ok := problems[c.field.Name]; ok {
-			sentences = append(sentences, sentence(c.name, message))
+			sentences = append(sentences, sentence(c.name, message.String()))
 		}
 	}
 	// An author's own validation may speak of the row as a whole.
 	for _, name := range slices.Sorted(maps.Keys(problems)) {
 		if r.form.Field(name) == nil {
-			sentences = append(sentences, sentence(forms.Humanize(name), problems[name]))
+			sentences = append(sentences, sentence(forms.Humanize(name), problems[name].String()))
 		}
 	}
 	return strings.Join(sentences, " ")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
@@ -120,7 +121,7 @@ func TestOtherKindsOfField(t *testing.T) {
 }
 
 func TestDescribeCoversWhatHasNoColumn(t *testing.T) {
-	got := open(t, products, "Item code\nA", "").Describe(forms.Errors{"sku": "is taken", "price": "is too low", "": "Not today."})
+	got := open(t, products, "Item code\nA", "").Describe(forms.Errors{"sku": message.New("is taken"), "price": message.New("is too low"), "": message.New("Not today.")})
 	if want := "Item code (column A) is taken. Price is too low. Not today."; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
 // Error is a fault of the file, in words for staff that say what to do.
@@ -45,4 +47,12 @@ func blameWorkbook(err error) error {
 		return err
 	}
 	return errDamaged
+}
+
+// Fault makes a fault of a file readable by staff, after a prefix. Any other error stays as it is.
+func Fault(prefix string, err error) error {
+	if bad, ok := errors.AsType[*Error](err); ok {
+		return fault.New(fault.Invalid, "%s%s", prefix, bad.Message)
+	}
+	return err
 }

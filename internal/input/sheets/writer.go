@@ -108,3 +108,9 @@ func Unmistakable(number string) string {
 	}
 	return number
 }
+
+// ContentTypes holds the content type of each format.
+var ContentTypes = map[string]string{
+	CSV:  "text/csv; charset=utf-8",
+	XLSX: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}

@@ -13,6 +13,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -28,13 +29,13 @@ var slugPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`)
 
 func checkSlug(what, slug string) error {
 	if !slugPattern.MatchString(slug) {
-		return fault.New(fault.Invalid, "the %s %q must be 1 to 63 lower-case letters, digits, - or _", what, fault.Clean(slug, 80))
+		return fault.New(fault.Invalid, "the %s %q must be 1 to 63 lower-case letters, digits, - or _", what, storable.Clean(slug, 80))
 	}
 	return nil
 }
 
 func checkName(name string) error {
-	if name == "" || !fault.Storable(name) || utf8.RuneCountInString(name) > maxName {
+	if name == "" || !storable.Valid(name) || utf8.RuneCountInString(name) > maxName {
 		return fault.New(fault.Invalid, "a name must be 1 to %d characters of text", maxName)
 	}
 	return nil
@@ -43,8 +44,8 @@ func checkName(name string) error {
 func normalEmail(email string) (string, error) {
 	email = strings.ToLower(strings.TrimSpace(email))
 	address, err := mail.ParseAddress(email)
-	if err != nil || address.Address != email || len(email) > maxEmail || !fault.Storable(email) {
-		return "", fault.New(fault.Invalid, "%q is not an email address", fault.Clean(email, 80))
+	if err != nil || address.Address != email || len(email) > maxEmail || !storable.Valid(email) {
+		return "", fault.New(fault.Invalid, "%q is not an email address", storable.Clean(email, 80))
 	}
 	return email, nil
 }

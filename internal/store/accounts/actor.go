@@ -12,6 +12,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 // standing is a user in at most one tenant.
@@ -60,7 +61,7 @@ func (s standing) actor() catalog.Actor {
 	return actor
 }
 
-// Actor implements catalog.Directory.
+// Actor implements access.Directory.
 func (Store) Actor(_ context.Context, db *gorm.DB, actorID, tenantID string) (catalog.Actor, error) {
 	s, found, err := standingIn(db, actorID, "id", idOrZero(tenantID))
 	switch {
@@ -115,7 +116,7 @@ func Zone(name string) *time.Location {
 	if zone, ok := zones.Load(name); ok {
 		return zone.(*time.Location)
 	}
-	if name == "" || name == "Local" || len(name) > 64 || !fault.Storable(name) {
+	if name == "" || name == "Local" || len(name) > 64 || !storable.Valid(name) {
 		return nil
 	}
 	zone, err := time.LoadLocation(name)
@@ -139,7 +140,7 @@ func (s Store) ChooseZone(ctx context.Context, user User, name string) error {
 	changes := map[string]any{"zone_chosen": name != ""}
 	if name != "" {
 		if changes["time_zone"] = name; Zone(name) == nil {
-			return fault.New(fault.Invalid, "%q is not the name of a time zone, such as Europe/Lisbon", fault.Clean(name, 80))
+			return fault.New(fault.Invalid, "%q is not the name of a time zone, such as Europe/Lisbon", storable.Clean(name, 80))
 		}
 	}
 	return s.DB.WithContext(ctx).Model(&user).Updates(changes).Error

@@ -11,6 +11,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 // Host is an application's own identity. rundesk.Identity documents its fields.
@@ -26,9 +27,9 @@ const maxHostName = 255
 
 var errNoActor = fault.New(fault.Forbidden, "The account no longer exists, or does not belong here.")
 
-// Actor implements catalog.Directory.
+// Actor implements access.Directory.
 func (h *Host) Actor(ctx context.Context, db *gorm.DB, id, tenant string) (catalog.Actor, error) {
-	if id == "" || len(id) > maxHostName || len(tenant) > maxHostName || !fault.Storable(id) || !fault.Storable(tenant) {
+	if id == "" || len(id) > maxHostName || len(tenant) > maxHostName || !storable.Valid(id) || !storable.Valid(tenant) {
 		return catalog.Actor{}, errNoActor
 	}
 	var loaded *catalog.Actor
@@ -41,8 +42,8 @@ func (h *Host) Actor(ctx context.Context, db *gorm.DB, id, tenant string) (catal
 	}
 	actor := *loaded
 	actor.ID, actor.TenantID, actor.TenantSlug, actor.Zone = id, tenant, tenant, cmp.Or(actor.Zone, time.UTC)
-	actor.Name = fault.Clean(cmp.Or(actor.Name, actor.Email, id), maxName)
-	if actor.TenantName = fault.Clean(cmp.Or(actor.TenantName, tenant), maxName); tenant == "" {
+	actor.Name = storable.Clean(cmp.Or(actor.Name, actor.Email, id), maxName)
+	if actor.TenantName = storable.Clean(cmp.Or(actor.TenantName, tenant), maxName); tenant == "" {
 		actor.TenantName = ""
 	}
 	return actor, nil

@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 // PageRequest asks for one page of a set. At most one of After and Before is set.
@@ -51,7 +52,7 @@ func (t *Table) parseCursor(cursor string) (*place, error) {
 	if err != nil || json.Unmarshal(decoded, &p) != nil {
 		return nil, errBadCursor
 	}
-	if _, ok := t.ParseKey(p.Key); !ok || (p.Value != nil && !fault.Storable(*p.Value)) {
+	if _, ok := t.ParseKey(p.Key); !ok || (p.Value != nil && !storable.Valid(*p.Value)) {
 		return nil, errBadCursor
 	}
 	return &p, nil

@@ -16,7 +16,7 @@ import (
 	"gorm.io/gorm/clause"
 	"gorm.io/gorm/schema"
 
-	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 // MaxKeyBytes is the longest text key that a request may name.
@@ -192,7 +192,7 @@ func parseKey(kind keyKind, text string) (string, bool) {
 		id, err := uuid.Parse(text)
 		return id.String(), err == nil
 	}
-	return text, len(text) <= MaxKeyBytes && fault.Storable(text)
+	return text, len(text) <= MaxKeyBytes && storable.Valid(text)
 }
 
 // ParseKeys returns the distinct keys among texts, and how many distinct texts cannot be keys.

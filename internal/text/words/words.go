@@ -77,3 +77,13 @@ func Span(d time.Duration) string {
 	}
 	return pair(seconds/3600, "h", seconds%3600/60, "min")
 }
+
+// Capitalize puts text's first letter in upper case.
+func Capitalize(text string) string {
+	for i := range text {
+		if i > 0 {
+			return strings.ToUpper(text[:i]) + text[i:]
+		}
+	}
+	return strings.ToUpper(text)
+}

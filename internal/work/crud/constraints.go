@@ -5,6 +5,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/postgres/constraint"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // settle checks the deferred constraints after a write, and returns the rule that it has broken, if that is its error.
@@ -26,20 +27,20 @@ var problems = map[string]string{
 // onForm puts a violation at the form's fields, if it has them.
 func (w Writer) onForm(violation *constraint.Violation, err error) error {
 	problem := cmp.Or(problems[violation.Code], "is not a value that the database takes")
-	fields := map[string]string{}
+	fields := map[string]message.Text{}
 	for _, name := range violation.Columns {
 		if w.Form.Field(name) != nil {
-			fields[name] = problem
+			fields[name] = message.Literal(problem)
 		}
 	}
 	switch {
 	case len(fields) > 0:
 	case violation.Code == constraint.NotNull:
-		return fault.Own(err) // The form lacks a column that the table needs, which is for the developer to mend.
+		return fault.Detach(err) // The form lacks a column that the table needs, which is for the developer to mend.
 	case violation.Referrer != "":
 		return violation.Or(err)
 	case violation.Rule != "":
 		problem += " (" + violation.Rule + ")"
 	}
-	return &fault.Error{Code: fault.Invalid, Fields: fields, Message: "The " + w.View.Resource.Noun + " was not saved: one of its values " + problem + "."}
+	return &fault.Error{Code: fault.Invalid, Fields: fields, Message: message.New("The %s was not saved: one of its values %s.", w.View.Resource.Noun, problem)}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // TenantColumn is the setting under which a scope names the column that holds the tenant.
@@ -146,7 +147,7 @@ func (w Writer) Update(record any, change func() error) error {
 		return err
 	}
 	if table.Key(record) != table.Key(before) {
-		return &fault.Error{Code: fault.Invalid, Fields: map[string]string{table.KeyName(): "cannot be changed: it is the key"}}
+		return &fault.Error{Code: fault.Invalid, Fields: map[string]message.Text{table.KeyName(): message.New("cannot be changed: it is the key")}}
 	}
 	altered := alteredColumns(func() (names []string) {
 		for _, column := range table.Fields() {

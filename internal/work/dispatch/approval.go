@@ -10,11 +10,14 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 )
@@ -57,8 +60,8 @@ func (d *Dispatcher) CheckApprover(db *gorm.DB, actorID string, a *models.Approv
 	if actorID == a.InitiatorID {
 		return catalog.Actor{}, fault.New(fault.Forbidden, "Nobody can approve or deny their own request.")
 	}
-	actor, err := d.Catalog.ActorFor(db, actorID, a)
-	if err == nil && !d.Catalog.MayApprove(actor, a) {
+	actor, err := d.Access.ActorFor(db, actorID, a)
+	if err == nil && !d.Access.MayApprove(actor, a) {
 		err = fault.New(fault.Forbidden, "%s is not an approver of “%s”.", actor.Name, words.Phrase(a.ActionLabel, ""))
 	}
 	return actor, err
@@ -66,7 +69,7 @@ func (d *Dispatcher) CheckApprover(db *gorm.DB, actorID string, a *models.Approv
 
 // lifetime is for an approval whose action MayApprove has found.
 func (d *Dispatcher) lifetime(a *models.Approval) time.Duration {
-	return d.Catalog.Action(catalog.SubjectOf(a)).Approval.ExpiresAfter
+	return d.Access.Action(access.SubjectOf(a)).Approval.ExpiresAfter
 }
 
 // Approve approves a request and, where auto-call is on, starts it. If remember is not 0, it also makes a rule for that long.
@@ -110,12 +113,12 @@ func (d *Dispatcher) Deny(ctx context.Context, who Decider, id, reason string) (
 			return nil, runstore.ErrDecided(a)
 		case reason == "":
 			problem = "is required"
-		case !fault.Storable(reason) || utf8.RuneCountInString(reason) > MaxReason:
+		case !storable.Valid(reason) || utf8.RuneCountInString(reason) > MaxReason:
 			problem = "must be text of at most " + words.Number(MaxReason) + " characters"
 		default:
 			return nil, d.Runs.Deny(tx, a, who.By(), reason)
 		}
-		return nil, &fault.Error{Code: fault.Invalid, Fields: map[string]string{"reason": problem}}
+		return nil, &fault.Error{Code: fault.Invalid, Fields: map[string]message.Text{"reason": message.Literal(problem)}}
 	})
 }
 
@@ -128,7 +131,7 @@ func (d *Dispatcher) CallApproved(ctx context.Context, who Decider, id string) (
 		case !a.ReadyToCall():
 			return nil, runstore.ErrDecided(a)
 		}
-		if _, err := d.Catalog.Authorize(ctx, tx, catalog.SubjectOf(a)); err != nil {
+		if _, err := d.Access.Authorize(ctx, tx, access.SubjectOf(a)); err != nil {
 			return nil, err
 		}
 		return d.trigger(tx, a, who.By())
@@ -139,8 +142,8 @@ func (d *Dispatcher) CallApproved(ctx context.Context, who Decider, id string) (
 func (d *Dispatcher) CancelApproval(ctx context.Context, who Decider, id string) (*models.Approval, error) {
 	approval, err := d.decide(ctx, id, func(tx *gorm.DB, a *models.Approval) (*runstore.Claim, error) {
 		switch {
-		case !catalog.MayControl(who.Actor, a):
-			return nil, catalog.ErrNotController
+		case !access.MayControl(who.Actor, a):
+			return nil, access.ErrNotController
 		case a.RunID != nil:
 			return nil, nil
 		}

@@ -10,10 +10,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/storable"
+	"github.com/rundesk/rundesk/internal/work/crud"
 	"github.com/rundesk/rundesk/internal/work/payload"
 	"github.com/rundesk/rundesk/models"
 )
@@ -25,29 +29,29 @@ const maxDelay = 366 * 24 * time.Hour
 
 func (d *Dispatcher) decode(ctx context.Context, s *submission) (err error) {
 	action, env := s.grant.Action, d.FormEnv(s.grant, s.record, s.Retry)
-	if env.Held, err = s.grant.Held(s.record); err != nil {
+	if env.Held, err = crud.StoredValues(s.grant, s.record); err != nil {
 		return err
 	}
 	parsed, problems, err := action.Form.Parse(ctx, s.Input, env)
 	if err != nil {
 		return err
 	}
-	invalid := &fault.Error{Code: fault.Invalid, Fields: map[string]string{}}
+	invalid := &fault.Error{Code: fault.Invalid, Fields: map[string]message.Text{}}
 	maps.Copy(invalid.Fields, problems)
 	if problem := s.readStartAt(ctx); problem != "" {
-		invalid.Fields[StartAtField] = problem
+		invalid.Fields[StartAtField] = message.Literal(problem)
 	}
 	if len(invalid.Fields) > 0 {
 		// The fault may be in a value that was left alone, and that the record no longer has.
 		if env.Held != nil {
-			if _, err := s.grant.Stale(s.record, s.Input); err != nil {
+			if _, err := crud.CheckVersion(s.grant, s.record, s.Input); err != nil {
 				return err
 			}
 		}
 		return invalid
 	}
 	if action.Work.Current != nil {
-		parsed.Values[catalog.VersionInput] = []string{fault.Clean(strings.Join(s.Input[catalog.VersionInput], ""), forms.DefaultLongTextLength)}
+		parsed.Values[crud.VersionInput] = []string{storable.Clean(strings.Join(s.Input[crud.VersionInput], ""), forms.DefaultLongTextLength)}
 	}
 	s.parsed, s.input = parsed, payload.Input{Values: parsed.Values, Secrets: parsed.Secrets}
 	return nil
@@ -88,7 +92,7 @@ var scheduleForm, _ = forms.Compile(reflect.TypeFor[schedule](), forms.Types{})
 func (s *submission) readStartAt(ctx context.Context) (problem string) {
 	parsed, problems, err := scheduleForm.Parse(ctx, forms.Values{"at": {s.StartAt}}, forms.Env{Zone: s.grant.Actor.Zone})
 	if len(problems) > 0 {
-		return problems["at"]
+		return problems["at"].String()
 	}
 	var value reflect.Value
 	if err == nil {
@@ -110,12 +114,12 @@ func (s *submission) readStartAt(ctx context.Context) (problem string) {
 	return ""
 }
 
-func (d *Dispatcher) formContext(ctx context.Context, grant *catalog.Grant, record any) catalog.FormContext {
+func (d *Dispatcher) formContext(ctx context.Context, grant *access.Grant, record any) catalog.FormContext {
 	return catalog.FormContext{View: grant.View, DB: d.DB.WithContext(ctx), Record: record}
 }
 
 // FormEnv answers a form's questions about choices, records and files, as the actor may see them.
-func (d *Dispatcher) FormEnv(grant *catalog.Grant, record any, retry *Retry) forms.Env {
+func (d *Dispatcher) FormEnv(grant *access.Grant, record any, retry *Retry) forms.Env {
 	env := payload.Env(grant.Action.Work.Input, catalog.FormContext{View: grant.View, DB: d.DB, Record: record})
 	env.File = func(ctx context.Context, _ *forms.Field, id string) (forms.FileInfo, bool, error) {
 		file, err := d.file(ctx, grant, retry, id)
@@ -128,7 +132,7 @@ func (d *Dispatcher) FormEnv(grant *catalog.Grant, record any, retry *Retry) for
 }
 
 // file finds an upload of the actor's own, or of the run that is being retried.
-func (d *Dispatcher) file(ctx context.Context, grant *catalog.Grant, retry *Retry, id string) (blobs.File, error) {
+func (d *Dispatcher) file(ctx context.Context, grant *access.Grant, retry *Retry, id string) (blobs.File, error) {
 	file, err := d.Storage.Staged(ctx, id, grant.Actor.ID, grant.Actor.TenantID)
 	if retry != nil && errors.Is(err, blobs.ErrNotFound) {
 		return d.Storage.OfRun(ctx, retry.Of.ID, id)
@@ -138,32 +142,30 @@ func (d *Dispatcher) file(ctx context.Context, grant *catalog.Grant, retry *Retr
 
 // Stage streams an upload to storage and returns its id, which is the field's
 // value. A file past the field's limit gives a fault.TooLarge, without being read further.
-func (d *Dispatcher) Stage(ctx context.Context, grant *catalog.Grant, field *forms.Field, name, contentType string, content io.Reader) (string, error) {
+func (d *Dispatcher) Stage(ctx context.Context, grant *access.Grant, field *forms.Field, name, contentType string, content io.Reader) (string, error) {
 	file, err := d.Storage.Stage(ctx, blobs.Upload{
 		Backend: d.Storage.Backend(grant.Action, field), Name: name, ContentType: contentType,
 		OwnerID: grant.Actor.ID, TenantID: grant.Actor.TenantID, Limit: field.MaxSize,
 	}, content)
 	if errors.Is(err, blobs.ErrTooLarge) {
-		return "", &fault.Error{Code: fault.TooLarge, Fields: map[string]string{
-			field.Name: "must be at most " + forms.FormatSize(field.MaxSize),
-		}}
+		return "", &fault.Error{Code: fault.TooLarge, Fields: map[string]message.Text{field.Name: message.New("must be at most %s", forms.FormatSize(field.MaxSize))}}
 	}
 	return file.ID, err
 }
 
 // Defaults returns what a form shows when it opens.
-func (d *Dispatcher) Defaults(ctx context.Context, grant *catalog.Grant, record any, retry *Retry) (forms.Values, error) {
+func (d *Dispatcher) Defaults(ctx context.Context, grant *access.Grant, record any, retry *Retry) (forms.Values, error) {
 	form, input, zone := grant.Action.Form, grant.Action.Work.Input, grant.Actor.Zone
 	if retry != nil && !grant.Subject().Undo {
 		earlier, err := payload.InputOf(retry.Of)
 		typed := form.Typed(earlier.Values, zone)
-		if version, ok := earlier.Values[catalog.VersionInput]; ok {
-			typed[catalog.VersionInput] = version
+		if version, ok := earlier.Values[crud.VersionInput]; ok {
+			typed[crud.VersionInput] = version
 		}
 		return typed, err
 	}
 	if grant.Action.Work.Current != nil && record != nil {
-		return grant.Opening(record)
+		return crud.OpenForm(grant, record)
 	}
 	values := form.Defaults(zone)
 	if parent := grant.Parent; grant.Action.Work.Creates && parent != nil && form.Field(parent.Column) != nil {

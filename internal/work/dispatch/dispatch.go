@@ -12,7 +12,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -22,8 +22,8 @@ import (
 
 // Dispatcher accepts submissions.
 type Dispatcher struct {
-	Catalog *catalog.Catalog
-	DB      *gorm.DB
+	Access *access.Authorizer
+	DB     *gorm.DB
 	// InlineDB is the pool for what may be slow in a request: work, previews and large freezes.
 	InlineDB *gorm.DB
 	Runs     *runstore.Store
@@ -48,7 +48,7 @@ func (d *Dispatcher) Within(tx *gorm.DB) *Dispatcher {
 
 // Submission is a filled-in form, or a script's call.
 type Submission struct {
-	Subject catalog.Subject
+	Subject access.Subject
 	Origin  string
 	// Token is a UUID that makes at most one run. Where the targets were frozen
 	// beforehand, it is their selection's id.
@@ -89,7 +89,7 @@ type submission struct {
 	// storingSince is when the first try to store it began.
 	storingSince time.Time
 	Submission
-	grant     *catalog.Grant
+	grant     *access.Grant
 	selection *runstore.Selection
 	record    any
 	parsed    *forms.Parsed
@@ -110,7 +110,7 @@ type submission struct {
 func (d *Dispatcher) Submit(ctx context.Context, given Submission) (Receipt, error) {
 	s := &submission{Submission: given}
 	var err error
-	if s.grant, err = d.Catalog.Authorize(ctx, d.DB.WithContext(ctx), s.Subject); err != nil {
+	if s.grant, err = d.Access.Authorize(ctx, d.DB.WithContext(ctx), s.Subject); err != nil {
 		return Receipt{}, err
 	}
 	if s.Token, err = ParseToken(s.Token); err != nil {

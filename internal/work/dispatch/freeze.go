@@ -12,11 +12,13 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/access"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 )
@@ -36,7 +38,7 @@ const (
 // that match but for those unticked.
 type Choice struct {
 	Ticked   []string
-	Match    *catalog.Match
+	Match    *matching.Match
 	Unticked []string
 	// Exact refuses the choice if a ticked record would be left out. It is for callers who see no form to say so.
 	Exact bool
@@ -53,7 +55,7 @@ type candidates struct {
 
 // Freeze fixes which records a bulk action will run on, so that the count on
 // its form is the set that runs.
-func (d *Dispatcher) Freeze(ctx context.Context, grant *catalog.Grant, choice Choice) (*runstore.Selection, error) {
+func (d *Dispatcher) Freeze(ctx context.Context, grant *access.Grant, choice Choice) (*runstore.Selection, error) {
 	choose, err := choice.candidates(grant)
 	if err != nil {
 		return nil, err
@@ -81,7 +83,7 @@ func inSnapshot(ctx context.Context, pool *gorm.DB, work func(tx *gorm.DB) error
 
 type chooser func(tx *gorm.DB) (candidates, error)
 
-func (choice Choice) candidates(grant *catalog.Grant) (chooser, error) {
+func (choice Choice) candidates(grant *access.Grant) (chooser, error) {
 	resource := grant.Resource
 	switch {
 	case len(choice.Ticked) > MaxTicked || len(choice.Unticked) > MaxTicked:
@@ -98,8 +100,8 @@ func (choice Choice) candidates(grant *catalog.Grant) (chooser, error) {
 				description: "Chosen one by one", exact: choice.Exact,
 			}, nil
 		}
-		set, err := grant.Matching(tx, *choice.Match)
-		description := grant.Describe(*choice.Match)
+		set, err := matching.Records(grant.View, tx, *choice.Match)
+		description := matching.Describe(grant.View, *choice.Match)
 		if keys, _ := resource.Table.ParseKeys(choice.Unticked); len(keys) > 0 {
 			set = without(set, keys)
 			description += ", except " + words.Number(len(keys))
@@ -112,7 +114,7 @@ func without(set records.Query, keys []string) records.Query {
 	return set.Where(clause.Expr{SQL: "NOT (?)", Vars: []any{set.Table.KeyIn(keys)}})
 }
 
-func (d *Dispatcher) freeze(ctx context.Context, pool *gorm.DB, grant *catalog.Grant, retry *Retry, choose chooser) (selection *runstore.Selection, err error) {
+func (d *Dispatcher) freeze(ctx context.Context, pool *gorm.DB, grant *access.Grant, retry *Retry, choose chooser) (selection *runstore.Selection, err error) {
 	if err := d.Available(grant); err != nil {
 		return nil, err
 	}
@@ -123,7 +125,7 @@ func (d *Dispatcher) freeze(ctx context.Context, pool *gorm.DB, grant *catalog.G
 	return selection, err
 }
 
-func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *catalog.Grant, retry *Retry, choose chooser) (*runstore.Selection, error) {
+func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *access.Grant, retry *Retry, choose chooser) (*runstore.Selection, error) {
 	chosen, err := choose(tx)
 	if err != nil {
 		return nil, err
@@ -141,7 +143,7 @@ func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *catalog.Grant, retry *Retry, c
 	return selection, runstore.SaveSelection(tx, selection)
 }
 
-func (d *Dispatcher) pack(tx *gorm.DB, grant *catalog.Grant, chosen candidates, s *runstore.Selection) error {
+func (d *Dispatcher) pack(tx *gorm.DB, grant *access.Grant, chosen candidates, s *runstore.Selection) error {
 	limit := checkedOnOpen
 	if grant.Action.When == nil {
 		limit = namedSamples
@@ -165,7 +167,7 @@ func (d *Dispatcher) pack(tx *gorm.DB, grant *catalog.Grant, chosen candidates, 
 		refused = append(refused, grant.Resource.Table.Key(record))
 		if len(s.Refusals) < namedRefusals {
 			entry := named()
-			entry.Reason = fault.Describe(d.Log, refusal)
+			entry.Reason = fault.Describe(d.Log, refusal).String()
 			s.Refusals = append(s.Refusals, entry)
 		}
 	}
@@ -191,7 +193,7 @@ func (d *Dispatcher) pack(tx *gorm.DB, grant *catalog.Grant, chosen candidates, 
 	return err
 }
 
-func errInexact(grant *catalog.Grant, s *runstore.Selection) error {
+func errInexact(grant *access.Grant, s *runstore.Selection) error {
 	var causes []string
 	if notFound := s.Asked - s.Total - s.Refused; notFound > 0 {
 		causes = append(causes, words.Number(notFound)+" could not be found")
@@ -200,12 +202,12 @@ func errInexact(grant *catalog.Grant, s *runstore.Selection) error {
 		causes = append(causes, fmt.Sprintf("%s not permitted (%s: %s)",
 			words.Count(s.Refused, "is", "are"), s.Refusals[0].Title, s.Refusals[0].Reason))
 	}
-	return &fault.Error{Code: fault.Invalid, Fields: map[string]string{TargetsField: fmt.Sprintf(
+	return &fault.Error{Code: fault.Invalid, Fields: map[string]message.Text{TargetsField: message.New(
 		"name %s, of which %s; to run on the rest, set skip_unavailable",
 		words.Count(s.Asked, grant.Resource.Noun, grant.Resource.Nouns), strings.Join(causes, " and "))}}
 }
 
-func checkSize(grant *catalog.Grant, s *runstore.Selection) error {
+func checkSize(grant *access.Grant, s *runstore.Selection) error {
 	resource, action := grant.Resource, grant.Action
 	switch {
 	case s.Total == 0 && len(s.Refusals) > 0:
@@ -221,7 +223,7 @@ func checkSize(grant *catalog.Grant, s *runstore.Selection) error {
 }
 
 // binding ties a selection to who froze it and for what, so that its id is of no use to anyone else.
-func binding(grant *catalog.Grant, retry *Retry) string {
+func binding(grant *access.Grant, retry *Retry) string {
 	encoded, _ := json.Marshal(grant.Subject()) // Strings always encode.
 	if retry != nil {
 		return fmt.Sprintf("%s retry %s %s", encoded, retry.Of.ID, retry.Scope)

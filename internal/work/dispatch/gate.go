@@ -40,8 +40,8 @@ func (d *Dispatcher) gate(tx *gorm.DB, s *submission, run *models.Run) (*models.
 func (d *Dispatcher) coveringRule(tx *gorm.DB, a *models.Approval) (*runstore.Rule, error) {
 	rules, err := runstore.CoveringRules(tx, a)
 	for _, rule := range rules {
-		maker, err := d.Catalog.ActorFor(tx, rule.ApproverID, a)
-		if err == nil && d.Catalog.MayApprove(maker, a) {
+		maker, err := d.Access.ActorFor(tx, rule.ApproverID, a)
+		if err == nil && d.Access.MayApprove(maker, a) {
 			return rule, nil
 		}
 		if err != nil && fault.Merge(err) == nil {

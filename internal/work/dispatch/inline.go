@@ -28,7 +28,7 @@ func withSyncLimit(ctx context.Context, limit time.Duration) (context.Context, c
 func (d *Dispatcher) inlineCall(run *models.Run, input payload.Input, began time.Time, findFile func(string) (blobs.File, error)) inline.Call {
 	log := d.Log.With("run", run.ID)
 	return inline.Call{
-		Catalog: d.Catalog, Storage: d.Storage, Log: log, Run: run, Input: input, FindFile: findFile,
+		Access: d.Access, Storage: d.Storage, Log: log, Run: run, Input: input, FindFile: findFile,
 		Reporter: inlineReporter{log: log, input: input}, LockBy: began.Add(lockWait),
 	}
 }

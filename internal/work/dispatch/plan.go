@@ -8,9 +8,11 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -37,7 +39,7 @@ func (d *Dispatcher) plan(ctx context.Context, s *submission) error {
 	s.Execution = cmp.Or(s.Execution, DeclaredExecution(action))
 	switch {
 	case !slices.Contains([]models.Execution{models.Sync, models.Async, models.Hybrid}, s.Execution):
-		return fault.New(fault.BadRequest, "execution must be sync, async or hybrid, and is %q.", fault.Clean(string(s.Execution), 50))
+		return fault.New(fault.BadRequest, "execution must be sync, async or hybrid, and is %q.", storable.Clean(string(s.Execution), 50))
 	case s.Execution == models.Sync && !inline:
 		return fault.New(fault.BadRequest, "%s runs in the background, so its execution cannot be sync. Use async or hybrid.", s.grant.Name())
 	case d.DisableAsync && inline && s.Execution == models.Hybrid:
@@ -65,7 +67,7 @@ func errAsyncOff(label string) error {
 }
 
 // Available refuses an action whose form this installation could not run.
-func (d *Dispatcher) Available(grant *catalog.Grant) error {
+func (d *Dispatcher) Available(grant *access.Grant) error {
 	if d.DisableAsync && grant.Action.Work.Kind != models.Inline {
 		return errAsyncOff(grant.Action.Label)
 	}

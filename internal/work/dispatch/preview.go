@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -18,10 +19,10 @@ import (
 
 // Preview takes a submission through the pipeline as far as validation, and
 // shows what it would do to its first records. It leaves the form's token unused.
-func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*catalog.Grant, *preview.Preview, error) {
+func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*access.Grant, *preview.Preview, error) {
 	s, db := &submission{Submission: given}, d.DB.WithContext(ctx)
 	var err error
-	if s.grant, err = d.Catalog.Authorize(ctx, db, s.Subject); err != nil {
+	if s.grant, err = d.Access.Authorize(ctx, db, s.Subject); err != nil {
 		return nil, nil, err
 	}
 	if err := cmp.Or(preview.Check(s.grant.Action), d.plan(ctx, s)); err != nil {
@@ -91,7 +92,7 @@ func firstKeys(db *gorm.DB, selectionID string) ([]string, error) {
 }
 
 // addRefused lists the first records that were left out when the selection was frozen.
-func addRefused(db *gorm.DB, grant *catalog.Grant, made *preview.Preview, refusals []runstore.Named) error {
+func addRefused(db *gorm.DB, grant *access.Grant, made *preview.Preview, refusals []runstore.Named) error {
 	refusals = refusals[:min(len(refusals), preview.Size)]
 	keys := make([]string, len(refusals))
 	for i, refusal := range refusals {
@@ -118,7 +119,7 @@ func (d *Dispatcher) makePreview(request context.Context, r preview.Request) (*p
 
 // HasPreview reports whether an approval can be previewed as things are.
 func (d *Dispatcher) HasPreview(a *models.Approval) bool {
-	action := d.Catalog.Action(catalog.SubjectOf(a))
+	action := d.Access.Action(access.SubjectOf(a))
 	return action != nil && action.Previews() && action.Work.Kind == a.Kind && a.ClosedAt == nil && !a.Overdue()
 }
 
@@ -126,13 +127,13 @@ func (d *Dispatcher) HasPreview(a *models.Approval) bool {
 // It is made as the requester, like the run, and holds only the records that the reader can reach.
 func (d *Dispatcher) PreviewApproval(ctx context.Context, reader catalog.Actor, id string) (*catalog.View, *preview.Preview, error) {
 	db := d.DB.WithContext(ctx)
-	a, err := runstore.FindApproval(d.Catalog.VisibleApprovals(db, reader), id)
+	a, err := runstore.FindApproval(d.Access.VisibleApprovals(db, reader), id)
 	if err != nil {
 		return nil, nil, err
 	}
-	subject := catalog.SubjectOf(a)
+	subject := access.SubjectOf(a)
 	if reader.ID == a.InitiatorID {
-		reader, err = d.Catalog.ActorFor(db, reader.ID, a)
+		reader, err = d.Access.ActorFor(db, reader.ID, a)
 	} else {
 		reader, err = d.CheckApprover(db, reader.ID, a)
 	}
@@ -142,7 +143,7 @@ func (d *Dispatcher) PreviewApproval(ctx context.Context, reader catalog.Actor, 
 	if !d.HasPreview(a) || a.Kind == models.Undo && a.UndoOf == nil {
 		return nil, nil, fault.New(fault.Conflict, "This request has no preview: its action offers none, or it is no longer open.")
 	}
-	view, err := d.Catalog.Portal(a.Portal).View(reader, a.Resource)
+	view, err := d.Access.Catalog.Portal(a.Portal).View(reader, a.Resource)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -156,7 +157,7 @@ func (d *Dispatcher) PreviewApproval(ctx context.Context, reader catalog.Actor, 
 	if a.UndoOf != nil {
 		request.UndoOf = *a.UndoOf
 	}
-	if request.Grant, err = d.Catalog.Authorize(ctx, db, subject); err != nil {
+	if request.Grant, err = d.Access.Authorize(ctx, db, subject); err != nil {
 		return nil, nil, err
 	}
 	if request.Input, err = payload.InputOf(a); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -42,14 +43,14 @@ func Retryable(run *models.Run, scope models.RetryScope) (int64, bool) {
 
 // AuthorizeRetry decides whether an actor who can see a run may retry it. The
 // retry is theirs, under their own permissions and the policy of today.
-func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, runID string, scope models.RetryScope) (*catalog.Grant, *Retry, error) {
+func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, runID string, scope models.RetryScope) (*access.Grant, *Retry, error) {
 	db := d.DB.WithContext(ctx)
 	run, err := runstore.Get(db, runID)
 	if err != nil {
 		return nil, nil, err
 	}
-	if !catalog.MayControl(actor, run) {
-		return nil, nil, catalog.ErrNotController
+	if !access.MayControl(actor, run) {
+		return nil, nil, access.ErrNotController
 	}
 	if _, ok := Retryable(run, scope); !ok && scope == models.RetryUndo {
 		return nil, nil, errNothingToUndo(run)
@@ -60,19 +61,19 @@ func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, ru
 	if err := retry.checkRivalsEarly(db); err != nil {
 		return nil, nil, err
 	}
-	subject := catalog.SubjectOf(run)
+	subject := access.SubjectOf(run)
 	subject.ActorID, subject.Undo = actor.ID, subject.Undo || scope == models.RetryUndo
-	if resource := d.Catalog.Portal(run.Portal).Resource(run.Resource); resource != nil {
+	if resource := d.Access.Catalog.Portal(run.Portal).Resource(run.Resource); resource != nil {
 		subject.Policy = resource.Policy.Name
 	}
-	grant, err := d.Catalog.Authorize(ctx, db, subject)
+	grant, err := d.Access.Authorize(ctx, db, subject)
 	return grant, retry, err
 }
 
 // OpenRetry freezes a retry's targets and returns its form's token. ask is set
 // if the form must be shown first: it needs a secret again, leaves out
 // targets, repeats calls that may already have had their effect, or reverses a decision.
-func (d *Dispatcher) OpenRetry(ctx context.Context, grant *catalog.Grant, retry *Retry) (token string, ask bool, err error) {
+func (d *Dispatcher) OpenRetry(ctx context.Context, grant *access.Grant, retry *Retry) (token string, ask bool, err error) {
 	if grant.Subject().Undo {
 		token, err := d.freezeChanges(ctx, grant, retry)
 		return token, true, err
@@ -106,7 +107,7 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *catalog.Grant, retry 
 	return selection.ID, ask || selection.Total < selection.Asked, nil
 }
 
-func (d *Dispatcher) freezeRows(ctx context.Context, grant *catalog.Grant, retry *Retry) (string, error) {
+func (d *Dispatcher) freezeRows(ctx context.Context, grant *access.Grant, retry *Retry) (string, error) {
 	selection := &runstore.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: "The rows that did not succeed in an earlier run"}
 	return selection.ID, d.slowPool().WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
 		if selection.Total, err = runstore.PackRows(tx, selection.ID, retry.Of); err != nil {

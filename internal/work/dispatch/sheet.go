@@ -8,11 +8,12 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/importer"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/internal/work/payload"
 )
@@ -78,19 +79,17 @@ func (s *submission) unreadable(file *payload.Spooled, prefix string, err error)
 		if sheet, err := sheets.Open(file, file.Size, sheets.Options{Encoding: "windows-1252"}, nil); err == nil {
 			defer sheet.Close()
 			kind := sheets.Detected{Format: sheet.Detected().Format, Worksheets: sheet.Detected().Worksheets}
-			return &Unchecked{Report: &importer.Report{Detected: kind, Blockers: []string{fault.Clean(prefix+bad.Message, fault.MaxMessage)}}}
+			return &Unchecked{Report: &importer.Report{Detected: kind, Blockers: []string{storable.Clean(prefix+bad.Message, fault.MaxMessage)}}}
 		}
 	}
-	return catalog.SheetFault(prefix, err)
+	return sheets.Fault(prefix, err)
 }
 
 // keepSheet has a retry read the file exactly as the first run did, since its targets are places in it.
 func (s *submission) keepSheet(fileID, fieldName string) error {
 	earlier, err := payload.SheetOf(s.Retry.Of)
 	if err == nil && earlier.FileID != fileID {
-		err = &fault.Error{Code: fault.Invalid, Fields: map[string]string{
-			fieldName: "must be the first run's file. To use another, start a new import",
-		}}
+		err = &fault.Error{Code: fault.Invalid, Fields: map[string]message.Text{fieldName: message.New("must be the first run's file. To use another, start a new import")}}
 	}
 	s.sheet = s.Retry.Of.Sheet
 	return err
@@ -98,13 +97,13 @@ func (s *submission) keepSheet(fileID, fieldName string) error {
 
 // unsettled tells a script what the check page would have asked.
 func unsettled(report *importer.Report) error {
-	refusal := &fault.Error{Code: fault.Invalid, Message: strings.Join(report.Blockers, " "), Fields: map[string]string{}}
+	refusal := &fault.Error{Code: fault.Invalid, Message: message.Literal(strings.Join(report.Blockers, " ")), Fields: map[string]message.Text{}}
 	for _, question := range report.Questions {
 		answers := make([]string, len(question.Answers))
 		for i, answer := range question.Answers {
 			answers[i] = answer.Value
 		}
-		refusal.Fields[SheetField+"."+question.Name] = "must be given, as one of " + strings.Join(answers, ", ") + ". " + question.Text
+		refusal.Fields[SheetField+"."+question.Name] = message.New("must be given, as one of %s. %s", strings.Join(answers, ", "), question.Text)
 	}
 	return refusal
 }

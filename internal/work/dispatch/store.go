@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/blobs"
@@ -155,7 +155,7 @@ func (d *Dispatcher) newRun(s *submission) (*models.Run, error) {
 	}
 	if subject.ParentVia != "" {
 		run.ParentVia, run.ParentID = &subject.ParentVia, &subject.ParentID
-		run.Description = cmp.Or(run.Description, s.grant.Describe(catalog.Match{}))
+		run.Description = cmp.Or(run.Description, matching.Describe(s.grant.View, matching.Match{}))
 	}
 	if s.Retry != nil {
 		run.RetryOf, run.RetryScope, run.Lineage = &s.Retry.Of.ID, s.Retry.Scope, s.Retry.Of.Lineage

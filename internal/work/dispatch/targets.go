@@ -6,6 +6,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -14,7 +15,7 @@ import (
 
 // Targets returns what a form is for: its frozen selection if it has one, and
 // the record of a record action.
-func (d *Dispatcher) Targets(ctx context.Context, grant *catalog.Grant, token string, key *string, retry *Retry) (*runstore.Selection, any, error) {
+func (d *Dispatcher) Targets(ctx context.Context, grant *access.Grant, token string, key *string, retry *Retry) (*runstore.Selection, any, error) {
 	db := d.DB.WithContext(ctx)
 	placement := grant.Action.Placement
 	// Only the retry of per-row work has a selection and no records.
@@ -38,7 +39,7 @@ func (d *Dispatcher) Targets(ctx context.Context, grant *catalog.Grant, token st
 		return nil, nil, err
 	}
 	if refusal := grant.Refusal(record); refusal != nil {
-		return nil, nil, grant.Refused(fault.Forbidden, record, fault.Describe(d.Log, refusal))
+		return nil, nil, grant.Refused(fault.Forbidden, record, fault.Describe(d.Log, refusal).String())
 	}
 	return selection, record, nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -54,7 +54,7 @@ func errNothingToUndo(run *models.Run) error {
 }
 
 // freezeChanges selects what a run has changed. No scope narrows it: the undo asks that of each record, and lists those it leaves.
-func (d *Dispatcher) freezeChanges(ctx context.Context, grant *catalog.Grant, retry *Retry) (string, error) {
+func (d *Dispatcher) freezeChanges(ctx context.Context, grant *access.Grant, retry *Retry) (string, error) {
 	if err := d.Available(grant); err != nil {
 		return "", err
 	}
@@ -101,11 +101,11 @@ func (d *Dispatcher) undoneForm(ctx context.Context, s *submission) (any, error)
 	}
 	input, err := payload.InputOf(run)
 	if err != nil || slices.ContainsFunc(shown, func(s forms.Shown) bool { return s.Secret || len(s.Files) > 0 }) {
-		return catalog.UnknownForm{}, err
+		return access.UnknownForm{}, err
 	}
-	form, err := d.Storage.Build(d.Catalog.Action(catalog.SubjectOf(run)), input, nil)
+	form, err := d.Storage.Build(d.Access.Action(access.SubjectOf(run)), input, nil)
 	if err != nil {
-		return catalog.UnknownForm{}, nil //nolint:nilerr // The form has changed since.
+		return access.UnknownForm{}, nil //nolint:nilerr // The form has changed since.
 	}
 	return form, nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 // cell is a field as it would be sent to PostgreSQL. Being text, it shares nothing
@@ -193,7 +194,7 @@ func (s *Shape) checkWritable(c *column, value cell) error {
 		return fmt.Errorf("the column %s is written through its type's GormValue method, which an edit does not call; use PerRecord", c.Name)
 	case value.err != nil:
 		return fmt.Errorf("encode the column %s: %w", c.Name, value.err)
-	case !fault.Storable(value.text):
+	case !storable.Valid(value.text):
 		return fault.New(fault.Invalid, "The new value of “%s” holds a character that is not text.", forms.Humanize(c.Name))
 	}
 	return nil

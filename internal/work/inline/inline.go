@@ -9,19 +9,22 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/compile"
 	"github.com/rundesk/rundesk/internal/postgres/constraint"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/crud"
 	"github.com/rundesk/rundesk/internal/work/payload"
 	"github.com/rundesk/rundesk/models"
 )
 
 // Call is a run of an Execute action.
 type Call struct {
-	Catalog *catalog.Catalog
+	Access  *access.Authorizer
 	Storage *payload.Storage
 	Log     *slog.Logger
 
@@ -40,12 +43,12 @@ func (c Call) Perform(ctx context.Context, tx *database.Tx) (*models.Result, err
 		return nil, err
 	}
 	// Without the resource there is nothing to lock, and Authorize refuses.
-	if resource := c.Catalog.Portal(c.Run.Portal).Resource(c.Run.Resource); resource != nil && len(keys) > 0 {
+	if resource := c.Access.Catalog.Portal(c.Run.Portal).Resource(c.Run.Resource); resource != nil && len(keys) > 0 {
 		if err := c.lock(ctx, tx, resource, keys); err != nil {
 			return nil, err
 		}
 	}
-	grant, err := c.Catalog.Authorize(ctx, tx.DB, catalog.SubjectOf(c.Run))
+	grant, err := c.Access.Authorize(ctx, tx.DB, access.SubjectOf(c.Run))
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +66,7 @@ func (c Call) Perform(ctx context.Context, tx *database.Tx) (*models.Result, err
 		return nil, err
 	}
 	if grant.Action.Work.Current != nil {
-		if _, err := grant.Stale(targets[0], c.Input.Values); err != nil {
+		if _, err := crud.CheckVersion(grant, targets[0], c.Input.Values); err != nil {
 			return nil, err
 		}
 	}
@@ -72,7 +75,7 @@ func (c Call) Perform(ctx context.Context, tx *database.Tx) (*models.Result, err
 		return nil, err
 	}
 	env := &catalog.Env{RunID: c.Run.ID, View: grant.View, DB: tx.WorkDB, Input: input, Reporter: c.Reporter}
-	env.Form, env.Untouched = grant.Action.Form, grant.Untouched(c.Input.Values, c.Input.Secrets)
+	env.Form, env.Untouched = grant.Action.Form, crud.Untouched(grant, c.Input.Values, c.Input.Secrets)
 	var kept *models.Result
 	verdict, err := tx.Call(func() error {
 		result, err := grant.Action.Work.Whole(ctx, env, targets)
@@ -82,7 +85,7 @@ func (c Call) Perform(ctx context.Context, tx *database.Tx) (*models.Result, err
 		return err
 	})
 	if err == nil && verdict.Failure != nil {
-		err = fault.Own(constraint.Explain(tx.WorkDB, verdict.Failure))
+		err = fault.Detach(constraint.Explain(tx.WorkDB, verdict.Failure))
 	}
 	return kept, err
 }
@@ -120,7 +123,7 @@ func (c Call) Ending(err error) runstore.Ending {
 	if errors.Is(err, ErrCancelled) {
 		return runstore.Ending{State: models.Cancelled}
 	}
-	return runstore.Failed("The action did not succeed, so nothing was applied.", fault.Describe(c.Log, c.Input.HideIn(err)))
+	return runstore.Failed("The action did not succeed, so nothing was applied.", fault.Describe(c.Log, c.Input.HideIn(err)).String())
 }
 
 func (c Call) lock(ctx context.Context, tx *database.Tx, resource *catalog.Resource, keys []string) error {
@@ -143,7 +146,7 @@ func (c Call) keys(tx *database.Tx) ([]string, error) {
 	var keys []string
 	targets := runstore.Targets{SelectionID: *c.Run.SelectionID}
 	for int64(len(keys)) < c.Run.Total {
-		more, err := targets.From(tx.DB, int64(len(keys)), catalog.MaxChunk)
+		more, err := targets.From(tx.DB, int64(len(keys)), compile.MaxChunk)
 		if err != nil {
 			return nil, err
 		}
@@ -153,7 +156,7 @@ func (c Call) keys(tx *database.Tx) ([]string, error) {
 }
 
 // permitted returns every target, or refuses them all: inline work is all or nothing.
-func (c Call) permitted(tx *database.Tx, grant *catalog.Grant, keys []string) ([]any, error) {
+func (c Call) permitted(tx *database.Tx, grant *access.Grant, keys []string) ([]any, error) {
 	byKey, err := grant.Records(tx.DB).Targets(keys)
 	if err != nil {
 		return nil, err
@@ -169,7 +172,7 @@ func (c Call) permitted(tx *database.Tx, grant *catalog.Grant, keys []string) ([
 				catalog.KeyTitle(grant.Resource.Noun, key), grant.Resource.Nouns)
 		}
 		if refusal := grant.Refusal(record); refusal != nil {
-			return nil, grant.Refused(fault.Conflict, record, fault.Describe(c.Log, refusal))
+			return nil, grant.Refused(fault.Conflict, record, fault.Describe(c.Log, refusal).String())
 		}
 		targets[i] = record
 	}

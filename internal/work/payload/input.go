@@ -12,10 +12,12 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/crud"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -55,7 +57,7 @@ func (s *Storage) Build(action *catalog.Action, input Input, locate FileLocator)
 }
 
 // ForWork returns what a run's work takes as its Input. find looks up a file's row.
-func (s *Storage) ForWork(grant *catalog.Grant, runID string, input Input, find func(id string) (blobs.File, error)) (any, error) {
+func (s *Storage) ForWork(grant *access.Grant, runID string, input Input, find func(id string) (blobs.File, error)) (any, error) {
 	form, err := s.Build(grant.Action, input, func(id string) (blobs.File, string, error) {
 		file, err := find(id)
 		return file, grant.Portal.RunFilePath(grant.Actor.TenantSlug, runID, id), err
@@ -69,10 +71,10 @@ func (s *Storage) ForWork(grant *catalog.Grant, runID string, input Input, find 
 }
 
 // CheckPicks refuses an input that names a record which the actor can no longer see.
-func (in Input) CheckPicks(db *gorm.DB, grant *catalog.Grant) error {
+func (in Input) CheckPicks(db *gorm.DB, grant *access.Grant) error {
 	for _, field := range grant.Action.Form.Fields {
 		picked := append(in.Values[field.Name], in.Secrets[field.Name]...) //nolint:gocritic // One of the two is nil.
-		if field.Kind != forms.Pick || len(picked) == 0 || grant.Untouched(in.Values, in.Secrets)[field.Name] {
+		if field.Kind != forms.Pick || len(picked) == 0 || crud.Untouched(grant, in.Values, in.Secrets)[field.Name] {
 			continue
 		}
 		view, err := grant.OpenResource(field.Pick)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // Hide replaces the input's secrets in text that the application's code wrote.
@@ -70,9 +71,9 @@ func (in Input) HideIn(err error) error {
 		}
 		return err
 	}
-	hidden := &fault.Error{Code: safe.Code, Message: in.Hide(safe.Message), Fields: map[string]string{}}
+	hidden := &fault.Error{Code: safe.Code, Message: safe.Message.Rewrite(in.Hide), Fields: map[string]message.Text{}}
 	for name, problem := range safe.Fields {
-		hidden.Fields[name] = in.Hide(problem)
+		hidden.Fields[name] = problem.Rewrite(in.Hide)
 	}
 	return hidden
 }

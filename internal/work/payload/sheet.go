@@ -8,9 +8,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/importer"
+	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/models"
 )
@@ -87,7 +87,7 @@ func (s *Storage) OpenRows(ctx context.Context, run *models.Run, row *forms.Form
 		return nil, err
 	}
 	if rows.Reader, err = importer.Read(rows.spooled, rows.spooled.Size, row, rows.Zone, sheet.Plan); err != nil {
-		return nil, errors.Join(catalog.SheetFault("", err), rows.spooled.Close())
+		return nil, errors.Join(sheets.Fault("", err), rows.spooled.Close())
 	}
 	return rows, nil
 }

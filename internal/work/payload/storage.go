@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -47,11 +49,11 @@ func InfoOf(file blobs.File) forms.FileInfo {
 
 // KeepResult prepares a result for a run's row. A file in it is staged: the
 // transaction that stores the result must hold it.
-func (s *Storage) KeepResult(ctx context.Context, grant *catalog.Grant, input Input, given catalog.Result) (*models.Result, error) {
-	if len(given.Redirect) > maxRedirect || !fault.Storable(given.Redirect) {
+func (s *Storage) KeepResult(ctx context.Context, grant *access.Grant, input Input, given catalog.Result) (*models.Result, error) {
+	if len(given.Redirect) > maxRedirect || !storable.Valid(given.Redirect) {
 		return nil, fmt.Errorf("the result's Redirect must be text of at most %d bytes", maxRedirect)
 	}
-	result := &models.Result{Message: fault.Clean(input.Hide(given.Message), fault.MaxMessage), Redirect: given.Redirect}
+	result := &models.Result{Message: storable.Clean(input.Hide(given.Message), fault.MaxMessage), Redirect: given.Redirect}
 	if given.Value != nil {
 		var err error
 		if result.Value, err = given.Value(); err != nil {
@@ -72,7 +74,7 @@ func (s *Storage) KeepResult(ctx context.Context, grant *catalog.Grant, input In
 	return result, nil
 }
 
-func (s *Storage) stageDownload(ctx context.Context, grant *catalog.Grant, download *catalog.Download) (blobs.File, error) {
+func (s *Storage) stageDownload(ctx context.Context, grant *access.Grant, download *catalog.Download) (blobs.File, error) {
 	var file blobs.File
 	reader, writer := io.Pipe()
 	staged := make(chan error, 1)

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/records"
@@ -37,7 +38,7 @@ type Preview struct {
 
 // Request asks for a preview.
 type Request struct {
-	Grant *catalog.Grant
+	Grant *access.Grant
 	Keys  []string
 	Total int64
 	// UndoOf is the run that an undo takes back.
@@ -111,7 +112,7 @@ func (p *previewer) admit(key string, found records.Targets) Line {
 }
 
 func (p *previewer) refuse(line *Line, disposition models.Disposition, err error) {
-	line.Disposition, line.Reason = disposition, fault.Describe(p.Log, p.Input.HideIn(err))
+	line.Disposition, line.Reason = disposition, fault.Describe(p.Log, p.Input.HideIn(err)).String()
 }
 
 // conclude gives a line that succeeds its record as it ends up.

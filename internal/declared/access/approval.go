@@ -1,26 +1,14 @@
-package catalog
+package access
 
 import (
-	"iter"
-	"reflect"
 	"slices"
-	"time"
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/models"
 )
-
-// Approval says when an action needs a second person, and who that may be.
-type Approval struct {
-	Approvers    func(Actor) bool
-	ByActor      func(Actor) bool
-	OverTargets  int
-	ByInput      func(actor Actor, form any) bool
-	InputType    reflect.Type
-	ExpiresAfter time.Duration
-}
 
 // UnknownForm stands for inputs that can no longer be read. Any rule about them says yes.
 type UnknownForm struct{}
@@ -45,80 +33,55 @@ func (g *Grant) NeedsApproval(targets int64, form any) (needed, byInput bool) {
 }
 
 // MayApprove reports whether an actor, loaded in a request's tenant, may decide it. Nobody decides their own.
-func (c *Catalog) MayApprove(actor Actor, a *models.Approval) bool {
+func (c *Authorizer) MayApprove(actor catalog.Actor, a *models.Approval) bool {
 	subject := SubjectOf(a)
 	action := c.Action(subject)
 	if action == nil || action.Approval == nil || actor.ID == a.InitiatorID || actor.TenantID != subject.TenantID {
 		return false
 	}
 	// An approver must be able to see what they approve.
-	_, err := c.Portal(a.Portal).View(actor, a.Resource)
-	return err == nil && allows(action.Approval.Approvers, actor)
-}
-
-// HasApprovals reports whether any action can need approval.
-func (c *Catalog) HasApprovals() bool {
-	for range c.gated() {
-		return true
-	}
-	return false
-}
-
-type placedAction struct {
-	portal   *Portal
-	resource *Resource
-	action   *Action
-}
-
-func (c *Catalog) gated() iter.Seq[placedAction] {
-	return func(yield func(placedAction) bool) {
-		for _, portal := range c.Portals {
-			for _, resource := range portal.Resources {
-				for _, action := range resource.Actions {
-					if action.Approval != nil && !yield(placedAction{portal, resource, action}) {
-						return
-					}
-				}
-			}
-		}
-	}
+	_, err := c.Catalog.Portal(a.Portal).View(actor, a.Resource)
+	return err == nil && catalog.Allows(action.Approval.Approvers, actor)
 }
 
 // Decidable narrows a query of approvals or rules to others' requests for actions of which the actor is an approver.
-func (c *Catalog) Decidable(db *gorm.DB, actor Actor) *gorm.DB {
+func (c *Authorizer) Decidable(db *gorm.DB, actor catalog.Actor) *gorm.DB {
 	return InSight(db, actor).Where("initiator_id <> ? AND portal || ' ' || resource || ' ' || action IN ?", actor.ID, c.approvable(actor))
 }
 
 // VisibleApprovals narrows a query of approvals or rules to the actor's own and those they may decide; for an admin, all.
-func (c *Catalog) VisibleApprovals(db *gorm.DB, actor Actor) *gorm.DB {
+func (c *Authorizer) VisibleApprovals(db *gorm.DB, actor catalog.Actor) *gorm.DB {
 	return InSight(db, actor).Where("? OR initiator_id = ? OR portal || ' ' || resource || ' ' || action IN ?",
 		actor.Admin, actor.ID, c.approvable(actor))
 }
 
 // IsApprover reports whether an actor may approve any action.
-func (c *Catalog) IsApprover(actor Actor) bool { return len(c.approvable(actor)) > 0 }
+func (c *Authorizer) IsApprover(actor catalog.Actor) bool { return len(c.approvable(actor)) > 0 }
 
 // IsApproverOf reports whether an actor may approve requests for an action.
-func (c *Catalog) IsApproverOf(actor Actor, requested models.Requested) bool {
+func (c *Authorizer) IsApproverOf(actor catalog.Actor, requested models.Requested) bool {
 	r := requested.Asked()
 	return slices.Contains(c.approvable(actor), r.Portal+" "+r.Resource+" "+r.Action)
 }
 
-func (c *Catalog) approvable(actor Actor) []string {
+func (c *Authorizer) approvable(actor catalog.Actor) []string {
 	var names []string
-	for gated := range c.gated() {
-		_, err := gated.portal.View(actor, gated.resource.Name)
+	for gated := range c.Catalog.Actions() {
+		if gated.Action.Approval == nil {
+			continue
+		}
+		_, err := gated.Portal.View(actor, gated.Resource.Name)
 		// An admin looks into every tenant from outside, and is loaded in it when they decide.
 		looksIn := actor.Admin && actor.TenantID == ""
-		if (err == nil || looksIn) && allows(gated.action.Approval.Approvers, actor) {
-			names = append(names, gated.portal.Name+" "+gated.resource.Name+" "+gated.action.Name)
+		if (err == nil || looksIn) && catalog.Allows(gated.Action.Approval.Approvers, actor) {
+			names = append(names, gated.Portal.Name+" "+gated.Resource.Name+" "+gated.Action.Name)
 		}
 	}
 	return names
 }
 
 // InSight narrows a query of rows with a tenant_id to the actor's tenant. Outside any, an admin sees them all.
-func InSight(db *gorm.DB, actor Actor) *gorm.DB {
+func InSight(db *gorm.DB, actor catalog.Actor) *gorm.DB {
 	switch {
 	case actor.TenantID != "":
 		return db.Where("tenant_id = ?", actor.TenantID)
@@ -129,6 +92,6 @@ func InSight(db *gorm.DB, actor Actor) *gorm.DB {
 }
 
 // ActorFor loads an actor again, in the tenant of a request.
-func (c *Catalog) ActorFor(db *gorm.DB, actorID string, r models.Requested) (Actor, error) {
-	return c.directory.Actor(db.Statement.Context, db, actorID, SubjectOf(r).TenantID)
+func (c *Authorizer) ActorFor(db *gorm.DB, actorID string, r models.Requested) (catalog.Actor, error) {
+	return c.Directory.Actor(db.Statement.Context, db, actorID, SubjectOf(r).TenantID)
 }

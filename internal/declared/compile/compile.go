@@ -1,4 +1,5 @@
-package catalog
+// Package compile checks an application's declarations at start-up, and fills in their defaults.
+package compile
 
 import (
 	"cmp"
@@ -8,12 +9,13 @@ import (
 	"strings"
 
 	"gorm.io/gorm/schema"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 )
 
 // Rules is what Build checks declarations against.
 type Rules struct {
-	Namer     schema.Namer
-	Directory Directory
+	Namer schema.Namer
 	// Prefix is the path that the handler is mounted at, or "".
 	Prefix  string
 	Icons   []string
@@ -28,7 +30,7 @@ func (f Faults) Error() string {
 }
 
 // Build checks portals and fills in their defaults. Its error is a Faults.
-func Build(portals []*Portal, rules Rules) (*Catalog, error) {
+func Build(portals []*catalog.Portal, rules Rules) (*catalog.Catalog, error) {
 	b := &builder{Rules: rules, runTypes: map[string]uintptr{}}
 	if len(portals) == 0 {
 		b.fault("Config.Portals", "is empty, so there would be no pages")
@@ -42,7 +44,7 @@ func Build(portals []*Portal, rules Rules) (*Catalog, error) {
 	for _, portal := range portals {
 		portal.Path = rules.Prefix + portal.Path
 	}
-	return &Catalog{Portals: portals, Prefix: rules.Prefix, directory: rules.Directory}, nil
+	return &catalog.Catalog{Portals: portals, Prefix: rules.Prefix}, nil
 }
 
 type builder struct {
@@ -78,7 +80,7 @@ func (b *builder) icon(place, icon string) {
 	}
 }
 
-func (b *builder) portal(p *Portal, earlier []*Portal) {
+func (b *builder) portal(p *catalog.Portal, earlier []*catalog.Portal) {
 	place := "portal " + cmp.Or(p.Name, p.Path)
 	b.name(place, p.Name)
 	for _, problem := range p.Faults {
@@ -87,9 +89,9 @@ func (b *builder) portal(p *Portal, earlier []*Portal) {
 	if p.Allow == nil {
 		b.fault(place, "has no Allow, so nobody could enter it")
 	}
-	if !pathPattern.MatchString(p.Path) || strings.Count(p.Path, TenantSegment) > 1 {
+	if !pathPattern.MatchString(p.Path) || strings.Count(p.Path, catalog.TenantSegment) > 1 {
 		b.fault(place, "the Path %q must look like /admin or /t/{tenant}", p.Path)
-	} else if first := strings.Split(p.Path, "/")[1]; first == TenantSegment || slices.Contains(reservedPaths, first) {
+	} else if first := strings.Split(p.Path, "/")[1]; first == catalog.TenantSegment || slices.Contains(reservedPaths, first) {
 		b.fault(place, "the Path cannot begin with /%s, which would hide Rundesk's own routes", first)
 	}
 	for _, other := range earlier {
@@ -103,7 +105,7 @@ func (b *builder) portal(p *Portal, earlier []*Portal) {
 		b.fault(place, "has no Resources")
 	}
 	for i, resource := range p.Resources {
-		if slices.ContainsFunc(p.Resources[:i], func(r *Resource) bool { return r.Name == resource.Name }) {
+		if slices.ContainsFunc(p.Resources[:i], func(r *catalog.Resource) bool { return r.Name == resource.Name }) {
 			b.fault(resource.Name, "is a duplicate name in portal %s", p.Name)
 		}
 		b.model(resource)
@@ -117,7 +119,7 @@ func (b *builder) portal(p *Portal, earlier []*Portal) {
 func overlap(a, b string) bool {
 	as, bs := strings.Split(a, "/"), strings.Split(b, "/")
 	for i := range min(len(as), len(bs)) {
-		if as[i] != bs[i] && as[i] != TenantSegment && bs[i] != TenantSegment {
+		if as[i] != bs[i] && as[i] != catalog.TenantSegment && bs[i] != catalog.TenantSegment {
 			return false
 		}
 	}

@@ -1,4 +1,4 @@
-package catalog
+package matching
 
 import (
 	"strings"
@@ -6,11 +6,12 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/store/records"
 )
 
-// search is the condition that a record, or one that it links to, holds some text.
-func (v *View) search(db *gorm.DB, text string) (clause.Expr, error) {
+// searchCondition is the condition that a record, or one that it links to, holds some text.
+func searchCondition(v *catalog.View, db *gorm.DB, text string) (clause.Expr, error) {
 	table := v.Resource.Table
 	var conditions []clause.Expr
 	var linkedNames []string
@@ -32,7 +33,7 @@ func (v *View) search(db *gorm.DB, text string) (clause.Expr, error) {
 		if refusal != nil {
 			continue
 		}
-		refers, err := other.Records(db).Where(records.AnyOf(inLinked[name])).ReferredToBy(table.Column(v.Resource.linkTo(name).Name))
+		refers, err := other.Records(db).Where(records.AnyOf(inLinked[name])).ReferredToBy(table.Column(v.Resource.LinkTo(name).Name))
 		if err != nil {
 			return clause.Expr{}, err
 		}

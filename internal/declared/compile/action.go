@@ -1,4 +1,4 @@
-package catalog
+package compile
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/importer"
 	"github.com/rundesk/rundesk/internal/text/words"
@@ -37,8 +38,8 @@ func ValidQueue(name string) bool {
 	return len(name) <= 64 && queuePattern.MatchString(name) && !strings.HasPrefix(name, "rundesk-")
 }
 
-func (b *builder) action(p *Portal, r *Resource, a *Action, earlier []*Action) {
-	place := r.place() + "." + cmp.Or(a.Name, "(unnamed "+string(a.Placement)+" action)")
+func (b *builder) action(p *catalog.Portal, r *catalog.Resource, a *catalog.Action, earlier []*catalog.Action) {
+	place := placeOf(r) + "." + cmp.Or(a.Name, "(unnamed "+string(a.Placement)+" action)")
 	b.name(place, a.Name)
 	b.icon(place, a.Icon)
 	if a.Label == "" && a.Work != nil && a.Work.Creates {
@@ -52,7 +53,7 @@ func (b *builder) action(p *Portal, r *Resource, a *Action, earlier []*Action) {
 	if a.Allow == nil {
 		b.fault(place, "has no Allow, so nobody could run it")
 	}
-	if a.Placement == OnResource && (a.When != nil || a.WhenSQL != nil) {
+	if a.Placement == catalog.OnResource && (a.When != nil || a.WhenSQL != nil) {
 		b.fault(place, "has When, but a resource action has no record to ask it about")
 	}
 	if a.When == nil && a.WhenSQL != nil {
@@ -68,7 +69,7 @@ func (b *builder) action(p *Portal, r *Resource, a *Action, earlier []*Action) {
 		b.fault(place, "has no work: set Do with Execute or Async")
 		return
 	}
-	if targeted := slices.Contains(onRecords, a.Work.Kind) || a.Work.Collects; targeted && a.Placement == OnResource {
+	if targeted := slices.Contains(onRecords, a.Work.Kind) || a.Work.Collects; targeted && a.Placement == catalog.OnResource {
 		b.fault(place, "works on records, but a resource action has none; use Opaque or ExecuteResource")
 	}
 	b.work(place, a.Work)
@@ -92,18 +93,18 @@ func (b *builder) action(p *Portal, r *Resource, a *Action, earlier []*Action) {
 var onRecords = []models.Kind{models.PerRecord, models.PerBatch, models.Edit, models.External}
 
 // undoOf makes the action that takes another back. It has the same rules, and no inputs.
-func (b *builder) undoOf(place string, p *Portal, a *Action) *Action {
+func (b *builder) undoOf(place string, p *catalog.Portal, a *catalog.Action) *catalog.Action {
 	undo, work := *a, *a.Work
 	undo.Phrase, undo.Label = "Undo “"+a.Label+"” {on}", "Undo “"+a.Label+"”"
 	undo.Icon, undo.Danger, undo.Confirm = "undo", false, ""
 	undo.Description = "Puts back the values that the run replaced. Where one of them has been edited since, the record is left alone and listed."
 	work.Kind, work.OnFailure, work.UndoFor, work.Each = models.Undo, models.Continue, 0, nil
-	work.Input = Input{Type: reflect.TypeFor[struct{}](), Convert: func(form any) any { return form }}
+	work.Input = catalog.Input{Type: reflect.TypeFor[struct{}](), Convert: func(form any) any { return form }}
 	undo.Work, undo.Form = &work, b.form(place, p, work.Input)
 	return &undo
 }
 
-func (b *builder) approval(place string, a *Action) {
+func (b *builder) approval(place string, a *catalog.Action) {
 	rule := a.Approval
 	rule.ExpiresAfter = cmp.Or(rule.ExpiresAfter, defaultApprovalLife)
 	if rule.Approvers == nil {
@@ -117,7 +118,7 @@ func (b *builder) approval(place string, a *Action) {
 	}
 }
 
-func (b *builder) work(place string, w *Work) {
+func (b *builder) work(place string, w *catalog.Work) {
 	for _, problem := range w.Faults {
 		b.fault(place, "%s", problem)
 	}
@@ -146,7 +147,7 @@ func (b *builder) work(place string, w *Work) {
 	}
 }
 
-func (b *builder) row(place string, p *Portal, a *Action) {
+func (b *builder) row(place string, p *catalog.Portal, a *catalog.Action) {
 	if a.Form != nil && a.SheetField() == nil {
 		b.fault(place, "PerRow work needs an input with exactly one File, which is required; interactions.Upload is one")
 	}
@@ -157,7 +158,7 @@ func (b *builder) row(place string, p *Portal, a *Action) {
 	}
 }
 
-func (b *builder) form(place string, p *Portal, input Input) *forms.Form {
+func (b *builder) form(place string, p *catalog.Portal, input catalog.Input) *forms.Form {
 	form, problems := forms.Compile(input.Type, input.Types)
 	for _, problem := range problems {
 		b.fault(place, "input %s: %v", input.Type, problem)

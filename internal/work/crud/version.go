@@ -1,23 +1,25 @@
-package catalog
+package crud
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"maps"
 	"reflect"
 	"strings"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 // VersionInput travels with the inputs of a form that opens on a record's values. It holds a digest
 // of each of them, so the model needs no version column, and a change to any other is no conflict.
 const VersionInput = "_version"
 
-// Held returns a record's values as the canonical text of such a form, or nil for any other form.
-func (g *Grant) Held(record any) (forms.Values, error) {
+// StoredValues returns a record's values as the canonical text of such a form, or nil for any other form.
+func StoredValues(g *access.Grant, record any) (forms.Values, error) {
 	if g.Action.Work.Current == nil || record == nil {
 		return nil, nil
 	}
@@ -29,9 +31,9 @@ func (g *Grant) Held(record any) (forms.Values, error) {
 	return held, err
 }
 
-// Opening returns what such a form shows for a record, with its version.
-func (g *Grant) Opening(record any) (forms.Values, error) {
-	held, err := g.Held(record)
+// OpenForm returns what such a form shows for a record, with its version.
+func OpenForm(g *access.Grant, record any) (forms.Values, error) {
+	held, err := StoredValues(g, record)
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +54,8 @@ func digest(gist string) string {
 // unseen takes the place of the digest of an input that a script did not give.
 const unseen = "-"
 
-// digests returns one for each field. If the version does not fit the form, none matches any value.
-func (g *Grant) digests(values forms.Values) []string {
+// readDigests returns one for each field. If the version does not fit the form, none matches any value.
+func readDigests(g *access.Grant, values forms.Values) []string {
 	digests := strings.Split(strings.Join(values[VersionInput], ""), ".")
 	if len(digests) != len(g.Action.Form.Fields) {
 		return make([]string, len(g.Action.Form.Fields))
@@ -63,11 +65,11 @@ func (g *Grant) digests(values forms.Values) []string {
 
 // KeepVersionOf narrows the version in an Opening to the inputs that a script gives, so that a change
 // to another is no conflict. It stays whole for a form whose Validate may have relied on the others.
-func (g *Grant) KeepVersionOf(values forms.Values, given func(name string) bool) {
+func KeepVersionOf(g *access.Grant, values forms.Values, given func(name string) bool) {
 	if values[VersionInput] == nil || g.Action.Work.Input.Validate != nil {
 		return
 	}
-	digests := g.digests(values)
+	digests := readDigests(g, values)
 	for i, field := range g.Action.Form.Fields {
 		if !given(field.Name) {
 			digests[i] = unseen
@@ -77,8 +79,8 @@ func (g *Grant) KeepVersionOf(values forms.Values, given func(name string) bool)
 }
 
 // Untouched names the inputs of a stored form that were left empty, or in one that opened on a record, left as they were.
-func (g *Grant) Untouched(values, secrets forms.Values) map[string]bool {
-	untouched, opened := map[string]bool{}, g.digests(values)
+func Untouched(g *access.Grant, values, secrets forms.Values) map[string]bool {
+	untouched, opened := map[string]bool{}, readDigests(g, values)
 	for i, field := range g.Action.Form.Fields {
 		if g.Action.Work.Current == nil || field.Secret {
 			untouched[field.Name] = len(values[field.Name])+len(secrets[field.Name]) == 0
@@ -89,20 +91,20 @@ func (g *Grant) Untouched(values, secrets forms.Values) map[string]bool {
 	return untouched
 }
 
-// Stale returns a fault.Conflict if a record is no longer as it was when a form with those values opened.
+// CheckVersion returns a fault.Conflict if a record is no longer as it was when a form with those values opened.
 // rebased is then that form on the record as it is now: an input that was left alone follows the other change.
-func (g *Grant) Stale(record any, values forms.Values) (rebased forms.Values, err error) {
-	now, err := g.Opening(record)
+func CheckVersion(g *access.Grant, record any, values forms.Values) (rebased forms.Values, err error) {
+	now, err := OpenForm(g, record)
 	if err != nil {
 		return values, err
 	}
-	changed, was, is := map[string]string{}, g.digests(values), g.digests(now)
+	changed, was, is := map[string]message.Text{}, readDigests(g, values), readDigests(g, now)
 	rebased = forms.Values{VersionInput: now[VersionInput]}
 	for i, field := range g.Action.Form.Fields {
 		if rebased[field.Name] = values[field.Name]; was[i] == is[i] || was[i] == unseen || field.Secret {
 			continue
 		}
-		changed[field.Name] = "was changed to " + inWords(field, now[field.Name])
+		changed[field.Name] = changedTo(field, now[field.Name])
 		if was[i] == digest(field.Normalize(values[field.Name], g.Actor.Zone)) {
 			rebased[field.Name] = now[field.Name]
 		}
@@ -110,19 +112,20 @@ func (g *Grant) Stale(record any, values forms.Values) (rebased forms.Values, er
 	if len(changed) == 0 {
 		return values, nil
 	}
-	return rebased, &fault.Error{Code: fault.Conflict, Fields: changed, Message: fmt.Sprintf(
+	return rebased, &fault.Error{Code: fault.Conflict, Fields: changed, Message: message.New(
 		"Someone changed this %s in the meantime, so nothing was saved.", g.Resource.Noun)}
 }
 
-func inWords(field *forms.Field, texts []string) string {
+// changedTo says what another person has made of a field.
+func changedTo(field *forms.Field, texts []string) message.Text {
 	switch text := strings.Join(texts, ", "); {
 	case field.Kind == forms.Boolean && !field.Nullable && text == "", field.Kind == forms.Boolean && text == "false":
-		return "no"
+		return message.New("was changed to no")
 	case field.Kind == forms.Boolean && text == "true":
-		return "yes"
+		return message.New("was changed to yes")
 	case text == "":
-		return "be empty"
+		return message.New("was changed to be empty")
 	default:
-		return "“" + fault.Clean(text, 200) + "”"
+		return message.New("was changed to “%s”", storable.Clean(text, 200))
 	}
 }

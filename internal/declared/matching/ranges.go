@@ -1,7 +1,6 @@
-package catalog
+package matching
 
 import (
-	"cmp"
 	"context"
 	"reflect"
 	"strings"
@@ -11,36 +10,11 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
 )
-
-// The parameters of a range are its name with these after it.
-const (
-	From = ".from"
-	To   = ".to"
-)
-
-// Parameters lists the names under which a filter's values are given.
-func (f *Filter) Parameters() []string {
-	if f.Range != "" {
-		return []string{f.Name + From, f.Name + To}
-	}
-	return []string{f.Name}
-}
-
-func rangeOf(table *records.Table, column string) forms.Kind {
-	switch field := table.Field(column); {
-	case field == nil:
-		return ""
-	case field.GORMDataType == "time", table.IsDate(column):
-		return forms.Date
-	case table.IsNumber(column):
-		return forms.Decimal
-	}
-	return ""
-}
 
 type bound struct {
 	Date    time.Time `form:",date"`
@@ -53,15 +27,17 @@ var boundForm, _ = forms.Compile(reflect.TypeFor[bound](), forms.Types{})
 // A real holds no more, and PostgreSQL refuses to compare one with a number beyond it.
 var smallestBound, largestBound = decimal.New(1, -37), decimal.New(1, 38)
 
-// within reads one end of a range as a form's input would be read.
-func (v *View) within(f *Filter, parameter, text string) (condition clause.Expr, words string, err error) {
+// readBound reads one end of a range as a form's input would be read.
+func readBound(v *catalog.View, f *catalog.Filter, parameter, text string) (condition clause.Expr, words string, err error) {
 	name := string(f.Range)
 	parsed, problems, err := boundForm.Parse(context.Background(), forms.Values{name: {text}}, forms.Env{Zone: v.Actor.Zone})
-	if err == nil && (len(problems) > 0 || len(parsed.Shown) == 0) {
-		err = fault.New(fault.BadRequest, "The filter “%s” %s.", f.Label, strings.TrimSuffix(cmp.Or(problems[name], "is empty"), "."))
-	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return condition, "", err
+	case len(problems) > 0:
+		return condition, "", fault.New(fault.BadRequest, "The filter “%s” %s.", f.Label, problems[name])
+	case len(parsed.Shown) == 0:
+		return condition, "", fault.New(fault.BadRequest, "The filter “%s” is empty.", f.Label)
 	}
 	built, err := boundForm.Build(parsed.Values, nil, nil)
 	if err != nil {
@@ -69,7 +45,7 @@ func (v *View) within(f *Filter, parameter, text string) (condition clause.Expr,
 	}
 	given, table := built.Interface().(bound), v.Resource.Table
 	column, operator, words := table.Column(f.Name), "? >= ?", "from "+parsed.Shown[0].Text[0]
-	last := strings.HasSuffix(parameter, To)
+	last := strings.HasSuffix(parameter, catalog.To)
 	if last {
 		operator, words = "? <= ?", "up to "+parsed.Shown[0].Text[0]
 	}

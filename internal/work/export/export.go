@@ -1,7 +1,7 @@
-package catalog
+// Package export writes records as the rows of a sheet.
+package export
 
 import (
-	"errors"
 	"math"
 	"reflect"
 	"strconv"
@@ -9,41 +9,13 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/store/records"
-	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
-// SheetTypes holds the content type of each format.
-var SheetTypes = map[string]string{
-	sheets.CSV:  "text/csv; charset=utf-8",
-	sheets.XLSX: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
-
-// SheetFault makes a fault of a file readable by staff, after a prefix. Any other error stays as it is.
-func SheetFault(prefix string, err error) error {
-	if bad, ok := errors.AsType[*sheets.Error](err); ok {
-		return fault.New(fault.Invalid, "%s%s", prefix, bad.Message)
-	}
-	return err
-}
-
-// SheetField returns the input that takes the file of per-row work, or nil unless there is exactly one.
-func (a *Action) SheetField() *forms.Field {
-	var found *forms.Field
-	for _, field := range a.Form.Fields {
-		if field.Kind == forms.File && (found != nil || field.List || !field.Required) {
-			return nil
-		} else if field.Kind == forms.File {
-			found = field
-		}
-	}
-	return found
-}
-
 // Header names the columns of an export.
-func (r *Resource) Header() []string {
+func Header(r *catalog.Resource) []string {
 	header := make([]string, len(r.Columns))
 	for i, column := range r.Columns {
 		header[i] = column.Name
@@ -52,7 +24,7 @@ func (r *Resource) Header() []string {
 }
 
 // Cells is a record as a row of an export.
-func (r *Resource) Cells(record any, zone *time.Location) []sheets.Cell {
+func Cells(r *catalog.Resource, record any, zone *time.Location) []sheets.Cell {
 	cells := make([]sheets.Cell, len(r.Columns))
 	for i, column := range r.Columns {
 		// Text may be there to mask the stored value.

@@ -1,4 +1,5 @@
-package catalog
+// Package matching turns the search and the filters of a list into a query.
+package matching
 
 import (
 	"maps"
@@ -8,9 +9,11 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 // MaxSearch is the longest search, in characters.
@@ -22,15 +25,15 @@ type Match struct {
 	Filters map[string]string
 }
 
-// Matching returns the view's records that match. Anything it does not
+// Records returns the view's records that match. Anything it does not
 // understand is an error: ignoring a filter would widen a selection.
-func (v *View) Matching(db *gorm.DB, match Match) (records.Query, error) {
+func Records(v *catalog.View, db *gorm.DB, match Match) (records.Query, error) {
 	if match.Search != "" {
 		db = records.PlannedAfresh(db)
 	}
 	query := v.Records(db)
 	for _, name := range slices.Sorted(maps.Keys(match.Filters)) {
-		narrow, _, err := v.filter(name, match.Filters[name])
+		narrow, _, err := readFilter(v, name, match.Filters[name])
 		if err != nil {
 			return query, err
 		}
@@ -39,20 +42,20 @@ func (v *View) Matching(db *gorm.DB, match Match) (records.Query, error) {
 	switch text := match.Search; {
 	case text == "":
 		return query, nil
-	case !fault.Storable(text):
+	case !storable.Valid(text):
 		return query, fault.New(fault.BadRequest, "The search holds a character that is not text.")
 	case utf8.RuneCountInString(text) > MaxSearch:
 		return query, fault.New(fault.BadRequest, "A search can have at most %d characters.", MaxSearch)
 	case len(v.Resource.Search) == 0:
 		return query, fault.New(fault.BadRequest, "%s cannot be searched.", v.Resource.Label)
 	}
-	found, err := v.search(db, match.Search)
+	found, err := searchCondition(v, db, match.Search)
 	return query.Where(found), err
 }
 
 // Suggest returns the first records that a picker offers for a search. Without
 // Search columns, the search is for a key.
-func (v *View) Suggest(db *gorm.DB, search string, limit int) ([]any, error) {
+func Suggest(v *catalog.View, db *gorm.DB, search string, limit int) ([]any, error) {
 	db = records.PlannedAfresh(db)
 	query := v.Records(db)
 	switch {
@@ -60,7 +63,7 @@ func (v *View) Suggest(db *gorm.DB, search string, limit int) ([]any, error) {
 	case len(v.Resource.Search) == 0:
 		query = query.Where(query.Table.Matches(query.Table.KeyName(), search))
 	default:
-		found, err := v.search(db, search)
+		found, err := searchCondition(v, db, search)
 		if err != nil {
 			return nil, err
 		}
@@ -71,19 +74,19 @@ func (v *View) Suggest(db *gorm.DB, search string, limit int) ([]any, error) {
 	return page.Records, err
 }
 
-// filter reads one of a match's filters, as a narrowing and in words.
-func (v *View) filter(name, value string) (narrow func(records.Query) records.Query, words string, err error) {
-	filter := find(v.Resource.Filters, func(f *Filter) bool { return slices.Contains(f.Parameters(), name) })
+// readFilter reads one of a match's filters, as a narrowing and in words.
+func readFilter(v *catalog.View, name, value string) (narrow func(records.Query) records.Query, words string, err error) {
+	filter := v.Resource.Filter(name)
 	if filter == nil {
-		return nil, "", fault.New(fault.BadRequest, "%s have no filter named %q.", v.Resource.Label, fault.Clean(name, 50))
+		return nil, "", fault.New(fault.BadRequest, "%s have no filter named %q.", v.Resource.Label, storable.Clean(name, 50))
 	}
 	if filter.Range != "" {
-		condition, words, err := v.within(filter, name, value)
+		condition, words, err := readBound(v, filter, name, value)
 		return func(q records.Query) records.Query { return q.Where(condition) }, filter.Label + " " + words, err
 	}
 	i := slices.IndexFunc(filter.Choices, func(c forms.Choice) bool { return c.Value == value })
 	if i < 0 {
-		return nil, "", fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", filter.Label, fault.Clean(value, 50))
+		return nil, "", fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", filter.Label, storable.Clean(value, 50))
 	}
 	return func(q records.Query) records.Query {
 		if filter.Where == nil {
@@ -93,15 +96,11 @@ func (v *View) filter(name, value string) (narrow func(records.Query) records.Qu
 	}, filter.Label + ": " + filter.Choices[i].Label, nil
 }
 
-func (r *Resource) linkTo(resource string) *Column {
-	return find(r.Columns, func(c *Column) bool { return c.Link == resource })
-}
-
 // Describe says in words which records a valid match takes.
-func (v *View) Describe(match Match) string {
+func Describe(v *catalog.View, match Match) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(match.Filters)) {
-		if _, words, err := v.filter(name, match.Filters[name]); err == nil {
+		if _, words, err := readFilter(v, name, match.Filters[name]); err == nil {
 			parts = append(parts, words)
 		}
 	}

@@ -1,4 +1,4 @@
-package catalog
+package access
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
@@ -26,14 +27,14 @@ type Reference struct {
 var ErrNoAction = fault.New(fault.NotFound, "There is no such action.")
 
 // Resolve finds an action for an actor, and asks whether they may run it.
-func (c *Catalog) Resolve(db *gorm.DB, actor Actor, ref Reference) (*Grant, error) {
+func (c *Authorizer) Resolve(db *gorm.DB, actor catalog.Actor, ref Reference) (*Grant, error) {
 	resourceName, actionName, _ := strings.Cut(ref.Name, ".")
-	placements := []Placement{InBulk, OnResource, OnRecord}
+	placements := []catalog.Placement{catalog.InBulk, catalog.OnResource, catalog.OnRecord}
 	if ref.OneRecord {
-		placements = []Placement{OnRecord, InBulk, OnResource}
+		placements = []catalog.Placement{catalog.OnRecord, catalog.InBulk, catalog.OnResource}
 	}
 	var refusal error
-	for _, portal := range c.Portals {
+	for _, portal := range c.Catalog.Portals {
 		if !portal.Admits(actor) || ref.Portal != "" && ref.Portal != portal.Name {
 			continue
 		}
@@ -45,7 +46,7 @@ func (c *Catalog) Resolve(db *gorm.DB, actor Actor, ref Reference) (*Grant, erro
 			view, err := portal.View(actor, resourceName)
 			var grant *Grant
 			if err == nil {
-				grant, err = view.Grant(action)
+				grant, err = Allow(view, action)
 			}
 			if err == nil && ref.Parent != "" {
 				parent, key, _ := strings.Cut(ref.Parent, "/")
@@ -61,27 +62,27 @@ func (c *Catalog) Resolve(db *gorm.DB, actor Actor, ref Reference) (*Grant, erro
 }
 
 // Declares reports whether any portal that a reference allows has its action, whoever may run it.
-func (c *Catalog) Declares(ref Reference) bool {
+func (c *Authorizer) Declares(ref Reference) bool {
 	resourceName, actionName, _ := strings.Cut(ref.Name, ".")
-	return slices.ContainsFunc(c.Portals, func(p *Portal) bool {
+	return slices.ContainsFunc(c.Catalog.Portals, func(p *catalog.Portal) bool {
 		resource := p.Resource(resourceName)
 		return resource != nil && (ref.Portal == "" || ref.Portal == p.Name) &&
-			slices.ContainsFunc(resource.Actions, func(a *Action) bool { return a.Name == actionName })
+			slices.ContainsFunc(resource.Actions, func(a *catalog.Action) bool { return a.Name == actionName })
 	})
 }
 
 // Offered lists the actions that an actor may run, one for each name, as Resolve would find them.
-func (c *Catalog) Offered(actor Actor) []*Grant {
+func (c *Authorizer) Offered(actor catalog.Actor) []*Grant {
 	var grants []*Grant
 	seen := map[string]bool{}
-	for _, portal := range c.Portals {
+	for _, portal := range c.Catalog.Portals {
 		for _, resource := range portal.Resources {
 			view, err := portal.View(actor, resource.Name)
 			if err != nil {
 				continue
 			}
-			for _, placement := range []Placement{InBulk, OnResource, OnRecord} {
-				for _, grant := range view.Grants(placement) {
+			for _, placement := range []catalog.Placement{catalog.InBulk, catalog.OnResource, catalog.OnRecord} {
+				for _, grant := range Grants(view, placement) {
 					if name := grant.Name(); !seen[name] {
 						grants, seen[name] = append(grants, grant), true
 					}

@@ -1,0 +1,79 @@
+package message
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/text/words"
+)
+
+// Arg is an argument of a message, in a form that survives JSON. One field is set.
+type Arg struct {
+	String *string  `json:"s,omitempty"`
+	Int    *int64   `json:"i,omitempty"`
+	Float  *float64 `json:"f,omitempty"`
+	// Number is shown with separators, and Span in at most two units.
+	Number *int64         `json:"n,omitempty"`
+	Span   *time.Duration `json:"d,omitempty"`
+	Text   *Text          `json:"t,omitempty"`
+}
+
+func argOf(value any) Arg {
+	switch v := value.(type) {
+	case Text:
+		return Arg{Text: &v}
+	case int:
+		return Arg{Int: new(int64(v))}
+	case int64:
+		return Arg{Int: &v}
+	case float64:
+		// JSON has no NaN or infinity.
+		if !math.IsNaN(v) && !math.IsInf(v, 0) {
+			return Arg{Float: &v}
+		}
+	}
+	return Arg{String: new(fmt.Sprint(value))}
+}
+
+// value returns what package fmt is given for the argument.
+func (a Arg) value() any {
+	switch {
+	case a.String != nil:
+		return *a.String
+	case a.Int != nil:
+		return *a.Int
+	case a.Float != nil:
+		return *a.Float
+	case a.Number != nil:
+		return words.Number(*a.Number)
+	case a.Span != nil:
+		return words.Span(*a.Span)
+	case a.Text != nil:
+		return a.Text.String()
+	}
+	return ""
+}
+
+// Number is n with separators: 1,204.
+func Number[N int | int64](n N) Text { return Text{ID: "%s", Args: []Arg{{Number: new(int64(n))}}} }
+
+// Span is a duration in at most two units: 4 min 10 s.
+func Span(d time.Duration) Text { return Text{ID: "%s", Args: []Arg{{Span: &d}}} }
+
+// Count is n with the noun that agrees: 1 order, 1,204 orders.
+func Count[N int | int64](n N, one, many string) Text {
+	return New("%s %s", Number(n), Agree(n, one, many))
+}
+
+// Agree is one if n is 1, and otherwise many.
+func Agree[N int | int64](n N, one, many string) Text { return Label(words.Agree(n, one, many)) }
+
+// Title names a request by its action and the number of its targets: Archive 1,204 orders.
+// label has braces where the targets go, as for [words.Phrase].
+func Title(label string, targets int64, noun, nouns string) Text {
+	if targets == 0 {
+		return Label(words.Phrase(label, ""))
+	}
+	return Text{ID: words.Phrase(Label(label).ID, "%s"), Args: []Arg{{Text: new(Count(targets, noun, nouns))}}}
+}

@@ -1,0 +1,108 @@
+// Package message holds what staff are told as an id with arguments, so that
+// its language can be chosen when it is shown. The id is the English format.
+package message
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Text is a message that has not been put into words yet. The zero Text is no message.
+// Its JSON form is stored in the database.
+type Text struct {
+	ID   string `json:"id"`
+	Args []Arg  `json:"args,omitempty"`
+}
+
+// New returns a message with a format of package fmt as its id. An argument may be another
+// Text. If the arguments cannot be stored so that they print the same, the result is a [Literal].
+func New(format string, args ...any) Text {
+	english := fmt.Sprintf(format, args...)
+	text := Text{ID: format}
+	for _, value := range args {
+		arg := argOf(value)
+		// A format such as %.4s shows a part on purpose. The rest must not be stored.
+		if arg.String != nil && !shows(english, *arg.String) {
+			return Literal(english)
+		}
+		text.Args = append(text.Args, arg)
+	}
+	if text.String() != english {
+		return Literal(english)
+	}
+	return text
+}
+
+func shows(english, value string) bool {
+	return strings.Contains(english, value) || strings.Contains(english, strconv.Quote(value))
+}
+
+// Literal returns text that is never translated, such as what a person typed.
+func Literal(text string) Text {
+	if text == "" {
+		return Text{}
+	}
+	return Text{ID: "%s", Args: []Arg{{String: &text}}}
+}
+
+// Label returns a message with no arguments, such as the name that an application gives to an action.
+func Label(label string) Text { return Text{ID: strings.ReplaceAll(label, "%", "%%")} }
+
+// Join puts a separator between messages, and leaves out the empty ones.
+func Join(separator string, parts ...Text) Text {
+	parts = slices.DeleteFunc(slices.Clone(parts), Text.IsZero)
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	var joined Text
+	for i := range parts {
+		if i > 0 {
+			joined.ID += Label(separator).ID
+		}
+		joined.ID += "%s"
+		joined.Args = append(joined.Args, Arg{Text: &parts[i]})
+	}
+	return joined
+}
+
+// IsZero reports whether there is no message.
+func (t Text) IsZero() bool { return t.ID == "" }
+
+// String returns the message in English.
+func (t Text) String() string {
+	values := make([]any, len(t.Args))
+	for i, arg := range t.Args {
+		values[i] = arg.value()
+	}
+	return fmt.Sprintf(t.ID, values...)
+}
+
+// Rewrite passes a message through an edit such as redaction. One that the edit would change,
+// as a whole or in any part, becomes a [Literal], so that no argument keeps what was taken out.
+func (t Text) Rewrite(edit func(string) string) Text {
+	if t.changedBy(edit) {
+		return Literal(edit(t.String()))
+	}
+	return t
+}
+
+func (t Text) changedBy(edit func(string) string) bool {
+	changes := func(text string) bool { return edit(text) != text }
+	return changes(t.String()) || changes(t.ID) || slices.ContainsFunc(t.Args, func(arg Arg) bool {
+		return arg.String != nil && changes(*arg.String) || arg.Text != nil && arg.Text.changedBy(edit)
+	})
+}
+
+// Strings returns each of some messages in English, under the same keys.
+func Strings(texts map[string]Text) map[string]string {
+	if texts == nil {
+		return nil
+	}
+	english := make(map[string]string, len(texts))
+	for name, text := range texts {
+		english[name] = text.String()
+	}
+	return english
+}
