@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/models"
@@ -51,7 +52,7 @@ type Action struct {
 
 // Previews reports whether the action can be previewed.
 func (a *Action) Previews() bool {
-	return a.Work.Kind == models.Edit || a.Work.Kind == models.Undo || a.Work.Previewable
+	return a.Work.Traits().PreviewsBySimulation || a.Work.Previewable
 }
 
 // Work is what an action does.
@@ -78,6 +79,9 @@ type Work struct {
 	Each  func(ctx context.Context, env *Env, record any, idempotencyKey string) error
 	Whole func(ctx context.Context, env *Env, records []any) (Result, error)
 }
+
+// Traits returns what work of this kind can do.
+func (w *Work) Traits() kinds.Traits { return kinds.Of(w.Kind) }
 
 // Options tune work. A zero field takes its default.
 type Options struct {

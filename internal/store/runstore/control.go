@@ -5,6 +5,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/models"
 )
@@ -32,7 +33,7 @@ func (s *Store) Cancel(ctx context.Context, runID string, by By) error {
 func (s *Store) Pause(ctx context.Context, runID string, by By) error {
 	return s.control(ctx, runID, func(tx *gorm.DB, run *models.Run) error {
 		switch {
-		case !run.Stoppable():
+		case !kinds.CanPause(run):
 			return fault.New(fault.Conflict, "This work cannot stop part-way, so it cannot be paused. It can be cancelled.")
 		case run.CancelBy != nil:
 			return errStopping

@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/models"
 )
@@ -126,8 +127,7 @@ func (s *Store) takeBack(tx *gorm.DB, run *models.Run, maxAttempts int) (EventKi
 	if err := retireJob(tx, run); err != nil {
 		return event, err
 	}
-	resumable := run.Kind != models.Opaque || run.Repeatable
-	if run.LossesInRow >= maxAttempts && run.CancelBy == nil && resumable {
+	if run.LossesInRow >= maxAttempts && run.CancelBy == nil && kinds.CanRestart(run) {
 		return event, s.end(tx, run, Failed(
 			fmt.Sprintf("The run was given up after %d attempts in a row made no progress; on the last, %s.", run.LossesInRow, cause), ""))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -26,7 +27,7 @@ func Touching(db, visible *gorm.DB, resource, key string, integers bool, limit i
 		column, low, high, wanted, candidates = "int_keys", "low_key::bigint", "high_key::bigint", "CAST(@key AS bigint)", "1"
 	}
 	recent := visible.Model(&models.Run{}).Select("id", "selection_id", "position", "created_at").
-		Where("resource = ? AND kind NOT IN ?", resource, []models.Kind{models.Opaque, models.PerRow}).
+		Where("resource = ? AND kind IN ?", resource, kinds.With(func(t kinds.Traits) bool { return t.InRecordHistory })).
 		Order("created_at DESC").Limit(RecentRuns)
 	var found []struct {
 		ID          string

@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -113,7 +114,7 @@ func (s *Store) interrupt(tx *gorm.DB, run *models.Run, yielded bool) error {
 	switch {
 	case run.CancelBy != nil:
 		return s.end(tx, run, Ending{State: models.Cancelled})
-	case run.Kind == models.Opaque && !run.Repeatable:
+	case !kinds.CanRestart(run):
 		return s.end(tx, run, Failed(InterruptedReason, ""))
 	case run.PauseBy != nil:
 		return pause(tx, run, *run.PauseBy, fromNow(s.queueTTL))

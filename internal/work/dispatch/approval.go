@@ -12,6 +12,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -98,7 +99,8 @@ func (d *Dispatcher) Approve(ctx context.Context, who Decider, id string, rememb
 
 // CanRemember reports whether a rule made from an approval could ever cover another request.
 func CanRemember(a *models.Approval) bool {
-	return a.Kind != models.Undo && (!a.ByInput || a.InputDigest != "")
+	traits := kinds.Of(a.Kind)
+	return traits.Known && !traits.IsUndo && (!a.ByInput || a.InputDigest != "")
 }
 
 // Deny refuses a request, with a reason for its requester.
@@ -158,7 +160,7 @@ func (d *Dispatcher) CancelApproval(ctx context.Context, who Decider, id string)
 // Uncallable says why an approved request cannot be started as things are, or returns nil.
 func (d *Dispatcher) Uncallable(a *models.Approval) error {
 	notYet := a.ScheduledAt != nil && time.Until(*a.ScheduledAt) > 0
-	if d.DisableAsync && (a.Kind != models.Inline || notYet) {
+	if d.DisableAsync && (!kinds.Of(a.Kind).RunsInRequest || notYet) {
 		return errAsyncOff(words.Phrase(a.ActionLabel, ""))
 	}
 	return nil

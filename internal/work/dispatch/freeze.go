@@ -20,7 +20,6 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/words"
-	"github.com/rundesk/rundesk/models"
 )
 
 const (
@@ -215,7 +214,7 @@ func checkSize(grant *access.Grant, s *runstore.Selection) error {
 			action.Label, resource.Nouns, s.Refusals[0].Title, s.Refusals[0].Reason)
 	case s.Total == 0:
 		return fault.New(fault.Invalid, "None of the selected %s is available, so there is nothing to run.", resource.Nouns)
-	case action.Work.Kind == models.Inline && s.Total > int64(action.Work.MaxTargets):
+	case action.Work.Traits().RunsInRequest && s.Total > int64(action.Work.MaxTargets):
 		return fault.New(fault.Invalid, "“%s” takes at most %s at a time, and %s are selected.",
 			action.Label, words.Count(action.Work.MaxTargets, resource.Noun, resource.Nouns), words.Number(s.Total))
 	}

@@ -25,7 +25,7 @@ const (
 // plan settles how a submission is to be executed, and for how long at most.
 func (d *Dispatcher) plan(ctx context.Context, s *submission) error {
 	action := s.grant.Action
-	inline := action.Work.Kind == models.Inline
+	inline := action.Work.Traits().RunsInRequest
 	if s.Subject.Undo {
 		if err := s.Retry.checkUndo(); err != nil {
 			return err
@@ -56,7 +56,7 @@ func (d *Dispatcher) plan(ctx context.Context, s *submission) error {
 
 // DeclaredExecution is how an action is executed when its caller does not say.
 func DeclaredExecution(action *catalog.Action) models.Execution {
-	if action.Work.Kind == models.Inline {
+	if action.Work.Traits().RunsInRequest {
 		return models.Sync
 	}
 	return models.Async
@@ -68,7 +68,7 @@ func errAsyncOff(label string) error {
 
 // Available refuses an action whose form this installation could not run.
 func (d *Dispatcher) Available(grant *access.Grant) error {
-	if d.DisableAsync && grant.Action.Work.Kind != models.Inline {
+	if d.DisableAsync && !grant.Action.Work.Traits().RunsInRequest {
 		return errAsyncOff(grant.Action.Label)
 	}
 	return nil

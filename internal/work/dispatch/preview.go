@@ -9,6 +9,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -140,7 +141,7 @@ func (d *Dispatcher) PreviewApproval(ctx context.Context, reader catalog.Actor, 
 	if err != nil {
 		return nil, nil, err
 	}
-	if !d.HasPreview(a) || a.Kind == models.Undo && a.UndoOf == nil {
+	if !d.HasPreview(a) || kinds.Of(a.Kind).IsUndo && a.UndoOf == nil {
 		return nil, nil, fault.New(fault.Conflict, "This request has no preview: its action offers none, or it is no longer open.")
 	}
 	view, err := d.Access.Catalog.Portal(a.Portal).View(reader, a.Resource)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -26,7 +27,7 @@ type Retry struct {
 // Retryable returns how many targets a retry of a run would take, and whether there can be one.
 func Retryable(run *models.Run, scope models.RetryScope) (int64, bool) {
 	switch {
-	case run.Active():
+	case run.Active(), !kinds.Of(run.Kind).Known:
 		return 0, false
 	case scope == models.RetryUncertain:
 		return run.Uncertain, run.Uncertain > 0
@@ -86,7 +87,7 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *access.Grant, retry *
 	// Someone chose to stop it, or to put it off: one press must not undo that.
 	cancelled := retry.Of.State == models.Cancelled && (grant.Action.Danger || grant.Action.Confirm != "")
 	ask = ask || cancelled || retry.Of.ScheduledAt != nil && time.Until(*retry.Of.ScheduledAt) > 0
-	if retry.Of.Kind == models.PerRow {
+	if kinds.Of(retry.Of.Kind).TargetsAreRows {
 		token, err := d.freezeRows(ctx, grant, retry)
 		return token, ask, err
 	}

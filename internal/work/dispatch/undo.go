@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/access"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -43,7 +44,7 @@ func (r *Retry) checkUndo() error {
 
 func errNothingToUndo(run *models.Run) error {
 	switch {
-	case run.Kind == models.Undo:
+	case kinds.Of(run.Kind).IsUndo:
 		return fault.New(fault.Conflict, "An undo cannot be undone. Run the action again instead.")
 	case run.UndoForMs == 0:
 		return fault.New(fault.Conflict, "This run's action is not one that can be undone.")

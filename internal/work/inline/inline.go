@@ -52,7 +52,7 @@ func (c Call) Perform(ctx context.Context, tx *database.Tx) (*models.Result, err
 	if err != nil {
 		return nil, err
 	}
-	if grant.Action.Work.Kind != models.Inline {
+	if !grant.Action.Work.Traits().RunsInRequest {
 		return nil, fault.New(fault.Conflict, "“%s” has become another kind of action since this was asked for.", grant.Action.Label)
 	}
 	if err := c.Input.CheckPicks(tx.DB, grant); err != nil {

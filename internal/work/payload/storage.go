@@ -36,7 +36,7 @@ func (s *Storage) Backend(action *catalog.Action, field *forms.Field) string {
 	switch {
 	case field != nil && field.Storage != "":
 		return field.Storage
-	case action.Work.Kind != models.Inline:
+	case !action.Work.Traits().RunsInRequest:
 		return cmp.Or(s.Async, s.Default)
 	}
 	return s.Default

@@ -72,7 +72,7 @@ type edits struct {
 
 func (p *previewer) edits(ctx context.Context, db *gorm.DB) (edits, error) {
 	work := p.Grant.Action.Work
-	if work.Kind == models.Undo {
+	if work.Traits().IsUndo {
 		return p.undoneEdits(db)
 	}
 	set := p.Grant.Records(db)

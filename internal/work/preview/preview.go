@@ -74,7 +74,7 @@ func (r Request) Make(ctx context.Context, pool *gorm.DB) (*Preview, error) {
 	if p.env.Input, err = r.Storage.ForWork(r.Grant, p.env.RunID, r.Input, r.FindFile); err != nil {
 		return nil, err
 	}
-	if work.Kind == models.Edit || work.Kind == models.Undo {
+	if work.Traits().PreviewsBySimulation {
 		err = p.imagine(ctx, db)
 	} else {
 		err = p.try(ctx, pool)

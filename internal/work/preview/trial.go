@@ -41,7 +41,7 @@ func (p *previewer) tryIn(ctx context.Context, tx *database.Tx) error {
 		return err
 	}
 	p.env.DB = tx.WorkDB
-	if work := p.Grant.Action.Work; work.Kind == models.PerBatch && len(p.Keys) <= work.MaxChunk {
+	if work := p.Grant.Action.Work; work.Traits().Batched && len(p.Keys) <= work.MaxChunk {
 		if done, err := p.tryTogether(ctx, tx, p.Keys); done || err != nil {
 			return err
 		}
@@ -107,7 +107,7 @@ func (p *previewer) attempt(ctx context.Context, tx *database.Tx, admitted []any
 	}
 	verdict, err := tx.Call(func() error {
 		work := p.Grant.Action.Work
-		if work.Kind == models.PerRecord {
+		if !work.Traits().Batched {
 			return work.Each(ctx, p.env, admitted[0], "")
 		}
 		_, err := work.Whole(ctx, p.env, admitted)

@@ -1,0 +1,130 @@
+// Package kinds is the one table of what each kind of work can do. Code asks
+// for a trait and does not compare kinds, so a new kind is a new row here and
+// an executor in package jobs.
+package kinds
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/rundesk/rundesk/models"
+)
+
+// Traits says what one kind of work can do. A kind that this release does not know, such as
+// one stored by a later release, has the zero Traits, so each trait is worded to be safe when false.
+type Traits struct {
+	// Name is the function of package interactions that declares such work. An undo has none.
+	Name string
+	// Known is true for every kind in the table.
+	Known bool
+
+	// RunsInRequest work is one call in one transaction, made while the person waits unless they
+	// ask for the background. It has no run type, and a limit on its number of targets.
+	RunsInRequest bool
+	// Chunked work commits a few targets at a time, each chunk with its checkpoint.
+	Chunked bool
+	// Batched work handles many records in one call or statement.
+	Batched bool
+	// CallsOutside work acts on another system. It cannot be rolled back, a call in flight is
+	// left to finish, and a target may end as uncertain.
+	CallsOutside bool
+
+	// NeedsRecords work cannot be a resource action, which has none.
+	NeedsRecords bool
+	// TargetsAreRecords says that the keys of the run's selection and failures are primary keys.
+	TargetsAreRecords bool
+	// TargetsAreRows says that the targets are the rows of an uploaded file.
+	TargetsAreRows bool
+	// LocksRecords work holds a row lock on each target while it works on it.
+	LocksRecords bool
+	// InRecordHistory runs are listed on the page of each record that they have reached.
+	InRecordHistory bool
+
+	// SettlesEachTarget work records how each target ended as it goes, and has a failure policy.
+	SettlesEachTarget bool
+	// ReportsOwnProgress work sets its own progress bar and checkpoint. Its targets are counted when it ends.
+	ReportsOwnProgress bool
+	// CanPause work can stop between targets and go on later, unless the run is all or nothing.
+	CanPause bool
+	// Resumable work may be given to another worker after its own was lost, without being declared Repeatable.
+	Resumable bool
+
+	// RecordsChanges work is written as differences between values, which can be stored and undone.
+	RecordsChanges bool
+	// IsUndo work puts back what another run changed.
+	IsUndo bool
+	// PreviewsBySimulation work always has a preview, worked out with reads alone.
+	PreviewsBySimulation bool
+	// PreviewsByRollback work, if declared Previewable, is previewed in a transaction that is rolled back.
+	PreviewsByRollback bool
+}
+
+var table = map[models.Kind]Traits{
+	models.Inline: {
+		Name: "Execute", RunsInRequest: true,
+		TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
+		Resumable: true,
+	},
+	models.PerRecord: {
+		Name: "PerRecord", Chunked: true,
+		NeedsRecords: true, TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
+		SettlesEachTarget: true, CanPause: true, Resumable: true,
+		PreviewsByRollback: true,
+	},
+	models.PerBatch: {
+		Name: "PerBatch", Chunked: true, Batched: true,
+		NeedsRecords: true, TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
+		SettlesEachTarget: true, CanPause: true, Resumable: true,
+		PreviewsByRollback: true,
+	},
+	models.Edit: {
+		Name: "Edit", Chunked: true, Batched: true,
+		NeedsRecords: true, TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
+		SettlesEachTarget: true, CanPause: true, Resumable: true,
+		RecordsChanges: true, PreviewsBySimulation: true,
+	},
+	models.Undo: {
+		Chunked: true, Batched: true,
+		NeedsRecords: true, TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
+		SettlesEachTarget: true, CanPause: true, Resumable: true,
+		RecordsChanges: true, IsUndo: true, PreviewsBySimulation: true,
+	},
+	models.PerRow: {
+		Name: "PerRow", Chunked: true,
+		TargetsAreRows:    true,
+		SettlesEachTarget: true, CanPause: true, Resumable: true,
+	},
+	models.External: {
+		Name: "External", CallsOutside: true,
+		NeedsRecords: true, TargetsAreRecords: true, InRecordHistory: true,
+		SettlesEachTarget: true, CanPause: true, Resumable: true,
+	},
+	models.Opaque: {
+		Name:               "Opaque",
+		TargetsAreRecords:  true,
+		ReportsOwnProgress: true,
+	},
+}
+
+// Of returns the traits of a kind.
+func Of(kind models.Kind) Traits {
+	traits, known := table[kind]
+	traits.Known = known
+	return traits
+}
+
+// All returns every kind, in alphabetical order.
+func All() []models.Kind { return slices.Sorted(maps.Keys(table)) }
+
+// With returns the kinds whose traits pass a test, in alphabetical order.
+func With(test func(Traits) bool) []models.Kind {
+	return slices.DeleteFunc(All(), func(kind models.Kind) bool { return !test(Of(kind)) })
+}
+
+// CanPause reports whether a run can stop part-way and go on later.
+func CanPause(run *models.Run) bool {
+	return Of(run.Kind).CanPause && run.OnFailure != models.Transactional
+}
+
+// CanRestart reports whether a run whose worker has stopped may be given to another.
+func CanRestart(run *models.Run) bool { return Of(run.Kind).Resumable || run.Repeatable }
