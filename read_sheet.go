@@ -29,8 +29,8 @@ func readSheetCommand() *cobra.Command {
 				return err
 			}
 			defer sheet.Close()
-			for _, doubt := range sheet.Detected().Doubts {
-				fmt.Fprintf(cmd.ErrOrStderr(), "%s Settle it with --%s.\n", doubt.Text, doubt.Option)
+			for _, ambiguity := range sheet.Detected().Ambiguities {
+				fmt.Fprintf(cmd.ErrOrStderr(), "%s Settle it with --%s.\n", ambiguity.Text, ambiguity.Option)
 			}
 			return sheets.Dump(cmd.OutOrStdout(), sheet)
 		},

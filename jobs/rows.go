@@ -132,8 +132,8 @@ func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, how m
 
 // work validates a row in the chunk's transaction, so that it may refer to what earlier rows have made.
 func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.FormContext, answers forms.Env, row importer.Row) error {
-	if row.Problem != "" {
-		return fault.New(fault.Invalid, "%s", row.Problem)
+	if !row.Problem.IsZero() {
+		return &fault.Error{Code: fault.Invalid, Message: row.Problem}
 	}
 	parsed, problems, err := s.action.Row.Parse(ctx, row.Values, answers)
 	if len(problems) > 0 {
@@ -158,7 +158,7 @@ func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.For
 // citeColumns turns errors at fields into words about the sheet's own columns.
 func (s *rowSource) citeColumns(err error) error {
 	if safe := fault.Merge(err); safe != nil && len(safe.Fields) > 0 {
-		return &fault.Error{Code: safe.Code, Message: message.Join(" ", safe.Message, message.Literal(s.rows.Describe(safe.Fields)))}
+		return &fault.Error{Code: safe.Code, Message: message.Join(" ", safe.Message, s.rows.Describe(safe.Fields))}
 	}
 	return err
 }

@@ -96,7 +96,7 @@ func failedRows(db *gorm.DB, runID string) rowList {
 	return func(yield func(importer.Failed, error) bool) {
 		for f, err := range runstore.AllFailures(db, runID) {
 			number, _ := strconv.Atoi(f.Key) // A row's key is its number.
-			if !yield(importer.Failed{Number: number, Reason: fault.WithReference(message.Literal(f.Reason), f.Reference).String()}, err) {
+			if !yield(importer.Failed{Number: number, Reason: fault.WithReference(message.Literal(f.Reason), f.Reference)}, err) {
 				return
 			}
 		}
@@ -120,7 +120,7 @@ func remainingRows(db *gorm.DB, run *models.Run, file *importer.Reader) rowList 
 			if err == nil && wanted[0] != strconv.FormatInt(place, 10) {
 				continue
 			}
-			if position++; !yield(importer.Failed{Number: row.Number, Reason: "Not applied, because the run stopped."}, err) || err != nil {
+			if position++; !yield(importer.Failed{Number: row.Number, Reason: message.New("Not applied, because the run stopped.")}, err) || err != nil {
 				return
 			}
 		}

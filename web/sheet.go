@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/input/importer"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
@@ -25,9 +25,6 @@ const (
 	checkedField  = "_checked"
 	templateParam = "_template"
 )
-
-// scriptOption ends a message with the option that a script would give. The page has a menu for it.
-var scriptOption = regexp.MustCompile(` \(column\.[^ ]+\)\.$`)
 
 // sheetChoices picks out what a person has settled, and the seal of the reading that they saw.
 func sheetChoices(values forms.Values) (choices map[string][]string, checked *string) {
@@ -62,7 +59,7 @@ func (f *actionForm) sendTemplate(format string) error {
 func (f *actionForm) sheetMenu(option, label, unchosen string, choices []sheets.Choice) ui.Field {
 	menu := []forms.Choice{{Label: unchosen}}
 	for _, choice := range choices {
-		menu = append(menu, forms.Choice(choice))
+		menu = append(menu, forms.Choice{Value: choice.Value, Label: choice.Label.String()})
 	}
 	name := sheetPrefix + option
 	return ui.Field{Control: ui.Menu, Name: name, Label: label, Plain: true, Options: options(menu, f.values[name])}
@@ -75,7 +72,7 @@ func (f *actionForm) detected(option, value string, choices []sheets.Choice) str
 	}
 	for _, choice := range choices {
 		if choice.Value == value {
-			return choice.Label + " (detected)"
+			return message.New("%s (detected)", choice.Label).String()
 		}
 	}
 	return ""
@@ -84,12 +81,12 @@ func (f *actionForm) detected(option, value string, choices []sheets.Choice) str
 func (f *actionForm) check(u *dispatch.Unchecked) *ui.SheetCheck {
 	check := &ui.SheetCheck{Fingerprint: ui.Hidden{Name: checkedField, Value: u.Fingerprint}}
 	for _, blocker := range u.Blockers {
-		check.Blockers = append(check.Blockers, scriptOption.ReplaceAllString(blocker, "."))
+		check.Blockers = append(check.Blockers, blocker.Text.String())
 	}
 	asked := map[string]bool{}
 	for _, question := range u.Questions {
 		asked[question.Name] = true
-		check.Questions = append(check.Questions, f.sheetMenu(question.Name, question.Text, "Choose…", question.Answers))
+		check.Questions = append(check.Questions, f.sheetMenu(question.Name, question.Text.String(), "Choose…", question.Answers))
 	}
 	add := func(to *[]ui.Field, option, label, value, otherwise string, choices []sheets.Choice) {
 		if !asked[option] {
@@ -99,7 +96,7 @@ func (f *actionForm) check(u *dispatch.Unchecked) *ui.SheetCheck {
 	if d := u.Detected; d.Format == sheets.XLSX {
 		names := make([]sheets.Choice, len(d.Worksheets))
 		for i, name := range d.Worksheets {
-			names[i] = sheets.Choice{Value: name, Label: name}
+			names[i] = sheets.Choice{Value: name, Label: message.Literal(name)}
 		}
 		add(&check.Reading, "worksheet", "Worksheet", d.Worksheet, "Detect it", names)
 	} else {
@@ -109,16 +106,16 @@ func (f *actionForm) check(u *dispatch.Unchecked) *ui.SheetCheck {
 	var rows []sheets.Choice
 	for n := 1; n <= max(sheets.HeaderSearch, u.Detected.HeaderRow); n++ {
 		if n <= sheets.HeaderSearch || n == u.Detected.HeaderRow {
-			rows = append(rows, sheets.Choice{Value: strconv.Itoa(n), Label: "Row " + strconv.Itoa(n)})
+			rows = append(rows, sheets.Choice{Value: strconv.Itoa(n), Label: message.New("Row %d", n)})
 		}
 	}
 	add(&check.Reading, "header_row", "Column names are in", strconv.Itoa(u.Detected.HeaderRow), "Detect it", rows)
 
 	var headers []sheets.Choice
 	for i, header := range u.Plan.Header {
-		headers = append(headers, sheets.Choice{Value: strconv.Itoa(i + 1), Label: sheets.Letter(i+1) + ": " + storable.Clean(header, 60)})
+		headers = append(headers, sheets.Choice{Value: strconv.Itoa(i + 1), Label: message.New("%s: %s", sheets.Letter(i+1), storable.Clean(header, 60))})
 	}
-	headers = append(headers, sheets.Choice{Value: "none", Label: "No column"})
+	headers = append(headers, sheets.Choice{Value: "none", Label: message.New("No column")})
 	check.Preview.Headers = []ui.Header{{Label: "Row", Number: true}}
 	for _, column := range u.Columns {
 		add(&check.Columns, "column."+column.Field, column.Label, strconv.Itoa(column.Column), "Not in the file", headers)
@@ -137,7 +134,7 @@ func (f *actionForm) check(u *dispatch.Unchecked) *ui.SheetCheck {
 func describeRows(check *ui.SheetCheck, report *importer.Report) {
 	for _, row := range report.Preview {
 		cells := []ui.Cell{{Text: strconv.Itoa(row.Number), Number: true}}
-		if row.Problem != "" {
+		if !row.Problem.IsZero() {
 			cells[0].Tone = "bad"
 		}
 		for _, value := range row.Values {

@@ -2,13 +2,13 @@ package importer
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // None is the column of a field that is read from no column.
@@ -23,19 +23,26 @@ type Choices struct {
 
 // ParseChoices reads the options encoding, delimiter, worksheet, header_row,
 // column.<field> and format.<field>. An empty value means "detect". A column is
-// a number, a capital letter, or "none". The error is in words for staff.
+// a number, a capital letter, or "none". The error is a *sheets.Error.
 func ParseChoices(values map[string][]string) (Choices, error) {
 	c := Choices{Columns: map[string]int{}, Conventions: map[string]string{}}
-	var faults []error
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if given := slices.Compact(slices.Clone(values[name])); len(given) > 1 {
-			faults = append(faults, refuse("%s is given more than once.", name))
-		} else {
-			faults = append(faults, c.set(name, strings.Join(given, "")))
+	var problems []message.Text
+	collect := func(err error) {
+		if refusal, ok := errors.AsType[*sheets.Error](err); ok {
+			problems = append(problems, refusal.Message)
 		}
 	}
-	if err := errors.Join(append(faults, c.Validate())...); err != nil {
-		return Choices{}, refuse("%s", strings.ReplaceAll(err.Error(), "\n", " "))
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		given := slices.Compact(slices.Clone(values[name]))
+		if len(given) > 1 {
+			collect(refuse("%s is given more than once.", name))
+			continue
+		}
+		collect(c.set(name, strings.Join(given, "")))
+	}
+	collect(c.Validate())
+	if len(problems) > 0 {
+		return Choices{}, &sheets.Error{Message: message.Join(" ", problems...)}
 	}
 	return c, nil
 }
@@ -89,5 +96,5 @@ func parseColumn(text string) int {
 }
 
 func refuse(format string, args ...any) error {
-	return &sheets.Error{Message: fmt.Sprintf(format, args...)}
+	return &sheets.Error{Message: message.New(format, args...)}
 }

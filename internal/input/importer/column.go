@@ -7,14 +7,15 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // column reads the cells of one field.
 type column struct {
 	field      *forms.Field
-	number     int    // 1-based, or None
-	name       string // as messages cite it
-	convention string // "" if nothing depends on one, or it is still a question
+	number     int          // 1-based, or None
+	name       message.Text // as messages cite it
+	convention string       // "" if nothing depends on one, or it is still a question
 	defaults   []string
 }
 
@@ -40,24 +41,24 @@ func (c *column) entries(cell sheets.Cell) []sheets.Cell {
 }
 
 // read returns text that forms reads in one way only, or else a sentence that says why not.
-func (c *column) read(cell sheets.Cell) (values []string, problem string) {
+func (c *column) read(cell sheets.Cell) (values []string, problem message.Text) {
 	if cell.Blank() {
-		return append(values, c.defaults...), ""
+		return append(values, c.defaults...), message.Text{}
 	}
 	for _, entry := range c.entries(cell) {
 		value, fault := c.readEntry(entry)
-		if fault != "" {
-			return nil, c.name + ": " + quote(entry.Text) + " " + fault + "."
+		if !fault.IsZero() {
+			return nil, message.New("%s: %s", c.name, fault)
 		}
 		values = append(values, value)
 	}
-	return values, ""
+	return values, message.Text{}
 }
 
 func quote(text string) string { return `"` + shorten(strings.Join(strings.Fields(text), " ")) + `"` }
 
-func (c *column) readEntry(cell sheets.Cell) (value, fault string) {
-	if fault := damage(cell); fault != "" {
+func (c *column) readEntry(cell sheets.Cell) (value string, fault message.Text) {
+	if fault := damage(cell); !fault.IsZero() {
 		return "", fault
 	}
 	switch c.field.Kind {
@@ -67,9 +68,9 @@ func (c *column) readEntry(cell sheets.Cell) (value, fault string) {
 		return c.readDate(cell)
 	case forms.Boolean:
 		if value, ok := booleans[strings.ToLower(forms.Plain(cell.Text))]; ok {
-			return value, ""
+			return value, message.Text{}
 		}
-		return "", "is not yes or no"
+		return "", message.New("%s is not yes or no.", quote(cell.Text))
 	}
 	return c.readText(cell)
 }
@@ -87,8 +88,8 @@ var booleans = func() map[string]string {
 	return byWord
 }()
 
-func (c *column) readText(cell sheets.Cell) (value, fault string) {
-	if fault := damageToText(cell); fault != "" && c.field.Type != reflect.TypeFor[time.Time]() {
+func (c *column) readText(cell sheets.Cell) (value string, fault message.Text) {
+	if fault := damageToText(cell); !fault.IsZero() && c.field.Type != reflect.TypeFor[time.Time]() {
 		return "", fault
 	}
 	switch cell.Kind {
@@ -99,7 +100,7 @@ func (c *column) readText(cell sheets.Cell) (value, fault string) {
 			cell.Text = asShown(cell.Text)
 		}
 	}
-	return choiceFor(c.field.Choices, cell.Text), ""
+	return choiceFor(c.field.Choices, cell.Text), message.Text{}
 }
 
 // choiceFor lets staff write a choice by its label or in another case, if that fits only one.
@@ -120,66 +121,64 @@ func choiceFor(choices []forms.Choice, text string) string {
 	return text
 }
 
-func (c *column) readNumber(cell sheets.Cell) (value, fault string) {
+func (c *column) readNumber(cell sheets.Cell) (value string, fault message.Text) {
 	switch cell.Kind {
 	case sheets.Number:
 		value = splitNumber(asShown(cell.Text)).read(".")
 	case sheets.Date, sheets.Time:
-		return "", "is a date or a time, not a number: format the cell as a number and type the value again"
+		return "", message.New("%s is a date or a time, not a number: format the cell as a number and type the value again.", quote(cell.Text))
 	default:
 		n := splitNumber(forms.Plain(cell.Text))
-		if value, fault = c.choose(n.readings(), "is not a number"); fault != "" {
+		if value, fault = c.choose(cell, n.readings(), "%s is not a number."); !fault.IsZero() {
 			return "", fault
 		}
 		if n.isAbbreviated() {
-			return "", "was shortened by a spreadsheet, and its digits are lost: " + retype
+			return "", message.New("%s was shortened by a spreadsheet, and its digits are lost: format the column as text and type the value again.", quote(cell.Text))
 		}
 	}
 	if c.field.Kind == forms.Integer {
 		if value = dropZeros(value, 0); strings.Contains(value, ".") {
-			return "", "is not a whole number"
+			return "", message.New("%s is not a whole number.", quote(cell.Text))
 		}
 	} else if places, limited := c.field.Scale(); limited {
 		value = dropZeros(value, places)
 	}
-	return value, ""
+	return value, message.Text{}
 }
 
-func (c *column) readDate(cell sheets.Cell) (value, fault string) {
-	unreadable := "is not a date: write it like 2026-12-31"
+func (c *column) readDate(cell sheets.Cell) (value string, fault message.Text) {
+	unreadable := "%s is not a date: write it like 2026-12-31."
 	if isDigits(cell.Text) {
-		unreadable = "is a number, not a date: format the cell as a date, or write it like 2026-12-31"
+		unreadable = "%s is a number, not a date: format the cell as a date, or write it like 2026-12-31."
 	}
-	if value, fault = c.choose(readDate(forms.Plain(cell.Text)), unreadable); fault != "" {
+	if value, fault = c.choose(cell, readDate(forms.Plain(cell.Text)), unreadable); !fault.IsZero() {
 		return "", fault
 	}
 	switch day, clock, timed := strings.Cut(value, " "); {
 	case strings.HasPrefix(day, unknownCentury):
-		return "", "could be in either century: write the year with four digits"
+		return "", message.New("%s could be in either century: write the year with four digits.", quote(cell.Text))
 	case c.field.Kind == forms.Time:
-		return value, ""
+		return value, message.Text{}
 	case timed && !midnight.MatchString(clock):
-		return "", "has a time of day: write the date alone"
+		return "", message.New("%s has a time of day: write the date alone.", quote(cell.Text))
 	default:
-		return day, ""
+		return day, message.Text{}
 	}
 }
 
 // choose takes the reading of the column's convention.
-func (c *column) choose(all readings, unreadable string) (value, fault string) {
+func (c *column) choose(cell sheets.Cell, all readings, unreadable string) (value string, fault message.Text) {
 	conventions := conventionsOf(c.field)
 	switch at := indexOf(conventions, c.convention); {
 	case all == readings{}:
-		return "", unreadable
+		return "", message.New(unreadable, quote(cell.Text))
 	case at >= 0 && all[at] == "":
-		return "", "does not fit the column's format, " + lowerFirst(conventions[at].Label)
+		return "", message.New("%s does not fit the column's format, %s (%s).", quote(cell.Text), conventionNames[c.convention], conventionExamples[c.convention])
 	case at >= 0:
-		return all[at], ""
+		return all[at], message.Text{}
 	}
 	if value, ok := all.agreed(); ok {
-		return value, ""
+		return value, message.Text{}
 	}
-	return "", "could be read in more than one way until the column's format is chosen"
+	return "", message.New("%s could be read in more than one way until the column's format is chosen.", quote(cell.Text))
 }
-
-func lowerFirst(label string) string { return strings.ToLower(label[:1]) + label[1:] }

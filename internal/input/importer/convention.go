@@ -6,6 +6,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // The conventions by which a column writes its numbers or its dates.
@@ -19,15 +20,26 @@ const (
 
 var (
 	numberConventions = []sheets.Choice{
-		{Value: DecimalPoint, Label: "Decimal point (1,234.56)"},
-		{Value: DecimalComma, Label: "Decimal comma (1.234,56)"},
+		{Value: DecimalPoint, Label: message.New("Decimal point (1,234.56)")},
+		{Value: DecimalComma, Label: message.New("Decimal comma (1.234,56)")},
 	}
 	dateConventions = []sheets.Choice{
-		{Value: DayFirst, Label: "Day first (31/12/2026)"},
-		{Value: MonthFirst, Label: "Month first (12/31/2026)"},
-		{Value: YearFirst, Label: "Year first (26/12/31)"},
+		{Value: DayFirst, Label: message.New("Day first (31/12/2026)")},
+		{Value: MonthFirst, Label: message.New("Month first (12/31/2026)")},
+		{Value: YearFirst, Label: message.New("Year first (26/12/31)")},
 	}
 )
+
+// conventionNames names each convention briefly.
+var conventionNames = map[string]message.Text{
+	DecimalPoint: message.New("decimal point"), DecimalComma: message.New("decimal comma"),
+	DayFirst: message.New("day first"), MonthFirst: message.New("month first"), YearFirst: message.New("year first"),
+}
+
+// conventionExamples shows a value in each convention.
+var conventionExamples = map[string]string{
+	DecimalPoint: "1,234.56", DecimalComma: "1.234,56", DayFirst: "31/12/2026", MonthFirst: "12/31/2026", YearFirst: "26/12/31",
+}
 
 func isNumeric(field *forms.Field) bool {
 	return field.Kind == forms.Integer || field.Kind == forms.Decimal

@@ -8,9 +8,8 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
-
-const retype = "format the column as text and type the value again"
 
 var (
 	errorText = regexp.MustCompile(`^(?:#(?:N/A|NV|N/D|NAME\?|NOM\?|GETTING_DATA` +
@@ -26,25 +25,25 @@ var (
 const shortMonths = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 
 // damage says what a spreadsheet has done to a cell of any field, or returns "".
-func damage(cell sheets.Cell) string {
+func damage(cell sheets.Cell) message.Text {
 	text := strings.TrimSpace(cell.Text)
 	switch {
 	case cell.Literal || text == "":
-		return ""
+		return message.Text{}
 	case cell.Kind == sheets.ErrorValue && text[0] == '=':
-		return "is a formula with no saved result: open the workbook in a spreadsheet and save it again"
+		return message.New("%s is a formula with no saved result: open the workbook in a spreadsheet and save it again.", quote(cell.Text))
 	case len(text) > 3 && strings.Trim(text, "#") == "":
-		return "is what a spreadsheet shows when it cannot show the value: type the value again"
+		return message.New("%s is what a spreadsheet shows when it cannot show the value: type the value again.", quote(cell.Text))
 	case cell.Kind == sheets.ErrorValue, (text[0] == '#' || text[0] == 'E') && errorText.MatchString(text):
-		return "is a spreadsheet error, not a value"
+		return message.New("%s is a spreadsheet error, not a value.", quote(cell.Text))
 	case cell.Kind == sheets.Number && len(text) > 15 && wholeDigits(text) > 15:
-		return "has more than the 15 digits that a spreadsheet keeps: " + retype
+		return message.New("%s has more than the 15 digits that a spreadsheet keeps: format the column as text and type the value again.", quote(cell.Text))
 	case cell.Percent:
-		return "is shown as a percentage, which could mean either number: format the cell as a plain number"
+		return message.New("%s is shown as a percentage, which could mean either number: format the cell as a plain number.", quote(cell.Text))
 	case strings.ContainsRune(text, utf8.RuneError):
-		return "has a character that was lost in another encoding: type it again"
+		return message.New("%s has a character that was lost in another encoding: type it again.", quote(cell.Text))
 	}
-	return ""
+	return message.Text{}
 }
 
 func wholeDigits(number string) int {
@@ -53,17 +52,17 @@ func wholeDigits(number string) int {
 }
 
 // damageToText is damage for a field whose values are names or codes.
-func damageToText(cell sheets.Cell) string {
+func damageToText(cell sheets.Cell) message.Text {
 	text := strings.TrimSpace(cell.Text)
 	switch {
 	case cell.Literal:
-		return ""
+		return message.Text{}
 	case cell.Kind == sheets.Date, cell.Kind == sheets.Time, len(text) <= 6 && dateFromCode.MatchString(text):
-		return "was turned into a date or a time by a spreadsheet: " + retype
+		return message.New("%s was turned into a date or a time by a spreadsheet: format the column as text and type the value again.", quote(cell.Text))
 	case strings.Contains(text, "E+") && abbreviated.MatchString(text):
-		return "was shortened by a spreadsheet, and its digits are lost: " + retype
+		return message.New("%s was shortened by a spreadsheet, and its digits are lost: format the column as text and type the value again.", quote(cell.Text))
 	}
-	return ""
+	return message.Text{}
 }
 
 // isTotals spots the word Total followed by nothing but numbers and gaps.

@@ -1,11 +1,11 @@
 package importer
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // example is a cell that shows something about its column.
@@ -15,7 +15,7 @@ type example struct {
 	readings readings
 }
 
-func (e example) String() string { return fmt.Sprintf("%s in row %d", quote(e.text), e.row) }
+func (e example) cite() message.Text { return message.New("%s in row %d", quote(e.text), e.row) }
 
 func (e *example) keepFirst(found example) {
 	if e.row == 0 {
@@ -129,13 +129,13 @@ func (e *evidence) borrow(others []*evidence) (convention int, ok bool) {
 
 func (e *evidence) askAbout(found example, possible []int) *Question {
 	q := &Question{Name: "format." + e.field.Name}
-	var meanings []string
+	var meanings []message.Text
 	for _, i := range possible {
 		convention := conventionsOf(e.field)[i]
 		q.Answers = append(q.Answers, convention)
-		meanings = append(meanings, fmt.Sprintf("%s (%s)", e.spell(found.readings[i]), strings.ReplaceAll(convention.Value, "-", " ")))
+		meanings = append(meanings, message.New("%s (%s)", e.spell(found.readings[i]), conventionNames[convention.Value]))
 	}
-	q.Text = fmt.Sprintf("%s is ambiguous: %v could be %s, and no other row settles it.", e.name, found, strings.Join(meanings, " or "))
+	q.Text = message.New("%s is ambiguous: %s could be %s, and no other row settles it.", e.name, found.cite(), message.Join(" or ", meanings...))
 	return q
 }
 
@@ -159,7 +159,7 @@ func (e *evidence) askAboutMixture() *Question {
 	return &Question{
 		Name:    "format." + e.field.Name,
 		Answers: conventionsOf(e.field),
-		Text: fmt.Sprintf("%s mixes formats: %v, but %v. Choose one; rows that do not fit it will fail.",
-			e.name, first, second),
+		Text: message.New("%s mixes formats: %s, but %s. Choose one; rows that do not fit it will fail.",
+			e.name, first.cite(), second.cite()),
 	}
 }

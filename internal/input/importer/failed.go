@@ -10,12 +10,13 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // Failed is a row that was not imported.
 type Failed struct {
 	Number int
-	Reason string
+	Reason message.Text
 }
 
 // WriteFailed writes the rows of failed, which must ascend, in the format of the
@@ -41,7 +42,7 @@ func (r *Reader) WriteFailed(w io.Writer, failed iter.Seq2[Failed, error]) error
 		if row.Number != failure.Number || row.Cells == nil {
 			return fmt.Errorf("failed row %d is out of order or not in the file", failure.Number)
 		}
-		if err := out.Write(r.failedCells(row.Cells, reasonAt, failure.Reason)); err != nil {
+		if err := out.Write(r.failedCells(row.Cells, reasonAt, failure.Reason.String())); err != nil {
 			return err
 		}
 	}
@@ -73,7 +74,8 @@ func (r *Reader) failedCells(cells []sheets.Cell, reasonAt int, reason string) [
 	why := sheets.Cell{Text: reason[:min(len(reason), longestReason)], Literal: true}
 	if r.isShifted(cells) {
 		// The reason is shifted too, so that the row fails until it is put right.
-		if last := len(cells) - 1; reasonAt < len(r.sheet.Header()) && strings.Contains(cells[last].Text, shiftedRow) {
+		// A row that fails again in the same way ends in that reason already.
+		if last := len(cells) - 1; reasonAt < len(r.sheet.Header()) && cells[last].Text == why.Text {
 			cells = cells[:last]
 		}
 		return append(cells, why)
@@ -97,7 +99,7 @@ func (r *Reader) failedCells(cells []sheets.Cell, reasonAt int, reason string) [
 func (c *column) standAlone(cell sheets.Cell) sheets.Cell {
 	_, problem := c.read(cell)
 	if conventionsOf(c.field) == nil {
-		if problem == "" && (cell.Kind == sheets.Text || cell.Kind == sheets.Number && cell.Text[0] == '0') && c.field.Kind != forms.Boolean {
+		if problem.IsZero() && (cell.Kind == sheets.Text || cell.Kind == sheets.Number && cell.Text[0] == '0') && c.field.Kind != forms.Boolean {
 			cell.Kind, cell.Literal = sheets.Text, true // so that a spreadsheet leaves 00099 alone
 		}
 		return cell

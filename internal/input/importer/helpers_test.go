@@ -16,6 +16,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 func TestMain(m *testing.M) {
@@ -97,10 +98,10 @@ func imported(t failer, form *forms.Form, file, options string) []string {
 		must(t, err)
 		parsed, invalid, err := form.Parse(context.Background(), row.Values, forms.Env{})
 		must(t, err)
-		if row.Problem == "" {
+		if row.Problem.IsZero() {
 			row.Problem = reader.Describe(invalid)
 		}
-		if row.Problem != "" {
+		if !row.Problem.IsZero() {
 			rows = append(rows, fmt.Sprintf("row %d: %s", row.Number, row.Problem))
 			continue
 		}
@@ -149,7 +150,7 @@ func failedFile(t failer, form *forms.Form, file, options string, numbers ...int
 func failures(numbers ...int) func(func(Failed, error) bool) {
 	return func(yield func(Failed, error) bool) {
 		for _, number := range numbers {
-			if !yield(Failed{number, "=No."}, nil) {
+			if !yield(Failed{number, message.New("=No.")}, nil) {
 				return
 			}
 		}

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // Inspect reads the whole file twice: to settle each column's convention, and to
@@ -31,7 +31,7 @@ func Inspect(ctx context.Context, file io.ReaderAt, size int64, form *forms.Form
 	plan.Header = storableHeader(sheet)
 	plan.Choices = Choices{Options: report.Detected.Options, Conventions: c.Conventions}
 	plan.Choices.Columns, report.Blockers = mapColumns(plan.Header, form, c.Columns)
-	report.askAboutDoubts()
+	report.askAboutAmbiguities()
 
 	reader := newReader(sheet, form, zone, *plan)
 	if err := report.survey(ctx, reader); err != nil {
@@ -44,16 +44,16 @@ func Inspect(ctx context.Context, file io.ReaderAt, size int64, form *forms.Form
 	return report, nil
 }
 
-func (r *Report) askAboutDoubts() {
-	for _, doubt := range r.Detected.Doubts {
+func (r *Report) askAboutAmbiguities() {
+	for _, ambiguity := range r.Detected.Ambiguities {
 		answers := sheets.Encodings
-		if doubt.Option == "worksheet" {
+		if ambiguity.Option == "worksheet" {
 			answers = nil
 			for _, name := range r.Detected.Worksheets {
-				answers = append(answers, sheets.Choice{Value: name, Label: name})
+				answers = append(answers, sheets.Choice{Value: name, Label: message.Literal(name)})
 			}
 		}
-		r.Questions = append(r.Questions, Question{doubt.Option, doubt.Text, answers})
+		r.Questions = append(r.Questions, Question{ambiguity.Option, ambiguity.Text, answers})
 	}
 }
 
@@ -74,14 +74,14 @@ func (r *Report) survey(ctx context.Context, reader *Reader) error {
 		}
 		r.Plan.Rows++
 		narrowest = min(narrowest, len(row.Cells))
-		if reader.shapeProblem(row.Cells) == "" {
+		if reader.shapeProblem(row.Cells).IsZero() {
 			for _, e := range columns {
 				e.observe(row.Number, e.cell(row.Cells))
 			}
 		}
 	}
 	if r.Plan.Rows == 0 {
-		r.Blockers = append(r.Blockers, fmt.Sprintf("The file has no rows below the column names in row %d.", r.Detected.HeaderRow))
+		r.Blockers = append(r.Blockers, blockerf("The file has no rows below the column names in row %d.", r.Detected.HeaderRow))
 	} else if r.Detected.Format == sheets.CSV {
 		r.Plan.Width, reader.width = narrowest, narrowest
 	}
@@ -102,8 +102,8 @@ func (r *Report) settle(columns []*evidence) {
 			r.Plan.Choices.Conventions[e.field.Name] = e.convention
 		}
 		if e.currencies[1].row != 0 {
-			r.Blockers = append(r.Blockers, fmt.Sprintf("%s mixes currencies: %v, but %v. Write all its amounts in one.",
-				e.name, e.currencies[0], e.currencies[1]))
+			r.Blockers = append(r.Blockers, blockerf("%s mixes currencies: %v, but %v. Write all its amounts in one.",
+				e.name, e.currencies[0].cite(), e.currencies[1].cite()))
 		}
 	}
 }
@@ -123,7 +123,7 @@ func (r *Report) listColumns(reader *Reader) {
 		}
 	}
 	if len(r.Blockers) == 0 && !slices.ContainsFunc(r.Columns, func(c Column) bool { return c.Column > 0 }) {
-		r.Blockers = append(r.Blockers, fmt.Sprintf("None of the file's columns is known. Name them as the template does: %s.",
+		r.Blockers = append(r.Blockers, blockerf("None of the file's columns is known. Name them as the template does: %s.",
 			strings.Join(fieldNames(reader.form), ", ")))
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 func TestWhatIsAmbiguousIsAsked(t *testing.T) {
@@ -26,7 +27,7 @@ func TestWhatIsAmbiguousIsAsked(t *testing.T) {
 		{"sku,name\nA,\xcc\xee\xf1\xea\xe2\xe0", "encoding", "Choose its encoding"},
 	} {
 		report := inspect(t, products, c.file, "")
-		if report.Ready() || len(report.Questions) != 1 || report.Questions[0].Name != c.name || !strings.Contains(report.Questions[0].Text, c.text) {
+		if report.Ready() || len(report.Questions) != 1 || report.Questions[0].Name != c.name || !strings.Contains(report.Questions[0].Text.String(), c.text) {
 			t.Errorf("%q: got %+v", c.file, report.Questions)
 			continue
 		}
@@ -46,7 +47,7 @@ func TestBlockers(t *testing.T) {
 		{"sku,price\n\n", "", "no rows"},
 		{"sku,price\nA,$5\nB,6 USD\nC,€7", "", `mixes currencies: "$5" in row 2, but "€7" in row 4`},
 	} {
-		if report := inspect(t, products, c.file, c.options); report.Ready() || len(report.Blockers) != 1 || !strings.Contains(report.Blockers[0], c.want) {
+		if report := inspect(t, products, c.file, c.options); report.Ready() || len(report.Blockers) != 1 || !strings.Contains(report.Blockers[0].Text.String(), c.want) {
 			t.Errorf("%q: got %q, want %q", c.file, report.Blockers, c.want)
 		}
 	}
@@ -59,7 +60,7 @@ func TestReport(t *testing.T) {
 		Note  string
 	}]()
 	report := inspect(t, form, "List\nid;shop;price\n1;7;1.000,50\n"+strings.Repeat("2;7;-1\n", 60), "")
-	const tooLow = "price (column C) must be at least 0."
+	tooLow := message.Literal("price (column C) must be at least 0.")
 	want := &Report{
 		Plan: Plan{
 			Choices: Choices{
@@ -74,17 +75,18 @@ func TestReport(t *testing.T) {
 			{Field: "shop", Label: "Shop", Column: 2}, {Field: "note", Label: "Note"},
 		},
 		Ignored:     []string{"id"},
-		Preview:     []PreviewRow{{3, []string{"1000.50", "7", ""}, ""}},
+		Preview:     []PreviewRow{{3, []string{"1000.50", "7", ""}, message.Text{}}},
 		ProblemRows: 60,
 	}
 	want.Detected = sheets.Detected{Format: sheets.CSV, Options: want.Plan.Choices.Options}
 	for i := range MaxProblems {
-		want.Problems = append(want.Problems, Problem{4 + i, "price (column C)", tooLow})
+		want.Problems = append(want.Problems, Problem{4 + i, message.Literal("price (column C)"), tooLow})
 		if len(want.Preview) < PreviewRows {
 			want.Preview = append(want.Preview, PreviewRow{4 + i, []string{"-1", "7", ""}, tooLow})
 		}
 	}
-	if diff := cmp.Diff(want, report); diff != "" {
+	inEnglish := cmp.Transformer("English", message.Text.String)
+	if diff := cmp.Diff(want, report, inEnglish); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -100,7 +102,7 @@ func TestBadOptionsAreNamed(t *testing.T) {
 			_, err = Inspect(t.Context(), strings.NewReader("sku\nA"), 5, products, nil, choices)
 		}
 		name, _, _ := strings.Cut(option, "=")
-		if fault, ok := errors.AsType[*sheets.Error](err); !ok || !strings.Contains(fault.Message, name) {
+		if fault, ok := errors.AsType[*sheets.Error](err); !ok || !strings.Contains(fault.Message.String(), name) {
 			t.Errorf("%s: got %v", option, err)
 		}
 	}

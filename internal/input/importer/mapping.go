@@ -1,17 +1,17 @@
 package importer
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // mapColumns gives each field its column: the one chosen, or else the one that names it.
-func mapColumns(header []string, form *forms.Form, chosen map[string]int) (columns map[string]int, blockers []string) {
+func mapColumns(header []string, form *forms.Form, chosen map[string]int) (columns map[string]int, blockers []Blocker) {
 	columns = map[string]int{}
 	taken := map[int]*forms.Field{}
 	for _, field := range form.Fields {
@@ -21,11 +21,11 @@ func mapColumns(header []string, form *forms.Form, chosen map[string]int) (colum
 			columns[field.Name] = None
 		case column > len(header):
 			columns[field.Name] = None
-			blockers = append(blockers, fmt.Sprintf("The file has no column %s to read %s from.", sheets.Letter(column), field.Label))
+			blockers = append(blockers, blockerf("The file has no column %s to read %s from.", sheets.Letter(column), message.Label(field.Label)))
 		case taken[column] != nil:
 			columns[field.Name] = None
-			blockers = append(blockers, fmt.Sprintf("Column %s is chosen for both %s and %s. Choose it for one.",
-				sheets.Letter(column), taken[column].Label, field.Label))
+			blockers = append(blockers, blockerf("Column %s is chosen for both %s and %s. Choose it for one.",
+				sheets.Letter(column), message.Label(taken[column].Label), message.Label(field.Label)))
 		default:
 			columns[field.Name], taken[column] = column, field
 		}
@@ -41,17 +41,34 @@ func mapColumns(header []string, form *forms.Form, chosen map[string]int) (colum
 		case chosen[field.Name] > 0:
 		case chosen[field.Name] < 0 || len(candidates) == 0:
 			if columns[field.Name] = None; needsColumn(form, field) {
-				blockers = append(blockers, fmt.Sprintf("The required column %q is missing. Add it, or choose the column that holds it (column.%[1]s).", field.Name))
+				blockers = append(blockers, missingColumn(field))
 			}
 		case len(candidates) > 1:
 			columns[field.Name] = None
-			blockers = append(blockers, fmt.Sprintf("Both %s and %s could be %s. Remove one, or choose one (column.%s).",
-				cite(header, candidates[0]), cite(header, candidates[1]), field.Label, field.Name))
+			blockers = append(blockers, rivalColumns(field, cite(header, candidates[0]), cite(header, candidates[1])))
 		default:
 			columns[field.Name] = candidates[0]
 		}
 	}
 	return columns, blockers
+}
+
+func missingColumn(field *forms.Field) Blocker {
+	return Blocker{
+		Text: message.New("The required column %q is missing. Add it, or choose the column that holds it.", field.Name),
+		TextWithOption: message.New("The required column %q is missing. Add it, or choose the column that holds it (%s).",
+			field.Name, "column."+field.Name),
+	}
+}
+
+// rivalColumns is the blocker for two columns whose headers both name the field.
+func rivalColumns(field *forms.Field, first, second message.Text) Blocker {
+	label := message.Label(field.Label)
+	return Blocker{
+		Text: message.New("Both %s and %s could be %s. Remove one, or choose one.", first, second, label),
+		TextWithOption: message.New("Both %s and %s could be %s. Remove one, or choose one (%s).",
+			first, second, label, "column."+field.Name),
+	}
 }
 
 func needsColumn(form *forms.Form, field *forms.Field) bool {
@@ -89,12 +106,12 @@ func fieldNames(form *forms.Form) []string {
 }
 
 // cite names a column for staff: "price (column C)".
-func cite(header []string, column int) string {
+func cite(header []string, column int) message.Text {
 	name := shorten(strings.Join(strings.Fields(header[column-1]), " "))
 	if name == "" {
-		return "Column " + sheets.Letter(column)
+		return message.New("Column %s", sheets.Letter(column))
 	}
-	return name + " (column " + sheets.Letter(column) + ")"
+	return message.New("%s (column %s)", name, sheets.Letter(column))
 }
 
 // shorten makes text from a file fit in a message, and in a database's text.

@@ -3,7 +3,10 @@
 // plan. What could be read two ways is a question or a row's problem, never a guess.
 package importer
 
-import "github.com/rundesk/rundesk/internal/input/sheets"
+import (
+	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
+)
 
 // How much of a file a Report quotes.
 const (
@@ -30,7 +33,7 @@ type Report struct {
 	Columns     []Column // one for each field, in the form's order
 	Ignored     []string // headers that no field reads
 	Questions   []Question
-	Blockers    []string
+	Blockers    []Blocker
 	Preview     []PreviewRow
 	Problems    []Problem
 	ProblemRows int64
@@ -48,10 +51,28 @@ type Column struct {
 	Alternatives []sheets.Choice // the conventions of its kind of field
 }
 
+// Blocker is a reason why the file cannot be imported as it stands.
+type Blocker struct {
+	Text message.Text
+	// TextWithOption is set if an option would remove the blocker. It says what Text
+	// says and names that option, for a script, which has no menus to choose from.
+	TextWithOption message.Text
+}
+
+// ForScript returns the blocker's message, naming the option that would remove it if there is one.
+func (b Blocker) ForScript() message.Text {
+	if b.TextWithOption.IsZero() {
+		return b.Text
+	}
+	return b.TextWithOption
+}
+
+func blockerf(format string, args ...any) Blocker { return Blocker{Text: message.New(format, args...)} }
+
 // Question is something that the file leaves open.
 type Question struct {
 	Name    string // the option that answers it, as ParseChoices knows it
-	Text    string
+	Text    message.Text
 	Answers []sheets.Choice
 }
 
@@ -59,12 +80,12 @@ type Question struct {
 type PreviewRow struct {
 	Number  int
 	Values  []string // in the order of Columns; a cell that cannot be read is as it stands
-	Problem string
+	Problem message.Text
 }
 
 // Problem is one reason why a row will fail.
 type Problem struct {
 	Row    int
-	Column string // "price (column C)", or empty if it is about the whole row
-	Text   string // a sentence, which names the column too
+	Column message.Text // "price (column C)", or empty if it is about the whole row
+	Text   message.Text // a sentence, which names the column too
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // checkRows reads and validates every row as the run will, for the preview and the problems.
@@ -21,7 +22,7 @@ func (r *Report) checkRows(ctx context.Context, reader *Reader, zone *time.Locat
 		} else if err := ctx.Err(); err != nil {
 			return err
 		}
-		if problem := reader.shapeProblem(row.Cells); problem != "" {
+		if problem := reader.shapeProblem(row.Cells); !problem.IsZero() {
 			r.record(reader, row, nil, []Problem{{Row: row.Number, Text: problem}})
 			continue
 		}
@@ -32,10 +33,10 @@ func (r *Report) checkRows(ctx context.Context, reader *Reader, zone *time.Locat
 		}
 		var problems []Problem
 		for _, c := range reader.columns {
-			if text := unread[c.field.Name]; text != "" {
+			if text := unread[c.field.Name]; !text.IsZero() {
 				problems = append(problems, Problem{row.Number, c.name, text})
 			} else if problem := invalid[c.field.Name]; !problem.IsZero() {
-				problems = append(problems, Problem{row.Number, c.name, sentence(c.name, problem.String())})
+				problems = append(problems, Problem{row.Number, c.name, message.Sentence(c.name, problem)})
 			}
 		}
 		r.record(reader, row, values, problems)
@@ -60,7 +61,7 @@ func (r *Report) record(reader *Reader, row sheets.Row, values forms.Values, pro
 		preview.Values = append(preview.Values, strings.TrimSpace(text))
 	}
 	for _, problem := range problems {
-		preview.Problem = strings.TrimSpace(preview.Problem + " " + problem.Text)
+		preview.Problem = message.Join(" ", preview.Problem, problem.Text)
 	}
 	r.Preview = append(r.Preview, preview)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // Reader reads a file by a plan. It is not safe for concurrent use.
@@ -25,7 +26,7 @@ type Row struct {
 	Number  int // as a spreadsheet shows it
 	Cells   []sheets.Cell
 	Values  forms.Values // for Form.Parse; nil if there is a Problem
-	Problem string
+	Problem message.Text
 }
 
 // Read opens the file for which p was made. It returns a *sheets.Error if the
@@ -65,7 +66,7 @@ func newReader(sheet *sheets.Sheet, form *forms.Form, zone *time.Location, p Pla
 	defaults := form.Defaults(zone)
 	for _, field := range form.Fields {
 		c := &column{
-			field: field, number: None, name: field.Label,
+			field: field, number: None, name: message.Label(field.Label),
 			convention: p.Choices.Conventions[field.Name], defaults: defaults[field.Name],
 		}
 		if number := p.Choices.Columns[field.Name]; number > 0 {
@@ -88,9 +89,9 @@ func (r *Reader) Rows() iter.Seq2[Row, error] {
 				return
 			}
 			row := Row{Number: source.Number, Cells: source.Cells}
-			if row.Problem = r.shapeProblem(source.Cells); row.Problem == "" {
+			if row.Problem = r.shapeProblem(source.Cells); row.Problem.IsZero() {
 				values, problems := r.readCells(source.Cells)
-				if row.Problem = r.join(problems); row.Problem == "" {
+				if row.Problem = r.join(problems); row.Problem.IsZero() {
 					row.Values = values
 				}
 			}
@@ -101,20 +102,20 @@ func (r *Reader) Rows() iter.Seq2[Row, error] {
 	}
 }
 
-const shiftedRow = "The row has more cells than the header has columns, so its values may be in the wrong ones. " +
-	"Remove the extra cell, or put quotes around a value that contains the delimiter."
+var shiftedRow = message.New("The row has more cells than the header has columns, so its values may be in the wrong ones. " +
+	"Remove the extra cell, or put quotes around a value that contains the delimiter.")
 
 // shapeProblem says why a row is not a record at all, or returns "".
-func (r *Reader) shapeProblem(cells []sheets.Cell) string {
+func (r *Reader) shapeProblem(cells []sheets.Cell) message.Text {
 	switch header := r.sheet.Header(); {
 	case r.isShifted(cells):
 		return shiftedRow
 	case repeatsHeader(cells, header):
-		return "The row repeats the column names. Remove it."
+		return message.New("The row repeats the column names. Remove it.")
 	case isTotals(cells, header):
-		return "The row holds totals, not a record. Remove it."
+		return message.New("The row holds totals, not a record. Remove it.")
 	}
-	return ""
+	return message.Text{}
 }
 
 // isShifted is false in a workbook, where a cell beside the table is only a note.
@@ -124,10 +125,10 @@ func (r *Reader) isShifted(cells []sheets.Cell) bool {
 }
 
 // readCells returns the values that can be read, and a sentence for each other field.
-func (r *Reader) readCells(cells []sheets.Cell) (values forms.Values, problems map[string]string) {
-	values, problems = make(forms.Values, len(r.columns)), map[string]string{}
+func (r *Reader) readCells(cells []sheets.Cell) (values forms.Values, problems map[string]message.Text) {
+	values, problems = make(forms.Values, len(r.columns)), map[string]message.Text{}
 	for _, c := range r.columns {
-		if read, problem := c.read(c.cell(cells)); problem != "" {
+		if read, problem := c.read(c.cell(cells)); !problem.IsZero() {
 			problems[c.field.Name] = problem
 		} else if len(read) > 0 {
 			values[c.field.Name] = read
@@ -136,33 +137,29 @@ func (r *Reader) readCells(cells []sheets.Cell) (values forms.Values, problems m
 	return values, problems
 }
 
-func (r *Reader) join(problems map[string]string) string {
-	var sentences []string
+func (r *Reader) join(problems map[string]message.Text) message.Text {
+	var sentences []message.Text
 	for _, c := range r.columns {
-		if problem := problems[c.field.Name]; problem != "" {
+		if problem := problems[c.field.Name]; !problem.IsZero() {
 			sentences = append(sentences, problem)
 		}
 	}
-	return strings.Join(sentences, " ")
+	return message.Join(" ", sentences...)
 }
 
 // Describe puts the errors of Form.Parse into sentences that cite the sheet's columns.
-func (r *Reader) Describe(problems forms.Errors) string {
-	var sentences []string
+func (r *Reader) Describe(problems forms.Errors) message.Text {
+	var sentences []message.Text
 	for _, c := range r.columns {
-		if message, ok := problems[c.field.Name]; ok {
-			sentences = append(sentences, sentence(c.name, message.String()))
+		if problem, ok := problems[c.field.Name]; ok {
+			sentences = append(sentences, message.Sentence(c.name, problem))
 		}
 	}
 	// An author's own validation may speak of the row as a whole.
 	for _, name := range slices.Sorted(maps.Keys(problems)) {
 		if r.form.Field(name) == nil {
-			sentences = append(sentences, sentence(forms.Humanize(name), problems[name].String()))
+			sentences = append(sentences, message.Sentence(message.Label(forms.Humanize(name)), problems[name]))
 		}
 	}
-	return strings.Join(sentences, " ")
-}
-
-func sentence(subject, message string) string {
-	return strings.TrimSpace(subject+" "+strings.TrimSuffix(message, ".")) + "."
+	return message.Join(" ", sentences...)
 }

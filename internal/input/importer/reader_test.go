@@ -122,7 +122,7 @@ func TestOtherKindsOfField(t *testing.T) {
 
 func TestDescribeCoversWhatHasNoColumn(t *testing.T) {
 	got := open(t, products, "Item code\nA", "").Describe(forms.Errors{"sku": message.New("is taken"), "price": message.New("is too low"), "": message.New("Not today.")})
-	if want := "Item code (column A) is taken. Price is too low. Not today."; got != want {
+	if want := "Item code (column A) is taken. Price is too low. Not today."; got.String() != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -79,7 +79,8 @@ func (s *csvScanner) readQuoted() (end int, err error) {
 	for len(s.field) <= MaxCellSize {
 		switch c := s.read(); {
 		case c == endOfInput:
-			return 0, s.brokenQuoting("is never closed")
+			return 0, s.errorAtCell(`Row %d, column %s has a quotation mark that is never closed. ` +
+				`Close or remove it; inside quotes, write one as two ("").`)
 		case c == '"' && !s.skip('"'):
 			return s.readAfterQuote()
 		default:
@@ -102,15 +103,16 @@ func (s *csvScanner) readAfterQuote() (end int, err error) {
 		return end, nil
 	}
 	if bytes.ContainsAny(s.field, "\r\n\""+string(s.delimiter)) || bytes.ContainsRune(rest, '"') {
-		return 0, s.brokenQuoting("is not closed at the end of its cell")
+		return 0, s.errorAtCell(`Row %d, column %s has a quotation mark that is not closed at the end of its cell. ` +
+			`Close or remove it; inside quotes, write one as two ("").`)
 	}
 	s.field = slices.Concat([]byte{'"'}, s.field, []byte{'"'}, rest)
 	return end, nil
 }
 
-func (s *csvScanner) brokenQuoting(how string) error {
-	return errorf(`Row %d, column %s has a quotation mark that %s. Close or remove it; inside quotes, write one as two ("").`,
-		s.number, Letter(len(s.cells)+1), how)
+// errorAtCell fills format with the row's number and the letter of the column that is being read.
+func (s *csvScanner) errorAtCell(format string) error {
+	return errorf(format, s.number, Letter(len(s.cells)+1))
 }
 
 func (s *csvScanner) ends(c int) bool {

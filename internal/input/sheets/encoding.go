@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"unicode"
@@ -12,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/ianaindex"
+
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 var byteOrderMarks = map[string]string{"utf-8": "\xef\xbb\xbf", "utf-16le": "\xff\xfe", "utf-16be": "\xfe\xff"}
@@ -45,17 +46,17 @@ func decode(file *io.SectionReader, name string) (*bufio.Reader, error) {
 }
 
 // detectEncoding reads the whole file if it must: the first accent may be in the last row.
-func detectEncoding(file *io.SectionReader) (name, doubt string, err error) {
+func detectEncoding(file *io.SectionReader) (name string, warning message.Text, err error) {
 	head, err := readHead(file, 4096)
 	if err != nil {
-		return "", "", err
+		return "", message.Text{}, err
 	}
 	if bytes.HasPrefix(head, []byte("\xff\xfe\x00\x00")) || bytes.HasPrefix(head, []byte("\x00\x00\xfe\xff")) {
-		return "", "", errorf("The file is in UTF-32. Save it as CSV in UTF-8, and upload that.")
+		return "", message.Text{}, errorf("The file is in UTF-32. Save it as CSV in UTF-8, and upload that.")
 	}
 	for name, mark := range byteOrderMarks {
 		if bytes.HasPrefix(head, []byte(mark)) {
-			return name, "", nil
+			return name, message.Text{}, nil
 		}
 	}
 	var zeros [2]int
@@ -69,18 +70,18 @@ func detectEncoding(file *io.SectionReader) (name, doubt string, err error) {
 	}
 	switch {
 	case zeros[1] > len(head)/8 && zeros[1] > 4*zeros[0]:
-		return "utf-16le", "", nil
+		return "utf-16le", message.Text{}, nil
 	case zeros[0] > len(head)/8 && zeros[0] > 4*zeros[1]:
-		return "utf-16be", "", nil
+		return "utf-16be", message.Text{}, nil
 	case controls > 2+len(head)/32 || zeros[0]+zeros[1] > len(head)*3/4:
-		return "", "", errNotSheet
+		return "", message.Text{}, errNotSheet
 	}
 	return surveyBytes(bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), 64<<10))
 }
 
 // surveyBytes decides between UTF-8 and Windows-1252. Any bytes are valid in the
 // latter, so it is doubted if they do not make Western European words.
-func surveyBytes(in *bufio.Reader) (name, doubt string, err error) {
+func surveyBytes(in *bufio.Reader) (name string, warning message.Text, err error) {
 	var (
 		valid, invalid, run int
 		typical, odd        bool // typical: sequences that Western text has in UTF-8 alone
@@ -91,7 +92,7 @@ func surveyBytes(in *bufio.Reader) (name, doubt string, err error) {
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return "", "", err
+			return "", message.Text{}, err
 		}
 		switch {
 		case r < utf8.RuneSelf:
@@ -112,16 +113,17 @@ func surveyBytes(in *bufio.Reader) (name, doubt string, err error) {
 		}
 		before, last = last, r
 	}
-	const notUTF8 = "The file %s, so accented letters may be misread. Choose its encoding, or save it as CSV in UTF-8."
 	switch {
 	case invalid == 0:
-		return "utf-8", "", nil
+		return "utf-8", message.Text{}, nil
 	case odd && valid < invalid:
-		doubt = fmt.Sprintf(notUTF8, "is not in UTF-8 and does not look like Western European text")
+		warning = message.New("The file is not in UTF-8 and does not look like Western European text, " +
+			"so accented letters may be misread. Choose its encoding, or save it as CSV in UTF-8.")
 	case typical || valid >= invalid:
-		doubt = fmt.Sprintf(notUTF8, "is only partly in UTF-8")
+		warning = message.New("The file is only partly in UTF-8, " +
+			"so accented letters may be misread. Choose its encoding, or save it as CSV in UTF-8.")
 	}
-	return "windows-1252", doubt, nil
+	return "windows-1252", warning, nil
 }
 
 // isOddBetween spots a symbol or a capital inside a word, as in "Wroc³aw" or "cafŽ".

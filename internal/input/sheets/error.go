@@ -2,18 +2,18 @@ package sheets
 
 import (
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // Error is a fault of the file, in words for staff that say what to do.
-type Error struct{ Message string }
+type Error struct{ Message message.Text }
 
-func (e *Error) Error() string { return e.Message }
+func (e *Error) Error() string { return e.Message.String() }
 
-func errorf(format string, args ...any) error { return &Error{fmt.Sprintf(format, args...)} }
+func errorf(format string, args ...any) error { return &Error{message.New(format, args...)} }
 
 var (
 	errEmpty   = errorf("The file is empty. Choose a file with a row of column names and the records below it.")
@@ -49,10 +49,11 @@ func blameWorkbook(err error) error {
 	return errDamaged
 }
 
-// Fault makes a fault of a file readable by staff, after a prefix. Any other error stays as it is.
+// Fault turns an *Error into a *fault.Error, so that staff are shown its message. prefix is put
+// before the message untranslated: it names a file or a record. Any other error stays as it is.
 func Fault(prefix string, err error) error {
 	if bad, ok := errors.AsType[*Error](err); ok {
-		return fault.New(fault.Invalid, "%s%s", prefix, bad.Message)
+		return &fault.Error{Code: fault.Invalid, Message: message.Join("", message.Literal(prefix), bad.Message)}
 	}
 	return err
 }

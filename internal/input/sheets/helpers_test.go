@@ -63,7 +63,7 @@ func textsOf(cells []Cell) []string {
 
 func wantRefusal(t *testing.T, err error, want string) {
 	t.Helper()
-	if fault, ok := errors.AsType[*Error](err); !ok || !strings.Contains(fault.Message, want) {
+	if fault, ok := errors.AsType[*Error](err); !ok || !strings.Contains(fault.Message.String(), want) {
 		t.Errorf("got %v, want an *Error with %q", err, want)
 	}
 }

@@ -1,6 +1,6 @@
 package sheets
 
-import "github.com/rundesk/rundesk/internal/text/words"
+import "github.com/rundesk/rundesk/internal/text/message"
 
 // Limits on what is read.
 const (
@@ -23,7 +23,7 @@ const (
 )
 
 func tooManyColumns(row int) error {
-	return errorf("Row %d has more than %s columns. Remove the columns that are not needed.", row, words.Number(MaxColumns))
+	return errorf("Row %d has more than %s columns. Remove the columns that are not needed.", row, message.Number(MaxColumns))
 }
 
 func cellTooLarge(row int) error {

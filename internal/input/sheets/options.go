@@ -3,6 +3,8 @@ package sheets
 import (
 	"slices"
 	"strings"
+
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // Options say how to read a file. A zero field is detected, and one that does
@@ -15,31 +17,39 @@ type Options struct {
 }
 
 // Choice is an entry of a menu.
-type Choice = struct{ Value, Label string }
+type Choice struct {
+	Value string
+	Label message.Text
+}
 
 // Encodings lists what Options.Encoding accepts.
 var Encodings = []Choice{
-	{"utf-8", "UTF-8"},
-	{"utf-16le", "UTF-16"},
-	{"utf-16be", "UTF-16, big-endian"},
-	{"windows-1252", "Western European (Windows-1252)"},
-	{"macintosh", "Western European (Mac)"},
-	{"ibm850", "Western European (DOS)"},
-	{"windows-1250", "Central European (Windows-1250)"},
-	{"windows-1251", "Cyrillic (Windows-1251)"},
-	{"windows-1253", "Greek (Windows-1253)"},
-	{"windows-1254", "Turkish (Windows-1254)"},
-	{"windows-1255", "Hebrew (Windows-1255)"},
-	{"windows-1256", "Arabic (Windows-1256)"},
-	{"windows-1257", "Baltic (Windows-1257)"},
-	{"shift_jis", "Japanese (Shift JIS)"},
-	{"gb18030", "Simplified Chinese (GB 18030)"},
-	{"big5", "Traditional Chinese (Big5)"},
-	{"euc-kr", "Korean (EUC-KR)"},
+	{"utf-8", message.New("UTF-8")},
+	{"utf-16le", message.New("UTF-16")},
+	{"utf-16be", message.New("UTF-16, big-endian")},
+	{"windows-1252", message.New("Western European (Windows-1252)")},
+	{"macintosh", message.New("Western European (Mac)")},
+	{"ibm850", message.New("Western European (DOS)")},
+	{"windows-1250", message.New("Central European (Windows-1250)")},
+	{"windows-1251", message.New("Cyrillic (Windows-1251)")},
+	{"windows-1253", message.New("Greek (Windows-1253)")},
+	{"windows-1254", message.New("Turkish (Windows-1254)")},
+	{"windows-1255", message.New("Hebrew (Windows-1255)")},
+	{"windows-1256", message.New("Arabic (Windows-1256)")},
+	{"windows-1257", message.New("Baltic (Windows-1257)")},
+	{"shift_jis", message.New("Japanese (Shift JIS)")},
+	{"gb18030", message.New("Simplified Chinese (GB 18030)")},
+	{"big5", message.New("Traditional Chinese (Big5)")},
+	{"euc-kr", message.New("Korean (EUC-KR)")},
 }
 
 // Delimiters lists what Options.Delimiter accepts.
-var Delimiters = []Choice{{"comma", "Comma"}, {"semicolon", "Semicolon"}, {"tab", "Tab"}, {"bar", "Vertical bar"}}
+var Delimiters = []Choice{
+	{"comma", message.New("Comma")},
+	{"semicolon", message.New("Semicolon")},
+	{"tab", message.New("Tab")},
+	{"bar", message.New("Vertical bar")},
+}
 
 // delimiterBytes is in the order of Delimiters.
 const delimiterBytes = ",;\t|"

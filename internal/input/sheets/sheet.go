@@ -10,6 +10,8 @@ import (
 	"io"
 	"iter"
 	"strings"
+
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // The formats of a file.
@@ -20,17 +22,17 @@ const (
 
 // Detected says how a file is being read.
 type Detected struct {
-	Format string `json:"format"`
+	Format string
 	Options
-	Worksheets []string `json:"worksheets,omitempty"`
-	Doubts     []Doubt  `json:"doubts,omitempty"`
+	Worksheets  []string // the names of all a workbook's worksheets
+	Ambiguities []Ambiguity
 }
 
-// Doubt is an option that the file does not settle. The sheet is read with the
+// Ambiguity is an option that detection could only guess. The sheet is read with the
 // likeliest value, which a person should confirm before anything depends on it.
-type Doubt struct {
-	Option string `json:"option"` // "encoding" or "worksheet"
-	Text   string `json:"text"`
+type Ambiguity struct {
+	Option string // "encoding" or "worksheet"
+	Text   message.Text
 }
 
 // Sheet is one table of an open file. It is not safe for concurrent use.

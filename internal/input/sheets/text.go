@@ -16,12 +16,13 @@ var sepLine = regexp.MustCompile(`(?i)^"?sep=([,;\t|])"?[,;\t ]*(?:\r\n|\r|\n|$)
 func openText(file *io.SectionReader, o Options, known func(string) bool) (*Sheet, error) {
 	s := &Sheet{detected: Detected{Format: CSV}}
 	if o.Encoding == "" {
-		name, doubt, err := detectEncoding(file)
+		name, warning, err := detectEncoding(file)
 		if err != nil {
 			return nil, err
 		}
-		if o.Encoding = name; doubt != "" {
-			s.detected.Doubts = []Doubt{{"encoding", doubt}}
+		o.Encoding = name
+		if !warning.IsZero() {
+			s.detected.Ambiguities = []Ambiguity{{"encoding", warning}}
 		}
 	}
 	if o.Delimiter == "" {

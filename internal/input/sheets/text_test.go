@@ -94,7 +94,7 @@ func TestEncodingsAreDetectedOrDoubted(t *testing.T) {
 		file := encode(t, c.encoding, c.mark+"sku,name\nA,"+c.text+"\n")
 		s, rows, err := readAll(file, Options{}, nil)
 		must(t, err)
-		if doubted := len(s.Detected().Doubts) > 0; doubted != c.doubted {
+		if doubted := len(s.Detected().Ambiguities) > 0; doubted != c.doubted {
 			t.Errorf("%.20s in %s: doubted is %t", c.text, c.encoding, doubted)
 		}
 		if c.doubted {
@@ -110,7 +110,7 @@ func TestEncodingsAreDetectedOrDoubted(t *testing.T) {
 func TestTwoEncodingsInOneFileAreDoubted(t *testing.T) {
 	s, _, err := readAll("sku,name\nA,café\nB,th\xe9\nC,cr\xe8me", Options{}, nil)
 	must(t, err)
-	if doubts := s.Detected().Doubts; len(doubts) != 1 || !strings.Contains(doubts[0].Text, "partly") {
+	if doubts := s.Detected().Ambiguities; len(doubts) != 1 || !strings.Contains(doubts[0].Text.String(), "partly") {
 		t.Errorf("got %v", doubts)
 	}
 }

@@ -2,10 +2,11 @@ package sheets
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 type workbook struct {
@@ -132,8 +133,8 @@ func (s *Sheet) chooseWorksheet(o Options, known func(string) bool) error {
 	case best.rows == nil, errors.Is(fault, errDamaged): // the damaged one may be the one that was meant
 		return fault
 	case rival != "":
-		s.detected.Doubts = []Doubt{{"worksheet",
-			fmt.Sprintf("The worksheets %q and %q both have the columns. Choose the one to read.", s.detected.Worksheet, rival)}}
+		s.detected.Ambiguities = []Ambiguity{{"worksheet",
+			message.New("The worksheets %q and %q both have the columns. Choose the one to read.", s.detected.Worksheet, rival)}}
 	}
 	s.setHeader(best.header())
 	return nil

@@ -117,7 +117,7 @@ func TestTheWorksheetWithTheColumnsIsChosen(t *testing.T) {
 		s, rows, err := readAll(build(c.hideJune), Options{Worksheet: c.asked}, knowsProducts)
 		must(t, err)
 		d := s.Detected()
-		if sketch(s, rows) != "2:¦sku 3:¦"+c.want || d.Worksheet != c.want || len(d.Doubts) != c.doubts || len(d.Worksheets) != 3 {
+		if sketch(s, rows) != "2:¦sku 3:¦"+c.want || d.Worksheet != c.want || len(d.Ambiguities) != c.doubts || len(d.Worksheets) != 3 {
 			t.Errorf("%+v: got %q, %+v", c, sketch(s, rows), d)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // xlsxWriter keeps text in its cell, so that nothing grows with the rows.
@@ -42,14 +42,14 @@ func newXLSXWriter(w io.Writer, header []string, isText []bool) (*xlsxWriter, er
 
 func (w *xlsxWriter) write(cells []Cell, copying bool) error {
 	if w.number > MaxWorksheetRows {
-		return errorf("A worksheet holds at most %s rows. Use CSV, or select fewer.", words.Number(MaxWorksheetRows))
+		return errorf("A worksheet holds at most %s rows. Use CSV, or select fewer.", message.Number(MaxWorksheetRows))
 	}
 	number := strconv.Itoa(w.number + 1)
 	w.line = append(append(append(w.line[:0], `<row r="`...), number...), `">`...)
 	for i, cell := range cells {
 		if len(cell.Text) > MaxWorksheetCellLength && len(utf16.Encode([]rune(cell.Text))) > MaxWorksheetCellLength {
 			return errorf("Row %s, column %s has more than the %s characters that a workbook's cell holds. Use CSV.",
-				number, Letter(i+1), words.Number(MaxWorksheetCellLength))
+				number, Letter(i+1), message.Number(MaxWorksheetCellLength))
 		}
 		if cell.Text != "" {
 			w.appendCell(Letter(i+1)+number, cell, copying)

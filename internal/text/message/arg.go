@@ -3,6 +3,7 @@ package message
 import (
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/text/words"
@@ -17,6 +18,8 @@ type Arg struct {
 	Number *int64         `json:"n,omitempty"`
 	Span   *time.Duration `json:"d,omitempty"`
 	Text   *Text          `json:"t,omitempty"`
+	// FullStop goes with Text, which is then shown with a full stop at its end.
+	FullStop bool `json:"stop,omitempty"`
 }
 
 func argOf(value any) Arg {
@@ -49,6 +52,8 @@ func (a Arg) value() any {
 		return words.Number(*a.Number)
 	case a.Span != nil:
 		return words.Span(*a.Span)
+	case a.Text != nil && a.FullStop:
+		return strings.TrimSpace(strings.TrimSuffix(a.Text.String(), ".")) + "."
 	case a.Text != nil:
 		return a.Text.String()
 	}
@@ -60,6 +65,12 @@ func Number[N int | int64](n N) Text { return Text{ID: "%s", Args: []Arg{{Number
 
 // Span is a duration in at most two units: 4 min 10 s.
 func Span(d time.Duration) Text { return Text{ID: "%s", Args: []Arg{{Span: &d}}} }
+
+// Sentence is a subject followed by what is said of it, such as a field's label and its problem.
+// It ends in a full stop, whether or not predicate, which an application may have written, has one.
+func Sentence(subject, predicate Text) Text {
+	return Text{ID: "%s", Args: []Arg{{Text: new(Join(" ", subject, predicate)), FullStop: true}}}
+}
 
 // Count is n with the noun that agrees: 1 order, 1,204 orders.
 func Count[N int | int64](n N, one, many string) Text {

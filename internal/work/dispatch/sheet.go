@@ -13,8 +13,6 @@ import (
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/internal/work/payload"
 )
 
@@ -39,7 +37,7 @@ func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
 	}
 	choices, err := importer.ParseChoices(s.Sheet)
 	if err != nil {
-		return fault.New(fault.Invalid, "%v", err)
+		return sheets.Fault("", err)
 	}
 	file, err := d.file(ctx, s.grant, nil, sheet.FileID)
 	if err != nil {
@@ -52,10 +50,10 @@ func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
 	defer spooled.Close()
 	report, err := importer.Inspect(ctx, spooled, spooled.Size, action.Row, s.grant.Actor.Zone, choices)
 	if err != nil {
-		return s.unreadable(spooled, file.Name+": ", err)
+		return s.unreadable(spooled, file.Name, err)
 	}
 	if report.Plan.Rows > runstore.MaxTargets {
-		return fault.New(fault.Invalid, "%s has more than %s rows. Split it into several files.", file.Name, words.Number(runstore.MaxTargets))
+		return fault.New(fault.Invalid, "%s has more than %s rows. Split it into several files.", file.Name, message.Number(runstore.MaxTargets))
 	}
 	sheet.Plan = report.Plan
 	if s.sheet, err = json.Marshal(sheet); err != nil {
@@ -73,16 +71,17 @@ func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
 }
 
 // unreadable keeps a person on the check page, with its menus, if the file is of a kind that another choice might read.
-func (s *submission) unreadable(file *payload.Spooled, prefix string, err error) error {
+func (s *submission) unreadable(file *payload.Spooled, name string, err error) error {
 	if bad, ok := errors.AsType[*sheets.Error](err); ok && s.Checked != nil {
 		// Any byte is a character in this encoding.
 		if sheet, err := sheets.Open(file, file.Size, sheets.Options{Encoding: "windows-1252"}, nil); err == nil {
 			defer sheet.Close()
 			kind := sheets.Detected{Format: sheet.Detected().Format, Worksheets: sheet.Detected().Worksheets}
-			return &Unchecked{Report: &importer.Report{Detected: kind, Blockers: []string{storable.Clean(prefix+bad.Message, fault.MaxMessage)}}}
+			blocker := importer.Blocker{Text: fault.Storable(message.New("%s: %s", name, bad.Message))}
+			return &Unchecked{Report: &importer.Report{Detected: kind, Blockers: []importer.Blocker{blocker}}}
 		}
 	}
-	return sheets.Fault(prefix, err)
+	return sheets.Fault(name+": ", err)
 }
 
 // keepSheet has a retry read the file exactly as the first run did, since its targets are places in it.
@@ -97,7 +96,11 @@ func (s *submission) keepSheet(fileID, fieldName string) error {
 
 // unsettled tells a script what the check page would have asked.
 func unsettled(report *importer.Report) error {
-	refusal := &fault.Error{Code: fault.Invalid, Message: message.Literal(strings.Join(report.Blockers, " ")), Fields: map[string]message.Text{}}
+	blockers := make([]message.Text, len(report.Blockers))
+	for i, blocker := range report.Blockers {
+		blockers[i] = blocker.ForScript()
+	}
+	refusal := &fault.Error{Code: fault.Invalid, Message: message.Join(" ", blockers...), Fields: map[string]message.Text{}}
 	for _, question := range report.Questions {
 		answers := make([]string, len(question.Answers))
 		for i, answer := range question.Answers {
