@@ -70,12 +70,13 @@ func New(config Config) http.Handler {
 
 	s.prefix = s.catalog.Prefix
 	s.declaredEntries = api.DeclaredEntries(s.catalog)
-	s.sessions = scs.New()
-	s.sessions.Store = accounts.Sessions{DB: pool}
-	s.sessions.Codec = textCodec{}
-	s.sessions.Lifetime = sessionLifetime
-	s.sessions.Cookie.Name, s.sessions.Cookie.Path = sessionCookie, cmp.Or(s.prefix, "/")
-	s.sessions.ErrorFunc = s.sessionFailed
+	// Not scs.New, which starts a goroutine for a store in memory that nothing can safely stop.
+	s.sessions = &scs.SessionManager{
+		Store: accounts.Sessions{DB: pool}, Codec: textCodec{}, Lifetime: sessionLifetime, ErrorFunc: s.sessionFailed,
+		Cookie: scs.SessionCookie{
+			Name: sessionCookie, Path: cmp.Or(s.prefix, "/"), HttpOnly: true, SameSite: http.SameSiteLaxMode, Persist: true,
+		},
+	}
 
 	s.router = s.routes()
 	crossOrigin := http.NewCrossOriginProtection()
