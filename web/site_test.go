@@ -23,11 +23,7 @@ import (
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
-func TestMain(m *testing.M) {
-	code := pgtest.Main(m)
-	browsertest.Stop()
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m, browsertest.Stop)) }
 
 const (
 	tickets = "/t/acme/tickets"

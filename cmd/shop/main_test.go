@@ -1,9 +1,11 @@
 package main
 
 import (
+	"log"
 	"os"
 	"testing"
 
+	"github.com/rundesk/rundesk/internal/testkit/leaktest"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 )
 
@@ -14,5 +16,10 @@ func TestMain(m *testing.M) {
 	if runInstead != nil {
 		runInstead()
 	}
+	// The sample's stand-in warehouse starts once and serves until the process ends, by design.
+	if _, err := warehouseURL(); err != nil {
+		log.Fatal(err)
+	}
+	leaktest.IgnoreRunning()
 	os.Exit(pgtest.Main(m))
 }

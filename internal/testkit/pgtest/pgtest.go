@@ -2,44 +2,50 @@
 package pgtest
 
 import (
-	"fmt"
-	"os"
+	"flag"
 	"testing"
 
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
+
+	"github.com/rundesk/rundesk/internal/testkit/leaktest"
 )
 
-// Main runs a package's tests, then stops and removes the server behind URL and EmptyURL if any test
-// needed it. A package that uses those two must have:
+// parallelTests replaces the default of -parallel, which is one test for each core. Most tests here
+// spend their time waiting for the server or for a timer.
+const parallelTests = "8"
+
+// Main runs a package's tests, calls each cleanup, and then fails the package if a goroutine is left running.
+// A package that uses URL or EmptyURL must have:
 //
 //	func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
-func Main(m *testing.M) int {
+func Main(m *testing.M, cleanups ...func()) int {
+	// The command line is parsed later, and so overrides this.
+	if err := flag.Set("test.parallel", parallelTests); err != nil {
+		panic(err)
+	}
 	shared = newSharedServer()
 	code := m.Run()
-	if err := shared.close(); err != nil {
-		fmt.Fprintln(os.Stderr, "pgtest:", err)
-		return max(code, 1)
+	for _, cleanup := range cleanups {
+		cleanup()
 	}
-	return code
+	shared.disconnect()
+	return leaktest.Check(code)
 }
 
 // URL returns a new database with Rundesk's migrations applied, dropped when the test ends. It is safe
-// in parallel tests.
+// in parallel tests. The server is shared with every other test of the run, so a test that stops or
+// reconfigures a server needs NewServer, and one that creates a role must give it a unique name.
 func URL(t testing.TB) string {
 	t.Helper()
-	server := startedSharedServer(t)
-	if err := server.ensureTemplate(); err != nil {
-		t.Fatalf("pgtest: migrate the template database: %v", err)
-	}
-	return server.cloneFor(t, migratedTemplate)
+	return newDatabase(t, migratedTemplate)
 }
 
 // EmptyURL is like URL, but the database has nothing in it.
 func EmptyURL(t testing.TB) string {
 	t.Helper()
-	return startedSharedServer(t).cloneFor(t, emptyTemplate)
+	return newDatabase(t, emptyTemplate)
 }
 
 // Open connects GORM to url with logging off, and closes it when the test ends.

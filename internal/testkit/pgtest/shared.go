@@ -1,9 +1,7 @@
 package pgtest
 
 import (
-	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -12,115 +10,90 @@ import (
 	"testing"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // the "pgx" driver
-
-	"github.com/rundesk/rundesk/internal/postgres/localpg"
-	"github.com/rundesk/rundesk/migrations"
 )
 
 const (
-	emptyTemplate    = "template0"
+	emptyTemplate    = "empty"
 	migratedTemplate = "migrated"
-	adminConnections = 8
+	adminConnections = 4
 )
 
 // shared is set by Main.
 var shared *sharedServer
 
-// sharedServer is the one server of a test binary. It starts, and migrates, only on first need.
+// sharedServer is this test binary's connection to the server that all packages of a run share.
 type sharedServer struct {
-	ensureStarted  func() error
-	ensureTemplate func() error
+	connectOnce func() error
 
-	dir       string
-	server    *localpg.Server
-	baseURL   *url.URL
+	url       string
 	admin     *sql.DB
 	databases atomic.Int64
 }
 
 func newSharedServer() *sharedServer {
 	s := &sharedServer{}
-	s.ensureStarted = sync.OnceValue(s.start)
-	s.ensureTemplate = sync.OnceValue(s.createTemplate)
+	s.connectOnce = sync.OnceValue(s.connect)
 	return s
 }
 
-func startedSharedServer(t testing.TB) *sharedServer {
+func (s *sharedServer) connect() (err error) {
+	if s.url, err = findOrStartSharedServer(); err != nil {
+		return err
+	}
+	if s.admin, err = sql.Open("pgx", s.url); err != nil {
+		return err
+	}
+	s.admin.SetMaxOpenConns(adminConnections)
+	s.admin.SetMaxIdleConns(adminConnections)
+	return nil
+}
+
+func (s *sharedServer) disconnect() {
+	if s.admin != nil {
+		_ = s.admin.Close() // The process is about to exit.
+	}
+}
+
+func newDatabase(t testing.TB, template string) string {
 	t.Helper()
 	if shared == nil {
 		t.Fatal("pgtest: this package needs func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }")
 	}
-	if err := shared.ensureStarted(); err != nil {
+	if err := shared.connectOnce(); err != nil {
 		t.Fatalf("pgtest: %v", err)
 	}
-	return shared
-}
-
-func (s *sharedServer) start() (err error) {
-	if s.dir, err = os.MkdirTemp("", "pgtest-"); err != nil {
-		return err
-	}
-	s.server, err = startServer(s.dir, map[string]string{"fsync": "off", "full_page_writes": "off"})
-	if err != nil {
-		return err
-	}
-	if s.baseURL, err = url.Parse(s.server.URL()); err != nil {
-		return err
-	}
-	if s.admin, err = sql.Open("pgx", s.server.URL()); err != nil {
-		return err
-	}
-	s.admin.SetMaxOpenConns(adminConnections)
-	return nil
-}
-
-func (s *sharedServer) createTemplate() error {
-	if err := s.createDatabase(migratedTemplate, emptyTemplate); err != nil {
-		return err
-	}
-	db, err := sql.Open("pgx", s.urlOf(migratedTemplate))
-	if err != nil {
-		return err
-	}
-	// A database cannot be cloned while anyone is connected to it.
-	return errors.Join(migrations.Up(context.Background(), db), db.Close())
-}
-
-func (s *sharedServer) cloneFor(t testing.TB, template string) string {
-	t.Helper()
-	name := fmt.Sprintf("test_%d", s.databases.Add(1))
-	if err := s.createDatabase(name, template); err != nil {
+	name := fmt.Sprintf("test_%d_%d", os.Getpid(), shared.databases.Add(1))
+	if err := copyDatabase(shared.admin, name, template); err != nil {
 		t.Fatalf("pgtest: create a database: %v", err)
 	}
 	t.Cleanup(func() {
-		if _, err := s.admin.Exec("DROP DATABASE " + name + " WITH (FORCE)"); err != nil {
+		if _, err := shared.admin.Exec("DROP DATABASE " + name + " WITH (FORCE)"); err != nil {
 			t.Errorf("pgtest: drop %s: %v", name, err)
 		}
 	})
-	return s.urlOf(name)
+	return withDatabase(shared.url, name)
 }
 
-func (s *sharedServer) createDatabase(name, template string) error {
-	_, err := s.admin.Exec("CREATE DATABASE " + name + " TEMPLATE " + template)
+// copyDatabase copies the template's files. From PostgreSQL 15 the default is to go through the
+// write-ahead log, which takes twice as long when fsync is off.
+func copyDatabase(admin *sql.DB, name, template string) error {
+	var version int
+	if err := admin.QueryRow("SELECT current_setting('server_version_num')::int / 10000").Scan(&version); err != nil {
+		return err
+	}
+	statement := "CREATE DATABASE " + name + " TEMPLATE " + template
+	if version >= 15 {
+		statement += " STRATEGY FILE_COPY"
+	}
+	_, err := admin.Exec(statement)
 	return err
 }
 
-func (s *sharedServer) urlOf(database string) string {
-	u := *s.baseURL
+func withDatabase(serverURL, database string) string {
+	u, err := url.Parse(serverURL)
+	if err != nil {
+		panic(err) // localpg made it.
+	}
 	u.Path = "/" + database
 	return u.String()
-}
-
-func (s *sharedServer) close() error {
-	var errs []error
-	if s.admin != nil {
-		errs = append(errs, s.admin.Close())
-	}
-	if s.server != nil {
-		errs = append(errs, s.server.Stop())
-	}
-	if s.dir != "" {
-		errs = append(errs, os.RemoveAll(s.dir))
-	}
-	return errors.Join(errs...)
 }
