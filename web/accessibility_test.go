@@ -33,7 +33,10 @@ func TestBrowserFindsNoAccessibilityFaultOnAnyPage(t *testing.T) {
 	axe, b := fetchAxe(t), newBusySite(t)
 	tab := browsertest.Open(t, b.url).Go("/login")
 	faults := func() []string {
-		tab.Run(axe).Run(`window.faults = undefined; axe.run({ preload: false }).then(result => window.faults =
+		if !browsertest.Eval[bool](tab, `"axe" in window`) {
+			tab.Run(axe)
+		}
+		tab.Run(`window.faults = undefined; axe.run({ preload: false }).then(result => window.faults =
 			result.violations.flatMap(fault => fault.nodes.map(node => fault.id + " at " + node.target + ": " + node.failureSummary)))`)
 		return browsertest.Eval[[]string](tab.Until("window.faults"), "faults")
 	}

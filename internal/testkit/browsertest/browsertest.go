@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"testing"
 
@@ -24,6 +25,15 @@ func find() string {
 		}
 	}
 	return ""
+}
+
+// unusedFeatures are parts of Chromium that no page can see. It ignores a name that it does not know.
+var unusedFeatures = []string{
+	// chromedp's own list, which this one replaces.
+	"Translate", "BlinkGenPropertyTrees",
+	// Each tab has a window of its own. These start more processes for every window, to draw its toolbar or to stand by.
+	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI", "WebUIReloadButton", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess",
+	"AutofillServerCommunication", "OptimizationHints", "MediaRouter",
 }
 
 // shared is the one browser of a test binary.
@@ -57,6 +67,7 @@ func browser(t testing.TB) context.Context {
 		for _, flag := range []string{"disable-quic", "disable-background-networking", "disable-component-update", "disable-sync"} {
 			options = append(options, chromedp.Flag(flag, true))
 		}
+		options = append(options, chromedp.Flag("disable-features", strings.Join(unusedFeatures, ",")))
 		if os.Geteuid() == 0 {
 			options = append(options, chromedp.NoSandbox)
 		}
