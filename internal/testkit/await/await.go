@@ -10,14 +10,22 @@ import (
 // bounds a test that has already failed, and measures nothing.
 const Patience = 2 * time.Minute
 
+const longestPause = 100 * time.Millisecond
+
 // Until returns once holds does, and fails the test if it never does.
 func Until(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	deadline := time.Now().Add(Patience)
-	for pause := time.Millisecond; !holds(); pause = min(2*pause, 50*time.Millisecond) {
+	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
+		began := time.Now()
+		if holds() {
+			return
+		}
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
+		// A costly check, such as loading a page, must leave the processor to the work that it waits for.
+		pause = max(pause, min(2*time.Since(began), longestPause))
 		time.Sleep(pause)
 	}
 }
