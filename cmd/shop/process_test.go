@@ -23,7 +23,8 @@ import (
 func TestProcess(t *testing.T) {
 	t.Parallel()
 	program := filepath.Join(t.TempDir(), "shop")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, ".").CombinedOutput(); err != nil {
+	// Without debugging information, it links in half the time.
+	if output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", "-o", program, ".").CombinedOutput(); err != nil {
 		t.Fatalf("build the sample: %v\n%s", err, output)
 	}
 	for _, test := range []struct {
@@ -47,6 +48,7 @@ func TestProcess(t *testing.T) {
 		{"call exits 0 only for what completed", asScript(callExitsZeroOnlyIfCompleted)},
 		{"runs lists, shows, cancels and gives bytes", asScript(runsAreManaged)},
 		{"an interrupted wait hands its run back", asScript(interruptedWaitHandsBack)},
+		{"call names the option that settles an ambiguous file", callNamesSheetOption},
 		{"a token is printed alone and is revocable", asScript(tokenIsPrintedAlone)},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -60,24 +59,18 @@ func TestANegativeAmountIsExportedAsANumberAndAPhoneNumberAsText(t *testing.T) {
 	}
 }
 
-func TestTheCommandLineNamesTheOptionThatSettlesAnAmbiguousFile(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	in := &installation{T: t, program: filepath.Join(dir, "shop"), settings: []string{"RUNDESK_DATA_DIR=" + dir, "RUNDESK_LEASE=10m"}}
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", in.program, ".").CombinedOutput(); err != nil {
-		t.Fatalf("build the sample: %v\n%s", err, output)
-	}
-	in.seed(pgtest.URL(t), "10")
-	file := filepath.Join(dir, "products.csv")
+func callNamesSheetOption(in *installation) {
+	in.seed(pgtest.URL(in.T), "10")
+	file := filepath.Join(in.TempDir(), "products.csv")
 	if err := os.WriteFile(file, []byte("sku,name,price,available_on\nT1,Mug,1,03/04/2026\n"), 0o600); err != nil {
-		t.Fatal(err)
+		in.Fatal(err)
 	}
 	call := []string{"call", "products.import", "--as", operator, "--tenant", "acme", "--file", "file=" + file, "--wait"}
 	if output := in.run(1, call...); !strings.Contains(output, "format.available_on must be given, as one of day-first, month-first") {
-		t.Errorf("the refusal does not name the option: %s", output)
+		in.Errorf("the refusal does not name the option: %s", output)
 	}
 	in.run(0, append(call, "--sheet", "format.available_on=day-first")...)
 	if in.count("SELECT count(*) FROM rundesk.runs") != 1 || in.count("SELECT count(*) FROM products WHERE sku = 'T1' AND available_on = '2026-04-03'") != 1 {
-		t.Error("want one run, which makes T1 available on 3 April")
+		in.Error("want one run, which makes T1 available on 3 April")
 	}
 }
