@@ -11,11 +11,12 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 )
 
-// Resource is a model as one portal offers it.
+// Resource is a model as one portal offers it. interactions.Resource documents the fields that it shares.
 type Resource struct {
 	Name    string
 	Label   string
@@ -32,10 +33,11 @@ type Resource struct {
 	Parents []*Parent
 	Actions []*Action
 
+	// Table is set by package compile, from Model.
 	Table *records.Table
 }
 
-// Column is a value shown of each record.
+// Column is a value shown of each record. interactions.Column documents its fields.
 type Column struct {
 	Name       string
 	Label      string
@@ -52,18 +54,18 @@ type Filter struct {
 	Label   string
 	Choices []forms.Choice
 	Where   func(db *gorm.DB, value string) *gorm.DB
-	// Build sets Range to forms.Date or forms.Decimal for a filter that WantsRange.
+	// WantsRange is what was declared. For such a filter, package compile sets Range to forms.Date or forms.Decimal.
 	WantsRange bool
 	Range      forms.Kind
 }
 
-// Parent is a resource that another is also listed under.
+// Parent says that a resource is also listed under the records of another: Column holds the key of a record of Resource.
 type Parent struct {
 	Resource string
 	Column   string
 }
 
-// Via names the association, as a run stores it.
+// Via returns the association's name as a run stores it, such as "customers:customer_id".
 func (p *Parent) Via() string { return p.Resource + ":" + p.Column }
 
 // Action returns the action with that name and placement, or nil. r may be nil.
@@ -81,21 +83,33 @@ func (r *Resource) Parent(resource string) *Parent {
 
 const maxTitle = 120
 
-// Title names a record for staff.
-func (r *Resource) Title(record any) string {
-	var title string
+// TitleText names a record for staff, by the application's title or else by its key.
+func (r *Resource) TitleText(record any) message.Text {
+	var declared string
 	if r.TitleOf != nil {
 		// A title is not worth failing a page for: the key stands in.
-		_ = fault.Catch(func() error { title = r.TitleOf(record); return nil })
+		_ = fault.Catch(func() error {
+			declared = r.TitleOf(record)
+			return nil
+		})
 	}
-	if strings.TrimSpace(title) == "" {
-		title = KeyTitle(r.Noun, r.Table.Key(record))
+	title := message.Literal(declared)
+	if strings.TrimSpace(declared) == "" {
+		title = KeyTitleText(r.Noun, r.Table.Key(record))
 	}
-	return storable.Clean(title, maxTitle)
+	return title.Rewrite(func(text string) string { return storable.Clean(text, maxTitle) })
 }
 
-// KeyTitle names a record of which only the key is known.
-func KeyTitle(noun, key string) string { return words.Capitalize(noun) + " " + key }
+// Title is TitleText in English.
+func (r *Resource) Title(record any) string { return r.TitleText(record).String() }
+
+// KeyTitleText names a record of which only the key is known: Order 17.
+func KeyTitleText(noun, key string) message.Text {
+	return message.New("%s %s", message.Label(words.Capitalize(noun)), key)
+}
+
+// KeyTitle is KeyTitleText in English.
+func KeyTitle(noun, key string) string { return KeyTitleText(noun, key).String() }
 
 // KeySegment writes a key as a path segment. A tilde guards the keys that
 // browsers or the routes would read as something else.
@@ -106,7 +120,7 @@ func KeySegment(key string) string {
 	return url.PathEscape(key)
 }
 
-// The parameters of a range are its name with these after it.
+// A range filter has two query parameters: its name with each of these after it.
 const (
 	From = ".from"
 	To   = ".to"

@@ -14,22 +14,24 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// Finding is a misfit, with what to change.
+// Finding is a way in which the declarations and the database do not fit. It is for the developer.
 type Finding struct {
+	// Place names the resource or the action, or is "the server". Text says what is wrong, and what to change.
 	Place, Text string
-	// Fails is set if pages or runs will. Otherwise it is a warning.
+	// Fails is set if pages or runs will fail because of it. Otherwise it is a warning.
 	Fails bool
 }
 
-// Declarations reads the catalog of PostgreSQL, and plans statements without running them. It calls none of the application's code.
+// Declarations checks every resource and action against the database. It reads PostgreSQL's catalog and plans statements
+// without running them, and calls none of the application's code.
 func Declarations(db *gorm.DB, declared *catalog.Catalog) ([]Finding, error) {
 	c := &checker{db: db}
-	if err := c.server(); err != nil {
+	if err := c.checkServer(); err != nil {
 		return nil, err
 	}
 	for _, portal := range declared.Portals {
 		for _, resource := range portal.Resources {
-			if err := c.resource(resource); err != nil {
+			if err := c.checkResource(resource); err != nil {
 				return c.findings, fmt.Errorf("check %s: %w", resource.Name, err)
 			}
 		}
@@ -37,6 +39,7 @@ func Declarations(db *gorm.DB, declared *catalog.Catalog) ([]Finding, error) {
 	return c.findings, nil
 }
 
+// checker collects findings.
 type checker struct {
 	db       *gorm.DB
 	findings []Finding
@@ -47,7 +50,7 @@ const (
 	warns = false
 )
 
-// add says a thing once, though several portals offer the resource.
+// add records a finding, once even if several portals offer the resource.
 func (c *checker) add(failing bool, place, format string, args ...any) {
 	finding := Finding{Place: place, Text: fmt.Sprintf(format, args...), Fails: failing}
 	if !slices.Contains(c.findings, finding) {
@@ -55,7 +58,8 @@ func (c *checker) add(failing bool, place, format string, args ...any) {
 	}
 }
 
-func (c *checker) server() error {
+// checkServer checks PostgreSQL's version, and Rundesk's own indexes.
+func (c *checker) checkServer() error {
 	const oldest = 14
 	var version int
 	if err := c.db.Raw("SELECT current_setting('server_version_num')::integer / 10000").Scan(&version).Error; err != nil {
@@ -73,26 +77,30 @@ func (c *checker) server() error {
 	return err
 }
 
-func (c *checker) resource(r *catalog.Resource) error {
-	facts, err := r.Table.Inspect(c.db)
+// checkResource checks that a resource's table exists, and then its columns, key and actions.
+func (c *checker) checkResource(r *catalog.Resource) error {
+	info, err := r.Table.Inspect(c.db)
 	if err != nil {
 		return err
 	}
-	if facts.Kind == "" {
+	if info.Kind == "" {
 		c.add(fails, r.Name, "There is no table %s on the search path. Migrate the database, or give %s a TableName method.", r.Table.Name(), r.Model)
 		return nil
 	}
-	if c.columns(r, facts); facts.Column(r.Table.KeyName()) == nil {
+	c.checkColumns(r, info)
+	if info.Column(r.Table.KeyName()) == nil {
 		return nil
 	}
-	c.key(r, facts)
-	return c.actions(r)
+	c.checkKey(r, info)
+	return c.checkActions(r)
 }
 
-func (c *checker) columns(r *catalog.Resource, facts *records.Facts) {
+// checkColumns reports the model's fields that the table has no column for.
+func (c *checker) checkColumns(r *catalog.Resource, info *records.TableInfo) {
 	for _, field := range r.Table.Fields() {
 		switch {
-		case facts.Column(field.DBName) != nil, !field.Readable, field.IgnoreMigration && !field.PrimaryKey:
+		case info.Column(field.DBName) != nil, !field.Readable, field.IgnoreMigration && !field.PrimaryKey:
+			// The column exists, or is not needed.
 		case !field.Creatable && !field.Updatable && !field.PrimaryKey:
 			c.add(warns, r.Name, `The table %s has no column %q for %s.%s, so every scope must Select it. If one does, tag the field gorm:"->;-:migration".`,
 				r.Table.Name(), field.DBName, r.Model, field.Name)
@@ -103,24 +111,26 @@ func (c *checker) columns(r *catalog.Resource, facts *records.Facts) {
 	}
 }
 
-func (c *checker) key(r *catalog.Resource, facts *records.Facts) {
-	if facts.UniqueKey || len(r.Actions) == 0 {
+// checkKey warns if a resource has actions, and several rows of its table may share a key.
+func (c *checker) checkKey(r *catalog.Resource, info *records.TableInfo) {
+	if info.UniqueKey || len(r.Actions) == 0 {
 		return
 	}
 	const danger = "but r.DB.Model(x), Save and Delete in your own work would hit all the rows that have it"
-	if len(facts.Primary) > 0 {
+	if len(info.RowKey) > 0 {
 		c.add(warns, r.Name, "The key of %s is (%s), and the model's is %s alone. Rundesk's own writes keep to the row in scope, %s. Add the other columns to your conditions.",
-			r.Table.Name(), strings.Join(facts.Primary, ", "), r.Table.KeyName(), danger)
+			r.Table.Name(), strings.Join(info.RowKey, ", "), r.Table.KeyName(), danger)
 		return
 	}
 	c.add(warns, r.Name, "No unique index keeps the rows of %s from sharing a value of %s. Rundesk refuses to write to such a key, %s. Make sure that it is unique.",
 		r.Table.Name(), r.Table.KeyName(), danger)
 }
 
-func (c *checker) actions(r *catalog.Resource) error {
+// checkActions reports the actions whose kind of work does not suit the model or its table.
+func (c *checker) checkActions(r *catalog.Resource) error {
 	for _, action := range r.Actions {
 		place, kind := r.Name+"."+action.Name, action.Work.Kind
-		if kind == models.Edit && edit.MayDecode(r.Table) {
+		if kind == models.Edit && edit.HooksMayEncode(r.Table) {
 			c.add(warns, place, "%s has AfterFind and a hook before saving. An Edit refuses to change a column that the hook encodes; for those, use PerRecord and Save.", r.Model)
 		}
 		if action.Placement == catalog.OnResource || kind == models.External || kind == models.Opaque {

@@ -11,7 +11,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/importer"
-	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -38,89 +38,106 @@ func ValidQueue(name string) bool {
 	return len(name) <= 64 && queuePattern.MatchString(name) && !strings.HasPrefix(name, "rundesk-")
 }
 
-func (b *builder) action(p *catalog.Portal, r *catalog.Resource, a *catalog.Action, earlier []*catalog.Action) {
+// compileAction checks an action, also against those declared earlier on its resource, fills in its defaults, and builds
+// its forms and its undo action.
+func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catalog.Action, earlier []*catalog.Action) {
 	place := placeOf(r) + "." + cmp.Or(a.Name, "(unnamed "+string(a.Placement)+" action)")
-	b.name(place, a.Name)
-	b.icon(place, a.Icon)
-	if a.Label == "" && a.Work != nil && a.Work.Creates {
-		a.Label = "Add " + r.Noun
-	}
-	a.Phrase = cmp.Or(a.Label, forms.Humanize(a.Name))
-	a.Label = words.Phrase(a.Phrase, "")
-	if !strings.Contains(a.Phrase, "{") {
-		a.Phrase += " {}"
-	}
+	b.checkName(place, a.Name)
+	b.checkIcon(place, a.Icon)
+	setLabels(r, a)
 	if a.Allow == nil {
-		b.fault(place, "has no Allow, so nobody could run it")
+		b.addFault(place, "has no Allow, so nobody could run it")
 	}
 	if a.Placement == catalog.OnResource && (a.When != nil || a.WhenSQL != nil) {
-		b.fault(place, "has When, but a resource action has no record to ask it about")
+		b.addFault(place, "has When, but a resource action has no record to ask it about")
 	}
 	if a.When == nil && a.WhenSQL != nil {
-		b.fault(place, "has WhenSQL but no When; WhenSQL only narrows \"all matching\", and checks nothing")
+		b.addFault(place, "has WhenSQL but no When; WhenSQL only narrows \"all matching\", and checks nothing")
 	}
 	for _, other := range earlier {
 		sameWork := other.Work != nil && a.Work != nil && other.Work.Code == a.Work.Code
 		if other.Name == a.Name && (other.Placement == a.Placement || !sameWork) {
-			b.fault(place, "is a duplicate name")
+			b.addFault(place, "is a duplicate name")
 		}
 	}
 	if a.Work == nil {
-		b.fault(place, "has no work: set Do with Execute or Async")
+		b.addFault(place, "has no work: set Do with Execute or Async")
 		return
 	}
-	if targeted := slices.Contains(onRecords, a.Work.Kind) || a.Work.Collects; targeted && a.Placement == catalog.OnResource {
-		b.fault(place, "works on records, but a resource action has none; use Opaque or ExecuteResource")
+	needsRecords := slices.Contains(onRecords, a.Work.Kind) || a.Work.Collects
+	if needsRecords && a.Placement == catalog.OnResource {
+		b.addFault(place, "works on records, but a resource action has none; use Opaque or ExecuteResource")
 	}
-	b.work(place, a.Work)
-	a.Form = b.form(place, p, a.Work.Input)
+	b.compileWork(place, a.Work)
+	a.Form = b.compileForm(place, p, a.Work.Input)
 	if a.Work.Check != nil && a.Form != nil && r.Table != nil {
 		for _, problem := range a.Work.Check(r, a) {
-			b.fault(place, "%s", problem)
+			b.addFault(place, "%s", problem)
 		}
 	}
 	if a.Work.Kind == models.PerRow {
-		b.row(place, p, a)
+		b.compileRowForm(place, p, a)
 	}
 	if a.Approval != nil {
-		b.approval(place, a)
+		b.compileApproval(place, a)
 	}
 	if a.Work.UndoFor > 0 {
-		a.Undo = b.undoOf(place, p, a)
+		a.Undo = b.undoAction(place, p, a)
+	}
+}
+
+// setLabels makes two of the declared label: Phrase has braces where the targets go, and Label is without them.
+func setLabels(r *catalog.Resource, a *catalog.Action) {
+	if a.Label == "" && a.Work != nil && a.Work.Creates {
+		a.Label = "Add " + r.Noun
+	}
+	a.Phrase = cmp.Or(a.Label, forms.Humanize(a.Name))
+	a.Label = message.Title(a.Phrase, 0, "", "").String()
+	if !strings.Contains(a.Phrase, "{") {
+		a.Phrase += " {}"
 	}
 }
 
 var onRecords = []models.Kind{models.PerRecord, models.PerBatch, models.Edit, models.External}
 
-// undoOf makes the action that takes another back. It has the same rules, and no inputs.
-func (b *builder) undoOf(place string, p *catalog.Portal, a *catalog.Action) *catalog.Action {
+// undoAction makes the action that takes another back. It has the same rules, and no inputs.
+func (b *builder) undoAction(place string, p *catalog.Portal, a *catalog.Action) *catalog.Action {
 	undo, work := *a, *a.Work
-	undo.Phrase, undo.Label = "Undo “"+a.Label+"” {on}", "Undo “"+a.Label+"”"
-	undo.Icon, undo.Danger, undo.Confirm = "undo", false, ""
+	undo.Label = "Undo “" + a.Label + "”"
+	undo.Phrase = undo.Label + " {on}"
+	undo.Icon = "undo"
+	undo.Danger = false
+	undo.Confirm = ""
 	undo.Description = "Puts back the values that the run replaced. Where one of them has been edited since, the record is left alone and listed."
-	work.Kind, work.OnFailure, work.UndoFor, work.Each = models.Undo, models.Continue, 0, nil
+	work.Kind = models.Undo
+	work.OnFailure = models.Continue
+	work.UndoFor = 0
+	work.Each = nil
 	work.Input = catalog.Input{Type: reflect.TypeFor[struct{}](), Convert: func(form any) any { return form }}
-	undo.Work, undo.Form = &work, b.form(place, p, work.Input)
+	undo.Work = &work
+	undo.Form = b.compileForm(place, p, work.Input)
 	return &undo
 }
 
-func (b *builder) approval(place string, a *catalog.Action) {
+// compileApproval checks an action's approval rule, and sets when a request expires by default.
+func (b *builder) compileApproval(place string, a *catalog.Action) {
 	rule := a.Approval
 	rule.ExpiresAfter = cmp.Or(rule.ExpiresAfter, defaultApprovalLife)
 	if rule.Approvers == nil {
-		b.fault(place, "its Approval has no Approvers, so nobody could give it")
+		b.addFault(place, "its Approval has no Approvers, so nobody could give it")
 	}
 	if rule.InputType != nil && rule.InputType != a.Work.Input.Type {
-		b.fault(place, "its Approval's ByInput asks about %s, but its form is %s", rule.InputType, a.Work.Input.Type)
+		b.addFault(place, "its Approval's ByInput asks about %s, but its form is %s", rule.InputType, a.Work.Input.Type)
 	}
 	if rule.OverTargets < 0 || rule.ExpiresAfter < 0 {
-		b.fault(place, "its Approval's OverTargets and ExpiresAfter cannot be negative")
+		b.addFault(place, "its Approval's OverTargets and ExpiresAfter cannot be negative")
 	}
 }
 
-func (b *builder) work(place string, w *catalog.Work) {
+// compileWork fills in the defaults of work's options, and checks its run type, queue and failure policy.
+func (b *builder) compileWork(place string, w *catalog.Work) {
 	for _, problem := range w.Faults {
-		b.fault(place, "%s", problem)
+		b.addFault(place, "%s", problem)
 	}
 	w.MaxChunk = cmp.Or(w.MaxChunk, MaxChunk)
 	w.MaxTargets = cmp.Or(w.MaxTargets, defaultMaxTargets)
@@ -133,45 +150,50 @@ func (b *builder) work(place string, w *catalog.Work) {
 	}
 	w.OnFailure = cmp.Or(w.OnFailure, models.Halt)
 	if !runTypePattern.MatchString(w.RunType) {
-		b.fault(place, "the run type's name %q must be 1 to 128 letters, digits, dots, - or _", w.RunType)
+		b.addFault(place, "the run type's name %q must be 1 to 128 letters, digits, dots, - or _", w.RunType)
 	}
 	if known, ok := b.runTypes[w.RunType]; ok && known != w.Code {
-		b.fault(place, "the run type %q is a duplicate name: other work has it too", w.RunType)
+		b.addFault(place, "the run type %q is a duplicate name: other work has it too", w.RunType)
 	}
 	b.runTypes[w.RunType] = w.Code
 	if w.Queue != "" && !ValidQueue(w.Queue) {
-		b.fault(place, "the queue %q %s", w.Queue, QueueRule)
+		b.addFault(place, "the queue %q %s", w.Queue, QueueRule)
 	}
 	if w.Kind == models.External && w.OnFailure == models.Transactional {
-		b.fault(place, "External work cannot be Transactional: an outside call cannot be rolled back")
+		b.addFault(place, "External work cannot be Transactional: an outside call cannot be rolled back")
 	}
 }
 
-func (b *builder) row(place string, p *catalog.Portal, a *catalog.Action) {
+// compileRowForm builds the form that each row of an imported sheet is read into, and checks that the action takes one
+// file.
+func (b *builder) compileRowForm(place string, p *catalog.Portal, a *catalog.Action) {
 	if a.Form != nil && a.SheetField() == nil {
-		b.fault(place, "PerRow work needs an input with exactly one File, which is required; interactions.Upload is one")
+		b.addFault(place, "PerRow work needs an input with exactly one File, which is required; interactions.Upload is one")
 	}
-	if a.Row = b.form(place, p, a.Work.Row); a.Row != nil {
+	a.Row = b.compileForm(place, p, a.Work.Row)
+	if a.Row != nil {
 		for _, problem := range importer.Check(a.Row) {
-			b.fault(place, "row %s: %v", a.Work.Row.Type, problem)
+			b.addFault(place, "row %s: %v", a.Work.Row.Type, problem)
 		}
 	}
 }
 
-func (b *builder) form(place string, p *catalog.Portal, input catalog.Input) *forms.Form {
+// compileForm builds the form of an input struct, and checks the resources and storages that its fields name. It returns
+// nil if the struct cannot be a form.
+func (b *builder) compileForm(place string, p *catalog.Portal, input catalog.Input) *forms.Form {
 	form, problems := forms.Compile(input.Type, input.Types)
 	for _, problem := range problems {
-		b.fault(place, "input %s: %v", input.Type, problem)
+		b.addFault(place, "input %s: %v", input.Type, problem)
 	}
 	if form == nil {
 		return nil
 	}
 	for _, field := range form.Fields {
 		if field.Pick != "" && p.Resource(field.Pick) == nil {
-			b.fault(place, "the input %q picks from %q, which is not a resource of portal %s", field.Name, field.Pick, p.Name)
+			b.addFault(place, "the input %q picks from %q, which is not a resource of portal %s", field.Name, field.Pick, p.Name)
 		}
 		if field.Storage != "" && !slices.Contains(b.Storage, field.Storage) {
-			b.fault(place, "the input %q names the storage %q, which is not in Config.Storage", field.Name, field.Storage)
+			b.addFault(place, "the input %q names the storage %q, which is not in Config.Storage", field.Name, field.Storage)
 		}
 	}
 	return form

@@ -22,7 +22,7 @@ type Rules struct {
 	Storage []string
 }
 
-// Faults is every faulty declaration, each naming its place.
+// Faults is an error that lists every mistake in the declarations, each after the name of its place.
 type Faults []string
 
 func (f Faults) Error() string {
@@ -33,10 +33,10 @@ func (f Faults) Error() string {
 func Build(portals []*catalog.Portal, rules Rules) (*catalog.Catalog, error) {
 	b := &builder{Rules: rules, runTypes: map[string]uintptr{}}
 	if len(portals) == 0 {
-		b.fault("Config.Portals", "is empty, so there would be no pages")
+		b.addFault("Config.Portals", "is empty, so there would be no pages")
 	}
 	for i, portal := range portals {
-		b.portal(portal, portals[:i])
+		b.compilePortal(portal, portals[:i])
 	}
 	if len(b.faults) > 0 {
 		return nil, b.faults
@@ -47,15 +47,19 @@ func Build(portals []*catalog.Portal, rules Rules) (*catalog.Catalog, error) {
 	return &catalog.Catalog{Portals: portals, Prefix: rules.Prefix}, nil
 }
 
+// builder walks the declarations, and collects their faults.
 type builder struct {
 	Rules
-	faults   Faults
+	faults Faults
+	// runTypes has the Work.Code of each run type so far, to find two functions with one name.
 	runTypes map[string]uintptr
 }
 
-// fault skips repeats: a resource in two portals is still one mistake.
-func (b *builder) fault(place, format string, args ...any) {
-	if text := place + ": " + fmt.Sprintf(format, args...); !slices.Contains(b.faults, text) {
+// addFault records a mistake at a place, such as "orders.refund". It skips repeats: a resource in two portals is still one
+// mistake.
+func (b *builder) addFault(place, format string, args ...any) {
+	text := place + ": " + fmt.Sprintf(format, args...)
+	if !slices.Contains(b.faults, text) {
 		b.faults = append(b.faults, text)
 	}
 }
@@ -68,55 +72,64 @@ var (
 	reservedNames = []string{"runs", "approvals", "audit", "actions"}
 )
 
-func (b *builder) name(place, name string) {
+func (b *builder) checkName(place, name string) {
 	if !namePattern.MatchString(name) {
-		b.fault(place, "the Name %q must be 1 to 63 lower-case letters, digits, - or _, and begin with a letter", name)
+		b.addFault(place, "the Name %q must be 1 to 63 lower-case letters, digits, - or _, and begin with a letter", name)
 	}
 }
 
-func (b *builder) icon(place, icon string) {
+func (b *builder) checkIcon(place, icon string) {
 	if icon != "" && !slices.Contains(b.Icons, icon) {
-		b.fault(place, "there is no Icon %q; choose from %s", icon, strings.Join(b.Icons, ", "))
+		b.addFault(place, "there is no Icon %q; choose from %s", icon, strings.Join(b.Icons, ", "))
 	}
 }
 
-func (b *builder) portal(p *catalog.Portal, earlier []*catalog.Portal) {
+// compilePortal checks a portal, also against those declared earlier, and compiles its resources.
+func (b *builder) compilePortal(p *catalog.Portal, earlier []*catalog.Portal) {
 	place := "portal " + cmp.Or(p.Name, p.Path)
-	b.name(place, p.Name)
+	b.checkName(place, p.Name)
 	for _, problem := range p.Faults {
-		b.fault(place, "%s", problem)
+		b.addFault(place, "%s", problem)
 	}
 	if p.Allow == nil {
-		b.fault(place, "has no Allow, so nobody could enter it")
+		b.addFault(place, "has no Allow, so nobody could enter it")
 	}
-	if !pathPattern.MatchString(p.Path) || strings.Count(p.Path, catalog.TenantSegment) > 1 {
-		b.fault(place, "the Path %q must look like /admin or /t/{tenant}", p.Path)
-	} else if first := strings.Split(p.Path, "/")[1]; first == catalog.TenantSegment || slices.Contains(reservedPaths, first) {
-		b.fault(place, "the Path cannot begin with /%s, which would hide Rundesk's own routes", first)
-	}
+	b.checkPath(place, p.Path)
 	for _, other := range earlier {
 		if other.Name == p.Name {
-			b.fault(place, "is a duplicate name")
-		} else if overlap(other.Path, p.Path) {
-			b.fault(place, "the Path %q overlaps %q of portal %s", p.Path, other.Path, other.Name)
+			b.addFault(place, "is a duplicate name")
+		} else if pathsOverlap(other.Path, p.Path) {
+			b.addFault(place, "the Path %q overlaps %q of portal %s", p.Path, other.Path, other.Name)
 		}
 	}
 	if len(p.Resources) == 0 && !p.HasRuns {
-		b.fault(place, "has no Resources")
+		b.addFault(place, "has no Resources")
 	}
 	for i, resource := range p.Resources {
 		if slices.ContainsFunc(p.Resources[:i], func(r *catalog.Resource) bool { return r.Name == resource.Name }) {
-			b.fault(resource.Name, "is a duplicate name in portal %s", p.Name)
+			b.addFault(resource.Name, "is a duplicate name in portal %s", p.Name)
 		}
-		b.model(resource)
+		b.parseModel(resource)
 	}
 	// Once every model is read, since resources refer to each other.
 	for _, resource := range p.Resources {
-		b.resource(p, resource)
+		b.compileResource(p, resource)
 	}
 }
 
-func overlap(a, b string) bool {
+func (b *builder) checkPath(place, path string) {
+	if !pathPattern.MatchString(path) || strings.Count(path, catalog.TenantSegment) > 1 {
+		b.addFault(place, "the Path %q must look like /admin or /t/{tenant}", path)
+		return
+	}
+	first := strings.Split(path, "/")[1]
+	if first == catalog.TenantSegment || slices.Contains(reservedPaths, first) {
+		b.addFault(place, "the Path cannot begin with /%s, which would hide Rundesk's own routes", first)
+	}
+}
+
+// pathsOverlap reports whether one URL could be under the paths of two portals.
+func pathsOverlap(a, b string) bool {
 	as, bs := strings.Split(a, "/"), strings.Split(b, "/")
 	for i := range min(len(as), len(bs)) {
 		if as[i] != bs[i] && as[i] != catalog.TenantSegment && bs[i] != catalog.TenantSegment {

@@ -4,22 +4,16 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgconn"
-	"gorm.io/gorm"
-
-	"github.com/rundesk/rundesk/internal/postgres/database"
 )
 
 // PostgreSQL does not say at which column a value is too long or outside its domain, so the statement has to.
 
 // Write is what a statement tried to do.
 type Write struct {
-	// Table is a name in SQL.
+	// Table is the table's name as SQL, quoted if need be.
 	Table   string
 	Deletes bool
 	Values  []Value
@@ -29,8 +23,8 @@ type Write struct {
 type Value struct {
 	Column string
 	Text   *string
-	// InSQL is set for an expression, whose result is not known.
-	InSQL bool
+	// IsExpression is set if the value is worked out in SQL, so that it is not known.
+	IsExpression bool
 }
 
 const namePattern = `(?:"[^"]+"|\w+)`
@@ -42,28 +36,18 @@ var (
 	loneParameter  = regexp.MustCompile(`(?i)^\s*\$(\d+)\s*(?:,|$|WHERE\b|FROM\b|RETURNING\b)`)
 )
 
-// parseWrite understands the statements that GORM makes, and plain ones like them. Of others it finds less.
+// parseWrite reads an INSERT, UPDATE or DELETE. It understands those that GORM makes, and plain ones like them. Of others
+// it finds less.
 func parseWrite(sql string, args []any) Write {
 	start := statementStart.FindStringSubmatchIndex(sql)
 	if start == nil {
 		return Write{}
 	}
-	verb, rest := strings.ToUpper(sql[start[2]:start[3]]), sql[start[1]:]
+	verb := strings.ToUpper(sql[start[2]:start[3]])
+	rest := sql[start[1]:]
 	write := Write{Table: sql[start[4]:start[5]], Deletes: strings.HasPrefix(verb, "DELETE")}
-	if lists := bracketed.FindAllStringSubmatch(rest, -1); strings.HasPrefix(verb, "INSERT") && len(lists) > 0 {
-		columns := strings.Split(lists[0][1], ",")
-		for _, list := range lists[1:] {
-			if given := strings.Split(list[1], ","); len(given) == len(columns) {
-				for i, column := range columns {
-					write.Values = append(write.Values, valueOf(column, given[i], args))
-				}
-			}
-		}
-		if len(write.Values) == 0 {
-			for _, column := range columns {
-				write.Values = append(write.Values, valueOf(column, "", nil))
-			}
-		}
+	if strings.HasPrefix(verb, "INSERT") {
+		write.Values = insertedValues(rest, args)
 	}
 	for _, at := range assignment.FindAllStringSubmatchIndex(rest, -1) {
 		write.Values = append(write.Values, valueOf(rest[at[2]:at[3]], rest[at[1]:], args))
@@ -71,13 +55,38 @@ func parseWrite(sql string, args []any) Write {
 	return write
 }
 
-// valueOf reads what sql, from its start, gives a column.
+// insertedValues reads what follows the table's name in an INSERT: a list of columns, then a list of values for each row.
+func insertedValues(sql string, args []any) (values []Value) {
+	lists := bracketed.FindAllStringSubmatch(sql, -1)
+	if len(lists) == 0 {
+		return nil
+	}
+	columns := strings.Split(lists[0][1], ",")
+	for _, list := range lists[1:] {
+		row := strings.Split(list[1], ",")
+		if len(row) != len(columns) {
+			continue
+		}
+		for i, column := range columns {
+			values = append(values, valueOf(column, row[i], args))
+		}
+	}
+	// As in INSERT … SELECT, where only the columns are known.
+	if len(values) == 0 {
+		for _, column := range columns {
+			values = append(values, valueOf(column, "", nil))
+		}
+	}
+	return values
+}
+
+// valueOf returns the value that the expression at the start of sql gives a column. It is known only if that is a lone parameter.
 func valueOf(column, sql string, args []any) Value {
 	column = strings.TrimSpace(column)
 	if !strings.HasPrefix(column, `"`) {
 		column = strings.ToLower(column)
 	}
-	value := Value{Column: strings.Trim(column, `"`), InSQL: true}
+	value := Value{Column: strings.Trim(column, `"`), IsExpression: true}
 	parameter := loneParameter.FindStringSubmatch(sql)
 	if parameter == nil {
 		return value
@@ -96,40 +105,6 @@ func valueOf(column, sql string, args []any) Value {
 	default:
 		value.Text = new(fmt.Sprint(given))
 	}
-	value.InSQL = err != nil
+	value.IsExpression = err != nil
 	return value
-}
-
-// unfit finds the column whose type refuses its value, by asking each type. Among expressions it goes by the type that the refusal names.
-func (w Write) unfit(db *gorm.DB, refusal *pgconn.PgError) []string {
-	var columns []struct{ Name, Type string }
-	db.Raw("SELECT attname AS name, format_type(atttypid, atttypmod) AS type FROM pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0 ORDER BY attnum",
-		w.Table).Scan(&columns)
-	var expressions, named []string
-	for _, column := range columns {
-		for _, value := range w.Values {
-			switch {
-			case value.Column != column.Name || column.Type == "text":
-			case value.InSQL:
-				expressions = append(expressions, column.Name)
-				if strings.Contains(refusal.Message, column.Type) {
-					named = append(named, column.Name)
-				}
-			case database.Code(store(db, value.Text, column.Type)) == refusal.Code:
-				return []string{column.Name}
-			}
-		}
-	}
-	// Otherwise it may be a trigger's write that was refused.
-	if expressions = slices.Compact(expressions); len(expressions) == 1 && refusal.Code == TooLarge && refusal.Where == "" {
-		return expressions
-	}
-	return slices.Compact(named)
-}
-
-// store fails as storing text in a column of the type would. A cast would cut it short.
-func store(db *gorm.DB, text *string, columnType string) error {
-	_, err := db.Statement.ConnPool.ExecContext(db.Statement.Context,
-		"SELECT value::text FROM json_to_record(json_build_object('value', $1::text)) AS stored(value "+columnType+")", text)
-	return err
 }

@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// Backoff is the wait after a try. It has jitter, so that the two sides of a deadlock do not meet again.
+// Backoff returns how long to wait after a failed try: twice as long each time, up to about two seconds. It has jitter, so
+// that the two sides of a deadlock do not meet again.
 func Backoff(try int) time.Duration {
 	wait := min(5*time.Millisecond<<min(try, 10), 2*time.Second)
 	return wait*3/4 + rand.N(wait/2)

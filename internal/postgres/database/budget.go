@@ -8,27 +8,28 @@ const (
 	fixedSize      = listenerSize + controlSize + sideSize
 	migrationsSize = 4
 
-	// By default, pages and inline work share forRequests. With two for each slot, and one
-	// slot kept from opaque work, every opaque run can hold two and still be given a third.
-	// A lone slot gets three.
-	forRequests = 10
-	perSlot     = 2
+	// requestConnections is how many the Pages and Inline pools share by default.
+	requestConnections = 10
+	// connectionsPerSlot sizes the Work pool, a slot being room for one run. With one slot kept from opaque
+	// work, every opaque run can hold two connections and still be given a third. A lone slot gets three.
+	connectionsPerSlot = 2
 
 	// MinBudget leaves one connection for pages, one for inline work and two for runs.
 	MinBudget = fixedSize + 4
 )
 
-type sizes struct{ pages, inline, work int }
+// poolSizes are the sizes of the pools that depend on the budget.
+type poolSizes struct{ pages, inline, work int }
 
-// divide shares out a budget of connections in the proportions of the default, which is what 0 stands for.
-func divide(budget, slots int) sizes {
-	wanted := max(slots*perSlot, perSlot+1)
-	shared := forRequests + wanted
+// divideBudget shares out a budget of connections in the proportions of the default. A budget of 0 is the default.
+func divideBudget(budget, slots int) poolSizes {
+	wanted := max(slots*connectionsPerSlot, connectionsPerSlot+1)
+	shared := requestConnections + wanted
 	if budget > 0 {
 		shared = budget - fixedSize
 	}
-	work := shared * wanted / (forRequests + wanted)
-	work = min(max(work, perSlot), shared-2)
+	work := shared * wanted / (requestConnections + wanted)
+	work = min(max(work, connectionsPerSlot), shared-2)
 	inline := (shared - work) / 2
-	return sizes{pages: shared - work - inline, inline: inline, work: work}
+	return poolSizes{pages: shared - work - inline, inline: inline, work: work}
 }

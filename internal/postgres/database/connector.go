@@ -6,20 +6,21 @@ import (
 	"time"
 )
 
-// patientConnector waits while the server has no connection left, for one of the server's or of its own pool's.
-type patientConnector struct {
+// retryingConnector takes a connection from a pgx pool. While the server has none left it tries again, until the server or
+// the pool has one free.
+type retryingConnector struct {
 	driver.Connector
-	pool *ownPool
+	pool *sqlPool
 }
 
-// requestPatience is how long that is, where no Waits says why.
-const requestPatience = 3 * time.Second
+// requestConnectWait is how long it tries. Under a WaitTracker, which can show the reason for the wait, there is no limit.
+const requestConnectWait = 3 * time.Second
 
-func (c patientConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	c.pool.askers.Add(1)
-	defer c.pool.askers.Add(-1)
+func (c retryingConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	c.pool.waiters.Add(1)
+	defer c.pool.waiters.Add(-1)
 	conn, err := c.Connector.Connect(ctx)
-	if !Exhausted(err) {
+	if !tooManyConnections(err) {
 		return conn, err
 	}
 	waits, began := waitsOf(ctx), time.Now()
@@ -27,8 +28,11 @@ func (c patientConnector) Connect(ctx context.Context) (driver.Conn, error) {
 		waits.refused.Add(1)
 		defer waits.refused.Add(-1)
 	}
-	for try := 1; Exhausted(err) && (waits != nil || time.Since(began) < requestPatience); try++ {
-		c.pool.pools.closeSpare(ctx)
+	for try := 1; tooManyConnections(err); try++ {
+		if waits == nil && time.Since(began) >= requestConnectWait {
+			break
+		}
+		c.pool.pools.closeSpareConnections(ctx)
 		if Sleep(ctx, min(Backoff(try), time.Second)) != nil {
 			break
 		}
@@ -37,8 +41,9 @@ func (c patientConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	return conn, err
 }
 
-// closeSpare leaves each pool one idle connection, or the process might be waiting for its own.
-func (p *Pools) closeSpare(ctx context.Context) {
+// closeSpareConnections closes all but one idle connection of each pool, or the process might be waiting for those that it
+// holds itself.
+func (p *Pools) closeSpareConnections(ctx context.Context) {
 	for _, pool := range p.all() {
 		for i, idle := range pool.Pgx.AcquireAllIdle(ctx) {
 			if i > 0 {

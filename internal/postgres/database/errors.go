@@ -14,10 +14,10 @@ import (
 // Cancelled is the SQLSTATE of a statement that was cancelled, or ran into statement_timeout.
 const Cancelled = "57014"
 
-// LockNotAvailable is that of one that ran into lock_timeout or NOWAIT.
+// LockNotAvailable is the SQLSTATE of a statement that ran into lock_timeout or NOWAIT.
 const LockNotAvailable = "55P03"
 
-// Code returns the SQLSTATE in err, or "".
+// SQLState returns PostgreSQL's code for err, or "" if err is not PostgreSQL's.
 func Code(err error) string {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return pgErr.Code
@@ -50,7 +50,8 @@ func cannotConnect(err error) bool {
 	return ok
 }
 
-// Contended reports whether a transaction was refused only for its timing, so that it may pass if tried again.
+// Contended reports whether err is a deadlock, a serialization failure or a stale prepared statement, so that the
+// transaction may pass if tried again.
 func Contended(err error) bool {
 	const serialization, deadlock = "40001", "40P01"
 	return Code(err) == serialization || Code(err) == deadlock || stalePlan(err)
@@ -63,8 +64,8 @@ func stalePlan(err error) bool {
 	return ok && pgErr.Code == unsupported && pgErr.Routine == "RevalidateCachedQuery"
 }
 
-// Exhausted reports whether a connection was refused because the server, the database or the role has none left.
-func Exhausted(err error) bool { return Code(err) == "53300" }
+// tooManyConnections reports whether a connection was refused because the server, the database or the role has none left.
+func tooManyConnections(err error) bool { return Code(err) == "53300" }
 
 // Transient reports whether a database call that returned err is worth another try.
 func Transient(err error) bool { return Unreachable(err) || Contended(err) }

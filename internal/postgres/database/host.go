@@ -16,18 +16,19 @@ import (
 	"gorm.io/gorm"
 )
 
-// Rundesk's own statements never go through a host's handle, whose callbacks and
+// The host is the application that embeds Rundesk. Rundesk's own statements never go through its handle, whose callbacks and
 // settings were not written for them. The host's code gets that handle, on Rundesk's connections.
 
 // hostSettings is how a host's handle connects.
 type hostSettings struct {
 	config *pgxpool.Config
-	// zone is the one in which it reads a timestamp without a time zone, and sessionZone its TimeZone.
+	// zone is the time zone in which it reads a timestamp without one, and sessionZone its TimeZone setting.
 	zone        *time.Location
 	sessionZone string
 }
 
-func settingsOf(ctx context.Context, host *gorm.DB) (settings hostSettings, err error) {
+// readHostSettings borrows one of the host's connections to see how it was made.
+func readHostSettings(ctx context.Context, host *gorm.DB) (settings hostSettings, err error) {
 	pool, err := host.DB()
 	if err != nil {
 		return settings, err
@@ -43,20 +44,23 @@ func settingsOf(ctx context.Context, host *gorm.DB) (settings hostSettings, err 
 			return errors.New("it does not use pgx directly, so set DatabaseURL too")
 		}
 		theirs := open.Conn().Config()
-		if settings.config, err = pgxpool.ParseConfig(theirs.ConnString()); err != nil {
+		settings.config, err = pgxpool.ParseConfig(theirs.ConnString())
+		if err != nil {
 			return ErrBadURL
 		}
 		// pgx has bound this one to the host's connection.
 		theirs.OnNotification = nil
 		settings.config.ConnConfig.Config = theirs.Config
-		settings.zone, settings.sessionZone = timestampZone(open.Conn()), open.Conn().PgConn().ParameterStatus("TimeZone")
+		settings.zone = timestampZone(open.Conn())
+		settings.sessionZone = open.Conn().PgConn().ParameterStatus("TimeZone")
 		setSessionZone(settings.config, settings.sessionZone)
 		return nil
 	})
 	return settings, err
 }
 
-// timestampZone finds what GORM's driver has made of a TimeZone in the host's DSN.
+// timestampZone returns the zone in which conn reads a timestamp without one. GORM's driver sets it from a TimeZone in the
+// host's DSN.
 func timestampZone(conn *pgx.Conn) *time.Location {
 	if registered, ok := conn.TypeMap().TypeForOID(pgtype.TimestampOID); ok {
 		if codec, ok := registered.Codec.(*pgtype.TimestampCodec); ok && codec.ScanLocation != nil {
@@ -74,12 +78,12 @@ func setSessionZone(config *pgxpool.Config, zone string) {
 	}
 }
 
-// adoptZones gives a config that was made from a URL the host's zones, and returns the one for timestamps.
-// Such a host need not use pgx, nor be reachable yet.
+// adoptZones gives a config that was made from a URL the host's TimeZone, and returns the zone in which the host reads
+// timestamps. It falls back on UTC, since such a host need not use pgx, nor be reachable yet.
 func adoptZones(ctx context.Context, config *pgxpool.Config, host *gorm.DB) *time.Location {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	theirs, err := settingsOf(ctx, host)
+	theirs, err := readHostSettings(ctx, host)
 	if err != nil {
 		return time.UTC
 	}
@@ -87,14 +91,14 @@ func adoptZones(ctx context.Context, config *pgxpool.Config, host *gorm.DB) *tim
 	return theirs.zone
 }
 
-// ForApp returns the handle that an application's code is to use in db's place.
-// Transactions that it begins there have the role's own isolation.
+// ForApp returns the handle that an application's code is to use in db's place: one with the host's callbacks and
+// settings, on db's pool or transaction. Transactions that the code begins there have the role's own isolation.
 func ForApp(db *gorm.DB) *gorm.DB {
 	if db == nil {
 		return nil
 	}
-	host, conn := originOf(db).host, db.Statement.ConnPool
-	if own, ok := conn.(*ownPool); ok {
+	host, conn := infoOf(db).host, db.Statement.ConnPool
+	if own, ok := conn.(*sqlPool); ok {
 		conn = own.DB
 	} else if host == nil {
 		return db
@@ -106,30 +110,29 @@ func ForApp(db *gorm.DB) *gorm.DB {
 
 // ZoneOf returns the zone in which one of Rundesk's handles reads a timestamp without a time zone.
 func ZoneOf(db *gorm.DB) *time.Location {
-	if own := originOf(db).own; own != nil {
+	if own := infoOf(db).pool; own != nil {
 		return own.pools.Zone
 	}
 	return time.UTC
 }
 
-// InTransactionOf returns own on the transaction that theirs is in, and false if it is in none.
+// InTransactionOf returns a handle with the configuration of own that sends its statements to the transaction of theirs,
+// an application's handle. It returns false if theirs is not in a transaction.
 func InTransactionOf(own, theirs *gorm.DB) (*gorm.DB, bool) {
 	var conn any = theirs.Statement.ConnPool
 	switch wrapped := conn.(type) {
 	case *gorm.PreparedStmtTX:
 		conn = wrapped.Tx
-	case *watchedTx:
-		wrapped.note("", nil, nil)
+	case *workTx:
+		wrapped.afterStatement("", nil, nil)
 		conn = wrapped.Tx
 	}
 	tx, ok := conn.(*sql.Tx)
 	if !ok {
 		return nil, false
 	}
-	db := own.Session(&gorm.Session{NewDB: true, Context: own.Statement.Context, SkipDefaultTransaction: true})
-	db.Statement.ConnPool = tx
-	return db, true
+	return sessionOn(own.Statement.Context, own, tx), true
 }
 
-// Borrow makes a Tx of a transaction that someone else ends. Its Commit and Close do nothing, and it can call no work.
+// WrapTx makes a Tx of a transaction that someone else ends. Its Commit and Close do nothing, and Call must not be used.
 func Borrow(db *gorm.DB) *Tx { return &Tx{DB: db} }

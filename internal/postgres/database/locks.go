@@ -31,13 +31,14 @@ func WithLog(ctx context.Context, log *slog.Logger) context.Context {
 	return context.WithValue(ctx, logKey{}, log)
 }
 
-// WithLock calls work while no other process holds key, and takes one of db's connections for as long.
-// The lock is a transaction's, so a pooler cannot leave it behind in a session.
+// WithLock waits for the advisory lock key, and holds it and one of db's connections while work runs, so that only one
+// process migrates at a time. The lock is a transaction's, so a pooler cannot leave it behind in a session.
 func WithLock(ctx context.Context, db *sql.DB, key LockKey, work func() error) error {
 	log, _ := ctx.Value(logKey{}).(*slog.Logger)
 	const logEvery = 10 * time.Second
+	logAt := time.Now().Add(time.Second)
 	// Polled: a statement that waited would hold a snapshot, which CREATE INDEX CONCURRENTLY waits for in turn.
-	for logAt := time.Now().Add(time.Second); ; {
+	for {
 		if taken, err := tryWithLock(ctx, db, key, work); taken || err != nil {
 			return err
 		}
@@ -51,21 +52,25 @@ func WithLock(ctx context.Context, db *sql.DB, key LockKey, work func() error) e
 	}
 }
 
+// tryWithLock calls work under the lock if that is free now, and reports whether it was.
 func tryWithLock(ctx context.Context, db *sql.DB, key LockKey, work func() error) (taken bool, err error) {
 	// The lock must last until work has returned, even if ctx ends.
 	held, release := context.WithCancel(context.WithoutCancel(ctx))
 	defer release()
 	stopWatching := context.AfterFunc(ctx, release)
 	tx, err := db.BeginTx(held, readCommitted)
-	if stopWatching(); err != nil {
+	stopWatching()
+	if err != nil {
 		return false, cmp.Or(context.Cause(ctx), err)
 	}
 	defer func() { _ = tx.Rollback() }() // It has written nothing, and a lost connection frees the lock too.
-	if err := tx.QueryRowContext(ctx, "SELECT pg_try_advisory_xact_lock($1)", int64(key)).Scan(&taken); err != nil || !taken {
+	err = tx.QueryRowContext(ctx, "SELECT pg_try_advisory_xact_lock($1)", int64(key)).Scan(&taken)
+	if err != nil || !taken {
 		return false, err
 	}
+	// Turns off the timeouts that would end this idle transaction.
 	// With no arguments it is sent as plain text, which also drops the last statement's snapshot.
-	if _, err := tx.ExecContext(ctx, pinning(forWork, true)); err != nil {
+	if _, err := tx.ExecContext(ctx, setStatement(workSettings, true)); err != nil {
 		return false, fmt.Errorf("keep the migration lock: %w", err)
 	}
 	return true, work()

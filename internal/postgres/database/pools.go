@@ -17,7 +17,7 @@ import (
 	"gorm.io/gorm/logger"
 )
 
-// Pool is one pool of connections, in the three forms that libraries want.
+// Pool is one pool of connections, as GORM, database/sql and pgx each see it.
 type Pool struct {
 	*gorm.DB
 	SQL *sql.DB
@@ -38,20 +38,20 @@ type Pools struct {
 	Side Pool
 	// Control carries leases, the reaper and River. No application code runs on it.
 	Control Pool
-	// Migrations serves an application's own, and holds no connection at other times.
+	// Migrations serves an application's own migrations, and holds no connection at other times.
 	Migrations Pool
 
-	// Zone is the one in which a timestamp without a time zone is read.
+	// Zone is the time zone in which a timestamp without a time zone is read.
 	Zone *time.Location
 
-	server server
+	server serverInfo
 }
 
-// Source says how to connect.
+// Source says how to connect to the database, and with how many connections.
 type Source struct {
 	// With no URL, the pools connect as Host does.
 	URL string
-	// Host is an application's own handle, or nil.
+	// Host is the GORM handle of the application that embeds Rundesk (Config.DB), or nil.
 	Host *gorm.DB
 	// Slots is how many runs the process performs at once.
 	Slots int
@@ -61,7 +61,7 @@ type Source struct {
 
 const connectTimeout = 5 * time.Second
 
-// ErrBadURL leaves out the URL itself, which may hold a password.
+// ErrBadURL says that a connection URL cannot be parsed. It leaves out the URL, which may hold a password.
 var ErrBadURL = errors.New("is not a PostgreSQL connection URL, such as postgres://user:password@host:5432/name")
 
 // Open prepares the pools. Connections are made when first needed.
@@ -73,24 +73,26 @@ func Open(ctx context.Context, source Source) (*Pools, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	sizes := divide(source.Budget, source.Slots)
+	sizes := divideBudget(source.Budget, source.Slots)
 	if source.Budget == 0 && strings.Contains(config.ConnString(), "pool_max_conns") {
 		sizes.pages, sizes.inline = int(config.MaxConns), int(config.MaxConns)
 	}
 	p := &Pools{Zone: zone}
-	for _, use := range []struct {
-		pool *Pool
-		size int
-		pins []pin
+	uses := []struct {
+		pool     *Pool
+		size     int
+		settings []setting
 	}{
-		{&p.Pages, sizes.pages, exactText},
-		{&p.Inline, sizes.inline, forWork},
-		{&p.Work, sizes.work, forWork},
-		{&p.Side, sideSize, forRundeskAlone},
-		{&p.Control, controlSize, forRundeskAlone},
+		{&p.Pages, sizes.pages, exactTextSettings},
+		{&p.Inline, sizes.inline, workSettings},
+		{&p.Work, sizes.work, workSettings},
+		{&p.Side, sideSize, internalSettings},
+		{&p.Control, controlSize, internalSettings},
 		{&p.Migrations, migrationsSize, nil},
-	} {
-		if *use.pool, err = p.open(config.Copy(), source.Host, use.size, use.pins); err != nil {
+	}
+	for _, use := range uses {
+		*use.pool, err = p.open(config.Copy(), source.Host, use.size, use.settings)
+		if err != nil {
 			p.Close()
 			return nil, err
 		}
@@ -98,9 +100,10 @@ func Open(ctx context.Context, source Source) (*Pools, error) {
 	return p, nil
 }
 
+// config returns the connection settings, and the zone in which to read a timestamp without one.
 func (s Source) config(ctx context.Context) (*pgxpool.Config, *time.Location, error) {
 	if s.URL == "" {
-		host, err := settingsOf(ctx, s.Host)
+		host, err := readHostSettings(ctx, s.Host)
 		if err != nil {
 			return nil, nil, fmt.Errorf("read how Config.DB connects: %w", err)
 		}
@@ -116,29 +119,36 @@ func (s Source) config(ctx context.Context) (*pgxpool.Config, *time.Location, er
 	return config, adoptZones(ctx, config, s.Host), nil
 }
 
-func (p *Pools) open(config *pgxpool.Config, host *gorm.DB, size int, pins []pin) (Pool, error) {
-	own := &ownPool{pools: p, pins: pins}
-	config.MaxConns, config.MinConns, config.MinIdleConns = int32(size), min(config.MinConns, int32(size)), min(config.MinIdleConns, int32(size))
-	if pins == nil {
+// open prepares one pool of at most size connections, whose sessions have the given settings.
+func (p *Pools) open(config *pgxpool.Config, host *gorm.DB, size int, settings []setting) (Pool, error) {
+	pool := &sqlPool{pools: p, settings: settings}
+	config.MaxConns = int32(size)
+	config.MinConns = min(config.MinConns, config.MaxConns)
+	config.MinIdleConns = min(config.MinIdleConns, config.MaxConns)
+	// Only the Migrations pool has no settings, and it keeps no connection open.
+	if settings == nil {
 		config.MinConns, config.MinIdleConns = 0, 0
 	}
-	config.BeforeConnect, config.AfterConnect = p.server.adapt, own.prepare
+	config.BeforeConnect = p.server.beforeConnect
+	config.AfterConnect = pool.afterConnect
 	config.PrepareConn = p.server.forgetBackend
 	config.ConnConfig.Tracer = tracer{p}
 	var err error
-	if own.pgx, err = pgxpool.NewWithConfig(context.Background(), config); err != nil {
+	pool.pgx, err = pgxpool.NewWithConfig(context.Background(), config)
+	if err != nil {
 		return Pool{}, err
 	}
-	own.DB = sql.OpenDB(patientConnector{stdlib.GetPoolConnector(own.pgx), own})
-	own.SetMaxIdleConns(0) // pgx keeps them.
+	pool.DB = sql.OpenDB(retryingConnector{stdlib.GetPoolConnector(pool.pgx), pool})
+	pool.SetMaxIdleConns(0) // pgx keeps them.
 	// GORM's own log would print statements with their values, secrets included.
-	settings := &gorm.Config{Logger: logger.Discard, DisableAutomaticPing: true}
-	settings.Plugins = map[string]gorm.Plugin{origin{}.Name(): origin{host: host, own: own}}
+	gormConfig := &gorm.Config{Logger: logger.Discard, DisableAutomaticPing: true}
+	info := handleInfo{host: host, pool: pool}
+	gormConfig.Plugins = map[string]gorm.Plugin{info.Name(): info}
 	if host != nil {
-		settings.NamingStrategy, settings.NowFunc = host.NamingStrategy, host.NowFunc
+		gormConfig.NamingStrategy, gormConfig.NowFunc = host.NamingStrategy, host.NowFunc
 	}
-	db, err := gorm.Open(postgres.New(postgres.Config{Conn: own}), settings)
-	return Pool{DB: db, SQL: own.DB, Pgx: own.pgx}, err
+	db, err := gorm.Open(postgres.New(postgres.Config{Conn: pool}), gormConfig)
+	return Pool{DB: db, SQL: pool.DB, Pgx: pool.pgx}, err
 }
 
 func (p *Pools) all() []Pool {

@@ -9,17 +9,19 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Waits follows the statements that are sent under one context, to say what holds them up.
+// WaitTracker follows the statements that are sent under one context, to tell whether they wait for a connection or a
+// lock.
 type Waits struct {
 	// refused counts the callers for whom the server has no connection left.
 	refused atomic.Int32
-	// running holds when each backend's statement began.
+	// running maps a backend's process id to the time at which its statement began.
 	running sync.Map
 }
 
 type waitsKey struct{}
 
-// WithWaits returns a context whose statements are followed. They wait for a free connection until it ends.
+// WithWaitTracker returns a context whose statements are tracked. If the server has no connection left, they wait for one
+// until the context ends.
 func WithWaits(ctx context.Context) (context.Context, *Waits) {
 	waits := &Waits{}
 	return context.WithValue(ctx, waitsKey{}, waits), waits
@@ -30,10 +32,10 @@ func waitsOf(ctx context.Context) *Waits {
 	return waits
 }
 
-// ForConnection reports whether a statement waits because the server has no connection left.
+// AwaitsConnection reports whether a statement waits because the server has no connection left.
 func (w *Waits) ForConnection() bool { return w.refused.Load() > 0 }
 
-// Lock is one that a statement waits for. Table is empty if it is not on a table or a row, and Row if not on a row.
+// Lock says what a statement waits to lock. Table is empty unless that is a table or a row, and Row unless it is a row.
 type Lock struct {
 	Table   string
 	TableID uint32
@@ -41,11 +43,11 @@ type Lock struct {
 	Row string
 }
 
-// ForLock returns a lock that a statement has to wait for, or nil.
+// AwaitedLock returns a lock that one of the statements is waiting for, or nil. It asks through pool.
 func (w *Waits) ForLock(ctx context.Context, pool Pool) (*Lock, error) {
 	var slow []uint32
 	w.running.Range(func(backend, began any) bool {
-		if time.Since(began.(time.Time)) > lookEvery {
+		if time.Since(began.(time.Time)) > sampleEvery {
 			slow = append(slow, backend.(uint32))
 		}
 		return true
@@ -70,19 +72,19 @@ func (w *Waits) ForLock(ctx context.Context, pool Pool) (*Lock, error) {
 	return locks[0], nil
 }
 
-// tracer sees every statement of the pools.
+// tracer is pgx's hook around every statement. It tells trackers which are running, and notices stale prepared statements.
 type tracer struct{ pools *Pools }
 
 func (tracer) TraceQueryStart(ctx context.Context, conn *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
 	if waits := waitsOf(ctx); waits != nil {
-		waits.running.Store(backendOf(conn), time.Now())
+		waits.running.Store(backendPIDOf(conn), time.Now())
 	}
 	return ctx
 }
 
 func (t tracer) TraceQueryEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceQueryEndData) {
 	if waits := waitsOf(ctx); waits != nil {
-		waits.running.Delete(backendOf(conn))
+		waits.running.Delete(backendPIDOf(conn))
 	}
 	// A table has changed. Every connection may have prepared statements on it, and each would fail once.
 	if stalePlan(data.Err) {

@@ -16,6 +16,8 @@ import (
 // account is the system user that the server runs as. PostgreSQL refuses to run as root.
 type account struct{ uid, gid int }
 
+// accountFor chooses who runs the cluster at dataPath: this process's user or, for root, the cluster's owner or else an
+// unprivileged user.
 func accountFor(dataPath string) (account, error) {
 	self := account{uid: os.Geteuid(), gid: os.Getegid()}
 	owner := self
@@ -57,7 +59,7 @@ func ownerOf(info fs.FileInfo) account {
 
 func (a account) isSelf() bool { return a.uid == os.Geteuid() }
 
-// credential is nil when no change of user is needed.
+// credential returns what a child process needs to run as the account, or nil if this process already does.
 func (a account) credential() *syscall.Credential {
 	if a.isSelf() {
 		return nil
@@ -65,9 +67,9 @@ func (a account) credential() *syscall.Credential {
 	return &syscall.Credential{Uid: uint32(a.uid), Gid: uint32(a.gid)}
 }
 
-// adopt hands a tree that belongs to root, such as a new directory or a cluster that root copied, to
+// takeOwnership hands a tree that belongs to root, such as a new directory or a cluster that root copied, to
 // the account.
-func (a account) adopt(dir string) error {
+func (a account) takeOwnership(dir string) error {
 	if a.isSelf() {
 		return nil
 	}
@@ -81,7 +83,7 @@ func (a account) adopt(dir string) error {
 	}
 	defer root.Close()
 
-	// The top goes last, so that an interrupted adoption is taken up again.
+	// The top goes last, so that an interrupted change of owner is taken up again.
 	err = fs.WalkDir(root.FS(), ".", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || path == "." {
 			return err

@@ -33,14 +33,14 @@ func (b binaries) release() error {
 	return b.releaseLease()
 }
 
-// sources are the places, other than the setting and PATH, that binaries may come from.
-type sources struct {
+// binarySources are the places, other than Options.BinDir and PATH, that binaries may come from.
+type binarySources struct {
 	folderPatterns []string
 	downloads      embeddedpostgres.DownloadProvider
 }
 
-func systemSources() sources {
-	return sources{
+func systemSources() binarySources {
+	return binarySources{
 		folderPatterns: []string{
 			"/usr/lib/postgresql/*/bin", // Debian and Ubuntu
 			"/usr/pgsql-*/bin",          // Red Hat's family
@@ -55,7 +55,7 @@ func systemSources() sources {
 }
 
 // find returns binaries of the given major version, or of any if that is "".
-func (s sources) find(ctx context.Context, o Options, major string) (binaries, error) {
+func (s binarySources) find(ctx context.Context, o Options, major string) (binaries, error) {
 	if o.BinDir != "" {
 		return configuredBinaries(ctx, o.BinDir, major)
 	}
@@ -81,6 +81,8 @@ func (s sources) find(ctx context.Context, o Options, major string) (binaries, e
 	return b, nil
 }
 
+// configuredBinaries returns the installation in Options.BinDir, which must be of the given major version unless that is
+// "".
 func configuredBinaries(ctx context.Context, dir, major string) (binaries, error) {
 	b, err := inspect(ctx, filepath.Join(dir, "postgres"))
 	if err != nil {
@@ -92,7 +94,7 @@ func configuredBinaries(ctx context.Context, dir, major string) (binaries, error
 	return b, nil
 }
 
-func (s sources) installedNewestFirst(ctx context.Context) []binaries {
+func (s binarySources) installedNewestFirst(ctx context.Context) []binaries {
 	var installed []binaries
 	for _, pattern := range s.folderPatterns {
 		programs, _ := filepath.Glob(filepath.Join(pattern, "postgres")) // fails only on a malformed pattern
@@ -113,13 +115,15 @@ func (s sources) installedNewestFirst(ctx context.Context) []binaries {
 // versionLine captures the major version as PG_VERSION spells it: "9.6" until 10, then "15".
 var versionLine = regexp.MustCompile(`\(PostgreSQL\) (\d\.\d|\d+)`)
 
-// inspect follows links to the real postgres, since the initdb that matches it lies beside that.
+// inspect returns the installation that a postgres program belongs to. It follows links, since the matching initdb lies
+// beside the real program.
 func inspect(ctx context.Context, postgres string) (binaries, error) {
 	postgres, err := filepath.Abs(postgres)
 	if err != nil {
 		return binaries{}, err
 	}
-	if postgres, err = filepath.EvalSymlinks(postgres); err != nil {
+	postgres, err = filepath.EvalSymlinks(postgres)
+	if err != nil {
 		return binaries{}, err
 	}
 	b := binaries{dir: filepath.Dir(postgres)}

@@ -33,7 +33,7 @@ func TestFindBinaries(t *testing.T) {
 	v9, v14, v16 := fakeInstall(t, folders, "9.6.24"), fakeInstall(t, folders, "14.2"), fakeInstall(t, folders, "16beta1")
 	linked := fakeInstall(t, t.TempDir(), "15.1")
 	must(t, os.Symlink(filepath.Join(linked, "postgres"), filepath.Join(links, "postgres")))
-	s := sources{
+	s := binarySources{
 		folderPatterns: []string{filepath.Join(folders, "*")},
 		downloads:      embeddedpostgres.DownloadProvider{CacheDir: t.TempDir(), Offline: true},
 	}
@@ -68,7 +68,7 @@ func TestFailedDownloadGivesTheInstallCommand(t *testing.T) {
 		fmt.Fprint(w, "not the pinned archive")
 	}))
 	defer mirror.Close()
-	s := sources{downloads: embeddedpostgres.DownloadProvider{CacheDir: t.TempDir(), BaseURL: mirror.URL}}
+	s := binarySources{downloads: embeddedpostgres.DownloadProvider{CacheDir: t.TempDir(), BaseURL: mirror.URL}}
 
 	for major, command := range map[string]string{
 		"":   "`sudo apt-get install postgresql`",

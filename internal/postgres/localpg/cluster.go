@@ -21,6 +21,7 @@ type cluster struct {
 	socket  socketDir
 }
 
+// openCluster creates the data directory if need be, and works out its account and socket. It starts nothing.
 func openCluster(dataDir string) (*cluster, error) {
 	if dataDir == "" {
 		return nil, errors.New("no data directory was given")
@@ -30,14 +31,15 @@ func openCluster(dataDir string) (*cluster, error) {
 		return nil, fmt.Errorf("create the data directory: %w; choose a writable one with RUNDESK_DATA_DIR, or set DATABASE_URL", err)
 	}
 	c := &cluster{root: root}
-	if c.account, err = accountFor(c.dataPath()); err != nil {
+	c.account, err = accountFor(c.dataPath())
+	if err != nil {
 		return nil, err
 	}
 	c.socket = socketDirFor(root, c.account)
 	return c, nil
 }
 
-// makeDataDir returns the real path, so that every spelling of a directory leads to one socket.
+// makeDataDir creates a directory and returns its real path, so that every spelling of it leads to one socket.
 func makeDataDir(dir string) (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
@@ -76,6 +78,7 @@ func (c *cluster) lockData(ctx context.Context, o Options) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Where the system does not stop a dead owner's server, it is told to stop here, once.
 	signalled := childDiesWithParent
 	err = waitFor(ctx, o, "the previous server in "+c.dataPath()+" to shut down", func() (bool, error) {
 		locked, err := tryLock(dir)
@@ -91,9 +94,9 @@ func (c *cluster) lockData(ctx context.Context, o Options) (*os.File, error) {
 	return dir, nil
 }
 
-// forgetDeadServer removes the pid file of a server that the lock from lockData proves dead.
+// removeStalePIDFile removes the pid file of a server that the lock from lockData proves dead.
 // PostgreSQL judges by the pid alone, and pids come round again after a reboot or in a new container.
-func (c *cluster) forgetDeadServer() error {
+func (c *cluster) removeStalePIDFile() error {
 	if _, ours := c.recordedPID(); ours {
 		return os.Remove(c.pidPath())
 	}

@@ -24,9 +24,9 @@ func (s socketDir) ping(ctx context.Context, database string) error {
 	return conn.Close(ctx)
 }
 
-// isLastingRefusal tells a server that says no, or a PG* variable that pgx rejects, from a server that
-// is still starting.
-func isLastingRefusal(err error) bool {
+// isPermanentError reports whether a failure to connect will not pass with time: the server says no, or pgx rejects a PG*
+// variable. A server that is still starting is not one.
+func isPermanentError(err error) bool {
 	const cannotConnectNow = "57P03"
 	if _, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
 		return true
@@ -35,6 +35,7 @@ func isLastingRefusal(err error) bool {
 	return ok && refusal.Code != cannotConnectNow
 }
 
+// ensureDatabase creates the application's database if it is missing.
 func (s socketDir) ensureDatabase(ctx context.Context) error {
 	conn, err := pgx.Connect(ctx, s.url(maintenanceDatabase))
 	if err != nil {

@@ -26,19 +26,21 @@ var downloadable = map[string]embeddedpostgres.PostgresVersion{
 	"18": embeddedpostgres.V18,
 }
 
-// downloadCache keeps root's downloads out of its home, where the server's account could not run them.
+// downloadCache returns the folder for downloads. Root's are kept out of its home, where the server's account could not run them.
 func downloadCache() string {
-	base := "/var/cache"
-	if os.Geteuid() != 0 {
-		var err error
-		if base, err = os.UserCacheDir(); err != nil {
-			return "" // the provider reports it, if a download is ever needed
-		}
+	const name = "rundesk-postgres"
+	if os.Geteuid() == 0 {
+		return filepath.Join("/var/cache", name)
 	}
-	return filepath.Join(base, "rundesk-postgres")
+	base, err := os.UserCacheDir()
+	if err != nil {
+		return "" // the provider reports it, if a download is ever needed
+	}
+	return filepath.Join(base, name)
 }
 
-func (s sources) download(ctx context.Context, o Options, major string) (binaries, error) {
+// download returns a major version of PostgreSQL from the cache, downloading it first if it is not there.
+func (s binarySources) download(ctx context.Context, o Options, major string) (binaries, error) {
 	major = cmp.Or(major, defaultMajor)
 	version, ok := downloadable[major]
 	if !ok {
@@ -51,17 +53,20 @@ func (s sources) download(ctx context.Context, o Options, major string) (binarie
 	installation, err := cacheOnly.Acquire(ctx, request)
 	if err != nil {
 		o.notifyf("PostgreSQL %s is not installed. Downloading it to %s; this happens once.", major, s.downloads.CacheDir)
-		if installation, err = s.downloads.Acquire(ctx, request); err != nil {
+		installation, err = s.downloads.Acquire(ctx, request)
+		if err != nil {
 			return binaries{}, err
 		}
 	}
 
 	b, err := inspect(ctx, filepath.Join(installation.Dir, "bin", "postgres"))
-	if err == nil && os.Geteuid() == 0 {
-		err = shareWithAllUsers(s.downloads.CacheDir)
-	}
 	if err != nil {
 		return binaries{}, errors.Join(err, installation.Release())
+	}
+	if os.Geteuid() == 0 {
+		if err := shareWithAllUsers(s.downloads.CacheDir); err != nil {
+			return binaries{}, errors.Join(err, installation.Release())
+		}
 	}
 	b.releaseLease = installation.Release
 	return b, nil
@@ -70,17 +75,23 @@ func (s sources) download(ctx context.Context, o Options, major string) (binarie
 // shareWithAllUsers is chmod -R a+rX on the download cache, which the provider makes private.
 func shareWithAllUsers(cache string) error {
 	return filepath.WalkDir(cache, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil {
-			err = share(path, entry)
+		if err != nil {
+			return unlessGone(err)
 		}
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil // a temporary file of another process's download
-		}
-		return err
+		return unlessGone(makeWorldReadable(path, entry))
 	})
 }
 
-func share(path string, entry fs.DirEntry) error {
+// unlessGone drops the error for a file that has vanished, as a temporary one of another process's download does.
+func unlessGone(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// makeWorldReadable lets everyone read and run a file as far as its owner can. It skips symbolic links.
+func makeWorldReadable(path string, entry fs.DirEntry) error {
 	info, err := entry.Info()
 	if err != nil || info.Mode()&fs.ModeSymlink != 0 {
 		return err

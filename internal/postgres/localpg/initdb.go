@@ -18,6 +18,7 @@ import (
 // exists is whole.
 func (c *cluster) initialize(ctx context.Context, o Options, bin binaries) error {
 	err := c.runInitdb(ctx, o, bin, unicodeLocale())
+	// initdb has no exit code for this. childEnv keeps its messages in English.
 	if err != nil && strings.Contains(err.Error(), "invalid locale") {
 		o.notifyf("The locale %s is not installed, so searches will ignore case only in ASCII letters.", unicodeLocale())
 		err = c.runInitdb(ctx, o, bin, "C")
@@ -36,7 +37,7 @@ func (c *cluster) initialize(ctx context.Context, o Options, bin binaries) error
 	return errors.Join(root.Sync(), root.Close())
 }
 
-// unicodeLocale is one that the system nearly always has, and in which ILIKE folds all letters.
+// unicodeLocale returns a locale that the system nearly always has, and in which ILIKE folds all letters.
 func unicodeLocale() string {
 	if runtime.GOOS == "darwin" {
 		return "en_US.UTF-8"
@@ -44,6 +45,7 @@ func unicodeLocale() string {
 	return "C.UTF-8"
 }
 
+// runInitdb creates a cluster in the staging directory.
 func (c *cluster) runInitdb(ctx context.Context, o Options, bin binaries, locale string) error {
 	staging, err := c.newStaging(ctx, o)
 	if err != nil {
@@ -80,7 +82,7 @@ func (c *cluster) newStaging(ctx context.Context, o Options) (*os.File, error) {
 	if err := os.Mkdir(c.stagingPath(), 0o700); err != nil {
 		return nil, err
 	}
-	if err := c.account.adopt(c.stagingPath()); err != nil {
+	if err := c.account.takeOwnership(c.stagingPath()); err != nil {
 		return nil, err
 	}
 	return c.lockStaging(ctx, o)
@@ -98,6 +100,7 @@ func (c *cluster) discardStaging(ctx context.Context, o Options) error {
 	return errors.Join(os.RemoveAll(c.stagingPath()), staging.Close())
 }
 
+// lockStaging waits until no initdb has the staging directory, and returns it locked.
 func (c *cluster) lockStaging(ctx context.Context, o Options) (*os.File, error) {
 	staging, err := os.Open(c.stagingPath())
 	if err != nil {

@@ -37,6 +37,7 @@ type Server struct {
 	owner stopper // nil when attached
 }
 
+// stopper is the part of ownedServer that Server needs. That type exists only on Unix.
 type stopper interface {
 	shutDown() error
 	crash() error

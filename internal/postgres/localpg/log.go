@@ -21,6 +21,7 @@ type serverLog struct {
 	offset int64
 }
 
+// openLog opens the server's log for appending, and empties it first if it has grown past maxLogSize.
 func openLog(path string) (*serverLog, error) {
 	flags := os.O_RDWR | os.O_CREATE | os.O_APPEND
 	if info, err := os.Stat(path); err == nil && info.Size() > maxLogSize {
@@ -37,6 +38,7 @@ func openLog(path string) (*serverLog, error) {
 	return &serverLog{file: file, offset: offset}, nil
 }
 
+// tail returns the last lines that this start has logged, to quote in an error.
 func (l *serverLog) tail() string {
 	written, err := io.ReadAll(io.NewSectionReader(l.file, l.offset, maxLogSize))
 	if err != nil {

@@ -28,13 +28,16 @@ type ownedServer struct {
 	stopOnce sync.Once
 }
 
+// start finds binaries, creates the cluster and the database if they are missing, runs the server, and lets other
+// processes attach.
 func (s *ownedServer) start(ctx context.Context, o Options) error {
 	c := s.cluster
 	major, err := c.majorVersion()
 	if err != nil {
 		return err
 	}
-	if s.binaries, err = systemSources().find(ctx, o, major); err != nil {
+	s.binaries, err = systemSources().find(ctx, o, major)
+	if err != nil {
 		if major != "" {
 			return fmt.Errorf("the data in %s needs PostgreSQL %s and was left as it is: %w", c.dataPath(), major, err)
 		}
@@ -51,7 +54,8 @@ func (s *ownedServer) start(ctx context.Context, o Options) error {
 	if err := c.socket.ensureDatabase(ctx); err != nil {
 		return fmt.Errorf("create the database %s: %w", databaseName, err)
 	}
-	if s.announcer, err = c.socket.announceOwner(); err != nil {
+	s.announcer, err = c.socket.announceOwner()
+	if err != nil {
 		return err
 	}
 	go func() {
@@ -73,7 +77,7 @@ func (s *ownedServer) launch(ctx context.Context, o Options) error {
 	}
 	defer data.Close()
 
-	if err := errors.Join(c.forgetDeadServer(), c.account.adopt(c.dataPath())); err != nil {
+	if err := errors.Join(c.removeStalePIDFile(), c.account.takeOwnership(c.dataPath())); err != nil {
 		return err
 	}
 	if err := c.socket.create(); err != nil {
@@ -96,13 +100,14 @@ func (s *ownedServer) launch(ctx context.Context, o Options) error {
 			return false, fmt.Errorf("the server exited as it started; correct what it reports in %s, or set DATABASE_URL:\n%s", c.logPath(), log.tail())
 		}
 		err := c.socket.ping(ctx, maintenanceDatabase)
-		if isLastingRefusal(err) {
+		if isPermanentError(err) {
 			return false, err
 		}
 		return err == nil, nil
 	})
 }
 
+// serverArgs returns the command line of postgres: the default settings, with overrides, and the socket.
 func serverArgs(socket socketDir, overrides map[string]string) []string {
 	// The default search path would begin with the schema rundesk, which is named like the role.
 	settings := map[string]string{"max_connections": "200", "timezone": "UTC", "search_path": "public"}
@@ -119,6 +124,7 @@ func serverArgs(socket socketDir, overrides map[string]string) []string {
 func (s *ownedServer) shutDown() error { return s.stop(fastShutdown) }
 func (s *ownedServer) crash() error    { return s.stop(immediateShutdown) }
 
+// stop ends the server in a shutdown mode, and frees all that start has taken. Only the first call does anything.
 func (s *ownedServer) stop(mode syscall.Signal) error {
 	var errs []error
 	s.stopOnce.Do(func() {
@@ -137,11 +143,12 @@ func (s *ownedServer) stop(mode syscall.Signal) error {
 	return errors.Join(errs...)
 }
 
+// endPostgres signals the server and waits for it to exit. If it does not, it is ended by force, which is an error.
 func (s *ownedServer) endPostgres(mode syscall.Signal) error {
-	if s.postgres.exitsOn(mode) {
+	if s.postgres.signalAndWait(mode) {
 		return nil
 	}
-	if !s.postgres.exitsOn(immediateShutdown) {
+	if !s.postgres.signalAndWait(immediateShutdown) {
 		s.postgres.kill()
 	}
 	return fmt.Errorf("the local PostgreSQL did not shut down within %s and was ended by force; it will recover at the next start (see %s)", stopTimeout, s.cluster.logPath())

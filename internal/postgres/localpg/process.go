@@ -79,8 +79,8 @@ func (p *process) hasExited() bool {
 	}
 }
 
-// exitsOn sends a signal and reports whether the program ends within stopTimeout.
-func (p *process) exitsOn(signal syscall.Signal) bool {
+// signalAndWait sends a signal and reports whether the program ends within stopTimeout.
+func (p *process) signalAndWait(signal syscall.Signal) bool {
 	_ = p.cmd.Process.Signal(signal) // fails only if it has already gone
 	select {
 	case <-p.exited:

@@ -5,6 +5,7 @@ import (
 	"syscall"
 )
 
+// childDiesWithParent says that the kernel stops the server when its owner dies, as stopWithParent asks.
 const childDiesWithParent = true
 
 func stopWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = fastShutdown }

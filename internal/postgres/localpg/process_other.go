@@ -7,7 +7,8 @@ import (
 	"syscall"
 )
 
-// Without a parent-death signal a killed owner's server runs on, until the next Start stops it.
+// childDiesWithParent is false here: without a parent-death signal a killed owner's server runs on, until the next Start
+// stops it.
 const childDiesWithParent = false
 
 func stopWithParent(*syscall.SysProcAttr) {}

@@ -30,8 +30,8 @@ type socketDir struct {
 	account account
 }
 
-// socketDirFor prefers /tmp to TMPDIR, which may differ between two processes, be out of the account's
-// reach, or be too long: a socket's path is limited to about 100 bytes.
+// socketDirFor names the socket folder of a data directory. It prefers /tmp to TMPDIR, which may differ between two
+// processes, be out of the account's reach, or be too long: a socket's path is limited to about 100 bytes.
 func socketDirFor(root string, a account) socketDir {
 	parent := "/tmp"
 	if unix.Access(parent, unix.W_OK) != nil {
@@ -57,10 +57,11 @@ func (s socketDir) create() error {
 	if err := os.Mkdir(s.path, 0o700); err != nil {
 		return err
 	}
-	return s.account.adopt(s.path)
+	return s.account.takeOwnership(s.path)
 }
 
-// checkPrivate is needed because the name is predictable and its parent is open to all.
+// checkPrivate fails unless the folder is the account's or root's alone. Its name is predictable and its parent is open to
+// all, so another user could have made it.
 func (s socketDir) checkPrivate() error {
 	info, err := os.Lstat(s.path)
 	if err != nil {

@@ -14,8 +14,8 @@ const (
 	// startTimeout leaves room for a download or a long crash recovery.
 	startTimeout = 10 * time.Minute
 	pollInterval = 10 * time.Millisecond
-	// quietWait is how long Start waits on another process before it tells the user.
-	quietWait = 5 * time.Second
+	// notifyAfter is how long Start waits on another process before it tells the user.
+	notifyAfter = 5 * time.Second
 )
 
 // Start creates the cluster under o.DataDir if there is none, starts it and creates the database
@@ -32,6 +32,7 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 	return server, nil
 }
 
+// ownOrAttach waits until it gets the directory's lock and can start the server, or until another owner's server answers.
 func ownOrAttach(ctx context.Context, o Options) (*Server, error) {
 	c, err := openCluster(o.DataDir)
 	if err != nil {
@@ -66,7 +67,7 @@ func ownOrAttach(ctx context.Context, o Options) (*Server, error) {
 
 // waitFor polls until check is done or fails, and tells the user once if that takes long.
 func waitFor(ctx context.Context, o Options, what string, check func() (done bool, err error)) error {
-	slow := time.After(quietWait)
+	slow := time.After(notifyAfter)
 	for {
 		if done, err := check(); done || err != nil {
 			return err

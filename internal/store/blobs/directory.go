@@ -46,7 +46,8 @@ func (d directory) Open(_ context.Context, id string) (io.ReadCloser, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNotFound
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return file, nil
@@ -60,6 +61,7 @@ func (d directory) Delete(_ context.Context, id string) error {
 	return errors.Join(removeIfPresent(path+partSuffix), removeIfPresent(path))
 }
 
+// path returns where a file's content is. It refuses anything but an id, which could lead outside the directory.
 func (d directory) path(id string) (string, error) {
 	if !isID(id) {
 		return "", fmt.Errorf("%w: %q is not a file id", ErrNotFound, id)
@@ -79,15 +81,16 @@ func (d directory) sync() error {
 	return errors.Join(folder.Sync(), folder.Close())
 }
 
+// writeDurably creates a file that must not exist yet, and flushes it to the disk.
 func writeDurably(path string, content io.Reader) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	if _, err = io.Copy(file, content); err == nil {
-		err = file.Sync()
+	if _, err := io.Copy(file, content); err != nil {
+		return errors.Join(err, file.Close())
 	}
-	return errors.Join(err, file.Close())
+	return errors.Join(file.Sync(), file.Close())
 }
 
 func removeIfPresent(path string) error {

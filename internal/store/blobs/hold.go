@@ -9,8 +9,8 @@ import (
 	"gorm.io/gorm"
 )
 
-// KeepUntil keeps staged files until a time at least, in the caller's transaction.
-// It returns ErrNotFound if any has been swept.
+// KeepUntil puts off the expiry of staged files until a time, in the caller's transaction. It returns ErrNotFound if any
+// has been swept.
 func KeepUntil(tx *gorm.DB, ids []string, until time.Time) error {
 	if len(ids) == 0 {
 		return nil

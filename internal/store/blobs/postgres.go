@@ -49,9 +49,11 @@ func (p postgres) Put(ctx context.Context, id string, content io.Reader) error {
 
 func (p postgres) Open(ctx context.Context, id string) (io.ReadCloser, error) {
 	reader := &pieceReader{db: p.db.WithContext(ctx), id: id}
-	if err := reader.fetch(); errors.Is(err, errNoPiece) {
+	err := reader.fetch()
+	if errors.Is(err, errNoPiece) {
 		return nil, ErrNotFound
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return reader, nil
@@ -71,17 +73,19 @@ func (p postgres) Delete(ctx context.Context, id string) error {
 
 var errNoPiece = errors.New("no such piece")
 
+// pieceReader reads a file from the database, one piece at a time.
 type pieceReader struct {
 	db     *gorm.DB
 	id     string
-	next   int
-	unread []byte
-	end    error
+	next   int    // the number of the piece to fetch
+	unread []byte // the rest of the current piece
+	end    error  // io.EOF, or why reading cannot go on
 }
 
 func (r *pieceReader) Read(p []byte) (int, error) {
 	for len(r.unread) == 0 && r.end == nil {
-		if r.end = r.fetch(); errors.Is(r.end, errNoPiece) {
+		r.end = r.fetch()
+		if errors.Is(r.end, errNoPiece) {
 			r.end = io.EOF
 		}
 	}
@@ -98,6 +102,7 @@ func (r *pieceReader) Close() error {
 	return nil
 }
 
+// fetch reads the next piece into unread, or returns errNoPiece.
 func (r *pieceReader) fetch() error {
 	err := r.db.Raw(`SELECT data FROM rundesk.file_pieces WHERE file_id = ? AND number = ?`, r.id, r.next).
 		Row().Scan(&r.unread)

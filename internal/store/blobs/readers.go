@@ -19,9 +19,9 @@ func FromSender(err error) bool {
 	return ok
 }
 
-// meter counts an upload and cuts it off. It remembers how the upload ended,
+// uploadReader counts an upload's bytes, and cuts it off at its limit or when ctx ends. It remembers how the upload ended,
 // so that Stage does not depend on a backend to pass that on.
-type meter struct {
+type uploadReader struct {
 	ctx    context.Context
 	source io.Reader
 	limit  int64 // 0 for none
@@ -29,26 +29,26 @@ type meter struct {
 	end    error
 }
 
-func (m *meter) Read(p []byte) (int, error) {
-	if m.end == nil {
-		m.end = m.ctx.Err()
+func (r *uploadReader) Read(p []byte) (int, error) {
+	if r.end == nil {
+		r.end = r.ctx.Err()
 	}
-	if m.end != nil {
-		return 0, m.end
+	if r.end != nil {
+		return 0, r.end
 	}
-	if room := m.limit - m.count; m.limit > 0 && int64(len(p)) > room {
+	if room := r.limit - r.count; r.limit > 0 && int64(len(p)) > room {
 		p = p[:room+1]
 	}
 	var n int
-	n, m.end = m.source.Read(p)
-	if m.end != nil && m.end != io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not an end
-		m.end = senderError{m.end}
+	n, r.end = r.source.Read(p)
+	if r.end != nil && r.end != io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not an end
+		r.end = senderError{r.end}
 	}
-	m.count += int64(n)
-	if m.limit > 0 && m.count > m.limit {
-		m.end = ErrTooLarge
+	r.count += int64(n)
+	if r.limit > 0 && r.count > r.limit {
+		r.end = ErrTooLarge
 	}
-	return n, m.end
+	return n, r.end
 }
 
 // exactReader turns content of the wrong length into an error.

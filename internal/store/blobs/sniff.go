@@ -47,7 +47,7 @@ var formats = []format{
 	{compoundType, ".ppt", "application/vnd.ms-powerpoint"},
 }
 
-// Signatures that http.DetectContentType lacks.
+// signatures are the magic numbers that http.DetectContentType lacks.
 var signatures = []struct {
 	offset           int
 	magic, mediaType string
@@ -59,18 +59,20 @@ var signatures = []struct {
 	{4, "ftypavif", "image/avif"},
 }
 
-// Types that would have been recognized had the bytes been of that type.
-var recognizable = regexp.MustCompile(`^(?:text|image|multipart)/|[/+-](?:pdf|g?zip|xml|json|javascript)$`)
+// sniffableType matches the types that sniff would have recognized, had the bytes been of that type.
+var sniffableType = regexp.MustCompile(`^(?:text|image|multipart)/|[/+-](?:pdf|g?zip|xml|json|javascript)$`)
 
 // contentType decides a file's type from its first bytes. The name and the
 // claimed type only choose among the types that the bytes allow.
 func contentType(head []byte, name, claimed string, trusted bool) string {
 	claimed, parameters, err := mime.ParseMediaType(claimed)
 	whole := mime.FormatMediaType(claimed, parameters)
-	if err != nil || whole == "" || !strings.Contains(claimed, "/") || len(whole) > maxTypeBytes {
-		claimed = ""
-	} else if trusted {
+	wellFormed := err == nil && whole != "" && strings.Contains(claimed, "/") && len(whole) <= maxTypeBytes
+	if wellFormed && trusted {
 		return whole
+	}
+	if !wellFormed {
+		claimed = ""
 	}
 
 	sniffed := sniff(head)
@@ -88,12 +90,13 @@ func contentType(head []byte, name, claimed string, trusted bool) string {
 		}
 		return sniffed
 	}
-	if sniffed == unknownType && claimed != "" && !recognizable.MatchString(claimed) {
+	if sniffed == unknownType && claimed != "" && !sniffableType.MatchString(claimed) {
 		return claimed
 	}
 	return sniffed
 }
 
+// sniff returns the media type that a file's first bytes show.
 func sniff(head []byte) string {
 	for _, s := range signatures {
 		if len(head) > s.offset && bytes.HasPrefix(head[s.offset:], []byte(s.magic)) {

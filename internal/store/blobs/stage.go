@@ -27,14 +27,14 @@ type Upload struct {
 	Trusted           bool   // the application wrote it, so a well-formed ContentType is kept
 }
 
-// Stage streams content into a backend. It returns ErrTooLarge after reading
-// one byte past the limit. On any failure it removes what it had stored.
+// Stage stores content as a file that expires after StagedLifetime unless a run holds it. It returns ErrTooLarge after
+// reading one byte past the limit. On any failure it removes what it had stored.
 func (s *Store) Stage(ctx context.Context, u Upload, content io.Reader) (File, error) {
 	backend, err := s.backend(u.Backend)
 	if err != nil {
 		return File{}, err
 	}
-	upload := &meter{ctx: ctx, source: content, limit: u.Limit}
+	upload := &uploadReader{ctx: ctx, source: content, limit: u.Limit}
 	head, _, err := fill(upload, make([]byte, sniffLength))
 	if err != nil {
 		return File{}, fmt.Errorf("stage file: %w", err)
@@ -42,25 +42,31 @@ func (s *Store) Stage(ctx context.Context, u Upload, content io.Reader) (File, e
 	file := File{ID: uuid.NewString(), Backend: u.Backend, Name: cleanName(u.Name)}
 	file.ContentType = contentType(head, file.Name, u.ContentType, u.Trusted)
 
-	expiry, err := s.reserve(ctx, file, u)
+	expiry, err := s.insertRow(ctx, file, u)
 	if err != nil {
 		return File{}, fmt.Errorf("stage file: %w", err)
 	}
-	if err = put(ctx, backend, file.ID, head, upload); err == nil {
-		file.Size = upload.count
-		err = s.complete(ctx, file, expiry)
+	if err := put(ctx, backend, file.ID, head, upload); err != nil {
+		return File{}, s.abandon(ctx, file, err)
 	}
-	if err != nil {
-		// The usual cause is a sender who left, and whose context ended with them.
-		cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
-		defer cancel()
-		_, cleanupErr := s.remove(cleanup, file)
-		return File{}, fmt.Errorf("stage file: %w", errors.Join(err, cleanupErr))
+	file.Size = upload.count
+	if err := s.complete(ctx, file, expiry); err != nil {
+		return File{}, s.abandon(ctx, file, err)
 	}
 	return file, nil
 }
 
-func (s *Store) reserve(ctx context.Context, f File, u Upload) (expiry time.Time, err error) {
+// abandon removes a file whose staging has failed, and returns the error for Stage.
+func (s *Store) abandon(ctx context.Context, f File, cause error) error {
+	// The usual cause is a sender who left, and whose context ended with them.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	_, err := s.remove(ctx, f)
+	return fmt.Errorf("stage file: %w", errors.Join(cause, err))
+}
+
+// insertRow records a file before its bytes are stored, with no size yet, and returns when it expires.
+func (s *Store) insertRow(ctx context.Context, f File, u Upload) (expiry time.Time, err error) {
 	err = s.db.WithContext(ctx).Raw(`
 		INSERT INTO rundesk.files (id, backend, name, content_type, owner_id, tenant_id, expires_at)
 		VALUES (?, ?, ?, ?, ?, nullif(?, ''), now() + make_interval(secs => ?))
@@ -69,7 +75,9 @@ func (s *Store) reserve(ctx context.Context, f File, u Upload) (expiry time.Time
 	return expiry, err
 }
 
-func put(ctx context.Context, backend Backend, id string, head []byte, rest *meter) error {
+// put gives a backend the upload's first bytes, which have been read already, and then the rest. It fails unless the
+// backend has read all of it.
+func put(ctx context.Context, backend Backend, id string, head []byte, rest *uploadReader) error {
 	start := bytes.NewReader(head)
 	err := backend.Put(ctx, id, io.MultiReader(start, rest))
 	switch {
@@ -81,7 +89,7 @@ func put(ctx context.Context, backend Backend, id string, head []byte, rest *met
 	return err
 }
 
-// complete makes the file usable. A sweep that has claimed the row has moved its expiry.
+// complete makes the file usable by recording its size. It fails if a sweep has claimed the row, which moves its expiry.
 func (s *Store) complete(ctx context.Context, f File, expiry time.Time) error {
 	result := s.db.WithContext(ctx).Exec(
 		`UPDATE rundesk.files SET size = ? WHERE id = ? AND expires_at = ?`, f.Size, f.ID, expiry)

@@ -53,14 +53,14 @@ func New(db *gorm.DB, backends map[string]Backend) *Store {
 	return &Store{db: db, backends: maps.Clone(backends)}
 }
 
-// Staged returns a whole file of that owner and tenant, unless it has expired.
+// Staged returns a completely stored file of that owner and tenant, or ErrNotFound if there is none or it has expired.
 func (s *Store) Staged(ctx context.Context, id, ownerID, tenantID string) (File, error) {
 	return s.find(ctx, id,
 		`owner_id = ? AND coalesce(tenant_id, '') = ? AND (expires_at IS NULL OR expires_at > now())`,
 		ownerID, tenantID)
 }
 
-// OfRun returns a file that the run holds.
+// OfRun returns a file that the run holds, or ErrNotFound.
 func (s *Store) OfRun(ctx context.Context, runID, id string) (File, error) {
 	if !isID(runID) {
 		return File{}, ErrNotFound
@@ -68,6 +68,7 @@ func (s *Store) OfRun(ctx context.Context, runID, id string) (File, error) {
 	return s.find(ctx, id, `EXISTS (SELECT FROM rundesk.run_files WHERE file_id = files.id AND run_id = ?)`, runID)
 }
 
+// find returns the completely stored file with an id, if its row also meets an SQL condition.
 func (s *Store) find(ctx context.Context, id, condition string, args ...any) (File, error) {
 	if !isID(id) {
 		return File{}, ErrNotFound
@@ -107,6 +108,5 @@ func (s *Store) backend(name string) (Backend, error) {
 	return backend, nil
 }
 
-// isID accepts only the 36-character form: uuid.Validate also takes a URN,
-// which PostgreSQL refuses.
+// isID reports whether id is a UUID in the 36-character form. uuid.Validate also takes a URN, which PostgreSQL refuses.
 func isID(id string) bool { return len(id) == 36 && uuid.Validate(id) == nil }

@@ -26,11 +26,15 @@ const (
 // store lacks are left for one that has it. A file that cannot be removed does
 // not stop the others; the first such failure is returned.
 func (s *Store) Sweep(ctx context.Context) (removed int, err error) {
+	if len(s.backends) == 0 {
+		return 0, nil
+	}
+	const expired, onceHeld = `expires_at <= now()`, `expires_at IS NULL`
 	var failure error
-	for _, condition := range []string{`expires_at <= now()`, `expires_at IS NULL`} {
-		for more := len(s.backends) > 0; more; {
-			var files []File
-			if files, more, err = s.claim(ctx, condition); err != nil {
+	for _, condition := range []string{expired, onceHeld} {
+		for {
+			files, more, err := s.claim(ctx, condition)
+			if err != nil {
 				return removed, errors.Join(failure, fmt.Errorf("sweep files: %w", err))
 			}
 			for _, file := range files {
@@ -40,13 +44,16 @@ func (s *Store) Sweep(ctx context.Context) (removed int, err error) {
 					failure = err
 				}
 			}
+			if !more {
+				break
+			}
 		}
 	}
 	return removed, failure
 }
 
-// claim makes a batch of files unusable, so that their bytes can be deleted
-// with no transaction open.
+// claim makes unusable a batch of the files that meet an SQL condition and that no run holds, so that their bytes can be
+// deleted with no transaction open. more is set if the batch was full.
 func (s *Store) claim(ctx context.Context, condition string) (files []File, more bool, err error) {
 	err = s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		var ids []string

@@ -5,6 +5,7 @@ type Values map[string]*string
 
 // Change is what a run did to one record: the columns that differ, before and after.
 type Change struct {
+	// Position is the record's among the run's targets.
 	Position int64  `json:"p"`
 	Key      string `json:"k"`
 	Before   Values `json:"b"`

@@ -11,9 +11,10 @@ import (
 	"gorm.io/gorm/clause"
 )
 
-// A scope's Select can fill fields that the table lacks.
+// A scope's Select can fill fields of the model that the table has no column for. Those are "computed".
 
-// Derived reports whether the set's records hold more than their own rows, and so can go stale without being written to.
+// HasDerivedFields reports whether the set's records have computed fields or preloaded associations, which can go stale
+// without the record being written to.
 func (q Query) Derived() bool { return len(q.computed)+len(q.preloads) > 0 }
 
 // selectText is the SQL of a scope's Select, or empty if it has none.
@@ -28,24 +29,24 @@ func selectText(added *gorm.Statement) string {
 }
 
 var (
-	// innermost is a string, or brackets with no others inside them.
-	innermost = regexp.MustCompile(`'[^']*'|\([^()]*\)`)
-	// orZero is a column that reads as a model's field would without it.
-	orZero = regexp.MustCompile(`(?i)COALESCE\(\s*([\w."]+)\s*,\s*(?:''|0|FALSE)\s*\)`)
-	// renamed is an item of a Select that ends in a name of its own.
-	renamed = regexp.MustCompile(`[\w"\]?]\s+"?(\w+)"?$`)
+	// innermostGroup is a string, or brackets with no others inside them.
+	innermostGroup = regexp.MustCompile(`'[^']*'|\([^()]*\)`)
+	// coalesceToZero is a COALESCE of a column with its type's zero, which is what a model's field makes of NULL anyway.
+	coalesceToZero = regexp.MustCompile(`(?i)COALESCE\(\s*([\w."]+)\s*,\s*(?:''|0|FALSE)\s*\)`)
+	// aliasedItem is an item of a Select that ends in a name of its own.
+	aliasedItem = regexp.MustCompile(`[\w"\]?]\s+"?(\w+)"?$`)
 )
 
-// replacedColumn returns a stored column to which a Select gives another value, or "".
-func (t *Table) replacedColumn(text string, facts *Facts) string {
-	text = orZero.ReplaceAllString(text, "$1")
-	for innermost.MatchString(text) {
-		text = innermost.ReplaceAllString(text, "_")
+// replacedColumn returns the name of a stored column to which the SQL of a Select gives another value, or "".
+func (t *Table) replacedColumn(text string, info *TableInfo) string {
+	text = coalesceToZero.ReplaceAllString(text, "$1")
+	for innermostGroup.MatchString(text) {
+		text = innermostGroup.ReplaceAllString(text, "_")
 	}
 	for item := range strings.SplitSeq(text, ",") {
 		item = strings.TrimSpace(item)
-		match := renamed.FindStringSubmatch(item)
-		if match == nil || facts.Column(match[1]) == nil || t.Field(match[1]) == nil {
+		match := aliasedItem.FindStringSubmatch(item)
+		if match == nil || info.Column(match[1]) == nil || t.Field(match[1]) == nil {
 			continue
 		}
 		name := regexp.QuoteMeta(match[1])
@@ -57,26 +58,27 @@ func (t *Table) replacedColumn(text string, facts *Facts) string {
 	return ""
 }
 
-// withSelected adds to narrowed, which a scope has made of q, the fields that the scope's Select computes.
-func (q Query) withSelected(narrowed Query, added *gorm.Statement) (Query, error) {
-	t, text := q.Table, selectText(added)
+// withComputedFields adds to narrowed, which a scope has made of q, the fields that the scope's Select computes.
+func (q Query) withComputedFields(narrowed Query, added *gorm.Statement) (Query, error) {
+	t := q.Table
+	text := selectText(added)
 	if text == "" {
 		return narrowed, nil
 	}
-	facts, err := t.Facts(q.db)
+	info, err := t.Info(q.db)
 	if err != nil {
 		return q, err
 	}
-	if name := t.replacedColumn(text, facts); name != "" {
+	if name := t.replacedColumn(text, info); name != "" {
 		return q, fmt.Errorf("a scope's Select cannot replace the column %q, which work would write back; select it under another name", name)
 	}
 	lacking := slices.DeleteFunc(slices.Clone(t.schema.DBNames), func(name string) bool {
-		return facts.Column(name) != nil || slices.Contains(q.computed, name)
+		return info.Column(name) != nil || slices.Contains(q.computed, name)
 	})
 	if len(lacking) == 0 {
 		return narrowed, nil
 	}
-	selecting := q.selecting(added)
+	selecting := q.scopeQuery(added)
 	names, err := q.columnsOf(selecting)
 	if err != nil {
 		return q, fmt.Errorf("a scope's Select: %w", err)
@@ -85,31 +87,31 @@ func (q Query) withSelected(narrowed Query, added *gorm.Statement) (Query, error
 	if len(computed) == 0 {
 		return narrowed, nil
 	}
-	// Its columns go by their places, since a join may repeat a name. The table's own come first.
-	places := make([]string, len(names))
-	for i := range places {
-		places[i] = fmt.Sprint("c", i)
+	// The subquery's columns are renamed c0, c1 and so on, since a join may repeat a name. The table's own come first.
+	aliases := make([]string, len(names))
+	for i := range aliases {
+		aliases[i] = fmt.Sprint("c", i)
 	}
 	var sameRow []clause.Expr
-	for _, name := range t.identity(facts) {
+	for _, name := range t.identityColumns(info) {
 		if !slices.Contains(names, name) {
 			return q, fmt.Errorf(`a scope's Select must have the column %q, as in Select("%s.*, … AS %s")`, name, t.alias, computed[0])
 		}
-		sameRow = append(sameRow, gorm.Expr("selected."+places[slices.Index(names, name)]+" = ?", t.Column(name)))
+		sameRow = append(sameRow, gorm.Expr("selected."+aliases[slices.Index(names, name)]+" = ?", t.Column(name)))
 	}
 	// A subquery for each, which PostgreSQL works out only for the rows and the reads that need it.
 	selected := []clause.Expr{gorm.Expr("?.*", clause.Table{Name: t.alias})}
 	for _, name := range computed {
-		subquery := fmt.Sprintf("(SELECT selected.%s FROM (?) AS selected(%s) WHERE ? LIMIT 1) AS ?", places[slices.Index(names, name)], strings.Join(places, ", "))
-		selected = append(selected, gorm.Expr(subquery, selecting, joined(" AND ", sameRow), clause.Column{Name: name}))
+		subquery := fmt.Sprintf("(SELECT selected.%s FROM (?) AS selected(%s) WHERE ? LIMIT 1) AS ?", aliases[slices.Index(names, name)], strings.Join(aliases, ", "))
+		selected = append(selected, gorm.Expr(subquery, selecting, joinExprs(" AND ", sameRow), clause.Column{Name: name}))
 	}
-	narrowed.from = narrowed.source().Unscoped().Select("?", joined(", ", selected)).Session(&gorm.Session{})
+	narrowed.from = narrowed.source().Unscoped().Select("?", joinExprs(", ", selected)).Session(&gorm.Session{})
 	narrowed.computed = slices.Concat(q.computed, computed)
 	return narrowed, nil
 }
 
-// selecting is a scope's query as it was written.
-func (q Query) selecting(added *gorm.Statement) *gorm.DB {
+// scopeQuery returns a scope's query as it was written, with its own Select.
+func (q Query) scopeQuery(added *gorm.Statement) *gorm.DB {
 	// PostgreSQL lets a table's key stand for all of its columns in a GROUP BY, but not a subquery's.
 	if _, grouped := added.Clauses["GROUP BY"]; grouped {
 		q = q.Table.All(q.db)

@@ -9,7 +9,7 @@ import (
 	"gorm.io/gorm/clause"
 )
 
-// Locks ignore any scope: that is asked afterwards, of the rows as they are once locked.
+// Locks ignore any scope. The caller applies that afterwards, to the rows as they are once locked.
 
 // Lock takes the row locks of keys in key order, so that two runs cannot deadlock.
 func (t *Table) Lock(tx *gorm.DB, keys []string) error {
@@ -18,19 +18,20 @@ func (t *Table) Lock(tx *gorm.DB, keys []string) error {
 	if err != nil {
 		return err
 	}
-	return t.settleColumns(tx)
+	return t.refreshOptionalColumns(tx)
 }
 
-// LockFree takes the row locks that it can have without waiting, and returns how many of the first keys it has.
+// LockAvailable locks those of the keys' rows that no other transaction holds, without waiting. It returns n such that all
+// of keys[:n] are locked.
 func (t *Table) LockFree(tx *gorm.DB, keys []string) (int, error) {
-	facts, err := t.Facts(tx)
+	info, err := t.Info(tx)
 	if err != nil {
 		return 0, err
 	}
 	rows := gorm.Expr("SELECT ? FROM ? WHERE ?", t.KeyColumn(), clause.Table{Name: t.schema.Table}, t.KeyIn(keys))
 	// With a unique key, a lock for each means that none is held, and the rows need not be read again.
 	everyLock := -1
-	if facts.UniqueKey {
+	if info.UniqueKey {
 		everyLock = len(keys)
 	}
 	var held []string
@@ -40,15 +41,19 @@ func (t *Table) LockFree(tx *gorm.DB, keys []string) (int, error) {
 		return 0, err
 	}
 	slices.Sort(held)
-	free := slices.IndexFunc(keys, func(key string) bool { _, found := slices.BinarySearch(held, key); return found })
+	free := slices.IndexFunc(keys, func(key string) bool {
+		_, found := slices.BinarySearch(held, key)
+		return found
+	})
 	if free < 0 {
 		free = len(keys)
 	}
-	return free, t.settleColumns(tx)
+	return free, t.refreshOptionalColumns(tx)
 }
 
-// settleColumns reads which of a model's optional columns exist. A row lock keeps that from changing.
-func (t *Table) settleColumns(tx *gorm.DB) error {
+// refreshOptionalColumns reads again which of the model's optional columns exist. Once tx has locked a row, no migration
+// can change that.
+func (t *Table) refreshOptionalColumns(tx *gorm.DB) error {
 	if len(t.optional) == 0 {
 		return nil
 	}
@@ -66,12 +71,15 @@ func (t *Table) WhyNotLockable(db *gorm.DB) (string, error) {
 	return "", err
 }
 
-// KeyAt returns the key of the row at a ctid of a table or partition. It is empty if that is not one of this table's.
-func (t *Table) KeyAt(db *gorm.DB, tableID uint32, place string) (key string, err error) {
-	if facts, err := t.Facts(db); err != nil || facts.Kind == "v" {
+// KeyAt returns the key of the row that a lock names by its relation and ctid. It is empty if the row is not one of this
+// table's.
+func (t *Table) KeyAt(db *gorm.DB, tableID uint32, ctid string) (key string, err error) {
+	const view = "v" // It has no ctid.
+	info, err := t.Info(db)
+	if err != nil || info.Kind == view {
 		return "", err
 	}
-	err = db.Raw("SELECT ?::text FROM ? WHERE tableoid = ? AND ctid = ?::text::tid", t.KeyColumn(), clause.Table{Name: t.schema.Table}, tableID, place).
+	err = db.Raw("SELECT ?::text FROM ? WHERE tableoid = ? AND ctid = ?::text::tid", t.KeyColumn(), clause.Table{Name: t.schema.Table}, tableID, ctid).
 		Scan(&key).Error
 	return key, err
 }

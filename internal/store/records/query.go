@@ -18,10 +18,12 @@ import (
 type Query struct {
 	Table *Table
 
-	db          *gorm.DB
+	db *gorm.DB
+	// from is the subquery that stands for the table, or nil for the table itself.
 	from        *gorm.DB
 	withDeleted bool
-	err         error
+	// err is from a narrowing that has failed. Every read returns it.
+	err error
 	// computed are the columns that scopes have added to the table's, and preloads the associations that they ask for.
 	computed []string
 	preloads map[string][]any
@@ -30,8 +32,8 @@ type Query struct {
 // All returns every record of the table, read through db.
 func (t *Table) All(db *gorm.DB) Query { return Query{Table: t, db: db} }
 
-// Over returns the rows of a subquery that has the table's columns, as if they were the table.
-func (t *Table) Over(db, rows *gorm.DB) Query { return Query{Table: t, db: db, from: rows} }
+// FromSubquery returns the rows of a subquery that has the table's columns, as if they were the table.
+func (t *Table) FromSubquery(db, rows *gorm.DB) Query { return Query{Table: t, db: db, from: rows} }
 
 // WithDeleted returns the set with its soft-deleted records.
 func (q Query) WithDeleted() Query {
@@ -48,6 +50,7 @@ func (q Query) DB() *gorm.DB {
 	return db
 }
 
+// source returns a new GORM query that reads from the set under the table's name.
 func (q Query) source() *gorm.DB {
 	db := q.db.Session(&gorm.Session{NewDB: true}).Model(reflect.New(q.Table.Model()).Interface())
 	if q.from != nil {
@@ -62,33 +65,37 @@ func (q Query) source() *gorm.DB {
 
 // Where narrows the set by a condition.
 func (q Query) Where(condition clause.Expression) Query {
-	return q.layer(q.source().Where(condition))
+	return q.wrap(q.source().Where(condition))
 }
 
-func (q Query) layer(narrowed *gorm.DB) Query {
+// wrap returns the set that reads from narrowed as a subquery.
+func (q Query) wrap(narrowed *gorm.DB) Query {
 	// Soft deletion is applied once, outside every layer.
 	q.from = narrowed.Unscoped().Select(narrowed.Statement.Quote(q.Table.alias) + ".*").Session(&gorm.Session{})
 	return q
 }
 
+// newSlice returns a pointer to an empty slice of records, for GORM to fill.
 func (q Query) newSlice() reflect.Value {
 	return reflect.New(reflect.SliceOf(reflect.PointerTo(q.Table.Model())))
 }
 
-// has reports whether the set has a column that the model may or may not find in its table.
-func (q Query) has(facts *Facts, column string) bool {
-	return !slices.Contains(q.Table.optional, column) || facts.Column(column) != nil || slices.Contains(q.computed, column)
+// hasColumn reports whether a column of the model can be read from the set. An optional one must be in the table, or
+// computed by a scope.
+func (q Query) hasColumn(info *TableInfo, column string) bool {
+	return !slices.Contains(q.Table.optional, column) || info.Column(column) != nil || slices.Contains(q.computed, column)
 }
 
+// find runs db, a query of the set, and returns its records with the associations that scopes preload.
 func (q Query) find(db *gorm.DB) ([]any, error) {
 	if q.err != nil {
 		return nil, q.err
 	}
-	facts, err := q.Table.Facts(q.db)
+	info, err := q.Table.Info(q.db)
 	if err != nil {
 		return nil, err
 	}
-	columns := slices.DeleteFunc(slices.Clone(q.Table.columns), func(c clause.Column) bool { return !q.has(facts, c.Name) })
+	columns := slices.DeleteFunc(slices.Clone(q.Table.columns), func(c clause.Column) bool { return !q.hasColumn(info, c.Name) })
 	for association, conditions := range q.preloads {
 		db = db.Preload(association, conditions...)
 	}
@@ -108,7 +115,8 @@ func (q Query) First(limit int) ([]any, error) {
 	return q.find(q.DB().Order(clause.OrderByColumn{Column: q.Table.KeyColumn()}).Limit(limit))
 }
 
-// Load returns those of the keys' records that are in the set, by key. It is for showing them: see Targets.
+// Load returns those of the keys' records that are in the set, by key. Of several with one key it returns the first, so it
+// is for showing records: work uses LoadAll.
 func (q Query) Load(keys []string) (map[string]any, error) {
 	targets, err := q.Targets(keys)
 	byKey := make(map[string]any, len(targets))
@@ -118,10 +126,10 @@ func (q Query) Load(keys []string) (map[string]any, error) {
 	return byKey, err
 }
 
-// Targets holds the records that have each of some keys. Only a key with exactly one can be worked on.
+// ByKey holds all the records that have each of some keys. Only a key with exactly one can be worked on.
 type Targets map[string][]any
 
-// Targets reads the keys' records that are in the set.
+// LoadAll reads every record of the set that has one of the keys.
 func (q Query) Targets(keys []string) (Targets, error) {
 	if len(keys) == 0 {
 		return nil, q.err
@@ -131,7 +139,7 @@ func (q Query) Targets(keys []string) (Targets, error) {
 	for i, record := range found {
 		key := q.Table.Key(record)
 		if targets[key] == nil {
-			targets[key] = found[i : i+1 : i+1]
+			targets[key] = found[i : i+1 : i+1] // Saves an allocation for each record.
 		} else {
 			targets[key] = append(targets[key], record)
 		}
@@ -154,7 +162,7 @@ func (t Targets) One(key string) (any, error) {
 // Find returns the record with a key that a request gave, or nil.
 func (q Query) Find(text string) (any, error) {
 	// First, since the column's type has a say in what can be a key.
-	if _, err := q.Table.Facts(q.db); err != nil {
+	if _, err := q.Table.Info(q.db); err != nil {
 		return nil, err
 	}
 	key, ok := q.Table.ParseKey(text)
@@ -170,7 +178,7 @@ func (q Query) Find(text string) (any, error) {
 
 // WithKeys narrows the set to the keys that a subquery gives as text.
 func (q Query) WithKeys(subquery clause.Expr) Query {
-	if _, err := q.Table.Facts(q.db); err != nil {
+	if _, err := q.Table.Info(q.db); err != nil {
 		q.err = errors.Join(q.err, err)
 	}
 	column, cast := "?::text", "text"
@@ -185,20 +193,6 @@ func (q Query) WithKeys(subquery clause.Expr) Query {
 // Keys is a subquery of the set's distinct keys, named key.
 func (q Query) Keys() (*gorm.DB, error) {
 	return q.DB().Select("DISTINCT ? AS key", q.Table.KeyColumn()), q.err
-}
-
-// Count returns the size of the set.
-func (q Query) Count() (int64, error) {
-	if q.err != nil {
-		return 0, q.err
-	}
-	return q.countOf(q.DB().Select("1"))
-}
-
-func (q Query) countOf(subquery *gorm.DB) (int64, error) {
-	var n int64
-	err := q.db.Raw("SELECT count(*) FROM (?) AS counted", subquery).Scan(&n).Error
-	return n, err
 }
 
 // IsBadValue reports whether PostgreSQL could not read a value as its column's type.

@@ -21,19 +21,20 @@ var (
 func (q Query) Scope(scope func(*gorm.DB) *gorm.DB) Query {
 	var narrowed Query
 	err := fault.Catch(func() error {
-		added, err := q.addedBy(scope)
+		added, err := q.captureScope(scope)
 		if err != nil {
 			return err
 		}
 		bracketRawConditions(added)
-		if narrowed, err = q.narrowedBy(added); err != nil {
+		narrowed, err = q.narrowedBy(added)
+		if err != nil {
 			return err
 		}
-		// Not what it only joins: GORM saves a filled association with its record, even over a new foreign key.
+		// Associations that the scope only joins stay empty: GORM saves a filled association with its record, even over a new foreign key.
 		narrowed.preloads = map[string][]any{}
 		maps.Copy(narrowed.preloads, added.Preloads)
 		maps.Copy(narrowed.preloads, q.preloads)
-		narrowed, err = q.withSelected(narrowed, added)
+		narrowed, err = q.withComputedFields(narrowed, added)
 		return err
 	})
 	if err != nil {
@@ -43,8 +44,8 @@ func (q Query) Scope(scope func(*gorm.DB) *gorm.DB) Query {
 	return narrowed
 }
 
-// narrowedBy takes only the clauses of what a scope has added: a function that
-// ignored its argument, or named a table, would otherwise escape the layers beneath it.
+// narrowedBy returns the set narrowed by the clauses that a scope has added. It takes nothing else from the scope: a
+// function that ignored its argument, or named a table, would otherwise escape the layers beneath it.
 func (q Query) narrowedBy(added *gorm.Statement) (Query, error) {
 	narrow := func(db *gorm.DB) *gorm.DB {
 		delete(withClauses(db, added).Statement.Clauses, "SELECT")
@@ -53,31 +54,32 @@ func (q Query) narrowedBy(added *gorm.Statement) (Query, error) {
 	narrowed := narrow(q.source())
 	q.withDeleted = q.withDeleted || added.Unscoped
 	if !hasJoins(added) {
-		return q.layer(narrowed), nil
+		return q.wrap(narrowed), nil
 	}
 	// A join may repeat a record, so it only says which ones belong.
-	facts, err := q.Table.Facts(q.db)
+	info, err := q.Table.Info(q.db)
 	if err != nil {
 		return q, err
 	}
 	var columns []clause.Expr
-	for _, name := range q.Table.identity(facts) {
+	for _, name := range q.Table.identityColumns(info) {
 		columns = append(columns, gorm.Expr("?", q.Table.Column(name)))
 	}
-	identity := joined(", ", columns)
+	identity := joinExprs(", ", columns)
 	belonging := narrowed.Unscoped().Select("?", identity).Session(&gorm.Session{})
 	q = q.Where(clause.Expr{SQL: "ROW( ? ) IN (?)", Vars: []any{identity, belonging}})
-	if facts.UniqueKey || len(facts.Primary) > 0 {
+	if info.UniqueKey || len(info.RowKey) > 0 {
 		return q, nil
 	}
 	// Nothing tells this row from another with its key, so the scope is asked about the row itself.
-	itself := q.Table.Over(q.db, q.db.Raw("SELECT ?.*", clause.Table{Name: q.Table.alias}))
-	return q.Where(gorm.Expr("EXISTS (?)", narrow(itself.source()).Unscoped().Select("1").Limit(1).Offset(-1).Session(&gorm.Session{}))), nil
+	itself := q.Table.FromSubquery(q.db, q.db.Raw("SELECT ?.*", clause.Table{Name: q.Table.alias}))
+	inScope := narrow(itself.source()).Unscoped().Select("1").Limit(1).Offset(-1).Session(&gorm.Session{})
+	return q.Where(gorm.Expr("EXISTS (?)", inScope)), nil
 }
 
-// addedBy returns a statement of its own with what a function adds. That takes
-// a dry run, because GORM applies what is given through Scopes only then.
-func (q Query) addedBy(scope func(*gorm.DB) *gorm.DB) (*gorm.Statement, error) {
+// captureScope calls a scope, and returns a statement with the clauses that it has added. That takes a dry run, because
+// GORM applies what is given through Scopes only then.
+func (q Query) captureScope(scope func(*gorm.DB) *gorm.DB) (*gorm.Statement, error) {
 	given := scope(q.source()).Session(&gorm.Session{Initialized: true})
 	if given.Statement.SQL.Len() > 0 {
 		return nil, errRawScope
@@ -107,8 +109,8 @@ func hasJoins(statement *gorm.Statement) bool {
 	return len(statement.Joins)+len(from.Joins) > 0
 }
 
-// bracketRawConditions covers what GORM misses: it brackets raw SQL only when
-// an OR has a plain space on both sides.
+// bracketRawConditions puts brackets around each condition in raw SQL, so that an OR in it cannot reach past the others.
+// GORM does so only when the OR has a plain space on both sides.
 func bracketRawConditions(statement *gorm.Statement) {
 	whole := statement.Clauses["WHERE"]
 	if where, ok := whole.Expression.(clause.Where); ok {
@@ -117,6 +119,7 @@ func bracketRawConditions(statement *gorm.Statement) {
 	}
 }
 
+// bracketed returns conditions with their raw SQL in brackets, at any depth. The line break ends a trailing SQL comment.
 func bracketed(conditions []clause.Expression) []clause.Expression {
 	out := make([]clause.Expression, len(conditions))
 	for i, condition := range conditions {

@@ -15,13 +15,13 @@ var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 // Searchable reports whether Matches can search a column.
 func (t *Table) Searchable(column string) bool {
 	field := t.Field(column)
-	return field != nil && (kindOf(field) != 0 || field.GORMDataType == "string")
+	return field != nil && (keyKindOf(field) != 0 || field.GORMDataType == "string")
 }
 
 // Matches is the condition that a column holds text: anywhere in a text
 // column, in any case, or as the whole of an integer or a UUID.
 func (t *Table) Matches(column, text string) clause.Expr {
-	kind := kindOf(t.Field(column))
+	kind := keyKindOf(t.Field(column))
 	if kind != integerKey && kind != uuidKey {
 		return clause.Expr{SQL: "?::text ILIKE ?", Vars: []any{t.Column(column), "%" + likeEscaper.Replace(text) + "%"}}
 	}
@@ -40,29 +40,20 @@ func (t *Table) Equals(column, value string) clause.Expr {
 	return clause.Expr{SQL: "? = ?", Vars: []any{t.Column(column), value}}
 }
 
-// AnyOf is the condition that at least one of conditions holds.
-func AnyOf(conditions []clause.Expr) clause.Expr {
-	either := clause.Expr{SQL: "(FALSE" + strings.Repeat(" OR ?", len(conditions)) + ")"}
-	for _, condition := range conditions {
-		either.Vars = append(either.Vars, condition)
-	}
-	return either
-}
-
-// listedKeys is the most keys that are written into a condition.
-const listedKeys = 10_000
+// maxListedKeys is the most keys that are written into a condition.
+const maxListedKeys = 10_000
 
 // ReferredToBy is the condition that a column of another table holds one of the set's keys. Few
 // keys are read now and listed, because an OR with a subquery keeps PostgreSQL off every index.
 func (q Query) ReferredToBy(column clause.Column) (clause.Expr, error) {
 	var keys []string
-	if err := q.DB().Select("?::text", q.Table.KeyColumn()).Limit(listedKeys + 1).Scan(&keys).Error; err != nil {
+	if err := q.DB().Select("?::text", q.Table.KeyColumn()).Limit(maxListedKeys + 1).Scan(&keys).Error; err != nil {
 		return clause.Expr{}, err
 	}
 	switch {
 	case len(keys) == 0:
 		return clause.Expr{SQL: "FALSE"}, nil
-	case len(keys) > listedKeys:
+	case len(keys) > maxListedKeys:
 		return clause.Expr{SQL: "? IN (?)", Vars: []any{column, q.DB().Select("?", q.Table.KeyColumn())}}, nil
 	}
 	listed := q.Table.KeyIn(keys)
@@ -70,14 +61,15 @@ func (q Query) ReferredToBy(column clause.Column) (clause.Expr, error) {
 	return listed, nil
 }
 
-// PlannedAfresh returns a handle whose reads are planned for their own values.
-// The plan that suits a common word would read the whole table for a rare one.
+// WithoutPlanCache returns a handle whose queries are planned each time, for their own arguments. The plan that suits a
+// common word would read the whole table for a rare one.
 func PlannedAfresh(db *gorm.DB) *gorm.DB {
 	db = db.Session(&gorm.Session{NewDB: true, Context: db.Statement.Context})
 	db.Statement.ConnPool = unprepared{db.Statement.ConnPool}
 	return db
 }
 
+// unprepared sends queries without naming a prepared statement, so that PostgreSQL keeps no plan.
 type unprepared struct{ gorm.ConnPool }
 
 func (u unprepared) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {

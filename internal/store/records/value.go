@@ -23,13 +23,14 @@ func (t *Table) IsDate(column string) bool {
 	return strings.EqualFold(string(t.Field(column).DataType), "date")
 }
 
-// IsClockReading reports whether a column is a timestamp without a time zone. It is false if that cannot be found out.
-func (t *Table) IsClockReading(db *gorm.DB, column string) bool {
-	facts, err := t.Facts(db)
-	return err == nil && facts.Column(column) != nil && facts.Column(column).BaseID == pgtype.TimestampOID
+// IsTimestampWithoutZone reports whether a column is a timestamp without a time zone. It is false if that cannot be found out.
+func (t *Table) IsTimestampWithoutZone(db *gorm.DB, column string) bool {
+	info, err := t.Info(db)
+	return err == nil && info.Column(column) != nil && info.Column(column).BaseTypeID == pgtype.TimestampOID
 }
 
-// Moment is a time as the argument of a condition. A timestamp without a time zone is compared with it in the zone that it is read in.
+// TimeArg is a time as the argument of a condition. It is sent in the zone in which Rundesk reads a timestamp without a
+// time zone, so that such a column compares correctly.
 type Moment time.Time
 
 // GormValue implements gorm.Valuer.
@@ -47,7 +48,8 @@ func (t *Table) IsNumber(column string) bool {
 	return field.GORMDataType == "int" || field.GORMDataType == "uint" || field.GORMDataType == "float"
 }
 
-// Plain unwraps the likes of sql.NullString. NULL is the invalid Value.
+// Unwrap returns the value inside the likes of sql.NullString, and any other value as it is. NULL is the invalid
+// reflect.Value.
 func Plain(value reflect.Value) reflect.Value {
 	if !value.IsValid() {
 		return value
@@ -59,6 +61,7 @@ func Plain(value reflect.Value) reflect.Value {
 		}
 		return reflect.ValueOf(v.Decimal)
 	case decimal.Decimal:
+		return value // Its Value method would make a string of it.
 	case driver.Valuer:
 		if inner, err := v.Value(); err == nil && value.Kind() == reflect.Struct {
 			return reflect.ValueOf(inner)
@@ -67,7 +70,7 @@ func Plain(value reflect.Value) reflect.Value {
 	return value
 }
 
-// Text writes a valid Plain value with nothing lost and no separators.
+// FormatValue writes a valid result of Unwrap as text, with nothing lost and no separators.
 func Text(value reflect.Value) string {
 	switch v := value.Interface().(type) {
 	case decimal.Decimal:
@@ -75,7 +78,8 @@ func Text(value reflect.Value) string {
 	case fmt.Stringer:
 		return v.String()
 	}
-	switch kind := value.Kind(); {
+	kind := value.Kind()
+	switch {
 	case value.CanFloat():
 		return strconv.FormatFloat(value.Float(), 'f', -1, value.Type().Bits())
 	case (kind == reflect.Slice || kind == reflect.Map) && value.IsNil():

@@ -1,46 +1,59 @@
 package crud
 
 import (
-	"cmp"
-
 	"github.com/rundesk/rundesk/internal/postgres/constraint"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
 
-// settle checks the deferred constraints after a write, and returns the rule that it has broken, if that is its error.
-func (w Writer) settle(err error) (*constraint.Violation, error) {
-	if err == nil {
-		err = w.Own.Exec("SET CONSTRAINTS ALL IMMEDIATE").Error
+// checkConstraints takes the error of a write, and checks the deferred constraints if there was none.
+// It returns the error of either, and the violation that it stands for, if any.
+func (w Writer) checkConstraints(writeErr error) (*constraint.Violation, error) {
+	if writeErr != nil {
+		return constraint.Find(w.Own, writeErr), writeErr
 	}
+	err := w.Own.Exec("SET CONSTRAINTS ALL IMMEDIATE").Error
 	return constraint.Find(w.Own, err), err
 }
 
-var problems = map[string]string{
-	constraint.Unique:     "is already in use",
-	constraint.ForeignKey: "refers to a record that does not exist",
-	constraint.NotNull:    "is required",
-	constraint.TooLong:    "is longer than its column holds",
-	constraint.TooLarge:   "is larger than its column holds",
+// problemOf says what is wrong with a value that was refused with an SQLSTATE. It is worded to follow the field's label.
+func problemOf(code string) message.Text {
+	switch code {
+	case constraint.Unique:
+		return message.New("is already in use")
+	case constraint.ForeignKey:
+		return message.New("refers to a record that does not exist")
+	case constraint.NotNull:
+		return message.New("is required")
+	case constraint.TooLong:
+		return message.New("is longer than its column holds")
+	case constraint.TooLarge:
+		return message.New("is larger than its column holds")
+	}
+	return message.New("is not a value that the database takes")
 }
 
-// onForm puts a violation at the form's fields, if it has them.
-func (w Writer) onForm(violation *constraint.Violation, err error) error {
-	problem := cmp.Or(problems[violation.Code], "is not a value that the database takes")
+// formError turns a violation into a fault that marks the form's fields, if the form has those at fault. err is the
+// write's own error.
+func (w Writer) formError(violation *constraint.Violation, err error) error {
+	problem := problemOf(violation.Code)
 	fields := map[string]message.Text{}
 	for _, name := range violation.Columns {
 		if w.Form.Field(name) != nil {
-			fields[name] = message.Literal(problem)
+			fields[name] = problem
 		}
 	}
+	noun := message.Label(w.View.Resource.Noun)
+	text := message.New("The %s was not saved: one of its values %s.", noun, problem)
 	switch {
 	case len(fields) > 0:
+		// The marked fields say the rest.
 	case violation.Code == constraint.NotNull:
-		return fault.Detach(err) // The form lacks a column that the table needs, which is for the developer to mend.
-	case violation.Referrer != "":
+		return fault.Detach(err) // The form lacks a column that the table needs, which is for the developer to fix.
+	case violation.ReferringTable != "":
 		return violation.Or(err)
-	case violation.Rule != "":
-		problem += " (" + violation.Rule + ")"
+	case violation.Constraint != "":
+		text = message.New("The %s was not saved: one of its values %s (%s).", noun, problem, violation.Constraint)
 	}
-	return &fault.Error{Code: fault.Invalid, Fields: fields, Message: message.New("The %s was not saved: one of its values %s.", w.View.Resource.Noun, problem)}
+	return &fault.Error{Code: fault.Invalid, Fields: fields, Message: text}
 }

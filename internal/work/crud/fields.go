@@ -16,8 +16,8 @@ import (
 	"github.com/rundesk/rundesk/internal/store/records"
 )
 
-// Check lists what is wrong with an action's form as the form of a model. With
-// prepares, an input that is not a column is left to the application.
+// Check lists the developer's mistakes in using an action's form to create or edit a model. prepares says that the input
+// struct has a Prepare method, which is left to deal with inputs that are not columns.
 func Check(model reflect.Type, resource *catalog.Resource, action *catalog.Action, prepares bool) (faults []string) {
 	if model != resource.Model {
 		return []string{fmt.Sprintf("is for %s, but the resource is of %s", model, resource.Model)}
@@ -27,7 +27,8 @@ func Check(model reflect.Type, resource *catalog.Resource, action *catalog.Actio
 	}
 	blank := reflect.New(action.Work.Input.Type)
 	for _, input := range action.Form.Fields {
-		given, column := input.Of(blank).Type(), resource.Table.Field(input.Name)
+		given := input.Of(blank).Type()
+		column := resource.Table.Field(input.Name)
 		switch {
 		case column == nil && prepares:
 		case column == nil:
@@ -58,37 +59,40 @@ func refersTo(resource *catalog.Resource, name string) string {
 	return ""
 }
 
-func valueIn(record any, column *schema.Field) reflect.Value {
+// fieldOf returns the field of a record that holds a column. It can be set.
+func fieldOf(record any, column *schema.Field) reflect.Value {
 	return column.ReflectValueOf(context.Background(), reflect.ValueOf(record))
 }
 
-// Current fills the struct that input points to with a record's values, but for secrets.
+// FillInput fills the struct that input points to with a record's values, but for secrets.
 func Current(table *records.Table, form *forms.Form, record any, input reflect.Value) {
 	for _, field := range form.Fields {
 		if column := table.Field(field.Name); column != nil && !field.Secret {
 			target := field.Of(input)
-			target.Set(valueIn(record, column).Convert(target.Type()))
+			target.Set(fieldOf(record, column).Convert(target.Type()))
 		}
 	}
 }
 
-// Copy puts the values of the struct that input points to into a record, but for those that are untouched.
+// CopyInput puts the values of the struct that input points to into a record, but for those that are untouched.
 func (w Writer) Copy(input, record any) {
 	for _, field := range w.Form.Fields {
-		given, column := field.Of(reflect.ValueOf(input)), w.table().Field(field.Name)
+		given := field.Of(reflect.ValueOf(input))
+		column := w.table().Field(field.Name)
 		if column != nil && !w.Untouched[field.Name] {
-			valueIn(record, column).Set(w.asStored(field, given).Convert(column.FieldType))
+			fieldOf(record, column).Set(w.inColumnZone(field, given).Convert(column.FieldType))
 		}
 	}
 }
 
-// asStored moves a moment to the zone in which its column is read, if that keeps only the clock's reading.
-func (w Writer) asStored(field *forms.Field, given reflect.Value) reflect.Value {
+// inColumnZone converts a time for a column without a time zone to the zone in which that is read. It returns any other
+// value as it is.
+func (w Writer) inColumnZone(field *forms.Field, given reflect.Value) reflect.Value {
 	if given.IsZero() {
 		return given
 	}
 	moment, ok := reflect.Indirect(given).Interface().(time.Time)
-	if !ok || field.Kind == forms.Date || !w.table().IsClockReading(w.Own, field.Name) {
+	if !ok || field.Kind == forms.Date || !w.table().IsTimestampWithoutZone(w.Own, field.Name) {
 		return given
 	}
 	moved := reflect.ValueOf(new(moment.In(database.ZoneOf(w.Own))))

@@ -14,47 +14,51 @@ import (
 	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
-// VersionInput travels with the inputs of a form that opens on a record's values. It holds a digest
-// of each of them, so the model needs no version column, and a change to any other is no conflict.
+// VersionInput names the hidden input with which an edit form notices that someone else has changed its record. It holds a
+// digest of each value that the form opened with, so the model needs no version column, and a change to any other column
+// is no conflict.
 const VersionInput = "_version"
 
-// StoredValues returns a record's values as the canonical text of such a form, or nil for any other form.
+// StoredValues returns a record's values as the canonical text of the action's form. It returns nil unless that is an edit
+// form, one that opens on a record's values.
 func StoredValues(g *access.Grant, record any) (forms.Values, error) {
 	if g.Action.Work.Current == nil || record == nil {
 		return nil, nil
 	}
 	input := reflect.New(g.Action.Work.Input.Type)
 	g.Action.Work.Current(g.Resource.Table, g.Action.Form, record, input)
-	held, err := g.Action.Form.Canonical(input)
+	stored, err := g.Action.Form.Canonical(input)
 	// The zero of an input that is not a column is no value of the record's, and must not pass for one.
-	maps.DeleteFunc(held, func(name string, _ []string) bool { return g.Resource.Table.Field(name) == nil })
-	return held, err
+	maps.DeleteFunc(stored, func(name string, _ []string) bool { return g.Resource.Table.Field(name) == nil })
+	return stored, err
 }
 
-// OpenForm returns what such a form shows for a record, with its version.
+// OpenForm returns the values that an edit form first shows for a record, with its VersionInput.
 func OpenForm(g *access.Grant, record any) (forms.Values, error) {
-	held, err := StoredValues(g, record)
+	stored, err := StoredValues(g, record)
 	if err != nil {
 		return nil, err
 	}
 	var digests []string
 	for _, field := range g.Action.Form.Fields {
-		digests = append(digests, digest(field.StoredGist(held[field.Name])))
+		digests = append(digests, digest(field.StoredGist(stored[field.Name])))
 	}
-	values := g.Action.Form.Typed(held, g.Actor.Zone)
+	values := g.Action.Form.Typed(stored, g.Actor.Zone)
 	values[VersionInput] = []string{strings.Join(digests, ".")}
 	return values, nil
 }
 
-func digest(gist string) string {
-	sum := sha256.Sum256([]byte(gist))
+// digest is a short hash of one input's value.
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:8])
 }
 
-// unseen takes the place of the digest of an input that a script did not give.
-const unseen = "-"
+// notGiven takes the place of the digest of an input that a script did not give.
+const notGiven = "-"
 
-// readDigests returns one for each field. If the version does not fit the form, none matches any value.
+// readDigests returns the digest of each field from a form's VersionInput. If that does not fit the form, none matches any
+// value.
 func readDigests(g *access.Grant, values forms.Values) []string {
 	digests := strings.Split(strings.Join(values[VersionInput], ""), ".")
 	if len(digests) != len(g.Action.Form.Fields) {
@@ -63,8 +67,8 @@ func readDigests(g *access.Grant, values forms.Values) []string {
 	return digests
 }
 
-// KeepVersionOf narrows the version in an Opening to the inputs that a script gives, so that a change
-// to another is no conflict. It stays whole for a form whose Validate may have relied on the others.
+// NarrowVersion limits the VersionInput in values, which come from OpenForm, to the inputs that a script gives, so that a
+// change to another is no conflict. It stays whole for a form whose Validate may have relied on the others.
 func KeepVersionOf(g *access.Grant, values forms.Values, given func(name string) bool) {
 	if values[VersionInput] == nil || g.Action.Work.Input.Validate != nil {
 		return
@@ -72,36 +76,39 @@ func KeepVersionOf(g *access.Grant, values forms.Values, given func(name string)
 	digests := readDigests(g, values)
 	for i, field := range g.Action.Form.Fields {
 		if !given(field.Name) {
-			digests[i] = unseen
+			digests[i] = notGiven
 		}
 	}
 	values[VersionInput] = []string{strings.Join(digests, ".")}
 }
 
-// Untouched names the inputs of a stored form that were left empty, or in one that opened on a record, left as they were.
+// Untouched returns which inputs of a submitted form were left empty or, in an edit form, left as they were.
 func Untouched(g *access.Grant, values, secrets forms.Values) map[string]bool {
-	untouched, opened := map[string]bool{}, readDigests(g, values)
+	untouched := map[string]bool{}
+	opened := readDigests(g, values)
 	for i, field := range g.Action.Form.Fields {
 		if g.Action.Work.Current == nil || field.Secret {
 			untouched[field.Name] = len(values[field.Name])+len(secrets[field.Name]) == 0
 		} else {
-			untouched[field.Name] = opened[i] == unseen || opened[i] == digest(field.StoredGist(values[field.Name]))
+			untouched[field.Name] = opened[i] == notGiven || opened[i] == digest(field.StoredGist(values[field.Name]))
 		}
 	}
 	return untouched
 }
 
 // CheckVersion returns a fault.Conflict if a record is no longer as it was when a form with those values opened.
-// rebased is then that form on the record as it is now: an input that was left alone follows the other change.
+// rebased is then the form to show again: it keeps what was typed, and has the record's new values in the inputs that were left alone.
 func CheckVersion(g *access.Grant, record any, values forms.Values) (rebased forms.Values, err error) {
 	now, err := OpenForm(g, record)
 	if err != nil {
 		return values, err
 	}
-	changed, was, is := map[string]message.Text{}, readDigests(g, values), readDigests(g, now)
+	changed := map[string]message.Text{}
+	was, is := readDigests(g, values), readDigests(g, now)
 	rebased = forms.Values{VersionInput: now[VersionInput]}
 	for i, field := range g.Action.Form.Fields {
-		if rebased[field.Name] = values[field.Name]; was[i] == is[i] || was[i] == unseen || field.Secret {
+		rebased[field.Name] = values[field.Name]
+		if was[i] == is[i] || was[i] == notGiven || field.Secret {
 			continue
 		}
 		changed[field.Name] = changedTo(field, now[field.Name])
@@ -113,12 +120,13 @@ func CheckVersion(g *access.Grant, record any, values forms.Values) (rebased for
 		return values, nil
 	}
 	return rebased, &fault.Error{Code: fault.Conflict, Fields: changed, Message: message.New(
-		"Someone changed this %s in the meantime, so nothing was saved.", g.Resource.Noun)}
+		"Someone changed this %s in the meantime, so nothing was saved.", message.Label(g.Resource.Noun))}
 }
 
 // changedTo says what another person has made of a field.
 func changedTo(field *forms.Field, texts []string) message.Text {
-	switch text := strings.Join(texts, ", "); {
+	text := strings.Join(texts, ", ")
+	switch {
 	case field.Kind == forms.Boolean && !field.Nullable && text == "", field.Kind == forms.Boolean && text == "false":
 		return message.New("was changed to no")
 	case field.Kind == forms.Boolean && text == "true":

@@ -1,7 +1,6 @@
 package crud
 
 import (
-	"cmp"
 	"context"
 	"reflect"
 	"strconv"
@@ -21,27 +20,33 @@ import (
 	"github.com/rundesk/rundesk/internal/text/message"
 )
 
-// TenantColumn is the setting under which a scope names the column that holds the tenant.
+// TenantColumn is the GORM setting (db.Set) under which a scope names the column that holds the tenant.
 const TenantColumn = "rundesk:tenant_column"
 
-// Writer writes a record of a view. Own and App are Rundesk's handle and the application's, in one transaction.
+// Writer creates, updates and deletes records of a view, from a form.
 type Writer struct {
-	View      *catalog.View
-	Form      *forms.Form
+	View *catalog.View
+	Form *forms.Form
+	// Untouched is what the function of that name returns.
 	Untouched map[string]bool
-	Own, App  *gorm.DB
+	// Own is Rundesk's handle, and App the application's, with its callbacks. They are in one transaction.
+	Own, App *gorm.DB
 }
 
 func (w Writer) table() *records.Table { return w.View.Resource.Table }
 
-// Place fills in what a new record has from where it is made: its tenant, its parent, and a UUID key.
+// FillImplied sets the columns of a new record that no form asks for, where they are still empty: its tenant, its parent,
+// and a UUID key.
 func (w Writer) Place(ctx context.Context, record any) error {
-	values, table := map[string]string{}, w.table()
-	if key := table.Field(table.KeyName()); table.UUIDKeys() && !key.HasDefaultValue {
+	table := w.table()
+	values := map[string]string{}
+	key := table.Field(table.KeyName())
+	if table.UUIDKeys() && !key.HasDefaultValue {
 		values[key.DBName] = uuid.Must(uuid.NewV7()).String()
 	}
 	for _, scope := range w.View.Resource.Policy.Scopes {
-		if column, ok := scope(table.All(w.Own).DB(), w.View.Actor).Get(TenantColumn); ok {
+		scoped := scope(table.All(w.Own).DB(), w.View.Actor)
+		if column, ok := scoped.Get(TenantColumn); ok {
 			values[column.(string)] = w.View.Actor.TenantID
 		}
 	}
@@ -49,7 +54,7 @@ func (w Writer) Place(ctx context.Context, record any) error {
 		values[parent.Column] = parent.Key
 	}
 	for name, value := range values {
-		if column := table.Field(name); column != nil && valueIn(record, column).IsZero() {
+		if column := table.Field(name); column != nil && fieldOf(record, column).IsZero() {
 			if err := setKey(ctx, column, record, value); err != nil {
 				return err
 			}
@@ -58,6 +63,7 @@ func (w Writer) Place(ctx context.Context, record any) error {
 	return nil
 }
 
+// setKey sets a field of a record to a key, or a reference to one, that is given as text.
 func setKey(ctx context.Context, column *schema.Field, record any, key string) error {
 	// GORM reads text into an integer, but not into a pointer to one.
 	if zero := reflect.Zero(column.IndirectFieldType); zero.CanInt() || zero.CanUint() {
@@ -74,24 +80,26 @@ func (w Writer) Insert(record any) error {
 	zeros := map[string]any{}
 	for _, field := range w.Form.Fields {
 		column := w.table().Field(field.Name)
-		if column != nil && column.HasDefaultValue && !w.Untouched[field.Name] && valueIn(record, column).IsZero() {
-			zeros[column.DBName] = valueIn(record, column).Interface()
+		if column != nil && column.HasDefaultValue && !w.Untouched[field.Name] && fieldOf(record, column).IsZero() {
+			zeros[column.DBName] = fieldOf(record, column).Interface()
 		}
 	}
 	db, err := w.returningKey(w.App, w.table().Schema().FieldsWithDefaultDBValue)
 	if err != nil {
 		return err
 	}
-	if err = db.Omit(clause.Associations).Create(record).Error; err == nil && len(zeros) > 0 {
-		err = w.writeOne(record, func(db *gorm.DB) *gorm.DB { return db.Model(record).Omit(clause.Associations).UpdateColumns(zeros) })
+	err = db.Omit(clause.Associations).Create(record).Error
+	if err != nil || len(zeros) == 0 {
+		return w.checkSaved(err, record)
 	}
-	return w.finish(err, record)
+	err = w.writeOne(record, func(db *gorm.DB) *gorm.DB { return db.Model(record).Omit(clause.Associations).UpdateColumns(zeros) })
+	return w.checkSaved(err, record)
 }
 
-// returningKey has a write read back a key that a view works out, beside the fields that GORM would.
+// returningKey makes a write through db read the key back, with fields, if the table is a view that computes its key.
 func (w Writer) returningKey(db *gorm.DB, fields []*schema.Field) (*gorm.DB, error) {
-	facts, err := w.table().Facts(w.Own)
-	if err != nil || !facts.ComputedKey {
+	info, err := w.table().Info(w.Own)
+	if err != nil || !info.ComputedKey {
 		return db, err
 	}
 	returning := clause.Returning{Columns: []clause.Column{{Name: w.table().KeyName()}}}
@@ -113,9 +121,10 @@ func (w Writer) writeOne(record any, write func(*gorm.DB) *gorm.DB) error {
 		return err
 	}
 	db := w.App.Where(table.KeyIn(keys))
-	if row, shared := rows[keys[0]]; shared && row == nil {
-		return records.ErrSharedKey
-	} else if shared {
+	if row, shared := rows[keys[0]]; shared {
+		if row == nil {
+			return records.ErrSharedKey
+		}
 		db = db.Where(table.Only(rows))
 	}
 	written := write(db)
@@ -127,12 +136,13 @@ func (w Writer) writeOne(record any, write func(*gorm.DB) *gorm.DB) error {
 
 // Delete deletes a locked record.
 func (w Writer) Delete(record any) error {
-	violation, err := w.settle(w.writeOne(record, func(db *gorm.DB) *gorm.DB { return db.Omit(clause.Associations).Delete(record) }))
-	if violation == nil || violation.Referrer == "" {
+	err := w.writeOne(record, func(db *gorm.DB) *gorm.DB { return db.Omit(clause.Associations).Delete(record) })
+	violation, err := w.checkConstraints(err)
+	if violation == nil || violation.ReferringTable == "" {
 		return violation.Or(err)
 	}
 	return fault.New(fault.Invalid, "%s cannot be deleted while other records refer to it, in the table “%s”, so nothing was deleted.",
-		w.View.Resource.Title(record), violation.Referrer)
+		w.View.Resource.TitleText(record), violation.ReferringTable)
 }
 
 // Update calls change, and writes the columns of a locked record that it has altered.
@@ -147,11 +157,11 @@ func (w Writer) Update(record any, change func() error) error {
 		return err
 	}
 	if table.Key(record) != table.Key(before) {
-		return &fault.Error{Code: fault.Invalid, Fields: map[string]message.Text{table.KeyName(): message.New("cannot be changed: it is the key")}}
+		return fault.AtField(fault.Invalid, table.KeyName(), message.New("cannot be changed: it is the key"))
 	}
 	altered := alteredColumns(func() (names []string) {
 		for _, column := range table.Fields() {
-			if !same(valueIn(before, column), valueIn(record, column)) {
+			if !equalValues(fieldOf(before, column), fieldOf(record, column)) {
 				names = append(names, column.DBName)
 			}
 		}
@@ -161,14 +171,16 @@ func (w Writer) Update(record any, change func() error) error {
 		return nil
 	}
 	// Unscoped, because the policy may reach a soft-deleted record, whose update GORM would drop.
-	return w.finish(w.writeOne(record, func(db *gorm.DB) *gorm.DB {
+	err = w.writeOne(record, func(db *gorm.DB) *gorm.DB {
 		db, err := w.returningKey(db, nil)
 		_ = db.AddError(err)
 		return db.Unscoped().Model(record).Select(altered()).Clauses(altered).Updates(record)
-	}), record)
+	})
+	return w.checkSaved(err, record)
 }
 
-// alteredColumns is a SET clause that asks again when it is built, which is after the hooks have had their turn at the record.
+// alteredColumns lists the columns to update. As a SET clause it is called again when GORM builds the statement, so that
+// it includes what the model's hooks have changed.
 type alteredColumns func() []string
 
 func (alteredColumns) Name() string { return "SET" }
@@ -181,7 +193,8 @@ func (a alteredColumns) Build(builder clause.Builder) {
 	callbacks.ConvertToAssignments(statement).Build(builder)
 }
 
-func same(a, b reflect.Value) bool {
+// equalValues compares two fields through their pointers, and times and decimals by what they mean.
+func equalValues(a, b reflect.Value) bool {
 	if a, b = reflect.Indirect(a), reflect.Indirect(b); !a.IsValid() || !b.IsValid() {
 		return a.IsValid() == b.IsValid()
 	}
@@ -194,23 +207,31 @@ func same(a, b reflect.Value) bool {
 	return reflect.DeepEqual(a.Interface(), b.Interface())
 }
 
-// finish refuses a write that has left its record where the policy does not reach.
-func (w Writer) finish(err error, record any) error {
-	violation, err := w.settle(err)
+// checkSaved takes the error of an insert or an update, and explains a violated constraint.
+// If there was none, it refuses a write that has left the record outside the actor's scope.
+func (w Writer) checkSaved(writeErr error, record any) error {
+	violation, err := w.checkConstraints(writeErr)
 	if violation != nil {
-		return w.onForm(violation, err)
+		return w.formError(violation, err)
 	}
 	if err != nil {
 		return err
 	}
-	anywhere, table := *w.View, w.table()
-	anywhere.Parent = nil
-	if _, err = anywhere.Find(w.Own, table.Key(record)); !fault.Is(err, fault.NotFound) {
+	key := w.table().Key(record)
+	// The record may move to another parent.
+	anyParent := *w.View
+	anyParent.Parent = nil
+	_, err = anyParent.Find(w.Own, key)
+	if !fault.Is(err, fault.NotFound) {
 		return err
 	}
-	noun := w.View.Resource.Noun
-	if stored, err := table.All(w.Own).WithDeleted().Find(table.Key(record)); err != nil || stored == nil {
-		return cmp.Or[error](err, fault.New(fault.Conflict, "The database did not give back the %s's key, so it could not be checked, and nothing was saved.", noun))
+	stored, err := w.table().All(w.Own).WithDeleted().Find(key)
+	if err != nil {
+		return err
+	}
+	noun := message.Label(w.View.Resource.Noun)
+	if stored == nil {
+		return fault.New(fault.Conflict, "The database did not give back the %s's key, so it could not be checked, and nothing was saved.", noun)
 	}
 	return fault.New(fault.Invalid, "With these values the %s would be outside what you may see, so nothing was saved.", noun)
 }

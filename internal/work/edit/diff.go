@@ -1,78 +1,61 @@
 package edit
 
 import (
-	"context"
-	"database/sql/driver"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"reflect"
 	"slices"
-	"strconv"
 	"time"
 
-	"github.com/davecgh/go-spew/spew"
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/shopspring/decimal"
 	"gorm.io/gorm/schema"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
-// cell is a field as it would be sent to PostgreSQL. Being text, it shares nothing
-// with the record, so a change inside a pointer, a slice or a map shows.
-type cell struct {
-	text string
-	null bool
-	// err says why the value cannot be sent. text then only tells one such value from another.
-	err error
-	// inner is the Go value, set where text differs each time that it is made, as it does when encrypted.
-	inner string
-}
-
-func (c cell) same(other cell) bool {
-	return c.text == other.text && c.null == other.null && (c.err == nil) == (other.err == nil)
-}
-
-// snapshot is a record as it was.
+// snapshot is a record as it was before an edit, for finding what the edit has changed.
 type snapshot struct {
-	// copied is a shallow copy, which is enough for the fields that are flat. cells holds the others.
-	copied reflect.Value
-	cells  []cell
+	// copied is a shallow copy, which is enough for the shallow fields. encoded holds the others, in the order of the model's fields.
+	copied  reflect.Value
+	encoded []encodedValue
 }
 
-func (s *Shape) snapshot(record any) snapshot {
+func (e *Shape) snapshot(record any) snapshot {
 	value := reflect.ValueOf(record)
-	taken := snapshot{reflect.New(value.Type().Elem()), make([]cell, len(s.fields))}
+	taken := snapshot{reflect.New(value.Type().Elem()), make([]encodedValue, len(e.fields))}
 	taken.copied.Elem().Set(value.Elem())
-	for i, c := range s.fields {
-		if c.flat {
+	for i, c := range e.fields {
+		if c.shallow {
 			continue
 		}
-		if taken.cells[i] = s.cell(c, value); c.encodesItself() && !taken.cells[i].same(s.cell(c, value)) {
-			taken.cells[i].inner = innerOf(c, value)
+		taken.encoded[i] = e.encodeField(c, value)
+		// Encoding twice shows whether the text can be compared.
+		if c.encodesItself() && !taken.encoded[i].same(e.encodeField(c, value)) {
+			taken.encoded[i].goValue = dumpField(c, value)
 		}
 	}
 	return taken
 }
 
 // differences yields the columns in which a record differs from a snapshot, with their values.
-func (s *Shape) differences(before snapshot, record any) iter.Seq2[*column, cell] {
-	return func(yield func(*column, cell) bool) {
+func (e *Shape) differences(before snapshot, record any) iter.Seq2[*column, encodedValue] {
+	return func(yield func(*column, encodedValue) bool) {
 		value := reflect.ValueOf(record)
-		for i, c := range s.fields {
-			old := before.cells[i]
-			if index := c.field.StructField.Index; c.flat {
+		for i, c := range e.fields {
+			old := before.encoded[i]
+			if c.shallow {
+				index := c.field.StructField.Index
 				if value.Elem().FieldByIndex(index).Equal(before.copied.Elem().FieldByIndex(index)) {
 					continue
 				}
-				old = s.cell(c, before.copied)
+				old = e.encodeField(c, before.copied)
 			}
-			now := s.cell(c, value)
-			if now.same(old) || old.inner != "" && !now.null && old.inner == innerOf(c, value) {
+			now := e.encodeField(c, value)
+			if now.same(old) || old.goValue != "" && !now.null && old.goValue == dumpField(c, value) {
 				continue
 			}
 			if !yield(c, now) {
@@ -82,130 +65,98 @@ func (s *Shape) differences(before snapshot, record any) iter.Seq2[*column, cell
 	}
 }
 
-func implements[I any](field *schema.Field) bool {
-	return reflect.PointerTo(field.IndirectFieldType).Implements(reflect.TypeFor[I]())
-}
-
-func (c *column) encodesItself() bool {
-	return c.field.Serializer != nil || implements[driver.Valuer](c.field)
-}
-
-var dumper = spew.ConfigState{DisableMethods: true, DisablePointerAddresses: true, DisableCapacities: true, SortKeys: true, SpewKeys: true}
-
-func innerOf(c *column, record reflect.Value) string {
-	return dumper.Sdump(c.field.ReflectValueOf(context.Background(), record).Interface())
-}
-
-// isFlat reports whether nothing can change in a field without the struct's own bytes changing.
-func isFlat(field *schema.Field) bool {
+// isShallow reports whether a shallow copy of a record is enough to see any change to a field.
+func isShallow(field *schema.Field) bool {
 	// GORM marks a step through an embedded pointer with a negative index.
 	if field.Serializer != nil || slices.Min(field.StructField.Index) < 0 {
 		return false
 	}
-	switch kind := field.FieldType.Kind(); {
-	case kind >= reflect.Bool && kind <= reflect.Float64, kind == reflect.String:
+	kind := field.FieldType.Kind()
+	if kind >= reflect.Bool && kind <= reflect.Float64 || kind == reflect.String {
 		return true
-	default:
-		// These hold pointers, but never write through them.
-		return field.FieldType == reflect.TypeFor[time.Time]() || field.FieldType == reflect.TypeFor[decimal.Decimal]()
 	}
+	// These hold pointers, but never write through them.
+	return field.FieldType == reflect.TypeFor[time.Time]() || field.FieldType == reflect.TypeFor[decimal.Decimal]()
 }
 
-func (s *Shape) cell(c *column, record reflect.Value) cell {
-	field, _ := c.field.ValueOf(context.Background(), record)
-	encoded := s.encode(c, field)
-	if encoded.err != nil {
-		described, _ := json.Marshal(field)
-		encoded.text = fmt.Sprintf("%s %v", described, field)
-	}
-	return encoded
-}
-
-func (s *Shape) encode(c *column, value any) cell {
-	if v := reflect.ValueOf(value); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
-		return cell{null: true}
-	}
-	switch v := value.(type) {
-	case string:
-		return cell{text: v}
-	// It is for PostgreSQL to say that a number is too large for its column.
-	case int, int8, int16, int32, int64:
-		return cell{text: strconv.FormatInt(reflect.ValueOf(v).Int(), 10)}
-	case uint, uint8, uint16, uint32, uint64:
-		return cell{text: strconv.FormatUint(reflect.ValueOf(v).Uint(), 10)}
-	case *int, *int32, *int64:
-		return s.encode(c, reflect.ValueOf(v).Elem().Interface())
-	case driver.Valuer:
-		inner, err := v.Value()
-		if err != nil {
-			return cell{err: err}
-		}
-		return s.encode(c, inner)
-	case []byte:
-		if c.BaseID != pgtype.ByteaOID {
-			return cell{text: string(v), null: v == nil}
-		}
-	}
-	encoded, err := s.types.Encode(c.BaseID, pgtype.TextFormatCode, value, make([]byte, 0, 32))
-	return cell{text: string(encoded), null: encoded == nil, err: err}
-}
-
-// Edit calls change, which is an application's code, and returns the columns of record that it has altered.
-func (s *Shape) Edit(record any, change func() error) (values records.Values, err error) {
-	err = fault.Catch(func() error {
-		before, unstored := s.snapshot(record), ""
-		if MayDecode(s.table) {
-			unstored = s.unstored(record)
-		}
-		if err := change(); err != nil {
-			return err
-		}
-		for c, after := range s.differences(before, record) {
-			if err := s.checkWritable(c, after); err != nil {
-				return err
-			}
-			if values == nil {
-				values = records.Values{}
-			}
-			if values[c.Name] = nil; !after.null {
-				values[c.Name] = &after.text
-			}
-		}
-		if !MayDecode(s.table) {
-			return nil
-		}
-		if changed := unstored != s.unstored(record); changed || len(values) > 0 {
-			return s.checkHooks(before, record, values, changed)
-		}
-		return nil
+// Edit calls change, which is an application's code, and returns the new values of the columns of record that it has altered.
+func (e *Shape) Edit(record any, change func() error) (values records.Values, err error) {
+	// Encoding calls the application's code too.
+	err = fault.Catch(func() (err error) {
+		values, err = e.edit(record, change)
+		return err
 	})
 	return values, err
 }
 
+// edit is Edit without the guard against panics.
+func (e *Shape) edit(record any, change func() error) (records.Values, error) {
+	before := e.snapshot(record)
+	mayEncode := HooksMayEncode(e.table)
+	var unstoredBefore string
+	if mayEncode {
+		unstoredBefore = e.dumpUnstoredFields(record)
+	}
+	if err := change(); err != nil {
+		return nil, err
+	}
+	values, err := e.changedValues(before, record)
+	if err != nil || !mayEncode {
+		return values, err
+	}
+	unstoredChanged := unstoredBefore != e.dumpUnstoredFields(record)
+	if !unstoredChanged && len(values) == 0 {
+		return nil, nil
+	}
+	return values, e.checkHooks(before, record, values, unstoredChanged)
+}
+
+// changedValues returns the values in which a record differs from a snapshot, or nil if there are none. It fails if one cannot be written.
+func (e *Shape) changedValues(before snapshot, record any) (values records.Values, err error) {
+	for c, after := range e.differences(before, record) {
+		if err := e.checkWritable(c, after); err != nil {
+			return nil, err
+		}
+		if values == nil {
+			values = records.Values{}
+		}
+		if after.null {
+			values[c.Name] = nil
+		} else {
+			values[c.Name] = &after.text
+		}
+	}
+	return values, nil
+}
+
 var errKeyChanged = fault.New(fault.Invalid, "An edit cannot change a record's key.")
 
-func (s *Shape) checkWritable(c *column, value cell) error {
+// checkWritable returns why an edit cannot write a value to a column, or nil.
+func (e *Shape) checkWritable(c *column, value encodedValue) error {
 	switch {
-	case c == s.key:
+	case c == e.key:
 		return errKeyChanged
-	case c.Base == "" || c.Computed || !c.field.Updatable:
-		return fault.New(fault.Invalid, "“%s” is read-only, so an edit cannot change it.", forms.Humanize(c.Name))
-	case c.inSQL:
+	case c.BaseType == "" || c.Computed || !c.field.Updatable:
+		return fault.New(fault.Invalid, "“%s” is read-only, so an edit cannot change it.", labelOf(c.Name))
+	case c.gormValuer:
 		return fmt.Errorf("the column %s is written through its type's GormValue method, which an edit does not call; use PerRecord", c.Name)
 	case value.err != nil:
 		return fmt.Errorf("encode the column %s: %w", c.Name, value.err)
 	case !storable.Valid(value.text):
-		return fault.New(fault.Invalid, "The new value of “%s” holds a character that is not text.", forms.Humanize(c.Name))
+		return fault.New(fault.Invalid, "The new value of “%s” holds a character that is not text.", labelOf(c.Name))
 	}
 	return nil
 }
 
-// Differing names the stored columns in which two copies of a record differ, but for the time of their last update.
-func (s *Shape) Differing(before, after any) (names []string) {
-	for c := range s.differences(s.snapshot(before), after) {
-		if c.Base != "" && !c.isStamp() {
+// ChangedColumns names the stored columns in which two copies of a record differ, but for the time of their last update.
+func (e *Shape) Differing(before, after any) (names []string) {
+	for c := range e.differences(e.snapshot(before), after) {
+		if c.BaseType != "" && !c.isUpdateTime() {
 			names = append(names, c.Name)
 		}
 	}
 	return names
 }
+
+// labelOf names a column for staff.
+func labelOf(column string) message.Text { return message.Label(forms.Humanize(column)) }

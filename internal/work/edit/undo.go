@@ -9,12 +9,12 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
-	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
-// Sides returns the values that some records had before their changes, and after.
+// BeforeAndAfter returns the values that some records had before their changes, and after.
 func Sides(changes []records.Change) (before, after Writes) {
 	before, after = make(Writes, len(changes)), make(Writes, len(changes))
 	for _, change := range changes {
@@ -23,52 +23,62 @@ func Sides(changes []records.Change) (before, after Writes) {
 	return before, after
 }
 
-// Undoing is what taking back some changes would do.
+// UndoPlan is what taking back some changes would do.
 type Undoing struct {
 	// Restored holds the records as they would be, if the actor could then reach them. It is
 	// these that are authorized: the change may be just what put a record out of scope, or made When refuse it.
 	Restored records.Targets
 
-	shape  *Shape
-	noun   string
+	editor *Shape
+	noun   message.Text
 	before Writes
+	// edited has the keys of the records in which a changed column has been changed again.
 	edited map[string]bool
 }
 
-// Undo works out the undoing of changes, and writes nothing.
-func (s *Shape) Undo(db *gorm.DB, view *catalog.View, changes []records.Change) (*Undoing, error) {
+// PlanUndo works out how to take changes back, and writes nothing.
+func (e *Shape) Undo(db *gorm.DB, view *catalog.View, changes []records.Change) (*Undoing, error) {
 	before, after := Sides(changes)
-	u := &Undoing{shape: s, noun: view.Resource.Noun, before: before, edited: map[string]bool{}}
-	var err error
-	if u.Restored, err = view.Restrict(s.Simulate(db, before)).Targets(before.keys()); err != nil {
-		return nil, err
-	}
-	differs := []string{"FALSE"}
-	for _, c := range s.written(after) {
-		// As text, since some types have no equality; read again first, since this session may write times in another zone.
-		differs = append(differs, fmt.Sprintf(`%s IS NOT NULL AND %s::text COLLATE "C" IS DISTINCT FROM %s::%s::text`,
-			s.lookUp("->", c), s.of(c), s.lookUp("->>", c), c.Base))
-	}
-	edited, err := queryTexts(db, 1, fmt.Sprintf("SELECT %s::text FROM %s AS %s, %s WHERE %s AND (%s)",
-		s.of(s.key), s.name, s.alias, given("$1"), s.targeted("$2"), strings.Join(differs, " OR ")),
-		after.json(), records.ArrayLiteral(after.keys()))
+	restored, err := view.Restrict(e.Simulate(db, before)).Targets(before.keys())
 	if err != nil {
 		return nil, err
 	}
-	for _, row := range edited {
-		u.edited[*row[0]] = true
+	edited, err := e.editedSince(db, after)
+	if err != nil {
+		return nil, err
 	}
 	// One that has been edited since is no longer where the run put it, so only the scope as it is can show it.
-	reachable, err := view.Restrict(s.Present(db, before)).Load(slices.Collect(maps.Keys(u.edited)))
-	maps.DeleteFunc(u.Restored, func(key string, _ []any) bool { return u.edited[key] && reachable[key] == nil })
-	return u, err
+	reachable, err := view.Restrict(e.Present(db, before)).Load(slices.Collect(maps.Keys(edited)))
+	maps.DeleteFunc(restored, func(key string, _ []any) bool { return edited[key] && reachable[key] == nil })
+	return &Undoing{Restored: restored, editor: e, noun: message.Label(view.Resource.Noun), before: before, edited: edited}, err
 }
 
-// Values returns what to write to a record, or why it is left alone.
+// editedSince returns the keys of the records that no longer hold the values that were written to them.
+func (e *Shape) editedSince(db *gorm.DB, written Writes) (map[string]bool, error) {
+	differs := []string{"FALSE"}
+	for _, c := range e.writtenColumns(written) {
+		// As text, since some types have no equality; read again first, since this session may write times in another zone.
+		differs = append(differs, fmt.Sprintf(`%s IS NOT NULL AND %s::text COLLATE "C" IS DISTINCT FROM %s::%s::text`,
+			e.newValue(asJSON, c), e.qualified(c), e.newValue(asText, c), c.BaseType))
+	}
+	query := fmt.Sprintf("SELECT %s::text FROM %s AS %s, %s WHERE %s AND (%s)",
+		e.qualified(e.key), e.name, e.alias, writesFromItem("$1"), e.isTargetSQL("$2"), strings.Join(differs, " OR "))
+	rows, err := queryTexts(db, 1, query, written.json(), records.ArrayLiteral(written.keys()))
+	if err != nil {
+		return nil, err
+	}
+	edited := map[string]bool{}
+	for _, row := range rows {
+		edited[*row[0]] = true
+	}
+	return edited, nil
+}
+
+// Values returns the old values to write back to a record, or a fault that says why it is left alone.
 func (u *Undoing) Values(key string) (records.Values, error) {
 	for _, name := range Columns(u.before[key]) {
-		if u.shape.column(name) == nil {
-			return nil, fault.New(fault.Conflict, "“%s” is no longer stored, so the %s was left alone.", forms.Humanize(name), u.noun)
+		if u.editor.column(name) == nil {
+			return nil, fault.New(fault.Conflict, "“%s” is no longer stored, so the %s was left alone.", labelOf(name), u.noun)
 		}
 	}
 	if u.edited[key] {

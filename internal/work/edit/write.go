@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,16 +15,16 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
-// isStamp reports whether the column holds the time of a record's last update.
-func (c *column) isStamp() bool {
+// isUpdateTime reports whether the column holds the time of a record's last update.
+func (c *column) isUpdateTime() bool {
 	if c.field != nil {
 		return c.field.AutoUpdateTime > 0 && c.field.Updatable && !c.Computed
 	}
-	return c.Name == "updated_at" && !c.Computed && (c.BaseID == pgtype.TimestamptzOID || c.BaseID == pgtype.TimestampOID)
+	return c.Name == "updated_at" && !c.Computed && (c.BaseTypeID == pgtype.TimestamptzOID || c.BaseTypeID == pgtype.TimestampOID)
 }
 
-// stamp is what GORM would write to such a column.
-func (c *column) stamp(now time.Time) any {
+// updateTime returns what GORM would write to an update-time column.
+func (c *column) updateTime(now time.Time) any {
 	if c.field == nil {
 		return now
 	}
@@ -42,22 +41,26 @@ func (c *column) stamp(now time.Time) any {
 }
 
 // Write applies writes to records that db's transaction has locked, in one statement.
-func (s *Shape) Write(db *gorm.DB, writes Writes) error {
+func (e *Shape) Write(db *gorm.DB, writes Writes) error {
 	if len(writes) == 0 {
 		return nil
 	}
-	if err := s.checkOneRowEach(db, writes); err != nil {
+	if err := e.checkOneRowEach(db, writes); err != nil {
 		return err
 	}
-	statement, args := s.update(db, writes)
+	statement, args := e.updateStatement(db, writes)
 	result, err := db.Statement.ConnPool.ExecContext(db.Statement.Context, statement, args...)
 	if err != nil {
-		return s.explain(db, writes, err)
+		return e.explainViolation(db, writes, err)
 	}
 	written, err := result.RowsAffected()
-	return cmp.Or(err, checkCount(int(written), writes))
+	if err != nil {
+		return err
+	}
+	return checkCount(int(written), writes)
 }
 
+// checkCount fails unless the statement has written one row for each of the writes.
 func checkCount(written int, writes Writes) error {
 	switch {
 	case written > len(writes):
@@ -70,49 +73,52 @@ func checkCount(written int, writes Writes) error {
 
 var errSkipped = fault.New(fault.Conflict, "A trigger or a policy of the database skipped the change.")
 
-func (s *Shape) update(db *gorm.DB, writes Writes) (statement string, args []any) {
+// updateStatement builds the UPDATE, which also sets the time of the last update. Its first two arguments are the writes
+// and their keys.
+func (e *Shape) updateStatement(db *gorm.DB, writes Writes) (statement string, args []any) {
 	args = []any{writes.json(), records.ArrayLiteral(writes.keys())}
 	assigned := map[*column]string{}
-	for _, c := range s.written(writes) {
-		if assigned[c] = s.lookUp("->>", c) + "::" + c.Base; !writes.allSet(c.Name) {
-			assigned[c] = s.newOrOld(c, assigned[c])
+	for _, c := range e.writtenColumns(writes) {
+		assigned[c] = e.newValue(asText, c) + "::" + c.BaseType
+		if !writes.allSet(c.Name) {
+			assigned[c] = e.newOrOld(c, assigned[c])
 		}
 	}
 	var assignments []string
-	for _, c := range s.columns {
-		if c.isStamp() {
-			args = append(args, s.encode(c, c.stamp(db.NowFunc())).text)
-			assigned[c] = fmt.Sprintf("CASE WHEN %s IS NULL THEN $%d::text ELSE %s END::%s", s.lookUp("->", c), len(args), s.lookUp("->>", c), c.Base)
+	for _, c := range e.columns {
+		if c.isUpdateTime() {
+			args = append(args, e.encode(c, c.updateTime(db.NowFunc())).text)
+			assigned[c] = fmt.Sprintf("CASE WHEN %s IS NULL THEN $%d::text ELSE %s END::%s", e.newValue(asJSON, c), len(args), e.newValue(asText, c), c.BaseType)
 		}
 		if value, ok := assigned[c]; ok {
 			assignments = append(assignments, quote(c.Name)+" = "+value)
 		}
 	}
-	return fmt.Sprintf("UPDATE %s AS %s SET %s FROM %s WHERE %s", s.name, s.alias, strings.Join(assignments, ", "), given("$1"), s.targeted("$2")), args
+	return fmt.Sprintf("UPDATE %s AS %s SET %s FROM %s WHERE %s", e.name, e.alias, strings.Join(assignments, ", "), writesFromItem("$1"), e.isTargetSQL("$2")), args
 }
 
 // WriteRecorded is Write that also returns what has changed, by key. Both sides are
 // read from the table, so they are what it held and not what the model makes of that.
-func (s *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]records.Change, error) {
+func (e *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]records.Change, error) {
 	if len(writes) == 0 {
 		return nil, nil
 	}
-	if err := s.checkOneRowEach(db, writes); err != nil {
+	if err := e.checkOneRowEach(db, writes); err != nil {
 		return nil, err
 	}
-	columns := s.written(writes)
-	selected := []string{s.of(s.key) + "::text"}
-	for _, c := range slices.Concat(columns, s.rowColumns()) {
-		selected = append(selected, s.of(c)+"::text")
+	columns := e.writtenColumns(writes)
+	selected := []string{e.qualified(e.key) + "::text"}
+	for _, c := range slices.Concat(columns, e.identityColumns()) {
+		selected = append(selected, e.qualified(c)+"::text")
 	}
-	statement, args := s.update(db, writes)
-	oldRows, err := s.readExactly(db, selected, args[0], args[1])
+	statement, args := e.updateStatement(db, writes)
+	oldRows, err := e.readExactly(db, selected, args[0], args[1])
 	if err != nil {
 		return nil, err
 	}
 	newRows, err := queryTexts(db, len(selected), statement+" RETURNING "+strings.Join(selected, ", "), args...)
 	if err != nil {
-		return nil, s.explain(db, writes, err)
+		return nil, e.explainViolation(db, writes, err)
 	}
 	if err := checkCount(len(newRows), writes); err != nil {
 		return nil, err
@@ -122,12 +128,18 @@ func (s *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]records.Ch
 		return nil, errKeyChanged
 	}
 	// RETURNING does not see what a trigger does afterwards.
-	if s.facts.Triggered || s.facts.StandardIntervals {
-		newRows, err = s.readExactly(db, selected, args[0], args[1])
+	if e.info.MayHaveTriggers || e.info.StandardIntervals {
+		newRows, err = e.readExactly(db, selected, args[0], args[1])
+		if err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
+	return e.changesBetween(oldRows, newRows, columns, writes), nil
+}
+
+// changesBetween compares rows from before and after the writes. Each row holds its key, then columns, then identityColumns.
+// It leaves out what a record's own write did not set, and the records in which nothing has changed.
+func (e *Shape) changesBetween(oldRows, newRows [][]*string, columns []*column, writes Writes) map[string]records.Change {
 	before := make(map[string][]*string, len(oldRows))
 	for _, row := range oldRows {
 		before[*row[0]] = row[1:]
@@ -137,27 +149,28 @@ func (s *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]records.Ch
 		change := records.Change{Key: *row[0], Before: records.Values{}, After: records.Values{}}
 		for i, c := range columns {
 			was, is := before[change.Key][i], row[i+1]
-			if _, meant := writes[change.Key][c.Name]; meant && !c.isStamp() && !sameText(was, is) {
+			_, meant := writes[change.Key][c.Name]
+			if meant && !c.isUpdateTime() && !sameText(was, is) {
 				change.Before[c.Name], change.After[c.Name] = was, is
 			}
 		}
 		if len(change.After) > 0 {
-			s.noteRow(change, row[1+len(columns):])
+			e.addRowIdentity(change, row[1+len(columns):])
 			changes[change.Key] = change
 		}
 	}
-	return changes, nil
+	return changes
 }
 
-// readExactly reads the targeted rows as text that means the same under any setting. Only intervals are not pinned
+// readExactly reads the targeted rows as text that means the same under any setting. Only intervals are not given a setting
 // for the whole session, because a model may read one as a string. All of their styles but one are unambiguous.
-func (s *Shape) readExactly(db *gorm.DB, selected []string, writes, keys any) ([][]*string, error) {
+func (e *Shape) readExactly(db *gorm.DB, selected []string, writes, keys any) ([][]*string, error) {
 	// The writes are large, and needed only to tell rows with one key apart.
-	if s.facts.UniqueKey {
+	if e.info.UniqueKey {
 		writes = "{}"
 	}
-	query := fmt.Sprintf("SELECT %s FROM %s AS %s, %s WHERE %s", strings.Join(selected, ", "), s.name, s.alias, given("$1"), s.targeted("$2"))
-	if !s.facts.StandardIntervals {
+	query := fmt.Sprintf("SELECT %s FROM %s AS %s, %s WHERE %s", strings.Join(selected, ", "), e.name, e.alias, writesFromItem("$1"), e.isTargetSQL("$2"))
+	if !e.info.StandardIntervals {
 		return queryTexts(db, len(selected), query, writes, keys)
 	}
 	if err := db.Exec("SET LOCAL IntervalStyle = postgres").Error; err != nil {
@@ -172,16 +185,17 @@ func (s *Shape) readExactly(db *gorm.DB, selected []string, writes, keys any) ([
 
 func sameText(a, b *string) bool { return a == b || a != nil && b != nil && *a == *b }
 
-// explain puts the database's refusal of one record's write into words. Of several, it is not known whose it is.
-func (s *Shape) explain(db *gorm.DB, writes Writes, err error) error {
+// explainViolation turns a constraint's refusal of one record's write into a fault for staff. With several writes it
+// returns err as it is, since it is not known whose it is.
+func (e *Shape) explainViolation(db *gorm.DB, writes Writes, err error) error {
 	if err == nil || len(writes) > 1 {
 		return err
 	}
-	write := constraint.Write{Table: s.name}
+	write := constraint.Write{Table: e.name}
 	for _, values := range writes {
 		for _, name := range Columns(values) {
 			write.Values = append(write.Values, constraint.Value{Column: name, Text: values[name]})
 		}
 	}
-	return constraint.FindIn(db, err, write).Or(err)
+	return constraint.FindForWrite(db, err, write).Or(err)
 }

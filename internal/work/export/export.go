@@ -2,6 +2,7 @@
 package export
 
 import (
+	"fmt"
 	"math"
 	"reflect"
 	"strconv"
@@ -23,43 +24,48 @@ func Header(r *catalog.Resource) []string {
 	return header
 }
 
-// Cells is a record as a row of an export.
+// Cells returns a record as a row of an export, with its times in zone.
 func Cells(r *catalog.Resource, record any, zone *time.Location) []sheets.Cell {
 	cells := make([]sheets.Cell, len(r.Columns))
 	for i, column := range r.Columns {
-		// Text may be there to mask the stored value.
+		// The column's Text function comes first, since it may be there to mask the stored value.
 		if column.Text != nil {
 			cells[i].Text = column.Text(record)
 		} else {
-			cells[i] = sheetCell(records.Plain(r.Table.Value(record, column.Name)), r.Table.IsDate(column.Name), zone)
+			cells[i] = cellOf(records.Plain(r.Table.Value(record, column.Name)), r.Table.IsDate(column.Name), zone)
 		}
 	}
 	return cells
 }
 
-func sheetCell(value reflect.Value, isDate bool, zone *time.Location) sheets.Cell {
+// cellOf gives a value the type of cell that a spreadsheet can calculate with. NULL and the zero time are empty.
+func cellOf(value reflect.Value, isDate bool, zone *time.Location) sheets.Cell {
 	if !value.IsValid() {
 		return sheets.Cell{}
 	}
-	cell := sheets.Cell{Text: records.Text(value)}
 	switch v := value.Interface().(type) {
 	case time.Time:
-		if cell = (sheets.Cell{Text: v.In(zone).Format(time.RFC3339Nano), Kind: sheets.Time}); isDate {
-			cell = sheets.Cell{Text: v.UTC().Format(time.DateOnly), Kind: sheets.Date}
-		}
-		if v.IsZero() {
-			return sheets.Cell{}
-		}
+		return timeCell(v, isDate, zone)
 	case decimal.Decimal:
-		cell.Kind = sheets.Number
-	case interface{ String() string }:
-	default:
-		switch {
-		case value.Kind() == reflect.Bool:
-			return sheets.Cell{Text: strconv.FormatBool(value.Bool()), Kind: sheets.Bool}
-		case value.CanInt(), value.CanUint(), value.CanFloat() && !math.IsNaN(value.Float()) && !math.IsInf(value.Float(), 0):
-			cell.Kind = sheets.Number
-		}
+		return sheets.Cell{Text: records.Text(value), Kind: sheets.Number}
+	case fmt.Stringer: // such as an enumeration, whose number would say nothing
+		return sheets.Cell{Text: records.Text(value)}
 	}
-	return cell
+	switch {
+	case value.Kind() == reflect.Bool:
+		return sheets.Cell{Text: strconv.FormatBool(value.Bool()), Kind: sheets.Bool}
+	case value.CanInt(), value.CanUint(), value.CanFloat() && !math.IsNaN(value.Float()) && !math.IsInf(value.Float(), 0):
+		return sheets.Cell{Text: records.Text(value), Kind: sheets.Number}
+	}
+	return sheets.Cell{Text: records.Text(value)}
+}
+
+func timeCell(t time.Time, isDate bool, zone *time.Location) sheets.Cell {
+	switch {
+	case t.IsZero():
+		return sheets.Cell{}
+	case isDate:
+		return sheets.Cell{Text: t.UTC().Format(time.DateOnly), Kind: sheets.Date}
+	}
+	return sheets.Cell{Text: t.In(zone).Format(time.RFC3339Nano), Kind: sheets.Time}
 }

@@ -6,28 +6,30 @@ import (
 	"gorm.io/gorm"
 )
 
-// CommitHooks is what is to be done in this process if a transaction commits.
+// CommitHooks are functions to call in this process once a transaction has committed.
 type CommitHooks struct{ steps []func() }
 
 type commitHooksKey struct{}
 
-// WithCommitHooks returns the context to begin a transaction with. Whoever commits it calls Run.
+// WithCommitHooks returns a context to begin a transaction with, so that AfterCommit works in it. Whoever commits the
+// transaction must call Run.
 func WithCommitHooks(ctx context.Context) (context.Context, *CommitHooks) {
 	hooks := &CommitHooks{}
 	return context.WithValue(ctx, commitHooksKey{}, hooks), hooks
 }
 
-// AfterCommit adds a step to tx's hooks, if it has one.
+// AfterCommit has step called once tx has committed. It does nothing unless tx was begun with a context from
+// WithCommitHooks.
 func AfterCommit(tx *gorm.DB, step func()) {
 	if hooks, ok := tx.Statement.Context.Value(commitHooksKey{}).(*CommitHooks); ok {
 		hooks.steps = append(hooks.steps, step)
 	}
 }
 
-// Run does the steps if the commit's error is nil, and returns that error.
-func (s *CommitHooks) Run(commitErr error) error {
+// Run calls the hooks in order if commitErr is nil. It returns commitErr.
+func (h *CommitHooks) Run(commitErr error) error {
 	if commitErr == nil {
-		for _, step := range s.steps {
+		for _, step := range h.steps {
 			step()
 		}
 	}

@@ -1,0 +1,44 @@
+package records
+
+import (
+	"slices"
+	"strings"
+
+	"gorm.io/gorm/clause"
+)
+
+var arrayEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// ArrayLiteral writes values as a PostgreSQL array, to pass as one argument of any element type.
+func ArrayLiteral(values []string) string {
+	var b strings.Builder
+	b.WriteByte('{')
+	for i, value := range values {
+		if i > 0 {
+			b.WriteByte(',')
+		}
+		b.WriteByte('"')
+		b.WriteString(arrayEscaper.Replace(value))
+		b.WriteByte('"')
+	}
+	b.WriteByte('}')
+	return b.String()
+}
+
+// joinExprs is strings.Join for SQL expressions.
+func joinExprs(separator string, parts []clause.Expr) clause.Expr {
+	all := clause.Expr{SQL: strings.Join(slices.Repeat([]string{"?"}, len(parts)), separator)}
+	for _, part := range parts {
+		all.Vars = append(all.Vars, part)
+	}
+	return all
+}
+
+// AnyOf is the condition that at least one of conditions holds.
+func AnyOf(conditions []clause.Expr) clause.Expr {
+	either := clause.Expr{SQL: "(FALSE" + strings.Repeat(" OR ?", len(conditions)) + ")"}
+	for _, condition := range conditions {
+		either.Vars = append(either.Vars, condition)
+	}
+	return either
+}
