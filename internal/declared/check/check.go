@@ -9,9 +9,9 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/work/edit"
-	"github.com/rundesk/rundesk/models"
 )
 
 // Finding is a way in which the declarations and the database do not fit. It is for the developer.
@@ -129,11 +129,12 @@ func (c *checker) checkKey(r *catalog.Resource, info *records.TableInfo) {
 // checkActions reports the actions whose kind of work does not suit the model or its table.
 func (c *checker) checkActions(r *catalog.Resource) error {
 	for _, action := range r.Actions {
-		place, kind := r.Name+"."+action.Name, action.Work.Kind
-		if kind == models.Edit && edit.HooksMayEncode(r.Table) {
+		place := r.Name + "." + action.Name
+		traits := kinds.Of(action.Work.Kind)
+		if traits.RecordsChanges && edit.HooksMayEncode(r.Table) {
 			c.add(warns, place, "%s has AfterFind and a hook before saving. An Edit refuses to change a column that the hook encodes; for those, use PerRecord and Save.", r.Model)
 		}
-		if action.Placement == catalog.OnResource || kind == models.External || kind == models.Opaque {
+		if action.Placement == catalog.OnResource || !traits.LocksRecords {
 			continue
 		}
 		refusal, err := r.Table.WhyNotLockable(c.db)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/importer"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -64,7 +65,8 @@ func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catal
 		b.addFault(place, "has no work: set Do with Execute or Async")
 		return
 	}
-	needsRecords := slices.Contains(onRecords, a.Work.Kind) || a.Work.Collects
+	traits := kinds.Of(a.Work.Kind)
+	needsRecords := traits.NeedsRecords || a.Work.Collects
 	if needsRecords && a.Placement == catalog.OnResource {
 		b.addFault(place, "works on records, but a resource action has none; use Opaque or ExecuteResource")
 	}
@@ -75,7 +77,7 @@ func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catal
 			b.addFault(place, "%s", problem)
 		}
 	}
-	if a.Work.Kind == models.PerRow {
+	if traits.TargetsAreRows {
 		b.compileRowForm(place, p, a)
 	}
 	if a.Approval != nil {
@@ -97,8 +99,6 @@ func setLabels(r *catalog.Resource, a *catalog.Action) {
 		a.Phrase += " {}"
 	}
 }
-
-var onRecords = []models.Kind{models.PerRecord, models.PerBatch, models.Edit, models.External}
 
 // undoAction makes the action that takes another back. It has the same rules, and no inputs.
 func (b *builder) undoAction(place string, p *catalog.Portal, a *catalog.Action) *catalog.Action {
@@ -144,7 +144,8 @@ func (b *builder) compileWork(place string, w *catalog.Work) {
 	w.Concurrency = cmp.Or(w.Concurrency, 1)
 	w.CallTimeout = cmp.Or(w.CallTimeout, defaultCallTimeout)
 	w.Backoff = cmp.Or(w.Backoff, defaultBackoff)
-	if w.Kind == models.Inline {
+	traits := kinds.Of(w.Kind)
+	if traits.RunsInRequest {
 		w.OnFailure = models.Transactional
 		return
 	}
@@ -159,7 +160,7 @@ func (b *builder) compileWork(place string, w *catalog.Work) {
 	if w.Queue != "" && !ValidQueue(w.Queue) {
 		b.addFault(place, "the queue %q %s", w.Queue, QueueRule)
 	}
-	if w.Kind == models.External && w.OnFailure == models.Transactional {
+	if traits.CallsOutside && w.OnFailure == models.Transactional {
 		b.addFault(place, "External work cannot be Transactional: an outside call cannot be rolled back")
 	}
 }

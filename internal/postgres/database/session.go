@@ -17,10 +17,10 @@ import (
 type setting struct{ name, value string }
 
 var (
-	// exactTextSettings makes a value's text read back as the same value. Setting ISO keeps the order of day and month in input.
+	// exactTextSettings make a value's text read back as the same value. Setting ISO keeps the order of day and month in input.
 	exactTextSettings = []setting{{"extra_float_digits", "'3'"}, {"DateStyle", "'ISO'"}}
 
-	// workSettings leaves time limits to Rundesk, which can tell waiting from working.
+	// workSettings leave time limits to Rundesk, which can tell waiting from working.
 	// Tx.Call gives an application's statements their statement_timeout back.
 	workSettings = slices.Concat(exactTextSettings, []setting{
 		{"lock_timeout", "'0'"}, {"statement_timeout", "'0'"}, {"transaction_timeout", "'0'"}, {"idle_in_transaction_session_timeout", "'0'"},

@@ -195,7 +195,8 @@ func (a alteredColumns) Build(builder clause.Builder) {
 
 // equalValues compares two fields through their pointers, and times and decimals by what they mean.
 func equalValues(a, b reflect.Value) bool {
-	if a, b = reflect.Indirect(a), reflect.Indirect(b); !a.IsValid() || !b.IsValid() {
+	a, b = reflect.Indirect(a), reflect.Indirect(b)
+	if !a.IsValid() || !b.IsValid() {
 		return a.IsValid() == b.IsValid()
 	}
 	switch value := a.Interface().(type) {

@@ -104,7 +104,8 @@ func (r *ConstraintChecker) simulate(db *gorm.DB, key string, values records.Val
 	}
 	write := Writes{key: values}
 	var violations []*pgconn.PgError
-	// firstViolated gives an index into violations. Its first branch is never true, but has every value does not fit its column is an error.
+	// firstViolated gives an index into violations. Its first branch is never true, but has
+	// every value worked out, so that one which does not fit its column is an error.
 	firstViolated := "CASE WHEN (SELECT length(rundesk_own::text) FROM rundesk_own) < 0 THEN NULL::integer"
 	add := func(condition string, violation pgconn.PgError) {
 		firstViolated += fmt.Sprintf("\nWHEN %s THEN %d", condition, len(violations))
@@ -115,10 +116,14 @@ func (r *ConstraintChecker) simulate(db *gorm.DB, key string, values records.Val
 			add("TRUE", pgconn.PgError{Code: constraint.NotNull, ColumnName: c.Name})
 		}
 	}
-	for _, rule := range r.constraints {
-		if condition := rule.violatedSQL(values); condition != "" {
-			add(condition, pgconn.PgError{Code: rule.Code, ConstraintName: rule.Name, SchemaName: r.schema, TableName: r.table, Detail: "(" + strings.Join(rule.Columns, ", ") + ")=()"})
+	for _, c := range r.constraints {
+		condition := c.violatedSQL(values)
+		if condition == "" {
+			continue
 		}
+		// Package constraint reads a unique index's columns from the detail.
+		detail := "(" + strings.Join(c.Columns, ", ") + ")=()"
+		add(condition, pgconn.PgError{Code: c.Code, ConstraintName: c.Name, SchemaName: r.schema, TableName: r.table, Detail: detail})
 	}
 	withThis := maps.Clone(r.passed)
 	withThis[key] = values
