@@ -7,18 +7,19 @@ import (
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
-// ErrNoApproval is returned for an approval that does not exist or is out of sight.
+// ErrNoApproval is returned for an approval that does not exist or that the reader may not see.
 var ErrNoApproval = fault.New(fault.NotFound, "The request does not exist, or is not available to you.")
 
 // keptAfterClose is how long the targets of a request that never ran can still be listed.
 const keptAfterClose = 30 * 24 * time.Hour
 
+// takeApproval returns the one approval that a query finds, or nil.
 func takeApproval(query *gorm.DB) (*models.Approval, error) {
 	var approval models.Approval
 	err := query.Session(&gorm.Session{QueryFields: true}).Take(&approval).Error
@@ -41,28 +42,36 @@ func FindApproval(visible *gorm.DB, id string) (*models.Approval, error) {
 	return approval, err
 }
 
-// RequestApproval stores a pending approval.
-func (s *Store) RequestApproval(tx *gorm.DB, a *models.Approval, lifetime time.Duration) error {
+// approvalRow is an approval with its stored message.
+type approvalRow struct {
+	models.Approval
+	DescriptionMessage storedMessage
+}
+
+// RequestApproval stores a pending approval, which expires after lifetime. It sets its Description from description.
+func (s *Store) RequestApproval(tx *gorm.DB, a *models.Approval, description message.Text, lifetime time.Duration) error {
 	if err := tx.Raw("SELECT clock_timestamp()").Scan(&a.CreatedAt).Error; err != nil {
 		return err
 	}
-	a.State, a.ExpiresAt = models.Undecided, a.CreatedAt.Add(lifetime)
-	if err := omitEmpty(tx, &a.Request).Create(a).Error; err != nil {
+	a.State, a.ExpiresAt, a.Description = models.Undecided, a.CreatedAt.Add(lifetime), description.String()
+	if err := omitEmpty(tx, &a.Request).Create(&approvalRow{*a, toStore(description)}).Error; err != nil {
 		return err
 	}
-	return s.auditApproval(tx, models.ApprovalRequested, a, initiatorOf(&a.Request), "")
+	return s.auditApproval(tx, models.ApprovalRequested, a, initiatorOf(&a.Request), message.Text{})
 }
 
-func (s *Store) auditApproval(tx *gorm.DB, event models.AuditEvent, a *models.Approval, by By, detail string) error {
-	entry := entryFor(event, &a.Request, a.Total, by)
-	entry.ApprovalID, entry.Detail = &a.ID, detail
+func (s *Store) auditApproval(tx *gorm.DB, event models.AuditEvent, a *models.Approval, by By, detail message.Text) error {
+	entry := newAuditRow(event, &a.Request, a.Total, by)
+	entry.ApprovalID = &a.ID
+	entry.setDetail(detail)
 	return s.audit(tx, entry)
 }
 
-// Deciding calls change with an approval whose row is locked. One that is past
+// WithApprovalLocked calls change with an approval whose row is locked. One that is past
 // its time is expired first, and that stands whatever change returns.
-func (s *Store) Deciding(ctx context.Context, id string, change func(tx *gorm.DB, a *models.Approval) error) error {
-	if err := s.transact(ctx, func(tx *gorm.DB) error { return s.expireApprovals(tx.Where("id = ?", id), tx) }); err != nil {
+func (s *Store) WithApprovalLocked(ctx context.Context, id string, change func(tx *gorm.DB, a *models.Approval) error) error {
+	err := s.transact(ctx, func(tx *gorm.DB) error { return s.expireApprovals(tx, tx.Where("id = ?", id)) })
+	if err != nil {
 		return err
 	}
 	return s.transact(ctx, func(tx *gorm.DB) error {
@@ -74,8 +83,9 @@ func (s *Store) Deciding(ctx context.Context, id string, change func(tx *gorm.DB
 	})
 }
 
-// advance changes an approval only if it still meets a condition, and reads it again.
-func advance(tx *gorm.DB, a *models.Approval, condition string, changes map[string]any) error {
+// updateOpenApproval changes an approval that is still open and meets a condition, and reads it back into a.
+// Otherwise it returns ErrDecided.
+func updateOpenApproval(tx *gorm.DB, a *models.Approval, condition string, changes map[string]any) error {
 	changed := tx.Model(&models.Approval{}).Where("id = ? AND closed_at IS NULL", a.ID).Where(condition).Updates(changes)
 	if changed.Error != nil {
 		return changed.Error
@@ -84,13 +94,14 @@ func advance(tx *gorm.DB, a *models.Approval, condition string, changes map[stri
 		return ErrDecided(a)
 	}
 	fresh, err := FindApproval(tx, a.ID)
-	if err == nil {
-		*a = *fresh
+	if err != nil {
+		return err
 	}
-	return err
+	*a = *fresh
+	return nil
 }
 
-// ErrDecided says why an approval cannot take the step that was asked of it.
+// ErrDecided returns the conflict that tells staff what state an approval is in, when that rules out what they asked.
 func ErrDecided(a *models.Approval) error {
 	switch {
 	case a.RunID != nil:
@@ -99,19 +110,25 @@ func ErrDecided(a *models.Approval) error {
 		return fault.New(fault.Conflict, "This request has expired.")
 	case a.State == models.Undecided:
 		return fault.New(fault.Conflict, "This request has not been approved yet.")
+	case a.State == models.Denied:
+		return fault.New(fault.Conflict, "This request has already been denied.")
+	case a.State == models.Withdrawn:
+		return fault.New(fault.Conflict, "This request has already been withdrawn.")
 	}
-	return fault.New(fault.Conflict, "This request has already been %s.", a.State)
+	return fault.New(fault.Conflict, "This request has already been approved.")
 }
 
 // Approve approves a pending request, which can then be called within lifetime. rule is nil for a person's own decision.
 func (s *Store) Approve(tx *gorm.DB, a *models.Approval, by By, rule *Rule, lifetime time.Duration) error {
-	changes, detail := map[string]any{
+	changes := map[string]any{
 		"state": models.Approved, "approver_id": by.ID, "approver_name": by.Name, "decided_at": now(), "expires_at": fromNow(lifetime),
-	}, ""
-	if rule != nil {
-		changes["rule_id"], detail = rule.ID, "By a remembered rule."
 	}
-	if err := advance(tx, a, "state = 'pending'", changes); err != nil {
+	var detail message.Text
+	if rule != nil {
+		changes["rule_id"] = rule.ID
+		detail = message.New("By a remembered rule.")
+	}
+	if err := updateOpenApproval(tx, a, "state = 'pending'", changes); err != nil {
 		return err
 	}
 	return s.auditApproval(tx, models.ApprovalApproved, a, by, detail)
@@ -119,20 +136,20 @@ func (s *Store) Approve(tx *gorm.DB, a *models.Approval, by By, rule *Rule, life
 
 // Deny refuses a pending request.
 func (s *Store) Deny(tx *gorm.DB, a *models.Approval, by By, reason string) error {
-	return s.close(tx, a, "state = 'pending'", models.ApprovalDenied, by, map[string]any{
+	return s.closeApproval(tx, a, "state = 'pending'", models.ApprovalDenied, by, map[string]any{
 		"state": models.Denied, "approver_id": by.ID, "approver_name": by.Name, "decided_at": now(), "reason": reason,
 	})
 }
 
 // Withdraw takes back a request that has not been called.
 func (s *Store) Withdraw(tx *gorm.DB, a *models.Approval, by By) error {
-	return s.close(tx, a, "TRUE", models.ApprovalWithdrawn, by, map[string]any{"state": models.Withdrawn})
+	return s.closeApproval(tx, a, "TRUE", models.ApprovalWithdrawn, by, map[string]any{"state": models.Withdrawn})
 }
 
-// close ends an approval that will have no run, and lets go of what it held.
-func (s *Store) close(tx *gorm.DB, a *models.Approval, condition string, event models.AuditEvent, by By, changes map[string]any) error {
+// closeApproval ends an approval that will have no run. It wipes its secrets, lets its selection expire, and ends its rule.
+func (s *Store) closeApproval(tx *gorm.DB, a *models.Approval, condition string, event models.AuditEvent, by By, changes map[string]any) error {
 	changes["closed_at"], changes["secrets"] = now(), nil
-	if err := advance(tx, a, condition, changes); err != nil {
+	if err := updateOpenApproval(tx, a, condition, changes); err != nil {
 		return err
 	}
 	if err := tx.Exec("UPDATE rundesk.selections SET expires_at = ? WHERE id = ?", fromNow(keptAfterClose), a.SelectionID).Error; err != nil {
@@ -141,30 +158,38 @@ func (s *Store) close(tx *gorm.DB, a *models.Approval, condition string, event m
 	if err := s.settleRule(tx, a.ID, false); err != nil {
 		return err
 	}
-	return s.auditApproval(tx, event, a, by, a.Reason)
+	return s.auditApproval(tx, event, a, by, message.Literal(a.Reason))
 }
 
-func (s *Store) expireApprovals(among, tx *gorm.DB) error {
+// expireApprovals closes the open approvals that are past their time. among is tx, or tx narrowed to some approvals.
+func (s *Store) expireApprovals(tx, among *gorm.DB) error {
 	var overdue []*models.Approval
-	err := among.Select("id").Where("closed_at IS NULL AND expires_at < clock_timestamp()").Limit(sweepBatch).
-		Clauses(clause.Locking{Strength: forUpdate.Strength, Options: clause.LockingOptionsSkipLocked}).Find(&overdue).Error
+	err := among.Select("id").Where("closed_at IS NULL AND expires_at < clock_timestamp()").Limit(reapBatch).
+		Clauses(forUpdateSkipLocked).Find(&overdue).Error
+	if err != nil {
+		return err
+	}
 	for _, a := range overdue {
-		if err == nil {
-			err = s.close(tx, a, "TRUE", models.ApprovalExpired, By{}, map[string]any{"state": models.Lapsed})
+		if err := s.closeApproval(tx, a, "TRUE", models.ApprovalExpired, By{}, map[string]any{"state": models.Lapsed}); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// Trigger binds an approved request to the one run that it will have, which
-// the caller then stores in tx. Its condition is all that inline and queued
-// triggering share, and what makes them exclude each other.
-func Trigger(tx *gorm.DB, a *models.Approval) (*models.Run, error) {
+// DraftApprovedRun closes an approved request and returns the one run that it will have, which the
+// caller then stores in tx. It succeeds once for an approval, so no request both runs inline and is queued.
+func DraftApprovedRun(tx *gorm.DB, a *models.Approval) (Draft, error) {
 	id, err := uuid.NewV7()
 	if err != nil {
-		return nil, err
+		return Draft{}, err
 	}
+	descriptions, err := ApprovalDescriptions(tx, a)
+	if err != nil {
+		return Draft{}, err
+	}
+	// Copied first, since closing the approval wipes its secrets.
 	run := &models.Run{ID: id.String(), Request: a.Request, ApprovalID: &a.ID, RuleID: a.RuleID, Counts: models.Counts{Total: a.Total}}
-	return run, advance(tx, a, "state = 'approved' AND run_id IS NULL",
-		map[string]any{"run_id": run.ID, "closed_at": now(), "secrets": nil})
+	err = updateOpenApproval(tx, a, "state = 'approved' AND run_id IS NULL", map[string]any{"run_id": run.ID, "closed_at": now(), "secrets": nil})
+	return Draft{Run: run, DescriptionText: descriptions[a.ID]}, err
 }

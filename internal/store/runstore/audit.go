@@ -8,14 +8,16 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/postgres/database"
-	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
-// By is who does something, and from where. The zero By is Rundesk itself.
+// By is who does something, as the audit log names them, and from which front end. The zero By is Rundesk itself.
 type By struct{ ID, Name, Origin string }
 
-// FollowUpQueue carries what follows a commit. Every worker serves it.
+func initiatorOf(r *models.Request) By { return By{r.InitiatorID, r.InitiatorName, r.Origin} }
+
+// FollowUpQueue carries the jobs that follow a commit: EventJob and RuleJob. Every worker serves it.
 const FollowUpQueue = "rundesk-follow-up"
 
 // EventJob delivers an audit entry to the application's hook.
@@ -26,7 +28,7 @@ type EventJob struct {
 // Kind implements river.JobArgs.
 func (EventJob) Kind() string { return "rundesk_event" }
 
-// RuleJob clears the pending requests that a rule covers, now that it is in force.
+// RuleJob approves the pending requests that a rule covers, now that it is in force.
 type RuleJob struct {
 	RuleID string `json:"rule_id"`
 }
@@ -34,67 +36,109 @@ type RuleJob struct {
 // Kind implements river.JobArgs.
 func (RuleJob) Kind() string { return "rundesk_rule" }
 
-func (s *Store) followUp(tx *gorm.DB, job river.JobArgs) error {
+func (s *Store) insertFollowUp(tx *gorm.DB, job river.JobArgs) error {
 	_, err := s.insertJob(tx, job, &river.InsertOpts{Queue: FollowUpQueue})
 	return err
 }
 
-func entryFor(event models.AuditEvent, r *models.Request, total int64, by By) *models.AuditEntry {
-	return &models.AuditEntry{
-		Event: event, TenantID: r.TenantID, TenantName: r.TenantName, ActorID: by.ID, ActorName: by.Name, Origin: by.Origin,
-		Resource: r.Resource, Action: r.Action, Title: words.Title(r.ActionLabel, total, r.Noun, r.Nouns),
-		Counts: models.Counts{Total: total},
-	}
+// auditRow is an audit entry with its stored messages.
+type auditRow struct {
+	models.AuditEntry
+	TitleMessage  storedMessage
+	DetailMessage storedMessage
 }
 
-func initiatorOf(r *models.Request) By { return By{r.InitiatorID, r.InitiatorName, r.Origin} }
+// newAuditRow begins the entry for an event of a request that has total targets.
+func newAuditRow(event models.AuditEvent, r *models.Request, total int64, by By) *auditRow {
+	title := message.Title(r.ActionLabel, total, r.Noun, r.Nouns)
+	return &auditRow{TitleMessage: toStore(title), AuditEntry: models.AuditEntry{
+		Event: event, TenantID: r.TenantID, TenantName: r.TenantName, ActorID: by.ID, ActorName: by.Name, Origin: by.Origin,
+		Resource: r.Resource, Action: r.Action, Title: title.String(), Counts: models.Counts{Total: total},
+	}}
+}
 
-// audit appends an entry, and has the hook told of it once tx has committed.
-func (s *Store) audit(tx *gorm.DB, entry *models.AuditEntry) error {
-	if err := tx.Create(entry).Error; err != nil || !s.Announce {
+func (r *auditRow) setDetail(detail message.Text) {
+	r.Detail, r.DetailMessage = detail.String(), toStore(detail)
+}
+
+// audit appends an entry, and has the application's hook told of it once tx has committed.
+func (s *Store) audit(tx *gorm.DB, entry *auditRow) error {
+	if err := tx.Create(entry).Error; err != nil {
 		return err
 	}
-	return s.followUp(tx, EventJob{entry.ID})
+	if !s.Announce {
+		return nil
+	}
+	return s.insertFollowUp(tx, EventJob{entry.ID})
 }
 
-func (s *Store) auditRun(tx *gorm.DB, event models.AuditEvent, run *models.Run, by By) error {
-	entry := entryFor(event, &run.Request, run.Total, by)
+// runEntry begins the entry for an event of a run. If a rule spared the run its approval,
+// the entry names the approval that the rule was made from, and the rule is returned too.
+func runEntry(tx *gorm.DB, event models.AuditEvent, run *models.Run, by By) (*auditRow, *Rule, error) {
+	entry := newAuditRow(event, &run.Request, run.Total, by)
 	entry.RunID, entry.ApprovalID = &run.ID, run.ApprovalID
-	if event == models.RunEnded {
-		entry.Counts, entry.Outcome, entry.Detail = run.Counts, run.Outcome(), run.Error
+	if run.RuleID == nil || run.ApprovalID != nil {
+		return entry, nil, nil
 	}
-	if event == models.RunSubmitted && by.ID != run.InitiatorID {
-		entry.Detail = "For " + run.InitiatorName + "."
+	var rule Rule
+	if err := tx.Select("approval_id", "approver_name").Take(&rule, "id = ?", run.RuleID).Error; err != nil {
+		return nil, nil, fmt.Errorf("find the rule that the run is under: %w", err)
 	}
-	if run.RuleID != nil && run.ApprovalID == nil {
-		var rule Rule
-		if err := tx.Select("approval_id", "approver_name").Take(&rule, "id = ?", run.RuleID).Error; err != nil {
-			return fmt.Errorf("find the rule that the run is under: %w", err)
-		}
-		entry.ApprovalID = &rule.ApprovalID
-		if event == models.RunSubmitted {
-			entry.Detail = "Approved by a rule of " + rule.ApproverName + "'s."
-		}
+	entry.ApprovalID = &rule.ApprovalID
+	return entry, &rule, nil
+}
+
+// auditRun appends an entry that has no detail.
+func (s *Store) auditRun(tx *gorm.DB, event models.AuditEvent, run *models.Run, by By) error {
+	entry, _, err := runEntry(tx, event, run, by)
+	if err != nil {
+		return err
 	}
 	return s.audit(tx, entry)
 }
 
-// ended is what follows every run's ending, however it was triggered. run is as it has ended.
-func (s *Store) ended(tx *gorm.DB, run *models.Run) error {
-	err := s.auditRun(tx, models.RunEnded, run, initiatorOf(&run.Request))
-	if err == nil && run.ApprovalID != nil {
-		err = s.settleRule(tx, *run.ApprovalID, run.State == models.Completed && (run.Total == 0 || run.Succeeded > 0))
+// auditSubmitted appends the entry for a new run. by is its initiator, or the approver who started it for them.
+func (s *Store) auditSubmitted(tx *gorm.DB, run *models.Run, by By) error {
+	entry, rule, err := runEntry(tx, models.RunSubmitted, run, by)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		database.AfterCommit(tx, func() { s.Meter.Ended(run) })
+	switch {
+	case rule != nil:
+		entry.setDetail(message.New("Approved by a rule of %s's.", rule.ApproverName))
+	case by.ID != run.InitiatorID:
+		entry.setDetail(message.New("For %s.", run.InitiatorName))
 	}
-	return err
+	return s.audit(tx, entry)
+}
+
+// afterEnd does what follows every run's ending: it audits it, settles the rule that its approval
+// made, if any, and counts it. run is the row as it has ended, and runError its Error.
+func (s *Store) afterEnd(tx *gorm.DB, run *models.Run, runError message.Text) error {
+	entry, _, err := runEntry(tx, models.RunEnded, run, initiatorOf(&run.Request))
+	if err != nil {
+		return err
+	}
+	entry.Counts, entry.Outcome = run.Counts, run.Outcome()
+	entry.setDetail(runError)
+	if err := s.audit(tx, entry); err != nil {
+		return err
+	}
+	if run.ApprovalID != nil {
+		hadEffect := run.State == models.Completed && (run.Total == 0 || run.Succeeded > 0)
+		if err := s.settleRule(tx, *run.ApprovalID, hadEffect); err != nil {
+			return err
+		}
+	}
+	database.AfterCommit(tx, func() { s.Meter.Ended(run) })
+	return nil
 }
 
 // AuditFailedCall records inline work that was rolled back, and so has no run.
 func (s *Store) AuditFailedCall(ctx context.Context, run *models.Run) error {
-	entry := entryFor(models.CallFailed, &run.Request, run.Total, initiatorOf(&run.Request))
-	entry.Outcome, entry.Detail = models.Outcome(models.Failed), "Nothing was applied."
+	entry := newAuditRow(models.CallFailed, &run.Request, run.Total, initiatorOf(&run.Request))
+	entry.Outcome = models.Outcome(models.Failed)
+	entry.setDetail(message.New("Nothing was applied."))
 	return s.transact(ctx, func(tx *gorm.DB) error { return s.audit(tx, entry) })
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// lockKey is a run's advisory lock: the random half of its id.
+// lockKey returns the key of a run's advisory lock: the random half of its id.
 func lockKey(runID string) int64 {
 	id := uuid.MustParse(runID)
 	return int64(binary.BigEndian.Uint64(id[8:]) >> 1)
@@ -36,23 +36,24 @@ type Progress struct {
 	Signals
 	models.Counts
 	Position int64
-	Calls    []models.Call `gorm:"serializer:json"`
-	Now      time.Time
+	Calls    []Call `gorm:"serializer:json"`
+	// Now is the database's clock.
+	Now time.Time
 }
 
-// Enter begins a chunk: it takes the run's advisory lock, so that two owners
-// never overlap, and then reads the standing. Holding the lock means that any
-// earlier transaction has ended, so a commit whose reply was lost shows here.
-func (c *Claim) Enter(tx *gorm.DB) (Progress, error) {
+// BeginChunk takes the run's advisory lock until tx ends, so that two workers never overlap,
+// and then reads the run's progress. Holding the lock means that any earlier transaction
+// has ended, so a commit whose reply was lost shows here.
+func (c *Claim) BeginChunk(tx *gorm.DB) (Progress, error) {
 	for {
 		var locked bool
 		if err := tx.Raw("SELECT pg_try_advisory_xact_lock(?)", lockKey(c.Run.ID)).Scan(&locked).Error; err != nil {
 			return Progress{}, err
 		}
-		standing, err := one[Progress](c.fenced(tx).Select(signalColumns +
+		progress, err := scanFenced[Progress](c.fenced(tx).Select(signalColumns +
 			", total, succeeded, failed, missing, unauthorized, uncertain, position, calls, clock_timestamp() AS now"))
 		if locked || err != nil {
-			return standing, err
+			return progress, err
 		}
 		// The run is ours, so the holder is a former owner, or a connection of
 		// our own that was cut. Waiting for it could take for ever.
@@ -62,14 +63,17 @@ func (c *Claim) Enter(tx *gorm.DB) (Progress, error) {
 	}
 }
 
-// Step is what one chunk did.
+// Step is what one chunk did, for Checkpoint to record.
 type Step struct {
+	// From is the position at which the chunk began, and To that at which the next begins.
 	From, To  int64
 	Succeeded int64
-	Changed   int64
-	Failures  []models.Failure
-	Calls     []models.Call
-	// Progressed is set if the work itself settled a target, which forgives earlier lost workers.
+	// Changed is how many records have their changes stored for an undo.
+	Changed  int64
+	Failures []Failure
+	// Calls are all the outside calls that are unsettled after it.
+	Calls []Call
+	// Progressed is set if the work itself settled a target, which resets the count of attempts without progress.
 	Progressed bool
 }
 
@@ -84,8 +88,8 @@ func (c *Claim) Checkpoint(tx *gorm.DB, step Step) (Signals, error) {
 		}
 		calls = new(string(encoded))
 	}
-	counts := countFailures(step.Failures)
-	signals, err := one[Signals](tx.Raw(`
+	counts := countIncrements(step.Failures)
+	signals, err := scanFenced[Signals](tx.Raw(`
 		UPDATE rundesk.runs SET position = ?, succeeded = succeeded + ?, changed = changed + ?,
 			failed = ?, missing = ?, unauthorized = ?, uncertain = ?, calls = ?,
 			moved_at = clock_timestamp(), waiting_for = '', losses_in_row = CASE WHEN ? THEN 0 ELSE losses_in_row END

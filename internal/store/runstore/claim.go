@@ -7,15 +7,16 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
-// ErrLost says that a run has passed from this claim: roll back, and write nothing.
+// ErrLost says that the claim no longer holds, because the run has ended or been taken
+// from this worker. Roll back, and write nothing more.
 var ErrLost = errors.New("the run is no longer this worker's")
 
-// Claim is one worker's hold on a run. Each of its writes is conditional on
-// the lock_version that it claimed, which it never reads again.
+// Claim is one worker's exclusive hold on a run. Each of its writes is fenced: it takes effect
+// only while the run has the lock_version that was claimed, and otherwise gives ErrLost.
 type Claim struct {
 	// Run is the row as it was claimed.
 	Run *models.Run
@@ -24,27 +25,32 @@ type Claim struct {
 	lease time.Duration
 }
 
-// ClaimLimits are a worker's settings at the moment it claims.
+// ClaimLimits are the time limits that a worker puts on the runs that it claims.
 type ClaimLimits struct {
-	Lease      time.Duration
+	// Lease is how long the claim lasts without being renewed.
+	Lease time.Duration
+	// StallAfter is how long the work may go without a checkpoint or a heartbeat.
 	StallAfter time.Duration
+	// MaxTimeout caps the run's own time limit.
 	MaxTimeout time.Duration
 }
 
-// Offered returns the run that a job offers, or nil if the job is void.
-func (s *Store) Offered(ctx context.Context, job Job) (*models.Run, error) {
-	return take(s.db.WithContext(ctx).Where("id = ? AND lock_version = ? AND state = 'pending'", job.RunID, job.LockVersion))
+// PendingRun returns the run that a job is for, or nil if the run has moved on since the job was inserted.
+func (s *Store) PendingRun(ctx context.Context, job Job) (*models.Run, error) {
+	return takeRun(s.db.WithContext(ctx).Where("id = ? AND lock_version = ? AND state = 'pending'", job.RunID, job.LockVersion))
 }
 
-// NoteWaiting records why a worker left a run in the queue.
-func (s *Store) NoteWaiting(ctx context.Context, job Job, reason string) error {
+// SetWaitReason records why a worker left a job's run in the queue.
+func (s *Store) SetWaitReason(ctx context.Context, job Job, reason message.Text) error {
+	english := reason.String()
 	return s.db.WithContext(ctx).Exec(
-		"UPDATE rundesk.runs SET waiting_for = ? WHERE id = ? AND lock_version = ? AND waiting_for <> ?",
-		reason, job.RunID, job.LockVersion, reason).Error
+		"UPDATE rundesk.runs SET waiting_for = ?, waiting_for_message = ? WHERE id = ? AND lock_version = ? AND waiting_for <> ?",
+		english, toStore(reason), job.RunID, job.LockVersion, english).Error
 }
 
-// Claim takes a run that Offered returned. It returns nil if the offer has lapsed.
-func (s *Store) Claim(ctx context.Context, offered *models.Run, terms ClaimLimits) (*Claim, error) {
+// Claim marks a run that PendingRun returned as running, under a lease.
+// It returns nil if the run has changed since, or has waited past its time.
+func (s *Store) Claim(ctx context.Context, pending *models.Run, limits ClaimLimits) (*Claim, error) {
 	var claimed []struct{ LockVersion, TimeoutMs, WaitedUs int64 }
 	err := s.db.WithContext(ctx).Raw(`
 		WITH claimed AS (
@@ -66,20 +72,20 @@ func (s *Store) Claim(ctx context.Context, offered *models.Run, terms ClaimLimit
 				NOT IN ('started', 'continued')
 		)
 		SELECT lock_version, timeout_ms, waited_us FROM claimed`,
-		fromNow(terms.Lease), terms.StallAfter.Milliseconds(), terms.MaxTimeout.Milliseconds(),
-		offered.ID, offered.LockVersion).Scan(&claimed).Error
+		fromNow(limits.Lease), limits.StallAfter.Milliseconds(), limits.MaxTimeout.Milliseconds(),
+		pending.ID, pending.LockVersion).Scan(&claimed).Error
 	if err != nil || len(claimed) == 0 {
 		return nil, err
 	}
-	if offered.StartedAt == nil {
-		s.Meter.Claimed(offered.Queue, time.Duration(max(0, claimed[0].WaitedUs))*time.Microsecond)
+	if pending.StartedAt == nil {
+		s.Meter.Claimed(pending.Queue, time.Duration(max(0, claimed[0].WaitedUs))*time.Microsecond)
 	}
-	run := *offered
+	run := *pending
 	run.State, run.LockVersion, run.TimeoutMs = models.Running, claimed[0].LockVersion, claimed[0].TimeoutMs
-	return &Claim{Run: &run, store: s, lease: terms.Lease}, nil
+	return &Claim{Run: &run, store: s, lease: limits.Lease}, nil
 }
 
-// Signals is what has been asked of a running run.
+// Signals says whether someone has asked to cancel or pause a running run.
 type Signals struct {
 	Cancel bool
 	Pause  bool
@@ -92,14 +98,14 @@ func (c *Claim) fenced(db *gorm.DB) *gorm.DB {
 	return db.Model(&models.Run{}).Where("id = ? AND lock_version = ?", c.Run.ID, c.Run.LockVersion)
 }
 
-// write is one fenced UPDATE that also returns the signals.
-func (c *Claim) write(db *gorm.DB, set string, args ...any) (Signals, error) {
-	return one[Signals](db.Raw("UPDATE rundesk.runs SET "+set+" WHERE id = ? AND lock_version = ? RETURNING "+signalColumns,
+// update sets columns of the run's row if the claim still holds, and returns the signals.
+func (c *Claim) update(db *gorm.DB, set string, args ...any) (Signals, error) {
+	return scanFenced[Signals](db.Raw("UPDATE rundesk.runs SET "+set+" WHERE id = ? AND lock_version = ? RETURNING "+signalColumns,
 		append(args, c.Run.ID, c.Run.LockVersion)...))
 }
 
-// one returns the row of a fenced statement, or ErrLost.
-func one[T any](statement *gorm.DB) (row T, err error) {
+// scanFenced returns the one row of a fenced statement, or ErrLost if it matched none.
+func scanFenced[T any](statement *gorm.DB) (row T, err error) {
 	result := statement.Scan(&row)
 	if result.Error == nil && result.RowsAffected == 0 {
 		return row, ErrLost
@@ -107,39 +113,33 @@ func one[T any](statement *gorm.DB) (row T, err error) {
 	return row, result.Error
 }
 
-// Renewal is what renewing a lease learns.
+// Renewal is what a worker learns each time that it renews its lease.
 type Renewal struct {
 	Signals
-	// NewWaiting and YieldedWaiting say which runs are due in the worker's queues.
-	NewWaiting     bool
-	YieldedWaiting bool
-	// Position counts prepared targets too.
+	// Position is how far the run has got, counting targets that an all-or-nothing run has yet to commit.
 	Position int64
 }
 
-// Renew extends the lease, and says what the run waits for. Only a wait resets the stall clock.
-func (c *Claim) Renew(ctx context.Context, queues []string, wait Wait) (Renewal, error) {
-	const due = "SELECT FROM rundesk.river_job WHERE state = 'available' AND queue = ANY(@queues) AND scheduled_at <= now()"
-	return one[Renewal](c.store.db.WithContext(ctx).Raw(`
-		UPDATE rundesk.runs SET lease_until = @until, waiting_for = @wait, moved_at = CASE WHEN @waiting THEN clock_timestamp() ELSE moved_at END
-		WHERE id = @id AND lock_version = @version
-		RETURNING `+signalColumns+`, position + prepared AS position,
-			EXISTS (`+due+` AND priority < @yielded) AS new_waiting,
-			EXISTS (`+due+` AND priority = @yielded) AS yielded_waiting`,
-		map[string]any{
-			"until": fromNow(c.lease), "id": c.Run.ID, "version": c.Run.LockVersion,
-			"queues": records.ArrayLiteral(queues), "yielded": priorityYielded, "wait": wait.stored(), "waiting": wait.Reason != "",
-		}))
+// Renew extends the lease, and records what the run waits for, if anything.
+// A run that waits has not stalled, so only a wait resets the stall clock.
+func (c *Claim) Renew(ctx context.Context, wait Wait) (Renewal, error) {
+	return scanFenced[Renewal](c.store.db.WithContext(ctx).Raw(`
+		UPDATE rundesk.runs SET lease_until = ?, waiting_for = ?, waiting_for_message = ?,
+			moved_at = CASE WHEN ? THEN clock_timestamp() ELSE moved_at END
+		WHERE id = ? AND lock_version = ?
+		RETURNING `+signalColumns+`, position + prepared AS position`,
+		fromNow(c.lease), wait.stored(), toStore(wait.reasonText), wait.Reason != "", c.Run.ID, c.Run.LockVersion))
 }
 
 // Abandon ends the lease at once, so that the reaper counts the loss and decides.
 func (c *Claim) Abandon(ctx context.Context) error {
-	_, err := c.write(c.store.db.WithContext(ctx), "lease_until = clock_timestamp()")
+	_, err := c.update(c.store.db.WithContext(ctx), "lease_until = clock_timestamp()")
 	return err
 }
 
-func (c *Claim) lock(tx *gorm.DB) (*models.Run, error) {
-	run, err := take(c.fenced(tx).Omit("input", "checkpoint").Clauses(forUpdate))
+// lockRow locks the run's row and reads it again, if the claim still holds.
+func (c *Claim) lockRow(tx *gorm.DB) (*models.Run, error) {
+	run, err := takeRun(c.fenced(tx).Omit("input", "checkpoint").Clauses(forUpdate))
 	if run == nil && err == nil {
 		err = ErrLost
 	}
@@ -148,7 +148,7 @@ func (c *Claim) lock(tx *gorm.DB) (*models.Run, error) {
 
 // EndIn ends the run in the transaction of its last work.
 func (c *Claim) EndIn(tx *gorm.DB, ending Ending) error {
-	run, err := c.lock(tx)
+	run, err := c.lockRow(tx)
 	if err != nil {
 		return err
 	}
@@ -172,9 +172,10 @@ func (c *Claim) Yield(ctx context.Context) error { return c.release(ctx, true) }
 // HandBack gives up the run because the worker is shutting down. It costs no attempt.
 func (c *Claim) HandBack(ctx context.Context) error { return c.release(ctx, false) }
 
+// release gives up the run without ending it. If yielded is set, it goes to the back of the queue.
 func (c *Claim) release(ctx context.Context, yielded bool) error {
 	return c.store.transact(ctx, func(tx *gorm.DB) error {
-		run, err := c.lock(tx)
+		run, err := c.lockRow(tx)
 		if err != nil {
 			return err
 		}
@@ -183,6 +184,6 @@ func (c *Claim) release(ctx context.Context, yielded bool) error {
 				return err
 			}
 		}
-		return c.store.interrupt(tx, run, yielded)
+		return c.store.takeFromWorker(tx, run, yielded)
 	})
 }

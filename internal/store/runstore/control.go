@@ -12,7 +12,7 @@ import (
 
 // Cancel ends a waiting run at once, and asks a running one to stop.
 func (s *Store) Cancel(ctx context.Context, runID string, by By) error {
-	return s.control(ctx, runID, func(tx *gorm.DB, run *models.Run) error {
+	return s.withActiveRun(ctx, runID, func(tx *gorm.DB, run *models.Run) error {
 		if run.CancelBy != nil {
 			return nil
 		}
@@ -29,14 +29,14 @@ func (s *Store) Cancel(ctx context.Context, runID string, by By) error {
 	})
 }
 
-// Pause holds a waiting run at once, and asks a running one to hold after its chunk.
+// Pause pauses a waiting run at once, and asks a running one to pause after its chunk.
 func (s *Store) Pause(ctx context.Context, runID string, by By) error {
-	return s.control(ctx, runID, func(tx *gorm.DB, run *models.Run) error {
+	return s.withActiveRun(ctx, runID, func(tx *gorm.DB, run *models.Run) error {
 		switch {
 		case !kinds.CanPause(run):
 			return fault.New(fault.Conflict, "This work cannot stop part-way, so it cannot be paused. It can be cancelled.")
 		case run.CancelBy != nil:
-			return errStopping
+			return errBeingCancelled
 		case run.State == models.Paused || run.PauseBy != nil:
 			return nil
 		}
@@ -44,7 +44,7 @@ func (s *Store) Pause(ctx context.Context, runID string, by By) error {
 			return err
 		}
 		if run.State == models.Pending {
-			return pause(tx, run, by.Name, run.ExpiresAt)
+			return s.setPaused(tx, run, by.Name, run.ExpiresAt)
 		}
 		return tx.Model(run).Update("pause_by", by.Name).Error
 	})
@@ -52,10 +52,10 @@ func (s *Store) Pause(ctx context.Context, runID string, by By) error {
 
 // Resume queues a paused run again, or withdraws a pause that has yet to take effect.
 func (s *Store) Resume(ctx context.Context, runID string, by By) error {
-	return s.control(ctx, runID, func(tx *gorm.DB, run *models.Run) error {
+	return s.withActiveRun(ctx, runID, func(tx *gorm.DB, run *models.Run) error {
 		switch {
 		case run.CancelBy != nil:
-			return errStopping
+			return errBeingCancelled
 		case run.State != models.Paused && run.PauseBy == nil:
 			return nil
 		}
@@ -74,11 +74,12 @@ func (s *Store) Resume(ctx context.Context, runID string, by By) error {
 	})
 }
 
-var errStopping = fault.New(fault.Conflict, "This run is being cancelled.")
+var errBeingCancelled = fault.New(fault.Conflict, "This run is being cancelled.")
 
-func (s *Store) control(ctx context.Context, runID string, change func(*gorm.DB, *models.Run) error) error {
+// withActiveRun calls change in a transaction that has locked the run's row. It refuses a run that has ended.
+func (s *Store) withActiveRun(ctx context.Context, runID string, change func(*gorm.DB, *models.Run) error) error {
 	return s.transact(ctx, func(tx *gorm.DB) error {
-		run, err := take(tx.Omit("input", "checkpoint").Clauses(forUpdate).Where("id = ?", runID))
+		run, err := takeRun(tx.Omit("input", "checkpoint").Clauses(forUpdate).Where("id = ?", runID))
 		switch {
 		case err != nil:
 			return err

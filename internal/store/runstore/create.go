@@ -5,16 +5,17 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
-// Made is what a request has led to: a run, or else an approval that has none.
+// Made is what a submission created: a run, or else an approval that has no run yet.
 type Made struct {
 	Run      *models.Run
 	Approval *models.Approval
 }
 
-// Request returns the request that was made, or nil if there has been none.
+// Request returns the request of the run or the approval, or nil if there is neither.
 func (m Made) Request() *models.Request {
 	switch {
 	case m.Run != nil:
@@ -25,16 +26,17 @@ func (m Made) Request() *models.Request {
 	return nil
 }
 
-// Earlier returns what the same form, or another retry of the same run, has already made.
+// Earlier returns what an earlier submission of the same request created. Two requests are
+// the same if they have one initiator and token, or are retries of one run with one scope.
 func Earlier(db *gorm.DB, r *models.Request) (made Made, err error) {
-	same := func() *gorm.DB {
+	sameRequest := func() *gorm.DB {
 		if r.RetryOf != nil {
 			return db.Where("retry_of = ? AND retry_scope = ?", r.RetryOf, r.RetryScope)
 		}
 		return db.Where("initiator_id = ? AND token = ?", r.InitiatorID, r.Token)
 	}
 	// The approval first: one that is called in between then shows as its run, and is not missed.
-	approvals := same().Omit("input", "secrets").Where("run_id IS NULL")
+	approvals := sameRequest().Omit("input", "secrets").Where("run_id IS NULL")
 	if r.RetryOf != nil {
 		// A retry that was denied can be asked for again, on a new form.
 		approvals = approvals.Where("closed_at IS NULL OR token = ?", r.Token)
@@ -43,14 +45,16 @@ func Earlier(db *gorm.DB, r *models.Request) (made Made, err error) {
 	if err != nil {
 		return made, err
 	}
-	if made.Run, err = take(same().Omit(workColumns...)); made.Run == nil {
+	made.Run, err = takeRun(sameRequest().Omit(workColumns...))
+	if made.Run == nil {
 		made.Approval = approval
 	}
 	return made, err
 }
 
-// Reserve makes other submissions of the same request wait for tx, and returns what an earlier one made.
-func Reserve(tx *gorm.DB, r *models.Request) (Made, error) {
+// LockRequest makes other submissions of the same request wait until tx ends, and then returns
+// what Earlier does. All the retries of one run, and its undo, share a lock.
+func LockRequest(tx *gorm.DB, r *models.Request) (Made, error) {
 	name := "rundesk form " + r.InitiatorID + " " + r.Token
 	if r.RetryOf != nil {
 		name = "rundesk retry " + *r.RetryOf
@@ -61,8 +65,15 @@ func Reserve(tx *gorm.DB, r *models.Request) (Made, error) {
 	return Earlier(tx, r)
 }
 
+// Draft is a run that has yet to be stored.
+type Draft struct {
+	*models.Run
+	// DescriptionText says what the targets are. Storing the draft sets the run's Description from it.
+	DescriptionText message.Text
+}
+
 // Queue stores a pending run and its job.
-func (s *Store) Queue(tx *gorm.DB, run *models.Run, by By) error {
+func (s *Store) Queue(tx *gorm.DB, run Draft, by By) error {
 	var at time.Time
 	if err := tx.Raw("SELECT clock_timestamp()").Scan(&at).Error; err != nil {
 		return err
@@ -73,19 +84,19 @@ func (s *Store) Queue(tx *gorm.DB, run *models.Run, by By) error {
 	}
 	run.Mode, run.State = models.OnWorker, models.Pending
 	run.CreatedAt, run.QueuedAt, run.ExpiresAt = at, &start, new(start.Add(s.queueTTL))
-	jobID, err := s.enqueue(tx, run, run.LockVersion, priorityOf(run), run.ScheduledAt)
+	jobID, err := s.enqueue(tx, run.Run, run.LockVersion, priorityOf(run.Run), run.ScheduledAt)
 	if err != nil {
 		return err
 	}
 	run.JobID = &jobID
-	if err := insert(tx, run, EventQueued, by.Name); err != nil {
+	if err := insertRun(tx, run, nil, EventQueued, by.Name); err != nil {
 		return err
 	}
-	return s.auditRun(tx, models.RunSubmitted, run, by)
+	return s.auditSubmitted(tx, run.Run, by)
 }
 
 // RecordInline stores a completed run in the transaction that holds its effects.
-func (s *Store) RecordInline(tx *gorm.DB, run *models.Run) error {
+func (s *Store) RecordInline(tx *gorm.DB, run Draft, result *Result) error {
 	var times struct{ Began, Ended time.Time }
 	if err := tx.Raw("SELECT now() AS began, clock_timestamp() AS ended").Scan(&times).Error; err != nil {
 		return err
@@ -94,30 +105,30 @@ func (s *Store) RecordInline(tx *gorm.DB, run *models.Run) error {
 	run.Position, run.Succeeded = run.Total, run.Total
 	run.CreatedAt, run.StartedAt, run.FinishedAt = times.Began, &times.Began, &times.Ended
 	run.SpentMs = times.Ended.Sub(times.Began).Milliseconds()
-	if err := insert(tx, run, EventKind(models.Completed), ""); err != nil {
+	if err := insertRun(tx, run, result, EventKind(models.Completed), ""); err != nil {
 		return err
 	}
-	return s.ended(tx, run)
+	return s.afterEnd(tx, run.Run, message.Text{})
 }
 
 // BeginInline stores an approved call as running in this process, for at most
 // limit. Its lease is never renewed, and it is never given to a worker.
-func (s *Store) BeginInline(tx *gorm.DB, run *models.Run, by By, limit time.Duration) (*Claim, error) {
+func (s *Store) BeginInline(tx *gorm.DB, run Draft, by By, limit time.Duration) (*Claim, error) {
 	var at time.Time
 	if err := tx.Raw("SELECT clock_timestamp()").Scan(&at).Error; err != nil {
 		return nil, err
 	}
-	// Time to write a failure of its own, before the sweep writes one for it.
+	// Time to write a failure of its own, before the reaper writes one for it.
 	const grace = 2 * time.Second
 	run.Mode, run.State, run.LockVersion, run.TimeoutMs = models.InRequest, models.Running, 1, limit.Milliseconds()
 	run.CreatedAt, run.StartedAt, run.ClaimedAt, run.MovedAt, run.LeaseUntil = at, &at, &at, &at, new(at.Add(limit+grace))
-	if err := insert(tx, run, EventStarted, by.Name); err != nil {
+	if err := insertRun(tx, run, nil, EventStarted, by.Name); err != nil {
 		return nil, err
 	}
-	return &Claim{Run: run, store: s}, s.auditRun(tx, models.RunSubmitted, run, by)
+	return &Claim{Run: run.Run, store: s}, s.auditSubmitted(tx, run.Run, by)
 }
 
-// omitEmpty leaves NULL in the columns that an empty Go value would not.
+// omitEmpty leaves a request's empty JSON columns out of an INSERT, so that they are NULL, and also the named ones.
 func omitEmpty(tx *gorm.DB, r *models.Request, also ...string) *gorm.DB {
 	if len(r.Secrets) == 0 {
 		also = append(also, "secrets")
@@ -131,9 +142,23 @@ func omitEmpty(tx *gorm.DB, r *models.Request, also ...string) *gorm.DB {
 	return tx.Omit(also...)
 }
 
-func insert(tx *gorm.DB, run *models.Run, event EventKind, actor string) error {
-	if err := omitEmpty(tx, &run.Request, "checkpoint", "calls").Create(run).Error; err != nil {
+// runRow is a run with the stored messages that it can have when it is inserted.
+type runRow struct {
+	models.Run
+	DescriptionMessage storedMessage
+	ResultMessage      storedMessage
+}
+
+// insertRun stores a run and the first event of its timeline. result is nil unless the run has already completed.
+func insertRun(tx *gorm.DB, draft Draft, result *Result, event EventKind, actor string) error {
+	row := runRow{Run: *draft.Run, DescriptionMessage: toStore(draft.DescriptionText)}
+	row.Description = draft.DescriptionText.String()
+	if result != nil {
+		row.Result, row.ResultMessage = &result.Result, toStore(result.MessageText)
+	}
+	if err := omitEmpty(tx, &row.Request, "checkpoint", "calls").Create(&row).Error; err != nil {
 		return err
 	}
-	return addEvent(tx, run.ID, event, actor)
+	*draft.Run = row.Run
+	return addEvent(tx, row.ID, event, actor)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/rivertype"
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/models"
@@ -19,7 +20,7 @@ import (
 // Schema holds Rundesk's tables and River's.
 const Schema = "rundesk"
 
-// Job offers a pending run to a worker. It is void once the run's lock_version has moved on.
+// Job is the River job that brings a pending run to a worker. It is ignored once the run's lock_version has moved on.
 type Job struct {
 	RunID       string `json:"run_id"`
 	LockVersion int64  `json:"lock_version"`
@@ -35,17 +36,20 @@ const (
 	priorityLong    = 2
 	priorityYielded = 3
 
+	// shortRun is the most targets that a run has left while it counts as short.
 	shortRun = 1000
 )
 
+// priorityOf returns the priority of a run that has not yielded its turn.
 func priorityOf(run *models.Run) int {
-	if run.Total-run.Position <= shortRun {
+	if run.Total-run.Settled() <= shortRun {
 		return priorityShort
 	}
 	return priorityLong
 }
 
-func newInserter(pool database.Pool) (*river.Client[*sql.Tx], error) {
+// newRiverClient returns a client whose jobs are inserted ready to be fetched.
+func newRiverClient(pool database.Pool) (*river.Client[*sql.Tx], error) {
 	return river.NewClient(riverdatabasesql.NewWithPgxListener(pool.SQL, pool.Pgx), &river.Config{
 		Schema: Schema,
 		Logger: slog.New(slog.DiscardHandler),
@@ -60,30 +64,99 @@ func newInserter(pool database.Pool) (*river.Client[*sql.Tx], error) {
 	})
 }
 
-// enqueue inserts the job of a run that will be pending at lockVersion. place orders it in the queue.
-func (s *Store) enqueue(tx *gorm.DB, run *models.Run, lockVersion int64, priority int, place *time.Time) (int64, error) {
+// enqueue inserts the job of a run that will be pending at lockVersion. dueAt, if set, is when
+// it may start, and orders it in the queue.
+func (s *Store) enqueue(tx *gorm.DB, run *models.Run, lockVersion int64, priority int, dueAt *time.Time) (int64, error) {
 	// River delivers once; the reaper is what recovers.
 	options := &river.InsertOpts{Queue: run.Queue, Priority: priority, MaxAttempts: 1}
-	if place != nil {
-		options.ScheduledAt = *place
+	if dueAt != nil {
+		options.ScheduledAt = *dueAt
 	}
 	return s.insertJob(tx, Job{RunID: run.ID, LockVersion: lockVersion}, options)
 }
 
+// insertJob inserts a job in tx, and returns its id.
 func (s *Store) insertJob(tx *gorm.DB, job river.JobArgs, options *river.InsertOpts) (int64, error) {
-	sqlTx, ok := tx.Statement.ConnPool.(*sql.Tx)
-	if !ok {
-		return 0, errors.New("a job must be written in the transaction of what it is for")
+	sqlTx, err := sqlTxOf(tx)
+	if err != nil {
+		return 0, err
 	}
-	inserted, err := s.jobs.InsertTx(tx.Statement.Context, sqlTx, job, options)
+	inserted, err := s.river.InsertTx(tx.Statement.Context, sqlTx, job, options)
 	if err != nil {
 		return 0, err
 	}
 	return inserted.Job.ID, nil
 }
 
-// retireJob removes a run's job. One that is locked is void anyway, and is swept later.
-func retireJob(tx *gorm.DB, run *models.Run) error {
-	return tx.Exec(`DELETE FROM rundesk.river_job
-		WHERE id = (SELECT id FROM rundesk.river_job WHERE id = ? FOR UPDATE SKIP LOCKED)`, run.JobID).Error
+// sqlTxOf returns the transaction that a GORM handle is in, for River's API.
+func sqlTxOf(tx *gorm.DB) (*sql.Tx, error) {
+	sqlTx, ok := tx.Statement.ConnPool.(*sql.Tx)
+	if !ok {
+		return nil, errors.New("a job must be written in the transaction of what it is for")
+	}
+	return sqlTx, nil
+}
+
+// deleteJob removes a run's job, if it has one. River skips a job that is locked or that a worker
+// has fetched. Such a job is ignored anyway, and is finished by its worker or removed by SweepJobs.
+func (s *Store) deleteJob(tx *gorm.DB, run *models.Run) error {
+	if run.JobID == nil {
+		return nil
+	}
+	sqlTx, err := sqlTxOf(tx)
+	if err != nil {
+		return err
+	}
+	// JobDeleteTx would wait for a lock on the job, while tx holds the run's.
+	_, err = s.river.JobDeleteManyTx(tx.Statement.Context, sqlTx, river.NewJobDeleteManyParams().IDs(*run.JobID))
+	return err
+}
+
+// deleteLostJob removes the job of a run whose worker is gone, even if that worker had fetched it.
+func (s *Store) deleteLostJob(tx *gorm.DB, run *models.Run) error {
+	if err := s.deleteJob(tx, run); err != nil {
+		return err
+	}
+	return deleteFetchedJobs(tx, gorm.Expr("job.id = ?", run.JobID))
+}
+
+// deleteFetchedJobs removes the runs' jobs that are marked as running and meet a condition. It is a
+// query because River's API deletes no running job, and River never rescues one that has no timeout.
+func deleteFetchedJobs(db *gorm.DB, condition clause.Expr) error {
+	return db.Exec(`
+		DELETE FROM rundesk.river_job WHERE id IN (
+			SELECT id FROM rundesk.river_job AS job WHERE state = 'running' AND kind = ? AND ?
+			LIMIT 1000 FOR UPDATE SKIP LOCKED)`, Job{}.Kind(), condition).Error
+}
+
+// AnyRunDue reports whether a run is waiting for a worker in one of some queues.
+// Runs that have had a turn and yielded it count only if countYielded is set.
+func (s *Store) AnyRunDue(ctx context.Context, queues []string, countYielded bool) (due bool, err error) {
+	priorities := []int16{priorityShort, priorityLong}
+	if countYielded {
+		priorities = append(priorities, priorityYielded)
+	}
+	// In the default order, by id, PostgreSQL might read through every finished job.
+	params := river.NewJobListParams().States(rivertype.JobStateAvailable).Queues(queues...).Priorities(priorities...).
+		Where("scheduled_at <= now()").OrderBy(river.JobListOrderByScheduledAt, river.SortOrderAsc).First(1)
+	// A transaction, so that the list is read on this store's pool.
+	err = s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		sqlTx, err := sqlTxOf(tx)
+		if err != nil {
+			return err
+		}
+		listed, err := s.river.JobListTx(ctx, sqlTx, params)
+		if err != nil {
+			return err
+		}
+		due = len(listed.Jobs) > 0
+		return nil
+	})
+	return due, err
+}
+
+// SweepJobs removes the jobs whose worker died after their run had moved on.
+func (s *Store) SweepJobs(ctx context.Context) error {
+	return deleteFetchedJobs(s.db.WithContext(ctx), gorm.Expr(
+		"attempted_at < ? AND NOT EXISTS (SELECT FROM rundesk.runs WHERE finished_at IS NULL AND job_id = job.id)", fromNow(-ClaimWindow)))
 }

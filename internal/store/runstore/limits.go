@@ -13,7 +13,7 @@ func TenantTimeout(db *gorm.DB, tenantID string) (time.Duration, error) {
 	return time.Duration(ms) * time.Millisecond, err
 }
 
-// SetTenantTimeout sets that ceiling, or with 0 removes it.
+// SetTenantTimeout sets a tenant's own ceiling on background running time, or with 0 removes it.
 func SetTenantTimeout(db *gorm.DB, tenantID string, ceiling time.Duration) error {
 	if ceiling == 0 {
 		return db.Exec("DELETE FROM rundesk.tenant_limits WHERE tenant_id = ?", tenantID).Error

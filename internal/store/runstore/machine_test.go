@@ -13,6 +13,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -161,7 +162,7 @@ func (m *machine) checkpoint(t *rapid.T) {
 	step := runstore.Step{From: from, To: from + 1, Succeeded: 1, Progressed: true}
 	if rapid.Bool().Draw(t, "fails") {
 		step.Succeeded = 0
-		step.Failures = []models.Failure{{Position: from, Key: strconv.FormatInt(from, 10), Disposition: models.TargetFailed}}
+		step.Failures = []runstore.Failure{runstore.NewFailure(from, strconv.FormatInt(from, 10), models.TargetFailed, message.Text{}, "")}
 	}
 	var signals runstore.Signals
 	err := m.db.Transaction(func(tx *gorm.DB) (err error) {
@@ -183,10 +184,10 @@ func (m *machine) checkpoint(t *rapid.T) {
 func (m *machine) report(t *rapid.T) {
 	claim := latestOrAny(t, m.claims)
 	m.fenced(claim, claim.Log(m.db, "line"))
-	if signals, err := claim.Prepared(m.db, 1); m.fenced(claim, err) {
+	if signals, err := claim.SavePrepared(m.db, 1); m.fenced(claim, err) {
 		m.hears(signals)
 	}
-	if renewal, err := claim.Renew(t.Context(), []string{"default"}, runstore.Wait{}); m.fenced(claim, err) {
+	if renewal, err := claim.Renew(t.Context(), runstore.Wait{}); m.fenced(claim, err) {
 		m.hears(renewal.Signals)
 		m.stale = false
 	}

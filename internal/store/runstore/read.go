@@ -14,10 +14,10 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// ErrNoRun is returned for a run that does not exist or is out of sight.
+// ErrNoRun is returned for a run that does not exist or that the reader may not see.
 var ErrNoRun = fault.New(fault.NotFound, "The run does not exist, or is not available to you.")
 
-// Columns that can be large. Pages need none of the first; lists, none of either.
+// Columns that can be large. Only a worker needs workColumns, and lists need none of detailColumns.
 var (
 	workColumns   = []string{"input", "secrets", "checkpoint", "calls", "sheet"}
 	detailColumns = slices.Concat(workColumns, []string{"shown_input", "result"})
@@ -26,6 +26,7 @@ var (
 // Table is the runs table, for lists.
 var Table = tableOf[models.Run]().Without(detailColumns...)
 
+// tableOf describes one of Rundesk's own tables as an application's would be, so that the same code can list it.
 func tableOf[Model any]() *records.Table {
 	table, err := records.Parse(reflect.TypeFor[Model](), schema.NamingStrategy{})
 	if err != nil {
@@ -45,7 +46,7 @@ func Get(db *gorm.DB, id string) (*models.Run, error) {
 	if err != nil {
 		return nil, ErrNoRun
 	}
-	run, err := take(db.Where("runs.id = ?", parsed.String()))
+	run, err := takeRun(db.Where("runs.id = ?", parsed.String()))
 	if run == nil && err == nil {
 		err = ErrNoRun
 	}
@@ -136,6 +137,7 @@ func LogLines(db *gorm.DB, runID string, limit int) ([]LogLine, error) {
 	return latest[LogLine](db, runID, "number", limit)
 }
 
+// latest returns the last rows of a run in a table, by the column order, oldest first.
 func latest[T any](db *gorm.DB, runID, order string, limit int) ([]T, error) {
 	var rows []T
 	err := db.Session(&gorm.Session{QueryFields: true}).

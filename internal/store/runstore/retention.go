@@ -11,22 +11,23 @@ import (
 
 // How many rows one statement of a clean-up removes.
 const (
-	expiringRuns  = 100
-	expiringPacks = 100
-	expiringRows  = 5000
+	runsPerDelete   = 100
+	chunksPerDelete = 100
+	rowsPerDelete   = 5000
 )
 
 // inBatches repeats a statement, each time in a transaction of its own, until it finds nothing more to do.
 func (s *Store) inBatches(ctx context.Context, statement string, args ...any) error {
 	for {
-		if done := s.db.WithContext(ctx).Exec(statement, args...); done.Error != nil || done.RowsAffected == 0 {
+		done := s.db.WithContext(ctx).Exec(statement, args...)
+		if done.Error != nil || done.RowsAffected == 0 {
 			return done.Error
 		}
 	}
 }
 
-// expiredRuns lists runs that nothing needs. A retry stays for as long as the run that it took
-// up does: without it, that run could be retried, or undone, a second time.
+// expiredRuns is a query of the ids of old runs that nothing needs. A retry stays for as long as the run
+// that it retried does: without it, that run could be retried, or undone, a second time.
 func expiredRuns(keep time.Duration) clause.Expr {
 	return gorm.Expr(`
 		SELECT id FROM rundesk.runs AS run
@@ -35,11 +36,11 @@ func expiredRuns(keep time.Duration) clause.Expr {
 			AND NOT EXISTS (SELECT FROM rundesk.runs WHERE finished_at IS NULL AND run.id IN (retry_of, undo_of))
 			AND NOT EXISTS (SELECT FROM rundesk.runs WHERE undo_of = run.id AND finished_at >= now() - ? * interval '1 millisecond')
 			AND NOT EXISTS (SELECT FROM rundesk.approvals WHERE closed_at IS NULL AND run.id IN (retry_of, undo_of))
-		ORDER BY finished_at LIMIT ?`, keep.Milliseconds(), keep.Milliseconds(), expiringRuns)
+		ORDER BY finished_at LIMIT ?`, keep.Milliseconds(), keep.Milliseconds(), runsPerDelete)
 }
 
 // ExpireRuns removes the runs that ended longer ago than keep, and the requests and rules as old.
-// Their selections and files are let go, for their own sweeps.
+// Their selections and files are left for their own sweeps.
 func (s *Store) ExpireRuns(ctx context.Context, keep time.Duration) error {
 	for {
 		var ids []string
@@ -56,7 +57,7 @@ func (s *Store) ExpireRuns(ctx context.Context, keep time.Duration) error {
 	}
 	const before = "< now() - ? * interval '1 millisecond'"
 	err := s.inBatches(ctx, `DELETE FROM rundesk.approvals WHERE id IN (
-		SELECT id FROM rundesk.approvals WHERE run_id IS NULL AND closed_at `+before+` LIMIT ? FOR UPDATE SKIP LOCKED)`, keep.Milliseconds(), expiringRuns)
+		SELECT id FROM rundesk.approvals WHERE run_id IS NULL AND closed_at `+before+` LIMIT ? FOR UPDATE SKIP LOCKED)`, keep.Milliseconds(), runsPerDelete)
 	if err != nil {
 		return err
 	}
@@ -64,15 +65,16 @@ func (s *Store) ExpireRuns(ctx context.Context, keep time.Duration) error {
 		SELECT id FROM rundesk.approval_rules AS rule WHERE expires_at `+before+`
 			AND NOT EXISTS (SELECT FROM rundesk.runs WHERE rule_id = rule.id)
 			AND NOT EXISTS (SELECT FROM rundesk.approvals WHERE closed_at IS NULL AND rule_id = rule.id)
-		LIMIT ? FOR UPDATE SKIP LOCKED)`, keep.Milliseconds(), expiringRuns)
+		LIMIT ? FOR UPDATE SKIP LOCKED)`, keep.Milliseconds(), runsPerDelete)
 }
 
+// removeRuns deletes those of some runs that are still expired, with their approvals, and returns how many there were.
 func (s *Store) removeRuns(ctx context.Context, ids []string, keep time.Duration) (removed int64, err error) {
 	if len(ids) == 0 {
 		return 0, nil
 	}
 	// What grows with a run goes first, so that no one statement is large.
-	for table, batch := range map[string]int{"run_failures": expiringRows, "run_failure_groups": expiringRows, "run_changes": expiringPacks} {
+	for table, batch := range map[string]int{"run_failures": rowsPerDelete, "run_failure_groups": rowsPerDelete, "run_changes": chunksPerDelete} {
 		statement := fmt.Sprintf("DELETE FROM rundesk.%[1]s WHERE ctid = ANY(ARRAY(SELECT ctid FROM rundesk.%[1]s WHERE run_id IN ? LIMIT ?))", table)
 		if err := s.inBatches(ctx, statement, ids, batch); err != nil {
 			return 0, err
@@ -111,7 +113,7 @@ func (s *Store) ExpireAudit(ctx context.Context, keep time.Duration) error {
 			}
 			// Ids rise with time, so only the first need be looked at.
 			done := tx.Exec(`DELETE FROM rundesk.audit_log WHERE at < now() - ? * interval '1 millisecond'
-				AND id = ANY(ARRAY(SELECT id FROM rundesk.audit_log ORDER BY id LIMIT ?))`, keep.Milliseconds(), expiringRows)
+				AND id = ANY(ARRAY(SELECT id FROM rundesk.audit_log ORDER BY id LIMIT ?))`, keep.Milliseconds(), rowsPerDelete)
 			more = done.RowsAffected > 0
 			return done.Error
 		})

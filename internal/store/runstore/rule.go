@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -27,12 +28,14 @@ type Rule struct {
 	Noun          string
 	Nouns         string
 	MaxTargets    int64
-	SameInput     bool
-	InputDigest   string
-	ApproverID    string
-	ApproverName  string
-	InForce       bool
-	ExpiresAt     time.Time
+	// SameInput limits the rule to requests whose inputs have InputDigest.
+	SameInput    bool
+	InputDigest  string
+	ApproverID   string
+	ApproverName string
+	// InForce is set once the approved call has completed.
+	InForce   bool
+	ExpiresAt time.Time
 }
 
 // TableName implements GORM's Tabler.
@@ -41,8 +44,8 @@ func (Rule) TableName() string { return "rundesk.approval_rules" }
 // IsLive is the condition that a rule has neither expired nor been revoked.
 const IsLive = "expires_at > clock_timestamp()"
 
-// Remember makes a rule from an approval. It comes into force when the approved call has completed.
-func (s *Store) Remember(tx *gorm.DB, a *models.Approval, by By, lifetime time.Duration) error {
+// CreateRule makes a rule from an approval. It comes into force when the approved call has completed.
+func (s *Store) CreateRule(tx *gorm.DB, a *models.Approval, by By, lifetime time.Duration) error {
 	rule := Rule{
 		ID: uuid.NewString(), ApprovalID: a.ID, TenantID: a.TenantID, TenantName: a.TenantName,
 		InitiatorID: a.InitiatorID, InitiatorName: a.InitiatorName, Portal: a.Portal, Resource: a.Resource, Action: a.Action,
@@ -54,7 +57,7 @@ func (s *Store) Remember(tx *gorm.DB, a *models.Approval, by By, lifetime time.D
 		return err
 	}
 	return s.auditApproval(tx, models.RuleMade, a, by,
-		"For "+a.InitiatorName+", until "+rule.ExpiresAt.UTC().Format("2 Jan 2006, 15:04 MST")+".")
+		message.New("For %s, until %s.", a.InitiatorName, rule.ExpiresAt.UTC().Format("2 Jan 2006, 15:04 MST")))
 }
 
 // settleRule brings an approval's rule, if it has one, into force, or ends it because its call did not complete.
@@ -69,7 +72,7 @@ func (s *Store) settleRule(tx *gorm.DB, approvalID string, completed bool) error
 	if err != nil || ruleID == "" || !completed {
 		return err
 	}
-	return s.followUp(tx, RuleJob{ruleID})
+	return s.insertFollowUp(tx, RuleJob{ruleID})
 }
 
 // sameRequester narrows rules or approvals to one person's requests for one action.
@@ -96,14 +99,15 @@ func CheckRule(db *gorm.DB, run *models.Run) error {
 		return nil
 	}
 	var live int64
-	if err := db.Model(&Rule{}).Where("id = ? AND "+IsLive, run.RuleID).Count(&live).Error; err != nil || live > 0 {
+	err := db.Model(&Rule{}).Where("id = ? AND "+IsLive, run.RuleID).Count(&live).Error
+	if err != nil || live > 0 {
 		return err
 	}
 	return fault.New(fault.Forbidden, "The rule that approved this has been revoked, or has expired.")
 }
 
-// PendingUnder lists the pending approvals of a rule's requester and action, oldest first.
-func PendingUnder(db *gorm.DB, ruleID string) ([]string, error) {
+// PendingForRule lists the pending approvals of a rule's requester and action, oldest first.
+func PendingForRule(db *gorm.DB, ruleID string) ([]string, error) {
 	rule, err := FindRule(db, ruleID)
 	if err != nil {
 		return nil, err
@@ -114,16 +118,20 @@ func PendingUnder(db *gorm.DB, ruleID string) ([]string, error) {
 	return ids, err
 }
 
+var errNoRule = fault.New(fault.NotFound, "The rule does not exist, or is not available to you.")
+
 // FindRule returns a rule. visible narrows the search to those that the reader may see.
 func FindRule(visible *gorm.DB, id string) (*Rule, error) {
+	parsed, err := uuid.Parse(id)
+	if err != nil {
+		return nil, errNoRule
+	}
 	var rules []*Rule
-	if parsed, err := uuid.Parse(id); err == nil {
-		if err := visible.Session(&gorm.Session{QueryFields: true}).Find(&rules, "id = ?", parsed.String()).Error; err != nil {
-			return nil, err
-		}
+	if err := visible.Session(&gorm.Session{QueryFields: true}).Find(&rules, "id = ?", parsed.String()).Error; err != nil {
+		return nil, err
 	}
 	if len(rules) == 0 {
-		return nil, fault.New(fault.NotFound, "The rule does not exist, or is not available to you.")
+		return nil, errNoRule
 	}
 	return rules[0], nil
 }
@@ -142,6 +150,6 @@ func (s *Store) RevokeRule(ctx context.Context, rule *Rule, by By) error {
 			TenantID: rule.TenantID, TenantName: rule.TenantName, Resource: rule.Resource, Action: rule.Action,
 			ActionLabel: rule.ActionLabel, Noun: rule.Noun, Nouns: rule.Nouns,
 		}}
-		return s.auditApproval(tx, models.RuleRevoked, about, by, "For "+rule.InitiatorName+".")
+		return s.auditApproval(tx, models.RuleRevoked, about, by, message.New("For %s.", rule.InitiatorName))
 	})
 }

@@ -20,29 +20,35 @@ import (
 
 // Store reads and writes runs through one pool.
 type Store struct {
-	// Announce is set if the application has a hook for events.
+	// Announce has each audit entry delivered to the application's OnEvent hook.
 	Announce bool
 	Meter    Meter
 
-	db       *gorm.DB
-	jobs     *river.Client[*sql.Tx]
+	db *gorm.DB
+	// river is never started: it only inserts, lists and deletes jobs, in transactions of db.
+	river *river.Client[*sql.Tx]
+	// queueTTL is how long a run may wait for a worker.
 	queueTTL time.Duration
 }
 
-// Meter is told of what has committed.
+// Meter holds the callbacks that feed the metrics. Each is called only for what has committed.
 type Meter struct {
-	Ended   func(*models.Run)
+	// Ended is called for a run that has reached a final state.
+	Ended func(*models.Run)
+	// Claimed is called when a run is first claimed, with how long it was queued.
 	Claimed func(queue string, waited time.Duration)
+	// Settled is called for each chunk, with how many targets succeeded and how many did not.
 	Settled func(succeeded, others int64)
-	Lost    func()
+	// Lost is called when the reaper takes a run from a worker that died or stalled.
+	Lost func()
 }
 
 var unmetered = Meter{func(*models.Run) {}, func(string, time.Duration) {}, func(int64, int64) {}, func() {}}
 
 // New returns a Store whose runs expire after waiting for queueTTL.
 func New(pool database.Pool, queueTTL time.Duration) (*Store, error) {
-	jobs, err := newInserter(pool)
-	return &Store{Meter: unmetered, db: pool.DB, jobs: jobs, queueTTL: queueTTL}, err
+	client, err := newRiverClient(pool)
+	return &Store{Meter: unmetered, db: pool.DB, river: client, queueTTL: queueTTL}, err
 }
 
 // On returns the same store on another pool.
@@ -64,8 +70,8 @@ func (s *Store) transact(ctx context.Context, work func(tx *gorm.DB) error) erro
 	}, &sql.TxOptions{Isolation: sql.LevelReadCommitted}))
 }
 
-// take returns the one run that a query finds, or nil.
-func take(query *gorm.DB) (*models.Run, error) {
+// takeRun returns the one run that a query finds, or nil.
+func takeRun(query *gorm.DB) (*models.Run, error) {
 	var run models.Run
 	err := query.Session(&gorm.Session{QueryFields: true}).Take(&run).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
@@ -77,12 +83,15 @@ func take(query *gorm.DB) (*models.Run, error) {
 	return &run, nil
 }
 
+// now is the database's clock, as SQL.
 func now() any { return gorm.Expr("clock_timestamp()") }
 
+// fromNow is the database's clock plus d, as SQL.
 func fromNow(d time.Duration) any {
 	return gorm.Expr("clock_timestamp() + ? * interval '1 millisecond'", d.Milliseconds())
 }
 
+// addEvent adds a line to a run's timeline. actor is a person's name, or empty.
 func addEvent(tx *gorm.DB, runID string, kind EventKind, actor string) error {
 	return tx.Exec("INSERT INTO rundesk.run_events (run_id, kind, actor) VALUES (?, ?, ?)", runID, kind, actor).Error
 }

@@ -3,46 +3,68 @@ package runstore
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/declared/kinds"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
 // The functions here change the state of a run whose row tx has locked.
 // Workers, people and the reaper all go through them.
 
-var forUpdate = clause.Locking{Strength: "NO KEY UPDATE"}
+// Row locks that still let other rows refer to the locked one.
+var (
+	forUpdate           = clause.Locking{Strength: "NO KEY UPDATE"}
+	forUpdateSkipLocked = clause.Locking{Strength: forUpdate.Strength, Options: clause.LockingOptionsSkipLocked}
+)
 
 // Ending is how a run reaches a final state.
 type Ending struct {
 	State models.State
 	// Error can be read by all who see the run, Detail only by those who may inspect it.
-	Error  string
-	Detail string
+	Error  message.Text
+	Detail message.Text
 	// Failures are those that no checkpoint has recorded.
-	Failures []models.Failure
+	Failures []Failure
 	// Collected is how many targets opaque work has read, with its Failures among them.
 	Collected int64
-	Result    *models.Result
-	Actor     string
+	Result    *Result
+	// Actor is the name of whoever ended the run, for its timeline.
+	Actor string
 }
 
-// Failed returns the Ending of a failed run.
-func Failed(reason, detail string) Ending {
-	return Ending{State: models.Failed, Error: reason, Detail: detail}
+// Result is what a run's work returned, with its Message as an id and arguments.
+type Result struct {
+	models.Result
+	MessageText message.Text
 }
 
-// UnansweredReason is given for a call that was in flight when its worker stopped.
-const UnansweredReason = "The call was in flight when its worker stopped."
+// FileIDs lists the stored files that the run must hold for its result. r may be nil.
+func (r *Result) FileIDs() []string {
+	if r == nil || r.File == nil {
+		return nil
+	}
+	return []string{r.File.ID}
+}
 
-// InterruptedReason is given for opaque work that lost its worker and may not start twice.
-const InterruptedReason = "The work was interrupted, and is not declared safe to repeat, so it was not started again."
+// Failed returns the Ending of a failed run that has no detail.
+func Failed(reason message.Text) Ending { return Ending{State: models.Failed, Error: reason} }
 
-// leave is what every change of state writes.
-func leave(tx *gorm.DB, run *models.Run, state models.State, changes map[string]any) error {
+// WithDetail returns the ending with a Detail.
+func (e Ending) WithDetail(detail message.Text) Ending {
+	e.Detail = detail
+	return e
+}
+
+// InterruptedReason is given for work that lost its worker and may not start twice.
+var InterruptedReason = message.New("The work was interrupted, and is not declared safe to repeat, so it was not started again.")
+
+// setState moves a run to a state, with further changes by column. Raising lock_version voids its claim or its job.
+func (s *Store) setState(tx *gorm.DB, run *models.Run, state models.State, changes map[string]any) error {
 	columns := map[string]any{
 		"state": state, "lock_version": run.LockVersion + 1, "lease_until": nil, "prepared": 0, "pause_by": nil,
 		"attempts": run.Attempts, "losses_in_row": run.LossesInRow, "job_id": nil,
@@ -50,94 +72,106 @@ func leave(tx *gorm.DB, run *models.Run, state models.State, changes map[string]
 	if run.State == models.Running {
 		columns["spent_ms"] = gorm.Expr(
 			"spent_ms + greatest(0, extract(epoch FROM least(clock_timestamp(), lease_until) - claimed_at) * 1000)::bigint")
-	} else if err := retireJob(tx, run); err != nil {
+	} else if err := s.deleteJob(tx, run); err != nil {
 		return err
 	}
 	maps.Copy(columns, changes)
 	return tx.Model(&models.Run{}).Where("id = ?", run.ID).Updates(columns).Error
 }
 
-func (s *Store) end(tx *gorm.DB, run *models.Run, e Ending) error {
-	failures := e.Failures
-	for _, call := range run.Calls {
-		failures = append(failures, FailureOf(call))
+// end moves a run to a final state, wipes its secrets and audits it.
+func (s *Store) end(tx *gorm.DB, run *models.Run, ending Ending) error {
+	unanswered, err := failuresOfCalls(tx, run)
+	if err != nil {
+		return err
 	}
+	failures := slices.Concat(ending.Failures, unanswered)
 	if err := recordFailures(tx, run.ID, failures); err != nil {
 		return err
 	}
-	changes := countFailures(failures)
+	changes := countIncrements(failures)
 	maps.Copy(changes, map[string]any{
-		"finished_at": now(), "error": e.Error, "error_detail": e.Detail, "secrets": nil, "calls": nil, "checkpoint": nil,
+		"finished_at": now(), "secrets": nil, "calls": nil, "checkpoint": nil,
+		"error": ending.Error.String(), "error_message": toStore(ending.Error),
+		"error_detail": ending.Detail.String(), "error_detail_message": toStore(ending.Detail),
 	})
-	if e.Collected > 0 {
-		changes["position"], changes["succeeded"] = e.Collected, e.Collected-int64(len(failures))
+	if ending.Collected > 0 {
+		changes["position"] = ending.Collected
+		changes["succeeded"] = ending.Collected - int64(len(failures))
 	}
-	if e.Result != nil {
-		encoded, err := json.Marshal(e.Result)
+	if ending.Result != nil {
+		encoded, err := json.Marshal(ending.Result.Result)
 		if err != nil {
 			return err
 		}
 		changes["result"] = gorm.Expr("?", string(encoded))
+		changes["result_message"] = toStore(ending.Result.MessageText)
 	}
-	if err := leave(tx, run, e.State, changes); err != nil {
+	if err := s.setState(tx, run, ending.State, changes); err != nil {
 		return err
 	}
-	if e.State == models.Cancelled && run.CancelBy != nil {
-		e.Actor = *run.CancelBy
+	if ending.State == models.Cancelled && run.CancelBy != nil {
+		ending.Actor = *run.CancelBy
 	}
-	if err := addEvent(tx, run.ID, EventKind(e.State), e.Actor); err != nil {
+	if err := addEvent(tx, run.ID, EventKind(ending.State), ending.Actor); err != nil {
 		return err
 	}
-	final, err := take(tx.Omit(detailColumns...).Where("id = ?", run.ID))
+	final, err := takeRun(tx.Omit(detailColumns...).Where("id = ?", run.ID))
 	if err != nil {
 		return err
 	}
-	return s.ended(tx, final)
+	return s.afterEnd(tx, final, ending.Error)
 }
 
-// FailureOf is the failure of a call that will not be tried again.
-func FailureOf(call models.Call) models.Failure {
-	failure := models.Failure{
-		Position: call.Position, Key: call.Key, Disposition: models.TargetFailed, Reason: call.Reason, Reference: call.Reference,
+// failuresOfCalls returns a failure for each outside call that is unsettled as a run ends.
+func failuresOfCalls(tx *gorm.DB, run *models.Run) ([]Failure, error) {
+	if len(run.Calls) == 0 {
+		return nil, nil
 	}
-	if call.RetryAt == nil {
-		failure.Reason, failure.Reference = UnansweredReason, ""
+	// Read again, since models.Call leaves out the stored messages.
+	var stored struct {
+		Calls []Call `gorm:"serializer:json"`
 	}
-	if call.RetryAt == nil || call.Unsure {
-		failure.Disposition = models.TargetUncertain
+	if err := tx.Raw("SELECT calls FROM rundesk.runs WHERE id = ?", run.ID).Scan(&stored).Error; err != nil {
+		return nil, err
 	}
-	return failure
+	failures := make([]Failure, len(stored.Calls))
+	for i, call := range stored.Calls {
+		failures[i] = call.Failure()
+	}
+	return failures, nil
 }
 
-// interrupt takes a running run from its worker. What was asked of it meanwhile comes first.
-func (s *Store) interrupt(tx *gorm.DB, run *models.Run, yielded bool) error {
+// takeFromWorker queues a running run again, unless it was asked to cancel or pause, or may not start twice.
+func (s *Store) takeFromWorker(tx *gorm.DB, run *models.Run, yielded bool) error {
 	switch {
 	case run.CancelBy != nil:
 		return s.end(tx, run, Ending{State: models.Cancelled})
 	case !kinds.CanRestart(run):
-		return s.end(tx, run, Failed(InterruptedReason, ""))
+		return s.end(tx, run, Failed(InterruptedReason))
 	case run.PauseBy != nil:
-		return pause(tx, run, *run.PauseBy, fromNow(s.queueTTL))
+		return s.setPaused(tx, run, *run.PauseBy, fromNow(s.queueTTL))
 	}
 	return s.requeue(tx, run, yielded, fromNow(s.queueTTL))
 }
 
-// requeue keeps the run's place in the queue, unless it has yielded its turn.
+// requeue makes a run pending, with a new job. It keeps its place in the queue unless it has yielded its turn.
 func (s *Store) requeue(tx *gorm.DB, run *models.Run, yielded bool, expiresAt any) error {
-	priority, place := priorityOf(run), run.QueuedAt
+	priority, dueAt := priorityOf(run), run.QueuedAt
 	if yielded {
-		priority, place = priorityYielded, nil
+		priority, dueAt = priorityYielded, nil
 	}
-	jobID, err := s.enqueue(tx, run, run.LockVersion+1, priority, place)
+	jobID, err := s.enqueue(tx, run, run.LockVersion+1, priority, dueAt)
 	if err != nil {
 		return err
 	}
-	return leave(tx, run, models.Pending, map[string]any{"job_id": jobID, "expires_at": expiresAt, "paused_at": nil})
+	return s.setState(tx, run, models.Pending, map[string]any{"job_id": jobID, "expires_at": expiresAt, "paused_at": nil})
 }
 
-func pause(tx *gorm.DB, run *models.Run, by string, expiresAt any) error {
-	if err := leave(tx, run, models.Paused, map[string]any{"paused_at": now(), "expires_at": expiresAt}); err != nil {
+// setPaused makes a run paused, and names who asked on its timeline.
+func (s *Store) setPaused(tx *gorm.DB, run *models.Run, actorName string, expiresAt any) error {
+	if err := s.setState(tx, run, models.Paused, map[string]any{"paused_at": now(), "expires_at": expiresAt}); err != nil {
 		return err
 	}
-	return addEvent(tx, run.ID, EventPaused, by)
+	return addEvent(tx, run.ID, EventPaused, actorName)
 }

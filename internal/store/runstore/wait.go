@@ -4,18 +4,29 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
-// Wait is what holds a run up. Since is zero where it is not known.
+// Wait is what holds a run up, such as a locked record. The zero Wait is no wait.
 type Wait struct {
+	// Reason is in English. [MessagesOfRun] gives it as a message.
 	Reason string
-	Since  time.Time
+	// Since is when the wait began, or zero if that is not known.
+	Since time.Time
+
+	reasonText message.Text
 }
 
-// sinceMark stands between the two in a run's WaitingFor, which other releases show as it is.
+// NewWait returns a Wait for [Claim.Renew] to store.
+func NewWait(reason message.Text, since time.Time) Wait {
+	return Wait{Reason: reason.String(), Since: since, reasonText: reason}
+}
+
+// sinceMark separates the reason from the time in a run's WaitingFor, which other releases show as it is.
 const sinceMark = " Since "
 
+// stored returns the wait as a run's WaitingFor.
 func (w Wait) stored() string {
 	if w.Since.IsZero() {
 		return w.Reason
@@ -28,10 +39,13 @@ func WaitOf(run *models.Run) Wait {
 	if run.State != models.Pending && run.State != models.Running {
 		return Wait{}
 	}
-	if at := strings.LastIndex(run.WaitingFor, sinceMark); at >= 0 {
-		if since, err := time.Parse(time.RFC3339, run.WaitingFor[at+len(sinceMark):]); err == nil {
-			return Wait{Reason: run.WaitingFor[:at], Since: since}
-		}
+	mark := strings.LastIndex(run.WaitingFor, sinceMark)
+	if mark < 0 {
+		return Wait{Reason: run.WaitingFor}
 	}
-	return Wait{Reason: run.WaitingFor}
+	since, err := time.Parse(time.RFC3339, run.WaitingFor[mark+len(sinceMark):])
+	if err != nil {
+		return Wait{Reason: run.WaitingFor}
+	}
+	return Wait{Reason: run.WaitingFor[:mark], Since: since}
 }

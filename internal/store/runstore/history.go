@@ -12,22 +12,23 @@ import (
 // RecentRuns is how many of a resource's latest runs are searched for a record.
 const RecentRuns = 1000
 
-// Touch is a run that has reached a record. Disposition is empty if it succeeded there.
+// Touch is one line of a record's history: a run that has settled it. Disposition is empty if it succeeded there.
 type Touch struct {
 	Run         *models.Run
 	Disposition models.Disposition
 }
 
-// Touching returns the latest visible runs that have worked on a record, newest
-// first. Only a pack whose range of keys holds the record's is opened.
-func Touching(db, visible *gorm.DB, resource, key string, integers bool, limit int) ([]Touch, error) {
+// Touching returns the latest visible runs that have settled a record, newest first: its history.
+// Only a pack whose range of keys holds the record's is opened.
+func Touching(db, visible *gorm.DB, resource, key string, integerKeys bool, limit int) ([]Touch, error) {
 	// The ranges of integers do not overlap, so only one pack can hold the key. Those of text may, under another collation.
 	column, low, high, wanted, candidates := "text_keys", `low_key COLLATE "C"`, `high_key COLLATE "C"`, "CAST(@key AS text)", "ALL"
-	if integers {
+	if integerKeys {
 		column, low, high, wanted, candidates = "int_keys", "low_key::bigint", "high_key::bigint", "CAST(@key AS bigint)", "1"
 	}
-	recent := visible.Model(&models.Run{}).Select("id", "selection_id", "position", "created_at").
-		Where("resource = ? AND kind IN ?", resource, kinds.With(func(t kinds.Traits) bool { return t.InRecordHistory })).
+	listedKinds := kinds.With(func(t kinds.Traits) bool { return t.InRecordHistory })
+	recent := visible.Model(&models.Run{}).Select("id, selection_id, created_at, "+settledColumns).
+		Where("resource = ? AND kind IN ?", resource, listedKinds).
 		Order("created_at DESC").Limit(RecentRuns)
 	var found []struct {
 		ID          string
@@ -42,7 +43,8 @@ func Touching(db, visible *gorm.DB, resource, key string, integers bool, limit i
 			) AS candidate
 			WHERE CASE WHEN %[2]s <= %[4]s THEN %[4]s = ANY(%[1]s) END LIMIT 1
 		) AS packed
-		WHERE place < recent.position ORDER BY created_at DESC LIMIT @limit`, column, low, high, wanted, packSize, candidates),
+		WHERE %[7]s ORDER BY created_at DESC LIMIT @limit`,
+		column, low, high, wanted, packSize, candidates, isSettledSQL("recent", "place")),
 		map[string]any{"recent": recent, "key": key, "limit": limit}).Scan(&found).Error
 	if err != nil || len(found) == 0 {
 		return nil, err

@@ -1,0 +1,126 @@
+package runstore
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/models"
+)
+
+const (
+	// packSize is how many of a selection's keys share a row, which is called a pack.
+	packSize = 1000
+	// MaxTargets is the most records in one selection.
+	MaxTargets = 10_000_000
+)
+
+// Pack stores the keys of a query's records under a selection's id, and returns how many
+// there were. No key passes through this process. SaveSelection must follow in tx.
+func Pack(tx *gorm.DB, selectionID string, set records.Query) (int64, error) {
+	keys, err := set.Keys()
+	if err != nil {
+		return 0, err
+	}
+	if !set.Table.IntegerKeys() {
+		return packKeys(tx, selectionID, keys, "key", false)
+	}
+	// One array cut into slices is several times quicker than numbering and grouping, but only where elements have one width.
+	return insertPacks(tx, fmt.Sprintf(`
+		INSERT INTO rundesk.selection_packs (selection_id, number, int_keys, low_key, high_key)
+		SELECT ?, number, keys[number * %[1]d + 1 : (number + 1) * %[1]d], keys[number * %[1]d + 1], keys[least((number + 1) * %[1]d, cardinality(keys))]
+		FROM (SELECT ARRAY(?)::bigint[] AS keys OFFSET 0) AS chosen, generate_series(0, (cardinality(keys) + %[1]d - 1) / %[1]d - 1) AS number
+		RETURNING cardinality(int_keys) AS size`, packSize), selectionID, keys.Order("key").Limit(MaxTargets+1))
+}
+
+// packKeys stores the column "key" of a subquery as packs, sorted by its column orderBy, and returns how many keys there were.
+func packKeys(tx *gorm.DB, selectionID string, subquery any, orderBy string, integerKeys bool) (int64, error) {
+	// A pack's lowest and highest text key are in byte order, which is the same for every reader.
+	column, arrayType, bound := "text_keys", "text[]", `key::text COLLATE "C"`
+	if integerKeys {
+		column, arrayType, bound = "int_keys", "bigint[]", "key"
+	}
+	return insertPacks(tx, fmt.Sprintf(`
+		INSERT INTO rundesk.selection_packs (selection_id, number, %[1]s, low_key, high_key)
+		SELECT ?, nth / %[3]d, array_agg(key ORDER BY nth)::%[2]s, min(%[6]s)::text, max(%[6]s)::text
+		FROM (SELECT key, row_number() OVER (ORDER BY %[5]s) - 1 AS nth FROM (?) AS chosen ORDER BY %[5]s LIMIT %[4]d) AS numbered
+		GROUP BY 2
+		RETURNING cardinality(%[1]s) AS size`, column, arrayType, packSize, MaxTargets+1, orderBy, bound), selectionID, subquery)
+}
+
+// insertPacks runs an INSERT that returns each pack's size, and adds those up. It refuses more than MaxTargets.
+func insertPacks(tx *gorm.DB, insert string, args ...any) (total int64, err error) {
+	err = tx.Raw("WITH packed AS ("+insert+") SELECT coalesce(sum(size), 0) FROM packed", args...).Scan(&total).Error
+	if total > MaxTargets {
+		return 0, fault.New(fault.TooLarge, "A selection can have at most %s records. Narrow it with a filter.", message.Number(MaxTargets))
+	}
+	return total, err
+}
+
+// Targets reads a selection's keys by position, keeping one pack in memory.
+type Targets struct {
+	SelectionID string
+
+	packNumber int64
+	pack       []string
+}
+
+// From returns between 1 and limit keys, starting at a position that the selection has.
+func (t *Targets) From(db *gorm.DB, position int64, limit int) ([]string, error) {
+	number, offset := position/packSize, int(position%packSize)
+	if t.pack == nil || t.packNumber != number {
+		if err := t.loadPack(db, number); err != nil {
+			return nil, err
+		}
+	}
+	if offset >= len(t.pack) {
+		return nil, fmt.Errorf("selection %s has no position %d", t.SelectionID, position)
+	}
+	return t.pack[offset:min(offset+limit, len(t.pack))], nil
+}
+
+func (t *Targets) loadPack(db *gorm.DB, number int64) error {
+	var encoded string
+	err := db.Raw(`SELECT to_json(coalesce(int_keys::text[], text_keys))::text
+		FROM rundesk.selection_packs WHERE selection_id = ? AND number = ?`, t.SelectionID, number).Scan(&encoded).Error
+	if err != nil {
+		return err
+	}
+	var pack []string
+	if err := json.Unmarshal([]byte(encoded), &pack); err != nil {
+		return fmt.Errorf("read pack %d of selection %s: %w", number, t.SelectionID, err)
+	}
+	t.packNumber, t.pack = number, pack
+	return nil
+}
+
+// RowIndexes tells which row of its file each target of an import is.
+type RowIndexes struct {
+	// retried lists the rows that a retry takes. It is nil for a run over the whole file.
+	retried *Targets
+}
+
+// RowIndexesOf returns the RowIndexes of an import.
+func RowIndexesOf(run *models.Run) RowIndexes {
+	if run.SelectionID == nil {
+		return RowIndexes{}
+	}
+	return RowIndexes{retried: &Targets{SelectionID: *run.SelectionID}}
+}
+
+// At returns the index among the file's rows, from 0, of the target at a position.
+func (r RowIndexes) At(db *gorm.DB, position int64) (int64, error) {
+	if r.retried == nil {
+		return position, nil
+	}
+	keys, err := r.retried.From(db, position, 1)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(keys[0], 10, 64)
+}
