@@ -11,7 +11,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -19,30 +21,45 @@ import (
 type answer struct {
 	position  int64
 	succeeded bool
+	// temporary is set if the application says that another try may succeed.
 	temporary bool
 	// unsure is set if the call may have had its effect.
 	unsure    bool
-	reason    string
+	reason    message.Text
 	reference string
 }
 
+// callReturn is what the application's function gave.
+type callReturn struct {
+	err error
+	// returned is false if it panicked, or was never called.
+	returned bool
+}
+
 // call makes one call. Work that ignores its timeout is left behind, and keeps its slot until it returns.
-func (c *caller) call(ctx context.Context, s start) *answer {
+func (c *caller) call(ctx context.Context, s callStart) *answer {
 	limit := c.action.Work.CallTimeout
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	s.env.DB = s.env.DB.WithContext(ctx)
-	idempotencyKey := uuid.NewSHA1(uuid.MustParse(c.claim.Run.Lineage), []byte(s.call.Key)).String()
-
-	a := &answer{position: s.call.Position}
-	type result struct {
-		err      error
-		returned bool
+	r := c.callUntilDone(ctx, s)
+	switch {
+	case r.err == nil:
+		return &answer{position: s.call.Position, succeeded: true}
+	case ctx.Err() != nil:
+		return &answer{position: s.call.Position, unsure: true, reason: message.New("No answer came within %s.", limit)}
 	}
-	done := make(chan result, 1)
-	returned := c.worker.calls.add(ctx, c.claim.Run.RunType)
+	return c.answerToError(s.call, r)
+}
+
+// callUntilDone calls the application's function in a goroutine, and waits until it returns or ctx ends.
+func (c *caller) callUntilDone(ctx context.Context, s callStart) callReturn {
+	s.env.DB = s.env.DB.WithContext(ctx)
+	// The same for a record in every retry of the run.
+	idempotencyKey := uuid.NewSHA1(uuid.MustParse(c.claim.Run.Lineage), []byte(s.call.Key)).String()
+	done := make(chan callReturn, 1)
+	remove := c.worker.calls.add(ctx, c.claim.Run.RunType)
 	go func() {
-		var r result
+		var r callReturn
 		r.err = fault.Catch(func() error {
 			if ctx.Err() != nil {
 				return ctx.Err()
@@ -51,31 +68,32 @@ func (c *caller) call(ctx context.Context, s start) *answer {
 			r.returned = true
 			return err
 		})
-		returned()
+		remove()
 		done <- r
 	}()
-	var r result
 	select {
-	case r = <-done:
+	case r := <-done:
+		return r
 	case <-ctx.Done():
-		r.err = ctx.Err()
+		return callReturn{err: ctx.Err()}
 	}
-	switch {
-	case r.err == nil:
-		a.succeeded = true
-	case ctx.Err() != nil:
-		a.unsure, a.reason = true, "No answer came within "+limit.String()+"."
-	default:
-		marked, _ := errors.AsType[*catalog.CallError](r.err)
-		a.temporary = marked != nil && marked.Temporary
-		a.unsure = !r.returned || marked != nil && marked.Uncertain || mayHaveArrived(r.err)
-		failure := c.failure(a.position, s.call.Key, models.TargetFailed, r.err)
-		a.reason, a.reference = failure.Reason, failure.Reference
-		// The error's own text stays in the log, but its kind tells staff what to check.
-		if _, network := errors.AsType[net.Error](r.err); network && a.reference != "" {
-			if a.reason = "The other side could not be reached."; a.unsure {
-				a.reason = "No clear answer came from the other side."
-			}
+}
+
+// answerToError decides whether a failed call may be tried again, and whether it may have had its effect.
+func (c *caller) answerToError(call runstore.Call, r callReturn) *answer {
+	marked, _ := errors.AsType[*catalog.CallError](r.err)
+	failure := c.newFailure(call.Position, call.Key, models.TargetFailed, r.err)
+	a := &answer{
+		position: call.Position, reason: failure.ReasonText, reference: failure.Reference,
+		temporary: marked != nil && marked.Temporary,
+		unsure:    !r.returned || marked != nil && marked.Uncertain || mayHaveArrived(r.err),
+	}
+	// The error's own text stays in the log, but its kind tells staff what to check.
+	_, isNetwork := errors.AsType[net.Error](r.err)
+	if isNetwork && a.reference != "" {
+		a.reason = message.New("The other side could not be reached.")
+		if a.unsure {
+			a.reason = message.New("No clear answer came from the other side.")
 		}
 	}
 	return a

@@ -10,6 +10,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -22,8 +23,9 @@ const maxCallBackoff = 5 * time.Minute
 type caller struct {
 	*execution
 	targets runstore.Targets
-	// flying holds this claim's calls, with their answers once those have come.
-	flying  map[int64]*answer
+	// inFlight holds this claim's calls, with their answers once those have come.
+	inFlight map[int64]*answer
+	// arrived brings each answer from its call's goroutine.
 	arrived chan *answer
 	// inherited holds the calls that an earlier worker left in flight.
 	inherited map[int64]bool
@@ -34,22 +36,25 @@ type caller struct {
 // round is what one transaction has decided.
 type round struct {
 	runstore.Step
+	// now is the database's clock.
 	now    time.Time
-	starts []start
+	starts []callStart
 	// wait is when another round is due, even with no answer.
 	wait time.Duration
 }
 
-type start struct {
-	call   models.Call
+// callStart is a call that is to be made once its round has committed.
+type callStart struct {
+	call   runstore.Call
 	record any
 	env    *catalog.Env
 }
 
-func (e *execution) workCalls(ctx context.Context) error {
+// executeExternal makes one outside call for each target, several at a time.
+func (e *execution) executeExternal(ctx context.Context) error {
 	c := &caller{
 		execution: e, targets: runstore.Targets{SelectionID: *e.claim.Run.SelectionID},
-		flying: map[int64]*answer{}, arrived: make(chan *answer, e.action.Work.Concurrency), inherited: map[int64]bool{},
+		inFlight: map[int64]*answer{}, arrived: make(chan *answer, e.action.Work.Concurrency), inherited: map[int64]bool{},
 	}
 	for _, call := range e.claim.Run.Calls {
 		c.inherited[call.Position] = call.RetryAt == nil
@@ -60,7 +65,7 @@ func (e *execution) workCalls(ctx context.Context) error {
 	for {
 		var r *round
 		var finished bool
-		err := e.transact(ctx, e.waitsInVain, func(tx *database.Tx) (err error) {
+		err := e.transact(ctx, e.stuckWhileStopping, func(tx *database.Tx) (err error) {
 			r, finished, err = c.commitRound(ctx, tx)
 			return err
 		})
@@ -68,17 +73,16 @@ func (e *execution) workCalls(ctx context.Context) error {
 			return err
 		}
 		clear(c.inherited)
-		maps.DeleteFunc(c.flying, func(_ int64, a *answer) bool { return a != nil })
+		maps.DeleteFunc(c.inFlight, func(_ int64, a *answer) bool { return a != nil })
 		for _, s := range r.starts {
-			c.flying[s.call.Position] = nil
+			c.inFlight[s.call.Position] = nil
 			go func() { c.arrived <- c.call(ctx, s) }()
 		}
-		switch {
-		case len(c.flying) > 0:
-		case c.refusal != nil:
+		if len(c.inFlight) == 0 && c.refusal != nil {
 			return c.refusal
-		case e.windingDown():
-			return errWoundDown
+		}
+		if len(c.inFlight) == 0 && e.stopRequested() {
+			return errStoppedCleanly
 		}
 		if err := c.await(ctx, r.wait); err != nil {
 			return err
@@ -90,43 +94,41 @@ func (e *execution) workCalls(ctx context.Context) error {
 func (c *caller) await(ctx context.Context, wait time.Duration) error {
 	timer := time.NewTimer(wait)
 	defer timer.Stop()
-	windDown := c.windDown
-	if len(c.flying) > 0 {
-		windDown = nil
+	stopSignal := c.stopSignal
+	if len(c.inFlight) > 0 {
+		stopSignal = nil
 	}
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	case <-timer.C:
-	case <-windDown:
+	case <-stopSignal:
 	case a := <-c.arrived:
-		c.flying[a.position] = a
+		c.inFlight[a.position] = a
 	}
 	for len(c.arrived) > 0 {
 		a := <-c.arrived
-		c.flying[a.position] = a
+		c.inFlight[a.position] = a
 	}
 	return nil
 }
 
+// commitRound records the answers that have come, chooses the next calls, and commits. finished is set if that ended the run.
 func (c *caller) commitRound(ctx context.Context, tx *database.Tx) (r *round, finished bool, err error) {
-	standing, err := c.claim.Enter(tx.DB)
+	progress, err := c.claim.BeginChunk(tx.DB)
 	if err != nil {
 		return nil, false, err
 	}
-	c.obey(standing.Signals)
+	c.applySignals(progress.Signals)
 	// Waiting for a turn or for an answer is not a stall, and each round resets that clock.
-	r = &round{now: standing.Now, wait: min(time.Second, c.terms.StallAfter/3)}
-	r.From, r.To = standing.Position, standing.Position
-	for _, call := range standing.Calls {
+	r = &round{now: progress.Now, wait: min(time.Second, c.limits.StallAfter/3)}
+	r.From, r.To = progress.Position, progress.Position
+	for _, call := range progress.Calls {
 		c.settleCall(r, call)
 	}
-	halted := func() bool {
-		return c.claim.Run.OnFailure == models.Halt && standing.Problems()+int64(len(r.Failures)) > 0
-	}
-	if !halted() && !c.windingDown() && c.refusal == nil {
-		err := c.begin(ctx, tx, r)
-		if _, isRefusal := errors.AsType[refused](err); isRefusal {
+	if !c.mustHalt(progress, r) && !c.stopRequested() && c.refusal == nil {
+		err := c.addStarts(ctx, tx, r)
+		if _, isRefusal := errors.AsType[notPermitted](err); isRefusal {
 			c.refusal = err
 		} else if err != nil {
 			return nil, false, err
@@ -135,26 +137,38 @@ func (c *caller) commitRound(ctx context.Context, tx *database.Tx) (r *round, fi
 	if _, err := c.claim.Checkpoint(tx.DB, r.Step); err != nil {
 		return nil, false, err
 	}
-
-	ending := runstore.Ending{State: models.Completed}
-	if finished = len(r.Calls) == 0 && r.To == standing.Total; halted() {
-		if finished = r.inFlight() == 0; finished {
-			first, err := runstore.Failures(tx.DB, c.claim.Run.ID, "", 0, 1)
-			if err != nil {
-				return nil, false, err
-			}
-			ending = c.stoppedBy(haltedReason, first[0])
-		}
-	}
-	if finished {
-		if err := c.claim.EndIn(tx.DB, ending); err != nil {
-			return nil, false, err
-		}
+	finished, err = c.endIfDone(tx, progress, r)
+	if err != nil {
+		return nil, false, err
 	}
 	return r, finished, tx.Commit()
 }
 
-func (r *round) inFlight() (n int) {
+// mustHalt reports whether the run stops at its first problem and has had one, before this round or in it.
+func (c *caller) mustHalt(before runstore.Progress, r *round) bool {
+	return c.claim.Run.OnFailure == models.Halt && before.Problems()+int64(len(r.Failures)) > 0
+}
+
+// endIfDone ends the run in tx if every target is settled, or if it must halt and no call is in flight.
+func (c *caller) endIfDone(tx *database.Tx, before runstore.Progress, r *round) (finished bool, err error) {
+	if !c.mustHalt(before, r) {
+		if len(r.Calls) > 0 || r.To != before.Total {
+			return false, nil
+		}
+		return true, c.claim.EndIn(tx.DB, runstore.Ending{State: models.Completed})
+	}
+	if r.countInFlight() > 0 {
+		return false, nil
+	}
+	first, err := runstore.FailuresWithText(tx.DB, c.claim.Run.ID, "", 0, 1)
+	if err != nil {
+		return false, err
+	}
+	return true, c.claim.EndIn(tx.DB, c.endingForFailure(haltedReason, first[0]))
+}
+
+// countInFlight counts the round's unsettled calls that are not waiting for another try.
+func (r *round) countInFlight() (n int) {
 	for _, call := range r.Calls {
 		if call.RetryAt == nil {
 			n++
@@ -163,113 +177,144 @@ func (r *round) inFlight() (n int) {
 	return n
 }
 
-// settleCall decides what becomes of a call that the run's row lists.
-func (c *caller) settleCall(r *round, call models.Call) {
+// settleCall adds to the round what becomes of a call that the run's row lists: it has succeeded, has failed, or stays listed.
+func (c *caller) settleCall(r *round, call runstore.Call) {
 	work := c.action.Work
 	// Both the declaration that the run was made under and today's must say so.
 	idempotent := work.Repeatable && c.claim.Run.Repeatable
-	a, ours := c.flying[call.Position]
+	a, ours := c.inFlight[call.Position]
 	switch {
 	case call.RetryAt != nil, ours && a == nil:
 		// Waiting for another try, or still in flight.
 	case c.inherited[call.Position] && !idempotent:
-		r.Failures = append(r.Failures, runstore.FailureOf(call))
+		r.Failures = append(r.Failures, call.Failure())
 		return
 	case c.inherited[call.Position]:
-		call.RetryAt, call.Tries, call.Unsure, call.Reason = &r.now, call.Tries-1, true, runstore.UnansweredReason
+		// It is made again at once, and the lost try does not count.
+		call.RetryAt, call.Unsure = &r.now, true
+		call.Tries--
+		call.SetReason(runstore.UnansweredReason)
 	case !ours:
 		// Our own intent, whose commit we never heard of, so the call was not made.
-		call.RetryAt, call.Tries, call.Reason = &r.now, call.Tries-1, "The run ended before the call was made."
+		call.RetryAt = &r.now
+		call.Tries--
+		call.SetReason(message.New("The run ended before the call was made."))
 	case a.succeeded:
 		r.Succeeded++
 		r.Progressed = true
 		return
 	default:
 		r.Progressed = true
-		call.Unsure, call.Reason, call.Reference = call.Unsure || a.unsure, a.reason, a.reference
-		call.RetryAt = new(r.now.Add(doubled(work.Backoff, call.Tries-1)))
-		if again := a.unsure && idempotent || !a.unsure && a.temporary; !again || call.Tries > work.Retries {
-			r.Failures = append(r.Failures, runstore.FailureOf(call))
+		call.Unsure = call.Unsure || a.unsure
+		call.Reference = a.reference
+		call.SetReason(a.reason)
+		call.RetryAt = new(r.now.Add(backoff(work.Backoff, call.Tries-1)))
+		mayRepeat := a.unsure && idempotent || !a.unsure && a.temporary
+		if !mayRepeat || call.Tries > work.Retries {
+			r.Failures = append(r.Failures, call.Failure())
 			return
 		}
 	}
 	r.Calls = append(r.Calls, call)
 }
 
-func doubled(wait time.Duration, times int) time.Duration {
+// backoff doubles a wait some times, up to maxCallBackoff.
+func backoff(wait time.Duration, times int) time.Duration {
 	for ; times > 0 && wait < maxCallBackoff; times-- {
 		wait *= 2
 	}
 	return min(wait, maxCallBackoff)
 }
 
-// begin authorizes the calls that may start now, and adds their intent to the round.
-func (c *caller) begin(ctx context.Context, tx *database.Tx, r *round) error {
-	work := c.action.Work
-	var next []models.Call
-	for _, call := range r.Calls {
-		if call.RetryAt != nil && !call.RetryAt.After(r.now) {
-			next = append(next, call)
-		} else if call.RetryAt != nil {
-			r.wait = min(r.wait, call.RetryAt.Sub(r.now))
-		}
-	}
-	if room := work.Concurrency - len(r.Calls); room > 0 && r.To < c.claim.Run.Total {
-		keys, err := c.targets.From(tx.DB, r.To, room)
-		if err != nil {
-			return err
-		}
-		for i, key := range keys {
-			next = append(next, models.Call{Position: r.To + int64(i), Key: key})
-		}
-	}
-	if len(next) == 0 {
-		return nil
-	}
-	// The gate is not asked, or this run would book turns that other processes can use.
-	if c.leftBehind() >= work.Concurrency {
-		r.wait = min(r.wait, slotPoll)
-		return nil
-	}
-	limits := runstore.CallLimits{Concurrency: work.Concurrency, Every: work.CallEvery, LeftBehind: c.leftBehind}
-	granted, wait, err := c.claim.Admit(tx.DB, limits, len(next), r.inFlight())
-	if err != nil {
+// addStarts authorizes the calls that may start now, and adds their intent to the round.
+func (c *caller) addStarts(ctx context.Context, tx *database.Tx, r *round) error {
+	due, err := c.dueCalls(tx, r)
+	if err != nil || len(due) == 0 {
 		return err
 	}
-	if granted < len(next) {
-		next, r.wait = next[:granted], min(r.wait, wait)
+	due, err = c.withinLimits(tx, r, due)
+	if err != nil || len(due) == 0 {
+		return err
 	}
-	if granted == 0 {
-		return nil
-	}
-	keys := make([]string, len(next))
-	for i, call := range next {
+	keys := make([]string, len(due))
+	for i, call := range due {
 		keys[i] = call.Key
 	}
-	b, err := c.load(ctx, tx.DB, keys)
+	loaded, err := c.loadRecords(ctx, tx.DB, keys)
 	if err != nil {
 		return err
 	}
-	for _, call := range next {
+	for _, call := range due {
 		r.To = max(r.To, call.Position+1)
-		r.Calls = slices.DeleteFunc(r.Calls, func(other models.Call) bool { return other.Position == call.Position })
-		record, failure := c.admit(b, call.Position, call.Key)
+		r.Calls = slices.DeleteFunc(r.Calls, func(other runstore.Call) bool { return other.Position == call.Position })
+		record, failure := c.checkTarget(loaded, call.Position, call.Key)
 		if failure != nil {
+			// An earlier try may have had its effect, whatever has become of the record.
 			if call.Unsure {
-				failure = new(runstore.FailureOf(call))
+				failure = new(call.Failure())
 			}
-			r.Failures, r.Progressed, r.wait = append(r.Failures, *failure), true, 0
+			r.Failures = append(r.Failures, *failure)
+			r.Progressed, r.wait = true, 0
 			if c.claim.Run.OnFailure == models.Halt {
 				break
 			}
 			continue
 		}
-		env, err := c.env(ctx, b.grant, c.worker.config.Pools.Work.DB)
+		env, err := c.newEnv(ctx, loaded.grant, c.worker.config.Pools.Work.DB)
 		if err != nil {
 			return err
 		}
-		call.RetryAt, call.Tries = nil, call.Tries+1
-		r.Calls, r.starts = append(r.Calls, call), append(r.starts, start{call, record, env})
+		call.RetryAt = nil
+		call.Tries++
+		r.Calls = append(r.Calls, call)
+		r.starts = append(r.starts, callStart{call, record, env})
 	}
 	return nil
+}
+
+// dueCalls returns the calls whose next try is due, and then new ones, as far as the run's
+// concurrency has room. It brings the next round forward to the first try that is not yet due.
+func (c *caller) dueCalls(tx *database.Tx, r *round) ([]runstore.Call, error) {
+	var due []runstore.Call
+	for _, call := range r.Calls {
+		switch {
+		case call.RetryAt == nil:
+		case call.RetryAt.After(r.now):
+			r.wait = min(r.wait, call.RetryAt.Sub(r.now))
+		default:
+			due = append(due, call)
+		}
+	}
+	room := c.action.Work.Concurrency - len(r.Calls)
+	if room <= 0 || r.To >= c.claim.Run.Total {
+		return due, nil
+	}
+	keys, err := c.targets.From(tx.DB, r.To, room)
+	if err != nil {
+		return nil, err
+	}
+	for i, key := range keys {
+		due = append(due, runstore.Call{Call: models.Call{Position: r.To + int64(i), Key: key}})
+	}
+	return due, nil
+}
+
+// withinLimits returns the first of the due calls, as many as the run type's concurrency and
+// rate allow over all its runs. If that is not all, it brings the next round forward.
+func (c *caller) withinLimits(tx *database.Tx, r *round, due []runstore.Call) ([]runstore.Call, error) {
+	work := c.action.Work
+	// Nothing is reserved, or this run would book turns that other processes can use.
+	if c.leftBehind() >= work.Concurrency {
+		r.wait = min(r.wait, slotPoll)
+		return nil, nil
+	}
+	limits := runstore.CallLimits{Concurrency: work.Concurrency, Every: work.CallEvery, LeftBehind: c.leftBehind}
+	granted, wait, err := c.claim.ReserveCalls(tx.DB, limits, len(due), r.countInFlight())
+	if err != nil {
+		return nil, err
+	}
+	if granted < len(due) {
+		r.wait = min(r.wait, wait)
+	}
+	return due[:granted], nil
 }

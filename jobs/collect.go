@@ -4,25 +4,26 @@ import (
 	"context"
 	"errors"
 
-	"github.com/rundesk/rundesk/internal/declared/compile"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/models"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
-// maxUncollected bounds memory: the failures wait here for the ending, since each start begins afresh.
-const maxUncollected = 100_000
+// maxCollectFailures bounds memory: the failures wait here for the ending, since each start begins afresh.
+const maxCollectFailures = 100_000
 
 // collection hands a selection's records to opaque work, and keeps count.
 type collection struct {
 	*execution
-	begun    bool
+	begun bool
+	// position is how many targets have been read, and failures are those of them that were left out.
 	position int64
-	failures []models.Failure
-	// err stands even if the work ignores it: a result with records silently left out is worse than none.
+	failures []runstore.Failure
+	// err fails the run even if the work ignores it: a result with records silently left out is worse than none.
 	err error
 }
 
+// records returns the sequence that the work ranges over, once.
 func (c *collection) records(ctx context.Context) func(func(any, error) bool) {
 	return func(yield func(any, error) bool) {
 		if c.begun {
@@ -37,6 +38,7 @@ func (c *collection) records(ctx context.Context) func(func(any, error) bool) {
 	}
 }
 
+// read yields each record that is still there and permitted, and sends a heartbeat before each batch.
 func (c *collection) read(ctx context.Context, yield func(any, error) bool) error {
 	run, db := c.claim.Run, c.worker.config.Pools.Work.WithContext(ctx)
 	targets, report := runstore.Targets{SelectionID: *run.SelectionID}, reporter{c.execution}
@@ -46,26 +48,28 @@ func (c *collection) read(ctx context.Context, yield func(any, error) bool) erro
 			return err
 		}
 		var keys []string
-		var b batch
-		err := c.retrying(ctx, func() (err error) {
-			if keys, err = targets.From(db, c.position, compile.MaxChunk); err == nil {
-				b, err = c.load(ctx, db, keys)
-			}
+		var loaded loadedRecords
+		err := c.retryTransient(ctx, func() (err error) {
+			keys, loaded, err = c.loadFrom(ctx, db, &targets, c.position)
 			return err
 		})
 		if err != nil {
 			return err
 		}
 		for _, key := range keys {
-			record, failure := c.admit(b, c.position, key)
-			if c.position++; failure != nil {
+			record, failure := c.checkTarget(loaded, c.position, key)
+			c.position++
+			if failure != nil {
 				c.failures = append(c.failures, *failure)
-			} else if !yield(record, nil) {
+				continue
+			}
+			if !yield(record, nil) {
 				return nil
 			}
 		}
-		if len(c.failures) > maxUncollected {
-			return fault.New(fault.Conflict, "More than 100,000 of the %s are gone or refused. Select them again.", run.Nouns)
+		if len(c.failures) > maxCollectFailures {
+			return fault.New(fault.Conflict, "More than %s of the %s are gone or refused. Select them again.",
+				message.Number(maxCollectFailures), message.Label(run.Nouns))
 		}
 	}
 	return nil

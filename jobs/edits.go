@@ -5,94 +5,134 @@ import (
 	"context"
 	"slices"
 
-	"gorm.io/gorm"
-
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/edit"
-	"github.com/rundesk/rundesk/models"
 )
 
-// editor is the work of an edit or of its undo, for one chunk.
-type editor struct {
-	*recordSource
-	shape *edit.Shape
-	env   *catalog.Env
-	// undoing is set in an undo.
-	undoing *edit.Undoing
-	// rows says which row is meant, in an edit, by a key that several have.
-	rows records.Rows
+// editWork calls the application's function on each record in memory, and writes the differences at each flush.
+func editWork(s *recordSource, tx *database.Tx, grant *access.Grant, env *catalog.Env) (recordWork, error) {
+	writer, err := newChangeWriter(s, tx, s.claim.Run.UndoForMs > 0)
+	if err != nil {
+		return recordWork{}, err
+	}
+	ctx := tx.Context()
+	// rows says which row is meant by a key that several have.
+	var rows records.Rows
+	read := func(keys []string) (_ records.Targets, err error) {
+		set := s.inScope(tx, grant)
+		if rows, err = set.Rows(keys); err != nil {
+			return nil, err
+		}
+		return set.Targets(keys)
+	}
+	each := func(position int64, key string, record any) error {
+		values, err := writer.shape.Edit(record, func() error { return s.action.Work.Each(ctx, env, record, "") })
+		if err != nil {
+			return err
+		}
+		return writer.add(position, key, rows, values)
+	}
+	return recordWork{read: read, each: each, flush: writer.flush, finish: writer.storeChanges}, nil
+}
 
-	writes    edit.Writes
+// openUndo opens the records of an undo, whose work puts back the values that the undone run recorded.
+func openUndo(e *execution, ctx context.Context) (source, error) {
+	undoneID := e.claim.Run.UndoOf
+	if undoneID == nil {
+		return nil, mustEnd{runstore.Failed(message.New("The run that this was to undo is no longer stored."))}
+	}
+	undone := &runstore.ChangeFinder{RunID: *undoneID}
+	open := openRecords(func(s *recordSource, tx *database.Tx, grant *access.Grant, _ *catalog.Env) (recordWork, error) {
+		return undoWork(s, tx, grant, undone)
+	})
+	return open(e, ctx)
+}
+
+// undoWork checks each record as the undo would leave it, and writes its former values at each flush.
+func undoWork(s *recordSource, tx *database.Tx, grant *access.Grant, undone *runstore.ChangeFinder) (recordWork, error) {
+	writer, err := newChangeWriter(s, tx, true)
+	if err != nil {
+		return recordWork{}, err
+	}
+	var undoing *edit.Undoing
+	read := func(keys []string) (records.Targets, error) {
+		changes, err := undone.Find(tx.DB, keys)
+		if err != nil {
+			return nil, err
+		}
+		if undoing, err = writer.shape.Undo(tx.DB, grant.View, changes); err != nil {
+			return nil, err
+		}
+		return undoing.Restored, nil
+	}
+	each := func(position int64, key string, _ any) error {
+		values, err := undoing.Values(key)
+		if err != nil {
+			return err
+		}
+		return writer.add(position, key, nil, values)
+	}
+	return recordWork{read: read, each: each, flush: writer.flush, finish: writer.storeChanges}, nil
+}
+
+// changeWriter gathers the new values of one chunk's records, and writes them together.
+type changeWriter struct {
+	claim *runstore.Claim
+	tx    *database.Tx
+	shape *edit.Shape
+	// keepChanges has the values before and after stored with the run.
+	keepChanges bool
+
+	pending   edit.Writes
 	positions map[string]int64
 	changes   []records.Change
 }
 
-// newEditor reads the table's shape for each chunk, under its locks, since a migration may run beside a long run.
-func (s *recordSource) newEditor(tx *database.Tx, env *catalog.Env) (*editor, error) {
+// newChangeWriter reads the table's shape for each chunk, under its locks, since a migration may run beside a long run.
+func newChangeWriter(s *recordSource, tx *database.Tx, keepChanges bool) (*changeWriter, error) {
 	shape, err := edit.Inspect(tx.DB, s.table)
-	return &editor{recordSource: s, shape: shape, env: env, writes: edit.Writes{}, positions: map[string]int64{}}, err
+	return &changeWriter{claim: s.claim, tx: tx, shape: shape, keepChanges: keepChanges, pending: edit.Writes{}, positions: map[string]int64{}}, err
 }
 
-// restored returns some records as an undo would leave them.
-func (e *editor) restored(db *gorm.DB, grant *access.Grant, keys []string) (records.Targets, error) {
-	changes, err := e.undone.Find(db, keys)
+// add keeps a record's new values, if it has any, for the next flush.
+func (w *changeWriter) add(position int64, key string, rows records.Rows, values records.Values) error {
+	if len(values) == 0 {
+		return nil
+	}
+	values, err := edit.InRow(rows, key, values)
 	if err != nil {
-		return nil, err
-	}
-	if e.undoing, err = e.shape.Undo(db, grant.View, changes); err != nil {
-		return nil, err
-	}
-	return e.undoing.Restored, nil
-}
-
-func (e *editor) findRows(set records.Query, keys []string) (err error) {
-	e.rows, err = set.Rows(keys)
-	return err
-}
-
-// prepare works out what to write to a record.
-func (e *editor) prepare(ctx context.Context, position int64, key string, record any) (err error) {
-	var values records.Values
-	if e.undoing != nil {
-		values, err = e.undoing.Values(key)
-	} else {
-		values, err = e.shape.Edit(record, func() error { return e.action.Work.Each(ctx, e.env, record, "") })
-	}
-	if err != nil || len(values) == 0 {
 		return err
 	}
-	if values, err = edit.InRow(e.rows, key, values); err != nil {
-		return err
-	}
-	e.writes[key], e.positions[key] = values, position
+	w.pending[key], w.positions[key] = values, position
 	return nil
 }
 
-// write applies what has been prepared since the last write.
-func (e *editor) write(db *gorm.DB) error {
-	defer clear(e.writes)
-	if run := e.claim.Run; run.UndoForMs == 0 && run.Kind != models.Undo {
-		return e.shape.Write(db, e.writes)
+// flush writes what has been added since the last flush.
+func (w *changeWriter) flush() error {
+	defer clear(w.pending)
+	if !w.keepChanges {
+		return w.shape.Write(w.tx.WorkDB, w.pending)
 	}
-	changes, err := e.shape.WriteRecorded(db, e.writes)
+	changes, err := w.shape.WriteRecorded(w.tx.WorkDB, w.pending)
 	for key, change := range changes {
-		change.Position = e.positions[key]
-		e.changes = append(e.changes, change)
+		change.Position = w.positions[key]
+		w.changes = append(w.changes, change)
 	}
 	return err
 }
 
-// record stores the chunk's changes in its transaction.
-func (e *editor) record(tx *database.Tx, step *runstore.Step) error {
-	// One whose write was taken back, for a constraint that was checked after it.
-	e.changes = slices.DeleteFunc(e.changes, func(change records.Change) bool {
-		return slices.ContainsFunc(step.Failures, func(f models.Failure) bool { return f.Position == change.Position })
+// storeChanges stores the chunk's changes in its transaction, and counts them in its step.
+func (w *changeWriter) storeChanges(step *runstore.Step) error {
+	// A target's write may have been rolled back, for a constraint that was checked after it.
+	w.changes = slices.DeleteFunc(w.changes, func(change records.Change) bool {
+		return slices.ContainsFunc(step.Failures, func(f runstore.Failure) bool { return f.Position == change.Position })
 	})
-	slices.SortFunc(e.changes, func(a, b records.Change) int { return cmp.Compare(a.Position, b.Position) })
-	step.Changed = int64(len(e.changes))
-	return e.claim.RecordChanges(tx.DB, step.To, e.changes)
+	slices.SortFunc(w.changes, func(a, b records.Change) int { return cmp.Compare(a.Position, b.Position) })
+	step.Changed = int64(len(w.changes))
+	return w.claim.RecordChanges(w.tx.DB, step.To, w.changes)
 }

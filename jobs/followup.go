@@ -31,23 +31,27 @@ func (f *followUp[Job]) Work(ctx context.Context, job *river.Job[Job]) error {
 	return f.work(ctx, job.Args)
 }
 
+// addFollowUps registers the workers of the jobs that follow a commit: rules to apply, and events to deliver.
 func (w *Worker) addFollowUps(workers *river.Workers) {
 	river.AddWorker(workers, &followUp[runstore.RuleJob]{timeout: ruleTimeout,
 		work: func(ctx context.Context, job runstore.RuleJob) error { return w.config.ApplyRule(ctx, job.RuleID) }})
-	river.AddWorker(workers, &followUp[runstore.EventJob]{timeout: eventTimeout, work: w.deliver})
+	river.AddWorker(workers, &followUp[runstore.EventJob]{timeout: eventTimeout, work: w.deliverEvent})
 }
 
-func (w *Worker) deliver(ctx context.Context, job runstore.EventJob) error {
+// deliverEvent passes an audit entry to the application's OnEvent hook.
+func (w *Worker) deliverEvent(ctx context.Context, job runstore.EventJob) (err error) {
 	if w.config.OnEvent == nil {
 		// During a rolling deploy, the event is for a worker that has the hook.
 		return river.JobSnooze(5 * time.Second)
 	}
+	defer func() {
+		if err != nil {
+			w.config.Log.Warn("an event will be delivered again", "event", job.EntryID, "error", err)
+		}
+	}()
 	entry, err := w.config.Runs.AuditEntry(ctx, job.EntryID)
-	if err == nil {
-		err = w.config.OnEvent(ctx, entry)
-	}
 	if err != nil {
-		w.config.Log.Warn("an event will be delivered again", "event", job.EntryID, "error", err)
+		return err
 	}
-	return err
+	return w.config.OnEvent(ctx, entry)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 )
@@ -21,7 +22,7 @@ const (
 // keepLease renews the lease until ctx ends, the run is lost, or the lease must
 // have run out. A failed renewal alone is not a lost lease.
 func (e *execution) keepLease(ctx context.Context) error {
-	lease := e.terms.Lease
+	lease := e.limits.Lease
 	// Counted from before each renewal was sent, so it ends no later than the database's.
 	runsOut := e.claimedAt.Add(lease)
 	tracker := newWaitTracker(e)
@@ -31,20 +32,16 @@ func (e *execution) keepLease(ctx context.Context) error {
 		}
 		sent := time.Now()
 		if !sent.Before(runsOut) {
-			return errLeaseOut
+			return errLeaseExpired
 		}
 		wait := tracker.current(ctx, time.Until(runsOut)/4)
 		// Half of what is left, so that one hung connection does not use it all.
 		renewCtx, cancel := context.WithTimeout(ctx, max(time.Until(runsOut)/2, 100*time.Millisecond))
-		renewal, err := e.claim.Renew(renewCtx, e.worker.config.Queues, wait)
+		renewal, err := e.claim.Renew(renewCtx, wait)
 		if err == nil {
 			runsOut = sent.Add(lease)
 			tracker.moved(renewal.Position)
-			e.obey(renewal.Signals)
-			if e.shouldYield(renewal) {
-				e.askToWindDown()
-			}
-			err = e.flushProgress(e.worker.config.Pools.Control.WithContext(renewCtx))
+			err = e.afterRenewal(renewCtx, renewal.Signals)
 		}
 		cancel()
 		if errors.Is(err, runstore.ErrLost) {
@@ -56,12 +53,32 @@ func (e *execution) keepLease(ctx context.Context) error {
 	}
 }
 
-func (e *execution) shouldYield(renewal runstore.Renewal) bool {
-	slots, held := e.worker.slots, time.Since(e.claimedAt)
-	if !e.claim.Run.Stoppable() || !slots.full() || time.Now().UnixNano() < e.keptUntil.Load() {
-		return false
+// afterRenewal does what is due each time that the lease has been renewed: it acts on
+// the signals, stores the progress bar, and stops the work if another run should have a turn.
+func (e *execution) afterRenewal(ctx context.Context, signals runstore.Signals) error {
+	e.applySignals(signals)
+	if err := e.flushProgress(e.worker.config.Pools.Control.WithContext(ctx)); err != nil {
+		return err
 	}
-	return (renewal.NewWaiting || slots.wanted()) && held >= turnAgainstNew || renewal.YieldedWaiting && held >= turnAgainstYielded
+	yield, err := e.shouldYield(ctx)
+	if yield {
+		e.requestStop()
+	}
+	return err
 }
 
-func (e *execution) keepSlotUntil(at time.Time) { e.keptUntil.Store(at.UnixNano()) }
+// shouldYield reports whether the run has had its turn, while every slot is busy and another run waits for one.
+func (e *execution) shouldYield(ctx context.Context) (bool, error) {
+	slots, held := e.worker.slots, time.Since(e.claimedAt)
+	hadItsTurn := held >= turnAgainstNew && time.Now().UnixNano() >= e.keepsSlotUntil.Load()
+	if !hadItsTurn || !kinds.CanPause(e.claim.Run) || !slots.full() || e.stopRequested() {
+		return false, nil
+	}
+	if slots.wanted() {
+		return true, nil
+	}
+	return e.worker.config.Runs.AnyRunDue(ctx, e.worker.config.Queues, held >= turnAgainstYielded)
+}
+
+// keepSlotUntil keeps the run from yielding its slot before a time.
+func (e *execution) keepSlotUntil(at time.Time) { e.keepsSlotUntil.Store(at.UnixNano()) }

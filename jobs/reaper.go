@@ -10,11 +10,12 @@ const (
 	sweepEvery = 5 * time.Minute
 )
 
+// reapUntil calls Reap regularly until ctx ends.
 func (w *Worker) reapUntil(ctx context.Context) {
 	w.every(ctx, min(reapEvery, w.config.ClaimLimits.Lease/3), "reap runs", w.Reap)
 }
 
-// Reap is one sweep for runs that nobody is working on.
+// Reap makes one pass that recovers the runs that nobody is working on.
 func (w *Worker) Reap(ctx context.Context) error {
 	reaped, err := w.config.Runs.Reap(ctx, w.config.MaxAttempts)
 	for _, r := range reaped {
@@ -23,6 +24,7 @@ func (w *Worker) Reap(ctx context.Context) error {
 	return err
 }
 
+// sweepUntil regularly deletes what has expired, until ctx ends.
 func (w *Worker) sweepUntil(ctx context.Context) {
 	// Off the control pool: a slow clean-up must not hold up a lease.
 	runs := w.config.Runs.On(w.config.Pools.Side)
@@ -30,7 +32,10 @@ func (w *Worker) sweepUntil(ctx context.Context) {
 		runs.SweepJobs,
 		func(ctx context.Context) error { return runs.ExpireRuns(ctx, w.config.KeepRuns) },
 		runs.SweepSelections,
-		func(ctx context.Context) error { _, err := w.config.Storage.Sweep(ctx); return err },
+		func(ctx context.Context) error {
+			_, err := w.config.Storage.Sweep(ctx)
+			return err
+		},
 		func(ctx context.Context) error { return runs.ExpireAudit(ctx, w.config.KeepAudit) },
 	}, w.config.Sweeps...)
 	w.every(ctx, min(sweepEvery, w.config.KeepRuns), "clean up", sweeps...)
@@ -46,7 +51,8 @@ func (w *Worker) every(ctx context.Context, interval time.Duration, name string,
 		// Each has its own time, so that one with a backlog does not starve the rest.
 		for _, task := range tasks {
 			taskCtx, cancel := context.WithTimeout(ctx, taskTimeout)
-			if err := task(taskCtx); err != nil && ctx.Err() == nil {
+			err := task(taskCtx)
+			if err != nil && ctx.Err() == nil {
 				w.config.Log.Warn("could not "+name, "error", err)
 			}
 			cancel()

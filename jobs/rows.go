@@ -17,125 +17,131 @@ import (
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/work/payload"
-	"github.com/rundesk/rundesk/models"
+	"github.com/rundesk/rundesk/internal/work/importfile"
 )
 
-// rowSource reads a run's sheet once, front to back, keeping only the rows that a redo could need.
+// rowSource reads an import's file once, front to back, keeping only the rows that a redo could need.
 type rowSource struct {
 	*execution
-	rows *payload.Rows
-	// chosen is set for a retry: it lists the places, among the file's rows, of the run's targets.
-	chosen *runstore.Targets
+	rows    *importfile.Rows
+	indexes runstore.RowIndexes
 
-	pull func() (importer.Row, error, bool)
-	stop func()
-	// read is how many of the file's rows have been pulled. held are the targets from position heldFrom on.
-	read     int64
-	held     []importer.Row
-	heldFrom int64
+	// pull reads the file's next row, and is nil until reading has begun. rowsRead counts its calls.
+	pull        func() (importer.Row, error, bool)
+	stopPulling func()
+	rowsRead    int64
+	// buffered are the targets from the position bufferedFrom on.
+	buffered     []importer.Row
+	bufferedFrom int64
 }
 
+// openRows opens an import's file, and reads up to the run's position.
 func (e *execution) openRows(ctx context.Context) (source, error) {
-	s, run := &rowSource{execution: e, stop: func() {}}, e.claim.Run
-	if run.SelectionID != nil {
-		s.chosen = &runstore.Targets{SelectionID: *run.SelectionID}
-	}
+	run, config := e.claim.Run, e.worker.config
+	s := &rowSource{execution: e, indexes: runstore.RowIndexesOf(run), stopPulling: func() {}}
 	// Finding its place in a large file must not use up the run's turn, or it might never get further.
-	const turnsPerOpening = 4
+	// So it keeps its slot while it does, and then for some times as long as that took.
+	const workPerOpening = 4
 	began := time.Now()
-	e.keepSlotUntil(began.Add(e.terms.StallAfter))
-	defer func() { e.keepSlotUntil(time.Now().Add(turnsPerOpening * time.Since(began))) }()
-	return s, e.retrying(ctx, func() (err error) {
+	e.keepSlotUntil(began.Add(e.limits.StallAfter))
+	defer func() { e.keepSlotUntil(time.Now().Add(workPerOpening * time.Since(began))) }()
+	return s, e.retryTransient(ctx, func() (err error) {
 		s.close()
-		if s.rows, err = e.worker.config.Storage.OpenRows(ctx, run, e.action.Row); err != nil {
+		if s.rows, err = importfile.OpenRows(ctx, config.Storage.Store, run, e.action.Row); err != nil {
 			return err
 		}
-		return s.hold(ctx, e.worker.config.Pools.Work.WithContext(ctx), run.Position, 1)
+		return s.fillBuffer(ctx, config.Pools.Work.WithContext(ctx), run.Position, 1)
 	})
 }
 
 func (*rowSource) finish(*database.Tx, *runstore.Step) error { return nil }
 
 func (s *rowSource) close() {
-	if s.stop(); s.rows != nil {
+	s.stopPulling()
+	if s.rows != nil {
 		_ = s.rows.Close() // Only temporary files are at stake.
 	}
 	s.rows, s.pull = nil, nil
 }
 
-// hold makes held start at a position, with limit targets in it if there are as many.
-func (s *rowSource) hold(ctx context.Context, db *gorm.DB, from int64, limit int) error {
-	if s.pull == nil || from < s.heldFrom {
-		s.stop()
-		s.pull, s.stop = iter.Pull2(s.rows.Rows())
-		s.read, s.held, s.heldFrom = 0, nil, from
+// fillBuffer makes buffered start at a position, with limit targets in it if there are as many.
+// For a position that it has already dropped, it reads the file again from the start.
+func (s *rowSource) fillBuffer(ctx context.Context, db *gorm.DB, from int64, limit int) error {
+	if s.pull == nil || from < s.bufferedFrom {
+		s.stopPulling()
+		s.pull, s.stopPulling = iter.Pull2(s.rows.Rows())
+		s.rowsRead, s.buffered, s.bufferedFrom = 0, nil, from
 	}
-	s.held, s.heldFrom = s.held[min(from-s.heldFrom, int64(len(s.held))):], from
-	for position := from + int64(len(s.held)); len(s.held) < limit && position < s.claim.Run.Total; position++ {
-		place := position
-		if s.chosen != nil {
-			keys, err := s.chosen.From(db, position, 1)
-			if err != nil {
-				return err
-			}
-			if place, err = strconv.ParseInt(keys[0], 10, 64); err != nil {
-				return err
-			}
+	done := min(from-s.bufferedFrom, int64(len(s.buffered)))
+	s.buffered, s.bufferedFrom = s.buffered[done:], from
+	end := min(from+int64(limit), s.claim.Run.Total)
+	for position := from + int64(len(s.buffered)); position < end; position++ {
+		index, err := s.indexes.At(db, position)
+		if err != nil {
+			return err
 		}
-		row, err := s.readTo(ctx, place)
+		row, err := s.readTo(ctx, index)
 		if err != nil {
 			s.pull = nil
 			return err
 		}
-		s.held = append(s.held, row)
+		s.buffered = append(s.buffered, row)
 	}
 	return nil
 }
 
-func (s *rowSource) readTo(ctx context.Context, place int64) (row importer.Row, err error) {
-	for ; s.read <= place && err == nil; s.read++ {
+// readTo reads on to the row at an index of the file, and returns it.
+func (s *rowSource) readTo(ctx context.Context, index int64) (row importer.Row, err error) {
+	for s.rowsRead <= index {
 		var more bool
-		if row, err, more = s.pull(); !more {
+		row, err, more = s.pull()
+		s.rowsRead++
+		switch {
+		case !more:
 			return row, errors.New("the file has fewer rows than when it was submitted")
-		}
-		if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			return row, context.Cause(ctx)
+		case err != nil:
+			return row, sheets.Fault("", err)
 		}
 	}
-	return row, sheets.Fault("", err)
+	return row, nil
 }
 
-func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, how method) (chunk, error) {
-	if err := s.hold(ctx, tx.DB, from, how.limit); err != nil {
+func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, plan chunkPlan) (chunk, error) {
+	if err := s.fillBuffer(ctx, tx.DB, from, plan.limit); err != nil {
 		return chunk{}, err
 	}
 	grant, err := s.authorize(ctx, tx.DB)
 	if err != nil {
 		return chunk{}, err
 	}
-	env, err := s.env(ctx, grant, tx.WorkDB)
+	env, err := s.newEnv(ctx, grant, tx.WorkDB)
+	if err != nil {
+		return chunk{}, err
+	}
 	form := catalog.FormContext{View: grant.View, DB: tx.WorkDB}
-	answers := payload.Env(s.action.Work.Row, form)
-	answers.Zone = s.rows.Zone
-	targets := make([]target, min(how.limit, len(s.held)))
+	formEnv := s.action.Work.Row.FormEnv(form)
+	formEnv.Zone = s.rows.Zone
+	targets := make([]target, min(plan.limit, len(s.buffered)))
 	for i := range targets {
-		row := s.held[i]
+		row := s.buffered[i]
 		targets[i] = target{
-			key:  strconv.Itoa(row.Number),
-			ask:  func() (*models.Failure, error) { return nil, nil },
-			work: func() error { return s.citeColumns(s.work(tx.Context(), env, form, answers, row)) },
+			key:   strconv.Itoa(row.Number),
+			check: func() (*runstore.Failure, error) { return nil, nil },
+			work:  func() error { return s.citeColumns(s.work(tx.Context(), env, form, formEnv, row)) },
 		}
 	}
-	return chunk{targets: targets}, err
+	return chunk{targets: targets}, nil
 }
 
-// work validates a row in the chunk's transaction, so that it may refer to what earlier rows have made.
-func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.FormContext, answers forms.Env, row importer.Row) error {
+// work validates a row and calls the application's function with it. Both are done in the
+// chunk's transaction, so that a row may refer to what earlier rows have made.
+func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.FormContext, formEnv forms.Env, row importer.Row) error {
 	if !row.Problem.IsZero() {
 		return &fault.Error{Code: fault.Invalid, Message: row.Problem}
 	}
-	parsed, problems, err := s.action.Row.Parse(ctx, row.Values, answers)
+	parsed, problems, err := s.action.Row.Parse(ctx, row.Values, formEnv)
 	if len(problems) > 0 {
 		return &fault.Error{Code: fault.Invalid, Fields: problems}
 	}
@@ -155,9 +161,10 @@ func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.For
 	return work.Each(ctx, env, value, "")
 }
 
-// citeColumns turns errors at fields into words about the sheet's own columns.
+// citeColumns turns errors at fields into a message that names the file's own columns.
 func (s *rowSource) citeColumns(err error) error {
-	if safe := fault.Merge(err); safe != nil && len(safe.Fields) > 0 {
+	safe := fault.Merge(err)
+	if safe != nil && len(safe.Fields) > 0 {
 		return &fault.Error{Code: safe.Code, Message: message.Join(" ", safe.Message, s.rows.Describe(safe.Fields))}
 	}
 	return err

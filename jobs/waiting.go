@@ -1,86 +1,110 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/runstore"
-	"github.com/rundesk/rundesk/models"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // waitTracker finds, at each renewal of the lease, what holds a run up.
 type waitTracker struct {
 	*execution
-	last runstore.Wait
-	// at is the run's position when last began. While that stands, the same wait is one wait, across tries and turns.
-	at      int64
-	waiting bool
+	// lastReason and since describe the latest wait. Until the run moves on from position,
+	// the same reason is the same wait, across tries and turns.
+	lastReason message.Text
+	since      time.Time
+	position   int64
+	waiting    bool
 }
+
+var waitingForSomeLock = message.New("Waiting for a lock that another transaction holds.")
 
 func newWaitTracker(e *execution) *waitTracker {
-	return &waitTracker{execution: e, last: runstore.WaitOf(e.claim.Run), at: e.claim.Run.Position}
+	earlier := runstore.WaitOf(e.claim.Run)
+	return &waitTracker{execution: e, lastReason: message.Literal(earlier.Reason), since: earlier.Since, position: e.claim.Run.Position}
 }
 
-// current is empty if the run does not wait, or that cannot be found out in time.
+// current returns what the run waits for. It is empty if the run does not wait, or that cannot be found out in time.
 func (t *waitTracker) current(ctx context.Context, within time.Duration) runstore.Wait {
 	ctx, cancel := context.WithTimeout(ctx, within)
 	defer cancel()
 	reason := t.reason(ctx)
-	if reason == "" && t.footprint.standingBack.Load() {
-		reason = cmp.Or(t.last.Reason, "Waiting for a lock that another transaction holds.")
+	if reason.IsZero() && t.activity.backingOff.Load() {
+		// Between two tries, the run still waits for what it last did.
+		reason = t.lastReason
+		if reason.IsZero() {
+			reason = waitingForSomeLock
+		}
 	}
-	if t.waiting = reason != ""; !t.waiting {
+	t.waiting = !reason.IsZero()
+	if !t.waiting {
 		return runstore.Wait{}
 	}
-	if reason != t.last.Reason {
-		t.last = runstore.Wait{Reason: reason, Since: time.Now()}
-		t.log.Info("a run is waiting", "reason", reason)
+	// Compared as it is stored, since an earlier claim may have begun this wait.
+	if reason.String() != t.lastReason.String() {
+		t.since = time.Now()
+		t.log.Info("a run is waiting", "reason", reason.String())
 	}
-	return t.last
+	t.lastReason = reason
+	return runstore.NewWait(reason, t.since)
 }
 
 // moved ends the last wait if the run has got further.
 func (t *waitTracker) moved(position int64) {
-	if position != t.at && !t.waiting {
-		t.last = runstore.Wait{}
+	if position != t.position && !t.waiting {
+		t.lastReason = message.Text{}
 	}
-	t.at = position
+	t.position = position
 }
 
-func (t *waitTracker) reason(ctx context.Context) string {
+// reason asks the database what the work's statements wait for at this moment.
+func (t *waitTracker) reason(ctx context.Context) message.Text {
 	if t.waits.ForConnection() {
-		return "Waiting for a connection: the database has none left (max_connections)."
+		return message.New("Waiting for a connection: the database has none left (max_connections).")
 	}
 	lock, err := t.waits.ForLock(ctx, t.worker.config.Pools.Control)
 	if err != nil || lock == nil {
-		return ""
+		return message.Text{}
 	}
-	run := t.claim.Run
+	noun := t.claim.Run.Noun
 	if key := t.awaitedKey(ctx, lock); key != "" {
-		return "Waiting for " + catalog.KeyTitle(run.Noun, key) + ", which another transaction has locked."
+		return message.New("Waiting for %s, which another transaction has locked.", catalog.KeyName(noun, key))
 	}
-	what := "a lock that another transaction holds"
-	if lock.Row != "" {
-		what = "a record in the table “" + lock.Table + "”, which another transaction has locked"
-	} else if lock.Table != "" {
-		what = "the table “" + lock.Table + "”, which another transaction has locked"
+	if key := t.activity.key.Load(); key != nil {
+		return describeWorkWait(catalog.KeyName(noun, *key), lock)
 	}
-	if key := t.footprint.key.Load(); key != nil {
-		return "The work on " + catalog.KeyTitle(run.Noun, *key) + " is waiting for " + what + "."
+	switch {
+	case lock.Row != "":
+		return message.New("Waiting for a record in the table “%s”, which another transaction has locked.", lock.Table)
+	case lock.Table != "":
+		return message.New("Waiting for the table “%s”, which another transaction has locked.", lock.Table)
 	}
-	return "Waiting for " + what + "."
+	return waitingForSomeLock
 }
 
-// awaitedKey names only a target. A row that the work waits for may be one that the run's readers cannot see.
+// describeWorkWait says which lock the work on one target waits for.
+func describeWorkWait(target message.Text, lock *database.Lock) message.Text {
+	switch {
+	case lock.Row != "":
+		return message.New("The work on %s is waiting for a record in the table “%s”, which another transaction has locked.", target, lock.Table)
+	case lock.Table != "":
+		return message.New("The work on %s is waiting for the table “%s”, which another transaction has locked.", target, lock.Table)
+	}
+	return message.New("The work on %s is waiting for a lock that another transaction holds.", target)
+}
+
+// awaitedKey returns the key of the target whose lock the run waits for, or "". It names
+// no other row: one that the work waits for may be hidden from the run's readers.
 func (t *waitTracker) awaitedKey(ctx context.Context, lock *database.Lock) string {
 	run, config := t.claim.Run, t.worker.config
-	if lock.Row == "" || !t.footprint.locking.Load() || run.Kind == models.PerRow {
+	if lock.Row == "" || !t.activity.locking.Load() || !t.traits.LocksRecords {
 		return ""
 	}
-	if key := t.footprint.key.Load(); key != nil {
+	if key := t.activity.key.Load(); key != nil {
 		return *key
 	}
 	// Briefly, since a migration that waits for the table would keep this waiting too.

@@ -19,9 +19,11 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/runstore"
-	"github.com/rundesk/rundesk/internal/work/payload"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/work/runfiles"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -30,16 +32,19 @@ type Config struct {
 	Access  *access.Authorizer
 	Pools   *database.Pools
 	Runs    *runstore.Store
-	Storage *payload.Storage
+	Storage *runfiles.Storage
 	Log     *slog.Logger
 
-	Queues      []string
+	Queues []string
+	// Slots is how many runs the worker performs at once.
 	Slots       int
 	ClaimLimits runstore.ClaimLimits
+	// MaxAttempts is how many workers in a row a run may lose, with no progress, before it fails.
 	MaxAttempts int
-	KeepRuns    time.Duration
-	KeepAudit   time.Duration
-	// ApplyRule clears the requests that a rule covers.
+	// KeepRuns and KeepAudit are how long finished runs and audit entries are stored.
+	KeepRuns  time.Duration
+	KeepAudit time.Duration
+	// ApplyRule approves the requests that a rule covers.
 	ApplyRule func(ctx context.Context, ruleID string) error
 	// OnEvent is the application's hook, and may be nil.
 	OnEvent func(context.Context, models.AuditEntry) error
@@ -51,7 +56,7 @@ type Config struct {
 type Worker struct {
 	config Config
 	slots  *slots
-	// calls outlives the runs that made them.
+	// calls are the outside calls that have not returned, even those of runs that have moved on.
 	calls runningCalls
 }
 
@@ -62,8 +67,8 @@ func New(config Config) *Worker {
 }
 
 const (
-	// putBack is how long a job that this worker cannot take waits for another.
-	putBack = 500 * time.Millisecond
+	// snoozeFor is how long a job that this worker cannot take waits for another.
+	snoozeFor = 500 * time.Millisecond
 	// stopBudget covers handBackAfter, the hand-back itself, and River's own stop.
 	stopBudget = 6 * time.Second
 )
@@ -75,7 +80,7 @@ func (w *Worker) Run(ctx context.Context) error {
 		if w.Perform(ctx, job.Args) {
 			return nil
 		}
-		return river.JobSnooze(putBack)
+		return river.JobSnooze(snoozeFor)
 	}))
 	w.addFollowUps(workers)
 	queues := map[string]river.QueueConfig{runstore.FollowUpQueue: {MaxWorkers: followUpSlots}}
@@ -109,11 +114,12 @@ func (w *Worker) Run(ctx context.Context) error {
 	return nil
 }
 
-// start outlasts a database that is briefly away, as the running worker does.
+// start starts River's client, trying again while the database is briefly away.
 // It returns no client and no error if ctx ends first.
 func (w *Worker) start(ctx context.Context, driver *riverdatabasesql.Driver, config *river.Config) (*river.Client[*sql.Tx], error) {
 	for try := 1; ; try++ {
-		switch client, err := w.tryToStart(ctx, driver, config); {
+		client, err := w.tryToStart(ctx, driver, config)
+		switch {
 		case err == nil:
 			return client, nil
 		case ctx.Err() != nil:
@@ -127,6 +133,7 @@ func (w *Worker) start(ctx context.Context, driver *riverdatabasesql.Driver, con
 	}
 }
 
+// tryToStart connects first, since only then is it known whether a pooler is in the way.
 func (w *Worker) tryToStart(ctx context.Context, driver *riverdatabasesql.Driver, config *river.Config) (*river.Client[*sql.Tx], error) {
 	pools := w.config.Pools
 	if err := pools.Control.SQL.PingContext(ctx); err != nil {
@@ -141,58 +148,60 @@ func (w *Worker) tryToStart(ctx context.Context, driver *riverdatabasesql.Driver
 	return client, client.Start(ctx)
 }
 
-// Perform claims the run that a job offers, and works on it until it ends or
-// is given up. It returns false if the job must be offered again. When ctx
+// Perform claims a job's run, and works on it until it ends or
+// is given up. It returns false if the job must be delivered again. When ctx
 // ends, the run is handed back.
 func (w *Worker) Perform(ctx context.Context, job runstore.Job) bool {
 	log := w.config.Log.With("run", job.RunID)
-	done, err := w.perform(ctx, job, log)
+	done, err := w.claimAndWork(ctx, job, log)
 	if err != nil && !errors.Is(err, context.Canceled) {
 		log.Warn("could not take a run", "error", err)
 	}
 	return done
 }
 
-func (w *Worker) perform(ctx context.Context, job runstore.Job, log *slog.Logger) (bool, error) {
+// claimAndWork takes a slot, claims a job's run and supervises it. It reports whether the job is finished with.
+func (w *Worker) claimAndWork(ctx context.Context, job runstore.Job, log *slog.Logger) (bool, error) {
 	runs := w.config.Runs
-	run, err := runs.Offered(ctx, job)
+	run, err := runs.PendingRun(ctx, job)
 	if run == nil {
 		return err == nil, err
 	}
-	action, unknown := w.resolve(run)
-	if unknown != "" {
-		return false, runs.NoteWaiting(ctx, job, unknown)
+	action := w.actionOf(run)
+	if action == nil {
+		reason := message.New("No worker so far knows the run type “%s” of the action %s.%s.", run.RunType, run.Resource, run.Action)
+		return false, runs.SetWaitReason(ctx, job, reason)
 	}
-	release, ok := w.slots.take(ctx, run.Stoppable())
+	release, ok := w.slots.take(ctx, kinds.CanPause(run))
 	if !ok {
 		return false, nil
 	}
 	defer release()
 
-	terms := w.config.ClaimLimits
-	terms.StallAfter = cmp.Or(action.Work.StallAfter, terms.StallAfter)
+	limits := w.config.ClaimLimits
+	limits.StallAfter = cmp.Or(action.Work.StallAfter, limits.StallAfter)
 	// A claim is not cut short by a shutdown: it might commit unseen, and cost an attempt.
-	claimCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), terms.Lease)
+	claimCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limits.Lease)
 	defer cancel()
 	claimedAt := time.Now()
-	claim, err := runs.Claim(claimCtx, run, terms)
+	claim, err := runs.Claim(claimCtx, run, limits)
 	if claim == nil {
 		return err == nil, err
 	}
-	e := &execution{worker: w, claim: claim, action: action, terms: terms, log: log, claimedAt: claimedAt}
+	e := &execution{worker: w, claim: claim, action: action, traits: action.Work.Traits(), limits: limits, log: log, claimedAt: claimedAt}
 	log.Debug("began to work on a run", "action", run.Resource+"."+run.Action, "position", run.Position, "total", run.Total)
 	e.supervise(ctx)
 	log.Debug("let go of a run", "took", time.Since(claimedAt))
 	return true, nil
 }
 
-// resolve finds a run's action, or says what this worker does not know.
-func (w *Worker) resolve(run *models.Run) (action *catalog.Action, unknown string) {
-	action = w.config.Access.Action(access.SubjectOf(run))
+// actionOf returns a run's action, or nil unless this worker declares it with the same run type and kind.
+func (w *Worker) actionOf(run *models.Run) *catalog.Action {
+	action := w.config.Access.Action(access.SubjectOf(run))
 	if action == nil || action.Work.RunType != run.RunType || action.Work.Kind != run.Kind {
-		return nil, fmt.Sprintf("No worker so far knows the run type “%s” of the action %s.%s.", run.RunType, run.Resource, run.Action)
+		return nil
 	}
-	return action, ""
+	return action
 }
 
 // warningsOnly keeps River's routine chatter out of the application's log.

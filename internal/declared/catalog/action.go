@@ -13,6 +13,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -154,10 +155,20 @@ type Reporter interface {
 
 // Result is what work returned, before any file in it is stored.
 type Result struct {
-	Message  string
+	Message string
+	// Flash is the format and arguments that Message was made from, if it was.
+	Flash    message.Text
 	Redirect string
 	Value    func() (json.RawMessage, error)
 	Download *Download
+}
+
+// Text returns the result's message: Flash, unless the application has changed Message since.
+func (r Result) Text() message.Text {
+	if r.Flash.String() == r.Message {
+		return r.Flash
+	}
+	return message.Literal(r.Message)
 }
 
 // Download is a file that work wants to give.

@@ -19,18 +19,17 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 )
 
-// The limits on a decision.
+// The limits on a decision: for how long its rule may last, and how many characters a denial's reason may have.
 const (
 	DefaultRemember = 7 * 24 * time.Hour
 	MaxRemember     = 90 * 24 * time.Hour
 	MaxReason       = 1000
 )
 
-// Decider is someone who can see an approval, and acts on it.
+// Decider is someone who acts on an approval: an approver, or its requester.
 type Decider struct {
 	Actor  catalog.Actor
 	Origin string
@@ -41,19 +40,20 @@ func (who Decider) By() runstore.By {
 	return runstore.By{ID: who.Actor.ID, Name: who.Actor.Name, Origin: who.Origin}
 }
 
-// decide takes a step on a locked approval, then does any inline work that the step has triggered.
+// decide calls step with an approval whose row is locked. If step starts inline work
+// and returns its claim, that work is done once the step has committed.
 func (d *Dispatcher) decide(ctx context.Context, id string, step func(*gorm.DB, *models.Approval) (*runstore.Claim, error)) (*models.Approval, error) {
 	var approval *models.Approval
 	var claim *runstore.Claim
-	err := d.Runs.Deciding(ctx, id, func(tx *gorm.DB, a *models.Approval) (err error) {
+	err := d.Runs.WithApprovalLocked(ctx, id, func(tx *gorm.DB, a *models.Approval) (err error) {
 		approval = a
 		claim, err = step(tx, a)
 		return err
 	})
-	if err == nil && claim != nil {
-		err = d.runClaimed(ctx, claim)
+	if err != nil || claim == nil {
+		return approval, err
 	}
-	return approval, err
+	return approval, d.runClaimed(ctx, claim)
 }
 
 // CheckApprover refuses anyone who may not decide a request. They are loaded afresh, in its tenant.
@@ -62,14 +62,22 @@ func (d *Dispatcher) CheckApprover(db *gorm.DB, actorID string, a *models.Approv
 		return catalog.Actor{}, fault.New(fault.Forbidden, "Nobody can approve or deny their own request.")
 	}
 	actor, err := d.Access.ActorFor(db, actorID, a)
-	if err == nil && !d.Access.MayApprove(actor, a) {
-		err = fault.New(fault.Forbidden, "%s is not an approver of “%s”.", actor.Name, words.Phrase(a.ActionLabel, ""))
+	if err != nil {
+		return actor, err
 	}
-	return actor, err
+	if !d.Access.MayApprove(actor, a) {
+		return actor, fault.New(fault.Forbidden, "%s is not an approver of “%s”.", actor.Name, actionName(a))
+	}
+	return actor, nil
 }
 
-// lifetime is for an approval whose action MayApprove has found.
-func (d *Dispatcher) lifetime(a *models.Approval) time.Duration {
+// actionName is the label of an approval's action, without its targets.
+func actionName(a *models.Approval) message.Text {
+	return message.Title(a.ActionLabel, 0, a.Noun, a.Nouns)
+}
+
+// approvalLifetime is how long an approved request may wait to be called. Its action must still be declared.
+func (d *Dispatcher) approvalLifetime(a *models.Approval) time.Duration {
 	return d.Access.Action(access.SubjectOf(a)).Approval.ExpiresAfter
 }
 
@@ -85,11 +93,11 @@ func (d *Dispatcher) Approve(ctx context.Context, who Decider, id string, rememb
 		if remember > 0 && !CanRemember(a) {
 			return nil, fault.New(fault.Invalid, "This cannot be remembered: it is an undo, or it is the inputs that need approval and they hold a secret.")
 		}
-		if err := d.Runs.Approve(tx, a, who.By(), nil, d.lifetime(a)); err != nil {
+		if err := d.Runs.Approve(tx, a, who.By(), nil, d.approvalLifetime(a)); err != nil {
 			return nil, err
 		}
 		if remember > 0 {
-			if err := d.Runs.Remember(tx, a, who.By(), remember); err != nil {
+			if err := d.Runs.CreateRule(tx, a, who.By(), remember); err != nil {
 				return nil, err
 			}
 		}
@@ -109,18 +117,17 @@ func (d *Dispatcher) Deny(ctx context.Context, who Decider, id, reason string) (
 		if _, err := d.CheckApprover(tx, who.Actor.ID, a); err != nil {
 			return nil, err
 		}
-		problem := ""
-		switch reason = strings.TrimSpace(reason); {
-		case a.State != models.Undecided:
+		if a.State != models.Undecided {
 			return nil, runstore.ErrDecided(a)
-		case reason == "":
-			problem = "is required"
-		case !storable.Valid(reason) || utf8.RuneCountInString(reason) > MaxReason:
-			problem = "must be text of at most " + words.Number(MaxReason) + " characters"
-		default:
-			return nil, d.Runs.Deny(tx, a, who.By(), reason)
 		}
-		return nil, &fault.Error{Code: fault.Invalid, Fields: map[string]message.Text{"reason": message.Literal(problem)}}
+		reason := strings.TrimSpace(reason)
+		if reason == "" {
+			return nil, fault.AtField(fault.Invalid, "reason", message.New("is required"))
+		}
+		if !storable.Valid(reason) || utf8.RuneCountInString(reason) > MaxReason {
+			return nil, fault.AtField(fault.Invalid, "reason", message.New("must be text of at most %s characters", message.Number(MaxReason)))
+		}
+		return nil, d.Runs.Deny(tx, a, who.By(), reason)
 	})
 }
 
@@ -136,7 +143,7 @@ func (d *Dispatcher) CallApproved(ctx context.Context, who Decider, id string) (
 		if _, err := d.Access.Authorize(ctx, tx, access.SubjectOf(a)); err != nil {
 			return nil, err
 		}
-		return d.trigger(tx, a, who.By())
+		return d.startApproved(tx, a, who.By())
 	})
 }
 
@@ -151,31 +158,33 @@ func (d *Dispatcher) CancelApproval(ctx context.Context, who Decider, id string)
 		}
 		return nil, d.Runs.Withdraw(tx, a, who.By())
 	})
-	if err == nil && approval.RunID != nil {
-		err = d.Runs.Cancel(ctx, *approval.RunID, who.By())
+	if err != nil || approval.RunID == nil {
+		return approval, err
 	}
-	return approval, err
+	return approval, d.Runs.Cancel(ctx, *approval.RunID, who.By())
 }
 
-// Uncallable says why an approved request cannot be started as things are, or returns nil.
+// Uncallable returns why an approved request cannot be started, or nil: it needs a worker, and background runs are off.
 func (d *Dispatcher) Uncallable(a *models.Approval) error {
-	notYet := a.ScheduledAt != nil && time.Until(*a.ScheduledAt) > 0
-	if d.DisableAsync && (!kinds.Of(a.Kind).RunsInRequest || notYet) {
-		return errAsyncOff(words.Phrase(a.ActionLabel, ""))
+	scheduledLater := a.ScheduledAt != nil && time.Until(*a.ScheduledAt) > 0
+	if d.DisableAsync && (!kinds.Of(a.Kind).RunsInRequest || scheduledLater) {
+		return errAsyncOff(actionName(a))
 	}
 	return nil
 }
 
-// autoCall leaves a request that cannot be started approved, for its requester to call later.
+// autoCall starts a request that has just been approved. If auto-call is off, or
+// it cannot start now, it stays approved for its requester to call later.
 func (d *Dispatcher) autoCall(tx *gorm.DB, a *models.Approval, by runstore.By) (*runstore.Claim, error) {
-	if callable := d.Uncallable(a) == nil; d.DisableAutoCall || !callable {
+	callable := d.Uncallable(a) == nil
+	if d.DisableAutoCall || !callable {
 		return nil, nil
 	}
-	return d.trigger(tx, a, by)
+	return d.startApproved(tx, a, by)
 }
 
-// trigger makes an approved request's one run. It returns a claim if the work is to be done in this process.
-func (d *Dispatcher) trigger(tx *gorm.DB, a *models.Approval, by runstore.By) (*runstore.Claim, error) {
+// startApproved stores an approved request's one run. It returns a claim if the work is to be done in this process.
+func (d *Dispatcher) startApproved(tx *gorm.DB, a *models.Approval, by runstore.By) (*runstore.Claim, error) {
 	if err := d.Uncallable(a); err != nil {
 		return nil, err
 	}
@@ -183,10 +192,10 @@ func (d *Dispatcher) trigger(tx *gorm.DB, a *models.Approval, by runstore.By) (*
 	if err := json.Unmarshal(a.ShownInput, &shown); err != nil {
 		return nil, err
 	}
-	if err := checkRivalsOfApproved(tx, a); err != nil {
+	if err := checkUndoConflictOfApproved(tx, a); err != nil {
 		return nil, err
 	}
-	run, err := runstore.Trigger(tx, a)
+	run, err := runstore.DraftApprovedRun(tx, a)
 	if err != nil {
 		return nil, err
 	}
@@ -196,11 +205,12 @@ func (d *Dispatcher) trigger(tx *gorm.DB, a *models.Approval, by runstore.By) (*
 	} else {
 		err = d.Runs.Queue(tx, run, by)
 	}
-	if err == nil {
-		err = blobs.Hold(tx, run.ID, FileIDs(shown))
+	if err != nil {
+		return nil, err
 	}
+	err = blobs.Hold(tx, run.ID, FileIDs(shown))
 	if errors.Is(err, blobs.ErrNotFound) {
-		err = fault.New(fault.Conflict, "A file of this request is no longer stored. It has to be asked for again.")
+		return nil, fault.New(fault.Conflict, "A file of this request is no longer stored. It has to be asked for again.")
 	}
 	return claim, err
 }

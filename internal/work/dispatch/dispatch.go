@@ -16,7 +16,8 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/work/payload"
+	"github.com/rundesk/rundesk/internal/work/runfiles"
+	"github.com/rundesk/rundesk/internal/work/runinput"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -27,29 +28,34 @@ type Dispatcher struct {
 	// InlineDB is the pool for what may be slow in a request: work, previews and large freezes.
 	InlineDB *gorm.DB
 	Runs     *runstore.Store
-	Storage  *payload.Storage
+	Storage  *runfiles.Storage
 	Log      *slog.Logger
 
-	DisableAsync    bool
+	// DisableAsync refuses whatever would need a worker.
+	DisableAsync bool
+	// DisableAutoCall leaves an approved request for its requester to start.
 	DisableAutoCall bool
 	DefaultQueue    string
+	// SyncTimeoutMax and AsyncTimeoutMax cap the time of work in a request, and in the background.
 	SyncTimeoutMax  time.Duration
 	AsyncTimeoutMax time.Duration
 
-	borrowed bool
+	// inCallersTx is set by Within.
+	inCallersTx bool
 }
 
 // Within returns a dispatcher that works in someone else's transaction, and so only queues.
 func (d *Dispatcher) Within(tx *gorm.DB) *Dispatcher {
 	within := *d
-	within.DB, within.InlineDB, within.borrowed = tx, nil, true
+	within.DB, within.InlineDB, within.inCallersTx = tx, nil, true
 	return &within
 }
 
 // Submission is a filled-in form, or a script's call.
 type Submission struct {
 	Subject access.Subject
-	Origin  string
+	// Origin names the front end, for the audit log.
+	Origin string
 	// Token is a UUID that makes at most one run. Where the targets were frozen
 	// beforehand, it is their selection's id.
 	Token string
@@ -62,11 +68,13 @@ type Submission struct {
 	Input  forms.Values
 	// StartAt delays a background run. It is typed in the actor's zone.
 	StartAt string
-	Retry   *Retry
+	// Retry is set for a retry or an undo.
+	Retry *Retry
 
-	// Sheet holds what has been settled of how to read the file of per-row work. If Checked
-	// is not nil, it must be the Fingerprint of that reading, or the error is an *Unchecked.
-	Sheet   map[string][]string
+	// Sheet holds the sender's choices of how to read the file of an import.
+	Sheet map[string][]string
+	// Checked is set by a form, whose sender must first see how the file will be read. Unless it
+	// is the Fingerprint of that reading, the error is an *Unchecked. A script leaves it nil.
 	Checked *string
 
 	// Execution and Timeout follow the declaration when they are zero.
@@ -75,7 +83,7 @@ type Submission struct {
 	Tags      []string
 }
 
-// Receipt is what a submission led to.
+// Receipt is the run or approval that a submission created.
 type Receipt struct {
 	runstore.Made
 	// Repeat is set if an earlier submission had already made it.
@@ -84,25 +92,26 @@ type Receipt struct {
 	LeftOut int64
 }
 
-// submission is a Submission on its way through the pipeline.
+// submission is a Submission on its way through the pipeline, with what each step has found.
 type submission struct {
-	// storingSince is when the first try to store it began.
-	storingSince time.Time
 	Submission
-	grant     *access.Grant
+	grant *access.Grant
+	// selection holds the frozen targets, if there are any yet. record is the target of a record action.
 	selection *runstore.Selection
 	record    any
 	parsed    *forms.Parsed
-	input     payload.Input
+	input     runinput.Input
 	// form is the input struct, if anything before the work needs it.
 	form    any
 	startAt *time.Time
-	// For per-row work: the stored payload.Sheet, and the number of rows and the name of its file.
+	// For an import: the importfile.Sheet as JSON, and the number of rows and the name of its file.
 	sheet     []byte
-	rows      int64
+	rowCount  int64
 	sheetName string
-	// worked is set once inline work has been begun.
-	worked *models.Run
+	// storingSince is when the first try to store it began.
+	storingSince time.Time
+	// attempted is the run whose inline work has been begun, for the audit log if that is rolled back.
+	attempted *models.Run
 }
 
 // Submit takes a submission through the pipeline. Faulty inputs give a
@@ -117,21 +126,25 @@ func (d *Dispatcher) Submit(ctx context.Context, given Submission) (Receipt, err
 		return Receipt{}, err
 	}
 	earlier, err := d.Earlier(ctx, s.Subject.ActorID, s.Token, s.Retry)
-	if earlier.Request() != nil || err != nil {
-		return s.repeatOf(earlier, err)
+	if err != nil {
+		return Receipt{}, err
+	}
+	if earlier.Request() != nil {
+		return s.repeatOf(earlier)
 	}
 	if err := d.plan(ctx, s); err != nil {
 		return Receipt{}, err
 	}
 	if err := d.prepare(ctx, s); err != nil {
-		// What refuses it may be the work of a twin that has committed in the meantime.
-		if earlier, _ := d.Earlier(ctx, s.Subject.ActorID, s.Token, s.Retry); earlier.Request() != nil {
-			return s.repeatOf(earlier, nil)
+		// The same submission, sent twice, may have committed meanwhile and changed the records.
+		earlier, _ := d.Earlier(ctx, s.Subject.ActorID, s.Token, s.Retry)
+		if earlier.Request() != nil {
+			return s.repeatOf(earlier)
 		}
 		return Receipt{}, err
 	}
 	receipt, err := d.store(ctx, s)
-	return receipt, s.input.HideIn(err)
+	return receipt, s.input.RedactError(err)
 }
 
 // prepare finds the targets and reads the inputs. A Choice is frozen only once the inputs can be read.
@@ -149,23 +162,22 @@ func (d *Dispatcher) prepare(ctx context.Context, s *submission) (err error) {
 			return err
 		}
 	}
-	switch err := d.validate(ctx, s); {
-	case err != nil:
+	if err := d.validate(ctx, s); err != nil {
 		return err
-	case s.grant.Action.Row != nil:
+	}
+	if s.grant.Action.Row != nil {
 		return d.readSheet(ctx, s)
-	case len(s.Sheet) > 0:
+	}
+	if len(s.Sheet) > 0 {
 		return fault.New(fault.BadRequest, "%s reads no sheet, so it takes no options for one.", s.grant.Name())
 	}
 	return nil
 }
 
-func (s *submission) repeatOf(earlier runstore.Made, err error) (Receipt, error) {
-	if err == nil && s.Retry == nil && earlier.Request().RequestHash != s.RequestHash {
-		err = fault.New(fault.Conflict, "This idempotency key has already been used for a different call.")
-	}
-	if err != nil {
-		return Receipt{}, err
+// repeatOf returns the receipt of a submission that was already made. It refuses a token that was used for another call.
+func (s *submission) repeatOf(earlier runstore.Made) (Receipt, error) {
+	if s.Retry == nil && earlier.Request().RequestHash != s.RequestHash {
+		return Receipt{}, fault.New(fault.Conflict, "This idempotency key has already been used for a different call.")
 	}
 	return Receipt{Made: earlier, Repeat: true}, nil
 }
@@ -179,7 +191,7 @@ func ParseToken(token string) (string, error) {
 	return parsed.String(), nil
 }
 
-// Earlier returns what a form has already made.
+// Earlier returns the run or approval that a form's token, or the same retry, has already created.
 func (d *Dispatcher) Earlier(ctx context.Context, actorID, token string, retry *Retry) (runstore.Made, error) {
 	request := &models.Request{InitiatorID: actorID, Token: token}
 	if retry != nil {
@@ -188,6 +200,7 @@ func (d *Dispatcher) Earlier(ctx context.Context, actorID, token string, retry *
 	return runstore.Earlier(d.DB.WithContext(ctx), request)
 }
 
+// by is the submitter, as the audit log names them.
 func (s *submission) by() runstore.By {
 	return runstore.By{ID: s.grant.Actor.ID, Name: s.grant.Actor.Name, Origin: s.Origin}
 }

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
@@ -19,7 +18,6 @@ import (
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 const (
@@ -27,10 +25,11 @@ const (
 	MaxTicked = 100_000
 	// TargetsField is the name under which a faulty Exact choice is reported.
 	TargetsField = "targets"
-	// The predicate is asked about this many records when a form opens.
-	checkedOnOpen = 10_000
-	namedSamples  = 8
-	namedRefusals = 50
+	// maxCheckedOnOpen is how many records are put to the action's When as its form opens. The run checks them all.
+	maxCheckedOnOpen = 10_000
+	// A form names up to maxSamples of its targets, and maxRefusals of the records left out.
+	maxSamples  = 8
+	maxRefusals = 50
 )
 
 // Choice is which records someone chose: those ticked, or with Match, all
@@ -47,9 +46,10 @@ type Choice struct {
 type candidates struct {
 	set records.Query
 	// listed is how many were asked for by key, or 0 if by a match.
-	listed      int64
+	listed int64
+	// exact is [Choice.Exact].
 	exact       bool
-	description string
+	description message.Text
 }
 
 // Freeze fixes which records a bulk action will run on, so that the count on
@@ -71,6 +71,7 @@ func (d *Dispatcher) poolFor(choice Choice) *gorm.DB {
 	return d.slowPool()
 }
 
+// slowPool is the pool for what may take long in a request.
 func (d *Dispatcher) slowPool() *gorm.DB { return cmp.Or(d.InlineDB, d.DB) }
 
 // inSnapshot runs a transaction with one snapshot, so that the records asked about are the records frozen.
@@ -80,40 +81,54 @@ func inSnapshot(ctx context.Context, pool *gorm.DB, work func(tx *gorm.DB) error
 	})
 }
 
-type chooser func(tx *gorm.DB) (candidates, error)
+// candidateQuery returns the candidates as a query in the transaction that freezes them.
+type candidateQuery func(tx *gorm.DB) (candidates, error)
 
-func (choice Choice) candidates(grant *access.Grant) (chooser, error) {
+// candidates checks the size of a choice, and returns the query for its records.
+func (choice Choice) candidates(grant *access.Grant) (candidateQuery, error) {
 	resource := grant.Resource
 	switch {
 	case len(choice.Ticked) > MaxTicked || len(choice.Unticked) > MaxTicked:
 		return nil, fault.New(fault.TooLarge,
-			"At most %s %s can be ticked one by one. Use a filter, and select all matching.", words.Number(MaxTicked), resource.Nouns)
+			"At most %s %s can be ticked one by one. Use a filter, and select all matching.", message.Number(MaxTicked), message.Label(resource.Nouns))
 	case choice.Match == nil && len(choice.Ticked) == 0:
-		return nil, fault.New(fault.Invalid, "No %s are selected. Tick at least one, then choose “%s”.", resource.Nouns, grant.Action.Label)
+		return nil, fault.New(fault.Invalid, "No %s are selected. Tick at least one, then choose “%s”.",
+			message.Label(resource.Nouns), message.Label(grant.Action.Label))
 	}
 	return func(tx *gorm.DB) (candidates, error) {
 		if choice.Match == nil {
 			keys, malformed := resource.Table.ParseKeys(choice.Ticked)
 			return candidates{
 				set: grant.Records(tx).Where(resource.Table.KeyIn(keys)), listed: int64(len(keys) + malformed),
-				description: "Chosen one by one", exact: choice.Exact,
+				description: message.New("Chosen one by one"), exact: choice.Exact,
 			}, nil
 		}
 		set, err := matching.Records(grant.View, tx, *choice.Match)
-		description := matching.Describe(grant.View, *choice.Match)
-		if keys, _ := resource.Table.ParseKeys(choice.Unticked); len(keys) > 0 {
-			set = without(set, keys)
-			description += ", except " + words.Number(len(keys))
+		if err != nil {
+			return candidates{}, err
 		}
-		return candidates{set: set, description: description}, err
+		description := describeMatch(grant, *choice.Match)
+		unticked, _ := resource.Table.ParseKeys(choice.Unticked)
+		if len(unticked) > 0 {
+			set = without(set, unticked)
+			description = message.New("%s, except %s", description, message.Number(len(unticked)))
+		}
+		return candidates{set: set, description: description}, nil
 	}, nil
 }
 
+// describeMatch says in words which records a match takes.
+func describeMatch(grant *access.Grant, match matching.Match) message.Text {
+	return message.New("%s", matching.Describe(grant.View, match))
+}
+
+// without leaves some keys out of a query.
 func without(set records.Query, keys []string) records.Query {
 	return set.Where(clause.Expr{SQL: "NOT (?)", Vars: []any{set.Table.KeyIn(keys)}})
 }
 
-func (d *Dispatcher) freeze(ctx context.Context, pool *gorm.DB, grant *access.Grant, retry *Retry, choose chooser) (selection *runstore.Selection, err error) {
+// freeze stores the candidates as a selection, in a transaction of its own on pool.
+func (d *Dispatcher) freeze(ctx context.Context, pool *gorm.DB, grant *access.Grant, retry *Retry, choose candidateQuery) (selection *runstore.Selection, err error) {
 	if err := d.Available(grant); err != nil {
 		return nil, err
 	}
@@ -124,17 +139,18 @@ func (d *Dispatcher) freeze(ctx context.Context, pool *gorm.DB, grant *access.Gr
 	return selection, err
 }
 
-func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *access.Grant, retry *Retry, choose chooser) (*runstore.Selection, error) {
+// freezeIn stores the candidates as a selection in tx, which must have one snapshot throughout.
+func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *access.Grant, retry *Retry, choose candidateQuery) (*runstore.Selection, error) {
 	chosen, err := choose(tx)
 	if err != nil {
 		return nil, err
 	}
-	selection := &runstore.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: chosen.description, Ticked: chosen.listed > 0}
-	if err := d.pack(tx, grant, chosen, selection); err != nil {
+	selection := &runstore.Selection{ID: uuid.NewString(), Subject: selectionSubject(grant, retry), DescriptionText: chosen.description, Ticked: chosen.listed > 0}
+	if err := d.storeKeys(tx, grant, chosen, selection); err != nil {
 		return nil, err
 	}
 	if chosen.exact && selection.Total < selection.Asked {
-		return nil, errInexact(grant, selection)
+		return nil, errSomeLeftOut(grant, selection)
 	}
 	if err := checkSize(grant, selection); err != nil {
 		return nil, err
@@ -142,40 +158,24 @@ func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *access.Grant, retry *Retry, ch
 	return selection, runstore.SaveSelection(tx, selection)
 }
 
-func (d *Dispatcher) pack(tx *gorm.DB, grant *access.Grant, chosen candidates, s *runstore.Selection) error {
-	limit := checkedOnOpen
+// storeKeys stores the keys of the candidates that the action permits, and fills in the selection's counts and samples.
+func (d *Dispatcher) storeKeys(tx *gorm.DB, grant *access.Grant, chosen candidates, s *runstore.Selection) error {
+	limit := maxCheckedOnOpen
 	if grant.Action.When == nil {
-		limit = namedSamples
+		limit = maxSamples
 	}
 	first, err := chosen.set.First(limit)
 	if err != nil {
 		return err
 	}
-	var refused []string
-	for _, record := range first {
-		named := func() runstore.Named {
-			return runstore.Named{Key: grant.Resource.Table.Key(record), Title: grant.Resource.Title(record)}
-		}
-		refusal := grant.Refusal(record)
-		if refusal == nil {
-			if len(s.Samples) < namedSamples {
-				s.Samples = append(s.Samples, named())
-			}
-			continue
-		}
-		refused = append(refused, grant.Resource.Table.Key(record))
-		if len(s.Refusals) < namedRefusals {
-			entry := named()
-			entry.Reason = fault.Describe(d.Log, refusal).String()
-			s.Refusals = append(s.Refusals, entry)
-		}
-	}
+	refused := d.checkRecords(grant, first, s)
 
 	set := chosen.set
 	if len(refused) > 0 {
 		set = without(set, refused)
 	}
-	if chosen.listed == 0 {
+	byMatch := chosen.listed == 0
+	if byMatch {
 		set = grant.Eligible(set)
 	}
 	if s.Total, err = runstore.Pack(tx, s.ID, set); err != nil {
@@ -186,43 +186,69 @@ func (d *Dispatcher) pack(tx *gorm.DB, grant *access.Grant, chosen candidates, s
 	if grant.Action.When != nil && len(first) == limit {
 		s.Unchecked = max(0, s.Total-int64(len(first)-len(refused)))
 	}
-	if chosen.listed == 0 && grant.Action.WhenSQL != nil {
+	if byMatch && grant.Action.WhenSQL != nil {
 		s.Asked, err = chosen.set.Count()
 	}
 	return err
 }
 
-func errInexact(grant *access.Grant, s *runstore.Selection) error {
-	var causes []string
-	if notFound := s.Asked - s.Total - s.Refused; notFound > 0 {
-		causes = append(causes, words.Number(notFound)+" could not be found")
+// checkRecords puts records to the action's When, and returns the keys that it refuses.
+// It adds the first of each sort to the selection's Samples and Refusals.
+func (d *Dispatcher) checkRecords(grant *access.Grant, records []any, s *runstore.Selection) (refused []string) {
+	resource := grant.Resource
+	for _, record := range records {
+		refusal := grant.Refusal(record)
+		if refusal == nil {
+			if len(s.Samples) < maxSamples {
+				s.Samples = append(s.Samples, runstore.Named{Key: resource.Table.Key(record), Title: resource.Title(record)})
+			}
+			continue
+		}
+		key := resource.Table.Key(record)
+		refused = append(refused, key)
+		if len(s.Refusals) < maxRefusals {
+			reason := fault.Describe(d.Log, refusal)
+			s.Refusals = append(s.Refusals, runstore.Named{Key: key, Title: resource.Title(record), ReasonText: reason, Reason: reason.String()})
+		}
 	}
-	if s.Refused > 0 {
-		causes = append(causes, fmt.Sprintf("%s not permitted (%s: %s)",
-			words.Count(s.Refused, "is", "are"), s.Refusals[0].Title, s.Refusals[0].Reason))
-	}
-	return &fault.Error{Code: fault.Invalid, Fields: map[string]message.Text{TargetsField: message.New(
-		"name %s, of which %s; to run on the rest, set skip_unavailable",
-		words.Count(s.Asked, grant.Resource.Noun, grant.Resource.Nouns), strings.Join(causes, " and "))}}
+	return refused
 }
 
+// errSomeLeftOut refuses an Exact choice, and says why records were left out.
+func errSomeLeftOut(grant *access.Grant, s *runstore.Selection) error {
+	var notFound, refused message.Text
+	if count := s.Asked - s.Total - s.Refused; count > 0 {
+		notFound = message.New("%s could not be found", message.Number(count))
+	}
+	if s.Refused > 0 {
+		format := "%s are not permitted (%s: %s)"
+		if s.Refused == 1 {
+			format = "%s is not permitted (%s: %s)"
+		}
+		refused = message.New(format, message.Number(s.Refused), s.Refusals[0].Title, s.Refusals[0].ReasonText)
+	}
+	return fault.AtField(fault.Invalid, TargetsField, message.New("name %s, of which %s; to run on the rest, set skip_unavailable",
+		message.Count(s.Asked, grant.Resource.Noun, grant.Resource.Nouns), message.Join(" and ", notFound, refused)))
+}
+
+// checkSize refuses a selection that is empty, or larger than inline work takes.
 func checkSize(grant *access.Grant, s *runstore.Selection) error {
 	resource, action := grant.Resource, grant.Action
 	switch {
 	case s.Total == 0 && len(s.Refusals) > 0:
 		return fault.New(fault.Invalid, "“%s” cannot run on any of the selected %s. %s: %s",
-			action.Label, resource.Nouns, s.Refusals[0].Title, s.Refusals[0].Reason)
+			message.Label(action.Label), message.Label(resource.Nouns), s.Refusals[0].Title, s.Refusals[0].ReasonText)
 	case s.Total == 0:
-		return fault.New(fault.Invalid, "None of the selected %s is available, so there is nothing to run.", resource.Nouns)
+		return fault.New(fault.Invalid, "None of the selected %s is available, so there is nothing to run.", message.Label(resource.Nouns))
 	case action.Work.Traits().RunsInRequest && s.Total > int64(action.Work.MaxTargets):
 		return fault.New(fault.Invalid, "“%s” takes at most %s at a time, and %s are selected.",
-			action.Label, words.Count(action.Work.MaxTargets, resource.Noun, resource.Nouns), words.Number(s.Total))
+			message.Label(action.Label), message.Count(action.Work.MaxTargets, resource.Noun, resource.Nouns), message.Number(s.Total))
 	}
 	return nil
 }
 
-// binding ties a selection to who froze it and for what, so that its id is of no use to anyone else.
-func binding(grant *access.Grant, retry *Retry) string {
+// selectionSubject ties a selection to who froze it and for what, so that its id is of no use to anyone else.
+func selectionSubject(grant *access.Grant, retry *Retry) string {
 	encoded, _ := json.Marshal(grant.Subject()) // Strings always encode.
 	if retry != nil {
 		return fmt.Sprintf("%s retry %s %s", encoded, retry.Of.ID, retry.Scope)

@@ -13,9 +13,9 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// gate stores and returns an approval in place of a run that needs one. A run
-// that a remembered rule covers goes ahead, under that rule.
-func (d *Dispatcher) gate(tx *gorm.DB, s *submission, run *models.Run) (*models.Approval, error) {
+// requireApproval stores and returns an approval in place of a run that needs one. A run
+// that a remembered rule covers goes ahead, under that rule. The approval is nil if the run may go ahead.
+func (d *Dispatcher) requireApproval(tx *gorm.DB, s *submission, run runstore.Draft) (*models.Approval, error) {
 	needed, byInput := s.grant.NeedsApproval(run.Total, s.form)
 	if !needed {
 		return nil, nil
@@ -27,33 +27,41 @@ func (d *Dispatcher) gate(tx *gorm.DB, s *submission, run *models.Run) (*models.
 		approval.InputDigest = hex.EncodeToString(sum[:])
 	}
 	rule, err := d.coveringRule(tx, approval)
-	if rule != nil {
-		run.RuleID = &rule.ID
-	}
-	if rule != nil || err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return approval, d.Runs.RequestApproval(tx, approval, s.grant.Action.Approval.ExpiresAfter)
+	if rule != nil {
+		run.RuleID = &rule.ID
+		return nil, nil
+	}
+	return approval, d.Runs.RequestApproval(tx, approval, run.DescriptionText, s.grant.Action.Approval.ExpiresAfter)
 }
 
 // coveringRule returns a rule that covers a request, and whose maker could still approve it in person.
 func (d *Dispatcher) coveringRule(tx *gorm.DB, a *models.Approval) (*runstore.Rule, error) {
 	rules, err := runstore.CoveringRules(tx, a)
+	if err != nil {
+		return nil, err
+	}
 	for _, rule := range rules {
 		maker, err := d.Access.ActorFor(tx, rule.ApproverID, a)
 		if err == nil && d.Access.MayApprove(maker, a) {
 			return rule, nil
 		}
+		// A fault says that the maker has lost their access, and another rule may still cover it.
 		if err != nil && fault.Merge(err) == nil {
 			return nil, err
 		}
 	}
-	return nil, err
+	return nil, nil
 }
 
 // ApplyRule approves the pending requests that a rule covers, now that it is in force.
 func (d *Dispatcher) ApplyRule(ctx context.Context, ruleID string) error {
-	pending, err := runstore.PendingUnder(d.DB.WithContext(ctx), ruleID)
+	pending, err := runstore.PendingForRule(d.DB.WithContext(ctx), ruleID)
+	if err != nil {
+		return err
+	}
 	for _, id := range pending {
 		_, approveErr := d.decide(ctx, id, func(tx *gorm.DB, a *models.Approval) (*runstore.Claim, error) {
 			rule, err := d.coveringRule(tx, a)
@@ -61,7 +69,7 @@ func (d *Dispatcher) ApplyRule(ctx context.Context, ruleID string) error {
 				return nil, err
 			}
 			by := runstore.By{ID: rule.ApproverID, Name: rule.ApproverName, Origin: "rule"}
-			if err := d.Runs.Approve(tx, a, by, rule, d.lifetime(a)); err != nil {
+			if err := d.Runs.Approve(tx, a, by, rule, d.approvalLifetime(a)); err != nil {
 				return nil, err
 			}
 			return d.autoCall(tx, a, by)

@@ -12,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/models"
 )
@@ -22,17 +23,18 @@ const (
 	MaxTagLength = 100
 )
 
-// plan settles how a submission is to be executed, and for how long at most.
+// plan decides how a submission is to be executed, and for how long at most.
 func (d *Dispatcher) plan(ctx context.Context, s *submission) error {
 	action := s.grant.Action
-	inline := action.Work.Traits().RunsInRequest
+	runsInRequest := action.Work.Traits().RunsInRequest
 	if s.Subject.Undo {
 		if err := s.Retry.checkUndo(); err != nil {
 			return err
 		}
 	}
 	if s.Retry != nil {
-		if s.Tags = s.Retry.Of.Tags; s.Retry.Of.Mode == models.OnWorker && !d.DisableAsync {
+		s.Tags = s.Retry.Of.Tags
+		if s.Retry.Of.Mode == models.OnWorker && !d.DisableAsync {
 			s.Execution = models.Async
 		}
 	}
@@ -40,12 +42,12 @@ func (d *Dispatcher) plan(ctx context.Context, s *submission) error {
 	switch {
 	case !slices.Contains([]models.Execution{models.Sync, models.Async, models.Hybrid}, s.Execution):
 		return fault.New(fault.BadRequest, "execution must be sync, async or hybrid, and is %q.", storable.Clean(string(s.Execution), 50))
-	case s.Execution == models.Sync && !inline:
+	case s.Execution == models.Sync && !runsInRequest:
 		return fault.New(fault.BadRequest, "%s runs in the background, so its execution cannot be sync. Use async or hybrid.", s.grant.Name())
-	case d.DisableAsync && inline && s.Execution == models.Hybrid:
+	case d.DisableAsync && runsInRequest && s.Execution == models.Hybrid:
 		s.Execution = models.Sync
 	case d.DisableAsync && s.Execution != models.Sync:
-		return errAsyncOff(action.Label)
+		return errAsyncOff(message.Label(action.Label))
 	}
 	if err := d.checkTimeout(ctx, s); err != nil {
 		return err
@@ -62,14 +64,14 @@ func DeclaredExecution(action *catalog.Action) models.Execution {
 	return models.Async
 }
 
-func errAsyncOff(label string) error {
+func errAsyncOff(label message.Text) error {
 	return fault.New(fault.Conflict, "“%s” would run in the background, and background runs are switched off (RUNDESK_ASYNC=false).", label)
 }
 
-// Available refuses an action whose form this installation could not run.
+// Available refuses an action that needs a worker, if background runs are switched off.
 func (d *Dispatcher) Available(grant *access.Grant) error {
 	if d.DisableAsync && !grant.Action.Work.Traits().RunsInRequest {
-		return errAsyncOff(grant.Action.Label)
+		return errAsyncOff(message.Label(grant.Action.Label))
 	}
 	return nil
 }
@@ -86,19 +88,24 @@ func (d *Dispatcher) checkTimeout(ctx context.Context, s *submission) error {
 	case s.Execution == models.Sync:
 		return nil
 	}
-	ceiling, whose := d.AsyncTimeoutMax, "RUNDESK_ASYNC_TIMEOUT_MAX"
-	own, err := runstore.TenantTimeout(d.DB.WithContext(ctx), s.Subject.TenantID)
-	if own > 0 && own < ceiling {
-		ceiling, whose = own, "this tenant's ceiling"
+	ofTenant, err := runstore.TenantTimeout(d.DB.WithContext(ctx), s.Subject.TenantID)
+	if err != nil {
+		return err
 	}
-	if err == nil && s.Timeout > ceiling {
-		err = fault.New(fault.BadRequest, "timeout_ms can be at most %d for a background run (%s).", ceiling.Milliseconds(), whose)
+	tenantsIsLower := ofTenant > 0 && ofTenant < d.AsyncTimeoutMax
+	switch {
+	case tenantsIsLower && s.Timeout > ofTenant:
+		return fault.New(fault.BadRequest, "timeout_ms can be at most %d for a background run (this tenant's ceiling).", ofTenant.Milliseconds())
+	case s.Timeout > d.AsyncTimeoutMax:
+		return fault.New(fault.BadRequest, "timeout_ms can be at most %d for a background run (RUNDESK_ASYNC_TIMEOUT_MAX).", d.AsyncTimeoutMax.Milliseconds())
 	}
-	return err
+	return nil
 }
 
+// checkTags sorts the tags, drops repeats, and refuses too many or a faulty one.
 func (s *submission) checkTags() error {
-	if s.Tags = slices.Compact(slices.Sorted(slices.Values(s.Tags))); len(s.Tags) > MaxTags {
+	s.Tags = slices.Compact(slices.Sorted(slices.Values(s.Tags)))
+	if len(s.Tags) > MaxTags {
 		return fault.New(fault.BadRequest, "A run can have at most %d tags.", MaxTags)
 	}
 	for _, tag := range s.Tags {

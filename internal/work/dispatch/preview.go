@@ -13,8 +13,8 @@ import (
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/work/payload"
 	"github.com/rundesk/rundesk/internal/work/preview"
+	"github.com/rundesk/rundesk/internal/work/runinput"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -29,7 +29,7 @@ func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*access.Gra
 	if err := cmp.Or(preview.Check(s.grant.Action), d.plan(ctx, s)); err != nil {
 		return nil, nil, err
 	}
-	request := preview.Request{Grant: s.grant, FindFile: func(id string) (blobs.File, error) { return d.file(ctx, s.grant, s.Retry, id) }}
+	request := preview.Request{Grant: s.grant, FindFile: d.fileFinder(ctx, s)}
 	if request.Keys, err = d.previewTargets(ctx, s); err != nil {
 		return nil, nil, err
 	}
@@ -44,16 +44,17 @@ func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*access.Gra
 		request.Total = s.selection.Total
 	}
 	if s.Retry != nil && s.Subject.Undo {
-		request.UndoOf = s.Retry.undoes()
+		request.UndoOf = s.Retry.undoneRunID()
 	}
 	made, err := d.makePreview(ctx, request)
-	if err == nil && s.selection != nil {
-		made.LeftOut = s.selection.Asked - s.selection.Total
-		err = addRefused(db, s.grant, made, s.selection.Refusals)
+	if err != nil || s.selection == nil {
+		return s.grant, made, err
 	}
-	return s.grant, made, err
+	made.LeftOut = s.selection.Asked - s.selection.Total
+	return s.grant, made, addRefused(db, s.grant, made, s.selection.Refusals)
 }
 
+// errDiscard rolls back the transaction of a selection that was frozen only for a preview.
 var errDiscard = errors.New("the selection is not kept")
 
 // previewTargets returns the first keys. A Choice is frozen as for a run, and rolled back.
@@ -77,10 +78,13 @@ func (d *Dispatcher) previewTargets(ctx context.Context, s *submission) (keys []
 		return nil, err
 	}
 	err = inSnapshot(ctx, d.poolFor(choice), func(tx *gorm.DB) (err error) {
-		if s.selection, err = d.freezeIn(tx, s.grant, nil, choose); err == nil {
-			keys, err = firstKeys(tx, s.selection.ID)
+		if s.selection, err = d.freezeIn(tx, s.grant, nil, choose); err != nil {
+			return err
 		}
-		return cmp.Or(err, errDiscard)
+		if keys, err = firstKeys(tx, s.selection.ID); err != nil {
+			return err
+		}
+		return errDiscard
 	})
 	if errors.Is(err, errDiscard) {
 		return keys, nil
@@ -88,6 +92,7 @@ func (d *Dispatcher) previewTargets(ctx context.Context, s *submission) (keys []
 	return nil, err
 }
 
+// firstKeys returns as many of a selection's keys as a preview takes.
 func firstKeys(db *gorm.DB, selectionID string) ([]string, error) {
 	return (&runstore.Targets{SelectionID: selectionID}).From(db, 0, preview.Size)
 }
@@ -101,12 +106,14 @@ func addRefused(db *gorm.DB, grant *access.Grant, made *preview.Preview, refusal
 	}
 	found, err := grant.Records(db).Load(keys)
 	for _, refusal := range refusals {
-		made.Lines = append(made.Lines,
-			preview.Line{Key: refusal.Key, Before: found[refusal.Key], Disposition: models.TargetUnauthorized, Reason: refusal.Reason})
+		line := preview.Line{Key: refusal.Key, Before: found[refusal.Key]}
+		line.Fail(models.TargetUnauthorized, refusal.ReasonText)
+		made.Lines = append(made.Lines, line)
 	}
 	return err
 }
 
+// makePreview makes a preview within the time limit of work in a request.
 func (d *Dispatcher) makePreview(request context.Context, r preview.Request) (*preview.Preview, error) {
 	ctx, cancel := withSyncLimit(request, d.SyncTimeoutMax)
 	defer cancel()
@@ -118,7 +125,7 @@ func (d *Dispatcher) makePreview(request context.Context, r preview.Request) (*p
 	return made, nil
 }
 
-// HasPreview reports whether an approval can be previewed as things are.
+// HasPreview reports whether an approval is still open, and its action, as declared now, has a preview.
 func (d *Dispatcher) HasPreview(a *models.Approval) bool {
 	action := d.Access.Action(access.SubjectOf(a))
 	return action != nil && action.Previews() && action.Work.Kind == a.Kind && a.ClosedAt == nil && !a.Overdue()
@@ -161,7 +168,7 @@ func (d *Dispatcher) PreviewApproval(ctx context.Context, reader catalog.Actor, 
 	if request.Grant, err = d.Access.Authorize(ctx, db, subject); err != nil {
 		return nil, nil, err
 	}
-	if request.Input, err = payload.InputOf(a); err != nil {
+	if request.Input, err = runinput.Of(a); err != nil {
 		return nil, nil, err
 	}
 	if err := request.Input.CheckPicks(db, request.Grant); err != nil {
@@ -171,8 +178,8 @@ func (d *Dispatcher) PreviewApproval(ctx context.Context, reader catalog.Actor, 
 		return nil, nil, err
 	}
 	made, err := d.makePreview(ctx, request)
-	if err == nil && reader.ID != a.InitiatorID {
-		err = made.SeenBy(db, view)
+	if err != nil || reader.ID == a.InitiatorID {
+		return view, made, err
 	}
-	return view, made, err
+	return view, made, made.SeenBy(db, view)
 }

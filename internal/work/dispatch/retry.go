@@ -15,10 +15,11 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
-// Retry links a submission to the finished run that it takes up.
+// Retry links a submission to the finished run that it retries or undoes.
 type Retry struct {
 	Of    *models.Run
 	Scope models.RetryScope
@@ -53,13 +54,15 @@ func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, ru
 	if !access.MayControl(actor, run) {
 		return nil, nil, access.ErrNotController
 	}
-	if _, ok := Retryable(run, scope); !ok && scope == models.RetryUndo {
+	_, retryable := Retryable(run, scope)
+	if !retryable && scope == models.RetryUndo {
 		return nil, nil, errNothingToUndo(run)
-	} else if !ok {
+	}
+	if !retryable {
 		return nil, nil, fault.New(fault.Conflict, "This run has nothing of that kind to retry, or has not ended yet.")
 	}
 	retry := &Retry{Of: run, Scope: scope}
-	if err := retry.checkRivalsEarly(db); err != nil {
+	if err := retry.checkUndoConflictEarly(db); err != nil {
 		return nil, nil, err
 	}
 	subject := access.SubjectOf(run)
@@ -83,10 +86,11 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *access.Grant, retry *
 	if err := json.Unmarshal(retry.Of.ShownInput, &shown); err != nil {
 		return "", false, err
 	}
-	ask = retry.Scope == models.RetryUncertain || slices.ContainsFunc(shown, func(s forms.Shown) bool { return s.Secret })
+	needsSecret := slices.ContainsFunc(shown, func(s forms.Shown) bool { return s.Secret })
 	// Someone chose to stop it, or to put it off: one press must not undo that.
 	cancelled := retry.Of.State == models.Cancelled && (grant.Action.Danger || grant.Action.Confirm != "")
-	ask = ask || cancelled || retry.Of.ScheduledAt != nil && time.Until(*retry.Of.ScheduledAt) > 0
+	putOff := retry.Of.ScheduledAt != nil && time.Until(*retry.Of.ScheduledAt) > 0
+	ask = retry.Scope == models.RetryUncertain || needsSecret || cancelled || putOff
 	if kinds.Of(retry.Of.Kind).TargetsAreRows {
 		token, err := d.freezeRows(ctx, grant, retry)
 		return token, ask, err
@@ -96,9 +100,9 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *access.Grant, retry *
 	}
 	selection, err := d.freeze(ctx, d.slowPool(), grant, retry, func(tx *gorm.DB) (candidates, error) {
 		listed, _ := Retryable(retry.Of, retry.Scope)
-		description := "What did not succeed in an earlier run"
+		description := message.New("What did not succeed in an earlier run")
 		if retry.Scope == models.RetryUncertain {
-			description = "The uncertain calls of an earlier run"
+			description = message.New("The uncertain calls of an earlier run")
 		}
 		return candidates{set: grant.Records(tx).WithKeys(runstore.RetryKeys(retry.Of, retry.Scope)), listed: listed, description: description}, nil
 	})
@@ -108,8 +112,12 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *access.Grant, retry *
 	return selection.ID, ask || selection.Total < selection.Asked, nil
 }
 
+// freezeRows stores the rows that the retry of an import takes as a selection, and returns its id.
 func (d *Dispatcher) freezeRows(ctx context.Context, grant *access.Grant, retry *Retry) (string, error) {
-	selection := &runstore.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: "The rows that did not succeed in an earlier run"}
+	selection := &runstore.Selection{
+		ID: uuid.NewString(), Subject: selectionSubject(grant, retry),
+		DescriptionText: message.New("The rows that did not succeed in an earlier run"),
+	}
 	return selection.ID, d.slowPool().WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
 		if selection.Total, err = runstore.PackRows(tx, selection.ID, retry.Of); err != nil {
 			return err

@@ -13,13 +13,13 @@ import (
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/work/payload"
+	"github.com/rundesk/rundesk/internal/work/importfile"
 )
 
 // SheetField is the name under which a faulty Submission.Sheet is reported.
 const SheetField = "sheet"
 
-// Unchecked is the error of a form whose file its sender has yet to see as it will be read.
+// Unchecked is the error of an import's form whose sender has yet to see, on the check page, how the file will be read.
 type Unchecked struct {
 	*importer.Report
 	// Fingerprint, sent back as Submission.Checked, says that this very reading was seen.
@@ -28,10 +28,10 @@ type Unchecked struct {
 
 func (*Unchecked) Error() string { return "the file has yet to be checked" }
 
-// readSheet settles how the file of per-row work is read, before anything is stored.
+// readSheet decides how the file of an import is read, before anything is stored.
 func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
 	action, field := s.grant.Action, s.grant.Action.SheetField()
-	sheet := payload.Sheet{FileID: s.input.Values[field.Name][0], Zone: s.grant.Actor.Zone.String()}
+	sheet := importfile.Sheet{FileID: s.input.Values[field.Name][0], Zone: s.grant.Actor.Zone.String()}
 	if s.Retry != nil {
 		return s.keepSheet(sheet.FileID, field.Name)
 	}
@@ -39,18 +39,18 @@ func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
 	if err != nil {
 		return sheets.Fault("", err)
 	}
-	file, err := d.file(ctx, s.grant, nil, sheet.FileID)
+	file, err := d.findFile(ctx, s.grant, nil, sheet.FileID)
 	if err != nil {
 		return err
 	}
-	spooled, err := d.Storage.Spool(ctx, file)
+	spooled, err := importfile.Spool(ctx, d.Storage.Store, file)
 	if err != nil {
 		return err
 	}
 	defer spooled.Close()
 	report, err := importer.Inspect(ctx, spooled, spooled.Size, action.Row, s.grant.Actor.Zone, choices)
 	if err != nil {
-		return s.unreadable(spooled, file.Name, err)
+		return s.errUnreadable(spooled, file.Name, err)
 	}
 	if report.Plan.Rows > runstore.MaxTargets {
 		return fault.New(fault.Invalid, "%s has more than %s rows. Split it into several files.", file.Name, message.Number(runstore.MaxTargets))
@@ -60,42 +60,50 @@ func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
 		return err
 	}
 	sum := sha256.Sum256(s.sheet)
-	switch seal := hex.EncodeToString(sum[:16]); {
-	case s.Checked != nil && (*s.Checked != seal || !report.Ready()):
-		return &Unchecked{Report: report, Fingerprint: seal}
+	fingerprint := hex.EncodeToString(sum[:16])
+	switch {
+	case s.Checked != nil && (*s.Checked != fingerprint || !report.Ready()):
+		return &Unchecked{Report: report, Fingerprint: fingerprint}
 	case !report.Ready():
-		return unsettled(report)
+		return errOpenQuestions(report)
 	}
-	s.rows, s.sheetName = report.Plan.Rows, file.Name
+	s.rowCount, s.sheetName = report.Plan.Rows, file.Name
 	return nil
 }
 
-// unreadable keeps a person on the check page, with its menus, if the file is of a kind that another choice might read.
-func (s *submission) unreadable(file *payload.Spooled, name string, err error) error {
-	if bad, ok := errors.AsType[*sheets.Error](err); ok && s.Checked != nil {
-		// Any byte is a character in this encoding.
-		if sheet, err := sheets.Open(file, file.Size, sheets.Options{Encoding: "windows-1252"}, nil); err == nil {
-			defer sheet.Close()
-			kind := sheets.Detected{Format: sheet.Detected().Format, Worksheets: sheet.Detected().Worksheets}
-			blocker := importer.Blocker{Text: fault.Storable(message.New("%s: %s", name, bad.Message))}
-			return &Unchecked{Report: &importer.Report{Detected: kind, Blockers: []importer.Blocker{blocker}}}
-		}
+// errUnreadable returns the error for a file that could not be read. If other choices might
+// read it, the sender of a form stays on the check page, which has the menus for them.
+func (s *submission) errUnreadable(file *importfile.Spooled, name string, cause error) error {
+	bad, isFilesFault := errors.AsType[*sheets.Error](cause)
+	if !isFilesFault || s.Checked == nil {
+		return sheets.Fault(name+": ", cause)
 	}
-	return sheets.Fault(name+": ", err)
+	// Any byte is a character in this encoding.
+	sheet, err := sheets.Open(file, file.Size, sheets.Options{Encoding: "windows-1252"}, nil)
+	if err != nil {
+		return sheets.Fault(name+": ", cause)
+	}
+	defer sheet.Close()
+	detected := sheets.Detected{Format: sheet.Detected().Format, Worksheets: sheet.Detected().Worksheets}
+	blocker := importer.Blocker{Text: fault.Storable(message.New("%s: %s", name, bad.Message))}
+	return &Unchecked{Report: &importer.Report{Detected: detected, Blockers: []importer.Blocker{blocker}}}
 }
 
-// keepSheet has a retry read the file exactly as the first run did, since its targets are places in it.
+// keepSheet has a retry read the file exactly as the first run did, since its targets are indexes of rows in it.
 func (s *submission) keepSheet(fileID, fieldName string) error {
-	earlier, err := payload.SheetOf(s.Retry.Of)
-	if err == nil && earlier.FileID != fileID {
-		err = &fault.Error{Code: fault.Invalid, Fields: map[string]message.Text{fieldName: message.New("must be the first run's file. To use another, start a new import")}}
+	earlier, err := importfile.SheetOf(s.Retry.Of)
+	if err != nil {
+		return err
+	}
+	if earlier.FileID != fileID {
+		return fault.AtField(fault.Invalid, fieldName, message.New("must be the first run's file. To use another, start a new import"))
 	}
 	s.sheet = s.Retry.Of.Sheet
-	return err
+	return nil
 }
 
-// unsettled tells a script what the check page would have asked.
-func unsettled(report *importer.Report) error {
+// errOpenQuestions tells a script what the check page would have asked.
+func errOpenQuestions(report *importer.Report) error {
 	blockers := make([]message.Text, len(report.Blockers))
 	for i, blocker := range report.Blockers {
 		blockers[i] = blocker.ForScript()

@@ -15,12 +15,12 @@ import (
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/work/inline"
-	"github.com/rundesk/rundesk/internal/work/payload"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
-// store is the end of the pipeline, where it forks.
+// store is the last step of the pipeline. It commits the submission, again if that lost out over
+// a lock, and audits inline work that was begun and rolled back.
 func (d *Dispatcher) store(request context.Context, s *submission) (receipt Receipt, err error) {
 	ctx := request
 	if s.Execution == models.Sync {
@@ -33,27 +33,35 @@ func (d *Dispatcher) store(request context.Context, s *submission) (receipt Rece
 		receipt, err = d.commit(ctx, s)
 		return err
 	}
-	if d.borrowed {
+	if d.inCallersTx {
 		err = attempt()
 	} else {
-		err = inline.Persist(ctx, attempt)
+		err = retryOverLocks(ctx, attempt)
 	}
 	if err == nil {
 		return receipt, nil
 	}
 	err = cmp.Or(context.Cause(ctx), err)
-	// A field error is the form being corrected, and a lost connection may have committed after all.
-	if safe := fault.Merge(err); s.worked != nil && (safe == nil || len(safe.Fields) == 0) && !database.Unreachable(err) {
-		if auditErr := d.Runs.AuditFailedCall(context.WithoutCancel(request), s.worked); auditErr != nil {
-			d.Log.Warn("could not audit a failed call", "error", auditErr)
-		}
-	}
+	d.auditFailedCall(context.WithoutCancel(request), s, err)
 	return Receipt{}, err
+}
+
+// auditFailedCall records inline work that ended with err, and so left no run.
+func (d *Dispatcher) auditFailedCall(ctx context.Context, s *submission, err error) {
+	// A field error is the form being corrected, and a lost connection may have committed after all.
+	safe := fault.Merge(err)
+	atField := safe != nil && len(safe.Fields) > 0
+	if s.attempted == nil || atField || database.Unreachable(err) {
+		return
+	}
+	if err := d.Runs.AuditFailedCall(ctx, s.attempted); err != nil {
+		d.Log.Warn("could not audit a failed call", "error", err)
+	}
 }
 
 // commit writes an approval, or a run with its job or its effects, in one transaction.
 func (d *Dispatcher) commit(ctx context.Context, s *submission) (_ Receipt, err error) {
-	run, err := d.newRun(s)
+	run, err := d.draftRun(s)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -63,35 +71,33 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (_ Receipt, err 
 	}
 	defer tx.Close()
 	defer func() { err = tx.Explain(err) }()
-	if earlier, err := runstore.Reserve(tx.DB, &run.Request); earlier.Request() != nil || err != nil {
-		return s.repeatOf(earlier, err)
-	}
-	if err := holdTargets(tx.DB, s, run); err != nil {
+	earlier, err := runstore.LockRequest(tx.DB, &run.Request)
+	if err != nil {
 		return Receipt{}, err
 	}
-	if err := checkRivals(tx.DB, &run.Request); err != nil {
+	if earlier.Request() != nil {
+		return s.repeatOf(earlier)
+	}
+	if err := holdTargets(tx.DB, s, &run); err != nil {
+		return Receipt{}, err
+	}
+	if err := checkUndoConflict(tx.DB, &run.Request); err != nil {
 		return Receipt{}, err
 	}
 	var receipt Receipt
 	if s.selection != nil {
 		receipt.LeftOut = s.selection.Asked - s.selection.Total
 	}
-	if receipt.Approval, err = d.gate(tx.DB, s, run); err != nil {
+	if receipt.Approval, err = d.requireApproval(tx.DB, s, run); err != nil {
 		return Receipt{}, err
 	}
-	files := FileIDs(s.parsed.Shown)
 	if receipt.Approval != nil {
-		err = blobs.KeepUntil(tx.DB, files, receipt.Approval.ExpiresAt.Add(s.grant.Action.Approval.ExpiresAfter+blobs.StagedLifetime))
+		// An approval may come at the last moment, and the call at the end of the time that it then allows.
+		lastUse := receipt.Approval.ExpiresAt.Add(s.grant.Action.Approval.ExpiresAfter)
+		err = blobs.KeepUntil(tx.DB, FileIDs(s.parsed.Shown), lastUse.Add(blobs.StagedLifetime))
 	} else {
-		if receipt.Run = run; s.Execution == models.Sync {
-			s.worked = run
-			err = d.runInline(ctx, tx, s, run)
-		} else {
-			err = d.Runs.Queue(tx.DB, run, s.by())
-		}
-		if err == nil {
-			err = blobs.Hold(tx.DB, run.ID, append(files, payload.FileIDs(run.Result)...))
-		}
+		receipt.Run = run.Run
+		err = d.runOrQueue(ctx, tx, s, run)
 	}
 	if errors.Is(err, blobs.ErrNotFound) {
 		err = errFileExpired
@@ -102,23 +108,35 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (_ Receipt, err 
 	return receipt, tx.Commit()
 }
 
+// runOrQueue stores a run that needs no approval, with its effects or with its job, and has it hold its files.
+func (d *Dispatcher) runOrQueue(ctx context.Context, tx *database.Tx, s *submission, run runstore.Draft) (err error) {
+	var result *runstore.Result
+	if s.Execution == models.Sync {
+		s.attempted = run.Run
+		result, err = d.runInline(ctx, tx, s, run)
+	} else {
+		err = d.Runs.Queue(tx.DB, run, s.by())
+	}
+	if err != nil {
+		return err
+	}
+	return blobs.Hold(tx.DB, run.ID, append(FileIDs(s.parsed.Shown), result.FileIDs()...))
+}
+
+// begin returns the transaction to store a submission in.
 func (d *Dispatcher) begin(ctx context.Context, s *submission) (*database.Tx, error) {
 	switch {
-	case d.borrowed:
+	case d.inCallersTx:
 		return database.Borrow(d.DB.WithContext(ctx)), nil
 	case s.Execution == models.Sync:
-		tx, err := database.Begin(ctx, d.InlineDB)
-		if err == nil {
-			tx.Watch(inline.GivesWay())
-		}
-		return tx, err
+		return d.beginInline(ctx)
 	}
 	return database.Begin(ctx, d.DB)
 }
 
 var errFileExpired = fault.New(fault.Invalid, "An uploaded file has expired. Choose it again.")
 
-// FileIDs lists the files among inputs.
+// FileIDs returns the ids of the files that were uploaded as inputs.
 func FileIDs(inputs []forms.Shown) []string {
 	var ids []string
 	for _, input := range inputs {
@@ -129,10 +147,11 @@ func FileIDs(inputs []forms.Shown) []string {
 	return ids
 }
 
-func (d *Dispatcher) newRun(s *submission) (*models.Run, error) {
+// draftRun returns the run that a submission asks for. holdTargets gives it its selection.
+func (d *Dispatcher) draftRun(s *submission) (runstore.Draft, error) {
 	id, err := uuid.NewV7()
 	if err != nil {
-		return nil, err
+		return runstore.Draft{}, err
 	}
 	subject, work, resource := s.Subject, s.grant.Action.Work, s.grant.Resource
 	run := &models.Run{ID: id.String(), Request: models.Request{
@@ -147,30 +166,35 @@ func (d *Dispatcher) newRun(s *submission) (*models.Run, error) {
 		Kind: work.Kind, RunType: work.RunType, OnFailure: work.OnFailure, Repeatable: work.Repeatable, UndoForMs: work.UndoFor.Milliseconds(),
 		Queue: cmp.Or(work.Queue, d.DefaultQueue), TimeoutMs: s.Timeout.Milliseconds(), ScheduledAt: s.startAt, Tags: s.Tags,
 	}}
+	draft := runstore.Draft{Run: run}
 	if s.sheet != nil {
-		run.Sheet, run.Total, run.Description, run.Noun, run.Nouns = s.sheet, s.rows, s.sheetName, "row", "rows"
+		run.Sheet, run.Total = s.sheet, s.rowCount
+		run.Noun, run.Nouns = "row", "rows"
+		draft.DescriptionText = message.Literal(s.sheetName)
 	}
 	if subject.TenantID != "" {
 		run.TenantID = &subject.TenantID
 	}
 	if subject.ParentVia != "" {
 		run.ParentVia, run.ParentID = &subject.ParentVia, &subject.ParentID
-		run.Description = cmp.Or(run.Description, matching.Describe(s.grant.View, matching.Match{}))
+		if draft.DescriptionText.IsZero() {
+			draft.DescriptionText = describeMatch(s.grant, matching.Match{})
+		}
 	}
 	if s.Retry != nil {
 		run.RetryOf, run.RetryScope, run.Lineage = &s.Retry.Of.ID, s.Retry.Scope, s.Retry.Of.Lineage
 	}
 	if subject.Undo {
-		run.UndoOf = new(s.Retry.undoes())
+		run.UndoOf = new(s.Retry.undoneRunID())
 	}
 	if run.Input, err = json.Marshal(s.input.Values); err != nil {
-		return nil, err
+		return runstore.Draft{}, err
 	}
 	if len(s.input.Secrets) > 0 {
 		if run.Secrets, err = json.Marshal(s.input.Secrets); err != nil {
-			return nil, err
+			return runstore.Draft{}, err
 		}
 	}
 	run.ShownInput, err = json.Marshal(s.parsed.Shown)
-	return run, err
+	return draft, err
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/models"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/work/invoke"
 )
 
 // Targets returns what a form is for: its frozen selection if it has one, and
@@ -23,15 +24,17 @@ func (d *Dispatcher) Targets(ctx context.Context, grant *access.Grant, token str
 		return nil, nil, nil
 	}
 	if grant.Subject().Undo {
-		selection, err := runstore.GetSelection(db, token, binding(grant, retry))
+		selection, err := runstore.GetSelection(db, token, selectionSubject(grant, retry))
 		return selection, nil, err
 	}
 	var selection *runstore.Selection
 	if placement != catalog.OnRecord || key == nil {
 		var err error
-		if selection, err = runstore.GetSelection(db, token, binding(grant, retry)); err != nil || placement != catalog.OnRecord {
+		selection, err = runstore.GetSelection(db, token, selectionSubject(grant, retry))
+		if err != nil || placement != catalog.OnRecord {
 			return selection, nil, err
 		}
+		// The retry of a record action has its one target in a selection.
 		key = &selection.Samples[0].Key
 	}
 	record, err := grant.Find(db, *key)
@@ -39,32 +42,36 @@ func (d *Dispatcher) Targets(ctx context.Context, grant *access.Grant, token str
 		return nil, nil, err
 	}
 	if refusal := grant.Refusal(record); refusal != nil {
-		return nil, nil, grant.Refused(fault.Forbidden, record, fault.Describe(d.Log, refusal).String())
+		return nil, nil, invoke.CannotRunOn(grant, record, fault.Forbidden, fault.Describe(d.Log, refusal))
 	}
 	return selection, record, nil
 }
 
-// holdTargets gives a run its selection, freezing a record action's one target now.
-func holdTargets(tx *gorm.DB, s *submission, run *models.Run) error {
+// holdTargets gives a run its selection, if it has targets, and keeps that from expiring.
+func holdTargets(tx *gorm.DB, s *submission, run *runstore.Draft) (err error) {
 	selection := s.selection
 	if selection == nil && s.record == nil {
 		return nil
 	}
 	if selection == nil {
-		resource := s.grant.Resource
-		selection = &runstore.Selection{ID: uuid.NewString(), Description: resource.Title(s.record), Asked: 1, Ticked: true}
-		one := s.grant.Records(tx).Where(resource.Table.KeyIn([]string{resource.Table.Key(s.record)}))
-		var err error
-		if selection.Total, err = runstore.Pack(tx, selection.ID, one); err != nil {
-			return err
-		}
-		if err := checkSize(s.grant, selection); err != nil {
-			return err
-		}
-		if err := runstore.SaveSelection(tx, selection); err != nil {
+		if selection, err = freezeRecord(tx, s.grant, s.record); err != nil {
 			return err
 		}
 	}
-	run.SelectionID, run.Total, run.Description = &selection.ID, selection.Total, selection.Description
+	run.SelectionID, run.Total, run.DescriptionText = &selection.ID, selection.Total, selection.DescriptionText
 	return runstore.HoldSelection(tx, selection.ID)
+}
+
+// freezeRecord stores the one target of a record action as a selection.
+func freezeRecord(tx *gorm.DB, grant *access.Grant, record any) (selection *runstore.Selection, err error) {
+	resource := grant.Resource
+	selection = &runstore.Selection{ID: uuid.NewString(), DescriptionText: message.Literal(resource.Title(record)), Asked: 1, Ticked: true}
+	one := grant.Records(tx).Where(resource.Table.KeyIn([]string{resource.Table.Key(record)}))
+	if selection.Total, err = runstore.Pack(tx, selection.ID, one); err != nil {
+		return nil, err
+	}
+	if err := checkSize(grant, selection); err != nil {
+		return nil, err
+	}
+	return selection, runstore.SaveSelection(tx, selection)
 }

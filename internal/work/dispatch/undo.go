@@ -14,14 +14,16 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/work/payload"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/work/invoke"
+	"github.com/rundesk/rundesk/internal/work/runinput"
 	"github.com/rundesk/rundesk/models"
 )
 
-// An undo is a retry whose scope is what a run has changed. The retry of an undo takes up what that left.
+// An undo is a retry whose scope is what a run has changed. The retry of an undo takes the records that it did not put back.
 
-// undoes returns the run whose changes are taken back, or "" if it is no longer stored.
-func (r *Retry) undoes() string {
+// undoneRunID returns the run whose changes are taken back, or "" if it is no longer stored.
+func (r *Retry) undoneRunID() string {
 	switch {
 	case r.Scope == models.RetryUndo:
 		return r.Of.ID
@@ -31,10 +33,11 @@ func (r *Retry) undoes() string {
 	return ""
 }
 
-// checkUndo is asked only once it is known that there is no earlier undo to lead to.
+// checkUndo refuses an undo whose run is gone, or whose time has passed. It comes after the
+// check for a repeat, which still leads to the earlier undo.
 func (r *Retry) checkUndo() error {
 	switch {
-	case r.undoes() == "":
+	case r.undoneRunID() == "":
 		return fault.New(fault.Conflict, "The run that this was to undo is no longer stored.")
 	case r.Scope == models.RetryUndo && time.Until(*r.Of.UndoUntil()) < 0:
 		return fault.New(fault.Conflict, "The time to undo this run has passed.")
@@ -42,6 +45,7 @@ func (r *Retry) checkUndo() error {
 	return nil
 }
 
+// errNothingToUndo says why a run cannot be undone.
 func errNothingToUndo(run *models.Run) error {
 	switch {
 	case kinds.Of(run.Kind).IsUndo:
@@ -54,7 +58,8 @@ func errNothingToUndo(run *models.Run) error {
 	return fault.New(fault.Conflict, "This run changed nothing, so there is nothing to undo.")
 }
 
-// freezeChanges selects what a run has changed. No scope narrows it: the undo asks that of each record, and lists those it leaves.
+// freezeChanges stores the records that a run has changed as a selection, and returns its id.
+// The actor's scope does not narrow it: the undo checks each record, and lists those that it leaves.
 func (d *Dispatcher) freezeChanges(ctx context.Context, grant *access.Grant, retry *Retry) (string, error) {
 	if err := d.Available(grant); err != nil {
 		return "", err
@@ -62,17 +67,18 @@ func (d *Dispatcher) freezeChanges(ctx context.Context, grant *access.Grant, ret
 	if err := retry.checkUndo(); err != nil {
 		return "", err
 	}
-	selection := &runstore.Selection{ID: uuid.NewString(), Subject: binding(grant, retry), Description: "What an earlier run changed"}
+	selection := &runstore.Selection{ID: uuid.NewString(), Subject: selectionSubject(grant, retry), DescriptionText: message.New("What an earlier run changed")}
 	var unfinished *models.Run
 	if retry.Scope != models.RetryUndo {
-		unfinished, selection.Description = retry.Of, "What an earlier undo did not put back"
+		unfinished = retry.Of
+		selection.DescriptionText = message.New("What an earlier undo did not put back")
 	}
 	return selection.ID, d.slowPool().WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
 		resource := grant.Resource
-		if selection.Total, err = runstore.PackChanged(tx, selection.ID, retry.undoes(), unfinished, resource.Table.IntegerKeys()); err != nil {
+		if selection.Total, err = runstore.PackChanged(tx, selection.ID, retry.undoneRunID(), unfinished, resource.Table.IntegerKeys()); err != nil {
 			return err
 		}
-		keys, err := (&runstore.Targets{SelectionID: selection.ID}).From(tx, 0, namedSamples)
+		keys, err := (&runstore.Targets{SelectionID: selection.ID}).From(tx, 0, maxSamples)
 		if err != nil {
 			return err
 		}
@@ -92,7 +98,7 @@ func (d *Dispatcher) freezeChanges(ctx context.Context, grant *access.Grant, ret
 
 // undoneForm returns the inputs of the run that is being undone, so that a rule about inputs gates the undo as it did the run.
 func (d *Dispatcher) undoneForm(ctx context.Context, s *submission) (any, error) {
-	run, err := runstore.Get(d.DB.WithContext(ctx), s.Retry.undoes())
+	run, err := runstore.Get(d.DB.WithContext(ctx), s.Retry.undoneRunID())
 	if err != nil {
 		return nil, err
 	}
@@ -100,11 +106,11 @@ func (d *Dispatcher) undoneForm(ctx context.Context, s *submission) (any, error)
 	if err := json.Unmarshal(run.ShownInput, &shown); err != nil {
 		return nil, err
 	}
-	input, err := payload.InputOf(run)
+	input, err := runinput.Of(run)
 	if err != nil || slices.ContainsFunc(shown, func(s forms.Shown) bool { return s.Secret || len(s.Files) > 0 }) {
 		return access.UnknownForm{}, err
 	}
-	form, err := d.Storage.Build(d.Access.Action(access.SubjectOf(run)), input, nil)
+	form, err := invoke.FormValue(d.Storage, d.Access.Action(access.SubjectOf(run)), input, nil)
 	if err != nil {
 		return access.UnknownForm{}, nil //nolint:nilerr // The form has changed since.
 	}

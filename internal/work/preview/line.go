@@ -12,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/edit"
 	"github.com/rundesk/rundesk/models"
 )
@@ -21,10 +22,18 @@ type Line struct {
 	Key string
 	// Before is nil for a record that the reader cannot see. After is nil unless it succeeds and is still there.
 	Before, After any
-	Fields        []Field
+	// Fields are those that differ between the two.
+	Fields []Field
 	// Disposition is empty if it succeeds.
 	Disposition models.Disposition
-	Reason      string
+	// ReasonText says why it does not succeed. Reason is its English.
+	ReasonText message.Text
+	Reason     string
+}
+
+// Fail marks the record as one that does not succeed.
+func (l *Line) Fail(disposition models.Disposition, reason message.Text) {
+	l.Disposition, l.ReasonText, l.Reason = disposition, reason, reason.String()
 }
 
 // The outcomes of a line that are not dispositions.
@@ -50,19 +59,22 @@ func (l Line) Outcome() string {
 	return Changed
 }
 
-// Field is something that differs. Only the resource's declared columns may show their values: for any other, Column is nil.
+// Field is a column that differs. Only the resource's declared columns may show their values: for any other, Column is nil.
 type Field struct {
 	Name, Label string
 	Column      *catalog.Column
 }
 
-// compare lists the stored columns that are named, and the computed ones that read differently.
+// compare fills in Fields: the stored columns that are named in changed, and the computed ones that read differently.
 func (l *Line) compare(resource *catalog.Resource, changed []string) {
 	for _, column := range resource.Columns {
 		differs := slices.Contains(changed, column.Name)
 		if resource.Table.Field(column.Name) == nil {
 			// A column that cannot be worked out is left out.
-			_ = fault.Catch(func() error { differs = column.Text(l.Before) != column.Text(l.After); return nil })
+			_ = fault.Catch(func() error {
+				differs = column.Text(l.Before) != column.Text(l.After)
+				return nil
+			})
 		}
 		if differs {
 			l.Fields = append(l.Fields, Field{column.Name, column.Label, column})
@@ -89,12 +101,13 @@ func Recorded(db *gorm.DB, view *catalog.View, changes []records.Change) ([]Line
 	if err != nil {
 		return nil, err
 	}
-	_, is := edit.Sides(changes)
-	after, err := loadAnywhere(view, shape.Simulate(db, is).WithDeleted(), slices.Collect(maps.Keys(undoing.Restored)))
+	_, newValues := edit.Sides(changes)
+	after, err := loadEvenOutOfScope(view, shape.Simulate(db, newValues).WithDeleted(), slices.Collect(maps.Keys(undoing.Restored)))
 	lines := make([]Line, len(changes))
 	for i, change := range changes {
 		line := Line{Key: change.Key}
-		if before, err := undoing.Restored.One(line.Key); err == nil && before != nil && after[line.Key] != nil {
+		before, err := undoing.Restored.One(line.Key)
+		if err == nil && before != nil && after[line.Key] != nil {
 			line.Before, line.After = before, after[line.Key]
 			line.compare(view.Resource, edit.Columns(change.After))
 		}

@@ -12,11 +12,13 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
-	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/edit"
-	"github.com/rundesk/rundesk/internal/work/payload"
+	"github.com/rundesk/rundesk/internal/work/invoke"
+	"github.com/rundesk/rundesk/internal/work/runfiles"
+	"github.com/rundesk/rundesk/internal/work/runinput"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -30,66 +32,76 @@ type Preview struct {
 	Total, Tried int64
 	// LeftOut is how many records were asked for and are not targets.
 	LeftOut int64
-	// Notes say what the lines do not show.
-	Notes []string
+	// NoteTexts say what the lines do not show. Notes is their English.
+	NoteTexts []message.Text
+	Notes     []string
 	// Hide takes the input's secrets out of a value's text.
 	Hide func(string) string
+}
+
+func (p *Preview) addNote(note message.Text) {
+	p.NoteTexts = append(p.NoteTexts, note)
+	p.Notes = append(p.Notes, note.String())
 }
 
 // Request asks for a preview.
 type Request struct {
 	Grant *access.Grant
+	// Keys are the first targets, and Total how many there are in all.
 	Keys  []string
 	Total int64
 	// UndoOf is the run that an undo takes back.
 	UndoOf string
 
-	Input    payload.Input
-	FindFile func(id string) (blobs.File, error)
-	Storage  *payload.Storage
+	Input    runinput.Input
+	FindFile invoke.FileFinder
+	Storage  *runfiles.Storage
 	Log      *slog.Logger
 }
 
 // Check refuses an action that has no preview. Work that reaches outside the database never has one.
 func Check(action *catalog.Action) error {
 	if !action.Previews() {
-		return fault.New(fault.BadRequest, "“%s” has no preview. Nothing was run.", action.Label)
+		return fault.New(fault.BadRequest, "“%s” has no preview. Nothing was run.", message.Label(action.Label))
 	}
 	return nil
 }
 
-// Make works a preview out. Any work that has to be tried runs on a connection of pool.
+// Make returns the preview. Any work that it calls runs on a connection of pool.
 func (r Request) Make(ctx context.Context, pool *gorm.DB) (*Preview, error) {
 	if err := Check(r.Grant.Action); err != nil {
 		return nil, err
 	}
-	p := &previewer{Request: r, Preview: &Preview{Total: r.Total, Tried: int64(len(r.Keys)), Hide: r.Input.Hide}}
+	p := &previewer{Request: r, Preview: &Preview{Total: r.Total, Tried: int64(len(r.Keys)), Hide: r.Input.Redact}}
 	db, work := pool.WithContext(ctx), r.Grant.Action.Work
 	var err error
 	if p.shape, err = edit.Inspect(db, r.Grant.Resource.Table); err != nil {
 		return nil, err
 	}
 	// The work may store its run's id, so it gets one that is well formed.
-	p.env = &catalog.Env{RunID: uuid.NewString(), View: r.Grant.View, Reporter: silent{}}
-	if p.env.Input, err = r.Storage.ForWork(r.Grant, p.env.RunID, r.Input, r.FindFile); err != nil {
+	p.env = &catalog.Env{RunID: uuid.NewString(), View: r.Grant.View, Reporter: silentReporter{}}
+	if p.env.Input, err = invoke.WorkInput(r.Storage, r.Grant, p.env.RunID, r.Input, r.FindFile); err != nil {
 		return nil, err
 	}
 	if work.Traits().PreviewsBySimulation {
-		err = p.imagine(ctx, db)
+		err = p.simulate(ctx, db)
 	} else {
-		err = p.try(ctx, pool)
+		err = p.performAndRollBack(ctx, pool)
 	}
-	if slices.ContainsFunc(p.Lines, func(l Line) bool { return l.Disposition != "" }) && r.Total > 1 && consequences[work.OnFailure] != "" {
-		p.Notes = append(p.Notes, consequences[work.OnFailure])
+	anyFails := slices.ContainsFunc(p.Lines, func(l Line) bool { return l.Disposition != "" })
+	if note, ok := failureNotes[work.OnFailure]; ok && anyFails && r.Total > 1 {
+		p.addNote(note)
 	}
-	return p.Preview, r.Input.HideIn(err)
+	return p.Preview, r.Input.RedactError(err)
 }
 
-var consequences = map[models.FailurePolicy]string{
-	models.Halt:          "This action stops at its first problem, so the records after that one would not be changed.",
-	models.Transactional: "This action is all or nothing, so with one problem no record would be changed.",
+// failureNotes say what one failure would mean for the other records.
+var failureNotes = map[models.FailurePolicy]message.Text{
+	models.Halt:          message.New("This action stops at its first problem, so the records after that one would not be changed."),
+	models.Transactional: message.New("This action is all or nothing, so with one problem no record would be changed."),
 }
 
+// previewer fills in one Preview.
 type previewer struct {
 	Request
 	*Preview
@@ -97,34 +109,38 @@ type previewer struct {
 	env   *catalog.Env
 }
 
-// admit begins a line, as the run would: with the record through the scope, and the predicate's answer.
-func (p *previewer) admit(key string, found records.Targets) Line {
-	record, err := found.One(key)
+// beginLine starts a record's line. As in the run, it fails if the record is not in scope, or the action's When refuses it.
+func (p *previewer) beginLine(key string, inScope records.Targets) Line {
+	record, err := inScope.One(key)
 	line := Line{Key: key, Before: record}
-	if err != nil {
-		p.refuse(&line, models.TargetFailed, err)
-	} else if record == nil {
-		line.Disposition, line.Reason = models.TargetMissing, "The "+p.Grant.Resource.Noun+" was deleted, or is out of reach."
-	} else if refusal := p.Grant.Refusal(record); refusal != nil {
-		p.refuse(&line, models.TargetUnauthorized, refusal)
+	switch {
+	case err != nil:
+		p.failLine(&line, models.TargetFailed, err)
+	case record == nil:
+		line.Fail(models.TargetMissing, message.New("The %s was deleted, or is out of reach.", message.Label(p.Grant.Resource.Noun)))
+	default:
+		if refusal := p.Grant.Refusal(record); refusal != nil {
+			p.failLine(&line, models.TargetUnauthorized, refusal)
+		}
 	}
 	return line
 }
 
-func (p *previewer) refuse(line *Line, disposition models.Disposition, err error) {
-	line.Disposition, line.Reason = disposition, fault.Describe(p.Log, p.Input.HideIn(err)).String()
+// failLine gives a line an error as its reason, without the input's secrets.
+func (p *previewer) failLine(line *Line, disposition models.Disposition, err error) {
+	line.Fail(disposition, fault.Describe(p.Log, p.Input.RedactError(err)))
 }
 
-// conclude gives a line that succeeds its record as it ends up.
-func (p *previewer) conclude(line *Line, after any) {
+// finishLine gives a line that succeeds its record as it ends up, and the fields that differ.
+func (p *previewer) finishLine(line *Line, after any) {
 	if line.Disposition == "" && after != nil {
 		line.After = after
 		line.compare(p.Grant.Resource, p.shape.Differing(line.Before, after))
 	}
 }
 
-// loadAnywhere reads records that a change may have taken out of scope. Those still in it come with what the scope adds to them.
-func loadAnywhere(view *catalog.View, set records.Query, keys []string) (map[string]any, error) {
+// loadEvenOutOfScope reads records that a change may have taken out of scope. Those still in it come with what the scope adds to them.
+func loadEvenOutOfScope(view *catalog.View, set records.Query, keys []string) (map[string]any, error) {
 	found, err := set.Load(keys)
 	if err != nil {
 		return nil, err
@@ -134,7 +150,7 @@ func loadAnywhere(view *catalog.View, set records.Query, keys []string) (map[str
 	return found, err
 }
 
-// SeenBy leaves out the records that another reader cannot reach.
+// SeenBy blanks the lines of the records that are out of another reader's scope.
 func (p *Preview) SeenBy(db *gorm.DB, view *catalog.View) error {
 	keys := make([]string, len(p.Lines))
 	for i, line := range p.Lines {
@@ -149,11 +165,11 @@ func (p *Preview) SeenBy(db *gorm.DB, view *catalog.View) error {
 	return err
 }
 
-// silent is the Reporter of work that has no run.
-type silent struct{}
+// silentReporter is the Reporter of work that has no run.
+type silentReporter struct{}
 
-func (silent) Heartbeat(ctx context.Context) error                   { return context.Cause(ctx) }
-func (silent) Log(context.Context, string) error                     { return nil }
-func (silent) Progress(int64, int64)                                 {}
-func (silent) SaveCheckpoint(context.Context, json.RawMessage) error { return nil }
-func (silent) LastCheckpoint() json.RawMessage                       { return nil }
+func (silentReporter) Heartbeat(ctx context.Context) error                   { return context.Cause(ctx) }
+func (silentReporter) Log(context.Context, string) error                     { return nil }
+func (silentReporter) Progress(int64, int64)                                 {}
+func (silentReporter) SaveCheckpoint(context.Context, json.RawMessage) error { return nil }
+func (silentReporter) LastCheckpoint() json.RawMessage                       { return nil }

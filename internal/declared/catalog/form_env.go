@@ -1,22 +1,21 @@
-package payload
+package catalog
 
 import (
 	"context"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
-// Env answers the questions of a form or a row about choices and records, as the actor may see them.
-func Env(input catalog.Input, c catalog.FormContext) forms.Env {
+// FormEnv answers the questions of a form or a row about choices and records, as the actor may see them.
+func (input Input) FormEnv(c FormContext) forms.Env {
 	return forms.Env{
 		Zone: c.View.Actor.Zone,
 		Choices: func(ctx context.Context, field *forms.Field) (choices []forms.Choice, err error) {
-			within := c
-			within.DB = c.DB.WithContext(ctx)
+			withContext := c
+			withContext.DB = c.DB.WithContext(ctx)
 			err = fault.Catch(func() error {
-				choices, err = input.Choices(ctx, within, field.Type)
+				choices, err = input.Choices(ctx, withContext, field.Type)
 				return err
 			})
 			return choices, err

@@ -11,8 +11,8 @@ import (
 // maxTries bounds how often a transaction is tried in a row. The waits add up to about 12 seconds.
 const maxTries = 14
 
-// maxYield is the longest that a run stands back after giving way.
-const maxYield = 500 * time.Millisecond
+// maxBackOff is the longest that a run waits after giving way.
+const maxBackOff = 500 * time.Millisecond
 
 // transact runs body in a transaction on the work pool, again after a deadlock or a lost connection,
 // and after it has given way as giveWay said. body commits. It must begin by reading how far the
@@ -29,29 +29,31 @@ func (e *execution) transact(ctx context.Context, giveWay func(database.Strain) 
 	}
 	// Giving way costs no try. The run's time limit bounds it.
 	for gaveWay := 1; ; gaveWay++ {
-		err := e.retrying(ctx, attempt)
+		err := e.retryTransient(ctx, attempt)
 		switch {
 		case !errors.Is(err, database.ErrGaveWay):
 			return err
-		case e.windingDown():
-			return errWoundDown
+		case e.stopRequested():
+			return errStoppedCleanly
 		}
 		e.log.Debug("gave way over a lock")
-		e.footprint.standingBack.Store(true)
-		err = database.Sleep(ctx, min(database.Backoff(gaveWay), maxYield))
-		if e.footprint.standingBack.Store(false); err != nil {
+		e.activity.backingOff.Store(true)
+		err = database.Sleep(ctx, min(database.Backoff(gaveWay), maxBackOff))
+		e.activity.backingOff.Store(false)
+		if err != nil {
 			return err
 		}
 	}
 }
 
-func (e *execution) retrying(ctx context.Context, attempt func() error) error {
+// retryTransient calls attempt again, up to maxTries times, after a database error that may pass.
+func (e *execution) retryTransient(ctx context.Context, attempt func() error) error {
 	for try := 1; ; try++ {
 		err := attempt()
 		if try == maxTries || ctx.Err() != nil || !database.Transient(err) {
 			return err
 		}
-		e.log.Info("trying again after a database error", "error", e.input.HideIn(err))
+		e.log.Info("trying again after a database error", "error", e.input.RedactError(err))
 		if err := database.Sleep(ctx, database.Backoff(try)); err != nil {
 			return err
 		}

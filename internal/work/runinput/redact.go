@@ -1,4 +1,4 @@
-package payload
+package runinput
 
 import (
 	"cmp"
@@ -14,14 +14,15 @@ import (
 	"github.com/rundesk/rundesk/internal/text/message"
 )
 
-// Hide replaces the input's secrets in text that the application's code wrote.
-func (in Input) Hide(text string) string {
+// Redact replaces the input's secrets in text that the application's code wrote.
+func (in Input) Redact(text string) string {
 	if len(in.Secrets) == 0 {
 		return text
 	}
 	return in.replacer().Replace(text)
 }
 
+// replacer replaces each spelling of each secret, longest first, so that no part of one is left.
 func (in Input) replacer() *strings.Replacer {
 	var spellings []string
 	for _, values := range in.Secrets {
@@ -45,8 +46,8 @@ func (in Input) replacer() *strings.Replacer {
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
-// hideInJSON is Hide for each string of a JSON value, which keeps its order and its numbers.
-func (in Input) hideInJSON(value json.RawMessage) json.RawMessage {
+// RedactJSON is Redact for each string of a JSON value, which keeps its order and its numbers.
+func (in Input) RedactJSON(value json.RawMessage) json.RawMessage {
 	if len(in.Secrets) == 0 {
 		return value
 	}
@@ -54,26 +55,26 @@ func (in Input) hideInJSON(value json.RawMessage) json.RawMessage {
 	return jsonString.ReplaceAllFunc(value, func(literal []byte) []byte {
 		var text string
 		_ = json.Unmarshal(literal, &text) // The value is JSON, so its strings are.
-		hidden, _ := json.Marshal(replacer.Replace(text))
-		return hidden
+		redacted, _ := json.Marshal(replacer.Replace(text))
+		return redacted
 	})
 }
 
-// HideIn is Hide for an error, which stays safe to show only if it was.
-func (in Input) HideIn(err error) error {
+// RedactError is Redact for an error. A fault stays a fault, with no secret left in the arguments of its messages.
+func (in Input) RedactError(err error) error {
 	if err == nil || len(in.Secrets) == 0 {
 		return err
 	}
 	safe := fault.Merge(err)
 	if safe == nil {
-		if hidden := in.Hide(err.Error()); hidden != err.Error() {
-			return errors.New(hidden)
+		if redacted := in.Redact(err.Error()); redacted != err.Error() {
+			return errors.New(redacted)
 		}
 		return err
 	}
-	hidden := &fault.Error{Code: safe.Code, Message: safe.Message.Rewrite(in.Hide), Fields: map[string]message.Text{}}
+	redacted := &fault.Error{Code: safe.Code, Message: safe.Message.Rewrite(in.Redact), Fields: map[string]message.Text{}}
 	for name, problem := range safe.Fields {
-		hidden.Fields[name] = problem.Rewrite(in.Hide)
+		redacted.Fields[name] = problem.Rewrite(in.Redact)
 	}
-	return hidden
+	return redacted
 }

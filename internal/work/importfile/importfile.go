@@ -1,4 +1,5 @@
-package payload
+// Package importfile opens the uploaded file of an import, and stores how it is to be read.
+package importfile
 
 import (
 	"context"
@@ -15,7 +16,7 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// Sheet is how a run reads its file. It is settled at submission, so that every worker reads the same rows.
+// Sheet is how a run reads its file. It is decided at submission, so that every worker reads the same rows.
 type Sheet struct {
 	FileID string        `json:"file"`
 	Zone   string        `json:"zone"`
@@ -35,8 +36,8 @@ type Spooled struct {
 }
 
 // Spool copies a stored file to a temporary one. Close it when done.
-func (s *Storage) Spool(ctx context.Context, file blobs.File) (*Spooled, error) {
-	content, err := s.Open(ctx, file)
+func Spool(ctx context.Context, store *blobs.Store, file blobs.File) (*Spooled, error) {
+	content, err := store.Open(ctx, file)
 	if err != nil {
 		return nil, err
 	}
@@ -54,14 +55,14 @@ func (s *Storage) Spool(ctx context.Context, file blobs.File) (*Spooled, error) 
 	return spooled, nil
 }
 
-// Close removes the copy.
+// Close removes the temporary file.
 func (s *Spooled) Close() error {
 	err := s.File.Close()
 	_ = os.Remove(s.Name())
 	return err
 }
 
-// Rows reads a run's file as it was settled. Close it when done.
+// Rows reads a run's file as its Sheet says. Close it when done.
 type Rows struct {
 	*importer.Reader
 	File blobs.File
@@ -70,8 +71,8 @@ type Rows struct {
 	spooled *Spooled
 }
 
-// OpenRows opens the file of a per-row run.
-func (s *Storage) OpenRows(ctx context.Context, run *models.Run, row *forms.Form) (*Rows, error) {
+// OpenRows opens the file of an import. row is the form that each of its rows fills in.
+func OpenRows(ctx context.Context, store *blobs.Store, run *models.Run, row *forms.Form) (*Rows, error) {
 	sheet, err := SheetOf(run)
 	if err != nil {
 		return nil, err
@@ -80,10 +81,10 @@ func (s *Storage) OpenRows(ctx context.Context, run *models.Run, row *forms.Form
 	if rows.Zone, err = time.LoadLocation(sheet.Zone); err != nil {
 		return nil, err
 	}
-	if rows.File, err = s.OfRun(ctx, run.ID, sheet.FileID); err != nil {
+	if rows.File, err = store.OfRun(ctx, run.ID, sheet.FileID); err != nil {
 		return nil, err
 	}
-	if rows.spooled, err = s.Spool(ctx, rows.File); err != nil {
+	if rows.spooled, err = Spool(ctx, store, rows.File); err != nil {
 		return nil, err
 	}
 	if rows.Reader, err = importer.Read(rows.spooled, rows.spooled.Size, row, rows.Zone, sheet.Plan); err != nil {

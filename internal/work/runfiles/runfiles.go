@@ -1,10 +1,10 @@
-package payload
+// Package runfiles decides which storage backend takes a run's files, and stores the file of a result.
+package runfiles
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/rundesk/rundesk/internal/declared/access"
@@ -12,22 +12,18 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/text/storable"
+	"github.com/rundesk/rundesk/internal/work/importfile"
 	"github.com/rundesk/rundesk/models"
 )
 
-const (
-	// MaxJSON is the size in bytes of the largest result value or checkpoint.
-	MaxJSON       = 1 << 20
-	maxResultFile = 10 << 30
-	maxRedirect   = 4000
-)
+const maxResultFile = 10 << 30
 
 // Storage is the file store, with the rule for which backend takes a file.
 type Storage struct {
 	*blobs.Store
+	// Default names the backend of a file that nothing else places.
 	Default string
-	// Async, if set, is the backend for background runs.
+	// Async, if set, names the backend for background runs.
 	Async string
 }
 
@@ -47,34 +43,13 @@ func InfoOf(file blobs.File) forms.FileInfo {
 	return forms.FileInfo{ID: file.ID, Name: file.Name, ContentType: file.ContentType, Size: file.Size}
 }
 
-// KeepResult prepares a result for a run's row. A file in it is staged: the
-// transaction that stores the result must hold it.
-func (s *Storage) KeepResult(ctx context.Context, grant *access.Grant, input Input, given catalog.Result) (*models.Result, error) {
-	if len(given.Redirect) > maxRedirect || !storable.Valid(given.Redirect) {
-		return nil, fmt.Errorf("the result's Redirect must be text of at most %d bytes", maxRedirect)
-	}
-	result := &models.Result{Message: storable.Clean(input.Hide(given.Message), fault.MaxMessage), Redirect: given.Redirect}
-	if given.Value != nil {
-		var err error
-		if result.Value, err = given.Value(); err != nil {
-			return nil, fmt.Errorf("encode the result: %w", err)
-		}
-		if len(result.Value) > MaxJSON {
-			return nil, fault.New(fault.TooLarge, "The result is larger than %s. It must be given as a file.", forms.FormatSize(MaxJSON))
-		}
-		result.Value = input.hideInJSON(result.Value)
-	}
-	if given.Download != nil {
-		file, err := s.stageDownload(ctx, grant, given.Download)
-		if err != nil {
-			return nil, err
-		}
-		result.File = new(models.ResultFile(InfoOf(file)))
-	}
-	return result, nil
+// OpenRows is [importfile.OpenRows] on this storage.
+func (s *Storage) OpenRows(ctx context.Context, run *models.Run, row *forms.Form) (*importfile.Rows, error) {
+	return importfile.OpenRows(ctx, s.Store, run, row)
 }
 
-func (s *Storage) stageDownload(ctx context.Context, grant *access.Grant, download *catalog.Download) (blobs.File, error) {
+// StageDownload streams the file of a result to storage. It expires unless the transaction that stores the result holds it.
+func (s *Storage) StageDownload(ctx context.Context, grant *access.Grant, download *catalog.Download) (blobs.File, error) {
 	var file blobs.File
 	reader, writer := io.Pipe()
 	staged := make(chan error, 1)
@@ -96,12 +71,4 @@ func (s *Storage) stageDownload(ctx context.Context, grant *access.Grant, downlo
 		return file, fault.New(fault.TooLarge, "The result is larger than %s.", forms.FormatSize(maxResultFile))
 	}
 	return file, cmp.Or(writeErr, stageErr)
-}
-
-// FileIDs lists the files that a result needs held.
-func FileIDs(result *models.Result) []string {
-	if result == nil || result.File == nil {
-		return nil
-	}
-	return []string{result.File.ID}
 }

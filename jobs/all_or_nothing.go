@@ -6,30 +6,32 @@ import (
 
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
-// workTransaction does all of a run's chunks in one transaction.
-func (c *chunker) workTransaction(ctx context.Context) error {
+// commitAllAtOnce does all of a run's chunks in one transaction.
+func (c *chunker) commitAllAtOnce(ctx context.Context) error {
 	for {
-		err := c.transact(ctx, c.waitsInVain, func(tx *database.Tx) error { return c.commitAll(ctx, tx) })
+		err := c.transact(ctx, c.stuckWhileStopping, func(tx *database.Tx) error { return c.tryAll(ctx, tx) })
 		if !errors.Is(err, errRedo) {
 			return err
 		}
 	}
 }
 
-func (c *chunker) commitAll(ctx context.Context, tx *database.Tx) error {
-	if _, err := c.claim.Enter(tx.DB); err != nil {
+// tryAll works on every target in tx and commits, unless one fails. It returns errRedo to begin again.
+func (c *chunker) tryAll(ctx context.Context, tx *database.Tx) error {
+	if _, err := c.claim.BeginChunk(tx.DB); err != nil {
 		return err
 	}
 	total, changed := c.claim.Run.Total, int64(0)
 	for position := int64(0); position < total; {
-		if c.windingDown() {
-			return errWoundDown
+		if c.stopRequested() {
+			return errStoppedCleanly
 		}
 		tx.SkipSavepoints(position < c.savepointsFrom)
-		step, _, err := c.apply(ctx, tx, position)
+		step, _, err := c.workOnChunk(ctx, tx, position)
 		if errors.Is(err, database.ErrNeedsSavepoints) {
 			// A chunk earlier, since chunks need not begin at the same positions next time.
 			c.savepointsFrom = max(0, position-int64(c.action.Work.MaxChunk))
@@ -39,17 +41,19 @@ func (c *chunker) commitAll(ctx context.Context, tx *database.Tx) error {
 			return err
 		}
 		if len(step.Failures) > 0 {
-			ending := c.stoppedBy("One "+c.claim.Run.Noun+" did not succeed, and this run is all or nothing.", step.Failures[0])
+			reason := message.New("One %s did not succeed, and this run is all or nothing.", message.Label(c.claim.Run.Noun))
+			ending := c.endingForFailure(reason, step.Failures[0])
 			ending.Failures = step.Failures
-			return ended{ending}
+			return mustEnd{ending}
 		}
-		position, changed = step.To, changed+step.Changed
+		position = step.To
+		changed += step.Changed
 		// On another connection: from inside, it would be invisible and would block the lease.
-		signals, err := c.claim.Prepared(c.worker.config.Pools.Side.WithContext(ctx), position)
+		signals, err := c.claim.SavePrepared(c.worker.config.Pools.Side.WithContext(ctx), position)
 		if err != nil && !database.Transient(err) {
 			return err
 		}
-		c.obey(signals)
+		c.applySignals(signals)
 	}
 	if err := c.checkDeferred(tx, total); err != nil {
 		return err

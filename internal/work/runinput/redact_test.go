@@ -1,4 +1,4 @@
-package payload
+package runinput
 
 import (
 	"encoding/json"
@@ -9,7 +9,7 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 )
 
-func TestHideFindsEachSpellingOfASecret(t *testing.T) {
+func TestRedactFindsEachSpellingOfASecret(t *testing.T) {
 	t.Parallel()
 	const secret = "a b/\"<é\t"
 	in := Input{Secrets: forms.Values{"key": {secret}, "part": {"a b"}, "blank": {""}}}
@@ -22,16 +22,16 @@ func TestHideFindsEachSpellingOfASecret(t *testing.T) {
 		url.PathEscape(secret):    "[secret]",
 		"nothing to hide":         "nothing to hide",
 	} {
-		if got := in.Hide(text); got != want {
-			t.Errorf("Hide(%q) = %q, want %q", text, got, want)
+		if got := in.Redact(text); got != want {
+			t.Errorf("Redact(%q) = %q, want %q", text, got, want)
 		}
 	}
 }
 
-func TestHidingInJSONKeepsItJSON(t *testing.T) {
+func TestRedactedJSONIsStillJSON(t *testing.T) {
 	t.Parallel()
 	in := Input{Secrets: forms.Values{"pin": {"1"}, "odd": {`",`}}}
-	got := in.hideInJSON(json.RawMessage(`{"z":"pin 1","n":1,"a":["\\","\",",""]}`))
+	got := in.RedactJSON(json.RawMessage(`{"z":"pin 1","n":1,"a":["\\","\",",""]}`))
 	if want := `{"z":"pin [secret]","n":1,"a":["\\","[secret]",""]}`; string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -1,0 +1,193 @@
+package jobs
+
+import (
+	"context"
+
+	"github.com/rundesk/rundesk/internal/declared/access"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+)
+
+// recordWork is what one kind of work does with the records of one chunk.
+type recordWork struct {
+	// read returns the records to check and work on.
+	read func(keys []string) (records.Targets, error)
+	each func(position int64, key string, record any) error
+	// flush and failsInFlush are as in [chunk].
+	flush        func() error
+	failsInFlush bool
+	// finish, if set, is called after the work on the whole chunk.
+	finish func(step *runstore.Step) error
+}
+
+// recordWorkMaker returns the recordWork of a chunk whose records tx has locked.
+type recordWorkMaker func(s *recordSource, tx *database.Tx, grant *access.Grant, env *catalog.Env) (recordWork, error)
+
+// perRecordWork calls the application's function for each record.
+func perRecordWork(s *recordSource, tx *database.Tx, grant *access.Grant, env *catalog.Env) (recordWork, error) {
+	ctx := tx.Context()
+	return recordWork{
+		read: func(keys []string) (records.Targets, error) { return s.inScope(tx, grant).Targets(keys) },
+		each: func(_ int64, _ string, record any) error { return s.action.Work.Each(ctx, env, record, "") },
+	}, nil
+}
+
+// perBatchWork gathers records, and calls the application's function with all of them at each flush.
+func perBatchWork(s *recordSource, tx *database.Tx, grant *access.Grant, env *catalog.Env) (recordWork, error) {
+	ctx := tx.Context()
+	var gathered []any
+	return recordWork{
+		read: func(keys []string) (records.Targets, error) { return s.inScope(tx, grant).Targets(keys) },
+		each: func(_ int64, _ string, record any) error {
+			gathered = append(gathered, record)
+			return nil
+		},
+		flush: func() error {
+			batch := gathered
+			gathered = nil
+			_, err := s.action.Work.Whole(ctx, env, batch)
+			return err
+		},
+		failsInFlush: true,
+	}, nil
+}
+
+// recordSource locks and reads the records of each chunk, all in one query. If the work on one turns
+// out to write to another, whose copy is then stale, it reads each just before its work instead.
+type recordSource struct {
+	*execution
+	table    *records.Table
+	targets  runstore.Targets
+	makeWork recordWorkMaker
+	// readEach is set once records must be read one by one.
+	readEach bool
+
+	// work is the present chunk's. So is watch, which if set tells whether that wrote to records yet to be worked on.
+	work  recordWork
+	watch *records.Watch
+}
+
+// openRecords returns the opener of a run's selection, for one kind of work. It does the precheck.
+func openRecords(makeWork recordWorkMaker) sourceOpener {
+	return func(e *execution, ctx context.Context) (source, error) {
+		run, config := e.claim.Run, e.worker.config
+		s := &recordSource{
+			execution: e, makeWork: makeWork, targets: runstore.Targets{SelectionID: *run.SelectionID},
+			table: config.Access.Catalog.Portal(run.Portal).Resource(run.Resource).Table,
+		}
+		err := e.retryTransient(ctx, func() error {
+			watchable, err := s.table.Watchable(config.Pools.Work.WithContext(ctx))
+			s.readEach = !watchable
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		return s, e.precheck(ctx, &s.targets)
+	}
+}
+
+func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, plan chunkPlan) (chunk, error) {
+	wanted, err := s.targets.From(tx.DB, from, plan.limit)
+	if err != nil {
+		return chunk{}, err
+	}
+	keys, err := s.lock(tx, wanted, plan)
+	if err != nil {
+		return chunk{}, err
+	}
+	// In new statements, so that they see whatever committed while the lock was awaited.
+	var loaded loadedRecords
+	if loaded.grant, err = s.authorize(ctx, tx.DB); err != nil {
+		return chunk{}, err
+	}
+	env, err := s.newEnv(ctx, loaded.grant, tx.WorkDB)
+	if err != nil {
+		return chunk{}, err
+	}
+	if s.work, err = s.makeWork(s, tx, loaded.grant, env); err != nil {
+		return chunk{}, err
+	}
+	if loaded.records, err = s.work.read(keys); err != nil {
+		return chunk{}, err
+	}
+	// A watch would also count the writes that a savepoint takes back.
+	readAgain := !plan.together && (s.readEach || plan.savepoints)
+	s.watch = nil
+	if len(keys) > 1 && !readAgain && !plan.together {
+		if s.watch, err = s.table.Watch(tx.DB, keys); err != nil {
+			return chunk{}, err
+		}
+	}
+	targets := make([]target, len(keys))
+	for i, key := range keys {
+		position := from + int64(i)
+		targets[i] = target{
+			key: key,
+			check: func() (failure *runstore.Failure, err error) {
+				if readAgain && i > 0 {
+					if loaded.records, err = s.work.read([]string{key}); err != nil {
+						return nil, err
+					}
+				}
+				_, failure = s.checkTarget(loaded, position, key)
+				return failure, nil
+			},
+			work: func() error { return s.work.each(position, key, loaded.records[key][0]) },
+		}
+	}
+	return chunk{targets: targets, flush: s.work.flush, failsInFlush: s.work.failsInFlush, cutShort: len(keys) < len(wanted)}, nil
+}
+
+func (s *recordSource) finish(tx *database.Tx, step *runstore.Step) error {
+	if s.watch != nil {
+		overlapped, err := s.watch.Overlapped(tx.DB)
+		if err != nil {
+			return err
+		}
+		if overlapped {
+			s.readEach = true
+			return errRedo
+		}
+	}
+	if s.work.finish == nil {
+		return nil
+	}
+	return s.work.finish(step)
+}
+
+func (*recordSource) close() {}
+
+// inScope returns the records that the actor may see. If the scope works values out for them,
+// a watch on the table cannot tell when those go stale, so from then on each is read before its work.
+func (s *recordSource) inScope(tx *database.Tx, grant *access.Grant) records.Query {
+	set := grant.Records(tx.DB)
+	s.readEach = s.readEach || set.Derived()
+	return set
+}
+
+// lock returns the keys whose records it has locked: all of them if the plan waits
+// for locks, and otherwise those before the first that is locked already, or errLocked.
+func (s *recordSource) lock(tx *database.Tx, keys []string, plan chunkPlan) ([]string, error) {
+	if !plan.waitForLocks {
+		free, err := s.table.LockFree(tx.DB, keys)
+		if err != nil {
+			return nil, err
+		}
+		if free == 0 {
+			return nil, errLocked
+		}
+		return keys[:free], nil
+	}
+	if err := tx.LiftTimeout(); err != nil {
+		return nil, err
+	}
+	if len(keys) == 1 {
+		s.activity.key.Store(&keys[0])
+	}
+	s.activity.locking.Store(true)
+	defer s.activity.locking.Store(false)
+	return keys, s.table.Lock(tx.DB, keys)
+}
