@@ -56,6 +56,7 @@ const schema = `
 
 type plainRun = ix.Run[ix.NoInput]
 
+// hit is the effect of most work here: it adds one to the item's Hits.
 func hit(db *gorm.DB, it *item) error {
 	return db.Exec("UPDATE items SET hits = hits + 1 WHERE id = ?", it.ID).Error
 }
@@ -204,12 +205,14 @@ func (w *world) submit(changes ...func(*dispatch.Submission)) string {
 	return receipt.Run.ID
 }
 
+// whole, asBob and inBox change a submission: to the action "whole", to Bob's, and to the items of box 1.
 func whole(s *dispatch.Submission) {
 	s.Subject.Action, s.Subject.Placement = "whole", catalog.OnResource
 }
 func asBob(s *dispatch.Submission) { s.Subject.ActorID, s.Subject.TenantID = "2", "2" }
 func inBox(s *dispatch.Submission) { s.Subject.ParentVia, s.Subject.ParentID = "boxes:box_id", "1" }
 
+// typed sets a submission's one input.
 func typed(field, value string) func(*dispatch.Submission) {
 	return func(s *dispatch.Submission) { s.Input = map[string][]string{field: {value}} }
 }
@@ -251,6 +254,7 @@ type turn struct {
 	done chan struct{}
 }
 
+// begin starts the worker on a run in the background.
 func (w *world) begin(id string) turn {
 	w.t.Helper()
 	ctx, stop := context.WithCancel(w.t.Context())
@@ -263,18 +267,20 @@ func (w *world) begin(id string) turn {
 	return tn
 }
 
+// wait returns once the worker has ended the run or given it up.
 func (tn turn) wait() {
 	tn.t.Helper()
 	await.Receive(tn.t, "the worker to let go of the run", tn.done)
 }
 
+// shutDown stops the worker as SIGTERM would, and waits for it.
 func (tn turn) shutDown() {
 	tn.t.Helper()
 	tn.stop()
 	tn.wait()
 }
 
-// perform gives a run one turn, and returns its id.
+// perform has the worker take a run once, waits until it ends the run or gives it up, and returns its id.
 func (w *world) perform(id string) string {
 	w.t.Helper()
 	w.begin(id).wait()
@@ -371,6 +377,7 @@ func (g *gate) pass(ctx context.Context) error {
 // freeze is pass for work that ignores its context.
 func (g *gate) freeze() { _ = g.pass(context.Background()) }
 
+// await returns once that many calls have reached the gate.
 func (g *gate) await(arrivals int) {
 	g.t.Helper()
 	for range arrivals {

@@ -57,8 +57,10 @@ type site struct {
 	intercept atomic.Pointer[http.HandlerFunc]
 }
 
+// change adjusts the declarations or the Config before a site starts.
 type change func(*helpDesk, *rundesk.Config)
 
+// newSite starts an application on a new database that holds fixtureSQL.
 func newSite(t *testing.T, changes ...change) *site {
 	t.Helper()
 	s := serve(t, pgtest.URL(t), changes...)
@@ -67,6 +69,7 @@ func newSite(t *testing.T, changes ...change) *site {
 	return s
 }
 
+// serve starts an application on an existing database, as a second process would.
 func serve(t *testing.T, database string, changes ...change) *site {
 	t.Helper()
 	s := &site{t: t, database: database, db: pgtest.Open(t, database), desk: newHelpDesk()}
@@ -121,6 +124,7 @@ func (s *site) exec(sql string, args ...any) {
 	}
 }
 
+// texts returns the one column of a query.
 func (s *site) texts(sql string, args ...any) (texts []string) {
 	s.t.Helper()
 	if err := s.db.Raw(sql, args...).Scan(&texts).Error; err != nil {
@@ -155,6 +159,7 @@ func startClosing(v *webtest.Visitor, ids ...string) *webtest.Page {
 	return choose(v, "Close", ids...).Submit(form("reason", "the private reason")).Follow()
 }
 
+// form builds form values from pairs of a name and a value.
 func form(pairs ...string) url.Values {
 	values := url.Values{}
 	for i := 0; i < len(pairs); i += 2 {
@@ -163,6 +168,7 @@ func form(pairs ...string) url.Values {
 	return values
 }
 
+// span returns the ids from one number to another, inclusive.
 func span(from, to int) (ids []string) {
 	for n := from; n <= to; n++ {
 		ids = append(ids, strconv.Itoa(n))
@@ -170,6 +176,7 @@ func span(from, to int) (ids []string) {
 	return ids
 }
 
+// listed returns the ids of the records on a list page.
 func listed(page *webtest.Page) []string { return page.Attrs("input[name=ids]", "value") }
 
 func equal[T any](t *testing.T, what string, got, want T) {
@@ -182,12 +189,14 @@ func equal[T any](t *testing.T, what string, got, want T) {
 // gate holds work until the test lets it pass.
 type gate chan struct{}
 
+// let releases that many calls of pass, and waits for each.
 func (g gate) let(times int) {
 	for range times {
 		g <- struct{}{}
 	}
 }
 
+// pass blocks the work until the test calls let, or ctx ends.
 func (g gate) pass(ctx context.Context) error {
 	select {
 	case <-g:

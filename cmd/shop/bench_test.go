@@ -64,7 +64,7 @@ func newRig(b *testing.B, orders int) *rig {
 	r.exec("ALTER TABLE orders SET (autovacuum_enabled = false)", "VACUUM ANALYZE", "CHECKPOINT")
 	r.web = r.start(fmt.Sprint("web-", orders), "web")
 	b.Cleanup(func() { r.web.stop() })
-	r.staff = webtest.SignIn(b, r.web.Says(b, `is at (\S+)\n`), "staff@acme.example", benchPassword)
+	r.staff = webtest.SignIn(b, r.web.WaitForOutput(b, `is at (\S+)\n`), "staff@acme.example", benchPassword)
 	b.ReportMetric(0, "ns/op")
 	return r
 }
@@ -105,7 +105,7 @@ func (r *rig) start(name, role string) benchProcess {
 
 func (r *rig) worker(name string) benchProcess {
 	p := r.start(name, "worker")
-	p.Says(r.b, "is working on runs")
+	p.WaitForOutput(r.b, "is working on runs")
 	return p
 }
 
@@ -124,7 +124,7 @@ func (p benchProcess) stop() float64 {
 	peak := p.peak()
 	if *profiles != "" {
 		p.Signal(p.b, syscall.SIGUSR1)
-		p.Says(p.b, "the profile is written")
+		p.WaitForOutput(p.b, "the profile is written")
 	}
 	p.Stop(p.b, syscall.SIGTERM)
 	return peak

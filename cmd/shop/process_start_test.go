@@ -56,7 +56,7 @@ func firstStartSeeds(in *installation) {
 	dataDir := in.TempDir()
 	in.set("RUNDESK_DATA_DIR=" + dataDir)
 	first := in.start()
-	password := first.Says(in.T, `Sign in as +`+operator+`\n +Password +(\S+)\n`)
+	password := first.WaitForOutput(in.T, `Sign in as +`+operator+`\n +Password +(\S+)\n`)
 	visitor := webtest.SignIn(in.T, in.address(first), operator, password)
 	attached, err := localpg.Start(in.Context(), localpg.Options{DataDir: dataDir})
 	if err != nil || attached.Owned() {
@@ -83,7 +83,7 @@ func firstStartSeeds(in *installation) {
 	}
 
 	second := in.start()
-	second.Says(in.T, "shop user password "+operator)
+	second.WaitForOutput(in.T, "shop user password "+operator)
 	in.wantNoWords(second.Output(), "Password ")
 	address := in.address(second)
 	in.wantWords(webtest.SignIn(in.T, address, operator, password).Get("/t/acme/orders/7").Words("body"), "Kept over a restart")
@@ -155,7 +155,7 @@ func userCommandsManageAccounts(in *installation) {
 func givenDatabaseIsNotSeeded(in *installation) {
 	in.use(pgtest.EmptyURL(in.T))
 	process := in.start()
-	process.Says(in.T, "no accounts yet.*shop user add")
+	process.WaitForOutput(in.T, "no accounts yet.*shop user add")
 	webtest.NewVisitor(in.T, in.address(process)).Get("/readyz").Want(http.StatusOK)
 	process.Stop(in.T, syscall.SIGINT)
 	for _, table := range []string{"orders", "customers", "products", "rundesk.users", "rundesk.tenants"} {
@@ -174,7 +174,7 @@ func unmigratedNamesCommand(in *installation) {
 	}
 	in.run(0, "migrate")
 	in.address(in.start("web"))
-	in.start("worker").Says(in.T, "working on runs")
+	in.start("worker").WaitForOutput(in.T, "working on runs")
 }
 
 func checkNamesMisfits(in *installation) {
@@ -189,7 +189,7 @@ func checkNamesMisfits(in *installation) {
 	const lacking = `has no column "note" for main.Order.Note`
 	in.wantWords(in.run(1, "check"), lacking)
 	worker := in.start("worker")
-	worker.Says(in.T, "working on runs")
+	worker.WaitForOutput(in.T, "working on runs")
 	in.wantWords(worker.Output(), lacking)
 }
 
@@ -229,7 +229,7 @@ func badSettingsAreNamed(in *installation) {
 	in.settings = good
 	in.set("RUNDESK_LEASE=soon", "RUNDESK_WORKERS=none")
 	in.wantWords(in.run(1), "RUNDESK_LEASE", "RUNDESK_WORKERS")
-	in.start("worker", "--lease", "1s", "--workers", "7").Says(in.T, "up to 7 at once")
+	in.start("worker", "--lease", "1s", "--workers", "7").WaitForOutput(in.T, "up to 7 at once")
 }
 
 func failedStartNamesCause(in *installation) {

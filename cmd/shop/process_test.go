@@ -109,7 +109,7 @@ func (in *installation) run(wantCode int, args ...string) string {
 
 func (in *installation) address(process *child.Process) string {
 	in.Helper()
-	return process.Says(in.T, `Shop is at (http://127\.0\.0\.1:\d+)\n`)
+	return process.WaitForOutput(in.T, `Shop is at (http://127\.0\.0\.1:\d+)\n`)
 }
 
 func (in *installation) signIn(process *child.Process) *webtest.Visitor {

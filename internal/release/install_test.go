@@ -116,9 +116,9 @@ func TestAnOutsideModuleWithItsOwnSignInRunsTheTutorialsActions(t *testing.T) {
 	database := pgtest.EmptyURL(t)
 	club := child.Start(t, filepath.Join(dir, "club"), []string{"DATABASE_URL=" + database, "ADDR=127.0.0.1:0"})
 	t.Cleanup(club.Kill)
-	v := webtest.NewVisitor(t, club.Says(t, `Sign in at (http://[\d.:]+)/.*\n`))
+	v := webtest.NewVisitor(t, club.WaitForOutput(t, `Sign in at (http://[\d.:]+)/.*\n`))
 	v.Get("/office/").Follow().Says("body", "Open the link")
-	home := v.Get(club.Says(t, `(/sign-in\S+)\n`)).Follow()
+	home := v.Get(club.WaitForOutput(t, `(/sign-in\S+)\n`)).Follow()
 	for _, email := range []string{"a@example.com", "b@example.com"} {
 		v.Post("/join", url.Values{"email": {email}}).Want(200)
 	}

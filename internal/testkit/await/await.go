@@ -6,13 +6,13 @@ import (
 	"time"
 )
 
-// Patience is long enough for a loaded machine under the race detector. It
-// bounds a test that has already failed, and measures nothing.
+// Patience is the timeout of every wait. It is long enough for a loaded machine under the race
+// detector. It bounds a test that has already failed, and measures nothing.
 const Patience = 2 * time.Minute
 
 const longestPause = 100 * time.Millisecond
 
-// Until returns once holds does, and fails the test if it never does.
+// Until polls until holds returns true, and fails the test if it never does.
 func Until(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	deadline := time.Now().Add(Patience)

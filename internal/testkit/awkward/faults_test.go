@@ -40,7 +40,7 @@ func TestRowsThatCannotBeToldApartAreRefused(t *testing.T) {
 			resource.Policy.Scope = func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Where(c.scope) }
 			resource.Record = []ix.Action[plain]{ix.Update[plain, stocking](ix.Admins), ix.Delete[plain](ix.Admins)}
 			s := newSite(t, setup{schema: c.schema}, resource)
-			s.like("things", "UPDATE things SET stock = 101 WHERE label = 'c'", func() {
+			s.wantSameAsSQL("things", "UPDATE things SET stock = 101 WHERE label = 'c'", func() {
 				s.open("go").Press("Preview", nil).Says("#preview", refusal).Submit(nil).Follow().Ends("Completed with errors").Says("#failures", refusal)
 				s.Get(list+"/1").Click("Edit").Submit(url.Values{"stock": {"7"}}).Want(409).Says("[role=alert]", refusal)
 				s.Get(list+"/2").Click("Delete").Submit(nil).Want(409).Says("[role=alert]", refusal)
@@ -57,7 +57,7 @@ func TestAnUndoFindsTheRowThatWasEditedWhateverTheScopeHasBecome(t *testing.T) {
 	run := s.run("go", "Completed")
 	// Store 2's shelf 1 has the very value that the run gave to store 1's.
 	s.exec("DELETE FROM mine; INSERT INTO mine VALUES (2)")
-	s.like("things", "SELECT", func() { run.Press("Undo…", nil).Follow().Submit(nil).Follow().Ends("Completed with errors") })
+	s.wantSameAsSQL("things", "SELECT", func() { run.Press("Undo…", nil).Follow().Submit(nil).Follow().Ends("Completed with errors") })
 }
 
 func TestWorkThatWritesToTheNextRecordLosesNothingInAChildTable(t *testing.T) {
@@ -124,10 +124,10 @@ func TestHooksThatOnlyTidyOrValidateDoNotStopAnEdit(t *testing.T) {
 		"UPDATE things SET stock = 7":    func(h *hooked) { h.Stock = 7 },
 	} {
 		s := newSite(t, schema, bulk(editing(change)))
-		s.like("things", statement, func() { s.run("go", "Completed") })
+		s.wantSameAsSQL("things", statement, func() { s.run("go", "Completed") })
 	}
 	s := newSite(t, schema, bulk(editing(func(h *hooked) { h.Stock, h.Secret = 7, "new" })))
-	s.like("things", "SELECT", func() { s.run("go", "Completed with errors").Says("#failures", "hooks encode “Secret”") })
+	s.wantSameAsSQL("things", "SELECT", func() { s.run("go", "Completed with errors").Says("#failures", "hooks encode “Secret”") })
 }
 
 func TestAnEditOfWhatHooksEncodeIsRefused(t *testing.T) {
@@ -139,7 +139,7 @@ func TestAnEditOfWhatHooksEncodeIsRefused(t *testing.T) {
 		"Packing": bulk(editing(func(p *packed) { p.Options["gift"] = "yes" })),
 	} {
 		s, reason := newSite(t, schema, resource), "hooks encode “"+field+"”"
-		s.like("things", "SELECT", func() {
+		s.wantSameAsSQL("things", "SELECT", func() {
 			s.open("go").Press("Preview", nil).Says("#preview", reason).Submit(nil).Follow().Ends("Completed with errors").Says("#failures", reason)
 		})
 	}
@@ -171,7 +171,7 @@ func TestTypedTimesAndFiltersMeetATimestampInTheHostsZone(t *testing.T) {
 	s := newSite(t, setup{schema: schema, dsn: "TimeZone=Asia/Shanghai"}, ix.Resource[timed]{
 		Name: "things", Policy: everything, Filters: []ix.Filter{{Name: "due", Range: true}}, Record: []ix.Action[timed]{ix.Update[timed, dating](ix.Admins)},
 	})
-	s.like("things", "UPDATE things SET due = '2026-03-04 20:00' WHERE id = 1", func() {
+	s.wantSameAsSQL("things", "UPDATE things SET due = '2026-03-04 20:00' WHERE id = 1", func() {
 		s.Get(list + "/1").Click("Edit").Submit(url.Values{"due": {"2026-03-04T12:00"}}).Want(303)
 	})
 	s.Get(list+"?due.to=2026-03-03").Has(2, "tbody tr")
@@ -192,7 +192,7 @@ func TestAViewWithAComputedKeyTakesCreateAndUpdate(t *testing.T) {
 	resource := bulk(editing(func(c *coded) { c.Label += "!" }))
 	resource.Record, resource.Resource = []ix.Action[coded]{ix.Update[coded, stockRow](ix.Admins)}, []ix.Action[ix.NoTarget]{ix.Create[coded, stockRow](ix.Admins)}
 	s := newSite(t, setup{schema: "CREATE TABLE things (" + columns + "); CREATE VIEW coded AS SELECT upper(label) AS code, * FROM things"}, resource)
-	s.like("things", "INSERT INTO things VALUES ('b', 2)", func() {
+	s.wantSameAsSQL("things", "INSERT INTO things VALUES ('b', 2)", func() {
 		s.Get(list).Click("Add thing").Submit(url.Values{"label": {"a"}, "stock": {"1"}}).Follow().Says("h1", "Thing A").
 			Click("Edit").Submit(url.Values{"label": {"b"}, "stock": {"2"}}).Follow().Want(200).Says("#flash", "Thing B has been saved")
 		s.run("go", "Completed with errors").Says("#failures", "cannot change a record's key")
@@ -241,12 +241,12 @@ func TestAnAssociationInAScopeDoesNotUndoANewForeignKey(t *testing.T) {
 	}))
 	resource.Policy.Scope = func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Joins("Maker") }
 	s := newSite(t, withSales, resource)
-	s.like("things", "UPDATE things SET maker_id = 2", func() { s.run("go", "Completed") })
+	s.wantSameAsSQL("things", "UPDATE things SET maker_id = 2", func() { s.run("go", "Completed") })
 
 	resource.Policy.Scope = func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Preload("Maker").Where("TRUE") }
 	resource.Record = []ix.Action[enriched]{ix.Update[enriched, moving](ix.Admins)}
 	s = newSite(t, withSales, resource)
-	s.like("things", "UPDATE things SET maker_id = 2 WHERE id = 1", func() { s.Get(list + "/1").Click("Edit").Submit(url.Values{"maker_id": {"2"}}).Want(303) })
+	s.wantSameAsSQL("things", "UPDATE things SET maker_id = 2 WHERE id = 1", func() { s.Get(list + "/1").Click("Edit").Submit(url.Values{"maker_id": {"2"}}).Want(303) })
 }
 
 func TestALinkToAPaddedKeyShowsItsTitle(t *testing.T) {
@@ -283,7 +283,7 @@ func TestAnUndoKeepsToItsRowWhenAnotherGetsItsKeyLater(t *testing.T) {
 	s := newSite(t, setup{schema: shelves + "; DELETE FROM things WHERE store_id <> 1"}, bulk(editing(func(p *plain) { p.Stock = 1 })))
 	run := s.run("go", "Completed")
 	s.exec("DELETE FROM things WHERE id = 2; INSERT INTO things VALUES (2, 1, 'x1', 5), (2, 2, 'x2', 1)")
-	s.like("things", "UPDATE things SET stock = 100 WHERE store_id = 1", func() {
+	s.wantSameAsSQL("things", "UPDATE things SET stock = 100 WHERE store_id = 1", func() {
 		run.Press("Undo…", nil).Follow().Submit(nil).Follow().Ends("Completed with errors")
 	})
 }
@@ -295,5 +295,5 @@ func TestAPreloadedRecordIsFreshForEachTarget(t *testing.T) {
 	}))
 	resource.Policy.Scope = func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Preload("Maker").Where("TRUE") }
 	s := newSite(t, withSales, resource)
-	s.like("makers", "UPDATE makers SET name = 'Acme!!!'", func() { s.run("go", "Completed") })
+	s.wantSameAsSQL("makers", "UPDATE makers SET name = 'Acme!!!'", func() { s.run("go", "Completed") })
 }

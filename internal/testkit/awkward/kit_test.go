@@ -59,40 +59,40 @@ func stockOf[T any](record *T) *int {
 	return reflect.ValueOf(record).Elem().FieldByName("Stock").Addr().Interface().(*int)
 }
 
-// trial is one table's way through the product.
-type trial[T any] struct {
+// tableTest takes one table through every page and every kind of work.
+type tableTest[T any] struct {
 	table[T]
 	*site
-	// handed has the latest copy of each record that work was given.
-	handed sync.Map
-	// refuse makes the work fail for b.
-	refuse atomic.Bool
+	// received has the latest copy of each record that work was given.
+	received sync.Map
+	// failOnB makes the work fail for b.
+	failOnB atomic.Bool
 }
 
-func try[T any](t *testing.T, awkward table[T]) {
+func testTable[T any](t *testing.T, awkward table[T]) {
 	t.Helper()
 	t.Parallel()
 	awkward.stored = cmp.Or(awkward.stored, "things")
 	if awkward.scope == nil {
 		awkward.scope = func(db *gorm.DB) *gorm.DB { return db.Where("TRUE") }
 	}
-	k := &trial[T]{table: awkward}
+	k := &tableTest[T]{table: awkward}
 	k.site = newSite(t, awkward.setup, k.resource())
 	if log := k.log.String(); awkward.warning == "" && strings.Contains(log, "WARN") || !strings.Contains(log, awkward.warning) {
 		t.Errorf("the start logged %q, want %q", log, awkward.warning)
 	}
-	k.read()
-	k.work()
+	k.readPages()
+	k.runEachKind()
 	k.editAndUndo()
 	k.retry()
 	k.importRows()
 	k.updateAndDelete()
 }
 
-func (k *trial[T]) resource() ix.Resource[T] {
+func (k *tableTest[T]) resource() ix.Resource[T] {
 	// From the copy that it is handed, so that a wrong or stale one shows.
 	add := func(db *gorm.DB, record *T) error {
-		if k.handed.Store(labelOf(record), *record); k.refuse.Load() && labelOf(record) == "b" {
+		if k.received.Store(labelOf(record), *record); k.failOnB.Load() && labelOf(record) == "b" {
 			return ix.Failf("Not b.")
 		}
 		return db.Exec("UPDATE "+k.stored+" SET stock = ? WHERE label = ?", *stockOf(record)+5, labelOf(record)).Error
@@ -152,10 +152,10 @@ func (k *trial[T]) resource() ix.Resource[T] {
 	return resource
 }
 
-func (k *trial[T]) adding() string { return "UPDATE " + k.stored + " SET stock = stock + 5" }
+func (k *tableTest[T]) addStockSQL() string { return "UPDATE " + k.stored + " SET stock = stock + 5" }
 
-// read goes through the list in each order, a record's page, and the export.
-func (k *trial[T]) read() {
+// readPages goes through the list in each order, a record's page, and the export.
+func (k *tableTest[T]) readPages() {
 	shown := append([]string{"100"}, k.shows...)
 	page := k.Get(list).Want(200).Has(3, "tbody tr").Says("tbody tr:first-child", shown...)
 	page.Click("a").Want(200).Says("h1", "a").Says("main", shown...)
@@ -172,16 +172,16 @@ func (k *trial[T]) read() {
 	}
 }
 
-// work wants each kind to be handed what plain GORM reads, and to write what plain SQL does.
-func (k *trial[T]) work() {
-	k.like(k.stored, "SELECT", func() {
+// runEachKind wants each kind to be handed what plain GORM reads, and to write what plain SQL does.
+func (k *tableTest[T]) runEachKind() {
+	k.wantSameAsSQL(k.stored, "SELECT", func() {
 		k.open("each").Press("Preview", nil).Want(200).Has(3, "#preview .after").Says("#preview .after", "105")
 	})
 	for _, action := range []string{"each", "whole", "batch", "call", "collect", "inline"} {
 		var plain []T
 		must(k.t, k.scope(k.db.Model(new(T))).Find(&plain).Error)
-		k.handed.Clear()
-		k.like(k.stored, k.adding()+" WHERE "+inScope, func() {
+		k.received.Clear()
+		k.wantSameAsSQL(k.stored, k.addStockSQL()+" WHERE "+inScope, func() {
 			if action == "inline" {
 				k.open(action).Submit(nil).Want(303)
 			} else {
@@ -189,19 +189,19 @@ func (k *trial[T]) work() {
 			}
 		})
 		for _, want := range plain {
-			got, _ := k.handed.Load(labelOf(&want))
+			got, _ := k.received.Load(labelOf(&want))
 			equal[any](k.t, "the record handed to "+action, got, want)
 		}
 	}
 }
 
-func (k *trial[T]) editAndUndo() {
-	before, assignments := k.rowsAfter(k.stored, "SELECT"), k.adding()
+func (k *tableTest[T]) editAndUndo() {
+	before, assignments := k.rowsAfter(k.stored, "SELECT"), k.addStockSQL()
 	if k.changeSQL != "" {
 		assignments += ", " + k.changeSQL
 	}
 	var run *webtest.Page
-	k.like(k.stored, assignments+" WHERE "+inScope, func() {
+	k.wantSameAsSQL(k.stored, assignments+" WHERE "+inScope, func() {
 		run = k.open("change").Press("Preview", nil).Says("#preview .before", "130").Says("#preview .after", "135").
 			Submit(nil).Follow().Ends("Completed").Says("#changes", "3 things changed").Says("#changes .before", "130").Says("#changes .after", "135")
 	})
@@ -209,25 +209,25 @@ func (k *trial[T]) editAndUndo() {
 	equal(k.t, "the rows after the undo", k.rowsAfter(k.stored, "SELECT"), before)
 }
 
-func (k *trial[T]) retry() {
-	k.like(k.stored, k.adding()+" WHERE "+inScope, func() {
-		k.refuse.Store(true)
+func (k *tableTest[T]) retry() {
+	k.wantSameAsSQL(k.stored, k.addStockSQL()+" WHERE "+inScope, func() {
+		k.failOnB.Store(true)
 		run := k.run("each", "Completed with errors").Says("#failures", "Not b.")
-		k.refuse.Store(false)
+		k.failOnB.Store(false)
 		run.Press("Retry what did not succeed", nil).Follow().Ends("Completed")
 	})
 }
 
-func (k *trial[T]) importRows() {
-	k.like(k.stored, k.adding()+" WHERE label IN ('a', 'c')", func() {
+func (k *tableTest[T]) importRows() {
+	k.wantSameAsSQL(k.stored, k.addStockSQL()+" WHERE label IN ('a', 'c')", func() {
 		k.Get(list).Click("Import").Upload(nil, webtest.TextFile("file", "stock.csv", "label,stock\na,5\nc,5\n")).Submit(nil).Follow().Ends("Completed")
 	})
 }
 
-func (k *trial[T]) updateAndDelete() {
-	k.like(k.stored, fmt.Sprintf("UPDATE %s SET stock = 7 WHERE label = 'a'", k.stored), func() {
+func (k *tableTest[T]) updateAndDelete() {
+	k.wantSameAsSQL(k.stored, fmt.Sprintf("UPDATE %s SET stock = 7 WHERE label = 'a'", k.stored), func() {
 		k.Get(list).Click("a").Click("Edit").Submit(url.Values{"stock": {"7"}}).Follow().Says("#flash", "has been saved")
 	})
-	k.like(k.stored, "DELETE FROM "+k.stored+" WHERE label = 'a'", func() { k.Get(list).Click("a").Click("Delete").Submit(nil).Want(303) })
-	k.like(k.stored, "DELETE FROM "+k.stored+" WHERE "+inScope, func() { k.open("delete").Submit(nil).Want(303) })
+	k.wantSameAsSQL(k.stored, "DELETE FROM "+k.stored+" WHERE label = 'a'", func() { k.Get(list).Click("a").Click("Delete").Submit(nil).Want(303) })
+	k.wantSameAsSQL(k.stored, "DELETE FROM "+k.stored+" WHERE "+inScope, func() { k.open("delete").Submit(nil).Want(303) })
 }

@@ -74,7 +74,7 @@ func TestABrokenRuleIsNamedWithItsFieldInEveryKindOfWork(t *testing.T) {
 				}))}}
 			// TranslateError keeps PostgreSQL's own error from the work.
 			s := newSite(t, setup{schema: ruledSchema, gorm: gorm.Config{TranslateError: true}}, resource)
-			s.like("things", "SELECT", func() {
+			s.wantSameAsSQL("things", "SELECT", func() {
 				s.open("go").Press("Preview", nil).Says("#preview", c.reason).Submit(nil).Follow().Ends("Completed with errors").Says("#failures", c.reason)
 				s.open("each").Press("Preview", nil).Says("#preview", c.reason).Submit(nil).Follow().Ends("Failed").Says("#failures", c.reason)
 				s.run("batch", "Failed").Says("#failures", c.reason)

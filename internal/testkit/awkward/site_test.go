@@ -34,7 +34,7 @@ type site struct {
 	log *logBuffer
 }
 
-// setup is a database as its team has it.
+// setup describes an application's existing database.
 type setup struct {
 	// schema makes the tables and their rows.
 	schema string
@@ -141,8 +141,8 @@ func (s *site) rowsAfter(table, statement string) (rows []string) {
 	return rows
 }
 
-// like wants what use does to a table to be what a plain statement does.
-func (s *site) like(table, statement string, use func()) {
+// wantSameAsSQL fails the test unless use changes a table exactly as the statement would.
+func (s *site) wantSameAsSQL(table, statement string, use func()) {
 	s.t.Helper()
 	want := s.rowsAfter(table, statement)
 	use()

@@ -40,16 +40,18 @@ func keyed(keyType, a, b, c string) setup {
 func TestKeys(t *testing.T) {
 	t.Parallel()
 	const one, two, three = "00000000-0000-0000-0000-000000000000", "0f000000-0000-0000-0000-000000000002", "ff000000-0000-0000-0000-000000000003"
-	t.Run("zero", func(t *testing.T) { try(t, table[plain]{setup: keyed("bigint", "0", "-1", "1")}) })
-	t.Run("padded", func(t *testing.T) { try(t, table[thing[string]]{setup: keyed("char(8)", "AB", "A B", "ABCDEFGH")}) })
-	t.Run("UUID in text", func(t *testing.T) { try(t, table[thing[uuid.UUID]]{setup: keyed("text", one, two, three)}) })
-	t.Run("string in UUID", func(t *testing.T) { try(t, table[thing[string]]{setup: keyed("uuid", one, two, three)}) })
-	t.Run("string in integer", func(t *testing.T) { try(t, table[thing[string]]{setup: keyed("integer", "9", "10", "11")}) })
-	t.Run("numeric", func(t *testing.T) { try(t, table[plain]{setup: keyed("numeric(12)", "9", "10", "11")}) })
+	t.Run("zero", func(t *testing.T) { testTable(t, table[plain]{setup: keyed("bigint", "0", "-1", "1")}) })
+	t.Run("padded", func(t *testing.T) {
+		testTable(t, table[thing[string]]{setup: keyed("char(8)", "AB", "A B", "ABCDEFGH")})
+	})
+	t.Run("UUID in text", func(t *testing.T) { testTable(t, table[thing[uuid.UUID]]{setup: keyed("text", one, two, three)}) })
+	t.Run("string in UUID", func(t *testing.T) { testTable(t, table[thing[string]]{setup: keyed("uuid", one, two, three)}) })
+	t.Run("string in integer", func(t *testing.T) { testTable(t, table[thing[string]]{setup: keyed("integer", "9", "10", "11")}) })
+	t.Run("numeric", func(t *testing.T) { testTable(t, table[plain]{setup: keyed("numeric(12)", "9", "10", "11")}) })
 	t.Run("domain", func(t *testing.T) {
 		padded := keyed("code", "a", "b", "c")
 		padded.schema = "CREATE DOMAIN code AS char(4) CHECK (VALUE <> '');" + padded.schema
-		try(t, table[thing[string]]{setup: padded})
+		testTable(t, table[thing[string]]{setup: padded})
 	})
 }
 
@@ -61,14 +63,14 @@ func TestAKeyThatIsPartOfTheTables(t *testing.T) {
 	t.Parallel()
 	const warning = "r.DB.Model(x)"
 	t.Run("scope by column", func(t *testing.T) {
-		try(t, table[plain]{setup: setup{schema: shelves}, warning: warning, scope: func(db *gorm.DB) *gorm.DB { return db.Where("store_id = 1") }})
+		testTable(t, table[plain]{setup: setup{schema: shelves}, warning: warning, scope: func(db *gorm.DB) *gorm.DB { return db.Where("store_id = 1") }})
 	})
 	t.Run("scope by join", func(t *testing.T) {
-		try(t, table[plain]{setup: setup{schema: shelves + "; CREATE TABLE mine AS SELECT 1 AS store"}, warning: warning,
+		testTable(t, table[plain]{setup: setup{schema: shelves + "; CREATE TABLE mine AS SELECT 1 AS store"}, warning: warning,
 			scope: func(db *gorm.DB) *gorm.DB { return db.Joins("JOIN mine ON store = store_id") }})
 	})
 	t.Run("a unique index in place of a key", func(t *testing.T) {
-		try(t, table[plain]{setup: setup{schema: shelves + "; ALTER TABLE things DROP CONSTRAINT things_pkey, ADD UNIQUE (store_id, id)"}, warning: warning,
+		testTable(t, table[plain]{setup: setup{schema: shelves + "; ALTER TABLE things DROP CONSTRAINT things_pkey, ADD UNIQUE (store_id, id)"}, warning: warning,
 			scope: func(db *gorm.DB) *gorm.DB { return db.Where("store_id = 1") }})
 	})
 }
@@ -76,20 +78,20 @@ func TestAKeyThatIsPartOfTheTables(t *testing.T) {
 func TestRelationsThatAreNotPlainTables(t *testing.T) {
 	t.Parallel()
 	t.Run("inherits", func(t *testing.T) {
-		try(t, table[plain]{warning: "No unique index", setup: setup{schema: `CREATE TABLE things (id bigint PRIMARY KEY, ` + columns + `);
+		testTable(t, table[plain]{warning: "No unique index", setup: setup{schema: `CREATE TABLE things (id bigint PRIMARY KEY, ` + columns + `);
 			CREATE TABLE more_things (extra text) INHERITS (things);
 			INSERT INTO things VALUES (1, 'a'); INSERT INTO more_things VALUES (2, 'b'), (3, 'c')`}})
 	})
 	t.Run("partitioned", func(t *testing.T) {
-		try(t, table[plain]{warning: "(id, stock)", setup: setup{schema: `CREATE TABLE things (id bigint, ` + columns + `, PRIMARY KEY (id, stock)) PARTITION BY RANGE (stock);
+		testTable(t, table[plain]{warning: "(id, stock)", setup: setup{schema: `CREATE TABLE things (id bigint, ` + columns + `, PRIMARY KEY (id, stock)) PARTITION BY RANGE (stock);
 			CREATE TABLE few PARTITION OF things FOR VALUES FROM (0) TO (132); CREATE TABLE many PARTITION OF things DEFAULT` + abc}})
 	})
 	t.Run("view", func(t *testing.T) {
-		try(t, table[plain]{stored: "beneath", warning: "No unique index", setup: setup{schema: things() +
+		testTable(t, table[plain]{stored: "beneath", warning: "No unique index", setup: setup{schema: things() +
 			"; INSERT INTO things VALUES (4, 'x'); ALTER TABLE things RENAME TO beneath; CREATE VIEW things AS SELECT * FROM beneath WHERE id < 4"}})
 	})
 	t.Run("another schema, and quoted names", func(t *testing.T) {
-		try(t, table[quoted]{stored: `"Back Office"."order"`, setup: setup{schema: `CREATE SCHEMA "Back Office";
+		testTable(t, table[quoted]{stored: `"Back Office"."order"`, setup: setup{schema: `CREATE SCHEMA "Back Office";
 			CREATE TABLE "Back Office"."order" ("Key" bigint PRIMARY KEY, ` + columns + `); INSERT INTO "Back Office"."order" VALUES (1, 'a'), (2, 'b'), (3, 'c')`}})
 	})
 }
@@ -112,7 +114,7 @@ type unmigrated struct {
 func (unmigrated) TableName() string { return "things" }
 
 func TestAColumnThatGormDoesNotMigrate(t *testing.T) {
-	try(t, table[unmigrated]{setup: setup{schema: things()}})
+	testTable(t, table[unmigrated]{setup: setup{schema: things()}})
 }
 
 type Maker struct {
@@ -160,7 +162,7 @@ func TestScopesThatAddToARecord(t *testing.T) {
 		}},
 	} {
 		awkward.setup = withSales
-		t.Run(name, func(t *testing.T) { try(t, awkward) })
+		t.Run(name, func(t *testing.T) { testTable(t, awkward) })
 	}
 }
 
@@ -199,7 +201,7 @@ func TestSettingsOfTheHostAndTheDatabase(t *testing.T) {
 		if from.dsn != "" {
 			awkward.shows = []string{"21:06"} // In UTC, which is the reader's.
 		}
-		t.Run(name, func(t *testing.T) { try(t, awkward) })
+		t.Run(name, func(t *testing.T) { testTable(t, awkward) })
 	}
 }
 
@@ -224,5 +226,5 @@ func (s *sealed) BeforeSave(*gorm.DB) error {
 }
 
 func TestAModelWhoseHooksEncodeAnotherColumn(t *testing.T) {
-	try(t, table[sealed]{setup: setup{schema: things("secret text DEFAULT 'sealed:word'")}, warning: "AfterFind"})
+	testTable(t, table[sealed]{setup: setup{schema: things("secret text DEFAULT 'sealed:word'")}, warning: "AfterFind"})
 }

@@ -26,14 +26,14 @@ type item struct {
 	Job string
 }
 
-// order is every job's form. Effects carry the job's name and not the run's
+// jobInput is every job's form. Effects carry the job's name and not the run's
 // id, so that two runs of one submission show as a repeat.
-type order struct {
+type jobInput struct {
 	Job       string `form:"job,required"`
 	FailEvery int64  `form:"fail_every"`
 }
 
-func (o order) fails(id int64) bool { return o.FailEvery > 0 && id%o.FailEvery == 0 }
+func (o jobInput) fails(id int64) bool { return o.FailEvery > 0 && id%o.FailEvery == 0 }
 
 func application() rundesk.Config {
 	items := ix.Resource[item]{Name: "items", Policy: ix.Policy{Name: "all", Scope: ix.Everything}}
@@ -58,7 +58,7 @@ func inBulk(work func(name string) ix.Work[item]) declaration {
 
 func inline() declaration {
 	return inBulk(func(string) ix.Work[item] {
-		return ix.Execute(func(ctx context.Context, r *ix.Run[order], record *item) (ix.Result, error) {
+		return ix.Execute(func(ctx context.Context, r *ix.Run[jobInput], record *item) (ix.Result, error) {
 			return ix.Result{}, update(ctx, r, record)
 		})
 	})
@@ -84,7 +84,7 @@ func undoableEdit() declaration {
 // importing is the form of an import, whose rows each name an item.
 type importing struct {
 	ix.Upload
-	order
+	jobInput
 }
 
 type itemRow struct {
@@ -93,7 +93,7 @@ type itemRow struct {
 
 func perRow() declaration {
 	work := func(_ context.Context, r *ix.Run[importing], row itemRow) error {
-		return updateItem(r.DB, r.Input.order, row.Item)
+		return updateItem(r.DB, r.Input.jobInput, row.Item)
 	}
 	return func(items *ix.Resource[item], name string) {
 		items.Resource = append(items.Resource,
@@ -111,7 +111,7 @@ func external(options ...ix.Option) declaration {
 func opaque(options ...ix.Option) declaration {
 	return func(items *ix.Resource[item], name string) {
 		items.Resource = append(items.Resource,
-			ix.Action[ix.NoTarget]{Name: name, Allow: ix.Admins, Do: ix.Async(ix.Opaque(name, walk, options...))})
+			ix.Action[ix.NoTarget]{Name: name, Allow: ix.Admins, Do: ix.Async(ix.Opaque(name, doSteps, options...))})
 	}
 }
 
@@ -122,12 +122,12 @@ const (
 	steps      = 6
 )
 
-func update(_ context.Context, r *ix.Run[order], record *item) error {
+func update(_ context.Context, r *ix.Run[jobInput], record *item) error {
 	return updateItem(r.DB, r.Input, record.ID)
 }
 
 // updateItem fails only after it has written.
-func updateItem(db *gorm.DB, o order, id int64) error {
+func updateItem(db *gorm.DB, o jobInput, id int64) error {
 	if err := write(db, o.Job, id); err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func updateItem(db *gorm.DB, o order, id int64) error {
 	return nil
 }
 
-func updateAll(_ context.Context, r *ix.Run[order], records []*item) error {
+func updateAll(_ context.Context, r *ix.Run[jobInput], records []*item) error {
 	ids := make([]int64, len(records))
 	for i, record := range records {
 		ids[i] = record.ID
@@ -151,7 +151,7 @@ func updateAll(_ context.Context, r *ix.Run[order], records []*item) error {
 	return err
 }
 
-func change(_ context.Context, r *ix.EditRun[order], record *item) error {
+func change(_ context.Context, r *ix.EditRun[jobInput], record *item) error {
 	time.Sleep(recordTime)
 	if record.Job = r.Input.Job; r.Input.fails(record.ID) {
 		return ix.Failf("This item fails.")
@@ -163,15 +163,15 @@ func write(db *gorm.DB, job string, id int64) error {
 	return db.Exec("UPDATE items SET job = ? WHERE id = ?", job, id).Error
 }
 
-func notify(ctx context.Context, r *ix.Run[order], record *item, key string) error {
+func notify(ctx context.Context, r *ix.Run[jobInput], record *item, key string) error {
 	return call(ctx, r.Input, record.ID, key)
 }
 
-// started is the item number under which opaque work reports its start. Its steps follow from 1.
-const started = 0
+// startMarker is the item number under which opaque work reports its start. Its steps follow from 1.
+const startMarker = 0
 
-func walk(ctx context.Context, r *ix.Run[order]) (ix.Result, error) {
-	if err := call(ctx, r.Input, started, ""); err != nil {
+func doSteps(ctx context.Context, r *ix.Run[jobInput]) (ix.Result, error) {
+	if err := call(ctx, r.Input, startMarker, ""); err != nil {
 		return ix.Result{}, err
 	}
 	done, err := ix.LastCheckpoint[int64](r)
@@ -186,15 +186,15 @@ func walk(ctx context.Context, r *ix.Run[order]) (ix.Result, error) {
 }
 
 // With no idle connections, Go's client never resends a request by itself.
-var outside = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+var receiverClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
-func call(ctx context.Context, o order, id int64, key string) error {
+func call(ctx context.Context, o jobInput, id int64, key string) error {
 	query := url.Values{"job": {o.Job}, "item": {strconv.FormatInt(id, 10)}, "key": {key}, "refuse": {strconv.FormatBool(o.fails(id))}}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, os.Getenv(receiverVariable)+"?"+query.Encode(), nil)
 	if err != nil {
 		return err
 	}
-	reply, err := outside.Do(request)
+	reply, err := receiverClient.Do(request)
 	if err != nil {
 		return err
 	}

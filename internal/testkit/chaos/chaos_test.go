@@ -1,7 +1,7 @@
 //go:build unix
 
 // Package chaos is the fault suite. It submits every kind of work to real
-// processes, breaks them while they work, and then holds what PostgreSQL's
+// processes, breaks them while they work, and then checks what PostgreSQL's
 // triggers and a loopback receiver saw against Rundesk's promises.
 //
 // To add a kind of work, add a row to kinds. To add a fault, add one to faults.
@@ -40,30 +40,30 @@ func TestEveryPromiseHoldsThroughFaults(t *testing.T) {
 	began := time.Now()
 	c := newCluster(t)
 
-	storm, calm := context.WithCancel(t.Context())
-	var lanes sync.WaitGroup
-	defer lanes.Wait()
-	defer calm()
+	ctx, stopFaults := context.WithCancel(t.Context())
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	defer stopFaults()
 	var streams uint64
 	random := func() *rand.Rand { streams++; return rand.New(rand.NewPCG(seed, streams)) }
-	lane := func(name string, run func(context.Context, *testing.T, *rand.Rand)) {
+	startLoop := func(name string, run func(context.Context, *testing.T, *rand.Rand)) {
 		own := random()
-		lanes.Go(func() {
-			defer calm() // A lane returns early only if it has failed.
-			t.Run(name, func(t *testing.T) { run(storm, t, own) })
+		loops.Go(func() {
+			defer stopFaults() // A loop returns early only if it has failed.
+			t.Run(name, func(t *testing.T) { run(ctx, t, own) })
 		})
 	}
-	lane("background jobs", c.submitBackground)
-	lane("inline jobs", c.submitInline)
-	lane("undos", c.submitUndos)
+	startLoop("background jobs", c.submitBackground)
+	startLoop("inline jobs", c.submitInline)
+	startLoop("undos", c.submitUndos)
 	for _, n := range c.nodes {
-		lane("faults of "+n.name, n.suffer)
+		startLoop("faults of "+n.name, n.injectFaults)
 	}
-	c.direct(storm, t, random(), *faultsFlag)
-	calm()
-	lanes.Wait()
+	c.runUntilEnoughFaults(ctx, t, random(), *faultsFlag)
+	stopFaults()
+	loops.Wait()
 
-	c.drain(t)
-	c.judge(t)
+	c.waitForRunsToEnd(t)
+	c.checkPromises(t)
 	c.report(t, time.Since(began))
 }

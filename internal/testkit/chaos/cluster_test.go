@@ -55,34 +55,34 @@ type cluster struct {
 
 	// serverUp is held by a restart, and shared by what needs the database throughout, such as a process that is starting.
 	serverUp sync.RWMutex
-	// frozen always leaves one worker awake to reap.
-	frozen chan struct{}
+	// freezeSlots limits the faults that stall a worker, so that one is always left to run the reaper.
+	freezeSlots chan struct{}
 
-	jobs  ledger
-	tally tally
+	jobs        jobList
+	faultCounts faultCounts
 }
 
-// node is a place for one process after another, each in turn behind the same proxy.
+// node is the web process or one worker, with the proxy that it connects through. A fault may replace its process.
 type node struct {
 	*cluster
 	name, role string
 	proxy      *proxy
 	process    *child.Process
 	// label is the present process's application_name.
-	label string
-	lives []*child.Process
+	label     string
+	processes []*child.Process
 }
 
 func newCluster(t *testing.T) *cluster {
 	c := &cluster{
-		server: pgtest.NewServer(t), frozen: make(chan struct{}, workers-1),
-		receiver: &receiver{calls: map[string]map[int64][]string{}, turnedAway: map[string]bool{}},
+		server: pgtest.NewServer(t), freezeSlots: make(chan struct{}, workers-1),
+		receiver: &receiver{calls: map[string]map[int64][]string{}, deferredKeys: map[string]bool{}},
 	}
 	c.db = pgtest.Open(t, c.server.URL())
 	c.prepareDatabase(t)
-	outside := httptest.NewServer(c.receiver)
-	t.Cleanup(outside.Close)
-	c.receiverURL = outside.URL
+	receiverServer := httptest.NewServer(c.receiver)
+	t.Cleanup(receiverServer.Close)
+	c.receiverURL = receiverServer.URL
 
 	c.addNode(t, "web", "web")
 	for i := range workers {
@@ -101,7 +101,7 @@ func (c *cluster) prepareDatabase(t *testing.T) {
 	must(t, c.db.Exec("CREATE TABLE items (id bigint PRIMARY KEY, job text NOT NULL DEFAULT '')").Error)
 	must(t, app.Migrate(t.Context()))
 	must(t, app.SaveUser(t.Context(), rundesk.User{Email: email, Name: "Admin", Password: password, Admin: true}))
-	must(t, c.db.Exec(witnesses).Error)
+	must(t, c.db.Exec(recordingTriggers).Error)
 	must(t, c.db.Exec("INSERT INTO items (id) SELECT generate_series(1, ?::int)", items).Error)
 }
 
@@ -113,10 +113,10 @@ func (c *cluster) addNode(t *testing.T, name, role string) {
 		ALTER ROLE %[1]q SET lock_timeout = '500ms'; ALTER ROLE %[1]q SET default_transaction_isolation = serializable`, name, rolePassword)).Error)
 	n := &node{cluster: c, name: name, role: role, proxy: newProxy(t, socket)}
 	t.Cleanup(func() {
-		for life, process := range n.lives {
+		for i, process := range n.processes {
 			process.Kill()
 			if output := process.Output(); strings.Contains(output, "DATA RACE") || strings.Contains(output, "panic") {
-				t.Errorf("%s.%d wrote:\n%s", name, life, output)
+				t.Errorf("%s.%d wrote:\n%s", name, i, output)
 			}
 		}
 	})
@@ -127,7 +127,7 @@ func (c *cluster) addNode(t *testing.T, name, role string) {
 func (n *node) start(t *testing.T) {
 	n.serverUp.RLock()
 	defer n.serverUp.RUnlock()
-	n.label = fmt.Sprint(n.name, ".", len(n.lives))
+	n.label = fmt.Sprint(n.name, ".", len(n.processes))
 	database := parse(t, n.server.URL())
 	database.User = url.UserPassword(n.name, rolePassword)
 	database.Host, database.RawQuery = n.proxy.Addr().String(), "sslmode=disable&application_name="+n.label
@@ -135,35 +135,35 @@ func (n *node) start(t *testing.T) {
 	must(t, err)
 	n.process = child.Start(t, program,
 		append([]string{"DATABASE_URL=" + database.String(), receiverVariable + "=" + n.receiverURL}, settings...), n.role)
-	n.lives = append(n.lives, n.process)
+	n.processes = append(n.processes, n.process)
 	if n.role == "web" {
-		n.webURL.Store(new(n.process.Says(t, `is at (\S+)\n`)))
+		n.webURL.Store(new(n.process.WaitForOutput(t, `is at (\S+)\n`)))
 	} else {
-		n.process.Says(t, "is working on runs")
+		n.process.WaitForOutput(t, "is working on runs")
 	}
 }
 
-// ask reads one answer from the database, whenever that is up.
-func ask[T any](t *testing.T, c *cluster, query string, arguments ...any) (answer T) {
+// queryValue reads one answer from the database, whenever that is up.
+func queryValue[T any](t *testing.T, c *cluster, query string, arguments ...any) (answer T) {
 	t.Helper()
 	var err error
 	await.Until(t, "the database answers "+query, func() bool {
 		err = c.db.Raw(query, arguments...).Scan(&answer).Error
-		return err == nil || isMistake(err)
+		return err == nil || isInvalidSQL(err)
 	})
 	must(t, err)
 	return answer
 }
 
-func isMistake(err error) bool { return strings.Contains(err.Error(), "SQLSTATE 42") }
+func isInvalidSQL(err error) bool { return strings.Contains(err.Error(), "SQLSTATE 42") }
 
-// rest paces the storm. Nothing that is checked depends on how long it lasts.
-func rest(storm context.Context, random *rand.Rand, upTo time.Duration) bool {
+// sleepUpTo sleeps for a random time, and reports whether the test goes on. Nothing that is checked depends on how long.
+func sleepUpTo(ctx context.Context, random *rand.Rand, upTo time.Duration) bool {
 	select {
-	case <-storm.Done():
+	case <-ctx.Done():
 	case <-time.After(time.Duration(random.Int64N(int64(upTo)))):
 	}
-	return storm.Err() == nil
+	return ctx.Err() == nil
 }
 
 func parse(t *testing.T, address string) *url.URL {

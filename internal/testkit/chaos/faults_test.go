@@ -17,10 +17,10 @@ import (
 type fault struct {
 	name string
 	at   moment
-	// outlasts is set for a fault that lasts until the run is taken away or has waited, which only a worker can suffer.
-	outlasts bool
+	// workerOnly is set for a fault that lasts until the run is taken away or has waited, which can only happen to a worker.
+	workerOnly bool
 	// deliver reports whether the fault really happened.
-	deliver func(*strike) bool
+	deliver func(*injection) bool
 }
 
 var faults = []fault{
@@ -28,88 +28,88 @@ var faults = []fault{
 	{name: "SIGTERM", at: atAny, deliver: terminate},
 	{name: "terminated backends", at: atAny, deliver: terminateBackends},
 	{name: "lost reply to COMMIT", at: atCommit, deliver: loseReply},
-	{name: "SIGSTOP", at: atReport | atCheckpoint, outlasts: true, deliver: freeze},
-	{name: "SIGSTOP holding row locks", at: atEffect, outlasts: true, deliver: freeze},
-	{name: "SIGSTOP between checkpoint and commit", at: atCommit, outlasts: true, deliver: freeze},
-	{name: "hung connection", at: atEffect | atCheckpoint | atReport, outlasts: true, deliver: hang},
-	{name: "held lock", at: atCheckpoint, outlasts: true, deliver: holdNextRecord},
-	{name: "exhausted connections", at: atEffect | atCheckpoint, outlasts: true, deliver: exhaustConnections},
+	{name: "SIGSTOP", at: atReport | atCheckpoint, workerOnly: true, deliver: freeze},
+	{name: "SIGSTOP holding row locks", at: atEffect, workerOnly: true, deliver: freeze},
+	{name: "SIGSTOP between checkpoint and commit", at: atCommit, workerOnly: true, deliver: freeze},
+	{name: "hung connection", at: atEffect | atCheckpoint | atReport, workerOnly: true, deliver: hang},
+	{name: "held lock", at: atCheckpoint, workerOnly: true, deliver: holdNextRecord},
+	{name: "exhausted connections", at: atEffect | atCheckpoint, workerOnly: true, deliver: exhaustConnections},
 }
 
-// strike is a fault in the making. The process waits on a statement of its
+// injection is one fault being delivered. The process waits on a statement of its
 // work, so that work is surely in flight; its other runs are wherever they happen to be.
-type strike struct {
+type injection struct {
 	*node
 	*caught
 	t *testing.T
 	// version is the run's lock_version, as this process claimed it.
-	version int64
-	heads   bool
+	version            int64
+	killAfterStatement bool
 }
 
-// suffer brings one fault after another on a process. Those of other processes overlap with them.
-func (n *node) suffer(storm context.Context, t *testing.T, random *rand.Rand) {
+// injectFaults delivers one fault after another to a process. Those of other processes overlap with them.
+func (n *node) injectFaults(ctx context.Context, t *testing.T, random *rand.Rand) {
 	for {
 		for _, i := range random.Perm(len(faults)) {
-			if f := faults[i]; n.role == "worker" || !f.outlasts {
-				if !rest(storm, random, n.respite()) {
+			if f := faults[i]; n.role == "worker" || !f.workerOnly {
+				if !sleepUpTo(ctx, random, n.longestPause()) {
 					return
 				}
-				n.strike(storm, t, f, random.IntN(2) == 0)
+				n.inject(ctx, t, f, random.IntN(2) == 0)
 			}
 		}
 	}
 }
 
-// respite is longer for the web process, or the workers would run out of jobs.
-func (n *node) respite() time.Duration {
+// longestPause is longer for the web process, or the workers would run out of jobs.
+func (n *node) longestPause() time.Duration {
 	if n.role == "web" {
 		return 5 * time.Second
 	}
 	return 600 * time.Millisecond
 }
 
-func (n *node) strike(storm context.Context, t *testing.T, f fault, heads bool) {
-	if _, _, byKind := n.tally.counts(); n.tally.enough(f.name) && len(byKind) == len(kinds) {
+func (n *node) inject(ctx context.Context, t *testing.T, f fault, killAfterStatement bool) {
+	if _, _, byKind := n.faultCounts.counts(); n.faultCounts.enough(f.name) && len(byKind) == len(kinds) {
 		return
 	}
-	if f.outlasts {
-		n.frozen <- struct{}{}
-		defer func() { <-n.frozen }()
+	if f.workerOnly {
+		n.freezeSlots <- struct{}{}
+		defer func() { <-n.freezeSlots }()
 	}
-	s := n.catch(storm, t, f)
+	s := n.catch(ctx, t, f)
 	if s == nil {
 		return
 	}
 	defer s.send()
-	s.heads = heads
+	s.killAfterStatement = killAfterStatement
 	if f.deliver(s) {
-		n.tally.add(f.name, n.jobs.kindOf(s.statement))
+		n.faultCounts.add(f.name, n.jobs.kindOf(s.statement))
 	}
 }
 
 // catch waits for a statement of work that is the process's to do. For a
-// while it holds out for a kind of work that has met fewer faults than the rest.
-func (n *node) catch(storm context.Context, t *testing.T, f fault) *strike {
-	const choosy = 700 * time.Millisecond
-	patience := 3 * time.Second
-	if n.tally.enough(f.name) {
+// while it takes only a kind of work that has met fewer faults than the rest.
+func (n *node) catch(ctx context.Context, t *testing.T, f fault) *injection {
+	const selectiveFor = 700 * time.Millisecond
+	timeout := 3 * time.Second
+	if n.faultCounts.enough(f.name) {
 		// On a slow machine, needless faults would keep the runs that are still needed from starting.
-		patience = choosy
+		timeout = selectiveFor
 	}
 	began, process := time.Now(), n.process
-	trap := &trap{sprung: make(chan *caught, 1), wants: func(s statement) bool {
-		return s.moment&f.at != 0 && (time.Since(began) > choosy || n.tally.neglected(n.jobs.kindOf(s)))
+	trap := &trap{statements: make(chan *caught, 1), wants: func(s statement) bool {
+		return s.moment&f.at != 0 && (time.Since(began) > selectiveFor || n.faultCounts.needsMoreFaults(n.jobs.kindOf(s)))
 	}}
 	n.proxy.trap.Store(trap)
 	var c *caught
 	select {
-	case c = <-trap.sprung:
-	case <-storm.Done():
-	case <-time.After(patience):
+	case c = <-trap.statements:
+	case <-ctx.Done():
+	case <-time.After(timeout):
 	}
 	if c == nil && !n.proxy.trap.CompareAndSwap(trap, nil) {
-		c = <-trap.sprung
+		c = <-trap.statements
 	}
 	if process.Exited() {
 		t.Fatalf("%s ended by itself:\n%s", n.label, process.Output())
@@ -117,7 +117,7 @@ func (n *node) catch(storm context.Context, t *testing.T, f fault) *strike {
 	if c == nil {
 		return nil
 	}
-	s := &strike{node: n, caught: c, t: t}
+	s := &injection{node: n, caught: c, t: t}
 	if n.role == "worker" {
 		if s.version = s.heldAt(); s.version == 0 {
 			c.send()
@@ -128,26 +128,26 @@ func (n *node) catch(storm context.Context, t *testing.T, f fault) *strike {
 }
 
 // heldAt returns the run's lock_version if this process holds the run, and otherwise 0.
-func (s *strike) heldAt() int64 {
-	return ask[int64](s.t, s.cluster, `SELECT coalesce(max(lock_version), 0) FROM rundesk.runs JOIN owners ON owners.run = runs.id
+func (s *injection) heldAt() int64 {
+	return queryValue[int64](s.t, s.cluster, `SELECT coalesce(max(lock_version), 0) FROM rundesk.runs JOIN owners ON owners.run = runs.id
 		WHERE id::text = ? AND state = 'running' AND owner = ?`, s.run, s.label)
 }
 
 // awaitTakeover reports whether the reaper took the run, as opposed to its worker giving it up.
-func (s *strike) awaitTakeover() bool {
+func (s *injection) awaitTakeover() bool {
 	const attempts = "SELECT attempts FROM rundesk.runs WHERE id = ?"
-	before := ask[int](s.t, s.cluster, attempts, s.run)
+	before := queryValue[int](s.t, s.cluster, attempts, s.run)
 	await.Until(s.t, "the run "+s.run+" is taken from "+s.label, func() bool { return s.heldAt() != s.version })
 	if s.moment != atReport {
 		await.Receive(s.t, "the end of the backend that holds the locks of run "+s.run, s.link.serverGone)
 	}
-	return ask[int](s.t, s.cluster, attempts, s.run) > before
+	return queryValue[int](s.t, s.cluster, attempts, s.run) > before
 }
 
 // kill falls just after the statement has been carried out, or just before.
-func kill(s *strike) bool {
+func kill(s *injection) bool {
 	s.process.Signal(s.t, syscall.SIGKILL)
-	if s.process.Kill(); s.heads {
+	if s.process.Kill(); s.killAfterStatement {
 		s.dropReply()
 	}
 	s.cut()
@@ -155,7 +155,7 @@ func kill(s *strike) bool {
 	return true
 }
 
-func terminate(s *strike) bool {
+func terminate(s *injection) bool {
 	s.process.Signal(s.t, syscall.SIGTERM)
 	s.send()
 	if code := s.process.ExitCode(s.t); code != 0 {
@@ -165,15 +165,15 @@ func terminate(s *strike) bool {
 	return true
 }
 
-func terminateBackends(s *strike) bool {
-	return ask[int](s.t, s.cluster, `SELECT count(*) FILTER (WHERE pg_terminate_backend(pid))
+func terminateBackends(s *injection) bool {
+	return queryValue[int](s.t, s.cluster, `SELECT count(*) FILTER (WHERE pg_terminate_backend(pid))
 		FROM pg_stat_activity WHERE application_name = ?`, s.label) > 0
 }
 
-func loseReply(s *strike) bool { return bytes.Contains(s.dropReply(), []byte("COMMIT")) }
+func loseReply(s *injection) bool { return bytes.Contains(s.dropReply(), []byte("COMMIT")) }
 
 // freeze holds the statement back too, as if the process had stopped just before sending it.
-func freeze(s *strike) bool {
+func freeze(s *injection) bool {
 	s.process.Signal(s.t, syscall.SIGSTOP)
 	defer s.process.Signal(s.t, syscall.SIGCONT)
 	defer s.send()
@@ -181,7 +181,7 @@ func freeze(s *strike) bool {
 }
 
 // hang stalls the work while its lease is renewed, so only the fence can tell the worker that the run has moved on.
-func hang(s *strike) bool {
+func hang(s *injection) bool {
 	s.serverUp.RLock() // A restart would end the hang.
 	defer s.serverUp.RUnlock()
 	return s.awaitTakeover()

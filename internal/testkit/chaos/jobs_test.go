@@ -26,7 +26,7 @@ import (
 
 // job is one form that the suite has filled in.
 type job struct {
-	order
+	jobInput
 	kind  *kind
 	first int64
 	// undoes is the run that an undo takes back.
@@ -44,25 +44,25 @@ func (j *job) split() (good, bad []int64) {
 	return slices.DeleteFunc(j.ids(), j.fails), slices.DeleteFunc(j.ids(), func(id int64) bool { return !j.fails(id) })
 }
 
-// ledger is every job so far.
-type ledger struct {
+// jobList is every job so far.
+type jobList struct {
 	mu  sync.Mutex
 	all []*job
 	// kinds finds a job's kind by its name, and by its run's id once that is known.
 	kinds sync.Map
 }
 
-func (l *ledger) add(k *kind, random *rand.Rand) *job {
+func (l *jobList) add(k *kind, random *rand.Rand) *job {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	j := &job{order: order{fmt.Sprintf("job-%d-", len(l.all)), k.failEvery}, kind: k, first: 1 + random.Int64N(items-k.targets)}
+	j := &job{jobInput: jobInput{fmt.Sprintf("job-%d-", len(l.all)), k.failEvery}, kind: k, first: 1 + random.Int64N(items-k.targets)}
 	l.all = append(l.all, j)
 	l.kinds.Store(j.Job, k)
 	return j
 }
 
 // of returns the job that a text names, or nil.
-func (l *ledger) of(text string) *job {
+func (l *jobList) of(text string) *job {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	name := jobPattern.FindString(text)
@@ -72,8 +72,8 @@ func (l *ledger) of(text string) *job {
 	return nil
 }
 
-// kindOf returns "" for a run that has yet to be told to its submitter.
-func (l *ledger) kindOf(s statement) string {
+// kindOf returns "" for a run whose id has not yet reached its submitter.
+func (l *jobList) kindOf(s statement) string {
 	for _, key := range []string{s.job, s.run} {
 		if k, ok := l.kinds.Load(key); ok {
 			return k.(*kind).name
@@ -82,12 +82,12 @@ func (l *ledger) kindOf(s statement) string {
 	return ""
 }
 
-// deal yields the kinds in rounds, each round in a new order, until the storm ends.
-func deal(storm context.Context, random *rand.Rand, of lane) func(func(*kind) bool) {
+// shuffledKinds yields the kinds in rounds, each round in a new order, until ctx ends.
+func shuffledKinds(ctx context.Context, random *rand.Rand, of submitter) func(func(*kind) bool) {
 	return func(yield func(*kind) bool) {
 		for {
 			for _, i := range random.Perm(len(kinds)) {
-				if storm.Err() != nil || kinds[i].lane == of && !yield(kinds[i]) {
+				if ctx.Err() != nil || kinds[i].submitter == of && !yield(kinds[i]) {
 					return
 				}
 			}
@@ -98,30 +98,30 @@ func deal(storm context.Context, random *rand.Rand, of lane) func(func(*kind) bo
 const activeRuns = "SELECT count(*) FROM rundesk.runs WHERE state IN ('pending', 'running', 'paused')"
 
 // submitBackground keeps about as many runs active as there are slots.
-func (c *cluster) submitBackground(storm context.Context, t *testing.T, random *rand.Rand) {
-	for k := range deal(storm, random, backgroundLane) {
-		await.Until(t, "a run ends", func() bool { return storm.Err() != nil || ask[int](t, c, activeRuns) <= workers*slots })
+func (c *cluster) submitBackground(ctx context.Context, t *testing.T, random *rand.Rand) {
+	for k := range shuffledKinds(ctx, random, backgroundSubmitter) {
+		await.Until(t, "a run ends", func() bool { return ctx.Err() != nil || queryValue[int](t, c, activeRuns) <= workers*slots })
 		c.submit(t, c.jobs.add(k, random))
 	}
 }
 
-func (c *cluster) submitInline(storm context.Context, t *testing.T, random *rand.Rand) {
-	for k := range deal(storm, random, inlineLane) {
+func (c *cluster) submitInline(ctx context.Context, t *testing.T, random *rand.Rand) {
+	for k := range shuffledKinds(ctx, random, inlineSubmitter) {
 		c.submit(t, c.jobs.add(k, random))
-		rest(storm, random, time.Second)
+		sleepUpTo(ctx, random, time.Second)
 	}
 }
 
 // submitUndos edits items of its own and undoes that. They begin with the undo's name, so each that is put back shows as its update.
-func (c *cluster) submitUndos(storm context.Context, t *testing.T, random *rand.Rand) {
-	for first := int64(items + 1); rest(storm, random, time.Second); first += undoKind.targets {
+func (c *cluster) submitUndos(ctx context.Context, t *testing.T, random *rand.Rand) {
+	for first := int64(items + 1); sleepUpTo(ctx, random, time.Second); first += undoKind.targets {
 		edit, undo := c.jobs.add(editKind, random), c.jobs.add(undoKind, random)
 		edit.first, undo.first, edit.FailEvery = first, first, 0
-		ask[[]int64](t, c, "INSERT INTO items SELECT generate_series(?::int, ?::int), ? ON CONFLICT DO NOTHING RETURNING id",
+		queryValue[[]int64](t, c, "INSERT INTO items SELECT generate_series(?::int, ?::int), ? ON CONFLICT DO NOTHING RETURNING id",
 			first, first+undoKind.targets-1, undo.Job)
 		undo.undoes = c.submit(t, edit)
 		await.Until(t, "the edit ends", func() bool {
-			return ask[bool](t, c, "SELECT finished_at IS NOT NULL FROM rundesk.runs WHERE id = ?", undo.undoes)
+			return queryValue[bool](t, c, "SELECT finished_at IS NOT NULL FROM rundesk.runs WHERE id = ?", undo.undoes)
 		})
 		form := c.post(t, "/admin/runs/"+undo.undoes+"/undo", nil, http.StatusSeeOther)
 		c.jobs.kinds.Store(path.Base(c.post(t, form, nil, http.StatusSeeOther)), undoKind)
@@ -143,7 +143,7 @@ func (c *cluster) submit(t *testing.T, j *job) string {
 		form = c.post(t, action+"/select", ticked, http.StatusSeeOther)
 	}
 	want := http.StatusSeeOther
-	if j.kind.lane == inlineLane && j.FailEvery > 0 {
+	if j.kind.submitter == inlineSubmitter && j.FailEvery > 0 {
 		want = http.StatusUnprocessableEntity
 	}
 	to := c.post(t, form, filled, want)

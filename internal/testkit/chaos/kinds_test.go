@@ -12,27 +12,27 @@ import (
 
 // kind is one kind of work: how it is declared, what it is given, and what it promises.
 type kind struct {
-	name    string
-	declare declaration
-	lane    lane
+	name      string
+	declare   declaration
+	submitter submitter
 	// Of a job's targets, which have consecutive ids, those divisible by failEvery fail.
 	targets, failEvery int64
 	promise            func(*evidence)
 }
 
-// lane is who submits a kind's jobs.
-type lane int
+// submitter is who submits a kind's jobs.
+type submitter int
 
 const (
-	backgroundLane lane = iota
-	inlineLane
-	undoLane
+	backgroundSubmitter submitter = iota
+	inlineSubmitter
+	undoSubmitter
 )
 
 var (
 	editKind   = &kind{name: "edit", declare: undoableEdit(), targets: 100, failEvery: 23, promise: allButFailuresRecorded}
 	importKind = &kind{name: "import", declare: perRow(), targets: 120, failEvery: 23, promise: allButFailures}
-	undoKind   = &kind{name: "undo", lane: undoLane, targets: 100, promise: allButFailuresRecorded}
+	undoKind   = &kind{name: "undo", submitter: undoSubmitter, targets: 100, promise: allButFailuresRecorded}
 )
 
 var kinds = []*kind{
@@ -46,9 +46,9 @@ var kinds = []*kind{
 	{name: "external", declare: external(), targets: 30, failEvery: 13, promise: calledAtMostOnce},
 	{name: "external-idempotent", declare: external(ix.Idempotent()), targets: 30, failEvery: 13, promise: calledWithOneKey},
 	{name: "opaque", declare: opaque(), promise: startedAtMostOnce},
-	{name: "opaque-repeatable", declare: opaque(ix.Repeatable()), promise: walkedToTheEnd},
-	{name: "inline", declare: inline(), lane: inlineLane, targets: 20, promise: allOrNothing},
-	{name: "inline-failing", declare: inline(), lane: inlineLane, targets: 20, failEvery: 20, promise: leftNoTrace},
+	{name: "opaque-repeatable", declare: opaque(ix.Repeatable()), promise: didEveryStep},
+	{name: "inline", declare: inline(), submitter: inlineSubmitter, targets: 20, promise: allOrNothing},
+	{name: "inline-failing", declare: inline(), submitter: inlineSubmitter, targets: 20, failEvery: 20, promise: leftNoTrace},
 }
 
 func allButFailures(e *evidence) {
@@ -60,7 +60,7 @@ func allButFailures(e *evidence) {
 func allButFailuresRecorded(e *evidence) {
 	allButFailures(e)
 	if good, _ := e.job.split(); e.run != nil && (!slices.Equal(e.recorded, good) || e.run.Changed != int64(len(good))) {
-		e.broken("the recorded changes are not the committed ones: %d, counted as %d, want %d", len(e.recorded), e.run.Changed, len(good))
+		e.violated("the recorded changes are not the committed ones: %d, counted as %d, want %d", len(e.recorded), e.run.Changed, len(good))
 	}
 }
 
@@ -87,7 +87,7 @@ func allOrNothing(e *evidence) {
 func leftNoTrace(e *evidence) {
 	e.updatedOnce(nil)
 	if e.run != nil {
-		e.broken("failed inline work left a run")
+		e.violated("failed inline work left a run")
 	}
 }
 
@@ -96,9 +96,9 @@ func calledAtMostOnce(e *evidence) {
 	uncertain := e.listed[models.TargetUncertain]
 	for _, id := range e.job.ids() {
 		if calls := len(e.calls[id]); calls > 1 {
-			e.broken("an outside call was repeated: item %d, %d times", id, calls)
+			e.violated("an outside call was repeated: item %d, %d times", id, calls)
 		} else if calls == 0 && !slices.Contains(uncertain, id) {
-			e.broken("a call never arrived, and is not uncertain: item %d", id)
+			e.violated("a call never arrived, and is not uncertain: item %d", id)
 		}
 	}
 	good, bad := e.job.split()
@@ -112,9 +112,9 @@ func calledWithOneKey(e *evidence) {
 	for _, id := range e.job.ids() {
 		keys := slices.Compact(slices.Clone(e.calls[id]))
 		if len(keys) != 1 || keys[0] == "" {
-			e.broken("a call did not arrive under one key: item %d has %q", id, keys)
+			e.violated("a call did not arrive under one key: item %d has %q", id, keys)
 		} else if other, taken := itemOf[keys[0]]; taken {
-			e.broken("two targets share a key: items %d and %d", other, id)
+			e.violated("two targets share a key: items %d and %d", other, id)
 		} else {
 			itemOf[keys[0]] = id
 		}
@@ -130,28 +130,28 @@ func calledWithOneKey(e *evidence) {
 func startedAtMostOnce(e *evidence) {
 	for step, calls := range e.calls {
 		if len(calls) > 1 {
-			e.broken("work that is not repeatable was repeated: step %d, %d times", step, len(calls))
+			e.violated("work that is not repeatable was repeated: step %d, %d times", step, len(calls))
 		}
 	}
 	if e.run != nil && e.interruptions > 0 && strings.Contains(e.run.Error, "interrupted") {
 		e.ended(models.Failed, 0, nil, nil)
 		return
 	}
-	walkedToTheEnd(e)
+	didEveryStep(e)
 }
 
-func walkedToTheEnd(e *evidence) {
+func didEveryStep(e *evidence) {
 	repeats := 0
 	for step := int64(1); step <= steps; step++ {
 		if repeats += len(e.calls[step]) - 1; len(e.calls[step]) == 0 {
-			e.broken("a step was skipped: %d", step)
+			e.violated("a step was skipped: %d", step)
 		}
 	}
 	// Going on from a checkpoint redoes at most the one step after it.
-	if starts := len(e.calls[started]); repeats >= starts || starts > e.interruptions+1 {
-		e.broken("work was redone for no reason: %d starts and %d repeated steps after %d interruptions", starts, repeats, e.interruptions)
+	if starts := len(e.calls[startMarker]); repeats >= starts || starts > e.interruptions+1 {
+		e.violated("work was redone for no reason: %d starts and %d repeated steps after %d interruptions", starts, repeats, e.interruptions)
 	}
 	if e.ended(models.Completed, 0, nil, nil); e.run != nil && (e.run.Result == nil || e.run.Result.Message != e.job.Job) {
-		e.broken("the result is wrong: %+v", e.run.Result)
+		e.violated("the result is wrong: %+v", e.run.Result)
 	}
 }

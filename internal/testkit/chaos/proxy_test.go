@@ -45,25 +45,25 @@ type proxy struct {
 }
 
 type trap struct {
-	wants  func(statement) bool
-	sprung chan *caught
+	wants      func(statement) bool
+	statements chan *caught
 }
 
 // caught is a statement that the server has not seen yet.
 type caught struct {
 	statement
-	link    *link
-	verdict chan bool
-	once    sync.Once
+	link       *link
+	shouldSend chan bool
+	once       sync.Once
 }
 
 // send lets the statement go on, and cut breaks its connection instead. Only the first of them counts.
-func (c *caught) send() { c.once.Do(func() { c.verdict <- true }) }
-func (c *caught) cut()  { c.once.Do(func() { c.verdict <- false }) }
+func (c *caught) send() { c.once.Do(func() { c.shouldSend <- true }) }
+func (c *caught) cut()  { c.once.Do(func() { c.shouldSend <- false }) }
 
 // dropReply sends the statement, and breaks the connection in place of its reply, which it returns.
 func (c *caught) dropReply() []byte {
-	c.link.muted.Store(true)
+	c.link.dropsReply.Store(true)
 	c.send()
 	<-c.link.serverGone
 	return c.link.dropped
@@ -82,7 +82,7 @@ func newProxy(t *testing.T, socket string) *proxy {
 			if err != nil {
 				return
 			}
-			go p.carry(client)
+			go p.forward(client)
 		}
 	}()
 	return p
@@ -90,7 +90,7 @@ func newProxy(t *testing.T, socket string) *proxy {
 
 // link is one connection through the proxy.
 type link struct {
-	muted      atomic.Bool
+	dropsReply atomic.Bool
 	dropped    []byte
 	serverGone chan struct{}
 
@@ -100,7 +100,7 @@ type link struct {
 	recorded bool
 }
 
-func (p *proxy) carry(client net.Conn) {
+func (p *proxy) forward(client net.Conn) {
 	defer client.Close()
 	server, err := net.Dial("unix", p.socket)
 	if err != nil {
@@ -108,13 +108,13 @@ func (p *proxy) carry(client net.Conn) {
 	}
 	defer server.Close()
 	l := &link{serverGone: make(chan struct{}), prepared: map[string]string{}}
-	go l.carryReplies(client, server)
+	go l.forwardReplies(client, server)
 
 	in, out := bufio.NewReader(client), bufio.NewWriter(server)
 	// Only the first message has no type byte.
 	for header := 4; ; header = 5 {
 		message, err := readMessage(in, header)
-		if err != nil || header == 5 && !p.lets(l, l.read(message[0], message[5:])) {
+		if err != nil || header == 5 && !p.waitForDecision(l, l.read(message[0], message[5:])) {
 			return
 		}
 		if _, err = out.Write(message); err == nil && in.Buffered() == 0 {
@@ -136,13 +136,13 @@ func readMessage(in *bufio.Reader, header int) ([]byte, error) {
 	return message, err
 }
 
-func (l *link) carryReplies(client, server net.Conn) {
+func (l *link) forwardReplies(client, server net.Conn) {
 	defer close(l.serverGone)
 	defer client.Close()
 	buffer := make([]byte, 32<<10)
 	for {
 		n, err := server.Read(buffer)
-		if l.muted.Load() {
+		if l.dropsReply.Load() {
 			l.dropped = buffer[:n]
 			return
 		}
@@ -152,14 +152,14 @@ func (l *link) carryReplies(client, server net.Conn) {
 	}
 }
 
-func (p *proxy) lets(l *link, s statement) bool {
+func (p *proxy) waitForDecision(l *link, s statement) bool {
 	trap := p.trap.Load()
 	if s.moment == 0 || trap == nil || !trap.wants(s) || !p.trap.CompareAndSwap(trap, nil) {
 		return true
 	}
-	c := &caught{statement: s, link: l, verdict: make(chan bool, 1)}
-	trap.sprung <- c
-	return <-c.verdict
+	c := &caught{statement: s, link: l, shouldSend: make(chan bool, 1)}
+	trap.statements <- c
+	return <-c.shouldSend
 }
 
 var (
@@ -170,8 +170,8 @@ var (
 // read follows the client's side of the protocol. If Rundesk's SQL changes so
 // that a moment is never seen, the suite fails for want of that moment's faults.
 func (l *link) read(kind byte, body []byte) statement {
-	first, rest, _ := bytes.Cut(body, []byte{0})
-	second, arguments, _ := bytes.Cut(rest, []byte{0})
+	first, remainder, _ := bytes.Cut(body, []byte{0})
+	second, arguments, _ := bytes.Cut(remainder, []byte{0})
 	var query string
 	switch kind {
 	case 'P':

@@ -13,11 +13,11 @@ import (
 // answerTime keeps a call in flight, after its effect, for long enough to meet a fault.
 const answerTime = 30 * time.Millisecond
 
-// receiver is the outside world. It remembers each call's idempotency key, by job and item.
+// receiver is the service that External and Opaque work calls. It remembers each call's idempotency key, by job and item.
 type receiver struct {
-	mu         sync.Mutex
-	calls      map[string]map[int64][]string
-	turnedAway map[string]bool
+	mu           sync.Mutex
+	calls        map[string]map[int64][]string
+	deferredKeys map[string]bool
 }
 
 func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
@@ -26,7 +26,7 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	switch {
 	case err != nil:
 		w.WriteHeader(http.StatusBadRequest)
-	case !r.take(query.Get("job"), id, query.Get("key")):
+	case !r.recordCall(query.Get("job"), id, query.Get("key")):
 		w.WriteHeader(http.StatusServiceUnavailable)
 	case query.Get("refuse") == "true":
 		w.WriteHeader(http.StatusUnprocessableEntity)
@@ -36,12 +36,12 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
-// take turns some calls away the first time, with no effect, so that faults also meet calls that wait for a retry.
-func (r *receiver) take(job string, id int64, key string) bool {
+// recordCall refuses some calls the first time, with no effect, so that faults also meet calls that wait for a retry.
+func (r *receiver) recordCall(job string, id int64, key string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if key != "" && id%7 == 0 && !r.turnedAway[key] {
-		r.turnedAway[key] = true
+	if key != "" && id%7 == 0 && !r.deferredKeys[key] {
+		r.deferredKeys[key] = true
 		return false
 	}
 	if r.calls[job] == nil {

@@ -15,8 +15,8 @@ import (
 // These faults make a run wait. Each counts only if the run said why.
 
 // holdNextRecord locks, as the application might, the last record that the run has yet to reach.
-func holdNextRecord(s *strike) bool {
-	job := s.jobs.of(ask[string](s.t, s.cluster, "SELECT input::text FROM rundesk.runs WHERE id = ?", s.run))
+func holdNextRecord(s *injection) bool {
+	job := s.jobs.of(queryValue[string](s.t, s.cluster, "SELECT input::text FROM rundesk.runs WHERE id = ?", s.run))
 	if job == nil || job.kind.targets == 0 || strings.HasPrefix(job.kind.name, "external") {
 		return false
 	}
@@ -33,7 +33,7 @@ func holdNextRecord(s *strike) bool {
 }
 
 // exhaustConnections breaks the run's connection, and lets its process make no other.
-func exhaustConnections(s *strike) bool {
+func exhaustConnections(s *injection) bool {
 	s.serverUp.RLock() // After a restart it would have none to say so with.
 	defer s.serverUp.RUnlock()
 	limit := func(connections int) {
@@ -42,17 +42,17 @@ func exhaustConnections(s *strike) bool {
 	limit(0)
 	defer limit(-1)
 	// With those of its pool for work, which are the ones whose last statement ended a transaction.
-	ask[int](s.t, s.cluster, "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE application_name = ? AND query IN ('commit', 'rollback')", s.label)
+	queryValue[int](s.t, s.cluster, "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE application_name = ? AND query IN ('commit', 'rollback')", s.label)
 	s.cut()
 	return s.awaitWaiting("none left")
 }
 
 // awaitWaiting reports whether the run said what it waits for. It returns once the
 // run has gone on waiting past the role's lock_timeout, or has left this process.
-func (s *strike) awaitWaiting(reason string) bool {
+func (s *injection) awaitWaiting(reason string) bool {
 	var first *time.Time
 	await.Until(s.t, "the run "+s.run+" waits, or moves on", func() bool {
-		run := ask[models.Run](s.t, s.cluster, "SELECT lock_version, waiting_for, moved_at FROM rundesk.runs WHERE id = ?", s.run)
+		run := queryValue[models.Run](s.t, s.cluster, "SELECT lock_version, waiting_for, moved_at FROM rundesk.runs WHERE id = ?", s.run)
 		if first == nil && strings.Contains(run.WaitingFor, reason) {
 			first = run.MovedAt
 		}

@@ -34,7 +34,7 @@ func Bouncer(t testing.TB, url string, sessions int) string {
 	server, err := pgconn.ParseConfig(url)
 	must(err)
 	// It may run as another user, who could not reach the server's socket.
-	front := forward(t, server)
+	serverPort := forward(t, server)
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	must(err)
 	port := free.Addr().(*net.TCPAddr).Port
@@ -50,7 +50,7 @@ unix_socket_dir =
 auth_type = any
 pool_mode = transaction
 default_pool_size = %d
-`, front, server.Database, server.User, cmp.Or(server.Password, "none"), port, sessions), 0o600))
+`, serverPort, server.Database, server.User, cmp.Or(server.Password, "none"), port, sessions), 0o600))
 	cmd := exec.Command(program, settings)
 	if os.Geteuid() == 0 {
 		cmd = exec.Command(program, "--user=nobody", settings)
@@ -62,10 +62,10 @@ default_pool_size = %d
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 	})
-	var said strings.Builder
-	for lines := bufio.NewScanner(log); !strings.Contains(said.String(), "process up"); fmt.Fprintln(&said, lines.Text()) {
+	var output strings.Builder
+	for lines := bufio.NewScanner(log); !strings.Contains(output.String(), "process up"); fmt.Fprintln(&output, lines.Text()) {
 		if !lines.Scan() {
-			t.Fatalf("pgtest: pgbouncer did not start:\n%s", &said)
+			t.Fatalf("pgtest: pgbouncer did not start:\n%s", &output)
 		}
 	}
 	go func() { _, _ = io.Copy(io.Discard, log) }()
@@ -81,7 +81,7 @@ func forward(t testing.TB, server *pgconn.Config) int {
 	}
 	t.Cleanup(func() { _ = listener.Close() })
 	network, address := pgconn.NetworkAddress(server.Host, server.Port)
-	carry := func(to, from net.Conn) {
+	copyAndClose := func(to, from net.Conn) {
 		_, _ = io.Copy(to, from)
 		_ = to.Close()
 	}
@@ -96,8 +96,8 @@ func forward(t testing.TB, server *pgconn.Config) int {
 				_ = client.Close()
 				continue
 			}
-			go carry(client, backend)
-			go carry(backend, client)
+			go copyAndClose(client, backend)
+			go copyAndClose(backend, client)
 		}
 	}()
 	return listener.Addr().(*net.TCPAddr).Port

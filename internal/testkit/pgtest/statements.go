@@ -8,13 +8,13 @@ import (
 	"gorm.io/gorm"
 )
 
-// Statements notes the SQL that goes through a GORM handle, so that a test can count it and need time nothing.
+// Statements records the SQL that goes through a GORM handle, so that a test can count statements in place of timing them.
 type Statements struct {
 	mu   sync.Mutex
 	sent []string
 }
 
-// Watch starts to note db's statements. Call it before anything else uses db.
+// Watch starts to record db's statements. Call it before anything else uses db.
 func Watch(t testing.TB, db *gorm.DB) *Statements {
 	t.Helper()
 	s, callbacks := &Statements{}, db.Callback()

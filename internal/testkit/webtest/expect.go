@@ -85,7 +85,7 @@ func (p *Page) Until(selector, phrase string) *Page {
 	return p
 }
 
-// Ends reloads a run's page until it stops polling, and wants that outcome.
+// Ends reloads a run's page until it stops polling, and fails the test unless the run has that outcome.
 func (p *Page) Ends(outcome string) *Page {
 	p.v.t.Helper()
 	await.Until(p.v.t, "the run ends", func() bool {

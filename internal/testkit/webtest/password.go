@@ -6,7 +6,7 @@ import (
 	"golang.org/x/crypto/argon2"
 )
 
-// Password is what PasswordHash opens to.
+// Password is the password that PasswordHash is the hash of.
 const Password = "open-sesame"
 
 // PasswordHash is for a user's row. It has the least cost that argon2id takes:

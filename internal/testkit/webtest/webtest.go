@@ -37,7 +37,7 @@ func SignIn(t testing.TB, base, email, password string) *Visitor {
 	return v
 }
 
-// Page is a reply.
+// Page is an HTTP response, parsed as HTML. Its checks return it, so that they can be chained.
 type Page struct {
 	*goquery.Document
 	// Path is the address that was asked for, with its query.

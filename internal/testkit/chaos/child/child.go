@@ -62,14 +62,14 @@ func (p *Process) Output() string {
 	return p.output.String()
 }
 
-// Says waits for output that matches a pattern, and returns its last group.
-func (p *Process) Says(t testing.TB, pattern string) string {
+// WaitForOutput waits for output that matches a pattern, and returns its last group.
+func (p *Process) WaitForOutput(t testing.TB, pattern string) string {
 	t.Helper()
 	wanted := regexp.MustCompile(pattern)
-	await.Until(t, "the process says "+pattern, func() bool { return p.Exited() || wanted.MatchString(p.Output()) })
+	await.Until(t, "the process prints "+pattern, func() bool { return p.Exited() || wanted.MatchString(p.Output()) })
 	found := wanted.FindStringSubmatch(p.Output())
 	if found == nil {
-		t.Fatalf("the process ended (%s) without saying %s:\n%s", p.cmd.ProcessState, pattern, p.Output())
+		t.Fatalf("the process ended (%s) without printing %s:\n%s", p.cmd.ProcessState, pattern, p.Output())
 	}
 	return found[len(found)-1]
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// witnesses are triggers, so what they write commits with what they saw, or not at all.
-const witnesses = `
+// recordingTriggers record each effect and each write by a worker that has lost its run. What they write commits with what they saw, or not at all.
+const recordingTriggers = `
 CREATE TABLE updates (job text NOT NULL, item bigint NOT NULL);
 CREATE INDEX ON updates (job);
 CREATE FUNCTION count_update() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -25,7 +25,7 @@ END $$;
 CREATE TRIGGER counted AFTER UPDATE ON items FOR EACH ROW EXECUTE FUNCTION count_update();
 
 CREATE TABLE owners (run uuid PRIMARY KEY, owner text NOT NULL);
-CREATE TABLE trespasses (run uuid NOT NULL, what text NOT NULL);
+CREATE TABLE stale_writes (run uuid NOT NULL, what text NOT NULL);
 CREATE FUNCTION watch_owner() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
 	writer text := current_setting('application_name');
@@ -33,16 +33,16 @@ BEGIN
 	IF OLD.state = 'pending' AND NEW.state = 'running' THEN
 		INSERT INTO owners VALUES (NEW.id, writer) ON CONFLICT (run) DO UPDATE SET owner = writer;
 	ELSIF OLD.finished_at IS NOT NULL THEN
-		INSERT INTO trespasses VALUES (NEW.id, writer || ' wrote after the end');
+		INSERT INTO stale_writes VALUES (NEW.id, writer || ' wrote after the end');
 	ELSIF (NEW.moved_at <> OLD.moved_at OR NEW.lease_until <> OLD.lease_until)
 		AND (OLD.state <> 'running' OR writer <> (SELECT owner FROM owners WHERE run = NEW.id)) THEN
-		INSERT INTO trespasses VALUES (NEW.id, writer || ' wrote without holding it');
+		INSERT INTO stale_writes VALUES (NEW.id, writer || ' wrote without holding it');
 	END IF;
 	RETURN NULL;
 END $$;
 CREATE TRIGGER watched AFTER UPDATE ON rundesk.runs FOR EACH ROW EXECUTE FUNCTION watch_owner();`
 
-// evidence is what became of one job: first as the witnesses saw it, then as Rundesk tells it.
+// evidence is what became of one job: first as the triggers and the receiver recorded it, then as Rundesk reports it.
 type evidence struct {
 	job     *job
 	updates []int64
@@ -54,58 +54,58 @@ type evidence struct {
 	events        []string
 	interruptions int
 
-	breaches []string
+	violations []string
 }
 
-// broken notes a breach. The words before any colon name the promise.
-func (e *evidence) broken(format string, args ...any) {
-	e.breaches = append(e.breaches, fmt.Sprintf(format, args...))
+// violated notes a broken promise. The words before any colon name the promise.
+func (e *evidence) violated(format string, args ...any) {
+	e.violations = append(e.violations, fmt.Sprintf(format, args...))
 }
 
-// judge reports each broken promise once, with how often it broke and a few examples.
-func (c *cluster) judge(t *testing.T) {
+// checkPromises reports each broken promise once, with how often it broke and a few examples.
+func (c *cluster) checkPromises(t *testing.T) {
 	const examples = 3
-	calls, breaches := c.receiver.snapshot(), map[string][]string{}
+	calls, violations := c.receiver.snapshot(), map[string][]string{}
 	for _, j := range c.jobs.all {
 		e := &evidence{job: j, calls: calls[j.Job], listed: map[models.Disposition][]int64{}}
-		c.gather(t, e)
+		c.collectEvidence(t, e)
 		j.kind.promise(e)
-		for _, breach := range e.breaches {
-			promise, detail, _ := strings.Cut(breach, ":")
-			breaches[promise] = append(breaches[promise], fmt.Sprintf("%s%s:%s; events %v", j.Job, j.kind.name, detail, e.events))
+		for _, violation := range e.violations {
+			promise, detail, _ := strings.Cut(violation, ":")
+			violations[promise] = append(violations[promise], fmt.Sprintf("%s%s:%s; events %v", j.Job, j.kind.name, detail, e.events))
 		}
 	}
-	for _, promise := range slices.Sorted(maps.Keys(breaches)) {
-		cases := breaches[promise]
+	for _, promise := range slices.Sorted(maps.Keys(violations)) {
+		cases := violations[promise]
 		t.Errorf("%s (%d times)\n%s", promise, len(cases), strings.Join(cases[:min(examples, len(cases))], "\n"))
 	}
 }
 
-func (c *cluster) gather(t *testing.T, e *evidence) {
-	e.updates = ask[[]int64](t, c, "SELECT item FROM updates WHERE job = ? ORDER BY item", e.job.Job)
-	runs := ask[[]*models.Run](t, c, "SELECT * FROM rundesk.runs WHERE strpos(input::text, ?) > 0 OR undo_of::text = ?",
+func (c *cluster) collectEvidence(t *testing.T, e *evidence) {
+	e.updates = queryValue[[]int64](t, c, "SELECT item FROM updates WHERE job = ? ORDER BY item", e.job.Job)
+	runs := queryValue[[]*models.Run](t, c, "SELECT * FROM rundesk.runs WHERE strpos(input::text, ?) > 0 OR undo_of::text = ?",
 		e.job.Job, e.job.undoes)
 	if len(runs) == 0 {
 		return
 	}
 	if e.run = runs[0]; len(runs) > 1 {
-		e.broken("one form made several runs: %d", len(runs))
+		e.violated("one form made several runs: %d", len(runs))
 	}
 	type failure struct {
 		Item        int64
 		Disposition models.Disposition
 	}
-	for _, f := range ask[[]failure](t, c,
+	for _, f := range queryValue[[]failure](t, c,
 		"SELECT key::bigint AS item, disposition FROM rundesk.run_failures WHERE run_id = ? ORDER BY 1", e.run.ID) {
 		if e.job.kind == importKind {
 			f.Item += e.job.first - firstRow
 		}
 		e.listed[f.Disposition] = append(e.listed[f.Disposition], f.Item)
 	}
-	e.recorded = ask[[]int64](t, c, "SELECT unnest(keys)::bigint FROM rundesk.run_changes WHERE run_id = ? ORDER BY 1", e.run.ID)
-	e.events = ask[[]string](t, c, "SELECT kind FROM rundesk.run_events WHERE run_id = ? ORDER BY id", e.run.ID)
-	if trespasses := ask[[]string](t, c, "SELECT DISTINCT what FROM trespasses WHERE run = ?", e.run.ID); len(trespasses) > 0 {
-		e.broken("a run was written by a worker that had lost it: %q", trespasses)
+	e.recorded = queryValue[[]int64](t, c, "SELECT unnest(keys)::bigint FROM rundesk.run_changes WHERE run_id = ? ORDER BY 1", e.run.ID)
+	e.events = queryValue[[]string](t, c, "SELECT kind FROM rundesk.run_events WHERE run_id = ? ORDER BY id", e.run.ID)
+	if staleWrites := queryValue[[]string](t, c, "SELECT DISTINCT what FROM stale_writes WHERE run = ?", e.run.ID); len(staleWrites) > 0 {
+		e.violated("a run was written by a worker that had lost it: %q", staleWrites)
 	}
 	e.checkTimeline()
 }
@@ -123,14 +123,14 @@ func (e *evidence) checkTimeline() {
 	losses := e.count(runstore.EventWorkerLost, runstore.EventStalled)
 	e.interruptions = losses + e.count(runstore.EventHandedBack)
 	if e.run.Attempts != losses {
-		e.broken("attempts are not the lost leases and stalls: %d, want %d", e.run.Attempts, losses)
+		e.violated("attempts are not the lost leases and stalls: %d, want %d", e.run.Attempts, losses)
 	}
 	if e.run.Active() {
-		e.broken("a run stayed active: %s at %d of %d", e.run.State, e.run.Position, e.run.Total)
+		e.violated("a run stayed active: %s at %d of %d", e.run.State, e.run.Position, e.run.Total)
 		return
 	}
 	if e.count("completed", "failed", "cancelled", "expired") != 1 || e.events[len(e.events)-1] != string(e.run.State) {
-		e.broken("a run does not end with one final event: it is %s", e.run.State)
+		e.violated("a run does not end with one final event: it is %s", e.run.State)
 	}
 }
 
@@ -138,36 +138,36 @@ func (e *evidence) checkTimeline() {
 func (e *evidence) updatedOnce(want []int64) {
 	distinct := slices.Compact(slices.Clone(e.updates))
 	if repeats := len(e.updates) - len(distinct); repeats > 0 {
-		e.broken("an effect landed more than once: %d repeats", repeats)
+		e.violated("an effect landed more than once: %d repeats", repeats)
 	}
 	if !slices.Equal(distinct, want) {
-		e.broken("the wrong records changed: %d, want %d", len(distinct), len(want))
+		e.violated("the wrong records changed: %d, want %d", len(distinct), len(want))
 	}
 }
 
 // ended wants the run's state, its counters and its lists of failures to agree with what happened.
 func (e *evidence) ended(state models.State, succeeded int, failed, uncertain []int64) {
 	if e.run == nil {
-		e.broken("a form that was taken made no run")
+		e.violated("a form that was taken made no run")
 		return
 	}
 	if e.run.State != state {
-		e.broken("a run ended in the wrong state: %s, want %s; %s %s", e.run.State, state, e.run.Error, e.run.ErrorDetail)
+		e.violated("a run ended in the wrong state: %s, want %s; %s %s", e.run.State, state, e.run.Error, e.run.ErrorDetail)
 	}
 	want := models.Counts{
 		Total: e.job.kind.targets, Succeeded: int64(succeeded), Failed: int64(len(failed)), Uncertain: int64(len(uncertain)),
 	}
 	if e.run.Counts != want {
-		e.broken("the counts do not add up: %+v, want %+v", e.run.Counts, want)
+		e.violated("the counts do not add up: %+v, want %+v", e.run.Counts, want)
 	}
 	if !slices.Equal(e.listed[models.TargetFailed], failed) || !slices.Equal(e.listed[models.TargetUncertain], uncertain) {
-		e.broken("the wrong targets are listed: %v, want %v failed and %v uncertain", e.listed, failed, uncertain)
+		e.violated("the wrong targets are listed: %v, want %v failed and %v uncertain", e.listed, failed, uncertain)
 	}
 }
 
 // uncertainOnlyIfInterrupted keeps "uncertain" from excusing more calls than can have been in flight.
 func (e *evidence) uncertainOnlyIfInterrupted() {
 	if uncertain := len(e.listed[models.TargetUncertain]); uncertain > e.interruptions*concurrency {
-		e.broken("too many calls are uncertain: %d after %d interruptions", uncertain, e.interruptions)
+		e.violated("too many calls are uncertain: %d after %d interruptions", uncertain, e.interruptions)
 	}
 }
