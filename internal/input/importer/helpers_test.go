@@ -16,6 +16,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/testkit/leaktest"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
 
@@ -24,7 +25,7 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		panic(err)
 	}
-	os.Exit(m.Run())
+	os.Exit(leaktest.Check(m.Run()))
 }
 
 type product struct {

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/rundesk/rundesk/internal/testkit/leaktest"
 )
 
 // appDirVariable makes the test binary act as an application that runs the named data directory.
@@ -24,7 +26,7 @@ const appDirVariable = "LOCALPG_TEST_APP_DIR"
 func TestMain(m *testing.M) {
 	dir := os.Getenv(appDirVariable)
 	if dir == "" {
-		os.Exit(m.Run())
+		os.Exit(leaktest.Check(m.Run()))
 	}
 	if err := runApp(dir); err != nil {
 		fmt.Fprintln(os.Stderr, err)

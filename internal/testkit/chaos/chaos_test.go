@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk"
+	"github.com/rundesk/rundesk/internal/testkit/leaktest"
 )
 
 var (
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(receiverVariable) != "" {
 		rundesk.Main(application())
 	}
-	os.Exit(m.Run())
+	os.Exit(leaktest.Check(m.Run()))
 }
 
 func TestEveryPromiseHoldsThroughFaults(t *testing.T) {

@@ -3,6 +3,7 @@ package leaktest
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"time"
@@ -28,12 +29,14 @@ func IgnoreRunning() { ignored = append(ignored, goleak.IgnoreCurrent()) }
 // the stack of each. pgtest.Main calls it, and a package that needs no database has:
 //
 //	func TestMain(m *testing.M) { os.Exit(leaktest.Check(m.Run())) }
-func Check(exitCode int) int {
+func Check(exitCode int) int { return check(exitCode, exitTimeout, os.Stderr) }
+
+func check(exitCode int, timeout time.Duration, report io.Writer) int {
 	if exitCode != 0 {
 		return exitCode // A test that failed may have skipped its clean-up.
 	}
-	if err := find(exitTimeout); err != nil {
-		fmt.Fprintln(os.Stderr, "FAIL: the tests passed, but leaked goroutines:", err)
+	if err := find(timeout); err != nil {
+		fmt.Fprintln(report, "FAIL: the tests passed, but leaked goroutines:", err)
 		return 1
 	}
 	return 0
@@ -42,6 +45,7 @@ func Check(exitCode int) int {
 func find(timeout time.Duration) error {
 	deadline := time.Now().Add(timeout)
 	for {
+		// Tests share the default transport, which keeps two goroutines for each idle connection.
 		http.DefaultClient.CloseIdleConnections()
 		err := goleak.Find(ignored...)
 		if err == nil || time.Now().After(deadline) {

@@ -7,11 +7,12 @@ import (
 
 func waitForever(stop <-chan struct{}) { <-stop }
 
-func TestAGoroutineIsReportedUntilItEnds(t *testing.T) {
+func TestAGoroutineFailsThePackageUntilItEnds(t *testing.T) {
 	stop := make(chan struct{})
 	go waitForever(stop)
-	if err := find(0); err == nil || !strings.Contains(err.Error(), "waitForever") {
-		t.Errorf("find gave %v, want an error that names waitForever", err)
+	var report strings.Builder
+	if code := check(0, 0, &report); code != 1 || !strings.Contains(report.String(), "waitForever") {
+		t.Errorf("check gave %d and %q, want 1 and the stack of waitForever", code, &report)
 	}
 	if code := Check(2); code != 2 {
 		t.Errorf("Check turned the exit code 2 into %d", code)

@@ -116,7 +116,7 @@ func supervise() error {
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE) // The test that reads the output may be killed first.
 
-	dir, err := os.MkdirTemp(fastestTempDir(), "pgtest-")
+	dir, err := os.MkdirTemp(fastestTempDir(), fmt.Sprintf("pgtest-%d-", ownerPID))
 	if err != nil {
 		return err
 	}
