@@ -3,6 +3,8 @@ package pgtest
 
 import (
 	"flag"
+	"runtime"
+	"strconv"
 	"testing"
 
 	"gorm.io/driver/postgres"
@@ -12,9 +14,9 @@ import (
 	"github.com/rundesk/rundesk/internal/testkit/leaktest"
 )
 
-// parallelTests replaces the default of -parallel, which is one test for each core. Most tests here
-// spend their time waiting for the server or for a timer.
-const parallelTests = "8"
+// parallelTests replaces the default of -parallel, which is one test for each core. Tests here often wait for
+// a timer, so two leave cores idle. More than two for each core only make one another's time limits run out.
+func parallelTests() int { return min(2*runtime.GOMAXPROCS(0), 8) }
 
 // Main runs a package's tests, calls each cleanup, and then fails the package if a goroutine is left running.
 // A package that uses URL or EmptyURL must have:
@@ -22,7 +24,7 @@ const parallelTests = "8"
 //	func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 func Main(m *testing.M, cleanups ...func()) int {
 	// The command line is parsed later, and so overrides this.
-	if err := flag.Set("test.parallel", parallelTests); err != nil {
+	if err := flag.Set("test.parallel", strconv.Itoa(parallelTests())); err != nil {
 		panic(err)
 	}
 	shared = newSharedServer()
