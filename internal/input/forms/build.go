@@ -18,7 +18,7 @@ func (f *Form) Build(values, secrets Values, file func(id string) (reflect.Value
 	maps.Copy(stored, values)
 	maps.Copy(stored, secrets)
 	for _, name := range slices.Sorted(maps.Keys(stored)) {
-		// A name that begins so is never a field's.
+		// Names that begin with "_" are reserved for what is stored beside the fields.
 		if f.Field(name) == nil && !strings.HasPrefix(name, "_") {
 			return reflect.Value{}, fmt.Errorf("input %q is stored, but %v no longer has it", name, f.input)
 		}
@@ -34,12 +34,14 @@ func (f *Form) Build(values, secrets Values, file func(id string) (reflect.Value
 	return input, nil
 }
 
+// loader sets one field of an input struct from its canonical text.
 type loader struct {
 	field  *Field
 	file   func(id string) (reflect.Value, error)
-	secret bool
+	secret bool // the value must not appear in an error
 }
 
+// fill sets the whole struct field, whether it is one value or a list.
 func (l loader) fill(target reflect.Value, stored []string) error {
 	switch {
 	case len(stored) == 0 && l.field.Required:
@@ -60,6 +62,7 @@ func (l loader) fill(target reflect.Value, stored []string) error {
 	return nil
 }
 
+// load sets one value, and allocates it if target is a pointer.
 func (l loader) load(target reflect.Value, canonical string) error {
 	if target.Type() != l.field.Type {
 		target.Set(reflect.New(l.field.Type))
@@ -68,7 +71,8 @@ func (l loader) load(target reflect.Value, canonical string) error {
 	if l.field.Kind == File {
 		return l.loadFile(target, canonical)
 	}
-	switch err := l.field.codec.load(canonical, target); {
+	err := l.field.codec.load(canonical, target)
+	switch {
 	case err == nil:
 		return nil
 	case l.secret: // parsers quote what they refuse

@@ -8,17 +8,24 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+
+	"github.com/rundesk/rundesk/internal/input/notation"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // codec converts between typed text, canonical text and values of one Go type.
 type codec interface {
+	// read checks typed text. What is wrong with the text itself is a *problem.
 	read(typed string, zone *time.Location) (canonical string, err error)
+	// load sets a Go value from canonical text.
 	load(canonical string, into reflect.Value) error
+	// store writes a Go value as canonical text.
 	store(value reflect.Value) (canonical string, err error)
 }
 
 // ordered is a codec whose values min= and max= can bound.
 type ordered interface {
+	// compare orders two canonical texts, as cmp.Compare does.
 	compare(a, b string) int
 }
 
@@ -28,8 +35,10 @@ var (
 	decimalType  = reflect.TypeFor[decimal.Decimal]()
 )
 
+// codecFor returns the codec of a Go type, and the kind that its field has before any option applies.
 func codecFor(t reflect.Type) (codec, Kind, error) {
-	switch zero := reflect.Zero(t); {
+	zero := reflect.Zero(t)
+	switch {
 	case t == timeType:
 		return timeCodec{}, Time, nil
 	case t == durationType:
@@ -53,8 +62,8 @@ func codecFor(t reflect.Type) (codec, Kind, error) {
 		"MarshalText and UnmarshalText, or a pointer to or a slice of one of these")
 }
 
-// typed returns canonical text as a form shows it for editing.
-func (f *Field) typed(canonical string, zone *time.Location) string {
+// toTyped returns canonical text as a form shows it for editing.
+func (f *Field) toTyped(canonical string, zone *time.Location) string {
 	if f.Kind == Time {
 		if instant, err := parseInstant(canonical); err == nil {
 			return typedTime(instant, zone)
@@ -63,24 +72,24 @@ func (f *Field) typed(canonical string, zone *time.Location) string {
 	return canonical
 }
 
-// shown returns canonical text as a page shows it for reading.
-func (f *Field) shown(canonical string, zone *time.Location) string {
+// display returns canonical text as a page shows it for reading.
+func (f *Field) display(canonical string, zone *time.Location) message.Text {
 	switch f.Kind {
 	case Boolean:
 		if canonical == "true" {
-			return "Yes"
+			return message.New("Yes")
 		}
-		return "No"
+		return message.New("No")
 	case Date:
 		if day, err := time.Parse(time.DateOnly, canonical); err == nil {
-			return day.Format("2 Jan 2006")
+			return message.Date(day)
 		}
 	case Time:
 		if instant, err := parseInstant(canonical); err == nil {
-			return shownTime(instant.In(zone))
+			return message.Time(instant.In(zone))
 		}
 	}
-	return canonical
+	return message.Literal(canonical)
 }
 
 type stringCodec struct{}
@@ -97,7 +106,7 @@ func (stringCodec) load(canonical string, into reflect.Value) error {
 type boolCodec struct{}
 
 func (boolCodec) read(typed string, _ *time.Location) (string, error) {
-	switch strings.ToLower(Plain(typed)) {
+	switch strings.ToLower(notation.Normalize(typed)) {
 	case "true", "on", "yes", "y", "1":
 		return "true", nil
 	case "false", "off", "no", "n", "0":

@@ -13,11 +13,11 @@ import (
 
 // Types tells Compile about types that the public package defines.
 type Types struct {
-	File       reflect.Type
-	HasChoices func(reflect.Type) bool
+	File       reflect.Type            // the type of an uploaded file
+	HasChoices func(reflect.Type) bool // reports whether a type lists its own choices at run time
 }
 
-// Compile makes the form of an input struct. If the struct has faults it
+// Compile makes the form of an input struct. If the struct has mistakes it
 // returns no form and all of them, each naming its Go field.
 func Compile(input reflect.Type, types Types) (*Form, []error) {
 	if input == nil || input.Kind() != reflect.Struct {
@@ -29,19 +29,22 @@ func Compile(input reflect.Type, types Types) (*Form, []error) {
 		owners: map[string]string{},
 	}
 	c.addStruct(input, nil, "")
-	if len(c.faults) > 0 {
-		return nil, c.faults
+	if len(c.errs) > 0 {
+		return nil, c.errs
 	}
 	return c.form, nil
 }
 
+// compiler builds a Form from a struct, and collects every mistake that it finds.
 type compiler struct {
 	types  Types
 	form   *Form
 	owners map[string]string // form name to the Go field that took it
-	faults []error
+	errs   []error
 }
 
+// addStruct adds the fields of t, and those of the structs that it embeds. parent and prefix
+// are the index and the Go path of t within the input.
 func (c *compiler) addStruct(t reflect.Type, parent []int, prefix string) {
 	for i := range t.NumField() {
 		source := t.Field(i)
@@ -64,6 +67,7 @@ func (c *compiler) addStruct(t reflect.Type, parent []int, prefix string) {
 	}
 }
 
+// addField compiles one struct field and its tags. path names it in errors.
 func (c *compiler) addField(source reflect.StructField, path string) {
 	name, options := splitTag(source.Tag.Get("form"))
 	c.report(path, checkName(name, source.Name, options))
@@ -77,8 +81,8 @@ func (c *compiler) addField(source reflect.StructField, path string) {
 	}
 
 	field := &Field{Name: name, Label: source.Tag.Get("label"), Help: source.Tag.Get("help"), index: source.Index}
-	options, faults := knownOptions(options)
-	c.report(path, faults...)
+	options, errs := knownOptions(options)
+	c.report(path, errs...)
 	if err := c.setType(field, source.Type); err != nil {
 		c.report(path, err)
 		return
@@ -93,10 +97,11 @@ func (c *compiler) addField(source reflect.StructField, path string) {
 	c.form.byName[name] = field
 }
 
-func (c *compiler) report(path string, faults ...error) {
-	for _, fault := range faults {
-		if fault != nil {
-			c.faults = append(c.faults, fmt.Errorf("field %s: %w", path, fault))
+// report records those of errs that are not nil against a Go field.
+func (c *compiler) report(path string, errs ...error) {
+	for _, err := range errs {
+		if err != nil {
+			c.errs = append(c.errs, fmt.Errorf("field %s: %w", path, err))
 		}
 	}
 }
@@ -106,30 +111,36 @@ func (c *compiler) isGroup(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && !c.isOpaque(t)
 }
 
+// isOpaque reports whether t is one value even if it is a struct or a slice.
 func (c *compiler) isOpaque(t reflect.Type) bool {
 	return t == c.types.File || marshals(t) || unmarshals(t)
 }
 
+// setType sets all that follows from the field's Go type: its kind, its codec and its default limits.
 func (c *compiler) setType(f *Field, declared reflect.Type) error {
 	t := declared
 	f.MaxItems = 1
 	if t.Kind() == reflect.Slice && !c.isOpaque(t) {
-		f.List, f.MaxItems, t = true, DefaultListItems, t.Elem()
+		f.List, f.MaxItems = true, DefaultListItems
+		t = t.Elem()
 	}
 	if t.Kind() == reflect.Pointer && t != c.types.File {
-		f.Nullable, t = !f.List, t.Elem()
+		f.Nullable = !f.List
+		t = t.Elem()
 	}
 	f.Type, f.MaxLength = t, DefaultTextLength
 
 	if t == c.types.File {
-		f.Kind, f.MaxSize, f.MaxItems = File, DefaultFileSize, min(f.MaxItems, DefaultFileItems)
+		f.Kind, f.MaxSize = File, DefaultFileSize
+		f.MaxItems = min(f.MaxItems, DefaultFileItems)
 		return nil
 	}
 	if f.List && t == reflect.TypeFor[byte]() {
 		return fmt.Errorf("type %v cannot be stored: use a string or a file for bytes, and []int for numbers", declared)
 	}
 	var err error
-	if f.codec, f.Kind, err = codecFor(t); err != nil {
+	f.codec, f.Kind, err = codecFor(t)
+	if err != nil {
 		return fmt.Errorf("type %v cannot be stored: %w", declared, err)
 	}
 	if c.types.HasChoices != nil && c.types.HasChoices(t) {
@@ -140,6 +151,7 @@ func (c *compiler) setType(f *Field, declared reflect.Type) error {
 
 var namePattern = regexp.MustCompile(`^\pL[\pL\pN_-]*$`)
 
+// checkName checks the name that a tag gives to a field, which may be "".
 func checkName(name, goName string, options []option) error {
 	// form:"secret" would otherwise name the field and leave its value on show.
 	rule, isOption := rules[name]
@@ -157,6 +169,7 @@ func checkName(name, goName string, options []option) error {
 	return nil
 }
 
+// labelFromName makes the label of a field that has no label tag. A picked customer_id is "Customer".
 func (f *Field) labelFromName() string {
 	if f.Kind == Pick {
 		if stem, ok := strings.CutSuffix(f.Name, "_id"); ok {
@@ -169,12 +182,14 @@ func (f *Field) labelFromName() string {
 	return Humanize(f.Name)
 }
 
+// setAliases applies the aliases tag, whose names are separated by "|".
 func (f *Field) setAliases(tag string) error {
 	if tag == "" {
 		return nil
 	}
 	for alias := range strings.SplitSeq(tag, "|") {
-		if alias = trim(alias); alias == "" {
+		alias = trim(alias)
+		if alias == "" {
 			return errors.New("an alias is empty")
 		}
 		f.Aliases = append(f.Aliases, alias)

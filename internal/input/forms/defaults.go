@@ -15,11 +15,7 @@ func (f *Form) Defaults(zone *time.Location) Values {
 	values := Values{}
 	for _, field := range f.Fields {
 		for _, text := range field.defaults {
-			if field.isMoving(text) {
-				text = field.typed(field.present(zone), zone)
-			} else if canonical, err := field.codec.read(text, zone); err == nil {
-				text = field.typed(canonical, zone)
-			}
+			text = field.resolveDefault(text, zone)
 			if !field.isCheckbox() || text == "true" {
 				values[field.Name] = append(values[field.Name], text)
 			}
@@ -28,6 +24,19 @@ func (f *Form) Defaults(zone *time.Location) Values {
 	return values
 }
 
+// resolveDefault turns one entry of a default tag into typed text.
+func (f *Field) resolveDefault(entry string, zone *time.Location) string {
+	if f.isRelative(entry) {
+		return f.toTyped(f.currentValue(zone), zone)
+	}
+	canonical, err := f.codec.read(entry, zone)
+	if err != nil {
+		return entry
+	}
+	return f.toTyped(canonical, zone)
+}
+
+// setDefault checks and keeps the default tag. A list's entries are separated by "|".
 func (f *Field) setDefault(tag string) error {
 	switch {
 	case tag == "":
@@ -57,7 +66,7 @@ func (f *Field) setDefault(tag string) error {
 // checkDefault applies the rules that depend on neither the database nor the
 // clock: a program that starts today must also start tomorrow.
 func (f *Field) checkDefault(entry string) error {
-	if f.isMoving(entry) {
+	if f.isRelative(entry) {
 		return nil
 	}
 	if f.Dynamic || f.Kind == Pick {
@@ -65,10 +74,10 @@ func (f *Field) checkDefault(entry string) error {
 		return err
 	}
 	fixed := *f
-	if f.isMoving(f.Min) {
+	if f.isRelative(f.Min) {
 		fixed.Min = ""
 	}
-	if f.isMoving(f.Max) {
+	if f.isRelative(f.Max) {
 		fixed.Max = ""
 	}
 	_, err := fixed.readEntry(context.Background(), entry, f.Choices, Env{Zone: time.UTC})

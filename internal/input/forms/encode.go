@@ -16,7 +16,7 @@ func (f *Form) Typed(values Values, zone *time.Location) Values {
 	for _, field := range f.Fields {
 		for _, canonical := range values[field.Name] {
 			if !field.Secret && (!field.isCheckbox() || canonical == "true") {
-				typed[field.Name] = append(typed[field.Name], field.typed(canonical, orUTC(zone)))
+				typed[field.Name] = append(typed[field.Name], field.toTyped(canonical, orUTC(zone)))
 			}
 		}
 	}
@@ -30,13 +30,13 @@ func (f *Form) Encode(input reflect.Value, zone *time.Location) (Values, error) 
 	values, err := f.Canonical(input)
 	for name, texts := range values {
 		for i, canonical := range texts {
-			texts[i] = f.Field(name).typed(canonical, orUTC(zone))
+			texts[i] = f.Field(name).toTyped(canonical, orUTC(zone))
 		}
 	}
 	return values, err
 }
 
-// Canonical is Encode in the text that Build reads.
+// Canonical is like Encode, but writes the canonical text that Build reads.
 func (f *Form) Canonical(input reflect.Value) (Values, error) {
 	input = reflect.Indirect(input)
 	if !input.IsValid() || input.Type() != f.input {
@@ -72,14 +72,16 @@ func (f *Field) elements(value reflect.Value) []reflect.Value {
 	return elements
 }
 
-// zeroIsAnAnswer is true of a required quantity, which may be 0, and false of
-// a required date or record, whose zero value means that none was given.
+// zeroIsAnAnswer reports whether the Go zero value counts as filled in. That is true of
+// a required quantity, which may be 0, and false of a required date or record.
 func (f *Field) zeroIsAnAnswer() bool {
 	return f.Required && !f.Nullable && f.Type != timeType && f.Kind != Pick && f.Kind != Boolean
 }
 
+// encode writes one value as canonical text.
 func (f *Field) encode(element reflect.Value) (string, error) {
-	if element = reflect.Indirect(element); !element.IsValid() {
+	element = reflect.Indirect(element)
+	if !element.IsValid() {
 		return "", errors.New("an entry is nil")
 	}
 	canonical, err := f.codec.store(element)

@@ -10,19 +10,21 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
-// reading is one valid entry of a field.
-type reading struct {
-	canonical, shown string
-	file             FileInfo
+// validEntry is one value of a field that has passed every check.
+type validEntry struct {
+	canonical string
+	display   message.Text // as the run's page shows it
+	file      FileInfo     // set for a file
 }
 
 // entries cuts what was typed for a field into cleaned values, none of them blank.
 func (f *Field) entries(typed []string) ([]string, error) {
 	var entries []string
 	for _, text := range typed {
-		if !isStorable(text) {
+		if !storable.Valid(text) {
 			return nil, problemf("has characters that cannot be stored: type it again")
 		}
 		text = lineBreaks.Replace(text)
@@ -38,7 +40,7 @@ func (f *Field) entries(typed []string) ([]string, error) {
 				continue
 			}
 			if len(entries) == f.MaxItems {
-				return nil, f.tooMany()
+				return nil, f.tooManyEntries()
 			}
 			entries = append(entries, part)
 		}
@@ -46,9 +48,11 @@ func (f *Field) entries(typed []string) ([]string, error) {
 	return entries, nil
 }
 
+// splitsLines reports whether each line of typed text is an entry of its own.
 func (f *Field) splitsLines() bool { return f.List && f.Kind != Select }
 
-func (f *Field) tooMany() *problem {
+// tooManyEntries is the problem of more than MaxItems entries.
+func (f *Field) tooManyEntries() *problem {
 	switch {
 	case f.Kind == File:
 		return problemf("takes at most %s", message.Count(f.MaxItems, "file", "files"))
@@ -58,9 +62,10 @@ func (f *Field) tooMany() *problem {
 	return problemf("takes only one value")
 }
 
-func (f *Field) readEntry(ctx context.Context, entry string, choices []Choice, env Env) (reading, error) {
+// readEntry checks one entry by all the field's rules. What is wrong with the entry itself is a *problem.
+func (f *Field) readEntry(ctx context.Context, entry string, choices []Choice, env Env) (validEntry, error) {
 	if err := f.checkLength(entry); err != nil {
-		return reading{}, err
+		return validEntry{}, err
 	}
 	switch f.Kind {
 	case Select:
@@ -72,11 +77,12 @@ func (f *Field) readEntry(ctx context.Context, entry string, choices []Choice, e
 	}
 	canonical, err := f.codec.read(entry, env.Zone)
 	if err != nil {
-		return reading{}, err
+		return validEntry{}, err
 	}
-	return reading{canonical: canonical, shown: f.shown(canonical, env.Zone)}, f.checkBounds(canonical, env.Zone)
+	return validEntry{canonical: canonical, display: f.display(canonical, env.Zone)}, f.checkBounds(canonical, env.Zone)
 }
 
+// choices returns those in the field's tag, or else asks env for them.
 func (f *Field) choices(ctx context.Context, env Env) ([]Choice, error) {
 	if !f.Dynamic {
 		return f.Choices, nil
@@ -87,21 +93,27 @@ func (f *Field) choices(ctx context.Context, env Env) ([]Choice, error) {
 	return env.Choices(ctx, f)
 }
 
-func (f *Field) readChoice(entry string, choices []Choice, zone *time.Location) (reading, error) {
+// readChoice checks that entry is one of choices.
+func (f *Field) readChoice(entry string, choices []Choice, zone *time.Location) (validEntry, error) {
 	at := slices.IndexFunc(choices, func(c Choice) bool { return c.Value == entry })
 	if at < 0 {
 		at = f.indexOfEquivalent(entry, choices, zone)
 	}
 	if at < 0 {
-		return reading{}, problemf("must be one of the choices")
+		return validEntry{}, problemf("must be one of the choices")
 	}
 	choice := choices[at]
 	canonical, err := f.codec.read(choice.Value, zone)
 	if err != nil {
 		// Not wrapped: this is the program's fault, not a problem to show.
-		return reading{}, fmt.Errorf("the choice %q does not fit %v: %s", choice.Value, f.Type, err.Error())
+		return validEntry{}, fmt.Errorf("the choice %q does not fit %v: %s", choice.Value, f.Type, err.Error())
 	}
-	return reading{canonical: canonical, shown: cmp.Or(choice.Label, choice.Value)}, nil
+	label := storable.Repair(cmp.Or(choice.Label, choice.Value))
+	if f.Dynamic {
+		// Choices that are listed at run time are usually data.
+		return validEntry{canonical: canonical, display: message.Literal(label)}, nil
+	}
+	return validEntry{canonical: canonical, display: message.Label(label)}, nil
 }
 
 // indexOfEquivalent finds the choice that entry spells differently, as "90m" does "1h30m".
@@ -117,20 +129,25 @@ func (f *Field) indexOfEquivalent(entry string, choices []Choice, zone *time.Loc
 	})
 }
 
-func (f *Field) readPick(ctx context.Context, entry string, env Env) (reading, error) {
-	var notFound = problemf("was not found")
+// readPick checks that entry is the key of a record that env finds.
+func (f *Field) readPick(ctx context.Context, entry string, env Env) (validEntry, error) {
+	notFound := problemf("was not found")
 	if env.Pick == nil {
-		return reading{}, errors.New("no source of records was given")
+		return validEntry{}, errors.New("no source of records was given")
 	}
 	key, err := f.codec.read(entry, env.Zone)
 	if _, malformed := errors.AsType[*problem](err); malformed {
-		return reading{}, notFound
-	} else if err != nil {
-		return reading{}, err
+		return validEntry{}, notFound
+	}
+	if err != nil {
+		return validEntry{}, err
 	}
 	title, found, err := env.Pick(ctx, f, key)
-	if err == nil && !found {
-		err = notFound
+	if err != nil {
+		return validEntry{}, err
 	}
-	return reading{canonical: key, shown: cmp.Or(title, key)}, err
+	if !found {
+		return validEntry{}, notFound
+	}
+	return validEntry{canonical: key, display: message.Literal(storable.Repair(cmp.Or(title, key)))}, nil
 }

@@ -9,9 +9,10 @@ import (
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
-// FileInfo describes a staged file.
+// FileInfo describes a staged file: one that was uploaded and awaits its form's submission.
 type FileInfo struct {
 	ID          string `json:"id"`
 	Name        string `json:"name"`
@@ -24,7 +25,7 @@ type FileInfo struct {
 // matched against the name, and a media type against contentType.
 func (f *Field) CheckFile(name, contentType string, size int64) message.Text {
 	if size > f.MaxSize {
-		return message.New("must be at most %s", FormatSize(f.MaxSize))
+		return message.New("must be at most %s", message.Size(f.MaxSize))
 	}
 	mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";")
 	accepts := func(rule string) bool {
@@ -39,35 +40,42 @@ func (f *Field) CheckFile(name, contentType string, size int64) message.Text {
 	if len(f.Accept) == 0 || slices.ContainsFunc(f.Accept, accepts) {
 		return message.Text{}
 	}
-	return message.New("must be of type %s", strings.ReplaceAll(strings.Join(f.Accept, " or "), "/*", ""))
+	types := make([]message.Text, len(f.Accept))
+	for i, rule := range f.Accept {
+		types[i] = message.Literal(strings.TrimSuffix(rule, "/*"))
+	}
+	return message.New("must be of type %s", message.Join(" or ", types...))
 }
 
-func (f *Field) readFile(ctx context.Context, id string, env Env) (reading, error) {
+// readFile checks the staged file that has that id.
+func (f *Field) readFile(ctx context.Context, id string, env Env) (validEntry, error) {
 	if env.File == nil {
-		return reading{}, errors.New("no source of files was given")
+		return validEntry{}, errors.New("no source of files was given")
 	}
 	info, found, err := env.File(ctx, f, id)
 	if err != nil {
-		return reading{}, err
+		return validEntry{}, err
 	}
 	if !found {
-		return reading{}, problemf("is no longer available: upload it again")
+		return validEntry{}, problemf("is no longer available: upload it again")
 	}
-	info.Name, info.ContentType = storable(info.Name), storable(info.ContentType)
+	info.Name, info.ContentType = storable.Repair(info.Name), storable.Repair(info.ContentType)
 	if wrong := f.CheckFile(info.Name, info.ContentType, info.Size); !wrong.IsZero() {
 		if f.List {
-			return reading{}, problemf("%s (%s is not)", wrong, info.Name)
+			return validEntry{}, problemf("%s (%s is not)", wrong, info.Name)
 		}
-		return reading{}, &problem{wrong}
+		return validEntry{}, &problem{wrong}
 	}
-	return reading{canonical: info.ID, shown: info.Name, file: info}, nil
+	return validEntry{canonical: info.ID, display: message.Literal(info.Name), file: info}, nil
 }
 
+// acceptPattern matches one rule of accept=: an extension, or a media type whose second part may be *.
 var acceptPattern = regexp.MustCompile(`^(?:(?:\.[\w+-]+)+|[a-z]+/(?:\*|[\w.+-]+))$`)
 
 func setAccept(f *Field, value string) error {
 	for rule := range strings.SplitSeq(strings.ToLower(value), "|") {
-		if rule = strings.TrimSpace(rule); !acceptPattern.MatchString(rule) {
+		rule = strings.TrimSpace(rule)
+		if !acceptPattern.MatchString(rule) {
 			return fmt.Errorf("%q must be an extension such as .csv or a type such as image/*", rule)
 		}
 		f.Accept = append(f.Accept, rule)

@@ -66,13 +66,13 @@ type Field struct {
 	MaxItems             int    // entries; 1 unless List
 	Min, Max             string // bounds on the value, as in the tag; see Bounds
 
-	MaxSize int64
-	Accept  []string
-	Storage string
+	MaxSize int64    // bytes of one file
+	Accept  []string // the extensions and media types that a file may have; empty for any
+	Storage string   // the name of the storage that keeps the files; "" for the default
 
-	index    []int
-	codec    codec // nil for a file
-	defaults []string
+	index    []int    // for reflect.Value.FieldByIndex
+	codec    codec    // nil for a file
+	defaults []string // the entries of the default tag
 }
 
 // Form is a compiled input struct. It is safe for concurrent use.
@@ -91,7 +91,8 @@ func (f *Form) Only(keep func(*Field) bool) *Form {
 	part := &Form{input: f.input, byName: map[string]*Field{}}
 	for _, field := range f.Fields {
 		if keep(field) {
-			part.Fields, part.byName[field.Name] = append(part.Fields, field), field
+			part.Fields = append(part.Fields, field)
+			part.byName[field.Name] = field
 		}
 	}
 	return part
@@ -109,12 +110,13 @@ type Values map[string][]string
 // Errors maps a field name to a message that reads after the field's label.
 type Errors map[string]message.Text
 
+// isCheckbox reports whether the field is one box, for which sending nothing means false.
 func (f *Field) isCheckbox() bool { return f.Kind == Boolean && !f.Nullable && !f.List }
 
 // isReference reports whether a value names something that exists elsewhere.
 func (f *Field) isReference() bool { return f.Kind == Select || f.Kind == Pick || f.Kind == File }
 
-// Of returns the field's place in an input struct, or in the one that input points to.
+// Of returns the struct field that holds this field's value, in an input struct or a pointer to one.
 func (f *Field) Of(input reflect.Value) reflect.Value {
 	return reflect.Indirect(input).FieldByIndex(f.index)
 }

@@ -5,12 +5,16 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
+// marshals reports whether t, or a pointer to it, has MarshalText.
 func marshals(t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextMarshaler]())
 }
 
+// unmarshals reports whether t, or a pointer to it, has UnmarshalText.
 func unmarshals(t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
 }
@@ -33,8 +37,8 @@ func (c marshalerCodec) read(typed string, _ *time.Location) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Better to find out now than in the worker.
-	if !isStorable(canonical) || c.load(canonical, reflect.New(c.typ).Elem()) != nil {
+	// Text that cannot be loaded again would otherwise fail only in the worker.
+	if !storable.Valid(canonical) || c.load(canonical, reflect.New(c.typ).Elem()) != nil {
 		return "", fmt.Errorf("%v.MarshalText must write UTF-8 text without NUL that UnmarshalText reads", c.typ)
 	}
 	return canonical, nil
@@ -52,7 +56,7 @@ func (c marshalerCodec) load(text string, into reflect.Value) (err error) {
 	case c.secret:
 		return problemf("is not valid")
 	}
-	return problemf("is not valid: %.200s", storable(refusal.Error()))
+	return problemf("is not valid: %.200s", storable.Repair(refusal.Error()))
 }
 
 func (c marshalerCodec) store(value reflect.Value) (canonical string, err error) {
@@ -69,8 +73,10 @@ func (c marshalerCodec) store(value reflect.Value) (canonical string, err error)
 	return "", fmt.Errorf("%v.MarshalText: %w", c.typ, err)
 }
 
+// catchPanic, when deferred, turns a panic in one of the type's methods into *err.
 func (c marshalerCodec) catchPanic(method string, err *error) {
-	switch cause := recover(); {
+	cause := recover()
+	switch {
 	case cause == nil:
 	case c.secret:
 		*err = fmt.Errorf("%v.%s panicked", c.typ, method)

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 )
 
+// initialisms are the words that a label has in capitals.
 var initialisms = []string{
 	"api", "csv", "html", "http", "iban", "id", "ip", "json", "pdf", "sku", "sms", "sql", "url", "uuid", "vat", "xlsx", "xml",
 }
@@ -16,7 +17,8 @@ func Humanize(name string) string {
 	parts := splitWords(name)
 	for i, word := range parts {
 		lower := strings.ToLower(word)
-		switch stem, plural := strings.CutSuffix(lower, "s"); {
+		stem, plural := strings.CutSuffix(lower, "s")
+		switch {
 		case slices.Contains(initialisms, lower):
 			parts[i] = strings.ToUpper(word)
 		case plural && slices.Contains(initialisms, stem):
@@ -41,7 +43,8 @@ func splitWords(name string) []string {
 		letters, start := []rune(part), 0
 		for i := 1; i < len(letters); i++ {
 			if startsWord(letters, i) {
-				found, start = append(found, string(letters[start:i])), i
+				found = append(found, string(letters[start:i]))
+				start = i
 			}
 		}
 		found = append(found, string(letters[start:]))
@@ -49,6 +52,7 @@ func splitWords(name string) []string {
 	return found
 }
 
+// startsWord reports whether letters[i], which is not the first, begins a word of a name in camel case.
 func startsWord(letters []rune, i int) bool {
 	if !unicode.IsUpper(letters[i]) {
 		return false

@@ -12,22 +12,24 @@ import (
 
 // Options apply in stages, so that their order in a tag does not matter.
 const (
-	stageSpelling = iota // how a value is read
-	stageSource          // where values come from
-	stageSecrecy
-	stageLimits
+	stageReading = iota // how a value is read
+	stageSource         // where values come from
+	stageSecrecy        // whether they may be shown
+	stageLimits         // which are allowed
 )
 
+// rule says how one option of a form tag is written and applied.
 type rule struct {
 	stage      int
 	takesValue bool
 	apply      func(f *Field, value string) error
 }
 
+// rules has the rule of each option, by the option's name.
 var rules = map[string]rule{
-	"long":     {stageSpelling, false, setLong},
-	"date":     {stageSpelling, false, setDate},
-	"scale":    {stageSpelling, true, setScale},
+	"long":     {stageReading, false, setLong},
+	"date":     {stageReading, false, setDate},
+	"scale":    {stageReading, true, setScale},
 	"choices":  {stageSource, true, setChoices},
 	"pick":     {stageSource, true, setPick},
 	"secret":   {stageSecrecy, false, setSecret},
@@ -56,18 +58,21 @@ func setDate(f *Field, _ string) error {
 	return nil
 }
 
-func setScale(f *Field, value string) (err error) {
+func setScale(f *Field, value string) error {
 	codec, ok := f.codec.(decimalCodec)
 	if !ok {
 		return errors.New("applies only to decimals and floats")
 	}
-	if codec.scale, err = readCount(value, 0); err != nil {
+	scale, err := readCount(value, 0)
+	if err != nil {
 		return err
 	}
+	codec.scale = scale
 	f.codec = codec
 	return nil
 }
 
+// identifierPattern matches a choice that is written as a name in code, and so needs a label made of it.
 var identifierPattern = regexp.MustCompile(`^[a-z][a-z0-9_ -]*$`)
 
 func setChoices(f *Field, value string) error {
@@ -79,7 +84,8 @@ func setChoices(f *Field, value string) error {
 	}
 	var choices []Choice
 	for label := range strings.SplitSeq(value, "|") {
-		if label = trim(label); label == "" {
+		label = trim(label)
+		if label == "" {
 			return errors.New("a choice is empty")
 		}
 		canonical, err := f.codec.read(label, time.UTC)
@@ -126,12 +132,14 @@ func setItems(f *Field, value string) error {
 		return errors.New("applies only to a slice")
 	}
 	count, err := readCount(value, 1)
-	if err == nil {
-		f.MaxItems = count
+	if err != nil {
+		return err
 	}
-	return err
+	f.MaxItems = count
+	return nil
 }
 
+// forFiles makes an option an error on any field but a file.
 func forFiles(apply func(*Field, string) error) func(*Field, string) error {
 	return func(f *Field, value string) error {
 		if f.Kind != File {
@@ -141,6 +149,7 @@ func forFiles(apply func(*Field, string) error) func(*Field, string) error {
 	}
 }
 
+// readCount reads an option's whole number, which may not be below least.
 func readCount(text string, least int) (int, error) {
 	count, err := strconv.Atoi(text)
 	if err != nil || count < least {

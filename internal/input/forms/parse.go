@@ -5,28 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // Env is what Parse needs to know about the person who filled in the form. A
 // function may be nil if the form has no field of its kind.
 type Env struct {
-	Zone    *time.Location // nil is UTC
+	Zone *time.Location // nil is UTC
+	// Choices lists the choices of a Dynamic field.
 	Choices func(ctx context.Context, f *Field) ([]Choice, error)
-	Pick    func(ctx context.Context, f *Field, key string) (title string, found bool, err error)
+	// Pick finds the record that has a key, among those that the person may see.
+	Pick func(ctx context.Context, f *Field, key string) (title string, found bool, err error)
 	// File finds a staged file. The typed values of a file field are such ids.
 	File func(ctx context.Context, f *Field, id string) (info FileInfo, found bool, err error)
-	// Held is set for a form that opens on a record, to that record's canonical values.
-	// An input that is left so is taken unchecked, and is not among the Shown.
+	// Held is set for a form that edits a record, to that record's canonical values. An input
+	// that still has its value is taken unchecked, and is left out of Parsed.Shown.
 	Held Values
-}
-
-// Shown is a filled-in field as the run's page shows it. A secret has no Text.
-type Shown struct {
-	Name   string     `json:"name"`
-	Label  string     `json:"label"`
-	Text   []string   `json:"text,omitempty"`
-	Secret bool       `json:"secret,omitempty"`
-	Files  []FileInfo `json:"files,omitempty"`
 }
 
 // Parsed is a valid submission. All its text is safe in JSON and jsonb. Fields
@@ -45,22 +40,23 @@ func (f *Form) Parse(ctx context.Context, typed Values, env Env) (*Parsed, Error
 	parsed := &Parsed{Values: Values{}, Secrets: Values{}}
 	problems := Errors{}
 	for _, field := range f.Fields {
-		if field.keeps(typed[field.Name], env) {
+		if field.isUnchanged(typed[field.Name], env) {
 			if held := env.Held[field.Name]; held != nil {
 				parsed.Values[field.Name] = held
 			}
 			continue
 		}
-		readings, err := field.parse(ctx, typed[field.Name], env)
-		switch found, faulty := errors.AsType[*problem](err); {
-		case faulty:
+		entries, err := field.parse(ctx, typed[field.Name], env)
+		found, isProblem := errors.AsType[*problem](err)
+		switch {
+		case isProblem:
 			problems[field.Name] = found.text
 		case err != nil:
 			return nil, nil, fmt.Errorf("input %q: %w", field.Name, err)
-		case len(readings) > 0:
-			parsed.add(field, readings)
+		case len(entries) > 0:
+			parsed.add(field, entries)
 		case !field.Secret && env.Held[field.Name] != nil:
-			parsed.Shown = append(parsed.Shown, Shown{Name: field.Name, Label: field.Label, Text: []string{"(emptied)"}})
+			parsed.Shown = append(parsed.Shown, field.show(message.New("(emptied)")))
 		}
 	}
 	if len(problems) > 0 {
@@ -69,24 +65,30 @@ func (f *Form) Parse(ctx context.Context, typed Values, env Env) (*Parsed, Error
 	return parsed, nil, nil
 }
 
-func (p *Parsed) add(f *Field, readings []reading) {
-	shown := Shown{Name: f.Name, Label: f.Label, Secret: f.Secret}
-	for _, r := range readings {
+// add records a field's valid entries. A secret's go into Secrets and nowhere else.
+func (p *Parsed) add(f *Field, entries []validEntry) {
+	var displayed []message.Text
+	var files []FileInfo
+	for _, entry := range entries {
 		if f.Secret {
-			p.Secrets[f.Name] = append(p.Secrets[f.Name], r.canonical)
+			p.Secrets[f.Name] = append(p.Secrets[f.Name], entry.canonical)
 			continue
 		}
-		p.Values[f.Name] = append(p.Values[f.Name], r.canonical)
-		shown.Text = append(shown.Text, storable(r.shown))
+		p.Values[f.Name] = append(p.Values[f.Name], entry.canonical)
+		displayed = append(displayed, entry.display)
 		if f.Kind == File {
-			shown.Files = append(shown.Files, r.file)
+			files = append(files, entry.file)
 		}
 	}
+	shown := f.show(displayed...)
+	shown.Files = files
 	p.Shown = append(p.Shown, shown)
-	p.Files = append(p.Files, shown.Files...)
+	p.Files = append(p.Files, files...)
 }
 
-func (f *Field) parse(ctx context.Context, typed []string, env Env) ([]reading, error) {
+// parse checks all that was typed for a field. An optional field that was left
+// empty has no entries. A choice, record or file that is named twice counts once.
+func (f *Field) parse(ctx context.Context, typed []string, env Env) ([]validEntry, error) {
 	entries, err := f.entries(typed)
 	switch {
 	case err != nil:
@@ -103,23 +105,24 @@ func (f *Field) parse(ctx context.Context, typed []string, env Env) ([]reading, 
 	if err != nil {
 		return nil, err
 	}
-	var readings []reading
+	var valid []validEntry
 	seen := map[string]bool{}
-	for i, entry := range entries {
-		r, err := f.readEntry(ctx, entry, choices, env)
+	for i, text := range entries {
+		entry, err := f.readEntry(ctx, text, choices, env)
 		if found, ok := errors.AsType[*problem](err); ok && f.List && f.Kind != File {
 			return nil, problemf("entry %d %s", i+1, found.text)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
-		if f.isReference() && seen[r.canonical] {
+		if f.isReference() && seen[entry.canonical] {
 			continue
 		}
-		seen[r.canonical] = true
-		readings = append(readings, r)
+		seen[entry.canonical] = true
+		valid = append(valid, entry)
 	}
-	if f.isCheckbox() && f.Required && readings[0].canonical != "true" {
+	if f.isCheckbox() && f.Required && valid[0].canonical != "true" {
 		return nil, problemf("must be ticked")
 	}
-	return readings, nil
+	return valid, nil
 }

@@ -62,9 +62,12 @@ func TestParseGivesValuesSecretsAndWhatToShow(t *testing.T) {
 		Shown: []forms.Shown{
 			{Name: "from", Label: "From", Text: []string{"Porto"}},
 			{Name: "customer_id", Label: "Customer", Text: []string{"Ada\ufffd"}},
-			{Name: "extras", Label: "Extras", Text: []string{"Gift wrap"}},
-			{Name: "urgent", Label: "Urgent", Text: []string{"No"}},
-			{Name: "at", Label: "At", Text: []string{"2 Jan 2026, 03:04 JST"}},
+			{Name: "extras", Label: "Extras", Text: []string{"Gift wrap"}, Messages: []message.Text{message.Label("Gift wrap")}},
+			{Name: "urgent", Label: "Urgent", Text: []string{"No"}, Messages: []message.Text{message.New("No")}},
+			{
+				Name: "at", Label: "At", Text: []string{"2 Jan 2026, 03:04 JST"},
+				Messages: []message.Text{message.Time(time.Date(2026, 1, 2, 3, 4, 0, 0, zone(t, "Asia/Tokyo")))},
+			},
 			{Name: "pin", Label: "Pin", Secret: true},
 			{Name: "label", Label: "Label", Text: []string{"a.CSV"}, Files: []forms.FileInfo{staged["sheet"]}},
 			{Name: "photos", Label: "Photos", Text: []string{"small.png"}, Files: []forms.FileInfo{staged["small"]}},

@@ -8,11 +8,13 @@ import (
 	"strings"
 )
 
+// option is one part of a form tag after the name: required, or max=10.
 type option struct {
 	name, value string
 	hasValue    bool
 }
 
+// splitTag cuts a form tag into the field's name and its options.
 func splitTag(tag string) (name string, options []option) {
 	parts := strings.Split(tag, ",")
 	for _, part := range parts[1:] {
@@ -27,33 +29,34 @@ func hasOption(options []option, name string) bool {
 }
 
 // knownOptions returns the well-formed options in the order in which to apply
-// them, and a fault for each of the others.
-func knownOptions(options []option) (known []option, faults []error) {
+// them, and an error for each of the others.
+func knownOptions(options []option) (known []option, errs []error) {
 	for _, o := range options {
 		rule, exists := rules[o.name]
 		switch {
 		case !exists:
 			names := strings.Join(slices.Sorted(maps.Keys(rules)), ", ")
-			faults = append(faults, fmt.Errorf("unknown option %q; the options are %s", o.name, names))
+			errs = append(errs, fmt.Errorf("unknown option %q; the options are %s", o.name, names))
 		case hasOption(known, o.name):
-			faults = append(faults, fmt.Errorf("option %s is given twice", o.name))
+			errs = append(errs, fmt.Errorf("option %s is given twice", o.name))
 		case rule.takesValue && o.value == "":
-			faults = append(faults, fmt.Errorf("option %s needs a value", o.name))
+			errs = append(errs, fmt.Errorf("option %s needs a value", o.name))
 		case !rule.takesValue && o.hasValue:
-			faults = append(faults, fmt.Errorf("option %s takes no value", o.name))
+			errs = append(errs, fmt.Errorf("option %s takes no value", o.name))
 		default:
 			known = append(known, o)
 		}
 	}
 	slices.SortStableFunc(known, func(a, b option) int { return cmp.Compare(rules[a.name].stage, rules[b.name].stage) })
-	return known, faults
+	return known, errs
 }
 
-func (f *Field) applyOptions(options []option) (faults []error) {
+// applyOptions applies what knownOptions returned, and returns their errors, of which any may be nil.
+func (f *Field) applyOptions(options []option) (errs []error) {
 	for _, o := range options {
 		if err := rules[o.name].apply(f, o.value); err != nil {
-			faults = append(faults, fmt.Errorf("option %s: %w", o.name, err))
+			errs = append(errs, fmt.Errorf("option %s: %w", o.name, err))
 		}
 	}
-	return append(faults, f.checkBoundsOrder())
+	return append(errs, f.checkBoundsOrder())
 }

@@ -1,12 +1,15 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/input/notation"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
@@ -14,18 +17,18 @@ import (
 // None is the column of a field that is read from no column.
 const None = -1
 
-// Choices is what a person settled. Whatever is absent is detected.
+// Choices is what a person has chosen about how to read a file. Whatever is absent is detected.
 type Choices struct {
 	sheets.Options
-	Columns     map[string]int    `json:"columns,omitempty"`     // field name to 1-based column, or None
-	Conventions map[string]string `json:"conventions,omitempty"` // field name to DecimalComma, DayFirst, ...
+	Columns     map[string]int                 `json:"columns,omitempty"`     // field name to 1-based column, or None
+	Conventions map[string]notation.Convention `json:"conventions,omitempty"` // by field name
 }
 
 // ParseChoices reads the options encoding, delimiter, worksheet, header_row,
 // column.<field> and format.<field>. An empty value means "detect". A column is
 // a number, a capital letter, or "none". The error is a *sheets.Error.
 func ParseChoices(values map[string][]string) (Choices, error) {
-	c := Choices{Columns: map[string]int{}, Conventions: map[string]string{}}
+	c := Choices{Columns: map[string]int{}, Conventions: map[string]notation.Convention{}}
 	var problems []message.Text
 	collect := func(err error) {
 		if refusal, ok := errors.AsType[*sheets.Error](err); ok {
@@ -35,7 +38,7 @@ func ParseChoices(values map[string][]string) (Choices, error) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		given := slices.Compact(slices.Clone(values[name]))
 		if len(given) > 1 {
-			collect(refuse("%s is given more than once.", name))
+			collect(errorf("%s is given more than once.", name))
 			continue
 		}
 		collect(c.set(name, strings.Join(given, "")))
@@ -47,42 +50,96 @@ func ParseChoices(values map[string][]string) (Choices, error) {
 	return c, nil
 }
 
+// delimiterNames lets a delimiter be given as the character itself.
 var delimiterNames = map[string]string{",": "comma", ";": "semicolon", "\t": "tab", `\t`: "tab", "|": "bar"}
 
+// set applies one option.
 func (c *Choices) set(name, value string) error {
 	word := strings.ToLower(strings.TrimSpace(value))
-	switch group, field, _ := strings.Cut(name, "."); {
+	group, field, _ := strings.Cut(name, ".")
+	switch {
 	case name == "encoding":
 		c.Encoding = word
 	case name == "delimiter":
-		if c.Delimiter = delimiterNames[value]; c.Delimiter == "" {
-			c.Delimiter = word
-		}
+		c.Delimiter = cmp.Or(delimiterNames[value], word)
 	case name == "worksheet":
 		c.Worksheet = value
 	case name == "header_row":
-		if c.HeaderRow, _ = strconv.Atoi(word); word != "" && c.HeaderRow < 1 {
-			c.HeaderRow = 0
-			return refuse("header_row cannot be %q. Use a row number, such as 1.", value)
-		}
-	case field == "" || group != "column" && group != "format":
-		return refuse("%q is not an option. The options are encoding, delimiter, worksheet, header_row, column.<field> and format.<field>.", name)
-	case word == "":
-	case group == "column":
-		if c.Columns[field] = parseColumn(strings.TrimSpace(value)); c.Columns[field] == 0 {
-			return refuse(`%s cannot be %q. Use a column's number or capital letter, or "none".`, name, value)
-		}
+		return c.setHeaderRow(value)
+	case group == "column" && field != "":
+		return c.setColumn(field, value)
+	case group == "format" && field != "":
+		return c.setConvention(field, value)
 	default:
-		all := slices.Concat(numberConventions, dateConventions)
-		if !offers(all, word) {
-			return refuse("%s cannot be %q. Use one of: %s.", name, value, valuesOf(all))
-		}
-		c.Conventions[field] = word
+		return errorf("%q is not an option. The options are encoding, delimiter, worksheet, header_row, column.<field> and format.<field>.", name)
 	}
 	return nil
 }
 
-// parseColumn returns 0 for what is not a column.
+func (c *Choices) setHeaderRow(value string) error {
+	text := strings.TrimSpace(value)
+	if text == "" {
+		return nil
+	}
+	row, _ := strconv.Atoi(text) // what is no number gives 0
+	if row < 1 {
+		return errorf("header_row cannot be %q. Use a row number, such as 1.", value)
+	}
+	c.HeaderRow = row
+	return nil
+}
+
+func (c *Choices) setColumn(field, value string) error {
+	text := strings.TrimSpace(value)
+	if text == "" {
+		return nil
+	}
+	column := parseColumn(text)
+	if column == 0 {
+		return errorf(`column.%s cannot be %q. Use a column's number or capital letter, or "none".`, field, value)
+	}
+	c.Columns[field] = column
+	return nil
+}
+
+func (c *Choices) setConvention(field, value string) error {
+	convention := notation.Convention(strings.ToLower(strings.TrimSpace(value)))
+	if convention == "" {
+		return nil
+	}
+	all := slices.Concat(notation.NumberConventions, notation.DateConventions)
+	if !slices.Contains(all, convention) {
+		return errorf("format.%s cannot be %q. Use one of: %s.", field, value, listConventions(all))
+	}
+	c.Conventions[field] = convention
+	return nil
+}
+
+// checkChoices refuses choices that do not fit the form.
+func checkChoices(form *forms.Form, c Choices) error {
+	for _, name := range slices.Sorted(maps.Keys(c.Columns)) {
+		if form.Field(name) == nil {
+			return errorf("column.%s names no field. The fields are: %s.", name, strings.Join(fieldNames(form), ", "))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Conventions)) {
+		field, convention := form.Field(name), c.Conventions[name]
+		if field == nil {
+			return errorf("format.%s names no field. The fields are: %s.", name, strings.Join(fieldNames(form), ", "))
+		}
+		allowed := conventionsOf(field)
+		if convention == "" || slices.Contains(allowed, convention) {
+			continue
+		}
+		if allowed == nil {
+			return errorf("format.%s does not apply: the field is neither a number nor a date.", name)
+		}
+		return errorf("format.%s cannot be %q. Use one of: %s.", name, convention, listConventions(allowed))
+	}
+	return nil
+}
+
+// parseColumn returns the 1-based column that text names, None, or 0 if text is not a column.
 func parseColumn(text string) int {
 	if strings.EqualFold(text, "none") || text == "0" || text == "-1" {
 		return None
@@ -95,6 +152,7 @@ func parseColumn(text string) int {
 	return 0
 }
 
-func refuse(format string, args ...any) error {
+// errorf returns a *sheets.Error, whose message staff are shown.
+func errorf(format string, args ...any) error {
 	return &sheets.Error{Message: message.New(format, args...)}
 }

@@ -6,19 +6,25 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/input/notation"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
 
-// column reads the cells of one field.
+// column turns the cells of one field into text for Form.Parse. Each of its read
+// methods returns either that text or a sentence that says why there is none.
 type column struct {
 	field      *forms.Field
-	number     int          // 1-based, or None
-	name       message.Text // as messages cite it
-	convention string       // "" if nothing depends on one, or it is still a question
-	defaults   []string
+	number     int                 // 1-based, or None
+	name       message.Text        // how messages name it: "price (column C)"
+	convention notation.Convention // "" if no cell depends on one, or a person has yet to choose
+	defaults   []string            // the values of a blank cell
 }
 
+// noProblem is the problem of a cell or a row that has none.
+var noProblem message.Text
+
+// cell picks the column's cell out of a row. It is blank if the file has no such column.
 func (c *column) cell(cells []sheets.Cell) sheets.Cell {
 	if c.number < 1 {
 		return sheets.Cell{}
@@ -33,33 +39,33 @@ func (c *column) entries(cell sheets.Cell) []sheets.Cell {
 	}
 	var entries []sheets.Cell
 	for line := range strings.FieldsFuncSeq(cell.Text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if cell.Text = line; !cell.Blank() {
+		cell.Text = line
+		if !cell.Blank() {
 			entries = append(entries, cell)
 		}
 	}
 	return entries
 }
 
-// read returns text that forms reads in one way only, or else a sentence that says why not.
+// read returns a cell's values, in text that a form reads in one way only. A problem names the column.
 func (c *column) read(cell sheets.Cell) (values []string, problem message.Text) {
 	if cell.Blank() {
-		return append(values, c.defaults...), message.Text{}
+		return append(values, c.defaults...), noProblem
 	}
 	for _, entry := range c.entries(cell) {
-		value, fault := c.readEntry(entry)
-		if !fault.IsZero() {
-			return nil, message.New("%s: %s", c.name, fault)
+		value, problem := c.readEntry(entry)
+		if !problem.IsZero() {
+			return nil, message.New("%s: %s", c.name, problem)
 		}
 		values = append(values, value)
 	}
-	return values, message.Text{}
+	return values, noProblem
 }
 
-func quote(text string) string { return `"` + shorten(strings.Join(strings.Fields(text), " ")) + `"` }
-
-func (c *column) readEntry(cell sheets.Cell) (value string, fault message.Text) {
-	if fault := damage(cell); !fault.IsZero() {
-		return "", fault
+// readEntry reads one value, as the kind of the field requires.
+func (c *column) readEntry(cell sheets.Cell) (value string, problem message.Text) {
+	if problem := checkCorruption(cell); !problem.IsZero() {
+		return "", problem
 	}
 	switch c.field.Kind {
 	case forms.Integer, forms.Decimal:
@@ -67,14 +73,12 @@ func (c *column) readEntry(cell sheets.Cell) (value string, fault message.Text) 
 	case forms.Date, forms.Time:
 		return c.readDate(cell)
 	case forms.Boolean:
-		if value, ok := booleans[strings.ToLower(forms.Plain(cell.Text))]; ok {
-			return value, message.Text{}
-		}
-		return "", message.New("%s is not yes or no.", quote(cell.Text))
+		return readBoolean(cell)
 	}
 	return c.readText(cell)
 }
 
+// booleans gives "true" or "false" for the words and marks that mean them.
 var booleans = func() map[string]string {
 	byWord := map[string]string{}
 	for value, words := range map[string]string{
@@ -88,97 +92,131 @@ var booleans = func() map[string]string {
 	return byWord
 }()
 
-func (c *column) readText(cell sheets.Cell) (value string, fault message.Text) {
-	if fault := damageToText(cell); !fault.IsZero() && c.field.Type != reflect.TypeFor[time.Time]() {
-		return "", fault
+func readBoolean(cell sheets.Cell) (value string, problem message.Text) {
+	value, ok := booleans[strings.ToLower(notation.Normalize(cell.Text))]
+	if !ok {
+		return "", message.New("%s is not yes or no.", quote(cell.Text))
 	}
-	switch cell.Kind {
-	case sheets.Bool:
-		cell.Text = strings.ToUpper(cell.Text) // as the cell shows it
-	case sheets.Number:
-		if strings.Contains(cell.Text, ".") {
-			cell.Text = asShown(cell.Text)
-		}
-	}
-	return choiceFor(c.field.Choices, cell.Text), message.Text{}
+	return value, noProblem
 }
 
-// choiceFor lets staff write a choice by its label or in another case, if that fits only one.
-func choiceFor(choices []forms.Choice, text string) string {
-	wanted, found, matches := strings.TrimSpace(text), "", 0
+// readText reads a name, a code, a choice or a record's key, as the spreadsheet shows it.
+func (c *column) readText(cell sheets.Cell) (value string, problem message.Text) {
+	// A choice among dates may well be a date.
+	if c.field.Type != reflect.TypeFor[time.Time]() {
+		if problem := checkTextCorruption(cell); !problem.IsZero() {
+			return "", problem
+		}
+	}
+	text := cell.Text
+	switch {
+	case cell.Kind == sheets.Bool:
+		text = strings.ToUpper(text)
+	case cell.Kind == sheets.Number && strings.Contains(text, "."):
+		text = roundAsSpreadsheet(text)
+	}
+	return matchChoice(c.field.Choices, text), noProblem
+}
+
+// matchChoice lets staff write a choice by its label or in another case. It returns the
+// choice's value if exactly one fits, and otherwise text as it is.
+func matchChoice(choices []forms.Choice, text string) string {
+	wanted := strings.TrimSpace(text)
+	var matches []string
 	for _, choice := range choices {
 		if choice.Value == wanted {
 			return wanted
 		}
 		if strings.EqualFold(choice.Value, wanted) || strings.EqualFold(choice.Label, wanted) {
-			found = choice.Value
-			matches++
+			matches = append(matches, choice.Value)
 		}
 	}
-	if matches == 1 {
-		return found
+	if len(matches) == 1 {
+		return matches[0]
 	}
 	return text
 }
 
-func (c *column) readNumber(cell sheets.Cell) (value string, fault message.Text) {
-	switch cell.Kind {
-	case sheets.Number:
-		value = splitNumber(asShown(cell.Text)).read(".")
-	case sheets.Date, sheets.Time:
-		return "", message.New("%s is a date or a time, not a number: format the cell as a number and type the value again.", quote(cell.Text))
-	default:
-		n := splitNumber(forms.Plain(cell.Text))
-		if value, fault = c.choose(cell, n.readings(), "%s is not a number."); !fault.IsZero() {
-			return "", fault
-		}
-		if n.isAbbreviated() {
-			return "", message.New("%s was shortened by a spreadsheet, and its digits are lost: format the column as text and type the value again.", quote(cell.Text))
-		}
+// readNumber reads a number, and drops the zeros that a cell's format has added past the field's scale.
+func (c *column) readNumber(cell sheets.Cell) (number string, problem message.Text) {
+	number, problem = c.parseNumber(cell)
+	if !problem.IsZero() {
+		return "", problem
+	}
+	if places, limited := c.field.Scale(); limited {
+		return trimZeros(number, places), noProblem
 	}
 	if c.field.Kind == forms.Integer {
-		if value = dropZeros(value, 0); strings.Contains(value, ".") {
+		number = trimZeros(number, 0)
+		if strings.Contains(number, ".") {
 			return "", message.New("%s is not a whole number.", quote(cell.Text))
 		}
-	} else if places, limited := c.field.Scale(); limited {
-		value = dropZeros(value, places)
 	}
-	return value, message.Text{}
+	return number, noProblem
 }
 
-func (c *column) readDate(cell sheets.Cell) (value string, fault message.Text) {
-	unreadable := "%s is not a date: write it like 2026-12-31."
-	if isDigits(cell.Text) {
-		unreadable = "%s is a number, not a date: format the cell as a date, or write it like 2026-12-31."
+// parseNumber returns a cell's number in plain digits with a decimal point.
+func (c *column) parseNumber(cell sheets.Cell) (number string, problem message.Text) {
+	switch cell.Kind {
+	case sheets.Number:
+		// A workbook stores its numbers with a point, however it shows them.
+		value, _ := numberReadings(notation.ParseNumber(roundAsSpreadsheet(cell.Text))).Under(notation.DecimalPoint)
+		return value.number, noProblem
+	case sheets.Date, sheets.Time:
+		return "", message.New("%s is a date or a time, not a number: format the cell as a number and type the value again.", quote(cell.Text))
 	}
-	if value, fault = c.choose(cell, readDate(forms.Plain(cell.Text)), unreadable); !fault.IsZero() {
-		return "", fault
+	parsed := notation.ParseNumber(cell.Text)
+	all := numberReadings(parsed)
+	if len(all) == 0 {
+		return "", message.New("%s is not a number.", quote(cell.Text))
 	}
-	switch day, clock, timed := strings.Cut(value, " "); {
-	case strings.HasPrefix(day, unknownCentury):
+	value, problem := c.applyConvention(cell, all)
+	if !problem.IsZero() {
+		return "", problem
+	}
+	if hasLostDigits(parsed) {
+		return "", lostDigitsProblem(cell)
+	}
+	return value.number, noProblem
+}
+
+// readDate reads a date, with its time of day if the field takes one. Form.Parse checks the time.
+func (c *column) readDate(cell sheets.Cell) (date string, problem message.Text) {
+	all := dateReadings(notation.ParseDate(cell.Text))
+	switch {
+	case len(all) == 0 && notation.IsDigits(cell.Text):
+		return "", message.New("%s is a number, not a date: format the cell as a date, or write it like 2026-12-31.", quote(cell.Text))
+	case len(all) == 0:
+		return "", message.New("%s is not a date: write it like 2026-12-31.", quote(cell.Text))
+	}
+	value, problem := c.applyConvention(cell, all)
+	switch {
+	case !problem.IsZero():
+		return "", problem
+	case value.day.CenturyUnknown:
 		return "", message.New("%s could be in either century: write the year with four digits.", quote(cell.Text))
 	case c.field.Kind == forms.Time:
-		return value, message.Text{}
-	case timed && !midnight.MatchString(clock):
+		return value.String(), noProblem
+	case value.clock != "" && !notation.IsMidnight(value.clock):
 		return "", message.New("%s has a time of day: write the date alone.", quote(cell.Text))
-	default:
-		return day, message.Text{}
 	}
+	return value.day.String(), noProblem
 }
 
-// choose takes the reading of the column's convention.
-func (c *column) choose(cell sheets.Cell, all readings, unreadable string) (value string, fault message.Text) {
-	conventions := conventionsOf(c.field)
-	switch at := indexOf(conventions, c.convention); {
-	case all == readings{}:
-		return "", message.New(unreadable, quote(cell.Text))
-	case at >= 0 && all[at] == "":
-		return "", message.New("%s does not fit the column's format, %s (%s).", quote(cell.Text), conventionNames[c.convention], conventionExamples[c.convention])
-	case at >= 0:
-		return all[at], message.Text{}
+// applyConvention picks, among a cell's readings, that of the column's convention. A column
+// that has none takes only a cell whose readings agree.
+func (c *column) applyConvention(cell sheets.Cell, all readings) (value cellValue, problem message.Text) {
+	if c.convention == "" {
+		value, ok := all.Unique()
+		if !ok {
+			return value, message.New("%s could be read in more than one way until the column's format is chosen.", quote(cell.Text))
+		}
+		return value, noProblem
 	}
-	if value, ok := all.agreed(); ok {
-		return value, message.Text{}
+	value, ok := all.Under(c.convention)
+	if !ok {
+		words := conventionWords[c.convention]
+		return value, message.New("%s does not fit the column's format, %s (%s).", quote(cell.Text), words.name, words.sample)
 	}
-	return "", message.New("%s could be read in more than one way until the column's format is chosen.", quote(cell.Text))
+	return value, noProblem
 }

@@ -6,9 +6,9 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/input/notation"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
@@ -32,15 +32,12 @@ func (r *Reader) WriteFailed(w io.Writer, failed iter.Seq2[Failed, error]) error
 	next, stop := iter.Pull2(r.sheet.Rows())
 	defer stop()
 	for failure, err := range failed {
-		var row sheets.Row
-		for more := true; err == nil && more && row.Number < failure.Number; {
-			row, err, more = next()
-		}
 		if err != nil {
 			return err
 		}
-		if row.Number != failure.Number || row.Cells == nil {
-			return fmt.Errorf("failed row %d is out of order or not in the file", failure.Number)
+		row, err := skipToRow(next, failure.Number)
+		if err != nil {
+			return err
 		}
 		if err := out.Write(r.failedCells(row.Cells, reasonAt, failure.Reason.String())); err != nil {
 			return err
@@ -49,17 +46,39 @@ func (r *Reader) WriteFailed(w io.Writer, failed iter.Seq2[Failed, error]) error
 	return out.Close()
 }
 
+// skipToRow pulls rows up to the one that has that number, and returns it.
+func skipToRow(next func() (sheets.Row, error, bool), number int) (sheets.Row, error) {
+	for {
+		row, err, more := next()
+		switch {
+		case err != nil:
+			return sheets.Row{}, err
+		case !more || row.Number > number:
+			return sheets.Row{}, fmt.Errorf("failed row %d is out of order or not in the file", number)
+		case row.Number == number:
+			return row, nil
+		}
+	}
+}
+
+// failedHeader returns the header of the file of failed rows, and the index of its column of
+// reasons. Each header names the field that its column was read into, or no field if it was not read.
 func (r *Reader) failedHeader() (header []string, reasonAt int) {
+	readInto := map[int]*forms.Field{}
+	for _, c := range r.columns {
+		readInto[c.number] = c.field
+	}
+	index := indexFields(r.form)
 	header = slices.Clone(r.sheet.Header())
-	index, reasonAt := indexFields(r.form), -1
+	reasonAt = -1
 	for i, name := range header {
-		at := slices.IndexFunc(r.columns, func(c *column) bool { return c.number == i+1 })
-		switch named := index[key(name)]; {
-		case at >= 0 && named != r.columns[at].field:
-			header[i] = r.columns[at].field.Name
-		case at < 0 && named != nil:
-			header[i] += " (not used)"
-		case at < 0 && isReason(name):
+		used, named := readInto[i+1], index.find(name)
+		switch {
+		case used != nil && named != used:
+			header[i] = used.Name
+		case used == nil && named != nil:
+			header[i] = message.New("%s (not used)", name).String()
+		case used == nil && isReasonHeader(name):
 			reasonAt = i
 		}
 	}
@@ -69,50 +88,48 @@ func (r *Reader) failedHeader() (header []string, reasonAt int) {
 	return header, reasonAt
 }
 
+// failedCells returns a row as the file of failed rows has it, with the reason at index reasonAt.
 func (r *Reader) failedCells(cells []sheets.Cell, reasonAt int, reason string) []sheets.Cell {
-	const longestReason = 2_000
-	why := sheets.Cell{Text: reason[:min(len(reason), longestReason)], Literal: true}
+	const maxReasonBytes = 2_000
+	reasonCell := sheets.Cell{Text: reason[:min(len(reason), maxReasonBytes)], Literal: true}
+	hadReasonColumn := reasonAt < len(r.sheet.Header())
 	if r.isShifted(cells) {
 		// The reason is shifted too, so that the row fails until it is put right.
 		// A row that fails again in the same way ends in that reason already.
-		if last := len(cells) - 1; reasonAt < len(r.sheet.Header()) && cells[last].Text == why.Text {
+		last := len(cells) - 1
+		if hadReasonColumn && cells[last].Text == reasonCell.Text {
 			cells = cells[:last]
 		}
-		return append(cells, why)
+		return append(cells, reasonCell)
 	}
 	for _, c := range r.columns {
 		if cell := c.cell(cells); !cell.Blank() {
-			cells[c.number-1] = c.standAlone(cell)
+			cells[c.number-1] = c.disambiguate(cell)
 		}
 	}
 	if r.sheet.Detected().Format == sheets.CSV {
 		cells = cells[:len(r.sheet.Header())]
 	}
-	if reasonAt == len(r.sheet.Header()) {
-		return slices.Insert(cells, reasonAt, why)
+	if !hadReasonColumn {
+		return slices.Insert(cells, reasonAt, reasonCell)
 	}
-	cells[reasonAt] = why
+	cells[reasonAt] = reasonCell
 	return cells
 }
 
-// standAlone returns a cell that means the same without the rest of its column.
-func (c *column) standAlone(cell sheets.Cell) sheets.Cell {
-	_, problem := c.read(cell)
+// disambiguate returns a cell that means the same without the rest of its column.
+func (c *column) disambiguate(cell sheets.Cell) sheets.Cell {
 	if conventionsOf(c.field) == nil {
-		if problem.IsZero() && (cell.Kind == sheets.Text || cell.Kind == sheets.Number && cell.Text[0] == '0') && c.field.Kind != forms.Boolean {
-			cell.Kind, cell.Literal = sheets.Text, true // so that a spreadsheet leaves 00099 alone
-		}
-		return cell
+		return c.protectText(cell)
 	}
-	at := indexOf(conventionsOf(c.field), c.convention)
-	if cell.Kind != sheets.Text || at < 0 {
+	if cell.Kind != sheets.Text || c.convention == "" {
 		return cell
 	}
 	var lines []string
 	for _, entry := range c.entries(cell) {
 		all := readingsOf(c.field, entry.Text)
-		if _, agreed := all.agreed(); !agreed && all[at] != "" {
-			entry.Text = c.respell(all[at])
+		if value, ok := all.Under(c.convention); ok && all.Ambiguous() {
+			entry.Text = c.spellUnambiguously(value)
 		}
 		lines = append(lines, entry.Text)
 	}
@@ -120,19 +137,29 @@ func (c *column) standAlone(cell sheets.Cell) sheets.Cell {
 	return cell
 }
 
-// respell keeps the column's decimal mark, which the cells around it still have.
-func (c *column) respell(reading string) string {
-	if short, unknown := strings.CutPrefix(reading, unknownCentury); unknown {
-		const layout = "06-01-02"
-		day, _ := time.Parse(layout, short[:len(layout)]) // calendarDay wrote it
-		return day.Format("2 Jan 06") + short[len(layout):]
+// protectText marks a sound name or code as literal, so that a spreadsheet leaves 00099 alone.
+func (c *column) protectText(cell sheets.Cell) sheets.Cell {
+	_, problem := c.read(cell)
+	hasLeadingZero := cell.Kind == sheets.Number && cell.Text[0] == '0'
+	if problem.IsZero() && c.field.Kind != forms.Boolean && (cell.Kind == sheets.Text || hasLeadingZero) {
+		cell.Kind, cell.Literal = sheets.Text, true
+	}
+	return cell
+}
+
+// spellUnambiguously writes a value so that it has one reading. A number keeps the column's
+// decimal mark, which the cells around it still have. A year whose century is unknown keeps
+// its two digits, so that the row fails until a person says which.
+func (c *column) spellUnambiguously(value cellValue) string {
+	if value.day.CenturyUnknown {
+		return strings.TrimSpace(value.day.Midnight().Format("2 Jan 06") + " " + value.clock)
 	}
 	if !isNumeric(c.field) {
-		return reading
+		return value.String()
 	}
-	reading = sheets.Unmistakable(dropZeros(reading, 2))
-	if c.convention == DecimalComma {
-		return strings.Replace(reading, ".", ",", 1)
+	number := sheets.Unmistakable(trimZeros(value.number, 2))
+	if c.convention == notation.DecimalComma {
+		return strings.Replace(number, ".", ",", 1)
 	}
-	return reading
+	return number
 }

@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/input/notation"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
 
-// Inspect reads the whole file twice: to settle each column's convention, and to
+// Inspect reads the whole file twice: to detect each column's convention, and to
 // check every row by it. Fields that name records or have dynamic choices are
 // left for the run to check. A file that cannot be read, or choices that do not
 // fit the form, give a *sheets.Error.
@@ -20,7 +21,7 @@ func Inspect(ctx context.Context, file io.ReaderAt, size int64, form *forms.Form
 	if err := checkChoices(form, c); err != nil {
 		return nil, err
 	}
-	sheet, err := sheets.Open(file, size, c.Options, indexFields(form).knows)
+	sheet, err := sheets.Open(file, size, c.Options, indexFields(form).has)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +35,7 @@ func Inspect(ctx context.Context, file io.ReaderAt, size int64, form *forms.Form
 	report.askAboutAmbiguities()
 
 	reader := newReader(sheet, form, zone, *plan)
-	if err := report.survey(ctx, reader); err != nil {
+	if err := report.detectConventions(ctx, reader); err != nil {
 		return nil, err
 	}
 	report.listColumns(reader)
@@ -44,6 +45,7 @@ func Inspect(ctx context.Context, file io.ReaderAt, size int64, form *forms.Form
 	return report, nil
 }
 
+// askAboutAmbiguities adds a question for each option that package sheets could only guess.
 func (r *Report) askAboutAmbiguities() {
 	for _, ambiguity := range r.Detected.Ambiguities {
 		answers := sheets.Encodings
@@ -53,30 +55,32 @@ func (r *Report) askAboutAmbiguities() {
 				answers = append(answers, sheets.Choice{Value: name, Label: message.Literal(name)})
 			}
 		}
-		r.Questions = append(r.Questions, Question{ambiguity.Option, ambiguity.Text, answers})
+		r.Questions = append(r.Questions, Question{Name: ambiguity.Option, Text: ambiguity.Text, Answers: answers})
 	}
 }
 
-// survey counts the rows and settles what depends on all of them.
-func (r *Report) survey(ctx context.Context, reader *Reader) error {
-	var columns []*evidence
+// detectConventions is the first pass over the file. It counts the rows, finds their
+// width, and decides the convention of each column of numbers or dates.
+func (r *Report) detectConventions(ctx context.Context, reader *Reader) error {
+	var detectors []*detector
 	for _, c := range reader.columns {
 		if c.number > 0 && conventionsOf(c.field) != nil {
-			columns = append(columns, &evidence{column: c})
+			detectors = append(detectors, newDetector(c))
 		}
 	}
 	narrowest := sheets.MaxColumns
 	for row, err := range reader.sheet.Rows() {
 		if err != nil {
 			return err
-		} else if err := ctx.Err(); err != nil {
+		}
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 		r.Plan.Rows++
 		narrowest = min(narrowest, len(row.Cells))
-		if reader.shapeProblem(row.Cells).IsZero() {
-			for _, e := range columns {
-				e.observe(row.Number, e.cell(row.Cells))
+		if reader.checkIsRecord(row.Cells).IsZero() {
+			for _, d := range detectors {
+				d.observe(row.Number, d.cell(row.Cells))
 			}
 		}
 	}
@@ -85,40 +89,44 @@ func (r *Report) survey(ctx context.Context, reader *Reader) error {
 	} else if r.Detected.Format == sheets.CSV {
 		r.Plan.Width, reader.width = narrowest, narrowest
 	}
-	r.settle(columns)
+	r.recordConventions(detectors)
 	return nil
 }
 
-func (r *Report) settle(columns []*evidence) {
-	r.Plan.Choices.Conventions = map[string]string{}
-	for _, e := range columns {
-		if e.convention == "" {
-			var question *Question
-			if e.convention, question = e.settle(columns); question != nil {
+// recordConventions gives each column, and the plan, the convention that was chosen or
+// detected. It adds a question where there is neither, and a blocker for mixed currencies.
+func (r *Report) recordConventions(detectors []*detector) {
+	r.Plan.Choices.Conventions = map[string]notation.Convention{}
+	for _, d := range detectors {
+		if d.convention == "" {
+			convention, question := d.decide(detectors)
+			d.convention = convention
+			if question != nil {
 				r.Questions = append(r.Questions, *question)
 			}
 		}
-		if e.convention != "" {
-			r.Plan.Choices.Conventions[e.field.Name] = e.convention
+		if d.convention != "" {
+			r.Plan.Choices.Conventions[d.field.Name] = d.convention
 		}
-		if e.currencies[1].row != 0 {
-			r.Blockers = append(r.Blockers, blockerf("%s mixes currencies: %v, but %v. Write all its amounts in one.",
-				e.name, e.currencies[0].cite(), e.currencies[1].cite()))
+		if d.otherCurrency.row != 0 {
+			r.Blockers = append(r.Blockers, blockerf("%s mixes currencies: %s, but %s. Write all its amounts in one.",
+				d.name, d.firstCurrency.describe(), d.otherCurrency.describe()))
 		}
 	}
 }
 
+// listColumns fills in Columns and Ignored, and blocks a file in which no field has a column.
 func (r *Report) listColumns(reader *Reader) {
 	used := map[int]bool{}
 	for _, c := range reader.columns {
 		used[c.number] = true
 		r.Columns = append(r.Columns, Column{
 			Field: c.field.Name, Label: c.field.Label, Required: needsColumn(reader.form, c.field),
-			Column: max(c.number, 0), Convention: c.convention, Alternatives: conventionsOf(c.field),
+			Column: max(c.number, 0), Convention: string(c.convention), Alternatives: conventionMenu(conventionsOf(c.field)),
 		})
 	}
 	for i, name := range r.Plan.Header {
-		if name != "" && !used[i+1] && !isReason(name) {
+		if name != "" && !used[i+1] && !isReasonHeader(name) {
 			r.Ignored = append(r.Ignored, name)
 		}
 	}

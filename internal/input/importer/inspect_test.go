@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/rundesk/rundesk/internal/input/notation"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
@@ -66,12 +67,12 @@ func TestReport(t *testing.T) {
 			Choices: Choices{
 				Options:     sheets.Options{Encoding: "utf-8", Delimiter: "semicolon", HeaderRow: 2},
 				Columns:     map[string]int{"price": 3, "shop": 2, "note": None},
-				Conventions: map[string]string{"price": DecimalComma},
+				Conventions: map[string]notation.Convention{"price": notation.DecimalComma},
 			},
 			Header: []string{"id", "shop", "price"}, Rows: 61, Width: 3,
 		},
 		Columns: []Column{
-			{"price", "Price", true, 3, DecimalComma, numberConventions},
+			{"price", "Price", true, 3, "decimal-comma", conventionMenu(notation.NumberConventions)},
 			{Field: "shop", Label: "Shop", Column: 2}, {Field: "note", Label: "Note"},
 		},
 		Ignored:     []string{"id"},

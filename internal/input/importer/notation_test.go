@@ -8,11 +8,38 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/input/notation"
 )
 
+// spelled is a cell's value under each convention, in their order, or "" where there is none.
+type spelled [3]string
+
+// unknownCentury stands for the first two digits of a year that could be in either century.
+const unknownCentury = "??"
+
+func spell(all readings, conventions []notation.Convention) (texts spelled) {
+	for i, convention := range conventions {
+		value, ok := all.Under(convention)
+		switch {
+		case value.day.CenturyUnknown:
+			texts[i] = unknownCentury + value.String()[2:]
+		case ok:
+			texts[i] = value.String()
+		}
+	}
+	return texts
+}
+
+func spellNumber(text string) spelled {
+	return spell(numberReadings(notation.ParseNumber(text)), notation.NumberConventions)
+}
+
+func spellDate(text string) spelled {
+	return spell(dateReadings(notation.ParseDate(text)), notation.DateConventions)
+}
+
 // numbers gives the readings with a decimal point and with a decimal comma.
-var numbers = map[string]readings{
+var numbers = map[string]spelled{
 	"12": {"12", "12"}, "007": {"7", "7"}, "+3": {"3", "3"}, "-0": {"0", "0"}, "１２": {"12", "12"},
 	"12.50": {"12.50"}, ".5": {"0.5"}, "0.250": {"0.250"}, "1234.567": {"1234.567"}, "12,5": {"", "12.5"},
 	"1.250": {"1.250", "1250"}, "1,250": {"1250", "1.250"},
@@ -27,16 +54,16 @@ var numbers = map[string]readings{
 
 func TestNumbers(t *testing.T) {
 	for text, want := range numbers {
-		if got := splitNumber(forms.Plain(text)).readings(); got != want {
+		if got := spellNumber(text); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
 }
 
-func always(day string) readings { return readings{day, day, day} }
+func always(day string) spelled { return spelled{day, day, day} }
 
 // dates gives the readings day first, month first and year first.
-var dates = map[string]readings{
+var dates = map[string]spelled{
 	"03/04/2026": {"2026-04-03", "2026-03-04"}, "31.12.2026": {"2026-12-31"}, "12-31-2026": {"", "2026-12-31"},
 	"3/4/26": {"2026-04-03", "2026-03-04"}, "03/04/05": {"2005-04-03", "2005-03-04", "2003-04-05"},
 	"31/12/99": {"1999-12-31"}, "31/12/45": {"??45-12-31"}, "31. 12. 2026": {"2026-12-31"},
@@ -52,12 +79,12 @@ var fourthOfMarch = []string{
 
 func TestDates(t *testing.T) {
 	for text, want := range dates {
-		if got := readDate(forms.Plain(text)); got != want {
+		if got := spellDate(text); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
 	for _, text := range fourthOfMarch {
-		if got := readDate(forms.Plain(text)); got != always("2026-03-04") {
+		if got := spellDate(text); got != always("2026-03-04") {
 			t.Errorf("%q: got %q", text, got)
 		}
 	}
@@ -72,14 +99,14 @@ func FuzzNumber(f *testing.F) {
 	notDigit := regexp.MustCompile(`\D`)
 	significant := func(text string) string { return strings.Trim(notDigit.ReplaceAllString(text, ""), "0") }
 	f.Fuzz(func(t *testing.T, text string) {
-		n := splitNumber(forms.Plain(text))
-		all := n.readings()
+		n := notation.ParseNumber(text)
+		all := spellNumber(text)
 		for _, reading := range all {
 			if reading == "" {
 				continue
 			}
-			if !canonical.MatchString(reading) || !strings.ContainsAny(forms.Plain(text), "0123456789") ||
-				!n.scientific && significant(reading) != significant(forms.Plain(text)) {
+			if !canonical.MatchString(reading) || !strings.ContainsAny(notation.Normalize(text), "0123456789") ||
+				!n.Scientific && significant(reading) != significant(notation.Normalize(text)) {
 				t.Fatalf("%q is read as %q", text, reading)
 			}
 		}
@@ -97,16 +124,16 @@ func FuzzDate(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, reading := range readDate(forms.Plain(text)) {
+		for _, reading := range spellDate(text) {
 			if reading == "" || strings.HasPrefix(reading, unknownCentury) {
 				continue
 			}
 			day, err := time.Parse(time.DateOnly, reading[:10])
-			if err != nil || !strings.Contains(forms.Plain(text), day.Format("06")) || !strings.Contains(forms.Plain(text), day.Format("2")) {
+			if err != nil || !strings.Contains(notation.Normalize(text), day.Format("06")) || !strings.Contains(notation.Normalize(text), day.Format("2")) {
 				t.Fatalf("%q is read as %q", text, reading)
 			}
 			// The file of failed rows depends on this.
-			if again := readDate(forms.Plain(reading)); again != always(reading) {
+			if again := spellDate(reading); again != always(reading) {
 				t.Fatalf("%q is read as %q, and that as %q", text, reading, again)
 			}
 		}

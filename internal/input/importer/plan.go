@@ -1,5 +1,5 @@
 // Package importer reads a sheet as rows of a form. Inspect looks at a whole file
-// and settles a Plan, or says what a person must settle first; Read follows the
+// and makes a Plan, or says what a person must decide first; Read follows the
 // plan. What could be read two ways is a question or a row's problem, never a guess.
 package importer
 
@@ -26,17 +26,17 @@ type Plan struct {
 	Width int `json:"width,omitempty"`
 }
 
-// Report is what the check page shows.
+// Report is what Inspect found in a file. The check page shows it before the import starts.
 type Report struct {
 	Plan        Plan
 	Detected    sheets.Detected
-	Columns     []Column // one for each field, in the form's order
-	Ignored     []string // headers that no field reads
-	Questions   []Question
+	Columns     []Column   // one for each field, in the form's order
+	Ignored     []string   // headers that no field reads
+	Questions   []Question // what a person must choose first
 	Blockers    []Blocker
-	Preview     []PreviewRow
-	Problems    []Problem
-	ProblemRows int64
+	Preview     []PreviewRow // the first PreviewRows rows
+	Problems    []Problem    // the first MaxProblems
+	ProblemRows int64        // how many rows have any problem
 }
 
 // Ready reports whether the plan may be run. Rows with problems fail one by one.
@@ -45,9 +45,9 @@ func (r *Report) Ready() bool { return len(r.Questions) == 0 && len(r.Blockers) 
 // Column says where a field is read from.
 type Column struct {
 	Field, Label string
-	Required     bool // the file must have it
-	Column       int  // 1-based; 0 for none
-	Convention   string
+	Required     bool            // the file must have it
+	Column       int             // 1-based; 0 for none
+	Convention   string          // a notation.Convention; "" if no cell depends on one
 	Alternatives []sheets.Choice // the conventions of its kind of field
 }
 
@@ -69,14 +69,14 @@ func (b Blocker) ForScript() message.Text {
 
 func blockerf(format string, args ...any) Blocker { return Blocker{Text: message.New(format, args...)} }
 
-// Question is something that the file leaves open.
+// Question asks a person to choose how the file is read, where it could be read in several ways.
 type Question struct {
 	Name    string // the option that answers it, as ParseChoices knows it
 	Text    message.Text
 	Answers []sheets.Choice
 }
 
-// PreviewRow is one of the first rows.
+// PreviewRow is one of the file's first rows, as it will be read.
 type PreviewRow struct {
 	Number  int
 	Values  []string // in the order of Columns; a cell that cannot be read is as it stands

@@ -10,7 +10,8 @@ import (
 	"github.com/rundesk/rundesk/internal/text/message"
 )
 
-// checkRows reads and validates every row as the run will, for the preview and the problems.
+// checkRows is the second pass over the file. It reads and validates every row as the
+// run will, for the preview and the problems.
 func (r *Report) checkRows(ctx context.Context, reader *Reader, zone *time.Location) error {
 	// A missing column is a blocker, and would only be repeated for each row.
 	checkable := reader.form.Only(func(f *forms.Field) bool {
@@ -19,35 +20,40 @@ func (r *Report) checkRows(ctx context.Context, reader *Reader, zone *time.Locat
 	for row, err := range reader.sheet.Rows() {
 		if err != nil {
 			return err
-		} else if err := ctx.Err(); err != nil {
+		}
+		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if problem := reader.shapeProblem(row.Cells); !problem.IsZero() {
-			r.record(reader, row, nil, []Problem{{Row: row.Number, Text: problem}})
+		if problem := reader.checkIsRecord(row.Cells); !problem.IsZero() {
+			r.addRow(reader, row, nil, []Problem{{Row: row.Number, Text: problem}})
 			continue
 		}
-		values, unread := reader.readCells(row.Cells)
+		values, unreadable := reader.readCells(row.Cells)
 		_, invalid, err := checkable.Parse(ctx, values, forms.Env{Zone: zone})
 		if err != nil {
 			return err
 		}
 		var problems []Problem
 		for _, c := range reader.columns {
-			if text := unread[c.field.Name]; !text.IsZero() {
-				problems = append(problems, Problem{row.Number, c.name, text})
-			} else if problem := invalid[c.field.Name]; !problem.IsZero() {
-				problems = append(problems, Problem{row.Number, c.name, message.Sentence(c.name, problem)})
+			name := c.field.Name
+			switch {
+			case !unreadable[name].IsZero():
+				problems = append(problems, Problem{row.Number, c.name, unreadable[name]})
+			case !invalid[name].IsZero():
+				problems = append(problems, Problem{row.Number, c.name, message.Sentence(c.name, invalid[name])})
 			}
 		}
-		r.record(reader, row, values, problems)
+		r.addRow(reader, row, values, problems)
 	}
 	return nil
 }
 
-func (r *Report) record(reader *Reader, row sheets.Row, values forms.Values, problems []Problem) {
+// addRow counts a row's problems, and keeps them and its preview while there is room.
+func (r *Report) addRow(reader *Reader, row sheets.Row, values forms.Values, problems []Problem) {
 	if len(problems) > 0 {
 		r.ProblemRows++
-		r.Problems = append(r.Problems, problems[:min(len(problems), MaxProblems-len(r.Problems))]...)
+		room := MaxProblems - len(r.Problems)
+		r.Problems = append(r.Problems, problems[:min(len(problems), room)]...)
 	}
 	if len(r.Preview) == PreviewRows {
 		return

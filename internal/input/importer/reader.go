@@ -18,10 +18,10 @@ type Reader struct {
 	sheet   *sheets.Sheet
 	form    *forms.Form
 	columns []*column // one for each field
-	width   int
+	width   int       // as in Plan
 }
 
-// Row is one record.
+// Row is one row of the file below the header, read as the values of a form.
 type Row struct {
 	Number  int // as a spreadsheet shows it
 	Cells   []sheets.Cell
@@ -32,14 +32,8 @@ type Row struct {
 // Read opens the file for which p was made. It returns a *sheets.Error if the
 // file or the form no longer fits the plan.
 func Read(file io.ReaderAt, size int64, form *forms.Form, zone *time.Location, p Plan) (*Reader, error) {
-	const changed = "The import has changed since this file was checked. Upload the file again."
-	if checkChoices(form, p.Choices) != nil {
-		return nil, refuse(changed)
-	}
-	for _, field := range form.Fields {
-		if column := p.Choices.Columns[field.Name]; column > len(p.Header) || column < 1 && needsColumn(form, field) {
-			return nil, refuse(changed)
-		}
+	if !p.fits(form) {
+		return nil, errorf("The import has changed since this file was checked. Upload the file again.")
 	}
 	sheet, err := sheets.Open(file, size, p.Choices.Options, nil)
 	if err != nil {
@@ -47,9 +41,24 @@ func Read(file io.ReaderAt, size int64, form *forms.Form, zone *time.Location, p
 	}
 	if !slices.Equal(storableHeader(sheet), p.Header) {
 		_ = sheet.Close() // the refusal says more
-		return nil, refuse("This is not the file that was checked. Upload it again.")
+		return nil, errorf("This is not the file that was checked. Upload it again.")
 	}
 	return newReader(sheet, form, zone, p), nil
+}
+
+// fits reports whether the plan can still be followed, since a deploy may have changed the form.
+func (p Plan) fits(form *forms.Form) bool {
+	if checkChoices(form, p.Choices) != nil {
+		return false
+	}
+	for _, field := range form.Fields {
+		column := p.Choices.Columns[field.Name]
+		isMissing := column < 1 && needsColumn(form, field)
+		if isMissing || column > len(p.Header) {
+			return false
+		}
+	}
+	return true
 }
 
 // storableHeader is the header without NUL, which jsonb refuses.
@@ -70,7 +79,7 @@ func newReader(sheet *sheets.Sheet, form *forms.Form, zone *time.Location, p Pla
 			convention: p.Choices.Conventions[field.Name], defaults: defaults[field.Name],
 		}
 		if number := p.Choices.Columns[field.Name]; number > 0 {
-			c.number, c.name = number, cite(p.Header, number)
+			c.number, c.name = number, columnName(p.Header, number)
 		}
 		r.columns = append(r.columns, c)
 	}
@@ -88,66 +97,49 @@ func (r *Reader) Rows() iter.Seq2[Row, error] {
 				yield(Row{}, err)
 				return
 			}
-			row := Row{Number: source.Number, Cells: source.Cells}
-			if row.Problem = r.shapeProblem(source.Cells); row.Problem.IsZero() {
-				values, problems := r.readCells(source.Cells)
-				if row.Problem = r.join(problems); row.Problem.IsZero() {
-					row.Values = values
-				}
-			}
-			if !yield(row, nil) {
+			if !yield(r.readRow(source), nil) {
 				return
 			}
 		}
 	}
 }
 
-var shiftedRow = message.New("The row has more cells than the header has columns, so its values may be in the wrong ones. " +
-	"Remove the extra cell, or put quotes around a value that contains the delimiter.")
-
-// shapeProblem says why a row is not a record at all, or returns "".
-func (r *Reader) shapeProblem(cells []sheets.Cell) message.Text {
-	switch header := r.sheet.Header(); {
-	case r.isShifted(cells):
-		return shiftedRow
-	case repeatsHeader(cells, header):
-		return message.New("The row repeats the column names. Remove it.")
-	case isTotals(cells, header):
-		return message.New("The row holds totals, not a record. Remove it.")
+// readRow gives a row either its values or, in the order of the fields, all its problems.
+func (r *Reader) readRow(source sheets.Row) Row {
+	row := Row{Number: source.Number, Cells: source.Cells, Problem: r.checkIsRecord(source.Cells)}
+	if !row.Problem.IsZero() {
+		return row
 	}
-	return message.Text{}
-}
-
-// isShifted is false in a workbook, where a cell beside the table is only a note.
-func (r *Reader) isShifted(cells []sheets.Cell) bool {
-	return r.sheet.Detected().Format == sheets.CSV && (r.width > 0 && len(cells) > r.width ||
-		slices.ContainsFunc(cells[len(r.sheet.Header()):], func(c sheets.Cell) bool { return !c.Blank() }))
+	values, problems := r.readCells(source.Cells)
+	if len(problems) == 0 {
+		row.Values = values
+		return row
+	}
+	var sentences []message.Text
+	for _, c := range r.columns {
+		sentences = append(sentences, problems[c.field.Name])
+	}
+	row.Problem = message.Join(" ", sentences...)
+	return row
 }
 
 // readCells returns the values that can be read, and a sentence for each other field.
 func (r *Reader) readCells(cells []sheets.Cell) (values forms.Values, problems map[string]message.Text) {
-	values, problems = make(forms.Values, len(r.columns)), map[string]message.Text{}
+	values = make(forms.Values, len(r.columns))
+	problems = map[string]message.Text{}
 	for _, c := range r.columns {
-		if read, problem := c.read(c.cell(cells)); !problem.IsZero() {
+		texts, problem := c.read(c.cell(cells))
+		switch {
+		case !problem.IsZero():
 			problems[c.field.Name] = problem
-		} else if len(read) > 0 {
-			values[c.field.Name] = read
+		case len(texts) > 0:
+			values[c.field.Name] = texts
 		}
 	}
 	return values, problems
 }
 
-func (r *Reader) join(problems map[string]message.Text) message.Text {
-	var sentences []message.Text
-	for _, c := range r.columns {
-		if problem := problems[c.field.Name]; !problem.IsZero() {
-			sentences = append(sentences, problem)
-		}
-	}
-	return message.Join(" ", sentences...)
-}
-
-// Describe puts the errors of Form.Parse into sentences that cite the sheet's columns.
+// Describe puts the errors of Form.Parse into sentences that name the sheet's columns.
 func (r *Reader) Describe(problems forms.Errors) message.Text {
 	var sentences []message.Text
 	for _, c := range r.columns {

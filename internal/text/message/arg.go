@@ -3,13 +3,14 @@ package message
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/text/words"
 )
 
-// Arg is an argument of a message, in a form that survives JSON. One field is set.
+// Arg is an argument of a message, in a form that survives JSON. One of its pointers is set.
 type Arg struct {
 	String *string  `json:"s,omitempty"`
 	Int    *int64   `json:"i,omitempty"`
@@ -17,11 +18,13 @@ type Arg struct {
 	// Number is shown with separators, and Span in at most two units.
 	Number *int64         `json:"n,omitempty"`
 	Span   *time.Duration `json:"d,omitempty"`
+	Date   *[3]int        `json:"date,omitempty"` // year, month and day
 	Text   *Text          `json:"t,omitempty"`
 	// FullStop goes with Text, which is then shown with a full stop at its end.
 	FullStop bool `json:"stop,omitempty"`
 }
 
+// argOf stores a value that was given to New. One of any other type is stored as it prints.
 func argOf(value any) Arg {
 	switch v := value.(type) {
 	case Text:
@@ -52,6 +55,8 @@ func (a Arg) value() any {
 		return words.Number(*a.Number)
 	case a.Span != nil:
 		return words.Span(*a.Span)
+	case a.Date != nil:
+		return time.Date(a.Date[0], time.Month(a.Date[1]), a.Date[2], 0, 0, 0, 0, time.UTC).Format("2 Jan 2006")
 	case a.Text != nil && a.FullStop:
 		return strings.TrimSpace(strings.TrimSuffix(a.Text.String(), ".")) + "."
 	case a.Text != nil:
@@ -65,6 +70,37 @@ func Number[N int | int64](n N) Text { return Text{ID: "%s", Args: []Arg{{Number
 
 // Span is a duration in at most two units: 4 min 10 s.
 func Span(d time.Duration) Text { return Text{ID: "%s", Args: []Arg{{Span: &d}}} }
+
+// Date is the day on which t falls in its own zone: 31 Dec 2026.
+func Date(t time.Time) Text {
+	year, month, day := t.Date()
+	return Text{ID: "%s", Args: []Arg{{Date: &[3]int{year, int(month), day}}}}
+}
+
+// Time is t in its own zone, with its seconds if it has any: 31 Dec 2026, 14:30 CET.
+func Time(t time.Time) Text {
+	clock := t.Format("15:04 MST")
+	if t.Second() != 0 {
+		clock = t.Format("15:04:05 MST")
+	}
+	return New("%s, %s", Date(t), clock)
+}
+
+// Size is a number of bytes, to one decimal place: 512 bytes, 1.5 KB, 10 MB. A KB is 1,024 bytes.
+func Size(bytes int64) Text {
+	const step = 1024
+	if bytes < step {
+		return Count(bytes, "byte", "bytes")
+	}
+	formats := []string{"%s KB", "%s MB", "%s GB", "%s TB"}
+	round := func(size float64) float64 { return math.Round(size*10) / 10 }
+	size, unit := float64(bytes)/step, 0
+	for round(size) >= step && unit < len(formats)-1 {
+		size /= step
+		unit++
+	}
+	return New(formats[unit], strconv.FormatFloat(round(size), 'f', -1, 64))
+}
 
 // Sentence is a subject followed by what is said of it, such as a field's label and its problem.
 // It ends in a full stop, whether or not predicate, which an application may have written, has one.

@@ -35,6 +35,7 @@ func New(format string, args ...any) Text {
 	return text
 }
 
+// shows reports whether the whole of value appears in english, quoted or not.
 func shows(english, value string) bool {
 	return strings.Contains(english, value) || strings.Contains(english, strconv.Quote(value))
 }
@@ -70,8 +71,16 @@ func Join(separator string, parts ...Text) Text {
 // IsZero reports whether there is no message.
 func (t Text) IsZero() bool { return t.ID == "" }
 
+// IsLiteral reports whether the message is what [Literal] makes, and so has nothing to translate.
+func (t Text) IsLiteral() bool {
+	return t.IsZero() || t.ID == "%s" && len(t.Args) == 1 && t.Args[0].String != nil
+}
+
 // String returns the message in English.
 func (t Text) String() string {
+	if t.IsLiteral() && !t.IsZero() {
+		return *t.Args[0].String
+	}
 	values := make([]any, len(t.Args))
 	for i, arg := range t.Args {
 		values[i] = arg.value()
@@ -88,6 +97,7 @@ func (t Text) Rewrite(edit func(string) string) Text {
 	return t
 }
 
+// changedBy reports whether edit would change the message, its id or any of its arguments.
 func (t Text) changedBy(edit func(string) string) bool {
 	changes := func(text string) bool { return edit(text) != text }
 	return changes(t.String()) || changes(t.ID) || slices.ContainsFunc(t.Args, func(arg Arg) bool {

@@ -71,6 +71,8 @@ func TestMessagesCompose(t *testing.T) {
 		"5%d, 10% off":                   message.Join(", ", message.Literal("5%d"), message.Text{}, message.Label("10% off")),
 		"Take 10% off 1,204 orders":      message.Title("Take 10% {off}", 1204, "order", "orders"),
 		"Price is too low.":              message.Sentence(message.Label("Price"), message.New("is too low")),
+		"31 Dec 2026, 14:30:05 CET":      message.Time(time.Date(2026, 12, 31, 14, 30, 5, 0, time.FixedZone("CET", 3600))),
+		"1.5 KB":                         message.Size(1536),
 		"Not today.":                     message.Sentence(message.Text{}, message.New("Not today.")),
 		"Mark as paid":                   message.Title("Mark {} as paid", 0, "order", "orders"),
 		"1 order has waited 4 min 10 s.": message.New("%s has waited %s.", message.Count(1, "order", "orders"), message.Span(250*time.Second)),

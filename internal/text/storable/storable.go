@@ -6,9 +6,14 @@ import (
 	"unicode/utf8"
 )
 
-// Clean replaces what PostgreSQL would refuse, and cuts text to limit characters.
+// Repair replaces what PostgreSQL would refuse, which is NUL and invalid UTF-8.
+func Repair(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// Clean repairs text and cuts it to limit characters.
 func Clean(text string, limit int) string {
-	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+	text = Repair(text)
 	if utf8.RuneCountInString(text) <= limit {
 		return text
 	}

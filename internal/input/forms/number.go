@@ -6,12 +6,68 @@ import (
 	"math/big"
 	"reflect"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
 
+	"github.com/rundesk/rundesk/internal/input/notation"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
+
+var (
+	notNumber       = problemf("must be a number, such as 1234.5")
+	notWholeNumber  = problemf("must be a whole number, such as 1234")
+	ambiguousNumber = problemf("could be read two ways: leave out a comma that marks thousands (1234), " +
+		"and write decimals with a point (1.234)")
+	ambiguousWholeNumber = problemf("must be a whole number without a point, such as 1234")
+)
+
+// readNumber reads a number in any convention, keeping the decimal places as typed. It refuses
+// a currency, since a form does not know which one its field is in.
+//
+// Text such as 1.234 or 1,234 has two readings. A form takes the one with a decimal point if that has
+// the shape of the field: 1.234 for a decimal, which is how forms and programs write one, and
+// 1,234 for a whole number. Otherwise it refuses the text.
+func readNumber(typed string, wantWhole bool) (decimal.Decimal, error) {
+	malformed, ambiguous := notNumber, ambiguousNumber
+	if wantWhole {
+		malformed, ambiguous = notWholeNumber, ambiguousWholeNumber
+	}
+	number := notation.ParseNumber(typed)
+	if number.Currency != "" {
+		return decimal.Decimal{}, malformed
+	}
+	if value, ok := number.Unique(); ok {
+		return toDecimal(value)
+	}
+	// No program writes (1.234) or 1.234-, so nothing speaks for the decimal point there.
+	if !number.Ambiguous() || number.Accounting {
+		return decimal.Decimal{}, malformed
+	}
+	value, _ := number.Under(notation.DecimalPoint)
+	if isWhole := value.Fraction == ""; isWhole != wantWhole {
+		return decimal.Decimal{}, ambiguous
+	}
+	return toDecimal(value)
+}
+
+// toDecimal converts a value that is within MaxNumberDigits and MaxNumberExponent.
+func toDecimal(value notation.Decimal) (decimal.Decimal, error) {
+	digits := strings.TrimLeft(value.Whole+value.Fraction, "0")
+	if len(digits) > MaxNumberDigits {
+		return decimal.Decimal{}, problemf("must have at most %d digits", MaxNumberDigits)
+	}
+	exponent := value.Exponent - len(value.Fraction)
+	if exponent > MaxNumberExponent || exponent < -MaxNumberExponent {
+		return decimal.Decimal{}, problemf("must have an exponent between -%d and %[1]d", MaxNumberExponent)
+	}
+	coefficient, _ := new(big.Int).SetString("0"+digits, 10) // they are all digits
+	if value.Negative {
+		coefficient.Neg(coefficient)
+	}
+	return decimal.NewFromBigInt(coefficient, int32(exponent)), nil
+}
 
 // numberOrder compares the canonical text of integers, floats and decimals.
 type numberOrder struct{}
@@ -22,6 +78,7 @@ func (numberOrder) compare(a, b string) int {
 	return x.Cmp(y)
 }
 
+// integerCodec handles an integer type, whose range is least to most.
 type integerCodec struct {
 	numberOrder
 	least, most *big.Int
@@ -40,7 +97,8 @@ func (c integerCodec) read(typed string, _ *time.Location) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	switch whole := number.BigInt(); {
+	whole := number.BigInt()
+	switch {
 	case !number.IsInteger():
 		return "", notWholeNumber
 	case whole.Cmp(c.least) < 0:
@@ -70,13 +128,14 @@ func (integerCodec) store(value reflect.Value) (string, error) {
 	return strconv.FormatUint(value.Uint(), 10), nil
 }
 
+// anyScale is the scale of a field that has no limit on its decimal places.
 const anyScale = -1
 
 // decimalCodec handles decimal.Decimal and, when floatBits is set, floats.
 type decimalCodec struct {
 	numberOrder
-	scale     int
-	floatBits int
+	scale     int // the most decimal places, or anyScale
+	floatBits int // 32 or 64; 0 for decimal.Decimal
 }
 
 func (c decimalCodec) read(typed string, _ *time.Location) (string, error) {
@@ -131,6 +190,7 @@ func formatDecimal(number decimal.Decimal) string {
 	return number.StringFixed(-exponent)
 }
 
+// formatFloat writes the fewest digits that give value back, with an exponent only if it is very large or small.
 func formatFloat(value float64, bits int) string {
 	if size := math.Abs(value); size != 0 && (size < 1e-6 || size >= 1e21) {
 		return strconv.FormatFloat(value, 'e', -1, bits)
