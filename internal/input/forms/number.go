@@ -24,7 +24,8 @@ var (
 )
 
 // readNumber reads a number in any convention, keeping the decimal places as typed. It refuses
-// a currency, since a form does not know which one its field is in.
+// a currency, since a form does not know which one its field is in, and a ledger's spellings,
+// since a person who types 5- has more likely slipped than meant -5.
 //
 // Text such as 1.234 or 1,234 has two readings. A form takes the one with a decimal point if that has
 // the shape of the field: 1.234 for a decimal, which is how forms and programs write one, and
@@ -35,18 +36,15 @@ func readNumber(typed string, wantWhole bool) (decimal.Decimal, error) {
 		malformed, ambiguous = notWholeNumber, ambiguousWholeNumber
 	}
 	number := notation.ParseNumber(typed)
-	if number.Currency != "" {
+	if len(number.Readings) == 0 || number.Currency != "" || number.Accounting {
 		return decimal.Decimal{}, malformed
 	}
 	if value, ok := number.Unique(); ok {
 		return toDecimal(value)
 	}
-	// No program writes (1.234) or 1.234-, so nothing speaks for the decimal point there.
-	if !number.Ambiguous() || number.Accounting {
-		return decimal.Decimal{}, malformed
-	}
 	value, _ := number.Under(notation.DecimalPoint)
-	if isWhole := value.Fraction == ""; isWhole != wantWhole {
+	isWhole := value.Fraction == ""
+	if isWhole != wantWhole {
 		return decimal.Decimal{}, ambiguous
 	}
 	return toDecimal(value)

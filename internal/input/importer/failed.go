@@ -157,7 +157,7 @@ func (c *column) spellUnambiguously(value cellValue) string {
 	if !isNumeric(c.field) {
 		return value.String()
 	}
-	number := sheets.Unmistakable(trimZeros(value.number, 2))
+	number := sheets.Disambiguate(trimZeros(value.number, 2))
 	if c.convention == notation.DecimalComma {
 		return strings.Replace(number, ".", ",", 1)
 	}

@@ -2,6 +2,7 @@ package notation
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -139,6 +140,7 @@ func (d *Date) addReadings(year, month, day string, conventions ...Convention) {
 	if !ok {
 		return
 	}
+	d.Readings = slices.Grow(d.Readings, len(conventions))
 	for _, convention := range conventions {
 		d.Readings = append(d.Readings, Reading[Day]{convention, value})
 	}

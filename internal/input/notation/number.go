@@ -44,6 +44,7 @@ func ParseNumber(text string) Number {
 		}
 		digits, number.Scientific = digits[:at], true
 	}
+	number.Readings = make(Readings[Decimal], 0, len(NumberConventions))
 	for _, convention := range NumberConventions {
 		if value, ok := parseDigits(digits, convention); ok {
 			value.Negative, value.Exponent = negative, exponent

@@ -38,9 +38,11 @@ type Cell struct {
 // Blank reports whether the cell shows nothing.
 func (c Cell) Blank() bool { return strings.TrimLeftFunc(c.Text, isPadding) == "" }
 
+// isPadding reports whether r is white space or invisible.
 func isPadding(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }
 
-func (r Row) filled() int {
+// filledCount counts the cells that are not blank.
+func (r Row) filledCount() int {
 	count := 0
 	for _, cell := range r.Cells {
 		if !cell.Blank() {

@@ -15,12 +15,13 @@ import (
 type csvScanner struct {
 	in        *bufio.Reader
 	delimiter byte
-	number    int
-	field     []byte
-	cells     []Cell
-	err       error // what ended the input
+	number    int    // of the row being read
+	field     []byte // the field being read
+	cells     []Cell // the row so far
+	err       error  // what ended the input
 }
 
+// endOfInput is what read returns in place of a byte when there are no more.
 const endOfInput = -1
 
 // next returns the next row, even if blank, or io.EOF.
@@ -30,14 +31,17 @@ func (s *csvScanner) next() (Row, error) {
 	}
 	s.number++
 	s.cells = s.cells[:0]
-	for size := 0; ; {
+	size := 0
+	for {
 		end, err := s.readField()
 		if s.err != nil && !errors.Is(s.err, io.EOF) {
 			return Row{}, s.err
-		} else if err != nil {
+		}
+		if err != nil {
 			return Row{}, err
 		}
-		switch size += len(s.field) + 1; {
+		size += len(s.field) + 1
+		switch {
 		case size > MaxRowSize:
 			return Row{}, rowTooLarge(s.number)
 		case !utf8.Valid(s.field):
@@ -59,25 +63,29 @@ func (s *csvScanner) next() (Row, error) {
 // readField fills s.field and returns what ended it.
 func (s *csvScanner) readField() (end int, err error) {
 	s.field = s.field[:0]
-	for indent := true; len(s.field) <= MaxCellSize; {
-		switch c := s.read(); {
-		case s.ends(c):
+	onlySpaces := true
+	for len(s.field) <= MaxCellSize {
+		c := s.read()
+		switch {
+		case s.endsField(c):
 			return c, nil
-		case c == '"' && indent:
+		case c == '"' && onlySpaces:
 			return s.readQuoted()
 		case c == 0x1a && s.atEnd(): // DOS marks the end of a file
 		default:
-			indent = indent && c == ' '
+			onlySpaces = onlySpaces && c == ' '
 			s.field = append(s.field, byte(c))
 		}
 	}
 	return 0, cellTooLarge(s.number)
 }
 
+// readQuoted is readField for a field whose opening quote has been read.
 func (s *csvScanner) readQuoted() (end int, err error) {
 	s.field = s.field[:0]
 	for len(s.field) <= MaxCellSize {
-		switch c := s.read(); {
+		c := s.read()
+		switch {
 		case c == endOfInput:
 			return 0, s.errorAtCell(`Row %d, column %s has a quotation mark that is never closed. ` +
 				`Close or remove it; inside quotes, write one as two ("").`)
@@ -90,12 +98,13 @@ func (s *csvScanner) readQuoted() (end int, err error) {
 	return 0, cellTooLarge(s.number)
 }
 
-// readAfterQuote accepts `"Big" box` as it stands, but only where the quotes
-// cannot have hidden the end of a cell or a row.
+// readAfterQuote reads what follows a closing quote. It accepts `"Big" box` as it stands, but
+// only where the quotes cannot have hidden the end of a cell or a row.
 func (s *csvScanner) readAfterQuote() (end int, err error) {
 	var rest []byte
-	for end = s.read(); !s.ends(end); end = s.read() {
-		if rest = append(rest, byte(end)); len(s.field)+len(rest) > MaxCellSize {
+	for end = s.read(); !s.endsField(end); end = s.read() {
+		rest = append(rest, byte(end))
+		if len(s.field)+len(rest) > MaxCellSize {
 			return 0, cellTooLarge(s.number)
 		}
 	}
@@ -115,10 +124,11 @@ func (s *csvScanner) errorAtCell(format string) error {
 	return errorf(format, s.number, Letter(len(s.cells)+1))
 }
 
-func (s *csvScanner) ends(c int) bool {
+func (s *csvScanner) endsField(c int) bool {
 	return c == int(s.delimiter) || c == '\n' || c == '\r' || c == endOfInput
 }
 
+// read returns the next byte, or endOfInput with the cause in s.err.
 func (s *csvScanner) read() int {
 	if s.err != nil {
 		return endOfInput

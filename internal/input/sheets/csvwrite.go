@@ -6,10 +6,11 @@ import (
 	"strings"
 )
 
+// csvWriter is the rowWriter of CSV, in UTF-8 with CRLF.
 type csvWriter struct {
 	out       *bufio.Writer
 	delimiter byte
-	line      []byte
+	line      []byte // what is yet to be written; reused for each row
 }
 
 func newCSVWriter(w io.Writer, delimiter byte) *csvWriter {
@@ -23,7 +24,7 @@ func (w *csvWriter) write(cells []Cell, _ bool) error {
 			w.line = append(w.line, w.delimiter)
 		}
 		text := cell.Text
-		if cell.Literal || couldRun(text) {
+		if cell.Literal || isFormula(text) {
 			text = "'" + text
 		}
 		if w.needsQuotes(text) {
@@ -37,7 +38,8 @@ func (w *csvWriter) write(cells []Cell, _ bool) error {
 	return err
 }
 
-// needsQuotes covers every delimiter, since a spreadsheet may split at another than ours.
+// needsQuotes reports whether a field must be in quotes. Any delimiter counts, since a
+// spreadsheet may split at another than ours, but a decimal comma between semicolons does not.
 func (w *csvWriter) needsQuotes(text string) bool {
 	if w.delimiter == ';' && strings.Trim(text, "0123456789.,-") == "" {
 		return false

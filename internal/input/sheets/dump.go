@@ -43,10 +43,12 @@ func Dump(w io.Writer, s *Sheet) error {
 	return out.Flush()
 }
 
+// uniqueNames adds a column's letter to each name that an earlier column has.
 func uniqueNames(header []string) []string {
 	names, used := make([]string, len(header)), map[string]bool{}
 	for i, name := range header {
-		for name = lineEnds.Replace(name); name != "" && used[name]; {
+		name = lineEnds.Replace(name)
+		for name != "" && used[name] {
 			name += " (" + Letter(i+1) + ")"
 		}
 		names[i], used[name] = name, true

@@ -20,7 +20,8 @@ var byteOrderMarks = map[string]string{"utf-8": "\xef\xbb\xbf", "utf-16le": "\xf
 // decode returns the file as UTF-8, without a byte order mark.
 func decode(file *io.SectionReader, name string) (*bufio.Reader, error) {
 	// UTF-8's mark goes before any decoding: some programs put it on text that is in another encoding.
-	mark, from := make([]byte, len(byteOrderMarks["utf-8"])), int64(0)
+	mark := make([]byte, len(byteOrderMarks["utf-8"]))
+	var from int64
 	if n, _ := file.ReadAt(mark, 0); string(mark[:n]) == byteOrderMarks["utf-8"] {
 		from = int64(n)
 	}
@@ -45,7 +46,8 @@ func decode(file *io.SectionReader, name string) (*bufio.Reader, error) {
 	}
 }
 
-// detectEncoding reads the whole file if it must: the first accent may be in the last row.
+// detectEncoding returns the name of a file's encoding, with a warning if that is only a guess.
+// It reads the whole file if it must: the first accent may be in the last row.
 func detectEncoding(file *io.SectionReader) (name string, warning message.Text, err error) {
 	head, err := readHead(file, 4096)
 	if err != nil {
@@ -59,7 +61,8 @@ func detectEncoding(file *io.SectionReader) (name string, warning message.Text, 
 			return name, message.Text{}, nil
 		}
 	}
-	var zeros [2]int
+	// Western text in UTF-16 has a zero in every other byte.
+	var zeros [2]int // at even and at odd offsets
 	controls := 0
 	for i, b := range head {
 		if b == 0 {
@@ -76,22 +79,25 @@ func detectEncoding(file *io.SectionReader) (name string, warning message.Text, 
 	case controls > 2+len(head)/32 || zeros[0]+zeros[1] > len(head)*3/4:
 		return "", message.Text{}, errNotSheet
 	}
-	return surveyBytes(bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), 64<<10))
+	return detectUTF8OrWestern(bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), 64<<10))
 }
 
-// surveyBytes decides between UTF-8 and Windows-1252. Any bytes are valid in the
-// latter, so it is doubted if they do not make Western European words.
-func surveyBytes(in *bufio.Reader) (name string, warning message.Text, err error) {
+// detectUTF8OrWestern decides between UTF-8 and Windows-1252. Any bytes are valid
+// in the latter, so it warns if they do not make Western European words.
+func detectUTF8OrWestern(in *bufio.Reader) (name string, warning message.Text, err error) {
 	var (
-		valid, invalid, run int
-		typical, odd        bool // typical: sequences that Western text has in UTF-8 alone
-		before, last        rune
+		valid, invalid int  // characters outside ASCII that are UTF-8, and bytes that are not
+		run            int  // the length of the current run of bytes outside ASCII
+		westernUTF8    bool // an accent or a mark of Western text was seen in UTF-8
+		odd            bool // something was seen that Western text in Windows-1252 would not have
+		before, last   rune // the two characters before this one
 	)
 	for {
 		r, size, err := in.ReadRune()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", message.Text{}, err
 		}
 		switch {
@@ -100,13 +106,14 @@ func surveyBytes(in *bufio.Reader) (name string, warning message.Text, err error
 			run = 0
 		case size > 1:
 			valid++
-			typical = typical || r >= 0xa0 && r <= 0xff || r >= 0x2010 && r <= 0x20ac
+			westernUTF8 = westernUTF8 || r >= 0xa0 && r <= 0xff || r >= 0x2010 && r <= 0x20ac
 			run += size
 		default:
 			_ = in.UnreadRune() // a rune was just read
 			b, _ := in.ReadByte()
 			invalid++
-			if r = charmap.Windows1252.DecodeByte(b); r != last && r != '\u00a0' {
+			r = charmap.Windows1252.DecodeByte(b)
+			if r != last && r != '\u00a0' {
 				run++
 			}
 			odd = odd || run > 3 || r == utf8.RuneError || unicode.IsControl(r)
@@ -119,14 +126,15 @@ func surveyBytes(in *bufio.Reader) (name string, warning message.Text, err error
 	case odd && valid < invalid:
 		warning = message.New("The file is not in UTF-8 and does not look like Western European text, " +
 			"so accented letters may be misread. Choose its encoding, or save it as CSV in UTF-8.")
-	case typical || valid >= invalid:
+	case westernUTF8 || valid >= invalid:
 		warning = message.New("The file is only partly in UTF-8, " +
 			"so accented letters may be misread. Choose its encoding, or save it as CSV in UTF-8.")
 	}
 	return "windows-1252", warning, nil
 }
 
-// isOddBetween spots a symbol or a capital inside a word, as in "Wroc³aw" or "cafŽ".
+// isOddBetween reports whether r is a symbol or a capital inside a word, as a
+// wrong encoding makes it in "Wroc³aw" or "cafŽ".
 func isOddBetween(before, r, after rune) bool {
 	if unicode.IsLetter(r) {
 		return unicode.IsUpper(r) && unicode.IsLower(before)

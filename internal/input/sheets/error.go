@@ -8,11 +8,12 @@ import (
 	"github.com/rundesk/rundesk/internal/text/message"
 )
 
-// Error is a fault of the file, in words for staff that say what to do.
+// Error is something wrong with a file or its options. Its message tells staff what to do.
 type Error struct{ Message message.Text }
 
 func (e *Error) Error() string { return e.Message.String() }
 
+// errorf returns an *Error whose message is made by [message.New].
 func errorf(format string, args ...any) error { return &Error{message.New(format, args...)} }
 
 var (
@@ -25,10 +26,11 @@ type storageError struct{ error }
 
 func (e storageError) Unwrap() error { return e.error }
 
-// storage marks the errors of a file so that they survive the unpacker.
-type storage struct{ file io.ReaderAt }
+// storageReader wraps a file's read errors in storageError, so that they are not
+// taken for a damaged workbook when archive/zip passes them on.
+type storageReader struct{ file io.ReaderAt }
 
-func (s storage) ReadAt(p []byte, offset int64) (int, error) {
+func (s storageReader) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := s.file.ReadAt(p, offset)
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = storageError{err}
@@ -41,9 +43,11 @@ func isStorageError(err error) bool {
 	return ok
 }
 
-// blameWorkbook puts an error of the unpacker or the XML scanner into words.
-func blameWorkbook(err error) error {
-	if _, worded := errors.AsType[*Error](err); err == nil || worded || isStorageError(err) {
+// asWorkbookError turns an error of archive/zip or the XML scanner into errDamaged.
+// It leaves nil, an *Error and a storageError as they are.
+func asWorkbookError(err error) error {
+	_, hasMessage := errors.AsType[*Error](err)
+	if err == nil || hasMessage || isStorageError(err) {
 		return err
 	}
 	return errDamaged

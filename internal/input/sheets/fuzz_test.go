@@ -19,7 +19,7 @@ func checkDetection(t *testing.T, file string) {
 	last := s.Detected().HeaderRow
 	for _, row := range rows {
 		invalid := slices.ContainsFunc(row.Cells, func(c Cell) bool { return !utf8.ValidString(c.Text) })
-		if row.Number <= last || len(row.Cells) < len(s.Header()) || row.filled() == 0 || invalid {
+		if row.Number <= last || len(row.Cells) < len(s.Header()) || row.filledCount() == 0 || invalid {
 			t.Fatalf("after row %d came %+v", last, row)
 		}
 		last = row.Number

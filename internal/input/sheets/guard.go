@@ -8,13 +8,14 @@ import (
 )
 
 // A spreadsheet that opens CSV runs formulas and converts whatever looks like a
-// value, quoted or not. An apostrophe in front stops it. Reading removes one
-// only where writing would have added it, so 'Tis keeps its own.
+// value, quoted or not. An apostrophe in front, called a guard here, stops it.
+// Reading removes one only where writing would have added it, so 'Tis keeps its own.
 
 const monthPattern = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?` +
 	`|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)`
 
 var (
+	// looksLikeValue matches what a spreadsheet would turn into a number, a date, a boolean or an error.
 	looksLikeValue = regexp.MustCompile(`(?i)^(?:` +
 		`[\p{Sc}(.,\s]*\d[\d\p{Sc}()%.,/:\s-]*(?:e[+-]?\d+|t[\d:.+-]+z?|[ap]m?)?` +
 		`|\d*[\s/.-]*` + monthPattern + `[\s/.,-]*\d[\d\s/.,:-]*` +
@@ -32,18 +33,20 @@ func needsGuard(text string) bool {
 		strings.ContainsRune(text, utf8.RuneError)
 }
 
+// startsFormula reports whether text begins with a character that makes a spreadsheet take it for a formula.
 func startsFormula(text string) bool {
 	if strings.HasPrefix(text, "\t") || strings.HasPrefix(text, "\r") {
 		return true
 	}
-	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(text, func(r rune) bool { return isPadding(r) || unicode.IsControl(r) }))
+	visible := strings.TrimLeftFunc(text, func(r rune) bool { return isPadding(r) || unicode.IsControl(r) })
+	first, _ := utf8.DecodeRuneInString(visible)
 	return strings.ContainsRune("=+-@＝＋－＠", first)
 }
 
-// couldRun reports whether text is unsafe even where it is meant as a value.
-func couldRun(text string) bool { return startsFormula(text) && !negativeNumber.MatchString(text) }
+// isFormula reports whether a spreadsheet could run text. It needs a guard even where it is meant as a value.
+func isFormula(text string) bool { return startsFormula(text) && !negativeNumber.MatchString(text) }
 
-// unguard reads a CSV field. It also knows ="00099", with which other systems guard.
+// unguard makes a Cell of a CSV field, removing any guard. It also knows ="00099", which is how other systems guard.
 func unguard(field string) Cell {
 	if rest, marked := strings.CutPrefix(field, "'"); marked && needsGuard(rest) {
 		return Cell{Text: rest, Literal: true}

@@ -2,22 +2,24 @@ package sheets
 
 import "iter"
 
-// top is the first rows of a table, with the header found among them.
-type top struct {
-	rows  []Row
-	at    int // index of the header
-	known int // how many of its cells the caller expects
+// tableStart is the first rows of a table, with the header found among them.
+type tableStart struct {
+	rows         []Row
+	headerAt     int // the header's index in rows
+	knownHeaders int // how many of its cells are headers that the caller expects
 }
 
-func (t top) header() Row { return t.rows[t.at] }
+func (t tableStart) header() Row { return t.rows[t.headerAt] }
 
-// readTop takes headerRow as the header, or finds one if that is 0.
-func readTop(rows iter.Seq2[Row, error], headerRow int, known func(string) bool) (top, error) {
-	var t top
-	var fault error
+// readTableStart reads up to HeaderSearch rows. It takes the row numbered headerRow as
+// the header, or finds one if that is 0.
+func readTableStart(rows iter.Seq2[Row, error], headerRow int, known func(string) bool) (tableStart, error) {
+	var t tableStart
+	var readErr error
 	size := 0
 	for row, err := range rows {
-		if fault = err; err != nil {
+		if err != nil {
+			readErr = err
 			break
 		}
 		if row.Number < headerRow {
@@ -32,33 +34,33 @@ func readTop(rows iter.Seq2[Row, error], headerRow int, known func(string) bool)
 		}
 	}
 	switch {
-	// Other faults below the header are left for Rows to meet.
-	case isStorageError(fault), fault != nil && len(t.rows) == 0:
-		return t, fault
+	// Other errors below the header are left for Rows to meet.
+	case isStorageError(readErr), readErr != nil && len(t.rows) == 0:
+		return t, readErr
 	case headerRow > 0 && (len(t.rows) == 0 || t.rows[0].Number != headerRow):
 		return t, errorf("Row %d is empty. Choose the row that has the column names.", headerRow)
 	case len(t.rows) == 0:
 		return t, errEmpty
 	case headerRow == 0:
-		t.at = findHeader(t.rows, known)
+		t.headerAt = findHeader(t.rows, known)
 	}
-	t.known = countKnown(t.header(), known)
+	t.knownHeaders = countKnown(t.header(), known)
 	return t, nil
 }
 
-// findHeader prefers the first row with the most expected names, and otherwise
-// takes the first that is too full to be a title.
+// findHeader returns the index of the header: the first row with the most expected
+// names, or else the first that has too many filled cells to be a title.
 func findHeader(rows []Row, known func(string) bool) int {
-	usual := usualFill(rows)
-	full := 0
-	for rows[full].filled()*2 <= usual {
-		full++
+	usual := commonestFilledCount(rows)
+	firstFull := 0
+	for rows[firstFull].filledCount()*2 <= usual {
+		firstFull++
 	}
-	best, most := full, 0
+	best, most := firstFull, 0
 	for i, row := range rows {
 		count := countKnown(row, known)
 		// One familiar word in the body of a table is a value, not a header.
-		inBody := count == 1 && i > full && rows[full].filled() > 1 && rows[full].filled() >= row.filled()
+		inBody := count == 1 && i > firstFull && rows[firstFull].filledCount() > 1 && rows[firstFull].filledCount() >= row.filledCount()
 		if count > most && !inBody {
 			best, most = i, count
 		}
@@ -66,11 +68,11 @@ func findHeader(rows []Row, known func(string) bool) int {
 	return best
 }
 
-// usualFill is the commonest number of filled cells in a row, the larger on a tie.
-func usualFill(rows []Row) int {
+// commonestFilledCount is the commonest number of filled cells in a row, the larger on a tie.
+func commonestFilledCount(rows []Row) int {
 	counts, usual := map[int]int{}, 0
 	for _, row := range rows {
-		fill := row.filled()
+		fill := row.filledCount()
 		counts[fill]++
 		if counts[fill] > counts[usual] || counts[fill] == counts[usual] && fill > usual {
 			usual = fill
@@ -79,6 +81,7 @@ func usualFill(rows []Row) int {
 	return usual
 }
 
+// countKnown counts the different texts in a row that are headers the caller expects.
 func countKnown(row Row, known func(string) bool) int {
 	const longestName = 500
 	seen := map[string]bool{}

@@ -102,7 +102,7 @@ func bookOf(t failer, rows, sharedStrings string) string {
 		"xl/sharedStrings.xml": "<sst>" + sharedStrings + "</sst>",
 	}
 	for _, part := range fixedParts {
-		parts[part[0]] = part[1]
+		parts[part.name] = part.content
 	}
 	const links = "xl/_rels/workbook.xml.rels"
 	parts[links] = strings.Replace(parts[links], "</", `<Relationship Id="s" Type="x/sharedStrings" Target="/xl/SharedStrings.xml"/></`, 1)

@@ -54,6 +54,7 @@ var Delimiters = []Choice{
 // delimiterBytes is in the order of Delimiters.
 const delimiterBytes = ",;\t|"
 
+// delimiterByte returns the character of one of Delimiters.
 func delimiterByte(name string) byte { return delimiterBytes[indexOf(Delimiters, name)] }
 
 // Validate returns an *Error that names an option with a value it cannot have.
@@ -67,6 +68,7 @@ func (o Options) Validate() error {
 	return checkChoice("delimiter", o.Delimiter, Delimiters)
 }
 
+// checkChoice returns an *Error unless an option's value is empty or one of choices.
 func checkChoice(option, value string, choices []Choice) error {
 	if value == "" || indexOf(choices, value) >= 0 {
 		return nil

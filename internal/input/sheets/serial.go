@@ -6,7 +6,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/rundesk/rundesk/internal/input/notation"
 )
+
+// A workbook stores a date or a time as a serial: the number of days since its epoch, with
+// the time of day as the fraction. The epoch is in 1900, or in 1904 if the workbook says so.
 
 const (
 	localTime   = "2006-01-02T15:04:05.999"
@@ -15,7 +20,7 @@ const (
 )
 
 var (
-	epoch1900 = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC) // true from March 1900 on
+	epoch1900 = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC) // for dates from March 1900 on: Excel counts a 29 February
 	epoch1904 = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
 )
 
@@ -32,29 +37,32 @@ func numberCell(stored string, format style, from1904 bool) Cell {
 	switch {
 	case value == 0:
 		text = "0"
-	case len(stored) > 15 && isDigits(stored) && stored[0] != '0':
+	case len(stored) > 15 && notation.IsDigits(stored) && stored[0] != '0':
 		text = stored // a program wrote more digits than a float holds
 	}
-	if format.mask != "" && isDigits(text) {
-		if text = applyMask(text, format.mask); !isDigits(text) {
+	if format.mask != "" && notation.IsDigits(text) {
+		text = applyMask(text, format.mask)
+		if !notation.IsDigits(text) {
 			return Cell{Text: text}
 		}
 	}
 	return Cell{Text: text, Kind: Number, Percent: format.percent}
 }
 
-func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
-
+// applyMask writes digits into the zeros of a mask, from the right: 99 and 000-000 give 000-099.
 func applyMask(digits, mask string) string {
 	shown := []byte(mask)
 	for i := len(shown) - 1; i >= 0 && digits != ""; i-- {
 		if shown[i] == '0' {
-			shown[i], digits = digits[len(digits)-1], digits[:len(digits)-1]
+			last := len(digits) - 1
+			shown[i] = digits[last]
+			digits = digits[:last]
 		}
 	}
 	return digits + string(shown)
 }
 
+// serialCell reads a serial as the date, time of day or length of time that its format shows.
 func serialCell(serial float64, format style, from1904 bool) Cell {
 	unshowable := Cell{Text: "########", Kind: ErrorValue}
 	if math.Abs(serial) >= lastSerial+1 {
@@ -79,10 +87,11 @@ func serialCell(serial float64, format style, from1904 bool) Cell {
 	if moment.Year() < 1 || moment.Year() > 9999 {
 		return unshowable
 	}
-	return momentCell(moment, format)
+	return timeCell(moment, format)
 }
 
-func momentCell(moment time.Time, format style) Cell {
+// timeCell makes a Date of a midnight whose format shows no time of day, and otherwise a Time.
+func timeCell(moment time.Time, format style) Cell {
 	if !format.clock && moment.Truncate(24*time.Hour).Equal(moment) {
 		return Cell{Text: moment.Format(time.DateOnly), Kind: Date}
 	}
@@ -93,22 +102,22 @@ func momentCell(moment time.Time, format style) Cell {
 func isoCell(stored string, format style) Cell {
 	for _, layout := range []string{time.DateOnly, localTime} {
 		if moment, err := time.Parse(layout, strings.TrimSuffix(stored, "Z")); err == nil {
-			return momentCell(moment, format)
+			return timeCell(moment, format)
 		}
 	}
 	return Cell{Text: stored, Kind: Time}
 }
 
-// serialOf is the number that stands for a date or a time with no offset, if it
-// loses nothing. Spreadsheets disagree before March 1900; early takes Excel's side.
-func serialOf(text, layout string, early bool) (string, bool) {
+// serialOf returns the serial of a date or a time with no offset, if that loses nothing. Spreadsheets
+// disagree on serials before March 1900, so those are given, as Excel counts, only if allowEarly.
+func serialOf(text, layout string, allowEarly bool) (string, bool) {
 	moment, err := time.Parse(layout, text)
 	if err != nil || moment.Format(layout) != text {
 		return "", false
 	}
 	serial := float64(moment.UnixMilli()-epoch1900.UnixMilli()) / (secondsADay * 1000)
 	if serial < 61 {
-		return strconv.FormatFloat(serial-1, 'f', -1, 64), early && serial >= 2
+		return strconv.FormatFloat(serial-1, 'f', -1, 64), allowEarly && serial >= 2
 	}
 	return strconv.FormatFloat(serial, 'f', -1, 64), true
 }

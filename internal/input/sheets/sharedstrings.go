@@ -13,8 +13,10 @@ type sharedStrings struct {
 	count int64
 }
 
+// spanSize is the bytes of one entry of spans: two 64-bit offsets.
 const spanSize = 16
 
+// load reads the table from the part of that name.
 func (t *sharedStrings) load(parts archive, name string) error {
 	var span [spanSize]byte
 	err := parts.scan(name, func(s *xmlScanner) error {
@@ -24,7 +26,8 @@ func (t *sharedStrings) load(parts archive, name string) error {
 		text := s.readString("si")
 		binary.LittleEndian.PutUint64(span[:], uint64(t.text.size))
 		binary.LittleEndian.PutUint64(span[8:], uint64(t.text.size)+uint64(len(text)))
-		if t.count++; t.count > maxSharedStrings {
+		t.count++
+		if t.count > maxSharedStrings {
 			return errorf("The workbook has too many different texts. Split it, or save it as CSV.")
 		}
 		return errors.Join(t.text.write([]byte(text)), t.spans.write(span[:]))
@@ -35,6 +38,7 @@ func (t *sharedStrings) load(parts archive, name string) error {
 	return errors.Join(t.text.flush(), t.spans.flush())
 }
 
+// lookUp returns the string that a cell refers to by its index.
 func (t *sharedStrings) lookUp(reference string) (string, error) {
 	index, err := strconv.ParseInt(reference, 10, 64)
 	if err != nil || index < 0 || index >= t.count {

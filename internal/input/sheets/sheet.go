@@ -3,7 +3,7 @@
 //
 // Workbooks are read and written here and not with excelize, which holds the
 // whole archive in memory both ways and whose row iterator does not tell a date
-// or an error from text. The tests use it as an independent witness.
+// or an error from text. The tests use it as an independent check.
 package sheets
 
 import (
@@ -45,7 +45,7 @@ type Sheet struct {
 
 // Open finds the table in a file, detecting whatever o leaves at zero. known
 // reports whether text is a header that the caller expects, and may be nil.
-// A fault of the file, here or in Rows, is an *Error.
+// What is wrong with the file itself, here or in Rows, is an *Error.
 func Open(file io.ReaderAt, size int64, o Options, known func(header string) bool) (*Sheet, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
@@ -56,8 +56,8 @@ func Open(file io.ReaderAt, size int64, o Options, known func(header string) boo
 	if known == nil {
 		known = func(string) bool { return false }
 	}
-	content := io.NewSectionReader(storage{file}, 0, size)
-	format, err := sniff(content)
+	content := io.NewSectionReader(storageReader{file}, 0, size)
+	format, err := detectFormat(content)
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +103,7 @@ func (s *Sheet) Close() error {
 	return s.book.strings.close()
 }
 
+// setHeader takes a row as the header, so that Rows starts below it.
 func (s *Sheet) setHeader(row Row) {
 	s.detected.HeaderRow = row.Number
 	for _, cell := range row.Cells {

@@ -2,36 +2,40 @@ package sheets
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"regexp"
 	"strings"
 )
 
+// saveAs ends the message about a file that a spreadsheet can convert.
 const saveAs = "Open it in a spreadsheet, save it as an Excel workbook (.xlsx) or as CSV, and upload that."
 
 var (
 	errNotSheet = errorf("This is not a CSV file or an Excel workbook. Save the table as .xlsx or CSV, and upload that.")
 
+	// otherFormats are the first bytes of files that people upload by mistake.
 	otherFormats = []string{"%PDF-", "\x89PNG", "\xff\xd8\xff", "GIF87a", "GIF89a", "{\\rtf", "Rar!\x1a", "7z\xbc\xaf", "\x1f\x8b"}
 
 	// Many systems export a web page and name it .xls.
 	markup = regexp.MustCompile(`(?i)^(?:\x{feff})?\s*<(?:\?xml|!doctype|html|table)[\s>]`)
 )
 
-// sniff tells the format from the content, since names are often wrong.
-func sniff(file *io.SectionReader) (string, error) {
+// detectFormat tells the format from the content, since names are often wrong.
+func detectFormat(file *io.SectionReader) (string, error) {
 	head, err := readHead(file, 512)
 	if err != nil {
 		return "", err
 	}
-	switch start := string(head); {
+	start := string(head)
+	switch {
 	case start == "":
 		return "", errEmpty
 	case strings.HasPrefix(start, "PK\x03\x04"), strings.HasPrefix(start, "PK\x05\x06"):
 		return XLSX, nil
 	case strings.HasPrefix(start, "\xd0\xcf\x11\xe0"):
-		return "", refuseCompound(file)
+		return "", refuseOLE(file)
 	case markup.MatchString(start):
 		return "", errorf("This is a web page or an XML file, whatever its name says. " + saveAs)
 	}
@@ -43,15 +47,16 @@ func sniff(file *io.SectionReader) (string, error) {
 	return CSV, nil
 }
 
-// refuseCompound tells apart the two things that come in Microsoft's old
-// container, by a name in the first sector of its directory.
-func refuseCompound(file *io.SectionReader) error {
+// refuseOLE returns the error for a file in Microsoft's old OLE container, which is an .xls
+// or an encrypted workbook. A name in the first sector of its directory tells which.
+func refuseOLE(file *io.SectionReader) error {
 	head, err := readHead(file, 52)
 	if err != nil {
 		return err
 	}
 	if len(head) == 52 && head[30] <= 12 {
-		sector := int64(head[48]) | int64(head[49])<<8 | int64(head[50])<<16 | int64(head[51])<<24
+		// Byte 30 has the size of a sector as a power of two, and bytes 48 on have the directory's sector.
+		sector := int64(binary.LittleEndian.Uint32(head[48:]))
 		directory, err := readHead(io.NewSectionReader(file, (sector+1)<<head[30], 4096), 4096)
 		if err != nil {
 			return err
@@ -65,6 +70,7 @@ func refuseCompound(file *io.SectionReader) error {
 		"with no password, and upload that.")
 }
 
+// readHead returns the first size bytes of a file, or all of a shorter one.
 func readHead(file *io.SectionReader, size int) ([]byte, error) {
 	head := make([]byte, size)
 	n, err := file.ReadAt(head, 0)

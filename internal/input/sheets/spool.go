@@ -8,18 +8,18 @@ import (
 )
 
 const (
-	spoolMemory = 2 << 20
-	pageSize    = 4 << 10
-	pageSlots   = 256
+	spoolMemory = 2 << 20 // bytes that stay in memory
+	pageSize    = 4 << 10 // bytes read from the file at a time
+	pageSlots   = 256     // pages in the cache
 )
 
-// spool is bytes that are written once and then read in any order. The first
-// stay in memory; the rest go to a temporary file and come back through a cache.
+// spool is a buffer that is written once and then read in any order. Its first spoolMemory
+// bytes stay in memory; the rest go to a temporary file and come back through a cache.
 type spool struct {
 	size   int64
 	memory []byte
 	file   *os.File
-	linked bool // the file still has a name
+	linked bool // the file could not be removed while open, so close must remove it
 	out    *bufio.Writer
 	pages  [pageSlots]struct {
 		number int64
@@ -30,7 +30,8 @@ type spool struct {
 func (s *spool) write(p []byte) error {
 	s.size += int64(len(p))
 	kept := min(len(p), spoolMemory-len(s.memory))
-	if s.memory = append(s.memory, p[:kept]...); kept == len(p) {
+	s.memory = append(s.memory, p[:kept]...)
+	if kept == len(p) {
 		return nil
 	}
 	if s.file == nil {
@@ -38,8 +39,10 @@ func (s *spool) write(p []byte) error {
 		if err != nil {
 			return storageError{err}
 		}
+		s.file = file
+		s.out = bufio.NewWriterSize(file, 64<<10)
 		// Where an open file can be removed, not even a crash leaves it behind.
-		s.file, s.out, s.linked = file, bufio.NewWriterSize(file, 64<<10), os.Remove(file.Name()) != nil
+		s.linked = os.Remove(file.Name()) != nil
 	}
 	if _, err := s.out.Write(p[kept:]); err != nil {
 		return storageError{err}
@@ -47,6 +50,7 @@ func (s *spool) write(p []byte) error {
 	return nil
 }
 
+// flush ends the writing. It must come before any read.
 func (s *spool) flush() error {
 	if s.out == nil {
 		return nil
@@ -57,12 +61,15 @@ func (s *spool) flush() error {
 	return nil
 }
 
+// read fills into with the bytes from offset on.
 func (s *spool) read(into []byte, offset int64) error {
 	if offset < int64(len(s.memory)) {
 		n := copy(into, s.memory[offset:])
-		into, offset = into[n:], offset+int64(n)
+		into = into[n:]
+		offset += int64(n)
 	}
-	for offset -= spoolMemory; len(into) > 0; {
+	offset -= spoolMemory // now within the file
+	for len(into) > 0 {
 		number := offset / pageSize
 		page := &s.pages[number%pageSlots]
 		if page.bytes == nil {
@@ -76,7 +83,8 @@ func (s *spool) read(into []byte, offset int64) error {
 			page.number = number
 		}
 		n := copy(into, page.bytes[offset%pageSize:])
-		into, offset = into[n:], offset+int64(n)
+		into = into[n:]
+		offset += int64(n)
 	}
 	return nil
 }

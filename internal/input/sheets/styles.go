@@ -8,12 +8,13 @@ import (
 
 // style is what a cell's format says about the meaning of its value.
 type style struct {
-	date, clock, elapsed bool
+	date, clock, elapsed bool // it shows a day, a time of day, a length of time
 	percent              bool
 	literal              bool   // typed after an apostrophe
 	mask                 string // 00000 or 000-0000
 }
 
+// readStyles reads a workbook's styles from the part of that name, in the order by which cells refer to them.
 func readStyles(parts archive, name string) ([]style, error) {
 	var styles []style
 	custom := map[int]style{}
@@ -38,7 +39,7 @@ func readStyles(parts archive, name string) ([]style, error) {
 	return styles, err
 }
 
-// builtInFormat knows the numbered formats, with those of Asian editions.
+// builtInFormat returns the style of one of Excel's numbered formats, those of Asian editions included.
 func builtInFormat(id int) style {
 	within := func(least, most int) bool { return id >= least && id <= most }
 	switch {
@@ -57,6 +58,7 @@ func builtInFormat(id int) style {
 }
 
 var (
+	// formatLiterals and formatNoise match the parts of a format whose letters are not codes for a date or a time.
 	formatLiterals = regexp.MustCompile(`"[^"]*"|[\\_*].`)
 	formatElapsed  = regexp.MustCompile(`\[(?:h+|m+|s+)\]`)
 	formatNoise    = regexp.MustCompile(`\[[^\]]*\]|general|standard|am/pm|a/p`)
@@ -64,6 +66,7 @@ var (
 	maskQuoting    = strings.NewReplacer(`\`, "", `"`, "")
 )
 
+// parseFormat finds the style of a number format such as "dd/mm/yyyy" or "0.00%".
 func parseFormat(code string) style {
 	positive, _, _ := strings.Cut(code, ";")
 	if mask := maskQuoting.Replace(positive); formatMask.MatchString(mask) {

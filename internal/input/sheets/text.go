@@ -11,8 +11,10 @@ import (
 	"unicode"
 )
 
+// sepLine matches a first line such as "sep=;", by which a file tells Excel its delimiter.
 var sepLine = regexp.MustCompile(`(?i)^"?sep=([,;\t|])"?[,;\t ]*(?:\r\n|\r|\n|$)`)
 
+// openText is Open for a CSV file, with any delimiter.
 func openText(file *io.SectionReader, o Options, known func(string) bool) (*Sheet, error) {
 	s := &Sheet{detected: Detected{Format: CSV}}
 	if o.Encoding == "" {
@@ -26,36 +28,47 @@ func openText(file *io.SectionReader, o Options, known func(string) bool) (*Shee
 		}
 	}
 	if o.Delimiter == "" {
-		var err error
-		if o.Delimiter, err = detectDelimiter(file, o, known); err != nil {
+		delimiter, err := detectDelimiter(file, o, known)
+		if err != nil {
 			return nil, err
 		}
+		o.Delimiter = delimiter
 	}
 	s.detected.Encoding, s.detected.Delimiter = o.Encoding, o.Delimiter
 	s.rows = textRows(file, o.Encoding, delimiterByte(o.Delimiter))
-	top, err := readTop(s.rows, o.HeaderRow, known)
+	start, err := readTableStart(s.rows, o.HeaderRow, known)
 	if err != nil {
 		return nil, err
 	}
-	s.setHeader(top.header())
+	s.setHeader(start.header())
 	return s, nil
 }
 
+// textRows yields the rows of a CSV file that are not blank.
 func textRows(file *io.SectionReader, encoding string, delimiter byte) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		in, err := decode(file, encoding)
-		if err == nil {
-			_, err = takeSepLine(in)
+		if err != nil {
+			yield(Row{}, err)
+			return
+		}
+		if _, err := takeSepLine(in); err != nil {
+			yield(Row{}, err)
+			return
 		}
 		scanner := csvScanner{in: in, delimiter: delimiter}
-		for err == nil {
-			var row Row
-			if row, err = scanner.next(); err == nil && row.filled() > 0 && !yield(row, nil) {
+		for {
+			row, err := scanner.next()
+			if errors.Is(err, io.EOF) {
 				return
 			}
-		}
-		if !errors.Is(err, io.EOF) {
-			yield(Row{}, err)
+			if err != nil {
+				yield(Row{}, err)
+				return
+			}
+			if row.filledCount() > 0 && !yield(row, nil) {
+				return
+			}
 		}
 	}
 }
@@ -85,36 +98,36 @@ func detectDelimiter(file *io.SectionReader, o Options, known func(string) bool)
 	if declared, err := takeSepLine(in); declared != "" || err != nil {
 		return declared, err
 	}
-	best, bestMerit := Delimiters[0].Value, []int(nil)
+	best, bestScore := Delimiters[0].Value, []int(nil)
 	for _, delimiter := range Delimiters {
-		top, err := readTop(textRows(file, o.Encoding, delimiterByte(delimiter.Value)), o.HeaderRow, known)
+		start, err := readTableStart(textRows(file, o.Encoding, delimiterByte(delimiter.Value)), o.HeaderRow, known)
 		if isStorageError(err) {
 			return "", err
 		}
 		if err != nil {
 			continue
 		}
-		if merit := top.merit(); slices.Compare(merit, bestMerit) > 0 {
-			best, bestMerit = delimiter.Value, merit
+		if score := start.score(); slices.Compare(score, bestScore) > 0 {
+			best, bestScore = delimiter.Value, score
 		}
 	}
 	return best, nil
 }
 
-// merit ranks a way to split the rows: by the headers that it finds, then by
-// whether it makes columns at all, then by how many rows agree on their number.
-func (t top) merit() []int {
+// score ranks a way to split the rows, for slices.Compare: by the headers that it finds,
+// then by whether it makes columns at all, then by how many rows agree on their number.
+func (t tableStart) score() []int {
 	header := t.header()
-	agreeing, columns := 0, 0
-	for _, row := range t.rows[t.at:] {
+	agreeing, hasColumns := 0, 0
+	for _, row := range t.rows[t.headerAt:] {
 		if len(row.Cells) == len(header.Cells) {
 			agreeing++
 		}
 	}
 	// One column of decimal commas is not a title above two columns.
 	named := slices.ContainsFunc(header.Cells, func(c Cell) bool { return strings.ContainsFunc(c.Text, unicode.IsLetter) })
-	if len(header.Cells) > 1 && (t.at == 0 || named && agreeing > 1) {
-		columns = 1
+	if len(header.Cells) > 1 && (t.headerAt == 0 || named && agreeing > 1) {
+		hasColumns = 1
 	}
-	return []int{t.known, columns, agreeing, len(header.Cells)}
+	return []int{t.knownHeaders, hasColumns, agreeing, len(header.Cells)}
 }

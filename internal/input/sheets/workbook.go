@@ -9,35 +9,40 @@ import (
 	"github.com/rundesk/rundesk/internal/text/message"
 )
 
+// workbook is an open XLSX file.
 type workbook struct {
 	parts      archive
 	worksheets []worksheet
 	strings    sharedStrings
 	styles     []style
-	from1904   bool
+	from1904   bool // its serials count from 1904
 }
 
+// worksheet is one tab of a workbook. part names the file in the archive that has its rows.
 type worksheet struct {
 	name, part string
 	hidden     bool
 }
 
+// openWorkbook is Open for an XLSX file.
 func openWorkbook(file *io.SectionReader, o Options, known func(string) bool) (*Sheet, error) {
 	parts, err := openArchive(file)
 	if err != nil {
-		return nil, blameWorkbook(err)
+		return nil, asWorkbookError(err)
 	}
 	s := &Sheet{detected: Detected{Format: XLSX}, book: &workbook{parts: parts}}
-	if err = s.book.load(); err == nil {
-		err = s.chooseWorksheet(o, known)
+	if err := s.book.load(); err != nil {
+		_ = s.Close() // err says more
+		return nil, err
 	}
-	if err != nil {
+	if err := s.chooseWorksheet(o, known); err != nil {
 		_ = s.Close() // err says more
 		return nil, err
 	}
 	return s, nil
 }
 
+// load reads all that is needed to read rows: the list of worksheets, the styles and the shared strings.
 func (b *workbook) load() error {
 	main, err := b.findMain()
 	if err != nil {
@@ -62,20 +67,29 @@ func (b *workbook) load() error {
 	err = b.parts.scanList(main, func(s *xmlScanner) {
 		if s.opens("workbookPr") && s.attrIsTrue("date1904") {
 			b.from1904 = true
-		} else if part := worksheetParts[s.attrText("id")]; s.opens("sheet") && part != "" {
+		}
+		if part := worksheetParts[s.attrText("id")]; s.opens("sheet") && part != "" {
 			hidden := strings.HasSuffix(strings.ToLower(s.attrText("state")), "hidden")
 			b.worksheets = append(b.worksheets, worksheet{unescapeXML(string(s.attr("name"))), part, hidden})
 		}
 	})
-	if err == nil && b.parts[stylesPart] != nil {
+	if err != nil {
+		return err
+	}
+	if b.parts[stylesPart] != nil {
 		b.styles, err = readStyles(b.parts, stylesPart)
+		if err != nil {
+			return err
+		}
 	}
-	if err == nil && b.parts[stringsPart] != nil {
-		err = b.strings.load(b.parts, stringsPart)
+	if b.parts[stringsPart] == nil {
+		return nil
 	}
-	return err
+	return b.strings.load(b.parts, stringsPart)
 }
 
+// findMain returns the name of the part that lists the worksheets. It refuses
+// other kinds of document that come as a zip file.
 func (b *workbook) findMain() (string, error) {
 	main := "/xl/workbook.xml"
 	if b.parts["/_rels/.rels"] != nil {
@@ -103,38 +117,40 @@ func (b *workbook) findMain() (string, error) {
 // chooseWorksheet takes the one asked for, or else the first visible one with
 // the most expected headers.
 func (s *Sheet) chooseWorksheet(o Options, known func(string) bool) error {
-	var best top
-	var rival string
-	fault := errEmpty
+	var best tableStart
+	var tied string     // a later worksheet that is as good as best
+	refusal := errEmpty // why no worksheet could be read
 	for _, w := range s.book.worksheets {
 		s.detected.Worksheets = append(s.detected.Worksheets, w.name)
-		if o.Worksheet != w.name && (o.Worksheet != "" || w.hidden) {
+		isCandidate := w.name == o.Worksheet || o.Worksheet == "" && !w.hidden
+		if !isCandidate {
 			continue
 		}
 		rows := s.book.rows(w.part)
-		t, err := readTop(rows, o.HeaderRow, known)
+		t, err := readTableStart(rows, o.HeaderRow, known)
 		switch {
 		case isStorageError(err):
 			return err
 		case errors.Is(err, errEmpty):
 		case err != nil:
-			fault = err
-		case best.rows == nil || t.known > best.known:
-			best, rival, s.rows, s.detected.Worksheet = t, "", rows, w.name
-		case t.known == best.known && t.known > 0 && len(t.rows) > t.at+1:
-			rival = w.name
+			refusal = err
+		case best.rows == nil || t.knownHeaders > best.knownHeaders:
+			best, tied = t, ""
+			s.rows, s.detected.Worksheet = rows, w.name
+		case t.knownHeaders == best.knownHeaders && t.knownHeaders > 0 && len(t.rows) > t.headerAt+1:
+			tied = w.name
 		}
 	}
 	switch {
 	case o.Worksheet != "" && !slices.Contains(s.detected.Worksheets, o.Worksheet):
 		return errorf("The workbook has no worksheet named %q. Choose one of: %s.", o.Worksheet, strings.Join(s.detected.Worksheets, ", "))
-	case best.rows == nil && o.Worksheet != "" && errors.Is(fault, errEmpty):
+	case best.rows == nil && o.Worksheet != "" && errors.Is(refusal, errEmpty):
 		return errorf("The worksheet %q is empty. Choose another.", o.Worksheet)
-	case best.rows == nil, errors.Is(fault, errDamaged): // the damaged one may be the one that was meant
-		return fault
-	case rival != "":
+	case best.rows == nil, errors.Is(refusal, errDamaged): // the damaged one may be the one that was meant
+		return refusal
+	case tied != "":
 		s.detected.Ambiguities = []Ambiguity{{"worksheet",
-			message.New("The worksheets %q and %q both have the columns. Choose the one to read.", s.detected.Worksheet, rival)}}
+			message.New("The worksheets %q and %q both have the columns. Choose the one to read.", s.detected.Worksheet, tied)}}
 	}
 	s.setHeader(best.header())
 	return nil

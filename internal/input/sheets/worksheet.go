@@ -8,8 +8,10 @@ import (
 	"strings"
 )
 
+// errStopped ends the scan of a worksheet early. It is never returned to a caller.
 var errStopped = errors.New("the caller has enough rows")
 
+// rows yields the rows of a worksheet that are not blank.
 func (b *workbook) rows(part string) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		var row Row
@@ -20,7 +22,7 @@ func (b *workbook) rows(part string) iter.Seq2[Row, error] {
 			if err := b.readRow(s, &row); err != nil || s.err != nil {
 				return err
 			}
-			if row.filled() > 0 && !yield(Row{row.Number, slices.Clone(row.Cells)}, nil) {
+			if row.filledCount() > 0 && !yield(Row{row.Number, slices.Clone(row.Cells)}, nil) {
 				return errStopped
 			}
 			return nil
@@ -31,7 +33,8 @@ func (b *workbook) rows(part string) iter.Seq2[Row, error] {
 	}
 }
 
-// readRow replaces row with the one after it. Positions may be left implied.
+// readRow replaces row with the one whose <row> tag the scanner is at. A row or a
+// cell that does not give its position follows the one before.
 func (b *workbook) readRow(s *xmlScanner, row *Row) error {
 	row.Number++
 	if given := s.attr("r"); given != nil {
@@ -42,13 +45,15 @@ func (b *workbook) readRow(s *xmlScanner, row *Row) error {
 		row.Number = number
 	}
 	row.Cells = row.Cells[:0]
-	for column, size := 0, 0; s.next() && !s.closes("row"); {
+	column, size := 0, 0
+	for s.next() && !s.closes("row") {
 		if !s.opens("c") {
 			continue
 		}
 		column = columnOf(s.attr("r"), column+1)
 		cell, err := b.readCell(s)
-		switch size += len(cell.Text); {
+		size += len(cell.Text)
+		switch {
 		case err != nil:
 			return err
 		case cell.Text == "":
@@ -56,7 +61,7 @@ func (b *workbook) readRow(s *xmlScanner, row *Row) error {
 		case column > MaxColumns:
 			return tooManyColumns(row.Number)
 		case len(cell.Text) > MaxCellSize:
-			return errTokenSize
+			return errCellTooLarge
 		case size > MaxRowSize:
 			return rowTooLarge(row.Number)
 		}
@@ -68,10 +73,12 @@ func (b *workbook) readRow(s *xmlScanner, row *Row) error {
 	return nil
 }
 
+// columnOf returns the 1-based column of a reference such as "AB12", or implied if it has no letters.
 func columnOf(reference []byte, implied int) int {
 	column := 0
 	for _, c := range reference {
-		if c |= 0x20; c >= 'a' && c <= 'z' && column <= MaxColumns {
+		c |= 0x20 // to lower case
+		if c >= 'a' && c <= 'z' && column <= MaxColumns {
 			column = column*26 + int(c-'a') + 1
 		}
 	}
@@ -81,14 +88,16 @@ func columnOf(reference []byte, implied int) int {
 	return column
 }
 
+// readCell reads the cell whose <c> tag the scanner is at. A formula gives its saved result.
 func (b *workbook) readCell(s *xmlScanner) (Cell, error) {
 	var format style
-	if index, _ := strconv.Atoi(string(s.attr("s"))); index >= 0 && index < len(b.styles) { // absent is 0
+	index, _ := strconv.Atoi(string(s.attr("s"))) // absent is 0
+	if index >= 0 && index < len(b.styles) {
 		format = b.styles[index]
 	}
 	kind := string(s.attr("t"))
 	var value, formula string
-	var saved bool
+	var saved bool // the cell has a value, which a formula may lack
 	for s.next() && !s.closes("c") {
 		switch {
 		case s.closes("v") && !saved:
@@ -96,7 +105,8 @@ func (b *workbook) readCell(s *xmlScanner) (Cell, error) {
 		case s.closes("f"):
 			formula = "=" + unescapeXML(string(s.text))
 		case s.opens("is"):
-			value, saved, kind = s.readString("is"), true, "str"
+			value = s.readString("is")
+			saved, kind = true, "str"
 		}
 	}
 	if kind != "str" && kind != "inlineStr" {

@@ -14,10 +14,10 @@ type Writer struct {
 	// copying is set where the cells came from a file, and must not gain a mark
 	// that says they were meant as they stand.
 	copying bool
-	cells   []Cell
+	cells   []Cell // reused for each row
 }
 
-// rowWriter guards the cells that are Literal and writes the others as values.
+// rowWriter writes rows in one format. It guards the cells that are Literal and writes the others as values.
 type rowWriter interface {
 	write(cells []Cell, copying bool) error
 	close() error
@@ -37,10 +37,11 @@ func (s *Sheet) NewWriter(w io.Writer, header []string) (*Writer, error) {
 		delimiter = delimiterByte(s.detected.Delimiter)
 	}
 	writer, err := newWriter(w, s.detected.Format, delimiter, header, nil)
-	if err == nil {
-		writer.copying = true
+	if err != nil {
+		return nil, err
 	}
-	return writer, err
+	writer.copying = true
+	return writer, nil
 }
 
 // WriteBlank writes a file with a header alone. In a workbook, what is typed
@@ -53,6 +54,7 @@ func WriteBlank(w io.Writer, format string, header []string, isText []bool) erro
 	return writer.Close()
 }
 
+// newWriter starts a file and writes its header. delimiter applies to CSV, and isText to a workbook.
 func newWriter(w io.Writer, format string, delimiter byte, header []string, isText []bool) (*Writer, error) {
 	writer := &Writer{}
 	switch format {
@@ -86,7 +88,7 @@ func (w *Writer) Write(cells []Cell) error {
 		case cell.Kind == Text && (cell.Literal || !w.copying):
 			cell.Literal = needsGuard(cell.Text)
 		case cell.Kind == Number:
-			cell.Text, cell.Literal = Unmistakable(cell.Text), false
+			cell.Text, cell.Literal = Disambiguate(cell.Text), false
 		default:
 			cell.Literal = false
 		}
@@ -98,11 +100,12 @@ func (w *Writer) Write(cells []Cell) error {
 // Close finishes the file. It does not close the writer beneath.
 func (w *Writer) Close() error { return w.out.close() }
 
+// likeThousands matches a number whose decimal point could be a thousands mark.
 var likeThousands = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}\.\d{3}$`)
 
-// Unmistakable adds a zero to a number such as 1.250, which much of the world
+// Disambiguate adds a zero to a number such as 1.250, which much of the world
 // would read as a thousand times more.
-func Unmistakable(number string) string {
+func Disambiguate(number string) string {
 	if len(number) > 4 && number[len(number)-4] == '.' && likeThousands.MatchString(number) {
 		return number + "0"
 	}

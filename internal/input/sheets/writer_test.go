@@ -87,7 +87,7 @@ func TestTextReadsBackExactly(t *testing.T) {
 			for _, text := range texts {
 				row.Cells = append(row.Cells, Cell{Text: text})
 			}
-			if rows = append(rows, row.Cells); row.filled() > 0 {
+			if rows = append(rows, row.Cells); row.filledCount() > 0 {
 				want = append(want, texts)
 			}
 		}
@@ -132,7 +132,7 @@ func TestWhatAWorkbookCannotHoldIsRefused(t *testing.T) {
 	must(t, w.Write([]Cell{{Text: strings.Repeat("é", MaxWorksheetCellLength)}}))
 	wantRefusal(t, w.Write([]Cell{{Text: strings.Repeat("x", MaxWorksheetCellLength+1)}}), "Row 3, column A")
 
-	w.out.(*xlsxWriter).number = MaxWorksheetRows
+	w.out.(*xlsxWriter).written = MaxWorksheetRows
 	must(t, w.Write(nil))
 	wantRefusal(t, w.Write(nil), "1,048,575 rows")
 }

@@ -26,8 +26,11 @@ const (
 	styleClock   = ` s="7"`
 )
 
-// fixedParts are the names and contents of all but the worksheet.
-var fixedParts = [][2]string{
+// xmlPart is one file of a workbook's archive.
+type xmlPart struct{ name, content string }
+
+// fixedParts are the parts that are the same in every workbook written here: all but the worksheet.
+var fixedParts = []xmlPart{
 	{"[Content_Types].xml", `<Types xmlns="` + schemas + `package/2006/content-types">` +
 		`<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>` +
 		`<Default Extension="xml" ContentType="application/xml"/>` +
@@ -55,12 +58,14 @@ var fixedParts = [][2]string{
 		`<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`},
 }
 
+// cellFormat is one entry of cellXfs. more is any further attributes.
 func cellFormat(numberFormat, font int, more string) string {
 	return fmt.Sprintf(`<xf numFmtId="%d" fontId="%d" fillId="0" borderId="0" xfId="0" applyNumberFormat="1" applyFont="1"%s/>`,
 		numberFormat, font, more)
 }
 
-// worksheetStart freezes the header, and makes columns wide enough that a date is not shown as ####.
+// worksheetStart is the XML before the first row. It freezes the header, and makes
+// columns wide enough that a date is not shown as ####.
 func worksheetStart(header []string, isText []bool) string {
 	var b strings.Builder
 	b.WriteString(`<worksheet xmlns="` + mainSchema + `"><sheetViews><sheetView workbookViewId="0">` +

@@ -13,21 +13,21 @@ import (
 type xmlScanner struct {
 	in    *bufio.Reader
 	err   error
-	depth int
+	depth int // how many elements are open
 
 	text    []byte // what came between the last tag and this one, still escaped
 	name    []byte // without its prefix
 	attrs   []byte
 	closing bool // </a>; <a/> is met twice, opening and closing
 
-	tag         []byte
+	tag         []byte // all that follows the <, through the >
 	selfClosing bool
 }
 
 // maxTokenSize leaves room for a cell in which every character is escaped.
 const maxTokenSize = 8 * MaxCellSize
 
-var errTokenSize = errorf("The workbook has a cell of more than %d MB. Shorten it.", MaxCellSize>>20)
+var errCellTooLarge = errorf("The workbook has a cell of more than %d MB. Shorten it.", MaxCellSize>>20)
 
 // next moves to the next tag. After false, err is nil if the part was whole.
 func (s *xmlScanner) next() bool {
@@ -38,7 +38,8 @@ func (s *xmlScanner) next() bool {
 		return true
 	}
 	for s.err == nil {
-		if s.text, s.err = s.readThrough(s.text, '<'); s.err != nil {
+		s.text, s.err = s.readThrough(s.text, '<')
+		if s.err != nil {
 			if errors.Is(s.err, io.EOF) && s.depth == 0 {
 				s.err = nil
 			}
@@ -46,9 +47,17 @@ func (s *xmlScanner) next() bool {
 		}
 		s.text = s.text[:len(s.text)-1]
 		s.readTag()
-		if data, ok := bytes.CutPrefix(s.tag, []byte("![CDATA[")); ok && s.err == nil {
-			s.text = append(s.text, bytes.ReplaceAll(data[:len(data)-len("]]>")], []byte("&"), []byte("&amp;"))...)
-		} else if s.err == nil && s.tag[0] != '!' && s.tag[0] != '?' {
+		if s.err != nil {
+			return false
+		}
+		if data, ok := bytes.CutPrefix(s.tag, []byte("![CDATA[")); ok {
+			// It joins text that is yet to be unescaped.
+			data = data[:len(data)-len("]]>")]
+			s.text = append(s.text, bytes.ReplaceAll(data, []byte("&"), []byte("&amp;"))...)
+			continue
+		}
+		isCommentOrDeclaration := s.tag[0] == '!' || s.tag[0] == '?'
+		if !isCommentOrDeclaration {
 			s.splitTag()
 			return true
 		}
@@ -56,6 +65,7 @@ func (s *xmlScanner) next() bool {
 	return false
 }
 
+// readTag fills s.tag. A > inside quotes, a comment or CDATA does not end it.
 func (s *xmlScanner) readTag() {
 	s.tag = s.tag[:0]
 	var quote byte
@@ -86,11 +96,13 @@ func (s *xmlScanner) readTag() {
 	}
 }
 
+// readThrough appends the input up to and including the byte last.
 func (s *xmlScanner) readThrough(into []byte, last byte) ([]byte, error) {
 	for {
 		chunk, err := s.in.ReadSlice(last)
-		if into = append(into, chunk...); len(into) > maxTokenSize {
-			return into, errTokenSize
+		into = append(into, chunk...)
+		if len(into) > maxTokenSize {
+			return into, errCellTooLarge
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return into, err
@@ -98,9 +110,11 @@ func (s *xmlScanner) readThrough(into []byte, last byte) ([]byte, error) {
 	}
 }
 
+// splitTag sets name, attrs, closing and depth from s.tag.
 func (s *xmlScanner) splitTag() {
 	tag := s.tag[:len(s.tag)-1]
-	if tag, s.closing = bytes.CutPrefix(tag, []byte("/")); s.closing {
+	tag, s.closing = bytes.CutPrefix(tag, []byte("/"))
+	if s.closing {
 		s.depth--
 	} else {
 		tag, s.selfClosing = bytes.CutSuffix(tag, []byte("/"))
@@ -113,24 +127,29 @@ func (s *xmlScanner) splitTag() {
 	s.name, s.attrs = localName(tag[:end]), tag[end:]
 }
 
+// opens and closes report whether the scanner is at that element's opening or closing tag.
 func (s *xmlScanner) opens(name string) bool  { return !s.closing && string(s.name) == name }
 func (s *xmlScanner) closes(name string) bool { return s.closing && string(s.name) == name }
 
 // attr returns the value of an attribute, still escaped and valid until next.
 func (s *xmlScanner) attr(name string) []byte {
-	for rest := s.attrs; ; {
+	rest := s.attrs
+	for {
 		key, after, _ := bytes.Cut(rest, []byte("="))
-		if after = bytes.TrimSpace(after); len(after) == 0 {
+		after = bytes.TrimSpace(after)
+		if len(after) == 0 {
 			return nil
 		}
 		var value []byte
-		value, rest, _ = bytes.Cut(after[1:], after[:1])
+		quote := after[:1]
+		value, rest, _ = bytes.Cut(after[1:], quote)
 		if string(localName(bytes.TrimSpace(key))) == name {
 			return value
 		}
 	}
 }
 
+// attrText returns the unescaped value of an attribute, or "".
 func (s *xmlScanner) attrText(name string) string { return html.UnescapeString(string(s.attr(name))) }
 
 func (s *xmlScanner) attrIsTrue(name string) bool {
@@ -138,4 +157,5 @@ func (s *xmlScanner) attrIsTrue(name string) bool {
 	return value == "1" || value == "true"
 }
 
+// localName drops a name's namespace prefix.
 func localName(name []byte) []byte { return name[bytes.IndexByte(name, ':')+1:] }

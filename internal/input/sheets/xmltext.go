@@ -23,19 +23,21 @@ var (
 // the pronunciation guides that Japanese workbooks keep beside them.
 func (s *xmlScanner) readString(closing string) string {
 	var text []byte
-	for guide := false; s.next() && !s.closes(closing); {
+	inGuide := false
+	for s.next() && !s.closes(closing) {
 		if string(s.name) == "rPh" {
-			guide = !s.closing
-		} else if s.closes("t") && !guide {
+			inGuide = !s.closing
+		} else if s.closes("t") && !inGuide {
 			text = append(text, unescapeXML(string(s.text))...)
 		}
 		if len(text) > MaxCellSize {
-			s.err = errTokenSize
+			s.err = errCellTooLarge
 		}
 	}
 	return string(text)
 }
 
+// unescapeXML turns the text of an element into valid UTF-8 with its escapes resolved.
 func unescapeXML(text string) string {
 	if strings.Contains(text, "\r") {
 		text = lineEnds.Replace(text)
@@ -49,6 +51,7 @@ func unescapeXML(text string) string {
 	return strings.ToValidUTF8(text, "\ufffd")
 }
 
+// resolveEntity returns what a reference such as &amp; or &#233; stands for, or else the reference.
 func resolveEntity(reference string) string {
 	if text, ok := entities[reference]; ok {
 		return text
@@ -64,6 +67,7 @@ func resolveEntity(reference string) string {
 	return string(rune(code))
 }
 
+// resolveCodeUnits decodes a run of escapes such as _xD83D__xDE00_, which are UTF-16.
 func resolveCodeUnits(escapes string) string {
 	var units []uint16
 	for ; escapes != ""; escapes = escapes[len("_x0000_"):] {
@@ -73,6 +77,7 @@ func resolveCodeUnits(escapes string) string {
 	return string(utf16.Decode(units))
 }
 
+// appendEscaped is the reverse of unescapeXML.
 func appendEscaped(out []byte, text string) []byte {
 	for i, r := range text {
 		switch {
@@ -91,7 +96,8 @@ func appendEscaped(out []byte, text string) []byte {
 	return out
 }
 
-// startsEscape ignores the closing underscore, which the next escape could supply.
+// startsEscape reports whether text, which begins with an underscore, could be read as _x000D_.
+// It does not look for the closing underscore, which the next escape could supply.
 func startsEscape(text string) bool {
 	return len(text) > 6 && text[1] == 'x' && strings.Trim(text[2:6], "0123456789abcdefABCDEF") == ""
 }

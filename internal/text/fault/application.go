@@ -16,8 +16,8 @@ func Catch(call func() error) (err error) {
 	return call()
 }
 
-// Detach drops the causes that an error of an application's code wraps, so that its own network
-// error is not taken for a lost database. A message for staff is kept.
+// Detach returns an application's error without the causes that it wraps, so that a network error
+// of its own is not taken for a lost database connection. A message for staff is kept.
 func Detach(err error) error {
 	if safe := Merge(err); safe != nil {
 		return safe

@@ -25,7 +25,7 @@ func Explain(log *slog.Logger, err error) (text message.Text, reference string) 
 	return Unexpected, reference
 }
 
-// Describe is Explain as one message.
+// Describe is like Explain, but puts the reference into the message.
 func Describe(log *slog.Logger, err error) message.Text { return WithReference(Explain(log, err)) }
 
 // WithReference appends a reference, if there is one, to a message.

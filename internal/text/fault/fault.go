@@ -60,8 +60,8 @@ func Is(err error, code Code) bool {
 	return ok && e.Code == code
 }
 
-// Merge returns the Errors in err's tree as one, or nil if any branch holds
-// none: an unexpected error must not hide behind a field's message.
+// Merge returns the Errors that err wraps or joins as one. It returns nil if any joined
+// error has none: an unexpected error must not hide behind a field's message.
 func Merge(err error) *Error {
 	switch e := err.(type) { //nolint:errorlint // Walks the tree itself, to see every branch.
 	case *Error:

@@ -1,4 +1,5 @@
-// Package words writes numbers and spans of time for staff.
+// Package words writes numbers, counts and spans of time in English. Outside the
+// front ends, use package message, which puts off the choice of language.
 package words
 
 import (
@@ -14,16 +15,17 @@ func Number[N int | int64](n N) string { return Grouped(strconv.FormatInt(int64(
 // Grouped adds separators to a plain decimal number.
 func Grouped(number string) string {
 	unsigned := strings.TrimPrefix(number, "-")
-	whole := len(unsigned) - len(strings.TrimLeft(unsigned, "0123456789"))
+	sign := number[:len(number)-len(unsigned)]
+	wholeDigits := len(unsigned) - len(strings.TrimLeft(unsigned, "0123456789"))
 	var b strings.Builder
-	b.WriteString(number[:len(number)-len(unsigned)])
-	for i := range whole {
-		if i > 0 && (whole-i)%3 == 0 {
+	b.WriteString(sign)
+	for i := range wholeDigits {
+		if i > 0 && (wholeDigits-i)%3 == 0 {
 			b.WriteByte(',')
 		}
 		b.WriteByte(unsigned[i])
 	}
-	return b.String() + unsigned[whole:]
+	return b.String() + unsigned[wholeDigits:]
 }
 
 // Count writes n with the noun that agrees: 1 order, 1,204 orders.
