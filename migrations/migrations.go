@@ -93,6 +93,7 @@ func Check(ctx context.Context, db *sql.DB) error {
 	return nil
 }
 
+// newProvider returns goose, set up for the embedded SQL files and Rundesk's own table of versions.
 func newProvider(db *sql.DB) (*goose.Provider, error) {
 	return goose.NewProvider(goose.DialectPostgres, db, files,
 		goose.WithTableName(versionTable),
@@ -102,6 +103,7 @@ func newProvider(db *sql.DB) (*goose.Provider, error) {
 	)
 }
 
+// migrateRiver brings River's tables to riverVersion.
 func migrateRiver(ctx context.Context, db *sql.DB) error {
 	migrator, err := rivermigrate.New(riverdatabasesql.New(db),
 		&rivermigrate.Config{Schema: "rundesk", Logger: slog.New(slog.DiscardHandler)})

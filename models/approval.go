@@ -20,19 +20,24 @@ type Approval struct {
 	Request
 	Total         int64
 	ExecutionMode Execution
-	ByInput       bool
-	InputDigest   string
+	// ByInput is set if the inputs are among what made the request need approval.
+	ByInput bool
+	// InputDigest lets a rule recognise the same inputs again. It is empty if they hold a secret, and for an undo.
+	InputDigest string
 
 	State        ApprovalState
 	ApproverID   *string
 	ApproverName string
-	RuleID       *string
-	Reason       string
-	RunID        *string
-	CreatedAt    time.Time `gorm:"autoCreateTime:false"`
-	DecidedAt    *time.Time
-	ExpiresAt    time.Time
-	ClosedAt     *time.Time
+	// RuleID is set if a remembered rule approved it.
+	RuleID *string
+	// Reason is the approver's, for a denial.
+	Reason    string
+	RunID     *string
+	CreatedAt time.Time `gorm:"autoCreateTime:false"`
+	DecidedAt *time.Time
+	ExpiresAt time.Time
+	// ClosedAt is when it was called, or ended without that.
+	ClosedAt *time.Time
 }
 
 // TableName implements GORM's Tabler.

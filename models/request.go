@@ -7,11 +7,14 @@ import (
 
 // Request is what someone asked for. A Run and an Approval each hold one.
 type Request struct {
-	// Token makes at most one run. RequestHash tells a repeat of a call from another call with its key.
-	Token       string
+	// Token is the request's idempotency key: one initiator's token makes at most one run.
+	Token string
+	// RequestHash tells a repeat of a call from a different call with the same key.
 	RequestHash string
-	Origin      string
+	// Origin names the front end that the request came through.
+	Origin string
 
+	// What was authorized. A worker rebuilds the run's permissions from these.
 	InitiatorID string
 	TenantID    *string
 	Portal      string
@@ -22,25 +25,31 @@ type Request struct {
 	ParentVia   *string
 	ParentID    *string
 
+	// Names as they were, so that the request still reads after they have changed.
 	InitiatorName string
 	TenantName    string
 	ActionLabel   string
 	Noun          string
 	Nouns         string
-	Description   string
+	// Description says what the targets are: how they were chosen, or the name of a file.
+	Description string
 
-	Kind        Kind
-	RunType     string
-	OnFailure   FailurePolicy
-	Repeatable  bool
-	Input       json.RawMessage
-	Secrets     json.RawMessage
-	ShownInput  json.RawMessage
+	Kind       Kind
+	RunType    string
+	OnFailure  FailurePolicy
+	Repeatable bool
+	// Input holds the form's values, but for the Secrets, which are wiped when the run ends.
+	Input   json.RawMessage
+	Secrets json.RawMessage
+	// ShownInput is the input as pages show it.
+	ShownInput json.RawMessage
+	// Sheet says how the file of an import is read.
 	Sheet       json.RawMessage
 	SelectionID *string
 	RetryOf     *string
 	RetryScope  RetryScope
-	Lineage     string
+	// Lineage is the id of the first run in a chain of retries.
+	Lineage string
 	// UndoOf is the run whose changes this takes back. UndoForMs is for how long after its end this can be undone.
 	UndoOf    *string
 	UndoForMs int64
@@ -51,7 +60,7 @@ type Request struct {
 	Tags        []string `gorm:"serializer:json"`
 }
 
-// Retried returns the run that this is a retry of, or nil. An undo is stored as a retry, and is not called one.
+// Retried returns the run that this is a retry of, or nil. It is nil for an undo too, though that sets RetryOf.
 func (r *Request) Retried() *string {
 	if r.RetryScope == RetryUndo {
 		return nil

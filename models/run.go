@@ -53,28 +53,38 @@ type Run struct {
 	ApprovalID *string
 	RuleID     *string
 
-	State       State
+	State State
+	// LockVersion rises at each change of State, which shuts out a worker that has lost the run.
 	LockVersion int64
+	// Attempts counts the workers that died or stalled on the run, and LossesInRow those since it last made progress.
 	Attempts    int
 	LossesInRow int
-	CancelBy    *string
-	PauseBy     *string
-	WaitingFor  string
+	// CancelBy and PauseBy name whoever has asked a running run to stop.
+	CancelBy *string
+	PauseBy  *string
+	// WaitingFor says what holds the run up, such as a locked record.
+	WaitingFor string
 
 	Counts
-	Position      int64
-	Changed       int64
-	Prepared      int64
+	// Position is how many of its targets, in order, the run has reached.
+	Position int64
+	// Changed is how many records have their changes stored.
+	Changed int64
+	// Prepared is how many targets an all-or-nothing run has done and not yet committed.
+	Prepared int64
+	// ProgressDone and ProgressTotal are the bar that Opaque work sets for itself.
 	ProgressDone  int64
 	ProgressTotal int64
 	LogLines      int
 	Calls         []Call `gorm:"serializer:json"`
 	Checkpoint    json.RawMessage
 	Result        *Result `gorm:"serializer:json"`
-	Error         string
-	ErrorDetail   string
+	// Error says why the run did not complete. ErrorDetail may quote a record, so it is not for every reader.
+	Error       string
+	ErrorDetail string
 
-	JobID        *int64
+	JobID *int64
+	// SpentMs is the running time of its past claims, which counts against TimeoutMs.
 	SpentMs      int64
 	StallAfterMs int64
 	CreatedAt    time.Time `gorm:"autoCreateTime:false;default:clock_timestamp()"`
@@ -84,10 +94,12 @@ type Run struct {
 	StartedAt    *time.Time
 	ClaimedAt    *time.Time
 	LeaseUntil   *time.Time
+	// MovedAt is the last checkpoint or heartbeat. StallAfterMs later, the run counts as stalled.
 	MovedAt      *time.Time
 	FinishedAt   *time.Time
 	ResultReadAt *time.Time
-	Seen         bool
+	// Seen is set once the initiator has seen how the run ended.
+	Seen bool
 }
 
 // TableName implements GORM's Tabler.

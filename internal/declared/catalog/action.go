@@ -45,7 +45,7 @@ type Action struct {
 	Work        *Work
 
 	Form *forms.Form
-	// Row is set for per-row work.
+	// Row is the form that each row of an import fills in. It is nil for other work.
 	Row *forms.Form
 	// Undo is the action that takes this one back, if it is undoable.
 	Undo *Action
@@ -61,30 +61,33 @@ type Work struct {
 	Kind models.Kind
 	// RunType is empty for inline work.
 	RunType string
-	// Code is the address of the author's function, which tells shared work from a clash of names.
-	Code   uintptr
+	// Code is the address of the application's function. Two actions may share a run type only if they share this.
+	Code uintptr
+	// Faults are the mistakes in its declaration, which are reported at start-up.
 	Faults []string
 	Options
 	Input Input
-	// Row is the struct of per-row work.
+	// Row is the struct that each row of an import is read into.
 	Row Input
 	// Collects is set for Opaque work that reads a selection, from Env.Targets.
 	Collects bool
-	// Creates is set for work that inserts a record. Current is set for a form that opens on a record's
-	// values, and fills the struct that input points to. Check finds the faults of either.
+	// Creates is set for the built-in work that inserts a record.
 	Creates bool
+	// Current is set for a form that opens on a record's values. It copies them into the struct that input points to.
 	Current func(table *records.Table, form *forms.Form, record any, input reflect.Value)
-	Check   func(*Resource, *Action) []string
+	// Check, if set, returns the mistakes in how such a form fits the resource.
+	Check func(*Resource, *Action) []string
 
-	// Each is set for PerRecord, Edit, PerRow and External work, Whole for PerBatch, Inline and Opaque.
-	Each  func(ctx context.Context, env *Env, record any, idempotencyKey string) error
+	// Each is the application's function for one record or row, in PerRecord, Edit, PerRow and External work.
+	Each func(ctx context.Context, env *Env, record any, idempotencyKey string) error
+	// Whole is its function for many records or none, in PerBatch, inline and Opaque work.
 	Whole func(ctx context.Context, env *Env, records []any) (Result, error)
 }
 
 // Traits returns what work of this kind can do.
 func (w *Work) Traits() kinds.Traits { return kinds.Of(w.Kind) }
 
-// Options tune work. A zero field takes its default.
+// Options tune work, each as the option of that name in package interactions says. A zero field takes its default.
 type Options struct {
 	OnFailure   models.FailurePolicy
 	MaxChunk    int
@@ -111,8 +114,10 @@ type Input struct {
 	// Validate and Defaults are nil when the struct has no such method.
 	Validate func(ctx context.Context, c FormContext, form any) error
 	Defaults func(ctx context.Context, c FormContext, form any) error
-	Choices  func(ctx context.Context, c FormContext, field reflect.Type) ([]forms.Choice, error)
-	File     func(File) reflect.Value
+	// Choices lists the values that a field of an application's own type offers.
+	Choices func(ctx context.Context, c FormContext, field reflect.Type) ([]forms.Choice, error)
+	// File turns an upload into the value of a file field.
+	File func(File) reflect.Value
 }
 
 // FormContext is what an input's methods may read.
@@ -120,7 +125,8 @@ type FormContext struct {
 	View *View
 	DB   *gorm.DB
 	// Record is set for an action on one record.
-	Record  any
+	Record any
+	// Targets is how many records the action is for. It is known only to Validate.
 	Targets int64
 }
 
@@ -137,14 +143,15 @@ type Env struct {
 	View  *View
 	DB    *gorm.DB
 	Input any
-	// Form and its Untouched inputs are set for inline work.
+	// Form is set for inline work, with the names of the inputs that were left as the form opened.
 	Form      *forms.Form
 	Untouched map[string]bool
 	Reporter  Reporter
-	Targets   iter.Seq2[any, error]
+	// Targets yields the selection's records, for Opaque work that reads them.
+	Targets iter.Seq2[any, error]
 }
 
-// Reporter takes what work says about itself, outside its transaction.
+// Reporter takes a run's heartbeats, progress, log lines and checkpoint from its work, outside the work's transaction.
 type Reporter interface {
 	Heartbeat(ctx context.Context) error
 	Progress(done, total int64)
@@ -171,7 +178,7 @@ func (r Result) Text() message.Text {
 	return message.Literal(r.Message)
 }
 
-// Download is a file that work wants to give.
+// Download is the file of a result. Write is called once, and streams it to storage.
 type Download struct {
 	Name        string
 	ContentType string
@@ -180,8 +187,10 @@ type Download struct {
 
 // CallError says how to treat the error of an outside call.
 type CallError struct {
-	Err       error
+	Err error
+	// Temporary says that the call had no effect, and may succeed if tried again.
 	Temporary bool
+	// Uncertain says that it may have had its effect.
 	Uncertain bool
 }
 
@@ -190,10 +199,12 @@ func (e *CallError) Unwrap() error { return e.Err }
 
 // Approval says when an action needs a second person, and who that may be.
 type Approval struct {
-	Approvers    func(Actor) bool
-	ByActor      func(Actor) bool
-	OverTargets  int
-	ByInput      func(actor Actor, form any) bool
+	Approvers func(Actor) bool
+	// A request needs approval if any of ByActor, OverTargets and ByInput says so, or if none is set.
+	ByActor     func(Actor) bool
+	OverTargets int
+	ByInput     func(actor Actor, form any) bool
+	// InputType is the struct that ByInput takes, which must be the action's form.
 	InputType    reflect.Type
 	ExpiresAfter time.Duration
 }
