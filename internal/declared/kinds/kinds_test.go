@@ -26,7 +26,7 @@ var mayMakeKinds = []string{"interactions", "internal/declared/compile"}
 // stillCompareKinds are the files and folders that have yet to ask for traits.
 var stillCompareKinds = []string{
 	"web/", "interactions/options.go", "internal/api/", "internal/service/", "internal/frontend/",
-	"internal/declared/access/", "internal/declared/check/", "internal/declared/compile/",
+	"internal/declared/access/",
 }
 
 func TestReleasedMethodsAgreeWithTheTable(t *testing.T) {

@@ -136,9 +136,9 @@ func (d *desk) must(err error) {
 	}
 }
 
-func (d *desk) exec(sql string, args ...any) {
+func (d *desk) exec(sql string) {
 	d.t.Helper()
-	d.must(d.db.Exec(sql, args...).Error)
+	d.must(d.db.Exec(sql).Error)
 }
 
 // wantStored checks how many runs, approvals and jobs there are, and how many stamps have committed.

@@ -19,6 +19,7 @@ import (
 	"github.com/rundesk/rundesk/internal/work/runinput"
 )
 
+// formContext is what the input's Defaults and Validate methods may read.
 func (d *Dispatcher) formContext(ctx context.Context, grant *access.Grant, record any) catalog.FormContext {
 	return catalog.FormContext{View: grant.View, DB: d.DB.WithContext(ctx), Record: record}
 }

@@ -64,6 +64,7 @@ func DeclaredExecution(action *catalog.Action) models.Execution {
 	return models.Async
 }
 
+// errAsyncOff refuses the action with a label, which needs a worker while background runs are off.
 func errAsyncOff(label message.Text) error {
 	return fault.New(fault.Conflict, "“%s” would run in the background, and background runs are switched off (RUNDESK_ASYNC=false).", label)
 }

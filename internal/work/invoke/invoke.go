@@ -66,6 +66,7 @@ func WorkInput(storage *runfiles.Storage, grant *access.Grant, runID string, inp
 	return converted, err
 }
 
+// buildForm is FormValue, with urlOf to give each file its URL.
 func buildForm(storage *runfiles.Storage, action *catalog.Action, input runinput.Input, find FileFinder, urlOf func(fileID string) string) (any, error) {
 	value, err := action.Form.Build(input.Values, input.Secrets, func(id string) (reflect.Value, error) {
 		file, err := find(id)
