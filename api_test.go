@@ -26,7 +26,7 @@ func TestTheAPIIsAsListed(t *testing.T) {
 		t.Fatal(err)
 	}
 	listed := strings.FieldsFunc(string(stored), func(r rune) bool { return r == '\n' || r == '\r' })
-	have := append(exportedNames(t), commandLines((&cli{}).root(), "command")...)
+	have := append(exportedNames(t), commandLines((&Config{}).program().Root(), "command")...)
 	for _, line := range listed {
 		if !slices.Contains(have, line) {
 			t.Errorf("this has been released, and is gone or changed: %s", line)
@@ -106,7 +106,8 @@ func (l *listing) addFile(file *ast.File) {
 	for _, declaration := range file.Decls {
 		switch d := declaration.(type) {
 		case *ast.FuncDecl:
-			if d.Recv == nil || ast.IsExported(baseName(d.Recv.List[0].Type)) {
+			onExportedType := d.Recv == nil || ast.IsExported(baseName(d.Recv.List[0].Type))
+			if onExportedType && !takesInternalType(d) {
 				l.wantDoc(d.Name, d.Doc)
 				l.add("%v", &ast.FuncDecl{Recv: d.Recv, Name: d.Name, Type: d.Type})
 			}
@@ -116,6 +117,17 @@ func (l *listing) addFile(file *ast.File) {
 			}
 		}
 	}
+}
+
+// takesInternalType reports whether a function has a parameter of a type that no other module can name.
+func takesInternalType(function *ast.FuncDecl) (found bool) {
+	ast.Inspect(function.Type.Params, func(node ast.Node) bool {
+		if qualified, ok := node.(*ast.SelectorExpr); ok {
+			found = found || slices.Contains([]string{"catalog", "engine"}, baseName(qualified.X))
+		}
+		return !found
+	})
+	return found
 }
 
 func baseName(receiver ast.Expr) (name string) {

@@ -9,15 +9,14 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"strconv"
 	_ "time/tzdata" // Readers' time zones must load on a machine that has no zone files.
 
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/engine"
+	"github.com/rundesk/rundesk/internal/frontend/httpbase"
 	"github.com/rundesk/rundesk/internal/postgres/database"
-	"github.com/rundesk/rundesk/internal/store/accounts"
-	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/settings"
 	"github.com/rundesk/rundesk/web"
 )
 
@@ -26,8 +25,6 @@ type App struct {
 	config  Config
 	engine  *engine.Engine
 	handler http.Handler
-	// identity is nil for the built-in accounts.
-	identity *accounts.Host
 }
 
 // New checks the settings and the declarations, and prepares the database's
@@ -42,27 +39,16 @@ func New(ctx context.Context, config Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	proxies, _ := parseProxies(config.TrustedProxies) // Checked with the other settings.
-	app := &App{config: config, engine: e, identity: options.Identity}
-	app.handler = web.New(web.Config{
-		AppName: config.Name, Dispatcher: e.Dispatcher, Log: config.Logger, Migrated: app.ready, Identity: options.Identity, TrustedProxies: proxies,
-	})
-	return app, nil
+	proxies, _ := settings.ParseProxies(config.TrustedProxies) // Checked with the other settings.
+	// The command line and Go callers have no limit on a read.
+	site := &httpbase.Site{Name: config.Name, Service: e.Service.WithReadLimit(httpbase.ReadLimit), Log: config.Logger, Proxies: proxies}
+	return &App{config: config, engine: e, handler: web.New(site)}, nil
 }
 
 // Migrate brings Rundesk's tables up to date, and then calls Config.Migrate.
 // Several processes may call it at once. It logs any declaration that does not fit the database.
 func (a *App) Migrate(ctx context.Context) error {
 	if err := a.engine.Migrate(ctx); err != nil {
-		return err
-	}
-	a.engine.Warn(ctx)
-	return nil
-}
-
-// ready is for what serves or works: in a process that does not migrate, that is the start.
-func (a *App) ready(ctx context.Context) error {
-	if err := a.engine.Migrated(ctx); err != nil {
 		return err
 	}
 	a.engine.Warn(ctx)
@@ -78,61 +64,18 @@ func (a *App) Metrics() http.Handler { return a.engine.Metrics }
 // Work performs background runs, and recovers those of lost workers, until ctx
 // ends. It then hands its runs back for another worker, within about 3 seconds.
 func (a *App) Work(ctx context.Context) error {
-	if err := a.ready(ctx); err != nil {
-		return unless(ctx.Err() != nil, err)
+	err := a.engine.Ready(ctx)
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // Being told to stop is no error, however far the start had got.
+	}
+	if err != nil {
+		return err
 	}
 	return a.engine.Worker.Run(ctx)
 }
 
 // DB is the application's database: Config.DB, if that is set. It is not scoped to any tenant.
-func (a *App) DB() *gorm.DB { return cmp.Or(a.config.DB, database.ForApp(a.own())) }
-
-// own is the handle for Rundesk's own tables.
-func (a *App) own() *gorm.DB { return a.engine.Pools.Pages.DB }
+func (a *App) DB() *gorm.DB { return cmp.Or(a.config.DB, database.ForApp(a.engine.Pools.Pages.DB)) }
 
 // Close closes Rundesk's own connections, and stops the local PostgreSQL if this process started it.
 func (a *App) Close() error { return a.engine.Close() }
-
-func (a *App) accounts() accounts.Store { return accounts.Store{DB: a.own()} }
-
-// SaveTenant creates a tenant, or renames the one with that slug. It returns
-// the id that actors there have as their TenantID, which is an integer.
-func (a *App) SaveTenant(ctx context.Context, slug, name string) (id string, err error) {
-	tenant, err := a.accounts().SaveTenant(ctx, slug, name)
-	return strconv.FormatInt(tenant.ID, 10), err
-}
-
-// User is an account for [App.SaveUser].
-type User struct {
-	Email string
-	Name  string
-	// Password has 8 to 1,000 characters. See [NewPassword].
-	Password string
-	Admin    bool
-	// Roles gives the user's one role in each tenant, by slug.
-	Roles map[string]string
-}
-
-// SaveUser creates a user. If the address is taken, it sets that user's
-// password, Admin and roles instead; their roles in other tenants stay.
-func (a *App) SaveUser(ctx context.Context, user User) error {
-	return a.own().WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		store := accounts.Store{DB: tx}
-		err := store.AddUser(ctx, user.Email, user.Name, user.Password)
-		if fault.Is(err, fault.Conflict) {
-			err = store.SetPassword(ctx, user.Email, user.Password)
-		}
-		if err != nil {
-			return err
-		}
-		for slug, role := range user.Roles {
-			if err := store.Grant(ctx, user.Email, slug, role); err != nil {
-				return err
-			}
-		}
-		return store.SetAdmin(ctx, user.Email, user.Admin)
-	})
-}
-
-// NewPassword returns a random password that is easy to copy.
-func NewPassword() string { return accounts.NewPassword() }

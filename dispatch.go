@@ -2,15 +2,14 @@ package rundesk
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"time"
 
 	"gorm.io/gorm"
 
-	"github.com/rundesk/rundesk/internal/api"
+	"github.com/rundesk/rundesk/internal/frontend/script"
 	"github.com/rundesk/rundesk/internal/input/forms"
-	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
@@ -69,9 +68,10 @@ func (r *Refusal) Error() string {
 	return refusal.Error()
 }
 
+// refusalOf turns an error that staff would read into a *Refusal, and leaves any other as it is.
 func refusalOf(err error) error {
-	if safe := fault.Merge(err); safe != nil {
-		return &Refusal{Message: safe.Message.String(), Fields: message.Strings(safe.Fields), Denied: safe.Code == fault.Forbidden || safe.Code == fault.NotFound}
+	if refusal := script.GoRefusalOf(err); refusal != nil {
+		return (*Refusal)(refusal)
 	}
 	return err
 }
@@ -86,52 +86,41 @@ func (a *App) Dispatch(ctx context.Context, tx *gorm.DB, call Call) (receipt Rec
 	if err := a.engine.Migrated(ctx); err != nil {
 		return receipt, err
 	}
-	pool := a.engine.Dispatcher.DB.WithContext(ctx)
+	send := func(s *service.Service) (err error) {
+		receipt, err = a.send(ctx, s, call)
+		return refusalOf(err)
+	}
 	if tx == nil {
-		return a.dispatch(ctx, pool, false, call)
+		err = send(a.engine.Service)
+	} else {
+		err = a.engine.Service.InTransaction(ctx, tx, send)
 	}
-	db, ok := database.InTransactionOf(pool, tx)
-	if !ok {
-		return receipt, errors.New("the handle given to Dispatch is not in a transaction; pass nil to have none")
-	}
-	const savepoint = "SAVEPOINT rundesk_dispatch"
-	if err := db.Exec(savepoint).Error; err != nil {
-		return receipt, err
-	}
-	receipt, err = a.dispatch(ctx, db, true, call)
-	// A ctx that has ended must not leave half a call in the host's transaction.
-	ending, finish := db.WithContext(context.WithoutCancel(ctx)), "RELEASE "+savepoint
 	if err != nil {
-		finish = "ROLLBACK TO " + savepoint + "; " + finish
+		return Receipt{}, err
 	}
-	if failed := ending.Exec(finish).Error; failed != nil {
-		return Receipt{}, errors.Join(err, failed)
-	}
-	return receipt, err
+	return receipt, nil
 }
 
-func (a *App) dispatch(ctx context.Context, db *gorm.DB, borrowed bool, call Call) (Receipt, error) {
-	actor, err := a.actorOn(ctx, db, call.As, call.Tenant)
+// send makes the call as a script would.
+func (a *App) send(ctx context.Context, s *service.Service, call Call) (Receipt, error) {
+	caller, err := s.AsUser(ctx, service.FromGo, call.As, call.Tenant)
 	if err != nil {
-		return Receipt{}, refusalOf(err)
+		return Receipt{}, err
 	}
-	service := a.service(actor)
-	if service.Origin = "go"; borrowed {
-		service.Dispatcher = service.Dispatcher.Within(db)
-	}
-	shape := api.Call{Action: call.Action, Portal: call.Portal, Parent: call.Parent, Tags: call.Tags, Execution: models.Async}
+	shape := script.Call{Action: call.Action, Portal: call.Portal, Parent: call.Parent, Tags: call.Tags, Execution: models.Async}
 	if !call.StartAt.IsZero() {
 		shape.StartAt = &call.StartAt
 	}
 	if call.IDs != nil || call.All || call.Search != "" || len(call.Filters) > 0 {
-		shape.Targets = &api.Targets{IDs: keys(call.IDs), Q: call.Search}
+		shape.Targets = &script.Targets{IDs: script.Keys(call.IDs), Q: call.Search}
 	}
 	if call.All || len(call.Filters) > 0 {
-		shape.Targets.Filter = map[string]api.Scalar{}
+		shape.Targets.Filter = map[string]script.Scalar{}
 	}
 	for name, value := range call.Filters {
-		shape.Targets.Filter[name] = api.Scalar(value)
+		shape.Targets.Filter[name] = script.Scalar(value)
 	}
-	reply, err := service.Call(ctx, shape, api.Envelope{IdempotencyKey: call.IdempotencyKey, Typed: forms.Values(call.Input)})
-	return Receipt{RunID: reply.ExecutionID, ApprovalID: reply.ApprovalID}, refusalOf(err)
+	client := script.Client{Caller: caller, Prefix: a.config.Prefix, Log: a.config.Logger}
+	reply, err := client.Call(shape, script.Envelope{IdempotencyKey: call.IdempotencyKey, Typed: forms.Values(call.Input)})
+	return Receipt{RunID: reply.ExecutionID, ApprovalID: reply.ApprovalID}, err
 }

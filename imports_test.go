@@ -19,15 +19,14 @@ const module = "github.com/rundesk/rundesk"
 // mayImport is the architecture: the areas that each area may import, besides itself.
 // An area is a top-level package, or a folder of internal.
 var mayImport = map[string]string{
-	".":            "web frontend service engine interactions work declared store input postgres text models api",
-	"interactions": ". engine service work declared store input postgres text models",
+	".":            "web frontend service engine settings interactions declared store input postgres text models",
+	"interactions": ". engine frontend service work declared store input postgres text models",
 	"engine":       "frontend service jobs migrations work declared store input postgres text models",
 
 	// Front ends reach runs, records and accounts through the service alone.
-	"web":      "views frontend service declared input text models api work store postgres",
-	"frontend": "static service declared input text models",
+	"web":      "views frontend service declared input text models",
+	"frontend": "static service settings declared input text models",
 	"views":    "frontend",
-	"api":      "work declared store input text models",
 
 	"service": "work declared store input postgres text models",
 	"jobs":    "work declared store input postgres text models",
@@ -37,6 +36,7 @@ var mayImport = map[string]string{
 	"store":      "declared input postgres text models",
 	"postgres":   "store input text",
 	"input":      "text",
+	"settings":   "declared",
 	"migrations": "postgres",
 	"testkit":    "migrations postgres",
 
@@ -98,19 +98,23 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 	}
 }
 
-func TestViewsCannotQuery(t *testing.T) {
+// A front end that holds no handle on the database cannot read past the service.
+func TestFrontEndsCannotQuery(t *testing.T) {
 	sources(t, func(path, folder string, imports []string) {
+		if !slices.Contains([]string{"web", "views", "frontend"}, areaOf(folder)) {
+			return
+		}
 		for _, imported := range imports {
-			if (folder == "views" || folder == "internal/frontend/ui") && (strings.Contains(imported, "gorm") || strings.Contains(imported, "sql") || strings.Contains(imported, "pgx")) {
+			if strings.Contains(imported, "gorm") || strings.Contains(imported, "sql") || strings.Contains(imported, "pgx") {
 				t.Errorf("%s imports %s", path, imported)
 			}
 		}
 	})
 }
 
-func TestOnlyTheRootPackageReadsTheEnvironment(t *testing.T) {
+func TestOnlyTheCommandLineReadsTheEnvironment(t *testing.T) {
 	// Applications and test helpers have settings of their own.
-	readers := []string{".", "cmd/shop", "docs/embedding", "internal/testkit/pgtest", "internal/testkit/browsertest"}
+	readers := []string{"internal/frontend/cli", "cmd/shop", "docs/embedding", "internal/testkit/pgtest", "internal/testkit/browsertest"}
 	sources(t, func(path, folder string, _ []string) {
 		source := readFile(t, path)
 		if !slices.Contains(readers, folder) && (strings.Contains(source, "os.Getenv(") || strings.Contains(source, "os.LookupEnv(")) {

@@ -9,34 +9,37 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/engine"
+	"github.com/rundesk/rundesk/internal/frontend/cli"
 	"github.com/rundesk/rundesk/internal/postgres/localpg"
+	"github.com/rundesk/rundesk/internal/settings"
 	"github.com/rundesk/rundesk/internal/store/accounts"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 )
 
-func init() {
-	engine.FromConfig = func(config any) (engine.Options, error) { return new(config.(Config)).options() }
-	engine.Refusal = refusalOf
+// Resolve is for package interactiontest. It takes an internal type, so no application can call it.
+func (c Config) Resolve(into *engine.Options) (err error) {
+	*into, err = c.options()
+	return err
 }
 
 // options fills in c's defaults, and reports every bad setting at once.
 func (c *Config) options() (engine.Options, error) {
 	var problems []error
 	for _, s := range c.settings() {
-		problems = append(problems, s.settle())
+		problems = append(problems, s.Resolve())
 	}
 	if c.KeepAudit < c.KeepRuns {
 		problems = append(problems, fmt.Errorf("RUNDESK_KEEP_AUDIT is %s, but cannot be shorter than RUNDESK_KEEP_RUNS, which is %s", c.KeepAudit, c.KeepRuns))
 	}
 	c.Name, c.Logger = cmp.Or(c.Name, "Rundesk"), c.logger()
 	o := engine.Options{
-		Directory: accounts.Store{}, Migrate: c.Migrate, OnEvent: c.OnEvent, Log: c.Logger, Program: programName(),
+		Directory: accounts.Store{}, Migrate: c.Migrate, OnEvent: c.OnEvent, Log: c.Logger, Program: cli.ProgramName(),
 		DatabaseURL: c.DatabaseURL, Host: c.DB, Prefix: c.Prefix,
 		Local:   localpg.Options{DataDir: c.DataDir, BinDir: c.PostgresBin, Notify: func(message string) { c.Logger.Info(message) }},
 		Storage: map[string]blobs.Backend{}, FilesDir: c.FilesDir, DefaultStorage: c.DefaultStorage, AsyncStorage: c.AsyncStorage,
 
 		DisableAsync: c.DisableAsync, DisableAutoCall: c.DisableAutoCall,
-		Queues: splitList(c.Queue), Workers: c.Workers, MaxConnections: c.MaxConnections, Lease: c.Lease, StallAfter: c.StallAfter,
+		Queues: settings.SplitList(c.Queue), Workers: c.Workers, MaxConnections: c.MaxConnections, Lease: c.Lease, StallAfter: c.StallAfter,
 		QueueTTL: c.QueueTTL, MaxAttempts: c.MaxAttempts, SyncTimeoutMax: c.SyncTimeoutMax, AsyncTimeoutMax: c.AsyncTimeoutMax,
 		KeepRuns: c.KeepRuns, KeepAudit: c.KeepAudit,
 	}
@@ -46,11 +49,15 @@ func (c *Config) options() (engine.Options, error) {
 		o.Directory, problems = o.Identity, append(problems, err)
 	}
 	for name, storage := range c.Storage {
-		problems = append(problems, unless(storage != nil, fmt.Errorf("Config.Storage[%q] is nil", name)))
+		if storage == nil {
+			problems = append(problems, fmt.Errorf("Config.Storage[%q] is nil", name))
+		}
 		o.Storage[name] = storage
 	}
 	for _, portal := range c.Portals {
-		o.Portals = append(o.Portals, catalog.Declared(portal))
+		erased := &catalog.Portal{}
+		portal.Erase(erased)
+		o.Portals = append(o.Portals, erased)
 	}
 	return o, errors.Join(problems...)
 }

@@ -39,6 +39,9 @@ type Action[T any] struct {
 
 	// Approval, if set, says when a second person must agree.
 	Approval *Approval
+	// ShareWith, if set, says who else may read the inputs, the result and the log of the action's runs, besides
+	// whoever started each and admins. No scope filters those: an export holds all that its initiator could reach.
+	ShareWith func(Actor) bool
 
 	// Do is required: [Execute], [ExecuteBulk] or [ExecuteResource] to work in
 	// the request, [Async] or [AsyncWith] to work in the background.

@@ -16,12 +16,9 @@ import (
 
 // This file turns typed declarations into the catalog's, once, at start-up.
 
-func init() {
-	catalog.Declared = func(portal any) *catalog.Portal { return portal.(Portal).erase() }
-}
-
-func (p Portal) erase() *catalog.Portal {
-	erased := &catalog.Portal{
+// Erase is for package rundesk. It takes an internal type, so no application can call it.
+func (p Portal) Erase(erased *catalog.Portal) {
+	*erased = catalog.Portal{
 		Name: p.Name, Label: cmp.Or(p.Label, forms.Humanize(p.Name)), Path: p.Path, Allow: eraseRule(p.Allow),
 	}
 	for _, registration := range p.Resources {
@@ -31,7 +28,6 @@ func (p Portal) erase() *catalog.Portal {
 		}
 		registration.register(erased)
 	}
-	return erased
 }
 
 type runs struct{}
@@ -83,7 +79,7 @@ func eraseActions[T any](actions []Action[T], placement catalog.Placement) []*ca
 		erased[i] = &catalog.Action{
 			Name: a.Name, Placement: placement, Label: a.Label, Description: a.Description, Icon: a.Icon,
 			Danger: a.Danger, Confirm: a.Confirm, Allow: eraseRule(a.Allow), WhenSQL: a.WhenSQL.erase(),
-			Approval: a.Approval.erase(),
+			Approval: a.Approval.erase(), ShareWith: eraseRule(a.ShareWith),
 		}
 		if a.When != nil {
 			erased[i].When = func(actor catalog.Actor, record any) error { return a.When(Actor(actor), record.(*T)) }

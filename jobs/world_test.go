@@ -143,9 +143,10 @@ func newWorldAt(t testing.TB, url string, items int, a app) *world {
 // deploy returns another process on the same database.
 func (w *world) deploy(a app) *world {
 	w.t.Helper()
-	options, err := engine.FromConfig(rundesk.Config{
+	var options engine.Options
+	err := rundesk.Config{
 		Portals: []ix.Portal{a.portal()}, DatabaseURL: w.url, Lease: time.Hour, Logger: slog.New(slog.NewTextHandler(w.log, nil)),
-	})
+	}.Resolve(&options)
 	w.must(err)
 	if a.tune != nil {
 		a.tune(&options)

@@ -23,6 +23,23 @@ const (
 	RuleRevoked       AuditEvent = "rule.revoked"
 )
 
+// RunFromOutside tells a tenant that a run on its records was started in a portal without tenants.
+// The entry counts that tenant's records alone, and has no RunID.
+const RunFromOutside AuditEvent = "run.from_outside"
+
+// The events of the built-in accounts. Their entries name no Resource, and have a tenant only if the role or the token has one.
+const (
+	UserAdded    AuditEvent = "user.added"
+	UserRemoved  AuditEvent = "user.removed"
+	PasswordSet  AuditEvent = "user.password_set"
+	AdminGranted AuditEvent = "admin.granted"
+	AdminRevoked AuditEvent = "admin.revoked"
+	RoleGranted  AuditEvent = "role.granted"
+	RoleRevoked  AuditEvent = "role.revoked"
+	TokenMade    AuditEvent = "token.made"
+	TokenRevoked AuditEvent = "token.revoked"
+)
+
 // AuditEntry is a line of the audit log, written in the transaction of what it
 // records. It holds no inputs and no results.
 type AuditEntry struct {

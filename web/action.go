@@ -8,52 +8,38 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/matching"
-	"github.com/rundesk/rundesk/internal/input/forms"
-	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/text/words"
-	"github.com/rundesk/rundesk/internal/work/crud"
-	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
 
 // actionRequest is a request about an action that the actor may run.
 type actionRequest struct {
 	*request
-	grant *access.Grant
-	// path is the form's. Its query holds the token, so that Back shows the same form.
-	path  string
-	token string
-	// key is a record action's target; retry is set on a retry's form.
-	key   *string
-	retry *dispatch.Retry
+	form *service.Form
+	// path is the form's. Its query holds the form's token, so that Back shows the same form.
+	path string
 	// from is where the form's Cancel leads, and where inline work returns to.
 	from string
 }
 
+// onAction serves a route about the action that its path names, in the first of the placements that has it.
 func (at location) onAction(handle func(*actionRequest) error, placements ...catalog.Placement) handler {
 	return at.onList(func(c *request, view *catalog.View) error {
-		var action *catalog.Action
-		for _, placement := range placements {
-			action = cmp.Or(action, view.Resource.Action(c.param("action"), placement))
-		}
-		if action == nil {
-			return errNoPage
-		}
-		grant, err := access.Allow(view, action)
+		form, err := c.caller.Records(view).Form(c.Param("action"), placements...)
 		if err != nil {
 			return err
 		}
-		a := &actionRequest{request: c, grant: grant, token: c.query.Get("form"), from: listURL(view)}
-		if action.Placement == catalog.OnRecord {
-			a.key = new(c.keyParam("key"))
-			a.from = recordURL(view, *a.key)
+		form.Token = c.query.Get("form")
+		a := &actionRequest{request: c, form: form, from: listURL(view)}
+		if form.Action.Placement == catalog.OnRecord {
+			form.Key = new(c.keyParam("key"))
+			a.from = recordURL(view, *form.Key)
 		}
-		a.path = a.from + "/actions/" + action.Name
+		a.path = a.from + "/actions/" + form.Action.Name
 		a.returnTo(c.query.Get("return_to"))
 		return handle(a)
 	})
@@ -65,16 +51,21 @@ func (a *actionRequest) returnTo(address string) {
 }
 
 func (a *actionRequest) formURL() string {
-	if a.retry != nil && a.retry.Scope == models.RetryUndo {
-		return withQuery(a.path, url.Values{"form": {a.token}})
+	query := url.Values{"form": {a.form.Token}}
+	switch scope := a.form.RetryScope(); scope {
+	case "":
+		query.Set("return_to", a.from)
+	case models.RetryUndo:
+	default:
+		query.Set("scope", string(scope))
 	}
-	if a.retry != nil {
-		return withQuery(a.path, url.Values{"form": {a.token}, "scope": {string(a.retry.Scope)}})
-	}
-	return withQuery(a.path, url.Values{"form": {a.token}, "return_to": {a.from}})
+	return withQuery(a.path, query)
 }
 
-// backWith returns to where the action was chosen, if err is one that choosing again can mend.
+// isFollowUp reports whether the form is that of a retry or an undo.
+func (a *actionRequest) isFollowUp() bool { return a.form.RetryScope() != "" }
+
+// backWith returns to where the action was chosen, if err is one that choosing again can put right.
 func (a *actionRequest) backWith(err error) error {
 	if !fault.Is(err, fault.Invalid) {
 		return err
@@ -90,169 +81,61 @@ func freezeSelection(a *actionRequest) error {
 		return err
 	}
 	a.returnTo(form.Get("return_to"))
-	choice := dispatch.Choice{Ticked: form["ids"]}
-	if form.Get("all") == "1" {
-		match := matching.Match{Filters: map[string]string{}}
-		for name := range form {
-			if filter, ok := strings.CutPrefix(name, matchPrefix); ok && filter == "q" {
-				match.Search = form.Get(name)
-			} else if ok {
-				match.Filters[filter] = form.Get(name)
-			}
-		}
-		// Without the script, an unticked row is one that was shown and not sent back.
-		ticked := map[string]bool{}
-		for _, key := range form["ids"] {
-			ticked[key] = true
-		}
-		unticked := slices.DeleteFunc(form["shown"], func(key string) bool { return ticked[key] })
-		choice = dispatch.Choice{Match: &match, Unticked: append(form["except"], unticked...)}
-	}
-	selection, err := a.Dispatcher.Freeze(a.ctx, a.grant, choice)
-	if err != nil {
+	if err := a.form.Freeze(readChoice(form)); err != nil {
 		return a.backWith(err)
 	}
-	a.token = selection.ID
 	return a.redirect(a.formURL())
 }
 
+// readChoice reads an index's bulk form: the ticked records, or all that match but for those unticked.
+func readChoice(form url.Values) service.Choice {
+	if form.Get("all") != "1" {
+		return service.Choice{Ticked: form["ids"]}
+	}
+	match := matching.Match{Search: form.Get(matchPrefix + "q"), Filters: map[string]string{}}
+	for name := range form {
+		if filter, ok := strings.CutPrefix(name, matchPrefix); ok && filter != "q" {
+			match.Filters[filter] = form.Get(name)
+		}
+	}
+	// Without the script, an unticked row is one that was shown and not sent back.
+	ticked := map[string]bool{}
+	for _, key := range form["ids"] {
+		ticked[key] = true
+	}
+	unticked := slices.DeleteFunc(form["shown"], func(key string) bool { return ticked[key] })
+	return service.Choice{Match: &match, Unticked: append(form["except"], unticked...)}
+}
+
 func showForm(a *actionRequest) error {
-	if err := a.Dispatcher.Available(a.grant); err != nil {
+	if err := a.form.CheckAvailable(); err != nil {
 		return err
 	}
-	needsToken := a.token == "" && a.retry == nil
-	if needsToken && a.grant.Action.Placement == catalog.InBulk {
-		return a.backWith(fault.New(fault.Invalid, "Tick some %s first, then choose “%s”.", a.grant.Resource.Nouns, a.grant.Action.Label))
+	needsToken := a.form.Token == "" && !a.isFollowUp()
+	if needsToken && a.form.Action.Placement == catalog.InBulk {
+		return a.backWith(fault.New(fault.Invalid, "Tick some %s first, then choose “%s”.",
+			message.Label(a.form.Resource.Nouns), message.Label(a.form.Action.Label)))
 	}
 	if needsToken {
-		a.token = uuid.NewString()
+		a.form.Token = uuid.NewString()
 	}
-	form, err := a.openForm()
+	page, err := a.openForm()
 	switch {
 	case err != nil:
 		return err
 	case needsToken:
 		return a.redirect(a.formURL())
 	case a.query.Has(templateParam):
-		return form.sendTemplate(a.query.Get(templateParam))
+		return page.sendTemplate(a.query.Get(templateParam))
 	case a.query.Has(pickParam):
-		return form.renderPicker(a.query.Get(pickParam), a.query.Get(findParam))
+		return page.renderPicker(a.query.Get(pickParam), a.query.Get(findParam))
 	}
-	if form.values, err = a.Dispatcher.Defaults(a.ctx, a.grant, form.record, a.retry); err != nil {
+	if page.values, err = a.form.Defaults(page.Record); err != nil {
 		return err
 	}
 	// An undo has nothing to fill in first.
-	if a.grant.Subject().Undo && form.earlier.Request() == nil {
-		return a.preview(form.values)
+	if a.form.Subject().Undo && page.Earlier == nil {
+		return a.preview(page.values)
 	}
-	return form.show(nil)
-}
-
-func submitForm(a *actionRequest) error {
-	if err := a.Dispatcher.Available(a.grant); err != nil {
-		return err
-	}
-	var err error
-	if a.token, err = dispatch.ParseToken(a.token); err != nil {
-		return err
-	}
-	values, err := a.readInputs()
-	if values == nil {
-		return err
-	}
-	if a.grant.Action.Form.Field("return_to") == nil {
-		a.returnTo(url.Values(values).Get("return_to"))
-	}
-	if err != nil || url.Values(values).Get("_do") == "find" {
-		return a.showAgain(values, err)
-	}
-	if url.Values(values).Get("_do") == "preview" {
-		return a.preview(values)
-	}
-	return a.submit(values)
-}
-
-func (a *actionRequest) submission(values forms.Values) dispatch.Submission {
-	sheet, checked := sheetChoices(values)
-	return dispatch.Submission{
-		Sheet: sheet, Checked: checked,
-		Subject: a.grant.Subject(), Origin: "form", Token: a.token, Record: a.key, Retry: a.retry,
-		Input: values, StartAt: url.Values(values).Get(dispatch.StartAtField),
-	}
-}
-
-func (a *actionRequest) submit(values forms.Values) error {
-	receipt, err := a.Dispatcher.Submit(a.ctx, a.submission(values))
-	if fault.Is(err, fault.Forbidden) {
-		return err
-	}
-	if err != nil {
-		return a.showAgain(values, err)
-	}
-	if receipt.Run != nil {
-		a.logMade(receipt.Run.ID, "")
-	} else {
-		a.logMade("", receipt.Approval.ID)
-	}
-	if a.grant.Action.Placement == catalog.InBulk && a.retry == nil && !receipt.Repeat {
-		a.sessions.Put(a.ctx, usedSelectionKey, selectionName(a.grant.View))
-	}
-	switch {
-	case receipt.Repeat:
-		a.flash("info", "This had already been submitted, so nothing new was started. Here is what it did.")
-	case receipt.Run != nil && receipt.Run.Mode == models.InRequest:
-		return a.redirect(a.afterInline(receipt.Run))
-	}
-	return a.redirect(a.madeURL(receipt.Made))
-}
-
-func (c *request) madeURL(made runstore.Made) string {
-	if made.Run == nil {
-		return c.approvalURL(made.Approval.ID)
-	}
-	return c.runURL(made.Run.ID)
-}
-
-func (a *actionRequest) afterInline(run *models.Run) string {
-	result := cmp.Or(run.Result, &models.Result{})
-	if result.File != nil {
-		return a.portal.RunFilePath(a.actor.TenantSlug, run.ID, result.File.ID)
-	}
-	done := "“" + a.grant.Action.Label + "” is done"
-	if run.Total > 0 {
-		done += " for " + words.Count(run.Total, run.Noun, run.Nouns)
-	}
-	a.flash("good", cmp.Or(result.Message, done+"."))
-	if to := resolveRedirect(a.root, result.Redirect); to != "" {
-		return to
-	}
-	// A value has nowhere else to be shown.
-	if result.Value != nil {
-		return a.runURL(run.ID)
-	}
-	// The work may have taken the record out of sight, as deleting it does.
-	if a.key != nil && a.from == recordURL(a.grant.View, *a.key) {
-		if _, err := a.grant.Find(a.db, *a.key); err != nil {
-			return listURL(a.grant.View)
-		}
-	}
-	return a.from
-}
-
-// showAgain shows the form as it was filled in, with what went wrong, so that nothing typed is lost.
-func (a *actionRequest) showAgain(values forms.Values, problem error) error {
-	form, err := a.openForm()
-	if err != nil {
-		return err
-	}
-	form.values = values
-	if fault.Is(problem, fault.Conflict) && a.grant.Action.Work.Current != nil && form.record != nil {
-		// Asked again, so that the form's new version is that of the values which it reports.
-		rebased, stale := crud.CheckVersion(a.grant, form.record, values)
-		if conflict := fault.Merge(stale); conflict != nil {
-			conflict.Message = message.New("%s Check what is marked, and save again.", conflict.Message)
-			form.values, problem = rebased, conflict
-		}
-	}
-	return form.show(problem)
+	return page.show(nil)
 }

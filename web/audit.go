@@ -6,15 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-	"gorm.io/gorm"
-
-	"github.com/rundesk/rundesk/internal/declared/access"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
-	"github.com/rundesk/rundesk/internal/store/records"
-	"github.com/rundesk/rundesk/internal/store/runstore"
-	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
@@ -37,12 +32,22 @@ var auditEvents = []forms.Choice{
 	{Value: string(models.ApprovalExpired), Label: "Request expired"},
 	{Value: string(models.RuleMade), Label: "Rule made"},
 	{Value: string(models.RuleRevoked), Label: "Rule revoked"},
+	{Value: string(models.RunFromOutside), Label: "Submitted outside the tenant"},
+	{Value: string(models.UserAdded), Label: "User added"},
+	{Value: string(models.UserRemoved), Label: "User removed"},
+	{Value: string(models.PasswordSet), Label: "Password set"},
+	{Value: string(models.AdminGranted), Label: "Admin made"},
+	{Value: string(models.AdminRevoked), Label: "Admin revoked"},
+	{Value: string(models.RoleGranted), Label: "Role given"},
+	{Value: string(models.RoleRevoked), Label: "Role revoked"},
+	{Value: string(models.TokenMade), Label: "Token made"},
+	{Value: string(models.TokenRevoked), Label: "Token revoked"},
 }
 
-func (c *request) auditFilters() []listFilter {
+func auditFilters(portal *catalog.Portal) []menuFilter {
 	var actions, from, ended []forms.Choice
 	seen := map[string]bool{}
-	for _, resource := range c.portal.Resources {
+	for _, resource := range portal.Resources {
 		for _, action := range resource.Actions {
 			if name := resource.Name + "." + action.Name; !seen[name] {
 				actions, seen[name] = append(actions, forms.Choice{Value: name, Label: resource.Label + ": " + action.Label}), true
@@ -56,56 +61,42 @@ func (c *request) auditFilters() []listFilter {
 		ended = append(ended, forms.Choice{Value: string(outcome), Label: outcomes[outcome].Text})
 	}
 	periods := []forms.Choice{{Value: "24h", Label: "Last day"}, {Value: "168h", Label: "Last 7 days"}, {Value: "720h", Label: "Last 30 days"}}
-	return []listFilter{
-		{"event", "Event", auditEvents, equals("event")},
-		{"action", "Action", actions, equals("resource || '.' || action")},
-		{"origin", "From", from, equals("origin")},
-		{"outcome", "Outcome", ended, equals("outcome")},
-		{"within", "Time", periods, func(db *gorm.DB, period string) *gorm.DB {
-			span, _ := time.ParseDuration(period) // One of the choices.
-			return db.Where("at > ?", time.Now().Add(-span))
-		}},
+	return []menuFilter{
+		{"event", "Event", auditEvents}, {"action", "Action", actions}, {"origin", "From", from},
+		{"outcome", "Outcome", ended}, {"within", "Time", periods},
 	}
-}
-
-// searchAudit finds a run's or an approval's entries by its id, and otherwise a person's by name.
-func searchAudit(set records.Query, text string) records.Query {
-	if id, err := uuid.Parse(text); err == nil {
-		return set.Where(gorm.Expr("(run_id = ? OR approval_id = ?)", id.String(), id.String()))
-	}
-	return set.Where(set.Table.Matches("actor_name", text))
 }
 
 func showAudit(c *request) error {
-	if !c.actor.Admin {
-		return fault.New(fault.Forbidden, "The audit log is for admins.")
-	}
-	set := runstore.AuditTable.All(c.db).Scope(func(db *gorm.DB) *gorm.DB { return access.InSight(db, c.actor) })
-	f, err := filtered(set, c.root+"/audit", c.query, c.auditFilters(), search{"q", "Name, or a run's id", searchAudit}, nil, "-id")
+	l, toolbar, err := readFilteredList(c.root+"/audit", c.query, searchBox{"q", "Name, or a run's id"}, auditFilters(c.portal), nil, "-id")
 	if err != nil {
 		return err
 	}
-	found, err := f.set.Page(f.request)
+	within, _ := time.ParseDuration(l.match.Get("within")) // One of the choices, or empty.
+	found, err := c.caller.AuditLog(service.AuditFilter{
+		Search: l.match.Get("q"), Event: l.match.Get("event"), Action: l.match.Get("action"),
+		Origin: l.match.Get("origin"), Outcome: l.match.Get("outcome"), Within: within,
+	}, l.request)
 	if err != nil {
 		return err
 	}
-	page := ui.ListPage{Toolbar: f.bar, Table: ui.Table{
-		Headers: c.withTenantHeader("What", "Event", "Who", "When"), Empty: f.noMatch("entries"),
-		Pager: f.pager(found, words.Count(len(found.Records), "entry", "entries")+" on this page"),
+	page := ui.ListPage{Toolbar: toolbar, Table: ui.Table{
+		Headers: c.withTenantHeader("What", "Event", "Who", "When"), Empty: l.noMatch("entries"),
+		Pager: l.pager(found.Previous, found.Next, words.Count(len(found.Items), "entry", "entries")+" on this page"),
 	}}
-	if len(f.match) == 0 {
+	if len(l.match) == 0 {
 		page.Table.Empty = ui.Empty{Icon: "file", Title: "Nothing has been recorded yet", Text: "Every run, decision and cancel is recorded here."}
 	}
-	for _, record := range found.Records {
-		page.Table.Rows = append(page.Table.Rows, c.auditRow(record.(*models.AuditEntry)))
+	for _, entry := range found.Items {
+		page.Table.Rows = append(page.Table.Rows, auditRow(c, entry))
 	}
-	if page.Frame, err = c.frame("Audit log", auditSection); err != nil {
+	if page.Frame, err = frameOf(c, "Audit log", auditSection); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.TablePage(page))
 }
 
-func (c *request) auditRow(e *models.AuditEntry) []ui.Cell {
+func auditRow(c *request, e *models.AuditEntry) []ui.Cell {
 	what := ui.Cell{Text: e.Title, Note: e.Detail, Wrap: true}
 	if e.RunID != nil {
 		what.URL = c.runURL(*e.RunID)
@@ -125,6 +116,6 @@ func (c *request) auditRow(e *models.AuditEntry) []ui.Cell {
 	if e.Event == models.RunEnded {
 		event = outcomes[e.Outcome]
 	}
-	who := ui.Cell{Text: cmp.Or(e.ActorName, c.AppName), Note: origins[e.Origin]}
+	who := ui.Cell{Text: cmp.Or(e.ActorName, c.Name), Note: origins[e.Origin]}
 	return c.withTenantCell(e.TenantName, what, event, who, ui.Cell{Text: c.when(e.At, dateLayout), Note: c.when(e.At, "15:04:05 MST")})
 }

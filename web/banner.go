@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
-	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
@@ -14,17 +14,19 @@ import (
 
 const bannerRuns = 5
 
-// banner lists the runs against a resource for the index at page, which was
+// bannerOf lists the runs against a resource for the index at page, which was
 // loaded at a time. A run that has ended since then stays, so that it does not just vanish.
-func (c *request) banner(resource string, loaded time.Time, page string) (ui.Banner, error) {
-	runs, err := runstore.Notable(c.visibleRuns(), resource, c.actor.ID, loaded, bannerRuns+1)
+func bannerOf(c *request, view *catalog.View, loaded time.Time, page string) (ui.Banner, error) {
+	resource := view.Resource.Name
+	runs, err := c.caller.Runs().ForBanner(view, loaded, bannerRuns+1)
 	banner := ui.Banner{ReturnTo: page}
 	if len(runs) > bannerRuns {
 		runs, banner.More = runs[:bannerRuns], ui.Link{Label: "See the other runs", URL: c.root + "/runs?resource=" + resource}
 	}
 	for _, run := range runs {
-		summary := c.summary(run)
-		if summary.By = "by " + run.InitiatorName; !c.portal.Tenanted() && run.TenantName != "" {
+		summary := runSummary(c.place, run)
+		summary.By = "by " + run.InitiatorName
+		if !c.portal.Tenanted() && run.TenantName != "" {
 			summary.By += " in " + run.TenantName
 		}
 		switch {
@@ -34,7 +36,7 @@ func (c *request) banner(resource string, loaded time.Time, page string) (ui.Ban
 		case run.FinishedAt.After(loaded):
 			banner.Reload = page
 		}
-		if !run.Active() && run.InitiatorID == c.actor.ID && run.Outcome() != models.Outcome(models.Completed) {
+		if !run.Active() && run.IsMine() && run.Outcome() != models.Outcome(models.Completed) {
 			summary.DismissURL = summary.URL + "/seen"
 		}
 		banner.Runs = append(banner.Runs, summary)
@@ -43,7 +45,7 @@ func (c *request) banner(resource string, loaded time.Time, page string) (ui.Ban
 }
 
 func pollBanner(c *request) error {
-	view, err := c.portal.View(c.actor, c.query.Get("resource"))
+	view, err := c.caller.Open(c.query.Get("resource"))
 	if err != nil {
 		return err
 	}
@@ -51,7 +53,7 @@ func pollBanner(c *request) error {
 	if err != nil || since < 0 || time.UnixMicro(since).Year() > 9999 {
 		return fault.New(fault.BadRequest, "The parameter since must be a time in microseconds.")
 	}
-	banner, err := c.banner(view.Resource.Name, time.UnixMicro(since), c.ownURL(c.query.Get("page"), pageRoute))
+	banner, err := bannerOf(c, view, time.UnixMicro(since), c.ownURL(c.query.Get("page"), pageRoute))
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
-	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 )
@@ -21,20 +21,18 @@ const (
 	secondLayout = "2 Jan 2006, 15:04:05 MST"
 )
 
-// cells formats the columns of some records, with one query for each column that links.
-func (c *request) cells(view *catalog.View, columns []*catalog.Column, list []any, timeLayout string) ([][]ui.Cell, error) {
-	rows := make([][]ui.Cell, len(list))
+// recordCells formats the columns of some records, with one query for each column that links.
+func recordCells(caller *service.Caller, view *catalog.View, columns []*catalog.Column, records []any, timeLayout string) ([][]ui.Cell, error) {
+	rows := make([][]ui.Cell, len(records))
 	for _, column := range columns {
-		links, err := c.links(view, column, list)
+		linked, err := caller.Records(view).Linked(column, records)
 		if err != nil {
 			return nil, err
 		}
-		for i, record := range list {
-			cell := format(view, column, record, timeLayout)
-			if column.Link != "" {
-				if link, ok := links[referenceIn(view, column, record)]; ok {
-					cell = link
-				}
+		for i, record := range records {
+			cell := valueCell(view, column, record, timeLayout)
+			if linked[i] != nil {
+				cell = refCell(linked[i])
 			}
 			rows[i] = append(rows[i], cell)
 		}
@@ -42,44 +40,28 @@ func (c *request) cells(view *catalog.View, columns []*catalog.Column, list []an
 	return rows, nil
 }
 
-func referenceIn(view *catalog.View, column *catalog.Column, record any) string {
-	return records.KeyText(records.Plain(view.Resource.Table.Value(record, column.Name)))
+// refCell links to a record by its title.
+func refCell(ref *service.RecordRef) ui.Cell {
+	return ui.Cell{Text: ref.Title, URL: recordURL(ref.View, ref.Key)}
 }
 
-// links returns the linked records that the reader may see, by the reference to each.
-func (c *request) links(view *catalog.View, column *catalog.Column, list []any) (map[string]ui.Cell, error) {
-	other, refusal := view.OpenResource(column.Link)
-	if refusal != nil {
-		return nil, nil //nolint:nilerr // With no link, or none that the reader may follow, the bare value shows.
-	}
-	references := make([]string, len(list))
-	for i, record := range list {
-		references[i] = referenceIn(view, column, record)
-	}
-	keys, _ := other.Resource.Table.ParseKeys(references)
-	found, err := other.Records(c.db).Load(keys)
-	links := map[string]ui.Cell{}
-	for _, reference := range references {
-		// A reference may be spelt another way than its key, as a char(n) is padded.
-		if key, _ := other.Resource.Table.ParseKey(reference); found[key] != nil {
-			links[reference] = ui.Cell{Text: other.Resource.Title(found[key]), URL: recordURL(other, key)}
-		}
-	}
-	return links, err
-}
+// keyTitle names a record that the reader cannot open.
+func keyTitle(noun, key string) string { return storable.Clean(catalog.KeyTitle(noun, key), 120) }
 
-func format(view *catalog.View, column *catalog.Column, record any, timeLayout string) ui.Cell {
+// valueCell formats one column of a record.
+func valueCell(view *catalog.View, column *catalog.Column, record any, timeLayout string) ui.Cell {
 	table := view.Resource.Table
-	cell := ui.Cell{Number: isQuantity(table, column)}
+	cell := ui.Cell{Number: isQuantity(view.Resource, column)}
 	var raw string
 	if table.Field(column.Name) != nil {
-		value := records.Plain(table.Value(record, column.Name))
-		raw = records.KeyText(value)
+		value := view.Resource.Value(record, column.Name)
+		raw = value.Key()
 		zone := view.Actor.Zone
 		if table.IsDate(column.Name) {
 			zone, timeLayout = time.UTC, dateLayout
 		}
-		if cell.Text = valueText(value, zone, timeLayout); cell.Number {
+		cell.Text = valueText(value, zone, timeLayout)
+		if cell.Number {
 			cell.Text = words.Grouped(cell.Text)
 		}
 	}
@@ -98,17 +80,17 @@ func format(view *catalog.View, column *catalog.Column, record any, timeLayout s
 }
 
 // isQuantity tells an amount, which is aligned right with separators, from a number that names something.
-func isQuantity(table *records.Table, column *catalog.Column) bool {
-	field := table.Field(column.Name)
+func isQuantity(resource *catalog.Resource, column *catalog.Column) bool {
+	field := resource.Table.Field(column.Name)
 	if field == nil || field.PrimaryKey || column.Link != "" || column.Tones != nil || strings.HasSuffix(column.Name, "_id") {
 		return false
 	}
 	// A number with a String method of its own, such as an enum or a duration, is not shown as one.
 	named := field.IndirectFieldType.Kind() != reflect.Struct && field.IndirectFieldType.Implements(reflect.TypeFor[fmt.Stringer]())
-	return table.IsNumber(column.Name) && !named
+	return resource.Table.IsNumber(column.Name) && !named
 }
 
-func valueText(value reflect.Value, zone *time.Location, timeLayout string) string {
+func valueText(value catalog.Value, zone *time.Location, timeLayout string) string {
 	if !value.IsValid() {
 		return ""
 	}
@@ -121,5 +103,5 @@ func valueText(value reflect.Value, zone *time.Location, timeLayout string) stri
 	case bool:
 		return map[bool]string{true: "Yes", false: "No"}[v]
 	}
-	return records.Text(value)
+	return value.Text()
 }

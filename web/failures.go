@@ -7,14 +7,12 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
-	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
-	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -23,30 +21,26 @@ const (
 	shownSamples = 6
 )
 
-// targetCells names some targets by key, in one query. Those that the reader can see have their titles, and links.
-func (c *request) targetCells(run *models.Run, failures []models.Failure) (map[string]ui.Cell, error) {
-	cells, keys := map[string]ui.Cell{}, make([]string, len(failures))
-	for i, f := range failures {
-		keys[i], cells[f.Key] = f.Key, ui.Cell{Text: storable.Clean(catalog.KeyTitle(run.Noun, f.Key), 120)}
+// withinScope tells a reader who did not start a run why it lists less than it counts.
+const withinScope = "Only the records that you can open are listed."
+
+// targetCell names a failure's target. One that the reader can open has its title, and a link.
+func targetCell(run *service.Run, failure service.Failure) ui.Cell {
+	if failure.Record != nil {
+		return refCell(failure.Record)
 	}
-	view, refusal := c.portal.View(c.actor, run.Resource)
-	if visible := refusal == nil && run.Kind != models.PerRow; !visible {
-		return cells, nil
-	}
-	keys, _ = view.Resource.Table.ParseKeys(keys)
-	found, err := view.Records(c.db).Load(keys)
-	for key, record := range found {
-		cells[key] = ui.Cell{Text: view.Resource.Title(record), URL: recordURL(view, key)}
-	}
-	return cells, err
+	return ui.Cell{Text: keyTitle(run.Noun, failure.Key)}
 }
 
-// failureSections groups a run's failures by reason, with uncertain calls apart.
-func (c *request) failureSections(run *models.Run) ([]ui.Failures, error) {
-	var sections []ui.Failures
-	listing := c.runURL(run.ID) + "/failures"
+// addFailures groups the run's failures by reason, with uncertain calls apart.
+func (p runPage) addFailures(page *ui.Run) error {
+	run := p.run
+	if !run.May.ReadRecords {
+		return nil
+	}
+	listing := page.URL + "/failures"
 	for _, part := range []struct {
-		ui.Failures
+		section   ui.Failures
 		uncertain bool
 		count     int64
 	}{
@@ -59,40 +53,35 @@ func (c *request) failureSections(run *models.Run) ([]ui.Failures, error) {
 		if part.count == 0 {
 			continue
 		}
-		groups, err := runstore.FailureGroups(c.db, run.ID, part.uncertain, shownGroups, shownSamples)
+		groups, err := run.FailureGroups(part.uncertain, shownGroups, shownSamples)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		var samples []models.Failure
+		section, unlisted := part.section, part.count
 		for _, group := range groups {
-			samples = append(samples, group.Samples...)
+			unlisted -= group.Count
+			section.Groups = append(section.Groups, failureGroup(run, group, listing))
 		}
-		names, err := c.targetCells(run, samples)
-		if err != nil {
-			return nil, err
+		switch {
+		case unlisted > 0 && run.IsFiltered():
+			section.Note += " " + withinScope + " The full list may have more."
+		case unlisted > 0 && len(groups) == shownGroups:
+			section.Note += " These are the first reasons met; the full list has " + words.Number(unlisted) + " more " + run.Nouns + "."
 		}
-		others := part.count
-		for _, group := range groups {
-			others -= group.Count
-			part.Groups = append(part.Groups, failureGroup(run, group, names, listing))
-		}
-		if others > 0 && len(groups) == shownGroups {
-			part.Note += " These are the first reasons met; the full list has " + words.Number(others) + " more " + run.Nouns + "."
-		}
-		sections = append(sections, part.Failures)
+		page.Failures = append(page.Failures, section)
 	}
-	if len(sections) > 0 {
-		sections[len(sections)-1].Links = append([]ui.Link{{Label: "List them all", URL: listing}}, c.failureDownloads(run)...)
+	if last := len(page.Failures) - 1; last >= 0 {
+		page.Failures[last].Links = append([]ui.Link{{Label: "List them all", URL: listing}}, failureDownloads(run, page.URL)...)
 	}
-	return sections, nil
+	return nil
 }
 
-func failureGroup(run *models.Run, group runstore.FailureGroup, names map[string]ui.Cell, listing string) ui.FailureGroup {
+func failureGroup(run *service.Run, group service.FailureGroup, listing string) ui.FailureGroup {
 	shown := ui.FailureGroup{
 		ID: group.ID, Disposition: dispositions[group.Disposition], Reason: group.Reason, Count: targetCount(run, group.Count),
 	}
 	for _, sample := range group.Samples {
-		cell := names[sample.Key]
+		cell := targetCell(run, sample)
 		if sample.Reference != "" {
 			cell.Text += " (reference " + sample.Reference + ")"
 		}
@@ -104,13 +93,34 @@ func failureGroup(run *models.Run, group runstore.FailureGroup, names map[string
 	return shown
 }
 
-func listFailures(c *request, run *models.Run) error {
-	path, group := c.runURL(run.ID)+"/failures", c.query.Get("group")
+// failureDownloads links to the failures of the run at an address, as files.
+func failureDownloads(run *service.Run, address string) []ui.Link {
+	if !kinds.Of(run.Kind).TargetsAreRows {
+		return []ui.Link{
+			{Label: "Download CSV", Icon: "download", URL: address + "/failures.csv"},
+			{Label: "Download XLSX", Icon: "download", URL: address + "/failures.xlsx"},
+		}
+	}
+	label := "Download the failed rows"
+	if run.StoppedShort() {
+		label = "Download the failed and remaining rows"
+	}
+	return []ui.Link{{Label: label, Icon: "download", URL: address + "/failed-rows"}}
+}
+
+// isGroupID reports whether text is a UUID as this program writes them.
+func isGroupID(text string) bool {
+	parsed, err := uuid.Parse(text)
+	return err == nil && parsed.String() == text
+}
+
+func listFailures(c *request, run *service.Run) error {
+	address, group := c.runURL(run.ID), c.query.Get("group")
 	from, err := strconv.ParseInt("0"+c.query.Get("from"), 10, 64)
-	if parsed, groupErr := uuid.Parse(group); err != nil || group != "" && (groupErr != nil || parsed.String() != group) {
+	if err != nil || group != "" && !isGroupID(group) {
 		return fault.New(fault.BadRequest, "This link to a list of failures is not valid.")
 	}
-	failures, err := runstore.Failures(c.db, run.ID, group, from, pageSize+1)
+	failures, next, err := run.Failures(group, from, pageSize)
 	if err != nil {
 		return err
 	}
@@ -120,23 +130,21 @@ func listFailures(c *request, run *models.Run) error {
 		Empty:   ui.Empty{Icon: "check", Title: "Nothing to list", Text: "No record of this run has had such a problem."},
 	}
 	if from > 0 {
-		table.Pager.Previous = withQuery(path, url.Values{"group": {group}})
+		table.Pager.Previous = withQuery(address+"/failures", url.Values{"group": {group}})
 	}
-	if len(failures) > pageSize {
-		table.Pager.Next = withQuery(path, url.Values{"group": {group}, "from": {strconv.FormatInt(failures[pageSize].Position, 10)}})
-		failures = failures[:pageSize]
+	if next > 0 {
+		table.Pager.Next = withQuery(address+"/failures", url.Values{"group": {group}, "from": {strconv.FormatInt(next, 10)}})
 	}
-	names, err := c.targetCells(run, failures)
-	if err != nil {
-		return err
+	if run.IsFiltered() {
+		table.Pager.Summary += ". " + withinScope
+		table.Empty.Text, table.Empty.Next = withinScope, ui.Link{Label: "Look further", URL: table.Pager.Next}
 	}
 	for _, f := range failures {
-		table.Rows = append(table.Rows,
-			[]ui.Cell{names[f.Key], dispositions[f.Disposition], {Text: fault.WithReference(message.Literal(f.Reason), f.Reference).String(), Wrap: true}})
+		reason := fault.WithReference(message.Literal(f.Reason), f.Reference).String()
+		table.Rows = append(table.Rows, []ui.Cell{targetCell(run, f), dispositions[f.Disposition], {Text: reason, Wrap: true}})
 	}
-	page := ui.ListPage{Table: table, Actions: c.failureDownloads(run)}
-	page.Frame, err = c.frame("What did not succeed", runsSection, ui.Link{Label: titleOf(run), URL: c.runURL(run.ID)})
-	if err != nil {
+	page := ui.ListPage{Table: table, Actions: failureDownloads(run, address)}
+	if page.Frame, err = frameOf(c, "What did not succeed", runsSection, ui.Link{Label: titleOf(run), URL: address}); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.TablePage(page))

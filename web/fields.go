@@ -10,8 +10,8 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -23,7 +23,7 @@ const (
 	pickerOptions = 20
 )
 
-func (f *actionForm) field(field *forms.Field) (ui.Field, error) {
+func (f *formPage) field(field *forms.Field) (ui.Field, error) {
 	var typed []string
 	for _, value := range f.values[field.Name] {
 		if !field.Secret && value != "" {
@@ -32,7 +32,7 @@ func (f *actionForm) field(field *forms.Field) (ui.Field, error) {
 	}
 	shown := ui.Field{
 		Name: field.Name, Label: field.Label, Help: field.Help, Required: field.Required, Multiple: field.List,
-		Problem: sentence(field.Label, f.problems[field.Name]), Value: strings.Join(typed, "\n"), Type: "text",
+		Problem: problemSentence(field.Label, f.problems[field.Name]), Value: strings.Join(typed, "\n"), Type: "text",
 	}
 	help := func(text string) { shown.Help = strings.TrimSpace(shown.Help + " " + text) }
 	switch {
@@ -53,14 +53,16 @@ func (f *actionForm) field(field *forms.Field) (ui.Field, error) {
 		shown.Control = ui.Menu
 		shown.Options = options([]forms.Choice{{}, {Value: "true", Label: "Yes"}, {Value: "false", Label: "No"}}, typed)
 	case field.Kind == forms.Boolean:
-		if shown.Control = ui.Checkbox; shown.Value == "false" {
+		shown.Control = ui.Checkbox
+		if shown.Value == "false" {
 			shown.Value = ""
 		}
 	case field.Secret:
 		shown.Type = "password"
 	case field.Kind == forms.Integer, field.Kind == forms.Decimal:
 		// Not type=number, which drops what it cannot read. Phone keypads have no minus.
-		if shown.Short = true; field.Min != "" && !strings.HasPrefix(field.Min, "-") {
+		shown.Short = true
+		if field.Min != "" && !strings.HasPrefix(field.Min, "-") {
 			shown.InputMode = "decimal"
 		}
 	case field.Kind == forms.Date:
@@ -71,9 +73,9 @@ func (f *actionForm) field(field *forms.Field) (ui.Field, error) {
 	return shown, nil
 }
 
-func (f *actionForm) asTime(shown ui.Field) ui.Field {
+func (f *formPage) asTime(shown ui.Field) ui.Field {
 	shown.Type, shown.Short = "datetime-local", true
-	shown.Help = strings.TrimSpace(shown.Help + " In your time zone, " + f.grant.Actor.Zone.String() + ".")
+	shown.Help = strings.TrimSpace(shown.Help + " In your time zone, " + f.form.Actor.Zone.String() + ".")
 	// The browser's control can neither show nor take an offset, which a repeated hour needs, nor microseconds.
 	_, minuteErr := time.Parse("2006-01-02T15:04", shown.Value)
 	_, secondErr := time.Parse("2006-01-02T15:04:05", shown.Value)
@@ -83,11 +85,11 @@ func (f *actionForm) asTime(shown ui.Field) ui.Field {
 	return shown
 }
 
-func (f *actionForm) startAtField() ui.Field {
+func (f *formPage) startAtField() ui.Field {
 	const label = "Start at"
 	return f.asTime(ui.Field{
-		Name: dispatch.StartAtField, Label: label, Problem: sentence(label, f.problems[dispatch.StartAtField]),
-		Value: storable.Clean(url.Values(f.values).Get(dispatch.StartAtField), forms.DefaultTextLength),
+		Name: service.StartAtField, Label: label, Problem: problemSentence(label, f.problems[service.StartAtField]),
+		Value: storable.Clean(url.Values(f.values).Get(service.StartAtField), forms.DefaultTextLength),
 		Help:  "Permissions are checked again then.",
 	})
 }
@@ -100,18 +102,16 @@ func options(choices []forms.Choice, chosen []string) []ui.Option {
 	return list
 }
 
-func (f *actionForm) env() forms.Env { return f.Dispatcher.FormEnv(f.grant, f.record, f.retry) }
-
-func (f *actionForm) choiceField(field *forms.Field, shown ui.Field, typed []string) (ui.Field, error) {
+func (f *formPage) choiceField(field *forms.Field, shown ui.Field, typed []string) (ui.Field, error) {
 	choices := field.Choices
 	if field.Dynamic {
 		var err error
-		if choices, err = f.env().Choices(f.ctx, field); err != nil {
+		if choices, err = f.form.Choices(field, f.Record); err != nil {
 			return shown, err
 		}
 	}
 	choices = slices.Clone(choices)
-	for _, value := range f.held[field.Name] {
+	for _, value := range f.Stored[field.Name] {
 		if !slices.ContainsFunc(choices, func(c forms.Choice) bool { return c.Value == value }) {
 			choices = append(choices, forms.Choice{Value: value, Label: value + " (no longer offered)"})
 		}
@@ -124,11 +124,11 @@ func (f *actionForm) choiceField(field *forms.Field, shown ui.Field, typed []str
 	return shown, nil
 }
 
-func (f *actionForm) uploadField(field *forms.Field, shown ui.Field, ids []string) (ui.Field, error) {
+func (f *formPage) uploadField(field *forms.Field, shown ui.Field, ids []string) (ui.Field, error) {
 	shown.Control, shown.Accept = ui.Upload, strings.Join(field.Accept, ",")
 	shown.MaxSize, shown.MaxText = field.MaxSize, forms.FormatSize(field.MaxSize)
 	for _, id := range ids[:min(len(ids), 2*field.MaxItems)] {
-		file, found, err := f.env().File(f.ctx, field, id)
+		file, found, err := f.form.Uploaded(field, id)
 		if err != nil {
 			return shown, err
 		}
@@ -141,8 +141,8 @@ func (f *actionForm) uploadField(field *forms.Field, shown ui.Field, ids []strin
 }
 
 // pickerField lists the chosen records, then the first that match the search.
-func (f *actionForm) pickerField(field *forms.Field, shown ui.Field, chosen []string, search string) (ui.Field, error) {
-	view, err := f.grant.OpenResource(field.Pick)
+func (f *formPage) pickerField(field *forms.Field, shown ui.Field, chosen []string, search string) (ui.Field, error) {
+	view, err := f.form.OpenResource(field.Pick)
 	if err != nil {
 		return shown, err
 	}
@@ -153,19 +153,19 @@ func (f *actionForm) pickerField(field *forms.Field, shown ui.Field, chosen []st
 		shown.Options = []ui.Option{{Label: "None"}}
 	}
 	keys, _ := resource.Table.ParseKeys(chosen[:min(len(chosen), field.MaxItems)])
-	picked, err := view.Records(f.db).Load(keys)
+	picked, err := f.caller.Records(view).Load(keys)
 	if err != nil {
 		return shown, err
 	}
 	for _, key := range keys {
 		if record, ok := picked[key]; ok {
 			shown.Options = append(shown.Options, ui.Option{Value: key, Label: resource.Title(record), Selected: true})
-		} else if slices.Contains(f.held[field.Name], key) {
+		} else if slices.Contains(f.Stored[field.Name], key) {
 			shown.Options = append(shown.Options, ui.Option{Value: key, Label: catalog.KeyTitle(resource.Noun, key) + " (not available)", Selected: true})
 		}
 	}
 
-	found, err := matching.Suggest(view, f.db, search, pickerOptions+1)
+	found, err := f.caller.Records(view).Suggest(search, pickerOptions+1)
 	for _, record := range found[:min(len(found), pickerOptions)] {
 		if key := resource.Table.Key(record); picked[key] == nil {
 			shown.Options = append(shown.Options, ui.Option{Value: key, Label: resource.Title(record)})
@@ -193,10 +193,10 @@ func tellApart(options []ui.Option, noun string) {
 	}
 }
 
-func (f *actionForm) renderPicker(name, search string) error {
-	field := f.grant.Action.Form.Field(name)
+func (f *formPage) renderPicker(name, search string) error {
+	field := f.form.Action.Form.Field(name)
 	if field == nil || field.Kind != forms.Pick {
-		return errNoPage
+		return service.ErrNotFound
 	}
 	shown, err := f.pickerField(field, ui.Field{Name: name, Multiple: field.List}, nil, search)
 	if err != nil {

@@ -11,72 +11,52 @@ import (
 
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
-	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
-	"github.com/rundesk/rundesk/internal/work/crud"
-	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
 
-// actionForm is an action's form with its targets found.
-type actionForm struct {
+// formPage builds the page of an action's form, once its targets are found.
+type formPage struct {
 	*actionRequest
-	selection *runstore.Selection
-	record    any
-	// held is what the record has for an edit's inputs, which their controls must be able to send back.
-	held forms.Values
-	// earlier is what this form has already made.
-	earlier  runstore.Made
+	service.Targets
+	// values fill the inputs, and problems are shown at them.
 	values   forms.Values
-	problems map[string]string
+	problems map[string]message.Text
 	preview  *ui.Comparison
 }
 
-func (a *actionRequest) openForm() (*actionForm, error) {
-	f := &actionForm{actionRequest: a}
-	var err error
-	if a.token, err = dispatch.ParseToken(a.token); err != nil {
-		return nil, err
-	}
-	if f.earlier, err = a.Dispatcher.Earlier(a.ctx, a.actor.ID, a.token, a.retry); err != nil {
-		return nil, err
-	}
-	f.selection, f.record, err = a.Dispatcher.Targets(a.ctx, a.grant, a.token, a.key, a.retry)
-	// After Back, the record may be one that the form's own run has put out of reach.
-	if f.earlier.Request() != nil && fault.Merge(err) != nil {
-		err = nil
-	}
-	if err == nil {
-		f.held, err = crud.StoredValues(a.grant, f.record)
-	}
-	return f, err
+func (a *actionRequest) openForm() (*formPage, error) {
+	targets, err := a.form.Targets()
+	return &formPage{actionRequest: a, Targets: targets}, err
 }
 
 // show renders the form. problem, if not nil, sets the status and is shown in it.
-func (f *actionForm) show(problem error) error {
-	action := f.grant.Action
+func (f *formPage) show(problem error) error {
+	action := f.form.Action
 	page := ui.ActionForm{
 		URL: f.formURL(), Description: action.Description, CancelURL: f.from, Confirm: action.Confirm,
 		Submit: ui.Link{Label: f.phrase(), Icon: action.Icon, Danger: action.Danger},
 	}
 	if action.Work.Current != nil {
-		version := storable.Clean(strings.Join(f.values[crud.VersionInput], ""), forms.DefaultLongTextLength)
-		page.Hidden, page.Submit = []ui.Hidden{{Name: crud.VersionInput, Value: version}}, ui.Link{Label: "Save changes", Icon: "check"}
+		version := storable.Clean(strings.Join(f.values[service.VersionField], ""), forms.DefaultLongTextLength)
+		page.Hidden, page.Submit = []ui.Hidden{{Name: service.VersionField, Value: version}}, ui.Link{Label: "Save changes", Icon: "check"}
 	}
 	status := http.StatusOK
-	page.Preview, page.Previewable = f.preview, action.Previews() && action.Work.Kind != models.Undo
+	page.Preview, page.Previewable = f.preview, action.Previews() && !f.form.Subject().Undo
 	if action.Work.UndoFor > 0 {
 		page.Undo = "This can be undone for " + words.Span(action.Work.UndoFor) + " after it has run."
 	}
-	if action.Row != nil && f.retry == nil {
+	if action.Row != nil && !f.isFollowUp() {
 		page.Templates, page.Submit.Label = f.templates(), "Check the file"
 	}
-	if unchecked, ok := errors.AsType[*dispatch.Unchecked](problem); ok {
-		if page.Check = f.check(unchecked); unchecked.Ready() {
+	if unchecked, ok := errors.AsType[*service.SheetCheck](problem); ok {
+		page.Check = f.check(unchecked)
+		if unchecked.Ready() {
 			page.Submit.Label = words.Title(action.Phrase, unchecked.Plan.Rows, "row", "rows")
 		} else {
 			status, page.Submit.Label = http.StatusUnprocessableEntity, "Check again"
@@ -87,7 +67,7 @@ func (f *actionForm) show(problem error) error {
 	}
 	page.Notices = append(page.Notices, f.notices()...)
 	page.Approval = f.approvalNote()
-	if f.selection != nil {
+	if f.Selection != nil {
 		page.Targets = f.targets()
 	}
 	var uploads []ui.Field
@@ -107,109 +87,109 @@ func (f *actionForm) show(problem error) error {
 	if len(page.Fields) == 0 {
 		page.Confirm = cmp.Or(page.Confirm, f.phrase()+"?")
 	}
-	if action.Work.Kind != models.Inline {
+	if f.canStartLater() {
 		page.StartAt = new(f.startAtField())
 	}
 
-	crumbs := listCrumbs(f.grant.View)
-	if f.record != nil {
-		resource := f.grant.Resource
+	crumbs := listCrumbs(f.form.View)
+	if f.Record != nil {
+		resource := f.form.Resource
 		crumbs = append(crumbs,
-			ui.Link{Label: resource.Title(f.record), URL: recordURL(f.grant.View, resource.Table.Key(f.record))})
+			ui.Link{Label: resource.Title(f.Record), URL: recordURL(f.form.View, resource.Table.Key(f.Record))})
 	}
 	var err error
-	if page.Frame, err = f.frame(f.phrase(), f.grant.Resource.Name, crumbs...); err != nil {
+	if page.Frame, err = frameOf(f.request, f.phrase(), f.form.Resource.Name, crumbs...); err != nil {
 		return err
 	}
 	return f.render(status, views.ActionFormPage(page))
 }
 
 // phrase says what the form's button will do, and to how many.
-func (f *actionForm) phrase() string {
-	resource, targets := f.grant.Resource, ""
-	if f.record != nil {
-		targets = resource.Title(f.record)
-	} else if f.selection != nil {
-		targets = f.count(f.selection.Total)
+func (f *formPage) phrase() string {
+	resource, targets := f.form.Resource, ""
+	if f.Record != nil {
+		targets = resource.Title(f.Record)
+	} else if f.Selection != nil {
+		targets = f.countText(f.Selection.Total)
 	}
-	return words.Phrase(f.grant.Action.Phrase, targets)
+	return words.Phrase(f.form.Action.Phrase, targets)
 }
 
-func (f *actionForm) count(targets int64) string {
-	if f.grant.Action.Row != nil {
+func (f *formPage) countText(targets int64) string {
+	if f.form.Action.Row != nil {
 		return words.Count(targets, "row", "rows")
 	}
-	return words.Count(targets, f.grant.Resource.Noun, f.grant.Resource.Nouns)
+	return words.Count(targets, f.form.Resource.Noun, f.form.Resource.Nouns)
 }
 
-func (f *actionForm) explain(problem error) (int, []ui.Notice) {
-	r, text := f.classify(problem)
-	safe := fault.Merge(problem)
+// explain returns the status and the notice for a problem, and marks the inputs that it names.
+func (f *formPage) explain(problem error) (int, []ui.Notice) {
+	refusal, safe := f.Refuse(problem), fault.Merge(problem)
+	text := refusal.Text.String()
 	if safe == nil || len(safe.Fields) == 0 {
-		if r.status == http.StatusInternalServerError {
+		if refusal.Status == http.StatusInternalServerError {
 			text = "Nothing was changed. " + text
 		}
-		return r.status, []ui.Notice{{Tone: "bad", Text: text}}
+		return refusal.Status, []ui.Notice{{Tone: "bad", Text: text}}
 	}
-	f.problems = message.Strings(safe.Fields)
+	f.problems = safe.Fields
 	text = cmp.Or(safe.Message.String(), "Nothing has been run. Correct what is marked below.")
 	for _, name := range slices.Sorted(maps.Keys(safe.Fields)) {
 		// An error for a field that this form lacks would otherwise go unseen.
-		startsLater := name == dispatch.StartAtField && f.grant.Action.Work.Kind != models.Inline
-		if f.grant.Action.Form.Field(name) == nil && !startsLater {
-			text += " " + sentence(forms.Humanize(name), safe.Fields[name].String())
+		onForm := f.form.Action.Form.Field(name) != nil || name == service.StartAtField && f.canStartLater()
+		if !onForm {
+			text += " " + problemSentence(forms.Humanize(name), safe.Fields[name])
 		}
 	}
-	return r.status, []ui.Notice{{Tone: "bad", Text: storable.Clean(text, fault.MaxMessage)}}
+	return refusal.Status, []ui.Notice{{Tone: "bad", Text: storable.Clean(text, fault.MaxMessage)}}
 }
 
-func sentence(label, problem string) string {
-	if problem == "" {
+func (f *formPage) canStartLater() bool { return f.form.DefaultExecution() != models.Sync }
+
+// problemSentence puts an input's label before its problem. An application may have ended that with a full stop of its own.
+func problemSentence(label string, problem message.Text) string {
+	if problem.IsZero() {
 		return ""
 	}
-	return storable.Clean(label+" "+strings.TrimSuffix(problem, ".")+".", fault.MaxMessage)
+	return storable.Clean(label+" "+strings.TrimSuffix(problem.String(), ".")+".", fault.MaxMessage)
 }
 
-func (f *actionForm) notices() []ui.Notice {
+func (f *formPage) notices() []ui.Notice {
 	switch {
-	case f.earlier.Request() != nil:
+	case f.Earlier != nil:
 		return []ui.Notice{{
 			Tone: "info", Text: "This form has already been submitted, and will not run again.",
-			Link: ui.Link{Label: map[bool]string{true: "See its run", false: "See its request"}[f.earlier.Run != nil], URL: f.madeURL(f.earlier)},
+			Link: ui.Link{Label: map[bool]string{true: "See its run", false: "See its request"}[f.Earlier.Run != nil], URL: f.receiptURL(f.Earlier)},
 		}}
-	case f.retry == nil:
+	case !f.isFollowUp():
 		return nil
-	case f.retry.Scope == models.RetryUncertain:
+	case f.form.RetryScope() == models.RetryUncertain:
 		return []ui.Notice{{Tone: "warn", Text: "These calls may already have had their effect. " +
 			"Check with the other side first: making them again could do it twice."}}
-	case slices.ContainsFunc(f.grant.Action.Form.Fields, func(field *forms.Field) bool { return field.Secret }):
+	case slices.ContainsFunc(f.form.Action.Form.Fields, func(field *forms.Field) bool { return field.Secret }):
 		return []ui.Notice{{Tone: "info", Text: "Secrets are wiped when a run ends, so they must be entered again."}}
 	}
 	return nil
 }
 
 // approvalNote warns that submitting may only ask.
-func (f *actionForm) approvalNote() string {
-	var targets int64
-	if f.selection != nil {
-		targets = f.selection.Total
-	} else if f.record != nil {
-		targets = 1
-	}
+func (f *formPage) approvalNote() string {
 	const then = " Unless a remembered rule covers it, submitting sends a request, and nothing runs until that is approved."
-	if needed, _ := f.grant.NeedsApproval(targets, nil); needed {
+	if needed, _ := f.form.NeedsApproval(f.Count(), nil); needed {
 		return "This needs a second person's approval." + then
 	}
-	if rule := f.grant.Action.Approval; rule != nil && rule.ByInput != nil && f.grant.Subject().Undo {
+	switch rule := f.form.Action.Approval; {
+	case rule == nil || rule.ByInput == nil:
+		return ""
+	case f.form.Subject().Undo:
 		return "If the run needed a second person's approval for what was entered, so does its undo."
-	} else if rule != nil && rule.ByInput != nil {
-		return "Depending on what you enter, this may need a second person's approval."
 	}
-	return ""
+	return "Depending on what you enter, this may need a second person's approval."
 }
 
-func (f *actionForm) targets() *ui.Targets {
-	s, count := f.selection, f.count
+// targets describes the frozen selection, and what was left out of it.
+func (f *formPage) targets() *ui.Targets {
+	s, count := f.Selection, f.countText
 	titles := make([]string, len(s.Samples))
 	for i, sample := range s.Samples {
 		titles[i] = sample.Title
@@ -235,7 +215,7 @@ func (f *actionForm) targets() *ui.Targets {
 		t.Why = append(t.Why, count(notFound)+" could not be found.")
 	}
 	if notPermitted > 0 {
-		t.Why = append(t.Why, fmt.Sprintf("“%s” is not permitted on %s.", f.grant.Action.Label, count(notPermitted)))
+		t.Why = append(t.Why, fmt.Sprintf("“%s” is not permitted on %s.", f.form.Action.Label, count(notPermitted)))
 	}
 	for _, refusal := range s.Refusals {
 		t.Refusals = append(t.Refusals, refusal.Title+": "+refusal.Reason)

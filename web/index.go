@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
@@ -21,12 +21,18 @@ import (
 // location is the resource that a route is for, and the parent that it is under, if any.
 type location struct{ resource, parent string }
 
+// open opens the resource for the reader.
+func (at location) open(c *request) (*catalog.View, error) {
+	if at.parent == "" {
+		return c.caller.Open(at.resource)
+	}
+	return c.caller.OpenUnder(at.resource, at.parent, c.keyParam("parent"))
+}
+
+// onList serves a route about the resource's records.
 func (at location) onList(handle func(*request, *catalog.View) error) handler {
 	return func(c *request) error {
-		view, err := c.portal.View(c.actor, at.resource)
-		if err == nil && at.parent != "" {
-			view, err = view.Under(c.db, at.parent, c.keyParam("parent"))
-		}
+		view, err := at.open(c)
 		if err != nil {
 			return err
 		}
@@ -34,6 +40,7 @@ func (at location) onList(handle func(*request, *catalog.View) error) handler {
 	}
 }
 
+// readIndex reads the address of a resource's index.
 func readIndex(view *catalog.View, query url.Values) (list, matching.Match, error) {
 	resource := view.Resource
 	matchNames, sortable := []string{"q"}, []string{}
@@ -61,56 +68,47 @@ func showIndex(c *request, view *catalog.View) error {
 	if err != nil {
 		return err
 	}
-	matching, err := matching.Records(view, c.db, match)
+	records := c.caller.Records(view)
+	page, err := records.List(match, l.request)
 	if err != nil {
 		return err
 	}
-	page, err := matching.Page(l.request)
-	if err != nil {
-		return err
-	}
-	count, exact := int64(len(page.Records)), true
-	if page.Next != "" || page.Previous != "" {
-		if count, exact, err = matching.BoundedCount(); err != nil {
-			return err
-		}
-	}
-
 	index := ui.Index{
-		Toolbar: indexToolbar(view, l), Empty: emptyIndex(view, l), Bulk: c.bulk(view, l, count, exact),
-		Pager: l.pager(page, countText(count, exact, resource.Noun, resource.Nouns)),
+		Toolbar: indexToolbar(view, l), Empty: emptyIndex(view, l), Bulk: bulkBar(c, view, l, page.Count, page.Exact),
+		Pager: l.pager(page.Previous, page.Next, countText(page.Count, page.Exact, resource.Noun, resource.Nouns)),
 	}
-	for _, grant := range access.Grants(view, catalog.OnResource) {
-		index.Actions = append(index.Actions, actionLink(grant, l.path, l.url()))
+	for _, action := range records.Actions(catalog.OnResource) {
+		index.Actions = append(index.Actions, actionLink(action, l.path, l.url()))
 	}
-	if index.Headers, index.Rows, err = c.rows(view, &l, page.Records); err != nil {
+	if index.Headers, index.Rows, err = recordRows(c.caller, view, &l, page.Items); err != nil {
 		return err
 	}
 	if c.portal.HasRuns {
-		banner, err := c.banner(resource.Name, loaded, l.url())
+		banner, err := bannerOf(c, view, loaded, l.url())
 		if err != nil {
 			return err
 		}
 		index.Banner = &banner
 	}
-	if index.Frame, err = c.frame(resource.Label, resource.Name, parentCrumbs(view)...); err != nil {
+	if index.Frame, err = frameOf(c, resource.Label, resource.Name, parentCrumbs(view)...); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.IndexPage(index))
 }
 
-// rows formats records. With a nil list, its columns cannot be sorted.
-func (c *request) rows(view *catalog.View, l *list, found []any) ([]ui.Header, []ui.Row, error) {
+// recordRows formats records. With a nil list, its columns cannot be sorted.
+func recordRows(caller *service.Caller, view *catalog.View, l *list, found []any) ([]ui.Header, []ui.Row, error) {
 	resource := view.Resource
 	columns := slices.DeleteFunc(slices.Clone(resource.Columns), func(column *catalog.Column) bool { return column.DetailOnly })
 	headers := make([]ui.Header, len(columns))
 	for i, column := range columns {
-		if headers[i].Label = column.Label; column.Sort && l != nil {
+		headers[i].Label = column.Label
+		if column.Sort && l != nil {
 			headers[i] = l.sortHeader(column.Label, column.Name)
 		}
-		headers[i].Number = isQuantity(resource.Table, column)
+		headers[i].Number = isQuantity(resource, column)
 	}
-	cells, err := c.cells(view, columns, found, minuteLayout)
+	cells, err := recordCells(caller, view, columns, found, minuteLayout)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -121,7 +119,8 @@ func (c *request) rows(view *catalog.View, l *list, found []any) ([]ui.Header, [
 			const longestInList = 200
 			row.Cells[j].Text = storable.Clean(row.Cells[j].Text, longestInList)
 		}
-		if row.Cells[0].URL = recordURL(view, row.Key); strings.TrimSpace(row.Cells[0].Text) == "" {
+		row.Cells[0].URL = recordURL(view, row.Key)
+		if strings.TrimSpace(row.Cells[0].Text) == "" {
 			row.Cells[0].Text = row.Title
 		}
 		rows[i] = row
@@ -159,16 +158,17 @@ func emptyIndex(view *catalog.View, l list) ui.Empty {
 // matchPrefix keeps the index's filters apart from the bulk form's own fields.
 const matchPrefix = "match."
 
-func (c *request) bulk(view *catalog.View, l list, count int64, exact bool) *ui.Bulk {
-	grants := access.Grants(view, catalog.InBulk)
-	if len(grants) == 0 {
+// bulkBar is the bar of bulk actions, or nil if the reader may run none.
+func bulkBar(c *request, view *catalog.View, l list, count int64, exact bool) *ui.Bulk {
+	actions := c.caller.Records(view).Actions(catalog.InBulk)
+	if len(actions) == 0 {
 		return nil
 	}
 	bulk := &ui.Bulk{
 		Selection: selectionName(view), Match: l.match.Encode(), Nouns: view.Resource.Nouns,
 		Hidden:    []ui.Hidden{{Name: "return_to", Value: l.url()}},
 		Summary:   "Tick " + view.Resource.Nouns + " to act on them",
-		SelectAll: ui.Link{Label: "Select all matching", URL: withQuery(l.path, changed(l.current, "select", "all"))},
+		SelectAll: ui.Link{Label: "Select all matching", URL: withQuery(l.path, withParam(l.current, "select", "all"))},
 		ClearURL:  l.url(), Everything: c.query.Get("select") == "all",
 	}
 	all := "All matching"
@@ -183,18 +183,18 @@ func (c *request) bulk(view *catalog.View, l list, count int64, exact bool) *ui.
 	for name := range l.match {
 		bulk.Hidden = append(bulk.Hidden, ui.Hidden{Name: matchPrefix + name, Value: l.match.Get(name)})
 	}
-	for _, grant := range grants {
-		link := actionLink(grant, l.path, "")
+	for _, action := range actions {
+		link := actionLink(action, l.path, "")
 		link.URL += "/select"
 		bulk.Actions = append(bulk.Actions, link)
 	}
 	return bulk
 }
 
+// selectionName is the key under which the script keeps one person's ticks on one list.
 func selectionName(view *catalog.View) string { return view.Actor.ID + " " + listURL(view) }
 
-func actionLink(grant *access.Grant, base, returnTo string) ui.Link {
-	action := grant.Action
+func actionLink(action *catalog.Action, base, returnTo string) ui.Link {
 	return ui.Link{
 		Label: action.Label, Icon: action.Icon, Danger: action.Danger,
 		URL: withQuery(base+"/actions/"+action.Name, url.Values{"return_to": {returnTo}}),

@@ -41,7 +41,7 @@ func (s *site) bearer(name string) caller {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	token, err := store.CreateToken(s.t.Context(), actor, "tests")
+	token, err := store.CreateToken(s.t.Context(), actor, "tests", nil)
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/api"
+	"github.com/rundesk/rundesk/internal/frontend/script"
 )
 
 type everyKind struct {
@@ -119,7 +119,7 @@ func TestABadCallNamesItsCauseAndChangesNothing(t *testing.T) {
 		{kinds(`"ratio":1e999999999`), 422, `"ratio"`},
 		{kinds(`"count":1e999999999`), 422, `"count"`},
 		{kinds(`"words":` + strings.Repeat("[", 20) + strings.Repeat("]", 20)), 400, "16 levels"},
-		{callJSON("report") + strings.Repeat(" ", api.MaxBody), 413, "16 MB"},
+		{callJSON("report") + strings.Repeat(" ", script.MaxBody), 413, "16 MB"},
 	} {
 		got := c.post(callPath, bad.body)
 		got.Path = fmt.Sprintf("%.100s", bad.body)

@@ -8,7 +8,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
-	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
@@ -23,7 +23,7 @@ type list struct {
 	path string
 	// match is the search and filters; sorted adds the sort, and current the cursor.
 	match, sorted, current url.Values
-	request                records.PageRequest
+	request                service.PageRequest
 }
 
 // readList takes from a query only the names that the list declares.
@@ -35,22 +35,23 @@ func readList(path string, query url.Values, matchNames, sortable []string, defa
 		}
 	}
 	order := query.Get("sort")
-	l.sorted = changed(l.match, "sort", order)
+	l.sorted = withParam(l.match, "sort", order)
 	if order == "" || order == defaultOrder {
 		order = defaultOrder
 	} else if !slices.Contains(sortable, strings.TrimPrefix(order, "-")) {
 		return l, fault.New(fault.BadRequest, "This list cannot be sorted by %q.", storable.Clean(order, 50))
 	}
 	column, descending := strings.CutPrefix(order, "-")
-	l.request = records.PageRequest{
+	l.request = service.PageRequest{
 		Sort: column, Descending: descending, After: query.Get("after"), Before: query.Get("before"), Size: pageSize,
 	}
-	l.current = changed(changed(l.sorted, "after", l.request.After), "before", l.request.Before)
+	l.current = withParam(withParam(l.sorted, "after", l.request.After), "before", l.request.Before)
 	return l, nil
 }
 
 func (l list) url() string { return withQuery(l.path, l.current) }
 
+// sortHeader is a column's header that sorts by it, or reverses the sort.
 func (l list) sortHeader(label, column string) ui.Header {
 	header, next := ui.Header{Label: label}, column
 	switch {
@@ -60,21 +61,23 @@ func (l list) sortHeader(label, column string) ui.Header {
 	default:
 		header.Sorted, next = "ascending", "-"+column
 	}
-	header.SortURL = withQuery(l.path, changed(l.match, "sort", next))
+	header.SortURL = withQuery(l.path, withParam(l.match, "sort", next))
 	return header
 }
 
-func (l list) pager(page records.Page, summary string) ui.Pager {
+// pager links to the pages at two cursors, either of which may be empty.
+func (l list) pager(previous, next, summary string) ui.Pager {
 	pager := ui.Pager{Summary: summary}
-	if page.Previous != "" {
-		pager.Previous = withQuery(l.path, changed(l.sorted, "before", page.Previous))
+	if previous != "" {
+		pager.Previous = withQuery(l.path, withParam(l.sorted, "before", previous))
 	}
-	if page.Next != "" {
-		pager.Next = withQuery(l.path, changed(l.sorted, "after", page.Next))
+	if next != "" {
+		pager.Next = withQuery(l.path, withParam(l.sorted, "after", next))
 	}
 	return pager
 }
 
+// clearURL is the list without its search and filters, or "" if it has none.
 func (l list) clearURL() string {
 	if len(l.match) == 0 {
 		return ""
@@ -90,6 +93,7 @@ func (l list) toolbar() ui.Toolbar {
 	return toolbar
 }
 
+// filter is the menu of one filter, at its present value.
 func (l list) filter(name, label string, choices []forms.Choice) ui.Filter {
 	filter := ui.Filter{Name: name, Label: label, Options: []ui.Option{{Label: label + ": any"}}}
 	for _, choice := range choices {
@@ -107,6 +111,7 @@ func (l list) noMatch(nouns string) ui.Empty {
 	}
 }
 
+// countText words a count that may have stopped at a bound.
 func countText(n int64, exact bool, noun, nouns string) string {
 	if !exact {
 		return "More than " + words.Count(n, noun, nouns)

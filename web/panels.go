@@ -8,7 +8,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
-	"github.com/rundesk/rundesk/internal/store/accounts"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
@@ -23,21 +23,23 @@ type attempt struct {
 	secret  ui.Secret
 }
 
-// mendable reports whether an error belongs in the form that caused it.
-func mendable(err error) bool {
-	return fault.Merge(err) != nil || errors.Is(err, accounts.ErrThrottled)
+// belongsInForm reports whether an error is one to show in the form that caused it, and not on a page of its own.
+func belongsInForm(err error) bool {
+	return fault.Merge(err) != nil || errors.Is(err, service.ErrThrottled)
 }
 
 // showPanels renders a page of panels. One that was refused comes back with its reason, and as it was filled in.
-func (c *request) showPanels(page ui.Settings, tried attempt) error {
+func showPanels(c *request, page ui.Settings, tried attempt) error {
 	status := http.StatusOK
 	page.Secret = tried.secret
 	for i, panel := range page.Panels {
 		if panel.ID != tried.panel || tried.problem == nil {
 			continue
 		}
-		refused, text := c.classify(tried.problem)
-		status, page.Panels[i].Problem = refused.status, strings.TrimSuffix(words.Capitalize(text), ".")+"."
+		refusal := c.Refuse(tried.problem)
+		status = refusal.Status
+		// The command line shows the same messages, as clauses.
+		page.Panels[i].Problem = strings.TrimSuffix(words.Capitalize(refusal.Text.String()), ".") + "."
 		for j, field := range panel.Fields {
 			typed := storable.Clean(tried.typed.Get(field.Name), forms.DefaultTextLength)
 			for k, option := range field.Options {
@@ -53,4 +55,12 @@ func (c *request) showPanels(page ui.Settings, tried attempt) error {
 
 func textField(name, label, value, help string) ui.Field {
 	return ui.Field{Name: name, Label: label, Value: value, Help: help, Type: "text", Required: true}
+}
+
+// endTokensName is the checkbox that has a change to an account revoke its tokens too.
+const endTokensName = "end_tokens"
+
+// endTokensField starts ticked.
+func endTokensField(label string) ui.Field {
+	return ui.Field{Name: endTokensName, Label: label, Control: ui.Checkbox, Value: "true"}
 }

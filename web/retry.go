@@ -3,44 +3,39 @@ package web
 import (
 	"cmp"
 
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/models"
 )
 
-// onRetry serves a step of a retry. Its scope is the query's, unless the route has one of its own.
-func onRetry(own models.RetryScope, handle func(*actionRequest) error) handler {
-	return onRun(func(c *request, run *models.Run) error {
-		scope := cmp.Or(own, models.RetryScope(c.query.Get("scope")), models.RetryUnfinished)
-		grant, retry, err := c.Dispatcher.AuthorizeRetry(c.ctx, c.actor, run.ID, scope)
+// onFollowUp serves a step of a retry or an undo. Its scope is the query's, unless the route has one of its own.
+func onFollowUp(routeScope models.RetryScope, handle func(*actionRequest) error) handler {
+	return onRun(func(c *request, run *service.Run) error {
+		scope := cmp.Or(routeScope, models.RetryScope(c.query.Get("scope")), models.RetryUnfinished)
+		form, err := run.FollowUpForm(scope)
 		if err != nil {
 			return err
 		}
+		form.Token = c.query.Get("form")
 		from, step := c.runURL(run.ID), "/retry/form"
 		if scope == models.RetryUndo {
 			step = "/undo/form"
 		}
-		return handle(&actionRequest{
-			request: c, grant: grant, retry: retry, token: c.query.Get("form"), path: from + step, from: from,
-		})
+		return handle(&actionRequest{request: c, form: form, path: from + step, from: from})
 	})
 }
 
-// startRetry starts a retry at one press, unless there is something to ask or to announce.
-func startRetry(a *actionRequest) error {
-	earlier, err := a.Dispatcher.Earlier(a.ctx, a.actor.ID, "", a.retry)
-	if err != nil {
-		return err
-	}
-	if earlier.Request() != nil {
-		return a.redirect(a.madeURL(earlier))
-	}
-	var ask bool
-	if a.token, ask, err = a.Dispatcher.OpenRetry(a.ctx, a.grant, a.retry); err != nil {
+// startFollowUp starts a retry at one press, unless there is something to ask or to announce.
+func startFollowUp(a *actionRequest) error {
+	earlier, confirm, err := a.form.BeginFollowUp()
+	switch {
+	case err != nil:
 		return a.backWith(err)
-	}
-	if ask {
+	case earlier != nil:
+		return a.redirect(a.receiptURL(earlier))
+	case confirm:
 		return a.redirect(a.formURL())
 	}
-	values, err := a.Dispatcher.Defaults(a.ctx, a.grant, nil, a.retry)
+	values, err := a.form.Defaults(nil)
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,9 @@ import (
 	"github.com/gorilla/mux"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/httpbase"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
-	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -18,8 +19,6 @@ const (
 	pageRoute = "page"
 	formRoute = "form"
 )
-
-var errNoPage = fault.New(fault.NotFound, "There is no such page, or it is not available to you.")
 
 // methods is a list with spaces. It is not a shared slice, because mux writes to the one that it is given.
 type methods string
@@ -34,26 +33,25 @@ func (m methods) list() []string { return strings.Fields(string(m)) }
 func (s *server) routes() *mux.Router {
 	// Encoded, because a text key may hold a slash.
 	router := mux.NewRouter().UseEncodedPath()
-	router.NotFoundHandler = s.bare(func(*request) error { return errNoPage })
-	router.MethodNotAllowedHandler = s.bare(func(*request) error { return errMethod })
-
+	router.NotFoundHandler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.fail(w, r, service.ErrNotFound) })
+	router.MethodNotAllowedHandler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.fail(w, r, httpbase.ErrMethod) })
 	add := func(allowed methods, path string, handler http.Handler) {
-		router.Handle(s.prefix+path, handler).Methods(allowed.list()...)
+		router.Handle(s.Prefix()+path, handler).Methods(allowed.list()...)
 	}
 	add(get, ui.AssetPrefix+"{file}", http.HandlerFunc(ui.ServeAsset))
-	add(get, "/healthz", s.bare(health))
-	add(get, "/readyz", s.bare(ready))
+	add(get, "/healthz", s.withoutSession(health))
+	add(get, "/readyz", s.withoutSession(ready))
 	add(get, "/", s.withSession(home))
-	if s.prefix != "" {
+	if s.Prefix() != "" {
 		add(get, "", s.withSession(home))
 	}
-	if s.Identity == nil {
+	if s.Service.Identity() == nil {
 		add(get, "/login", s.withSession(showLogin))
 		add(post, "/login", s.withSession(signIn))
 		add(post, "/logout", s.withSession(signOut))
 	}
-	s.jsonRoutes(router)
-	for _, portal := range s.catalog.Portals {
+	s.api.AddRoutes(router)
+	for _, portal := range s.Service.Catalog.Portals {
 		s.portalRoutes(router, portal)
 	}
 	return router
@@ -67,13 +65,13 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	add(get, "/", portalHome)
 	// No resource's name can be "-".
 	add(get, "/-/overview", pollHome)
-	if s.Identity == nil {
+	if s.Service.Identity() == nil {
 		add(get, "/-/account", showAccount).Name(pageRoute)
 		add(post, "/-/account/password", changingAccount("password", changeOwnPassword))
 		add(post, "/-/account/zone", changingAccount("time-zone", chooseOwnZone))
-		add(get, "/-/users", forAdmins(showUsers)).Name(pageRoute)
-		add(get, "/-/users/new", forAdmins(showNewUser)).Name(formRoute)
-		add(post, "/-/users/new", forAdmins(addUser))
+		add(get, "/-/users", onAccounts(showUsers)).Name(pageRoute)
+		add(get, "/-/users/new", onAccounts(showNewUser)).Name(formRoute)
+		add(post, "/-/users/new", onAccounts(addUser))
 		add(get, "/-/users/{user:[0-9]+}", onUser(showUser)).Name(pageRoute)
 		for _, step := range userSteps {
 			add(post, "/-/users/{user:[0-9]+}/"+step.name, onUser(step.serve))
@@ -88,22 +86,22 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	}
 	add(get, "/runs/{run}", onRun(showRun)).Name(pageRoute)
 	add(get, "/runs/{run}/progress", onRun(pollRun))
-	add(get, "/runs/{run}/failures", inspecting(listFailures)).Name(pageRoute)
-	add(get, "/runs/{run}/failures.{format:csv|xlsx}", inspecting(downloadFailures))
-	add(get, "/runs/{run}/failed-rows", inspecting(downloadFailedRows))
-	add(get, "/runs/{run}/log", inspecting(downloadLog))
-	add(get, "/runs/{run}/files/{file}", inspecting(downloadFile)).Name(formRoute)
+	add(get, "/runs/{run}/failures", onRun(listFailures)).Name(pageRoute)
+	add(get, "/runs/{run}/failures.{format:csv|xlsx}", onRun(downloadFailures))
+	add(get, "/runs/{run}/failed-rows", onRun(downloadFailedRows))
+	add(get, "/runs/{run}/log", onRun(downloadLog))
+	add(get, "/runs/{run}/files/{file}", onRun(downloadFile)).Name(formRoute)
 	add(post, "/runs/{run}/seen", onRun(markSeen))
-	add(post, "/runs/{run}/cancel", controlling(s.Dispatcher.Runs.Cancel))
-	add(post, "/runs/{run}/pause", controlling(s.Dispatcher.Runs.Pause))
-	add(post, "/runs/{run}/resume", controlling(s.Dispatcher.Runs.Resume))
-	add(post, "/runs/{run}/retry", onRetry("", startRetry))
-	add(get, "/runs/{run}/retry/form", onRetry("", showForm)).Name(formRoute)
-	add(post, "/runs/{run}/retry/form", onRetry("", submitForm))
-	add(get, "/runs/{run}/changes", inspecting(listChanges)).Name(pageRoute)
-	add(post, "/runs/{run}/undo", onRetry(models.RetryUndo, startRetry))
-	add(get, "/runs/{run}/undo/form", onRetry(models.RetryUndo, showForm)).Name(formRoute)
-	add(post, "/runs/{run}/undo/form", onRetry(models.RetryUndo, submitForm))
+	add(post, "/runs/{run}/cancel", controlRun(service.Cancel))
+	add(post, "/runs/{run}/pause", controlRun(service.Pause))
+	add(post, "/runs/{run}/resume", controlRun(service.Resume))
+	add(post, "/runs/{run}/retry", onFollowUp("", startFollowUp))
+	add(get, "/runs/{run}/retry/form", onFollowUp("", showForm)).Name(formRoute)
+	add(post, "/runs/{run}/retry/form", onFollowUp("", submitForm))
+	add(get, "/runs/{run}/changes", onRun(listChanges)).Name(pageRoute)
+	add(post, "/runs/{run}/undo", onFollowUp(models.RetryUndo, startFollowUp))
+	add(get, "/runs/{run}/undo/form", onFollowUp(models.RetryUndo, showForm)).Name(formRoute)
+	add(post, "/runs/{run}/undo/form", onFollowUp(models.RetryUndo, submitForm))
 
 	add(get, "/audit", showAudit).Name(pageRoute)
 	add(get, "/approvals", showApprovals).Name(pageRoute)
@@ -114,8 +112,8 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	add(get, "/approvals/{approval}/files/{file}", onApproval(downloadApprovalFile)).Name(formRoute)
 	add(post, "/approvals/{approval}/approve", onApproval(approve))
 	add(post, "/approvals/{approval}/deny", onApproval(deny))
-	add(post, "/approvals/{approval}/call", stepping(s.Dispatcher.CallApproved))
-	add(post, "/approvals/{approval}/cancel", stepping(s.Dispatcher.CancelApproval))
+	add(post, "/approvals/{approval}/call", approvalStep((*service.Approval).Call))
+	add(post, "/approvals/{approval}/cancel", approvalStep((*service.Approval).Cancel))
 
 	resourceRoutes := func(base string, at location) {
 		add(get, base, at.onList(showIndex)).Name(pageRoute)

@@ -29,4 +29,7 @@ func RoutesOf(handler http.Handler) (routes []Route, err error) {
 }
 
 // SetQueryLimit shortens a handler's limit on reads. No request may be under way.
-func SetQueryLimit(handler http.Handler, limit time.Duration) { handler.(*server).reads.limit = limit }
+func SetQueryLimit(handler http.Handler, limit time.Duration) {
+	site := handler.(*server).Site
+	site.Service = site.Service.WithReadLimit(limit)
+}

@@ -5,60 +5,47 @@ import (
 	"net/http"
 	"slices"
 
-	"gorm.io/gorm"
-
-	"github.com/rundesk/rundesk/internal/declared/access"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
-	"github.com/rundesk/rundesk/internal/store/records"
-	"github.com/rundesk/rundesk/internal/store/runstore"
-	"github.com/rundesk/rundesk/models"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/views"
 )
 
-func (c *request) runFilters() []listFilter {
+func runFilters(portal *catalog.Portal) []menuFilter {
 	byOutcome := []forms.Choice{{Value: "active", Label: "Not yet ended"}}
 	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
 		byOutcome = append(byOutcome, forms.Choice{Value: string(outcome), Label: outcomes[outcome].Text})
 	}
 	var byResource []forms.Choice
-	for _, resource := range c.portal.Resources {
+	for _, resource := range portal.Resources {
 		byResource = append(byResource, forms.Choice{Value: resource.Name, Label: resource.Label})
 	}
-	return []listFilter{
-		{"outcome", "Outcome", byOutcome, runstore.WithOutcome},
-		{"resource", "Resource", byResource, equals("resource")},
-		{"by", "Started by", []forms.Choice{{Value: "me", Label: "Started by me"}, {Value: "unseen", Label: "Mine, not yet seen"}},
-			func(db *gorm.DB, value string) *gorm.DB {
-				if value == "unseen" {
-					return runstore.Unseen(db, c.actor.ID)
-				}
-				return db.Where("initiator_id = ?", c.actor.ID)
-			}},
+	return []menuFilter{
+		{"outcome", "Outcome", byOutcome},
+		{"resource", "Resource", byResource},
+		{"by", "Started by", []forms.Choice{{Value: "me", Label: "Started by me"}, {Value: "unseen", Label: "Mine, not yet seen"}}},
 	}
 }
 
-func byTag(set records.Query, tag string) records.Query {
-	return set.Scope(func(db *gorm.DB) *gorm.DB { return runstore.WithTag(db, tag) })
-}
-
-func (c *request) runList() (ui.RunList, ui.Toolbar, error) {
-	visible := runstore.Table.All(c.db).Scope(func(db *gorm.DB) *gorm.DB { return access.VisibleRuns(c.portal, db, c.actor) })
-	l, err := filtered(visible, c.root+"/runs", c.query, c.runFilters(), search{"tag", "Find by tag", byTag},
+// runList is the part of the runs index that polls, with the toolbar above it.
+func runList(c *request) (ui.RunList, ui.Toolbar, error) {
+	l, toolbar, err := readFilteredList(c.root+"/runs", c.query, searchBox{"tag", "Find by tag"}, runFilters(c.portal),
 		[]string{"created_at", "total"}, "-created_at")
-	toolbar := l.bar
 	if err != nil {
 		return ui.RunList{}, toolbar, err
 	}
-
 	// Asked first: a run that ends in between is then polled once more, and not left showing as active.
-	active, err := runstore.AnyActive(c.visibleRuns())
+	active, err := c.caller.Runs().AnyActive()
 	if err != nil {
 		return ui.RunList{}, toolbar, err
 	}
-	page, err := l.set.Page(l.request)
+	page, err := c.caller.Runs().List(service.RunFilter{
+		Outcomes: l.match["outcome"], Tags: l.match["tag"], Resource: l.match.Get("resource"),
+		Mine: l.match.Get("by") == "me", Unseen: l.match.Get("by") == "unseen",
+	}, l.request)
 	shown := ui.RunList{
-		ShowTenants: c.showsTenants(), Pager: l.pager(page, ""), Empty: l.noMatch("runs"),
+		ShowTenants: c.showsTenants, Pager: l.pager(page.Previous, page.Next, ""), Empty: l.noMatch("runs"),
 		Headers: []ui.Header{
 			{Label: "Run"}, {Label: "Outcome"}, l.sortHeader("Records", "total"),
 			{Label: "Started by"}, l.sortHeader("Submitted", "created_at"),
@@ -67,12 +54,12 @@ func (c *request) runList() (ui.RunList, ui.Toolbar, error) {
 	if len(l.match) == 0 {
 		shown.Empty = ui.Empty{
 			Icon: "pulse", Title: "No runs yet", Text: "Tick some records in a list and choose an action. Its run is listed here.",
-			Next: c.navigation("")[0],
+			Next: navigation(c, "")[0],
 		}
 	}
-	for _, record := range page.Records {
-		run := record.(*models.Run)
-		shown.Runs, active = append(shown.Runs, c.summary(run)), active || run.Active()
+	for _, run := range page.Items {
+		shown.Runs = append(shown.Runs, runSummary(c.place, run))
+		active = active || run.Active()
 	}
 	shown.Pager.Summary = countText(int64(len(shown.Runs)), true, "run", "runs") + " on this page"
 	if active {
@@ -82,11 +69,11 @@ func (c *request) runList() (ui.RunList, ui.Toolbar, error) {
 }
 
 func showRuns(c *request) error {
-	shown, toolbar, err := c.runList()
+	shown, toolbar, err := runList(c)
 	if err != nil {
 		return err
 	}
-	frame, err := c.frame("Runs", runsSection)
+	frame, err := frameOf(c, "Runs", runsSection)
 	if err != nil {
 		return err
 	}
@@ -98,18 +85,38 @@ func showRuns(c *request) error {
 	if slices.ContainsFunc(frame.Nav, func(link ui.Link) bool { return link.Current && link.Count != "" }) {
 		page.Controls = []ui.Link{{Label: "Mark mine as seen", Icon: "check", URL: c.root + "/runs/seen"}}
 	}
+	if page.Outside, err = outsideRuns(c); err != nil {
+		return err
+	}
 	return c.render(http.StatusOK, views.RunsIndexPage(page))
 }
 
+// outsideRuns lists the runs on the tenant's records that were started outside it. It returns nil for none.
+func outsideRuns(c *request) (*ui.Table, error) {
+	const shown = 20
+	entries, err := c.caller.Runs().OutsideRuns(shown)
+	if len(entries) == 0 {
+		return nil, err
+	}
+	table := &ui.Table{
+		Headers: []ui.Header{{Label: "Run"}, {Label: "Started by"}, {Label: "Submitted"}},
+		Pager:   ui.Pager{Summary: "Newest first. Each counts only the records of " + c.actor.TenantName + ", whose own pages say how it went."},
+	}
+	for _, entry := range entries {
+		table.Rows = append(table.Rows, []ui.Cell{{Text: entry.Title}, {Text: entry.ActorName}, {Text: c.when(entry.At, minuteLayout)}})
+	}
+	return table, err
+}
+
 func markAllSeen(c *request) error {
-	if err := runstore.MarkAllSeen(c.visibleRuns(), c.actor.ID); err != nil {
+	if err := c.caller.Runs().MarkAllSeen(); err != nil {
 		return err
 	}
 	return c.redirect(c.root + "/runs")
 }
 
 func pollRuns(c *request) error {
-	shown, _, err := c.runList()
+	shown, _, err := runList(c)
 	if err != nil {
 		return err
 	}

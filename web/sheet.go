@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"net/url"
 	"strconv"
 	"strings"
@@ -11,11 +12,11 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/importer"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
-	"github.com/rundesk/rundesk/internal/work/dispatch"
 )
 
 // This file is the check page: an import's form, shown again with how its file will be read.
@@ -26,8 +27,8 @@ const (
 	templateParam = "_template"
 )
 
-// sheetChoices picks out what a person has settled, and the seal of the reading that they saw.
-func sheetChoices(values forms.Values) (choices map[string][]string, checked *string) {
+// sheetChoices picks out what a person has settled, and the fingerprint of the reading that they saw.
+func sheetChoices(values forms.Values) (choices map[string][]string, fingerprint *string) {
 	choices = map[string][]string{}
 	for name, given := range values {
 		if option, ok := strings.CutPrefix(name, sheetPrefix); ok {
@@ -40,23 +41,23 @@ func sheetChoices(values forms.Values) (choices map[string][]string, checked *st
 	return choices, new(url.Values(values).Get(checkedField))
 }
 
-func (f *actionForm) templates() []ui.Link {
+func (f *formPage) templates() []ui.Link {
 	link := func(label, format string) ui.Link {
 		return ui.Link{Label: label, URL: f.formURL() + "&" + templateParam + "=" + format}
 	}
 	return []ui.Link{link("CSV", sheets.CSV), link("Excel", sheets.XLSX)}
 }
 
-func (f *actionForm) sendTemplate(format string) error {
-	contentType, row := sheets.ContentTypes[format], f.grant.Action.Row
+func (f *formPage) sendTemplate(format string) error {
+	contentType, row := sheets.ContentTypes[format], f.form.Action.Row
 	if contentType == "" || row == nil {
-		return errNoPage
+		return service.ErrNotFound
 	}
-	return f.stream(f.grant.Resource.Name+"-template."+format, contentType, func() error { return importer.Template(f.w, format, row) })
+	return f.Attach(f.form.Resource.Name+"-template."+format, contentType, func(w io.Writer) error { return importer.Template(w, format, row) })
 }
 
 // sheetMenu is a choice whose first entry leaves it to detection, so that only what a person chose is sent back.
-func (f *actionForm) sheetMenu(option, label, unchosen string, choices []sheets.Choice) ui.Field {
+func (f *formPage) sheetMenu(option, label, unchosen string, choices []sheets.Choice) ui.Field {
 	menu := []forms.Choice{{Label: unchosen}}
 	for _, choice := range choices {
 		menu = append(menu, forms.Choice{Value: choice.Value, Label: choice.Label.String()})
@@ -66,7 +67,7 @@ func (f *actionForm) sheetMenu(option, label, unchosen string, choices []sheets.
 }
 
 // detected words the first entry of a menu. Once a person has chosen, what detection would give is not known.
-func (f *actionForm) detected(option, value string, choices []sheets.Choice) string {
+func (f *formPage) detected(option, value string, choices []sheets.Choice) string {
 	if url.Values(f.values).Get(sheetPrefix+option) != "" {
 		return "Detect it"
 	}
@@ -78,7 +79,7 @@ func (f *actionForm) detected(option, value string, choices []sheets.Choice) str
 	return ""
 }
 
-func (f *actionForm) check(u *dispatch.Unchecked) *ui.SheetCheck {
+func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
 	check := &ui.SheetCheck{Fingerprint: ui.Hidden{Name: checkedField, Value: u.Fingerprint}}
 	for _, blocker := range u.Blockers {
 		check.Blockers = append(check.Blockers, blocker.Text.String())

@@ -5,12 +5,11 @@ import (
 	"io"
 	"mime/multipart"
 
-	"github.com/rundesk/rundesk/internal/api"
+	"github.com/rundesk/rundesk/internal/frontend/httpbase"
 	"github.com/rundesk/rundesk/internal/input/forms"
-	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 const (
@@ -23,13 +22,13 @@ const (
 // their ids as their fields' values. If it returns both values and an error,
 // the form can be shown again with them.
 func (a *actionRequest) readInputs() (forms.Values, error) {
-	parts, err := a.r.MultipartReader()
+	parts, err := a.R.MultipartReader()
 	if err != nil {
 		values, err := a.readForm(maxFormBytes)
 		return forms.Values(values), err
 	}
 	reader := inputReader{actionRequest: a, values: forms.Values{}, uploads: forms.Values{}, textLeft: maxFormBytes}
-	tooLong := api.CheckLength(a.grant.Action.Form, a.r.ContentLength)
+	tooLong := a.form.CheckBodyLength(a.R.ContentLength)
 	var problems []error
 	for count := 0; ; count++ {
 		part, err := parts.NextPart()
@@ -37,14 +36,14 @@ func (a *actionRequest) readInputs() (forms.Values, error) {
 			break
 		}
 		if err != nil {
-			return nil, errBadForm
+			return nil, httpbase.ErrBadForm
 		}
 		if count == maxParts {
-			return nil, fault.New(fault.TooLarge, "A form with files can have at most %s values.", words.Number(maxParts))
+			return nil, fault.New(fault.TooLarge, "A form with files can have at most %s values.", message.Number(maxParts))
 		}
 		// A form's files come last, so what was typed has been read and can be shown again.
 		if tooLong != nil && part.FileName() != "" {
-			a.w.Header().Set("Connection", "close")
+			a.W.Header().Set("Connection", "close")
 			return reader.values, asFormProblem(tooLong)
 		}
 		if err := reader.read(part); err != nil {
@@ -56,15 +55,15 @@ func (a *actionRequest) readInputs() (forms.Values, error) {
 		}
 		if skipped, _ := io.CopyN(io.Discard, part, maxSkipped); skipped == maxSkipped {
 			if len(problems) == 0 {
-				return nil, errBadForm
+				return nil, httpbase.ErrBadForm
 			}
-			a.w.Header().Set("Connection", "close")
+			a.W.Header().Set("Connection", "close")
 			break
 		}
 	}
 	for name, ids := range reader.uploads {
 		// A new file replaces the staged one, where there is room for only one.
-		if a.grant.Action.Form.Field(name).List {
+		if a.form.Action.Form.Field(name).List {
 			ids = append(reader.values[name], ids...)
 		}
 		reader.values[name] = ids
@@ -80,6 +79,7 @@ func asFormProblem(err error) error {
 	return err
 }
 
+// inputReader collects the parts of a multipart form. uploads holds the ids of the files that it has stored.
 type inputReader struct {
 	*actionRequest
 	values, uploads forms.Values
@@ -90,28 +90,29 @@ func (r *inputReader) read(part *multipart.Part) error {
 	name := part.FormName()
 	if part.FileName() == "" {
 		text, err := io.ReadAll(io.LimitReader(part, r.textLeft+1))
-		if r.textLeft -= int64(len(text)); r.textLeft < 0 {
+		r.textLeft -= int64(len(text))
+		if r.textLeft < 0 {
 			return errFormTooLarge(maxFormBytes)
 		}
 		if err != nil {
-			return errBadForm
+			return httpbase.ErrBadForm
 		}
 		// An empty file input arrives as an empty part.
-		if field := r.grant.Action.Form.Field(name); len(text) > 0 || field == nil || field.Kind != forms.File {
+		if field := r.form.Action.Form.Field(name); len(text) > 0 || field == nil || field.Kind != forms.File {
 			r.values[name] = append(r.values[name], string(text))
 		}
 		return nil
 	}
-	field := r.grant.Action.Form.Field(name)
+	field := r.form.Action.Form.Field(name)
 	if field == nil || field.Kind != forms.File {
 		return nil
 	}
 	if len(r.uploads[name]) == field.MaxItems {
-		return &fault.Error{Fields: map[string]message.Text{name: message.New("takes at most %s", words.Count(field.MaxItems, "file", "files"))}}
+		return fault.AtField(fault.Invalid, name, message.New("takes at most %s", message.Count(field.MaxItems, "file", "files")))
 	}
-	id, err := r.Dispatcher.Stage(r.ctx, r.grant, field, part.FileName(), part.Header.Get("Content-Type"), part)
-	if blobs.FromSender(err) {
-		return errBadForm
+	id, err := r.form.Upload(field, part.FileName(), part.Header.Get("Content-Type"), part)
+	if errors.Is(err, service.ErrUploadCutShort) {
+		return httpbase.ErrBadForm
 	}
 	if err == nil {
 		r.uploads[name] = append(r.uploads[name], id)

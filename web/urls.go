@@ -13,8 +13,6 @@ import (
 	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
-func (c *request) keyParam(name string) string { return strings.TrimPrefix(c.param(name), "~") }
-
 func listURL(view *catalog.View) string {
 	root := view.Portal.Root(view.Actor.TenantSlug)
 	if view.Parent != nil {
@@ -27,8 +25,7 @@ func recordURL(view *catalog.View, key string) string {
 	return listURL(view) + "/" + catalog.KeySegment(key)
 }
 
-func (c *request) runURL(id string) string { return c.root + "/runs/" + url.PathEscape(id) }
-
+// withQuery adds the parameters that are not empty to a path.
 func withQuery(path string, query url.Values) string {
 	query = maps.Clone(query)
 	maps.DeleteFunc(query, func(_ string, values []string) bool { return len(values) == 0 || values[0] == "" })
@@ -38,8 +35,8 @@ func withQuery(path string, query url.Values) string {
 	return path + "?" + query.Encode()
 }
 
-// changed returns a query with one parameter set.
-func changed(query url.Values, name, value string) url.Values {
+// withParam returns a query with one parameter set.
+func withParam(query url.Values, name, value string) url.Values {
 	query = maps.Clone(query)
 	query.Set(name, value)
 	return query

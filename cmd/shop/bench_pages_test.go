@@ -133,7 +133,8 @@ func compareIndexes(small, large *rig) {
 func (r *rig) timeReaper() {
 	settings := config()
 	settings.DatabaseURL = r.url
-	options, err := engine.FromConfig(settings)
+	var options engine.Options
+	err := settings.Resolve(&options)
 	r.must(err)
 	connected, err := engine.New(r.b.Context(), options)
 	r.must(err)

@@ -41,7 +41,8 @@ func New(t testing.TB, config rundesk.Config) *Desk {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.NewTextHandler(t.Output(), nil))
 	}
-	options, err := engine.FromConfig(config)
+	var options engine.Options
+	err := config.Resolve(&options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,7 +4,6 @@ import (
 	"reflect"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
-	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
@@ -23,11 +22,11 @@ func Preview[T any](d *Desk, call Call) ([]Previewed[T], error) {
 	d.t.Helper()
 	submission, err := d.fillIn(&call)
 	if err != nil {
-		return nil, engine.Refusal(err)
+		return nil, refusalOf(err)
 	}
 	grant, made, err := d.engine.Dispatcher.Preview(d.t.Context(), *submission)
 	if err != nil {
-		return nil, engine.Refusal(err)
+		return nil, refusalOf(err)
 	}
 	if model := grant.Resource.Table.Model(); model != reflect.TypeFor[T]() {
 		d.t.Fatalf("the records of %s are of type %s", call.Action, model)
@@ -48,11 +47,11 @@ func (d *Desk) Undo(run *Run, call Call) (*Run, error) {
 	ctx, dispatcher := d.t.Context(), d.engine.Dispatcher
 	grant, retry, err := dispatcher.AuthorizeRetry(ctx, catalog.Actor(call.As), run.ID, models.RetryUndo)
 	if err != nil {
-		return nil, engine.Refusal(err)
+		return nil, refusalOf(err)
 	}
 	submission := &dispatch.Submission{Subject: grant.Subject(), Origin: "test", Retry: retry}
 	if submission.Token, _, err = dispatcher.OpenRetry(ctx, grant, retry); err != nil {
-		return nil, engine.Refusal(err)
+		return nil, refusalOf(err)
 	}
 	return d.perform(call, submission)
 }

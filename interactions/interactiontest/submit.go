@@ -16,7 +16,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/matching"
-	"github.com/rundesk/rundesk/internal/engine"
+	"github.com/rundesk/rundesk/internal/frontend/script"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
@@ -68,6 +68,14 @@ var ErrNeedsApproval = errors.New("the call needs approval")
 // Refusal is the error for a call that made no run.
 type Refusal = rundesk.Refusal
 
+// refusalOf turns an error that staff would read into a *Refusal, and leaves any other as it is.
+func refusalOf(err error) error {
+	if refusal := script.GoRefusalOf(err); refusal != nil {
+		return (*Refusal)(refusal)
+	}
+	return err
+}
+
 // Submit sends a call through dispatch, performs its run to the end, and
 // returns it. A run that failed is not an error. The error is a [*Refusal], or
 // an unexpected one from inline work or an input's methods.
@@ -75,7 +83,7 @@ func (d *Desk) Submit(call Call) (*Run, error) {
 	d.t.Helper()
 	submission, err := d.fillIn(&call)
 	if err != nil {
-		return nil, engine.Refusal(err)
+		return nil, refusalOf(err)
 	}
 	return d.perform(call, submission)
 }
@@ -89,7 +97,7 @@ func (d *Desk) perform(call Call, submission *dispatch.Submission) (*Run, error)
 		run, err = d.approve(ctx, call, receipt.Approval)
 	}
 	if err != nil {
-		return nil, engine.Refusal(err)
+		return nil, refusalOf(err)
 	}
 	if run.Active() && call.Meanwhile != nil {
 		call.Meanwhile()

@@ -25,6 +25,7 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/postgres/localpg"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/store/accounts"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -82,6 +83,7 @@ type Options struct {
 
 // Engine is a connected application.
 type Engine struct {
+	Service    *service.Service
 	Pools      *database.Pools
 	Dispatcher *dispatch.Dispatcher
 	Worker     *jobs.Worker
@@ -98,7 +100,8 @@ func New(ctx context.Context, o Options) (*Engine, error) {
 	var namer schema.Namer = schema.NamingStrategy{IdentifierMaxLength: 64}
 	if o.Host != nil {
 		// Rundesk's own tables are read through the same strategy.
-		if namer = o.Host.NamingStrategy; namer.ColumnName("", "InitiatorID") != "initiator_id" {
+		namer = o.Host.NamingStrategy
+		if namer.ColumnName("", "InitiatorID") != "initiator_id" {
 			return nil, errors.New("the NamingStrategy of Config.DB must leave column names in snake case; name others with column tags")
 		}
 	}
@@ -142,7 +145,8 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 	if len(queues) == 0 {
 		queues = append([]string{"default"}, declared.Queues()...)
 	}
-	runs.Announce, e.Metrics = o.OnEvent != nil, measure(runs, queues)
+	runs.Announce = o.OnEvent != nil
+	e.Metrics = measure(runs, queues)
 	e.Dispatcher = &dispatch.Dispatcher{
 		Access: authorizer, DB: e.Pools.Pages.DB, InlineDB: e.Pools.Inline.DB, Runs: runs, Storage: storage, Log: o.Log,
 		DisableAsync: o.DisableAsync, DefaultQueue: queues[0],
@@ -155,6 +159,7 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 		ClaimLimits: runstore.ClaimLimits{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
 		Sweeps:      []func(context.Context) error{accounts.Sessions{DB: e.Pools.Side.DB}.Sweep, accounts.Store{DB: e.Pools.Side.DB}.SweepTries},
 	})
+	e.Service = service.New(service.Config{Dispatcher: e.Dispatcher, Worker: e.Worker, Identity: o.Identity, Migrated: e.Ready})
 	return nil
 }
 
@@ -199,6 +204,15 @@ func (e *Engine) Warn(ctx context.Context) {
 	}
 }
 
+// Ready is Migrated for what serves or works. In a process that does not migrate that is the start, so it also warns.
+func (e *Engine) Ready(ctx context.Context) error {
+	if err := e.Migrated(ctx); err != nil {
+		return err
+	}
+	e.Warn(ctx)
+	return nil
+}
+
 // Migrated returns an error that says what to do, unless the schema is this release's.
 func (e *Engine) Migrated(ctx context.Context) error {
 	if e.migrated.Load() {
@@ -225,10 +239,3 @@ func (e *Engine) Close() error {
 	}
 	return nil
 }
-
-// FromConfig checks a rundesk.Config and turns it into Options. That package
-// sets it, which keeps Options out of its public API.
-var FromConfig func(config any) (Options, error)
-
-// Refusal turns an error that staff would read into a *rundesk.Refusal. That package sets it too.
-var Refusal func(error) error

@@ -48,7 +48,7 @@ func (l *library) fill() {
 	l.must(l.app.SaveUser(ctx, rundesk.User{Email: admin, Name: "Admin", Password: password, Admin: true}))
 	actor, err := accounts.Store{DB: l.db}.ActorByEmail(ctx, clerk, "town")
 	l.must(err)
-	token, err := accounts.Store{DB: l.db}.CreateToken(ctx, actor, "fixture")
+	token, err := accounts.Store{DB: l.db}.CreateToken(ctx, actor, "fixture", nil)
 	l.must(err)
 	note("token", token)
 

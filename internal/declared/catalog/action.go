@@ -42,6 +42,7 @@ type Action struct {
 	When        func(actor Actor, record any) error
 	WhenSQL     Scope
 	Approval    *Approval
+	ShareWith   func(Actor) bool
 	Work        *Work
 
 	Form *forms.Form

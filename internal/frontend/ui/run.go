@@ -48,6 +48,8 @@ type RunsIndex struct {
 	Controls []Link
 	Toolbar  Toolbar
 	List     RunList
+	// Outside lists runs on the tenant's records that were started outside it. It is nil if there are none.
+	Outside *Table
 }
 
 // Run is the part of a run's page that polls.

@@ -28,4 +28,6 @@ type Removable struct {
 	Cells  []Cell
 	Remove Link
 	Value  Hidden
+	// Also, if it has a label, is a checkbox beside the button. Its Value is the input's name.
+	Also Option
 }

@@ -41,6 +41,7 @@ func checkName(name string) error {
 	return nil
 }
 
+// normalEmail returns an address as it is stored: trimmed, and in lower case.
 func normalEmail(email string) (string, error) {
 	email = strings.ToLower(strings.TrimSpace(email))
 	address, err := mail.ParseAddress(email)
@@ -89,109 +90,84 @@ func (s Store) User(ctx context.Context, email string) (User, error) {
 	return user, err
 }
 
-// AddUser creates a user. It gives a fault.Conflict if the address is taken.
-func (s Store) AddUser(ctx context.Context, email, name, password string) error {
+// AddUser creates a user. It gives a fault.Conflict if the address is taken. madeBy is as in [Holder].
+func (s Store) AddUser(ctx context.Context, email, name, password string, madeBy []string) (User, error) {
 	email, err := normalEmail(email)
 	if err != nil {
-		return err
+		return User{}, err
 	}
 	if err := checkName(name); err != nil {
-		return err
+		return User{}, err
 	}
 	hash, err := hashPassword(password)
 	if err != nil {
-		return err
+		return User{}, err
 	}
-	added := s.DB.WithContext(ctx).Clauses(clause.OnConflict{DoNothing: true}).
-		Create(&User{Email: email, Name: name, PasswordHash: hash})
+	user := User{Email: email, Name: name, PasswordHash: hash, PasswordMadeBy: madeBy}
+	added := s.DB.WithContext(ctx).Clauses(clause.OnConflict{DoNothing: true}).Create(&user)
 	if added.Error == nil && added.RowsAffected == 0 {
-		return fault.New(fault.Conflict, "the user %s already exists", email)
+		return User{}, fault.New(fault.Conflict, "the user %s already exists", email)
 	}
-	return added.Error
+	return user, added.Error
 }
 
-func (s Store) update(ctx context.Context, email, column string, value any) error {
-	user, err := s.User(ctx, email)
-	if err != nil {
-		return err
-	}
-	return s.DB.WithContext(ctx).Model(&user).Update(column, value).Error
-}
-
-// SetPassword replaces a user's password, which ends their sessions.
-func (s Store) SetPassword(ctx context.Context, email, password string) error {
+// SetPassword replaces a user's password, which ends their sessions. madeBy is as in [Holder].
+func (s Store) SetPassword(ctx context.Context, userID int64, password string, madeBy []string) error {
 	hash, err := hashPassword(password)
 	if err != nil {
 		return err
 	}
-	return s.update(ctx, email, "password_hash", hash)
+	return s.DB.WithContext(ctx).Exec("UPDATE rundesk.users SET password_hash = ?, password_made_by = ?::jsonb WHERE id = ?",
+		hash, asJSON(madeBy), userID).Error
 }
 
-// SetAdmin says whether a user is an admin of every tenant. One who no longer is has their sessions ended.
-func (s Store) SetAdmin(ctx context.Context, email string, admin bool) error {
-	user, err := s.User(ctx, email)
-	if err != nil {
-		return err
-	}
-	return s.DB.WithContext(ctx).Exec("UPDATE rundesk.users SET admin = ?, session_epoch = session_epoch + (admin AND NOT ?)::int WHERE id = ?",
-		admin, admin, user.ID).Error
+// SetAdmin says whether a user is an admin of every tenant, and reports whether that is a change.
+// One who no longer is has their sessions ended.
+func (s Store) SetAdmin(ctx context.Context, userID int64, admin bool) (changed bool, err error) {
+	result := s.DB.WithContext(ctx).Exec(
+		"UPDATE rundesk.users SET admin = NOT admin, session_epoch = session_epoch + admin::int WHERE id = ? AND admin <> ?", userID, admin)
+	return result.RowsAffected > 0, result.Error
 }
 
-func (s Store) membership(ctx context.Context, email, slug string) (Membership, error) {
-	user, err := s.User(ctx, email)
-	if err != nil {
-		return Membership{}, err
-	}
-	tenant, err := s.Tenant(ctx, slug)
-	return Membership{UserID: user.ID, TenantID: tenant.ID}, err
-}
-
-// Grant gives a user a role in a tenant, in place of any that they had there.
-func (s Store) Grant(ctx context.Context, email, slug, role string) error {
+// Grant gives a user a role in a tenant, in place of any that they had there, and reports whether that is a change.
+func (s Store) Grant(ctx context.Context, userID, tenantID int64, role string) (changed bool, err error) {
 	if err := checkSlug("role", role); err != nil {
-		return err
+		return false, err
 	}
-	membership, err := s.membership(ctx, email, slug)
-	if err != nil {
-		return err
-	}
-	membership.Role = role
-	return s.DB.WithContext(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&membership).Error
+	result := s.DB.WithContext(ctx).Exec(`INSERT INTO rundesk.memberships (user_id, tenant_id, role) VALUES (?, ?, ?)
+		ON CONFLICT (user_id, tenant_id) DO UPDATE SET role = excluded.role WHERE memberships.role <> excluded.role`, userID, tenantID, role)
+	return result.RowsAffected > 0, result.Error
 }
 
-// Revoke takes a user out of a tenant, and ends their sessions. If role is not "", it must be the one they have.
-func (s Store) Revoke(ctx context.Context, email, slug, role string) error {
-	membership, err := s.membership(ctx, email, slug)
-	if err != nil {
-		return err
-	}
-	removed := s.DB.WithContext(ctx).Exec(`
-		WITH removed AS (DELETE FROM rundesk.memberships WHERE user_id = ? AND tenant_id = ? AND ? IN ('', role) RETURNING user_id)
-		UPDATE rundesk.users SET session_epoch = session_epoch + 1 WHERE id IN (SELECT user_id FROM removed)`,
-		membership.UserID, membership.TenantID, role)
-	if removed.Error == nil && removed.RowsAffected == 0 {
-		return fault.New(fault.NotFound, "%s has no %s in %s", email, strings.TrimSpace("role "+role), slug)
-	}
-	return removed.Error
+// Revoke takes a user out of a tenant, and ends their sessions. If role is not "", it must be
+// the one they have. It returns the role that they had, or "" if nothing was revoked.
+func (s Store) Revoke(ctx context.Context, userID, tenantID int64, role string) (revoked string, err error) {
+	err = s.DB.WithContext(ctx).Raw(`
+		WITH removed AS (DELETE FROM rundesk.memberships WHERE user_id = ? AND tenant_id = ? AND ? IN ('', role) RETURNING user_id, role)
+		UPDATE rundesk.users SET session_epoch = session_epoch + 1 FROM removed WHERE id = user_id RETURNING role`,
+		userID, tenantID, role).Scan(&revoked).Error
+	return revoked, err
 }
 
 // UserByID returns the user with an id.
-func (s Store) UserByID(ctx context.Context, id string) (user User, err error) {
-	if err = s.DB.WithContext(ctx).Where("id = ?", idOrZero(id)).Take(&user).Error; errors.Is(err, gorm.ErrRecordNotFound) {
+func (s Store) UserByID(ctx context.Context, id string) (User, error) {
+	var user User
+	err := s.DB.WithContext(ctx).Where("id = ?", idOrZero(id)).Take(&user).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
 		err = fault.New(fault.NotFound, "There is no such user.")
 	}
 	return user, err
 }
 
 // Rename sets the name that pages show for a user.
-func (s Store) Rename(ctx context.Context, email, name string) error {
+func (s Store) Rename(ctx context.Context, userID int64, name string) error {
 	if err := checkName(name); err != nil {
 		return err
 	}
-	return s.update(ctx, email, "name", name)
+	return s.DB.WithContext(ctx).Model(&User{ID: userID}).Update("name", name).Error
 }
 
 // Remove deletes a user, with their roles and tokens.
-func (s Store) Remove(ctx context.Context, user User) error {
-	return s.DB.WithContext(ctx).Delete(&user).Error
+func (s Store) Remove(ctx context.Context, userID int64) error {
+	return s.DB.WithContext(ctx).Delete(&User{ID: userID}).Error
 }

@@ -5,18 +5,16 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strconv"
-	"sync"
 	"time"
 
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
-// standing is a user in at most one tenant.
-type standing struct {
+// member is a user in at most one tenant. Role is empty if they have none there.
+type member struct {
 	User
 	TenantID   *string
 	TenantSlug string
@@ -24,17 +22,21 @@ type standing struct {
 	Role       string
 }
 
-const standings = `
-	SELECT users.id, email, users.name, password_hash, session_epoch, admin, time_zone,
-		tenants.id::text AS tenant_id, slug AS tenant_slug, tenants.name AS tenant_name, role
-	FROM rundesk.users`
+// memberColumns is selected from users, joined with tenants and memberships.
+const memberColumns = `users.id, email, users.name, password_hash, password_made_by, session_epoch, admin, time_zone,
+	tenants.id::text AS tenant_id, slug AS tenant_slug, tenants.name AS tenant_name, role`
 
-func standingIn(db *gorm.DB, userID, tenantColumn string, tenant any) (s standing, found bool, err error) {
-	result := db.Raw(standings+`
+// findMember loads a user, in the tenant whose tenantColumn holds tenant if there is one. It returns nil if the user is gone.
+func findMember(db *gorm.DB, userID, tenantColumn string, tenant any) (*member, error) {
+	var found member
+	result := db.Raw(`SELECT `+memberColumns+` FROM rundesk.users
 		LEFT JOIN rundesk.tenants ON tenants.`+tenantColumn+` = ?
 		LEFT JOIN rundesk.memberships ON user_id = users.id AND tenant_id = tenants.id
-		WHERE users.id = ?`, tenant, idOrZero(userID)).Scan(&s)
-	return s, result.RowsAffected > 0, result.Error
+		WHERE users.id = ?`, tenant, idOrZero(userID)).Scan(&found)
+	if result.Error != nil || result.RowsAffected == 0 {
+		return nil, result.Error
+	}
+	return &found, nil
 }
 
 // idOrZero gives an id that no row has for text that is not one.
@@ -43,9 +45,10 @@ func idOrZero(text string) int64 {
 	return id
 }
 
-func (s standing) inTenant() bool { return s.TenantID != nil && (s.Admin || s.Role != "") }
+// inTenant reports whether there is a tenant and the user may enter it.
+func (s member) inTenant() bool { return s.TenantID != nil && (s.Admin || s.Role != "") }
 
-func (s standing) actor() catalog.Actor {
+func (s member) actor() catalog.Actor {
 	actor := catalog.Actor{
 		ID: strconv.FormatInt(s.ID, 10), Name: s.Name, Email: s.Email, Admin: s.Admin, Zone: time.UTC,
 	}
@@ -63,11 +66,11 @@ func (s standing) actor() catalog.Actor {
 
 // Actor implements access.Directory.
 func (Store) Actor(_ context.Context, db *gorm.DB, actorID, tenantID string) (catalog.Actor, error) {
-	s, found, err := standingIn(db, actorID, "id", idOrZero(tenantID))
+	s, err := findMember(db, actorID, "id", idOrZero(tenantID))
 	switch {
 	case err != nil:
 		return catalog.Actor{}, err
-	case !found:
+	case s == nil:
 		return catalog.Actor{}, fault.New(fault.Forbidden, "The account that started this no longer exists.")
 	case tenantID != "" && s.TenantID == nil:
 		return catalog.Actor{}, fault.New(fault.Forbidden, "The tenant no longer exists.")
@@ -83,22 +86,29 @@ func Stamp(user User) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// Visitor returns a session's actor, in the tenant with that slug if they belong there.
-func (s Store) Visitor(ctx context.Context, userID, stamp, slug string) (actor catalog.Actor, signedIn bool, err error) {
+// Holder is the user behind a password or a token.
+type Holder struct {
+	Actor catalog.Actor
+	// MadeBy holds the ids of the other users who have known that credential.
+	MadeBy []string
+}
+
+// SessionHolder returns a session's user, in the tenant with that slug if they belong there, or nil if the session has ended.
+func (s Store) SessionHolder(ctx context.Context, userID, stamp, slug string) (*Holder, error) {
 	if !slugPattern.MatchString(slug) {
 		slug = ""
 	}
-	visitor, found, err := standingIn(s.DB.WithContext(ctx), userID, "slug", slug)
-	if err != nil || !found || Stamp(visitor.User) != stamp {
-		return catalog.Actor{}, false, err
+	found, err := findMember(s.DB.WithContext(ctx), userID, "slug", slug)
+	if found == nil || Stamp(found.User) != stamp {
+		return nil, err
 	}
-	return visitor.actor(), true, nil
+	return &Holder{Actor: found.actor(), MadeBy: found.PasswordMadeBy}, nil
 }
 
 // InTenants returns the user as an actor in each of their first tenants, those with a role first.
 func (s Store) InTenants(ctx context.Context, userID string, limit int) ([]catalog.Actor, error) {
-	var found []standing
-	err := s.DB.WithContext(ctx).Raw(standings+` CROSS JOIN rundesk.tenants
+	var found []member
+	err := s.DB.WithContext(ctx).Raw(`SELECT `+memberColumns+` FROM rundesk.users CROSS JOIN rundesk.tenants
 		LEFT JOIN rundesk.memberships ON user_id = users.id AND tenant_id = tenants.id
 		WHERE users.id = ? AND (admin OR role IS NOT NULL)
 		ORDER BY role IS NULL, tenants.name LIMIT ?`, idOrZero(userID), limit).Scan(&found).Error
@@ -109,39 +119,23 @@ func (s Store) InTenants(ctx context.Context, userID string, limit int) ([]catal
 	return actors, err
 }
 
-var zones sync.Map
-
-// Zone returns the IANA time zone with a name, or nil.
-func Zone(name string) *time.Location {
-	if zone, ok := zones.Load(name); ok {
-		return zone.(*time.Location)
-	}
-	if name == "" || name == "Local" || len(name) > 64 || !storable.Valid(name) {
-		return nil
-	}
-	zone, err := time.LoadLocation(name)
+// ActorByEmail loads a user in the tenant with a slug, or with "" outside any.
+func (s Store) ActorByEmail(ctx context.Context, email, slug string) (catalog.Actor, error) {
+	user, err := s.User(ctx, email)
 	if err != nil {
-		return nil
+		return catalog.Actor{}, err
 	}
-	zones.Store(name, zone)
-	return zone
-}
-
-// SetZone stores the time zone that a user's browser reported, if it is one and they have not chosen their own.
-func (s Store) SetZone(ctx context.Context, user User, name string) error {
-	if user.ZoneChosen || name == user.TimeZone || Zone(name) == nil {
-		return nil
-	}
-	return s.DB.WithContext(ctx).Model(&user).Update("time_zone", name).Error
-}
-
-// ChooseZone sets a user's time zone for good, or with "" has it follow their browser again.
-func (s Store) ChooseZone(ctx context.Context, user User, name string) error {
-	changes := map[string]any{"zone_chosen": name != ""}
-	if name != "" {
-		if changes["time_zone"] = name; Zone(name) == nil {
-			return fault.New(fault.Invalid, "%q is not the name of a time zone, such as Europe/Lisbon", storable.Clean(name, 80))
+	var tenantID string
+	if slug != "" {
+		tenant, err := s.Tenant(ctx, slug)
+		if err != nil {
+			return catalog.Actor{}, err
 		}
+		tenantID = strconv.FormatInt(tenant.ID, 10)
 	}
-	return s.DB.WithContext(ctx).Model(&user).Updates(changes).Error
+	actor, err := s.Actor(ctx, s.DB.WithContext(ctx), strconv.FormatInt(user.ID, 10), tenantID)
+	if fault.Is(err, fault.Forbidden) {
+		err = fault.New(fault.Forbidden, "%s has no role in %s", user.Email, slug)
+	}
+	return actor, err
 }

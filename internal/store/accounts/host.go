@@ -43,7 +43,8 @@ func (h *Host) Actor(ctx context.Context, db *gorm.DB, id, tenant string) (catal
 	actor := *loaded
 	actor.ID, actor.TenantID, actor.TenantSlug, actor.Zone = id, tenant, tenant, cmp.Or(actor.Zone, time.UTC)
 	actor.Name = storable.Clean(cmp.Or(actor.Name, actor.Email, id), maxName)
-	if actor.TenantName = storable.Clean(cmp.Or(actor.TenantName, tenant), maxName); tenant == "" {
+	actor.TenantName = storable.Clean(cmp.Or(actor.TenantName, tenant), maxName)
+	if tenant == "" {
 		actor.TenantName = ""
 	}
 	return actor, nil

@@ -12,17 +12,9 @@ type User struct {
 	ZoneChosen bool
 	// SessionEpoch is raised to end their sessions.
 	SessionEpoch int
+	// PasswordMadeBy holds the ids of the other users who have known the password.
+	PasswordMadeBy []string `gorm:"serializer:json"`
 }
 
 // TableName implements GORM's Tabler.
 func (User) TableName() string { return "rundesk.users" }
-
-// Membership gives a user a role in a tenant.
-type Membership struct {
-	UserID   int64 `gorm:"primaryKey"`
-	TenantID int64 `gorm:"primaryKey"`
-	Role     string
-}
-
-// TableName implements GORM's Tabler.
-func (Membership) TableName() string { return "rundesk.memberships" }

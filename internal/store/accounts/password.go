@@ -31,6 +31,7 @@ const (
 // hashing bounds the memory that a burst of sign-ins can take.
 var hashing = make(chan struct{}, 4)
 
+// derive computes a password's argon2id key.
 func derive(password string, salt []byte, memory, passes uint32, lanes uint8) []byte {
 	hashing <- struct{}{}
 	defer func() { <-hashing }()
@@ -69,6 +70,7 @@ func passwordMatches(password, hash string) bool {
 		subtle.ConstantTimeCompare(derive(password, salt, memory, passes, lanes), want) == 1
 }
 
+// decoyHash is checked for an unknown address, in place of a user's.
 var decoyHash = sync.OnceValue(func() string {
 	hash, _ := hashPassword(NewPassword()) // Its length is always allowed.
 	return hash

@@ -12,6 +12,7 @@ import (
 // outside the search path, and takes no context. Tokens are stored hashed.
 type Sessions struct{ DB *gorm.DB }
 
+// hashed is how a secret that is random enough to need no salt is stored.
 func hashed(token string) []byte {
 	sum := sha256.Sum256([]byte(token))
 	return sum[:]

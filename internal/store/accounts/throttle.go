@@ -17,12 +17,12 @@ var ErrThrottled = errors.New("too many failed sign-ins")
 // checked, so that many at once gain nothing. An unknown email address counts like any other.
 func (s Store) SignIn(ctx context.Context, email, password, from string) (User, error) {
 	account, db := strings.ToLower(strings.TrimSpace(email)), s.DB.WithContext(ctx)
-	pair, byAddress, byAccount := hashed("pair "+from+" "+account), hashed("address "+from), hashed("account "+account)
+	byBoth, byAddress, byAccount := hashed("pair "+from+" "+account), hashed("address "+from), hashed("account "+account)
 	// The narrowest first: one stranger who is already refused cannot use up the account's tries.
 	for _, limit := range []struct {
 		key  []byte
 		most int
-	}{{pair, 10}, {byAddress, 100}, {byAccount, 100}} {
+	}{{byBoth, 10}, {byAddress, 100}, {byAccount, 100}} {
 		var tries int
 		err := db.Raw(`
 			INSERT INTO rundesk.sign_in_tries AS counted (key, tries, resets_at) SELECT ?, 1, now() + ? * interval '1 second'
@@ -44,7 +44,7 @@ func (s Store) SignIn(ctx context.Context, email, password, from string) (User, 
 	for _, key := range [][]byte{byAddress, byAccount} {
 		err = errors.Join(err, db.Exec("UPDATE rundesk.sign_in_tries SET tries = tries - 1 WHERE key = ?", key).Error)
 	}
-	return user, errors.Join(err, db.Exec("DELETE FROM rundesk.sign_in_tries WHERE key = ?", pair).Error)
+	return user, errors.Join(err, db.Exec("DELETE FROM rundesk.sign_in_tries WHERE key = ?", byBoth).Error)
 }
 
 // SweepTries forgets the failed sign-ins that no longer count.

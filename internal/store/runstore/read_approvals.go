@@ -14,6 +14,9 @@ var (
 
 const isOpen = "closed_at IS NULL AND expires_at > now()"
 
+// StillOpen narrows a query of approvals to those that can yet be decided or called.
+func StillOpen(db *gorm.DB) *gorm.DB { return db.Where(isOpen) }
+
 // Waiting narrows a query of approvals to those that wait for a decision.
 func Waiting(db *gorm.DB) *gorm.DB { return db.Where("state = 'pending' AND " + isOpen) }
 
@@ -25,21 +28,4 @@ func InState(db *gorm.DB, state string) *gorm.DB {
 // ReadyFor narrows a query of approvals to those that an actor can call now.
 func ReadyFor(db *gorm.DB, actorID string) *gorm.DB {
 	return db.Where("state = 'approved' AND initiator_id = ? AND "+isOpen, actorID)
-}
-
-// RunsOf returns the runs of some approvals, by the approval's id.
-func RunsOf(db *gorm.DB, approvals []any) (map[string]*models.Run, error) {
-	var ids []string
-	for _, record := range approvals {
-		if a := record.(*models.Approval); a.RunID != nil {
-			ids = append(ids, *a.RunID)
-		}
-	}
-	found, err := Table.All(db).Load(ids)
-	runs := map[string]*models.Run{}
-	for _, record := range found {
-		run := record.(*models.Run)
-		runs[*run.ApprovalID] = run
-	}
-	return runs, err
 }

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rundesk/rundesk/internal/frontend/script"
+	"github.com/rundesk/rundesk/internal/service"
+)
+
+// runsFlags says whose view of the runs a command has.
+type runsFlags struct{ email, tenant string }
+
+// client is the user that --as names, or else the operator.
+func (f *runsFlags) client(ctx context.Context, app *App) (script.Client, error) {
+	var caller *service.Caller
+	var err error
+	switch {
+	case f.email != "":
+		caller, err = app.Service.AsUser(ctx, service.FromCommandLine, f.email, f.tenant)
+	case f.tenant != "":
+		caller, err = app.Service.AsOperatorIn(ctx, service.FromCommandLine, f.tenant)
+	default:
+		caller = app.Service.AsOperator(ctx, service.FromCommandLine)
+	}
+	return app.client(caller), err
+}
+
+func (c Program) runsCommand() *cobra.Command {
+	f := &runsFlags{}
+	// printing returns a command that prints what ask returns. parameters become flags, and its query.
+	printing := func(use, summary string, ids int, parameters []string, ask func(script.Client, []string, script.Query) (any, error)) *cobra.Command {
+		cmd := c.command(use, summary, ids, ids, func(cmd *cobra.Command, app *App, args []string) error {
+			query := script.Query{}
+			for _, name := range parameters {
+				if cmd.Flags().Changed(name) {
+					query[name], _ = cmd.Flags().GetStringArray(name) // Declared as that, below.
+				}
+			}
+			client, err := f.client(cmd.Context(), app)
+			if err != nil {
+				return printJSON(cmd.OutOrStdout(), nil, err)
+			}
+			shape, err := ask(client, args, query)
+			return printJSON(cmd.OutOrStdout(), shape, err)
+		})
+		for _, name := range parameters {
+			cmd.Flags().StringArray(name, nil, listFlags[name])
+		}
+		return cmd
+	}
+	control := func(name service.Control, summary string) *cobra.Command {
+		return printing(string(name)+" ID", summary, 1, nil, func(s script.Client, args []string, _ script.Query) (any, error) {
+			return s.Control(args[0], name)
+		})
+	}
+	var undoing script.Undoing
+	undo := printing("undo ID --as EMAIL --tenant SLUG", "Put back what a run changed", 1, nil,
+		func(s script.Client, args []string, _ script.Query) (any, error) {
+			if s.Caller.IsOperator() {
+				return nil, errors.New("an undo is a run, so say whose permissions it runs under, with --as EMAIL")
+			}
+			return s.Undo(args[0], undoing)
+		})
+	undo.Flags().BoolVar(&undoing.Preview, "preview", false, "change nothing, and show what it would do to its first records")
+	parent := group("runs", "Look at runs and control them; replies are JSON",
+		printing("list", "List runs, newest first", 0, []string{"state", "outcome", "action", "tag", "limit", "after"},
+			func(s script.Client, _ []string, q script.Query) (any, error) {
+				return s.Executions(q)
+			}),
+		printing("show ID", "Show a run", 1, nil,
+			func(s script.Client, args []string, _ script.Query) (any, error) {
+				return s.Execution(args[0])
+			}),
+		printing("failures ID", "List the targets that did not succeed", 1, []string{"limit", "after"},
+			func(s script.Client, args []string, q script.Query) (any, error) {
+				return s.Failures(args[0], q)
+			}),
+		printing("changes ID --as EMAIL --tenant SLUG", "List what an undoable run has changed", 1, []string{"limit", "after"},
+			func(s script.Client, args []string, q script.Query) (any, error) {
+				if s.Caller.IsOperator() {
+					return nil, errors.New("records are read through someone's scope, so say whose, with --as EMAIL")
+				}
+				return s.Changes(args[0], q)
+			}),
+		undo,
+		c.command("result ID", "Write a run's result: a file's bytes, or JSON", 1, 1, f.writeResult),
+		control(service.Cancel, "Cancel a run"), control(service.Pause, "Pause a run"), control(service.Resume, "Resume a paused run"),
+	)
+	parent.PersistentFlags().StringVar(&f.email, "as", "", "see and do only what this user may")
+	parent.PersistentFlags().StringVar(&f.tenant, "tenant", "", "the tenant's slug")
+	return parent
+}
+
+var listFlags = map[string]string{
+	"state": "only runs in this state", "outcome": "only runs with this outcome, or active", "action": "only runs of this action",
+	"tag": "only runs with this tag", "limit": "the size of the page, up to 1000", "after": "the next of an earlier page",
+}
+
+func (f *runsFlags) writeResult(cmd *cobra.Command, app *App, args []string) error {
+	client, err := f.client(cmd.Context(), app)
+	if err != nil {
+		return err
+	}
+	result, err := client.Result(args[0])
+	if err != nil {
+		return err
+	}
+	defer result.Close()
+	_, err = io.Copy(cmd.OutOrStdout(), result)
+	return err
+}

@@ -1,0 +1,122 @@
+// Package httpapi serves the JSON routes under /v1, and their OpenAPI document.
+package httpapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"github.com/gorilla/mux"
+
+	"github.com/rundesk/rundesk/internal/frontend/httpbase"
+	"github.com/rundesk/rundesk/internal/frontend/script"
+	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/fault"
+)
+
+const (
+	pathPrefix = "/v1/"
+	// tenantHeader names a call's tenant under an application's own identity, which has no token to say it.
+	tenantHeader = "Rundesk-Tenant"
+)
+
+// API is the JSON routes of a site.
+type API struct {
+	site *httpbase.Site
+	// declaredEntries is how many entries of inputs a body must have room for.
+	declaredEntries int
+}
+
+// New returns the JSON routes of a site.
+func New(site *httpbase.Site) *API {
+	return &API{site: site, declaredEntries: script.DeclaredEntries(site.Service.Catalog)}
+}
+
+// request is one call, from a caller who has been identified.
+type request struct {
+	httpbase.Exchange
+	script.Client
+	api *API
+}
+
+// AddRoutes registers the routes.
+func (a *API) AddRoutes(router *mux.Router) {
+	prefix := a.site.Prefix()
+	var operations []operation
+	for _, e := range endpoints() {
+		operations = append(operations, e.operation)
+		router.Handle(prefix+e.Path, a.serve(e.handle)).Methods(e.Method)
+	}
+	document := openAPI(a.site, operations)
+	router.HandleFunc(prefix+pathPrefix+"openapi.json", func(w http.ResponseWriter, r *http.Request) {
+		_ = sendJSON(a.site.Begin(w, r), http.StatusOK, document) // It holds only what encodes.
+	}).Methods(http.MethodGet, http.MethodHead)
+}
+
+// Covers reports whether a request's path is under /v1, whether or not it is a route.
+func (a *API) Covers(r *http.Request) bool {
+	return strings.HasPrefix(r.URL.Path, a.site.Prefix()+pathPrefix)
+}
+
+// Fail answers with an error, as JSON.
+func (a *API) Fail(w http.ResponseWriter, r *http.Request, err error) {
+	x := a.site.Begin(w, r)
+	if x.CanAnswer(err) {
+		refusal := x.Refuse(err)
+		_ = sendJSON(x, refusal.Status, script.Refusal(err, refusal.Text.String())) // Text always encodes.
+	}
+}
+
+func (a *API) serve(handle func(*request) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		err := fault.Catch(func() error {
+			if err := a.site.Service.Migrated(r.Context()); err != nil {
+				return err
+			}
+			caller, err := a.identify(r)
+			if err != nil {
+				return err
+			}
+			x := a.site.Begin(w, r)
+			return handle(&request{Exchange: x, Client: script.Client{Caller: caller, Prefix: a.site.Prefix(), Log: x.Log}, api: a})
+		})
+		if err != nil {
+			a.Fail(w, r, err)
+		}
+	})
+}
+
+// identify finds the caller by a token, or by the application's own identity. Rundesk's own session counts for nothing here.
+func (a *API) identify(r *http.Request) (*service.Caller, error) {
+	s := a.site.Service
+	if s.Identity() == nil {
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if !strings.EqualFold(scheme, "Bearer") {
+			return nil, service.ErrBadToken
+		}
+		return s.AsTokenHolder(r.Context(), service.FromJSON, strings.TrimSpace(token))
+	}
+	caller, err := s.AsHostUser(r, service.FromJSON, r.Header.Get(tenantHeader))
+	if err == nil && !caller.HasPortal() {
+		return nil, fault.New(fault.Forbidden, "The caller can enter no portal. If it has tenants, name one in the header %s.", tenantHeader)
+	}
+	return caller, err
+}
+
+// replyJSON sends a reply, unless making it gave an error.
+func (c *request) replyJSON(status int, reply any, err error) error {
+	if err != nil {
+		return err
+	}
+	return sendJSON(c.Exchange, status, reply)
+}
+
+func sendJSON(x httpbase.Exchange, status int, reply any) error {
+	var body bytes.Buffer
+	if err := json.NewEncoder(&body).Encode(reply); err != nil {
+		return err
+	}
+	x.Send(status, "application/json", &body)
+	return nil
+}

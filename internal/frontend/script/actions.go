@@ -1,0 +1,146 @@
+package script
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/service"
+)
+
+// Actions lists what the caller may run.
+func (c Client) Actions() Actions {
+	list := Actions{Actions: []Action{}}
+	for _, form := range c.Caller.Actions() {
+		list.Actions = append(list.Actions, c.describeAction(form))
+	}
+	return list
+}
+
+var targetWords = map[catalog.Placement]string{catalog.InBulk: "many", catalog.OnRecord: "one", catalog.OnResource: "none"}
+
+func (c Client) describeAction(form *service.Form) Action {
+	action := form.Action
+	described := Action{
+		Name: form.Name(), Label: action.Label, Description: action.Description, Danger: action.Danger, InputSchema: c.inputSchema(form),
+		Previewable: action.Previews(), Undoable: action.Undo != nil,
+		Targets: targetWords[action.Placement], Execution: form.DefaultExecution(), Approval: "never",
+	}
+	if always, _ := form.NeedsApproval(0, nil); always {
+		described.Approval = "always"
+	} else if action.Approval != nil && (action.Approval.ByInput != nil || action.Approval.OverTargets > 0) {
+		described.Approval = "sometimes"
+	}
+	if action.Placement != catalog.InBulk {
+		return described
+	}
+	described.Filters, described.Ranges = map[string][]string{}, map[string]forms.Kind{}
+	for _, filter := range form.Resource.Filters {
+		if filter.Range != "" {
+			described.Ranges[filter.Name] = filter.Range
+		}
+		for _, choice := range filter.Choices {
+			described.Filters[filter.Name] = append(described.Filters[filter.Name], choice.Value)
+		}
+	}
+	return described
+}
+
+// inputSchema describes an action's inputs. If the application fails to give their defaults or their
+// choices, the schema goes without those: one action must not take the whole list down.
+func (c Client) inputSchema(form *service.Form) Schema {
+	properties, required := Schema{}, []string{}
+	defaults, err := form.Defaults(nil)
+	if err != nil {
+		c.Log.Warn("an action is listed without its computed defaults", "action", form.Name(), "error", err)
+		defaults = form.Action.Form.Defaults(c.Caller.Actor.Zone)
+	}
+	for _, field := range form.Action.Form.Fields {
+		choices := field.Choices
+		// Choices for one record may depend on it, so they cannot be listed ahead.
+		if field.Dynamic && form.Action.Placement != catalog.OnRecord {
+			if choices, err = form.Choices(field, nil); err != nil {
+				c.Log.Warn("an action is listed without an input's choices", "action", form.Name(), "input", field.Name, "error", err)
+				choices = nil
+			}
+		}
+		schema := valueSchema(field, choices)
+		if field.List {
+			schema = Schema{"type": "array", "items": schema, "maxItems": field.MaxItems}
+		}
+		schema["title"] = field.Label
+		if help := strings.TrimSpace(field.Help + " " + hint(field)); help != "" {
+			schema["description"] = help
+		}
+		hasDefault := len(defaults[field.Name]) > 0
+		if hasDefault && !field.Secret && !field.List && field.Kind != forms.Time {
+			schema["default"] = jsonValue(field, defaults[field.Name][0])
+		}
+		// A file is not part of the JSON.
+		if field.Required && !hasDefault && field.Kind != forms.File {
+			required = append(required, field.Name)
+		}
+		properties[field.Name] = schema
+	}
+	return Schema{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
+}
+
+// hint says how to give an input that is not a plain value.
+func hint(field *forms.Field) string {
+	switch {
+	case field.Kind == forms.File:
+		return "Send as a multipart part of this name, of at most " + forms.FormatSize(field.MaxSize) + "."
+	case field.Pick != "":
+		return "The id of one of " + field.Pick + "."
+	}
+	return ""
+}
+
+// valueSchema describes one value of a field: the field itself, or an entry if it is a list.
+func valueSchema(field *forms.Field, choices []forms.Choice) Schema {
+	types := jsonTypes(field)
+	schema := Schema{"type": types}
+	if len(types) == 1 {
+		schema["type"] = types[0]
+	}
+	switch field.Kind {
+	case forms.Text, forms.LongText:
+		schema["maxLength"] = field.MaxLength
+		if field.MinLength > 0 || field.Required {
+			schema["minLength"] = max(1, field.MinLength)
+		}
+	case forms.Integer, forms.Decimal:
+		for keyword, bound := range map[string]string{"minimum": field.Min, "maximum": field.Max} {
+			if bound != "" && json.Valid([]byte(bound)) {
+				schema[keyword] = json.RawMessage(bound)
+			}
+		}
+	case forms.Date:
+		schema["format"] = "date"
+	case forms.Time:
+		schema["format"] = "date-time"
+	case forms.File:
+		schema["format"] = "binary"
+	case forms.Boolean, forms.Select, forms.Pick:
+	}
+	if len(choices) > 0 {
+		values := make([]any, len(choices))
+		for i, choice := range choices {
+			values[i] = jsonValue(field, choice.Value)
+		}
+		schema["enum"] = values
+	}
+	if field.Secret {
+		schema["writeOnly"] = true
+	}
+	return schema
+}
+
+// jsonValue turns a form's text into the JSON value that a script would give for it.
+func jsonValue(field *forms.Field, text string) any {
+	if jsonTypes(field)[0] != "string" && json.Valid([]byte(text)) {
+		return json.RawMessage(text)
+	}
+	return text
+}

@@ -1,0 +1,87 @@
+package script
+
+import (
+	"time"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/service"
+)
+
+func preview(form *service.Form, submission service.Submission) (Reply, error) {
+	made, err := form.Preview(submission)
+	if err != nil {
+		return Reply{}, renameStartAt(err)
+	}
+	return Reply{Status: Previewed, Preview: new(describePreview(made)), LeftOut: made.LeftOut}, nil
+}
+
+// ApprovalPreview shows what an open request would do.
+func (c Client) ApprovalPreview(id string) (Preview, error) {
+	approval, err := c.Caller.Approvals().Get(id)
+	if err != nil {
+		return Preview{}, err
+	}
+	made, err := approval.Preview()
+	if err != nil {
+		return Preview{}, err
+	}
+	return describePreview(made), nil
+}
+
+func describePreview(made *service.Preview) Preview {
+	return Preview{Total: made.Total, Records: describeChanges(made.Comparison), Notes: append([]string{}, made.Notes...)}
+}
+
+// Changes lists what a run has recorded of its changes.
+func (c Client) Changes(id string, query Query) (Changes, error) {
+	run, err := c.Caller.Runs().Get(id)
+	if err != nil {
+		return Changes{}, err
+	}
+	from, limit, err := query.byPosition()
+	if err != nil {
+		return Changes{}, err
+	}
+	found, next, err := run.Changes(from, limit)
+	if err != nil {
+		return Changes{}, err
+	}
+	return Changes{Changes: describeChanges(found), Next: cursorAt(next)}, nil
+}
+
+func describeChanges(comparison service.Comparison) []Change {
+	changes := make([]Change, len(comparison.Changes))
+	for i, line := range comparison.Changes {
+		change := Change{ID: line.Key, Outcome: line.Outcome(), Reason: line.Reason, Fields: map[string]Difference{}}
+		for _, field := range line.Fields {
+			difference := Difference{Hidden: field.Column == nil}
+			if !difference.Hidden {
+				difference.Before = valueOf(comparison, field.Column, line.Before)
+				difference.After = valueOf(comparison, field.Column, line.After)
+			}
+			change.Fields[field.Name] = difference
+		}
+		changes[i] = change
+	}
+	return changes
+}
+
+// valueOf returns a column of a record as text, or nil for NULL. A column's own text comes first, since that may be a mask.
+func valueOf(comparison service.Comparison, column *catalog.Column, record any) *string {
+	if column.Text != nil {
+		return new(comparison.Redact(column.Text(record)))
+	}
+	resource := comparison.View.Resource
+	value := resource.Value(record, column.Name)
+	if !value.IsValid() {
+		return nil
+	}
+	at, isTime := value.Interface().(time.Time)
+	switch {
+	case !isTime:
+		return new(comparison.Redact(value.Text()))
+	case resource.Table.IsDate(column.Name):
+		return new(at.UTC().Format(time.DateOnly))
+	}
+	return new(at.UTC().Format(time.RFC3339Nano))
+}

@@ -1,0 +1,183 @@
+package script
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/models"
+)
+
+// describe shapes a run as a list shows it: without its inputs and its result.
+func describe(run *service.Run) Execution {
+	e := Execution{
+		ID: run.ID, Action: run.Resource + "." + run.Action, State: run.State, Outcome: run.Outcome(),
+		Queued: run.Mode == models.OnWorker, Stopping: run.Active() && run.CancelBy != nil, Attempts: run.Attempts,
+		Counts: Counts(run.Counts), Result: jsonNull, Error: strings.TrimSpace(run.Error + " " + run.ErrorDetail),
+		Tags:   append([]string{}, run.Tags...),
+		Origin: run.Origin, StartedBy: run.InitiatorName, ApprovalID: run.ApprovalID, RuleID: run.RuleID, RetryOf: run.Retried(),
+		Changed: run.Changed, UndoOf: run.UndoOf, UndoUntil: run.UndoUntil(),
+		CreatedAt: run.CreatedAt, StartAt: run.ScheduledAt, FinishedAt: run.FinishedAt, ResultRead: run.ResultReadAt,
+	}
+	if run.Active() {
+		e.PollAfterMs = pollAfterMs
+	}
+	// The counts say the rest.
+	if run.Prepared > 0 {
+		e.Progress = &Progress{run.Prepared, run.Total}
+	} else if run.ProgressDone+run.ProgressTotal > 0 {
+		e.Progress = &Progress{run.ProgressDone, run.ProgressTotal}
+	}
+	return e
+}
+
+var jsonNull = json.RawMessage("null")
+
+// DescribeInFull shapes a run with the inputs and the result that the caller may read. That is a read of the result.
+func (c Client) DescribeInFull(run *service.Run) (Execution, error) {
+	e := describe(run)
+	inputs, err := run.Inputs()
+	if err != nil {
+		return e, err
+	}
+	e.Input = describeInputs(inputs)
+	result, err := run.ReadResult()
+	if err != nil || result == nil {
+		return e, err
+	}
+	e.Result = c.describeResult(run.ID, result)
+	if result.File != nil {
+		return e, nil
+	}
+	return e, run.MarkSeen()
+}
+
+func describeInputs(inputs []forms.Shown) map[string]ShownInput {
+	described := map[string]ShownInput{}
+	for _, input := range inputs {
+		if len(input.Files) > 0 {
+			input.Text = nil
+		}
+		for _, file := range input.Files {
+			input.Text = append(input.Text, file.Name)
+		}
+		described[input.Name] = ShownInput{Text: input.Text, Secret: input.Secret}
+	}
+	return described
+}
+
+// describeResult is the work's value if it gave one, and otherwise what else it gave, or null.
+func (c Client) describeResult(runID string, result *models.Result) json.RawMessage {
+	if result == nil {
+		return jsonNull
+	}
+	if result.Value != nil {
+		return result.Value
+	}
+	described := map[string]any{}
+	if result.Message != "" {
+		described["message"] = result.Message
+	}
+	if result.Redirect != "" {
+		described["redirect"] = result.Redirect
+	}
+	if f := result.File; f != nil {
+		described["file"] = map[string]any{
+			"name": f.Name, "content_type": f.ContentType, "size": f.Size, "url": c.Prefix + "/v1/executions/" + runID + "/result",
+		}
+	}
+	if len(described) == 0 {
+		return jsonNull
+	}
+	encoded, _ := json.Marshal(described) // Text and numbers always encode.
+	return encoded
+}
+
+// Execution returns one run.
+func (c Client) Execution(id string) (Execution, error) {
+	run, err := c.Caller.Runs().Get(id)
+	if err != nil {
+		return Execution{}, err
+	}
+	return c.DescribeInFull(run)
+}
+
+// Executions lists runs, by the parameters outcome, state, action, tag, limit and after.
+func (c Client) Executions(query Query) (Executions, error) {
+	const states = "pending running paused completed failed cancelled expired"
+	list := Executions{Executions: []Execution{}}
+	request, err := query.newestFirst(map[string]valueCheck{
+		"state": oneOf(states), "outcome": oneOf("active completed_with_errors " + states), "action": nil, "tag": service.CheckTag,
+	})
+	if err != nil {
+		return list, err
+	}
+	filter := service.RunFilter{States: query["state"], Outcomes: query["outcome"], Actions: query["action"], Tags: query["tag"]}
+	page, err := c.Caller.Runs().List(filter, request)
+	for _, run := range page.Items {
+		list.Executions = append(list.Executions, describe(run))
+	}
+	list.Next = page.Next
+	return list, err
+}
+
+// Failures lists the targets of a run that did not succeed.
+func (c Client) Failures(id string, query Query) (Failures, error) {
+	list := Failures{Failures: []Failure{}}
+	run, err := c.Caller.Runs().Get(id)
+	if err != nil {
+		return list, err
+	}
+	from, limit, err := query.byPosition()
+	if err != nil {
+		return list, err
+	}
+	found, next, err := run.Failures("", from, limit)
+	for _, f := range found {
+		list.Failures = append(list.Failures, Failure{ID: f.Key, Disposition: f.Disposition, Reason: f.Reason, Reference: f.Reference})
+	}
+	list.Next = cursorAt(next)
+	return list, err
+}
+
+// Result is a run's stored result: a file's bytes, or JSON. Close it when done.
+type Result struct {
+	io.ReadCloser
+	// File is nil for JSON.
+	File *service.File
+}
+
+// Result opens what a completed run gave. It never runs the work again.
+func (c Client) Result(id string) (Result, error) {
+	run, err := c.Caller.Runs().Get(id)
+	if err != nil {
+		return Result{}, err
+	}
+	stored, file, err := run.OpenResult()
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{ReadCloser: file, File: file}
+	if file == nil {
+		result.ReadCloser = io.NopCloser(strings.NewReader(string(c.describeResult(run.ID, stored)) + "\n"))
+	}
+	if err := run.MarkSeen(); err != nil {
+		return Result{}, errors.Join(err, result.Close())
+	}
+	return result, nil
+}
+
+// Control cancels, pauses or resumes a run, and returns it as it then is.
+func (c Client) Control(id string, control service.Control) (Execution, error) {
+	run, err := c.Caller.Runs().Get(id)
+	if err != nil {
+		return Execution{}, err
+	}
+	if err := run.Control(control); err != nil {
+		return Execution{}, err
+	}
+	return c.Execution(id)
+}

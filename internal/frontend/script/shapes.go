@@ -1,0 +1,248 @@
+// Package script is the JSON that scripts send and read, over HTTP and on the command line.
+// A [Client] turns each shape into a call of the service, and the answer into a shape.
+package script
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Call asks for an action to be run.
+type Call struct {
+	Action    string                     `json:"action" doc:"The resource's name and the action's: orders.archive."`
+	Input     map[string]json.RawMessage `json:"input,omitempty" doc:"See the action's input_schema. An input that is left out takes its default."`
+	Targets   *Targets                   `json:"targets,omitempty"`
+	Execution models.Execution           `json:"execution,omitempty" enum:"sync async hybrid" doc:"Left out, it follows the declaration."`
+	TimeoutMs *int64                     `json:"timeout_ms,omitempty"`
+	StartAt   *time.Time                 `json:"start_at,omitempty"`
+	Tags      []string                   `json:"tags,omitempty"`
+	Sheet     map[string]Scalar          `json:"sheet,omitempty" doc:"How to read an import's file: encoding, delimiter, worksheet, header_row, column.FIELD, format.FIELD."`
+	Preview   bool                       `json:"preview,omitempty" doc:"Change nothing, and show what the call would do to its first records."`
+	Portal    string                     `json:"portal,omitempty" doc:"The default is the first that offers the action."`
+	Parent    string                     `json:"parent,omitempty" doc:"Confines the targets to one parent's: customers/7."`
+}
+
+// Targets is either IDs, or Filter with Q and Except.
+type Targets struct {
+	IDs             []Key             `json:"ids,omitzero"`
+	SkipUnavailable bool              `json:"skip_unavailable,omitempty" doc:"Run on the rest if some ids are not found or not permitted."`
+	Filter          map[string]Scalar `json:"filter,omitzero" doc:"An empty filter means every record in scope."`
+	Q               string            `json:"q,omitempty"`
+	Except          []Key             `json:"except,omitempty"`
+}
+
+// Again asks for a retry.
+type Again struct {
+	Input     map[string]json.RawMessage `json:"input,omitempty" doc:"Over the first run's inputs. Secrets must be given again."`
+	Uncertain bool                       `json:"uncertain,omitempty" doc:"Repeat the uncertain calls, which may do them twice."`
+}
+
+// Undoing asks for an undo.
+type Undoing struct {
+	Preview bool `json:"preview,omitempty" doc:"Change nothing, and show what the undo would do to its first records."`
+}
+
+// Approving is the body of an approval.
+type Approving struct {
+	Remember      bool   `json:"remember,omitempty"`
+	RememberForMs *int64 `json:"remember_for_ms,omitempty" doc:"The default is seven days."`
+}
+
+// Denying is the body of a denial.
+type Denying struct {
+	Reason string `json:"reason"`
+}
+
+// The statuses of a Reply.
+const (
+	Called          = "called"
+	Accepted        = "accepted"
+	PendingApproval = "pending_approval"
+	Previewed       = "previewed"
+	Failed          = "error"
+)
+
+// Reply answers a call, and any request that is refused.
+type Reply struct {
+	Status      string            `json:"status" enum:"called accepted pending_approval previewed error"`
+	Result      json.RawMessage   `json:"result,omitempty"`
+	ExecutionID string            `json:"execution_id,omitempty"`
+	ApprovalID  string            `json:"approval_id,omitempty"`
+	PollAfterMs int               `json:"poll_after_ms,omitempty"`
+	Outcome     models.Outcome    `json:"outcome,omitempty"`
+	Counts      *Counts           `json:"counts,omitempty"`
+	LeftOut     int64             `json:"left_out,omitempty" doc:"How many of the records asked for are not among the targets."`
+	Preview     *Preview          `json:"preview,omitempty"`
+	Message     string            `json:"message,omitempty"`
+	Fields      map[string]string `json:"fields,omitempty"`
+}
+
+const pollAfterMs = 1000
+
+// Counts says how an execution's targets ended.
+type Counts struct {
+	Total        int64 `json:"total"`
+	Succeeded    int64 `json:"succeeded"`
+	Failed       int64 `json:"failed"`
+	Missing      int64 `json:"missing"`
+	Unauthorized int64 `json:"unauthorized"`
+	Uncertain    int64 `json:"uncertain"`
+}
+
+// Execution is a run.
+type Execution struct {
+	ID          string                `json:"id"`
+	Action      string                `json:"action"`
+	State       models.State          `json:"state" enum:"pending running paused completed failed cancelled expired"`
+	Outcome     models.Outcome        `json:"outcome" enum:"pending running paused completed completed_with_errors failed cancelled expired"`
+	Queued      bool                  `json:"queued" doc:"Whether it was given to a worker, and not run in a request."`
+	Stopping    bool                  `json:"stopping,omitempty"`
+	Attempts    int                   `json:"attempts" doc:"How many workers it has lost."`
+	Counts      Counts                `json:"counts"`
+	Progress    *Progress             `json:"progress,omitempty" doc:"Of opaque work, or of a transaction that is yet to commit."`
+	Result      json.RawMessage       `json:"result" doc:"Null in lists, and for those who may not read it."`
+	Error       string                `json:"error,omitempty"`
+	Input       map[string]ShownInput `json:"input,omitempty"`
+	Tags        []string              `json:"tags"`
+	Origin      string                `json:"origin"`
+	StartedBy   string                `json:"started_by"`
+	ApprovalID  *string               `json:"approval_id,omitempty"`
+	RuleID      *string               `json:"rule_id,omitempty" doc:"The remembered rule that approved it."`
+	RetryOf     *string               `json:"retry_of,omitempty"`
+	Changed     int64                 `json:"changed,omitempty" doc:"How many records have a recorded change."`
+	UndoOf      *string               `json:"undo_of,omitempty"`
+	UndoUntil   *time.Time            `json:"undo_until,omitempty"`
+	CreatedAt   time.Time             `json:"created_at"`
+	StartAt     *time.Time            `json:"start_at,omitempty"`
+	FinishedAt  *time.Time            `json:"finished_at,omitempty"`
+	ResultRead  *time.Time            `json:"result_read_at,omitempty"`
+	PollAfterMs int                   `json:"poll_after_ms,omitempty"`
+}
+
+// Progress is how far work has got. Total is 0 when it is not known.
+type Progress struct {
+	Done  int64 `json:"done"`
+	Total int64 `json:"total"`
+}
+
+// ShownInput is an input as its run's page shows it.
+type ShownInput struct {
+	Text   []string `json:"text,omitempty"`
+	Secret bool     `json:"secret,omitempty"`
+}
+
+// Executions is a page of runs, newest first.
+type Executions struct {
+	Executions []Execution `json:"executions"`
+	Next       string      `json:"next,omitempty" doc:"Pass as after for the next page."`
+}
+
+// Failure is a target that did not succeed.
+type Failure struct {
+	ID          string             `json:"id"`
+	Disposition models.Disposition `json:"disposition" enum:"failed missing unauthorized uncertain"`
+	Reason      string             `json:"reason"`
+	Reference   string             `json:"reference,omitempty"`
+}
+
+// Failures is a page of failures.
+type Failures struct {
+	Failures []Failure `json:"failures"`
+	Next     string    `json:"next,omitempty" doc:"Pass as after for the next page."`
+}
+
+// Preview is what a call would do to its first records.
+type Preview struct {
+	Total   int64    `json:"total" doc:"How many targets the call has in all."`
+	Records []Change `json:"records" doc:"The first targets, then the first records that would be left out as not permitted."`
+	Notes   []string `json:"notes" doc:"What the records do not show."`
+}
+
+// Change is what happens to one record.
+type Change struct {
+	ID      string                `json:"id"`
+	Outcome string                `json:"outcome" enum:"changed unchanged deleted failed missing unauthorized hidden" doc:"hidden is for a record that the caller cannot reach."`
+	Reason  string                `json:"reason,omitempty"`
+	Fields  map[string]Difference `json:"fields,omitempty"`
+}
+
+// Difference is one field of a record, as text. null is NULL.
+type Difference struct {
+	Before *string `json:"before"`
+	After  *string `json:"after"`
+	Hidden bool    `json:"hidden,omitempty" doc:"The resource does not show this field, so both are null."`
+}
+
+// Changes is a page of what a run has changed.
+type Changes struct {
+	Changes []Change `json:"changes"`
+	Next    string   `json:"next,omitempty" doc:"Pass as after for the next page."`
+}
+
+// Approval is a request that needs a second person.
+type Approval struct {
+	ID            string                `json:"id"`
+	Action        string                `json:"action"`
+	State         models.ApprovalState  `json:"state" enum:"pending approved denied withdrawn expired"`
+	ExecutionMode models.Execution      `json:"execution_mode" enum:"sync async hybrid"`
+	ReadyToCall   bool                  `json:"ready_to_call"`
+	Execution     *Execution            `json:"execution" doc:"Null until it is called, and for those who may not know of the run."`
+	Total         int64                 `json:"total"`
+	Selection     string                `json:"selection,omitempty"`
+	Input         map[string]ShownInput `json:"input,omitempty"`
+	Parent        string                `json:"parent,omitempty"`
+	StartAt       *time.Time            `json:"start_at,omitempty"`
+	TimeoutMs     int64                 `json:"timeout_ms,omitempty"`
+	Tags          []string              `json:"tags,omitempty"`
+	RetryOf       *string               `json:"retry_of,omitempty"`
+	UndoOf        *string               `json:"undo_of,omitempty"`
+	RequestedBy   string                `json:"requested_by"`
+	DecidedBy     string                `json:"decided_by,omitempty"`
+	Reason        string                `json:"reason,omitempty"`
+	Message       string                `json:"message,omitempty" doc:"Why it cannot be called yet."`
+	CreatedAt     time.Time             `json:"created_at"`
+	ExpiresAt     *time.Time            `json:"expires_at,omitempty"`
+	PollAfterMs   int                   `json:"poll_after_ms,omitempty"`
+
+	// Accepted is set if a worker has the request's run, and its result is not in this reply.
+	Accepted bool `json:"-"`
+}
+
+// Approvals is a page of approvals, newest first.
+type Approvals struct {
+	Approvals []Approval `json:"approvals"`
+	Next      string     `json:"next,omitempty" doc:"Pass as after for the next page."`
+}
+
+// TargetIDs is a page of the keys that an approval is bound to.
+type TargetIDs struct {
+	IDs  []string `json:"ids"`
+	Next string   `json:"next,omitempty" doc:"Pass as after for the next page."`
+}
+
+// Action is something that the caller may run.
+type Action struct {
+	Name        string                `json:"name"`
+	Label       string                `json:"label"`
+	Description string                `json:"description,omitempty"`
+	Targets     string                `json:"targets" enum:"many one none"`
+	Filters     map[string][]string   `json:"filters,omitempty" doc:"The values that each filter takes."`
+	Ranges      map[string]forms.Kind `json:"ranges,omitempty" doc:"Whether each range is of a date or a decimal. Its filters are NAME.from and NAME.to."`
+	Execution   models.Execution      `json:"execution" enum:"sync async" doc:"What a call gets that does not say."`
+	Approval    string                `json:"approval" enum:"always sometimes never"`
+	Previewable bool                  `json:"previewable"`
+	Undoable    bool                  `json:"undoable"`
+	Danger      bool                  `json:"danger"`
+	InputSchema Schema                `json:"input_schema"`
+}
+
+// Actions is all that the caller may run.
+type Actions struct {
+	Actions []Action `json:"actions"`
+}
+
+// Schema is a JSON Schema, or a part of the OpenAPI document.
+type Schema map[string]any

@@ -1,0 +1,71 @@
+package script
+
+import (
+	"strings"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
+	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+)
+
+// readTargets returns the key of a record action's target, or a bulk action's choice.
+func readTargets(form *service.Form, t *Targets) (key *string, choice *service.Choice, err error) {
+	if problem := checkTargets(form, t); !problem.IsZero() {
+		return nil, nil, fault.AtField(fault.Invalid, service.TargetsField, problem)
+	}
+	switch {
+	case t == nil:
+		return nil, nil, nil
+	case form.Action.Placement == catalog.OnRecord:
+		return new(string(t.IDs[0])), nil, nil
+	case t.IDs != nil:
+		return nil, &service.Choice{Ticked: texts(t.IDs), Exact: !t.SkipUnavailable}, nil
+	}
+	match := &matching.Match{Search: strings.TrimSpace(t.Q), Filters: map[string]string{}}
+	for name, value := range t.Filter {
+		match.Filters[name] = string(value)
+	}
+	return nil, &service.Choice{Match: match, Unticked: texts(t.Except)}, nil
+}
+
+// checkTargets says what is wrong with a call's targets, for the action's placement.
+func checkTargets(form *service.Form, t *Targets) message.Text {
+	placement := form.Action.Placement
+	switch {
+	case placement == catalog.OnResource && t == nil:
+		return message.Text{}
+	case placement == catalog.OnResource:
+		return message.New("cannot be given: this action has none")
+	case t == nil || t.IDs == nil && t.Filter == nil && strings.TrimSpace(t.Q) == "":
+		return message.New("are required: give ids, or a filter, which is empty for every record")
+	case t.IDs != nil && (t.Filter != nil || t.Q != "" || t.Except != nil):
+		return message.New("can be ids or a filter, and not both")
+	case placement == catalog.OnRecord && len(t.IDs) != 1:
+		return message.New("must be exactly one id for this action")
+	case t.IDs != nil && len(t.IDs) == 0:
+		return message.New("must have at least one id")
+	}
+	// A mistyped exception would silently let its record in.
+	if _, malformed := form.Resource.Table.ParseKeys(texts(t.Except)); malformed > 0 {
+		return message.New("have an id in except that cannot be one of %s", message.Label(form.Resource.Nouns))
+	}
+	return message.Text{}
+}
+
+func texts(keys []Key) []string {
+	out := make([]string, len(keys))
+	for i, key := range keys {
+		out[i] = string(key)
+	}
+	return out
+}
+
+// Keys converts text to keys. It keeps nil as nil, which means that no ids were given.
+func Keys(texts []string) (keys []Key) {
+	for _, text := range texts {
+		keys = append(keys, Key(text))
+	}
+	return keys
+}

@@ -1,0 +1,67 @@
+package service
+
+import (
+	"errors"
+
+	"github.com/rundesk/rundesk/internal/declared/access"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
+)
+
+// Actions returns the forms of the actions that the caller may run, one for each name, as FormNamed would find them.
+func (c *Caller) Actions() []*Form {
+	var offered []*Form
+	for _, grant := range c.service.access.Offered(c.Actor) {
+		offered = append(offered, &Form{Grant: grant, caller: c})
+	}
+	return offered
+}
+
+// FormNamed opens the form of an action as a script names it, if the caller may run it.
+func (c *Caller) FormNamed(reference access.Reference) (*Form, error) {
+	grant, err := c.service.access.Resolve(c.db, c.Actor, reference)
+	if errors.Is(err, access.ErrNoAction) {
+		return nil, fault.New(fault.NotFound, "There is no action %q.", storable.Clean(reference.Name, 130))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Form{Grant: grant, caller: c}, nil
+}
+
+// Form opens the form of a resource's action, in the first of the placements that has it, if the caller may run it.
+func (rs Records) Form(name string, placements ...catalog.Placement) (*Form, error) {
+	for _, placement := range placements {
+		action := rs.view.Resource.Action(name, placement)
+		if action == nil {
+			continue
+		}
+		grant, err := access.Allow(rs.view, action)
+		if err != nil {
+			return nil, err
+		}
+		return &Form{Grant: grant, caller: rs.caller}, nil
+	}
+	return nil, ErrNotFound
+}
+
+// Actions lists the actions that the caller may run in a placement.
+func (rs Records) Actions(placement catalog.Placement) []*catalog.Action {
+	var actions []*catalog.Action
+	for _, grant := range access.Grants(rs.view, placement) {
+		actions = append(actions, grant.Action)
+	}
+	return actions
+}
+
+// ActionsOn lists the actions that the caller may run on one record as it is.
+func (rs Records) ActionsOn(record any) []*catalog.Action {
+	var actions []*catalog.Action
+	for _, grant := range access.Grants(rs.view, catalog.OnRecord) {
+		if grant.Refusal(record) == nil {
+			actions = append(actions, grant.Action)
+		}
+	}
+	return actions
+}

@@ -1,0 +1,187 @@
+package service
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/declared/access"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
+	"github.com/rundesk/rundesk/models"
+)
+
+// DefaultRemember is for how long an approval is remembered if its approver does not say.
+const DefaultRemember = dispatch.DefaultRemember
+
+// Approval is a request for approval as one caller may see it.
+type Approval struct {
+	*models.Approval
+	// Run is nil unless the request has been called and the caller may know of its run.
+	Run *Run
+
+	caller *Caller
+}
+
+func (c *Caller) newApproval(stored *models.Approval) *Approval {
+	shown := *stored
+	shown.Input, shown.Secrets = nil, nil
+	// The sweep may not have come yet, and with no worker it will not.
+	if shown.Overdue() {
+		shown.State, shown.ClosedAt = models.Lapsed, &shown.ExpiresAt
+	}
+	return &Approval{Approval: &shown, caller: c}
+}
+
+func (c *Caller) withRun(stored *models.Approval) (*Approval, error) {
+	approval := c.newApproval(stored)
+	if stored.RunID == nil {
+		return approval, nil
+	}
+	run, err := c.Runs().Get(*stored.RunID)
+	if err != nil && !errors.Is(err, runstore.ErrNoRun) {
+		return nil, err
+	}
+	approval.Run = run
+	return approval, nil
+}
+
+// IsOpen reports whether the request is yet to be decided or called.
+func (a *Approval) IsOpen() bool { return a.ClosedAt == nil }
+
+// IsMine reports whether the caller made the request.
+func (a *Approval) IsMine() bool { return a.InitiatorID == a.caller.Actor.ID }
+
+// MayCancel reports whether the caller may withdraw the request, or cancel its run.
+func (a *Approval) MayCancel() bool { return a.caller.owns(&a.Request) }
+
+// CanRemember reports whether a rule made from the request could ever cover another.
+func (a *Approval) CanRemember() bool { return dispatch.CanRemember(a.Approval) }
+
+// IsQueued reports whether the request has been called and given to a worker.
+func (a *Approval) IsQueued() bool {
+	return a.RunID != nil && a.ExecutionMode != models.Sync && !a.caller.service.dispatcher.DisableAsync
+}
+
+// CheckCallable says why the request, once approved, could not be started as things are.
+func (a *Approval) CheckCallable() error { return a.caller.service.dispatcher.Uncallable(a.Approval) }
+
+// Inputs returns what was entered.
+func (a *Approval) Inputs() ([]forms.Shown, error) { return decodeInputs(a.ShownInput) }
+
+// OpenFile opens a file among the inputs.
+func (a *Approval) OpenFile(id string) (*File, error) {
+	inputs, err := a.Inputs()
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(dispatch.FileIDs(inputs), id) {
+		return nil, errNoFile
+	}
+	c, storage := a.caller, a.caller.service.dispatcher.Storage
+	stored, err := storage.Staged(c.ctx, id, a.InitiatorID, access.SubjectOf(a).TenantID)
+	if err != nil && a.RetryOf != nil {
+		stored, err = storage.OfRun(c.ctx, *a.RetryOf, id)
+	}
+	if err != nil {
+		return nil, fileError(err)
+	}
+	return c.openFile(stored)
+}
+
+// HasTargets reports whether the request is bound to records.
+func (a *Approval) HasTargets() bool { return a.SelectionID != nil && !kinds.Of(a.Kind).TargetsAreRows }
+
+// TargetKeys returns up to limit of the keys that the request is bound to, from a position on.
+func (a *Approval) TargetKeys(from int64, limit int) ([]string, error) {
+	if !a.HasTargets() || from >= a.Total {
+		return nil, nil
+	}
+	targets := runstore.Targets{SelectionID: *a.SelectionID}
+	return targets.From(a.caller.db, from, limit)
+}
+
+// View opens the request's resource for the caller, or returns nil if they may not.
+func (a *Approval) View() *catalog.View {
+	view, _ := a.caller.viewOf(&a.Request) // Its only error is a refusal.
+	return view
+}
+
+// HasPreview reports whether the request can be previewed as things are.
+func (a *Approval) HasPreview() bool { return a.caller.service.dispatcher.HasPreview(a.Approval) }
+
+// Preview shows an open request's requester, or one of its approvers, what it would do. It is made
+// as the requester, like the run, and holds only the records that the caller can reach.
+func (a *Approval) Preview() (*Preview, error) {
+	c := a.caller
+	view, made, err := c.service.dispatcher.PreviewApproval(c.ctx, c.Actor, a.ID)
+	if err != nil {
+		return nil, err
+	}
+	return newPreview(view, made), nil
+}
+
+// ErrRequestersCredential refuses an approver who came with a password or a token that the requester has known.
+var ErrRequestersCredential = fault.New(fault.Forbidden,
+	"The person who is asking made the password or the token that you are using, so it cannot decide their request. "+
+		"Change your password, or use a token that someone else made.")
+
+// CheckApprover says why the caller may not approve or deny the request, or returns nil.
+func (a *Approval) CheckApprover() error {
+	c := a.caller
+	if _, err := c.service.dispatcher.CheckApprover(c.db, c.Actor.ID, a.Approval); err != nil {
+		return err
+	}
+	if slices.Contains(c.credentialMakers, a.InitiatorID) {
+		return ErrRequestersCredential
+	}
+	return nil
+}
+
+// Approve approves the request, and returns it as it then is. If remember is not 0, it also makes a rule for that long.
+func (a *Approval) Approve(remember time.Duration) (*Approval, error) {
+	if err := a.CheckApprover(); err != nil {
+		return nil, err
+	}
+	c := a.caller
+	return a.after(c.service.dispatcher.Approve(c.ctx, c.decider(), a.ID, remember))
+}
+
+// Deny refuses the request, with a reason for its requester, and returns it as it then is.
+func (a *Approval) Deny(reason string) (*Approval, error) {
+	if err := a.CheckApprover(); err != nil {
+		return nil, err
+	}
+	c := a.caller
+	return a.after(c.service.dispatcher.Deny(c.ctx, c.decider(), a.ID, reason))
+}
+
+// Call starts an approved request, for its requester, and returns it as it then is.
+func (a *Approval) Call() (*Approval, error) {
+	if !a.IsMine() {
+		return nil, fault.New(fault.Forbidden, "Only the person who asked for this can run it.")
+	}
+	c := a.caller
+	return a.after(c.service.dispatcher.CallApproved(c.ctx, c.decider(), a.ID))
+}
+
+// Cancel withdraws the request or, once it has been called, cancels its run. It returns the request as it then is.
+func (a *Approval) Cancel() (*Approval, error) {
+	if !a.MayCancel() {
+		return nil, errNotOwner
+	}
+	c := a.caller
+	return a.after(c.service.dispatcher.CancelApproval(c.ctx, c.decider(), a.ID))
+}
+
+// after turns what a step of dispatch returned into the caller's view of it.
+func (a *Approval) after(stored *models.Approval, err error) (*Approval, error) {
+	if err != nil {
+		return nil, err
+	}
+	return a.caller.withRun(stored)
+}

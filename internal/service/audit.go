@@ -1,0 +1,52 @@
+package service
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/models"
+)
+
+// AuditFilter narrows the audit log. An empty field takes every entry.
+type AuditFilter struct {
+	// Search is the id of a run or of an approval, or else part of a person's name.
+	Search                         string
+	Event, Action, Origin, Outcome string
+	Within                         time.Duration
+}
+
+// visibleAudit narrows the audit log to the caller's tenant, and to the changes of accounts that belong
+// to no tenant. Those name no resource. Without them, an application whose portals all have tenants would never show them.
+func (c *Caller) visibleAudit(db *gorm.DB) *gorm.DB {
+	if c.Actor.TenantID == "" {
+		return c.inTenant(db)
+	}
+	return db.Where("tenant_id = ? OR tenant_id IS NULL AND resource = ''", c.Actor.TenantID)
+}
+
+// AuditLog returns a page of the audit log, for an admin.
+func (c *Caller) AuditLog(filter AuditFilter, request PageRequest) (Page[*models.AuditEntry], error) {
+	if !c.Actor.Admin {
+		return Page[*models.AuditEntry]{}, fault.New(fault.Forbidden, "The audit log is for admins.")
+	}
+	where := conditions{c.visibleAudit}
+	where.addIfSet(equals("event"), filter.Event)
+	where.addIfSet(withAction, filter.Action)
+	where.addIfSet(equals("origin"), filter.Origin)
+	where.addIfSet(equals("outcome"), filter.Outcome)
+	if filter.Within > 0 {
+		where.add(func(db *gorm.DB) *gorm.DB { return db.Where("at > ?", time.Now().Add(-filter.Within)) })
+	}
+	set := where.apply(runstore.AuditTable.All(c.db))
+	if id, err := uuid.Parse(filter.Search); err == nil {
+		set = set.Where(gorm.Expr("(run_id = ? OR approval_id = ?)", id.String(), id.String()))
+	} else if filter.Search != "" {
+		set = set.Where(set.Table.Matches("actor_name", filter.Search))
+	}
+	return readPage(set, request, func(entry *models.AuditEntry) *models.AuditEntry { return entry })
+}

@@ -1,0 +1,141 @@
+package service
+
+import (
+	"github.com/rundesk/rundesk/internal/declared/access"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/crud"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Form is an action that the caller may run, on its way to being submitted from a page or by a script.
+type Form struct {
+	*access.Grant
+	// Token is a UUID that makes at most one run. Freeze and BeginFollowUp set it.
+	Token string
+	// Key is the target of an action on one record.
+	Key *string
+
+	caller *Caller
+	// retry is set on the form of a retry or an undo.
+	retry *dispatch.Retry
+}
+
+func (f *Form) dispatcher() *dispatch.Dispatcher { return f.caller.service.dispatcher }
+
+// RetryScope is empty unless the form is that of a retry or an undo.
+func (f *Form) RetryScope() models.RetryScope {
+	if f.retry == nil {
+		return ""
+	}
+	return f.retry.Scope
+}
+
+// DefaultExecution is how the action is executed when its caller does not say.
+func (f *Form) DefaultExecution() models.Execution { return dispatch.DeclaredExecution(f.Action) }
+
+// CheckAvailable refuses an action that this installation could not run.
+func (f *Form) CheckAvailable() error { return f.dispatcher().Available(f.Grant) }
+
+// CheckToken refuses a Token that is not a UUID, and puts any other in its stored form.
+func (f *Form) CheckToken() (err error) {
+	f.Token, err = dispatch.ParseToken(f.Token)
+	return err
+}
+
+// Freeze fixes which records a bulk action will run on, so that the count on its form is the set that runs.
+func (f *Form) Freeze(choice Choice) error {
+	selection, err := f.dispatcher().Freeze(f.caller.ctx, f.Grant, choice)
+	if err == nil {
+		f.Token = selection.ID
+	}
+	return err
+}
+
+// BeginFollowUp freezes the targets of a retry or an undo. If that has already been asked for, it returns what
+// was made instead. confirm is set if a person should see the form first, and not start it at one press.
+func (f *Form) BeginFollowUp() (earlier *Receipt, confirm bool, err error) {
+	f.Token = ""
+	if earlier, err = f.earlier(); earlier != nil || err != nil {
+		return earlier, false, err
+	}
+	f.Token, confirm, err = f.dispatcher().OpenRetry(f.caller.ctx, f.Grant, f.retry)
+	return nil, confirm, err
+}
+
+// earlier returns what the form has already made, or nil.
+func (f *Form) earlier() (*Receipt, error) {
+	made, err := f.dispatcher().Earlier(f.caller.ctx, f.caller.Actor.ID, f.Token, f.retry)
+	if err != nil || made.Request() == nil {
+		return nil, err
+	}
+	return f.newReceipt(dispatch.Receipt{Made: made, Repeat: true}), nil
+}
+
+// Targets is what a form is for.
+type Targets struct {
+	// Selection is set if the form's targets were frozen, and Record for an action on one record.
+	Selection *Selection
+	Record    any
+	// Stored is what an edit's record has for each input.
+	Stored forms.Values
+	// Earlier is what the form has already made, or nil.
+	Earlier *Receipt
+}
+
+// Count is how many targets there are.
+func (t Targets) Count() int64 {
+	switch {
+	case t.Selection != nil:
+		return t.Selection.Total
+	case t.Record != nil:
+		return 1
+	}
+	return 0
+}
+
+// Targets finds what the form is for, by its Token and its Key.
+func (f *Form) Targets() (targets Targets, err error) {
+	if err := f.CheckToken(); err != nil {
+		return targets, err
+	}
+	if targets.Earlier, err = f.earlier(); err != nil {
+		return targets, err
+	}
+	targets.Selection, targets.Record, err = f.dispatcher().Targets(f.caller.ctx, f.Grant, f.Token, f.Key, f.retry)
+	// After Back, the record may be one that the form's own run has put out of reach.
+	putOutOfReach := targets.Earlier != nil && fault.Merge(err) != nil
+	if err != nil && !putOutOfReach {
+		return targets, err
+	}
+	targets.Stored, err = crud.StoredValues(f.Grant, targets.Record)
+	return targets, err
+}
+
+// Defaults returns what the form shows when it opens. record is nil unless the action is on one record.
+func (f *Form) Defaults(record any) (forms.Values, error) {
+	return f.dispatcher().Defaults(f.caller.ctx, f.Grant, record, f.retry)
+}
+
+// Choices returns the choices of an input that the application works out for the caller.
+func (f *Form) Choices(field *forms.Field, record any) ([]forms.Choice, error) {
+	return f.dispatcher().FormEnv(f.Grant, record, f.retry).Choices(f.caller.ctx, field)
+}
+
+// Uploaded describes a file that the caller has uploaded for the form, or that the retried run had.
+func (f *Form) Uploaded(field *forms.Field, id string) (file forms.FileInfo, found bool, err error) {
+	return f.dispatcher().FormEnv(f.Grant, nil, f.retry).File(f.caller.ctx, field, id)
+}
+
+// CheckOnly has an edit conflict only with changes to the inputs that a script gives.
+func (f *Form) CheckOnly(values forms.Values, given func(name string) bool) {
+	crud.KeepVersionOf(f.Grant, values, given)
+}
+
+// Rebase moves an edit that met a conflict onto the record as it is now, and returns the conflict with the inputs that it concerns.
+// The conflict is nil if the record has not changed since the form opened.
+func (f *Form) Rebase(record any, values forms.Values) (forms.Values, *fault.Error) {
+	rebased, err := crud.CheckVersion(f.Grant, record, values)
+	return rebased, fault.Merge(err)
+}

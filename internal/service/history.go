@@ -1,0 +1,123 @@
+package service
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/models"
+)
+
+// HistoryDepth is how many of a resource's latest runs are searched for a record.
+const HistoryDepth = runstore.RecentRuns
+
+// HistoryEntry is a run that has reached a record.
+type HistoryEntry struct {
+	// Run is nil for one that was started outside the caller's tenant. It may have
+	// reached other tenants' records, so nothing more than the fields below is told of it.
+	Run *Run
+	// Action is the action's label, and Portal that of the portal it was run from.
+	Action, Portal string
+	By             string
+	At             time.Time
+	// Disposition is empty if the work succeeded on this record.
+	Disposition models.Disposition
+}
+
+// History returns the latest runs that have reached a record, newest first, from any portal that has its table.
+func (rs Records) History(record any, limit int) ([]HistoryEntry, error) {
+	c, table := rs.caller, rs.view.Resource.Table
+	var entries []HistoryEntry
+	for name, portals := range c.service.resourcesLike(rs.view.Resource) {
+		find := func(runs *gorm.DB) ([]runstore.Touch, error) {
+			return runstore.Touching(c.db, runs, name, table.Key(record), table.IntegerKeys(), limit)
+		}
+		visible, err := find(c.visibleRuns(c.db).Where("portal NOT IN ?", c.service.portalsWithOther(name, portals)))
+		if err != nil {
+			return nil, err
+		}
+		for _, touch := range visible {
+			entry := c.historyEntry(touch)
+			entry.Run = c.newRun(touch.Run)
+			entries = append(entries, entry)
+		}
+		if !c.seesOutsideRuns() {
+			continue
+		}
+		outside, err := find(c.db.Where("tenant_id IS NULL AND portal IN ?", portals))
+		if err != nil {
+			return nil, err
+		}
+		for _, touch := range outside {
+			entries = append(entries, c.historyEntry(touch))
+		}
+	}
+	slices.SortFunc(entries, func(a, b HistoryEntry) int { return b.At.Compare(a.At) })
+	return entries[:min(len(entries), limit)], nil
+}
+
+func (c *Caller) historyEntry(touch runstore.Touch) HistoryEntry {
+	run := touch.Run
+	entry := HistoryEntry{Action: run.ActionLabel, Portal: run.Portal, By: run.InitiatorName, At: run.CreatedAt, Disposition: touch.Disposition}
+	if portal := c.service.Catalog.Portal(run.Portal); portal != nil {
+		entry.Portal = portal.Label
+	}
+	return entry
+}
+
+// seesOutsideRuns reports whether the caller is told of runs that reached their tenant's records from outside it.
+// They are if they are shown their colleagues' runs.
+func (c *Caller) seesOutsideRuns() bool {
+	return c.Actor.TenantID != "" && slices.ContainsFunc(c.portals(), func(p *catalog.Portal) bool { return p.HasRuns })
+}
+
+// resourcesLike returns the names under which portals offer a resource's table, each with the names of those portals.
+func (s *Service) resourcesLike(resource *catalog.Resource) map[string][]string {
+	found := map[string][]string{}
+	for _, portal := range s.Catalog.Portals {
+		for _, other := range portal.Resources {
+			if other.SameTable(resource) {
+				found[other.Name] = append(found[other.Name], portal.Name)
+			}
+		}
+	}
+	return found
+}
+
+// portalsWithOther lists the portals where a resource's name stands for another table than it does in portals.
+// The list is never empty, since SQL's NOT IN needs a value.
+func (s *Service) portalsWithOther(name string, portals []string) []string {
+	others := []string{""}
+	for _, portal := range s.Catalog.Portals {
+		if portal.Resource(name) != nil && !slices.Contains(portals, portal.Name) {
+			others = append(others, portal.Name)
+		}
+	}
+	return others
+}
+
+// OutsideRuns returns the latest notices that someone outside the caller's tenant has started
+// a run on its records, for the resources that the caller can open. Each counts that tenant's records alone.
+func (rs Runs) OutsideRuns(limit int) ([]*models.AuditEntry, error) {
+	c := rs.caller
+	if !c.seesOutsideRuns() {
+		return nil, nil
+	}
+	var resources []string
+	for _, portal := range c.portals() {
+		for _, resource := range portal.Resources {
+			if _, refusal := portal.View(c.Actor, resource.Name); refusal == nil {
+				resources = append(resources, slices.Collect(maps.Keys(c.service.resourcesLike(resource)))...)
+			}
+		}
+	}
+	var entries []*models.AuditEntry
+	err := c.db.Session(&gorm.Session{QueryFields: true}).Joins("JOIN rundesk.outside_runs ON entry_id = id").
+		Where("outside_runs.tenant_id = ? AND resource IN ?", c.Actor.TenantID, resources).
+		Order("entry_id DESC").Limit(limit).Find(&entries).Error
+	return entries, err
+}

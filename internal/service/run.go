@@ -1,0 +1,119 @@
+package service
+
+import (
+	"time"
+
+	"github.com/rundesk/rundesk/internal/declared/kinds"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Run is a run as one caller may see it. The embedded row is without whatever they may not
+// read, and always without its inputs and its result, which have methods of their own.
+type Run struct {
+	*models.Run
+	May RunAccess
+
+	caller *Caller
+	// stored is the row as it was read.
+	stored *models.Run
+}
+
+func (c *Caller) newRun(stored *models.Run) *Run {
+	shown, may := *stored, c.accessTo(stored)
+	shown.Input, shown.Secrets, shown.ShownInput, shown.Sheet = nil, nil, nil, nil
+	shown.Result, shown.Checkpoint, shown.Calls, shown.WaitingFor = nil, nil, nil, ""
+	if !may.ReadOutput {
+		shown.ErrorDetail = ""
+	}
+	if !may.ReadInputs {
+		shown.Description, shown.ParentID = "", nil
+	}
+	return &Run{Run: &shown, May: may, caller: c, stored: stored}
+}
+
+func (c *Caller) newRuns(stored []*models.Run) []*Run {
+	runs := make([]*Run, len(stored))
+	for i, run := range stored {
+		runs[i] = c.newRun(run)
+	}
+	return runs
+}
+
+// reload returns the run as it is now.
+func (r *Run) reload() (*Run, error) {
+	stored, err := runstore.Find(r.caller.db, r.ID)
+	if err != nil {
+		return nil, err
+	}
+	return r.caller.newRun(stored), nil
+}
+
+// IsMine reports whether the caller started the run.
+func (r *Run) IsMine() bool { return r.InitiatorID == r.caller.Actor.ID }
+
+// IsScheduled reports whether the run is waiting for the time that was set for its start.
+func (r *Run) IsScheduled() bool {
+	return r.State == models.Pending && r.ScheduledAt != nil && r.ScheduledAt.After(time.Now())
+}
+
+// Progress is how far a run has got.
+type Progress struct {
+	// Total is 0 when it is not known.
+	Done, Total int64
+	// Uncommitted is set while what is done waits for one commit at the end.
+	Uncommitted bool
+}
+
+// Progress returns how far the run has got.
+func (r *Run) Progress() Progress {
+	switch {
+	case r.Total == 0 && r.ProgressTotal > 0 && r.State == models.Completed:
+		return Progress{Done: r.ProgressTotal, Total: r.ProgressTotal}
+	case r.Total == 0:
+		return Progress{Done: r.ProgressDone, Total: r.ProgressTotal}
+	case kinds.Of(r.Kind).ReportsOwnProgress && r.Active():
+		return Progress{Done: r.ProgressDone, Total: r.Total}
+	case r.State == models.Running && r.OnFailure == models.Transactional:
+		return Progress{Done: r.Prepared, Total: r.Total, Uncommitted: true}
+	}
+	return Progress{Done: r.Settled(), Total: r.Total}
+}
+
+// Wait returns what holds the run up. Its Reason is empty if nothing does.
+func (r *Run) Wait() Wait {
+	wait := runstore.WaitOf(r.stored)
+	// The reason may name a record outside the caller's scope.
+	if wait.Reason != "" && !r.May.ReadOutput {
+		wait.Reason = "This run is held up."
+	}
+	return wait
+}
+
+// Timeline returns the run's latest events, oldest first.
+func (r *Run) Timeline(limit int) ([]Event, error) { return runstore.Events(r.caller.db, r.ID, limit) }
+
+// MarkSeen notes that the run's initiator has seen how it ended. For anyone else it does nothing.
+func (r *Run) MarkSeen() error { return runstore.MarkSeen(r.caller.db, r.stored, r.caller.Actor.ID) }
+
+// HybridWait is how long a hybrid call waits for its run.
+const HybridWait = 5 * time.Second
+
+// Await returns the run once it has ended, or as it is after HybridWait.
+func (r *Run) Await() (*Run, error) {
+	const longestPause = 100 * time.Millisecond
+	ctx, deadline, pause := r.caller.ctx, time.Now().Add(HybridWait), 5*time.Millisecond
+	for r.Active() && time.Now().Before(deadline) {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(min(pause, time.Until(deadline))):
+		}
+		pause = min(pause*3/2, longestPause)
+		// The call has been accepted, so a failed look must not read as its failure.
+		if latest, err := r.reload(); err == nil {
+			r = latest
+		}
+	}
+	return r, nil
+}

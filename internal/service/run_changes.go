@@ -1,0 +1,81 @@
+package service
+
+import (
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/work/preview"
+)
+
+// Comparison is records before and after work: what a run has changed, or what a preview would.
+type Comparison struct {
+	// View is the resource as the caller sees it. It is nil if there are no Changes.
+	View    *catalog.View
+	Changes []Change
+	// Redact takes the inputs' secrets out of a value's text.
+	Redact func(string) string
+}
+
+// Preview is what a request would do to its first records.
+type Preview struct {
+	Comparison
+	// Total is how many targets there are in all, and Tried how many of them the changes cover.
+	Total, Tried int64
+	// LeftOut is how many records were asked for and are not targets.
+	LeftOut int64
+	// Notes say what the changes do not show.
+	Notes []string
+}
+
+func newPreview(view *catalog.View, made *preview.Preview) *Preview {
+	return &Preview{
+		Comparison: Comparison{View: view, Changes: made.Lines, Redact: made.Hide},
+		Total:      made.Total, Tried: made.Tried, LeftOut: made.LeftOut, Notes: made.Notes,
+	}
+}
+
+// positionedChange is a change with its target's position in the run.
+type positionedChange struct {
+	Change
+	position int64
+}
+
+// Changes returns up to limit of the changes that the run has recorded, from a position on.
+// next is where to go on from, or 0 at the end.
+func (r *Run) Changes(from int64, limit int) (comparison Comparison, next int64, err error) {
+	comparison.Redact = func(text string) string { return text }
+	if !r.May.ReadRecords {
+		return comparison, 0, errPrivateRecords
+	}
+	if r.Changed == 0 {
+		return comparison, 0, nil
+	}
+	if comparison.View, err = r.caller.viewOf(&r.Request); err != nil {
+		return comparison, 0, err
+	}
+	found, next, err := readByPosition(r, from, limit, func(c positionedChange) int64 { return c.position },
+		func(from int64, size int) ([]positionedChange, int64, error) {
+			return r.readableChanges(comparison.View, from, size)
+		})
+	for _, change := range found {
+		comparison.Changes = append(comparison.Changes, change.Change)
+	}
+	return comparison, next, err
+}
+
+// readableChanges returns what the caller may see of size recorded changes, and the position after those, or 0.
+func (r *Run) readableChanges(view *catalog.View, from int64, size int) (changes []positionedChange, next int64, err error) {
+	stored, err := runstore.Changes(r.caller.db, r.ID, from, size+1)
+	if err != nil {
+		return nil, 0, err
+	}
+	if len(stored) > size {
+		stored, next = stored[:size], stored[size].Position
+	}
+	lines, err := preview.Recorded(r.caller.db, view, stored)
+	for i, line := range lines {
+		if line.Outcome() != Hidden || !r.IsFiltered() {
+			changes = append(changes, positionedChange{line, stored[i].Position})
+		}
+	}
+	return changes, next, err
+}

@@ -1,0 +1,102 @@
+package service
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/declared/access"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
+	"github.com/rundesk/rundesk/models"
+)
+
+// Control is something that can be asked of an active run.
+type Control string
+
+// The controls. Routes and commands have the same names.
+const (
+	Cancel Control = "cancel"
+	Pause  Control = "pause"
+	Resume Control = "resume"
+)
+
+// Controls lists what the caller can ask of the run as it stands.
+func (r *Run) Controls() []Control {
+	switch {
+	case !r.May.Control || !r.Active() || r.CancelBy != nil:
+		return nil
+	case r.State == models.Paused || r.PauseBy != nil:
+		return []Control{Resume, Cancel}
+	case kinds.CanPause(r.Run):
+		return []Control{Pause, Cancel}
+	}
+	return []Control{Cancel}
+}
+
+// Control cancels, pauses or resumes the run.
+func (r *Run) Control(control Control) error {
+	if !r.May.Control {
+		return errNotOwner
+	}
+	c, store := r.caller, r.caller.service.dispatcher.Runs
+	switch control {
+	case Cancel:
+		return store.Cancel(c.ctx, r.ID, c.by())
+	case Pause:
+		return store.Pause(c.ctx, r.ID, c.by())
+	case Resume:
+		return store.Resume(c.ctx, r.ID, c.by())
+	}
+	return fmt.Errorf("there is no control %q", control)
+}
+
+// FollowUp is a retry or the undo of a run that has ended.
+type FollowUp struct {
+	// RunID is set if it has been made.
+	RunID string
+	// Offered is set if it has not, and the caller can ask for it.
+	Offered bool
+}
+
+// FollowUps returns the run's retries and its undo, by scope.
+func (r *Run) FollowUps() (map[models.RetryScope]FollowUp, error) {
+	flawless := r.Outcome() == models.Outcome(models.Completed)
+	if r.Active() || flawless && r.UndoUntil() == nil {
+		return nil, nil
+	}
+	made, err := runstore.Retries(r.caller.db, r.ID)
+	if err != nil {
+		return nil, err
+	}
+	// An undo ends retries for good.
+	mayAsk := r.May.Control && made[models.RetryUndo] == "" && r.caller.mayRunAgain(r.stored)
+	followUps := map[models.RetryScope]FollowUp{}
+	for _, scope := range []models.RetryScope{models.RetryUnfinished, models.RetryUncertain, models.RetryUndo} {
+		followUps[scope] = FollowUp{RunID: made[scope], Offered: mayAsk && made[scope] == "" && r.canFollowUp(scope)}
+	}
+	return followUps, nil
+}
+
+func (r *Run) canFollowUp(scope models.RetryScope) bool {
+	_, possible := dispatch.Retryable(r.stored, scope)
+	if !possible || scope != models.RetryUndo {
+		return possible
+	}
+	action := r.caller.service.access.Action(access.SubjectOf(r.stored))
+	return action != nil && action.Undo != nil && time.Until(*r.UndoUntil()) > 0
+}
+
+// FollowUpForm opens the form of a retry or of the undo. It is the caller's own
+// request, under their own permissions and the policy of today.
+func (r *Run) FollowUpForm(scope models.RetryScope) (*Form, error) {
+	if !r.May.Control {
+		return nil, errNotOwner
+	}
+	c := r.caller
+	grant, retry, err := c.service.dispatcher.AuthorizeRetry(c.ctx, c.Actor, r.ID, scope)
+	if err != nil {
+		return nil, err
+	}
+	return &Form{Grant: grant, caller: c, retry: retry}, nil
+}

@@ -1,0 +1,163 @@
+package service
+
+import (
+	"slices"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/declared/access"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/models"
+)
+
+// This file says which runs and approvals a caller may know of, and what they may do with a run.
+
+// inTenant narrows rows with a tenant_id to the caller's tenant. Outside any, an admin sees them all.
+func (c *Caller) inTenant(db *gorm.DB) *gorm.DB {
+	switch {
+	case c.Actor.TenantID != "":
+		return db.Where("tenant_id = ?", c.Actor.TenantID)
+	case c.Actor.Admin:
+		return db.Where("TRUE")
+	}
+	return db.Where("tenant_id IS NULL")
+}
+
+// visibleRuns narrows runs to the caller's own, and those that the runs index of one of their portals shows.
+func (c *Caller) visibleRuns(db *gorm.DB) *gorm.DB {
+	if c.operator {
+		return c.inTenant(db)
+	}
+	portals := c.portals()
+	if len(portals) == 0 {
+		return db.Where("FALSE")
+	}
+	var withIndex []string
+	for _, portal := range portals {
+		if portal.HasRuns {
+			withIndex = append(withIndex, portal.Name)
+		}
+	}
+	switch {
+	case len(withIndex) == 0:
+		return c.inTenant(db).Where("initiator_id = ?", c.Actor.ID)
+	case c.Actor.TenantID != "" || c.Actor.Admin:
+		return c.inTenant(db)
+	}
+	// No tenant sets the people of these portals apart, so the portal does.
+	return c.inTenant(db).Where("initiator_id = ? OR portal IN ?", c.Actor.ID, withIndex)
+}
+
+// visibleApprovals narrows approvals or rules to the caller's own and those they may decide; for an admin, all.
+func (c *Caller) visibleApprovals(db *gorm.DB) *gorm.DB {
+	return c.inTenant(db).Where("? OR initiator_id = ? OR "+placedAction+" IN ?", c.Actor.Admin, c.Actor.ID, c.approvable())
+}
+
+func (c *Caller) approvalsToDecide(db *gorm.DB) *gorm.DB {
+	return runstore.Waiting(c.inTenant(db).Where("initiator_id <> ? AND "+placedAction+" IN ?", c.Actor.ID, c.approvable()))
+}
+
+func (c *Caller) approvalsReadyToCall(db *gorm.DB) *gorm.DB {
+	return runstore.ReadyFor(c.visibleApprovals(db), c.Actor.ID)
+}
+
+// placedAction is the SQL for a row's action, in the form that approvable lists.
+const placedAction = "portal || ' ' || resource || ' ' || action"
+
+// approvable lists the actions that the caller may approve, each as its portal, resource and name.
+func (c *Caller) approvable() []string {
+	// An admin looks into every tenant from outside, and is loaded in it when they decide.
+	looksIn := c.Actor.Admin && c.Actor.TenantID == ""
+	var names []string
+	for placed := range c.service.Catalog.Actions() {
+		approval := placed.Action.Approval
+		if approval == nil || !catalog.Allows(approval.Approvers, c.Actor) {
+			continue
+		}
+		if _, err := placed.Portal.View(c.Actor, placed.Resource.Name); err == nil || looksIn {
+			names = append(names, placed.Portal.Name+" "+placed.Resource.Name+" "+placed.Action.Name)
+		}
+	}
+	return names
+}
+
+var errNotOwner = fault.New(fault.Forbidden, "Only the person who asked for this, or an admin, can do that.")
+
+// owns reports whether the caller made a request or is an admin. An owner reads all of it, and controls it.
+func (c *Caller) owns(request *models.Request) bool {
+	return c.Actor.Admin || c.Actor.ID == request.InitiatorID
+}
+
+// RunAccess is what a caller who can see a run may do with it.
+type RunAccess struct {
+	// Control is for cancelling, pausing, resuming, retrying and undoing it.
+	Control bool
+	// ReadOutput is for its result, its log and the detail of its error, which no scope can filter.
+	ReadOutput bool
+	// ReadInputs is for its inputs, their files and the description of its selection.
+	ReadInputs bool
+	// ReadRecords is for its failures and changes. Without Control, only those within the caller's scope show.
+	ReadRecords bool
+	// OpenApproval is set if it was approved on a request that the caller can open.
+	OpenApproval bool
+}
+
+func (c *Caller) accessTo(run *models.Run) RunAccess {
+	if c.owns(&run.Request) {
+		return RunAccess{Control: true, ReadOutput: true, ReadInputs: true, ReadRecords: true, OpenApproval: run.ApprovalID != nil}
+	}
+	action := c.declaredAction(run)
+	shared := action != nil && catalog.Allows(action.ShareWith, c.Actor)
+	wasApproved := run.ApprovalID != nil || run.RuleID != nil
+	approver := wasApproved && slices.Contains(c.approvable(), run.Portal+" "+run.Resource+" "+run.Action)
+	mayRun := action != nil && catalog.Allows(action.Allow, c.Actor)
+	return RunAccess{
+		ReadOutput: shared, ReadInputs: shared || approver, OpenApproval: approver && run.ApprovalID != nil,
+		// The rows of a file are in nobody's scope, and their failures quote the file.
+		ReadRecords: shared || mayRun && !kinds.Of(run.Kind).TargetsAreRows,
+	}
+}
+
+// declaredAction returns a run's action, or nil if it is gone or the caller cannot open its resource.
+// The run's own portal decides: another may offer the name under a wider rule.
+func (c *Caller) declaredAction(run *models.Run) *catalog.Action {
+	subject := access.SubjectOf(run)
+	action := c.service.access.Action(subject)
+	if action == nil || subject.TenantID != c.Actor.TenantID {
+		return nil
+	}
+	if _, err := c.service.Catalog.Portal(run.Portal).View(c.Actor, run.Resource); err != nil {
+		return nil
+	}
+	return action
+}
+
+// mayRunAgain reports whether to offer the caller a retry or an undo. Dispatch has the last word.
+func (c *Caller) mayRunAgain(run *models.Run) bool {
+	subject := access.SubjectOf(run)
+	// An admin looking in from outside the tenant has to be loaded inside it before any rule can be asked.
+	if c.Actor.Admin && subject.TenantID != c.Actor.TenantID {
+		return c.service.access.Action(subject) != nil
+	}
+	action := c.declaredAction(run)
+	return action != nil && catalog.Allows(action.Allow, c.Actor)
+}
+
+// viewOf opens a request's resource for the caller: in the request's own portal, or else in one that has the same records.
+func (c *Caller) viewOf(request *models.Request) (*catalog.View, error) {
+	declared := c.service.Catalog
+	own := declared.Portal(request.Portal)
+	if resource := own.Resource(request.Resource); resource != nil {
+		for _, portal := range append([]*catalog.Portal{own}, declared.Portals...) {
+			view, err := portal.View(c.Actor, request.Resource)
+			if err == nil && view.Resource.SameTable(resource) {
+				return view, nil
+			}
+		}
+	}
+	return nil, fault.New(fault.Forbidden, "%s does not have access to %s.", c.Actor.Name, message.Label(request.Nouns))
+}

@@ -1,0 +1,68 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/views"
+)
+
+func showRecord(c *request, view *catalog.View) error {
+	resource, records := view.Resource, c.caller.Records(view)
+	record, err := records.Get(c.keyParam("key"))
+	if err != nil {
+		return err
+	}
+	key := resource.Table.Key(record)
+	cells, err := recordCells(c.caller, view, resource.Columns, []any{record}, secondLayout)
+	if err != nil {
+		return err
+	}
+	var page ui.Show
+	for i, column := range resource.Columns {
+		page.Facts = append(page.Facts, ui.Fact{Label: column.Label, Cells: cells[0][i : i+1]})
+	}
+	for _, action := range records.ActionsOn(record) {
+		page.Actions = append(page.Actions, actionLink(action, recordURL(view, key), ""))
+	}
+	for _, child := range records.Children(record) {
+		page.Related = append(page.Related, ui.Link{Label: child.Resource.Label, Icon: child.Resource.Icon, URL: listURL(child)})
+	}
+	history, err := records.History(record, shownRuns)
+	if err != nil {
+		return err
+	}
+	page.Runs = historyTable(c.place, resource, history)
+	if page.Frame, err = frameOf(c, resource.Title(record), resource.Name, listCrumbs(view)...); err != nil {
+		return err
+	}
+	return c.render(http.StatusOK, views.ShowPage(page))
+}
+
+const shownRuns = 10
+
+// historyTable lists the runs that have reached a record. It returns nil for none.
+func historyTable(p place, resource *catalog.Resource, history []service.HistoryEntry) *ui.Table {
+	if len(history) == 0 {
+		return nil
+	}
+	table := &ui.Table{
+		Headers: []ui.Header{{Label: "Run"}, {Label: "For this " + resource.Noun}, {Label: "Started by"}, {Label: "Submitted"}},
+		Pager:   ui.Pager{Summary: "Newest first, from the last " + words.Number(service.HistoryDepth) + " runs on " + resource.Nouns},
+	}
+	for _, entry := range history {
+		run := ui.Cell{Text: words.Phrase(entry.Action, ""), Note: "From " + entry.Portal}
+		if entry.Run != nil {
+			run = ui.Cell{Text: titleOf(entry.Run), URL: p.runURL(entry.Run.ID)}
+		}
+		result := ui.Cell{Text: "Succeeded", Tone: "good"}
+		if entry.Disposition != "" {
+			result = dispositions[entry.Disposition]
+		}
+		table.Rows = append(table.Rows, []ui.Cell{run, result, {Text: entry.By}, {Text: p.when(entry.At, minuteLayout)}})
+	}
+	return table
+}

@@ -1,0 +1,50 @@
+package web
+
+import (
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/models"
+)
+
+var controlButtons = map[service.Control]ui.Link{
+	service.Cancel: {Label: "Cancel", Icon: "x", Danger: true},
+	service.Pause:  {Label: "Pause", Icon: "pause"},
+	service.Resume: {Label: "Resume", Icon: "play"},
+}
+
+// addControls offers what the reader can do with the run as it stands, and links to its retries and its undo.
+func (p runPage) addControls(page *ui.Run) error {
+	for _, control := range p.run.Controls() {
+		button := controlButtons[control]
+		button.URL = page.URL + "/" + string(control)
+		page.Controls = append(page.Controls, button)
+	}
+	followUps, err := p.run.FollowUps()
+	retryLabel := "Retry what did not succeed"
+	if p.run.Total == 0 {
+		retryLabel = "Run again"
+	}
+	for _, retry := range []struct {
+		scope                  models.RetryScope
+		label, icon, linkLabel string
+	}{
+		{models.RetryUnfinished, retryLabel, "retry", "See the retry"},
+		{models.RetryUncertain, "Repeat the uncertain calls…", "alert", "See the repeated calls"},
+	} {
+		switch followUp := followUps[retry.scope]; {
+		case followUp.RunID != "":
+			page.Links = append(page.Links, ui.Link{Label: retry.linkLabel, Icon: "retry", URL: p.runURL(followUp.RunID)})
+		case followUp.Offered:
+			page.Controls = append(page.Controls, ui.Link{Label: retry.label, Icon: retry.icon, URL: page.URL + "/retry?scope=" + string(retry.scope)})
+		}
+	}
+	switch undo := followUps[models.RetryUndo]; {
+	case undo.RunID != "":
+		page.Notices = append(page.Notices, ui.Notice{
+			Tone: "info", Text: "This run has since been undone, in whole or in part.", Link: ui.Link{Label: "See the undo", URL: p.runURL(undo.RunID)},
+		})
+	case undo.Offered:
+		page.Controls = append(page.Controls, ui.Link{Label: "Undo…", Icon: "undo", URL: page.URL + "/undo"})
+	}
+	return err
+}

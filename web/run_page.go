@@ -1,0 +1,156 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/declared/kinds"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/words"
+)
+
+// runPage builds the part of a run's page that polls.
+type runPage struct {
+	*request
+	run *service.Run
+}
+
+func (p runPage) build() (ui.Run, error) {
+	run := p.run
+	page := ui.Run{
+		RunSummary: runSummary(p.place, run), Headline: headline(p.place, run), Percent: percentOf(run), Pace: paceOf(run),
+		Counts: countsOf(run), Notices: p.notices(), Facts: p.facts(),
+	}
+	if run.Active() {
+		page.PollURL = page.URL + "/progress"
+	}
+	if p.portal.HasRuns {
+		page.Crumbs = []ui.Link{{Label: "Runs", URL: p.root + "/runs"}}
+	}
+	for _, add := range []func(*ui.Run) error{p.addTimeline, p.addControls, p.addResult, p.addChanges, p.addFailures, p.addLog} {
+		if err := add(&page); err != nil {
+			return page, err
+		}
+	}
+	return page, nil
+}
+
+func (p runPage) notices() []ui.Notice {
+	run := p.run
+	var notices []ui.Notice
+	if run.Error != "" {
+		notices = append(notices, ui.Notice{Tone: statusOf(run).Tone, Text: strings.TrimSpace(run.Error + " " + run.ErrorDetail)})
+	}
+	if wait := run.Wait(); wait.Reason != "" {
+		if !wait.Since.IsZero() {
+			wait.Reason += " It has waited since " + p.when(wait.Since, secondLayout) + ", and will carry on by itself."
+		}
+		notices = append(notices, ui.Notice{Tone: "info", Text: wait.Reason})
+	}
+	if private := privacyNote(run.May); private != "" {
+		notices = append(notices, ui.Notice{Tone: "neutral", Text: private})
+	}
+	return notices
+}
+
+// privacyNote says what the page leaves out for its reader.
+func privacyNote(may service.RunAccess) string {
+	const whoMay = " shown only to the person who started it and to admins."
+	switch {
+	case may.ReadOutput:
+		return ""
+	case may.ReadInputs && may.ReadRecords:
+		return "Its result and log are" + whoMay
+	case may.ReadInputs:
+		return "Its result, log and errors are" + whoMay
+	case may.ReadRecords:
+		return "Its inputs, result and log are" + whoMay
+	}
+	return "Its inputs, result and errors are" + whoMay
+}
+
+func (p runPage) facts() []ui.Fact {
+	run := p.run
+	var facts factList
+	facts.add("Started by", run.InitiatorName, "")
+	facts.add("Submitted", p.when(run.CreatedAt, secondLayout), "")
+	if run.ScheduledAt != nil {
+		facts.add("Set for", p.when(*run.ScheduledAt, secondLayout), "")
+	}
+	if !p.portal.Tenanted() {
+		facts.add("Tenant", run.TenantName, "")
+	}
+	if view, err := p.caller.Open(run.Resource); err == nil {
+		facts.add("On", view.Resource.Label, listURL(view))
+	} else {
+		facts.add("On", words.Capitalize(run.Nouns), "")
+	}
+	facts.add("Selection", run.Description, "")
+	if run.Total > 1 && kinds.Of(run.Kind).SettlesEachTarget {
+		facts.add("On a failure", policyWords[run.OnFailure], "")
+	}
+	if run.Origin != string(service.FromForm) {
+		facts.add("From", origins[run.Origin], "")
+	}
+	facts.add("Tags", strings.Join(run.Tags, ", "), "")
+	switch {
+	case run.May.OpenApproval:
+		facts.add("Approval", "Approved on request", p.approvalURL(*run.ApprovalID))
+	case run.ApprovalID != nil:
+		facts.add("Approval", "Approved on request", "")
+	case run.RuleID != nil:
+		facts.add("Approval", "Covered by a rule", "")
+	}
+	facts.addLineage(p.place, &run.Request)
+	if until := run.UndoUntil(); until != nil {
+		facts.add("Undo open until", p.when(*until, secondLayout), "")
+	}
+	return facts
+}
+
+func (p runPage) addTimeline(page *ui.Run) error {
+	events, err := p.run.Timeline(shownEvents)
+	page.Timeline = timeline(p.place, p.run, events)
+	return err
+}
+
+func (p runPage) addResult(page *ui.Run) error {
+	stored, err := p.run.ReadResult()
+	if err != nil || stored == nil {
+		return err
+	}
+	result := ui.Result{Message: stored.Message}
+	// A plain string reads better without its quotes.
+	isString := json.Unmarshal(stored.Value, &result.Value) == nil
+	var indented bytes.Buffer
+	if !isString && json.Indent(&indented, stored.Value, "", "  ") == nil {
+		result.Value = indented.String()
+	}
+	if stored.File != nil {
+		result.Download = fileLink(page.URL, *stored.File)
+	}
+	if result != (ui.Result{}) {
+		page.Result = &result
+	}
+	return nil
+}
+
+func (p runPage) addLog(page *ui.Run) error {
+	run := p.run
+	if !run.May.ReadOutput || run.LogLines == 0 {
+		return nil
+	}
+	lines, err := run.Log(shownLogLines)
+	for _, line := range lines {
+		page.Log = append(page.Log, ui.Moment{Text: line.Line, When: p.when(line.At, time.TimeOnly)})
+	}
+	if run.LogLines > shownLogLines {
+		page.LogMore = ui.Link{
+			Label: "Download the latest " + words.Number(min(run.LogLines, service.MaxLogLines)) + " lines", URL: page.URL + "/log",
+		}
+	}
+	return err
+}

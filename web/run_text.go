@@ -1,0 +1,261 @@
+package web
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/declared/kinds"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/models"
+)
+
+// This file puts a run's row into words for staff. It reads nothing else.
+
+var outcomes = map[models.Outcome]ui.Cell{
+	models.Outcome(models.Pending):   {Text: "Queued", Tone: "neutral"},
+	models.Outcome(models.Running):   {Text: "Running", Tone: "info"},
+	models.Outcome(models.Paused):    {Text: "Paused", Tone: "neutral"},
+	models.Outcome(models.Completed): {Text: "Completed", Tone: "good"},
+	models.CompletedWithErrors:       {Text: "Completed with errors", Tone: "warn"},
+	models.Outcome(models.Failed):    {Text: "Failed", Tone: "bad"},
+	models.Outcome(models.Cancelled): {Text: "Cancelled", Tone: "neutral"},
+	models.Outcome(models.Expired):   {Text: "Expired", Tone: "warn"},
+}
+
+var dispositions = map[models.Disposition]ui.Cell{
+	models.TargetFailed:       {Text: "Failed", Tone: "bad"},
+	models.TargetMissing:      {Text: "Missing", Tone: "warn"},
+	models.TargetUnauthorized: {Text: "Unauthorized", Tone: "warn"},
+	models.TargetUncertain:    {Text: "Uncertain", Tone: "warn"},
+}
+
+var events = map[service.EventKind]ui.Moment{
+	service.EventQueued:     {Text: "Queued"},
+	service.EventStarted:    {Text: "Started", Tone: "info"},
+	service.EventWorkerLost: {Text: "Worker lost", Tone: "warn"},
+	service.EventStalled:    {Text: "Stalled, and taken from its worker", Tone: "warn"},
+	service.EventJobLost:    {Text: "Queued again, after its job was lost", Tone: "warn"},
+	service.EventHandedBack: {Text: "Its worker shut down"},
+	service.EventContinued:  {Text: "Resumed on a worker", Tone: "info"},
+	service.EventPaused:     {Text: "Paused"},
+	service.EventResumed:    {Text: "Resumed"},
+	service.EventStopAsked:  {Text: "Asked to stop"},
+}
+
+// statusOf is a run's badge.
+func statusOf(run *service.Run) ui.Cell {
+	switch {
+	case run.State == models.Running && run.CancelBy != nil:
+		return ui.Cell{Text: "Stopping…", Tone: "warn"}
+	case run.State == models.Running && run.PauseBy != nil:
+		return ui.Cell{Text: "Pausing…", Tone: "info"}
+	case run.State == models.Running && run.Wait().Reason != "":
+		return ui.Cell{Text: "Waiting", Tone: "warn"}
+	case run.IsScheduled():
+		return ui.Cell{Text: "Scheduled", Tone: "neutral"}
+	}
+	return outcomes[run.Outcome()]
+}
+
+func targetCount(run *service.Run, n int64) string { return words.Count(n, run.Noun, run.Nouns) }
+
+func titleOf(run *service.Run) string {
+	return words.Title(run.ActionLabel, run.Total, run.Noun, run.Nouns)
+}
+
+// runSummary is a run as a list or a banner shows it.
+func runSummary(p place, run *service.Run) ui.RunSummary {
+	s := ui.RunSummary{
+		ID: run.ID, Title: titleOf(run), URL: p.runURL(run.ID), Status: statusOf(run),
+		By: run.InitiatorName, Tenant: run.TenantName, When: p.when(run.CreatedAt, minuteLayout),
+		Unseen: !run.Active() && !run.Seen && run.IsMine(),
+	}
+	progress := run.Progress()
+	done, total := progress.Done, progress.Total
+	switch {
+	case total > 0:
+		s.Bar, s.Tally = ui.Bar{Value: min(done, total), Max: total}, words.Number(done)+" of "+words.Number(total)
+	case run.State == models.Completed:
+		s.Bar = ui.Bar{Value: 1, Max: 1}
+	case !run.Active() || run.IsScheduled():
+		s.Bar = ui.Bar{Max: 1}
+	case done > 0:
+		s.Tally = words.Number(done) + " so far"
+	}
+	if progress.Uncommitted {
+		s.Tally += " prepared"
+	} else if !run.Active() && run.Succeeded < run.Total {
+		s.Tally = words.Number(run.Succeeded) + " of " + words.Number(run.Total) + " applied"
+	}
+	return s
+}
+
+// headline says in one sentence how a run stands.
+func headline(p place, run *service.Run) string {
+	progress := run.Progress()
+	done, total := progress.Done, progress.Total
+	soFar := words.Number(done) + " of " + targetCount(run, total)
+	switch {
+	case run.IsScheduled():
+		return "Starts on " + p.when(*run.ScheduledAt, secondLayout) + "."
+	case run.State == models.Pending && run.StartedAt != nil:
+		return "Waiting for a worker to carry on."
+	case run.State == models.Pending:
+		return "Waiting for a worker."
+	case run.State == models.Paused && run.StartedAt == nil:
+		return "Paused before it had started."
+	case run.State == models.Paused:
+		return "Paused after " + soFar + "."
+	case !run.Active():
+		return appliedText(run)
+	case progress.Uncommitted:
+		return soFar + " prepared, not yet committed."
+	case run.Total > 0:
+		return soFar + " done."
+	case total > 0:
+		return words.Number(done) + " of " + words.Number(total) + " done."
+	case done > 0:
+		return words.Number(done) + " done so far."
+	}
+	return "Working…"
+}
+
+// appliedText says what a finished run has changed.
+func appliedText(run *service.Run) string {
+	kind := kinds.Of(run.Kind)
+	switch {
+	case run.Total == 0 && run.State == models.Completed:
+		return "The work is done."
+	case kind.ReportsOwnProgress && run.State == models.Completed:
+		return "The work is done, with " + words.Number(run.Succeeded) + " of " + targetCount(run, run.Total) + "."
+	case (run.Total == 0 || kind.ReportsOwnProgress) && run.StartedAt == nil:
+		return "The work was never started."
+	case run.Total == 0 && kind.RunsInRequest:
+		return "Nothing was applied."
+	case run.Total == 0 || kind.ReportsOwnProgress:
+		return "The work did not finish. Whatever it had already done stays."
+	case run.Succeeded == run.Total && run.Total > 1:
+		return "Applied to all " + targetCount(run, run.Total) + "."
+	case run.Succeeded == run.Total:
+		return "Applied to the " + run.Noun + "."
+	case run.Succeeded == 0 && run.OnFailure == models.Transactional:
+		return "Nothing was applied."
+	}
+	text := "Applied to " + words.Number(run.Succeeded) + " of " + targetCount(run, run.Total) + "."
+	if run.Succeeded+run.Uncertain == 0 {
+		text = "Nothing was applied."
+	}
+	if left := run.Total - run.Settled(); left > 0 {
+		text += " " + words.Count(left, "was", "were") + " not attempted."
+	}
+	return text
+}
+
+// percentOf is empty unless an active run knows its total.
+func percentOf(run *service.Run) string {
+	progress := run.Progress()
+	done, total := progress.Done, progress.Total
+	if total == 0 || !run.Active() {
+		return ""
+	}
+	return fmt.Sprintf("%d%%", int(100*float64(min(done, total))/float64(total)))
+}
+
+// paceOf gives the rate, and the time left or taken.
+func paceOf(run *service.Run) []string {
+	progress := run.Progress()
+	done, total := progress.Done, progress.Total
+	worked := time.Duration(run.SpentMs) * time.Millisecond
+	if run.State == models.Running {
+		if progress.Uncommitted {
+			worked = 0 // Each claim starts it afresh.
+		}
+		if kinds.Of(run.Kind).ReportsOwnProgress {
+			worked += time.Since(*run.ClaimedAt)
+		} else {
+			worked += run.MovedAt.Sub(*run.ClaimedAt)
+		}
+	}
+	var pace []string
+	if !run.Active() && run.StartedAt != nil {
+		pace = append(pace, "Took "+words.Span(run.FinishedAt.Sub(*run.StartedAt)))
+	}
+	// Nobody can say how long a wait will last.
+	if done == 0 || worked <= 0 || run.Wait().Reason != "" || !run.Active() && (done < 2 || run.Succeeded == 0) {
+		return pace
+	}
+	rate := float64(done) / worked.Seconds()
+	if run.Total > 0 {
+		pace = append(pace, rateText(run, rate))
+	}
+	if run.State == models.Running && total > done {
+		const longestGuess = 1e8
+		left := time.Duration(min(float64(total-done)/rate, longestGuess) * float64(time.Second))
+		pace = append(pace, "About "+words.Span(max(left, time.Second))+" left")
+	}
+	return pace
+}
+
+func rateText(run *service.Run, perSecond float64) string {
+	switch {
+	case perSecond >= 2:
+		return targetCount(run, int64(perSecond+0.5)) + " a second"
+	case perSecond*60 >= 2:
+		return targetCount(run, int64(perSecond*60+0.5)) + " a minute"
+	}
+	return targetCount(run, int64(perSecond*3600+0.5)) + " an hour"
+}
+
+// countsOf lists how the run's targets have ended.
+func countsOf(run *service.Run) []ui.Fact {
+	kind := kinds.Of(run.Kind)
+	if run.Total == 0 || kind.ReportsOwnProgress && run.State != models.Completed {
+		return nil
+	}
+	var counts []ui.Fact
+	add := func(label, tone string, n int64) {
+		if n == 0 {
+			tone = "neutral"
+		}
+		counts = append(counts, ui.Fact{Label: label, Cells: []ui.Cell{{Text: words.Number(n), Tone: tone}}})
+	}
+	addProblem := func(d models.Disposition, n int64) { add(dispositions[d].Text, dispositions[d].Tone, n) }
+	add("Succeeded", "good", run.Succeeded)
+	addProblem(models.TargetFailed, run.Failed)
+	addProblem(models.TargetMissing, run.Missing)
+	addProblem(models.TargetUnauthorized, run.Unauthorized)
+	if kind.CallsOutside {
+		addProblem(models.TargetUncertain, run.Uncertain)
+	}
+	switch left := run.Total - run.Settled(); {
+	case run.Active():
+		add("Remaining", "neutral", left)
+	case run.OnFailure == models.Transactional:
+		add("Not applied", "neutral", left)
+	default:
+		add("Not attempted", "neutral", left)
+	}
+	return counts
+}
+
+var policyWords = map[models.FailurePolicy]string{
+	models.Halt: "Stop, and keep what is done", models.Continue: "Carry on", models.Transactional: "Apply nothing",
+}
+
+func timeline(p place, run *service.Run, history []service.Event) []ui.Moment {
+	moments := make([]ui.Moment, len(history))
+	for i, event := range history {
+		moment, ok := events[event.Kind]
+		if !ok {
+			moment = ui.Moment{Text: outcomes[run.Outcome()].Text, Tone: outcomes[run.Outcome()].Tone}
+		}
+		if event.Actor != "" {
+			moment.Text += " by " + event.Actor
+		}
+		moment.When = p.when(event.At, secondLayout)
+		moments[i] = moment
+	}
+	return moments
+}

@@ -1,0 +1,136 @@
+package web
+
+import (
+	"cmp"
+	"net/url"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/models"
+)
+
+// This file is what happens when an action's form is posted.
+
+func submitForm(a *actionRequest) error {
+	if err := a.form.CheckAvailable(); err != nil {
+		return err
+	}
+	if err := a.form.CheckToken(); err != nil {
+		return err
+	}
+	values, err := a.readInputs()
+	if values == nil {
+		return err
+	}
+	if a.form.Action.Form.Field("return_to") == nil {
+		a.returnTo(url.Values(values).Get("return_to"))
+	}
+	switch button := url.Values(values).Get("_do"); {
+	case err != nil, button == "find":
+		return a.showAgain(values, err)
+	case button == "preview":
+		return a.preview(values)
+	}
+	return a.submit(values)
+}
+
+func submissionOf(values forms.Values) service.Submission {
+	sheet, fingerprint := sheetChoices(values)
+	return service.Submission{Input: values, StartAt: url.Values(values).Get(service.StartAtField), Sheet: sheet, Fingerprint: fingerprint}
+}
+
+// preview shows the form again, with what submitting it would do.
+func (a *actionRequest) preview(values forms.Values) error {
+	page, err := a.openForm()
+	if err != nil {
+		return err
+	}
+	page.values = values
+	if page.Earlier != nil {
+		return page.show(nil)
+	}
+	made, problem := a.form.Preview(submissionOf(values))
+	if problem == nil {
+		page.preview, problem = previewTable(a.request, made)
+	}
+	return page.show(problem)
+}
+
+func (a *actionRequest) submit(values forms.Values) error {
+	receipt, err := a.form.Submit(submissionOf(values))
+	if fault.Is(err, fault.Forbidden) {
+		return err
+	}
+	if err != nil {
+		return a.showAgain(values, err)
+	}
+	if receipt.Run != nil {
+		a.LogSubmitted(receipt.Run.ID, "")
+	} else {
+		a.LogSubmitted("", receipt.Approval.ID)
+	}
+	if a.form.Action.Placement == catalog.InBulk && !a.isFollowUp() && !receipt.Repeat {
+		a.sessions.Put(a.ctx, usedSelectionKey, selectionName(a.form.View))
+	}
+	switch {
+	case receipt.Repeat:
+		a.flash("info", "This had already been submitted, so nothing new was started. Here is what it did.")
+	case receipt.Run != nil && receipt.Run.Mode == models.InRequest:
+		return a.redirect(a.afterInline(receipt.Run))
+	}
+	return a.redirect(a.receiptURL(receipt))
+}
+
+// afterInline tells the reader that inline work is done, and returns where they go next.
+func (a *actionRequest) afterInline(run *service.Run) string {
+	result, err := run.ReadResult()
+	if err != nil {
+		// The work has committed, so this must not read as its failure. The run's page has the result.
+		a.Log.Warn("could not read a result", "run", run.ID, "error", err)
+		return a.runURL(run.ID)
+	}
+	result = cmp.Or(result, &models.Result{})
+	if result.File != nil {
+		return a.portal.RunFilePath(a.actor.TenantSlug, run.ID, result.File.ID)
+	}
+	done := "“" + a.form.Action.Label + "” is done"
+	if run.Total > 0 {
+		done += " for " + words.Count(run.Total, run.Noun, run.Nouns)
+	}
+	a.flash("good", cmp.Or(result.Message, done+"."))
+	if to := resolveRedirect(a.root, result.Redirect); to != "" {
+		return to
+	}
+	// A value has nowhere else to be shown.
+	if result.Value != nil {
+		return a.runURL(run.ID)
+	}
+	// The work may have taken the record out of sight, as deleting it does.
+	if key, view := a.form.Key, a.form.View; key != nil && a.from == recordURL(view, *key) {
+		if _, err := a.caller.Records(view).Get(*key); err != nil {
+			return listURL(view)
+		}
+	}
+	return a.from
+}
+
+// showAgain shows the form as it was filled in, with what went wrong, so that nothing typed is lost.
+func (a *actionRequest) showAgain(values forms.Values, problem error) error {
+	page, err := a.openForm()
+	if err != nil {
+		return err
+	}
+	page.values = values
+	if fault.Is(problem, fault.Conflict) && a.form.Action.Work.Current != nil && page.Record != nil {
+		// Asked again, so that the form's new version is that of the values which it reports.
+		if rebased, conflict := a.form.Rebase(page.Record, values); conflict != nil {
+			conflict.Message = message.New("%s Check what is marked, and save again.", conflict.Message)
+			page.values, problem = rebased, conflict
+		}
+	}
+	return page.show(problem)
+}
