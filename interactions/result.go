@@ -2,7 +2,6 @@ package interactions
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
@@ -20,12 +19,17 @@ type Result struct {
 	// site's root such as "/help", or an http or https URL.
 	Redirect string
 
+	// flash is what Message was made from, so that it can be translated.
+	flash    *message.Text
 	value    func() (json.RawMessage, error)
 	download *catalog.Download
 }
 
 // Flash returns a Result with a formatted Message.
-func Flash(format string, args ...any) Result { return Result{Message: fmt.Sprintf(format, args...)} }
+func Flash(format string, args ...any) Result {
+	flash := message.New(format, args...)
+	return Result{Message: flash.String(), flash: &flash}
+}
 
 // Value returns a Result that holds value as JSON, of at most 1 MB.
 func Value[V any](value V) Result {
@@ -40,7 +44,11 @@ func Download(name, contentType string, write func(io.Writer) error) Result {
 }
 
 func (r Result) erase() catalog.Result {
-	return catalog.Result{Message: r.Message, Redirect: r.Redirect, Value: r.value, Download: r.download}
+	erased := catalog.Result{Message: r.Message, Redirect: r.Redirect, Value: r.value, Download: r.download}
+	if r.flash != nil {
+		erased.Flash = *r.flash
+	}
+	return erased
 }
 
 // Failf returns an error whose text staff see. Any other error shows as a
@@ -51,7 +59,7 @@ func Failf(format string, args ...any) error { return fault.New(fault.Invalid, f
 // Invalid returns an error that a form shows at the named input, after its
 // label: "must be a working day". Join several with errors.Join.
 func Invalid(field, format string, args ...any) error {
-	return &fault.Error{Code: fault.Invalid, Fields: map[string]message.Text{field: message.New(format, args...)}}
+	return fault.AtField(fault.Invalid, field, message.New(format, args...))
 }
 
 // Temporary marks the error of an [External] call that had no effect and may

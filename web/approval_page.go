@@ -26,8 +26,12 @@ type approvalPage struct {
 func (p approvalPage) build() (ui.Approval, error) {
 	a := p.approval
 	address := p.approvalURL(a.ID)
+	selection, err := a.Selection()
+	if err != nil {
+		return ui.Approval{}, err
+	}
 	page := ui.Approval{
-		Title: approvalTitle(a), Status: approvalStatus(a), Facts: p.facts(),
+		Title: approvalTitle(a), Status: approvalStatus(a), Facts: p.facts(selection),
 		Crumbs: []ui.Link{{Label: "Approvals", URL: p.root + "/approvals"}},
 	}
 	if a.IsOpen() && a.MayCancel() {
@@ -115,7 +119,7 @@ func (p approvalPage) decision() *ui.Decision {
 	return d
 }
 
-func (p approvalPage) facts() []ui.Fact {
+func (p approvalPage) facts(selection message.Text) []ui.Fact {
 	a := p.approval
 	var facts factList
 	facts.add("Asked by", a.InitiatorName, "")
@@ -124,7 +128,7 @@ func (p approvalPage) facts() []ui.Fact {
 	if !p.portal.Tenanted() {
 		facts.add("Tenant", a.TenantName, "")
 	}
-	facts.add("Selection", a.Description, "")
+	facts.add("Selection", selection.String(), "")
 	switch {
 	case a.ScheduledAt != nil:
 		facts.add("Runs", "Not before "+p.when(*a.ScheduledAt, secondLayout), "")

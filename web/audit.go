@@ -96,8 +96,8 @@ func showAudit(c *request) error {
 	return c.render(http.StatusOK, views.TablePage(page))
 }
 
-func auditRow(c *request, e *models.AuditEntry) []ui.Cell {
-	what := ui.Cell{Text: e.Title, Note: e.Detail, Wrap: true}
+func auditRow(c *request, e service.AuditEntry) []ui.Cell {
+	what := ui.Cell{Text: e.Title.String(), Note: e.Detail.String(), Wrap: true}
 	if e.RunID != nil {
 		what.URL = c.runURL(*e.RunID)
 	}

@@ -31,7 +31,10 @@ func previewTable(c *request, made *service.Preview) (*ui.Comparison, error) {
 		return nil, err
 	}
 	resource := made.View.Resource
-	shown.Notes, shown.Pager.Summary = made.Notes, words.Count(made.Total, resource.Noun, resource.Nouns)
+	for _, note := range made.Notes {
+		shown.Notes = append(shown.Notes, note.String())
+	}
+	shown.Pager.Summary = words.Count(made.Total, resource.Noun, resource.Nouns)
 	if made.Tried < made.Total {
 		shown.Pager.Summary = "The first " + words.Number(made.Tried) + " of " + shown.Pager.Summary
 	}
@@ -69,7 +72,7 @@ func comparisonTable(c *request, comparison service.Comparison, outcomes map[str
 	shown := &ui.Comparison{Noun: words.Capitalize(view.Resource.Noun)}
 	for _, change := range comparison.Changes {
 		record := ui.Compared{
-			Record: ui.Cell{Text: keyTitle(view.Resource.Noun, change.Key)}, Outcome: outcomes[change.Outcome()], Reason: change.Reason,
+			Record: ui.Cell{Text: keyTitle(view.Resource.Noun, change.Key)}, Outcome: outcomes[change.Outcome()], Reason: change.ReasonText.String(),
 		}
 		if change.Before != nil {
 			record.Record = ui.Cell{Text: view.Resource.Title(change.Before), URL: recordURL(view, change.Key)}

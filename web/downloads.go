@@ -64,7 +64,7 @@ func downloadFailures(c *request, run *service.Run) error {
 			if n, err := strconv.ParseInt(f.Key, 10, 64); err == nil && strconv.FormatInt(n, 10) == f.Key {
 				key.Kind = sheets.Number
 			}
-			if err := out.Write([]sheets.Cell{key, {Text: string(f.Disposition)}, {Text: f.Reason}, {Text: f.Reference}}); err != nil {
+			if err := out.Write([]sheets.Cell{key, {Text: string(f.Disposition)}, {Text: f.ReasonText.String()}, {Text: f.Reference}}); err != nil {
 				return err
 			}
 		}

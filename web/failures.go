@@ -11,7 +11,6 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
@@ -78,7 +77,7 @@ func (p runPage) addFailures(page *ui.Run) error {
 
 func failureGroup(run *service.Run, group service.FailureGroup, listing string) ui.FailureGroup {
 	shown := ui.FailureGroup{
-		ID: group.ID, Disposition: dispositions[group.Disposition], Reason: group.Reason, Count: targetCount(run, group.Count),
+		ID: group.ID, Disposition: dispositions[group.Disposition], Reason: group.Reason.String(), Count: targetCount(run, group.Count),
 	}
 	for _, sample := range group.Samples {
 		cell := targetCell(run, sample)
@@ -140,7 +139,7 @@ func listFailures(c *request, run *service.Run) error {
 		table.Empty.Text, table.Empty.Next = withinScope, ui.Link{Label: "Look further", URL: table.Pager.Next}
 	}
 	for _, f := range failures {
-		reason := fault.WithReference(message.Literal(f.Reason), f.Reference).String()
+		reason := fault.WithReference(f.ReasonText, f.Reference).String()
 		table.Rows = append(table.Rows, []ui.Cell{targetCell(run, f), dispositions[f.Disposition], {Text: reason, Wrap: true}})
 	}
 	page := ui.ListPage{Table: table, Actions: failureDownloads(run, address)}

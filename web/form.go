@@ -194,7 +194,7 @@ func (f *formPage) targets() *ui.Targets {
 	for i, sample := range s.Samples {
 		titles[i] = sample.Title
 	}
-	t := &ui.Targets{Count: count(s.Total), Description: s.Description, Samples: strings.Join(titles, ", ")}
+	t := &ui.Targets{Count: count(s.Total), Description: s.DescriptionText.String(), Samples: strings.Join(titles, ", ")}
 	if more := s.Total - int64(len(titles)); more > 0 && len(titles) > 0 {
 		t.Samples += " and " + words.Number(more) + " more"
 	}
@@ -218,7 +218,7 @@ func (f *formPage) targets() *ui.Targets {
 		t.Why = append(t.Why, fmt.Sprintf("“%s” is not permitted on %s.", f.form.Action.Label, count(notPermitted)))
 	}
 	for _, refusal := range s.Refusals {
-		t.Refusals = append(t.Refusals, refusal.Title+": "+refusal.Reason)
+		t.Refusals = append(t.Refusals, refusal.Title+": "+refusal.ReasonText.String())
 	}
 	if more := notPermitted - int64(len(s.Refusals)); more > 0 && len(s.Refusals) > 0 {
 		t.Refusals = append(t.Refusals, "and "+words.Number(more)+" more")

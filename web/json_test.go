@@ -225,7 +225,7 @@ func TestATokenIsStoredHashedAndEndsWithItsRevocationOrMembership(t *testing.T) 
 	equal(t, "tokens found by their hash", s.texts(
 		"SELECT user_id FROM rundesk.tokens WHERE hash = sha256(convert_to(?, 'UTF8')) AND strpos(tokens::text, ?) = 0", c.token, c.token), []string{"1"})
 	c.get("/v1/actions").want(200)
-	if err := (accounts.Store{DB: s.db}).RevokeToken(t.Context(), c.token); err != nil {
+	if _, err := (accounts.Store{DB: s.db}).RevokeToken(t.Context(), c.token); err != nil {
 		t.Fatal(err)
 	}
 	c.call("report").refused(401, "Bearer")

@@ -9,6 +9,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/words"
 )
 
@@ -20,9 +21,13 @@ type runPage struct {
 
 func (p runPage) build() (ui.Run, error) {
 	run := p.run
+	messages, err := run.Messages()
+	if err != nil {
+		return ui.Run{}, err
+	}
 	page := ui.Run{
 		RunSummary: runSummary(p.place, run), Headline: headline(p.place, run), Percent: percentOf(run), Pace: paceOf(run),
-		Counts: countsOf(run), Notices: p.notices(), Facts: p.facts(),
+		Counts: countsOf(run), Notices: p.notices(messages), Facts: p.facts(messages.Selection),
 	}
 	if run.Active() {
 		page.PollURL = page.URL + "/progress"
@@ -38,17 +43,17 @@ func (p runPage) build() (ui.Run, error) {
 	return page, nil
 }
 
-func (p runPage) notices() []ui.Notice {
+func (p runPage) notices(messages service.Messages) []ui.Notice {
 	run := p.run
 	var notices []ui.Notice
-	if run.Error != "" {
-		notices = append(notices, ui.Notice{Tone: statusOf(run).Tone, Text: strings.TrimSpace(run.Error + " " + run.ErrorDetail)})
+	if !messages.Error.IsZero() {
+		notices = append(notices, ui.Notice{Tone: statusOf(run).Tone, Text: messages.Error.String()})
 	}
-	if wait := run.Wait(); wait.Reason != "" {
-		if !wait.Since.IsZero() {
-			wait.Reason += " It has waited since " + p.when(wait.Since, secondLayout) + ", and will carry on by itself."
+	if wait := messages.WaitingFor; !wait.IsZero() {
+		if since := messages.WaitingSince; !since.IsZero() {
+			wait = message.New("%s It has waited since %s, and will carry on by itself.", wait, p.when(since, secondLayout))
 		}
-		notices = append(notices, ui.Notice{Tone: "info", Text: wait.Reason})
+		notices = append(notices, ui.Notice{Tone: "info", Text: wait.String()})
 	}
 	if private := privacyNote(run.May); private != "" {
 		notices = append(notices, ui.Notice{Tone: "neutral", Text: private})
@@ -72,7 +77,7 @@ func privacyNote(may service.RunAccess) string {
 	return "Its inputs, result and errors are" + whoMay
 }
 
-func (p runPage) facts() []ui.Fact {
+func (p runPage) facts(selection message.Text) []ui.Fact {
 	run := p.run
 	var facts factList
 	facts.add("Started by", run.InitiatorName, "")
@@ -88,7 +93,7 @@ func (p runPage) facts() []ui.Fact {
 	} else {
 		facts.add("On", words.Capitalize(run.Nouns), "")
 	}
-	facts.add("Selection", run.Description, "")
+	facts.add("Selection", selection.String(), "")
 	if run.Total > 1 && kinds.Of(run.Kind).SettlesEachTarget {
 		facts.add("On a failure", policyWords[run.OnFailure], "")
 	}
@@ -122,7 +127,11 @@ func (p runPage) addResult(page *ui.Run) error {
 	if err != nil || stored == nil {
 		return err
 	}
-	result := ui.Result{Message: stored.Message}
+	text, err := p.run.ResultMessage()
+	if err != nil {
+		return err
+	}
+	result := ui.Result{Message: text.String()}
 	// A plain string reads better without its quotes.
 	isString := json.Unmarshal(stored.Value, &result.Value) == nil
 	var indented bytes.Buffer

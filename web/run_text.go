@@ -51,7 +51,7 @@ func statusOf(run *service.Run) ui.Cell {
 		return ui.Cell{Text: "Stopping…", Tone: "warn"}
 	case run.State == models.Running && run.PauseBy != nil:
 		return ui.Cell{Text: "Pausing…", Tone: "info"}
-	case run.State == models.Running && run.Wait().Reason != "":
+	case run.State == models.Running && run.IsHeldUp():
 		return ui.Cell{Text: "Waiting", Tone: "warn"}
 	case run.IsScheduled():
 		return ui.Cell{Text: "Scheduled", Tone: "neutral"}
@@ -183,7 +183,7 @@ func paceOf(run *service.Run) []string {
 		pace = append(pace, "Took "+words.Span(run.FinishedAt.Sub(*run.StartedAt)))
 	}
 	// Nobody can say how long a wait will last.
-	if done == 0 || worked <= 0 || run.Wait().Reason != "" || !run.Active() && (done < 2 || run.Succeeded == 0) {
+	if done == 0 || worked <= 0 || run.IsHeldUp() || !run.Active() && (done < 2 || run.Succeeded == 0) {
 		return pace
 	}
 	rate := float64(done) / worked.Seconds()

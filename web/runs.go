@@ -103,7 +103,7 @@ func outsideRuns(c *request) (*ui.Table, error) {
 		Pager:   ui.Pager{Summary: "Newest first. Each counts only the records of " + c.actor.TenantName + ", whose own pages say how it went."},
 	}
 	for _, entry := range entries {
-		table.Rows = append(table.Rows, []ui.Cell{{Text: entry.Title}, {Text: entry.ActorName}, {Text: c.when(entry.At, minuteLayout)}})
+		table.Rows = append(table.Rows, []ui.Cell{{Text: entry.Title.String()}, {Text: entry.ActorName}, {Text: c.when(entry.At, minuteLayout)}})
 	}
 	return table, err
 }

@@ -32,7 +32,7 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
-	"github.com/rundesk/rundesk/internal/work/payload"
+	"github.com/rundesk/rundesk/internal/work/runfiles"
 	"github.com/rundesk/rundesk/jobs"
 	"github.com/rundesk/rundesk/migrations"
 	"github.com/rundesk/rundesk/models"
@@ -138,7 +138,7 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 		DirectoryStorage: blobs.Directory(cmp.Or(o.FilesDir, filepath.Join(o.Local.DataDir, "files"))),
 	}
 	maps.Copy(backends, o.Storage)
-	storage := &payload.Storage{Store: blobs.New(e.Pools.Side.DB, backends), Default: o.DefaultStorage, Async: o.AsyncStorage}
+	storage := &runfiles.Storage{Store: blobs.New(e.Pools.Side.DB, backends), Default: o.DefaultStorage, Async: o.AsyncStorage}
 
 	authorizer := &access.Authorizer{Catalog: declared, Directory: o.Directory}
 	queues := o.Queues

@@ -11,6 +11,7 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
@@ -69,6 +70,12 @@ func (a *Approval) IsQueued() bool {
 
 // CheckCallable says why the request, once approved, could not be started as things are.
 func (a *Approval) CheckCallable() error { return a.caller.service.dispatcher.Uncallable(a.Approval) }
+
+// Selection says how the request's targets were chosen. The embedded row has that in English alone.
+func (a *Approval) Selection() (message.Text, error) {
+	descriptions, err := runstore.ApprovalDescriptions(a.caller.db, a.Approval)
+	return descriptions[a.ID], err
+}
 
 // Inputs returns what was entered.
 func (a *Approval) Inputs() ([]forms.Shown, error) { return decodeInputs(a.ShownInput) }

@@ -9,8 +9,25 @@ import (
 
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
+
+// AuditEntry is a line of the audit log, with its words as messages.
+type AuditEntry struct {
+	*models.AuditEntry
+	Title, Detail message.Text
+}
+
+// withMessages reads the messages of some entries, in one query.
+func (c *Caller) withMessages(stored []*models.AuditEntry) ([]AuditEntry, error) {
+	messages, err := runstore.MessagesOfAudit(c.db, stored...)
+	entries := make([]AuditEntry, len(stored))
+	for i, entry := range stored {
+		entries[i] = AuditEntry{entry, messages[entry.ID].Title, messages[entry.ID].Detail}
+	}
+	return entries, err
+}
 
 // AuditFilter narrows the audit log. An empty field takes every entry.
 type AuditFilter struct {
@@ -30,9 +47,9 @@ func (c *Caller) visibleAudit(db *gorm.DB) *gorm.DB {
 }
 
 // AuditLog returns a page of the audit log, for an admin.
-func (c *Caller) AuditLog(filter AuditFilter, request PageRequest) (Page[*models.AuditEntry], error) {
+func (c *Caller) AuditLog(filter AuditFilter, request PageRequest) (Page[AuditEntry], error) {
 	if !c.Actor.Admin {
-		return Page[*models.AuditEntry]{}, fault.New(fault.Forbidden, "The audit log is for admins.")
+		return Page[AuditEntry]{}, fault.New(fault.Forbidden, "The audit log is for admins.")
 	}
 	where := conditions{c.visibleAudit}
 	where.addIfSet(equals("event"), filter.Event)
@@ -48,5 +65,10 @@ func (c *Caller) AuditLog(filter AuditFilter, request PageRequest) (Page[*models
 	} else if filter.Search != "" {
 		set = set.Where(set.Table.Matches("actor_name", filter.Search))
 	}
-	return readPage(set, request, func(entry *models.AuditEntry) *models.AuditEntry { return entry })
+	stored, err := readPage(set, request, func(entry *models.AuditEntry) *models.AuditEntry { return entry })
+	if err != nil {
+		return Page[AuditEntry]{}, err
+	}
+	entries, err := c.withMessages(stored.Items)
+	return Page[AuditEntry]{entries, stored.Next, stored.Previous}, err
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/work/payload"
+	"github.com/rundesk/rundesk/internal/work/importfile"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -27,7 +27,7 @@ type FailedRows struct {
 	// Name is for the download.
 	Name string
 
-	file *payload.Rows
+	file *importfile.Rows
 	rows rowList
 }
 
@@ -52,7 +52,7 @@ func (r *Run) OpenFailedRows() (*FailedRows, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := c.service.dispatcher.Storage.OpenRows(c.ctx, whole, action.Row)
+	file, err := importfile.OpenRows(c.ctx, c.service.dispatcher.Storage.Store, whole, action.Row)
 	if err != nil {
 		return nil, err
 	}
@@ -71,31 +71,30 @@ func failedRows(db *gorm.DB, runID string) rowList {
 	return func(yield func(importer.Failed, error) bool) {
 		for f, err := range runstore.AllFailures(db, runID) {
 			number, _ := strconv.Atoi(f.Key) // A row's key is its number.
-			if !yield(importer.Failed{Number: number, Reason: fault.WithReference(message.Literal(f.Reason), f.Reference)}, err) {
+			if !yield(importer.Failed{Number: number, Reason: fault.WithReference(f.ReasonText, f.Reference)}, err) {
 				return
 			}
 		}
 	}
 }
 
-// remainingRows lists a run's rows from its position on.
+// remainingRows lists the rows of a file that its run did not reach.
 func remainingRows(db *gorm.DB, run *models.Run, file *importer.Reader) rowList {
+	reason := message.New("Not applied, because the run stopped.")
 	return func(yield func(importer.Failed, error) bool) {
-		places, position, place := runstore.Targets{}, run.Position, int64(-1)
-		for row, err := range file.Rows() {
-			if place++; position >= run.Total {
-				return
+		nextRow, stop := iter.Pull2(file.Rows())
+		defer stop()
+		var rowsRead int64
+		for index, err := range runstore.UnsettledRows(db, run) {
+			var row importer.Row
+			for err == nil && rowsRead <= index {
+				var more bool
+				if row, err, more = nextRow(); !more {
+					return
+				}
+				rowsRead++
 			}
-			wanted := []string{strconv.FormatInt(position, 10)}
-			// A retry's selection lists the places of its rows in the file.
-			if run.SelectionID != nil && err == nil {
-				places.SelectionID = *run.SelectionID
-				wanted, err = places.From(db, position, 1)
-			}
-			if err == nil && wanted[0] != strconv.FormatInt(place, 10) {
-				continue
-			}
-			if position++; !yield(importer.Failed{Number: row.Number, Reason: message.New("Not applied, because the run stopped.")}, err) || err != nil {
+			if !yield(importer.Failed{Number: row.Number, Reason: reason}, err) || err != nil {
 				return
 			}
 		}

@@ -102,7 +102,7 @@ func (s *Service) portalsWithOther(name string, portals []string) []string {
 
 // OutsideRuns returns the latest notices that someone outside the caller's tenant has started
 // a run on its records, for the resources that the caller can open. Each counts that tenant's records alone.
-func (rs Runs) OutsideRuns(limit int) ([]*models.AuditEntry, error) {
+func (rs Runs) OutsideRuns(limit int) ([]AuditEntry, error) {
 	c := rs.caller
 	if !c.seesOutsideRuns() {
 		return nil, nil
@@ -115,9 +115,9 @@ func (rs Runs) OutsideRuns(limit int) ([]*models.AuditEntry, error) {
 			}
 		}
 	}
-	var entries []*models.AuditEntry
-	err := c.db.Session(&gorm.Session{QueryFields: true}).Joins("JOIN rundesk.outside_runs ON entry_id = id").
-		Where("outside_runs.tenant_id = ? AND resource IN ?", c.Actor.TenantID, resources).
-		Order("entry_id DESC").Limit(limit).Find(&entries).Error
-	return entries, err
+	stored, err := runstore.OutsideRuns(c.db, c.Actor.TenantID, resources, limit)
+	if err != nil {
+		return nil, err
+	}
+	return c.withMessages(stored)
 }

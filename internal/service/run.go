@@ -5,6 +5,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -17,6 +18,8 @@ type Run struct {
 	caller *Caller
 	// stored is the row as it was read.
 	stored *models.Run
+	// messages is set once they have been read.
+	messages *Messages
 }
 
 func (c *Caller) newRun(stored *models.Run) *Run {
@@ -80,14 +83,42 @@ func (r *Run) Progress() Progress {
 	return Progress{Done: r.Settled(), Total: r.Total}
 }
 
-// Wait returns what holds the run up. Its Reason is empty if nothing does.
-func (r *Run) Wait() Wait {
-	wait := runstore.WaitOf(r.stored)
-	// The reason may name a record outside the caller's scope.
-	if wait.Reason != "" && !r.May.ReadOutput {
-		wait.Reason = "This run is held up."
+// IsHeldUp reports whether the run is waiting for something other than its turn, such as a lock.
+func (r *Run) IsHeldUp() bool { return runstore.WaitOf(r.stored).Reason != "" }
+
+// Messages are what a run says of itself, as far as the caller may read it.
+type Messages struct {
+	// Selection says how its targets were chosen, and Error why it failed.
+	Selection, Error message.Text
+	// WaitingFor is what holds it up. WaitingSince is zero where it is not known.
+	WaitingFor   message.Text
+	WaitingSince time.Time
+
+	// result is given out by ResultMessage.
+	result message.Text
+}
+
+// Messages reads the run's messages. The embedded row has them in English alone.
+func (r *Run) Messages() (Messages, error) {
+	if r.messages != nil {
+		return *r.messages, nil
 	}
-	return wait
+	stored, err := runstore.MessagesOfRun(r.caller.db, r.stored)
+	if err != nil {
+		return Messages{}, err
+	}
+	messages := Messages{Error: stored.Error, WaitingSince: runstore.WaitOf(r.stored).Since, result: stored.Result}
+	if r.May.ReadInputs {
+		messages.Selection = stored.Description
+	}
+	// The detail of an error, and the reason for a wait, may name a record outside the caller's scope.
+	if r.May.ReadOutput {
+		messages.Error, messages.WaitingFor = message.Join(" ", stored.Error, stored.ErrorDetail), stored.WaitingFor
+	} else if r.IsHeldUp() {
+		messages.WaitingFor = message.New("This run is held up.")
+	}
+	r.messages = &messages
+	return messages, nil
 }
 
 // Timeline returns the run's latest events, oldest first.

@@ -3,6 +3,7 @@ package service
 import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/preview"
 )
 
@@ -23,13 +24,13 @@ type Preview struct {
 	// LeftOut is how many records were asked for and are not targets.
 	LeftOut int64
 	// Notes say what the changes do not show.
-	Notes []string
+	Notes []message.Text
 }
 
 func newPreview(view *catalog.View, made *preview.Preview) *Preview {
 	return &Preview{
 		Comparison: Comparison{View: view, Changes: made.Lines, Redact: made.Hide},
-		Total:      made.Total, Tried: made.Tried, LeftOut: made.LeftOut, Notes: made.Notes,
+		Total:      made.Total, Tried: made.Tried, LeftOut: made.LeftOut, Notes: made.NoteTexts,
 	}
 }
 

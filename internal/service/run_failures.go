@@ -6,6 +6,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -14,7 +15,7 @@ var errPrivateRecords = fault.New(fault.Forbidden,
 
 // Failure is a target that did not succeed.
 type Failure struct {
-	models.Failure
+	runstore.Failure
 	// Record is nil if the caller cannot open the target: it is gone, out of their scope, or a row of a file.
 	Record *RecordRef
 }
@@ -24,7 +25,7 @@ type Failure struct {
 func (r *Run) IsFiltered() bool { return !r.May.Control && !kinds.Of(r.Kind).TargetsAreRows }
 
 // readableFailures finds the failures' records in one query, and leaves out the failures that the caller may not see.
-func (r *Run) readableFailures(stored []models.Failure) ([]Failure, error) {
+func (r *Run) readableFailures(stored []runstore.Failure) ([]Failure, error) {
 	keys := make([]string, len(stored))
 	for i, failure := range stored {
 		keys[i] = failure.Key
@@ -53,7 +54,7 @@ func (r *Run) Failures(groupID string, from int64, limit int) (failures []Failur
 	}
 	return readByPosition(r, from, limit, func(f Failure) int64 { return f.Position },
 		func(from int64, size int) ([]Failure, int64, error) {
-			stored, err := runstore.Failures(r.caller.db, r.ID, groupID, from, size+1)
+			stored, err := runstore.FailuresWithText(r.caller.db, r.ID, groupID, from, size+1)
 			if err != nil {
 				return nil, 0, err
 			}
@@ -98,39 +99,44 @@ func readByPosition[T any](r *Run, from int64, limit int, positionOf func(T) int
 	return page, next, nil
 }
 
-// AllFailures yields every failure that the caller may see, in order.
-func (r *Run) AllFailures() (iter.Seq2[models.Failure, error], error) {
+// AllFailures yields every failure that the caller may see, in order, without their records.
+func (r *Run) AllFailures() (iter.Seq2[Failure, error], error) {
 	if !r.May.ReadRecords {
 		return nil, errPrivateRecords
 	}
-	if !r.IsFiltered() {
-		return runstore.AllFailures(r.caller.db, r.ID), nil
+	if r.IsFiltered() {
+		return r.yieldFailuresInScope, nil
 	}
-	return func(yield func(models.Failure, error) bool) {
-		for from := int64(0); ; {
-			failures, next, err := r.Failures("", from, filterBatch)
-			if err != nil {
-				yield(models.Failure{}, err)
+	return func(yield func(Failure, error) bool) {
+		for failure, err := range runstore.AllFailures(r.caller.db, r.ID) {
+			if !yield(Failure{Failure: failure}, err) {
 				return
 			}
-			for _, failure := range failures {
-				if !yield(failure.Failure, nil) {
-					return
-				}
-			}
-			if next == 0 {
-				return
-			}
-			from = next
 		}
 	}, nil
+}
+
+func (r *Run) yieldFailuresInScope(yield func(Failure, error) bool) {
+	for from, more := int64(0), true; more; {
+		failures, next, err := r.Failures("", from, filterBatch)
+		if err != nil {
+			yield(Failure{}, err)
+			return
+		}
+		for _, failure := range failures {
+			if !yield(failure, nil) {
+				return
+			}
+		}
+		from, more = next, next > 0
+	}
 }
 
 // FailureGroup is the failures of a run that share a reason.
 type FailureGroup struct {
 	ID          string
 	Disposition models.Disposition
-	Reason      string
+	Reason      message.Text
 	// Count is exact unless the run IsFiltered. It is then how many of the group's first are in the caller's scope.
 	Count   int64
 	Samples []Failure
@@ -153,11 +159,11 @@ func (r *Run) FailureGroups(uncertain bool, limit, samples int) ([]FailureGroup,
 	if err != nil {
 		return nil, err
 	}
-	var all []models.Failure
+	var all []runstore.Failure
 	groupOf := map[string]string{}
 	for _, group := range stored {
-		all = append(all, group.Samples...)
 		for _, sample := range group.Samples {
+			all = append(all, runstore.Failure{Failure: sample})
 			groupOf[sample.Key] = group.ID
 		}
 	}
@@ -177,7 +183,7 @@ func (r *Run) FailureGroups(uncertain bool, limit, samples int) ([]FailureGroup,
 			count = int64(len(found))
 		}
 		if count > 0 {
-			groups = append(groups, FailureGroup{group.ID, group.Disposition, group.Reason, count, found[:min(len(found), samples)]})
+			groups = append(groups, FailureGroup{group.ID, group.Disposition, group.ReasonText, count, found[:min(len(found), samples)]})
 		}
 	}
 	return groups, nil

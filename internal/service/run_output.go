@@ -9,6 +9,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -51,6 +52,15 @@ func (r *Run) ReadResult() (*models.Result, error) {
 		return nil, nil
 	}
 	return result, r.auditRead()
+}
+
+// ResultMessage returns the Message of what ReadResult has returned, in a form that can be translated.
+func (r *Run) ResultMessage() (message.Text, error) {
+	if !r.May.ReadOutput {
+		return message.Text{}, errPrivateOutput
+	}
+	messages, err := r.Messages()
+	return messages.result, err
 }
 
 func (r *Run) auditRead() error {

@@ -30,8 +30,6 @@ type (
 	EventKind = runstore.EventKind
 	// LogLine is a line that a run's work wrote.
 	LogLine = runstore.LogLine
-	// Wait is what holds a run up.
-	Wait = runstore.Wait
 	// Rule is a remembered approval.
 	Rule = runstore.Rule
 	// Role is a user's role in one tenant.

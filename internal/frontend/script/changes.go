@@ -29,7 +29,11 @@ func (c Client) ApprovalPreview(id string) (Preview, error) {
 }
 
 func describePreview(made *service.Preview) Preview {
-	return Preview{Total: made.Total, Records: describeChanges(made.Comparison), Notes: append([]string{}, made.Notes...)}
+	described := Preview{Total: made.Total, Records: describeChanges(made.Comparison), Notes: []string{}}
+	for _, note := range made.Notes {
+		described.Notes = append(described.Notes, note.String())
+	}
+	return described
 }
 
 // Changes lists what a run has recorded of its changes.
@@ -52,7 +56,7 @@ func (c Client) Changes(id string, query Query) (Changes, error) {
 func describeChanges(comparison service.Comparison) []Change {
 	changes := make([]Change, len(comparison.Changes))
 	for i, line := range comparison.Changes {
-		change := Change{ID: line.Key, Outcome: line.Outcome(), Reason: line.Reason, Fields: map[string]Difference{}}
+		change := Change{ID: line.Key, Outcome: line.Outcome(), Reason: line.ReasonText.String(), Fields: map[string]Difference{}}
 		for _, field := range line.Fields {
 			difference := Difference{Hidden: field.Column == nil}
 			if !difference.Hidden {

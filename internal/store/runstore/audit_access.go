@@ -22,10 +22,10 @@ type AccountChange struct {
 
 // AuditAccountChange records a change in the transaction that makes it.
 func (s *Store) AuditAccountChange(tx *gorm.DB, change AccountChange, by By) error {
-	return s.audit(tx, &models.AuditEntry{
+	return s.audit(tx, &auditRow{TitleMessage: toStore(change.Title), AuditEntry: models.AuditEntry{
 		Event: change.Event, Title: change.Title.String(), TenantID: change.TenantID, TenantName: change.TenantName,
 		ActorID: by.ID, ActorName: by.Name, Origin: by.Origin,
-	})
+	}})
 }
 
 // AuditResultRead records each person's first read of a run's result.
