@@ -347,6 +347,7 @@ func TestAnApprovedInlineCallKeepsTheTimeoutThatWasAskedFor(t *testing.T) {
 	t.Parallel()
 	s, c, manager := newGatedSite(t)
 	approval := c.waive("1", "held up", `"timeout_ms":300`).pending()
-	manager.post(approval+"/approve", "").want(200).is("execution.state", "failed").Says("body", "limit of 300ms")
+	manager.post(approval+"/approve", "").want(200).is("execution.state", "failed")
+	c.get(approval).Says("body", "limit of 300ms")
 	s.wantTouched()
 }

@@ -44,8 +44,8 @@ func inputFacts(shown []forms.Shown, address string) []ui.Fact {
 		case len(input.Text) == 0:
 			cells = []ui.Cell{{}}
 		default:
-			for _, text := range input.Text {
-				cells = append(cells, ui.Cell{Text: text})
+			for _, value := range input.Values() {
+				cells = append(cells, ui.Cell{Text: value.String()})
 			}
 		}
 		facts[i] = ui.Fact{Label: input.Label, Cells: cells}

@@ -79,7 +79,7 @@ func (f *formPage) asTime(shown ui.Field) ui.Field {
 	// The browser's control can neither show nor take an offset, which a repeated hour needs, nor microseconds.
 	_, minuteErr := time.Parse("2006-01-02T15:04", shown.Value)
 	_, secondErr := time.Parse("2006-01-02T15:04:05", shown.Value)
-	if shown.Value != "" && (minuteErr != nil && secondErr != nil || strings.Contains(shown.Value, ".") || strings.Contains(shown.Problem, "happens twice")) {
+	if shown.Value != "" && (minuteErr != nil && secondErr != nil || strings.Contains(shown.Value, ".") || forms.IsRepeatedTime(shown.Value, f.form.Actor.Zone)) {
 		shown.Type = "text"
 	}
 	return shown

@@ -55,8 +55,9 @@ func TestFilesReachTheWorkAndTheirURLsAreAuthorized(t *testing.T) {
 	equal(t, "the picture's type", got.Picture.ContentType, "image/png")
 
 	address := got.Papers[0].URL
-	download := s.signIn("colleague").Get(address).Want(200)
+	download := s.signIn("admin").Get(address).Want(200)
 	equal(t, "the download", []string{string(download.Body), download.Header.Get("Content-Disposition")}, []string{"<script>", "attachment; filename=a.txt"})
+	s.signIn("colleague").Get(address).Want(403)
 	s.signIn("viewer").Get(address).Want(403)
 	s.signIn("outsider").Get(strings.Replace(address, "acme", "globex", 1)).Want(404)
 	webtest.NewVisitor(t, s.url).Get(address).Want(303)

@@ -146,12 +146,12 @@ func (f *formPage) explain(problem error) (int, []ui.Notice) {
 
 func (f *formPage) canStartLater() bool { return f.form.DefaultExecution() != models.Sync }
 
-// problemSentence puts an input's label before its problem. An application may have ended that with a full stop of its own.
+// problemSentence puts an input's label before its problem.
 func problemSentence(label string, problem message.Text) string {
 	if problem.IsZero() {
 		return ""
 	}
-	return storable.Clean(label+" "+strings.TrimSuffix(problem.String(), ".")+".", fault.MaxMessage)
+	return storable.Clean(message.Sentence(message.Label(label), problem).String(), fault.MaxMessage)
 }
 
 func (f *formPage) notices() []ui.Notice {

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
@@ -39,7 +39,7 @@ func showPanels(c *request, page ui.Settings, tried attempt) error {
 		refusal := c.Refuse(tried.problem)
 		status = refusal.Status
 		// The command line shows the same messages, as clauses.
-		page.Panels[i].Problem = strings.TrimSuffix(words.Capitalize(refusal.Text.String()), ".") + "."
+		page.Panels[i].Problem = words.Capitalize(message.Sentence(message.Text{}, refusal.Text).String())
 		for j, field := range panel.Fields {
 			typed := storable.Clean(tried.typed.Get(field.Name), forms.DefaultTextLength)
 			for k, option := range field.Options {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/frontend/httpbase"
-	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
@@ -25,7 +24,7 @@ const (
 )
 
 func errFormTooLarge(limit int64) error {
-	return fault.New(fault.TooLarge, "The form is larger than its limit of %s.", forms.FormatSize(limit))
+	return fault.New(fault.TooLarge, "The form is larger than its limit of %s.", message.Size(limit))
 }
 
 // readForm reads a URL-encoded body. The standard parser stops at 10,000 values, which is too few ticks.

@@ -65,7 +65,9 @@ func kindOf(method, template string) string {
 // contents changes with any row that a request could harm.
 func (s *site) contents() (sums []string) {
 	for _, table := range strings.Fields("tickets contacts rundesk.runs rundesk.approvals rundesk.approval_rules rundesk.users rundesk.memberships rundesk.tokens") {
-		sums = append(sums, table+s.texts("SELECT md5(string_agg(whole::text, '' ORDER BY whole::text)) FROM " + table + " AS whole")[0])
+		// Even a refused call is a use of its token.
+		rows := "SELECT (to_jsonb(whole) - 'last_used_at')::text AS line FROM " + table + " AS whole"
+		sums = append(sums, table+s.texts("SELECT md5(string_agg(line, '' ORDER BY line)) FROM (" + rows + ") AS lines")[0])
 	}
 	return sums
 }

@@ -101,7 +101,7 @@ func TestAHundredThousandFailuresKeepThePageSmall(t *testing.T) {
 	equal(t, "its last line", string(file[bytes.LastIndexByte(file[:len(file)-1], '\n')+1:]), "100000,failed,'=Reason 99999,\r\n")
 }
 
-func TestOnlyThoseWhoMayRunTheActionReadItsInputsResultAndErrors(t *testing.T) {
+func TestOnlyItsInitiatorAndAdminsReadARunsInputsResultAndLog(t *testing.T) {
 	t.Parallel()
 	s := newSite(t).work()
 	s.exec("UPDATE tickets SET status = 'stuck' WHERE id = 2")
@@ -122,8 +122,12 @@ func TestOnlyThoseWhoMayRunTheActionReadItsInputsResultAndErrors(t *testing.T) {
 		viewer.Get(path).Want(403)
 	}
 
+	colleague := s.signIn("colleague")
+	colleague.Get(closed).Says("#failures", "The ticket is stuck.").Omits("private reason", "“subject”")
+	colleague.Get(report).Omits("private result", "private log")
+
 	s.exec("UPDATE rundesk.memberships SET role = 'viewer' WHERE user_id = 1")
-	for _, name := range []string{"staff", "colleague", "admin"} {
+	for _, name := range []string{"staff", "admin"} {
 		reader := s.signIn(name)
 		reader.Get(closed).Says("#run", "the private reason", "The ticket is stuck.", "“subject”")
 		reader.Get(report).Says("#run", "a private result", "a private log line")

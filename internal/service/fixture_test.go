@@ -61,11 +61,11 @@ func byRegion(db *gorm.DB, actor ix.Actor) *gorm.DB {
 
 func orders() ix.Resource[Order] {
 	clerks := ix.Roles("north", "south")
-	note := func(_ context.Context, r *ix.EditRun[noting], order *Order) error {
+	note := func(_ context.Context, _ *ix.EditRun[noting], order *Order) error {
 		if order.Stuck {
 			return ix.Failf("The order in the %s is stuck.", order.Region)
 		}
-		order.Note = r.Input.Text + r.ID
+		order.Note += "+"
 		return nil
 	}
 	count := func(ctx context.Context, r *ix.Run[noting]) (ix.Result, error) {

@@ -122,7 +122,7 @@ func TestATenantLearnsWhoChangedItsRecordsFromOutside(t *testing.T) {
 }
 
 type brokenDefaults struct {
-	Count int     `form:"count,default=3"`
+	Count int     `form:"count" default:"3"`
 	Ratio float64 `form:"ratio"`
 	Pick  brokenChoices
 }

@@ -39,13 +39,13 @@ func (f *Form) CheckBodyLength(length int64) error {
 		return nil
 	}
 	if only := files[0]; len(files) == 1 && only.MaxItems == 1 {
-		return fault.AtField(fault.TooLarge, only.Name, message.New("must be at most %s", forms.FormatSize(only.MaxSize)))
+		return fault.AtField(fault.TooLarge, only.Name, message.New("must be at most %s", message.Size(only.MaxSize)))
 	}
 	// The length does not say which file is at fault.
 	limits := make([]message.Text, len(files))
 	for i, field := range files {
 		limits[i] = message.New("%s takes %s of at most %s.",
-			message.Label(field.Label), message.Count(field.MaxItems, "file", "files"), forms.FormatSize(field.MaxSize))
+			message.Label(field.Label), message.Count(field.MaxItems, "file", "files"), message.Size(field.MaxSize))
 	}
 	return fault.New(fault.TooLarge, "The files are too large, so none was stored. %s", message.Join(" ", limits...))
 }

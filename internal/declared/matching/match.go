@@ -13,6 +13,7 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
@@ -47,7 +48,7 @@ func Records(v *catalog.View, db *gorm.DB, match Match) (records.Query, error) {
 	case utf8.RuneCountInString(text) > MaxSearch:
 		return query, fault.New(fault.BadRequest, "A search can have at most %d characters.", MaxSearch)
 	case len(v.Resource.Search) == 0:
-		return query, fault.New(fault.BadRequest, "%s cannot be searched.", v.Resource.Label)
+		return query, fault.New(fault.BadRequest, "%s cannot be searched.", message.Label(v.Resource.Label))
 	}
 	found, err := searchCondition(v, db, match.Search)
 	return query.Where(found), err
@@ -74,45 +75,45 @@ func Suggest(v *catalog.View, db *gorm.DB, search string, limit int) ([]any, err
 	return page.Records, err
 }
 
-// readFilter reads one of a match's filters, as a narrowing and in words.
-func readFilter(v *catalog.View, name, value string) (narrow func(records.Query) records.Query, words string, err error) {
+// readFilter reads one of a match's filters, as a function that narrows a query, and as a description.
+func readFilter(v *catalog.View, name, value string) (narrow func(records.Query) records.Query, description message.Text, err error) {
 	filter := v.Resource.Filter(name)
 	if filter == nil {
-		return nil, "", fault.New(fault.BadRequest, "%s have no filter named %q.", v.Resource.Label, storable.Clean(name, 50))
+		return nil, message.Text{}, fault.New(fault.BadRequest, "%s have no filter named %q.", message.Label(v.Resource.Label), storable.Clean(name, 50))
 	}
 	if filter.Range != "" {
-		condition, words, err := readBound(v, filter, name, value)
-		return func(q records.Query) records.Query { return q.Where(condition) }, filter.Label + " " + words, err
+		condition, bound, err := readBound(v, filter, name, value)
+		return func(q records.Query) records.Query { return q.Where(condition) }, message.New("%s %s", message.Label(filter.Label), bound), err
 	}
 	i := slices.IndexFunc(filter.Choices, func(c forms.Choice) bool { return c.Value == value })
 	if i < 0 {
-		return nil, "", fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", filter.Label, storable.Clean(value, 50))
+		return nil, message.Text{}, fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", message.Label(filter.Label), storable.Clean(value, 50))
 	}
 	return func(q records.Query) records.Query {
 		if filter.Where == nil {
 			return q.Where(q.Table.Equals(name, value))
 		}
 		return q.Scope(func(db *gorm.DB) *gorm.DB { return filter.Where(db, value) })
-	}, filter.Label + ": " + filter.Choices[i].Label, nil
+	}, message.New("%s: %s", message.Label(filter.Label), message.Label(filter.Choices[i].Label)), nil
 }
 
 // Describe says in words which records a valid match takes.
-func Describe(v *catalog.View, match Match) string {
-	var parts []string
+func Describe(v *catalog.View, match Match) message.Text {
+	var parts []message.Text
 	for _, name := range slices.Sorted(maps.Keys(match.Filters)) {
-		if _, words, err := readFilter(v, name, match.Filters[name]); err == nil {
-			parts = append(parts, words)
+		if _, description, err := readFilter(v, name, match.Filters[name]); err == nil {
+			parts = append(parts, description)
 		}
 	}
 	if match.Search != "" {
-		parts = append(parts, "Search: “"+match.Search+"”")
+		parts = append(parts, message.New("Search: “%s”", match.Search))
 	}
-	all := "All " + v.Resource.Nouns
+	all := message.New("All %s", message.Label(v.Resource.Nouns))
 	if v.Parent != nil {
-		all += " of " + v.Parent.Title
+		all = message.New("All %s of %s", message.Label(v.Resource.Nouns), v.Parent.Title)
 	}
 	if len(parts) == 0 {
 		return all
 	}
-	return all + " matching " + strings.Join(parts, ", ")
+	return message.New("%s matching %s", all, message.Join(", ", parts...))
 }

@@ -20,6 +20,9 @@ import (
 // Store reads and writes accounts.
 type Store struct{ DB *gorm.DB }
 
+// namedColumns keeps a query from SELECT *, whose cached plan fails once after a later release adds a column.
+var namedColumns = &gorm.Session{QueryFields: true}
+
 const (
 	maxEmail = 254
 	maxName  = 200
@@ -69,7 +72,7 @@ func (s Store) Tenant(ctx context.Context, slug string) (models.Tenant, error) {
 	if err := checkSlug("tenant", slug); err != nil {
 		return tenant, err
 	}
-	err := s.DB.WithContext(ctx).Where("slug = ?", slug).Take(&tenant).Error
+	err := s.DB.WithContext(ctx).Session(namedColumns).Where("slug = ?", slug).Take(&tenant).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		err = fault.New(fault.NotFound, "there is no tenant %q", slug)
 	}
@@ -83,7 +86,7 @@ func (s Store) User(ctx context.Context, email string) (User, error) {
 	if err != nil {
 		return user, err
 	}
-	err = s.DB.WithContext(ctx).Where("email = ?", email).Take(&user).Error
+	err = s.DB.WithContext(ctx).Session(namedColumns).Where("email = ?", email).Take(&user).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		err = fault.New(fault.NotFound, "there is no user %s", email)
 	}
@@ -103,12 +106,21 @@ func (s Store) AddUser(ctx context.Context, email, name, password string, madeBy
 	if err != nil {
 		return User{}, err
 	}
-	user := User{Email: email, Name: name, PasswordHash: hash, PasswordMadeBy: madeBy}
+	user := User{Email: email, Name: name, PasswordHash: hash}
 	added := s.DB.WithContext(ctx).Clauses(clause.OnConflict{DoNothing: true}).Create(&user)
-	if added.Error == nil && added.RowsAffected == 0 {
+	if added.Error != nil {
+		return User{}, added.Error
+	}
+	if added.RowsAffected == 0 {
 		return User{}, fault.New(fault.Conflict, "the user %s already exists", email)
 	}
-	return user, added.Error
+	return user, s.saveMakers(ctx, user.ID, hash, madeBy)
+}
+
+// saveMakers notes who has known the password with a hash. It shares the transaction that sets the password.
+func (s Store) saveMakers(ctx context.Context, userID int64, hash string, madeBy []string) error {
+	return s.DB.WithContext(ctx).Exec(`INSERT INTO rundesk.password_makers (user_id, for_hash, made_by) VALUES (?, ?, ?::jsonb)
+		ON CONFLICT (user_id) DO UPDATE SET for_hash = excluded.for_hash, made_by = excluded.made_by`, userID, hash, asJSON(madeBy)).Error
 }
 
 // SetPassword replaces a user's password, which ends their sessions. madeBy is as in [Holder].
@@ -117,8 +129,10 @@ func (s Store) SetPassword(ctx context.Context, userID int64, password string, m
 	if err != nil {
 		return err
 	}
-	return s.DB.WithContext(ctx).Exec("UPDATE rundesk.users SET password_hash = ?, password_made_by = ?::jsonb WHERE id = ?",
-		hash, asJSON(madeBy), userID).Error
+	if err := s.DB.WithContext(ctx).Model(&User{ID: userID}).Update("password_hash", hash).Error; err != nil {
+		return err
+	}
+	return s.saveMakers(ctx, userID, hash, madeBy)
 }
 
 // SetAdmin says whether a user is an admin of every tenant, and reports whether that is a change.
@@ -152,7 +166,7 @@ func (s Store) Revoke(ctx context.Context, userID, tenantID int64, role string) 
 // UserByID returns the user with an id.
 func (s Store) UserByID(ctx context.Context, id string) (User, error) {
 	var user User
-	err := s.DB.WithContext(ctx).Where("id = ?", idOrZero(id)).Take(&user).Error
+	err := s.DB.WithContext(ctx).Session(namedColumns).Where("id = ?", idOrZero(id)).Take(&user).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		err = fault.New(fault.NotFound, "There is no such user.")
 	}

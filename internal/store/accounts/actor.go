@@ -20,10 +20,13 @@ type member struct {
 	TenantSlug string
 	TenantName string
 	Role       string
+	// PasswordMadeBy holds the ids of the other users who have known the password.
+	PasswordMadeBy []string `gorm:"serializer:json"`
 }
 
 // memberColumns is selected from users, joined with tenants and memberships.
-const memberColumns = `users.id, email, users.name, password_hash, password_made_by, session_epoch, admin, time_zone,
+const memberColumns = `users.id, email, users.name, password_hash, session_epoch, admin, time_zone,
+	(SELECT made_by FROM rundesk.password_makers AS makers WHERE makers.user_id = users.id AND for_hash = password_hash) AS password_made_by,
 	tenants.id::text AS tenant_id, slug AS tenant_slug, tenants.name AS tenant_name, role`
 
 // findMember loads a user, in the tenant whose tenantColumn holds tenant if there is one. It returns nil if the user is gone.

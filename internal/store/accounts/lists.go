@@ -60,6 +60,6 @@ func (s Store) RoleNames(ctx context.Context) (names []string, err error) {
 
 // Tenants returns the first tenants by name.
 func (s Store) Tenants(ctx context.Context, limit int) (tenants []models.Tenant, err error) {
-	err = s.DB.WithContext(ctx).Order("name").Limit(limit).Find(&tenants).Error
+	err = s.DB.WithContext(ctx).Session(namedColumns).Order("name").Limit(limit).Find(&tenants).Error
 	return tenants, err
 }

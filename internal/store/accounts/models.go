@@ -12,8 +12,6 @@ type User struct {
 	ZoneChosen bool
 	// SessionEpoch is raised to end their sessions.
 	SessionEpoch int
-	// PasswordMadeBy holds the ids of the other users who have known the password.
-	PasswordMadeBy []string `gorm:"serializer:json"`
 }
 
 // TableName implements GORM's Tabler.
