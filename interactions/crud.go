@@ -26,8 +26,8 @@ type Preparer[T any] interface {
 func Create[T, In any](allow func(Actor) bool) Action[NoTarget] {
 	do := ExecuteResource(func(ctx context.Context, r *Run[In]) (Result, error) {
 		record, w := new(T), writerOf(r)
-		w.Copy(&r.Input, record)
-		if err := w.Place(ctx, record); err != nil {
+		w.CopyInput(&r.Input, record)
+		if err := w.FillImplied(ctx, record); err != nil {
 			return Result{}, err
 		}
 		if err := prepare(ctx, r, record); err != nil {
@@ -37,9 +37,9 @@ func Create[T, In any](allow func(Actor) bool) Action[NoTarget] {
 			return Result{}, err
 		}
 		resource := r.env.View.Resource
-		return Result{
-			Message: resource.Title(record) + " has been added.", Redirect: resource.Name + "/" + catalog.KeySegment(resource.Table.Key(record)),
-		}, nil
+		result := Flash("%s has been added.", resource.TitleText(record))
+		result.Redirect = resource.Name + "/" + catalog.KeySegment(resource.Table.Key(record))
+		return result, nil
 	})
 	do.work.Creates, do.work.Check = true, checkFields[T, In](do.work)
 	return Action[NoTarget]{Name: "create", Icon: "plus", Allow: allow, Do: do}
@@ -56,12 +56,12 @@ func Update[T, In any](allow func(Actor) bool) Action[T] {
 	do := Execute(func(ctx context.Context, r *Run[In], record *T) (Result, error) {
 		w := writerOf(r)
 		err := w.Update(record, func() error {
-			w.Copy(&r.Input, record)
+			w.CopyInput(&r.Input, record)
 			return prepare(ctx, r, record)
 		})
-		return Flash("%s has been saved.", r.env.View.Resource.Title(record)), err
+		return Flash("%s has been saved.", r.env.View.Resource.TitleText(record)), err
 	})
-	do.work.Current, do.work.Check = crud.Current, checkFields[T, In](do.work)
+	do.work.Current, do.work.Check = crud.FillInput, checkFields[T, In](do.work)
 	return Action[T]{Name: "edit", Icon: "pencil", Allow: allow, Do: do}
 }
 

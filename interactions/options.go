@@ -3,18 +3,19 @@ package interactions
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/compile"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/models"
 )
 
 // Option tunes work. One that does not fit its kind of work is reported by rundesk.New.
 type Option struct {
-	name  string
-	kinds []models.Kind
+	name string
+	// fits says which kinds of work take the option.
+	fits func(kinds.Traits) bool
 	// rule is what the option's argument broke, if anything.
 	rule  string
 	apply func(*catalog.Options)
@@ -35,17 +36,15 @@ const (
 	Transactional = FailurePolicy(models.Transactional)
 )
 
-var (
-	chunked    = []models.Kind{models.PerRecord, models.PerBatch, models.Edit, models.PerRow}
-	background = append([]models.Kind{models.External, models.Opaque}, chunked...)
-	external   = []models.Kind{models.External}
-)
+func chunked(t kinds.Traits) bool    { return t.Chunked }
+func background(t kinds.Traits) bool { return !t.RunsInRequest }
+func external(t kinds.Traits) bool   { return t.CallsOutside }
 
 const maxConcurrency = 256
 
 // OnFailure sets the failure policy.
 func OnFailure(policy FailurePolicy) Option {
-	return Option{"OnFailure", append([]models.Kind{models.External}, chunked...),
+	return Option{"OnFailure", func(t kinds.Traits) bool { return t.SettlesEachTarget },
 		unless(policy == Halt || policy == Continue || policy == Transactional, "Halt, Continue or Transactional"),
 		func(o *catalog.Options) { o.OnFailure = models.FailurePolicy(policy) }}
 }
@@ -62,21 +61,21 @@ func MaxChunk(records int) Option {
 // calls the function for the first records in a transaction that is rolled back,
 // before any approval, so declare it only for work that acts through r.DB alone.
 func Previewable() Option {
-	return Option{"Previewable", []models.Kind{models.PerRecord, models.PerBatch}, "",
+	return Option{"Previewable", func(t kinds.Traits) bool { return t.PreviewsByRollback }, "",
 		func(o *catalog.Options) { o.Previewable = true }}
 }
 
 // Undoable records the values that [Edit] work replaces, and offers to put them
 // back for that long after the run has ended, from a second to a year.
 func Undoable(within time.Duration) Option {
-	return Option{"Undoable", []models.Kind{models.Edit},
+	return Option{"Undoable", func(t kinds.Traits) bool { return t.RecordsChanges },
 		unless(within >= time.Second && within <= 366*24*time.Hour, "from a second to a year"),
 		func(o *catalog.Options) { o.UndoFor = within }}
 }
 
 // MaxTargets is the most records that inline work takes. The default is 1,000.
 func MaxTargets(records int) Option {
-	return Option{"MaxTargets", []models.Kind{models.Inline}, unless(records >= 1, "at least 1"),
+	return Option{"MaxTargets", func(t kinds.Traits) bool { return t.RunsInRequest }, unless(records >= 1, "at least 1"),
 		func(o *catalog.Options) { o.MaxTargets = records }}
 }
 
@@ -90,7 +89,7 @@ func Queue(name string) Option {
 // default and the ceiling are RUNDESK_ASYNC_TIMEOUT_MAX, or for inline work
 // RUNDESK_SYNC_TIMEOUT_MAX.
 func Timeout(limit time.Duration) Option {
-	return Option{"Timeout", append([]models.Kind{models.Inline}, background...), durationRule(limit),
+	return Option{"Timeout", func(kinds.Traits) bool { return true }, durationRule(limit),
 		func(o *catalog.Options) { o.Timeout = limit }}
 }
 
@@ -104,7 +103,7 @@ func StallAfter(silence time.Duration) Option {
 // Repeatable declares that [Opaque] work may be started again after a crash
 // or a shutdown. It can go on from its [LastCheckpoint].
 func Repeatable() Option {
-	return Option{"Repeatable", []models.Kind{models.Opaque}, "",
+	return Option{"Repeatable", func(t kinds.Traits) bool { return !t.Resumable }, "",
 		func(o *catalog.Options) { o.Repeatable = true }}
 }
 
@@ -153,19 +152,14 @@ func unless(ok bool, rule string) string {
 	return rule
 }
 
-var kindNames = map[models.Kind]string{
-	models.Inline: "Execute", models.PerRecord: "PerRecord", models.PerBatch: "PerBatch", models.Edit: "Edit", models.PerRow: "PerRow",
-	models.External: "External", models.Opaque: "Opaque",
-}
-
 func newWork(kind models.Kind, runType string, function any, options []Option) *catalog.Work {
 	work := &catalog.Work{Kind: kind, RunType: runType, Code: reflect.ValueOf(function).Pointer()}
 	for _, option := range options {
 		switch {
 		case option.apply == nil:
-		case !slices.Contains(option.kinds, kind):
+		case !option.fits(kinds.Of(kind)):
 			work.Faults = append(work.Faults,
-				fmt.Sprintf("the option %s does not apply to %s work", option.name, kindNames[kind]))
+				fmt.Sprintf("the option %s does not apply to %s work", option.name, kinds.Of(kind).Name))
 		case option.rule != "":
 			work.Faults = append(work.Faults, fmt.Sprintf("the option %s must be %s", option.name, option.rule))
 		default:

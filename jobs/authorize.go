@@ -54,7 +54,7 @@ func (e *execution) fileFinder(ctx context.Context) invoke.FileFinder {
 // loadedRecords are the records of some targets, with the grant through whose scope they were read.
 type loadedRecords struct {
 	grant   *access.Grant
-	records records.Targets
+	records records.ByKey
 }
 
 // loadRecords authorizes the run again, and reads some records through the actor's scope.
@@ -63,12 +63,12 @@ func (e *execution) loadRecords(ctx context.Context, db *gorm.DB, keys []string)
 	if err != nil {
 		return loadedRecords{}, err
 	}
-	found, err := grant.Records(db).Targets(keys)
+	found, err := grant.Records(db).LoadAll(keys)
 	return loadedRecords{grant, found}, err
 }
 
 // loadFrom returns as many keys from a position on as a chunk can take, with their records. It takes no lock.
-func (e *execution) loadFrom(ctx context.Context, db *gorm.DB, targets *runstore.Targets, position int64) ([]string, loadedRecords, error) {
+func (e *execution) loadFrom(ctx context.Context, db *gorm.DB, targets *runstore.KeyReader, position int64) ([]string, loadedRecords, error) {
 	keys, err := targets.From(db, position, compile.MaxChunk)
 	if err != nil {
 		return nil, loadedRecords{}, err
@@ -105,6 +105,6 @@ var haltedReason = message.New("The run stopped at its first problem.")
 
 // endingForFailure is the ending of a run that one target has stopped. Its detail names that target.
 func (e *execution) endingForFailure(reason message.Text, failure runstore.Failure) runstore.Ending {
-	detail := message.New("%s: %s", catalog.KeyName(e.claim.Run.Noun, failure.Key), fault.WithReference(failure.ReasonText, failure.Reference))
+	detail := message.New("%s: %s", catalog.KeyTitleText(e.claim.Run.Noun, failure.Key), fault.WithReference(failure.ReasonText, failure.Reference))
 	return runstore.Failed(reason).WithDetail(detail)
 }

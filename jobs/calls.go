@@ -22,7 +22,7 @@ const maxCallBackoff = 5 * time.Minute
 // round starts from that list, so a round may safely be lost or repeated.
 type caller struct {
 	*execution
-	targets runstore.Targets
+	targets runstore.KeyReader
 	// inFlight holds this claim's calls, with their answers once those have come.
 	inFlight map[int64]*answer
 	// arrived brings each answer from its call's goroutine.
@@ -53,7 +53,7 @@ type callStart struct {
 // executeExternal makes one outside call for each target, several at a time.
 func (e *execution) executeExternal(ctx context.Context) error {
 	c := &caller{
-		execution: e, targets: runstore.Targets{SelectionID: *e.claim.Run.SelectionID},
+		execution: e, targets: runstore.KeyReader{SelectionID: *e.claim.Run.SelectionID},
 		inFlight: map[int64]*answer{}, arrived: make(chan *answer, e.action.Work.Concurrency), inherited: map[int64]bool{},
 	}
 	for _, call := range e.claim.Run.Calls {

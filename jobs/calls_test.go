@@ -217,12 +217,12 @@ func TestBackoffDoublesSurvivesAPauseAndEndsAsAFailureOnCancel(t *testing.T) {
 		if failedAt := w.get(id).Calls[0].RetryAt.Add(-backoff); failedAt.Before(before) || failedAt.After(time.Now()) {
 			t.Errorf("try %d is not followed by a wait of %s", try+1, backoff)
 		}
-		w.must(w.runs.Pause(t.Context(), id, runstore.By{Name: "Ann"}))
+		w.must(w.runs.Pause(t.Context(), id, runstore.Actor{Name: "Ann"}))
 		turn.wait()
 		w.exec(`UPDATE rundesk.runs SET calls = jsonb_set(calls, '{0,at}', '"2001-01-01T00:00:00Z"')`)
-		w.must(w.runs.Resume(t.Context(), id, runstore.By{Name: "Ann"}))
+		w.must(w.runs.Resume(t.Context(), id, runstore.Actor{Name: "Ann"}))
 	}
-	w.must(w.runs.Cancel(t.Context(), id, runstore.By{Name: "Ann"}))
+	w.must(w.runs.Cancel(t.Context(), id, runstore.Actor{Name: "Ann"}))
 	w.expect(id, models.Cancelled, counts{Total: 1, Failed: 1})
 	same(t, "calls", calls.upTo(1), "3")
 }
@@ -233,8 +233,8 @@ func TestCallsInFlightAreLeftToFinishAndRecorded(t *testing.T) {
 		stop  func(w *world, id string)
 		state models.State
 	}{
-		"on pause":          {func(w *world, id string) { w.must(w.runs.Pause(w.t.Context(), id, runstore.By{Name: "Ann"})) }, models.Paused},
-		"on cancel":         {func(w *world, id string) { w.must(w.runs.Cancel(w.t.Context(), id, runstore.By{Name: "Ann"})) }, models.Cancelled},
+		"on pause":          {func(w *world, id string) { w.must(w.runs.Pause(w.t.Context(), id, runstore.Actor{Name: "Ann"})) }, models.Paused},
+		"on cancel":         {func(w *world, id string) { w.must(w.runs.Cancel(w.t.Context(), id, runstore.Actor{Name: "Ann"})) }, models.Cancelled},
 		"on a revoked role": {func(w *world, _ string) { w.exec(revokeAnn) }, models.Failed},
 	} {
 		t.Run(name, func(t *testing.T) {

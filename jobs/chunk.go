@@ -167,7 +167,7 @@ func (c *chunker) endingAfter(step runstore.Step) (runstore.Ending, bool) {
 // which target, it returns errRedo, and the targets before until are then checked one by one.
 func (c *chunker) checkDeferred(tx *database.Tx, until int64) error {
 	err := tx.CheckDeferred()
-	if errors.Is(tx.Explain(err), database.ErrGaveWay) {
+	if errors.Is(tx.GaveWayOr(err), database.ErrGaveWay) {
 		c.size = max(1, c.size/4)
 		return err
 	}

@@ -21,7 +21,7 @@ func (c *chunker) workOnChunk(ctx context.Context, tx *database.Tx, from int64) 
 	c.activity.key.Store(nil)
 	reached := from
 	defer func() {
-		if errors.Is(tx.Explain(err), database.ErrGaveWay) {
+		if errors.Is(tx.GaveWayOr(err), database.ErrGaveWay) {
 			c.shrink(from, reached, plan)
 		}
 	}()
@@ -33,7 +33,7 @@ func (c *chunker) workOnChunk(ctx context.Context, tx *database.Tx, from int64) 
 	if err != nil {
 		return step, false, err
 	}
-	began, savepointsBefore := time.Now(), tx.Savepoints()
+	began, savepointsBefore := time.Now(), tx.SavepointCount()
 	for _, target := range next.targets {
 		position := step.To
 		step.To++
@@ -54,7 +54,7 @@ func (c *chunker) workOnChunk(ctx context.Context, tx *database.Tx, from int64) 
 				break
 			}
 		}
-		if time.Since(began) > 2*chunkTime || tx.Savepoints()-savepointsBefore >= savepointsPerChunk || c.stopRequested() {
+		if time.Since(began) > 2*chunkTime || tx.SavepointCount()-savepointsBefore >= savepointsPerChunk || c.stopRequested() {
 			break
 		}
 	}
@@ -83,7 +83,7 @@ func (c *chunker) workOnTarget(ctx context.Context, tx *database.Tx, plan chunkP
 		return new(earlier), false, nil
 	}
 	if plan.savepoints {
-		if err := tx.Mark(); err != nil {
+		if err := tx.Savepoint(); err != nil {
 			return nil, false, err
 		}
 	}
@@ -99,14 +99,14 @@ func (c *chunker) workOnTarget(ctx context.Context, tx *database.Tx, plan chunkP
 	if err != nil || verdict.Failure == nil {
 		return nil, false, err
 	}
-	if verdict.Dirty || of.failsInFlush {
-		c.spacing.note(position, verdict.Dirty)
+	if verdict.UsedDB || of.failsInFlush {
+		c.spacing.note(position, verdict.UsedDB)
 	}
 	verdict.Failure = constraint.Explain(tx.WorkDB, verdict.Failure)
-	needsRollback = verdict.Dirty
+	needsRollback = verdict.UsedDB
 	if needsRollback && plan.savepoints {
 		// If there is no way back to the savepoint, the whole chunk is rolled back, as without one.
-		needsRollback = tx.BackToMark() != nil
+		needsRollback = tx.RollbackToSavepoint() != nil
 	}
 	return c.newFailure(position, t.key, models.TargetFailed, verdict.Failure), needsRollback, nil
 }
@@ -128,7 +128,7 @@ func (c *chunker) flushTogether(ctx context.Context, tx *database.Tx, step runst
 
 // callWork calls the application's code in tx. The verdict holds the target's own failure.
 // An error is not the target's fault: the run was stopped, gave way, or lost the database.
-func (c *chunker) callWork(ctx context.Context, tx *database.Tx, position int64, work func() error) (database.Verdict, error) {
+func (c *chunker) callWork(ctx context.Context, tx *database.Tx, position int64, work func() error) (database.CallResult, error) {
 	verdict, err := tx.Call(work)
 	if err == nil && verdict.Failure == nil && position < c.checkDeferredUntil {
 		verdict.Failure = tx.CheckDeferred()
@@ -139,7 +139,7 @@ func (c *chunker) callWork(ctx context.Context, tx *database.Tx, position int64,
 	switch {
 	case ctx.Err() != nil:
 		return verdict, context.Cause(ctx)
-	case errors.Is(tx.Explain(cmp.Or(err, verdict.Failure)), database.ErrGaveWay):
+	case errors.Is(tx.GaveWayOr(cmp.Or(err, verdict.Failure)), database.ErrGaveWay):
 		return verdict, database.ErrGaveWay
 	case errors.Is(verdict.Failure, errNoHeartbeat):
 		return verdict, verdict.Failure

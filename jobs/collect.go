@@ -41,7 +41,7 @@ func (c *collection) records(ctx context.Context) func(func(any, error) bool) {
 // read yields each record that is still there and permitted, and sends a heartbeat before each batch.
 func (c *collection) read(ctx context.Context, yield func(any, error) bool) error {
 	run, db := c.claim.Run, c.worker.config.Pools.Work.WithContext(ctx)
-	targets, report := runstore.Targets{SelectionID: *run.SelectionID}, reporter{c.execution}
+	targets, report := runstore.KeyReader{SelectionID: *run.SelectionID}, reporter{c.execution}
 	for c.position < run.Total {
 		report.Progress(c.position, run.Total)
 		if err := report.Heartbeat(ctx); err != nil {

@@ -26,7 +26,7 @@ func TestRunningRunIsCancelledOnlyOnceItsWorkHasStopped(t *testing.T) {
 	id := w.submit()
 	turn := w.begin(id)
 	told.await(1)
-	w.must(w.runs.Cancel(t.Context(), id, runstore.By{Name: "Bob"}))
+	w.must(w.runs.Cancel(t.Context(), id, runstore.Actor{Name: "Bob"}))
 	leaving.await(1)
 	w.expect(id, models.Running, counts{Total: 5, Succeeded: 2})
 	leaving.open()
@@ -46,7 +46,7 @@ func TestPendingCancelOutlastsTheWorker(t *testing.T) {
 			id := w.submit()
 			turn := w.begin(id)
 			g.await(1)
-			w.must(w.runs.Cancel(t.Context(), id, runstore.By{Name: "Ann"}))
+			w.must(w.runs.Cancel(t.Context(), id, runstore.Actor{Name: "Ann"}))
 			interrupt(w, id, turn)
 			w.expect(w.perform(id), models.Cancelled, counts{Total: 3})
 		})
@@ -60,11 +60,11 @@ func TestPauseHoldsAfterTheChunkAndResumeDoesTheRest(t *testing.T) {
 	id := w.submit()
 	turn := w.begin(id)
 	g.await(1)
-	w.must(w.runs.Pause(t.Context(), id, runstore.By{Name: "Bob"}))
+	w.must(w.runs.Pause(t.Context(), id, runstore.Actor{Name: "Bob"}))
 	g.open()
 	turn.wait()
 	w.expect(w.perform(id), models.Paused, counts{Total: 6, Succeeded: 3})
-	w.must(w.runs.Resume(t.Context(), id, runstore.By{Name: "Ann"}))
+	w.must(w.runs.Resume(t.Context(), id, runstore.Actor{Name: "Ann"}))
 	same(t, "attempts", w.expect(w.perform(id), models.Completed, counts{Total: 6, Succeeded: 6}).Attempts, 0)
 	w.expectHits(ones(6))
 	w.expectTimeline(id, "queued by Ann", "started", "paused by Bob", "resumed by Ann", "continued", "completed")
@@ -74,7 +74,7 @@ func TestWorkThatCannotStopPartWayCannotBePaused(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1, app{each: perRecord(justHit, allOrNothing), whole: opaque(newGate(t).held)})
 	for _, id := range []string{w.submit(), w.submit(whole)} {
-		if err := w.runs.Pause(t.Context(), id, runstore.By{Name: "Ann"}); !fault.Is(err, fault.Conflict) {
+		if err := w.runs.Pause(t.Context(), id, runstore.Actor{Name: "Ann"}); !fault.Is(err, fault.Conflict) {
 			t.Errorf("pausing %s work gave %v", w.get(id).Kind, err)
 		}
 	}
@@ -85,8 +85,8 @@ func TestRunThatStartsLaterWaitsThroughAPause(t *testing.T) {
 	w := newWorld(t, 2, app{each: perRecord(justHit), tune: slots(1)})
 	start := time.Now().UTC().Add(72 * time.Hour).Truncate(time.Minute)
 	later := w.submit(func(s *dispatch.Submission) { s.StartAt = start.Format("2006-01-02T15:04") })
-	w.must(w.runs.Pause(t.Context(), later, runstore.By{Name: "Ann"}))
-	w.must(w.runs.Resume(t.Context(), later, runstore.By{Name: "Ann"}))
+	w.must(w.runs.Pause(t.Context(), later, runstore.Actor{Name: "Ann"}))
+	w.must(w.runs.Resume(t.Context(), later, runstore.Actor{Name: "Ann"}))
 	now := w.submit()
 	w.serve()
 	w.untilEnded(now)

@@ -22,13 +22,13 @@ func editWork(s *recordSource, tx *database.Tx, grant *access.Grant, env *catalo
 	}
 	ctx := tx.Context()
 	// rows says which row is meant by a key that several have.
-	var rows records.Rows
-	read := func(keys []string) (_ records.Targets, err error) {
+	var rows records.SharedKeys
+	read := func(keys []string) (_ records.ByKey, err error) {
 		set := s.inScope(tx, grant)
-		if rows, err = set.Rows(keys); err != nil {
+		if rows, err = set.SharedKeys(keys); err != nil {
 			return nil, err
 		}
-		return set.Targets(keys)
+		return set.LoadAll(keys)
 	}
 	each := func(position int64, key string, record any) error {
 		values, err := writer.shape.Edit(record, func() error { return s.action.Work.Each(ctx, env, record, "") })
@@ -59,13 +59,13 @@ func undoWork(s *recordSource, tx *database.Tx, grant *access.Grant, undone *run
 	if err != nil {
 		return recordWork{}, err
 	}
-	var undoing *edit.Undoing
-	read := func(keys []string) (records.Targets, error) {
+	var undoing *edit.UndoPlan
+	read := func(keys []string) (records.ByKey, error) {
 		changes, err := undone.Find(tx.DB, keys)
 		if err != nil {
 			return nil, err
 		}
-		if undoing, err = writer.shape.Undo(tx.DB, grant.View, changes); err != nil {
+		if undoing, err = writer.shape.PlanUndo(tx.DB, grant.View, changes); err != nil {
 			return nil, err
 		}
 		return undoing.Restored, nil
@@ -84,7 +84,7 @@ func undoWork(s *recordSource, tx *database.Tx, grant *access.Grant, undone *run
 type changeWriter struct {
 	claim *runstore.Claim
 	tx    *database.Tx
-	shape *edit.Shape
+	shape *edit.Editor
 	// keepChanges has the values before and after stored with the run.
 	keepChanges bool
 
@@ -95,16 +95,16 @@ type changeWriter struct {
 
 // newChangeWriter reads the table's shape for each chunk, under its locks, since a migration may run beside a long run.
 func newChangeWriter(s *recordSource, tx *database.Tx, keepChanges bool) (*changeWriter, error) {
-	shape, err := edit.Inspect(tx.DB, s.table)
+	shape, err := edit.NewEditor(tx.DB, s.table)
 	return &changeWriter{claim: s.claim, tx: tx, shape: shape, keepChanges: keepChanges, pending: edit.Writes{}, positions: map[string]int64{}}, err
 }
 
 // add keeps a record's new values, if it has any, for the next flush.
-func (w *changeWriter) add(position int64, key string, rows records.Rows, values records.Values) error {
+func (w *changeWriter) add(position int64, key string, rows records.SharedKeys, values records.Values) error {
 	if len(values) == 0 {
 		return nil
 	}
-	values, err := edit.InRow(rows, key, values)
+	values, err := edit.WithRowIdentity(rows, key, values)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ type execution struct {
 	workInput any
 	reported  reportedProgress
 	// waits and activity tell what holds the work up.
-	waits    *database.Waits
+	waits    *database.WaitTracker
 	activity chunkActivity
 
 	// stopSignal is closed to ask the work to stop between targets. abort stops it where it is.
@@ -52,7 +52,7 @@ func (e *execution) supervise(shutdown context.Context) {
 	background := context.WithoutCancel(shutdown)
 	ctx, abort := context.WithCancelCause(background)
 	defer abort(nil)
-	ctx, e.waits = database.WithWaits(ctx)
+	ctx, e.waits = database.WithWaitTracker(ctx)
 	e.abort, e.stopSignal = abort, make(chan struct{})
 
 	leased, endLease := context.WithCancelCause(background)

@@ -29,19 +29,19 @@ type chunkActivity struct {
 
 // chunkGivesWay reports whether a chunk must be rolled back for the sake of other transactions. It is slower to
 // stop one target, which has nothing to shrink to and would lose its place in a busy row's queue.
-func (e *execution) chunkGivesWay(strain database.Strain) bool {
+func (e *execution) chunkGivesWay(strain database.LockSample) bool {
 	waitedLong := strain.Waited >= database.LongWait
 	switch {
-	case strain.Blind:
+	case strain.ProbeTimedOut:
 		return true
 	case e.activity.severalTargets.Load():
-		return waitedLong || strain.Age >= longHold && strain.Hindrance() > 0
+		return waitedLong || strain.Age >= longHold && strain.LongestBlocked() > 0
 	}
-	return e.stuckWhileStopping(strain) || waitedLong && strain.Waiting && strain.Hindrance() >= database.LongHindrance
+	return e.stuckWhileStopping(strain) || waitedLong && strain.Waiting && strain.LongestBlocked() >= database.LongBlock
 }
 
 // stuckWhileStopping reports whether work that has been asked to stop is waiting for a lock. Giving way then lets
 // the run pause, or give up its slot. The delay is for locks that are soon free, so that a redo can still commit.
-func (e *execution) stuckWhileStopping(strain database.Strain) bool {
+func (e *execution) stuckWhileStopping(strain database.LockSample) bool {
 	return strain.Waiting && strain.Waited >= 500*time.Millisecond && e.stopRequested()
 }

@@ -16,7 +16,9 @@ func (e *execution) executeInline(ctx context.Context) error {
 		Access: config.Access, Storage: config.Storage, Log: e.log,
 		Run: e.claim.Run, Input: e.input, FindFile: e.fileFinder(ctx), Reporter: reporter{e},
 	}
-	givesWay := func(strain database.Strain) bool { return invoke.BlocksOthers(strain) || e.stuckWhileStopping(strain) }
+	givesWay := func(strain database.LockSample) bool {
+		return invoke.BlocksOthers(strain) || e.stuckWhileStopping(strain)
+	}
 	err := e.transact(ctx, givesWay, func(tx *database.Tx) error { return inline.PerformClaimed(tx.Context(), tx, e.claim) })
 	interrupted := ctx.Err() != nil || database.Transient(err) || errors.Is(err, runstore.ErrLost) || errors.Is(err, errStoppedCleanly)
 	if err == nil || interrupted {

@@ -72,7 +72,7 @@ func testKeys[K any](t *testing.T, column string, keys []K) {
 		// A retry reads failed keys from one table, and unattempted ones from another.
 		failing = false
 		unattempted := w.retry(failed, models.RetryUnfinished)
-		w.must(w.runs.Cancel(t.Context(), unattempted, runstore.By{Name: "Ann"}))
+		w.must(w.runs.Cancel(t.Context(), unattempted, runstore.Actor{Name: "Ann"}))
 		w.expect(w.perform(w.retry(unattempted, models.RetryUnfinished)), models.Completed, counts{Total: total, Succeeded: total})
 		same(t, "records changed once", w.number("SELECT count(*) FROM keyeds WHERE hits = ?", round+1), total)
 	}

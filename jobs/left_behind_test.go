@@ -44,13 +44,13 @@ func TestTimedOutCallKeepsItsSlotUntilItReturns(t *testing.T) {
 	w.untilRounds(first)
 	same(t, "calls", calls.upTo(3), "100")
 
-	w.must(w.runs.Pause(t.Context(), first, runstore.By{}))
+	w.must(w.runs.Pause(t.Context(), first, runstore.Actor{}))
 	turn.wait()
 	w.expect(first, models.Paused, counts{Total: 3, Uncertain: 1})
-	w.must(w.runs.Resume(t.Context(), first, runstore.By{}))
+	w.must(w.runs.Resume(t.Context(), first, runstore.Actor{}))
 	turn = w.begin(first)
 	w.untilRounds(first)
-	w.must(w.runs.Cancel(t.Context(), first, runstore.By{}))
+	w.must(w.runs.Cancel(t.Context(), first, runstore.Actor{}))
 	turn.wait()
 	w.expect(first, models.Cancelled, counts{Total: 3, Uncertain: 1})
 

@@ -108,7 +108,7 @@ func TestOpaqueFailureEndsTheRunWithItsReason(t *testing.T) {
 func TestHeartbeatFailsOnceTheRunIsCancelledOrTaken(t *testing.T) {
 	t.Parallel()
 	for state, end := range map[models.State]func(*world, string){
-		models.Cancelled: func(w *world, id string) { w.must(w.runs.Cancel(w.t.Context(), id, runstore.By{Name: "Ann"})) },
+		models.Cancelled: func(w *world, id string) { w.must(w.runs.Cancel(w.t.Context(), id, runstore.Actor{Name: "Ann"})) },
 		models.Pending:   (*world).lose,
 	} {
 		t.Run(string(state), func(t *testing.T) {

@@ -79,7 +79,7 @@ func TestCancelledTransactionalRunAppliesNothing(t *testing.T) {
 			id := w.submit()
 			turn := w.begin(id)
 			g.await(1)
-			w.must(w.runs.Cancel(t.Context(), id, runstore.By{Name: "Ann"}))
+			w.must(w.runs.Cancel(t.Context(), id, runstore.Actor{Name: "Ann"}))
 			if finishes {
 				g.open()
 			}
@@ -129,14 +129,14 @@ func TestCheckBeforeWorkStopsWhenAskedAndGoesOnFromThere(t *testing.T) {
 	submitted = true
 	turn := w.begin(id)
 	g.await(1)
-	w.must(w.runs.Pause(t.Context(), id, runstore.By{Name: "Ann"}))
+	w.must(w.runs.Pause(t.Context(), id, runstore.Actor{Name: "Ann"}))
 	g.open()
 	turn.wait()
 	w.expect(id, models.Paused, counts{Total: 2500})
 	same(t, "targets asked about before the pause", asked.upTo(2500) == ones(1000)+zeros(1500), true)
 
 	w.exec("DELETE FROM items WHERE id = 2500")
-	w.must(w.runs.Resume(t.Context(), id, runstore.By{Name: "Ann"}))
+	w.must(w.runs.Resume(t.Context(), id, runstore.Actor{Name: "Ann"}))
 	w.expect(w.perform(id), models.Failed, counts{Total: 2500, Missing: 1})
 	same(t, "each target was asked about once", asked.upTo(2499) == ones(2499), true)
 }

@@ -14,7 +14,7 @@ const enoughPrecheckFailures = 1000
 // precheck fails a run that must not go past a bad target, before it does any work, if
 // one is missing or refused already. It can take longer than the run's turn,
 // so it stops when asked to, and the next claim goes on from there.
-func (e *execution) precheck(ctx context.Context, targets *runstore.Targets) error {
+func (e *execution) precheck(ctx context.Context, targets *runstore.KeyReader) error {
 	run := e.claim.Run
 	if run.OnFailure == models.Continue || run.Position > 0 {
 		return nil
@@ -51,7 +51,7 @@ func (e *execution) precheck(ctx context.Context, targets *runstore.Targets) err
 
 // precheckFrom checks a chunk's worth of targets, and returns their failures and the position after
 // them. It stores that position only if every target so far has passed, and otherwise 0.
-func (e *execution) precheckFrom(ctx context.Context, targets *runstore.Targets, from int64, passedSoFar bool) (failures []runstore.Failure, next int64, err error) {
+func (e *execution) precheckFrom(ctx context.Context, targets *runstore.KeyReader, from int64, passedSoFar bool) (failures []runstore.Failure, next int64, err error) {
 	db := e.worker.config.Pools.Work.WithContext(ctx)
 	keys, loaded, err := e.loadFrom(ctx, db, targets, from)
 	if err != nil {

@@ -54,7 +54,7 @@ func TestEditPreviewWritesNothingAndFailsWhatTheRunFails(t *testing.T) {
 			var want []models.Failure
 			for i, line := range made.Lines {
 				if line.Disposition != "" {
-					want = append(want, models.Failure{Position: int64(i), Key: line.Key, Disposition: line.Disposition, Reason: line.Reason})
+					want = append(want, models.Failure{Position: int64(i), Key: line.Key, Disposition: line.Disposition, Reason: line.Reason.String()})
 				}
 			}
 			if len(want) == 0 || len(want) == 8 {

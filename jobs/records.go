@@ -13,7 +13,7 @@ import (
 // recordWork is what one kind of work does with the records of one chunk.
 type recordWork struct {
 	// read returns the records to check and work on.
-	read func(keys []string) (records.Targets, error)
+	read func(keys []string) (records.ByKey, error)
 	each func(position int64, key string, record any) error
 	// flush and failsInFlush are as in [chunk].
 	flush        func() error
@@ -29,7 +29,7 @@ type recordWorkMaker func(s *recordSource, tx *database.Tx, grant *access.Grant,
 func perRecordWork(s *recordSource, tx *database.Tx, grant *access.Grant, env *catalog.Env) (recordWork, error) {
 	ctx := tx.Context()
 	return recordWork{
-		read: func(keys []string) (records.Targets, error) { return s.inScope(tx, grant).Targets(keys) },
+		read: func(keys []string) (records.ByKey, error) { return s.inScope(tx, grant).LoadAll(keys) },
 		each: func(_ int64, _ string, record any) error { return s.action.Work.Each(ctx, env, record, "") },
 	}, nil
 }
@@ -39,7 +39,7 @@ func perBatchWork(s *recordSource, tx *database.Tx, grant *access.Grant, env *ca
 	ctx := tx.Context()
 	var gathered []any
 	return recordWork{
-		read: func(keys []string) (records.Targets, error) { return s.inScope(tx, grant).Targets(keys) },
+		read: func(keys []string) (records.ByKey, error) { return s.inScope(tx, grant).LoadAll(keys) },
 		each: func(_ int64, _ string, record any) error {
 			gathered = append(gathered, record)
 			return nil
@@ -59,14 +59,14 @@ func perBatchWork(s *recordSource, tx *database.Tx, grant *access.Grant, env *ca
 type recordSource struct {
 	*execution
 	table    *records.Table
-	targets  runstore.Targets
+	targets  runstore.KeyReader
 	makeWork recordWorkMaker
 	// readEach is set once records must be read one by one.
 	readEach bool
 
 	// work is the present chunk's. So is watch, which if set tells whether that wrote to records yet to be worked on.
 	work  recordWork
-	watch *records.Watch
+	watch *records.WriteWatch
 }
 
 // openRecords returns the opener of a run's selection, for one kind of work. It does the precheck.
@@ -74,7 +74,7 @@ func openRecords(makeWork recordWorkMaker) sourceOpener {
 	return func(e *execution, ctx context.Context) (source, error) {
 		run, config := e.claim.Run, e.worker.config
 		s := &recordSource{
-			execution: e, makeWork: makeWork, targets: runstore.Targets{SelectionID: *run.SelectionID},
+			execution: e, makeWork: makeWork, targets: runstore.KeyReader{SelectionID: *run.SelectionID},
 			table: config.Access.Catalog.Portal(run.Portal).Resource(run.Resource).Table,
 		}
 		err := e.retryTransient(ctx, func() error {
@@ -117,7 +117,7 @@ func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, pl
 	readAgain := !plan.together && (s.readEach || plan.savepoints)
 	s.watch = nil
 	if len(keys) > 1 && !readAgain && !plan.together {
-		if s.watch, err = s.table.Watch(tx.DB, keys); err != nil {
+		if s.watch, err = s.table.WatchWrites(tx.DB, keys); err != nil {
 			return chunk{}, err
 		}
 	}
@@ -143,7 +143,7 @@ func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, pl
 
 func (s *recordSource) finish(tx *database.Tx, step *runstore.Step) error {
 	if s.watch != nil {
-		overlapped, err := s.watch.Overlapped(tx.DB)
+		overlapped, err := s.watch.HasExtraWrites(tx.DB)
 		if err != nil {
 			return err
 		}
@@ -164,7 +164,7 @@ func (*recordSource) close() {}
 // a watch on the table cannot tell when those go stale, so from then on each is read before its work.
 func (s *recordSource) inScope(tx *database.Tx, grant *access.Grant) records.Query {
 	set := grant.Records(tx.DB)
-	s.readEach = s.readEach || set.Derived()
+	s.readEach = s.readEach || set.HasDerivedFields()
 	return set
 }
 
@@ -172,7 +172,7 @@ func (s *recordSource) inScope(tx *database.Tx, grant *access.Grant) records.Que
 // for locks, and otherwise those before the first that is locked already, or errLocked.
 func (s *recordSource) lock(tx *database.Tx, keys []string, plan chunkPlan) ([]string, error) {
 	if !plan.waitForLocks {
-		free, err := s.table.LockFree(tx.DB, keys)
+		free, err := s.table.LockAvailable(tx.DB, keys)
 		if err != nil {
 			return nil, err
 		}

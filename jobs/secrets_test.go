@@ -103,7 +103,7 @@ func TestSecretsAreWipedAtEveryEnding(t *testing.T) {
 		return id
 	}
 	cancelled, expired, interrupted, completed := submit(), submit(), submit(), submit()
-	w.must(w.runs.Cancel(t.Context(), cancelled, runstore.By{Name: "Ann"}))
+	w.must(w.runs.Cancel(t.Context(), cancelled, runstore.Actor{Name: "Ann"}))
 	w.exec("UPDATE rundesk.runs SET expires_at = now() WHERE id = ?", expired)
 	w.reap()
 	w.begin(interrupted)

@@ -130,7 +130,7 @@ func TestOneConnectionAndOneSlotServeEveryKindOfWork(t *testing.T) {
 			report := w.submit(whole)
 			w.until(report, "has the one slot", running)
 			id := w.submit()
-			w.must(w.runs.Cancel(t.Context(), report, runstore.By{Name: "Ann"}))
+			w.must(w.runs.Cancel(t.Context(), report, runstore.Actor{Name: "Ann"}))
 			w.untilEnded(id)
 			w.expect(id, models.Completed, counts{Total: 20, Succeeded: 20})
 			w.expectHits(ones(20))

@@ -17,15 +17,15 @@ const maxBackOff = 500 * time.Millisecond
 // transact runs body in a transaction on the work pool, again after a deadlock or a lost connection,
 // and after it has given way as giveWay said. body commits. It must begin by reading how far the
 // run has got, because a commit whose reply was lost may have happened.
-func (e *execution) transact(ctx context.Context, giveWay func(database.Strain) bool, body func(tx *database.Tx) error) error {
+func (e *execution) transact(ctx context.Context, giveWay func(database.LockSample) bool, body func(tx *database.Tx) error) error {
 	attempt := func() error {
 		tx, err := database.Begin(ctx, e.worker.config.Pools.Work.DB)
 		if err != nil {
 			return err
 		}
 		defer tx.Close()
-		tx.Watch(giveWay)
-		return tx.Explain(body(tx))
+		tx.GiveWayWhen(giveWay)
+		return tx.GaveWayOr(body(tx))
 	}
 	// Giving way costs no try. The run's time limit bounds it.
 	for gaveWay := 1; ; gaveWay++ {

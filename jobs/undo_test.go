@@ -127,7 +127,7 @@ func TestCancelledRunIsUndoneAsFarAsItGot(t *testing.T) {
 	id := w.submit()
 	turn := w.begin(id)
 	g.await(1)
-	w.must(w.runs.Cancel(t.Context(), id, runstore.By{ID: "1", Name: "Ann", Origin: "test"}))
+	w.must(w.runs.Cancel(t.Context(), id, runstore.Actor{ID: "1", Name: "Ann", Origin: "test"}))
 	turn.wait()
 	w.expect(id, models.Cancelled, counts{Total: 9, Succeeded: 3})
 	w.expectHits("111000000")

@@ -63,19 +63,19 @@ func (t *waitTracker) moved(position int64) {
 
 // reason asks the database what the work's statements wait for at this moment.
 func (t *waitTracker) reason(ctx context.Context) message.Text {
-	if t.waits.ForConnection() {
+	if t.waits.AwaitsConnection() {
 		return message.New("Waiting for a connection: the database has none left (max_connections).")
 	}
-	lock, err := t.waits.ForLock(ctx, t.worker.config.Pools.Control)
+	lock, err := t.waits.AwaitedLock(ctx, t.worker.config.Pools.Control)
 	if err != nil || lock == nil {
 		return message.Text{}
 	}
 	noun := t.claim.Run.Noun
 	if key := t.awaitedKey(ctx, lock); key != "" {
-		return message.New("Waiting for %s, which another transaction has locked.", catalog.KeyName(noun, key))
+		return message.New("Waiting for %s, which another transaction has locked.", catalog.KeyTitleText(noun, key))
 	}
 	if key := t.activity.key.Load(); key != nil {
-		return describeWorkWait(catalog.KeyName(noun, *key), lock)
+		return describeWorkWait(catalog.KeyTitleText(noun, *key), lock)
 	}
 	switch {
 	case lock.Row != "":

@@ -18,12 +18,12 @@ func TestRunThatWaitsForAnothersLocksCanStillPause(t *testing.T) {
 	id := w.submit()
 	turn := w.begin(id)
 	w.untilBlocked()
-	w.must(w.runs.Pause(t.Context(), id, runstore.By{Name: "Bob"}))
+	w.must(w.runs.Pause(t.Context(), id, runstore.Actor{Name: "Bob"}))
 	turn.wait()
 	w.expect(id, models.Paused, counts{Total: 3, Succeeded: 1})
 
 	holder.Rollback()
-	w.must(w.runs.Resume(t.Context(), id, runstore.By{Name: "Bob"}))
+	w.must(w.runs.Resume(t.Context(), id, runstore.Actor{Name: "Bob"}))
 	w.expect(w.perform(id), models.Completed, counts{Total: 3, Succeeded: 3})
 	w.expectHits("111")
 }
@@ -40,7 +40,7 @@ func TestFailureAfterWritingIsRecordedBeforeTheRunGivesWay(t *testing.T) {
 	id := w.submit()
 	turn := w.begin(id)
 	g.await(1)
-	w.must(w.runs.Pause(t.Context(), id, runstore.By{Name: "Bob"}))
+	w.must(w.runs.Pause(t.Context(), id, runstore.Actor{Name: "Bob"}))
 	w.untilRenewed(id)
 	g.open()
 	turn.wait()

@@ -125,7 +125,7 @@ func (p approvalPage) facts(selection message.Text) []ui.Fact {
 	facts.add("Asked by", a.InitiatorName, "")
 	facts.add("Asked", p.when(a.CreatedAt, secondLayout), "")
 	facts.add("From", origins[a.Origin], "")
-	if !p.portal.Tenanted() {
+	if !p.portal.HasTenants() {
 		facts.add("Tenant", a.TenantName, "")
 	}
 	facts.add("Selection", selection.String(), "")

@@ -26,7 +26,7 @@ func bannerOf(c *request, view *catalog.View, loaded time.Time, page string) (ui
 	for _, run := range runs {
 		summary := runSummary(c.place, run)
 		summary.By = "by " + run.InitiatorName
-		if !c.portal.Tenanted() && run.TenantName != "" {
+		if !c.portal.HasTenants() && run.TenantName != "" {
 			summary.By += " in " + run.TenantName
 		}
 		switch {

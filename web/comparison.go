@@ -72,7 +72,7 @@ func comparisonTable(c *request, comparison service.Comparison, outcomes map[str
 	shown := &ui.Comparison{Noun: words.Capitalize(view.Resource.Noun)}
 	for _, change := range comparison.Changes {
 		record := ui.Compared{
-			Record: ui.Cell{Text: keyTitle(view.Resource.Noun, change.Key)}, Outcome: outcomes[change.Outcome()], Reason: change.ReasonText.String(),
+			Record: ui.Cell{Text: keyTitle(view.Resource.Noun, change.Key)}, Outcome: outcomes[change.Outcome()], Reason: change.Reason.String(),
 		}
 		if change.Before != nil {
 			record.Record = ui.Cell{Text: view.Resource.Title(change.Before), URL: recordURL(view, change.Key)}

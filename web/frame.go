@@ -92,8 +92,8 @@ func destinations(c *request) ([]ui.Link, error) {
 
 // placeName names a portal in the switcher. The first portal with tenants goes by the tenant's name alone.
 func placeName(declared *catalog.Catalog, portal *catalog.Portal, actor catalog.Actor) string {
-	first := slices.IndexFunc(declared.Portals, (*catalog.Portal).Tenanted)
-	if portal.Tenanted() && declared.Portals[first] != portal {
+	first := slices.IndexFunc(declared.Portals, (*catalog.Portal).HasTenants)
+	if portal.HasTenants() && declared.Portals[first] != portal {
 		return actor.TenantName + " · " + portal.Label
 	}
 	return cmp.Or(actor.TenantName, portal.Label)

@@ -138,7 +138,7 @@ func indexToolbar(view *catalog.View, l list) ui.Toolbar {
 			toolbar.Filters = append(toolbar.Filters, l.filter(filter.Name, filter.Label, filter.Choices))
 			continue
 		}
-		from, to := filter.Name+catalog.From, filter.Name+catalog.To
+		from, to := filter.Name+catalog.FromSuffix, filter.Name+catalog.ToSuffix
 		toolbar.Ranges = append(toolbar.Ranges, ui.Range{
 			Label: filter.Label, Dates: filter.Range == forms.Date,
 			From: ui.Hidden{Name: from, Value: l.match.Get(from)}, To: ui.Hidden{Name: to, Value: l.match.Get(to)},

@@ -23,7 +23,7 @@ type place struct {
 func newPlace(declared *catalog.Catalog, portal *catalog.Portal, actor catalog.Actor) place {
 	return place{
 		portal: portal, actor: actor, root: portal.Root(actor.TenantSlug),
-		showsTenants: !portal.Tenanted() && declared.HasTenants(),
+		showsTenants: !portal.HasTenants() && declared.HasTenants(),
 	}
 }
 

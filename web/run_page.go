@@ -21,13 +21,9 @@ type runPage struct {
 
 func (p runPage) build() (ui.Run, error) {
 	run := p.run
-	messages, err := run.Messages()
-	if err != nil {
-		return ui.Run{}, err
-	}
 	page := ui.Run{
 		RunSummary: runSummary(p.place, run), Headline: headline(p.place, run), Percent: percentOf(run), Pace: paceOf(run),
-		Counts: countsOf(run), Notices: p.notices(messages), Facts: p.facts(messages.Selection),
+		Counts: countsOf(run), Notices: p.notices(), Facts: p.facts(),
 	}
 	if run.Active() {
 		page.PollURL = page.URL + "/progress"
@@ -43,8 +39,8 @@ func (p runPage) build() (ui.Run, error) {
 	return page, nil
 }
 
-func (p runPage) notices(messages service.Messages) []ui.Notice {
-	run := p.run
+func (p runPage) notices() []ui.Notice {
+	run, messages := p.run, p.run.Messages
 	var notices []ui.Notice
 	if !messages.Error.IsZero() {
 		notices = append(notices, ui.Notice{Tone: statusOf(run).Tone, Text: messages.Error.String()})
@@ -77,7 +73,7 @@ func privacyNote(may service.RunAccess) string {
 	return "Its inputs, result and errors are" + whoMay
 }
 
-func (p runPage) facts(selection message.Text) []ui.Fact {
+func (p runPage) facts() []ui.Fact {
 	run := p.run
 	var facts factList
 	facts.add("Started by", run.InitiatorName, "")
@@ -85,7 +81,7 @@ func (p runPage) facts(selection message.Text) []ui.Fact {
 	if run.ScheduledAt != nil {
 		facts.add("Set for", p.when(*run.ScheduledAt, secondLayout), "")
 	}
-	if !p.portal.Tenanted() {
+	if !p.portal.HasTenants() {
 		facts.add("Tenant", run.TenantName, "")
 	}
 	if view, err := p.caller.Open(run.Resource); err == nil {
@@ -93,7 +89,7 @@ func (p runPage) facts(selection message.Text) []ui.Fact {
 	} else {
 		facts.add("On", words.Capitalize(run.Nouns), "")
 	}
-	facts.add("Selection", selection.String(), "")
+	facts.add("Selection", run.Messages.Selection.String(), "")
 	if run.Total > 1 && kinds.Of(run.Kind).SettlesEachTarget {
 		facts.add("On a failure", policyWords[run.OnFailure], "")
 	}
@@ -127,11 +123,7 @@ func (p runPage) addResult(page *ui.Run) error {
 	if err != nil || stored == nil {
 		return err
 	}
-	text, err := p.run.ResultMessage()
-	if err != nil {
-		return err
-	}
-	result := ui.Result{Message: text.String()}
+	result := ui.Result{Message: stored.Text.String()}
 	// A plain string reads better without its quotes.
 	isString := json.Unmarshal(stored.Value, &result.Value) == nil
 	var indented bytes.Buffer

@@ -93,7 +93,7 @@ func (a *actionRequest) afterInline(run *service.Run) string {
 		a.Log.Warn("could not read a result", "run", run.ID, "error", err)
 		return a.runURL(run.ID)
 	}
-	result = cmp.Or(result, &models.Result{})
+	result = cmp.Or(result, &service.Result{})
 	if result.File != nil {
 		return a.portal.RunFilePath(a.actor.TenantSlug, run.ID, result.File.ID)
 	}
@@ -101,7 +101,7 @@ func (a *actionRequest) afterInline(run *service.Run) string {
 	if run.Total > 0 {
 		done += " for " + words.Count(run.Total, run.Noun, run.Nouns)
 	}
-	a.flash("good", cmp.Or(result.Message, done+"."))
+	a.flash("good", cmp.Or(result.Text.String(), done+"."))
 	if to := resolveRedirect(a.root, result.Redirect); to != "" {
 		return to
 	}

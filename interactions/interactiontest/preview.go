@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
@@ -33,7 +34,7 @@ func Preview[T any](d *Desk, call Call) ([]Previewed[T], error) {
 	}
 	records := make([]Previewed[T], len(made.Lines))
 	for i, line := range made.Lines {
-		records[i] = Previewed[T]{ID: line.Key, Reason: line.Reason}
+		records[i] = Previewed[T]{ID: line.Key, Reason: line.Reason.String()}
 		records[i].Before, _ = line.Before.(*T)
 		records[i].After, _ = line.After.(*T)
 	}
@@ -45,6 +46,9 @@ func (d *Desk) Undo(run *Run, call Call) (*Run, error) {
 	d.t.Helper()
 	d.introduce(&call)
 	ctx, dispatcher := d.t.Context(), d.engine.Dispatcher
+	if err := d.engine.Service.AsActor(ctx, service.FromTest, catalog.Actor(call.As)).Runs().CheckControl(run.ID); err != nil {
+		return nil, refusalOf(err)
+	}
 	grant, retry, err := dispatcher.AuthorizeRetry(ctx, catalog.Actor(call.As), run.ID, models.RetryUndo)
 	if err != nil {
 		return nil, refusalOf(err)

@@ -145,7 +145,7 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 	if len(queues) == 0 {
 		queues = append([]string{"default"}, declared.Queues()...)
 	}
-	runs.Announce = o.OnEvent != nil
+	runs.DeliverEvents = o.OnEvent != nil
 	e.Metrics = measure(runs, queues)
 	e.Dispatcher = &dispatch.Dispatcher{
 		Access: authorizer, DB: e.Pools.Pages.DB, InlineDB: e.Pools.Inline.DB, Runs: runs, Storage: storage, Log: o.Log,

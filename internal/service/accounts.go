@@ -41,7 +41,7 @@ func (as Accounts) Atomically(change func(Accounts) error) error {
 
 // audit records a change. It is called within Atomically.
 func (as Accounts) audit(change runstore.AccountChange) error {
-	return as.caller.service.dispatcher.Runs.AuditAccountChange(as.db, change, as.caller.by())
+	return as.caller.service.dispatcher.Runs.AuditAccountChange(as.db, change, as.caller.auditActor())
 }
 
 // makers returns the ids of those who will know a credential that the caller makes: the caller,

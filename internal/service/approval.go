@@ -69,12 +69,13 @@ func (a *Approval) IsQueued() bool {
 }
 
 // CheckCallable says why the request, once approved, could not be started as things are.
-func (a *Approval) CheckCallable() error { return a.caller.service.dispatcher.Uncallable(a.Approval) }
+func (a *Approval) CheckCallable() error {
+	return a.caller.service.dispatcher.CheckCanStart(a.Approval)
+}
 
 // Selection says how the request's targets were chosen. The embedded row has that in English alone.
 func (a *Approval) Selection() (message.Text, error) {
-	descriptions, err := runstore.ApprovalDescriptions(a.caller.db, a.Approval)
-	return descriptions[a.ID], err
+	return runstore.ApprovalDescription(a.caller.db, a.Approval)
 }
 
 // Inputs returns what was entered.
@@ -108,7 +109,7 @@ func (a *Approval) TargetKeys(from int64, limit int) ([]string, error) {
 	if !a.HasTargets() || from >= a.Total {
 		return nil, nil
 	}
-	targets := runstore.Targets{SelectionID: *a.SelectionID}
+	targets := runstore.KeyReader{SelectionID: *a.SelectionID}
 	return targets.From(a.caller.db, from, limit)
 }
 
@@ -125,11 +126,33 @@ func (a *Approval) HasPreview() bool { return a.caller.service.dispatcher.HasPre
 // as the requester, like the run, and holds only the records that the caller can reach.
 func (a *Approval) Preview() (*Preview, error) {
 	c := a.caller
-	view, made, err := c.service.dispatcher.PreviewApproval(c.ctx, c.Actor, a.ID)
+	reader, err := a.previewReader()
 	if err != nil {
 		return nil, err
 	}
+	made, err := c.service.dispatcher.PreviewApproval(c.ctx, a.ID)
+	if err != nil {
+		return nil, err
+	}
+	view, err := c.service.Catalog.Portal(a.Portal).View(reader, a.Resource)
+	if err != nil {
+		return nil, err
+	}
+	if !a.IsMine() {
+		if err := made.LimitToScope(c.db, view); err != nil {
+			return nil, err
+		}
+	}
 	return newPreview(view, made), nil
+}
+
+// previewReader loads the caller afresh in the request's tenant, and refuses anyone but its requester and its approvers.
+func (a *Approval) previewReader() (catalog.Actor, error) {
+	c := a.caller
+	if a.IsMine() {
+		return c.service.access.ActorFor(c.db, c.Actor.ID, a)
+	}
+	return c.service.dispatcher.CheckApprover(c.db, c.Actor.ID, a.Approval)
 }
 
 // ErrRequestersCredential refuses an approver who came with a password or a token that the requester has known.

@@ -105,5 +105,5 @@ func (as Approvals) RevokeRule(id string) (*Rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	return rule, c.service.dispatcher.Runs.RevokeRule(c.ctx, rule, c.by())
+	return rule, c.service.dispatcher.Runs.RevokeRule(c.ctx, rule, c.auditActor())
 }

@@ -159,9 +159,9 @@ func (c *Caller) WithoutCancel() *Caller {
 // IsOperator reports whether the caller is no user, and so has no scope and can start no run.
 func (c *Caller) IsOperator() bool { return c.operator }
 
-// by names the caller for the audit log.
-func (c *Caller) by() runstore.By {
-	return runstore.By{ID: c.Actor.ID, Name: c.Actor.Name, Origin: string(c.origin)}
+// auditActor names the caller for the audit log.
+func (c *Caller) auditActor() runstore.Actor {
+	return runstore.Actor{ID: c.Actor.ID, Name: c.Actor.Name, Origin: string(c.origin)}
 }
 
 func (c *Caller) decider() dispatch.Decider {

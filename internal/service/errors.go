@@ -13,7 +13,7 @@ import (
 // TookTooLong reports whether a query was stopped by the read limit, or by one of
 // PostgreSQL's own. elapsed is the time since the request began.
 func (s *Service) TookTooLong(err error, elapsed time.Duration) bool {
-	if code := database.Code(err); code == database.Cancelled || code == database.LockNotAvailable {
+	if code := database.SQLState(err); code == database.Cancelled || code == database.LockNotAvailable {
 		return true
 	}
 	// A deadline that passed any sooner was one of the application's own.

@@ -36,7 +36,7 @@ func (f *Form) RetryScope() models.RetryScope {
 func (f *Form) DefaultExecution() models.Execution { return dispatch.DeclaredExecution(f.Action) }
 
 // CheckAvailable refuses an action that this installation could not run.
-func (f *Form) CheckAvailable() error { return f.dispatcher().Available(f.Grant) }
+func (f *Form) CheckAvailable() error { return f.dispatcher().CheckAsyncEnabled(f.Grant) }
 
 // CheckToken refuses a Token that is not a UUID, and puts any other in its stored form.
 func (f *Form) CheckToken() (err error) {
@@ -66,11 +66,11 @@ func (f *Form) BeginFollowUp() (earlier *Receipt, confirm bool, err error) {
 
 // earlier returns what the form has already made, or nil.
 func (f *Form) earlier() (*Receipt, error) {
-	made, err := f.dispatcher().Earlier(f.caller.ctx, f.caller.Actor.ID, f.Token, f.retry)
+	made, err := f.dispatcher().FindDuplicate(f.caller.ctx, f.caller.Actor.ID, f.Token, f.retry)
 	if err != nil || made.Request() == nil {
 		return nil, err
 	}
-	return f.newReceipt(dispatch.Receipt{Made: made, Repeat: true}), nil
+	return f.newReceipt(dispatch.Receipt{Created: made, Repeat: true}), nil
 }
 
 // Targets is what a form is for.
@@ -128,9 +128,9 @@ func (f *Form) Uploaded(field *forms.Field, id string) (file forms.FileInfo, fou
 	return f.dispatcher().FormEnv(f.Grant, nil, f.retry).File(f.caller.ctx, field, id)
 }
 
-// CheckOnly has an edit conflict only with changes to the inputs that a script gives.
-func (f *Form) CheckOnly(values forms.Values, given func(name string) bool) {
-	crud.KeepVersionOf(f.Grant, values, given)
+// NarrowVersion has an edit conflict only with changes to the inputs that a script gives.
+func (f *Form) NarrowVersion(values forms.Values, given func(name string) bool) {
+	crud.NarrowVersion(f.Grant, values, given)
 }
 
 // Rebase moves an edit that met a conflict onto the record as it is now, and returns the conflict with the inputs that it concerns.

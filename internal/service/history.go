@@ -33,8 +33,8 @@ func (rs Records) History(record any, limit int) ([]HistoryEntry, error) {
 	c, table := rs.caller, rs.view.Resource.Table
 	var entries []HistoryEntry
 	for name, portals := range c.service.resourcesLike(rs.view.Resource) {
-		find := func(runs *gorm.DB) ([]runstore.Touch, error) {
-			return runstore.Touching(c.db, runs, name, table.Key(record), table.IntegerKeys(), limit)
+		find := func(runs *gorm.DB) ([]runstore.HistoryEntry, error) {
+			return runstore.RecordHistory(c.db, runs, name, table.Key(record), table.IntegerKeys(), limit)
 		}
 		visible, err := find(c.visibleRuns(c.db).Where("portal NOT IN ?", c.service.portalsWithOther(name, portals)))
 		if err != nil {
@@ -60,7 +60,7 @@ func (rs Records) History(record any, limit int) ([]HistoryEntry, error) {
 	return entries[:min(len(entries), limit)], nil
 }
 
-func (c *Caller) historyEntry(touch runstore.Touch) HistoryEntry {
+func (c *Caller) historyEntry(touch runstore.HistoryEntry) HistoryEntry {
 	run := touch.Run
 	entry := HistoryEntry{Action: run.ActionLabel, Portal: run.Portal, By: run.InitiatorName, At: run.CreatedAt, Disposition: touch.Disposition}
 	if portal := c.service.Catalog.Portal(run.Portal); portal != nil {

@@ -22,7 +22,7 @@ var ErrNotAdmitted = fault.New(fault.Forbidden, "You do not have access to this 
 
 // Enter confines the caller to a portal, if it admits them.
 func (c *Caller) Enter(portal *catalog.Portal) error {
-	if portal.Tenanted() && c.Actor.TenantID == "" {
+	if portal.HasTenants() && c.Actor.TenantID == "" {
 		return ErrNotFound // Another's tenant reads the same as one that does not exist.
 	}
 	if !portal.Admits(c.Actor) {

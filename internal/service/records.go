@@ -16,7 +16,7 @@ func (c *Caller) OpenUnder(resource, parent, parentKey string) (*catalog.View, e
 	if err != nil {
 		return nil, err
 	}
-	return view.Under(c.db, parent, parentKey)
+	return view.UnderParent(c.db, parent, parentKey)
 }
 
 // Records is the records of one resource that a caller can reach. A record is a pointer to the resource's model.

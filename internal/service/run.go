@@ -14,25 +14,48 @@ import (
 type Run struct {
 	*models.Run
 	May RunAccess
+	// Messages can be translated if the run came from Runs.Get. The embedded row has them in English alone.
+	Messages Messages
 
 	caller *Caller
-	// stored is the row as it was read.
-	stored *models.Run
-	// messages is set once they have been read.
-	messages *Messages
+	// stored is the row as it was read, and resultMessage the message of its result.
+	stored        *models.Run
+	resultMessage message.Text
 }
 
+// Messages are what a run says of itself.
+type Messages struct {
+	// Selection says how its targets were chosen, and Error why it failed.
+	Selection, Error message.Text
+	// WaitingFor is what holds it up, such as a lock. WaitingSince is zero where it is not known.
+	WaitingFor   message.Text
+	WaitingSince time.Time
+}
+
+// newRun is redactRun for a row that was read without its messages.
 func (c *Caller) newRun(stored *models.Run) *Run {
+	return c.redactRun(stored, runstore.EnglishOf(stored))
+}
+
+// redactRun takes out of a run what the caller may not read.
+func (c *Caller) redactRun(stored *models.Run, messages runstore.RunMessages) *Run {
 	shown, may := *stored, c.accessTo(stored)
 	shown.Input, shown.Secrets, shown.ShownInput, shown.Sheet = nil, nil, nil, nil
 	shown.Result, shown.Checkpoint, shown.Calls, shown.WaitingFor = nil, nil, nil, ""
+	// The detail of an error, and the reason for a wait, may name a record outside the caller's scope.
 	if !may.ReadOutput {
-		shown.ErrorDetail = ""
+		shown.ErrorDetail, messages.ErrorDetail = "", message.Text{}
+	}
+	if !may.ReadOutput && !messages.WaitingFor.IsZero() {
+		messages.WaitingFor = message.New("This run is held up.")
 	}
 	if !may.ReadInputs {
-		shown.Description, shown.ParentID = "", nil
+		shown.Description, shown.ParentID, messages.Description = "", nil, message.Text{}
 	}
-	return &Run{Run: &shown, May: may, caller: c, stored: stored}
+	return &Run{Run: &shown, May: may, caller: c, stored: stored, resultMessage: messages.Result, Messages: Messages{
+		Selection: messages.Description, Error: message.Join(" ", messages.Error, messages.ErrorDetail),
+		WaitingFor: messages.WaitingFor, WaitingSince: runstore.WaitOf(stored).Since,
+	}}
 }
 
 func (c *Caller) newRuns(stored []*models.Run) []*Run {
@@ -41,15 +64,6 @@ func (c *Caller) newRuns(stored []*models.Run) []*Run {
 		runs[i] = c.newRun(run)
 	}
 	return runs
-}
-
-// reload returns the run as it is now.
-func (r *Run) reload() (*Run, error) {
-	stored, err := runstore.Find(r.caller.db, r.ID)
-	if err != nil {
-		return nil, err
-	}
-	return r.caller.newRun(stored), nil
 }
 
 // IsMine reports whether the caller started the run.
@@ -84,42 +98,7 @@ func (r *Run) Progress() Progress {
 }
 
 // IsHeldUp reports whether the run is waiting for something other than its turn, such as a lock.
-func (r *Run) IsHeldUp() bool { return runstore.WaitOf(r.stored).Reason != "" }
-
-// Messages are what a run says of itself, as far as the caller may read it.
-type Messages struct {
-	// Selection says how its targets were chosen, and Error why it failed.
-	Selection, Error message.Text
-	// WaitingFor is what holds it up. WaitingSince is zero where it is not known.
-	WaitingFor   message.Text
-	WaitingSince time.Time
-
-	// result is given out by ResultMessage.
-	result message.Text
-}
-
-// Messages reads the run's messages. The embedded row has them in English alone.
-func (r *Run) Messages() (Messages, error) {
-	if r.messages != nil {
-		return *r.messages, nil
-	}
-	stored, err := runstore.MessagesOfRun(r.caller.db, r.stored)
-	if err != nil {
-		return Messages{}, err
-	}
-	messages := Messages{Error: stored.Error, WaitingSince: runstore.WaitOf(r.stored).Since, result: stored.Result}
-	if r.May.ReadInputs {
-		messages.Selection = stored.Description
-	}
-	// The detail of an error, and the reason for a wait, may name a record outside the caller's scope.
-	if r.May.ReadOutput {
-		messages.Error, messages.WaitingFor = message.Join(" ", stored.Error, stored.ErrorDetail), stored.WaitingFor
-	} else if r.IsHeldUp() {
-		messages.WaitingFor = message.New("This run is held up.")
-	}
-	r.messages = &messages
-	return messages, nil
-}
+func (r *Run) IsHeldUp() bool { return !r.Messages.WaitingFor.IsZero() }
 
 // Timeline returns the run's latest events, oldest first.
 func (r *Run) Timeline(limit int) ([]Event, error) { return runstore.Events(r.caller.db, r.ID, limit) }
@@ -142,7 +121,7 @@ func (r *Run) Await() (*Run, error) {
 		}
 		pause = min(pause*3/2, longestPause)
 		// The call has been accepted, so a failed look must not read as its failure.
-		if latest, err := r.reload(); err == nil {
+		if latest, err := r.caller.Runs().Get(r.ID); err == nil {
 			r = latest
 		}
 	}

@@ -29,8 +29,8 @@ type Preview struct {
 
 func newPreview(view *catalog.View, made *preview.Preview) *Preview {
 	return &Preview{
-		Comparison: Comparison{View: view, Changes: made.Lines, Redact: made.Hide},
-		Total:      made.Total, Tried: made.Tried, LeftOut: made.LeftOut, Notes: made.NoteTexts,
+		Comparison: Comparison{View: view, Changes: made.Lines, Redact: made.Redact},
+		Total:      made.Total, Tried: made.Tried, LeftOut: made.LeftOut, Notes: made.Notes,
 	}
 }
 

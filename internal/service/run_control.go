@@ -42,13 +42,23 @@ func (r *Run) Control(control Control) error {
 	c, store := r.caller, r.caller.service.dispatcher.Runs
 	switch control {
 	case Cancel:
-		return store.Cancel(c.ctx, r.ID, c.by())
+		return store.Cancel(c.ctx, r.ID, c.auditActor())
 	case Pause:
-		return store.Pause(c.ctx, r.ID, c.by())
+		return store.Pause(c.ctx, r.ID, c.auditActor())
 	case Resume:
-		return store.Resume(c.ctx, r.ID, c.by())
+		return store.Resume(c.ctx, r.ID, c.auditActor())
 	}
 	return fmt.Errorf("there is no control %q", control)
+}
+
+// CheckControl refuses a caller who may not control a run, whether or not they could see it. It is for
+// interactiontest, whose actors are values that need belong to no portal.
+func (rs Runs) CheckControl(id string) error {
+	stored, err := runstore.Find(rs.caller.db, id)
+	if err == nil && !rs.caller.owns(&stored.Request) {
+		return errNotOwner
+	}
+	return err
 }
 
 // FollowUp is a retry or the undo of a run that has ended.

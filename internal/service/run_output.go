@@ -38,33 +38,32 @@ func decodeInputs(stored json.RawMessage) ([]forms.Shown, error) {
 	return inputs, err
 }
 
+// Result is what a run's work gave back.
+type Result struct {
+	models.Result
+	// Text is its Message, in a form that can be translated.
+	Text message.Text
+}
+
 // ReadResult returns the run's result, or nil if it has none or the caller may not read it, and
 // audits the read. A result with a file counts as read when the file is opened.
-func (r *Run) ReadResult() (*models.Result, error) {
-	result := r.stored.Result
-	if !r.May.ReadOutput || result == nil {
+func (r *Run) ReadResult() (*Result, error) {
+	stored := r.stored.Result
+	if !r.May.ReadOutput || stored == nil {
 		return nil, nil
 	}
-	if result.File != nil {
+	result := &Result{Result: *stored, Text: r.resultMessage}
+	if stored.File != nil {
 		return result, nil
 	}
-	if result.Message == "" && result.Redirect == "" && result.Value == nil {
+	if stored.Message == "" && stored.Redirect == "" && stored.Value == nil {
 		return nil, nil
 	}
 	return result, r.auditRead()
 }
 
-// ResultMessage returns the Message of what ReadResult has returned, in a form that can be translated.
-func (r *Run) ResultMessage() (message.Text, error) {
-	if !r.May.ReadOutput {
-		return message.Text{}, errPrivateOutput
-	}
-	messages, err := r.Messages()
-	return messages.result, err
-}
-
 func (r *Run) auditRead() error {
-	return r.caller.service.dispatcher.Runs.AuditResultRead(r.caller.ctx, r.stored, r.caller.by())
+	return r.caller.service.dispatcher.Runs.AuditResultRead(r.caller.ctx, r.stored, r.caller.auditActor())
 }
 
 // OpenResult returns the result of a completed run, with its file if it has one, and audits the read.

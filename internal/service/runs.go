@@ -20,11 +20,11 @@ func (rs Runs) visible() *gorm.DB { return rs.caller.visibleRuns(rs.caller.db) }
 
 // Get returns one run. One that is not visible reads the same as one that does not exist.
 func (rs Runs) Get(id string) (*Run, error) {
-	stored, err := runstore.Find(rs.visible(), id)
+	stored, messages, err := runstore.FindWithMessages(rs.visible(), id)
 	if err != nil {
 		return nil, err
 	}
-	return rs.caller.newRun(stored), nil
+	return rs.caller.redactRun(stored, messages), nil
 }
 
 // RunFilter narrows a list of runs. Every value that it holds must match.
@@ -79,7 +79,7 @@ func (rs Runs) EndedSince(since time.Time, limit int) ([]*Run, error) {
 // ForBanner returns a resource's runs that are active, that ended after since, or that are the
 // caller's own, ended badly and are unseen. The active ones come first.
 func (rs Runs) ForBanner(view *catalog.View, since time.Time, limit int) ([]*Run, error) {
-	stored, err := runstore.Notable(rs.visible(), view.Resource.Name, rs.caller.Actor.ID, since, limit)
+	stored, err := runstore.BannerRuns(rs.visible(), view.Resource.Name, rs.caller.Actor.ID, since, limit)
 	return rs.caller.newRuns(stored), err
 }
 

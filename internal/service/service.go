@@ -75,7 +75,7 @@ func (s *Service) InTransaction(ctx context.Context, tx *gorm.DB, use func(*Serv
 		return err
 	}
 	within := *s
-	within.dispatcher = s.dispatcher.Within(db)
+	within.dispatcher = s.dispatcher.InTransaction(db)
 	err := use(&within)
 	finish := "RELEASE " + savepoint
 	if err != nil {

@@ -45,7 +45,7 @@ func (r *Receipt) CheckOpen() error {
 	if r.Approval == nil || r.Approval.IsOpen() {
 		return nil
 	}
-	return runstore.ErrDecided(r.Approval.Approval)
+	return runstore.ErrApprovalState(r.Approval.Approval)
 }
 
 func (f *Form) newReceipt(made dispatch.Receipt) *Receipt {

@@ -22,7 +22,7 @@ type (
 	// Selection is a Choice once it is frozen.
 	Selection = runstore.Selection
 	// SheetCheck is the error of an import whose sender has yet to see how its file will be read.
-	SheetCheck = dispatch.Unchecked
+	SheetCheck = dispatch.SheetNotReviewed
 	// Change is one record before and after work.
 	Change = preview.Line
 	// Event is a line of a run's timeline, and EventKind says what happened.

@@ -9,8 +9,10 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -46,7 +48,7 @@ func SubjectOf(requested models.Requested) Subject {
 	run := requested.Asked()
 	s := Subject{
 		ActorID: run.InitiatorID, Portal: run.Portal, Resource: run.Resource, Policy: run.Policy,
-		Action: run.Action, Placement: catalog.Placement(run.Placement), Undo: run.Kind == models.Undo,
+		Action: run.Action, Placement: catalog.Placement(run.Placement), Undo: kinds.Of(run.Kind).IsUndo,
 	}
 	if run.TenantID != nil {
 		s.TenantID = *run.TenantID
@@ -57,7 +59,7 @@ func SubjectOf(requested models.Requested) Subject {
 	return s
 }
 
-// Grant is leave to run an action on the records of a view that its predicate permits.
+// Grant is permission to run an action on the records of a view that its When permits.
 type Grant struct {
 	*catalog.View
 	Action *catalog.Action
@@ -66,10 +68,10 @@ type Grant struct {
 // Authorize decides afresh, from the database as db sees it now, whether a
 // subject may run its action. Dispatch asks it at submission and the executor
 // before every chunk. A refusal is a *fault.Error.
-func (c *Authorizer) Authorize(ctx context.Context, db *gorm.DB, s Subject) (*Grant, error) {
-	portal := c.Catalog.Portal(s.Portal)
+func (auth *Authorizer) Authorize(ctx context.Context, db *gorm.DB, s Subject) (*Grant, error) {
+	portal := auth.Catalog.Portal(s.Portal)
 	resource := portal.Resource(s.Resource)
-	action := c.Action(s)
+	action := auth.Action(s)
 	if action == nil && s.Undo {
 		return nil, fault.New(fault.Conflict, "The action %s.%s can no longer be undone.", s.Resource, s.Action)
 	}
@@ -80,7 +82,7 @@ func (c *Authorizer) Authorize(ctx context.Context, db *gorm.DB, s Subject) (*Gr
 		return nil, fault.New(fault.Forbidden,
 			"The policy %q that permitted this has been replaced by %q.", s.Policy, resource.Policy.Name)
 	}
-	actor, err := c.Directory.Actor(ctx, db, s.ActorID, s.TenantID)
+	actor, err := auth.Directory.Actor(ctx, db, s.ActorID, s.TenantID)
 	if err != nil {
 		return nil, err
 	}
@@ -91,9 +93,9 @@ func (c *Authorizer) Authorize(ctx context.Context, db *gorm.DB, s Subject) (*Gr
 	if s.ParentVia != "" {
 		parentName, _, _ := strings.Cut(s.ParentVia, ":")
 		if parent := resource.Parent(parentName); parent == nil || parent.Via() != s.ParentVia {
-			return nil, fault.New(fault.Forbidden, "%s are no longer listed under %s in the same way.", resource.Label, parentName)
+			return nil, fault.New(fault.Forbidden, "%s are no longer listed under %s in the same way.", message.Label(resource.Label), parentName)
 		}
-		if view, err = view.Under(db, parentName, s.ParentID); err != nil {
+		if view, err = view.UnderParent(db, parentName, s.ParentID); err != nil {
 			return nil, err
 		}
 	}
@@ -103,7 +105,7 @@ func (c *Authorizer) Authorize(ctx context.Context, db *gorm.DB, s Subject) (*Gr
 // Allow asks whether the actor may run an action of the view's resource.
 func Allow(v *catalog.View, action *catalog.Action) (*Grant, error) {
 	if !catalog.Allows(action.Allow, v.Actor) {
-		return nil, fault.New(fault.Forbidden, "%s does not have permission for “%s”.", v.Actor.Name, action.Label)
+		return nil, fault.New(fault.Forbidden, "%s does not have permission for “%s”.", v.Actor.Name, message.Label(action.Label))
 	}
 	return &Grant{View: v, Action: action}, nil
 }
@@ -127,7 +129,7 @@ func (g *Grant) Subject() Subject {
 	s := Subject{
 		ActorID: g.Actor.ID, TenantID: g.Actor.TenantID, Portal: g.Portal.Name, Resource: g.Resource.Name,
 		Policy: g.Resource.Policy.Name, Action: g.Action.Name, Placement: g.Action.Placement,
-		Undo: g.Action.Work.Kind == models.Undo,
+		Undo: g.Action.Work.Traits().IsUndo,
 	}
 	if g.Parent != nil {
 		s.ParentVia, s.ParentID = g.Parent.Via(), g.Parent.Key
@@ -135,7 +137,7 @@ func (g *Grant) Subject() Subject {
 	return s
 }
 
-// Refusal asks the action's predicate about a record. Any error, or a panic, refuses it.
+// Refusal asks the action's When about a record. Any error, or a panic, refuses it.
 func (g *Grant) Refusal(record any) error {
 	if g.Action.When == nil {
 		return nil
@@ -143,7 +145,7 @@ func (g *Grant) Refusal(record any) error {
 	return fault.Catch(func() error { return g.Action.When(g.Actor, record) })
 }
 
-// Eligible narrows a query by the predicate's SQL twin, if it has one.
+// Eligible narrows a query by the action's WhenSQL, if it has one.
 func (g *Grant) Eligible(query records.Query) records.Query {
 	if g.Action.WhenSQL == nil {
 		return query
@@ -152,8 +154,8 @@ func (g *Grant) Eligible(query records.Query) records.Query {
 }
 
 // Action returns the action that a subject names, or nil.
-func (c *Authorizer) Action(s Subject) *catalog.Action {
-	action := c.Catalog.Portal(s.Portal).Resource(s.Resource).Action(s.Action, s.Placement)
+func (auth *Authorizer) Action(s Subject) *catalog.Action {
+	action := auth.Catalog.Portal(s.Portal).Resource(s.Resource).Action(s.Action, s.Placement)
 	if action != nil && s.Undo {
 		return action.Undo
 	}

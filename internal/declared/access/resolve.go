@@ -27,14 +27,14 @@ type Reference struct {
 var ErrNoAction = fault.New(fault.NotFound, "There is no such action.")
 
 // Resolve finds an action for an actor, and asks whether they may run it.
-func (c *Authorizer) Resolve(db *gorm.DB, actor catalog.Actor, ref Reference) (*Grant, error) {
+func (auth *Authorizer) Resolve(db *gorm.DB, actor catalog.Actor, ref Reference) (*Grant, error) {
 	resourceName, actionName, _ := strings.Cut(ref.Name, ".")
 	placements := []catalog.Placement{catalog.InBulk, catalog.OnResource, catalog.OnRecord}
 	if ref.OneRecord {
 		placements = []catalog.Placement{catalog.OnRecord, catalog.InBulk, catalog.OnResource}
 	}
 	var refusal error
-	for _, portal := range c.Catalog.Portals {
+	for _, portal := range auth.Catalog.Portals {
 		if !portal.Admits(actor) || ref.Portal != "" && ref.Portal != portal.Name {
 			continue
 		}
@@ -43,15 +43,7 @@ func (c *Authorizer) Resolve(db *gorm.DB, actor catalog.Actor, ref Reference) (*
 			if action == nil {
 				continue
 			}
-			view, err := portal.View(actor, resourceName)
-			var grant *Grant
-			if err == nil {
-				grant, err = Allow(view, action)
-			}
-			if err == nil && ref.Parent != "" {
-				parent, key, _ := strings.Cut(ref.Parent, "/")
-				grant.View, err = view.Under(db, parent, key)
-			}
+			grant, err := grantIn(db, portal, actor, action, ref)
 			if err == nil {
 				return grant, nil
 			}
@@ -61,10 +53,26 @@ func (c *Authorizer) Resolve(db *gorm.DB, actor catalog.Actor, ref Reference) (*
 	return nil, cmp.Or(refusal, error(ErrNoAction))
 }
 
+// grantIn asks whether an actor may run the action that a reference names in one portal.
+func grantIn(db *gorm.DB, portal *catalog.Portal, actor catalog.Actor, action *catalog.Action, ref Reference) (*Grant, error) {
+	resourceName, _, _ := strings.Cut(ref.Name, ".")
+	view, err := portal.View(actor, resourceName)
+	if err != nil {
+		return nil, err
+	}
+	grant, err := Allow(view, action)
+	if err != nil || ref.Parent == "" {
+		return grant, err
+	}
+	parent, key, _ := strings.Cut(ref.Parent, "/")
+	grant.View, err = view.UnderParent(db, parent, key)
+	return grant, err
+}
+
 // Declares reports whether any portal that a reference allows has its action, whoever may run it.
-func (c *Authorizer) Declares(ref Reference) bool {
+func (auth *Authorizer) Declares(ref Reference) bool {
 	resourceName, actionName, _ := strings.Cut(ref.Name, ".")
-	return slices.ContainsFunc(c.Catalog.Portals, func(p *catalog.Portal) bool {
+	return slices.ContainsFunc(auth.Catalog.Portals, func(p *catalog.Portal) bool {
 		resource := p.Resource(resourceName)
 		return resource != nil && (ref.Portal == "" || ref.Portal == p.Name) &&
 			slices.ContainsFunc(resource.Actions, func(a *catalog.Action) bool { return a.Name == actionName })
@@ -72,10 +80,10 @@ func (c *Authorizer) Declares(ref Reference) bool {
 }
 
 // Offered lists the actions that an actor may run, one for each name, as Resolve would find them.
-func (c *Authorizer) Offered(actor catalog.Actor) []*Grant {
+func (auth *Authorizer) Offered(actor catalog.Actor) []*Grant {
 	var grants []*Grant
 	seen := map[string]bool{}
-	for _, portal := range c.Catalog.Portals {
+	for _, portal := range auth.Catalog.Portals {
 		for _, resource := range portal.Resources {
 			view, err := portal.View(actor, resource.Name)
 			if err != nil {
@@ -84,7 +92,8 @@ func (c *Authorizer) Offered(actor catalog.Actor) []*Grant {
 			for _, placement := range []catalog.Placement{catalog.InBulk, catalog.OnResource, catalog.OnRecord} {
 				for _, grant := range Grants(view, placement) {
 					if name := grant.Name(); !seen[name] {
-						grants, seen[name] = append(grants, grant), true
+						seen[name] = true
+						grants = append(grants, grant)
 					}
 				}
 			}
@@ -95,8 +104,3 @@ func (c *Authorizer) Offered(actor catalog.Actor) []*Grant {
 
 // Name is the action's full name: "orders.archive".
 func (g *Grant) Name() string { return g.Resource.Name + "." + g.Action.Name }
-
-// Refused is the error for a record that the predicate refuses.
-func (g *Grant) Refused(code fault.Code, record any, reason string) error {
-	return fault.New(code, "“%s” cannot run on %s. %s", g.Action.Label, g.Resource.Title(record), reason)
-}

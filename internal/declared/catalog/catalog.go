@@ -20,7 +20,7 @@ func (c *Catalog) Portal(name string) *Portal {
 }
 
 // HasTenants reports whether any portal has tenants.
-func (c *Catalog) HasTenants() bool { return slices.ContainsFunc(c.Portals, (*Portal).Tenanted) }
+func (c *Catalog) HasTenants() bool { return slices.ContainsFunc(c.Portals, (*Portal).HasTenants) }
 
 // Queues lists the queues that run types name.
 func (c *Catalog) Queues() []string {

@@ -22,7 +22,7 @@ type Portal struct {
 }
 
 // HasTenants reports whether the portal shows one tenant at a time.
-func (p *Portal) Tenanted() bool { return strings.Contains(p.Path, TenantSegment) }
+func (p *Portal) HasTenants() bool { return strings.Contains(p.Path, TenantSegment) }
 
 // Resource returns the resource with that name, or nil. p may be nil.
 func (p *Portal) Resource(name string) *Resource {
@@ -48,5 +48,5 @@ var Declared func(portal any) *Portal
 
 // Admits reports whether an actor may enter the portal.
 func (p *Portal) Admits(actor Actor) bool {
-	return actor.ID != "" && p.Tenanted() == (actor.TenantID != "") && Allows(p.Allow, actor)
+	return actor.ID != "" && p.HasTenants() == (actor.TenantID != "") && Allows(p.Allow, actor)
 }

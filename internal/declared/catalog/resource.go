@@ -122,14 +122,14 @@ func KeySegment(key string) string {
 
 // A range filter has two query parameters: its name with each of these after it.
 const (
-	From = ".from"
-	To   = ".to"
+	FromSuffix = ".from"
+	ToSuffix   = ".to"
 )
 
 // Parameters lists the names under which a filter's values are given.
 func (f *Filter) Parameters() []string {
 	if f.Range != "" {
-		return []string{f.Name + From, f.Name + To}
+		return []string{f.Name + FromSuffix, f.Name + ToSuffix}
 	}
 	return []string{f.Name}
 }

@@ -16,11 +16,11 @@ type Value struct{ reflect.Value }
 
 // Value returns a column of a record.
 func (r *Resource) Value(record any, column string) Value {
-	return Value{records.Plain(r.Table.Value(record, column))}
+	return Value{records.Unwrap(r.Table.Value(record, column))}
 }
 
 // Text returns the value as a person reads it, with no separators or time zone applied.
-func (v Value) Text() string { return records.Text(v.Value) }
+func (v Value) Text() string { return records.FormatValue(v.Value) }
 
 // Key returns the value as the key of a record that it refers to.
 func (v Value) Key() string { return records.KeyText(v.Value) }

@@ -40,7 +40,7 @@ func (p *Portal) View(actor Actor, resourceName string) (*View, error) {
 
 // UnderParent narrows the view to the records of one parent, given by its resource and key. The actor must be able to see
 // the parent.
-func (v *View) Under(db *gorm.DB, parentName, key string) (*View, error) {
+func (v *View) UnderParent(db *gorm.DB, parentName, key string) (*View, error) {
 	parent := v.Resource.Parent(parentName)
 	if parent == nil {
 		return nil, fault.New(fault.NotFound, "There is no such page.")

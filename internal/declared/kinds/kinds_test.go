@@ -23,12 +23,6 @@ var mayNameKinds = []string{"internal/declared/kinds/kinds.go", "jobs/executors.
 // mayMakeKinds are the folders that may give work its kind, and still not compare one.
 var mayMakeKinds = []string{"interactions", "internal/declared/compile"}
 
-// stillCompareKinds are the files and folders that have yet to ask for traits.
-var stillCompareKinds = []string{
-	"web/", "interactions/options.go", "internal/api/", "internal/service/", "internal/frontend/",
-	"internal/declared/access/",
-}
-
 func TestReleasedMethodsAgreeWithTheTable(t *testing.T) {
 	for _, kind := range kinds.All() {
 		if got, want := kind.Batched(), kinds.Of(kind).Batched; got != want {
@@ -93,8 +87,7 @@ func TestCodeAsksForTraitsAndDoesNotCompareKinds(t *testing.T) {
 			return err
 		}
 		name := strings.TrimPrefix(filepath.ToSlash(path), moduleRoot+"/")
-		excused := slices.ContainsFunc(stillCompareKinds, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-		if excused || slices.Contains(mayNameKinds, name) {
+		if slices.Contains(mayNameKinds, name) {
 			return nil
 		}
 		positions := token.NewFileSet()

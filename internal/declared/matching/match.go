@@ -30,7 +30,7 @@ type Match struct {
 // understand is an error: ignoring a filter would widen a selection.
 func Records(v *catalog.View, db *gorm.DB, match Match) (records.Query, error) {
 	if match.Search != "" {
-		db = records.PlannedAfresh(db)
+		db = records.WithoutPlanCache(db)
 	}
 	query := v.Records(db)
 	for _, name := range slices.Sorted(maps.Keys(match.Filters)) {
@@ -57,7 +57,7 @@ func Records(v *catalog.View, db *gorm.DB, match Match) (records.Query, error) {
 // Suggest returns the first records that a picker offers for a search. Without
 // Search columns, the search is for a key.
 func Suggest(v *catalog.View, db *gorm.DB, search string, limit int) ([]any, error) {
-	db = records.PlannedAfresh(db)
+	db = records.WithoutPlanCache(db)
 	query := v.Records(db)
 	switch {
 	case search == "":

@@ -35,7 +35,7 @@ func readBound(v *catalog.View, f *catalog.Filter, parameter, text string) (clau
 	if err != nil {
 		return clause.Expr{}, message.Text{}, err
 	}
-	if strings.HasSuffix(parameter, catalog.To) {
+	if strings.HasSuffix(parameter, catalog.ToSuffix) {
 		return compareTo(v, f, "<=", given), message.New("up to %s", shown), nil
 	}
 	return compareTo(v, f, ">=", given), message.New("from %s", shown), nil
@@ -86,11 +86,11 @@ func compareTo(v *catalog.View, f *catalog.Filter, operator string, given bound)
 }
 
 // dayStart returns the first instant of a day in a zone.
-func dayStart(day time.Time, zone *time.Location) records.Moment {
+func dayStart(day time.Time, zone *time.Location) records.TimeArg {
 	start := time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, zone)
 	// Where a clock change skips midnight, Go may answer with the evening before.
 	if start.Day() != day.Day() {
 		_, start = start.ZoneBounds()
 	}
-	return records.Moment(start)
+	return records.TimeArg(start)
 }

@@ -56,7 +56,7 @@ func (c Client) Changes(id string, query Query) (Changes, error) {
 func describeChanges(comparison service.Comparison) []Change {
 	changes := make([]Change, len(comparison.Changes))
 	for i, line := range comparison.Changes {
-		change := Change{ID: line.Key, Outcome: line.Outcome(), Reason: line.ReasonText.String(), Fields: map[string]Difference{}}
+		change := Change{ID: line.Key, Outcome: line.Outcome(), Reason: line.Reason.String(), Fields: map[string]Difference{}}
 		for _, field := range line.Fields {
 			difference := Difference{Hidden: field.Column == nil}
 			if !difference.Hidden {

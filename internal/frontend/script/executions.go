@@ -16,7 +16,7 @@ func describe(run *service.Run) Execution {
 	e := Execution{
 		ID: run.ID, Action: run.Resource + "." + run.Action, State: run.State, Outcome: run.Outcome(),
 		Queued: run.Mode == models.OnWorker, Stopping: run.Active() && run.CancelBy != nil, Attempts: run.Attempts,
-		Counts: Counts(run.Counts), Result: jsonNull, Error: strings.TrimSpace(run.Error + " " + run.ErrorDetail),
+		Counts: Counts(run.Counts), Result: jsonNull, Error: run.Messages.Error.String(),
 		Tags:   append([]string{}, run.Tags...),
 		Origin: run.Origin, StartedBy: run.InitiatorName, ApprovalID: run.ApprovalID, RuleID: run.RuleID, RetryOf: run.Retried(),
 		Changed: run.Changed, UndoOf: run.UndoOf, UndoUntil: run.UndoUntil(),
@@ -48,7 +48,7 @@ func (c Client) DescribeInFull(run *service.Run) (Execution, error) {
 	if err != nil || result == nil {
 		return e, err
 	}
-	e.Result = c.describeResult(run.ID, result)
+	e.Result = c.describeResult(run.ID, &result.Result)
 	if result.File != nil {
 		return e, nil
 	}

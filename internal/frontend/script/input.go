@@ -61,7 +61,7 @@ func (c Client) readInputs(form *service.Form, call Call, typed forms.Values) (f
 		}
 	}
 	maps.Copy(values, typed)
-	form.CheckOnly(values, func(name string) bool {
+	form.NarrowVersion(values, func(name string) bool {
 		_, wasTyped := typed[name]
 		return wasTyped || call.Input[name] != nil
 	})

@@ -42,8 +42,8 @@ func (f *Field) normalizeEntry(entry string, zone *time.Location) string {
 	}
 }
 
-// StoredGist is like Normalize, for canonical text.
-func (f *Field) StoredGist(canonical []string) string {
+// NormalizeStored is like Normalize, for canonical text.
+func (f *Field) NormalizeStored(canonical []string) string {
 	typed := make([]string, len(canonical))
 	for i, text := range canonical {
 		typed[i] = f.toTyped(text, time.UTC)
@@ -61,5 +61,5 @@ func (f *Field) isUnchanged(typed []string, env Env) bool {
 	if normalized == "" && f.Required {
 		return false
 	}
-	return normalized == f.StoredGist(env.Held[f.Name])
+	return normalized == f.NormalizeStored(env.Held[f.Name])
 }

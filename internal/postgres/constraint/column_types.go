@@ -35,7 +35,7 @@ func (w Write) columnsRefusedByType(db *gorm.DB, pgErr *pgconn.PgError) []string
 			}
 			if value.IsExpression {
 				expressions = append(expressions, column)
-			} else if database.Code(column.tryStoring(db, value.Text)) == pgErr.Code {
+			} else if database.SQLState(column.tryStoring(db, value.Text)) == pgErr.Code {
 				return []string{column.Name}
 			}
 		}

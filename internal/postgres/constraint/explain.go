@@ -17,9 +17,9 @@ func Explain(workDB *gorm.DB, err error) error {
 	switch {
 	case err == nil || fault.Merge(err) != nil:
 		return err
-	case database.Code(err) == database.Cancelled:
+	case database.SQLState(err) == database.Cancelled:
 		return fault.New(fault.Conflict, "The work was too slow: the database stopped one of its statements at its time limit (statement_timeout), or someone cancelled it.")
-	case database.Code(err) == database.LockNotAvailable:
+	case database.SQLState(err) == database.LockNotAvailable:
 		return fault.New(fault.Conflict, "The work needed a lock that another transaction holds, and is written not to wait for it.")
 	}
 	return Find(workDB, err).Or(err)

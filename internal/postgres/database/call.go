@@ -14,24 +14,24 @@ import (
 var ErrInterrupted = errors.New("the database connection was lost")
 
 // CallResult is how a call of the application's code ended.
-type Verdict struct {
+type CallResult struct {
 	// Failure is the code's own error or panic, or its misuse of the transaction.
 	Failure error
 	// UsedDB is set if any statement went through WorkDB, so that a failure needs a rollback.
-	Dirty bool
+	UsedDB bool
 }
 
 // Call runs the application's code, which uses WorkDB. The code's own failure is in the result. The error is for
 // what is not the code's fault, whatever the code returned: a lost connection, a deadlock, or having to give way.
-func (t *Tx) Call(code func() error) (Verdict, error) {
+func (t *Tx) Call(code func() error) (CallResult, error) {
 	if err := t.prepareForWork(); err != nil {
-		return Verdict{}, err
+		return CallResult{}, err
 	}
 	t.work.reset()
 	failure := fault.Catch(code)
 	t.WorkDB.Error = nil // GORM keeps some errors on the handle, where the next call would find them.
 	activity := t.work.snapshot()
-	result := Verdict{Failure: failure, Dirty: activity.used}
+	result := CallResult{Failure: failure, UsedDB: activity.used}
 	switch {
 	case t.gaveWay(activity.err, failure):
 		return result, ErrGaveWay

@@ -18,7 +18,7 @@ const Cancelled = "57014"
 const LockNotAvailable = "55P03"
 
 // SQLState returns PostgreSQL's code for err, or "" if err is not PostgreSQL's.
-func Code(err error) string {
+func SQLState(err error) string {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return pgErr.Code
 	}
@@ -30,7 +30,7 @@ func Unreachable(err error) bool {
 	if cannotConnect(err) {
 		return true
 	}
-	if code := Code(err); code != "" {
+	if code := SQLState(err); code != "" {
 		// Connection exceptions, shutdowns, and a session ended for idling in a transaction.
 		return strings.HasPrefix(code, "08") || strings.HasPrefix(code, "57P") || code == "25P03"
 	}
@@ -54,7 +54,7 @@ func cannotConnect(err error) bool {
 // transaction may pass if tried again.
 func Contended(err error) bool {
 	const serialization, deadlock = "40001", "40P01"
-	return Code(err) == serialization || Code(err) == deadlock || stalePlan(err)
+	return SQLState(err) == serialization || SQLState(err) == deadlock || stalePlan(err)
 }
 
 // stalePlan reports whether a prepared statement was refused because the type of one of its columns has changed.
@@ -65,12 +65,12 @@ func stalePlan(err error) bool {
 }
 
 // tooManyConnections reports whether a connection was refused because the server, the database or the role has none left.
-func tooManyConnections(err error) bool { return Code(err) == "53300" }
+func tooManyConnections(err error) bool { return SQLState(err) == "53300" }
 
 // Transient reports whether a database call that returned err is worth another try.
 func Transient(err error) bool { return Unreachable(err) || Contended(err) }
 
 // FromPostgres reports whether err is known to be the database's, and not that of some other connection.
 func FromPostgres(err error) bool {
-	return cannotConnect(err) || Code(err) != "" || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed)
+	return cannotConnect(err) || SQLState(err) != "" || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed)
 }

@@ -135,4 +135,4 @@ func InTransactionOf(own, theirs *gorm.DB) (*gorm.DB, bool) {
 }
 
 // WrapTx makes a Tx of a transaction that someone else ends. Its Commit and Close do nothing, and Call must not be used.
-func Borrow(db *gorm.DB) *Tx { return &Tx{DB: db} }
+func WrapTx(db *gorm.DB) *Tx { return &Tx{DB: db} }

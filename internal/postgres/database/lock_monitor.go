@@ -17,13 +17,13 @@ const (
 	// LongWait is how long a transaction may wait for locks, in all, before it may have to give way.
 	LongWait = 200 * time.Millisecond
 	// LongBlock is how long it may keep another waiting, where giving way would cost it its place in a lock's queue.
-	LongHindrance = 600 * time.Millisecond
+	LongBlock = 600 * time.Millisecond
 	// pooledProbeTimeout is how long a sample may take behind a pooler.
 	pooledProbeTimeout = 400 * time.Millisecond
 )
 
 // LockSample says how much a transaction is waiting for locks, and making others wait, at one moment.
-type Strain struct {
+type LockSample struct {
 	// Age is how long it has been open, and Waited how much of that it has spent waiting for locks.
 	Age, Waited time.Duration
 	// Waiting is set if it waits for a lock now.
@@ -31,9 +31,9 @@ type Strain struct {
 	// PoolFull is set if someone waits for a connection of its pool.
 	PoolFull bool
 	// ProbeTimedOut is set if a pooler had no session free to take the sample. Those who wait for this transaction may have them all.
-	Blind bool
+	ProbeTimedOut bool
 	// LongestBlocked asks the server how long another transaction has waited for one of its locks. It is 0 if none does.
-	Hindrance func() time.Duration
+	LongestBlocked func() time.Duration
 }
 
 // lockMonitor is the state of the goroutine that samples a transaction's locks from another connection.
@@ -49,7 +49,7 @@ type lockMonitor struct {
 // GiveWayWhen samples the transaction's locks in the background, and aborts it as soon as giveWay returns true. Call,
 // Commit and GaveWayOr then return ErrGaveWay. A statement that runs into its statement_timeout by waiting for a lock
 // counts as giving way too.
-func (t *Tx) Watch(giveWay func(Strain) bool) {
+func (t *Tx) GiveWayWhen(giveWay func(LockSample) bool) {
 	// Not t's context: pgx closes a connection whose statement is cut short, and this one is Control's.
 	ctx, cancel := context.WithCancel(context.Background())
 	stopping, stop := context.WithCancel(t.ctx)
@@ -69,8 +69,8 @@ func (t *Tx) Watch(giveWay func(Strain) bool) {
 }
 
 // monitorLocks takes samples until stopping ends, or until giveWay returns true, when it aborts the transaction.
-func (t *Tx) monitorLocks(p *probe, stopping context.Context, giveWay func(Strain) bool) {
-	sample := Strain{Hindrance: p.longestBlocked}
+func (t *Tx) monitorLocks(p *probe, stopping context.Context, giveWay func(LockSample) bool) {
+	sample := LockSample{LongestBlocked: p.longestBlocked}
 	began := time.Now()
 	for !t.monitor.gaveWay.Load() {
 		if Sleep(stopping, sampleEvery) != nil {
@@ -84,7 +84,7 @@ func (t *Tx) monitorLocks(p *probe, stopping context.Context, giveWay func(Strai
 		}
 		sample.Age = age
 		sample.PoolFull = t.pool.exhausted()
-		sample.Blind = p.timedOut
+		sample.ProbeTimedOut = p.timedOut
 		t.monitor.gaveWay.Store(giveWay(sample))
 	}
 	// Cancelling the statement keeps the connection. Ending the context stops work that is between statements, or carries on.
@@ -142,7 +142,7 @@ func (p *probe) cancelStatement() {
 }
 
 // GaveWayOr returns ErrGaveWay if err came of giving way, and otherwise err.
-func (t *Tx) Explain(err error) error {
+func (t *Tx) GaveWayOr(err error) error {
 	if err != nil && t.gaveWay(err) {
 		return ErrGaveWay
 	}
@@ -158,7 +158,7 @@ func (t *Tx) gaveWay(errs ...error) bool {
 	last := t.work.snapshot().lastStart
 	waited := time.Duration(t.monitor.waited.Load()) - last.waitedBefore
 	for _, err := range errs {
-		if Code(err) == Cancelled && waited >= min(LongWait, time.Since(last.began)/2) {
+		if SQLState(err) == Cancelled && waited >= min(LongWait, time.Since(last.began)/2) {
 			return true
 		}
 	}

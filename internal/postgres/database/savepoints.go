@@ -9,7 +9,7 @@ var ErrNeedsSavepoints = errors.New("the work needs its savepoints")
 
 // Savepoint sets the savepoint that RollbackToSavepoint returns to, in place of the previous one.
 // If the work has sent nothing since that one, it is reused.
-func (t *Tx) Mark() error {
+func (t *Tx) Savepoint() error {
 	// First, or a rollback to the savepoint would close the commit guard's cursor.
 	if err := t.prepareForWork(); err != nil {
 		return err
@@ -27,13 +27,13 @@ func (t *Tx) Mark() error {
 }
 
 // RollbackToSavepoint takes back what has been done since the last call of Savepoint.
-func (t *Tx) BackToMark() error {
+func (t *Tx) RollbackToSavepoint() error {
 	t.usedSinceSavepoint = false
 	return t.DB.Exec("ROLLBACK TO rundesk_mark").Error
 }
 
 // SavepointCount returns how many savepoints the transaction has had, the work's and Rundesk's together.
-func (t *Tx) Savepoints() int { return t.work.snapshot().savepoints + t.ownSavepoints }
+func (t *Tx) SavepointCount() int { return t.work.snapshot().savepoints + t.ownSavepoints }
 
 // SkipSavepoints turns on or off the omission of savepoints for GORM's nested transactions, past the first keptSavepoints.
 // Each savepoint that writes stays with its transaction even once released, and past 64 of them the whole database slows

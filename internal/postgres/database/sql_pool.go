@@ -88,7 +88,7 @@ var readCommitted = &sql.TxOptions{Isolation: sql.LevelReadCommitted}
 // A statement outside a transaction has done nothing if it is refused, so it can be sent again.
 
 func (p *sqlPool) ExecContext(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
-	err = Uncontended(func() (err error) {
+	err = RetryContended(func() (err error) {
 		result, err = p.DB.ExecContext(ctx, query, args...)
 		return err
 	})
@@ -96,7 +96,7 @@ func (p *sqlPool) ExecContext(ctx context.Context, query string, args ...any) (r
 }
 
 func (p *sqlPool) QueryContext(ctx context.Context, query string, args ...any) (rows *sql.Rows, err error) {
-	err = Uncontended(func() (err error) {
+	err = RetryContended(func() (err error) {
 		rows, err = p.DB.QueryContext(ctx, query, args...) //nolint:rowserrcheck,sqlclosecheck // They are the caller's.
 		return err
 	})
@@ -104,7 +104,7 @@ func (p *sqlPool) QueryContext(ctx context.Context, query string, args ...any) (
 }
 
 func (p *sqlPool) QueryRowContext(ctx context.Context, query string, args ...any) (row *sql.Row) {
-	_ = Uncontended(func() error { // The row keeps its error.
+	_ = RetryContended(func() error { // The row keeps its error.
 		row = p.DB.QueryRowContext(ctx, query, args...)
 		return row.Err()
 	})
@@ -112,7 +112,7 @@ func (p *sqlPool) QueryRowContext(ctx context.Context, query string, args ...any
 }
 
 // RetryContended calls attempt, and again while it fails with a Contended error, up to four times in all.
-func Uncontended(attempt func() error) (err error) {
+func RetryContended(attempt func() error) (err error) {
 	const tries = 4
 	for range tries {
 		err = attempt()

@@ -11,7 +11,7 @@ import (
 
 // WaitTracker follows the statements that are sent under one context, to tell whether they wait for a connection or a
 // lock.
-type Waits struct {
+type WaitTracker struct {
 	// refused counts the callers for whom the server has no connection left.
 	refused atomic.Int32
 	// running maps a backend's process id to the time at which its statement began.
@@ -22,18 +22,18 @@ type waitsKey struct{}
 
 // WithWaitTracker returns a context whose statements are tracked. If the server has no connection left, they wait for one
 // until the context ends.
-func WithWaits(ctx context.Context) (context.Context, *Waits) {
-	waits := &Waits{}
+func WithWaitTracker(ctx context.Context) (context.Context, *WaitTracker) {
+	waits := &WaitTracker{}
 	return context.WithValue(ctx, waitsKey{}, waits), waits
 }
 
-func waitsOf(ctx context.Context) *Waits {
-	waits, _ := ctx.Value(waitsKey{}).(*Waits)
+func waitsOf(ctx context.Context) *WaitTracker {
+	waits, _ := ctx.Value(waitsKey{}).(*WaitTracker)
 	return waits
 }
 
 // AwaitsConnection reports whether a statement waits because the server has no connection left.
-func (w *Waits) ForConnection() bool { return w.refused.Load() > 0 }
+func (w *WaitTracker) AwaitsConnection() bool { return w.refused.Load() > 0 }
 
 // Lock says what a statement waits to lock. Table is empty unless that is a table or a row, and Row unless it is a row.
 type Lock struct {
@@ -44,7 +44,7 @@ type Lock struct {
 }
 
 // AwaitedLock returns a lock that one of the statements is waiting for, or nil. It asks through pool.
-func (w *Waits) ForLock(ctx context.Context, pool Pool) (*Lock, error) {
+func (w *WaitTracker) AwaitedLock(ctx context.Context, pool Pool) (*Lock, error) {
 	var slow []uint32
 	w.running.Range(func(backend, began any) bool {
 		if time.Since(began.(time.Time)) > sampleEvery {

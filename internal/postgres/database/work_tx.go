@@ -53,7 +53,7 @@ type statementStart struct {
 func (w *workTx) beforeStatement() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if Code(w.activity.err) != Cancelled {
+	if SQLState(w.activity.err) != Cancelled {
 		w.activity.lastStart = w.now()
 	}
 }
@@ -102,7 +102,7 @@ func (w *workTx) afterStatement(query string, args []any, err error) {
 	defer w.mu.Unlock()
 	w.activity.used = true
 	switch {
-	case err != nil && Code(err) != alreadyAborted:
+	case err != nil && SQLState(err) != alreadyAborted:
 		w.activity.err, w.activity.query, w.activity.args = err, query, args
 	case err == nil && strings.HasPrefix(query, "SAVEPOINT "):
 		w.activity.savepoints++

@@ -15,7 +15,7 @@ import (
 
 // HasDerivedFields reports whether the set's records have computed fields or preloaded associations, which can go stale
 // without the record being written to.
-func (q Query) Derived() bool { return len(q.computed)+len(q.preloads) > 0 }
+func (q Query) HasDerivedFields() bool { return len(q.computed)+len(q.preloads) > 0 }
 
 // selectText is the SQL of a scope's Select, or empty if it has none.
 func selectText(added *gorm.Statement) string {

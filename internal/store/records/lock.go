@@ -23,7 +23,7 @@ func (t *Table) Lock(tx *gorm.DB, keys []string) error {
 
 // LockAvailable locks those of the keys' rows that no other transaction holds, without waiting. It returns n such that all
 // of keys[:n] are locked.
-func (t *Table) LockFree(tx *gorm.DB, keys []string) (int, error) {
+func (t *Table) LockAvailable(tx *gorm.DB, keys []string) (int, error) {
 	info, err := t.Info(tx)
 	if err != nil {
 		return 0, err

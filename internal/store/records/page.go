@@ -120,7 +120,7 @@ func (q Query) recordsAt(positions []sortPosition) (ordered []any, err error) {
 	for i, p := range positions {
 		keys[i] = p.Key
 	}
-	byKey, err := q.Targets(keys)
+	byKey, err := q.LoadAll(keys)
 	if err != nil {
 		return nil, err
 	}

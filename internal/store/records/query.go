@@ -118,7 +118,7 @@ func (q Query) First(limit int) ([]any, error) {
 // Load returns those of the keys' records that are in the set, by key. Of several with one key it returns the first, so it
 // is for showing records: work uses LoadAll.
 func (q Query) Load(keys []string) (map[string]any, error) {
-	targets, err := q.Targets(keys)
+	targets, err := q.LoadAll(keys)
 	byKey := make(map[string]any, len(targets))
 	for key, found := range targets {
 		byKey[key] = found[0]
@@ -127,15 +127,15 @@ func (q Query) Load(keys []string) (map[string]any, error) {
 }
 
 // ByKey holds all the records that have each of some keys. Only a key with exactly one can be worked on.
-type Targets map[string][]any
+type ByKey map[string][]any
 
 // LoadAll reads every record of the set that has one of the keys.
-func (q Query) Targets(keys []string) (Targets, error) {
+func (q Query) LoadAll(keys []string) (ByKey, error) {
 	if len(keys) == 0 {
 		return nil, q.err
 	}
 	found, err := q.find(q.DB().Where(q.Table.KeyIn(keys)))
-	targets := make(Targets, len(found))
+	targets := make(ByKey, len(found))
 	for i, record := range found {
 		key := q.Table.Key(record)
 		if targets[key] == nil {
@@ -148,7 +148,7 @@ func (q Query) Targets(keys []string) (Targets, error) {
 }
 
 // One returns a key's record, or nil if it has none. With more than one, it returns the first and ErrSharedKey.
-func (t Targets) One(key string) (any, error) {
+func (t ByKey) One(key string) (any, error) {
 	switch found := t[key]; len(found) {
 	case 0:
 		return nil, nil

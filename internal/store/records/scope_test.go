@@ -87,7 +87,7 @@ func readings(db *gorm.DB, set records.Query) map[string]func() ([]string, error
 			if total, err := runstore.Pack(tx, id, set); err != nil || total == 0 {
 				return nil, err
 			}
-			return (&runstore.Targets{SelectionID: id}).From(tx, 0, 100)
+			return (&runstore.KeyReader{SelectionID: id}).From(tx, 0, 100)
 		},
 	}
 }

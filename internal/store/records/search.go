@@ -63,7 +63,7 @@ func (q Query) ReferredToBy(column clause.Column) (clause.Expr, error) {
 
 // WithoutPlanCache returns a handle whose queries are planned each time, for their own arguments. The plan that suits a
 // common word would read the whole table for a rare one.
-func PlannedAfresh(db *gorm.DB) *gorm.DB {
+func WithoutPlanCache(db *gorm.DB) *gorm.DB {
 	db = db.Session(&gorm.Session{NewDB: true, Context: db.Statement.Context})
 	db.Statement.ConnPool = unprepared{db.Statement.ConnPool}
 	return db

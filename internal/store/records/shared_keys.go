@@ -21,10 +21,10 @@ var ErrSharedKey = fault.New(fault.Conflict, "More than one record has this key,
 type RowIdentity map[string]string
 
 // SharedKeys maps each key that several rows have to the row that is meant.
-type Rows map[string]RowIdentity
+type SharedKeys map[string]RowIdentity
 
 // SharedKeys finds which of keys the table has several rows for, and for each, which of those rows is in the set.
-func (q Query) Rows(keys []string) (Rows, error) {
+func (q Query) SharedKeys(keys []string) (SharedKeys, error) {
 	t := q.Table
 	info, err := t.Info(q.db)
 	if err != nil || info.UniqueKey {
@@ -36,7 +36,7 @@ func (q Query) Rows(keys []string) (Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := Rows{}
+	rows := SharedKeys{}
 	for _, key := range shared {
 		rows[key] = nil
 	}
@@ -65,7 +65,7 @@ func (q Query) Rows(keys []string) (Rows, error) {
 }
 
 // OnlyIdentified is the condition that a row's key is not among the shared ones, or that it is the row meant by its key.
-func (t *Table) Only(rows Rows) clause.Expr {
+func (t *Table) OnlyIdentified(rows SharedKeys) clause.Expr {
 	allowed := []clause.Expr{gorm.Expr("NOT (?)", t.KeyIn(slices.Sorted(maps.Keys(rows))))}
 	for key, row := range rows {
 		if row == nil {

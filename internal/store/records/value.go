@@ -31,10 +31,10 @@ func (t *Table) IsTimestampWithoutZone(db *gorm.DB, column string) bool {
 
 // TimeArg is a time as the argument of a condition. It is sent in the zone in which Rundesk reads a timestamp without a
 // time zone, so that such a column compares correctly.
-type Moment time.Time
+type TimeArg time.Time
 
 // GormValue implements gorm.Valuer.
-func (m Moment) GormValue(_ context.Context, db *gorm.DB) clause.Expr {
+func (m TimeArg) GormValue(_ context.Context, db *gorm.DB) clause.Expr {
 	return gorm.Expr("?", time.Time(m).In(database.ZoneOf(db)))
 }
 
@@ -50,7 +50,7 @@ func (t *Table) IsNumber(column string) bool {
 
 // Unwrap returns the value inside the likes of sql.NullString, and any other value as it is. NULL is the invalid
 // reflect.Value.
-func Plain(value reflect.Value) reflect.Value {
+func Unwrap(value reflect.Value) reflect.Value {
 	if !value.IsValid() {
 		return value
 	}
@@ -71,7 +71,7 @@ func Plain(value reflect.Value) reflect.Value {
 }
 
 // FormatValue writes a valid result of Unwrap as text, with nothing lost and no separators.
-func Text(value reflect.Value) string {
+func FormatValue(value reflect.Value) string {
 	switch v := value.Interface().(type) {
 	case decimal.Decimal:
 		return v.StringFixed(max(0, -v.Exponent()))

@@ -7,7 +7,7 @@ import (
 
 // WriteWatch notices when work writes to a table other than once to each of the records that it
 // was given. A copy of one of those that was read beforehand may then be stale.
-type Watch struct {
+type WriteWatch struct {
 	table *Table
 	keys  []string
 	start watchStart
@@ -43,8 +43,8 @@ func (t *Table) writeCount(db *gorm.DB) clause.Expr {
 }
 
 // WatchWrites begins to watch records that tx has locked.
-func (t *Table) Watch(tx *gorm.DB, keys []string) (*Watch, error) {
-	w := &Watch{table: t, keys: keys}
+func (t *Table) WatchWrites(tx *gorm.DB, keys []string) (*WriteWatch, error) {
+	w := &WriteWatch{table: t, keys: keys}
 	err := tx.Raw("SELECT ? AS writes, coalesce(array_agg(ctid), '{}')::text AS ctids, count(*) AS rows FROM ? WHERE ?",
 		t.writeCount(tx), clause.Table{Name: t.schema.Table}, t.KeyIn(keys)).Scan(&w.start).Error
 	return w, err
@@ -52,7 +52,7 @@ func (t *Table) Watch(tx *gorm.DB, keys []string) (*Watch, error) {
 
 // HasExtraWrites reports whether the table has had more writes since the watch began than there are watched records that
 // have changed.
-func (w *Watch) Overlapped(tx *gorm.DB) (bool, error) {
+func (w *WriteWatch) HasExtraWrites(tx *gorm.DB) (bool, error) {
 	t := w.table
 	var now struct{ Writes, Unchanged int64 }
 	err := tx.Raw("SELECT ? AS writes, count(*) AS unchanged FROM ? WHERE ctid = ANY(?::tid[]) AND ?",

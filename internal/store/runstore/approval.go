@@ -60,7 +60,7 @@ func (s *Store) RequestApproval(tx *gorm.DB, a *models.Approval, description mes
 	return s.auditApproval(tx, models.ApprovalRequested, a, initiatorOf(&a.Request), message.Text{})
 }
 
-func (s *Store) auditApproval(tx *gorm.DB, event models.AuditEvent, a *models.Approval, by By, detail message.Text) error {
+func (s *Store) auditApproval(tx *gorm.DB, event models.AuditEvent, a *models.Approval, by Actor, detail message.Text) error {
 	entry := newAuditRow(event, &a.Request, a.Total, by)
 	entry.ApprovalID = &a.ID
 	entry.setDetail(detail)
@@ -91,7 +91,7 @@ func updateOpenApproval(tx *gorm.DB, a *models.Approval, condition string, chang
 		return changed.Error
 	}
 	if changed.RowsAffected == 0 {
-		return ErrDecided(a)
+		return ErrApprovalState(a)
 	}
 	fresh, err := FindApproval(tx, a.ID)
 	if err != nil {
@@ -101,8 +101,8 @@ func updateOpenApproval(tx *gorm.DB, a *models.Approval, condition string, chang
 	return nil
 }
 
-// ErrDecided returns the conflict that tells staff what state an approval is in, when that rules out what they asked.
-func ErrDecided(a *models.Approval) error {
+// ErrApprovalState returns the conflict that tells staff what state an approval is in, when that rules out what they asked.
+func ErrApprovalState(a *models.Approval) error {
 	switch {
 	case a.RunID != nil:
 		return fault.New(fault.Conflict, "This request has already been approved and started.")
@@ -119,7 +119,7 @@ func ErrDecided(a *models.Approval) error {
 }
 
 // Approve approves a pending request, which can then be called within lifetime. rule is nil for a person's own decision.
-func (s *Store) Approve(tx *gorm.DB, a *models.Approval, by By, rule *Rule, lifetime time.Duration) error {
+func (s *Store) Approve(tx *gorm.DB, a *models.Approval, by Actor, rule *Rule, lifetime time.Duration) error {
 	changes := map[string]any{
 		"state": models.Approved, "approver_id": by.ID, "approver_name": by.Name, "decided_at": now(), "expires_at": fromNow(lifetime),
 	}
@@ -135,19 +135,19 @@ func (s *Store) Approve(tx *gorm.DB, a *models.Approval, by By, rule *Rule, life
 }
 
 // Deny refuses a pending request.
-func (s *Store) Deny(tx *gorm.DB, a *models.Approval, by By, reason string) error {
+func (s *Store) Deny(tx *gorm.DB, a *models.Approval, by Actor, reason string) error {
 	return s.closeApproval(tx, a, "state = 'pending'", models.ApprovalDenied, by, map[string]any{
 		"state": models.Denied, "approver_id": by.ID, "approver_name": by.Name, "decided_at": now(), "reason": reason,
 	})
 }
 
 // Withdraw takes back a request that has not been called.
-func (s *Store) Withdraw(tx *gorm.DB, a *models.Approval, by By) error {
+func (s *Store) Withdraw(tx *gorm.DB, a *models.Approval, by Actor) error {
 	return s.closeApproval(tx, a, "TRUE", models.ApprovalWithdrawn, by, map[string]any{"state": models.Withdrawn})
 }
 
 // closeApproval ends an approval that will have no run. It wipes its secrets, lets its selection expire, and ends its rule.
-func (s *Store) closeApproval(tx *gorm.DB, a *models.Approval, condition string, event models.AuditEvent, by By, changes map[string]any) error {
+func (s *Store) closeApproval(tx *gorm.DB, a *models.Approval, condition string, event models.AuditEvent, by Actor, changes map[string]any) error {
 	changes["closed_at"], changes["secrets"] = now(), nil
 	if err := updateOpenApproval(tx, a, condition, changes); err != nil {
 		return err
@@ -170,7 +170,7 @@ func (s *Store) expireApprovals(tx, among *gorm.DB) error {
 		return err
 	}
 	for _, a := range overdue {
-		if err := s.closeApproval(tx, a, "TRUE", models.ApprovalExpired, By{}, map[string]any{"state": models.Lapsed}); err != nil {
+		if err := s.closeApproval(tx, a, "TRUE", models.ApprovalExpired, Actor{}, map[string]any{"state": models.Lapsed}); err != nil {
 			return err
 		}
 	}
@@ -184,12 +184,12 @@ func DraftApprovedRun(tx *gorm.DB, a *models.Approval) (Draft, error) {
 	if err != nil {
 		return Draft{}, err
 	}
-	descriptions, err := ApprovalDescriptions(tx, a)
+	description, err := ApprovalDescription(tx, a)
 	if err != nil {
 		return Draft{}, err
 	}
 	// Copied first, since closing the approval wipes its secrets.
 	run := &models.Run{ID: id.String(), Request: a.Request, ApprovalID: &a.ID, RuleID: a.RuleID, Counts: models.Counts{Total: a.Total}}
 	err = updateOpenApproval(tx, a, "state = 'approved' AND run_id IS NULL", map[string]any{"run_id": run.ID, "closed_at": now(), "secrets": nil})
-	return Draft{Run: run, DescriptionText: descriptions[a.ID]}, err
+	return Draft{Run: run, DescriptionText: description}, err
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// By is who does something, as the audit log names them, and from which front end. The zero By is Rundesk itself.
-type By struct{ ID, Name, Origin string }
+// Actor is who does something, as the audit log names them, and from which front end. The zero By is Rundesk itself.
+type Actor struct{ ID, Name, Origin string }
 
-func initiatorOf(r *models.Request) By { return By{r.InitiatorID, r.InitiatorName, r.Origin} }
+func initiatorOf(r *models.Request) Actor { return Actor{r.InitiatorID, r.InitiatorName, r.Origin} }
 
 // FollowUpQueue carries the jobs that follow a commit: EventJob and RuleJob. Every worker serves it.
 const FollowUpQueue = "rundesk-follow-up"
@@ -49,7 +49,7 @@ type auditRow struct {
 }
 
 // newAuditRow begins the entry for an event of a request that has total targets.
-func newAuditRow(event models.AuditEvent, r *models.Request, total int64, by By) *auditRow {
+func newAuditRow(event models.AuditEvent, r *models.Request, total int64, by Actor) *auditRow {
 	title := message.Title(r.ActionLabel, total, r.Noun, r.Nouns)
 	return &auditRow{TitleMessage: toStore(title), AuditEntry: models.AuditEntry{
 		Event: event, TenantID: r.TenantID, TenantName: r.TenantName, ActorID: by.ID, ActorName: by.Name, Origin: by.Origin,
@@ -66,7 +66,7 @@ func (s *Store) audit(tx *gorm.DB, entry *auditRow) error {
 	if err := tx.Create(entry).Error; err != nil {
 		return err
 	}
-	if !s.Announce {
+	if !s.DeliverEvents {
 		return nil
 	}
 	return s.insertFollowUp(tx, EventJob{entry.ID})
@@ -74,7 +74,7 @@ func (s *Store) audit(tx *gorm.DB, entry *auditRow) error {
 
 // runEntry begins the entry for an event of a run. If a rule spared the run its approval,
 // the entry names the approval that the rule was made from, and the rule is returned too.
-func runEntry(tx *gorm.DB, event models.AuditEvent, run *models.Run, by By) (*auditRow, *Rule, error) {
+func runEntry(tx *gorm.DB, event models.AuditEvent, run *models.Run, by Actor) (*auditRow, *Rule, error) {
 	entry := newAuditRow(event, &run.Request, run.Total, by)
 	entry.RunID, entry.ApprovalID = &run.ID, run.ApprovalID
 	if run.RuleID == nil || run.ApprovalID != nil {
@@ -89,7 +89,7 @@ func runEntry(tx *gorm.DB, event models.AuditEvent, run *models.Run, by By) (*au
 }
 
 // auditRun appends an entry that has no detail.
-func (s *Store) auditRun(tx *gorm.DB, event models.AuditEvent, run *models.Run, by By) error {
+func (s *Store) auditRun(tx *gorm.DB, event models.AuditEvent, run *models.Run, by Actor) error {
 	entry, _, err := runEntry(tx, event, run, by)
 	if err != nil {
 		return err
@@ -98,7 +98,7 @@ func (s *Store) auditRun(tx *gorm.DB, event models.AuditEvent, run *models.Run, 
 }
 
 // auditSubmitted appends the entry for a new run. by is its initiator, or the approver who started it for them.
-func (s *Store) auditSubmitted(tx *gorm.DB, run *models.Run, by By) error {
+func (s *Store) auditSubmitted(tx *gorm.DB, run *models.Run, by Actor) error {
 	entry, rule, err := runEntry(tx, models.RunSubmitted, run, by)
 	if err != nil {
 		return err
@@ -140,21 +140,6 @@ func (s *Store) AuditFailedCall(ctx context.Context, run *models.Run) error {
 	entry.Outcome = models.Outcome(models.Failed)
 	entry.setDetail(message.New("Nothing was applied."))
 	return s.transact(ctx, func(tx *gorm.DB) error { return s.audit(tx, entry) })
-}
-
-// MarkRead records the first read of a run's result.
-func (s *Store) MarkRead(ctx context.Context, run *models.Run, by By) error {
-	if run.ResultReadAt != nil {
-		return nil
-	}
-	return s.transact(ctx, func(tx *gorm.DB) error {
-		first := tx.Model(&models.Run{}).Where("id = ? AND result_read_at IS NULL", run.ID).
-			Updates(map[string]any{"result_read_at": now(), "seen": gorm.Expr("seen OR initiator_id = ?", by.ID)})
-		if first.Error != nil || first.RowsAffected == 0 {
-			return first.Error
-		}
-		return s.auditRun(tx, models.RunResultRead, run, by)
-	})
 }
 
 // AuditEntry returns an entry of the log.

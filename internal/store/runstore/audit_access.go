@@ -21,7 +21,7 @@ type AccountChange struct {
 }
 
 // AuditAccountChange records a change in the transaction that makes it.
-func (s *Store) AuditAccountChange(tx *gorm.DB, change AccountChange, by By) error {
+func (s *Store) AuditAccountChange(tx *gorm.DB, change AccountChange, by Actor) error {
 	return s.audit(tx, &auditRow{TitleMessage: toStore(change.Title), AuditEntry: models.AuditEntry{
 		Event: change.Event, Title: change.Title.String(), TenantID: change.TenantID, TenantName: change.TenantName,
 		ActorID: by.ID, ActorName: by.Name, Origin: by.Origin,
@@ -29,7 +29,7 @@ func (s *Store) AuditAccountChange(tx *gorm.DB, change AccountChange, by By) err
 }
 
 // AuditResultRead records each person's first read of a run's result.
-func (s *Store) AuditResultRead(ctx context.Context, run *models.Run, by By) error {
+func (s *Store) AuditResultRead(ctx context.Context, run *models.Run, by Actor) error {
 	hasRead := func(db *gorm.DB) (found bool, err error) {
 		err = db.Raw("SELECT EXISTS (SELECT FROM rundesk.audit_log WHERE run_id = ? AND event = ? AND actor_id = ?)",
 			run.ID, models.RunResultRead, by.ID).Scan(&found).Error

@@ -83,10 +83,10 @@ func startIn(d time.Duration) func(*models.Run) {
 
 func (f fixture) pauseFor(id string, d time.Duration) {
 	f.t.Helper()
-	f.must(f.Pause(f.t.Context(), id, runstore.By{Name: "Ann"}))
+	f.must(f.Pause(f.t.Context(), id, runstore.Actor{Name: "Ann"}))
 	f.pass(d)
 	f.reap()
-	f.must(f.Resume(f.t.Context(), id, runstore.By{Name: "Ann"}))
+	f.must(f.Resume(f.t.Context(), id, runstore.Actor{Name: "Ann"}))
 }
 
 func TestRunningTimeAddsUpOverClaimsAndStopsWithALease(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 )
 
 // Cancel ends a waiting run at once, and asks a running one to stop.
-func (s *Store) Cancel(ctx context.Context, runID string, by By) error {
+func (s *Store) Cancel(ctx context.Context, runID string, by Actor) error {
 	return s.withActiveRun(ctx, runID, func(tx *gorm.DB, run *models.Run) error {
 		if run.CancelBy != nil {
 			return nil
@@ -30,7 +30,7 @@ func (s *Store) Cancel(ctx context.Context, runID string, by By) error {
 }
 
 // Pause pauses a waiting run at once, and asks a running one to pause after its chunk.
-func (s *Store) Pause(ctx context.Context, runID string, by By) error {
+func (s *Store) Pause(ctx context.Context, runID string, by Actor) error {
 	return s.withActiveRun(ctx, runID, func(tx *gorm.DB, run *models.Run) error {
 		switch {
 		case !kinds.CanPause(run):
@@ -51,7 +51,7 @@ func (s *Store) Pause(ctx context.Context, runID string, by By) error {
 }
 
 // Resume queues a paused run again, or withdraws a pause that has yet to take effect.
-func (s *Store) Resume(ctx context.Context, runID string, by By) error {
+func (s *Store) Resume(ctx context.Context, runID string, by Actor) error {
 	return s.withActiveRun(ctx, runID, func(tx *gorm.DB, run *models.Run) error {
 		switch {
 		case run.CancelBy != nil:

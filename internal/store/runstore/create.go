@@ -9,14 +9,14 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// Made is what a submission created: a run, or else an approval that has no run yet.
-type Made struct {
+// Created is what a submission created: a run, or else an approval that has no run yet.
+type Created struct {
 	Run      *models.Run
 	Approval *models.Approval
 }
 
 // Request returns the request of the run or the approval, or nil if there is neither.
-func (m Made) Request() *models.Request {
+func (m Created) Request() *models.Request {
 	switch {
 	case m.Run != nil:
 		return &m.Run.Request
@@ -26,9 +26,9 @@ func (m Made) Request() *models.Request {
 	return nil
 }
 
-// Earlier returns what an earlier submission of the same request created. Two requests are
+// FindDuplicate returns what an earlier submission of the same request created. Two requests are
 // the same if they have one initiator and token, or are retries of one run with one scope.
-func Earlier(db *gorm.DB, r *models.Request) (made Made, err error) {
+func FindDuplicate(db *gorm.DB, r *models.Request) (made Created, err error) {
 	sameRequest := func() *gorm.DB {
 		if r.RetryOf != nil {
 			return db.Where("retry_of = ? AND retry_scope = ?", r.RetryOf, r.RetryScope)
@@ -54,15 +54,15 @@ func Earlier(db *gorm.DB, r *models.Request) (made Made, err error) {
 
 // LockRequest makes other submissions of the same request wait until tx ends, and then returns
 // what Earlier does. All the retries of one run, and its undo, share a lock.
-func LockRequest(tx *gorm.DB, r *models.Request) (Made, error) {
+func LockRequest(tx *gorm.DB, r *models.Request) (Created, error) {
 	name := "rundesk form " + r.InitiatorID + " " + r.Token
 	if r.RetryOf != nil {
 		name = "rundesk retry " + *r.RetryOf
 	}
 	if err := tx.Exec("SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", name).Error; err != nil {
-		return Made{}, err
+		return Created{}, err
 	}
-	return Earlier(tx, r)
+	return FindDuplicate(tx, r)
 }
 
 // Draft is a run that has yet to be stored.
@@ -73,7 +73,7 @@ type Draft struct {
 }
 
 // Queue stores a pending run and its job.
-func (s *Store) Queue(tx *gorm.DB, run Draft, by By) error {
+func (s *Store) Queue(tx *gorm.DB, run Draft, by Actor) error {
 	var at time.Time
 	if err := tx.Raw("SELECT clock_timestamp()").Scan(&at).Error; err != nil {
 		return err
@@ -113,7 +113,7 @@ func (s *Store) RecordInline(tx *gorm.DB, run Draft, result *Result) error {
 
 // BeginInline stores an approved call as running in this process, for at most
 // limit. Its lease is never renewed, and it is never given to a worker.
-func (s *Store) BeginInline(tx *gorm.DB, run Draft, by By, limit time.Duration) (*Claim, error) {
+func (s *Store) BeginInline(tx *gorm.DB, run Draft, by Actor, limit time.Duration) (*Claim, error) {
 	var at time.Time
 	if err := tx.Raw("SELECT clock_timestamp()").Scan(&at).Error; err != nil {
 		return nil, err

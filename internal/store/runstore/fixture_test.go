@@ -73,7 +73,7 @@ func (f fixture) queue(changes ...func(*models.Run)) string {
 	for _, change := range changes {
 		change(run)
 	}
-	f.must(f.db.Transaction(func(tx *gorm.DB) error { return f.Queue(tx, runstore.Draft{Run: run}, runstore.By{Name: "Ann"}) }))
+	f.must(f.db.Transaction(func(tx *gorm.DB) error { return f.Queue(tx, runstore.Draft{Run: run}, runstore.Actor{Name: "Ann"}) }))
 	return id
 }
 

@@ -12,15 +12,15 @@ import (
 // RecentRuns is how many of a resource's latest runs are searched for a record.
 const RecentRuns = 1000
 
-// Touch is one line of a record's history: a run that has settled it. Disposition is empty if it succeeded there.
-type Touch struct {
+// HistoryEntry is one line of a record's history: a run that has settled it. Disposition is empty if it succeeded there.
+type HistoryEntry struct {
 	Run         *models.Run
 	Disposition models.Disposition
 }
 
-// Touching returns the latest visible runs that have settled a record, newest first: its history.
+// RecordHistory returns the latest visible runs that have settled a record, newest first: its history.
 // Only a pack whose range of keys holds the record's is opened.
-func Touching(db, visible *gorm.DB, resource, key string, integerKeys bool, limit int) ([]Touch, error) {
+func RecordHistory(db, visible *gorm.DB, resource, key string, integerKeys bool, limit int) ([]HistoryEntry, error) {
 	// The ranges of integers do not overlap, so only one pack can hold the key. Those of text may, under another collation.
 	column, low, high, wanted, candidates := "text_keys", `low_key COLLATE "C"`, `high_key COLLATE "C"`, "CAST(@key AS text)", "ALL"
 	if integerKeys {
@@ -54,10 +54,10 @@ func Touching(db, visible *gorm.DB, resource, key string, integerKeys bool, limi
 		ids[i] = touch.ID
 	}
 	runs, err := Table.All(db).Load(ids)
-	var touches []Touch
+	var touches []HistoryEntry
 	for _, touch := range found {
 		if run, ok := runs[touch.ID].(*models.Run); ok {
-			touches = append(touches, Touch{run, touch.Disposition})
+			touches = append(touches, HistoryEntry{run, touch.Disposition})
 		}
 	}
 	return touches, err

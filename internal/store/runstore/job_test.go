@@ -32,7 +32,7 @@ func TestOnlyARunThatCouldStartNowIsDue(t *testing.T) {
 	wantDue("once its job is fetched", false, false)
 	f.must(f.claim(id).Yield(t.Context()))
 	wantDue("once it has yielded", false, true)
-	f.must(f.Cancel(t.Context(), id, runstore.By{Name: "Ann"}))
+	f.must(f.Cancel(t.Context(), id, runstore.Actor{Name: "Ann"}))
 	wantDue("once it is cancelled", false, false)
 }
 
@@ -43,7 +43,7 @@ func TestCancellingARunNeitherWaitsForItsJobNorLeavesItForEver(t *testing.T) {
 	fetch := f.db.Begin()
 	defer fetch.Rollback()
 	f.must(fetch.Exec("UPDATE rundesk.river_job SET state = 'running', attempted_at = now() - interval '1 minute'").Error)
-	f.must(f.Cancel(t.Context(), id, runstore.By{Name: "Ann"}))
+	f.must(f.Cancel(t.Context(), id, runstore.Actor{Name: "Ann"}))
 	f.must(fetch.Commit().Error)
 
 	f.must(f.SweepJobs(t.Context()))
@@ -58,7 +58,7 @@ func TestARunOfAnUnknownKindIsNeitherPausedNorStartedAgain(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	id := f.queue(func(run *models.Run) { run.Kind = "from_a_later_release" })
-	if err := f.Pause(t.Context(), id, runstore.By{Name: "Ann"}); !fault.Is(err, fault.Conflict) {
+	if err := f.Pause(t.Context(), id, runstore.Actor{Name: "Ann"}); !fault.Is(err, fault.Conflict) {
 		t.Errorf("pausing it gave %v", err)
 	}
 	f.must(f.claim(id).Abandon(t.Context()))

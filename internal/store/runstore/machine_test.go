@@ -198,14 +198,14 @@ func (m *machine) control(t *rapid.T) {
 	w, refuses := &m.want, !m.active()
 	switch rapid.SampledFrom([]string{"pause", "resume", "pause", "resume", "cancel"}).Draw(t, "ask") {
 	case "cancel":
-		err = m.Cancel(t.Context(), m.id, runstore.By{Name: "Ann"})
+		err = m.Cancel(t.Context(), m.id, runstore.Actor{Name: "Ann"})
 		if w.State == models.Running {
 			w.CancelAsked = true
 		} else if !refuses {
 			m.moveTo(models.Cancelled)
 		}
 	case "pause":
-		err = m.Pause(t.Context(), m.id, runstore.By{Name: "Ann"})
+		err = m.Pause(t.Context(), m.id, runstore.Actor{Name: "Ann"})
 		switch refuses = refuses || w.CancelAsked || !m.stoppable; {
 		case refuses:
 		case w.State == models.Pending:
@@ -214,7 +214,7 @@ func (m *machine) control(t *rapid.T) {
 			w.PauseAsked = true
 		}
 	case "resume":
-		err = m.Resume(t.Context(), m.id, runstore.By{Name: "Ann"})
+		err = m.Resume(t.Context(), m.id, runstore.Actor{Name: "Ann"})
 		switch refuses = refuses || w.CancelAsked; {
 		case refuses:
 		case w.State == models.Paused:

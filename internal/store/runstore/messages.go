@@ -3,9 +3,12 @@ package runstore
 import (
 	"database/sql/driver"
 	"encoding/json"
+	"errors"
 	"reflect"
 
 	"gorm.io/gorm"
+
+	"github.com/google/uuid"
 
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
@@ -85,67 +88,64 @@ type RunMessages struct {
 	WaitingFor message.Text
 }
 
-// MessagesOfRuns returns the messages of some runs by run id, in one query.
-// Each renders to the English in the given run, even if its row has changed since.
-func MessagesOfRuns(db *gorm.DB, runs ...*models.Run) (map[string]RunMessages, error) {
-	type row struct {
-		ID                                                  string
-		Description, Error, ErrorDetail, Result, WaitingFor storedMessage
-	}
-	ids := make([]string, len(runs))
-	for i, run := range runs {
-		ids[i] = run.ID
-	}
-	rows, err := rowsByID(db, ids, func(r row) string { return r.ID }, `
-		SELECT id, description_message AS description, error_message AS error, error_detail_message AS error_detail,
-			result_message AS result, waiting_for_message AS waiting_for
-		FROM rundesk.runs WHERE id IN ?`)
-	if err != nil {
-		return nil, err
-	}
-	byID := make(map[string]RunMessages, len(runs))
-	for _, run := range runs {
-		stored := rows[run.ID]
-		messages := RunMessages{
-			Description: stored.Description.or(run.Description),
-			Error:       stored.Error.or(run.Error),
-			ErrorDetail: stored.ErrorDetail.or(run.ErrorDetail),
-			WaitingFor:  stored.WaitingFor.or(WaitOf(run).Reason),
-		}
-		if run.Result != nil {
-			messages.Result = stored.Result.or(run.Result.Message)
-		}
-		byID[run.ID] = messages
-	}
-	return byID, nil
+// runMessageColumns are the columns of a run that hold its messages.
+type runMessageColumns struct {
+	DescriptionMessage, ErrorMessage, ErrorDetailMessage, ResultMessage, WaitingForMessage storedMessage
 }
 
-// MessagesOfRun is MessagesOfRuns for one run.
+// of returns the messages, each rendering to the English in run.
+func (c runMessageColumns) of(run *models.Run) RunMessages {
+	messages := RunMessages{
+		Description: c.DescriptionMessage.or(run.Description),
+		Error:       c.ErrorMessage.or(run.Error),
+		ErrorDetail: c.ErrorDetailMessage.or(run.ErrorDetail),
+		WaitingFor:  c.WaitingForMessage.or(WaitOf(run).Reason),
+	}
+	if run.Result != nil {
+		messages.Result = c.ResultMessage.or(run.Result.Message)
+	}
+	return messages
+}
+
+// EnglishOf returns the messages of a run that was read without them, as text that cannot be translated.
+func EnglishOf(run *models.Run) RunMessages { return runMessageColumns{}.of(run) }
+
+// MessagesOfRun reads the messages of a run that was read without them.
 func MessagesOfRun(db *gorm.DB, run *models.Run) (RunMessages, error) {
-	byID, err := MessagesOfRuns(db, run)
-	return byID[run.ID], err
+	var columns runMessageColumns
+	err := db.Raw(`SELECT description_message, error_message, error_detail_message, result_message, waiting_for_message
+		FROM rundesk.runs WHERE id = ?`, run.ID).Scan(&columns).Error
+	return columns.of(run), err
 }
 
-// ApprovalDescriptions returns the Description of each of some approvals by id, in one query.
-func ApprovalDescriptions(db *gorm.DB, approvals ...*models.Approval) (map[string]message.Text, error) {
-	type row struct {
-		ID          string
-		Description storedMessage
-	}
-	ids := make([]string, len(approvals))
-	for i, approval := range approvals {
-		ids[i] = approval.ID
-	}
-	rows, err := rowsByID(db, ids, func(r row) string { return r.ID },
-		"SELECT id, description_message AS description FROM rundesk.approvals WHERE id IN ?")
+// runWithMessages is a run's row with the columns that hold its messages.
+type runWithMessages struct {
+	models.Run
+	Messages runMessageColumns `gorm:"embedded"`
+}
+
+// FindWithMessages is Find with the run's messages, in the same one query.
+func FindWithMessages(visible *gorm.DB, id string) (*models.Run, RunMessages, error) {
+	parsed, err := uuid.Parse(id)
 	if err != nil {
-		return nil, err
+		return nil, RunMessages{}, ErrNoRun
 	}
-	byID := make(map[string]message.Text, len(approvals))
-	for _, approval := range approvals {
-		byID[approval.ID] = rows[approval.ID].Description.or(approval.Description)
+	var row runWithMessages
+	err = visible.Omit(workColumns...).Take(&row, "runs.id = ?", parsed.String()).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		err = ErrNoRun
 	}
-	return byID, nil
+	if err != nil {
+		return nil, RunMessages{}, err
+	}
+	return &row.Run, row.Messages.of(&row.Run), nil
+}
+
+// ApprovalDescription reads the message of an approval's Description.
+func ApprovalDescription(db *gorm.DB, approval *models.Approval) (message.Text, error) {
+	var row struct{ DescriptionMessage storedMessage }
+	err := db.Raw("SELECT description_message FROM rundesk.approvals WHERE id = ?", approval.ID).Scan(&row).Error
+	return row.DescriptionMessage.or(approval.Description), err
 }
 
 // AuditMessages are the Title and Detail of a [models.AuditEntry].
@@ -153,39 +153,18 @@ type AuditMessages struct{ Title, Detail message.Text }
 
 // MessagesOfAudit returns the messages of some entries of the audit log by id, in one query.
 func MessagesOfAudit(db *gorm.DB, entries ...*models.AuditEntry) (map[int64]AuditMessages, error) {
-	type row struct {
-		ID            int64
-		Title, Detail storedMessage
+	if len(entries) == 0 {
+		return nil, nil
 	}
 	ids := make([]int64, len(entries))
 	for i, entry := range entries {
 		ids[i] = entry.ID
 	}
-	rows, err := rowsByID(db, ids, func(r row) int64 { return r.ID },
-		"SELECT id, title_message AS title, detail_message AS detail FROM rundesk.audit_log WHERE id IN ?")
-	if err != nil {
-		return nil, err
-	}
-	byID := make(map[int64]AuditMessages, len(entries))
-	for _, entry := range entries {
-		stored := rows[entry.ID]
-		byID[entry.ID] = AuditMessages{Title: stored.Title.or(entry.Title), Detail: stored.Detail.or(entry.Detail)}
-	}
-	return byID, nil
-}
-
-// rowsByID runs a query whose one parameter is a list of ids, and indexes its rows. With no ids it sends nothing.
-func rowsByID[ID comparable, Row any](db *gorm.DB, ids []ID, idOf func(Row) ID, query string) (map[ID]Row, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	var rows []Row
-	if err := db.Raw(query, ids).Scan(&rows).Error; err != nil {
-		return nil, err
-	}
-	byID := make(map[ID]Row, len(rows))
+	var rows []auditRow
+	err := db.Raw("SELECT id, title, title_message, detail, detail_message FROM rundesk.audit_log WHERE id IN ?", ids).Scan(&rows).Error
+	byID := make(map[int64]AuditMessages, len(rows))
 	for _, row := range rows {
-		byID[idOf(row)] = row
+		byID[row.ID] = AuditMessages{Title: row.TitleMessage.or(row.Title), Detail: row.DetailMessage.or(row.Detail)}
 	}
-	return byID, nil
+	return byID, err
 }

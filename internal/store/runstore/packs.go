@@ -62,8 +62,8 @@ func insertPacks(tx *gorm.DB, insert string, args ...any) (total int64, err erro
 	return total, err
 }
 
-// Targets reads a selection's keys by position, keeping one pack in memory.
-type Targets struct {
+// KeyReader reads a selection's keys by position, keeping one pack in memory.
+type KeyReader struct {
 	SelectionID string
 
 	packNumber int64
@@ -71,7 +71,7 @@ type Targets struct {
 }
 
 // From returns between 1 and limit keys, starting at a position that the selection has.
-func (t *Targets) From(db *gorm.DB, position int64, limit int) ([]string, error) {
+func (t *KeyReader) From(db *gorm.DB, position int64, limit int) ([]string, error) {
 	number, offset := position/packSize, int(position%packSize)
 	if t.pack == nil || t.packNumber != number {
 		if err := t.loadPack(db, number); err != nil {
@@ -84,7 +84,7 @@ func (t *Targets) From(db *gorm.DB, position int64, limit int) ([]string, error)
 	return t.pack[offset:min(offset+limit, len(t.pack))], nil
 }
 
-func (t *Targets) loadPack(db *gorm.DB, number int64) error {
+func (t *KeyReader) loadPack(db *gorm.DB, number int64) error {
 	var encoded string
 	err := db.Raw(`SELECT to_json(coalesce(int_keys::text[], text_keys))::text
 		FROM rundesk.selection_packs WHERE selection_id = ? AND number = ?`, t.SelectionID, number).Scan(&encoded).Error
@@ -102,7 +102,7 @@ func (t *Targets) loadPack(db *gorm.DB, number int64) error {
 // RowIndexes tells which row of its file each target of an import is.
 type RowIndexes struct {
 	// retried lists the rows that a retry takes. It is nil for a run over the whole file.
-	retried *Targets
+	retried *KeyReader
 }
 
 // RowIndexesOf returns the RowIndexes of an import.
@@ -110,7 +110,7 @@ func RowIndexesOf(run *models.Run) RowIndexes {
 	if run.SelectionID == nil {
 		return RowIndexes{}
 	}
-	return RowIndexes{retried: &Targets{SelectionID: *run.SelectionID}}
+	return RowIndexes{retried: &KeyReader{SelectionID: *run.SelectionID}}
 }
 
 // At returns the index among the file's rows, from 0, of the target at a position.

@@ -64,10 +64,10 @@ func Retries(db *gorm.DB, runID string) (map[models.RetryScope]string, error) {
 	return ids, err
 }
 
-// Notable returns the runs for a resource's banner, active ones first: those
+// BannerRuns returns the runs for a resource's banner, active ones first: those
 // in flight, those that ended after since, and the reader's own that ended
 // badly and are unseen.
-func Notable(visible *gorm.DB, resource, readerID string, since time.Time, limit int) ([]*models.Run, error) {
+func BannerRuns(visible *gorm.DB, resource, readerID string, since time.Time, limit int) ([]*models.Run, error) {
 	// Each of the three is read through its own index, and only so far, however many runs there have been.
 	const lookBack = 200
 	visible = visible.Session(&gorm.Session{})

@@ -115,7 +115,10 @@ func (s *Store) ExpireAudit(ctx context.Context, keep time.Duration) error {
 			done := tx.Exec(`DELETE FROM rundesk.audit_log WHERE at < now() - ? * interval '1 millisecond'
 				AND id = ANY(ARRAY(SELECT id FROM rundesk.audit_log ORDER BY id LIMIT ?))`, keep.Milliseconds(), rowsPerDelete)
 			more = done.RowsAffected > 0
-			return done.Error
+			if !more {
+				return done.Error
+			}
+			return tx.Exec(`DELETE FROM rundesk.outside_runs WHERE entry_id < coalesce((SELECT min(id) FROM rundesk.audit_log), entry_id + 1)`).Error
 		})
 		if err != nil {
 			return err

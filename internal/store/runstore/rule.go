@@ -45,7 +45,7 @@ func (Rule) TableName() string { return "rundesk.approval_rules" }
 const IsLive = "expires_at > clock_timestamp()"
 
 // CreateRule makes a rule from an approval. It comes into force when the approved call has completed.
-func (s *Store) CreateRule(tx *gorm.DB, a *models.Approval, by By, lifetime time.Duration) error {
+func (s *Store) CreateRule(tx *gorm.DB, a *models.Approval, by Actor, lifetime time.Duration) error {
 	rule := Rule{
 		ID: uuid.NewString(), ApprovalID: a.ID, TenantID: a.TenantID, TenantName: a.TenantName,
 		InitiatorID: a.InitiatorID, InitiatorName: a.InitiatorName, Portal: a.Portal, Resource: a.Resource, Action: a.Action,
@@ -137,7 +137,7 @@ func FindRule(visible *gorm.DB, id string) (*Rule, error) {
 }
 
 // RevokeRule ends a rule now.
-func (s *Store) RevokeRule(ctx context.Context, rule *Rule, by By) error {
+func (s *Store) RevokeRule(ctx context.Context, rule *Rule, by Actor) error {
 	return s.transact(ctx, func(tx *gorm.DB) error {
 		revoked := tx.Model(&Rule{}).Where("id = ? AND "+IsLive, rule.ID).Update("expires_at", now())
 		if revoked.Error != nil {

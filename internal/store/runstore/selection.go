@@ -35,16 +35,16 @@ type Selection struct {
 	// Ticked is set if the records were listed one by one, and not matched by a filter.
 	Ticked bool
 	// Samples are the first few targets, and Refusals the first of those refused.
-	Samples   []Named `gorm:"serializer:json"`
-	Refusals  []Named `gorm:"serializer:json"`
+	Samples   []ListedRecord `gorm:"serializer:json"`
+	Refusals  []ListedRecord `gorm:"serializer:json"`
 	ExpiresAt *time.Time
 }
 
 // TableName implements GORM's Tabler.
 func (Selection) TableName() string { return "rundesk.selections" }
 
-// Named is a record that a form lists by its title.
-type Named struct {
+// ListedRecord is a record that a form lists by its title.
+type ListedRecord struct {
 	Key   string
 	Title string
 	// ReasonText says why the record was left out, if it was. Reason is its English.
@@ -52,8 +52,8 @@ type Named struct {
 	Reason     string
 }
 
-// namedJSON is how a Named is stored.
-type namedJSON struct {
+// listedRecordJSON is how a ListedRecord is stored.
+type listedRecordJSON struct {
 	Key           string        `json:"key"`
 	Title         string        `json:"title"`
 	Reason        string        `json:"reason,omitempty"`
@@ -61,15 +61,15 @@ type namedJSON struct {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (n Named) MarshalJSON() ([]byte, error) {
-	return json.Marshal(namedJSON{Key: n.Key, Title: n.Title, Reason: n.Reason, ReasonMessage: toStore(n.ReasonText)})
+func (n ListedRecord) MarshalJSON() ([]byte, error) {
+	return json.Marshal(listedRecordJSON{Key: n.Key, Title: n.Title, Reason: n.Reason, ReasonMessage: toStore(n.ReasonText)})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (n *Named) UnmarshalJSON(encoded []byte) error {
-	var stored namedJSON
+func (n *ListedRecord) UnmarshalJSON(encoded []byte) error {
+	var stored listedRecordJSON
 	err := json.Unmarshal(encoded, &stored)
-	*n = Named{Key: stored.Key, Title: stored.Title, Reason: stored.Reason, ReasonText: stored.ReasonMessage.or(stored.Reason)}
+	*n = ListedRecord{Key: stored.Key, Title: stored.Title, Reason: stored.Reason, ReasonText: stored.ReasonMessage.or(stored.Reason)}
 	return err
 }
 

@@ -54,7 +54,7 @@ func TestRetriesAndHistoryAgreeOnWhatIsSettled(t *testing.T) {
 			t.Errorf("stopped at %d: a retry takes %d keys, want %d", position, len(got), len(want))
 		}
 		for key, settled := range map[int64]bool{position * 10: position > 0, (position + 1) * 10: false} {
-			history, err := runstore.Touching(f.db, f.db.Where("id = ?", run.ID), "orders", strconv.FormatInt(key, 10), true, 10)
+			history, err := runstore.RecordHistory(f.db, f.db.Where("id = ?", run.ID), "orders", strconv.FormatInt(key, 10), true, 10)
 			f.must(err)
 			if (len(history) == 1) != settled {
 				t.Errorf("stopped at %d: the history of %d is %v", position, key, history)
@@ -69,7 +69,7 @@ func TestACallInFlightIsNotYetInItsRecordsHistory(t *testing.T) {
 	claim := f.claim(f.queue(f.overKeys(3), func(run *models.Run) { run.Kind = models.External }))
 	f.checkpoint(claim, runstore.Step{To: 2, Succeeded: 1, Calls: []runstore.Call{{Call: models.Call{Position: 0, Key: "10"}}}})
 	for key, want := range map[string]int{"10": 0, "20": 1, "30": 0} {
-		history, err := runstore.Touching(f.db, f.db, "orders", key, true, 10)
+		history, err := runstore.RecordHistory(f.db, f.db, "orders", key, true, 10)
 		f.must(err)
 		if len(history) != want {
 			t.Errorf("the history of %s is %v", key, history)
@@ -99,7 +99,7 @@ func TestAnImportsRemainingRowsAreThoseThatItsRetryAdds(t *testing.T) {
 		f.must(runstore.SaveSelection(f.db, selection))
 		_, err := runstore.PackRows(f.db, selection.ID, run)
 		f.must(err)
-		retried, err := (&runstore.Targets{SelectionID: selection.ID}).From(f.db, 0, 10)
+		retried, err := (&runstore.KeyReader{SelectionID: selection.ID}).From(f.db, 0, 10)
 		f.must(err)
 		if !slices.Equal(remaining, c.remaining) || !slices.Equal(retried, c.retried) {
 			t.Errorf("%s: %v remain, and a retry takes %v", name, remaining, retried)

@@ -20,9 +20,9 @@ import (
 
 // Store reads and writes runs through one pool.
 type Store struct {
-	// Announce has each audit entry delivered to the application's OnEvent hook.
-	Announce bool
-	Meter    Meter
+	// DeliverEvents has each audit entry delivered to the application's OnEvent hook.
+	DeliverEvents bool
+	Meter         Meter
 
 	db *gorm.DB
 	// river is never started: it only inserts, lists and deletes jobs, in transactions of db.

@@ -65,7 +65,7 @@ func fieldOf(record any, column *schema.Field) reflect.Value {
 }
 
 // FillInput fills the struct that input points to with a record's values, but for secrets.
-func Current(table *records.Table, form *forms.Form, record any, input reflect.Value) {
+func FillInput(table *records.Table, form *forms.Form, record any, input reflect.Value) {
 	for _, field := range form.Fields {
 		if column := table.Field(field.Name); column != nil && !field.Secret {
 			target := field.Of(input)
@@ -75,7 +75,7 @@ func Current(table *records.Table, form *forms.Form, record any, input reflect.V
 }
 
 // CopyInput puts the values of the struct that input points to into a record, but for those that are untouched.
-func (w Writer) Copy(input, record any) {
+func (w Writer) CopyInput(input, record any) {
 	for _, field := range w.Form.Fields {
 		given := field.Of(reflect.ValueOf(input))
 		column := w.table().Field(field.Name)

@@ -41,7 +41,7 @@ func OpenForm(g *access.Grant, record any) (forms.Values, error) {
 	}
 	var digests []string
 	for _, field := range g.Action.Form.Fields {
-		digests = append(digests, digest(field.StoredGist(stored[field.Name])))
+		digests = append(digests, digest(field.NormalizeStored(stored[field.Name])))
 	}
 	values := g.Action.Form.Typed(stored, g.Actor.Zone)
 	values[VersionInput] = []string{strings.Join(digests, ".")}
@@ -69,7 +69,7 @@ func readDigests(g *access.Grant, values forms.Values) []string {
 
 // NarrowVersion limits the VersionInput in values, which come from OpenForm, to the inputs that a script gives, so that a
 // change to another is no conflict. It stays whole for a form whose Validate may have relied on the others.
-func KeepVersionOf(g *access.Grant, values forms.Values, given func(name string) bool) {
+func NarrowVersion(g *access.Grant, values forms.Values, given func(name string) bool) {
 	if values[VersionInput] == nil || g.Action.Work.Input.Validate != nil {
 		return
 	}
@@ -90,7 +90,7 @@ func Untouched(g *access.Grant, values, secrets forms.Values) map[string]bool {
 		if g.Action.Work.Current == nil || field.Secret {
 			untouched[field.Name] = len(values[field.Name])+len(secrets[field.Name]) == 0
 		} else {
-			untouched[field.Name] = opened[i] == notGiven || opened[i] == digest(field.StoredGist(values[field.Name]))
+			untouched[field.Name] = opened[i] == notGiven || opened[i] == digest(field.NormalizeStored(values[field.Name]))
 		}
 	}
 	return untouched

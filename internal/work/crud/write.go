@@ -37,7 +37,7 @@ func (w Writer) table() *records.Table { return w.View.Resource.Table }
 
 // FillImplied sets the columns of a new record that no form asks for, where they are still empty: its tenant, its parent,
 // and a UUID key.
-func (w Writer) Place(ctx context.Context, record any) error {
+func (w Writer) FillImplied(ctx context.Context, record any) error {
 	table := w.table()
 	values := map[string]string{}
 	key := table.Field(table.KeyName())
@@ -116,7 +116,7 @@ func (w Writer) returningKey(db *gorm.DB, fields []*schema.Field) (*gorm.DB, err
 func (w Writer) writeOne(record any, write func(*gorm.DB) *gorm.DB) error {
 	table := w.table()
 	keys := []string{table.Key(record)}
-	rows, err := w.View.Records(w.Own).Rows(keys)
+	rows, err := w.View.Records(w.Own).SharedKeys(keys)
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (w Writer) writeOne(record any, write func(*gorm.DB) *gorm.DB) error {
 		if row == nil {
 			return records.ErrSharedKey
 		}
-		db = db.Where(table.Only(rows))
+		db = db.Where(table.OnlyIdentified(rows))
 	}
 	written := write(db)
 	if written.Error == nil && written.RowsAffected > 1 {

@@ -35,9 +35,9 @@ type Decider struct {
 	Origin string
 }
 
-// By is the decider as the audit log names them.
-func (who Decider) By() runstore.By {
-	return runstore.By{ID: who.Actor.ID, Name: who.Actor.Name, Origin: who.Origin}
+// AuditActor is the decider as the audit log names them.
+func (who Decider) AuditActor() runstore.Actor {
+	return runstore.Actor{ID: who.Actor.ID, Name: who.Actor.Name, Origin: who.Origin}
 }
 
 // decide calls step with an approval whose row is locked. If step starts inline work
@@ -93,15 +93,15 @@ func (d *Dispatcher) Approve(ctx context.Context, who Decider, id string, rememb
 		if remember > 0 && !CanRemember(a) {
 			return nil, fault.New(fault.Invalid, "This cannot be remembered: it is an undo, or it is the inputs that need approval and they hold a secret.")
 		}
-		if err := d.Runs.Approve(tx, a, who.By(), nil, d.approvalLifetime(a)); err != nil {
+		if err := d.Runs.Approve(tx, a, who.AuditActor(), nil, d.approvalLifetime(a)); err != nil {
 			return nil, err
 		}
 		if remember > 0 {
-			if err := d.Runs.CreateRule(tx, a, who.By(), remember); err != nil {
+			if err := d.Runs.CreateRule(tx, a, who.AuditActor(), remember); err != nil {
 				return nil, err
 			}
 		}
-		return d.autoCall(tx, a, who.By())
+		return d.autoCall(tx, a, who.AuditActor())
 	})
 }
 
@@ -118,7 +118,7 @@ func (d *Dispatcher) Deny(ctx context.Context, who Decider, id, reason string) (
 			return nil, err
 		}
 		if a.State != models.Undecided {
-			return nil, runstore.ErrDecided(a)
+			return nil, runstore.ErrApprovalState(a)
 		}
 		reason := strings.TrimSpace(reason)
 		if reason == "" {
@@ -127,45 +127,39 @@ func (d *Dispatcher) Deny(ctx context.Context, who Decider, id, reason string) (
 		if !storable.Valid(reason) || utf8.RuneCountInString(reason) > MaxReason {
 			return nil, fault.AtField(fault.Invalid, "reason", message.New("must be text of at most %s characters", message.Number(MaxReason)))
 		}
-		return nil, d.Runs.Deny(tx, a, who.By(), reason)
+		return nil, d.Runs.Deny(tx, a, who.AuditActor(), reason)
 	})
 }
 
-// CallApproved starts an approved request, for its requester.
+// CallApproved starts an approved request. It runs as its requester.
 func (d *Dispatcher) CallApproved(ctx context.Context, who Decider, id string) (*models.Approval, error) {
 	return d.decide(ctx, id, func(tx *gorm.DB, a *models.Approval) (*runstore.Claim, error) {
-		switch {
-		case who.Actor.ID != a.InitiatorID:
-			return nil, fault.New(fault.Forbidden, "Only the person who asked for this can run it.")
-		case !a.ReadyToCall():
-			return nil, runstore.ErrDecided(a)
+		if !a.ReadyToCall() {
+			return nil, runstore.ErrApprovalState(a)
 		}
 		if _, err := d.Access.Authorize(ctx, tx, access.SubjectOf(a)); err != nil {
 			return nil, err
 		}
-		return d.startApproved(tx, a, who.By())
+		return d.startApproved(tx, a, who.AuditActor())
 	})
 }
 
 // CancelApproval withdraws a request or, once it has been called, cancels its run.
 func (d *Dispatcher) CancelApproval(ctx context.Context, who Decider, id string) (*models.Approval, error) {
 	approval, err := d.decide(ctx, id, func(tx *gorm.DB, a *models.Approval) (*runstore.Claim, error) {
-		switch {
-		case !access.MayControl(who.Actor, a):
-			return nil, access.ErrNotController
-		case a.RunID != nil:
+		if a.RunID != nil {
 			return nil, nil
 		}
-		return nil, d.Runs.Withdraw(tx, a, who.By())
+		return nil, d.Runs.Withdraw(tx, a, who.AuditActor())
 	})
 	if err != nil || approval.RunID == nil {
 		return approval, err
 	}
-	return approval, d.Runs.Cancel(ctx, *approval.RunID, who.By())
+	return approval, d.Runs.Cancel(ctx, *approval.RunID, who.AuditActor())
 }
 
-// Uncallable returns why an approved request cannot be started, or nil: it needs a worker, and background runs are off.
-func (d *Dispatcher) Uncallable(a *models.Approval) error {
+// CheckCanStart returns why an approved request cannot be started, or nil: it needs a worker, and background runs are off.
+func (d *Dispatcher) CheckCanStart(a *models.Approval) error {
 	scheduledLater := a.ScheduledAt != nil && time.Until(*a.ScheduledAt) > 0
 	if d.DisableAsync && (!kinds.Of(a.Kind).RunsInRequest || scheduledLater) {
 		return errAsyncOff(actionName(a))
@@ -175,8 +169,8 @@ func (d *Dispatcher) Uncallable(a *models.Approval) error {
 
 // autoCall starts a request that has just been approved. If auto-call is off, or
 // it cannot start now, it stays approved for its requester to call later.
-func (d *Dispatcher) autoCall(tx *gorm.DB, a *models.Approval, by runstore.By) (*runstore.Claim, error) {
-	callable := d.Uncallable(a) == nil
+func (d *Dispatcher) autoCall(tx *gorm.DB, a *models.Approval, by runstore.Actor) (*runstore.Claim, error) {
+	callable := d.CheckCanStart(a) == nil
 	if d.DisableAutoCall || !callable {
 		return nil, nil
 	}
@@ -184,8 +178,8 @@ func (d *Dispatcher) autoCall(tx *gorm.DB, a *models.Approval, by runstore.By) (
 }
 
 // startApproved stores an approved request's one run. It returns a claim if the work is to be done in this process.
-func (d *Dispatcher) startApproved(tx *gorm.DB, a *models.Approval, by runstore.By) (*runstore.Claim, error) {
-	if err := d.Uncallable(a); err != nil {
+func (d *Dispatcher) startApproved(tx *gorm.DB, a *models.Approval, by runstore.Actor) (*runstore.Claim, error) {
+	if err := d.CheckCanStart(a); err != nil {
 		return nil, err
 	}
 	var shown []forms.Shown
@@ -197,6 +191,9 @@ func (d *Dispatcher) startApproved(tx *gorm.DB, a *models.Approval, by runstore.
 	}
 	run, err := runstore.DraftApprovedRun(tx, a)
 	if err != nil {
+		return nil, err
+	}
+	if err := d.tellTenants(tx, run.Run); err != nil {
 		return nil, err
 	}
 	var claim *runstore.Claim

@@ -114,7 +114,8 @@ func newDesk(t *testing.T, approval *ix.Approval) *desk {
 	url := pgtest.URL(t)
 	d := &desk{t: t, db: pgtest.Open(t, url)}
 	d.exec(schema)
-	options, err := engine.FromConfig(rundesk.Config{Portals: []ix.Portal{portal(approval)}, DatabaseURL: url, Logger: slog.New(slog.DiscardHandler)})
+	var options engine.Options
+	err := rundesk.Config{Portals: []ix.Portal{portal(approval)}, DatabaseURL: url, Logger: slog.New(slog.DiscardHandler)}.Resolve(&options)
 	d.must(err)
 	options.SyncTimeoutMax, options.AsyncTimeoutMax = time.Minute, time.Hour
 	e, err := engine.New(t.Context(), options)

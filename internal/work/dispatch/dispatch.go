@@ -44,8 +44,8 @@ type Dispatcher struct {
 	inCallersTx bool
 }
 
-// Within returns a dispatcher that works in someone else's transaction, and so only queues.
-func (d *Dispatcher) Within(tx *gorm.DB) *Dispatcher {
+// InTransaction returns a dispatcher that works in someone else's transaction, and so only queues.
+func (d *Dispatcher) InTransaction(tx *gorm.DB) *Dispatcher {
 	within := *d
 	within.DB, within.InlineDB, within.inCallersTx = tx, nil, true
 	return &within
@@ -85,7 +85,7 @@ type Submission struct {
 
 // Receipt is the run or approval that a submission created.
 type Receipt struct {
-	runstore.Made
+	runstore.Created
 	// Repeat is set if an earlier submission had already made it.
 	Repeat bool
 	// LeftOut is how many of the records asked for are not among the targets.
@@ -125,7 +125,7 @@ func (d *Dispatcher) Submit(ctx context.Context, given Submission) (Receipt, err
 	if s.Token, err = ParseToken(s.Token); err != nil {
 		return Receipt{}, err
 	}
-	earlier, err := d.Earlier(ctx, s.Subject.ActorID, s.Token, s.Retry)
+	earlier, err := d.FindDuplicate(ctx, s.Subject.ActorID, s.Token, s.Retry)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -137,7 +137,7 @@ func (d *Dispatcher) Submit(ctx context.Context, given Submission) (Receipt, err
 	}
 	if err := d.prepare(ctx, s); err != nil {
 		// The same submission, sent twice, may have committed meanwhile and changed the records.
-		earlier, _ := d.Earlier(ctx, s.Subject.ActorID, s.Token, s.Retry)
+		earlier, _ := d.FindDuplicate(ctx, s.Subject.ActorID, s.Token, s.Retry)
 		if earlier.Request() != nil {
 			return s.repeatOf(earlier)
 		}
@@ -175,11 +175,11 @@ func (d *Dispatcher) prepare(ctx context.Context, s *submission) (err error) {
 }
 
 // repeatOf returns the receipt of a submission that was already made. It refuses a token that was used for another call.
-func (s *submission) repeatOf(earlier runstore.Made) (Receipt, error) {
+func (s *submission) repeatOf(earlier runstore.Created) (Receipt, error) {
 	if s.Retry == nil && earlier.Request().RequestHash != s.RequestHash {
 		return Receipt{}, fault.New(fault.Conflict, "This idempotency key has already been used for a different call.")
 	}
-	return Receipt{Made: earlier, Repeat: true}, nil
+	return Receipt{Created: earlier, Repeat: true}, nil
 }
 
 // ParseToken returns the stored form of a form's token.
@@ -191,18 +191,18 @@ func ParseToken(token string) (string, error) {
 	return parsed.String(), nil
 }
 
-// Earlier returns the run or approval that a form's token, or the same retry, has already created.
-func (d *Dispatcher) Earlier(ctx context.Context, actorID, token string, retry *Retry) (runstore.Made, error) {
+// FindDuplicate returns the run or approval that a form's token, or the same retry, has already created.
+func (d *Dispatcher) FindDuplicate(ctx context.Context, actorID, token string, retry *Retry) (runstore.Created, error) {
 	request := &models.Request{InitiatorID: actorID, Token: token}
 	if retry != nil {
 		request.RetryOf, request.RetryScope = &retry.Of.ID, retry.Scope
 	}
-	return runstore.Earlier(d.DB.WithContext(ctx), request)
+	return runstore.FindDuplicate(d.DB.WithContext(ctx), request)
 }
 
 // by is the submitter, as the audit log names them.
-func (s *submission) by() runstore.By {
-	return runstore.By{ID: s.grant.Actor.ID, Name: s.grant.Actor.Name, Origin: s.Origin}
+func (s *submission) by() runstore.Actor {
+	return runstore.Actor{ID: s.grant.Actor.ID, Name: s.grant.Actor.Name, Origin: s.Origin}
 }
 
 // syncLimit is how long work may take in a request. asked is 0 for no limit of its own.

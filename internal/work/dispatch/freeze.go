@@ -76,7 +76,7 @@ func (d *Dispatcher) slowPool() *gorm.DB { return cmp.Or(d.InlineDB, d.DB) }
 
 // inSnapshot runs a transaction with one snapshot, so that the records asked about are the records frozen.
 func inSnapshot(ctx context.Context, pool *gorm.DB, work func(tx *gorm.DB) error) error {
-	return database.Uncontended(func() error {
+	return database.RetryContended(func() error {
 		return pool.WithContext(ctx).Transaction(work, &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
 	})
 }
@@ -107,7 +107,7 @@ func (choice Choice) candidates(grant *access.Grant) (candidateQuery, error) {
 		if err != nil {
 			return candidates{}, err
 		}
-		description := describeMatch(grant, *choice.Match)
+		description := matching.Describe(grant.View, *choice.Match)
 		unticked, _ := resource.Table.ParseKeys(choice.Unticked)
 		if len(unticked) > 0 {
 			set = without(set, unticked)
@@ -117,11 +117,6 @@ func (choice Choice) candidates(grant *access.Grant) (candidateQuery, error) {
 	}, nil
 }
 
-// describeMatch says in words which records a match takes.
-func describeMatch(grant *access.Grant, match matching.Match) message.Text {
-	return message.New("%s", matching.Describe(grant.View, match))
-}
-
 // without leaves some keys out of a query.
 func without(set records.Query, keys []string) records.Query {
 	return set.Where(clause.Expr{SQL: "NOT (?)", Vars: []any{set.Table.KeyIn(keys)}})
@@ -129,7 +124,7 @@ func without(set records.Query, keys []string) records.Query {
 
 // freeze stores the candidates as a selection, in a transaction of its own on pool.
 func (d *Dispatcher) freeze(ctx context.Context, pool *gorm.DB, grant *access.Grant, retry *Retry, choose candidateQuery) (selection *runstore.Selection, err error) {
-	if err := d.Available(grant); err != nil {
+	if err := d.CheckAsyncEnabled(grant); err != nil {
 		return nil, err
 	}
 	err = inSnapshot(ctx, pool, func(tx *gorm.DB) (err error) {
@@ -200,7 +195,7 @@ func (d *Dispatcher) checkRecords(grant *access.Grant, records []any, s *runstor
 		refusal := grant.Refusal(record)
 		if refusal == nil {
 			if len(s.Samples) < maxSamples {
-				s.Samples = append(s.Samples, runstore.Named{Key: resource.Table.Key(record), Title: resource.Title(record)})
+				s.Samples = append(s.Samples, runstore.ListedRecord{Key: resource.Table.Key(record), Title: resource.Title(record)})
 			}
 			continue
 		}
@@ -208,7 +203,7 @@ func (d *Dispatcher) checkRecords(grant *access.Grant, records []any, s *runstor
 		refused = append(refused, key)
 		if len(s.Refusals) < maxRefusals {
 			reason := fault.Describe(d.Log, refusal)
-			s.Refusals = append(s.Refusals, runstore.Named{Key: key, Title: resource.Title(record), ReasonText: reason, Reason: reason.String()})
+			s.Refusals = append(s.Refusals, runstore.ListedRecord{Key: key, Title: resource.Title(record), ReasonText: reason, Reason: reason.String()})
 		}
 	}
 	return refused

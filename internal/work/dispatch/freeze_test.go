@@ -30,7 +30,7 @@ func TestFreezingTakesWhatIsInScopeAndPermitted(t *testing.T) {
 			d := shared.in(t)
 			selection, err := d.freeze("later", c.choice)
 			d.must(err)
-			keys, err := (&runstore.Targets{SelectionID: selection.ID}).From(d.db, 0, 100)
+			keys, err := (&runstore.KeyReader{SelectionID: selection.ID}).From(d.db, 0, 100)
 			d.must(err)
 			if strings.Join(keys, " ") != c.keys || selection.Total != int64(len(keys)) ||
 				selection.Asked != c.asked || selection.Refused != c.refused || selection.Description != c.description {

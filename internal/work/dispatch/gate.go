@@ -68,7 +68,7 @@ func (d *Dispatcher) ApplyRule(ctx context.Context, ruleID string) error {
 			if rule == nil {
 				return nil, err
 			}
-			by := runstore.By{ID: rule.ApproverID, Name: rule.ApproverName, Origin: "rule"}
+			by := runstore.Actor{ID: rule.ApproverID, Name: rule.ApproverName, Origin: "rule"}
 			if err := d.Runs.Approve(tx, a, by, rule, d.approvalLifetime(a)); err != nil {
 				return nil, err
 			}

@@ -22,7 +22,7 @@ func (d *Dispatcher) beginInline(ctx context.Context) (*database.Tx, error) {
 	if rand.N(5) == 0 {
 		maxWait *= 5
 	}
-	tx.Watch(func(strain database.Strain) bool {
+	tx.GiveWayWhen(func(strain database.LockSample) bool {
 		holdsWantedConnection := strain.Waiting && strain.PoolFull && strain.Waited >= maxWait
 		return holdsWantedConnection || invoke.BlocksOthers(strain)
 	})
@@ -33,7 +33,7 @@ func (d *Dispatcher) beginInline(ctx context.Context) (*database.Tx, error) {
 func retryOverLocks(ctx context.Context, attempt func() error) error {
 	// The backoff starts at its third step, since the lock has already been waited for.
 	for step := 3; ; step++ {
-		err := database.Uncontended(attempt)
+		err := database.RetryContended(attempt)
 		if !errors.Is(err, database.ErrGaveWay) {
 			return err
 		}

@@ -60,7 +60,7 @@ func (d *Dispatcher) runClaimed(request context.Context, claim *runstore.Claim) 
 			return err
 		}
 		defer tx.Close()
-		return tx.Explain(executor.PerformClaimed(tx.Context(), tx, claim))
+		return tx.GaveWayOr(executor.PerformClaimed(tx.Context(), tx, claim))
 	}
 	// An input that cannot be read fails the run, as its work would.
 	if err == nil {

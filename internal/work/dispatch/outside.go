@@ -23,7 +23,7 @@ func (d *Dispatcher) tellTenants(tx *gorm.DB, run *models.Run) error {
 	told := map[string]bool{}
 	for _, portal := range declared.Portals {
 		for _, other := range portal.Resources {
-			if !portal.Tenanted() || !other.SameTable(resource) {
+			if !portal.HasTenants() || !other.SameTable(resource) {
 				continue
 			}
 			column := tenantColumnOf(tx, other)

@@ -69,8 +69,8 @@ func errAsyncOff(label message.Text) error {
 	return fault.New(fault.Conflict, "“%s” would run in the background, and background runs are switched off (RUNDESK_ASYNC=false).", label)
 }
 
-// Available refuses an action that needs a worker, if background runs are switched off.
-func (d *Dispatcher) Available(grant *access.Grant) error {
+// CheckAsyncEnabled refuses an action that needs a worker, if background runs are switched off.
+func (d *Dispatcher) CheckAsyncEnabled(grant *access.Grant) error {
 	if d.DisableAsync && !grant.Action.Work.Traits().RunsInRequest {
 		return errAsyncOff(message.Label(grant.Action.Label))
 	}

@@ -8,7 +8,6 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/access"
-	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -94,11 +93,11 @@ func (d *Dispatcher) previewTargets(ctx context.Context, s *submission) (keys []
 
 // firstKeys returns as many of a selection's keys as a preview takes.
 func firstKeys(db *gorm.DB, selectionID string) ([]string, error) {
-	return (&runstore.Targets{SelectionID: selectionID}).From(db, 0, preview.Size)
+	return (&runstore.KeyReader{SelectionID: selectionID}).From(db, 0, preview.Size)
 }
 
 // addRefused lists the first records that were left out when the selection was frozen.
-func addRefused(db *gorm.DB, grant *access.Grant, made *preview.Preview, refusals []runstore.Named) error {
+func addRefused(db *gorm.DB, grant *access.Grant, made *preview.Preview, refusals []runstore.ListedRecord) error {
 	refusals = refusals[:min(len(refusals), preview.Size)]
 	keys := make([]string, len(refusals))
 	for i, refusal := range refusals {
@@ -131,30 +130,18 @@ func (d *Dispatcher) HasPreview(a *models.Approval) bool {
 	return action != nil && action.Previews() && action.Work.Kind == a.Kind && a.ClosedAt == nil && !a.Overdue()
 }
 
-// PreviewApproval shows an open request's preview to its requester or to one of its approvers.
-// It is made as the requester, like the run, and holds only the records that the reader can reach.
-func (d *Dispatcher) PreviewApproval(ctx context.Context, reader catalog.Actor, id string) (*catalog.View, *preview.Preview, error) {
+// PreviewApproval makes an open request's preview, as its requester, like the run. The service limits it to its reader.
+func (d *Dispatcher) PreviewApproval(ctx context.Context, id string) (*preview.Preview, error) {
 	db := d.DB.WithContext(ctx)
-	a, err := runstore.FindApproval(d.Access.VisibleApprovals(db, reader), id)
+	a, err := runstore.FindApproval(db, id)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
+	}
+	undoesNothing := kinds.Of(a.Kind).IsUndo && a.UndoOf == nil
+	if !d.HasPreview(a) || undoesNothing {
+		return nil, fault.New(fault.Conflict, "This request has no preview: its action offers none, or it is no longer open.")
 	}
 	subject := access.SubjectOf(a)
-	if reader.ID == a.InitiatorID {
-		reader, err = d.Access.ActorFor(db, reader.ID, a)
-	} else {
-		reader, err = d.CheckApprover(db, reader.ID, a)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	if !d.HasPreview(a) || kinds.Of(a.Kind).IsUndo && a.UndoOf == nil {
-		return nil, nil, fault.New(fault.Conflict, "This request has no preview: its action offers none, or it is no longer open.")
-	}
-	view, err := d.Access.Catalog.Portal(a.Portal).View(reader, a.Resource)
-	if err != nil {
-		return nil, nil, err
-	}
 	request := preview.Request{Total: a.Total, FindFile: func(id string) (blobs.File, error) {
 		file, err := d.Storage.Staged(ctx, id, a.InitiatorID, subject.TenantID)
 		if err != nil && a.RetryOf != nil {
@@ -166,20 +153,16 @@ func (d *Dispatcher) PreviewApproval(ctx context.Context, reader catalog.Actor, 
 		request.UndoOf = *a.UndoOf
 	}
 	if request.Grant, err = d.Access.Authorize(ctx, db, subject); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if request.Input, err = runinput.Of(a); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := request.Input.CheckPicks(db, request.Grant); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if request.Keys, err = firstKeys(db, *a.SelectionID); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	made, err := d.makePreview(ctx, request)
-	if err != nil || reader.ID == a.InitiatorID {
-		return view, made, err
-	}
-	return view, made, made.SeenBy(db, view)
+	return d.makePreview(ctx, request)
 }

@@ -43,16 +43,13 @@ func Retryable(run *models.Run, scope models.RetryScope) (int64, bool) {
 	return left, left > 0
 }
 
-// AuthorizeRetry decides whether an actor who can see a run may retry it. The
-// retry is theirs, under their own permissions and the policy of today.
+// AuthorizeRetry decides whether a run can be retried or undone by an actor, whom the service has let control it.
+// The retry is theirs, under their own permissions and the policy of today.
 func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, runID string, scope models.RetryScope) (*access.Grant, *Retry, error) {
 	db := d.DB.WithContext(ctx)
 	run, err := runstore.Get(db, runID)
 	if err != nil {
 		return nil, nil, err
-	}
-	if !access.MayControl(actor, run) {
-		return nil, nil, access.ErrNotController
 	}
 	_, retryable := Retryable(run, scope)
 	if !retryable && scope == models.RetryUndo {

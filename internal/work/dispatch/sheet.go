@@ -19,14 +19,14 @@ import (
 // SheetField is the name under which a faulty Submission.Sheet is reported.
 const SheetField = "sheet"
 
-// Unchecked is the error of an import's form whose sender has yet to see, on the check page, how the file will be read.
-type Unchecked struct {
+// SheetNotReviewed is the error of an import's form whose sender has yet to see, on the check page, how the file will be read.
+type SheetNotReviewed struct {
 	*importer.Report
 	// Fingerprint, sent back as Submission.Checked, says that this very reading was seen.
 	Fingerprint string
 }
 
-func (*Unchecked) Error() string { return "the file has yet to be checked" }
+func (*SheetNotReviewed) Error() string { return "the file has yet to be checked" }
 
 // readSheet decides how the file of an import is read, before anything is stored.
 func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
@@ -63,7 +63,7 @@ func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
 	fingerprint := hex.EncodeToString(sum[:16])
 	switch {
 	case s.Checked != nil && (*s.Checked != fingerprint || !report.Ready()):
-		return &Unchecked{Report: report, Fingerprint: fingerprint}
+		return &SheetNotReviewed{Report: report, Fingerprint: fingerprint}
 	case !report.Ready():
 		return errOpenQuestions(report)
 	}
@@ -86,7 +86,7 @@ func (s *submission) errUnreadable(file *importfile.Spooled, name string, cause 
 	defer sheet.Close()
 	detected := sheets.Detected{Format: sheet.Detected().Format, Worksheets: sheet.Detected().Worksheets}
 	blocker := importer.Blocker{Text: fault.Storable(message.New("%s: %s", name, bad.Message))}
-	return &Unchecked{Report: &importer.Report{Detected: detected, Blockers: []importer.Blocker{blocker}}}
+	return &SheetNotReviewed{Report: &importer.Report{Detected: detected, Blockers: []importer.Blocker{blocker}}}
 }
 
 // keepSheet has a retry read the file exactly as the first run did, since its targets are indexes of rows in it.

@@ -70,7 +70,7 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (_ Receipt, err 
 		return Receipt{}, err
 	}
 	defer tx.Close()
-	defer func() { err = tx.Explain(err) }()
+	defer func() { err = tx.GaveWayOr(err) }()
 	earlier, err := runstore.LockRequest(tx.DB, &run.Request)
 	if err != nil {
 		return Receipt{}, err
@@ -110,6 +110,9 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (_ Receipt, err 
 
 // runOrQueue stores a run that needs no approval, with its effects or with its job, and has it hold its files.
 func (d *Dispatcher) runOrQueue(ctx context.Context, tx *database.Tx, s *submission, run runstore.Draft) (err error) {
+	if err := d.tellTenants(tx.DB, run.Run); err != nil {
+		return err
+	}
 	var result *runstore.Result
 	if s.Execution == models.Sync {
 		s.attempted = run.Run
@@ -127,7 +130,7 @@ func (d *Dispatcher) runOrQueue(ctx context.Context, tx *database.Tx, s *submiss
 func (d *Dispatcher) begin(ctx context.Context, s *submission) (*database.Tx, error) {
 	switch {
 	case d.inCallersTx:
-		return database.Borrow(d.DB.WithContext(ctx)), nil
+		return database.WrapTx(d.DB.WithContext(ctx)), nil
 	case s.Execution == models.Sync:
 		return d.beginInline(ctx)
 	}
@@ -178,7 +181,7 @@ func (d *Dispatcher) draftRun(s *submission) (runstore.Draft, error) {
 	if subject.ParentVia != "" {
 		run.ParentVia, run.ParentID = &subject.ParentVia, &subject.ParentID
 		if draft.DescriptionText.IsZero() {
-			draft.DescriptionText = describeMatch(s.grant, matching.Match{})
+			draft.DescriptionText = matching.Describe(s.grant.View, matching.Match{})
 		}
 	}
 	if s.Retry != nil {

@@ -10,7 +10,6 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/invoke"
 )
 
@@ -65,7 +64,7 @@ func holdTargets(tx *gorm.DB, s *submission, run *runstore.Draft) (err error) {
 // freezeRecord stores the one target of a record action as a selection.
 func freezeRecord(tx *gorm.DB, grant *access.Grant, record any) (selection *runstore.Selection, err error) {
 	resource := grant.Resource
-	selection = &runstore.Selection{ID: uuid.NewString(), DescriptionText: message.Literal(resource.Title(record)), Asked: 1, Ticked: true}
+	selection = &runstore.Selection{ID: uuid.NewString(), DescriptionText: resource.TitleText(record), Asked: 1, Ticked: true}
 	one := grant.Records(tx).Where(resource.Table.KeyIn([]string{resource.Table.Key(record)}))
 	if selection.Total, err = runstore.Pack(tx, selection.ID, one); err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ func errNothingToUndo(run *models.Run) error {
 // freezeChanges stores the records that a run has changed as a selection, and returns its id.
 // The actor's scope does not narrow it: the undo checks each record, and lists those that it leaves.
 func (d *Dispatcher) freezeChanges(ctx context.Context, grant *access.Grant, retry *Retry) (string, error) {
-	if err := d.Available(grant); err != nil {
+	if err := d.CheckAsyncEnabled(grant); err != nil {
 		return "", err
 	}
 	if err := retry.checkUndo(); err != nil {
@@ -78,7 +78,7 @@ func (d *Dispatcher) freezeChanges(ctx context.Context, grant *access.Grant, ret
 		if selection.Total, err = runstore.PackChanged(tx, selection.ID, retry.undoneRunID(), unfinished, resource.Table.IntegerKeys()); err != nil {
 			return err
 		}
-		keys, err := (&runstore.Targets{SelectionID: selection.ID}).From(tx, 0, maxSamples)
+		keys, err := (&runstore.KeyReader{SelectionID: selection.ID}).From(tx, 0, maxSamples)
 		if err != nil {
 			return err
 		}
@@ -88,7 +88,7 @@ func (d *Dispatcher) freezeChanges(ctx context.Context, grant *access.Grant, ret
 		}
 		for _, key := range keys {
 			if record, ok := found[key]; ok {
-				selection.Samples = append(selection.Samples, runstore.Named{Key: key, Title: resource.Title(record)})
+				selection.Samples = append(selection.Samples, runstore.ListedRecord{Key: key, Title: resource.Title(record)})
 			}
 		}
 		selection.Asked = selection.Total

@@ -48,7 +48,7 @@ func (r *Retry) checkUndoConflictEarly(db *gorm.DB) error {
 		return nil
 	}
 	request := &models.Request{RetryOf: &r.Of.ID, RetryScope: r.Scope}
-	earlier, err := runstore.Earlier(db, request)
+	earlier, err := runstore.FindDuplicate(db, request)
 	if err != nil || earlier.Request() != nil {
 		return err
 	}

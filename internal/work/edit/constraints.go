@@ -18,7 +18,7 @@ type ConstraintChecker struct {
 	// Incomplete is set if the table has what only a real write sets off, such as a trigger.
 	Incomplete bool
 
-	editor        *Shape
+	editor        *Editor
 	schema, table string
 	constraints   []tableConstraint
 	// passed are the writes so far that violate nothing. A later one may clash with them.
@@ -41,7 +41,7 @@ type tableConstraint struct {
 }
 
 // NewConstraintChecker reads the table's constraints, in the order in which PostgreSQL checks them.
-func (e *Shape) Rules(db *gorm.DB) (*ConstraintChecker, error) {
+func (e *Editor) NewConstraintChecker(db *gorm.DB) (*ConstraintChecker, error) {
 	r := &ConstraintChecker{editor: e, passed: Writes{}}
 	named := map[string]any{
 		"table": e.name, "check": constraint.Check, "unique": constraint.Unique, "foreign": constraint.ForeignKey, "exclusion": constraint.Exclusion,
@@ -84,7 +84,7 @@ func (e *Shape) Rules(db *gorm.DB) (*ConstraintChecker, error) {
 }
 
 // Check returns the error that a write would meet, if those that have passed so far had been made.
-func (r *ConstraintChecker) Ask(db *gorm.DB, key string, values records.Values) error {
+func (r *ConstraintChecker) Check(db *gorm.DB, key string, values records.Values) error {
 	write := Writes{key: values}
 	if err := r.editor.checkOneRowEach(db, write); err != nil {
 		return err

@@ -24,7 +24,7 @@ type snapshot struct {
 	encoded []encodedValue
 }
 
-func (e *Shape) snapshot(record any) snapshot {
+func (e *Editor) snapshot(record any) snapshot {
 	value := reflect.ValueOf(record)
 	taken := snapshot{reflect.New(value.Type().Elem()), make([]encodedValue, len(e.fields))}
 	taken.copied.Elem().Set(value.Elem())
@@ -42,7 +42,7 @@ func (e *Shape) snapshot(record any) snapshot {
 }
 
 // differences yields the columns in which a record differs from a snapshot, with their values.
-func (e *Shape) differences(before snapshot, record any) iter.Seq2[*column, encodedValue] {
+func (e *Editor) differences(before snapshot, record any) iter.Seq2[*column, encodedValue] {
 	return func(yield func(*column, encodedValue) bool) {
 		value := reflect.ValueOf(record)
 		for i, c := range e.fields {
@@ -80,7 +80,7 @@ func isShallow(field *schema.Field) bool {
 }
 
 // Edit calls change, which is an application's code, and returns the new values of the columns of record that it has altered.
-func (e *Shape) Edit(record any, change func() error) (values records.Values, err error) {
+func (e *Editor) Edit(record any, change func() error) (values records.Values, err error) {
 	// Encoding calls the application's code too.
 	err = fault.Catch(func() (err error) {
 		values, err = e.edit(record, change)
@@ -90,7 +90,7 @@ func (e *Shape) Edit(record any, change func() error) (values records.Values, er
 }
 
 // edit is Edit without the guard against panics.
-func (e *Shape) edit(record any, change func() error) (records.Values, error) {
+func (e *Editor) edit(record any, change func() error) (records.Values, error) {
 	before := e.snapshot(record)
 	mayEncode := HooksMayEncode(e.table)
 	var unstoredBefore string
@@ -112,7 +112,7 @@ func (e *Shape) edit(record any, change func() error) (records.Values, error) {
 }
 
 // changedValues returns the values in which a record differs from a snapshot, or nil if there are none. It fails if one cannot be written.
-func (e *Shape) changedValues(before snapshot, record any) (values records.Values, err error) {
+func (e *Editor) changedValues(before snapshot, record any) (values records.Values, err error) {
 	for c, after := range e.differences(before, record) {
 		if err := e.checkWritable(c, after); err != nil {
 			return nil, err
@@ -132,7 +132,7 @@ func (e *Shape) changedValues(before snapshot, record any) (values records.Value
 var errKeyChanged = fault.New(fault.Invalid, "An edit cannot change a record's key.")
 
 // checkWritable returns why an edit cannot write a value to a column, or nil.
-func (e *Shape) checkWritable(c *column, value encodedValue) error {
+func (e *Editor) checkWritable(c *column, value encodedValue) error {
 	switch {
 	case c == e.key:
 		return errKeyChanged
@@ -149,7 +149,7 @@ func (e *Shape) checkWritable(c *column, value encodedValue) error {
 }
 
 // ChangedColumns names the stored columns in which two copies of a record differ, but for the time of their last update.
-func (e *Shape) Differing(before, after any) (names []string) {
+func (e *Editor) ChangedColumns(before, after any) (names []string) {
 	for c := range e.differences(e.snapshot(before), after) {
 		if c.BaseType != "" && !c.isUpdateTime() {
 			names = append(names, c.Name)

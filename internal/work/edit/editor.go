@@ -32,7 +32,7 @@ func (w Writes) allSet(name string) bool {
 }
 
 // Editor finds, simulates and writes changes to the records of one table, as PostgreSQL has it now. It is not safe for concurrent use.
-type Shape struct {
+type Editor struct {
 	table *records.Table
 	// name and alias are quoted.
 	name, alias string
@@ -60,12 +60,12 @@ type column struct {
 }
 
 // NewEditor reads a table's columns from PostgreSQL, and matches them with its model's fields.
-func Inspect(db *gorm.DB, table *records.Table) (*Shape, error) {
+func NewEditor(db *gorm.DB, table *records.Table) (*Editor, error) {
 	info, err := table.Inspect(db)
 	if err != nil {
 		return nil, err
 	}
-	e := &Shape{table: table, name: table.QuotedName(db), alias: quote(table.KeyColumn().Table), types: pgtype.NewMap(), info: info, db: db}
+	e := &Editor{table: table, name: table.QuotedName(db), alias: quote(table.KeyColumn().Table), types: pgtype.NewMap(), info: info, db: db}
 	for _, c := range info.Columns {
 		e.columns = append(e.columns, &column{ColumnInfo: c})
 	}
@@ -87,7 +87,7 @@ func Inspect(db *gorm.DB, table *records.Table) (*Shape, error) {
 }
 
 // column returns the table's column with that name, or nil.
-func (e *Shape) column(name string) *column {
+func (e *Editor) column(name string) *column {
 	if i := slices.IndexFunc(e.columns, func(c *column) bool { return c.Name == name }); i >= 0 {
 		return e.columns[i]
 	}
@@ -95,7 +95,7 @@ func (e *Shape) column(name string) *column {
 }
 
 // writtenColumns lists the table's columns that any of the writes sets.
-func (e *Shape) writtenColumns(writes Writes) []*column {
+func (e *Editor) writtenColumns(writes Writes) []*column {
 	named := map[string]bool{}
 	for _, values := range writes {
 		for name := range values {

@@ -29,7 +29,7 @@ func (v encodedValue) same(other encodedValue) bool {
 }
 
 // encodeField encodes one field of a record. One that cannot be encoded still gets a text, so that a change to it shows.
-func (e *Shape) encodeField(c *column, record reflect.Value) encodedValue {
+func (e *Editor) encodeField(c *column, record reflect.Value) encodedValue {
 	field, _ := c.field.ValueOf(context.Background(), record)
 	encoded := e.encode(c, field)
 	if encoded.err != nil {
@@ -40,7 +40,7 @@ func (e *Shape) encodeField(c *column, record reflect.Value) encodedValue {
 }
 
 // encode writes a Go value as PostgreSQL's text for a column.
-func (e *Shape) encode(c *column, value any) encodedValue {
+func (e *Editor) encode(c *column, value any) encodedValue {
 	if v := reflect.ValueOf(value); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
 		return encodedValue{null: true}
 	}

@@ -23,7 +23,7 @@ func HooksMayEncode(table *records.Table) bool {
 }
 
 // dumpUnstoredFields dumps the fields of a record that have no column. A hook may encode them into one that has.
-func (e *Shape) dumpUnstoredFields(record any) string {
+func (e *Editor) dumpUnstoredFields(record any) string {
 	var values []any
 	for _, field := range e.table.Schema().Fields {
 		if field.DBName == "" {
@@ -35,7 +35,7 @@ func (e *Shape) dumpUnstoredFields(record any) string {
 
 // checkHooks refuses an edit of a column that the model's hooks encode. To find out, it runs the hooks on the record with
 // a handle that sends nothing, so the record must not be used afterwards.
-func (e *Shape) checkHooks(before snapshot, record any, values records.Values, unstoredChanged bool) error {
+func (e *Editor) checkHooks(before snapshot, record any, values records.Values, unstoredChanged bool) error {
 	key := e.table.Key(record)
 	edited := e.snapshot(record)
 	saveErr := fault.Catch(func() error { return e.callSaveHooks(before, record) })
@@ -64,12 +64,12 @@ func errEncoded(column string) error {
 }
 
 // dryRun returns a handle for the model's hooks that sends nothing to the database.
-func (e *Shape) dryRun() *gorm.DB {
+func (e *Editor) dryRun() *gorm.DB {
 	return database.ForApp(e.db).Session(&gorm.Session{NewDB: true, DryRun: true})
 }
 
 // callSaveHooks calls the hooks on the edited record, as Save does, in a statement whose Changed compares it with the old one.
-func (e *Shape) callSaveHooks(before snapshot, record any) error {
+func (e *Editor) callSaveHooks(before snapshot, record any) error {
 	old := reflect.New(e.table.Model())
 	old.Elem().Set(before.copied.Elem())
 	db := e.dryRun().Model(record)
@@ -91,7 +91,7 @@ func (e *Shape) callSaveHooks(before snapshot, record any) error {
 
 // checkNotDecoded fails if AfterFind changes back a column that the save hooks have altered. That tells encoding from
 // tidying, such as lower case, which an edit may skip.
-func (e *Shape) checkNotDecoded(saved any, altered []string) error {
+func (e *Editor) checkNotDecoded(saved any, altered []string) error {
 	stored := e.snapshot(saved)
 	err := fault.Catch(func() error { return saved.(callbacks.AfterFindInterface).AfterFind(e.dryRun()) })
 	if err != nil {
@@ -106,7 +106,7 @@ func (e *Shape) checkNotDecoded(saved any, altered []string) error {
 }
 
 // checkReadAsStored refuses a change to a column whose stored value AfterFind has changed.
-func (e *Shape) checkReadAsStored(before snapshot, key string, values records.Values) error {
+func (e *Editor) checkReadAsStored(before snapshot, key string, values records.Values) error {
 	stored, err := e.table.All(e.db.Session(&gorm.Session{SkipHooks: true})).WithDeleted().Find(key)
 	if err != nil || stored == nil {
 		return err

@@ -16,7 +16,7 @@ import (
 const rowPrefix = "rundesk row "
 
 // WithRowIdentity returns a record's new values, with the identity of its row added if its key is a shared one.
-func InRow(rows records.Rows, key string, values records.Values) (records.Values, error) {
+func WithRowIdentity(rows records.SharedKeys, key string, values records.Values) (records.Values, error) {
 	row, shared := rows[key]
 	if !shared {
 		return values, nil
@@ -50,7 +50,7 @@ func copyRowIdentity(to, from records.Values) {
 }
 
 // identityColumns returns the columns that tell rows with one key apart, or nil if the key is unique.
-func (e *Shape) identityColumns() (columns []*column) {
+func (e *Editor) identityColumns() (columns []*column) {
 	if e.info.UniqueKey {
 		return nil
 	}
@@ -62,7 +62,7 @@ func (e *Shape) identityColumns() (columns []*column) {
 
 // addRowIdentity stores with a change which row it was made to, even if no other has its key: one may by the time of the
 // undo. row holds the values of identityColumns.
-func (e *Shape) addRowIdentity(change records.Change, row []*string) {
+func (e *Editor) addRowIdentity(change records.Change, row []*string) {
 	for i, c := range e.identityColumns() {
 		if _, changed := change.After[c.Name]; !changed && !c.isUpdateTime() {
 			change.Before[rowPrefix+c.Name], change.After[rowPrefix+c.Name] = row[i], row[i]
@@ -71,7 +71,7 @@ func (e *Shape) addRowIdentity(change records.Change, row []*string) {
 }
 
 // isTargetSQL is the SQL condition that a row is one that the writes are for.
-func (e *Shape) isTargetSQL(keysParameter string) string {
+func (e *Editor) isTargetSQL(keysParameter string) string {
 	conditions := []string{e.keyIn(keysParameter)}
 	for _, c := range e.identityColumns() {
 		conditions = append(conditions, fmt.Sprintf("coalesce(%s = %s::%s, TRUE)", e.qualified(c), e.newValueNamed(asText, rowPrefix+c.Name), c.BaseType))
@@ -81,7 +81,7 @@ func (e *Shape) isTargetSQL(keysParameter string) string {
 
 // checkOneRowEach returns records.ErrSharedKey if a write would reach more than one row. Counting rows afterwards would
 // miss a second one where a trigger skips another.
-func (e *Shape) checkOneRowEach(db *gorm.DB, writes Writes) error {
+func (e *Editor) checkOneRowEach(db *gorm.DB, writes Writes) error {
 	if e.info.UniqueKey {
 		return nil
 	}

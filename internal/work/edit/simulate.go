@@ -12,12 +12,12 @@ import (
 )
 
 // Simulate returns the records that the writes are for, as they would be afterwards. Nothing is written.
-func (e *Shape) Simulate(db *gorm.DB, writes Writes) records.Query {
+func (e *Editor) Simulate(db *gorm.DB, writes Writes) records.Query {
 	return e.table.FromSubquery(db, db.Raw(e.simulationSQL(writes, "?", "?"), writes.json(), records.ArrayLiteral(writes.keys())))
 }
 
 // Current returns the records that the writes are for, as they are now.
-func (e *Shape) Present(db *gorm.DB, writes Writes) records.Query {
+func (e *Editor) Current(db *gorm.DB, writes Writes) records.Query {
 	none := make(Writes, len(writes))
 	for key, values := range writes {
 		none[key] = records.Values{}
@@ -28,7 +28,7 @@ func (e *Shape) Present(db *gorm.DB, writes Writes) records.Query {
 
 // simulationSQL selects the rows that the writes are for, with the new values in place of the old. The parameters are the
 // placeholders for the writes' JSON and for their keys.
-func (e *Shape) simulationSQL(writes Writes, writesParameter, keysParameter string) string {
+func (e *Editor) simulationSQL(writes Writes, writesParameter, keysParameter string) string {
 	written := e.writtenColumns(writes)
 	selected := make([]string, len(e.columns))
 	for i, c := range e.columns {

@@ -22,7 +22,7 @@ const (
 func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
 
 // qualified is a column's name in SQL, after the table's alias.
-func (e *Shape) qualified(c *column) string { return e.alias + "." + quote(c.Name) }
+func (e *Editor) qualified(c *column) string { return e.alias + "." + quote(c.Name) }
 
 // writesFromItem is the FROM item that holds the writes, which parameter gives as JSON.
 func writesFromItem(parameter string) string {
@@ -30,20 +30,22 @@ func writesFromItem(parameter string) string {
 }
 
 // newValue is the SQL for a row's new value of a column. operator is asJSON or asText.
-func (e *Shape) newValue(operator string, c *column) string { return e.newValueNamed(operator, c.Name) }
+func (e *Editor) newValue(operator string, c *column) string {
+	return e.newValueNamed(operator, c.Name)
+}
 
 // newValueNamed is newValue for any name in a record's values.
-func (e *Shape) newValueNamed(operator, name string) string {
+func (e *Editor) newValueNamed(operator, name string) string {
 	return fmt.Sprintf("(rundesk_given.writes -> %s::text %s '%s')", e.qualified(e.key), operator, strings.ReplaceAll(name, "'", "''"))
 }
 
 // newOrOld is the SQL for newValue in a row whose write sets the column, and for the old value in any other.
-func (e *Shape) newOrOld(c *column, newValue string) string {
+func (e *Editor) newOrOld(c *column, newValue string) string {
 	return fmt.Sprintf("CASE WHEN %s IS NULL THEN %s ELSE %s END", e.newValue(asJSON, c), e.qualified(c), newValue)
 }
 
 // keyIn is the SQL condition that a row's key is in the array that parameter gives.
-func (e *Shape) keyIn(parameter string) string {
+func (e *Editor) keyIn(parameter string) string {
 	return fmt.Sprintf("%s = ANY(%s::%s[])", e.qualified(e.key), parameter, e.key.BaseType)
 }
 

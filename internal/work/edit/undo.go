@@ -15,7 +15,7 @@ import (
 )
 
 // BeforeAndAfter returns the values that some records had before their changes, and after.
-func Sides(changes []records.Change) (before, after Writes) {
+func BeforeAndAfter(changes []records.Change) (before, after Writes) {
 	before, after = make(Writes, len(changes)), make(Writes, len(changes))
 	for _, change := range changes {
 		before[change.Key], after[change.Key] = change.Before, change.After
@@ -24,12 +24,12 @@ func Sides(changes []records.Change) (before, after Writes) {
 }
 
 // UndoPlan is what taking back some changes would do.
-type Undoing struct {
+type UndoPlan struct {
 	// Restored holds the records as they would be, if the actor could then reach them. It is
 	// these that are authorized: the change may be just what put a record out of scope, or made When refuse it.
-	Restored records.Targets
+	Restored records.ByKey
 
-	editor *Shape
+	editor *Editor
 	noun   message.Text
 	before Writes
 	// edited has the keys of the records in which a changed column has been changed again.
@@ -37,9 +37,9 @@ type Undoing struct {
 }
 
 // PlanUndo works out how to take changes back, and writes nothing.
-func (e *Shape) Undo(db *gorm.DB, view *catalog.View, changes []records.Change) (*Undoing, error) {
-	before, after := Sides(changes)
-	restored, err := view.Restrict(e.Simulate(db, before)).Targets(before.keys())
+func (e *Editor) PlanUndo(db *gorm.DB, view *catalog.View, changes []records.Change) (*UndoPlan, error) {
+	before, after := BeforeAndAfter(changes)
+	restored, err := view.Restrict(e.Simulate(db, before)).LoadAll(before.keys())
 	if err != nil {
 		return nil, err
 	}
@@ -48,13 +48,13 @@ func (e *Shape) Undo(db *gorm.DB, view *catalog.View, changes []records.Change) 
 		return nil, err
 	}
 	// One that has been edited since is no longer where the run put it, so only the scope as it is can show it.
-	reachable, err := view.Restrict(e.Present(db, before)).Load(slices.Collect(maps.Keys(edited)))
+	reachable, err := view.Restrict(e.Current(db, before)).Load(slices.Collect(maps.Keys(edited)))
 	maps.DeleteFunc(restored, func(key string, _ []any) bool { return edited[key] && reachable[key] == nil })
-	return &Undoing{Restored: restored, editor: e, noun: message.Label(view.Resource.Noun), before: before, edited: edited}, err
+	return &UndoPlan{Restored: restored, editor: e, noun: message.Label(view.Resource.Noun), before: before, edited: edited}, err
 }
 
 // editedSince returns the keys of the records that no longer hold the values that were written to them.
-func (e *Shape) editedSince(db *gorm.DB, written Writes) (map[string]bool, error) {
+func (e *Editor) editedSince(db *gorm.DB, written Writes) (map[string]bool, error) {
 	differs := []string{"FALSE"}
 	for _, c := range e.writtenColumns(written) {
 		// As text, since some types have no equality; read again first, since this session may write times in another zone.
@@ -75,7 +75,7 @@ func (e *Shape) editedSince(db *gorm.DB, written Writes) (map[string]bool, error
 }
 
 // Values returns the old values to write back to a record, or a fault that says why it is left alone.
-func (u *Undoing) Values(key string) (records.Values, error) {
+func (u *UndoPlan) Values(key string) (records.Values, error) {
 	for _, name := range Columns(u.before[key]) {
 		if u.editor.column(name) == nil {
 			return nil, fault.New(fault.Conflict, "“%s” is no longer stored, so the %s was left alone.", labelOf(name), u.noun)

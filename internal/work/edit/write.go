@@ -41,7 +41,7 @@ func (c *column) updateTime(now time.Time) any {
 }
 
 // Write applies writes to records that db's transaction has locked, in one statement.
-func (e *Shape) Write(db *gorm.DB, writes Writes) error {
+func (e *Editor) Write(db *gorm.DB, writes Writes) error {
 	if len(writes) == 0 {
 		return nil
 	}
@@ -75,7 +75,7 @@ var errSkipped = fault.New(fault.Conflict, "A trigger or a policy of the databas
 
 // updateStatement builds the UPDATE, which also sets the time of the last update. Its first two arguments are the writes
 // and their keys.
-func (e *Shape) updateStatement(db *gorm.DB, writes Writes) (statement string, args []any) {
+func (e *Editor) updateStatement(db *gorm.DB, writes Writes) (statement string, args []any) {
 	args = []any{writes.json(), records.ArrayLiteral(writes.keys())}
 	assigned := map[*column]string{}
 	for _, c := range e.writtenColumns(writes) {
@@ -99,7 +99,7 @@ func (e *Shape) updateStatement(db *gorm.DB, writes Writes) (statement string, a
 
 // WriteRecorded is Write that also returns what has changed, by key. Both sides are
 // read from the table, so they are what it held and not what the model makes of that.
-func (e *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]records.Change, error) {
+func (e *Editor) WriteRecorded(db *gorm.DB, writes Writes) (map[string]records.Change, error) {
 	if len(writes) == 0 {
 		return nil, nil
 	}
@@ -139,7 +139,7 @@ func (e *Shape) WriteRecorded(db *gorm.DB, writes Writes) (map[string]records.Ch
 
 // changesBetween compares rows from before and after the writes. Each row holds its key, then columns, then identityColumns.
 // It leaves out what a record's own write did not set, and the records in which nothing has changed.
-func (e *Shape) changesBetween(oldRows, newRows [][]*string, columns []*column, writes Writes) map[string]records.Change {
+func (e *Editor) changesBetween(oldRows, newRows [][]*string, columns []*column, writes Writes) map[string]records.Change {
 	before := make(map[string][]*string, len(oldRows))
 	for _, row := range oldRows {
 		before[*row[0]] = row[1:]
@@ -164,7 +164,7 @@ func (e *Shape) changesBetween(oldRows, newRows [][]*string, columns []*column, 
 
 // readExactly reads the targeted rows as text that means the same under any setting. Only intervals are not given a setting
 // for the whole session, because a model may read one as a string. All of their styles but one are unambiguous.
-func (e *Shape) readExactly(db *gorm.DB, selected []string, writes, keys any) ([][]*string, error) {
+func (e *Editor) readExactly(db *gorm.DB, selected []string, writes, keys any) ([][]*string, error) {
 	// The writes are large, and needed only to tell rows with one key apart.
 	if e.info.UniqueKey {
 		writes = "{}"
@@ -187,7 +187,7 @@ func sameText(a, b *string) bool { return a == b || a != nil && b != nil && *a =
 
 // explainViolation turns a constraint's refusal of one record's write into a fault for staff. With several writes it
 // returns err as it is, since it is not known whose it is.
-func (e *Shape) explainViolation(db *gorm.DB, writes Writes, err error) error {
+func (e *Editor) explainViolation(db *gorm.DB, writes Writes, err error) error {
 	if err == nil || len(writes) > 1 {
 		return err
 	}

@@ -32,7 +32,7 @@ func Cells(r *catalog.Resource, record any, zone *time.Location) []sheets.Cell {
 		if column.Text != nil {
 			cells[i].Text = column.Text(record)
 		} else {
-			cells[i] = cellOf(records.Plain(r.Table.Value(record, column.Name)), r.Table.IsDate(column.Name), zone)
+			cells[i] = cellOf(records.Unwrap(r.Table.Value(record, column.Name)), r.Table.IsDate(column.Name), zone)
 		}
 	}
 	return cells
@@ -47,17 +47,17 @@ func cellOf(value reflect.Value, isDate bool, zone *time.Location) sheets.Cell {
 	case time.Time:
 		return timeCell(v, isDate, zone)
 	case decimal.Decimal:
-		return sheets.Cell{Text: records.Text(value), Kind: sheets.Number}
+		return sheets.Cell{Text: records.FormatValue(value), Kind: sheets.Number}
 	case fmt.Stringer: // such as an enumeration, whose number would say nothing
-		return sheets.Cell{Text: records.Text(value)}
+		return sheets.Cell{Text: records.FormatValue(value)}
 	}
 	switch {
 	case value.Kind() == reflect.Bool:
 		return sheets.Cell{Text: strconv.FormatBool(value.Bool()), Kind: sheets.Bool}
 	case value.CanInt(), value.CanUint(), value.CanFloat() && !math.IsNaN(value.Float()) && !math.IsInf(value.Float(), 0):
-		return sheets.Cell{Text: records.Text(value), Kind: sheets.Number}
+		return sheets.Cell{Text: records.FormatValue(value), Kind: sheets.Number}
 	}
-	return sheets.Cell{Text: records.Text(value)}
+	return sheets.Cell{Text: records.FormatValue(value)}
 }
 
 func timeCell(t time.Time, isDate bool, zone *time.Location) sheets.Cell {

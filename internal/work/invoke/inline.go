@@ -130,8 +130,8 @@ func (c Inline) EndingFor(err error) runstore.Ending {
 
 // BlocksOthers reports whether a transaction that waits for a lock has kept another waiting
 // for too long. Inline work and previews then give way, wherever they run.
-func BlocksOthers(strain database.Strain) bool {
-	return strain.Waiting && strain.Waited >= database.LongWait && strain.Hindrance() >= database.LongHindrance
+func BlocksOthers(strain database.LockSample) bool {
+	return strain.Waiting && strain.Waited >= database.LongWait && strain.LongestBlocked() >= database.LongBlock
 }
 
 // targetKeys returns all the keys of the run's selection, if it has one.
@@ -140,7 +140,7 @@ func (c Inline) targetKeys(tx *database.Tx) ([]string, error) {
 		return nil, nil
 	}
 	var keys []string
-	targets := runstore.Targets{SelectionID: *c.Run.SelectionID}
+	targets := runstore.KeyReader{SelectionID: *c.Run.SelectionID}
 	for int64(len(keys)) < c.Run.Total {
 		more, err := targets.From(tx.DB, int64(len(keys)), compile.MaxChunk)
 		if err != nil {
@@ -174,7 +174,7 @@ func (c Inline) lockTargets(ctx context.Context, tx *database.Tx, keys []string)
 // loadTargets returns every target's record, or refuses them all if one is missing
 // or not permitted: inline work is all or nothing.
 func (c Inline) loadTargets(tx *database.Tx, grant *access.Grant, keys []string) ([]any, error) {
-	byKey, err := grant.Records(tx.DB).Targets(keys)
+	byKey, err := grant.Records(tx.DB).LoadAll(keys)
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +186,7 @@ func (c Inline) loadTargets(tx *database.Tx, grant *access.Grant, keys []string)
 		}
 		if record == nil {
 			return nil, fault.New(fault.Conflict, "%s is no longer available, so nothing was changed. Select the %s again.",
-				catalog.KeyName(grant.Resource.Noun, key), message.Label(grant.Resource.Nouns))
+				catalog.KeyTitleText(grant.Resource.Noun, key), message.Label(grant.Resource.Nouns))
 		}
 		if refusal := grant.Refusal(record); refusal != nil {
 			return nil, CannotRunOn(grant, record, fault.Conflict, fault.Describe(c.Log, refusal))

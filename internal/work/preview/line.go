@@ -26,14 +26,13 @@ type Line struct {
 	Fields []Field
 	// Disposition is empty if it succeeds.
 	Disposition models.Disposition
-	// ReasonText says why it does not succeed. Reason is its English.
-	ReasonText message.Text
-	Reason     string
+	// Reason says why it does not succeed.
+	Reason message.Text
 }
 
 // Fail marks the record as one that does not succeed.
 func (l *Line) Fail(disposition models.Disposition, reason message.Text) {
-	l.Disposition, l.ReasonText, l.Reason = disposition, reason, reason.String()
+	l.Disposition, l.Reason = disposition, reason
 }
 
 // The outcomes of a line that are not dispositions.
@@ -93,15 +92,15 @@ func Recorded(db *gorm.DB, view *catalog.View, changes []records.Change) ([]Line
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	shape, err := edit.Inspect(db, view.Resource.Table)
+	shape, err := edit.NewEditor(db, view.Resource.Table)
 	if err != nil {
 		return nil, err
 	}
-	undoing, err := shape.Undo(db, view, changes)
+	undoing, err := shape.PlanUndo(db, view, changes)
 	if err != nil {
 		return nil, err
 	}
-	_, newValues := edit.Sides(changes)
+	_, newValues := edit.BeforeAndAfter(changes)
 	after, err := loadEvenOutOfScope(view, shape.Simulate(db, newValues).WithDeleted(), slices.Collect(maps.Keys(undoing.Restored)))
 	lines := make([]Line, len(changes))
 	for i, change := range changes {

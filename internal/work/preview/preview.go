@@ -32,16 +32,10 @@ type Preview struct {
 	Total, Tried int64
 	// LeftOut is how many records were asked for and are not targets.
 	LeftOut int64
-	// NoteTexts say what the lines do not show. Notes is their English.
-	NoteTexts []message.Text
-	Notes     []string
-	// Hide takes the input's secrets out of a value's text.
-	Hide func(string) string
-}
-
-func (p *Preview) addNote(note message.Text) {
-	p.NoteTexts = append(p.NoteTexts, note)
-	p.Notes = append(p.Notes, note.String())
+	// Notes say what the lines do not show.
+	Notes []message.Text
+	// Redact takes the input's secrets out of a value's text.
+	Redact func(string) string
 }
 
 // Request asks for a preview.
@@ -72,10 +66,10 @@ func (r Request) Make(ctx context.Context, pool *gorm.DB) (*Preview, error) {
 	if err := Check(r.Grant.Action); err != nil {
 		return nil, err
 	}
-	p := &previewer{Request: r, Preview: &Preview{Total: r.Total, Tried: int64(len(r.Keys)), Hide: r.Input.Redact}}
+	p := &previewer{Request: r, Preview: &Preview{Total: r.Total, Tried: int64(len(r.Keys)), Redact: r.Input.Redact}}
 	db, work := pool.WithContext(ctx), r.Grant.Action.Work
 	var err error
-	if p.shape, err = edit.Inspect(db, r.Grant.Resource.Table); err != nil {
+	if p.shape, err = edit.NewEditor(db, r.Grant.Resource.Table); err != nil {
 		return nil, err
 	}
 	// The work may store its run's id, so it gets one that is well formed.
@@ -90,7 +84,7 @@ func (r Request) Make(ctx context.Context, pool *gorm.DB) (*Preview, error) {
 	}
 	anyFails := slices.ContainsFunc(p.Lines, func(l Line) bool { return l.Disposition != "" })
 	if note, ok := failureNotes[work.OnFailure]; ok && anyFails && r.Total > 1 {
-		p.addNote(note)
+		p.Notes = append(p.Notes, note)
 	}
 	return p.Preview, r.Input.RedactError(err)
 }
@@ -105,12 +99,12 @@ var failureNotes = map[models.FailurePolicy]message.Text{
 type previewer struct {
 	Request
 	*Preview
-	shape *edit.Shape
+	shape *edit.Editor
 	env   *catalog.Env
 }
 
 // beginLine starts a record's line. As in the run, it fails if the record is not in scope, or the action's When refuses it.
-func (p *previewer) beginLine(key string, inScope records.Targets) Line {
+func (p *previewer) beginLine(key string, inScope records.ByKey) Line {
 	record, err := inScope.One(key)
 	line := Line{Key: key, Before: record}
 	switch {
@@ -135,7 +129,7 @@ func (p *previewer) failLine(line *Line, disposition models.Disposition, err err
 func (p *previewer) finishLine(line *Line, after any) {
 	if line.Disposition == "" && after != nil {
 		line.After = after
-		line.compare(p.Grant.Resource, p.shape.Differing(line.Before, after))
+		line.compare(p.Grant.Resource, p.shape.ChangedColumns(line.Before, after))
 	}
 }
 
@@ -150,8 +144,8 @@ func loadEvenOutOfScope(view *catalog.View, set records.Query, keys []string) (m
 	return found, err
 }
 
-// SeenBy blanks the lines of the records that are out of another reader's scope.
-func (p *Preview) SeenBy(db *gorm.DB, view *catalog.View) error {
+// LimitToScope blanks the lines of the records that are out of another reader's scope.
+func (p *Preview) LimitToScope(db *gorm.DB, view *catalog.View) error {
 	keys := make([]string, len(p.Lines))
 	for i, line := range p.Lines {
 		keys[i] = line.Key

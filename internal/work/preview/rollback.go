@@ -24,14 +24,14 @@ const lockWait = 3 * time.Second
 // performAndRollBack previews work by doing it in a transaction that is rolled back.
 func (p *previewer) performAndRollBack(ctx context.Context, pool *gorm.DB) error {
 	resource := p.Grant.Resource
-	p.addNote(message.New("This was tried and rolled back. It shows each %s's own fields, and not what changes in other records.", message.Label(resource.Noun)))
+	p.Notes = append(p.Notes, message.New("This was tried and rolled back. It shows each %s's own fields, and not what changes in other records.", message.Label(resource.Noun)))
 	tx, err := database.Begin(ctx, pool)
 	if err != nil {
 		return err
 	}
 	defer tx.Close()
-	tx.Watch(func(strain database.Strain) bool { return strain.Waited >= lockWait || invoke.BlocksOthers(strain) })
-	err = tx.Explain(p.performIn(tx.Context(), tx))
+	tx.GiveWayWhen(func(strain database.LockSample) bool { return strain.Waited >= lockWait || invoke.BlocksOthers(strain) })
+	err = tx.GaveWayOr(p.performIn(tx.Context(), tx))
 	if errors.Is(err, database.ErrGaveWay) {
 		return fault.New(fault.Conflict, "Other work on the database has locked what these %s need. Preview again in a moment.", message.Label(resource.Nouns))
 	}
@@ -64,7 +64,7 @@ func (p *previewer) performIn(ctx context.Context, tx *database.Tx) error {
 func (p *previewer) performOn(ctx context.Context, tx *database.Tx, keys []string) (done bool, err error) {
 	// Two copies, since the work may change the one that it is given.
 	set, table := p.Grant.Records(tx.DB), p.Grant.Resource.Table
-	before, err := set.Targets(keys)
+	before, err := set.LoadAll(keys)
 	if err != nil {
 		return false, err
 	}
@@ -72,7 +72,7 @@ func (p *previewer) performOn(ctx context.Context, tx *database.Tx, keys []strin
 	if err != nil {
 		return false, err
 	}
-	rows, err := set.Rows(keys)
+	rows, err := set.SharedKeys(keys)
 	if err != nil {
 		return false, err
 	}
@@ -90,7 +90,7 @@ func (p *previewer) performOn(ctx context.Context, tx *database.Tx, keys []strin
 	if failure != nil {
 		p.failLine(&lines[0], models.TargetFailed, failure)
 	}
-	after, err := table.All(tx.DB).Where(table.Only(rows)).Load(keys)
+	after, err := table.All(tx.DB).Where(table.OnlyIdentified(rows)).Load(keys)
 	if err != nil {
 		return false, err
 	}
@@ -109,7 +109,7 @@ func (p *previewer) callWork(ctx context.Context, tx *database.Tx, permitted []a
 	if len(permitted) == 0 {
 		return nil, nil
 	}
-	if err := tx.Mark(); err != nil {
+	if err := tx.Savepoint(); err != nil {
 		return nil, err
 	}
 	verdict, err := tx.Call(func() error {
@@ -127,11 +127,11 @@ func (p *previewer) callWork(ctx context.Context, tx *database.Tx, permitted []a
 	if failure == nil {
 		failure = tx.CheckDeferred()
 	}
-	if errors.Is(tx.Explain(failure), database.ErrGaveWay) {
+	if errors.Is(tx.GaveWayOr(failure), database.ErrGaveWay) {
 		return nil, database.ErrGaveWay
 	}
 	if failure != nil {
-		return constraint.Explain(tx.WorkDB, failure), tx.BackToMark()
+		return constraint.Explain(tx.WorkDB, failure), tx.RollbackToSavepoint()
 	}
 	return nil, nil
 }

@@ -15,12 +15,12 @@ import (
 
 // simulate previews an edit or an undo, with reads alone: it takes no lock and sets off no trigger.
 func (p *previewer) simulate(ctx context.Context, db *gorm.DB) error {
-	rules, err := p.shape.Rules(db)
+	rules, err := p.shape.NewConstraintChecker(db)
 	if err != nil {
 		return err
 	}
 	if rules.Incomplete {
-		p.addNote(message.New("This table has triggers or other rules that only a real change sets off. They may add to what is shown, or refuse it."))
+		p.Notes = append(p.Notes, message.New("This table has triggers or other rules that only a real change sets off. They may add to what is shown, or refuse it."))
 	}
 	planned, err := p.planEdits(ctx, db)
 	if err != nil {
@@ -40,7 +40,7 @@ func (p *previewer) simulate(ctx context.Context, db *gorm.DB) error {
 		if line.Disposition == "" {
 			values, failure := planned.valuesOf(key)
 			if failure == nil && len(edit.Columns(values)) > 0 {
-				failure = rules.Ask(db, key, values)
+				failure = rules.Check(db, key, values)
 			}
 			switch {
 			case ctx.Err() != nil:
@@ -65,7 +65,7 @@ func (p *previewer) simulate(ctx context.Context, db *gorm.DB) error {
 // editPlan is what an edit or an undo would do.
 type editPlan struct {
 	// targets are the records as it would put them to the action's When, and present their rows as they are now.
-	targets records.Targets
+	targets records.ByKey
 	present records.Query
 	// valuesOf returns what it would write to one.
 	valuesOf func(key string) (records.Values, error)
@@ -78,18 +78,18 @@ func (p *previewer) planEdits(ctx context.Context, db *gorm.DB) (editPlan, error
 		return p.planUndo(db)
 	}
 	set := p.Grant.Records(db)
-	rows, err := set.Rows(p.Keys)
+	rows, err := set.SharedKeys(p.Keys)
 	if err != nil {
 		return editPlan{}, err
 	}
-	found, err := set.Targets(p.Keys)
+	found, err := set.LoadAll(p.Keys)
 	return editPlan{targets: found, present: set, valuesOf: func(key string) (records.Values, error) {
 		record := found[key][0]
 		values, err := p.shape.Edit(record, func() error { return work.Each(ctx, p.env, record, "") })
 		if err != nil {
 			return nil, err
 		}
-		return edit.InRow(rows, key, values)
+		return edit.WithRowIdentity(rows, key, values)
 	}}, err
 }
 
@@ -99,10 +99,10 @@ func (p *previewer) planUndo(db *gorm.DB) (editPlan, error) {
 	if err != nil {
 		return editPlan{}, err
 	}
-	undoing, err := p.shape.Undo(db, p.Grant.View, changes)
+	undoing, err := p.shape.PlanUndo(db, p.Grant.View, changes)
 	if err != nil {
 		return editPlan{}, err
 	}
-	before, _ := edit.Sides(changes)
-	return editPlan{targets: undoing.Restored, present: p.shape.Present(db, before).WithDeleted(), valuesOf: undoing.Values}, nil
+	before, _ := edit.BeforeAndAfter(changes)
+	return editPlan{targets: undoing.Restored, present: p.shape.Current(db, before).WithDeleted(), valuesOf: undoing.Values}, nil
 }

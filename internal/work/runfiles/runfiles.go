@@ -12,8 +12,6 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/work/importfile"
-	"github.com/rundesk/rundesk/models"
 )
 
 const maxResultFile = 10 << 30
@@ -41,11 +39,6 @@ func (s *Storage) Backend(action *catalog.Action, field *forms.Field) string {
 // InfoOf describes a stored file for a form.
 func InfoOf(file blobs.File) forms.FileInfo {
 	return forms.FileInfo{ID: file.ID, Name: file.Name, ContentType: file.ContentType, Size: file.Size}
-}
-
-// OpenRows is [importfile.OpenRows] on this storage.
-func (s *Storage) OpenRows(ctx context.Context, run *models.Run, row *forms.Form) (*importfile.Rows, error) {
-	return importfile.OpenRows(ctx, s.Store, run, row)
 }
 
 // StageDownload streams the file of a result to storage. It expires unless the transaction that stores the result holds it.

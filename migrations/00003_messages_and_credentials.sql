@@ -1,5 +1,12 @@
 -- +goose Up
 
+-- Finds a tenant's run.from_outside entries without a new index on audit_log, whose build would hold up every run.
+CREATE TABLE rundesk.outside_runs (
+    tenant_id text NOT NULL,
+    entry_id  bigint NOT NULL, -- of audit_log, and deleted when that entry expires
+    PRIMARY KEY (tenant_id, entry_id)
+);
+
 -- Beside each column of English, the same message as an id with arguments. It is NULL for text
 -- that is never translated, and for what the release before writes. That release may also rewrite
 -- the English alone, so a message counts only while it still renders to the English beside it.
@@ -14,7 +21,7 @@ DO $$
 DECLARE
     usual_timeout text := current_setting('lock_timeout');
 BEGIN
-    PERFORM set_config('lock_timeout', '150ms', true);
+    PERFORM set_config('lock_timeout', '120ms', true);
     LOOP
         BEGIN
             ALTER TABLE rundesk.runs
@@ -28,6 +35,15 @@ BEGIN
             -- A group holds the message for all its failures.
             ALTER TABLE rundesk.run_failure_groups ADD reason_message json;
             ALTER TABLE rundesk.audit_log ADD title_message json, ADD detail_message json;
+
+            -- made_by holds the ids of the other users who have known a credential, which cannot decide their requests.
+            ALTER TABLE rundesk.tokens ADD made_by jsonb, ADD last_used_at timestamptz;
+            -- Not a column of users, which the release before reads with SELECT *: its cached plans would fail.
+            CREATE TABLE rundesk.password_makers (
+                user_id  bigint PRIMARY KEY REFERENCES rundesk.users ON DELETE CASCADE,
+                for_hash text NOT NULL, -- the row counts only while this is the user's password_hash
+                made_by  jsonb NOT NULL
+            );
             EXIT;
         EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
             PERFORM pg_sleep(0.5 + random());

@@ -1,0 +1,971 @@
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+CREATE SCHEMA rundesk;
+CREATE TYPE rundesk.river_job_state AS ENUM (
+    'available',
+    'cancelled',
+    'completed',
+    'discarded',
+    'pending',
+    'retryable',
+    'running',
+    'scheduled'
+);
+CREATE FUNCTION rundesk.refuse_audit_change() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    IF TG_OP = 'DELETE' AND current_setting('rundesk.expiring_audit_log', true) = 'on' THEN
+        RETURN NULL;
+    END IF;
+    RAISE EXCEPTION 'rundesk.audit_log is append-only';
+END $$;
+CREATE FUNCTION rundesk.river_job_state_in_bitmask(bitmask bit, state rundesk.river_job_state) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$
+    SELECT CASE state
+        WHEN 'available' THEN get_bit(bitmask, 7)
+        WHEN 'cancelled' THEN get_bit(bitmask, 6)
+        WHEN 'completed' THEN get_bit(bitmask, 5)
+        WHEN 'discarded' THEN get_bit(bitmask, 4)
+        WHEN 'pending'   THEN get_bit(bitmask, 3)
+        WHEN 'retryable' THEN get_bit(bitmask, 2)
+        WHEN 'running'   THEN get_bit(bitmask, 1)
+        WHEN 'scheduled' THEN get_bit(bitmask, 0)
+        ELSE 0
+    END = 1;
+$$;
+SET default_tablespace = '';
+SET default_table_access_method = heap;
+CREATE TABLE public.books (
+    id bigint NOT NULL,
+    tenant_id bigint,
+    title text,
+    stamps integer
+);
+CREATE TABLE public.notes (
+    name text NOT NULL,
+    value text
+);
+CREATE TABLE rundesk.approval_rules (
+    id uuid NOT NULL,
+    approval_id uuid NOT NULL,
+    tenant_id text,
+    tenant_name text NOT NULL,
+    initiator_id text NOT NULL,
+    initiator_name text NOT NULL,
+    portal text NOT NULL,
+    resource text NOT NULL,
+    action text NOT NULL,
+    action_label text NOT NULL,
+    noun text NOT NULL,
+    nouns text NOT NULL,
+    max_targets bigint NOT NULL,
+    same_input boolean NOT NULL,
+    input_digest text NOT NULL,
+    approver_id text NOT NULL,
+    approver_name text NOT NULL,
+    in_force boolean DEFAULT false NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    expires_at timestamp with time zone NOT NULL
+);
+CREATE TABLE rundesk.approvals (
+    id uuid NOT NULL,
+    token text NOT NULL,
+    request_hash text NOT NULL,
+    origin text NOT NULL,
+    initiator_id text NOT NULL,
+    tenant_id text,
+    portal text NOT NULL,
+    resource text NOT NULL,
+    policy text NOT NULL,
+    action text NOT NULL,
+    placement text NOT NULL,
+    parent_via text,
+    parent_id text,
+    initiator_name text NOT NULL,
+    tenant_name text NOT NULL,
+    action_label text NOT NULL,
+    noun text NOT NULL,
+    nouns text NOT NULL,
+    description text NOT NULL,
+    kind text NOT NULL,
+    run_type text NOT NULL,
+    on_failure text NOT NULL,
+    repeatable boolean NOT NULL,
+    input jsonb NOT NULL,
+    secrets jsonb,
+    shown_input jsonb NOT NULL,
+    sheet json,
+    selection_id uuid,
+    retry_of uuid,
+    retry_scope text NOT NULL,
+    lineage uuid NOT NULL,
+    undo_of uuid,
+    undo_for_ms bigint DEFAULT 0 NOT NULL,
+    queue text NOT NULL,
+    timeout_ms bigint NOT NULL,
+    scheduled_at timestamp with time zone,
+    tags jsonb,
+    total bigint NOT NULL,
+    execution_mode text NOT NULL,
+    by_input boolean NOT NULL,
+    input_digest text NOT NULL,
+    state text NOT NULL,
+    approver_id text,
+    approver_name text DEFAULT ''::text NOT NULL,
+    rule_id uuid,
+    reason text DEFAULT ''::text NOT NULL,
+    run_id uuid,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    decided_at timestamp with time zone,
+    expires_at timestamp with time zone NOT NULL,
+    closed_at timestamp with time zone,
+    description_message json,
+    CONSTRAINT approvals_approver_known CHECK (((state <> ALL (ARRAY['approved'::text, 'denied'::text])) OR (approver_id IS NOT NULL))),
+    CONSTRAINT approvals_closed CHECK (((closed_at IS NULL) = ((state = ANY (ARRAY['pending'::text, 'approved'::text])) AND (run_id IS NULL)))),
+    CONSTRAINT approvals_execution_mode_check CHECK ((execution_mode = ANY (ARRAY['sync'::text, 'async'::text, 'hybrid'::text]))),
+    CONSTRAINT approvals_not_ones_own CHECK ((approver_id <> initiator_id)),
+    CONSTRAINT approvals_run_once_approved CHECK (((run_id IS NULL) OR (state = 'approved'::text))),
+    CONSTRAINT approvals_secrets_wiped CHECK (((closed_at IS NULL) OR (secrets IS NULL))),
+    CONSTRAINT approvals_state_check CHECK ((state = ANY (ARRAY['pending'::text, 'approved'::text, 'denied'::text, 'withdrawn'::text, 'expired'::text]))),
+    CONSTRAINT approvals_tenant_id_check CHECK ((tenant_id <> ''::text))
+);
+CREATE TABLE rundesk.audit_log (
+    id bigint NOT NULL,
+    at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    event text NOT NULL,
+    tenant_id text,
+    tenant_name text NOT NULL,
+    actor_id text NOT NULL,
+    actor_name text NOT NULL,
+    origin text NOT NULL,
+    resource text NOT NULL,
+    action text NOT NULL,
+    title text NOT NULL,
+    total bigint NOT NULL,
+    succeeded bigint NOT NULL,
+    failed bigint NOT NULL,
+    missing bigint NOT NULL,
+    unauthorized bigint NOT NULL,
+    uncertain bigint NOT NULL,
+    outcome text NOT NULL,
+    run_id uuid,
+    approval_id uuid,
+    detail text NOT NULL,
+    title_message json,
+    detail_message json
+);
+ALTER TABLE rundesk.audit_log ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.audit_log_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE rundesk.call_gates (
+    run_type text NOT NULL,
+    next_at timestamp with time zone NOT NULL,
+    next_run uuid,
+    next_until timestamp with time zone
+);
+CREATE TABLE rundesk.file_pieces (
+    file_id uuid NOT NULL,
+    number integer NOT NULL,
+    data bytea NOT NULL
+);
+CREATE TABLE rundesk.files (
+    id uuid NOT NULL,
+    backend text NOT NULL,
+    name text NOT NULL,
+    content_type text NOT NULL,
+    size bigint,
+    owner_id text NOT NULL,
+    tenant_id text,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    expires_at timestamp with time zone
+);
+CREATE TABLE rundesk.memberships (
+    user_id bigint NOT NULL,
+    tenant_id bigint NOT NULL,
+    role text NOT NULL
+);
+CREATE TABLE rundesk.outside_runs (
+    tenant_id text NOT NULL,
+    entry_id bigint NOT NULL
+);
+CREATE TABLE rundesk.password_makers (
+    user_id bigint NOT NULL,
+    for_hash text NOT NULL,
+    made_by jsonb NOT NULL
+);
+CREATE TABLE rundesk.river_job (
+    id bigint NOT NULL,
+    state rundesk.river_job_state DEFAULT 'available'::rundesk.river_job_state NOT NULL,
+    attempt smallint DEFAULT 0 NOT NULL,
+    max_attempts smallint DEFAULT 25 NOT NULL,
+    attempted_at timestamp with time zone,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    finalized_at timestamp with time zone,
+    scheduled_at timestamp with time zone DEFAULT now() NOT NULL,
+    priority smallint DEFAULT 1 NOT NULL,
+    args jsonb NOT NULL,
+    attempted_by text[],
+    errors jsonb[],
+    kind text NOT NULL,
+    metadata jsonb DEFAULT '{}'::jsonb NOT NULL,
+    queue text DEFAULT 'default'::text NOT NULL,
+    tags character varying(255)[] DEFAULT '{}'::character varying[] NOT NULL,
+    unique_key bytea,
+    unique_states bit(8),
+    CONSTRAINT finalized_or_finalized_at_null CHECK ((((finalized_at IS NULL) AND (state <> ALL (ARRAY['cancelled'::rundesk.river_job_state, 'completed'::rundesk.river_job_state, 'discarded'::rundesk.river_job_state]))) OR ((finalized_at IS NOT NULL) AND (state = ANY (ARRAY['cancelled'::rundesk.river_job_state, 'completed'::rundesk.river_job_state, 'discarded'::rundesk.river_job_state]))))),
+    CONSTRAINT kind_length CHECK (((char_length(kind) > 0) AND (char_length(kind) < 128))),
+    CONSTRAINT max_attempts_is_positive CHECK ((max_attempts > 0)),
+    CONSTRAINT priority_in_range CHECK (((priority >= 1) AND (priority <= 4))),
+    CONSTRAINT queue_length CHECK (((char_length(queue) > 0) AND (char_length(queue) < 128)))
+);
+CREATE SEQUENCE rundesk.river_job_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE rundesk.river_job_id_seq OWNED BY rundesk.river_job.id;
+CREATE UNLOGGED TABLE rundesk.river_leader (
+    elected_at timestamp with time zone NOT NULL,
+    expires_at timestamp with time zone NOT NULL,
+    leader_id text NOT NULL,
+    name text DEFAULT 'default'::text NOT NULL,
+    CONSTRAINT leader_id_length CHECK (((char_length(leader_id) > 0) AND (char_length(leader_id) < 128))),
+    CONSTRAINT name_length CHECK ((name = 'default'::text))
+);
+CREATE TABLE rundesk.river_migration (
+    line text NOT NULL,
+    version bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT line_length CHECK (((char_length(line) > 0) AND (char_length(line) < 128))),
+    CONSTRAINT version_gte_1 CHECK ((version >= 1))
+);
+CREATE TABLE rundesk.river_notification (
+    id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    payload text NOT NULL,
+    topic text NOT NULL,
+    CONSTRAINT topic_length CHECK (((length(topic) > 0) AND (length(topic) < 128)))
+);
+CREATE SEQUENCE rundesk.river_notification_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE rundesk.river_notification_id_seq OWNED BY rundesk.river_notification.id;
+CREATE TABLE rundesk.river_queue (
+    name text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    metadata jsonb DEFAULT '{}'::jsonb NOT NULL,
+    paused_at timestamp with time zone,
+    updated_at timestamp with time zone DEFAULT CURRENT_TIMESTAMP NOT NULL
+);
+CREATE TABLE rundesk.run_changes (
+    run_id uuid NOT NULL,
+    upto bigint NOT NULL,
+    size integer NOT NULL,
+    keys text[] NOT NULL,
+    changes json NOT NULL
+);
+CREATE TABLE rundesk.run_events (
+    run_id uuid NOT NULL,
+    id bigint NOT NULL,
+    kind text NOT NULL,
+    actor text NOT NULL,
+    at timestamp with time zone DEFAULT clock_timestamp() NOT NULL
+);
+ALTER TABLE rundesk.run_events ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.run_events_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE rundesk.run_failure_groups (
+    run_id uuid NOT NULL,
+    id uuid NOT NULL,
+    disposition text NOT NULL,
+    reason text NOT NULL,
+    count bigint NOT NULL,
+    first_position bigint NOT NULL,
+    reason_message json
+);
+CREATE TABLE rundesk.run_failures (
+    run_id uuid NOT NULL,
+    "position" bigint NOT NULL,
+    key text NOT NULL,
+    disposition text NOT NULL,
+    reason text NOT NULL,
+    reference text NOT NULL,
+    group_id uuid NOT NULL,
+    CONSTRAINT run_failures_disposition_check CHECK ((disposition = ANY (ARRAY['failed'::text, 'missing'::text, 'unauthorized'::text, 'uncertain'::text])))
+);
+CREATE TABLE rundesk.run_files (
+    run_id uuid NOT NULL,
+    file_id uuid NOT NULL
+);
+CREATE TABLE rundesk.run_logs (
+    run_id uuid NOT NULL,
+    number integer NOT NULL,
+    line text NOT NULL,
+    at timestamp with time zone DEFAULT clock_timestamp() NOT NULL
+);
+CREATE TABLE rundesk.runs (
+    id uuid NOT NULL,
+    token text NOT NULL,
+    request_hash text DEFAULT ''::text NOT NULL,
+    origin text NOT NULL,
+    mode text DEFAULT 'async'::text NOT NULL,
+    tags jsonb,
+    approval_id uuid,
+    rule_id uuid,
+    initiator_id text NOT NULL,
+    tenant_id text,
+    portal text NOT NULL,
+    resource text NOT NULL,
+    policy text NOT NULL,
+    action text NOT NULL,
+    placement text NOT NULL,
+    parent_via text,
+    parent_id text,
+    initiator_name text NOT NULL,
+    tenant_name text NOT NULL,
+    action_label text NOT NULL,
+    noun text NOT NULL,
+    nouns text NOT NULL,
+    description text NOT NULL,
+    kind text NOT NULL,
+    run_type text NOT NULL,
+    on_failure text NOT NULL,
+    repeatable boolean NOT NULL,
+    input jsonb NOT NULL,
+    secrets jsonb,
+    shown_input jsonb NOT NULL,
+    sheet json,
+    selection_id uuid,
+    retry_of uuid,
+    retry_scope text NOT NULL,
+    lineage uuid NOT NULL,
+    undo_of uuid,
+    undo_for_ms bigint DEFAULT 0 NOT NULL,
+    state text NOT NULL,
+    lock_version bigint DEFAULT 0 NOT NULL,
+    attempts integer DEFAULT 0 NOT NULL,
+    losses_in_row integer DEFAULT 0 NOT NULL,
+    cancel_by text,
+    pause_by text,
+    waiting_for text DEFAULT ''::text NOT NULL,
+    total bigint DEFAULT 0 NOT NULL,
+    "position" bigint DEFAULT 0 NOT NULL,
+    succeeded bigint DEFAULT 0 NOT NULL,
+    failed bigint DEFAULT 0 NOT NULL,
+    missing bigint DEFAULT 0 NOT NULL,
+    unauthorized bigint DEFAULT 0 NOT NULL,
+    uncertain bigint DEFAULT 0 NOT NULL,
+    changed bigint DEFAULT 0 NOT NULL,
+    prepared bigint DEFAULT 0 NOT NULL,
+    progress_done bigint DEFAULT 0 NOT NULL,
+    progress_total bigint DEFAULT 0 NOT NULL,
+    log_lines integer DEFAULT 0 NOT NULL,
+    calls jsonb,
+    checkpoint json,
+    result json,
+    error text DEFAULT ''::text NOT NULL,
+    error_detail text DEFAULT ''::text NOT NULL,
+    queue text NOT NULL,
+    job_id bigint,
+    timeout_ms bigint DEFAULT 0 NOT NULL,
+    spent_ms bigint DEFAULT 0 NOT NULL,
+    stall_after_ms bigint DEFAULT 0 NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    scheduled_at timestamp with time zone,
+    queued_at timestamp with time zone,
+    expires_at timestamp with time zone,
+    paused_at timestamp with time zone,
+    started_at timestamp with time zone,
+    claimed_at timestamp with time zone,
+    lease_until timestamp with time zone,
+    moved_at timestamp with time zone,
+    finished_at timestamp with time zone,
+    result_read_at timestamp with time zone,
+    seen boolean DEFAULT false NOT NULL,
+    description_message json,
+    waiting_for_message json,
+    result_message json,
+    error_message json,
+    error_detail_message json,
+    CONSTRAINT runs_counts_fit CHECK ((("position" <= total) AND (((((succeeded + failed) + missing) + unauthorized) + uncertain) <= total))),
+    CONSTRAINT runs_finished_when_final CHECK (((state = ANY (ARRAY['pending'::text, 'running'::text, 'paused'::text])) = (finished_at IS NULL))),
+    CONSTRAINT runs_lease_while_running CHECK (((state = 'running'::text) = (lease_until IS NOT NULL))),
+    CONSTRAINT runs_legal_shape CHECK ((((mode = 'async'::text) AND (queued_at IS NOT NULL) AND (expires_at IS NOT NULL)) OR ((mode = 'inline'::text) AND (kind = 'inline'::text) AND (queued_at IS NULL) AND (job_id IS NULL) AND ((state = 'completed'::text) OR ((approval_id IS NOT NULL) AND (state = ANY (ARRAY['running'::text, 'failed'::text, 'cancelled'::text]))))))),
+    CONSTRAINT runs_on_failure_check CHECK ((on_failure = ANY (ARRAY['halt'::text, 'continue'::text, 'transactional'::text]))),
+    CONSTRAINT runs_parent_whole CHECK (((parent_via IS NULL) = (parent_id IS NULL))),
+    CONSTRAINT runs_placement_check CHECK ((placement = ANY (ARRAY['record'::text, 'bulk'::text, 'resource'::text]))),
+    CONSTRAINT runs_retry_scope_check CHECK ((retry_scope = ANY (ARRAY[''::text, 'unfinished'::text, 'uncertain'::text, 'undo'::text]))),
+    CONSTRAINT runs_secrets_wiped CHECK (((finished_at IS NULL) OR (secrets IS NULL))),
+    CONSTRAINT runs_state_check CHECK ((state = ANY (ARRAY['pending'::text, 'running'::text, 'paused'::text, 'completed'::text, 'failed'::text, 'cancelled'::text, 'expired'::text]))),
+    CONSTRAINT runs_tenant_id_check CHECK ((tenant_id <> ''::text))
+)
+WITH (fillfactor='70');
+CREATE TABLE rundesk.schema_versions (
+    id integer NOT NULL,
+    version_id bigint NOT NULL,
+    is_applied boolean NOT NULL,
+    tstamp timestamp without time zone DEFAULT now() NOT NULL
+);
+ALTER TABLE rundesk.schema_versions ALTER COLUMN id ADD GENERATED BY DEFAULT AS IDENTITY (
+    SEQUENCE NAME rundesk.schema_versions_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE rundesk.selection_packs (
+    selection_id uuid NOT NULL,
+    number integer NOT NULL,
+    int_keys bigint[],
+    text_keys text[],
+    low_key text NOT NULL,
+    high_key text NOT NULL,
+    CONSTRAINT selection_packs_check CHECK (((int_keys IS NULL) <> (text_keys IS NULL)))
+);
+ALTER TABLE ONLY rundesk.selection_packs ALTER COLUMN int_keys SET STORAGE EXTERNAL;
+CREATE TABLE rundesk.selections (
+    id uuid NOT NULL,
+    subject text NOT NULL,
+    description text NOT NULL,
+    asked bigint NOT NULL,
+    total bigint NOT NULL,
+    refused bigint NOT NULL,
+    unchecked bigint NOT NULL,
+    ticked boolean NOT NULL,
+    samples jsonb NOT NULL,
+    refusals jsonb NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    expires_at timestamp with time zone,
+    description_message json
+);
+CREATE TABLE rundesk.sessions (
+    token_hash bytea NOT NULL,
+    data bytea NOT NULL,
+    expires_at timestamp with time zone NOT NULL
+);
+CREATE TABLE rundesk.sign_in_tries (
+    key bytea NOT NULL,
+    tries integer NOT NULL,
+    resets_at timestamp with time zone NOT NULL
+);
+CREATE TABLE rundesk.tenant_limits (
+    tenant_id text NOT NULL,
+    async_timeout_ms bigint NOT NULL,
+    CONSTRAINT tenant_limits_async_timeout_ms_check CHECK ((async_timeout_ms > 0))
+);
+CREATE TABLE rundesk.tenants (
+    id bigint NOT NULL,
+    slug text NOT NULL,
+    name text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+ALTER TABLE rundesk.tenants ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.tenants_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE rundesk.tokens (
+    id bigint NOT NULL,
+    hash bytea NOT NULL,
+    user_id bigint NOT NULL,
+    tenant_id bigint,
+    name text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    revoked_at timestamp with time zone,
+    made_by jsonb,
+    last_used_at timestamp with time zone
+);
+ALTER TABLE rundesk.tokens ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.tokens_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE rundesk.users (
+    id bigint NOT NULL,
+    email text NOT NULL,
+    name text NOT NULL,
+    password_hash text NOT NULL,
+    admin boolean DEFAULT false NOT NULL,
+    time_zone text DEFAULT 'UTC'::text NOT NULL,
+    zone_chosen boolean DEFAULT false NOT NULL,
+    session_epoch integer DEFAULT 0 NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+ALTER TABLE rundesk.users ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.users_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+ALTER TABLE ONLY rundesk.river_job ALTER COLUMN id SET DEFAULT nextval('rundesk.river_job_id_seq'::regclass);
+ALTER TABLE ONLY rundesk.river_notification ALTER COLUMN id SET DEFAULT nextval('rundesk.river_notification_id_seq'::regclass);
+INSERT INTO public.books VALUES
+	(3, 1, 'Book 3', 0),
+	(4, 1, 'Book 4', 0),
+	(5, 1, 'Book 5', 0),
+	(6, 1, 'Book 6', 0),
+	(7, 1, 'Book 7', 0),
+	(9, 1, 'Book 9', 0),
+	(10, 1, 'Book 10', 0),
+	(11, 1, 'Book 11', 0),
+	(12, 1, 'Book 12', 0),
+	(13, 1, 'Book 13', 0),
+	(14, 1, 'Book 14', 0),
+	(15, 1, 'Book 15', 0),
+	(16, 1, 'Book 16', 0),
+	(17, 1, 'Book 17', 0),
+	(19, 1, 'Book 19', 0),
+	(20, 1, 'Book 20', 0),
+	(21, 1, 'Book 21', 0),
+	(22, 1, 'Book 22', 0),
+	(23, 1, 'Book 23', 0),
+	(24, 1, 'Book 24', 0),
+	(25, 1, 'Book 25', 0),
+	(26, 1, 'Book 26', 0),
+	(27, 1, 'Book 27', 0),
+	(28, 1, 'Book 28', 0),
+	(29, 1, 'Book 29', 0),
+	(30, 1, 'Book 30', 0),
+	(31, 1, 'Book 31', 0),
+	(32, 1, 'Book 32', 0),
+	(33, 1, 'Book 33', 0),
+	(34, 1, 'Book 34', 0),
+	(35, 1, 'Book 35', 0),
+	(36, 1, 'Book 36', 0),
+	(37, 1, 'Book 37', 0),
+	(38, 1, 'Book 38', 0),
+	(39, 1, 'Book 39', 0),
+	(40, 1, 'Book 40', 0),
+	(43, 1, 'Book 43', 0),
+	(44, 1, 'Book 44', 0),
+	(45, 1, 'Book 45', 0),
+	(46, 1, 'Book 46', 0),
+	(47, 1, 'Book 47', 0),
+	(48, 1, 'Book 48', 0),
+	(49, 1, 'Book 49', 0),
+	(50, 1, 'Book 50', 0),
+	(52, 1, 'Book 52', 0),
+	(53, 1, 'Book 53', 0),
+	(54, 1, 'Book 54', 0),
+	(55, 1, 'Book 55', 0),
+	(56, 1, 'Book 56', 0),
+	(57, 1, 'Book 57', 0),
+	(58, 1, 'Book 58', 0),
+	(59, 1, 'Book 59', 0),
+	(60, 1, 'Book 60', 0),
+	(62, 1, 'Book 62', 0),
+	(63, 1, 'Book 63', 0),
+	(64, 1, 'Book 64', 0),
+	(65, 1, 'Book 65', 0),
+	(66, 1, 'Book 66', 0),
+	(67, 1, 'Book 67', 0),
+	(68, 1, 'Book 68', 0),
+	(69, 1, 'Book 69', 0),
+	(70, 1, 'Book 70', 0),
+	(71, 1, 'Book 71', 0),
+	(72, 1, 'Book 72', 0),
+	(73, 1, 'Book 73', 0),
+	(74, 1, 'Book 74', 0),
+	(75, 1, 'Book 75', 0),
+	(76, 1, 'Book 76', 0),
+	(77, 1, 'Book 77', 0),
+	(78, 1, 'Book 78', 0),
+	(79, 1, 'Book 79', 0),
+	(80, 1, 'Book 80', 0),
+	(81, 1, 'Book 81', 0),
+	(82, 1, 'Book 82', 0),
+	(83, 1, 'Book 83', 0),
+	(84, 1, 'Book 84', 0),
+	(85, 1, 'Book 85', 0),
+	(86, 1, 'Book 86', 0),
+	(87, 1, 'Book 87', 0),
+	(88, 1, 'Book 88', 0),
+	(89, 1, 'Book 89', 0),
+	(90, 1, 'Book 90', 0),
+	(91, 1, 'Book 91', 0),
+	(92, 1, 'Book 92', 0),
+	(93, 1, 'Book 93', 0),
+	(94, 1, 'Book 94', 0),
+	(95, 1, 'Book 95', 0),
+	(96, 1, 'Book 96', 0),
+	(97, 1, 'Book 97', 0),
+	(98, 1, 'Book 98', 0),
+	(99, 1, 'Book 99', 0),
+	(1, 1, 'Retitled', 0),
+	(2, 1, 'Retitled', 0),
+	(8, 1, 'Book 8', 1),
+	(18, 1, 'Book 18', 1),
+	(41, 1, 'Book 41', 1),
+	(42, 1, 'Book 42', 1),
+	(51, 1, 'Book 51', 1),
+	(61, 1, 'Book 61', 1);
+INSERT INTO public.notes VALUES
+	('token', 'rdk_axin6gtafy4vjnediiajmbixnkasa7avc5tsp76cwajy2qyigooe'),
+	('cancelled', '/t/town/runs/01a2b1ce-e272-7f40-b8f7-bba590e3d8f0'),
+	('expired', '/t/town/runs/01a2b1ce-e2fc-73f6-b5a6-4f323d5cbe4b'),
+	('completed', '/t/town/runs/01a2b1ce-e3ad-7520-9e02-f4cdd25d2943'),
+	('export', '/t/town/runs/01a2b1ce-e48f-7108-bad3-8c8f42f29c3e'),
+	('with errors', '/t/town/runs/01a2b1ce-e515-77fb-b450-a6579ef3f372'),
+	('failed', '/t/town/runs/01a2b1ce-e5cc-74dc-a0e9-d5fe20a5647d'),
+	('approval', '/t/town/approvals/01a2b1ce-e646-7ba5-9a1b-2a2222823a67'),
+	('paused', '/t/town/runs/01a2b1ce-e66d-7567-89ae-e51dac8782b7'),
+	('running', '/t/town/runs/01a2b1ce-e70d-7e20-bcf5-e1c1926232ec'),
+	('calling', '/t/town/runs/01a2b1ce-e75c-7a8e-b75e-b4c63bbd39c1'),
+	('pending', '/t/town/runs/01a2b1ce-e7f6-7491-91d6-b18ee4e40ed4'),
+	('import', '/t/town/runs/01a2b1ce-e8a5-7104-a158-163b1e148365'),
+	('written', '2026-12-26 10:04:16.965867+00');
+INSERT INTO rundesk.approvals VALUES
+	('01a2b1ce-e646-7ba5-9a1b-2a2222823a67', '19c9ed46-d449-416f-bdad-27d69eef119c', '', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '19c9ed46-d449-416f-bdad-27d69eef119c', NULL, '', '01a2b1ce-e646-7ba5-9a1b-2a2222823a67', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-26 10:04:16.33049+00', NULL, '2027-01-02 10:04:16.33049+00', NULL, '{"id":"Chosen one by one"}');
+INSERT INTO rundesk.audit_log OVERRIDING SYSTEM VALUE VALUES
+	(1, '2026-12-26 10:04:15.02971+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL),
+	(2, '2026-12-26 10:04:15.032139+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL),
+	(3, '2026-12-26 10:04:15.201992+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL),
+	(4, '2026-12-26 10:04:15.202454+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL),
+	(5, '2026-12-26 10:04:15.400846+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2b1ce-e272-7f40-b8f7-bba590e3d8f0', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(6, '2026-12-26 10:04:15.453395+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2b1ce-e272-7f40-b8f7-bba590e3d8f0', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(7, '2026-12-26 10:04:15.467763+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2b1ce-e272-7f40-b8f7-bba590e3d8f0', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(8, '2026-12-26 10:04:15.488655+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2b1ce-e2fc-73f6-b5a6-4f323d5cbe4b', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(9, '2026-12-26 10:04:15.579863+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2b1ce-e2fc-73f6-b5a6-4f323d5cbe4b', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}'),
+	(10, '2026-12-26 10:04:15.665895+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2b1ce-e3ad-7520-9e02-f4cdd25d2943', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(11, '2026-12-26 10:04:15.76938+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2b1ce-e3ad-7520-9e02-f4cdd25d2943', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(12, '2026-12-26 10:04:15.903262+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2b1ce-e48f-7108-bad3-8c8f42f29c3e', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(13, '2026-12-26 10:04:15.962825+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2b1ce-e48f-7108-bad3-8c8f42f29c3e', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(14, '2026-12-26 10:04:16.028104+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2b1ce-e515-77fb-b450-a6579ef3f372', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(15, '2026-12-26 10:04:16.089129+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2b1ce-e515-77fb-b450-a6579ef3f372', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(16, '2026-12-26 10:04:16.209611+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2b1ce-e5cc-74dc-a0e9-d5fe20a5647d', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(17, '2026-12-26 10:04:16.268598+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2b1ce-e5cc-74dc-a0e9-d5fe20a5647d', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', '{"id":"The run stopped at its first problem."}'),
+	(18, '2026-12-26 10:04:16.332155+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2b1ce-e646-7ba5-9a1b-2a2222823a67', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(19, '2026-12-26 10:04:16.381572+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2b1ce-e66d-7567-89ae-e51dac8782b7', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(20, '2026-12-26 10:04:16.423773+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2b1ce-e66d-7567-89ae-e51dac8782b7', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(21, '2026-12-26 10:04:16.530124+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2b1ce-e70d-7e20-bcf5-e1c1926232ec', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(22, '2026-12-26 10:04:16.621326+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2b1ce-e75c-7a8e-b75e-b4c63bbd39c1', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(23, '2026-12-26 10:04:16.774124+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2b1ce-e7f6-7491-91d6-b18ee4e40ed4', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(24, '2026-12-26 10:04:16.944698+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2b1ce-e8a5-7104-a158-163b1e148365', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows"}}]}}]}', NULL);
+INSERT INTO rundesk.call_gates VALUES
+	('send', '2026-12-26 10:04:16.661193+00', NULL, NULL);
+INSERT INTO rundesk.file_pieces VALUES
+	('517c618c-306d-47d9-a05f-ceb2ba084aef', 0, '\xefbbbf69642c7469746c650d0a312c52657469746c65640d0a322c52657469746c65640d0a'),
+	('475d19b0-e6a4-41e9-95bc-001c83b15934', 0, '\x626f6f6b0a38310a38320a');
+INSERT INTO rundesk.files VALUES
+	('517c618c-306d-47d9-a05f-ceb2ba084aef', 'postgres', 'books-2026-12-26-1004.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-26 10:04:15.932398+00', NULL),
+	('475d19b0-e6a4-41e9-95bc-001c83b15934', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-26 10:04:16.884926+00', NULL);
+INSERT INTO rundesk.memberships VALUES
+	(1, 1, 'clerk');
+INSERT INTO rundesk.password_makers VALUES
+	(1, '$argon2id$v=19$m=19456,t=2,p=1$Wk40NENUMkU3N0VLN0xaWA$jBC0N7vSR/gjilZtR2NN1Aq3EH1dJ7qS8YzsQ745/Jk', 'null'),
+	(2, '$argon2id$v=19$m=19456,t=2,p=1$TTdMTVBKQkVTVUFOSU5BNQ$emPm47z2O8fVNV+rkLXTy67I7UW8DOAuXJkxei+WcnE', 'null');
+INSERT INTO rundesk.river_job VALUES
+	(2, 'completed', 1, 1, '2026-12-26 10:04:15.527498+00', '2026-12-26 10:04:15.486099+00', '2026-12-26 10:04:15.554565+00', '2026-12-26 10:04:15.486099+00', 1, '{"run_id": "01a2b1ce-e2fc-73f6-b5a6-4f323d5cbe4b", "lock_version": 0}', '{vm_2026_12_26T10_04_15_506003}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(3, 'completed', 1, 1, '2026-12-26 10:04:15.6665+00', '2026-12-26 10:04:15.662434+00', '2026-12-26 10:04:15.770166+00', '2026-12-26 10:04:15.662434+00', 1, '{"run_id": "01a2b1ce-e3ad-7520-9e02-f4cdd25d2943", "lock_version": 0}', '{vm_2026_12_26T10_04_15_506003}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(4, 'completed', 1, 1, '2026-12-26 10:04:15.904099+00', '2026-12-26 10:04:15.892714+00', '2026-12-26 10:04:15.971086+00', '2026-12-26 10:04:15.892714+00', 1, '{"run_id": "01a2b1ce-e48f-7108-bad3-8c8f42f29c3e", "lock_version": 0}', '{vm_2026_12_26T10_04_15_506003}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(5, 'completed', 1, 1, '2026-12-26 10:04:16.030076+00', '2026-12-26 10:04:16.024415+00', '2026-12-26 10:04:16.09052+00', '2026-12-26 10:04:16.024415+00', 1, '{"run_id": "01a2b1ce-e515-77fb-b450-a6579ef3f372", "lock_version": 0}', '{vm_2026_12_26T10_04_15_506003}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(6, 'completed', 1, 1, '2026-12-26 10:04:16.211116+00', '2026-12-26 10:04:16.206165+00', '2026-12-26 10:04:16.270744+00', '2026-12-26 10:04:16.206165+00', 1, '{"run_id": "01a2b1ce-e5cc-74dc-a0e9-d5fe20a5647d", "lock_version": 0}', '{vm_2026_12_26T10_04_15_506003}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(8, 'running', 1, 1, '2026-12-26 10:04:16.530647+00', '2026-12-26 10:04:16.527831+00', NULL, '2026-12-26 10:04:16.527831+00', 1, '{"run_id": "01a2b1ce-e70d-7e20-bcf5-e1c1926232ec", "lock_version": 0}', '{vm_2026_12_26T10_04_15_506003}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(7, 'completed', 1, 1, '2026-12-26 10:04:16.38227+00', '2026-12-26 10:04:16.376192+00', '2026-12-26 10:04:16.444096+00', '2026-12-26 10:04:16.376192+00', 1, '{"run_id": "01a2b1ce-e66d-7567-89ae-e51dac8782b7", "lock_version": 0}', '{vm_2026_12_26T10_04_15_506003}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(9, 'running', 1, 1, '2026-12-26 10:04:16.624252+00', '2026-12-26 10:04:16.60773+00', NULL, '2026-12-26 10:04:16.60773+00', 1, '{"run_id": "01a2b1ce-e75c-7a8e-b75e-b4c63bbd39c1", "lock_version": 0}', '{vm_2026_12_26T10_04_15_506003}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(10, 'available', 0, 1, NULL, '2026-12-26 10:04:16.762304+00', NULL, '2026-12-26 10:05:06.758548+00', 1, '{"run_id": "01a2b1ce-e7f6-7491-91d6-b18ee4e40ed4", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(11, 'available', 0, 1, NULL, '2026-12-26 10:04:16.938348+00', NULL, '2026-12-26 10:05:06.93315+00', 1, '{"run_id": "01a2b1ce-e8a5-7104-a158-163b1e148365", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
+INSERT INTO rundesk.river_leader VALUES
+	('2026-12-26 10:04:15.520644+00', '2026-12-26 10:04:30.520644+00', 'vm_2026_12_26T10_04_15_506003', 'default');
+INSERT INTO rundesk.river_migration VALUES
+	('main', 1, '2026-12-26 10:04:14.626079+00'),
+	('main', 2, '2026-12-26 10:04:14.641404+00'),
+	('main', 3, '2026-12-26 10:04:14.684913+00'),
+	('main', 4, '2026-12-26 10:04:14.69157+00'),
+	('main', 5, '2026-12-26 10:04:14.698074+00'),
+	('main', 6, '2026-12-26 10:04:14.720671+00'),
+	('main', 7, '2026-12-26 10:04:14.726457+00'),
+	('main', 8, '2026-12-26 10:04:14.73873+00');
+INSERT INTO rundesk.river_queue VALUES
+	('rundesk-follow-up', '2026-12-26 10:04:15.515486+00', '{}', NULL, '2026-12-26 10:04:15.515486+00'),
+	('default', '2026-12-26 10:04:15.521608+00', '{}', NULL, '2026-12-26 10:04:15.521608+00');
+INSERT INTO rundesk.run_changes VALUES
+	('01a2b1ce-e3ad-7520-9e02-f4cdd25d2943', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]'),
+	('01a2b1ce-e3ad-7520-9e02-f4cdd25d2943', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]');
+INSERT INTO rundesk.run_events OVERRIDING SYSTEM VALUE VALUES
+	('01a2b1ce-e272-7f40-b8f7-bba590e3d8f0', 1, 'queued', 'Clerk', '2026-12-26 10:04:15.400193+00'),
+	('01a2b1ce-e272-7f40-b8f7-bba590e3d8f0', 2, 'cancelled', 'Clerk', '2026-12-26 10:04:15.462628+00'),
+	('01a2b1ce-e2fc-73f6-b5a6-4f323d5cbe4b', 3, 'queued', 'Clerk', '2026-12-26 10:04:15.488281+00'),
+	('01a2b1ce-e2fc-73f6-b5a6-4f323d5cbe4b', 4, 'expired', '', '2026-12-26 10:04:15.572286+00'),
+	('01a2b1ce-e3ad-7520-9e02-f4cdd25d2943', 5, 'queued', 'Clerk', '2026-12-26 10:04:15.665153+00'),
+	('01a2b1ce-e3ad-7520-9e02-f4cdd25d2943', 6, 'started', '', '2026-12-26 10:04:15.676787+00'),
+	('01a2b1ce-e3ad-7520-9e02-f4cdd25d2943', 7, 'completed', '', '2026-12-26 10:04:15.766184+00'),
+	('01a2b1ce-e48f-7108-bad3-8c8f42f29c3e', 8, 'queued', 'Clerk', '2026-12-26 10:04:15.90278+00'),
+	('01a2b1ce-e48f-7108-bad3-8c8f42f29c3e', 9, 'started', '', '2026-12-26 10:04:15.908905+00'),
+	('01a2b1ce-e48f-7108-bad3-8c8f42f29c3e', 10, 'completed', '', '2026-12-26 10:04:15.953236+00'),
+	('01a2b1ce-e515-77fb-b450-a6579ef3f372', 11, 'queued', 'Clerk', '2026-12-26 10:04:16.027703+00'),
+	('01a2b1ce-e515-77fb-b450-a6579ef3f372', 12, 'started', '', '2026-12-26 10:04:16.036652+00'),
+	('01a2b1ce-e515-77fb-b450-a6579ef3f372', 13, 'completed', '', '2026-12-26 10:04:16.084027+00'),
+	('01a2b1ce-e5cc-74dc-a0e9-d5fe20a5647d', 14, 'queued', 'Clerk', '2026-12-26 10:04:16.209294+00'),
+	('01a2b1ce-e5cc-74dc-a0e9-d5fe20a5647d', 15, 'started', '', '2026-12-26 10:04:16.217619+00'),
+	('01a2b1ce-e5cc-74dc-a0e9-d5fe20a5647d', 16, 'failed', '', '2026-12-26 10:04:16.266596+00'),
+	('01a2b1ce-e66d-7567-89ae-e51dac8782b7', 17, 'queued', 'Clerk', '2026-12-26 10:04:16.379334+00'),
+	('01a2b1ce-e66d-7567-89ae-e51dac8782b7', 18, 'started', '', '2026-12-26 10:04:16.388328+00'),
+	('01a2b1ce-e66d-7567-89ae-e51dac8782b7', 19, 'paused', 'Clerk', '2026-12-26 10:04:16.443123+00'),
+	('01a2b1ce-e70d-7e20-bcf5-e1c1926232ec', 20, 'queued', 'Clerk', '2026-12-26 10:04:16.529748+00'),
+	('01a2b1ce-e70d-7e20-bcf5-e1c1926232ec', 21, 'started', '', '2026-12-26 10:04:16.535672+00'),
+	('01a2b1ce-e75c-7a8e-b75e-b4c63bbd39c1', 22, 'queued', 'Clerk', '2026-12-26 10:04:16.620646+00'),
+	('01a2b1ce-e75c-7a8e-b75e-b4c63bbd39c1', 23, 'started', '', '2026-12-26 10:04:16.628993+00'),
+	('01a2b1ce-e7f6-7491-91d6-b18ee4e40ed4', 24, 'queued', 'Clerk', '2026-12-26 10:04:16.772363+00'),
+	('01a2b1ce-e8a5-7104-a158-163b1e148365', 25, 'queued', 'Clerk', '2026-12-26 10:04:16.944102+00');
+INSERT INTO rundesk.run_failure_groups VALUES
+	('01a2b1ce-e515-77fb-b450-a6579ef3f372', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
+	('01a2b1ce-e5cc-74dc-a0e9-d5fe20a5647d', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
+INSERT INTO rundesk.run_failures VALUES
+	('01a2b1ce-e515-77fb-b450-a6579ef3f372', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7'),
+	('01a2b1ce-e5cc-74dc-a0e9-d5fe20a5647d', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7');
+INSERT INTO rundesk.run_files VALUES
+	('01a2b1ce-e48f-7108-bad3-8c8f42f29c3e', '517c618c-306d-47d9-a05f-ceb2ba084aef'),
+	('01a2b1ce-e8a5-7104-a158-163b1e148365', '475d19b0-e6a4-41e9-95bc-001c83b15934');
+INSERT INTO rundesk.runs VALUES
+	('01a2b1ce-e272-7f40-b8f7-bba590e3d8f0', '7898383f-1e05-4462-ae72-71968269d332', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '7898383f-1e05-4462-ae72-71968269d332', NULL, '', '01a2b1ce-e272-7f40-b8f7-bba590e3d8f0', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-26 10:04:15.360868+00', NULL, '2026-12-26 10:04:15.360868+00', '2026-12-27 10:04:15.360868+00', NULL, NULL, NULL, NULL, NULL, '2026-12-26 10:04:15.460602+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL),
+	('01a2b1ce-e2fc-73f6-b5a6-4f323d5cbe4b', '816dd37f-32c9-43ff-9f52-837219b3cb9b', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '816dd37f-32c9-43ff-9f52-837219b3cb9b', NULL, '', '01a2b1ce-e2fc-73f6-b5a6-4f323d5cbe4b', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-26 10:04:15.485968+00', NULL, '2026-12-26 10:04:15.485968+00', '2026-12-26 10:04:15.498824+00', NULL, NULL, NULL, NULL, NULL, '2026-12-26 10:04:15.564221+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL),
+	('01a2b1ce-e48f-7108-bad3-8c8f42f29c3e', 'aabe08ec-e2f1-447b-9e44-31adb91e8490', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque', 'export.release_test.Book', 'continue', true, '{"format": ["csv"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format"}]', NULL, 'aabe08ec-e2f1-447b-9e44-31adb91e8490', NULL, '', '01a2b1ce-e48f-7108-bad3-8c8f42f29c3e', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"517c618c-306d-47d9-a05f-ceb2ba084aef","name":"books-2026-12-26-1004.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 44, 3600000, '2026-12-26 10:04:15.892421+00', NULL, '2026-12-26 10:04:15.892421+00', '2026-12-27 10:04:15.892421+00', NULL, '2026-12-26 10:04:15.908425+00', '2026-12-26 10:04:15.908425+00', NULL, '2026-12-26 10:04:15.916126+00', '2026-12-26 10:04:15.952488+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL),
+	('01a2b1ce-e3ad-7520-9e02-f4cdd25d2943', 'b3c0eeb8-1419-4638-8385-48af8f711ce6', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, 'b3c0eeb8-1419-4638-8385-48af8f711ce6', NULL, '', '01a2b1ce-e3ad-7520-9e02-f4cdd25d2943', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 87, 3600000, '2026-12-26 10:04:15.662309+00', NULL, '2026-12-26 10:04:15.662309+00', '2026-12-27 10:04:15.662309+00', NULL, '2026-12-26 10:04:15.676469+00', '2026-12-26 10:04:15.676469+00', NULL, '2026-12-26 10:04:15.759833+00', '2026-12-26 10:04:15.763353+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL),
+	('01a2b1ce-e515-77fb-b450-a6579ef3f372', 'e87f4a75-b8e1-4253-897e-26efa1690547', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'e87f4a75-b8e1-4253-897e-26efa1690547', NULL, '', '01a2b1ce-e515-77fb-b450-a6579ef3f372', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 46, 3600000, '2026-12-26 10:04:16.024278+00', NULL, '2026-12-26 10:04:16.024278+00', '2026-12-27 10:04:16.024278+00', NULL, '2026-12-26 10:04:16.036343+00', '2026-12-26 10:04:16.036343+00', NULL, '2026-12-26 10:04:16.073138+00', '2026-12-26 10:04:16.082271+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL),
+	('01a2b1ce-e5cc-74dc-a0e9-d5fe20a5647d', '012516af-19f3-473b-8253-1edda95a7213', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '012516af-19f3-473b-8253-1edda95a7213', NULL, '', '01a2b1ce-e5cc-74dc-a0e9-d5fe20a5647d', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 48, 3600000, '2026-12-26 10:04:16.206081+00', NULL, '2026-12-26 10:04:16.206081+00', '2026-12-27 10:04:16.206081+00', NULL, '2026-12-26 10:04:16.217351+00', '2026-12-26 10:04:16.217351+00', NULL, '2026-12-26 10:04:16.259165+00', '2026-12-26 10:04:16.265749+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"Book"}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}'),
+	('01a2b1ce-e66d-7567-89ae-e51dac8782b7', 'f6243880-873f-4f9b-a87d-59f6a772f10a', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'f6243880-873f-4f9b-a87d-59f6a772f10a', NULL, '', '01a2b1ce-e66d-7567-89ae-e51dac8782b7', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 54, 3600000, '2026-12-26 10:04:16.371645+00', NULL, '2026-12-26 10:04:16.371645+00', '2026-12-27 10:04:16.442343+00', '2026-12-26 10:04:16.442343+00', '2026-12-26 10:04:16.388041+00', '2026-12-26 10:04:16.388041+00', NULL, '2026-12-26 10:04:16.435624+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL),
+	('01a2b1ce-e7f6-7491-91d6-b18ee4e40ed4', '9490572f-9a99-45e6-a246-3f675f3b8667', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, '9490572f-9a99-45e6-a246-3f675f3b8667', NULL, '', '01a2b1ce-e7f6-7491-91d6-b18ee4e40ed4', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-26 10:04:16.761486+00', NULL, '2026-12-26 10:04:16.761486+00', '2026-12-27 10:04:16.761486+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL),
+	('01a2b1ce-e70d-7e20-bcf5-e1c1926232ec', '0573c67a-ce9c-4eba-bd90-9a18171a8351', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '0573c67a-ce9c-4eba-bd90-9a18171a8351', NULL, '', '01a2b1ce-e70d-7e20-bcf5-e1c1926232ec', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-26 10:04:16.527645+00', NULL, '2026-12-26 10:04:16.527645+00', '2026-12-27 10:04:16.527645+00', NULL, '2026-12-26 10:04:16.535362+00', '2026-12-26 10:04:16.535362+00', '2026-12-26 10:04:32.040502+00', '2026-12-26 10:04:16.543238+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL),
+	('01a2b1ce-e75c-7a8e-b75e-b4c63bbd39c1', '364fe26d-87e5-4d02-b28d-4205f4bbfe56', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '364fe26d-87e5-4d02-b28d-4205f4bbfe56', NULL, '', '01a2b1ce-e75c-7a8e-b75e-b4c63bbd39c1', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-26 10:04:16.607329+00', NULL, '2026-12-26 10:04:16.607329+00', '2026-12-27 10:04:16.607329+00', NULL, '2026-12-26 10:04:16.628662+00', '2026-12-26 10:04:16.628662+00', '2026-12-26 10:04:32.136504+00', '2026-12-26 10:04:16.710291+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL),
+	('01a2b1ce-e8a5-7104-a158-163b1e148365', '8ca81be0-dea6-4ec0-b2c2-9a752598fea6', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["475d19b0-e6a4-41e9-95bc-001c83b15934"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "475d19b0-e6a4-41e9-95bc-001c83b15934", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"475d19b0-e6a4-41e9-95bc-001c83b15934","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1}}', NULL, NULL, '', '01a2b1ce-e8a5-7104-a158-163b1e148365', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-26 10:04:16.938145+00', NULL, '2026-12-26 10:04:16.938145+00', '2026-12-27 10:04:16.938145+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rundesk.schema_versions VALUES
+	(1, 0, true, '2026-12-26 10:04:14.754052'),
+	(2, 1, true, '2026-12-26 10:04:14.762785'),
+	(3, 2, true, '2026-12-26 10:04:14.764321'),
+	(4, 3, true, '2026-12-26 10:04:14.846028');
+INSERT INTO rundesk.selection_packs VALUES
+	('7898383f-1e05-4462-ae72-71968269d332', 0, '{21}', NULL, '21', '21'),
+	('816dd37f-32c9-43ff-9f52-837219b3cb9b', 0, '{95}', NULL, '95', '95'),
+	('b3c0eeb8-1419-4638-8385-48af8f711ce6', 0, '{1,2}', NULL, '1', '2'),
+	('aabe08ec-e2f1-447b-9e44-31adb91e8490', 0, '{1,2}', NULL, '1', '2'),
+	('e87f4a75-b8e1-4253-897e-26efa1690547', 0, '{8,9}', NULL, '8', '9'),
+	('012516af-19f3-473b-8253-1edda95a7213', 0, '{18,19,20}', NULL, '18', '20'),
+	('19c9ed46-d449-416f-bdad-27d69eef119c', 0, '{91}', NULL, '91', '91'),
+	('f6243880-873f-4f9b-a87d-59f6a772f10a', 0, '{41,42,43}', NULL, '41', '43'),
+	('0573c67a-ce9c-4eba-bd90-9a18171a8351', 0, '{51,52,53}', NULL, '51', '53'),
+	('364fe26d-87e5-4d02-b28d-4205f4bbfe56', 0, '{61,62,63}', NULL, '61', '63'),
+	('9490572f-9a99-45e6-a246-3f675f3b8667', 0, '{71,72}', NULL, '71', '72');
+INSERT INTO rundesk.selections VALUES
+	('7898383f-1e05-4462-ae72-71968269d332', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-26 10:04:15.308602+00', NULL, '{"id":"Chosen one by one"}'),
+	('816dd37f-32c9-43ff-9f52-837219b3cb9b', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-26 10:04:15.472441+00', NULL, '{"id":"Chosen one by one"}'),
+	('b3c0eeb8-1419-4638-8385-48af8f711ce6', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-26 10:04:15.623617+00', NULL, '{"id":"Chosen one by one"}'),
+	('aabe08ec-e2f1-447b-9e44-31adb91e8490', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-26 10:04:15.864393+00', NULL, '{"id":"Chosen one by one"}'),
+	('e87f4a75-b8e1-4253-897e-26efa1690547', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-26 10:04:15.999962+00', NULL, '{"id":"Chosen one by one"}'),
+	('012516af-19f3-473b-8253-1edda95a7213', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-26 10:04:16.164605+00', NULL, '{"id":"Chosen one by one"}'),
+	('19c9ed46-d449-416f-bdad-27d69eef119c', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-26 10:04:16.30989+00', NULL, '{"id":"Chosen one by one"}'),
+	('f6243880-873f-4f9b-a87d-59f6a772f10a', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-26 10:04:16.345877+00', NULL, '{"id":"Chosen one by one"}'),
+	('0573c67a-ce9c-4eba-bd90-9a18171a8351', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-26 10:04:16.460442+00', NULL, '{"id":"Chosen one by one"}'),
+	('364fe26d-87e5-4d02-b28d-4205f4bbfe56', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-26 10:04:16.560178+00', NULL, '{"id":"Chosen one by one"}'),
+	('9490572f-9a99-45e6-a246-3f675f3b8667', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-26 10:04:16.722937+00', NULL, '{"id":"Chosen one by one"}');
+INSERT INTO rundesk.sessions VALUES
+	('\x6e3dc1ccfe6f0556e0b4d110f02a5af34b2e259778ce63a1dda5f070b2cc3078', '\x7b22646561646c696e65223a22323032372d30312d30325431303a30343a31352e3330343432353938315a222c2276616c756573223a7b227374616d70223a226564623238383963613730393636376638396163383366613535376535656336222c2275736572223a2231227d7d', '2027-01-02 10:04:15.304425+00');
+INSERT INTO rundesk.sign_in_tries VALUES
+	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-26 10:19:15.216647+00'),
+	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-26 10:19:15.21697+00');
+INSERT INTO rundesk.tenants OVERRIDING SYSTEM VALUE VALUES
+	(1, 'town', 'Town', '2026-12-26 10:04:14.8904+00');
+INSERT INTO rundesk.tokens OVERRIDING SYSTEM VALUE VALUES
+	(1, '\x2d414d5782921394fbea8850f8da1ab5c200261eef972cd74cc372df8d833441', 1, 1, 'fixture', '2026-12-26 10:04:15.207972+00', NULL, 'null', NULL);
+INSERT INTO rundesk.users OVERRIDING SYSTEM VALUE VALUES
+	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$Wk40NENUMkU3N0VLN0xaWA$jBC0N7vSR/gjilZtR2NN1Aq3EH1dJ7qS8YzsQ745/Jk', false, 'UTC', false, 0, '2026-12-26 10:04:14.89252+00'),
+	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$TTdMTVBKQkVTVUFOSU5BNQ$emPm47z2O8fVNV+rkLXTy67I7UW8DOAuXJkxei+WcnE', true, 'UTC', false, 0, '2026-12-26 10:04:15.032856+00');
+SELECT pg_catalog.setval('rundesk.audit_log_id_seq', 24, true);
+SELECT pg_catalog.setval('rundesk.river_job_id_seq', 11, true);
+SELECT pg_catalog.setval('rundesk.river_notification_id_seq', 1, false);
+SELECT pg_catalog.setval('rundesk.run_events_id_seq', 25, true);
+SELECT pg_catalog.setval('rundesk.schema_versions_id_seq', 4, true);
+SELECT pg_catalog.setval('rundesk.tenants_id_seq', 1, true);
+SELECT pg_catalog.setval('rundesk.tokens_id_seq', 1, true);
+SELECT pg_catalog.setval('rundesk.users_id_seq', 2, true);
+ALTER TABLE ONLY public.books
+    ADD CONSTRAINT books_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.notes
+    ADD CONSTRAINT notes_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY rundesk.approval_rules
+    ADD CONSTRAINT approval_rules_approval_id_key UNIQUE (approval_id);
+ALTER TABLE ONLY rundesk.approval_rules
+    ADD CONSTRAINT approval_rules_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.approvals
+    ADD CONSTRAINT approvals_one_per_token UNIQUE (initiator_id, token);
+ALTER TABLE ONLY rundesk.approvals
+    ADD CONSTRAINT approvals_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.approvals
+    ADD CONSTRAINT approvals_run_id_key UNIQUE (run_id);
+ALTER TABLE ONLY rundesk.audit_log
+    ADD CONSTRAINT audit_log_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.call_gates
+    ADD CONSTRAINT call_gates_pkey PRIMARY KEY (run_type);
+ALTER TABLE ONLY rundesk.file_pieces
+    ADD CONSTRAINT file_pieces_pkey PRIMARY KEY (file_id, number);
+ALTER TABLE ONLY rundesk.files
+    ADD CONSTRAINT files_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.memberships
+    ADD CONSTRAINT memberships_pkey PRIMARY KEY (user_id, tenant_id);
+ALTER TABLE ONLY rundesk.outside_runs
+    ADD CONSTRAINT outside_runs_pkey PRIMARY KEY (tenant_id, entry_id);
+ALTER TABLE ONLY rundesk.password_makers
+    ADD CONSTRAINT password_makers_pkey PRIMARY KEY (user_id);
+ALTER TABLE ONLY rundesk.river_job
+    ADD CONSTRAINT river_job_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.river_leader
+    ADD CONSTRAINT river_leader_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY rundesk.river_migration
+    ADD CONSTRAINT river_migration_pkey1 PRIMARY KEY (line, version);
+ALTER TABLE ONLY rundesk.river_notification
+    ADD CONSTRAINT river_notification_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.river_queue
+    ADD CONSTRAINT river_queue_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY rundesk.run_changes
+    ADD CONSTRAINT run_changes_pkey PRIMARY KEY (run_id, upto);
+ALTER TABLE ONLY rundesk.run_events
+    ADD CONSTRAINT run_events_pkey PRIMARY KEY (run_id, id);
+ALTER TABLE ONLY rundesk.run_failure_groups
+    ADD CONSTRAINT run_failure_groups_pkey PRIMARY KEY (run_id, id);
+ALTER TABLE ONLY rundesk.run_failures
+    ADD CONSTRAINT run_failures_pkey PRIMARY KEY (run_id, "position");
+ALTER TABLE ONLY rundesk.run_files
+    ADD CONSTRAINT run_files_pkey PRIMARY KEY (run_id, file_id);
+ALTER TABLE ONLY rundesk.run_logs
+    ADD CONSTRAINT run_logs_pkey PRIMARY KEY (run_id, number);
+ALTER TABLE ONLY rundesk.runs
+    ADD CONSTRAINT runs_approval_id_key UNIQUE (approval_id);
+ALTER TABLE ONLY rundesk.runs
+    ADD CONSTRAINT runs_one_per_token UNIQUE (initiator_id, token);
+ALTER TABLE ONLY rundesk.runs
+    ADD CONSTRAINT runs_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.schema_versions
+    ADD CONSTRAINT schema_versions_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.selection_packs
+    ADD CONSTRAINT selection_packs_pkey PRIMARY KEY (selection_id, number);
+ALTER TABLE ONLY rundesk.selections
+    ADD CONSTRAINT selections_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.sessions
+    ADD CONSTRAINT sessions_pkey PRIMARY KEY (token_hash);
+ALTER TABLE ONLY rundesk.sign_in_tries
+    ADD CONSTRAINT sign_in_tries_pkey PRIMARY KEY (key);
+ALTER TABLE ONLY rundesk.tenant_limits
+    ADD CONSTRAINT tenant_limits_pkey PRIMARY KEY (tenant_id);
+ALTER TABLE ONLY rundesk.tenants
+    ADD CONSTRAINT tenants_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.tenants
+    ADD CONSTRAINT tenants_slug_key UNIQUE (slug);
+ALTER TABLE ONLY rundesk.tokens
+    ADD CONSTRAINT tokens_hash_key UNIQUE (hash);
+ALTER TABLE ONLY rundesk.tokens
+    ADD CONSTRAINT tokens_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.users
+    ADD CONSTRAINT users_email_key UNIQUE (email);
+ALTER TABLE ONLY rundesk.users
+    ADD CONSTRAINT users_pkey PRIMARY KEY (id);
+CREATE INDEX approval_rules_live ON rundesk.approval_rules USING btree (expires_at);
+CREATE INDEX approval_rules_of_initiator ON rundesk.approval_rules USING btree (initiator_id, expires_at);
+CREATE INDEX approvals_closed ON rundesk.approvals USING btree (closed_at) WHERE ((closed_at IS NOT NULL) AND (run_id IS NULL));
+CREATE INDEX approvals_newest ON rundesk.approvals USING btree (created_at, id);
+CREATE INDEX approvals_newest_in_tenant ON rundesk.approvals USING btree (tenant_id, created_at, id);
+CREATE INDEX approvals_open ON rundesk.approvals USING btree (tenant_id, expires_at) WHERE (closed_at IS NULL);
+CREATE INDEX approvals_retry ON rundesk.approvals USING btree (retry_of) WHERE (retry_of IS NOT NULL);
+CREATE INDEX approvals_selection ON rundesk.approvals USING btree (selection_id);
+CREATE INDEX approvals_undo ON rundesk.approvals USING btree (undo_of) WHERE (undo_of IS NOT NULL);
+CREATE INDEX audit_log_in_tenant ON rundesk.audit_log USING btree (tenant_id, id);
+CREATE INDEX audit_log_of_approval ON rundesk.audit_log USING btree (approval_id) WHERE (approval_id IS NOT NULL);
+CREATE INDEX audit_log_of_run ON rundesk.audit_log USING btree (run_id);
+CREATE INDEX files_expiring ON rundesk.files USING btree (expires_at) WHERE (expires_at IS NOT NULL);
+CREATE INDEX packs_by_integer ON rundesk.selection_packs USING btree (selection_id, ((high_key)::bigint)) WHERE (int_keys IS NOT NULL);
+CREATE INDEX packs_by_text ON rundesk.selection_packs USING btree (selection_id, high_key COLLATE "C") WHERE (text_keys IS NOT NULL);
+CREATE INDEX river_job_args_index ON rundesk.river_job USING gin (args);
+CREATE INDEX river_job_kind ON rundesk.river_job USING btree (kind);
+CREATE INDEX river_job_metadata_index ON rundesk.river_job USING gin (metadata);
+CREATE INDEX river_job_prioritized_fetching_index ON rundesk.river_job USING btree (state, queue, priority, scheduled_at, id);
+CREATE INDEX river_job_state_and_finalized_at_index ON rundesk.river_job USING btree (state, finalized_at) WHERE (finalized_at IS NOT NULL);
+CREATE UNIQUE INDEX river_job_unique_idx ON rundesk.river_job USING btree (unique_key) WHERE ((unique_key IS NOT NULL) AND (unique_states IS NOT NULL) AND rundesk.river_job_state_in_bitmask(unique_states, state));
+CREATE INDEX river_notification_created_at_idx ON rundesk.river_notification USING btree (created_at);
+CREATE INDEX river_notification_topic_id_idx ON rundesk.river_notification USING btree (topic, id);
+CREATE INDEX run_failure_groups_in_order ON rundesk.run_failure_groups USING btree (run_id, ((disposition = 'uncertain'::text)), first_position);
+CREATE INDEX run_failures_in_group ON rundesk.run_failures USING btree (run_id, group_id, "position");
+CREATE INDEX run_files_file ON rundesk.run_files USING btree (file_id);
+CREATE INDEX runs_active ON rundesk.runs USING btree (state, queue) WHERE (finished_at IS NULL);
+CREATE INDEX runs_just_finished ON rundesk.runs USING btree (finished_at) WHERE (finished_at IS NOT NULL);
+CREATE INDEX runs_newest ON rundesk.runs USING btree (created_at, id);
+CREATE INDEX runs_newest_in_tenant ON rundesk.runs USING btree (tenant_id, created_at, id);
+CREATE INDEX runs_newest_of_resource ON rundesk.runs USING btree (tenant_id, resource, created_at);
+CREATE UNIQUE INDEX runs_one_retry ON rundesk.runs USING btree (retry_of, retry_scope) WHERE (retry_of IS NOT NULL);
+CREATE INDEX runs_selection ON rundesk.runs USING btree (selection_id);
+CREATE INDEX runs_tagged ON rundesk.runs USING gin (tags jsonb_path_ops) WHERE (tags IS NOT NULL);
+CREATE INDEX runs_under_rule ON rundesk.runs USING btree (rule_id) WHERE (rule_id IS NOT NULL);
+CREATE INDEX runs_undo ON rundesk.runs USING btree (undo_of) WHERE (undo_of IS NOT NULL);
+CREATE INDEX runs_unseen ON rundesk.runs USING btree (initiator_id, finished_at) WHERE ((finished_at IS NOT NULL) AND (NOT seen));
+CREATE INDEX selections_expiring ON rundesk.selections USING btree (expires_at) WHERE (expires_at IS NOT NULL);
+CREATE INDEX sessions_expiring ON rundesk.sessions USING btree (expires_at);
+CREATE TRIGGER append_only BEFORE DELETE OR UPDATE OR TRUNCATE ON rundesk.audit_log FOR EACH STATEMENT EXECUTE FUNCTION rundesk.refuse_audit_change();
+ALTER TABLE ONLY rundesk.approvals
+    ADD CONSTRAINT approvals_retry_of_fkey FOREIGN KEY (retry_of) REFERENCES rundesk.runs(id) ON DELETE SET NULL;
+ALTER TABLE ONLY rundesk.approvals
+    ADD CONSTRAINT approvals_selection_id_fkey FOREIGN KEY (selection_id) REFERENCES rundesk.selections(id) ON DELETE SET NULL;
+ALTER TABLE ONLY rundesk.approvals
+    ADD CONSTRAINT approvals_undo_of_fkey FOREIGN KEY (undo_of) REFERENCES rundesk.runs(id) ON DELETE SET NULL;
+ALTER TABLE ONLY rundesk.memberships
+    ADD CONSTRAINT memberships_tenant_id_fkey FOREIGN KEY (tenant_id) REFERENCES rundesk.tenants(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.memberships
+    ADD CONSTRAINT memberships_user_id_fkey FOREIGN KEY (user_id) REFERENCES rundesk.users(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.password_makers
+    ADD CONSTRAINT password_makers_user_id_fkey FOREIGN KEY (user_id) REFERENCES rundesk.users(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_changes
+    ADD CONSTRAINT run_changes_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_events
+    ADD CONSTRAINT run_events_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_failure_groups
+    ADD CONSTRAINT run_failure_groups_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_failures
+    ADD CONSTRAINT run_failures_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_files
+    ADD CONSTRAINT run_files_file_id_fkey FOREIGN KEY (file_id) REFERENCES rundesk.files(id);
+ALTER TABLE ONLY rundesk.run_files
+    ADD CONSTRAINT run_files_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_logs
+    ADD CONSTRAINT run_logs_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.runs
+    ADD CONSTRAINT runs_retry_of_fkey FOREIGN KEY (retry_of) REFERENCES rundesk.runs(id) ON DELETE SET NULL;
+ALTER TABLE ONLY rundesk.runs
+    ADD CONSTRAINT runs_selection_id_fkey FOREIGN KEY (selection_id) REFERENCES rundesk.selections(id);
+ALTER TABLE ONLY rundesk.runs
+    ADD CONSTRAINT runs_undo_of_fkey FOREIGN KEY (undo_of) REFERENCES rundesk.runs(id) ON DELETE SET NULL;
+ALTER TABLE ONLY rundesk.selection_packs
+    ADD CONSTRAINT selection_packs_selection_id_fkey FOREIGN KEY (selection_id) REFERENCES rundesk.selections(id) ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED;
+ALTER TABLE ONLY rundesk.tokens
+    ADD CONSTRAINT tokens_tenant_id_fkey FOREIGN KEY (tenant_id) REFERENCES rundesk.tenants(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.tokens
+    ADD CONSTRAINT tokens_user_id_fkey FOREIGN KEY (user_id) REFERENCES rundesk.users(id) ON DELETE CASCADE;
