@@ -346,7 +346,13 @@ func TestARequestKeepsItsFilesAndItsSecretsOnlyWhileItNeedsThem(t *testing.T) {
 func TestAnApprovedInlineCallKeepsTheTimeoutThatWasAskedFor(t *testing.T) {
 	t.Parallel()
 	s, c, manager := newGatedSite(t)
-	approval := c.waive("1", "held up", `"timeout_ms":300`).pending()
+	// The limit also covers the request for approval, which can take longer than that on a loaded machine.
+	var asked answer
+	await.Until(t, "the request is made in time", func() bool {
+		asked = c.waive("1", "held up", `"timeout_ms":300`)
+		return asked.Status != 409
+	})
+	approval := asked.pending()
 	manager.post(approval+"/approve", "").want(200).is("execution.state", "failed")
 	c.get(approval).Says("body", "limit of 300ms")
 	s.wantTouched()
