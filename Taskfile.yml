@@ -15,7 +15,7 @@ tasks:
     cmd: go tool -modfile=tools/golangci-lint.mod golangci-lint run {{.CLI_ARGS}}
 
   test:
-    desc: Run all tests, which start their own PostgreSQL
+    desc: Run the tests, which start their own PostgreSQL; for the three slowest too, add -- -tags slow
     cmd: go test ./... {{.CLI_ARGS}}
 
   bench:
@@ -24,7 +24,7 @@ tasks:
 
   chaos:
     desc: Run the fault suite for at least 500 faults; to replay a seed, add -- -seed N
-    cmd: go test ./internal/testkit/chaos -v -count 1 -timeout 35m -faults 500 -seed 0 {{.CLI_ARGS}}
+    cmd: go test -tags slow ./internal/testkit/chaos -v -count 1 -timeout 35m -faults 500 -seed 0 {{.CLI_ARGS}}
 
   dist:
     desc: Build release archives of the sample shop into dist; to choose, add TARGETS=linux-amd64

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/rundesk/rundesk/internal/testkit/browsertest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
@@ -29,6 +30,7 @@ func fetchAxe(t *testing.T) string {
 }
 
 func TestBrowserFindsNoAccessibilityFaultOnAnyPage(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	axe, b := fetchAxe(t), newBusySite(t)
 	tab := browsertest.Open(t, b.url).Go("/login")

@@ -7,11 +7,13 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strconv"
 	"strings"
 	"syscall"
 
 	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 	"github.com/rundesk/rundesk/models"
 )
@@ -44,14 +46,21 @@ func (in *installation) wantArchivedOnce(run models.Run, orders int64) {
 	}
 }
 
-func killedRunFinishes(in *installation) {
-	in.seed(pgtest.EmptyURL(in.T), "100000")
+func killedShortRunFinishes(in *installation) { killedRunFinishes(in, 2_000) }
+
+func killedLongRunFinishes(in *installation) {
+	slowtest.Skip(in.T)
+	killedRunFinishes(in, 100_000)
+}
+
+func killedRunFinishes(in *installation, orders int) {
+	in.seed(pgtest.EmptyURL(in.T), strconv.Itoa(orders))
 	in.set("RUNDESK_LEASE=3s")
 	first := in.start()
-	id, release := in.archiveUpTo(in.signIn(first), 50_000)
+	id, release := in.archiveUpTo(in.signIn(first), orders/2)
 	// Killed as it works again, so that a chunk's effects may be anywhere on their way.
 	held := in.awaitRun(id, "is under way", func(run models.Run) bool { return run.Position > 0 })
-	releaseLast := in.hold("SELECT FROM orders WHERE id = 100000 FOR UPDATE")
+	releaseLast := in.hold(fmt.Sprintf("SELECT FROM orders WHERE id = %d FOR UPDATE", orders))
 	release()
 	in.awaitRun(id, "goes on", func(run models.Run) bool { return run.Position > held.Position })
 	first.Kill()
@@ -59,7 +68,7 @@ func killedRunFinishes(in *installation) {
 
 	second := in.start()
 	run := in.awaitEnd(id)
-	in.wantArchivedOnce(run, 100_000)
+	in.wantArchivedOnce(run, int64(orders))
 	if run.Attempts == 0 {
 		in.Error("the kill cost no attempt, so it did not fall within the run")
 	}

@@ -31,7 +31,8 @@ func TestProcess(t *testing.T) {
 		name string
 		run  func(*installation)
 	}{
-		{"kill -9 in a long run changes every order once", killedRunFinishes},
+		{"kill -9 in a long run changes every order once", killedLongRunFinishes},
+		{"kill -9 in a short run changes every order once", killedShortRunFinishes},
 		{"the first start seeds and the second keeps the data", firstStartSeeds},
 		{"web and worker survive a database restart", databaseRestartIsSurvived},
 		{"SIGTERM hands the run on at no cost", terminationHandsBack},

@@ -3,6 +3,7 @@
 // Package chaos is the fault suite. It submits every kind of work to real
 // processes, breaks them while they work, and then checks what PostgreSQL's
 // triggers and a loopback receiver saw against Rundesk's promises.
+// It runs with -tags slow.
 //
 // To add a kind of work, add a row to kinds. To add a fault, add one to faults.
 package chaos
@@ -18,6 +19,7 @@ import (
 
 	"github.com/rundesk/rundesk"
 	"github.com/rundesk/rundesk/internal/testkit/leaktest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 var (
@@ -33,6 +35,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestEveryPromiseHoldsThroughFaults(t *testing.T) {
+	slowtest.Skip(t)
 	seed := *seedFlag
 	for seed == 0 {
 		seed = rand.Uint64N(1_000_000)
