@@ -34,6 +34,7 @@ type Identity struct {
 	SignOutURL string
 }
 
+// erase checks an Identity, and turns it into the form that the accounts package takes.
 func (i *Identity) erase(portals []interactions.Portal) (*accounts.Host, error) {
 	if i.Current == nil || i.Load == nil {
 		return nil, errors.New("Config.Identity needs both Current and Load")

@@ -62,6 +62,7 @@ func (c *Config) options() (engine.Options, error) {
 	return o, errors.Join(problems...)
 }
 
+// logger returns the Logger, or makes one from LogFormat and LogLevel.
 func (c *Config) logger() *slog.Logger {
 	if c.Logger != nil || c.LogFormat == "" && c.LogLevel == "" {
 		return cmp.Or(c.Logger, slog.Default())

@@ -52,6 +52,7 @@ func checkOptionalAddr(addr string) error {
 	return settings.CheckAddr(addr)
 }
 
+// checkStorage refuses a name that is no place to keep files.
 func (c *Config) checkStorage(name string) error {
 	builtIn := name == "" || name == engine.PostgresStorage || name == engine.DirectoryStorage
 	if !builtIn && c.Storage[name] == nil {

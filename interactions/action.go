@@ -90,6 +90,7 @@ func ExecuteBulk[T, In any](work func(ctx context.Context, r *Run[In], records [
 	return executeAs(work, work, options)
 }
 
+// executeAs makes inline work from a function over all its records. declared is the author's own function.
 func executeAs[T, In any](declared any, work func(context.Context, *Run[In], []*T) (Result, error), options []Option) Work[T] {
 	erased := newWork(models.Inline, "", declared, options)
 	erased.Whole = func(ctx context.Context, env *catalog.Env, records []any) (catalog.Result, error) {

@@ -40,6 +40,7 @@ func WhenInput[Form any](needs func(Actor, Form) bool) InputRule {
 	return InputRule{reflect.TypeFor[Form](), func(actor catalog.Actor, form any) bool { return needs(Actor(actor), *form.(*Form)) }}
 }
 
+// erase returns the rule without its types, or nil for none.
 func (a *Approval) erase() *catalog.Approval {
 	if a == nil {
 		return nil

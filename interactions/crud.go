@@ -74,10 +74,12 @@ func Delete[T any](allow func(Actor) bool) Action[T] {
 		})}
 }
 
+// writerOf returns what writes the record of a built-in create, edit or delete.
 func writerOf[In any](r *Run[In]) crud.Writer {
 	return crud.Writer{View: r.env.View, Form: r.env.Form, Untouched: r.env.Untouched, Own: r.env.DB, App: r.DB}
 }
 
+// prepare calls the form's Prepare method on a record, if it has one.
 func prepare[T, In any](ctx context.Context, r *Run[In], record *T) error {
 	if preparer, ok := any(&r.Input).(Preparer[T]); ok {
 		return preparer.Prepare(ctx, newForm(catalog.FormContext{View: r.env.View, DB: r.env.DB, Record: record, Targets: 1}), record)
@@ -85,6 +87,7 @@ func prepare[T, In any](ctx context.Context, r *Run[In], record *T) error {
 	return nil
 }
 
+// checkFields returns the start-up check that each input of In fits a column of T.
 func checkFields[T, In any](work *catalog.Work) func(*catalog.Resource, *catalog.Action) []string {
 	prepares := hasMethod[In, Preparer[T]](work)
 	return func(resource *catalog.Resource, action *catalog.Action) []string {

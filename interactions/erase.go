@@ -30,6 +30,7 @@ func (p Portal) Erase(erased *catalog.Portal) {
 	}
 }
 
+// runs is the Registration of [Runs].
 type runs struct{}
 
 func (runs) register(portal *catalog.Portal) { portal.HasRuns = true }
@@ -73,6 +74,7 @@ func (c Column[T]) erase() *catalog.Column {
 	return erased
 }
 
+// eraseActions returns actions without their types, each marked with where it is offered.
 func eraseActions[T any](actions []Action[T], placement catalog.Placement) []*catalog.Action {
 	erased := make([]*catalog.Action, len(actions))
 	for i, a := range actions {
@@ -92,6 +94,7 @@ func eraseActions[T any](actions []Action[T], placement catalog.Placement) []*ca
 	return erased
 }
 
+// eraseRule adapts a rule about an Actor to the catalog's. It keeps nil as nil.
 func eraseRule(rule func(Actor) bool) func(catalog.Actor) bool {
 	if rule == nil {
 		return nil
@@ -106,6 +109,7 @@ func (s Scope) erase() catalog.Scope {
 	return func(db *gorm.DB, actor catalog.Actor) *gorm.DB { return s(db, Actor(actor)) }
 }
 
+// eraseText adapts a function on a *T to one on any record. It keeps nil as nil.
 func eraseText[T any](text func(*T) string) func(any) string {
 	if text == nil {
 		return nil
@@ -113,6 +117,7 @@ func eraseText[T any](text func(*T) string) func(any) string {
 	return func(record any) string { return text(record.(*T)) }
 }
 
+// eraseChoices copies choices, and gives a label to each that has none.
 func eraseChoices(choices []Choice) []forms.Choice {
 	erased := make([]forms.Choice, len(choices))
 	for i, choice := range choices {
@@ -121,6 +126,7 @@ func eraseChoices(choices []Choice) []forms.Choice {
 	return erased
 }
 
+// withForm copies work for a form of type F, whose value convert turns into the work's input.
 func withForm[T, F, In any](shared *catalog.Work, convert func(F) In) Work[T] {
 	work := *shared
 	work.Input = inputOf[F](&work)
@@ -171,10 +177,12 @@ func hasMethod[F, I any](work *catalog.Work) bool {
 	return false
 }
 
+// newForm returns what the methods of an input struct are handed.
 func newForm(c catalog.FormContext) Form {
 	return Form{Actor: Actor(c.View.Actor), DB: database.ForApp(c.DB), Targets: c.Targets, context: c}
 }
 
+// typedRecords asserts each record to be a *T.
 func typedRecords[T any](records []any) []*T {
 	typed := make([]*T, len(records))
 	for i, record := range records {

@@ -46,10 +46,12 @@ func Collect[T, In any](name string, work func(ctx context.Context, r *Run[In], 
 	return RunType[T, In]{erased}
 }
 
+// exporting is the input of an export.
 type exporting struct {
 	Format exportFormat `form:"format,required" default:"csv"`
 }
 
+// exportFormat is "csv" or "xlsx".
 type exportFormat string
 
 func (exportFormat) Choices(context.Context, Form) ([]Choice, error) {
@@ -75,6 +77,7 @@ func Export[T any](allow func(Actor) bool) Action[T] {
 	return Action[T]{Name: "export", Icon: "download", Allow: allow, Do: Async(Collect(name, writeExport[T], Repeatable()))}
 }
 
+// writeExport is the work of [Export].
 func writeExport[T any](_ context.Context, r *Run[exporting], records iter.Seq2[*T, error]) (Result, error) {
 	resource, format := r.env.View.Resource, string(r.Input.Format)
 	name := fmt.Sprintf("%s-%s.%s", resource.Name, time.Now().In(r.Actor.Zone).Format("2006-01-02-1504"), format)

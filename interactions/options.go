@@ -36,6 +36,7 @@ const (
 	Transactional = FailurePolicy(models.Transactional)
 )
 
+// chunked says, as do the two below, which kinds of work take an option.
 func chunked(t kinds.Traits) bool    { return t.Chunked }
 func background(t kinds.Traits) bool { return !t.RunsInRequest }
 func external(t kinds.Traits) bool   { return t.CallsOutside }
@@ -143,8 +144,10 @@ func Retries(times int, backoff time.Duration) Option {
 		func(o *catalog.Options) { o.Retries, o.Backoff = times, backoff }}
 }
 
+// durationRule is the rule that a duration breaks, or "".
 func durationRule(d time.Duration) string { return unless(d >= time.Millisecond, "at least 1ms") }
 
+// unless returns rule, or "" if ok.
 func unless(ok bool, rule string) string {
 	if ok {
 		return ""
@@ -152,6 +155,7 @@ func unless(ok bool, rule string) string {
 	return rule
 }
 
+// newWork applies options to work of a kind, and notes those that do not fit as faults.
 func newWork(kind models.Kind, runType string, function any, options []Option) *catalog.Work {
 	work := &catalog.Work{Kind: kind, RunType: runType, Code: reflect.ValueOf(function).Pointer()}
 	for _, option := range options {

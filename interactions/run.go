@@ -26,6 +26,7 @@ type Run[In any] struct {
 	env *catalog.Env
 }
 
+// newRun returns what typed work is handed.
 func newRun[In any](env *catalog.Env) *Run[In] {
 	return &Run[In]{ID: env.RunID, Input: env.Input.(In), Actor: Actor(env.View.Actor), DB: database.ForApp(env.DB), env: env}
 }

@@ -50,6 +50,7 @@ func (a *actionRequest) returnTo(address string) {
 	a.from = cmp.Or(a.ownURL(address, pageRoute), a.from)
 }
 
+// formURL is the address that shows this very form again.
 func (a *actionRequest) formURL() string {
 	query := url.Values{"form": {a.form.Token}}
 	switch scope := a.form.RetryScope(); scope {

@@ -75,6 +75,7 @@ func downloadApprovalFile(c *request, a *service.Approval) error {
 	return c.AttachFile(file)
 }
 
+// approve serves the approver's button.
 func approve(c *request, a *service.Approval) error {
 	form, err := c.readForm(maxSmallForm)
 	if err != nil {
@@ -94,6 +95,7 @@ func approve(c *request, a *service.Approval) error {
 	return c.redirect(c.approvalURL(a.ID))
 }
 
+// deny serves the approver's form for a denial.
 func deny(c *request, a *service.Approval) error {
 	form, err := c.readForm(maxSmallForm)
 	if err != nil {

@@ -90,6 +90,7 @@ func isQuantity(resource *catalog.Resource, column *catalog.Column) bool {
 	return resource.Table.IsNumber(column.Name) && !named
 }
 
+// valueText writes a stored value for a page.
 func valueText(value catalog.Value, zone *time.Location, timeLayout string) string {
 	if !value.IsValid() {
 		return ""

@@ -23,6 +23,7 @@ const (
 	pickerOptions = 20
 )
 
+// field chooses the control for an input, and fills it in.
 func (f *formPage) field(field *forms.Field) (ui.Field, error) {
 	var typed []string
 	for _, value := range f.values[field.Name] {
@@ -73,6 +74,7 @@ func (f *formPage) field(field *forms.Field) (ui.Field, error) {
 	return shown, nil
 }
 
+// asTime makes a field a control for a date and a time of day.
 func (f *formPage) asTime(shown ui.Field) ui.Field {
 	shown.Type, shown.Short = "datetime-local", true
 	shown.Help = strings.TrimSpace(shown.Help + " In your time zone, " + f.form.Actor.Zone.String() + ".")
@@ -94,6 +96,7 @@ func (f *formPage) startAtField() ui.Field {
 	})
 }
 
+// options turns choices into a menu's entries, with the chosen ones selected.
 func options(choices []forms.Choice, chosen []string) []ui.Option {
 	list := make([]ui.Option, len(choices))
 	for i, choice := range choices {

@@ -30,6 +30,7 @@ type formPage struct {
 	preview  *ui.Comparison
 }
 
+// openForm finds the form's targets, and begins its page.
 func (a *actionRequest) openForm() (*formPage, error) {
 	targets, err := a.form.Targets()
 	return &formPage{actionRequest: a, Targets: targets}, err
@@ -115,6 +116,7 @@ func (f *formPage) phrase() string {
 	return words.Phrase(f.form.Action.Phrase, targets)
 }
 
+// countText words a number of the form's targets.
 func (f *formPage) countText(targets int64) string {
 	if f.form.Action.Row != nil {
 		return words.Count(targets, "row", "rows")
@@ -154,6 +156,7 @@ func problemSentence(label string, problem message.Text) string {
 	return storable.Clean(message.Sentence(message.Label(label), problem).String(), fault.MaxMessage)
 }
 
+// notices lists what to say above the form of a repeat or a retry.
 func (f *formPage) notices() []ui.Notice {
 	switch {
 	case f.Earlier != nil:

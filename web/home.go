@@ -66,6 +66,7 @@ func overviewOf(c *request) (overview ui.Overview, err error) {
 	return overview, err
 }
 
+// shortRunList is a list of runs with no sorting or pages.
 func shortRunList(p place, runs []*service.Run) ui.RunList {
 	list := ui.RunList{
 		ShowTenants: p.showsTenants,

@@ -147,6 +147,7 @@ func indexToolbar(view *catalog.View, l list) ui.Toolbar {
 	return toolbar
 }
 
+// emptyIndex is what an index says when it has no record to show.
 func emptyIndex(view *catalog.View, l list) ui.Empty {
 	resource := view.Resource
 	if len(l.match) > 0 {
@@ -201,6 +202,7 @@ func actionLink(action *catalog.Action, base, returnTo string) ui.Link {
 	}
 }
 
+// parentCrumbs leads back to the parent of a nested list.
 func parentCrumbs(view *catalog.View) []ui.Link {
 	if view.Parent == nil {
 		return nil
@@ -215,6 +217,7 @@ func parentCrumbs(view *catalog.View) []ui.Link {
 	}
 }
 
+// listCrumbs leads back to a list, through its parent.
 func listCrumbs(view *catalog.View) []ui.Link {
 	return append(parentCrumbs(view), ui.Link{Label: view.Resource.Label, URL: listURL(view)})
 }

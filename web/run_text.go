@@ -59,8 +59,10 @@ func statusOf(run *service.Run) ui.Cell {
 	return outcomes[run.Outcome()]
 }
 
+// targetCount words a number of a run's targets.
 func targetCount(run *service.Run, n int64) string { return words.Count(n, run.Noun, run.Nouns) }
 
+// titleOf names a run by its action and the number of its targets.
 func titleOf(run *service.Run) string {
 	return words.Title(run.ActionLabel, run.Total, run.Noun, run.Nouns)
 }
@@ -198,6 +200,7 @@ func paceOf(run *service.Run) []string {
 	return pace
 }
 
+// rateText words a rate by the second, the minute or the hour.
 func rateText(run *service.Run, perSecond float64) string {
 	switch {
 	case perSecond >= 2:
@@ -244,6 +247,7 @@ var policyWords = map[models.FailurePolicy]string{
 	models.Halt: "Stop, and keep what is done", models.Continue: "Carry on", models.Transactional: "Apply nothing",
 }
 
+// timeline words a run's events.
 func timeline(p place, run *service.Run, history []service.Event) []ui.Moment {
 	moments := make([]ui.Moment, len(history))
 	for i, event := range history {

@@ -90,11 +90,13 @@ func (s *server) inPortal(portal *catalog.Portal, handle handler) http.Handler {
 	})
 }
 
+// health answers while the process lives.
 func health(c *request) error {
 	_, err := c.W.Write([]byte("ok\n"))
 	return err
 }
 
+// ready answers while the database is migrated and within reach.
 func ready(c *request) error {
 	if err := c.Service.Ping(c.ctx); err != nil {
 		return err

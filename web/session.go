@@ -39,6 +39,7 @@ func (s *server) newSessions() *scs.SessionManager {
 // textCodec stores a session, all of whose values are text, as JSON. scs's own builds a gob decoder for each request.
 type textCodec struct{}
 
+// storedSession is a session's row as JSON.
 type storedSession struct {
 	Deadline time.Time      `json:"deadline"`
 	Values   map[string]any `json:"values"`

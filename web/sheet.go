@@ -41,6 +41,7 @@ func sheetChoices(values forms.Values) (choices map[string][]string, fingerprint
 	return choices, new(url.Values(values).Get(checkedField))
 }
 
+// templates links to an empty file with the import's columns, in each format.
 func (f *formPage) templates() []ui.Link {
 	link := func(label, format string) ui.Link {
 		return ui.Link{Label: label, URL: f.formURL() + "&" + templateParam + "=" + format}
@@ -79,6 +80,7 @@ func (f *formPage) detected(option, value string, choices []sheets.Choice) strin
 	return ""
 }
 
+// check builds the part of an import's form that shows how its file will be read.
 func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
 	check := &ui.SheetCheck{Fingerprint: ui.Hidden{Name: checkedField, Value: u.Fingerprint}}
 	for _, blocker := range u.Blockers {
@@ -132,6 +134,7 @@ func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
 	return check
 }
 
+// describeRows adds the file's first rows and its problems to the check.
 func describeRows(check *ui.SheetCheck, report *importer.Report) {
 	for _, row := range report.Preview {
 		cells := []ui.Cell{{Text: strconv.Itoa(row.Number), Number: true}}

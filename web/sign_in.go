@@ -51,6 +51,7 @@ func signOut(c *request) error {
 	return c.redirect(c.Prefix() + "/login")
 }
 
+// askToSignIn leads to the sign-in page, or for a poll answers 401.
 func askToSignIn(c *request) {
 	if c.isFragment() {
 		http.Error(c.W, "Sign in to continue.", http.StatusUnauthorized)

@@ -86,6 +86,7 @@ type inputReader struct {
 	textLeft        int64
 }
 
+// read takes one part of the form: it keeps text, and stores a file.
 func (r *inputReader) read(part *multipart.Part) error {
 	name := part.FormName()
 	if part.FileName() == "" {

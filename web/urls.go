@@ -13,6 +13,7 @@ import (
 	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
+// listURL is the address of a view's index.
 func listURL(view *catalog.View) string {
 	root := view.Portal.Root(view.Actor.TenantSlug)
 	if view.Parent != nil {
@@ -21,6 +22,7 @@ func listURL(view *catalog.View) string {
 	return root + "/" + view.Resource.Name
 }
 
+// recordURL is the address of one record of a view.
 func recordURL(view *catalog.View, key string) string {
 	return listURL(view) + "/" + catalog.KeySegment(key)
 }

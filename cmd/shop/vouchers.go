@@ -62,7 +62,8 @@ var voucherCodePattern = regexp.MustCompile(`^[A-Z0-9][A-Z0-9-]{3,19}$`)
 func (c voucherCode) MarshalText() ([]byte, error) { return []byte(c.text), nil }
 
 func (c *voucherCode) UnmarshalText(text []byte) error {
-	if c.text = strings.ToUpper(string(text)); !voucherCodePattern.MatchString(c.text) {
+	c.text = strings.ToUpper(string(text))
+	if !voucherCodePattern.MatchString(c.text) {
 		return errors.New("use 4 to 20 letters, digits and hyphens")
 	}
 	return nil

@@ -87,8 +87,10 @@ func (d *Desk) SetActor(actor interactions.Actor) {
 	d.actors.byID.Store(actorKey{actor.ID, actor.TenantID}, catalog.Actor(actor))
 }
 
+// actorKey identifies an actor in one tenant.
 type actorKey struct{ id, tenantID string }
 
+// directory holds the actors that a test has set, in place of accounts.
 type directory struct{ byID sync.Map }
 
 func (d *directory) Actor(_ context.Context, _ *gorm.DB, actorID, tenantID string) (catalog.Actor, error) {

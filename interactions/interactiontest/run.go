@@ -30,6 +30,7 @@ type Run struct {
 	File     *File
 }
 
+// report reads all that a finished run has stored.
 func (d *Desk) report(ctx context.Context, stored *models.Run) (*Run, error) {
 	db := d.own().WithContext(ctx)
 	run := &Run{

@@ -88,6 +88,7 @@ func (d *Desk) Submit(call Call) (*Run, error) {
 	return d.perform(call, submission)
 }
 
+// perform submits a call, has it approved if it must be, and runs it to its end.
 func (d *Desk) perform(call Call, submission *dispatch.Submission) (*Run, error) {
 	d.t.Helper()
 	ctx := d.t.Context()
@@ -109,11 +110,13 @@ func (d *Desk) perform(call Call, submission *dispatch.Submission) (*Run, error)
 	return ended, nil
 }
 
+// introduce fills in the actor of a call, and makes them known to the worker.
 func (d *Desk) introduce(call *Call) {
 	call.As.ID, call.As.Name = cmp.Or(call.As.ID, "test"), cmp.Or(call.As.Name, "The test's actor")
 	d.SetActor(call.As)
 }
 
+// fillIn does what a person does before submitting: chooses targets, types inputs and uploads files.
 func (d *Desk) fillIn(call *Call) (*dispatch.Submission, error) {
 	d.introduce(call)
 	ctx, dispatcher := d.t.Context(), d.engine.Dispatcher
@@ -167,6 +170,7 @@ func (d *Desk) field(grant *access.Grant, name string) *forms.Field {
 	return field
 }
 
+// grant finds the action of a call, and asks whether its actor may run it.
 func (d *Desk) grant(ctx context.Context, call Call) (*access.Grant, error) {
 	actor, err := d.actors.Actor(ctx, d.own(), call.As.ID, call.As.TenantID)
 	if err != nil {
@@ -202,6 +206,7 @@ func (d *Desk) approve(ctx context.Context, call Call, approval *models.Approval
 	return runstore.Find(d.own().WithContext(ctx), *approval.RunID)
 }
 
+// drain performs a run in this process until it has ended.
 func (d *Desk) drain(ctx context.Context, runID string) (*Run, error) {
 	for {
 		run, err := runstore.Get(d.own().WithContext(ctx), runID)

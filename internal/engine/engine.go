@@ -125,6 +125,7 @@ func New(ctx context.Context, o Options) (*Engine, error) {
 	return e, nil
 }
 
+// connect opens the pools, and builds the dispatcher, the worker and the service on them.
 func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catalog) (err error) {
 	if e.Pools, err = database.Open(ctx, database.Source{URL: o.DatabaseURL, Host: o.Host, Slots: o.Workers, Budget: o.MaxConnections}); err != nil {
 		return err

@@ -45,6 +45,7 @@ func (a *Account) SetPassword(password string, endTokens bool) error {
 	return a.replacePassword(password, a.accounts.makers(), endTokens)
 }
 
+// replacePassword sets and audits a password. madeBy lists the other users who know it.
 func (a *Account) replacePassword(password string, madeBy []string, endTokens bool) error {
 	return a.accounts.Atomically(func(tx Accounts) error {
 		if err := tx.store().SetPassword(a.ctx(), a.ID, password, madeBy); err != nil {
@@ -60,6 +61,7 @@ func (a *Account) replacePassword(password string, madeBy []string, endTokens bo
 
 const everyTenant = 0
 
+// endTokens revokes the user's tokens in one tenant, or in everyTenant.
 func (a *Account) endTokens(tx Accounts, tenantID int64) error {
 	revoked, err := tx.store().RevokeTokensOf(a.ctx(), a.ID, tenantID)
 	if err != nil {
@@ -89,6 +91,7 @@ func (a *Account) SetAdmin(admin, endTokens bool) error {
 	})
 }
 
+// changeIn describes a change of access to one tenant, for the audit log.
 func changeIn(tenant models.Tenant, event models.AuditEvent, title message.Text) runstore.AccountChange {
 	return runstore.AccountChange{Event: event, Title: title, TenantID: new(strconv.FormatInt(tenant.ID, 10)), TenantName: tenant.Name}
 }

@@ -157,6 +157,7 @@ func (as Accounts) RevokeToken(tokenOrID string) error {
 	})
 }
 
+// auditRevoked adds an entry for each token that has been revoked.
 func (as Accounts) auditRevoked(tokens []Token) error {
 	for _, token := range tokens {
 		err := as.audit(runstore.AccountChange{

@@ -28,6 +28,7 @@ type Approval struct {
 	caller *Caller
 }
 
+// newApproval returns a request without its raw inputs, and as expired once its time has passed.
 func (c *Caller) newApproval(stored *models.Approval) *Approval {
 	shown := *stored
 	shown.Input, shown.Secrets = nil, nil
@@ -38,6 +39,7 @@ func (c *Caller) newApproval(stored *models.Approval) *Approval {
 	return &Approval{Approval: &shown, caller: c}
 }
 
+// withRun is newApproval with the request's run, if the caller may know of that.
 func (c *Caller) withRun(stored *models.Approval) (*Approval, error) {
 	approval := c.newApproval(stored)
 	if stored.RunID == nil {

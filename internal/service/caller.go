@@ -73,6 +73,7 @@ func (s *Service) AsUser(ctx context.Context, origin Origin, who, tenant string)
 	return nil, fault.New(fault.Forbidden, "%s can enter no portal of %s", who, tenant)
 }
 
+// loadUser loads a user in a tenant, from the application's own identity or the built-in accounts.
 func (s *Service) loadUser(ctx context.Context, who, tenant string) (catalog.Actor, error) {
 	if s.identity != nil {
 		return s.identity.Actor(ctx, s.database(ctx), who, tenant)
@@ -128,6 +129,7 @@ func (s *Service) AsSignedIn(ctx context.Context, login Login, tenant string) (*
 	return s.asHolder(ctx, FromForm, holder), nil
 }
 
+// asHolder returns the caller behind a password or a token.
 func (s *Service) asHolder(ctx context.Context, origin Origin, holder *accounts.Holder) *Caller {
 	caller := s.AsActor(ctx, origin, holder.Actor)
 	caller.credentialMakers = holder.MadeBy
@@ -164,6 +166,7 @@ func (c *Caller) auditActor() runstore.Actor {
 	return runstore.Actor{ID: c.Actor.ID, Name: c.Actor.Name, Origin: string(c.origin)}
 }
 
+// decider names the caller for a step on an approval.
 func (c *Caller) decider() dispatch.Decider {
 	return dispatch.Decider{Actor: c.Actor, Origin: string(c.origin)}
 }

@@ -67,6 +67,7 @@ func (r *Run) OpenFailedRows() (*FailedRows, error) {
 // rowList yields rows of a file in ascending order, each with the reason why it was not applied.
 type rowList = iter.Seq2[importer.Failed, error]
 
+// failedRows lists the rows of an import that failed.
 func failedRows(db *gorm.DB, runID string) rowList {
 	return func(yield func(importer.Failed, error) bool) {
 		for f, err := range runstore.AllFailures(db, runID) {
@@ -89,7 +90,8 @@ func remainingRows(db *gorm.DB, run *models.Run, file *importer.Reader) rowList 
 			var row importer.Row
 			for err == nil && rowsRead <= index {
 				var more bool
-				if row, err, more = nextRow(); !more {
+				row, err, more = nextRow()
+				if !more {
 					return
 				}
 				rowsRead++

@@ -57,7 +57,8 @@ func (f *Form) Freeze(choice Choice) error {
 // was made instead. confirm is set if a person should see the form first, and not start it at one press.
 func (f *Form) BeginFollowUp() (earlier *Receipt, confirm bool, err error) {
 	f.Token = ""
-	if earlier, err = f.earlier(); earlier != nil || err != nil {
+	earlier, err = f.earlier()
+	if earlier != nil || err != nil {
 		return earlier, false, err
 	}
 	f.Token, confirm, err = f.dispatcher().OpenRetry(f.caller.ctx, f.Grant, f.retry)

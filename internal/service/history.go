@@ -60,6 +60,7 @@ func (rs Records) History(record any, limit int) ([]HistoryEntry, error) {
 	return entries[:min(len(entries), limit)], nil
 }
 
+// historyEntry tells of a run only what someone who cannot open it may know.
 func (c *Caller) historyEntry(touch runstore.HistoryEntry) HistoryEntry {
 	run := touch.Run
 	entry := HistoryEntry{Action: run.ActionLabel, Portal: run.Portal, By: run.InitiatorName, At: run.CreatedAt, Disposition: touch.Disposition}

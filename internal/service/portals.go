@@ -35,6 +35,7 @@ func (c *Caller) Enter(portal *catalog.Portal) error {
 // HasPortal reports whether any portal admits the caller.
 func (c *Caller) HasPortal() bool { return c.service.admits(c.Actor) }
 
+// admits reports whether any portal admits an actor.
 func (s *Service) admits(actor catalog.Actor) bool {
 	return slices.ContainsFunc(s.Catalog.Portals, func(p *catalog.Portal) bool { return p.Admits(actor) })
 }

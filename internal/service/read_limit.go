@@ -31,6 +31,7 @@ func (s *Service) WithReadLimit(limit time.Duration) *Service {
 	return &limited
 }
 
+// withLimit returns the context for one query.
 func (p *limitedReads) withLimit(ctx context.Context) context.Context {
 	// The rows are read after the query returns, so this is freed by its limit or by the request's end.
 	ctx, cancel := context.WithTimeout(ctx, p.limit)

@@ -88,6 +88,7 @@ func (r *Run) FollowUps() (map[models.RetryScope]FollowUp, error) {
 	return followUps, nil
 }
 
+// canFollowUp reports whether the run has anything to retry or undo in a scope, whoever asks.
 func (r *Run) canFollowUp(scope models.RetryScope) bool {
 	_, possible := dispatch.Retryable(r.stored, scope)
 	if !possible || scope != models.RetryUndo {

@@ -121,6 +121,7 @@ func (c *Caller) openFile(stored blobs.File) (*File, error) {
 	return &File{ReadCloser: content, Name: stored.Name, ContentType: stored.ContentType, Size: stored.Size}, nil
 }
 
+// fileError turns a file that is not stored into a refusal, and leaves any other error as it is.
 func fileError(err error) error {
 	if errors.Is(err, blobs.ErrNotFound) {
 		return errNoFile

@@ -16,6 +16,7 @@ type Runs struct{ caller *Caller }
 // Runs returns the runs that the caller may know of.
 func (c *Caller) Runs() Runs { return Runs{c} }
 
+// visible is a query of the runs that the caller may know of.
 func (rs Runs) visible() *gorm.DB { return rs.caller.visibleRuns(rs.caller.db) }
 
 // Get returns one run. One that is not visible reads the same as one that does not exist.

@@ -105,6 +105,7 @@ func (c conditions) apply(set records.Query) records.Query {
 	return set
 }
 
+// equals returns the condition that a column has a value.
 func equals(column string) func(*gorm.DB, string) *gorm.DB {
 	return func(db *gorm.DB, value string) *gorm.DB { return db.Where(column+" = ?", value) }
 }

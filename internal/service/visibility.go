@@ -57,10 +57,12 @@ func (c *Caller) visibleApprovals(db *gorm.DB) *gorm.DB {
 	return c.inTenant(db).Where("? OR initiator_id = ? OR "+placedAction+" IN ?", c.Actor.Admin, c.Actor.ID, c.approvable())
 }
 
+// approvalsToDecide narrows approvals to others' requests that wait for a decision the caller may take.
 func (c *Caller) approvalsToDecide(db *gorm.DB) *gorm.DB {
 	return runstore.Waiting(c.inTenant(db).Where("initiator_id <> ? AND "+placedAction+" IN ?", c.Actor.ID, c.approvable()))
 }
 
+// approvalsReadyToCall narrows approvals to the caller's own that are approved and not yet started.
 func (c *Caller) approvalsReadyToCall(db *gorm.DB) *gorm.DB {
 	return runstore.ReadyFor(c.visibleApprovals(db), c.Actor.ID)
 }
@@ -106,6 +108,7 @@ type RunAccess struct {
 	OpenApproval bool
 }
 
+// accessTo decides what the caller may read of a run that they can see, and whether they control it.
 func (c *Caller) accessTo(run *models.Run) RunAccess {
 	if c.owns(&run.Request) {
 		return RunAccess{Control: true, ReadOutput: true, ReadInputs: true, ReadRecords: true, OpenApproval: run.ApprovalID != nil}

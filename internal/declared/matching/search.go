@@ -20,7 +20,9 @@ func searchCondition(v *catalog.View, db *gorm.DB, text string) (clause.Expr, er
 		name, column, linked := strings.Cut(entry, ".")
 		if !linked {
 			conditions = append(conditions, table.Matches(entry, text))
-		} else if other := v.Portal.Resource(name); other != nil {
+			continue
+		}
+		if other := v.Portal.Resource(name); other != nil {
 			if inLinked[name] == nil {
 				linkedNames = append(linkedNames, name)
 			}

@@ -18,6 +18,7 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
+// client returns a caller's use of the JSON shapes, which commands print.
 func (a *App) client(caller *service.Caller) script.Client {
 	return script.Client{Caller: caller, Prefix: a.Prefix, Log: a.Log}
 }
@@ -71,6 +72,7 @@ func (c Program) callCommand() *cobra.Command {
 	return cmd
 }
 
+// run is the body of the call command.
 func (f *callFlags) run(cmd *cobra.Command, app *App, args []string) error {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
 	f.call.Action = args[0]

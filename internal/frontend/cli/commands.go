@@ -54,6 +54,7 @@ func (c Program) Root() *cobra.Command {
 	return root
 }
 
+// ownCommand wraps one of the application's own commands.
 func (c Program) ownCommand(command Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: command.Name, Short: command.Summary,
@@ -75,7 +76,9 @@ func (c Program) readSettings(cmd *cobra.Command) error {
 	for _, s := range c.Settings {
 		if given := cmd.Flags().Lookup(s.Flag()); given.Changed {
 			problems = append(problems, s.Set(given.Value.String()))
-		} else if text := os.Getenv(s.Name); text != "" {
+			continue
+		}
+		if text := os.Getenv(s.Name); text != "" {
 			problems = append(problems, s.Set(text))
 		}
 	}

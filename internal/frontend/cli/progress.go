@@ -61,6 +61,7 @@ func isTerminal(file *os.File) bool {
 	return err == nil && info.Mode()&os.ModeCharDevice != 0
 }
 
+// progressLine draws a run's progress bar for a terminal.
 func progressLine(run *service.Run) string {
 	const width = 30
 	progress := run.Progress()

@@ -36,6 +36,7 @@ func (c Program) role(name, summary string, r roles) *cobra.Command {
 	}
 }
 
+// serve runs the pages, the worker and the metrics that r asks for, until ctx ends or one fails.
 func (a *App) serve(ctx context.Context, r roles, out io.Writer) error {
 	a.Database.Warn(ctx)
 	group, ctx := errgroup.WithContext(ctx)
@@ -69,6 +70,7 @@ func (a *App) serve(ctx context.Context, r roles, out io.Writer) error {
 	return group.Wait()
 }
 
+// listen opens an address. setting names what to change if that fails.
 func listen(addr, setting string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
@@ -108,6 +110,7 @@ func (a *App) signInHelp(ctx context.Context, mayBeFirst bool) (string, error) {
 // drainTime is how long requests in progress get at shutdown.
 const drainTime = 5 * time.Second
 
+// serveHTTP serves until ctx ends, and then lets requests in progress finish.
 func (a *App) serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
 		Handler: withStallLimit(stallLimit, handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,

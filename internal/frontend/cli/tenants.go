@@ -14,6 +14,7 @@ func (c Program) tenantCommand() *cobra.Command {
 	return group("tenant", "Manage tenants", c.command("timeout SLUG [DURATION|none]", summary, 1, 2, tenantTimeout))
 }
 
+// tenantTimeout is the body of the command tenant timeout.
 func tenantTimeout(cmd *cobra.Command, app *App, args []string) error {
 	operator, err := app.Service.AsOperatorIn(cmd.Context(), service.FromCommandLine, args[0])
 	if err != nil {

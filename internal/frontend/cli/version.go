@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// version names the builds of the program, of Rundesk and of Go.
 func version() string {
 	own, library := "(unknown)", "(unknown)"
 	if info, ok := debug.ReadBuildInfo(); ok {

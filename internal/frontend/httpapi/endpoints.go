@@ -57,6 +57,7 @@ func post[Body, Reply any](path, summary string, status func(Reply) int, do func
 	}}
 }
 
+// callStatus is the HTTP status that goes with a call's reply.
 func callStatus(reply script.Reply) int {
 	return map[string]int{
 		script.Called: http.StatusOK, script.Previewed: http.StatusOK, script.Accepted: http.StatusAccepted, script.PendingApproval: http.StatusAccepted,
@@ -64,6 +65,7 @@ func callStatus(reply script.Reply) int {
 	}[reply.Status]
 }
 
+// approvalStatus is 202 if a step has queued the request's run, and otherwise 200.
 func approvalStatus(a script.Approval) int {
 	if a.Accepted {
 		return http.StatusAccepted
@@ -71,6 +73,7 @@ func approvalStatus(a script.Approval) int {
 	return http.StatusOK
 }
 
+// endpoints lists every route under /v1.
 func endpoints() []endpoint {
 	const execution, approval = "/v1/executions/{id}", "/v1/approvals/{id}"
 	control := func(name service.Control, summary string) endpoint {

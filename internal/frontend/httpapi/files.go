@@ -70,6 +70,7 @@ type cutShort struct{}
 
 func (cutShort) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
+// sendResult answers with a run's result: a file's bytes, or JSON.
 func sendResult(c *request) error {
 	result, err := c.Result(c.Param("id"))
 	if err != nil {

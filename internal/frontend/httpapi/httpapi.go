@@ -68,6 +68,7 @@ func (a *API) Fail(w http.ResponseWriter, r *http.Request, err error) {
 	}
 }
 
+// serve identifies the caller, runs a handler, and answers any error as JSON.
 func (a *API) serve(handle func(*request) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		err := fault.Catch(func() error {

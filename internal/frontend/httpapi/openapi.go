@@ -136,6 +136,7 @@ func schemaOf(shape reflect.Type, components Schema) Schema {
 	}
 }
 
+// structSchema describes a shape from its fields' json, enum and doc tags.
 func structSchema(shape reflect.Type, components Schema) Schema {
 	properties, required := Schema{}, []string{}
 	for field := range shape.Fields() {

@@ -14,6 +14,7 @@ func (p Proxies) trusts(address netip.Addr) bool {
 	return slices.ContainsFunc(p, func(network netip.Prefix) bool { return network.Contains(address) })
 }
 
+// peerOf is the address at the other end of the connection.
 func peerOf(r *http.Request) netip.Addr {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // A unix socket has none.
 	return peer.Addr().Unmap().WithZone("")

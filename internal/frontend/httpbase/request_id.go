@@ -21,6 +21,7 @@ type trace struct {
 
 type traceKey struct{}
 
+// traceOf is zero for a request that has not been through the middleware.
 func traceOf(r *http.Request) trace {
 	found, _ := r.Context().Value(traceKey{}).(trace)
 	return found

@@ -7,6 +7,7 @@ import (
 	"github.com/rundesk/rundesk/internal/service"
 )
 
+// preview answers a call that asks only what it would do.
 func preview(form *service.Form, submission service.Submission) (Reply, error) {
 	made, err := form.Preview(submission)
 	if err != nil {

@@ -13,6 +13,7 @@ func DeclaredEntries(declared *catalog.Catalog) (most int) {
 	return most
 }
 
+// entriesOf is the most entries that a form's inputs take together.
 func entriesOf(form *forms.Form) (entries int) {
 	for _, field := range form.Fields {
 		// No body holds more, and the sum cannot overflow.

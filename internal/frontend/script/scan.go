@@ -24,6 +24,7 @@ type scanner struct {
 	declared int
 }
 
+// scan reads a body, and refuses it at the first thing that does not fit shape.
 func scan(body io.Reader, shape reflect.Type, declared int) error {
 	s := scanner{Decoder: json.NewDecoder(body), declared: declared}
 	s.UseNumber()
@@ -42,6 +43,7 @@ type allowance struct {
 	limit, used int
 }
 
+// allowanceFor returns the limit on the values under a field.
 func (s scanner) allowanceFor(path string) *allowance {
 	if path == "input" {
 		return &allowance{path: path, limit: service.MaxTicked + s.declared}
@@ -49,6 +51,7 @@ func (s scanner) allowanceFor(path string) *allowance {
 	return &allowance{path: path, limit: service.MaxTicked}
 }
 
+// take counts one value, and fails past the limit.
 func (a *allowance) take() error {
 	a.used++
 	if a.used <= a.limit {
@@ -61,6 +64,7 @@ func (a *allowance) take() error {
 	return fault.New(fault.TooLarge, "%s has more than its limit of %s values.%s", subjectOf(a.path), words.Number(a.limit), advice)
 }
 
+// subjectOf names a place in the body, to begin a message.
 func subjectOf(path string) string {
 	if path == "" {
 		return "The body"
@@ -95,7 +99,8 @@ func (s scanner) checkValue(want reflect.Type, path string, depth int, room *all
 			}
 		}
 		if isShape {
-			if inner = fieldNamed(want, name); inner == nil {
+			inner = fieldNamed(want, name)
+			if inner == nil {
 				return badRequest("There is no field %q.", innerPath)
 			}
 		} else if err := room.take(); err != nil {
@@ -127,6 +132,7 @@ func (s scanner) readName(path string, seen map[string]bool) (name, innerPath st
 	return name, innerPath, nil
 }
 
+// fieldNamed returns the type of the field with a JSON name, or nil.
 func fieldNamed(shape reflect.Type, name string) reflect.Type {
 	for field := range shape.Fields() {
 		if jsonName, _, _ := strings.Cut(field.Tag.Get("json"), ","); jsonName == name && field.IsExported() {

@@ -54,6 +54,7 @@ func checkTargets(form *service.Form, t *Targets) message.Text {
 	return message.Text{}
 }
 
+// texts converts keys to strings.
 func texts(keys []Key) []string {
 	out := make([]string, len(keys))
 	for i, key := range keys {

@@ -16,6 +16,7 @@ import (
 // AssetPrefix is the path under which the static files are served.
 const AssetPrefix = "/static/"
 
+// asset is a static file, with a version that changes with its content.
 type asset struct {
 	content []byte
 	version string

@@ -30,6 +30,7 @@ const (
 
 var slugPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`)
 
+// checkSlug refuses text that cannot name a tenant or a role. what says which.
 func checkSlug(what, slug string) error {
 	if !slugPattern.MatchString(slug) {
 		return fault.New(fault.Invalid, "the %s %q must be 1 to 63 lower-case letters, digits, - or _", what, storable.Clean(slug, 80))

@@ -51,6 +51,7 @@ func idOrZero(text string) int64 {
 // inTenant reports whether there is a tenant and the user may enter it.
 func (s member) inTenant() bool { return s.TenantID != nil && (s.Admin || s.Role != "") }
 
+// actor returns the user as rules see them, in the tenant only if they may enter it.
 func (s member) actor() catalog.Actor {
 	actor := catalog.Actor{
 		ID: strconv.FormatInt(s.ID, 10), Name: s.Name, Email: s.Email, Admin: s.Admin, Zone: time.UTC,

@@ -53,10 +53,12 @@ func (h *Host) Actor(ctx context.Context, db *gorm.DB, id, tenant string) (catal
 // Visitor returns the id of whoever makes a request, or "", and them as an actor. Where they
 // do not belong, the actor has no ID, which no portal admits.
 func (h *Host) Visitor(r *http.Request, db *gorm.DB, tenant string) (id string, actor catalog.Actor, err error) {
-	if id, err = h.Current(r); err != nil || id == "" {
+	id, err = h.Current(r)
+	if err != nil || id == "" {
 		return "", actor, err
 	}
-	if actor, err = h.Actor(r.Context(), db, id, tenant); fault.Is(err, fault.Forbidden) {
+	actor, err = h.Actor(r.Context(), db, id, tenant)
+	if fault.Is(err, fault.Forbidden) {
 		return id, catalog.Actor{Zone: time.UTC}, nil
 	}
 	return id, actor, err

@@ -29,6 +29,7 @@ func (s Store) CreateToken(ctx context.Context, actor catalog.Actor, name string
 	return token, err
 }
 
+// asJSON writes ids for a jsonb column.
 func asJSON(ids []string) string {
 	encoded, _ := json.Marshal(ids) // Strings always encode.
 	return string(encoded)

@@ -19,6 +19,7 @@ const partSuffix = ".part"
 // creates when first needed. Only the process's own user can read them.
 func Directory(path string) Backend { return directory(path) }
 
+// directory is the Backend that keeps each file under a folder.
 type directory string
 
 func (d directory) Put(_ context.Context, id string, content io.Reader) error {

@@ -24,6 +24,7 @@ func Postgres(db *gorm.DB) Backend {
 	return postgres{db.Session(&gorm.Session{Logger: logger.Discard})}
 }
 
+// postgres is the Backend that keeps each file in rows of the database.
 type postgres struct{ db *gorm.DB }
 
 func (p postgres) Put(ctx context.Context, id string, content io.Reader) error {
