@@ -31,41 +31,31 @@ type HistoryEntry struct {
 // History returns the latest runs that have reached a record, newest first, from any portal that has its table.
 func (rs Records) History(record any, limit int) ([]HistoryEntry, error) {
 	c, table := rs.caller, rs.view.Resource.Table
-	var entries []HistoryEntry
+	var among []*gorm.DB
 	for name, portals := range c.service.resourcesLike(rs.view.Resource) {
-		find := func(runs *gorm.DB) ([]runstore.HistoryEntry, error) {
-			return runstore.RecordHistory(c.db, runs, name, table.Key(record), table.IntegerKeys(), limit)
-		}
-		visible, err := find(c.visibleRuns(c.db).Where("portal NOT IN ?", c.service.portalsWithOther(name, portals)))
-		if err != nil {
-			return nil, err
-		}
-		for _, touch := range visible {
-			entry := c.historyEntry(touch)
-			entry.Run = c.newRun(touch.Run)
-			entries = append(entries, entry)
-		}
-		if !c.seesOutsideRuns() {
-			continue
-		}
-		outside, err := find(c.db.Where("tenant_id IS NULL AND portal IN ?", portals))
-		if err != nil {
-			return nil, err
-		}
-		for _, touch := range outside {
-			entries = append(entries, c.historyEntry(touch))
+		otherTables := c.service.portalsWithOther(name, portals)
+		among = append(among, c.visibleRuns(c.db).Where("resource = ? AND portal NOT IN ?", name, otherTables))
+		if c.seesOutsideRuns() {
+			among = append(among, c.db.Where("tenant_id IS NULL AND resource = ? AND portal IN ?", name, portals))
 		}
 	}
-	slices.SortFunc(entries, func(a, b HistoryEntry) int { return b.At.Compare(a.At) })
-	return entries[:min(len(entries), limit)], nil
+	found, err := runstore.RecordHistory(c.db, among, table.Key(record), table.IntegerKeys(), limit)
+	entries := make([]HistoryEntry, len(found))
+	for i, stored := range found {
+		entries[i] = c.historyEntry(stored)
+	}
+	return entries, err
 }
 
-// historyEntry tells of a run only what someone who cannot open it may know.
-func (c *Caller) historyEntry(touch runstore.HistoryEntry) HistoryEntry {
-	run := touch.Run
-	entry := HistoryEntry{Action: run.ActionLabel, Portal: run.Portal, By: run.InitiatorName, At: run.CreatedAt, Disposition: touch.Disposition}
+// historyEntry gives the run itself only if the caller can open it.
+func (c *Caller) historyEntry(stored runstore.HistoryEntry) HistoryEntry {
+	run := stored.Run
+	entry := HistoryEntry{Action: run.ActionLabel, Portal: run.Portal, By: run.InitiatorName, At: run.CreatedAt, Disposition: stored.Disposition}
 	if portal := c.service.Catalog.Portal(run.Portal); portal != nil {
 		entry.Portal = portal.Label
+	}
+	if fromOutside := run.TenantID == nil && c.Actor.TenantID != ""; !fromOutside {
+		entry.Run = c.newRun(run)
 	}
 	return entry
 }

@@ -2,8 +2,11 @@ package runstore
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/models"
@@ -18,18 +21,20 @@ type HistoryEntry struct {
 	Disposition models.Disposition
 }
 
-// RecordHistory returns the latest visible runs that have settled a record, newest first: its history.
-// Only a pack whose range of keys holds the record's is opened.
-func RecordHistory(db, visible *gorm.DB, resource, key string, integerKeys bool, limit int) ([]HistoryEntry, error) {
+// RecordHistory returns the latest runs that have settled a record, newest first. Each of among is a query of
+// runs on one resource, and is searched through its own index. Only a pack whose range of keys holds the record's is opened.
+func RecordHistory(db *gorm.DB, among []*gorm.DB, key string, integerKeys bool, limit int) ([]HistoryEntry, error) {
 	// The ranges of integers do not overlap, so only one pack can hold the key. Those of text may, under another collation.
 	column, low, high, wanted, candidates := "text_keys", `low_key COLLATE "C"`, `high_key COLLATE "C"`, "CAST(@key AS text)", "ALL"
 	if integerKeys {
 		column, low, high, wanted, candidates = "int_keys", "low_key::bigint", "high_key::bigint", "CAST(@key AS bigint)", "1"
 	}
 	listedKinds := kinds.With(func(t kinds.Traits) bool { return t.InRecordHistory })
-	recent := visible.Model(&models.Run{}).Select("id, selection_id, created_at, "+settledColumns).
-		Where("resource = ? AND kind IN ?", resource, listedKinds).
-		Order("created_at DESC").Limit(RecentRuns)
+	recent := clause.Expr{SQL: strings.Join(slices.Repeat([]string{"(?)"}, len(among)), " UNION ALL ")}
+	for _, runs := range among {
+		recent.Vars = append(recent.Vars, runs.Model(&models.Run{}).Select("id, selection_id, created_at, "+settledColumns).
+			Where("kind IN ?", listedKinds).Order("created_at DESC").Limit(RecentRuns))
+	}
 	var found []struct {
 		ID          string
 		Disposition models.Disposition
@@ -50,15 +55,15 @@ func RecordHistory(db, visible *gorm.DB, resource, key string, integerKeys bool,
 		return nil, err
 	}
 	ids := make([]string, len(found))
-	for i, touch := range found {
-		ids[i] = touch.ID
+	for i, entry := range found {
+		ids[i] = entry.ID
 	}
 	runs, err := Table.All(db).Load(ids)
-	var touches []HistoryEntry
-	for _, touch := range found {
-		if run, ok := runs[touch.ID].(*models.Run); ok {
-			touches = append(touches, HistoryEntry{run, touch.Disposition})
+	var entries []HistoryEntry
+	for _, entry := range found {
+		if run, ok := runs[entry.ID].(*models.Run); ok {
+			entries = append(entries, HistoryEntry{run, entry.Disposition})
 		}
 	}
-	return touches, err
+	return entries, err
 }

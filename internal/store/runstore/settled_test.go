@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/uuid"
+	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -54,7 +55,7 @@ func TestRetriesAndHistoryAgreeOnWhatIsSettled(t *testing.T) {
 			t.Errorf("stopped at %d: a retry takes %d keys, want %d", position, len(got), len(want))
 		}
 		for key, settled := range map[int64]bool{position * 10: position > 0, (position + 1) * 10: false} {
-			history, err := runstore.RecordHistory(f.db, f.db.Where("id = ?", run.ID), "orders", strconv.FormatInt(key, 10), true, 10)
+			history, err := runstore.RecordHistory(f.db, []*gorm.DB{f.db.Where("id = ?", run.ID)}, strconv.FormatInt(key, 10), true, 10)
 			f.must(err)
 			if (len(history) == 1) != settled {
 				t.Errorf("stopped at %d: the history of %d is %v", position, key, history)
@@ -69,7 +70,7 @@ func TestACallInFlightIsNotYetInItsRecordsHistory(t *testing.T) {
 	claim := f.claim(f.queue(f.overKeys(3), func(run *models.Run) { run.Kind = models.External }))
 	f.checkpoint(claim, runstore.Step{To: 2, Succeeded: 1, Calls: []runstore.Call{{Call: models.Call{Position: 0, Key: "10"}}}})
 	for key, want := range map[string]int{"10": 0, "20": 1, "30": 0} {
-		history, err := runstore.RecordHistory(f.db, f.db, "orders", key, true, 10)
+		history, err := runstore.RecordHistory(f.db, []*gorm.DB{f.db}, key, true, 10)
 		f.must(err)
 		if len(history) != want {
 			t.Errorf("the history of %s is %v", key, history)
