@@ -9,6 +9,7 @@ import (
 
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/work/preview"
 	"github.com/rundesk/rundesk/models"
@@ -23,6 +24,9 @@ func (w *world) undo(id string) string {
 
 func (w *world) undoRefusal(actor catalog.Actor, id string) string {
 	w.t.Helper()
+	if err := w.Service.AsActor(w.t.Context(), service.FromTest, actor).Runs().CheckControl(id); err != nil {
+		return err.Error()
+	}
 	grant, retry, err := w.Dispatcher.AuthorizeRetry(w.t.Context(), actor, id, models.RetryUndo)
 	if err == nil {
 		_, _, err = w.Dispatcher.OpenRetry(w.t.Context(), grant, retry)

@@ -117,5 +117,9 @@ func auditRow(c *request, e service.AuditEntry) []ui.Cell {
 		event = outcomes[e.Outcome]
 	}
 	who := ui.Cell{Text: cmp.Or(e.ActorName, c.Name), Note: origins[e.Origin]}
+	// An operator has no name but where they came from.
+	if e.ActorID == "" && who.Note != "" {
+		who = ui.Cell{Text: who.Note}
+	}
 	return c.withTenantCell(e.TenantName, what, event, who, ui.Cell{Text: c.when(e.At, dateLayout), Note: c.when(e.At, "15:04:05 MST")})
 }

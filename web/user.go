@@ -112,7 +112,7 @@ func (p userPage) rolesPanel(roles []service.Role) (ui.Panel, error) {
 		role.Help = "In use: " + strings.Join(inUse, ", ") + "."
 	}
 	panel := ui.Panel{
-		ID: "roles", Title: "Roles", Text: "A user has one role in a tenant, so a new one replaces it. Revoking a role signs them out.",
+		ID: "roles", Title: "Roles", Text: "A user has one role in a tenant, so a new one replaces it. Revoking a role signs them out, and can revoke their API tokens for that tenant.",
 		Headers: []ui.Header{{Label: "Tenant"}, {Label: "Role"}, {Label: "Change", Number: true}},
 		Fields:  []ui.Field{tenantField("tenant", tenants, p.actor.TenantSlug), role},
 		Submit:  p.button("Give role", "grant"),
@@ -121,7 +121,7 @@ func (p userPage) rolesPanel(roles []service.Role) (ui.Panel, error) {
 		panel.Rows = append(panel.Rows, ui.Removable{
 			Cells:  []ui.Cell{{Text: held.TenantName}, {Text: held.Role}},
 			Remove: p.button("Revoke role", "revoke"), Value: ui.Hidden{Name: "tenant", Value: held.Slug},
-			Also: ui.Option{Value: endTokensName, Label: "And their tokens there", Selected: true},
+			Also: ui.Option{Value: endTokensName, Label: "With its tokens", Selected: true},
 		})
 	}
 	return panel, err
