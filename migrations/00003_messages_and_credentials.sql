@@ -27,6 +27,7 @@ BEGIN
             ALTER TABLE rundesk.runs
                 ADD description_message json,
                 ADD waiting_for_message json,
+                ADD waiting_since timestamptz,
                 ADD result_message json,
                 ADD error_message json,
                 ADD error_detail_message json;
@@ -41,7 +42,7 @@ BEGIN
             -- Not a column of users, which the release before reads with SELECT *: its cached plans would fail.
             CREATE TABLE rundesk.password_makers (
                 user_id  bigint PRIMARY KEY REFERENCES rundesk.users ON DELETE CASCADE,
-                for_hash text NOT NULL, -- the row counts only while this is the user's password_hash
+                for_hash text NOT NULL, -- the last password that others made; the row counts while it is the user's
                 made_by  jsonb NOT NULL
             );
             EXIT;

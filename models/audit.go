@@ -24,12 +24,13 @@ const (
 )
 
 // RunFromOutside tells a tenant that a run on its records was started in a portal without tenants.
-// The entry counts that tenant's records alone, and has no RunID.
+// The entry counts that tenant's records alone.
 const RunFromOutside AuditEvent = "run.from_outside"
 
 // The events of the built-in accounts. Their entries name no Resource, and have a tenant only if the role or the token has one.
 const (
 	UserAdded    AuditEvent = "user.added"
+	UserRenamed  AuditEvent = "user.renamed"
 	UserRemoved  AuditEvent = "user.removed"
 	PasswordSet  AuditEvent = "user.password_set"
 	AdminGranted AuditEvent = "admin.granted"

@@ -62,8 +62,9 @@ type Run struct {
 	// CancelBy and PauseBy name whoever has asked a running run to stop.
 	CancelBy *string
 	PauseBy  *string
-	// WaitingFor says what holds the run up, such as a locked record.
-	WaitingFor string
+	// WaitingFor says what holds the run up, such as a locked record. While it is set, WaitingSince may say since when.
+	WaitingFor   string
+	WaitingSince *time.Time
 
 	Counts
 	// Position is how many of its targets, in order, the run has reached.

@@ -34,6 +34,7 @@ var auditEvents = []forms.Choice{
 	{Value: string(models.RuleRevoked), Label: "Rule revoked"},
 	{Value: string(models.RunFromOutside), Label: "Submitted outside the tenant"},
 	{Value: string(models.UserAdded), Label: "User added"},
+	{Value: string(models.UserRenamed), Label: "User renamed"},
 	{Value: string(models.UserRemoved), Label: "User removed"},
 	{Value: string(models.PasswordSet), Label: "Password set"},
 	{Value: string(models.AdminGranted), Label: "Admin made"},
@@ -68,12 +69,16 @@ func auditFilters(portal *catalog.Portal) []menuFilter {
 }
 
 func showAudit(c *request) error {
+	log, err := c.caller.AuditLog()
+	if err != nil {
+		return err
+	}
 	l, toolbar, err := readFilteredList(c.root+"/audit", c.query, searchBox{"q", "Name, or a run's id"}, auditFilters(c.portal), nil, "-id")
 	if err != nil {
 		return err
 	}
 	within, _ := time.ParseDuration(l.match.Get("within")) // One of the choices, or empty.
-	found, err := c.caller.AuditLog(service.AuditFilter{
+	found, err := log.List(service.AuditFilter{
 		Search: l.match.Get("q"), Event: l.match.Get("event"), Action: l.match.Get("action"),
 		Origin: l.match.Get("origin"), Outcome: l.match.Get("outcome"), Within: within,
 	}, l.request)
@@ -98,7 +103,8 @@ func showAudit(c *request) error {
 
 func auditRow(c *request, e service.AuditEntry) []ui.Cell {
 	what := ui.Cell{Text: e.Title.String(), Note: e.Detail.String(), Wrap: true}
-	if e.RunID != nil {
+	// A tenant's portal does not have the runs that were started outside it.
+	if e.RunID != nil && (e.Event != models.RunFromOutside || !c.portal.HasTenants()) {
 		what.URL = c.runURL(*e.RunID)
 	}
 	if e.ApprovalID != nil {

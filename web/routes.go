@@ -84,6 +84,9 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 		add(get, "/runs/banner", pollBanner)
 		add(post, "/runs/seen", markAllSeen)
 	}
+	if portal.HasRuns && portal.HasTenants() {
+		add(get, "/runs/outside", listOutsideRuns).Name(pageRoute)
+	}
 	add(get, "/runs/{run}", onRun(showRun)).Name(pageRoute)
 	add(get, "/runs/{run}/progress", onRun(pollRun))
 	add(get, "/runs/{run}/failures", onRun(listFailures)).Name(pageRoute)

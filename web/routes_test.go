@@ -31,7 +31,8 @@ var viewerGets = map[string]int{
 	"GET LIST/{key}/actions/{action}": 403, "POST LIST/{key}/actions/{action}": 403,
 
 	"GET PORTAL/runs": 200, "GET PORTAL/runs/list": 200, "GET PORTAL/runs/banner": 200, "POST PORTAL/runs/seen": 303,
-	"GET RUN": 200, "GET RUN/progress": 200, "POST RUN/seen": 204,
+	"GET PORTAL/runs/outside": 200,
+	"GET RUN":                 200, "GET RUN/progress": 200, "POST RUN/seen": 204,
 	"GET RUN/failures": 403, "GET RUN/failures.{format}": 403, "GET RUN/failed-rows": 403, "GET RUN/log": 403,
 	"GET RUN/files/{file}": 403, "GET RUN/changes": 403,
 	"POST RUN/cancel": 403, "POST RUN/pause": 403, "POST RUN/resume": 403,

@@ -85,27 +85,13 @@ func showRuns(c *request) error {
 	if slices.ContainsFunc(frame.Nav, func(link ui.Link) bool { return link.Current && link.Count != "" }) {
 		page.Controls = []ui.Link{{Label: "Mark mine as seen", Icon: "check", URL: c.root + "/runs/seen"}}
 	}
-	if page.Outside, err = outsideRuns(c); err != nil {
-		return err
+	// The index's filters and pages do not apply to these.
+	if len(c.query) == 0 {
+		if page.Outside, err = latestOutsideRuns(c); err != nil {
+			return err
+		}
 	}
 	return c.render(http.StatusOK, views.RunsIndexPage(page))
-}
-
-// outsideRuns lists the runs on the tenant's records that were started outside it. It returns nil for none.
-func outsideRuns(c *request) (*ui.Table, error) {
-	const shown = 20
-	entries, err := c.caller.Runs().OutsideRuns(shown)
-	if len(entries) == 0 {
-		return nil, err
-	}
-	table := &ui.Table{
-		Headers: []ui.Header{{Label: "Run"}, {Label: "Started by"}, {Label: "Submitted"}},
-		Pager:   ui.Pager{Summary: "Newest first. Each counts only the records of " + c.actor.TenantName + ", whose own pages say how it went."},
-	}
-	for _, entry := range entries {
-		table.Rows = append(table.Rows, []ui.Cell{{Text: entry.Title.String()}, {Text: entry.ActorName}, {Text: c.when(entry.At, minuteLayout)}})
-	}
-	return table, err
 }
 
 func markAllSeen(c *request) error {

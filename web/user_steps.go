@@ -40,6 +40,7 @@ func (step userStep) serve(p userPage) error {
 	if err != nil {
 		return err
 	}
+	p.Log.Info("an admin changed an account", "admin", p.actor.Email, "user", p.user.Email, "change", step.name)
 	if told.Value != "" {
 		return p.show(attempt{secret: told})
 	}

@@ -102,6 +102,7 @@ func addUser(c *request, accounts service.Accounts) error {
 	if err != nil {
 		return err
 	}
+	c.Log.Info("an admin changed an account", "admin", c.actor.Email, "user", user.Email, "change", "add")
 	return userPage{c, accounts, user}.show(attempt{secret: passwordSecret(password)})
 }
 

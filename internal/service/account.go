@@ -34,8 +34,18 @@ func (a *Account) IsMine() bool { return a.accounts.caller.Actor.ID == strconv.F
 
 func (a *Account) ctx() context.Context { return a.accounts.caller.ctx }
 
-// Rename sets the name that pages show.
-func (a *Account) Rename(name string) error { return a.accounts.store().Rename(a.ctx(), a.ID, name) }
+// Rename sets the name that pages and the audit log show.
+func (a *Account) Rename(name string) error {
+	if name == a.Name {
+		return nil
+	}
+	return a.accounts.Atomically(func(tx Accounts) error {
+		if err := tx.store().Rename(a.ctx(), a.ID, name); err != nil {
+			return err
+		}
+		return tx.audit(runstore.AccountChange{Event: models.UserRenamed, Title: message.New("Rename %s from “%s” to “%s”", a.Email, a.Name, name)})
+	})
+}
 
 // SetPassword replaces another user's password, which ends their sessions.
 func (a *Account) SetPassword(password string, endTokens bool) error {

@@ -46,7 +46,15 @@ func TestAPasswordCannotDecideTheRequestOfWhoeverMadeItUntilItIsChanged(t *testi
 	// It may still be Ada who is signed in, so what this session makes is hers too.
 	w.approve(makeToken(adam, miasPage), w.requested("ada")).Want(403)
 
-	adam.Get("/t/acme/-/account").Press("Change password", url.Values{"current": {password}, "new": {"only Adam knows"}, "again": {"only Adam knows"}}).Follow()
+	change := func(from, to string) {
+		adam.Get("/t/acme/-/account").Press("Change password", url.Values{"current": {from}, "new": {to}, "again": {to}}).Follow()
+	}
+	change(password, password)
+	adam.Post(own+"/approve", nil).Want(403)
+	change(password, "for a moment")
+	change("for a moment", password)
+	adam.Post(own+"/approve", nil).Want(403)
+	change(password, "only Adam knows")
 	adam.Post(own+"/approve", nil).Want(303)
 }
 
@@ -57,8 +65,8 @@ func TestChangesToAccountsAreAuditedByWhicheverWay(t *testing.T) {
 	added := ada.Get("/t/acme/-/users/new").Press("Add user", url.Values{"email": {"new@example.com"}, "name": {"New"}}).Want(200)
 	page := added.Press("Give role", url.Values{"tenant": {"acme"}, "role": {"north"}}).Follow()
 	token := makeToken(ada, page.Path)
-	page.Reload().Press("Save profile", url.Values{"admin": {"true"}}).Follow().Press("Reset password", nil).Want(200)
-	page.Reload().Press("Revoke role", nil).Follow().Press("Remove New", url.Values{"sure": {"true"}}).Follow()
+	page.Reload().Press("Save profile", url.Values{"admin": {"true"}, "name": {"Newer"}}).Follow().Press("Reset password", nil).Want(200)
+	page.Reload().Press("Revoke role", nil).Follow().Press("Remove Newer", url.Values{"sure": {"true"}}).Follow()
 	for _, line := range []string{"user add cli@example.com --role admin", "user revoke cli@example.com --role admin"} {
 		_, _, err := w.command(line)
 		check(t, err)
@@ -72,6 +80,7 @@ func TestChangesToAccountsAreAuditedByWhicheverWay(t *testing.T) {
 		"role.granted|Ada|form|Acme|Give new@example.com the role north",
 		"token.made|Ada|form|Acme|Make the token “a script” for new@example.com",
 		"admin.granted|Ada|form||Make new@example.com an admin",
+		"user.renamed|Ada|form||Rename new@example.com from “New” to “Newer”",
 		"user.password_set|Ada|form||Set the password of new@example.com",
 		"token.revoked|Ada|form|Acme|Revoke the token “a script” of new@example.com",
 		"role.revoked|Ada|form|Acme|Take the role north from new@example.com",

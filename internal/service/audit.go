@@ -46,11 +46,20 @@ func (c *Caller) visibleAudit(db *gorm.DB) *gorm.DB {
 	return db.Where("tenant_id = ? OR tenant_id IS NULL AND resource = ''", c.Actor.TenantID)
 }
 
-// AuditLog returns a page of the audit log, for an admin.
-func (c *Caller) AuditLog(filter AuditFilter, request PageRequest) (Page[AuditEntry], error) {
+// AuditLog is the entries of the audit log that an admin may read.
+type AuditLog struct{ caller *Caller }
+
+// AuditLog returns the audit log, if the caller is an admin.
+func (c *Caller) AuditLog() (AuditLog, error) {
 	if !c.Actor.Admin {
-		return Page[AuditEntry]{}, fault.New(fault.Forbidden, "The audit log is for admins.")
+		return AuditLog{}, fault.New(fault.Forbidden, "The audit log is for admins.")
 	}
+	return AuditLog{c}, nil
+}
+
+// List returns a page of entries.
+func (l AuditLog) List(filter AuditFilter, request PageRequest) (Page[AuditEntry], error) {
+	c := l.caller
 	where := conditions{c.visibleAudit}
 	where.addIfSet(equals("event"), filter.Event)
 	where.addIfSet(withAction, filter.Action)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -55,7 +56,7 @@ func shows(text string) func(body, id string) string {
 	}
 }
 
-var orderInReply = regexp.MustCompile(`(?m)"id": ?"(\d+)"|>Order (\d+)<|^(\d+),`)
+var orderInReply = regexp.MustCompile(`(?m)"id": ?"(\d+)"|>Order (\d+)<|^(\d+),|"ids":\["(\d+)"|/orders/(\d+)"`)
 
 // listsOrders returns the ids of the orders that a page, a JSON reply or a CSV file names.
 func listsOrders(body, _ string) string {
@@ -74,6 +75,7 @@ func request(w *world) string { return w.requested("nora") }
 
 func operations() []operation {
 	owners := [...]string{yes, forbidden, forbidden, forbidden, notFound, yes}
+	adminsOnly := [...]string{forbidden, forbidden, forbidden, forbidden, forbidden, yes}
 	approvers := [...]string{forbidden, notFound, notFound, yes, notFound, yes}
 	control := func(name string, subject func(*world) string) operation {
 		return operation{
@@ -132,6 +134,35 @@ func operations() []operation {
 		{
 			name: "list requests", subject: request, reads: shows("{id}"),
 			page: "GET /approvals?view=all", json: "GET /approvals", want: [...]string{yes, no, no, yes, no, yes},
+		},
+		{
+			name: "list a request's targets", subject: request, reads: listsOrders,
+			page: "GET /approvals/{id}?from=0", json: "GET /approvals/{id}/targets", want: [...]string{"3", notFound, notFound, "3", notFound, "3"},
+		},
+		{
+			name: "preview a request", subject: request, reads: shows("+"),
+			json: "GET /approvals/{id}/preview", want: [...]string{yes, notFound, notFound, yes, notFound, yes},
+		},
+		{
+			name: "be offered an action", subject: request, reads: shows("refund"),
+			page: "GET /orders", json: "GET /actions", want: [...]string{yes, yes, no, no, yes, yes},
+		},
+		{
+			name: "read a log", subject: run("count", ""), reads: shows("the private log line"), page: "GET /runs/{id}/log", want: owners,
+		},
+		{
+			name: "read a record's history", subject: run("note", "1"), reads: shows("{id}"),
+			page: "GET /orders/1", want: [...]string{yes, notFound, yes, yes, notFound, yes},
+		},
+		{name: "read the audit log", subject: request, page: "GET /audit", want: adminsOnly},
+		{name: "manage accounts", subject: request, page: "GET /-/users", want: adminsOnly},
+		{
+			name: "revoke a rule", changes: true, page: "POST /approvals/rules/{id}/revoke", want: [...]string{yes, notFound, notFound, yes, notFound, yes},
+			subject: func(w *world) string {
+				w.exec("DELETE FROM rundesk.approval_rules")
+				must(must(w.as("mia").Approvals().Get(request(w)))(w.t).Approve(time.Hour))(w.t)
+				return w.texts("SELECT id FROM rundesk.approval_rules")[0]
+			},
 		},
 		{
 			name: "approve", subject: request, changes: true, want: approvers,

@@ -91,9 +91,9 @@ func (s *Service) portalsWithOther(name string, portals []string) []string {
 	return others
 }
 
-// OutsideRuns returns the latest notices that someone outside the caller's tenant has started
-// a run on its records, for the resources that the caller can open. Each counts that tenant's records alone.
-func (rs Runs) OutsideRuns(limit int) ([]AuditEntry, error) {
+// OutsideRuns returns the runs on the tenant's records that were started outside it, for the resources that
+// the caller can open. They are newest first, from below an ID or, with 0, from the newest.
+func (rs Runs) OutsideRuns(below int64, limit int) ([]OutsideRun, error) {
 	c := rs.caller
 	if !c.seesOutsideRuns() {
 		return nil, nil
@@ -106,9 +106,5 @@ func (rs Runs) OutsideRuns(limit int) ([]AuditEntry, error) {
 			}
 		}
 	}
-	stored, err := runstore.OutsideRuns(c.db, c.Actor.TenantID, resources, limit)
-	if err != nil {
-		return nil, err
-	}
-	return c.withMessages(stored)
+	return runstore.OutsideRuns(c.db, c.Actor.TenantID, resources, below, limit)
 }

@@ -46,18 +46,18 @@ type Result struct {
 }
 
 // ReadResult returns the run's result, or nil if it has none or the caller may not read it, and
-// audits the read. A result with a file counts as read when the file is opened.
+// audits the read. A result that is only a file counts as read when the file is opened.
 func (r *Run) ReadResult() (*Result, error) {
 	stored := r.stored.Result
 	if !r.May.ReadOutput || stored == nil {
 		return nil, nil
 	}
 	result := &Result{Result: *stored, Text: r.resultMessage}
-	if stored.File != nil {
-		return result, nil
-	}
 	if stored.Message == "" && stored.Redirect == "" && stored.Value == nil {
-		return nil, nil
+		if stored.File == nil {
+			return nil, nil
+		}
+		return result, nil
 	}
 	return result, r.auditRead()
 }

@@ -121,6 +121,35 @@ func TestATenantLearnsWhoChangedItsRecordsFromOutside(t *testing.T) {
 	w.signIn("ada").Get("/admin/orders/1").Has(1, "a[href$='"+own+"']").Has(1, "a[href$='"+runID+"']")
 }
 
+func TestATenantSeesTheStateOfEachRunFromOutsideHoweverOld(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	ada := w.asIn("ada", "")
+	w.finished(ada, "delete", "6")
+	for range 5 {
+		w.submit(ada, "note", "1,91", service.Submission{StartAt: inAnHour()})
+	}
+	check(t, w.submit(ada, "note", "1,3", service.Submission{StartAt: inAnHour()}).Run.Control(service.Cancel))
+	vic := w.signIn("vic")
+	index := vic.Get("/t/acme/runs").Says("#outside tbody tr:first-child", "Note 2 orders", "Cancelled").Says("#outside", "Scheduled").Omits("Delete")
+	vic.Get(index.Attrs("#outside a", "href")[0]).Has(2, "tbody tr").Says("tbody tr:last-child", "Delete 1 order", "Completed", "Ada")
+	vic.Get("/t/acme/runs?by=me").Omits("Ada")
+}
+
+func TestTheMessageBesideAResultsFileIsARead(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	reads := func() []string {
+		return w.texts("SELECT actor_name FROM rundesk.audit_log WHERE event = 'run.result_read'")
+	}
+	nora, path := w.signIn("nora"), "/t/acme/runs/"+w.finished(w.as("nora"), "export", "1")
+	nora.Get(path + "/progress").Want(200)
+	equal(t, "reads of a file that has only been named", reads(), nil)
+	w.exec(`UPDATE rundesk.runs SET result = jsonb_set(result::jsonb, '{message}', '"The takings"')::json`)
+	nora.Get(path+"/progress").Says("#result", "The takings")
+	equal(t, "reads once it has a message", reads(), []string{"Nora"})
+}
+
 type brokenDefaults struct {
 	Count int     `form:"count" default:"3"`
 	Ratio float64 `form:"ratio"`

@@ -30,6 +30,8 @@ type (
 	EventKind = runstore.EventKind
 	// LogLine is a line that a run's work wrote.
 	LogLine = runstore.LogLine
+	// OutsideRun is what a tenant is told of a run that was started outside it.
+	OutsideRun = runstore.OutsideRun
 	// Rule is a remembered approval.
 	Rule = runstore.Rule
 	// Role is a user's role in one tenant.

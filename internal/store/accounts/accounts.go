@@ -120,6 +120,9 @@ func (s Store) AddUser(ctx context.Context, email, name, password string, madeBy
 
 // saveMakers notes who has known the password with a hash. It shares the transaction that sets the password.
 func (s Store) saveMakers(ctx context.Context, userID int64, hash string, madeBy []string) error {
+	if len(madeBy) == 0 {
+		return nil
+	}
 	return s.DB.WithContext(ctx).Exec(`INSERT INTO rundesk.password_makers (user_id, for_hash, made_by) VALUES (?, ?, ?::jsonb)
 		ON CONFLICT (user_id) DO UPDATE SET for_hash = excluded.for_hash, made_by = excluded.made_by`, userID, hash, asJSON(madeBy)).Error
 }
@@ -133,7 +136,26 @@ func (s Store) SetPassword(ctx context.Context, userID int64, password string, m
 	if err := s.DB.WithContext(ctx).Model(&User{ID: userID}).Update("password_hash", hash).Error; err != nil {
 		return err
 	}
+	if len(madeBy) == 0 {
+		if madeBy, err = s.makersOf(ctx, userID, password); err != nil {
+			return err
+		}
+	}
 	return s.saveMakers(ctx, userID, hash, madeBy)
+}
+
+// makersOf returns who made a password, if it is the last one that others made for the user.
+// Setting that one again, at once or after another, does not make it the user's own.
+func (s Store) makersOf(ctx context.Context, userID int64, password string) ([]string, error) {
+	var last struct {
+		ForHash string
+		MadeBy  []string `gorm:"serializer:json"`
+	}
+	err := s.DB.WithContext(ctx).Raw("SELECT for_hash, made_by FROM rundesk.password_makers WHERE user_id = ?", userID).Scan(&last).Error
+	if err != nil || !passwordMatches(password, last.ForHash) {
+		return nil, err
+	}
+	return last.MadeBy, nil
 }
 
 // SetAdmin says whether a user is an admin of every tenant, and reports whether that is a change.

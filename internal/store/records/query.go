@@ -200,3 +200,17 @@ func IsBadValue(err error) bool {
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && strings.HasPrefix(pgErr.Code, "22")
 }
+
+// WithKeyArray narrows the query to the keys in one of two SQL arrays: integers if the table's keys are integers, and otherwise texts.
+func (q Query) WithKeyArray(integers, texts string) Query {
+	if _, err := q.Table.Info(q.db); err != nil {
+		q.err = errors.Join(q.err, err)
+	}
+	condition := "?::text = ANY(" + texts + ")"
+	if q.Table.IntegerKeys() {
+		condition = "? = ANY(" + integers + ")"
+	} else if q.Table.keyType() == "uuid" {
+		condition = "? = ANY(" + texts + "::uuid[])"
+	}
+	return q.Where(gorm.Expr(condition, q.Table.KeyColumn()))
+}

@@ -12,7 +12,7 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// Actor is who does something, as the audit log names them, and from which front end. The zero By is Rundesk itself.
+// Actor is who does something, as the audit log names them, and from which front end. The zero Actor is Rundesk itself.
 type Actor struct{ ID, Name, Origin string }
 
 func initiatorOf(r *models.Request) Actor { return Actor{r.InitiatorID, r.InitiatorName, r.Origin} }

@@ -44,7 +44,7 @@ func (s *Store) PendingRun(ctx context.Context, job Job) (*models.Run, error) {
 func (s *Store) SetWaitReason(ctx context.Context, job Job, reason message.Text) error {
 	english := reason.String()
 	return s.db.WithContext(ctx).Exec(
-		"UPDATE rundesk.runs SET waiting_for = ?, waiting_for_message = ? WHERE id = ? AND lock_version = ? AND waiting_for <> ?",
+		"UPDATE rundesk.runs SET waiting_for = ?, waiting_for_message = ?, waiting_since = NULL WHERE id = ? AND lock_version = ? AND waiting_for <> ?",
 		english, toStore(reason), job.RunID, job.LockVersion, english).Error
 }
 
@@ -124,11 +124,11 @@ type Renewal struct {
 // A run that waits has not stalled, so only a wait resets the stall clock.
 func (c *Claim) Renew(ctx context.Context, wait Wait) (Renewal, error) {
 	return scanFenced[Renewal](c.store.db.WithContext(ctx).Raw(`
-		UPDATE rundesk.runs SET lease_until = ?, waiting_for = ?, waiting_for_message = ?,
+		UPDATE rundesk.runs SET lease_until = ?, waiting_since = ?, waiting_for = ?, waiting_for_message = ?,
 			moved_at = CASE WHEN ? THEN clock_timestamp() ELSE moved_at END
 		WHERE id = ? AND lock_version = ?
 		RETURNING `+signalColumns+`, position + prepared AS position`,
-		fromNow(c.lease), wait.stored(), toStore(wait.reasonText), wait.Reason != "", c.Run.ID, c.Run.LockVersion))
+		fromNow(c.lease), wait.storedSince(), wait.Reason, toStore(wait.reasonText), wait.Reason != "", c.Run.ID, c.Run.LockVersion))
 }
 
 // Abandon ends the lease at once, so that the reaper counts the loss and decides.

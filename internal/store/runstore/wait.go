@@ -1,7 +1,6 @@
 package runstore
 
 import (
-	"strings"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -23,29 +22,22 @@ func NewWait(reason message.Text, since time.Time) Wait {
 	return Wait{Reason: reason.String(), Since: since, reasonText: reason}
 }
 
-// sinceMark separates the reason from the time in a run's WaitingFor, which other releases show as it is.
-const sinceMark = " Since "
-
-// stored returns the wait as a run's WaitingFor.
-func (w Wait) stored() string {
+// storedSince returns Since for its column, which is NULL where it is not known.
+func (w Wait) storedSince() *time.Time {
 	if w.Since.IsZero() {
-		return w.Reason
+		return nil
 	}
-	return w.Reason + sinceMark + w.Since.UTC().Format(time.RFC3339)
+	return &w.Since
 }
 
 // WaitOf returns what a queued or running run waits for.
 func WaitOf(run *models.Run) Wait {
-	if run.State != models.Pending && run.State != models.Running {
+	if run.WaitingFor == "" || run.State != models.Pending && run.State != models.Running {
 		return Wait{}
 	}
-	mark := strings.LastIndex(run.WaitingFor, sinceMark)
-	if mark < 0 {
-		return Wait{Reason: run.WaitingFor}
+	wait := Wait{Reason: run.WaitingFor}
+	if run.WaitingSince != nil {
+		wait.Since = *run.WaitingSince
 	}
-	since, err := time.Parse(time.RFC3339, run.WaitingFor[mark+len(sinceMark):])
-	if err != nil {
-		return Wait{Reason: run.WaitingFor}
-	}
-	return Wait{Reason: run.WaitingFor[:mark], Since: since}
+	return wait
 }
