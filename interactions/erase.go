@@ -38,7 +38,7 @@ func (runs) register(portal *catalog.Portal) { portal.HasRuns = true }
 func (r Resource[T]) register(portal *catalog.Portal) {
 	erased := &catalog.Resource{
 		Name: r.Name, Label: r.Label, Noun: r.Noun, Nouns: r.Nouns, Icon: r.Icon, Model: reflect.TypeFor[T](),
-		TitleOf: eraseText(r.Title), Search: r.Search, Order: r.Order,
+		Keyless: r.Keyless, TitleOf: eraseText(r.Title), SubtitleOf: eraseText(r.Subtitle), Search: r.Search, Order: r.Order,
 		Policy: catalog.Policy{Name: r.Policy.Name, Allow: eraseRule(r.Policy.Allow)},
 	}
 	for _, scope := range append(slices.Clone(r.Policy.wider), r.Policy.Scope) {
@@ -48,8 +48,7 @@ func (r Resource[T]) register(portal *catalog.Portal) {
 		erased.Columns = append(erased.Columns, column.erase())
 	}
 	for _, f := range r.Filters {
-		erased.Filters = append(erased.Filters,
-			&catalog.Filter{Name: f.Name, Label: f.Label, Choices: eraseChoices(f.Choices), Where: f.Where, WantsRange: f.Range})
+		erased.Filters = append(erased.Filters, f.erase())
 	}
 	for _, parent := range r.Parents {
 		erased.Parents = append(erased.Parents, new(catalog.Parent(parent)))
@@ -59,19 +58,6 @@ func (r Resource[T]) register(portal *catalog.Portal) {
 		eraseActions(r.Bulk, catalog.InBulk),
 		eraseActions(r.Resource, catalog.OnResource))
 	portal.Resources = append(portal.Resources, erased)
-}
-
-func (c Column[T]) erase() *catalog.Column {
-	erased := &catalog.Column{
-		Name: c.Name, Label: c.Label, Sort: c.Sort, DetailOnly: c.DetailOnly, Link: c.Link, Text: eraseText(c.Text),
-	}
-	if c.Tones != nil {
-		erased.Tones = map[string]string{}
-		for value, tone := range c.Tones {
-			erased.Tones[value] = string(tone)
-		}
-	}
-	return erased
 }
 
 // eraseActions returns actions without their types, each marked with where it is offered.
@@ -115,15 +101,6 @@ func eraseText[T any](text func(*T) string) func(any) string {
 		return nil
 	}
 	return func(record any) string { return text(record.(*T)) }
-}
-
-// eraseChoices copies choices, and gives a label to each that has none.
-func eraseChoices(choices []Choice) []forms.Choice {
-	erased := make([]forms.Choice, len(choices))
-	for i, choice := range choices {
-		erased[i] = forms.Choice{Value: choice.Value, Label: cmp.Or(choice.Label, forms.Humanize(choice.Value))}
-	}
-	return erased
 }
 
 // withForm copies work for a form of type F, whose value convert turns into the work's input.

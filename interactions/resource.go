@@ -1,8 +1,6 @@
 package interactions
 
 import (
-	"gorm.io/gorm"
-
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 )
 
@@ -32,8 +30,8 @@ type Registration interface {
 // Without it, people there can open only the runs that they started.
 func Runs() Registration { return runs{} }
 
-// Resource is a GORM model T with its pages and actions. T's primary key is
-// one column: an integer, a UUID or text.
+// Resource is a GORM model T with its pages and actions. T's key is the fields
+// that GORM takes as primary: integers, UUIDs, text, dates or times.
 type Resource[T any] struct {
 	// Name is the resource's path, and is stored with runs, so keep it stable.
 	Name string
@@ -45,6 +43,11 @@ type Resource[T any] struct {
 	Icon string
 	// Title names a record. The default is the Noun and the key.
 	Title func(*T) string
+	// Subtitle is a second line in pickers, which tells namesakes apart.
+	Subtitle func(*T) string
+	// Keyless says that nothing identifies a record, as in many views, even if T has a field ID.
+	// Such records are listed and exported, and have no page and no other work.
+	Keyless bool
 
 	Policy Policy
 
@@ -69,73 +72,14 @@ type Resource[T any] struct {
 	Resource []Action[NoTarget]
 }
 
-// Column is a value shown of each record. Numbers, booleans and times are
-// formatted by their Go type; a time tagged gorm:"type:date" is a date.
-type Column[T any] struct {
-	// Name is the database column. With Text alone, it can be any name.
-	Name string
-	// Label defaults to the Name in words.
-	Label string
-	// Sort offers sorting by the column. On a large table, index it together with the key.
-	Sort bool
-	// DetailOnly keeps the column off the index.
-	DetailOnly bool
-	// Link names the resource whose key the column holds. The cell shows that
-	// record's title, if the reader may see it.
-	Link string
-	// Tones shows the value as a badge, coloured by this map.
-	Tones map[string]Tone
-	// Text replaces the formatting.
-	Text func(*T) string
-}
-
-// Tone is the colour of a badge.
-type Tone string
-
-// The tones.
-const (
-	Neutral Tone = "neutral"
-	Info    Tone = "info"
-	Good    Tone = "good"
-	Warn    Tone = "warn"
-	Bad     Tone = "bad"
-)
-
-// Filter narrows an index, by a menu of Choices or by a Range.
-type Filter struct {
-	// Name is the query parameter and, without Where, the column.
-	Name string
-	// Label defaults to the Name in words.
-	Label   string
-	Choices []Choice
-	// Where adds the condition for a choice's Value. An OR in it cannot reach past the policy.
-	Where func(db *gorm.DB, value string) *gorm.DB
-	// Range offers a first and a last day, or a least and a greatest number, as the column
-	// is a time or a number. Both are included, and days are the reader's. The parameters
-	// are the Name followed by ".from" and ".to".
-	Range bool
-}
-
-// Choice is one entry of a menu. Label defaults to the Value in words.
-type Choice struct {
-	Value string
-	Label string
-}
-
-// Choices returns a Choice for each value.
-func Choices(values ...string) []Choice {
-	choices := make([]Choice, len(values))
-	for i, value := range values {
-		choices[i].Value = value
-	}
-	return choices
-}
-
 // Parent lists a resource under another, as in /customers/7/orders. A run
 // started there touches only records that still belong to that parent.
 type Parent struct {
 	// Resource is the parent's name.
 	Resource string
-	// Column holds the parent's key.
+	// Column holds the parent's key. A key of several columns takes as many, in its order: "order_id,line_no".
 	Column string
+	// Through, in place of Column, names the resource of the join table in a
+	// many-to-many relation. That resource has both of these among its Parents.
+	Through string
 }

@@ -4,17 +4,13 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
-	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
-	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -38,28 +34,6 @@ func (at location) onList(handle func(*request, *catalog.View) error) handler {
 		}
 		return handle(c, view)
 	}
-}
-
-// readIndex reads the address of a resource's index.
-func readIndex(view *catalog.View, query url.Values) (list, matching.Match, error) {
-	resource := view.Resource
-	matchNames, sortable := []string{"q"}, []string{}
-	for _, filter := range resource.Filters {
-		matchNames = append(matchNames, filter.Parameters()...)
-	}
-	for _, column := range resource.Columns {
-		if column.Sort {
-			sortable = append(sortable, column.Name)
-		}
-	}
-	l, err := readList(listURL(view), query, matchNames, sortable, resource.Order)
-	match := matching.Match{Search: l.match.Get("q"), Filters: map[string]string{}}
-	for name := range l.match {
-		if name != "q" {
-			match.Filters[name] = l.match.Get(name)
-		}
-	}
-	return l, match, err
 }
 
 func showIndex(c *request, view *catalog.View) error {
@@ -99,7 +73,7 @@ func showIndex(c *request, view *catalog.View) error {
 // recordRows formats records. With a nil list, its columns cannot be sorted.
 func recordRows(caller *service.Caller, view *catalog.View, l *list, found []any) ([]ui.Header, []ui.Row, error) {
 	resource := view.Resource
-	columns := slices.DeleteFunc(slices.Clone(resource.Columns), func(column *catalog.Column) bool { return column.DetailOnly })
+	columns := slices.DeleteFunc(view.Columns(), func(column *catalog.Column) bool { return column.DetailOnly })
 	headers := make([]ui.Header, len(columns))
 	for i, column := range columns {
 		headers[i].Label = column.Label
@@ -128,25 +102,6 @@ func recordRows(caller *service.Caller, view *catalog.View, l *list, found []any
 	return headers, rows, nil
 }
 
-func indexToolbar(view *catalog.View, l list) ui.Toolbar {
-	toolbar := l.toolbar()
-	if len(view.Resource.Search) > 0 {
-		toolbar.SearchLabel = "Search " + view.Resource.Nouns
-	}
-	for _, filter := range view.Resource.Filters {
-		if filter.Range == "" {
-			toolbar.Filters = append(toolbar.Filters, l.filter(filter.Name, filter.Label, filter.Choices))
-			continue
-		}
-		from, to := filter.Name+catalog.FromSuffix, filter.Name+catalog.ToSuffix
-		toolbar.Ranges = append(toolbar.Ranges, ui.Range{
-			Label: filter.Label, Dates: filter.Range == forms.Date,
-			From: ui.Hidden{Name: from, Value: l.match.Get(from)}, To: ui.Hidden{Name: to, Value: l.match.Get(to)},
-		})
-	}
-	return toolbar
-}
-
 // emptyIndex is what an index says when it has no record to show.
 func emptyIndex(view *catalog.View, l list) ui.Empty {
 	resource := view.Resource
@@ -155,45 +110,6 @@ func emptyIndex(view *catalog.View, l list) ui.Empty {
 	}
 	return ui.Empty{Icon: resource.Icon, Title: "No " + resource.Nouns + " yet", Text: "They are listed here as soon as there are some."}
 }
-
-// matchPrefix keeps the index's filters apart from the bulk form's own fields.
-const matchPrefix = "match."
-
-// bulkBar is the bar of bulk actions, or nil if the reader may run none.
-func bulkBar(c *request, view *catalog.View, l list, count int64, exact bool) *ui.Bulk {
-	actions := c.caller.Records(view).Actions(catalog.InBulk)
-	if len(actions) == 0 {
-		return nil
-	}
-	bulk := &ui.Bulk{
-		Selection: selectionName(view), Match: l.match.Encode(), Nouns: view.Resource.Nouns,
-		Hidden:    []ui.Hidden{{Name: "return_to", Value: l.url()}},
-		Summary:   "Tick " + view.Resource.Nouns + " to act on them",
-		SelectAll: ui.Link{Label: "Select all matching", URL: withQuery(l.path, withParam(l.current, "select", "all"))},
-		ClearURL:  l.url(), Everything: c.query.Get("select") == "all",
-	}
-	all := "All matching"
-	if exact {
-		bulk.Total, all = strconv.FormatInt(count, 10), "All "+words.Number(count)
-		bulk.SelectAll.Label = "Select all " + words.Number(count) + " matching"
-	}
-	if bulk.Everything {
-		bulk.Summary = all + " selected, except any you untick here"
-		bulk.Hidden = append(bulk.Hidden, ui.Hidden{Name: "all", Value: "1"})
-	}
-	for name := range l.match {
-		bulk.Hidden = append(bulk.Hidden, ui.Hidden{Name: matchPrefix + name, Value: l.match.Get(name)})
-	}
-	for _, action := range actions {
-		link := actionLink(action, l.path, "")
-		link.URL += "/select"
-		bulk.Actions = append(bulk.Actions, link)
-	}
-	return bulk
-}
-
-// selectionName is the key under which the script keeps one person's ticks on one list.
-func selectionName(view *catalog.View) string { return view.Actor.ID + " " + listURL(view) }
 
 func actionLink(action *catalog.Action, base, returnTo string) ui.Link {
 	return ui.Link{

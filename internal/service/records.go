@@ -42,7 +42,7 @@ func (rs Records) List(match matching.Match, request PageRequest) (RecordPage, e
 	if err != nil {
 		return RecordPage{}, err
 	}
-	found, err := set.Page(request)
+	found, err := rs.view.Page(rs.caller.db, set, request)
 	if err != nil {
 		return RecordPage{}, err
 	}

@@ -42,10 +42,6 @@ func (p *Portal) RunFilePath(tenantSlug, runID, fileID string) string {
 	return p.Root(tenantSlug) + "/runs/" + runID + "/files/" + fileID
 }
 
-// ErasePortal converts an interactions.Portal. That package sets the variable, which keeps the erased types out of its
-// public API.
-var Declared func(portal any) *Portal
-
 // Admits reports whether an actor may enter the portal.
 func (p *Portal) Admits(actor Actor) bool {
 	return actor.ID != "" && p.HasTenants() == (actor.TenantID != "") && Allows(p.Allow, actor)

@@ -70,8 +70,8 @@ func Suggest(v *catalog.View, db *gorm.DB, search string, limit int) ([]any, err
 		}
 		query = query.Where(found)
 	}
-	column, descending := strings.CutPrefix(v.Resource.Order, "-")
-	page, err := query.Page(records.PageRequest{Sort: column, Descending: descending, Size: limit})
+	column, descending := strings.CutPrefix(v.Order(), "-")
+	page, err := v.Page(db, query, records.PageRequest{Sort: column, Descending: descending, Size: limit})
 	return page.Records, err
 }
 

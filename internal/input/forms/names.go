@@ -1,6 +1,7 @@
 package forms
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -32,6 +33,18 @@ func Humanize(name string) string {
 		}
 	}
 	return strings.Join(parts, " ")
+}
+
+// codeName is a value that is written as a name in code.
+var codeName = regexp.MustCompile(`^[a-z][a-z0-9_ -]*$`)
+
+// ValueLabel labels a value that a developer has declared. "on_hold" is put in words, and any other, such as "PG-13" or
+// "en-GB", is left as it is.
+func ValueLabel(value string) string {
+	if codeName.MatchString(value) {
+		return Humanize(value)
+	}
+	return value
 }
 
 func snakeCase(name string) string { return strings.ToLower(strings.Join(splitWords(name), "_")) }

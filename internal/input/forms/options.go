@@ -3,7 +3,6 @@ package forms
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,9 +71,6 @@ func setScale(f *Field, value string) error {
 	return nil
 }
 
-// identifierPattern matches a choice that is written as a name in code, and so needs a label made of it.
-var identifierPattern = regexp.MustCompile(`^[a-z][a-z0-9_ -]*$`)
-
 func setChoices(f *Field, value string) error {
 	if f.Dynamic {
 		return fmt.Errorf("%v already has choices of its own", f.Type)
@@ -95,10 +91,7 @@ func setChoices(f *Field, value string) error {
 		if slices.ContainsFunc(choices, func(c Choice) bool { return c.Value == canonical }) {
 			return fmt.Errorf("%q is given twice", label)
 		}
-		if identifierPattern.MatchString(label) {
-			label = Humanize(label)
-		}
-		choices = append(choices, Choice{Value: canonical, Label: label})
+		choices = append(choices, Choice{Value: canonical, Label: ValueLabel(label)})
 	}
 	f.Kind, f.Choices = Select, choices
 	return nil

@@ -16,6 +16,10 @@ type PageRequest struct {
 	// Sort is a column's name.
 	Sort       string
 	Descending bool
+	// Derived is the value to sort by, if Sort is not one of the model's columns.
+	Derived *Operand
+	// Hidden are columns that must have no say in the order.
+	Hidden []string
 	// After is the Next cursor of a Page, and Before a Previous one.
 	After  string
 	Before string

@@ -93,6 +93,12 @@ func (t *Table) Fields() []*schema.Field {
 // KeyName returns the name of the key's column.
 func (t *Table) KeyName() string { return t.key.DBName }
 
+// KeyNames lists the key's columns, in order.
+func (t *Table) KeyNames() []string { return []string{t.key.DBName} }
+
+// DefaultOrder is the column that a list is sorted by when nothing else is said, after "-" for descending.
+func (t *Table) DefaultOrder() string { return "-" + t.key.DBName }
+
 // IntegerKeys reports whether the key is an integer.
 func (t *Table) IntegerKeys() bool { return t.keyKind == integerKey }
 

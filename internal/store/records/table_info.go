@@ -3,6 +3,7 @@ package records
 import (
 	"encoding/json"
 	"slices"
+	"sync"
 	"time"
 
 	"gorm.io/gorm"
@@ -25,6 +26,8 @@ type TableInfo struct {
 	StandardIntervals bool
 
 	readAt time.Time
+	// expressionTypes holds the Type of each SQL expression on the table that has been asked about since.
+	expressionTypes sync.Map
 }
 
 // ColumnInfo is what PostgreSQL's catalog says of a column.
@@ -32,10 +35,9 @@ type ColumnInfo struct {
 	Name string
 	// Required is NOT NULL. Computed is GENERATED ALWAYS, so that it cannot be written.
 	Required, Computed bool
-	// DeclaredType is the column's type. BaseType is that without its domain, length or
-	// scale: a cast to those would cut a value short, where storing it is an error.
-	DeclaredType, BaseType string
-	BaseTypeID             uint32
+	// DeclaredType is the column's type, with its domain, length and scale.
+	DeclaredType string
+	Type
 }
 
 // Column returns the column of that name, or nil.
@@ -63,7 +65,7 @@ const tableInfoQuery = `
 	SELECT coalesce((SELECT json_build_object(
 		'Kind', relkind,
 		'Columns', (SELECT json_agg(json_build_object('Name', name, 'Required', required, 'Computed', computed,
-			'DeclaredType', declared, 'BaseType', format_type(base_id, -1), 'BaseTypeID', base_id::bigint) ORDER BY attnum)
+			'DeclaredType', declared, ` + typeFields + `) ORDER BY attnum)
 			FROM typed JOIN pg_type ON pg_type.oid = base_id WHERE typtype <> 'd'),
 		'UniqueKey', NOT inherited AND EXISTS (SELECT FROM pg_index WHERE indrelid = own.oid
 			AND indisunique AND indisvalid AND indpred IS NULL AND indnkeyatts = 1 AND indkey[0] = key),

@@ -1,0 +1,65 @@
+package interactions
+
+import "github.com/rundesk/rundesk/internal/declared/catalog"
+
+// Column is a value shown of each record. Numbers, booleans and times are
+// formatted by their Go type; a time tagged gorm:"type:date" is a date.
+type Column[T any] struct {
+	// Name is the database column. With SQL, or with Text alone, it can be any name.
+	//
+	// "address.city.name" is a column of another resource, read through that
+	// resource's policy. Each step is a Link or a [Parent], named by its column,
+	// with or without "_id", or by the resource that it leads to.
+	Name string
+	// Label defaults to the Name in words.
+	Label string
+	// SQL works the value out in the database, from the table under its own name.
+	// No policy applies to the other tables that it reads.
+	SQL string
+	// Allow, if set, says who may see the column. For anyone else it is also absent
+	// from sorting, search, filters, built-in forms, previews, changes and exports,
+	// and its field is zero in the record that Title and Text are given.
+	Allow func(Actor) bool
+	// Sort offers sorting by the column. On a large table, index it together with the key.
+	Sort bool
+	// DetailOnly keeps the column off the index.
+	DetailOnly bool
+	// Link names the resource whose key the column holds. The cell shows that
+	// record's title, if the reader may see it. For a key of several columns, Name
+	// lists those that hold it, in the key's order: "order_id,line_no".
+	Link string
+	// Tones shows the value as a badge, coloured by this map.
+	Tones map[string]Tone
+	// Currency shows a number as money. It is a code in capitals, such as "EUR", or the column that holds one.
+	Currency string
+	// Plain shows a number without separators. Keys, years and postcodes are so already.
+	Plain bool
+	// Text replaces the formatting.
+	Text func(*T) string
+}
+
+// Tone is the colour of a badge.
+type Tone string
+
+// The tones.
+const (
+	Neutral Tone = "neutral"
+	Info    Tone = "info"
+	Good    Tone = "good"
+	Warn    Tone = "warn"
+	Bad     Tone = "bad"
+)
+
+func (c Column[T]) erase() *catalog.Column {
+	erased := &catalog.Column{
+		Name: c.Name, Label: c.Label, Sort: c.Sort, DetailOnly: c.DetailOnly, Link: c.Link, Text: eraseText(c.Text),
+		SQL: c.SQL, Allow: eraseRule(c.Allow), Currency: c.Currency, Plain: c.Plain,
+	}
+	if c.Tones != nil {
+		erased.Tones = map[string]string{}
+		for value, tone := range c.Tones {
+			erased.Tones[value] = string(tone)
+		}
+	}
+	return erased
+}

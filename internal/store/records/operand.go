@@ -1,0 +1,90 @@
+package records
+
+import (
+	"fmt"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+)
+
+// Operand is a value that each record has, as SQL for a condition or an order on its set.
+type Operand struct {
+	SQL clause.Expr
+	// Type is empty for a field that a scope computes.
+	Type
+}
+
+// Stored returns a column of the table as an operand.
+func (q Query) Stored(column string) (Operand, error) {
+	info, err := q.Table.Info(q.db)
+	if err != nil {
+		return Operand{}, err
+	}
+	operand := Operand{SQL: gorm.Expr("?", q.Table.Column(column))}
+	if stored := info.Column(column); stored != nil {
+		operand.Type = stored.Type
+	}
+	return operand, nil
+}
+
+// verbatim is an application's SQL, in which GORM is not to look for placeholders: ? is also an operator on jsonb.
+type verbatim string
+
+func (v verbatim) Build(builder clause.Builder) { _, _ = builder.WriteString(string(v)) }
+
+// Computed returns an application's SQL expression as an operand. The expression is planned, and not run, to find its type.
+func (q Query) Computed(sql string) (Operand, error) {
+	// The line break ends a trailing comment.
+	operand := Operand{SQL: gorm.Expr("( ?\n)", verbatim(sql))}
+	info, err := q.Table.Info(q.db)
+	if err != nil {
+		return operand, err
+	}
+	if known, ok := info.expressionTypes.Load(sql); ok {
+		operand.Type = known.(Type)
+		return operand, nil
+	}
+	if operand.Type, err = typeOf(q.db, q.DB().Select("?", operand.SQL).Limit(0)); err != nil {
+		return operand, err
+	}
+	info.expressionTypes.Store(sql, operand.Type)
+	return operand, nil
+}
+
+// Joined returns a value of the record of other whose key some columns hold. It is NULL if other has no such record.
+func (q Query) Joined(columns []string, other Query, value Operand) (Operand, error) {
+	linked, condition, err := q.linkTo(columns, other, gorm.Expr("? AS value", value.SQL))
+	return Operand{gorm.Expr("(SELECT rundesk_linked.value FROM ? WHERE ? LIMIT 1)", linked, condition), value.Type}, err
+}
+
+// linkTo returns other as a FROM item with more in its select list, and the condition that some columns hold the key of
+// one of its rows. The item has a name of its own, since other may be of this same table.
+func (q Query) linkTo(columns []string, other Query, more ...clause.Expr) (linked, condition clause.Expr, err error) {
+	var equalities []clause.Expr
+	selected := more
+	for i, name := range other.Table.KeyNames() {
+		key, err := other.Stored(name)
+		if err != nil {
+			return linked, condition, err
+		}
+		reference, err := q.Stored(columns[i])
+		if err != nil {
+			return linked, condition, err
+		}
+		// An application may keep a number or a UUID as text.
+		cast := ""
+		if key.Category != reference.Category {
+			cast = "::text"
+		}
+		selected = append(selected, gorm.Expr(fmt.Sprintf("?%s AS part%d", cast, i), key.SQL))
+		equalities = append(equalities, gorm.Expr(fmt.Sprintf("rundesk_linked.part%d = ?%s", i, cast), reference.SQL))
+	}
+	linked = gorm.Expr("(?) AS rundesk_linked", other.DB().Select("?", joinExprs(", ", selected)).Session(&gorm.Session{}))
+	return linked, joinExprs(" AND ", equalities), other.err
+}
+
+// RefersTo is the condition that some columns hold the key of one of other's records.
+func (q Query) RefersTo(columns []string, other Query) (clause.Expr, error) {
+	linked, condition, err := q.linkTo(columns, other)
+	return gorm.Expr("EXISTS (SELECT FROM ? WHERE ?)", linked, condition), err
+}

@@ -1,0 +1,48 @@
+package web
+
+import (
+	"strconv"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/text/words"
+)
+
+// matchPrefix keeps the index's filters apart from the bulk form's own fields.
+const matchPrefix = "match."
+
+// bulkBar is the bar of bulk actions, or nil if the reader may run none.
+func bulkBar(c *request, view *catalog.View, l list, count int64, exact bool) *ui.Bulk {
+	actions := c.caller.Records(view).Actions(catalog.InBulk)
+	if len(actions) == 0 {
+		return nil
+	}
+	bulk := &ui.Bulk{
+		Selection: selectionName(view), Match: l.match.Encode(), Nouns: view.Resource.Nouns,
+		Hidden:    []ui.Hidden{{Name: "return_to", Value: l.url()}},
+		Summary:   "Tick " + view.Resource.Nouns + " to act on them",
+		SelectAll: ui.Link{Label: "Select all matching", URL: withQuery(l.path, withParam(l.current, "select", "all"))},
+		ClearURL:  l.url(), Everything: c.query.Get("select") == "all",
+	}
+	all := "All matching"
+	if exact {
+		bulk.Total, all = strconv.FormatInt(count, 10), "All "+words.Number(count)
+		bulk.SelectAll.Label = "Select all " + words.Number(count) + " matching"
+	}
+	if bulk.Everything {
+		bulk.Summary = all + " selected, except any you untick here"
+		bulk.Hidden = append(bulk.Hidden, ui.Hidden{Name: "all", Value: "1"})
+	}
+	for name := range l.match {
+		bulk.Hidden = append(bulk.Hidden, ui.Hidden{Name: matchPrefix + name, Value: l.match.Get(name)})
+	}
+	for _, action := range actions {
+		link := actionLink(action, l.path, "")
+		link.URL += "/select"
+		bulk.Actions = append(bulk.Actions, link)
+	}
+	return bulk
+}
+
+// selectionName is the key under which the script keeps one person's ticks on one list.
+func selectionName(view *catalog.View) string { return view.Actor.ID + " " + listURL(view) }
