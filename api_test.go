@@ -15,6 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/rundesk/rundesk/internal/scaffold"
 )
 
 var extendAPI = flag.Bool("extend-api", false, "add new names to api.txt")
@@ -27,6 +29,7 @@ func TestTheAPIIsAsListed(t *testing.T) {
 	}
 	listed := strings.FieldsFunc(string(stored), func(r rune) bool { return r == '\n' || r == '\r' })
 	have := append(exportedNames(t), commandLines((&Config{}).program().Root(), "command")...)
+	have = append(have, commandLines(scaffold.Root(""), "cmd/rundesk")...)
 	for _, line := range listed {
 		if !slices.Contains(have, line) {
 			t.Errorf("this has been released, and is gone or changed: %s", line)

@@ -40,6 +40,10 @@ var mayImport = map[string]string{
 	"migrations": "postgres",
 	"testkit":    "migrations postgres",
 
+	// The scaffold names things as pages do, and is no part of an application.
+	"scaffold":    "input",
+	"cmd/rundesk": "scaffold",
+
 	// Applications see the public API alone.
 	"cmd":  ". interactions models",
 	"docs": ". interactions",
@@ -47,6 +51,9 @@ var mayImport = map[string]string{
 
 // areaOf returns the area of a folder, given as a path from the module's root.
 func areaOf(folder string) string {
+	if folder == "cmd/rundesk" {
+		return folder
+	}
 	area, _, _ := strings.Cut(strings.TrimPrefix(folder, "internal/"), "/")
 	return cmp.Or(area, ".")
 }
@@ -114,7 +121,7 @@ func TestFrontEndsCannotQuery(t *testing.T) {
 
 func TestOnlyTheCommandLineReadsTheEnvironment(t *testing.T) {
 	// Applications and test helpers have settings of their own.
-	readers := []string{"internal/frontend/cli", "cmd/shop", "docs/embedding", "internal/testkit/pgtest", "internal/testkit/browsertest"}
+	readers := []string{"internal/frontend/cli", "cmd/rundesk", "cmd/shop", "docs/embedding", "internal/testkit/pgtest", "internal/testkit/browsertest"}
 	sources(t, func(path, folder string, _ []string) {
 		source := readFile(t, path)
 		if !slices.Contains(readers, folder) && (strings.Contains(source, "os.Getenv(") || strings.Contains(source, "os.LookupEnv(")) {
