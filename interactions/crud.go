@@ -27,7 +27,7 @@ func Create[T, In any](allow func(Actor) bool) Action[NoTarget] {
 	do := ExecuteResource(func(ctx context.Context, r *Run[In]) (Result, error) {
 		record, w := new(T), writerOf(r)
 		w.CopyInput(&r.Input, record)
-		if err := w.FillImplied(ctx, record); err != nil {
+		if err := w.FillImplied(record); err != nil {
 			return Result{}, err
 		}
 		if err := prepare(ctx, r, record); err != nil {

@@ -66,3 +66,19 @@ func (v *View) Follow(name string) (Step, bool) {
 func (r *Resource) LinkTo(resource string) *Column {
 	return find(r.Columns, func(c *Column) bool { return c.Link == resource })
 }
+
+// JoinSides returns how a join table's resource refers to the two that it joins: to a parent, and to the records that are
+// listed under it. toParent is nil, or toRecord has no columns, if it lacks one. Where a resource is joined to itself, the
+// second side is a link by other columns than the first.
+func (r *Resource) JoinSides(parent, listed string) (toParent *Parent, toRecord Link) {
+	toParent = r.Parent(parent)
+	if toParent == nil || toParent.Through != "" {
+		return nil, toRecord
+	}
+	for _, link := range r.Links() {
+		if link.Resource == listed && !slices.Equal(link.Columns, toParent.Columns()) {
+			return toParent, link
+		}
+	}
+	return toParent, toRecord
+}

@@ -2,13 +2,14 @@ package catalog
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/rundesk/rundesk/internal/store/records"
 )
 
 // SameTable reports whether two resources offer the same records, whatever their portals and policies.
 func (r *Resource) SameTable(other *Resource) bool {
-	return r.Table.Name() == other.Table.Name() && r.Table.KeyName() == other.Table.KeyName()
+	return r.Table.Name() == other.Table.Name() && slices.Equal(r.Table.KeyNames(), other.Table.KeyNames())
 }
 
 // Value is one column of a record, without its pointer or nullable wrapper. It is not valid for NULL.

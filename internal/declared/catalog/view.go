@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -42,7 +43,7 @@ func (p *Portal) View(actor Actor, resourceName string) (*View, error) {
 // the parent.
 func (v *View) UnderParent(db *gorm.DB, parentName, key string) (*View, error) {
 	parent := v.Resource.Parent(parentName)
-	if parent == nil {
+	if parent == nil || !v.CanNest(parent) {
 		return nil, fault.New(fault.NotFound, "There is no such page.")
 	}
 	parentView, err := v.OpenResource(parentName)
@@ -59,6 +60,19 @@ func (v *View) UnderParent(db *gorm.DB, parentName, key string) (*View, error) {
 	return &nested, nil
 }
 
+// CanNest reports whether the actor may know which records are under which of a parent's.
+func (v *View) CanNest(parent *Parent) bool {
+	if parent.Through == "" {
+		return !v.hidesAny(parent.Columns())
+	}
+	join, refusal := v.OpenResource(parent.Through)
+	if refusal != nil {
+		return false
+	}
+	toParent, toRecord := join.Resource.JoinSides(parent.Resource, v.Resource.Name)
+	return join.CanNest(toParent) && !join.hidesAny(toRecord.Columns)
+}
+
 // OpenResource opens another resource of the portal for the same actor.
 func (v *View) OpenResource(resourceName string) (*View, error) {
 	return v.Portal.View(v.Actor, resourceName)
@@ -69,12 +83,37 @@ func (v *View) Records(db *gorm.DB) records.Query { return v.Restrict(v.Resource
 
 // Restrict narrows a set of the resource's records to what the actor may reach.
 func (v *View) Restrict(set records.Query) records.Query {
-	table := v.Resource.Table
 	query := ApplyScopes(set, v.Actor, v.Resource.Policy.Scopes...)
-	if v.Parent != nil {
-		query = query.Where(table.Equals(v.Parent.Column, v.Parent.Key))
+	if v.Parent == nil {
+		return query
 	}
-	return query
+	return query.Narrow(func(db *gorm.DB) (clause.Expr, error) {
+		return v.RelatedTo(db, v.Parent.Parent, []string{v.Parent.Key})
+	})
+}
+
+// RelatedTo is the condition that a record is listed under one of the records of a parent with some keys. In a
+// many-to-many relation, only those rows of the join table count that the actor may reach.
+func (v *View) RelatedTo(db *gorm.DB, parent *Parent, keys []string) (clause.Expr, error) {
+	table := v.Resource.Table
+	if parent.Through == "" {
+		parentTable := v.Portal.Resource(parent.Resource).Table
+		conditions := make([]clause.Expr, len(keys))
+		for i, key := range keys {
+			conditions[i] = table.Holds(parent.Columns(), parentTable, key)
+		}
+		return records.AnyOf(conditions), nil
+	}
+	join, err := v.OpenResource(parent.Through)
+	if err != nil {
+		return clause.Expr{}, err
+	}
+	toParent, toRecord := join.Resource.JoinSides(parent.Resource, v.Resource.Name)
+	ofParents, err := join.RelatedTo(db, toParent, keys)
+	if err != nil {
+		return clause.Expr{}, err
+	}
+	return table.All(db).HeldIn(join.Records(db).Where(ofParents), toRecord.Columns)
 }
 
 // Find returns the view's record with a key. One out of scope gives the same fault as one that does not exist.

@@ -88,7 +88,7 @@ func (c *checker) checkResource(r *catalog.Resource) error {
 		return nil
 	}
 	c.checkColumns(r, info)
-	if info.Column(r.Table.KeyName()) == nil {
+	if !r.Table.HasKey() || slices.ContainsFunc(r.Table.KeyNames(), func(name string) bool { return info.Column(name) == nil }) {
 		return nil
 	}
 	c.checkKey(r, info)
@@ -116,14 +116,15 @@ func (c *checker) checkKey(r *catalog.Resource, info *records.TableInfo) {
 	if info.UniqueKey || len(r.Actions) == 0 {
 		return
 	}
+	key := strings.Join(r.Table.KeyNames(), ", ")
 	const danger = "but r.DB.Model(x), Save and Delete in your own work would hit all the rows that have it"
 	if len(info.RowKey) > 0 {
 		c.add(warns, r.Name, "The key of %s is (%s), and the model's is %s alone. Rundesk's own writes keep to the row in scope, %s. Add the other columns to your conditions.",
-			r.Table.Name(), strings.Join(info.RowKey, ", "), r.Table.KeyName(), danger)
+			r.Table.Name(), strings.Join(info.RowKey, ", "), key, danger)
 		return
 	}
 	c.add(warns, r.Name, "No unique index keeps the rows of %s from sharing a value of %s. Rundesk refuses to write to such a key, %s. Make sure that it is unique.",
-		r.Table.Name(), r.Table.KeyName(), danger)
+		r.Table.Name(), key, danger)
 }
 
 // checkActions reports the actions whose kind of work does not suit the model or its table.

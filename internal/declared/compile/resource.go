@@ -12,13 +12,14 @@ import (
 	"github.com/rundesk/rundesk/internal/store/records"
 )
 
-// tones are the colours that a badge can have.
-var tones = []string{"neutral", "info", "good", "warn", "bad"}
-
 // parseModel sets a resource's Table, which stays nil if the model is faulty, and its default labels and icon.
 func (b *builder) parseModel(r *catalog.Resource) {
+	parse := records.Parse
+	if r.Keyless {
+		parse = records.ParseKeyless
+	}
 	var err error
-	r.Table, err = records.Parse(r.Model, b.Namer)
+	r.Table, err = parse(r.Model, b.Namer)
 	if err != nil {
 		b.addFault(placeOf(r), "%v", err)
 	}
@@ -50,6 +51,7 @@ func (b *builder) compileResource(p *catalog.Portal, r *catalog.Resource) {
 		b.checkSearch(p, r)
 		b.compileFilters(r)
 		b.checkParents(p, r)
+		b.checkKeyless(r)
 	}
 	for i, action := range r.Actions {
 		b.compileAction(p, r, action, r.Actions[:i])
@@ -63,47 +65,4 @@ func (b *builder) checkColumn(r *catalog.Resource, where, name string) bool {
 		b.addFault(placeOf(r), "%s names the unknown column %q of %s", where, name, r.Model)
 	}
 	return known
-}
-
-// compileColumns checks a resource's Columns and Order, and fills in their defaults.
-func (b *builder) compileColumns(p *catalog.Portal, r *catalog.Resource) {
-	if len(r.Columns) == 0 {
-		r.Columns = []*catalog.Column{{Name: r.Table.KeyName(), Sort: true}}
-	}
-	for _, c := range r.Columns {
-		if c.Text == nil || c.Sort || c.Link != "" {
-			b.checkColumn(r, "Columns", c.Name)
-		}
-		name := c.Name
-		if c.Link != "" {
-			name = strings.TrimSuffix(name, "_id")
-			if p.Resource(c.Link) == nil {
-				b.addFault(placeOf(r), "the column %q links to %q, which is not a resource of portal %s", c.Name, c.Link, p.Name)
-			}
-		}
-		c.Label = cmp.Or(c.Label, forms.Humanize(name))
-		for _, tone := range c.Tones {
-			if !slices.Contains(tones, tone) {
-				b.addFault(placeOf(r), "the column %q has the unknown tone %q", c.Name, tone)
-			}
-		}
-	}
-	if !slices.ContainsFunc(r.Columns, func(c *catalog.Column) bool { return !c.DetailOnly }) {
-		b.addFault(placeOf(r), "every column is DetailOnly, so its index would be blank")
-	}
-	r.Order = cmp.Or(r.Order, "-"+r.Table.KeyName())
-	b.checkColumn(r, "Order", strings.TrimPrefix(r.Order, "-"))
-}
-
-// checkParents checks that each parent is a resource of the portal, named once, and that the model has its column.
-func (b *builder) checkParents(p *catalog.Portal, r *catalog.Resource) {
-	for _, parent := range r.Parents {
-		b.checkColumn(r, "Parents", parent.Column)
-		switch {
-		case p.Resource(parent.Resource) == nil:
-			b.addFault(placeOf(r), "Parents names %q, which is not a resource of portal %s", parent.Resource, p.Name)
-		case r.Parent(parent.Resource) != parent:
-			b.addFault(placeOf(r), "Parents names %q twice", parent.Resource)
-		}
-	}
 }

@@ -62,7 +62,7 @@ func Suggest(v *catalog.View, db *gorm.DB, search string, limit int) ([]any, err
 	switch {
 	case search == "":
 	case len(v.Resource.Search) == 0:
-		query = query.Where(query.Table.Matches(query.Table.KeyName(), search))
+		query = query.Where(query.Table.Matches(query.Table.KeyNames()[0], search))
 	default:
 		found, err := searchCondition(v, db, search)
 		if err != nil {

@@ -87,6 +87,9 @@ func (q Query) withComputedFields(narrowed Query, added *gorm.Statement) (Query,
 	if len(computed) == 0 {
 		return narrowed, nil
 	}
+	if len(t.identityColumns(info)) == 0 {
+		return q, fmt.Errorf("a scope's Select cannot compute %q for records with no key; give the column SQL instead", computed[0])
+	}
 	// The subquery's columns are renamed c0, c1 and so on, since a join may repeat a name. The table's own come first.
 	aliases := make([]string, len(names))
 	for i := range aliases {

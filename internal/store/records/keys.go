@@ -1,100 +1,122 @@
 package records
 
 import (
+	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
-	"github.com/google/uuid"
-	"gorm.io/gorm/clause"
 	"gorm.io/gorm/schema"
-
-	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
-// MaxKeyBytes is the longest text key that a request may name.
-const MaxKeyBytes = 1000
+// A key is one string, the same in URLs, JSON, the command line and packs. It is its columns' values, joined by "~".
+// Where there are several, the characters that would be taken for separators are escaped as in a URL. key_part.go has
+// the text of one value, and key_sql.go does in SQL what this file does in Go.
 
-// keyKind is the type of a model's key. 0 is a type that cannot be one.
-type keyKind int
+const keySeparator = "~"
 
-const (
-	integerKey keyKind = iota + 1
-	uuidKey
-	textKey
-)
-
-func keyKindOf(field *schema.Field) keyKind {
-	goType := field.IndirectFieldType
-	zero := reflect.Zero(goType)
-	switch {
-	case zero.CanInt() || zero.CanUint():
-		return integerKey
-	case goType.ConvertibleTo(reflect.TypeFor[uuid.UUID]()) && goType.Kind() == reflect.Array:
-		return uuidKey
-	case goType.Kind() != reflect.String:
-		return 0
-	case strings.EqualFold(string(field.DataType), "uuid"):
-		return uuidKey
-	}
-	return textKey
+// keyEscapes are those of the separator, and of what a list of keys on the command line cannot hold. "%" comes first,
+// since SQL applies them one after another.
+var keyEscapes = []struct{ plain, escaped string }{
+	{"%", "%25"}, {keySeparator, "%7E"}, {",", "%2C"}, {`"`, "%22"}, {"\r", "%0D"}, {"\n", "%0A"},
 }
 
-// Key returns a record's key.
-func (t *Table) Key(record any) string { return t.unpadded(KeyText(t.Value(record, t.key.DBName))) }
-
-// unpadded takes off the spaces that fill a char(n), as PostgreSQL does when it makes text of one.
-func (t *Table) unpadded(key string) string {
-	if strings.HasSuffix(key, " ") && t.keyType() == "bpchar" {
-		return strings.TrimRight(key, " ")
+var keyEscaper, keyUnescaper = func() (escaper, unescaper *strings.Replacer) {
+	var there, back []string
+	for _, e := range keyEscapes {
+		there = append(there, e.plain, e.escaped)
+		back = append(back, e.escaped, e.plain)
 	}
+	return strings.NewReplacer(there...), strings.NewReplacer(back...)
+}()
+
+// HasKey reports whether anything identifies a record.
+func (t *Table) HasKey() bool { return len(t.key) > 0 }
+
+// KeyNames lists the key's columns, in order.
+func (t *Table) KeyNames() []string {
+	names := make([]string, len(t.key))
+	for i, field := range t.key {
+		names[i] = field.DBName
+	}
+	return names
+}
+
+// InKey reports whether a column is part of the key.
+func (t *Table) InKey(column string) bool { return slices.Contains(t.key, t.Field(column)) }
+
+// IntegerKeys reports whether the key is one integer.
+func (t *Table) IntegerKeys() bool { return len(t.key) == 1 && keyKindOf(t.key[0]) == integerKey }
+
+// UUIDKeys reports whether the key is one UUID.
+func (t *Table) UUIDKeys() bool { return len(t.key) == 1 && keyKindOf(t.key[0]) == uuidKey }
+
+// Key returns a record's key.
+func (t *Table) Key(record any) string {
+	if len(t.key) == 1 {
+		return t.keyPart(0).format(t.Value(record, t.key[0].DBName))
+	}
+	key, _ := t.Reference(t, record, t.KeyNames())
 	return key
 }
 
-// KeyText returns a key, or a reference to one, as PostgreSQL writes it.
-func KeyText(value reflect.Value) string {
-	uuidType := reflect.TypeFor[uuid.UUID]()
-	switch {
-	case !value.IsValid():
-		return ""
-	case value.CanInt():
-		return strconv.FormatInt(value.Int(), 10)
-	case value.CanUint():
-		return strconv.FormatUint(value.Uint(), 10)
-	case value.Kind() == reflect.String:
-		return value.String()
-	case value.Kind() == reflect.Array && value.CanConvert(uuidType):
-		return value.Convert(uuidType).Interface().(uuid.UUID).String()
+// Reference returns the key of this table's that some columns of a record of from hold. It returns false if one is NULL.
+func (t *Table) Reference(from *Table, record any, columns []string) (key string, set bool) {
+	parts := make([]string, len(columns))
+	for i, column := range columns {
+		value := from.Value(record, column)
+		if value.Kind() == reflect.Struct {
+			value = Unwrap(value)
+		}
+		if !value.IsValid() {
+			return "", false
+		}
+		parts[i] = t.keyPart(i).format(value)
 	}
-	return fmt.Sprint(value.Interface())
+	return joinKey(parts), true
 }
 
-// ParseKey returns a key from a request as PostgreSQL would write it, and false if text cannot be a key of this table.
-func (t *Table) ParseKey(text string) (string, bool) {
-	kind := t.keyKind
-	// The model may have a string for a column that takes only UUIDs or integers.
-	if kind == textKey {
-		switch t.keyType() {
-		case "uuid":
-			kind = uuidKey
-		case "smallint", "integer", "bigint":
-			kind = integerKey
+// joinKey makes a key of the texts of its parts, which it overwrites.
+func joinKey(parts []string) string {
+	if len(parts) > 1 {
+		for i, part := range parts {
+			parts[i] = keyEscaper.Replace(part)
 		}
 	}
-	return parseKey(kind, t.unpadded(text))
+	return strings.Join(parts, keySeparator)
 }
 
-func parseKey(kind keyKind, text string) (string, bool) {
-	switch kind {
-	case integerKey:
-		n, err := strconv.ParseInt(text, 10, 64)
-		return strconv.FormatInt(n, 10), err == nil
-	case uuidKey:
-		id, err := uuid.Parse(text)
-		return id.String(), err == nil
+// KeyParts returns the text of each part of a key.
+func (t *Table) KeyParts(key string) []string {
+	if len(t.key) == 1 {
+		return []string{key}
 	}
-	return text, len(text) <= MaxKeyBytes && storable.Valid(text)
+	parts := strings.Split(key, keySeparator)
+	for i, part := range parts {
+		parts[i] = keyUnescaper.Replace(part)
+	}
+	return parts
+}
+
+// ParseKey returns a key from a request in its one spelling, and false if text cannot be a key of this table.
+func (t *Table) ParseKey(text string) (string, bool) {
+	if len(t.key) == 1 {
+		return t.keyPart(0).parse(text)
+	}
+	if !t.HasKey() || strings.Count(text, keySeparator) != len(t.key)-1 {
+		return "", false
+	}
+	parts := t.KeyParts(text)
+	for i, part := range parts {
+		var ok bool
+		if parts[i], ok = t.keyPart(i).parse(part); !ok {
+			return "", false
+		}
+	}
+	return joinKey(parts), true
 }
 
 // ParseKeys returns the distinct keys among texts, and how many distinct texts cannot be keys.
@@ -118,11 +140,34 @@ func (t *Table) ParseKeys(texts []string) (keys []string, malformed int) {
 	return keys, malformed
 }
 
-// KeyIn is the condition that a record's key is one of keys.
-func (t *Table) KeyIn(keys []string) clause.Expr {
-	// One array argument: a list of placeholders fails past 65,535.
-	if t.keyKind == integerKey {
-		return clause.Expr{SQL: "? = ANY(?::bigint[])", Vars: []any{t.KeyColumn(), ArrayLiteral(keys)}}
+// SetKey puts the parts of a key of the table to into some columns of a record of this one. zone is that in which a
+// timestamp without one is read.
+func (t *Table) SetKey(record any, columns []string, to *Table, key string, zone *time.Location) error {
+	parts := to.KeyParts(key)
+	if len(parts) != len(columns) {
+		return fmt.Errorf("%q is not a key of %d columns", key, len(columns))
 	}
-	return clause.Expr{SQL: "? = ANY(?)", Vars: []any{t.KeyColumn(), ArrayLiteral(keys)}}
+	for i, column := range columns {
+		if err := t.SetText(record, column, parts[i], zone); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SetText sets a field of a record to a part of a key.
+func (t *Table) SetText(record any, column, text string, zone *time.Location) error {
+	field := t.Field(column)
+	var value any = text
+	// GORM reads text into an integer, but not into a pointer to one.
+	if number, err := strconv.ParseInt(text, 10, 64); err == nil && keyKindOf(field) == integerKey {
+		value = number
+	}
+	if moment, layout, ok := parseKeyTime(text); ok && field.GORMDataType != schema.String {
+		if layout == wallClockLayout {
+			moment, _ = time.ParseInLocation(layout, text, zone)
+		}
+		value = moment
+	}
+	return field.Set(context.Background(), reflect.ValueOf(record), value)
 }

@@ -13,8 +13,11 @@ import (
 
 // Lock takes the row locks of keys in key order, so that two runs cannot deadlock.
 func (t *Table) Lock(tx *gorm.DB, keys []string) error {
+	if err := t.All(tx).err; err != nil {
+		return err
+	}
 	err := tx.Exec("SELECT count(*) FROM (SELECT FROM ? WHERE ? ORDER BY ? FOR NO KEY UPDATE) AS locked",
-		clause.Table{Name: t.schema.Table}, t.KeyIn(keys), t.KeyColumn()).Error
+		clause.Table{Name: t.schema.Table}, t.KeyIn(keys), columnList(t.keyColumns())).Error
 	if err != nil {
 		return err
 	}
@@ -28,7 +31,7 @@ func (t *Table) LockAvailable(tx *gorm.DB, keys []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	rows := gorm.Expr("SELECT ? FROM ? WHERE ?", t.KeyColumn(), clause.Table{Name: t.schema.Table}, t.KeyIn(keys))
+	rows := gorm.Expr("SELECT ? FROM ? WHERE ?", t.KeyText(), clause.Table{Name: t.schema.Table}, t.KeyIn(keys))
 	// With a unique key, a lock for each means that none is held, and the rows need not be read again.
 	everyLock := -1
 	if info.UniqueKey {
@@ -36,7 +39,7 @@ func (t *Table) LockAvailable(tx *gorm.DB, keys []string) (int, error) {
 	}
 	var held []string
 	err = tx.Raw(`WITH locked AS (? FOR NO KEY UPDATE SKIP LOCKED)
-		SELECT key::text FROM (? EXCEPT ALL TABLE locked) AS held(key) WHERE (SELECT count(*) FROM locked) <> ?`, rows, rows, everyLock).Scan(&held).Error
+		SELECT key FROM (? EXCEPT ALL TABLE locked) AS held(key) WHERE (SELECT count(*) FROM locked) <> ?`, rows, rows, everyLock).Scan(&held).Error
 	if err != nil {
 		return 0, err
 	}
@@ -79,7 +82,7 @@ func (t *Table) KeyAt(db *gorm.DB, tableID uint32, ctid string) (key string, err
 	if err != nil || info.Kind == view {
 		return "", err
 	}
-	err = db.Raw("SELECT ?::text FROM ? WHERE tableoid = ? AND ctid = ?::text::tid", t.KeyColumn(), clause.Table{Name: t.schema.Table}, tableID, ctid).
+	err = db.Raw("SELECT ? FROM ? WHERE tableoid = ? AND ctid = ?::text::tid", t.KeyText(), clause.Table{Name: t.schema.Table}, tableID, ctid).
 		Scan(&key).Error
 	return key, err
 }

@@ -53,38 +53,44 @@ func (q Query) Computed(sql string) (Operand, error) {
 
 // Joined returns a value of the record of other whose key some columns hold. It is NULL if other has no such record.
 func (q Query) Joined(columns []string, other Query, value Operand) (Operand, error) {
-	linked, condition, err := q.linkTo(columns, other, gorm.Expr("? AS value", value.SQL))
+	linked, condition, err := q.join(columns, other, other.Table.KeyNames(), gorm.Expr("? AS value", value.SQL))
 	return Operand{gorm.Expr("(SELECT rundesk_linked.value FROM ? WHERE ? LIMIT 1)", linked, condition), value.Type}, err
 }
 
-// linkTo returns other as a FROM item with more in its select list, and the condition that some columns hold the key of
-// one of its rows. The item has a name of its own, since other may be of this same table.
-func (q Query) linkTo(columns []string, other Query, more ...clause.Expr) (linked, condition clause.Expr, err error) {
+// RefersTo is the condition that some columns hold the key of one of other's records.
+func (q Query) RefersTo(columns []string, other Query) (clause.Expr, error) {
+	linked, condition, err := q.join(columns, other, other.Table.KeyNames())
+	return gorm.Expr("EXISTS (SELECT FROM ? WHERE ?)", linked, condition), err
+}
+
+// HeldIn is the condition that a record's key is in some columns of one of other's records.
+func (q Query) HeldIn(other Query, columns []string) (clause.Expr, error) {
+	linked, condition, err := q.join(q.Table.KeyNames(), other, columns)
+	return gorm.Expr("EXISTS (SELECT FROM ? WHERE ?)", linked, condition), err
+}
+
+// join returns other as a FROM item with more in its select list, and the condition that some of the set's columns equal
+// some of that item's. The item has a name of its own, since other may be of this same table.
+func (q Query) join(columns []string, other Query, otherColumns []string, more ...clause.Expr) (linked, condition clause.Expr, err error) {
 	var equalities []clause.Expr
 	selected := more
-	for i, name := range other.Table.KeyNames() {
-		key, err := other.Stored(name)
+	for i, name := range otherColumns {
+		theirs, err := other.Stored(name)
 		if err != nil {
 			return linked, condition, err
 		}
-		reference, err := q.Stored(columns[i])
+		ours, err := q.Stored(columns[i])
 		if err != nil {
 			return linked, condition, err
 		}
 		// An application may keep a number or a UUID as text.
 		cast := ""
-		if key.Category != reference.Category {
+		if theirs.Category != ours.Category {
 			cast = "::text"
 		}
-		selected = append(selected, gorm.Expr(fmt.Sprintf("?%s AS part%d", cast, i), key.SQL))
-		equalities = append(equalities, gorm.Expr(fmt.Sprintf("rundesk_linked.part%d = ?%s", i, cast), reference.SQL))
+		selected = append(selected, gorm.Expr(fmt.Sprintf("?%s AS part%d", cast, i), theirs.SQL))
+		equalities = append(equalities, gorm.Expr(fmt.Sprintf("rundesk_linked.part%d = ?%s", i, cast), ours.SQL))
 	}
 	linked = gorm.Expr("(?) AS rundesk_linked", other.DB().Select("?", joinExprs(", ", selected)).Session(&gorm.Session{}))
 	return linked, joinExprs(" AND ", equalities), other.err
-}
-
-// RefersTo is the condition that some columns hold the key of one of other's records.
-func (q Query) RefersTo(columns []string, other Query) (clause.Expr, error) {
-	linked, condition, err := q.linkTo(columns, other)
-	return gorm.Expr("EXISTS (SELECT FROM ? WHERE ?)", linked, condition), err
 }

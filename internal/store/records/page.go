@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"gorm.io/gorm/clause"
-
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/storable"
 )
@@ -77,14 +75,17 @@ func (q Query) Page(request PageRequest) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	if q.err == nil && !q.hasColumn(info, request.Sort) {
+	if q.err == nil && request.Derived == nil && !q.hasColumn(info, request.Sort) {
 		return Page{}, fault.New(fault.BadRequest, "The list cannot be sorted by %q, which is not stored in the database.", request.Sort)
+	}
+	if !q.Table.HasKey() {
+		return q.pageByOffset(info, request)
 	}
 	from, err := q.Table.parseCursor(cursor)
 	if err != nil {
 		return Page{}, err
 	}
-	positions, err := q.positionsAfter(request.Sort, request.Descending != backwards, from, request.Size+1)
+	positions, err := q.sortedBy(request).positionsAfter(request.Descending != backwards, from, request.Size+1)
 	if from != nil && IsBadValue(err) {
 		return Page{}, errBadCursor
 	}
@@ -136,51 +137,4 @@ func (q Query) recordsAt(positions []sortPosition) (ordered []any, err error) {
 		}
 	}
 	return ordered, nil
-}
-
-// positionsAfter lists up to limit positions that follow from, or the first ones if that is nil. NULL sorts as the
-// greatest value, and has a query of its own because an OR would keep PostgreSQL off the index.
-func (q Query) positionsAfter(sort string, descending bool, from *sortPosition, limit int) ([]sortPosition, error) {
-	key, column := q.Table.KeyColumn(), q.Table.Column(sort)
-	beyond := ">"
-	if descending {
-		beyond = "<"
-	}
-	condition := func(sql string, vars ...any) clause.Expr { return clause.Expr{SQL: sql, Vars: vars} }
-	var ranges []clause.Expr
-	switch {
-	case from == nil:
-		ranges = append(ranges, condition("TRUE"))
-	case column == key:
-		ranges = append(ranges, condition("? "+beyond+" ?", key, from.Key))
-	case from.Value == nil:
-		ranges = append(ranges, condition("? IS NULL AND ? "+beyond+" ?", column, key, from.Key))
-		if descending {
-			ranges = append(ranges, condition("? IS NOT NULL", column))
-		}
-	default:
-		ranges = append(ranges, condition("(?, ?) "+beyond+" (?, ?)", column, key, *from.Value, from.Key))
-		if !descending {
-			ranges = append(ranges, condition("? IS NULL", column))
-		}
-	}
-
-	order := clause.OrderBy{Columns: []clause.OrderByColumn{{Column: column, Desc: descending}}}
-	if column != key {
-		order.Columns = append(order.Columns, clause.OrderByColumn{Column: key, Desc: descending})
-	}
-	var positions []sortPosition
-	for _, keyRange := range ranges {
-		var found []sortPosition
-		err := q.DB().Select("?::text AS key, ?::text AS value", key, column).
-			Where(keyRange).Order(order).Limit(limit - len(positions)).Scan(&found).Error
-		if err != nil {
-			return nil, err
-		}
-		positions = append(positions, found...)
-		if len(positions) == limit {
-			break
-		}
-	}
-	return positions, nil
 }

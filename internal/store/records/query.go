@@ -30,7 +30,14 @@ type Query struct {
 }
 
 // All returns every record of the table, read through db.
-func (t *Table) All(db *gorm.DB) Query { return Query{Table: t, db: db} }
+func (t *Table) All(db *gorm.DB) Query {
+	q := Query{Table: t, db: db}
+	// The SQL for a key of several columns depends on their types.
+	if len(t.key) > 1 && t.cachedInfo.Load() == nil {
+		_, q.err = t.Inspect(db)
+	}
+	return q
+}
 
 // FromSubquery returns the rows of a subquery that has the table's columns, as if they were the table.
 func (t *Table) FromSubquery(db, rows *gorm.DB) Query { return Query{Table: t, db: db, from: rows} }
@@ -66,6 +73,16 @@ func (q Query) source() *gorm.DB {
 // Where narrows the set by a condition.
 func (q Query) Where(condition clause.Expression) Query {
 	return q.wrap(q.source().Where(condition))
+}
+
+// Narrow is Where for a condition that is made with the set's handle, and may fail.
+func (q Query) Narrow(build func(db *gorm.DB) (clause.Expr, error)) Query {
+	condition, err := build(q.db)
+	if err != nil {
+		q.err = errors.Join(q.err, err)
+		return q
+	}
+	return q.Where(condition)
 }
 
 // wrap returns the set that reads from narrowed as a subquery.
@@ -112,7 +129,7 @@ func (q Query) find(db *gorm.DB) ([]any, error) {
 
 // First returns up to limit records, in key order.
 func (q Query) First(limit int) ([]any, error) {
-	return q.find(q.DB().Order(clause.OrderByColumn{Column: q.Table.KeyColumn()}).Limit(limit))
+	return q.find(q.DB().Order(orderBy(q.Table.keyColumns(), false)).Limit(limit))
 }
 
 // Load returns those of the keys' records that are in the set, by key. Of several with one key it returns the first, so it
@@ -176,41 +193,8 @@ func (q Query) Find(text string) (any, error) {
 	return found[0], nil
 }
 
-// WithKeys narrows the set to the keys that a subquery gives as text.
-func (q Query) WithKeys(subquery clause.Expr) Query {
-	if _, err := q.Table.Info(q.db); err != nil {
-		q.err = errors.Join(q.err, err)
-	}
-	column, cast := "?::text", "text"
-	if q.Table.IntegerKeys() {
-		column, cast = "?", "bigint"
-	} else if q.Table.keyType() == "uuid" {
-		column, cast = "?", "uuid"
-	}
-	return q.Where(gorm.Expr(column+" IN (SELECT key::"+cast+" FROM (?) AS listed(key))", q.Table.KeyColumn(), subquery))
-}
-
-// Keys is a subquery of the set's distinct keys, named key.
-func (q Query) Keys() (*gorm.DB, error) {
-	return q.DB().Select("DISTINCT ? AS key", q.Table.KeyColumn()), q.err
-}
-
 // IsBadValue reports whether PostgreSQL could not read a value as its column's type.
 func IsBadValue(err error) bool {
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && strings.HasPrefix(pgErr.Code, "22")
-}
-
-// WithKeyArray narrows the query to the keys in one of two SQL arrays: integers if the table's keys are integers, and otherwise texts.
-func (q Query) WithKeyArray(integers, texts string) Query {
-	if _, err := q.Table.Info(q.db); err != nil {
-		q.err = errors.Join(q.err, err)
-	}
-	condition := "?::text = ANY(" + texts + ")"
-	if q.Table.IntegerKeys() {
-		condition = "? = ANY(" + integers + ")"
-	} else if q.Table.keyType() == "uuid" {
-		condition = "? = ANY(" + texts + "::uuid[])"
-	}
-	return q.Where(gorm.Expr(condition, q.Table.KeyColumn()))
 }

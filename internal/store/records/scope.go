@@ -61,13 +61,11 @@ func (q Query) narrowedBy(added *gorm.Statement) (Query, error) {
 	if err != nil {
 		return q, err
 	}
-	var columns []clause.Expr
-	for _, name := range q.Table.identityColumns(info) {
-		columns = append(columns, gorm.Expr("?", q.Table.Column(name)))
+	if names := q.Table.identityColumns(info); len(names) > 0 {
+		identity := columnList(q.Table.Columns(names))
+		belonging := narrowed.Unscoped().Select("?", identity).Session(&gorm.Session{})
+		q = q.Where(clause.Expr{SQL: "ROW( ? ) IN (?)", Vars: []any{identity, belonging}})
 	}
-	identity := joinExprs(", ", columns)
-	belonging := narrowed.Unscoped().Select("?", identity).Session(&gorm.Session{})
-	q = q.Where(clause.Expr{SQL: "ROW( ? ) IN (?)", Vars: []any{identity, belonging}})
 	if info.UniqueKey || len(info.RowKey) > 0 {
 		return q, nil
 	}

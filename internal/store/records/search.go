@@ -43,22 +43,20 @@ func (t *Table) Equals(column, value string) clause.Expr {
 // maxListedKeys is the most keys that are written into a condition.
 const maxListedKeys = 10_000
 
-// ReferredToBy is the condition that a column of another table holds one of the set's keys. Few
+// ReferredToBy is the condition that some columns of another table hold one of the set's keys. Few
 // keys are read now and listed, because an OR with a subquery keeps PostgreSQL off every index.
-func (q Query) ReferredToBy(column clause.Column) (clause.Expr, error) {
+func (q Query) ReferredToBy(columns ...clause.Column) (clause.Expr, error) {
 	var keys []string
-	if err := q.DB().Select("?::text", q.Table.KeyColumn()).Limit(maxListedKeys + 1).Scan(&keys).Error; err != nil {
+	if err := q.DB().Select("?", q.Table.KeyText()).Limit(maxListedKeys + 1).Scan(&keys).Error; err != nil {
 		return clause.Expr{}, err
 	}
 	switch {
 	case len(keys) == 0:
 		return clause.Expr{SQL: "FALSE"}, nil
 	case len(keys) > maxListedKeys:
-		return clause.Expr{SQL: "? IN (?)", Vars: []any{column, q.DB().Select("?", q.Table.KeyColumn())}}, nil
+		return clause.Expr{SQL: "( ? ) IN (?)", Vars: []any{columnList(columns), q.DB().Select("?", columnList(q.Table.keyColumns()))}}, nil
 	}
-	listed := q.Table.KeyIn(keys)
-	listed.Vars[0] = column
-	return listed, nil
+	return q.Table.HeldBy(columns, keys), nil
 }
 
 // WithoutPlanCache returns a handle whose queries are planned each time, for their own arguments. The plan that suits a

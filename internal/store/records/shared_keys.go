@@ -31,8 +31,8 @@ func (q Query) SharedKeys(keys []string) (SharedKeys, error) {
 		return nil, err
 	}
 	var shared []string
-	err = q.db.Raw("SELECT ?::text FROM ? WHERE ? GROUP BY ? HAVING count(*) > 1",
-		t.KeyColumn(), clause.Table{Name: t.schema.Table}, t.KeyIn(keys), t.KeyColumn()).Scan(&shared).Error
+	err = q.db.Raw("SELECT ? FROM ? WHERE ? GROUP BY ? HAVING count(*) > 1",
+		t.KeyText(), clause.Table{Name: t.schema.Table}, t.KeyIn(keys), columnList(t.keyColumns())).Scan(&shared).Error
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +49,8 @@ func (q Query) SharedKeys(keys []string) (SharedKeys, error) {
 	}
 	// A key with more than one row in the set itself keeps its nil.
 	var found []struct{ Key, Row string }
-	err = q.DB().Select("?::text AS key, json_build_object(?)::text AS row", t.KeyColumn(), joinExprs(", ", pairs)).
-		Where(t.KeyIn(shared)).Clauses(clause.GroupBy{Columns: []clause.Column{t.KeyColumn()}}).Having("count(*) = 1").Scan(&found).Error
+	err = q.DB().Select("? AS key, json_build_object(?)::text AS row", t.KeyText(), joinExprs(", ", pairs)).
+		Where(t.KeyIn(shared)).Clauses(clause.GroupBy{Columns: t.keyColumns()}).Having("count(*) = 1").Scan(&found).Error
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (t *Table) OnlyIdentified(rows SharedKeys) clause.Expr {
 // identityColumns lists the columns that tell the table's rows apart, as far as any do.
 func (t *Table) identityColumns(info *TableInfo) []string {
 	if info.UniqueKey || len(info.RowKey) == 0 {
-		return []string{t.key.DBName}
+		return t.KeyNames()
 	}
 	return info.RowKey
 }

@@ -42,3 +42,11 @@ func AnyOf(conditions []clause.Expr) clause.Expr {
 	}
 	return either
 }
+
+// orderBy sorts by columns, all in one direction.
+func orderBy(columns []clause.Column, descending bool) (order clause.OrderBy) {
+	for _, column := range columns {
+		order.Columns = append(order.Columns, clause.OrderByColumn{Column: column, Desc: descending})
+	}
+	return order
+}

@@ -16,22 +16,36 @@ import (
 	"gorm.io/gorm/schema"
 )
 
-// Table is an application's GORM model, with its type erased. Keys are passed around as the text that PostgreSQL writes
-// for them.
+// Table is an application's GORM model, with its type erased. Keys are passed around as text: see keys.go.
 type Table struct {
 	schema *schema.Schema
 	// alias is the table's name without its schema. Subqueries that stand for the table go by it.
-	alias   string
-	key     *schema.Field
-	keyKind keyKind
+	alias string
+	// key holds the fields of the key, in order. It is empty if nothing identifies a record.
+	key     []*schema.Field
 	columns []clause.Column
 	// optional are the columns that GORM is told not to migrate. Only the database can say whether they exist.
 	optional   []string
 	cachedInfo *atomic.Pointer[TableInfo] // a pointer, so that the copies made by Without share it
 }
 
-// Parse makes a Table of a GORM model's type, without the database. The model needs a key of one column.
+// Parse makes a Table of a GORM model's type, without the database. Its key is the model's primary fields, if it has any.
 func Parse(model reflect.Type, namer schema.Namer) (*Table, error) {
+	t, err := ParseKeyless(model, namer)
+	if err != nil {
+		return nil, err
+	}
+	t.key = t.schema.PrimaryFields
+	for _, field := range t.key {
+		if keyKindOf(field) == 0 && !isTime(field) {
+			return nil, fmt.Errorf("the key of %s is a %s, and must be an integer, a UUID, a string or a time", model, field.FieldType)
+		}
+	}
+	return t, nil
+}
+
+// ParseKeyless is Parse for a model whose fields identify no record, whatever GORM takes for its key.
+func ParseKeyless(model reflect.Type, namer schema.Namer) (*Table, error) {
 	if model.Kind() != reflect.Struct {
 		return nil, fmt.Errorf("the model %s is not a struct", model)
 	}
@@ -39,15 +53,8 @@ func Parse(model reflect.Type, namer schema.Namer) (*Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the model %s: %w", model, err)
 	}
-	if len(parsed.PrimaryFields) != 1 {
-		return nil, fmt.Errorf("the model %s needs a primary key of one column, and has %d", model, len(parsed.PrimaryFields))
-	}
-	t := &Table{schema: parsed, key: parsed.PrimaryFields[0], cachedInfo: new(atomic.Pointer[TableInfo])}
+	t := &Table{schema: parsed, cachedInfo: new(atomic.Pointer[TableInfo])}
 	t.alias = parsed.Table[strings.LastIndex(parsed.Table, ".")+1:]
-	t.keyKind = keyKindOf(t.key)
-	if t.keyKind == 0 {
-		return nil, fmt.Errorf("the key of %s is a %s, and must be an integer, a UUID or a string", model, t.key.FieldType)
-	}
 	// Named columns, because a cached SELECT * fails once after a column is added.
 	for _, name := range parsed.DBNames {
 		field := parsed.FieldsByDBName[name]
@@ -90,26 +97,29 @@ func (t *Table) Fields() []*schema.Field {
 	return fields
 }
 
-// KeyName returns the name of the key's column.
-func (t *Table) KeyName() string { return t.key.DBName }
+// Alias returns the name that the table goes by in a query.
+func (t *Table) Alias() string { return t.alias }
 
-// KeyNames lists the key's columns, in order.
-func (t *Table) KeyNames() []string { return []string{t.key.DBName} }
-
-// DefaultOrder is the column that a list is sorted by when nothing else is said, after "-" for descending.
-func (t *Table) DefaultOrder() string { return "-" + t.key.DBName }
-
-// IntegerKeys reports whether the key is an integer.
-func (t *Table) IntegerKeys() bool { return t.keyKind == integerKey }
-
-// UUIDKeys reports whether the key is a UUID.
-func (t *Table) UUIDKeys() bool { return t.keyKind == uuidKey }
+// DefaultOrder is the column that a list is sorted by when nothing else is said, after "-" for descending. It is empty
+// for a table with no key.
+func (t *Table) DefaultOrder() string {
+	if !t.HasKey() {
+		return ""
+	}
+	return "-" + t.key[0].DBName
+}
 
 // Column returns a column of the table, for use as an argument of a condition.
 func (t *Table) Column(name string) clause.Column { return clause.Column{Table: t.alias, Name: name} }
 
-// KeyColumn returns the key's Column.
-func (t *Table) KeyColumn() clause.Column { return t.Column(t.key.DBName) }
+// Columns is Column for several.
+func (t *Table) Columns(names []string) []clause.Column {
+	columns := make([]clause.Column, len(names))
+	for i, name := range names {
+		columns[i] = t.Column(name)
+	}
+	return columns
+}
 
 // Field returns the model's field for a column, or nil.
 func (t *Table) Field(column string) *schema.Field { return t.schema.FieldsByDBName[column] }

@@ -48,12 +48,12 @@ func (t *TableInfo) Column(name string) *ColumnInfo {
 	return nil
 }
 
-// tableInfoQuery selects a TableInfo as JSON, for the table $1 whose model has the key $2. A unique index does not cover
+// tableInfoQuery selects a TableInfo as JSON, for the table $1 whose model has the key columns $2. A unique index does not cover
 // the tables that inherit from its own, though it does cover partitions.
 const tableInfoQuery = `
 	WITH RECURSIVE own AS (
 		SELECT oid, relkind, relhassubclass, relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = oid) AS inherited,
-			(SELECT attnum FROM pg_attribute WHERE attrelid = oid AND attname = $2) AS key
+			ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = oid AND attname = ANY($2::text[])) AS key
 		FROM pg_class WHERE oid = to_regclass($1)
 	), typed AS (
 		SELECT attnum, attname AS name, attnotnull AS required, attgenerated <> '' OR attidentity = 'a' AS computed,
@@ -68,13 +68,13 @@ const tableInfoQuery = `
 			'DeclaredType', declared, ` + typeFields + `) ORDER BY attnum)
 			FROM typed JOIN pg_type ON pg_type.oid = base_id WHERE typtype <> 'd'),
 		'UniqueKey', NOT inherited AND EXISTS (SELECT FROM pg_index WHERE indrelid = own.oid
-			AND indisunique AND indisvalid AND indpred IS NULL AND indnkeyatts = 1 AND indkey[0] = key),
+			AND indisunique AND indisvalid AND indpred IS NULL AND (indkey::smallint[])[0:indnkeyatts - 1] <@ key),
 		'RowKey', (SELECT json_agg(attname ORDER BY nth)
 			FROM pg_index, unnest(indkey) WITH ORDINALITY AS part(number, nth) LEFT JOIN pg_attribute ON attrelid = own.oid AND attnum = number
 			WHERE indrelid = own.oid AND indisunique AND indisvalid AND indpred IS NULL AND nth <= indnkeyatts AND NOT inherited
 			GROUP BY indexrelid, indisprimary HAVING bool_and(attnotnull IS TRUE) ORDER BY indisprimary DESC, indexrelid LIMIT 1),
 		'MayHaveTriggers', relkind <> 'r' OR relhassubclass OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = own.oid AND NOT tgisinternal),
-		'ComputedKey', relkind = 'v' AND NOT pg_column_is_updatable(own.oid, key, FALSE),
+		'ComputedKey', relkind = 'v' AND EXISTS (SELECT FROM unnest(key) AS part WHERE NOT pg_column_is_updatable(own.oid, part, FALSE)),
 		'StandardIntervals', current_setting('IntervalStyle') = 'sql_standard'
 	) FROM own), '{}')::text`
 
@@ -82,7 +82,7 @@ const tableInfoQuery = `
 func (t *Table) Inspect(db *gorm.DB) (*TableInfo, error) {
 	info := &TableInfo{readAt: time.Now()}
 	var encoded string
-	row := db.Statement.ConnPool.QueryRowContext(db.Statement.Context, tableInfoQuery, t.QuotedName(db), t.key.DBName)
+	row := db.Statement.ConnPool.QueryRowContext(db.Statement.Context, tableInfoQuery, t.QuotedName(db), ArrayLiteral(t.KeyNames()))
 	if err := row.Scan(&encoded); err != nil {
 		return nil, err
 	}
@@ -101,14 +101,4 @@ func (t *Table) Info(db *gorm.DB) (*TableInfo, error) {
 		return info, nil
 	}
 	return t.Inspect(db)
-}
-
-// keyType returns the BaseType of the key's column, or "" until the table has been inspected.
-func (t *Table) keyType() string {
-	if info := t.cachedInfo.Load(); info != nil {
-		if key := info.Column(t.key.DBName); key != nil {
-			return key.BaseType
-		}
-	}
-	return ""
 }

@@ -23,12 +23,12 @@ const (
 // Pack stores the keys of a query's records under a selection's id, and returns how many
 // there were. No key passes through this process. SaveSelection must follow in tx.
 func Pack(tx *gorm.DB, selectionID string, set records.Query) (int64, error) {
-	keys, err := set.Keys()
+	keys, order, err := set.Keys()
 	if err != nil {
 		return 0, err
 	}
 	if !set.Table.IntegerKeys() {
-		return packKeys(tx, selectionID, keys, "key", false)
+		return packKeys(tx, selectionID, keys, order, false)
 	}
 	// One array cut into slices is several times quicker than numbering and grouping, but only where elements have one width.
 	return insertPacks(tx, fmt.Sprintf(`
@@ -38,7 +38,7 @@ func Pack(tx *gorm.DB, selectionID string, set records.Query) (int64, error) {
 		RETURNING cardinality(int_keys) AS size`, packSize), selectionID, keys.Order("key").Limit(MaxTargets+1))
 }
 
-// packKeys stores the column "key" of a subquery as packs, sorted by its column orderBy, and returns how many keys there were.
+// packKeys stores the column "key" of a subquery as packs, sorted by the columns in orderBy, and returns how many keys there were.
 func packKeys(tx *gorm.DB, selectionID string, subquery any, orderBy string, integerKeys bool) (int64, error) {
 	// A pack's lowest and highest text key are in byte order, which is the same for every reader.
 	column, arrayType, bound := "text_keys", "text[]", `key::text COLLATE "C"`

@@ -1,9 +1,7 @@
 package crud
 
 import (
-	"context"
 	"reflect"
-	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -37,12 +36,11 @@ func (w Writer) table() *records.Table { return w.View.Resource.Table }
 
 // FillImplied sets the columns of a new record that no form asks for, where they are still empty: its tenant, its parent,
 // and a UUID key.
-func (w Writer) FillImplied(ctx context.Context, record any) error {
+func (w Writer) FillImplied(record any) error {
 	table := w.table()
 	values := map[string]string{}
-	key := table.Field(table.KeyName())
-	if table.UUIDKeys() && !key.HasDefaultValue {
-		values[key.DBName] = uuid.Must(uuid.NewV7()).String()
+	if key := table.KeyNames()[0]; table.UUIDKeys() && !table.Field(key).HasDefaultValue {
+		values[key] = uuid.Must(uuid.NewV7()).String()
 	}
 	for _, scope := range w.View.Resource.Policy.Scopes {
 		scoped := scope(table.All(w.Own).DB(), w.View.Actor)
@@ -51,27 +49,19 @@ func (w Writer) FillImplied(ctx context.Context, record any) error {
 		}
 	}
 	if parent := w.View.Parent; parent != nil {
-		values[parent.Column] = parent.Key
+		parts := w.View.Portal.Resource(parent.Resource).Table.KeyParts(parent.Key)
+		for i, column := range parent.Columns() {
+			values[column] = parts[i]
+		}
 	}
 	for name, value := range values {
 		if column := table.Field(name); column != nil && fieldOf(record, column).IsZero() {
-			if err := setKey(ctx, column, record, value); err != nil {
+			if err := table.SetText(record, name, value, database.ZoneOf(w.Own)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-// setKey sets a field of a record to a key, or a reference to one, that is given as text.
-func setKey(ctx context.Context, column *schema.Field, record any, key string) error {
-	// GORM reads text into an integer, but not into a pointer to one.
-	if zero := reflect.Zero(column.IndirectFieldType); zero.CanInt() || zero.CanUint() {
-		if number, err := strconv.ParseInt(key, 10, 64); err == nil {
-			return column.Set(ctx, reflect.ValueOf(record), number)
-		}
-	}
-	return column.Set(ctx, reflect.ValueOf(record), key)
 }
 
 // Insert creates a record.
@@ -96,13 +86,22 @@ func (w Writer) Insert(record any) error {
 	return w.checkSaved(err, record)
 }
 
-// returningKey makes a write through db read the key back, with fields, if the table is a view that computes its key.
+// returningKey makes a write through db read the key back, with fields, if the database may store another than
+// it is given: a view may compute its key, and a timestamp may be rounded.
 func (w Writer) returningKey(db *gorm.DB, fields []*schema.Field) (*gorm.DB, error) {
 	info, err := w.table().Info(w.Own)
-	if err != nil || !info.ComputedKey {
+	if err != nil {
 		return db, err
 	}
-	returning := clause.Returning{Columns: []clause.Column{{Name: w.table().KeyName()}}}
+	var returning clause.Returning
+	mayDiffer := info.ComputedKey
+	for _, name := range w.table().KeyNames() {
+		returning.Columns = append(returning.Columns, clause.Column{Name: name})
+		mayDiffer = mayDiffer || w.table().Field(name).GORMDataType == schema.Time
+	}
+	if !mayDiffer {
+		return db, nil
+	}
 	for _, field := range fields {
 		if field.Readable && !field.PrimaryKey {
 			returning.Columns = append(returning.Columns, clause.Column{Name: field.DBName})
@@ -157,7 +156,7 @@ func (w Writer) Update(record any, change func() error) error {
 		return err
 	}
 	if table.Key(record) != table.Key(before) {
-		return fault.AtField(fault.Invalid, table.KeyName(), message.New("cannot be changed: it is the key"))
+		return fault.AtField(fault.Invalid, table.KeyNames()[0], message.New("cannot be changed: it is the key"))
 	}
 	altered := alteredColumns(func() (names []string) {
 		for _, column := range table.Fields() {

@@ -78,8 +78,8 @@ func (e *Editor) NewConstraintChecker(db *gorm.DB) (*ConstraintChecker, error) {
 			OR EXISTS (SELECT FROM pg_attribute WHERE attrelid = own.oid AND attgenerated <> '')
 			OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = own.oid AND (contype = 'x' OR contype IN ('u', 'p') AND condeferrable))
 			OR EXISTS (SELECT FROM pg_constraint WHERE confrelid = own.oid
-				AND confkey <> ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = own.oid AND attname = ?))
-		FROM pg_class AS own WHERE oid = ?::regclass`, e.key.Name, e.name).Scan(&r.Incomplete).Error
+				AND NOT confkey <@ ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = own.oid AND attname IN ?))
+		FROM pg_class AS own WHERE oid = ?::regclass`, e.table.KeyNames(), e.name).Scan(&r.Incomplete).Error
 	return r, err
 }
 

@@ -134,7 +134,7 @@ var errKeyChanged = fault.New(fault.Invalid, "An edit cannot change a record's k
 // checkWritable returns why an edit cannot write a value to a column, or nil.
 func (e *Editor) checkWritable(c *column, value encodedValue) error {
 	switch {
-	case c == e.key:
+	case e.table.InKey(c.Name):
 		return errKeyChanged
 	case c.BaseType == "" || c.Computed || !c.field.Updatable:
 		return fault.New(fault.Invalid, "“%s” is read-only, so an edit cannot change it.", labelOf(c.Name))

@@ -1,5 +1,5 @@
 // Package edit finds what a function has changed in a record, writes the changes
-// qualified many records in one statement, and reads records as they would be after one.
+// of many records in one statement, and reads records as they would be after one.
 // Values travel as PostgreSQL's own text, which is exact for every type.
 package edit
 
@@ -38,7 +38,9 @@ type Editor struct {
 	name, alias string
 	// columns are the table's.
 	columns []*column
-	key     *column
+	// key is the SQL of each of the key's columns, and keyText that of the key as text.
+	key     []string
+	keyText string
 	// fields are the model's. One that the table lacks has a column with no BaseType.
 	fields []*column
 	types  *pgtype.Map
@@ -65,7 +67,7 @@ func NewEditor(db *gorm.DB, table *records.Table) (*Editor, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Editor{table: table, name: table.QuotedName(db), alias: quote(table.KeyColumn().Table), types: pgtype.NewMap(), info: info, db: db}
+	e := &Editor{table: table, name: table.QuotedName(db), alias: quote(table.Alias()), types: pgtype.NewMap(), info: info, db: db}
 	for _, c := range info.Columns {
 		e.columns = append(e.columns, &column{ColumnInfo: c})
 	}
@@ -79,10 +81,14 @@ func NewEditor(db *gorm.DB, table *records.Table) (*Editor, error) {
 		c.gormValuer = implements[gorm.Valuer](field)
 		e.fields = append(e.fields, c)
 	}
-	e.key = e.column(table.KeyName())
-	if e.key == nil {
-		return nil, fmt.Errorf("the table %s has no column %s", e.name, table.KeyName())
+	for _, name := range table.KeyNames() {
+		c := e.column(name)
+		if c == nil {
+			return nil, fmt.Errorf("the table %s has no column %s", e.name, name)
+		}
+		e.key = append(e.key, e.qualified(c))
 	}
+	e.keyText = table.KeySQL(e.key)
 	return e, nil
 }
 

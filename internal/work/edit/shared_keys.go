@@ -86,7 +86,7 @@ func (e *Editor) checkOneRowEach(db *gorm.DB, writes Writes) error {
 		return nil
 	}
 	shared, err := queryTexts(db, 1, fmt.Sprintf("SELECT '' FROM %s AS %s, %s WHERE %s GROUP BY %s HAVING count(*) > 1 LIMIT 1",
-		e.name, e.alias, writesFromItem("$1"), e.isTargetSQL("$2"), e.qualified(e.key)), writes.json(), records.ArrayLiteral(writes.keys()))
+		e.name, e.alias, writesFromItem("$1"), e.isTargetSQL("$2"), e.keyText), writes.json(), records.ArrayLiteral(writes.keys()))
 	if len(shared) > 0 {
 		return records.ErrSharedKey
 	}

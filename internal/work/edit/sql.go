@@ -36,7 +36,7 @@ func (e *Editor) newValue(operator string, c *column) string {
 
 // newValueNamed is newValue for any name in a record's values.
 func (e *Editor) newValueNamed(operator, name string) string {
-	return fmt.Sprintf("(rundesk_given.writes -> %s::text %s '%s')", e.qualified(e.key), operator, strings.ReplaceAll(name, "'", "''"))
+	return fmt.Sprintf("(rundesk_given.writes -> %s %s '%s')", e.keyText, operator, strings.ReplaceAll(name, "'", "''"))
 }
 
 // newOrOld is the SQL for newValue in a row whose write sets the column, and for the old value in any other.
@@ -46,7 +46,10 @@ func (e *Editor) newOrOld(c *column, newValue string) string {
 
 // keyIn is the SQL condition that a row's key is in the array that parameter gives.
 func (e *Editor) keyIn(parameter string) string {
-	return fmt.Sprintf("%s = ANY(%s::%s[])", e.qualified(e.key), parameter, e.key.BaseType)
+	if len(e.key) > 1 {
+		return e.table.KeyAmongSQL("unnest("+parameter+"::text[])", e.key)
+	}
+	return fmt.Sprintf("%s = ANY(%s::%s[])", e.key[0], parameter, e.column(e.table.KeyNames()[0]).BaseType)
 }
 
 // queryTexts returns the rows of a query of width text columns. It bypasses GORM, which would take a ? or an @ in a

@@ -61,8 +61,8 @@ func (e *Editor) editedSince(db *gorm.DB, written Writes) (map[string]bool, erro
 		differs = append(differs, fmt.Sprintf(`%s IS NOT NULL AND %s::text COLLATE "C" IS DISTINCT FROM %s::%s::text`,
 			e.newValue(asJSON, c), e.qualified(c), e.newValue(asText, c), c.BaseType))
 	}
-	query := fmt.Sprintf("SELECT %s::text FROM %s AS %s, %s WHERE %s AND (%s)",
-		e.qualified(e.key), e.name, e.alias, writesFromItem("$1"), e.isTargetSQL("$2"), strings.Join(differs, " OR "))
+	query := fmt.Sprintf("SELECT %s FROM %s AS %s, %s WHERE %s AND (%s)",
+		e.keyText, e.name, e.alias, writesFromItem("$1"), e.isTargetSQL("$2"), strings.Join(differs, " OR "))
 	rows, err := queryTexts(db, 1, query, written.json(), records.ArrayLiteral(written.keys()))
 	if err != nil {
 		return nil, err

@@ -107,7 +107,7 @@ func (e *Editor) WriteRecorded(db *gorm.DB, writes Writes) (map[string]records.C
 		return nil, err
 	}
 	columns := e.writtenColumns(writes)
-	selected := []string{e.qualified(e.key) + "::text"}
+	selected := []string{e.keyText}
 	for _, c := range slices.Concat(columns, e.identityColumns()) {
 		selected = append(selected, e.qualified(c)+"::text")
 	}
