@@ -26,6 +26,8 @@ type table struct {
 	Visible   bool
 	Readable  bool
 	Populated bool
+	// RowSecurity is set if policies limit the rows that this role sees.
+	RowSecurity bool
 	// Extension names the one that owns the table or its schema.
 	Extension string
 	// PartOf is the ID of the table that this is a partition of, or 0.
@@ -106,9 +108,14 @@ func readDatabase(ctx context.Context, o options, found *report) (*database, err
 		return nil, fmt.Errorf("begin a read-only transaction: %w", err)
 	}
 	db := &database{}
-	// Compiling the catalog's query would take longer than running it.
-	if err := tx.QueryRow(ctx, "SELECT current_database(), set_config('jit', 'off', true)").Scan(&db.name, nil); err != nil {
+	var canMigrate bool
+	err = tx.QueryRow(ctx, `SELECT current_database(),
+		has_database_privilege(current_database(), 'CREATE') OR to_regnamespace($1) IS NOT NULL`, ownSchema).Scan(&db.name, &canMigrate)
+	if err != nil {
 		return nil, fmt.Errorf("read the database's name: %w", err)
+	}
+	if !canMigrate {
+		found.add(toCheck, "this role", "it may not create the schema "+ownSchema+", so run the program as one that may")
 	}
 	all, err := readCatalog(ctx, tx)
 	if err != nil {
@@ -123,6 +130,10 @@ func readDatabase(ctx context.Context, o options, found *report) (*database, err
 }
 
 func readCatalog(ctx context.Context, tx pgx.Tx) ([]*table, error) {
+	// Compiling the query would take longer than running it.
+	if _, err := tx.Exec(ctx, "SET LOCAL jit = off"); err != nil {
+		return nil, err
+	}
 	rows, err := tx.Query(ctx, catalogSQL)
 	if err != nil {
 		return nil, err

@@ -37,6 +37,7 @@ SELECT json_build_object(
     'Comment', obj_description(c.oid, 'pg_class'),
     'Visible', pg_table_is_visible(c.oid),
     'Readable', has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'),
+    'RowSecurity', row_security_active(c.oid),
     'Populated', c.relispopulated,
     'Rows', c.reltuples,
     'Columns', columns.list,

@@ -34,6 +34,9 @@ func chooseTables(tables []*table, found *report) []*table {
 		if t.Partitions > 0 {
 			found.add(skippedTables, count(t.Partitions, "partition")+" of "+t.String(), "their rows are listed with that table")
 		}
+		if t.RowSecurity {
+			found.add(toCheck, t.String(), "row-level security may hide rows from this role")
+		}
 		chosen = append(chosen, t)
 	}
 	return chosen

@@ -86,6 +86,8 @@ func (r *resource) rankOf(f *field) rank {
 	name := f.plainName()
 	inLink := find(r.links, func(l *link) bool { return slices.Contains(l.fields, f) }) != nil
 	switch {
+	case r.inKey(f) && f.kind == uuidKind && !inLink && len(r.title()) > 0:
+		return detail
 	case r.inKey(f):
 		return namesRecord
 	case r.linkOf(f) != nil && f.NotNull:

@@ -91,7 +91,9 @@ func nameResources(resources []*resource, found *report) {
 			if r.name != plain && !inSeveralSchemas {
 				found.add(toCheck, t.String(), "it is at /admin/"+r.name+", since the name "+plain+" is taken")
 			}
-			r.label = labelOf(t, full)
+			// A view's name is seldom a noun, and the plural of user may be another table's.
+			inPlural := strings.Join(plural(strings.Split(plain, "-")), "-")
+			r.label = labelOf(full, !t.isView() && (inPlural == plain || schemasOf[inPlural] == nil))
 			r.nameInGo(identifiers, files)
 		}
 	}
@@ -107,13 +109,13 @@ func pathName(name string) string {
 	return strings.TrimRight(joined[:min(len(joined), maxNameLength)], "-")
 }
 
-// labelOf makes a heading of a table's name, in the plural. A view's name is seldom a noun, and is left as it is.
-func labelOf(t *table, name string) string {
+// labelOf makes a heading of a table's name.
+func labelOf(name string, inPlural bool) string {
 	words := lowerWords(name)
 	if len(words) == 0 {
 		return name
 	}
-	if !t.isView() && isASCII(name) {
+	if inPlural && isASCII(name) {
 		words = plural(words)
 	}
 	return forms.Humanize(strings.Join(words, " "))

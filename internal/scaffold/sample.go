@@ -16,8 +16,11 @@ const (
 	sampleTimeout = "1s"
 )
 
-// queryCanceled is the SQLSTATE of a statement that has run out of time.
-const queryCanceled = "57014"
+// The SQLSTATEs of a statement that has run out of time.
+const (
+	queryCanceled    = "57014"
+	lockNotAvailable = "55P03"
+)
 
 // sampleTables reads the first rows of each table, to learn what the catalog does not say: whether it can be read at
 // all, and which columns hold NaN or infinity. It returns those that can be read.
@@ -31,8 +34,8 @@ func sampleTables(ctx context.Context, tx pgx.Tx, tables []*table, found *report
 			readable = append(readable, t)
 		case !refused || tx.Conn().IsClosed():
 			return nil, fmt.Errorf("read %q: %w", t, err)
-		case refusal.Code == queryCanceled:
-			found.add(toCheck, t.String(), "reading its first rows took over "+sampleTimeout+", so its list may be slow")
+		case refusal.Code == queryCanceled, refusal.Code == lockNotAvailable:
+			found.add(toCheck, t.String(), "reading its first rows took too long, so its list may be slow")
 			readable = append(readable, t)
 		default:
 			found.add(skippedTables, t.String(), "reading it failed: "+refusal.Message)

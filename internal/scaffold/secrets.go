@@ -18,10 +18,11 @@ var (
 	keyName      = regexp.MustCompile(`_keys?(_|$)`)
 	plainKeyName = regexp.MustCompile(`(^|_)(cache|foreign|idempotency|lookup|natural|partition|primary|public|sort|translation)_key$`)
 	// In a secretTable, such as api_keys or sessions, the secret often has a plainName.
-	secretTable = regexp.MustCompile(`(key|token|secret|credential|password|session)s?$`)
+	secretTable = regexp.MustCompile(`((^|_|api)key|token|secret|credential|password|session)s?$`)
 	plainName   = regexp.MustCompile(`^(session_)?(key|value|data|payload|sess|sid)$`)
-	// bearerTable has rows whose id, if it is text, may be all that it takes to sign in.
+	// In a bearerTable, the text of a bearerName may be all that it takes to sign in.
 	bearerTable = regexp.MustCompile(`(token|session)s?$`)
+	bearerName  = regexp.MustCompile(`^(session_?)?id$|^code$`)
 	// aboutSecret names a fact about a secret, and not the secret.
 	aboutSecret = regexp.MustCompile(`_(id|type|name|count|algorithm)$`)
 )
@@ -36,14 +37,14 @@ func looksSecret(tableName string, c *column) bool {
 		return false
 	case secretNumber.MatchString(name):
 		return true
+	case k == textKind && bearerTable.MatchString(owner) && bearerName.MatchString(name):
+		return true
 	case k == integerKind, k == numberKind, aboutSecret.MatchString(name):
 		return false
 	case secretName.MatchString(name):
 		return true
 	case keyName.MatchString(name) && !plainKeyName.MatchString(name):
 		return true
-	case name == "id" || name == "code":
-		return k == textKind && bearerTable.MatchString(owner)
 	}
 	return secretTable.MatchString(owner) && plainName.MatchString(name)
 }
