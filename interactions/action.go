@@ -29,6 +29,10 @@ type Action[T any] struct {
 
 	// Allow is required. It says who may run the action, and is asked again before every chunk.
 	Allow func(Actor) bool
+	// AllowInputs limits some inputs to some actors, by the name of an input, of a group, or of a field of an import's
+	// rows. Anyone else neither sees such an input nor can give it: it takes its default, or in an [Update] keeps the
+	// record's value. If it is required and has no default, they cannot run the action.
+	AllowInputs map[string]func(Actor) bool
 	// When is asked about each record as the form opens, and again under the
 	// record's lock just before the work. Any error refuses the record; staff
 	// read the reason if it comes from [Failf].

@@ -16,7 +16,13 @@ type Preparer[T any] interface {
 }
 
 // Create returns the resource action "create", which inserts a T from the form In.
-// Each input goes into the column of its name, and must have that field's type.
+// Each input goes into the column of its name, and must have that field's type. One whose
+// column the actor may not see is left off their form. A pick= input of a resource whose key
+// has several columns is a string, and fills the Link or the [Parent] to that resource.
+//
+// A nested struct tagged form:"address,group" is a record of another resource, written in the same
+// transaction: the one that a Link or a Parent of that name leads to, or else the one that refers back
+// to T from the resource of that name. That resource's own Create or Update says who may write it.
 //
 // It also fills in the column of an [InTenant] scope, the parent's under a nested
 // route, and a UUID key that has no default. A record that would be outside the
@@ -25,15 +31,8 @@ type Preparer[T any] interface {
 // Like the other built-in actions it is an ordinary value, so its fields can be changed.
 func Create[T, In any](allow func(Actor) bool) Action[NoTarget] {
 	do := ExecuteResource(func(ctx context.Context, r *Run[In]) (Result, error) {
-		record, w := new(T), writerOf(r)
-		w.CopyInput(&r.Input, record)
-		if err := w.FillImplied(record); err != nil {
-			return Result{}, err
-		}
-		if err := prepare(ctx, r, record); err != nil {
-			return Result{}, err
-		}
-		if err := w.Insert(record); err != nil {
+		record := new(T)
+		if err := writerOf(r).Create(&r.Input, record, func() error { return prepare(ctx, r, record) }); err != nil {
 			return Result{}, err
 		}
 		resource := r.env.View.Resource
@@ -41,7 +40,7 @@ func Create[T, In any](allow func(Actor) bool) Action[NoTarget] {
 		result.Redirect = resource.Name + "/" + catalog.KeySegment(resource.Table.Key(record))
 		return result, nil
 	})
-	do.work.Creates, do.work.Check = true, checkFields[T, In](do.work)
+	do.work.Creates, do.work.Bind = true, bindFields[T, In](do.work)
 	return Action[NoTarget]{Name: "create", Icon: "plus", Allow: allow, Do: do}
 }
 
@@ -54,14 +53,10 @@ func Create[T, In any](allow func(Actor) bool) Action[NoTarget] {
 // take the record outside the policy's scope is refused.
 func Update[T, In any](allow func(Actor) bool) Action[T] {
 	do := Execute(func(ctx context.Context, r *Run[In], record *T) (Result, error) {
-		w := writerOf(r)
-		err := w.Update(record, func() error {
-			w.CopyInput(&r.Input, record)
-			return prepare(ctx, r, record)
-		})
+		err := writerOf(r).Update(&r.Input, record, func() error { return prepare(ctx, r, record) })
 		return Flash("%s has been saved.", r.env.View.Resource.TitleText(record)), err
 	})
-	do.work.Current, do.work.Check = crud.FillInput, checkFields[T, In](do.work)
+	do.work.Updates, do.work.Bind = true, bindFields[T, In](do.work)
 	return Action[T]{Name: "edit", Icon: "pencil", Allow: allow, Do: do}
 }
 
@@ -76,7 +71,7 @@ func Delete[T any](allow func(Actor) bool) Action[T] {
 
 // writerOf returns what writes the record of a built-in create, edit or delete.
 func writerOf[In any](r *Run[In]) crud.Writer {
-	return crud.Writer{View: r.env.View, Form: r.env.Form, Untouched: r.env.Untouched, Own: r.env.DB, App: r.DB}
+	return crud.Writer{View: r.env.View, Action: r.env.Action, Untouched: r.env.Untouched, Related: r.env.Related, Own: r.env.DB, App: r.DB}
 }
 
 // prepare calls the form's Prepare method on a record, if it has one.
@@ -87,10 +82,10 @@ func prepare[T, In any](ctx context.Context, r *Run[In], record *T) error {
 	return nil
 }
 
-// checkFields returns the start-up check that each input of In fits a column of T.
-func checkFields[T, In any](work *catalog.Work) func(*catalog.Resource, *catalog.Action) []string {
+// bindFields returns the step of start-up that finds the columns for each input of In.
+func bindFields[T, In any](work *catalog.Work) func(*catalog.Portal, *catalog.Resource, *catalog.Action) []string {
 	prepares := hasMethod[In, Preparer[T]](work)
-	return func(resource *catalog.Resource, action *catalog.Action) []string {
-		return crud.Check(reflect.TypeFor[T](), resource, action, prepares)
+	return func(portal *catalog.Portal, resource *catalog.Resource, action *catalog.Action) []string {
+		return crud.Bind(reflect.TypeFor[T](), portal, resource, action, prepares)
 	}
 }

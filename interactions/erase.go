@@ -69,6 +69,10 @@ func eraseActions[T any](actions []Action[T], placement catalog.Placement) []*ca
 			Danger: a.Danger, Confirm: a.Confirm, Allow: eraseRule(a.Allow), WhenSQL: a.WhenSQL.erase(),
 			Approval: a.Approval.erase(), ShareWith: eraseRule(a.ShareWith),
 		}
+		erased[i].AllowInputs = map[string]func(catalog.Actor) bool{}
+		for name, rule := range a.AllowInputs {
+			erased[i].AllowInputs[name] = eraseRule(rule)
+		}
 		if a.When != nil {
 			erased[i].When = func(actor catalog.Actor, record any) error { return a.When(Actor(actor), record.(*T)) }
 		}
@@ -118,10 +122,16 @@ func inputOf[F any](work *catalog.Work) catalog.Input {
 		Types: forms.Types{
 			File:       reflect.TypeFor[File](),
 			HasChoices: func(t reflect.Type) bool { return reflect.PointerTo(t).Implements(reflect.TypeFor[Chooser]()) },
+			HasScope:   func(t reflect.Type) bool { return reflect.PointerTo(t).Implements(reflect.TypeFor[PickScoper]()) },
 		},
 		Choices: func(ctx context.Context, c catalog.FormContext, field reflect.Type) ([]forms.Choice, error) {
 			choices, err := reflect.New(field).Interface().(Chooser).Choices(ctx, newForm(c))
-			return eraseChoices(choices), err
+			return eraseListed(choices), err
+		},
+		PickScope: func(c catalog.FormContext, field reflect.Type) catalog.Scope {
+			return func(db *gorm.DB, _ catalog.Actor) *gorm.DB {
+				return reflect.New(field).Interface().(PickScoper).PickScope(db, newForm(c))
+			}
 		},
 		File: func(f catalog.File) reflect.Value {
 			return reflect.ValueOf(File{Name: f.Name, ContentType: f.ContentType, Size: f.Size, URL: f.URL, open: f.Open})
@@ -138,6 +148,15 @@ func inputOf[F any](work *catalog.Work) catalog.Input {
 		}
 	}
 	return input
+}
+
+// eraseListed copies the choices of a Chooser. They are data, so one without a label shows its value as it is.
+func eraseListed(choices []Choice) []forms.Choice {
+	erased := make([]forms.Choice, len(choices))
+	for i, choice := range choices {
+		erased[i] = forms.Choice{Value: choice.Value, Label: cmp.Or(choice.Label, choice.Value)}
+	}
+	return erased
 }
 
 // hasMethod reports whether *F implements the one-method interface I. A method

@@ -3,7 +3,10 @@ package interactions
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"iter"
+	"reflect"
 
 	"gorm.io/gorm"
 
@@ -30,6 +33,45 @@ func RecordOf[T any](f Form) (record *T, ok bool) {
 	return record, ok
 }
 
+// TargetsOf yields the records that the form is for, in key order: the one of a record action, or the selection of a bulk
+// action, which it reads 1,000 at a time. [Defaulter] is not told of a selection.
+func TargetsOf[T any](f Form) iter.Seq2[*T, error] {
+	return func(yield func(*T, error) bool) {
+		if f.context.Others != nil {
+			f.context.Others.Targets = true
+		}
+		if model := f.context.View.Resource.Model; model != reflect.TypeFor[T]() {
+			yield(nil, fmt.Errorf("TargetsOf is asked for %s, but the targets are of %s", reflect.TypeFor[T](), model))
+			return
+		}
+		if record, ok := RecordOf[T](f); ok {
+			yield(record, nil)
+			return
+		}
+		if f.context.Selected == nil {
+			return
+		}
+		for record, err := range f.context.Selected {
+			typed, _ := record.(*T)
+			if !yield(typed, err) {
+				return
+			}
+		}
+	}
+}
+
+// InputOf gives a [Chooser] or a [PickScoper] another input of the form, as it stands. ok is false while that input is
+// empty or not valid, and for any other caller. The menu or the picker then follows the input as it changes.
+//
+// V is the input's type without its pointer, or another of the same kind. Within a
+// group, name is looked for there first. A wrong name or type fails the form.
+func InputOf[V any](f Form, name string) (value V, ok bool) {
+	if others := f.context.Others; others != nil {
+		ok = others.Load(f.DB.Statement.Context, name, reflect.ValueOf(&value).Elem())
+	}
+	return value, ok
+}
+
 // Validator is an input struct with rules that its tags cannot state.
 // Validate is called once every field has passed its tags, and returns
 // [Invalid] or [Failf] errors.
@@ -43,10 +85,17 @@ type Defaulter interface {
 	Defaults(ctx context.Context, f Form) error
 }
 
-// Chooser is the type of an input whose choices depend on the database or the
-// actor. Choices is called on the zero value, to show the form and again to check it.
+// Chooser is the type of an input whose choices depend on the database, the actor, other inputs
+// ([InputOf]) or the targets ([TargetsOf]). Choices is called on the zero value, to show the
+// form and again to check it. A choice without a Label shows its Value as it is.
 type Chooser interface {
 	Choices(ctx context.Context, f Form) ([]Choice, error)
+}
+
+// PickScoper is the type of a pick= input that offers only some of the records that the actor may see.
+// PickScope is called on the zero value, and adds conditions as a [Scope] does. It may read what a [Chooser] may.
+type PickScoper interface {
+	PickScope(db *gorm.DB, f Form) *gorm.DB
 }
 
 // File is an input that takes an upload. A *File is nil when none was given,

@@ -4,8 +4,8 @@
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const fragment = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content;
-const request = (url, headers, method = "GET") =>
-  fetch(url, { method, headers: { "Rundesk-Fragment": "1", ...headers }, cache: "no-store", signal: AbortSignal.timeout(10000) });
+const request = (url, headers, method = "GET", body) =>
+  fetch(url, { method, body, headers: { "Rundesk-Fragment": "1", ...headers }, cache: "no-store", signal: AbortSignal.timeout(10000) });
 
 // Polling
 
@@ -186,6 +186,8 @@ function pick(picker) {
   search.addEventListener("input", () => {
     clearTimeout(timer);
     timer = setTimeout(async () => {
+      // Such a picker's search needs the rest of the form.
+      if (picker.dataset.dependsOn) return refresh(picker.form);
       const asked = ++latest;
       const reply = await request(`${picker.dataset.picker}&_find=${encodeURIComponent(search.value)}`).catch(() => null);
       const found = reply?.ok && fragment(await reply.text());
@@ -201,6 +203,50 @@ function pick(picker) {
   });
 }
 
+// Menus and pickers that depend on other inputs
+
+let latestRefresh = 0;
+
+// refresh asks for the choices that go with the form as it is now, and shows them in place.
+async function refresh(form) {
+  const asked = ++latestRefresh;
+  const body = new URLSearchParams({ _do: "refresh" });
+  const secrets = all("[type=password]", form).map((input) => input.name);
+  for (const [name, value] of new FormData(form)) {
+    if (typeof value === "string" && !secrets.includes(name)) body.append(name, value);
+  }
+  const reply = await request(form.getAttribute("action"), {}, "POST", body).catch(() => null);
+  const found = reply?.ok && fragment(await reply.text());
+  if (asked !== latestRefresh) return;
+  showTrouble(found ? undefined : reply?.status === 401 ? "signed-out" : "offline");
+  if (!found) return;
+  for (const next of all("[data-depends-on]", found)) {
+    const control = document.getElementById((next.querySelector("select") ?? next).id);
+    if (control) showChoices(control, next);
+  }
+}
+
+// showChoices keeps the control itself, and with it the focus and whatever has been chosen meanwhile.
+function showChoices(control, next) {
+  const list = control.querySelector(".options") ?? control;
+  const chosen = all(":checked", list).map((option) => option.value);
+  const focused = list.querySelector(":focus")?.value;
+  list.replaceChildren(...next.querySelector(".options, select").childNodes);
+  for (const option of all("option, input", list)) {
+    option[option.matches("option") ? "selected" : "checked"] = chosen.includes(option.value);
+    if (option.value === focused) option.focus();
+  }
+  control.removeAttribute("aria-invalid");
+  control.closest(".field").dataset.dependsOn = next.dataset.dependsOn;
+  const about = document.getElementById(`${control.id}-about`);
+  morph(about, next.querySelector("[aria-live]"));
+}
+
+function followInputs({ target }) {
+  const isFollowed = all("[data-depends-on]").some((field) => field.dataset.dependsOn.split(" ").includes(target.name));
+  if (isFollowed) refresh(target.form);
+}
+
 // Saves sending a file that the server would refuse.
 function limitSize(input) {
   input.addEventListener("change", () => {
@@ -214,5 +260,7 @@ for (const { dataset } of all("[data-selection-used]")) saved.set(dataset.select
 all("[data-poll]").forEach(poll);
 all("form[data-selection]").forEach(select);
 all("[data-picker]").forEach(pick);
+for (const button of all("[data-refresh]")) button.remove();
+addEventListener("change", followInputs);
 all("[data-max-size]").forEach(limitSize);
 for (const input of all("input[name=time_zone]")) input.value = Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -63,6 +63,8 @@ func (p approvalPage) describeUndecided(page *ui.Approval) error {
 		page.Headline, page.Decision = a.InitiatorName+" is asking for your approval.", p.decision()
 	case errors.Is(refusal, service.ErrRequestersCredential):
 		page.Notices = []ui.Notice{{Tone: "warn", Text: refusal.Error(), Link: ui.Link{Label: "Your account", URL: p.accountURL()}}}
+	case errors.Is(refusal, service.ErrUnseenInput):
+		page.Notices = []ui.Notice{{Tone: "info", Text: refusal.Error()}}
 	case fault.Merge(refusal) == nil:
 		return refusal
 	}

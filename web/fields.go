@@ -6,21 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
-	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/views"
-)
-
-// A picker's search: the script asks for it by these query parameters.
-const (
-	pickParam = "_pick"
-	findParam = "_find"
-
-	pickerOptions = 20
 )
 
 // field chooses the control for an input, and fills it in.
@@ -105,28 +94,6 @@ func options(choices []forms.Choice, chosen []string) []ui.Option {
 	return list
 }
 
-func (f *formPage) choiceField(field *forms.Field, shown ui.Field, typed []string) (ui.Field, error) {
-	choices := field.Choices
-	if field.Dynamic {
-		var err error
-		if choices, err = f.form.Choices(field, f.Record); err != nil {
-			return shown, err
-		}
-	}
-	choices = slices.Clone(choices)
-	for _, value := range f.Stored[field.Name] {
-		if !slices.ContainsFunc(choices, func(c forms.Choice) bool { return c.Value == value }) {
-			choices = append(choices, forms.Choice{Value: value, Label: value + " (no longer offered)"})
-		}
-	}
-	shown.Control = ui.Checkboxes
-	if !field.List {
-		shown.Control, choices = ui.Menu, append([]forms.Choice{{Label: "Choose…"}}, choices...)
-	}
-	shown.Options = options(choices, typed)
-	return shown, nil
-}
-
 func (f *formPage) uploadField(field *forms.Field, shown ui.Field, ids []string) (ui.Field, error) {
 	shown.Control, shown.Accept = ui.Upload, strings.Join(field.Accept, ",")
 	shown.MaxSize, shown.MaxText = field.MaxSize, forms.FormatSize(field.MaxSize)
@@ -141,69 +108,4 @@ func (f *formPage) uploadField(field *forms.Field, shown ui.Field, ids []string)
 		}
 	}
 	return shown, nil
-}
-
-// pickerField lists the chosen records, then the first that match the search.
-func (f *formPage) pickerField(field *forms.Field, shown ui.Field, chosen []string, search string) (ui.Field, error) {
-	view, err := f.form.OpenResource(field.Pick)
-	if err != nil {
-		return shown, err
-	}
-	resource := view.Resource
-	search = storable.Clean(strings.TrimSpace(search), matching.MaxSearch)
-	shown.Control, shown.Value, shown.PickerURL = ui.Picker, search, f.formURL()+"&"+pickParam+"="+url.QueryEscape(field.Name)
-	if !field.Required && !field.List {
-		shown.Options = []ui.Option{{Label: "None"}}
-	}
-	keys, _ := resource.Table.ParseKeys(chosen[:min(len(chosen), field.MaxItems)])
-	picked, err := f.caller.Records(view).Load(keys)
-	if err != nil {
-		return shown, err
-	}
-	for _, key := range keys {
-		if record, ok := picked[key]; ok {
-			shown.Options = append(shown.Options, ui.Option{Value: key, Label: resource.Title(record), Selected: true})
-		} else if slices.Contains(f.Stored[field.Name], key) {
-			shown.Options = append(shown.Options, ui.Option{Value: key, Label: catalog.KeyTitle(resource.Noun, key) + " (not available)", Selected: true})
-		}
-	}
-
-	found, err := f.caller.Records(view).Suggest(search, pickerOptions+1)
-	for _, record := range found[:min(len(found), pickerOptions)] {
-		if key := resource.Table.Key(record); picked[key] == nil {
-			shown.Options = append(shown.Options, ui.Option{Value: key, Label: resource.Title(record)})
-		}
-	}
-	tellApart(shown.Options, resource.Noun)
-	if len(found) == 0 {
-		shown.Note = "No " + resource.Nouns + " match."
-	} else if len(found) > pickerOptions {
-		shown.Note = "Search to find other " + resource.Nouns + "."
-	}
-	return shown, err
-}
-
-// tellApart adds its key to each record that shares a title with another.
-func tellApart(options []ui.Option, noun string) {
-	uses := map[string]int{}
-	for _, option := range options {
-		uses[option.Label]++
-	}
-	for i, option := range options {
-		if uses[option.Label] > 1 && option.Value != "" {
-			options[i].Label += " (" + catalog.KeyTitle(noun, option.Value) + ")"
-		}
-	}
-}
-
-func (f *formPage) renderPicker(name, search string) error {
-	field := f.form.Action.Form.Field(name)
-	if field == nil || field.Kind != forms.Pick {
-		return service.ErrNotFound
-	}
-	shown, err := f.pickerField(field, ui.Field{Name: name, Multiple: field.List}, nil, search)
-	if err != nil {
-		return err
-	}
-	return f.renderFragment(views.OptionsFragment(shown))
 }

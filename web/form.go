@@ -43,7 +43,7 @@ func (f *formPage) show(problem error) error {
 		URL: f.formURL(), Description: action.Description, CancelURL: f.from, Confirm: action.Confirm,
 		Submit: ui.Link{Label: f.phrase(), Icon: action.Icon, Danger: action.Danger},
 	}
-	if action.Work.Current != nil {
+	if action.Work.Updates {
 		version := storable.Clean(strings.Join(f.values[service.VersionField], ""), forms.DefaultLongTextLength)
 		page.Hidden, page.Submit = []ui.Hidden{{Name: service.VersionField, Value: version}}, ui.Link{Label: "Save changes", Icon: "check"}
 	}
@@ -71,21 +71,12 @@ func (f *formPage) show(problem error) error {
 	if f.Selection != nil {
 		page.Targets = f.targets()
 	}
-	var uploads []ui.Field
-	for _, field := range action.Form.Fields {
-		shown, err := f.field(field)
-		if err != nil {
-			return err
-		}
-		if field.Kind == forms.File {
-			uploads = append(uploads, shown)
-		} else {
-			page.Fields = append(page.Fields, shown)
-		}
+	var err error
+	if page.Groups, err = f.groups(); err != nil {
+		return err
 	}
-	// Files come last, so that what was typed has arrived before one is refused.
-	page.Fields, page.Multipart = append(page.Fields, uploads...), len(uploads) > 0
-	if len(page.Fields) == 0 {
+	page.Multipart = slices.ContainsFunc(action.Form.Fields, func(field *forms.Field) bool { return field.Kind == forms.File })
+	if len(page.Groups) == 0 {
 		page.Confirm = cmp.Or(page.Confirm, f.phrase()+"?")
 	}
 	if f.canStartLater() {
@@ -98,11 +89,54 @@ func (f *formPage) show(problem error) error {
 		crumbs = append(crumbs,
 			ui.Link{Label: resource.Title(f.Record), URL: recordURL(f.form.View, resource.Table.Key(f.Record))})
 	}
-	var err error
 	if page.Frame, err = frameOf(f.request, f.phrase(), f.form.Resource.Name, crumbs...); err != nil {
 		return err
 	}
 	return f.render(status, views.ActionFormPage(page))
+}
+
+// groups returns the form's controls in order, with those of each nested struct under its title.
+func (f *formPage) groups() ([]ui.FieldGroup, error) {
+	var groups []ui.FieldGroup
+	var uploads ui.FieldGroup
+	var current *forms.Group
+	for _, field := range f.form.Action.Form.Fields {
+		shown, err := f.field(field)
+		if err != nil {
+			return nil, err
+		}
+		if f.form.IsOptional(field.Group) && field.Required {
+			shown.Required, shown.Plain = false, true
+		}
+		if field.Kind == forms.File {
+			shown.Label = field.FullLabel()
+			uploads.Fields = append(uploads.Fields, shown)
+			continue
+		}
+		if len(groups) == 0 || field.Group != current {
+			current = field.Group
+			groups = append(groups, f.emptyGroup(current))
+		}
+		last := &groups[len(groups)-1]
+		last.Fields = append(last.Fields, shown)
+	}
+	// Files come last, so that what was typed has arrived before one is refused.
+	if len(uploads.Fields) > 0 {
+		groups = append(groups, uploads)
+	}
+	return groups, nil
+}
+
+// emptyGroup begins the controls of a group, or with nil of the inputs that are in none.
+func (f *formPage) emptyGroup(group *forms.Group) ui.FieldGroup {
+	if group == nil {
+		return ui.FieldGroup{}
+	}
+	shown := ui.FieldGroup{Title: group.Label, Help: group.Help}
+	if f.form.IsOptional(group) {
+		shown.Help = strings.TrimSpace(shown.Help + " " + message.New("Fill this in to add one, or leave all of it empty.").String())
+	}
+	return shown
 }
 
 // phrase says what the form's button will do, and to how many.

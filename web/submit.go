@@ -30,6 +30,8 @@ func submitForm(a *actionRequest) error {
 		a.returnTo(url.Values(values).Get("return_to"))
 	}
 	switch button := url.Values(values).Get("_do"); {
+	case err == nil && button == "refresh":
+		return a.refreshChoices(values)
 	case err != nil, button == "find":
 		return a.showAgain(values, err)
 	case button == "preview":
@@ -125,9 +127,9 @@ func (a *actionRequest) showAgain(values forms.Values, problem error) error {
 		return err
 	}
 	page.values = values
-	if fault.Is(problem, fault.Conflict) && a.form.Action.Work.Current != nil && page.Record != nil {
+	if fault.Is(problem, fault.Conflict) {
 		// Asked again, so that the form's new version is that of the values which it reports.
-		if rebased, conflict := a.form.Rebase(page.Record, values); conflict != nil {
+		if rebased, conflict := a.form.Rebase(values); conflict != nil {
 			conflict.Message = message.New("%s Check what is marked, and save again.", conflict.Message)
 			page.values, problem = rebased, conflict
 		}

@@ -162,8 +162,9 @@ func (d *Desk) fillIn(call *Call) (*dispatch.Submission, error) {
 }
 
 // field stops a test that misnames an input: a form would ignore it, and the test might pass.
+// One that the actor may not give is left for dispatch to refuse.
 func (d *Desk) field(grant *access.Grant, name string) *forms.Field {
-	field := grant.Action.Form.Field(name)
+	field := grant.Action.Form.Whole().Field(name)
 	if field == nil {
 		d.t.Fatalf("the action %s has no input %q", grant.Action.Name, name)
 	}

@@ -80,8 +80,8 @@ func (a *Approval) Selection() (message.Text, error) {
 	return runstore.ApprovalDescription(a.caller.db, a.Approval)
 }
 
-// Inputs returns what was entered.
-func (a *Approval) Inputs() ([]forms.Shown, error) { return decodeInputs(a.ShownInput) }
+// Inputs returns what was entered, as far as the caller may see it.
+func (a *Approval) Inputs() ([]forms.Shown, error) { return a.caller.shownInputs(&a.Request) }
 
 // OpenFile opens a file among the inputs.
 func (a *Approval) OpenFile(id string) (*File, error) {
@@ -161,6 +161,9 @@ func (a *Approval) previewReader() (catalog.Actor, error) {
 var ErrRequestersCredential = fault.New(fault.Forbidden,
 	"The person who is asking made the password or the token that you are using, so it cannot decide their request. "+
 		"Change your password, or use a token that someone else made.")
+
+// ErrUnseenInput refuses an approver who may not see one of the request's inputs.
+var ErrUnseenInput = dispatch.ErrUnseenInput
 
 // CheckApprover says why the caller may not approve or deny the request, or returns nil.
 func (a *Approval) CheckApprover() error {

@@ -1,7 +1,9 @@
 package service
 
 import (
+	"cmp"
 	"github.com/rundesk/rundesk/internal/declared/access"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/work/crud"
@@ -20,6 +22,8 @@ type Form struct {
 	caller *Caller
 	// retry is set on the form of a retry or an undo.
 	retry *dispatch.Retry
+	// opened is set once the targets are found.
+	opened *dispatch.Form
 }
 
 func (f *Form) dispatcher() *dispatch.Dispatcher { return f.caller.service.dispatcher }
@@ -96,7 +100,8 @@ func (t Targets) Count() int64 {
 	return 0
 }
 
-// Targets finds what the form is for, by its Token and its Key.
+// Targets finds what the form is for, by its Token and its Key, and opens it on that. The form
+// then lacks the inputs of a related record that is out of the caller's reach.
 func (f *Form) Targets() (targets Targets, err error) {
 	if err := f.CheckToken(); err != nil {
 		return targets, err
@@ -110,8 +115,18 @@ func (f *Form) Targets() (targets Targets, err error) {
 	if err != nil && !putOutOfReach {
 		return targets, err
 	}
-	targets.Stored, err = crud.StoredValues(f.Grant, targets.Record)
-	return targets, err
+	selection := func() (*Selection, error) { return targets.Selection, nil }
+	if f.opened, err = f.dispatcher().OpenForm(f.caller.ctx, f.Grant, targets.Record, selection, f.retry); err != nil {
+		return targets, err
+	}
+	f.Grant, targets.Stored = f.opened.Grant, f.opened.Stored
+	return targets, nil
+}
+
+// OpenWithoutTargets takes the place of Targets, to describe the form.
+func (f *Form) OpenWithoutTargets() (err error) {
+	f.opened, err = f.dispatcher().OpenForm(f.caller.ctx, f.Grant, nil, nil, nil)
+	return err
 }
 
 // Defaults returns what the form shows when it opens. record is nil unless the action is on one record.
@@ -119,24 +134,42 @@ func (f *Form) Defaults(record any) (forms.Values, error) {
 	return f.dispatcher().Defaults(f.caller.ctx, f.Grant, record, f.retry)
 }
 
-// Choices returns the choices of an input that the application works out for the caller.
-func (f *Form) Choices(field *forms.Field, record any) ([]forms.Choice, error) {
-	return f.dispatcher().FormEnv(f.Grant, record, f.retry).Choices(f.caller.ctx, field)
-}
-
-// Uploaded describes a file that the caller has uploaded for the form, or that the retried run had.
-func (f *Form) Uploaded(field *forms.Field, id string) (file forms.FileInfo, found bool, err error) {
-	return f.dispatcher().FormEnv(f.Grant, nil, f.retry).File(f.caller.ctx, field, id)
-}
-
 // NarrowVersion has an edit conflict only with changes to the inputs that a script gives.
 func (f *Form) NarrowVersion(values forms.Values, given func(name string) bool) {
 	crud.NarrowVersion(f.Grant, values, given)
 }
 
+// The methods below are for a form that has been opened.
+
+// IsOptional reports whether a group may be left empty as a whole, whichever of its inputs are required.
+func (f *Form) IsOptional(group *forms.Group) bool { return f.opened.Env.Optional[group] }
+
+// Choices returns the choices that the application works out for an input, with the form filled in as typed, and what they depend on.
+func (f *Form) Choices(field *forms.Field, typed forms.Values) ([]forms.Choice, *forms.Others, error) {
+	others := f.opened.Action.Form.Others(field, typed, f.opened.Env)
+	choices, err := f.opened.Env.Choices(f.caller.ctx, field, others)
+	return choices, others, cmp.Or(others.Err(), err)
+}
+
+// Pickable is Choices for a picker.
+func (f *Form) Pickable(field *forms.Field, typed forms.Values) (*catalog.View, *forms.Others, error) {
+	others := f.opened.Action.Form.Others(field, typed, f.opened.Env)
+	view, err := f.opened.Pickable(f.caller.ctx, field, others)
+	if err != nil || !field.Scoped {
+		return view, others, err
+	}
+	// Building the query calls the scope, which shows what that reads.
+	err = view.Records(f.caller.db).DB().Error
+	return view, others, cmp.Or(others.Err(), err)
+}
+
+// Uploaded describes a file that the caller has uploaded for the form, or that the retried run had.
+func (f *Form) Uploaded(field *forms.Field, id string) (file forms.FileInfo, found bool, err error) {
+	return f.opened.Env.File(f.caller.ctx, field, id)
+}
+
 // Rebase moves an edit that met a conflict onto the record as it is now, and returns the conflict with the inputs that it concerns.
 // The conflict is nil if the record has not changed since the form opened.
-func (f *Form) Rebase(record any, values forms.Values) (forms.Values, *fault.Error) {
-	rebased, err := crud.CheckVersion(f.Grant, record, values)
-	return rebased, fault.Merge(err)
+func (f *Form) Rebase(values forms.Values) (forms.Values, *fault.Error) {
+	return f.opened.Rebase(values)
 }

@@ -40,6 +40,8 @@ func (c *Caller) newRun(stored *models.Run) *Run {
 // redactRun takes out of a run what the caller may not read.
 func (c *Caller) redactRun(stored *models.Run, messages runstore.RunMessages) *Run {
 	shown, may := *stored, c.accessTo(stored)
+	// The failures of an import quote its file.
+	may.ReadRecords = may.ReadRecords && !c.hidesRows(&stored.Request)
 	shown.Input, shown.Secrets, shown.ShownInput, shown.Sheet = nil, nil, nil, nil
 	shown.Result, shown.Checkpoint, shown.Calls, shown.WaitingFor = nil, nil, nil, ""
 	// The detail of an error, and the reason for a wait, may name a record outside the caller's scope.

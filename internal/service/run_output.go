@@ -1,15 +1,16 @@
 package service
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -29,13 +30,7 @@ func (r *Run) Inputs() ([]forms.Shown, error) {
 	if !r.May.ReadInputs {
 		return nil, nil
 	}
-	return decodeInputs(r.stored.ShownInput)
-}
-
-func decodeInputs(stored json.RawMessage) ([]forms.Shown, error) {
-	var inputs []forms.Shown
-	err := json.Unmarshal(stored, &inputs)
-	return inputs, err
+	return r.caller.shownInputs(&r.stored.Request)
 }
 
 // Result is what a run's work gave back.
@@ -109,6 +104,14 @@ func (r *Run) OpenFile(id string) (*File, error) {
 		if err := r.auditRead(); err != nil {
 			return nil, err
 		}
+		return c.openFile(stored)
+	}
+	inputs, err := r.Inputs()
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(dispatch.FileIDs(inputs), stored.ID) {
+		return nil, errNoFile
 	}
 	return c.openFile(stored)
 }

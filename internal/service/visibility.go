@@ -59,7 +59,18 @@ func (c *Caller) visibleApprovals(db *gorm.DB) *gorm.DB {
 
 // approvalsToDecide narrows approvals to others' requests that wait for a decision the caller may take.
 func (c *Caller) approvalsToDecide(db *gorm.DB) *gorm.DB {
-	return runstore.Waiting(c.inTenant(db).Where("initiator_id <> ? AND "+placedAction+" IN ?", c.Actor.ID, c.approvable()))
+	db = c.inTenant(db).Where("initiator_id <> ? AND "+placedAction+" IN ?", c.Actor.ID, c.approvable())
+	for placed := range c.service.Catalog.Actions() {
+		if placed.Action.Approval == nil {
+			continue
+		}
+		view := &catalog.View{Actor: c.Actor, Portal: placed.Portal, Resource: placed.Resource}
+		for _, input := range access.UnseenInputs(view, placed.Action) {
+			name := placed.Portal.Name + " " + placed.Resource.Name + " " + placed.Action.Name
+			db = db.Where("NOT ("+placedAction+" = ? AND ?)", name, runstore.Gives(input))
+		}
+	}
+	return runstore.Waiting(db)
 }
 
 // approvalsReadyToCall narrows approvals to the caller's own that are approved and not yet started.

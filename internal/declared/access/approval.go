@@ -40,6 +40,11 @@ func trueOrPanics(rule func() bool) bool {
 
 // MayApprove reports whether an actor, loaded in a request's tenant, may decide it. Nobody decides their own.
 func (auth *Authorizer) MayApprove(actor catalog.Actor, a *models.Approval) bool {
+	return auth.IsApprover(actor, a) && auth.SeesGivenInputs(actor, a)
+}
+
+// IsApprover is MayApprove, whatever the request's inputs.
+func (auth *Authorizer) IsApprover(actor catalog.Actor, a *models.Approval) bool {
 	subject := SubjectOf(a)
 	action := auth.Action(subject)
 	if action == nil || action.Approval == nil || actor.ID == a.InitiatorID || actor.TenantID != subject.TenantID {

@@ -102,12 +102,16 @@ func (auth *Authorizer) Authorize(ctx context.Context, db *gorm.DB, s Subject) (
 	return Allow(view, action)
 }
 
-// Allow asks whether the actor may run an action of the view's resource.
+// Allow asks whether the actor may run an action of the view's resource, and which of its inputs they may give.
 func Allow(v *catalog.View, action *catalog.Action) (*Grant, error) {
 	if !catalog.Allows(action.Allow, v.Actor) {
 		return nil, fault.New(fault.Forbidden, "%s does not have permission for “%s”.", v.Actor.Name, message.Label(action.Label))
 	}
-	return &Grant{View: v, Action: action}, nil
+	grant := &Grant{View: v, Action: hideInputs(v, action)}
+	if grant.lacksInput() {
+		return nil, grant.ErrNeedsHiddenInput()
+	}
+	return grant, nil
 }
 
 // Grants lists what the actor may run in one placement.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/input/forms"
-	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
@@ -43,11 +42,16 @@ type Action struct {
 	WhenSQL     Scope
 	Approval    *Approval
 	ShareWith   func(Actor) bool
+	AllowInputs map[string]func(Actor) bool
 	Work        *Work
 
+	// In the action of a Grant, Form and Row hide the inputs that its actor may not give.
 	Form *forms.Form
 	// Row is the form that each row of an import fills in. It is nil for other work.
 	Row *forms.Form
+	// Bindings say, by an input's name, where the built-in create or edit writes it. Related are the other records that it writes.
+	Bindings map[string]Binding
+	Related  []*Related
 	// Undo is the action that takes this one back, if it is undoable.
 	Undo *Action
 }
@@ -72,12 +76,10 @@ type Work struct {
 	Row Input
 	// Collects is set for Opaque work that reads a selection, from Env.Targets.
 	Collects bool
-	// Creates is set for the built-in work that inserts a record.
-	Creates bool
-	// Current is set for a form that opens on a record's values. It copies them into the struct that input points to.
-	Current func(table *records.Table, form *forms.Form, record any, input reflect.Value)
-	// Check, if set, returns the mistakes in how such a form fits the resource.
-	Check func(*Resource, *Action) []string
+	// Creates is set for the built-in work that inserts a record, and Updates for that whose form opens on a record's values.
+	Creates, Updates bool
+	// Bind is set for those two. It fills in the action's Bindings and Related, and returns the mistakes in its form.
+	Bind func(*Portal, *Resource, *Action) []string
 
 	// Each is the application's function for one record or row, in PerRecord, Edit, PerRow and External work.
 	Each func(ctx context.Context, env *Env, record any, idempotencyKey string) error
@@ -117,6 +119,8 @@ type Input struct {
 	Defaults func(ctx context.Context, c FormContext, form any) error
 	// Choices lists the values that a field of an application's own type offers.
 	Choices func(ctx context.Context, c FormContext, field reflect.Type) ([]forms.Choice, error)
+	// PickScope returns the scope by which a field of such a type narrows its picker.
+	PickScope func(c FormContext, field reflect.Type) Scope
 	// File turns an upload into the value of a file field.
 	File func(File) reflect.Value
 }
@@ -129,6 +133,10 @@ type FormContext struct {
 	Record any
 	// Targets is how many records the action is for. It is known only to Validate.
 	Targets int64
+	// Selected yields the records of a bulk action, once they are known.
+	Selected iter.Seq2[any, error]
+	// Others is set while the choices of one input are listed.
+	Others *forms.Others
 }
 
 // File is an upload as work sees it.
@@ -144,9 +152,11 @@ type Env struct {
 	View  *View
 	DB    *gorm.DB
 	Input any
-	// Form is set for inline work, with the names of the inputs that were left as the form opened.
-	Form      *forms.Form
+	// Action is set for inline work, with the names of the inputs that were left
+	// as the form opened, and the related records that the form may write.
+	Action    *Action
 	Untouched map[string]bool
+	Related   []RelatedRecord
 	Reporter  Reporter
 	// Targets yields the selection's records, for Opaque work that reads them.
 	Targets iter.Seq2[any, error]

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -72,14 +73,15 @@ func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catal
 	}
 	b.compileWork(place, a.Work)
 	a.Form = b.compileForm(place, p, a.Work.Input)
-	if a.Work.Check != nil && a.Form != nil && r.Table != nil {
-		for _, problem := range a.Work.Check(r, a) {
+	if a.Work.Bind != nil && a.Form != nil && r.Table != nil {
+		for _, problem := range a.Work.Bind(p, r, a) {
 			b.addFault(place, "%s", problem)
 		}
 	}
 	if traits.TargetsAreRows {
 		b.compileRowForm(place, p, a)
 	}
+	b.compileInputRules(place, a)
 	if a.Approval != nil {
 		b.compileApproval(place, a)
 	}
@@ -108,6 +110,7 @@ func (b *builder) undoAction(place string, p *catalog.Portal, a *catalog.Action)
 	undo.Icon = "undo"
 	undo.Danger = false
 	undo.Confirm = ""
+	undo.AllowInputs = nil
 	undo.Description = "Puts back the values that the run replaced. Where one of them has been edited since, the record is left alone and listed."
 	work.Kind = models.Undo
 	work.OnFailure = models.Continue
@@ -117,6 +120,31 @@ func (b *builder) undoAction(place string, p *catalog.Portal, a *catalog.Action)
 	undo.Work = &work
 	undo.Form = b.compileForm(place, p, work.Input)
 	return &undo
+}
+
+// compileInputRules marks the inputs that AllowInputs names, and reports the names that are of none.
+func (b *builder) compileInputRules(place string, a *catalog.Action) {
+	if a.Form == nil || a.Row == nil && a.Work.Traits().TargetsAreRows {
+		return
+	}
+	fields := a.Form.Fields
+	if a.Row != nil {
+		fields = slices.Concat(fields, a.Row.Fields)
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.AllowInputs)) {
+		known := false
+		for _, field := range fields {
+			if field.Name == name || field.Group != nil && field.Group.Name == name {
+				field.Restricted, known = true, true
+			}
+		}
+		switch {
+		case !known:
+			b.addFault(place, "AllowInputs names %q, which is not one of its inputs", name)
+		case a.AllowInputs[name] == nil:
+			b.addFault(place, "AllowInputs has no rule for %q, so nobody could give it", name)
+		}
+	}
 }
 
 // compileApproval checks an action's approval rule, and sets when a request expires by default.
@@ -192,6 +220,9 @@ func (b *builder) compileForm(place string, p *catalog.Portal, input catalog.Inp
 	for _, field := range form.Fields {
 		if field.Pick != "" && p.Resource(field.Pick) == nil {
 			b.addFault(place, "the input %q picks from %q, which is not a resource of portal %s", field.Name, field.Pick, p.Name)
+		}
+		if picked := p.Resource(field.Pick); picked != nil && picked.Table != nil && len(picked.Table.KeyNames()) > 1 && field.Type.Kind() != reflect.String {
+			b.addFault(place, "the input %q must be a string, since the key of %s has several columns", field.Name, field.Pick)
 		}
 		if field.Storage != "" && !slices.Contains(b.Storage, field.Storage) {
 			b.addFault(place, "the input %q names the storage %q, which is not in Config.Storage", field.Name, field.Storage)

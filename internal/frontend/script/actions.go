@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -56,21 +57,19 @@ func (c Client) inputSchema(form *service.Form) Schema {
 		c.Log.Warn("an action is listed without its computed defaults", "action", form.Name(), "error", err)
 		defaults = form.Action.Form.Defaults(c.Caller.Actor.Zone)
 	}
+	opened := form.OpenWithoutTargets() == nil
 	for _, field := range form.Action.Form.Fields {
-		choices := field.Choices
+		choices, dependence := field.Choices, ""
 		// Choices for one record may depend on it, so they cannot be listed ahead.
-		if field.Dynamic && form.Action.Placement != catalog.OnRecord {
-			if choices, err = form.Choices(field, nil); err != nil {
-				c.Log.Warn("an action is listed without an input's choices", "action", form.Name(), "input", field.Name, "error", err)
-				choices = nil
-			}
+		if field.Dynamic && opened && form.Action.Placement != catalog.OnRecord {
+			choices, dependence = c.listChoices(form, field, defaults)
 		}
 		schema := valueSchema(field, choices)
 		if field.List {
 			schema = Schema{"type": "array", "items": schema, "maxItems": field.MaxItems}
 		}
-		schema["title"] = field.Label
-		if help := strings.TrimSpace(field.Help + " " + hint(field)); help != "" {
+		schema["title"] = field.FullLabel()
+		if help := strings.TrimSpace(field.Help + " " + cmp.Or(dependence, hint(field))); help != "" {
 			schema["description"] = help
 		}
 		hasDefault := len(defaults[field.Name]) > 0
@@ -78,12 +77,38 @@ func (c Client) inputSchema(form *service.Form) Schema {
 			schema["default"] = jsonValue(field, defaults[field.Name][0])
 		}
 		// A file is not part of the JSON.
-		if field.Required && !hasDefault && field.Kind != forms.File {
+		if field.Required && !hasDefault && field.Kind != forms.File && !inOptionalRecord(form.Action, field) {
 			required = append(required, field.Name)
 		}
 		properties[field.Name] = schema
 	}
 	return Schema{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
+}
+
+// inOptionalRecord reports whether an input is for a related record that a call may leave out.
+func inOptionalRecord(action *catalog.Action, field *forms.Field) bool {
+	related := action.Bindings[field.Name].Related
+	return related != nil && !related.Required
+}
+
+// listChoices returns the choices of an input or, if they differ from call to call, a sentence that says with what.
+func (c Client) listChoices(form *service.Form, field *forms.Field, defaults forms.Values) (choices []forms.Choice, dependence string) {
+	choices, others, err := form.Choices(field, defaults)
+	var names []string
+	for _, input := range others.Inputs {
+		names = append(names, input.Name)
+	}
+	if others.Targets {
+		names = append(names, "the targets")
+	}
+	switch {
+	case err != nil:
+		c.Log.Warn("an action is listed without an input's choices", "action", form.Name(), "input", field.Name, "error", err)
+		return nil, ""
+	case len(names) > 0:
+		return nil, "Its choices depend on " + strings.Join(names, ", ") + "."
+	}
+	return choices, ""
 }
 
 // hint says how to give an input that is not a plain value.

@@ -7,7 +7,7 @@ type ActionForm struct {
 	Description string
 	Notices     []Notice
 	Targets     *Targets
-	Fields      []Field
+	Groups      []FieldGroup
 	Hidden      []Hidden
 	// StartAt is set for background work.
 	StartAt *Field
@@ -23,6 +23,13 @@ type ActionForm struct {
 	Confirm     string
 	Submit      Link
 	CancelURL   string
+}
+
+// FieldGroup is some inputs of a form. With a Title they are set apart under it.
+type FieldGroup struct {
+	Title  string
+	Help   string
+	Fields []Field
 }
 
 // Targets says what a form will run on, and what it leaves out.
@@ -77,6 +84,8 @@ type Field struct {
 	Multiple bool
 	Value    string
 	Options  []Option
+	// DependsOn names the inputs that Options change with.
+	DependsOn []string
 
 	// For an Input.
 	Type      string

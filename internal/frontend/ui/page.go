@@ -63,8 +63,10 @@ type Fact struct {
 
 // Option is an entry of a menu, or a checkbox or radio button.
 type Option struct {
-	Value    string
-	Label    string
+	Value string
+	Label string
+	// Detail is a second line, for a checkbox or a radio button.
+	Detail   string
 	Selected bool
 }
 

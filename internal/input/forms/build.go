@@ -14,6 +14,7 @@ import (
 // a value would be lost or a required one is absent. file turns the id of a file
 // into a value of Types.File.
 func (f *Form) Build(values, secrets Values, file func(id string) (reflect.Value, error)) (reflect.Value, error) {
+	f = f.Whole()
 	stored := Values{}
 	maps.Copy(stored, values)
 	maps.Copy(stored, secrets)
@@ -44,7 +45,8 @@ type loader struct {
 // fill sets the whole struct field, whether it is one value or a list.
 func (l loader) fill(target reflect.Value, stored []string) error {
 	switch {
-	case len(stored) == 0 && l.field.Required:
+	// Parse stores an empty list for a required input that nobody could be asked for.
+	case stored == nil && l.field.Required:
 		return errors.New("it is required, but no value is stored")
 	case len(stored) == 0:
 		return nil

@@ -1,6 +1,7 @@
 package forms
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -15,6 +16,7 @@ import (
 type Types struct {
 	File       reflect.Type            // the type of an uploaded file
 	HasChoices func(reflect.Type) bool // reports whether a type lists its own choices at run time
+	HasScope   func(reflect.Type) bool // reports whether a type narrows the records of its picker
 }
 
 // Compile makes the form of an input struct. If the struct has mistakes it
@@ -40,6 +42,7 @@ type compiler struct {
 	types  Types
 	form   *Form
 	owners map[string]string // form name to the Go field that took it
+	group  *Group            // the one whose fields are being added, if any
 	errs   []error
 }
 
@@ -61,26 +64,60 @@ func (c *compiler) addStruct(t reflect.Type, parent []int, prefix string) {
 			c.report(path, errors.New("embed the struct itself, not a pointer to it"))
 		case !source.IsExported():
 			c.report(path, errors.New(`an unexported field cannot be stored; export it, or tag it form:"-"`))
+		case isTaggedAsGroup(source):
+			c.addGroup(source, path)
 		default:
 			c.addField(source, path)
 		}
 	}
 }
 
-// addField compiles one struct field and its tags. path names it in errors.
-func (c *compiler) addField(source reflect.StructField, path string) {
+// groupOption is not among the rules, which would keep a field from having it as its name.
+const groupOption = "group"
+
+func isTaggedAsGroup(source reflect.StructField) bool {
+	_, options := splitTag(source.Tag.Get("form"))
+	return hasOption(options, groupOption)
+}
+
+// addGroup adds the fields of a nested struct, each under the group's name.
+func (c *compiler) addGroup(source reflect.StructField, path string) {
 	name, options := splitTag(source.Tag.Get("form"))
+	switch {
+	case !c.isGroup(source.Type):
+		c.report(path, fmt.Errorf("a group must be a struct of inputs, not %v", source.Type))
+	case c.group != nil:
+		c.report(path, errors.New("a group cannot be within another"))
+	case len(options) > 1 || options[0].hasValue:
+		c.report(path, errors.New("a group takes no other option; tag its fields"))
+	default:
+		name = c.takeName(name, options, source, path)
+		c.group = &Group{Name: name, Label: cmp.Or(source.Tag.Get("label"), Humanize(name)), Help: source.Tag.Get("help")}
+		c.addStruct(source.Type, source.Index, path+".")
+		c.group = nil
+	}
+}
+
+// takeName checks the name in a tag, which may be "", and returns the name on the form.
+func (c *compiler) takeName(name string, options []option, source reflect.StructField, path string) string {
 	c.report(path, checkName(name, source.Name, options))
-	if name == "" {
-		name = snakeCase(source.Name)
+	name = cmp.Or(name, snakeCase(source.Name))
+	if c.group != nil {
+		name = c.group.Name + "." + name
 	}
 	if owner, taken := c.owners[name]; taken {
 		c.report(path, fmt.Errorf("the name %q is already taken by %s", name, owner))
 	} else {
 		c.owners[name] = path
 	}
+	return name
+}
 
-	field := &Field{Name: name, Label: source.Tag.Get("label"), Help: source.Tag.Get("help"), index: source.Index}
+// addField compiles one struct field and its tags. path names it in errors.
+func (c *compiler) addField(source reflect.StructField, path string) {
+	name, options := splitTag(source.Tag.Get("form"))
+	name = c.takeName(name, options, source, path)
+	field := &Field{Name: name, Label: source.Tag.Get("label"), Help: source.Tag.Get("help"), Group: c.group, index: source.Index}
 	options, errs := knownOptions(options)
 	c.report(path, errs...)
 	if err := c.setType(field, source.Type); err != nil {
@@ -88,6 +125,9 @@ func (c *compiler) addField(source reflect.StructField, path string) {
 		return
 	}
 	c.report(path, field.applyOptions(options)...)
+	if field.Scoped && field.Kind != Pick {
+		c.report(path, fmt.Errorf("%v narrows a picker, so the tag needs pick=", field.Type))
+	}
 	c.report(path, field.setDefault(source.Tag.Get("default")))
 	c.report(path, field.setAliases(source.Tag.Get("aliases")))
 	if field.Label == "" {
@@ -146,6 +186,7 @@ func (c *compiler) setType(f *Field, declared reflect.Type) error {
 	if c.types.HasChoices != nil && c.types.HasChoices(t) {
 		f.Kind, f.Dynamic = Select, true
 	}
+	f.Scoped = c.types.HasScope != nil && c.types.HasScope(t)
 	return nil
 }
 
@@ -171,15 +212,16 @@ func checkName(name, goName string, options []option) error {
 
 // labelFromName makes the label of a field that has no label tag. A picked customer_id is "Customer".
 func (f *Field) labelFromName() string {
+	name := f.ShortName()
 	if f.Kind == Pick {
-		if stem, ok := strings.CutSuffix(f.Name, "_id"); ok {
+		if stem, ok := strings.CutSuffix(name, "_id"); ok {
 			return Humanize(stem)
 		}
-		if stem, ok := strings.CutSuffix(f.Name, "_ids"); ok {
+		if stem, ok := strings.CutSuffix(name, "_ids"); ok {
 			return Humanize(inflection.Plural(stem))
 		}
 	}
-	return Humanize(f.Name)
+	return Humanize(name)
 }
 
 // setAliases applies the aliases tag, whose names are separated by "|".

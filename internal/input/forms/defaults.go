@@ -16,12 +16,24 @@ func (f *Form) Defaults(zone *time.Location) Values {
 	for _, field := range f.Fields {
 		for _, text := range field.defaults {
 			text = field.resolveDefault(text, zone)
-			if !field.isCheckbox() || text == "true" {
+			if !field.IsCheckbox() || text == "true" {
 				values[field.Name] = append(values[field.Name], text)
 			}
 		}
 	}
 	return values
+}
+
+// HasDefault reports whether the field has a default tag.
+func (f *Field) HasDefault() bool { return len(f.defaults) > 0 }
+
+// isDefault reports whether typed is what the default tag gives, which is nothing if there is none.
+func (f *Field) isDefault(typed []string, zone *time.Location) bool {
+	defaults := make([]string, len(f.defaults))
+	for i, text := range f.defaults {
+		defaults[i] = f.resolveDefault(text, zone)
+	}
+	return f.Normalize(typed, zone) == f.Normalize(defaults, zone)
 }
 
 // resolveDefault turns one entry of a default tag into typed text.
@@ -80,6 +92,6 @@ func (f *Field) checkDefault(entry string) error {
 	if f.isRelative(f.Max) {
 		fixed.Max = ""
 	}
-	_, err := fixed.readEntry(context.Background(), entry, f.Choices, Env{Zone: time.UTC})
+	_, err := fixed.readEntry(context.Background(), entry, f.Choices, Env{Zone: time.UTC, others: &Others{}})
 	return err
 }

@@ -15,7 +15,7 @@ func (f *Form) Typed(values Values, zone *time.Location) Values {
 	typed := Values{}
 	for _, field := range f.Fields {
 		for _, canonical := range values[field.Name] {
-			if !field.Secret && (!field.isCheckbox() || canonical == "true") {
+			if !field.Secret && (!field.IsCheckbox() || canonical == "true") {
 				typed[field.Name] = append(typed[field.Name], field.toTyped(canonical, orUTC(zone)))
 			}
 		}

@@ -69,7 +69,7 @@ func (f *Field) readEntry(ctx context.Context, entry string, choices []Choice, e
 	}
 	switch f.Kind {
 	case Select:
-		return f.readChoice(entry, choices, env.Zone)
+		return f.readChoice(entry, choices, env)
 	case Pick:
 		return f.readPick(ctx, entry, env)
 	case File:
@@ -90,17 +90,19 @@ func (f *Field) choices(ctx context.Context, env Env) ([]Choice, error) {
 	if env.Choices == nil {
 		return nil, errors.New("no source of choices was given")
 	}
-	return env.Choices(ctx, f)
+	choices, err := env.Choices(ctx, f, env.others)
+	return choices, cmp.Or(env.others.err, err)
 }
 
 // readChoice checks that entry is one of choices.
-func (f *Field) readChoice(entry string, choices []Choice, zone *time.Location) (validEntry, error) {
+func (f *Field) readChoice(entry string, choices []Choice, env Env) (validEntry, error) {
+	zone := env.Zone
 	at := slices.IndexFunc(choices, func(c Choice) bool { return c.Value == entry })
 	if at < 0 {
 		at = f.indexOfEquivalent(entry, choices, zone)
 	}
 	if at < 0 {
-		return validEntry{}, problemf("must be one of the choices")
+		return validEntry{}, env.others.explain(problemf("must be one of the choices"))
 	}
 	choice := choices[at]
 	canonical, err := f.codec.read(choice.Value, zone)
@@ -142,12 +144,12 @@ func (f *Field) readPick(ctx context.Context, entry string, env Env) (validEntry
 	if err != nil {
 		return validEntry{}, err
 	}
-	title, found, err := env.Pick(ctx, f, key)
-	if err != nil {
+	title, found, err := env.Pick(ctx, f, key, env.others)
+	if err := cmp.Or(env.others.err, err); err != nil {
 		return validEntry{}, err
 	}
 	if !found {
-		return validEntry{}, notFound
+		return validEntry{}, env.others.explain(notFound)
 	}
 	return validEntry{canonical: key, display: message.Literal(storable.Repair(cmp.Or(title, key)))}, nil
 }

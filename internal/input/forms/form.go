@@ -9,6 +9,7 @@ package forms
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/rundesk/rundesk/internal/text/message"
 )
@@ -55,12 +56,17 @@ type Field struct {
 	List, Required, Secret bool
 	Nullable               bool // a pointer; a Boolean then has three answers and is no checkbox
 
+	Group      *Group // nil unless it is a field of a nested struct; its Name then begins with the group's and a dot
+	Restricted bool   // some people may not see it, or not give it; set at start-up
+
 	Aliases []string // other headers that the field's column may have in a sheet
 
 	Choices []Choice     // those in the tag
 	Dynamic bool         // the choices come from Env.Choices
 	Type    reflect.Type // the element type, without pointer or slice
 	Pick    string       // the resource whose key this is
+	Scoped  bool         // its type narrows the records that can be picked
+	Columns []string     // those in the tag, which hold the parts of the picked key
 
 	MinLength, MaxLength int    // characters of one value
 	MaxItems             int    // entries; 1 unless List
@@ -75,12 +81,19 @@ type Field struct {
 	defaults []string // the entries of the default tag
 }
 
+// Group is a nested struct, whose fields a page shows under a title.
+type Group struct{ Name, Label, Help string }
+
 // Form is a compiled input struct. It is safe for concurrent use.
 type Form struct {
 	Fields []*Field
+	// Hidden are the fields that Hide has taken out of Fields.
+	Hidden []*Field
 
 	input  reflect.Type
 	byName map[string]*Field
+	// whole is the form before any field was hidden, or nil.
+	whole *Form
 }
 
 // Field returns the field of that name, or nil.
@@ -98,6 +111,17 @@ func (f *Form) Only(keep func(*Field) bool) *Form {
 	return part
 }
 
+// ShortName is the field's name within its group.
+func (f *Field) ShortName() string { return f.Name[strings.IndexByte(f.Name, '.')+1:] }
+
+// FullLabel names the field away from its form, where no title says which group it is in.
+func (f *Field) FullLabel() string {
+	if f.Group == nil {
+		return f.Label
+	}
+	return f.Group.Label + ": " + f.Label
+}
+
 // Scale returns the most decimal places that the field takes, if it has a limit.
 func (f *Field) Scale() (places int, limited bool) {
 	codec, ok := f.codec.(decimalCodec)
@@ -110,8 +134,8 @@ type Values map[string][]string
 // Errors maps a field name to a message that reads after the field's label.
 type Errors map[string]message.Text
 
-// isCheckbox reports whether the field is one box, for which sending nothing means false.
-func (f *Field) isCheckbox() bool { return f.Kind == Boolean && !f.Nullable && !f.List }
+// IsCheckbox reports whether the field is one box, for which sending nothing means false.
+func (f *Field) IsCheckbox() bool { return f.Kind == Boolean && !f.Nullable && !f.List }
 
 // isReference reports whether a value names something that exists elsewhere.
 func (f *Field) isReference() bool { return f.Kind == Select || f.Kind == Pick || f.Kind == File }

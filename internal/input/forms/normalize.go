@@ -35,7 +35,7 @@ func (f *Field) normalizeEntry(entry string, zone *time.Location) string {
 	switch {
 	case err != nil:
 		return entry
-	case f.isCheckbox() && canonical == "false":
+	case f.IsCheckbox() && canonical == "false":
 		return ""
 	default:
 		return f.toTyped(canonical, time.UTC)

@@ -35,6 +35,7 @@ var rules = map[string]rule{
 	"required": {stageLimits, false, func(f *Field, _ string) error { f.Required = true; return nil }},
 	"min":      {stageLimits, true, func(f *Field, v string) error { return f.setBound(v, &f.Min, &f.MinLength) }},
 	"max":      {stageLimits, true, func(f *Field, v string) error { return f.setBound(v, &f.Max, &f.MaxLength) }},
+	"columns":  {stageLimits, true, setColumns},
 	"items":    {stageLimits, true, setItems},
 	"size":     {stageLimits, true, forFiles(setSize)},
 	"accept":   {stageLimits, true, forFiles(setAccept)},
@@ -105,6 +106,16 @@ func setPick(f *Field, resource string) error {
 		return errors.New("applies only to a record's key: an integer, a string or a type such as uuid.UUID")
 	}
 	f.Kind, f.Pick = Pick, resource
+	return nil
+}
+
+func setColumns(f *Field, value string) error {
+	if f.Kind != Pick || f.List {
+		return errors.New("applies only to the picker of one record")
+	}
+	for column := range strings.SplitSeq(value, "|") {
+		f.Columns = append(f.Columns, trim(column))
+	}
 	return nil
 }
 

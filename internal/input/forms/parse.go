@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -14,14 +15,21 @@ import (
 type Env struct {
 	Zone *time.Location // nil is UTC
 	// Choices lists the choices of a Dynamic field.
-	Choices func(ctx context.Context, f *Field) ([]Choice, error)
+	Choices func(ctx context.Context, f *Field, others *Others) ([]Choice, error)
 	// Pick finds the record that has a key, among those that the person may see.
-	Pick func(ctx context.Context, f *Field, key string) (title string, found bool, err error)
+	Pick func(ctx context.Context, f *Field, key string, others *Others) (title string, found bool, err error)
 	// File finds a staged file. The typed values of a file field are such ids.
 	File func(ctx context.Context, f *Field, id string) (info FileInfo, found bool, err error)
 	// Held is set for a form that edits a record, to that record's canonical values. An input
 	// that still has its value is taken unchecked, and is left out of Parsed.Shown.
 	Held Values
+	// Assumed has the canonical values of the form's Hidden fields, which are taken unchecked.
+	Assumed Values
+	// Optional are the groups that may be left empty as a whole, whichever of their fields are required.
+	Optional map[*Group]bool
+
+	// others is set while one field is read.
+	others *Others
 }
 
 // Parsed is a valid submission. All its text is safe in JSON and jsonb. Fields
@@ -39,23 +47,21 @@ func (f *Form) Parse(ctx context.Context, typed Values, env Env) (*Parsed, Error
 	env.Zone = orUTC(env.Zone)
 	parsed := &Parsed{Values: Values{}, Secrets: Values{}}
 	problems := Errors{}
-	for _, field := range f.Fields {
-		if field.isUnchanged(typed[field.Name], env) {
-			if held := env.Held[field.Name]; held != nil {
-				parsed.Values[field.Name] = held
-			}
-			continue
-		}
-		entries, err := field.parse(ctx, typed[field.Name], env)
+	for _, field := range f.Whole().Fields {
+		read, err := f.read(ctx, f.Others(field, typed, env))
 		found, isProblem := errors.AsType[*problem](err)
 		switch {
 		case isProblem:
 			problems[field.Name] = found.text
 		case err != nil:
 			return nil, nil, fmt.Errorf("input %q: %w", field.Name, err)
-		case len(entries) > 0:
-			parsed.add(field, entries)
-		case !field.Secret && env.Held[field.Name] != nil:
+		case !read.entered:
+			parsed.keep(field, read.values)
+		case len(read.entries) > 0:
+			shown := parsed.add(field, read)
+			shown.Default = field.Restricted && env.Held == nil && field.isDefault(typed[field.Name], env.Zone)
+			parsed.Shown = append(parsed.Shown, shown)
+		case !field.Secret && env.Held[field.Name] != nil, field.Restricted && env.Held == nil && !field.isDefault(nil, env.Zone):
 			parsed.Shown = append(parsed.Shown, field.show(message.New("(emptied)")))
 		}
 	}
@@ -65,16 +71,73 @@ func (f *Form) Parse(ctx context.Context, typed Values, env Env) (*Parsed, Error
 	return parsed, nil, nil
 }
 
-// add records a field's valid entries. A secret's go into Secrets and nowhere else.
-func (p *Parsed) add(f *Field, entries []validEntry) {
+// reading is what one field comes to.
+type reading struct {
+	values []string // canonical
+	// entered is set if they were typed and checked, and entries then describes them.
+	entered bool
+	entries []validEntry
+}
+
+// read finds the value of the field that others is for. What is wrong with the typed text is a *problem.
+func (f *Form) read(ctx context.Context, others *Others) (reading, error) {
+	field, env := others.field, others.env
+	typed, held := others.typed[field.Name], reading{values: env.Held[field.Name]}
+	env.others = others
+	switch {
+	case f.Field(field.Name) == nil:
+		return reading{values: env.Assumed[field.Name]}, nil
+	case env.Optional[field.Group] && f.isEmpty(field.Group, others.typed, env):
+		return reading{}, nil
+	case !field.isUnchanged(typed, env):
+		return field.readTyped(ctx, typed, env)
+	case !field.Dynamic && !field.Scoped:
+		return held, nil
+	}
+	// A choice that was left alone is checked after all if what it depends on has changed.
+	if _, err := field.parse(ctx, typed, env); err != nil && others.Changed {
+		return reading{}, err
+	}
+	return held, nil
+}
+
+func (f *Field) readTyped(ctx context.Context, typed []string, env Env) (reading, error) {
+	entries, err := f.parse(ctx, typed, env)
+	read := reading{entered: true, entries: entries, values: make([]string, len(entries))}
+	for i, entry := range entries {
+		read.values[i] = entry.canonical
+	}
+	return read, err
+}
+
+// isEmpty reports whether nothing is typed into any field of a group.
+func (f *Form) isEmpty(group *Group, typed Values, env Env) bool {
+	return !slices.ContainsFunc(f.Fields, func(field *Field) bool {
+		return field.Group == group && field.Normalize(typed[field.Name], env.Zone) != ""
+	})
+}
+
+// keep records canonical values. A secret's go into Secrets and nowhere else.
+func (p *Parsed) keep(f *Field, values []string) {
+	switch {
+	case len(values) > 0 && f.Secret:
+		p.Secrets[f.Name] = values
+	case len(values) > 0:
+		p.Values[f.Name] = values
+	case f.Required:
+		p.Values[f.Name] = []string{}
+	}
+}
+
+// add records a field's valid entries, and returns how to show them.
+func (p *Parsed) add(f *Field, read reading) Shown {
+	p.keep(f, read.values)
+	if f.Secret {
+		return f.show()
+	}
 	var displayed []message.Text
 	var files []FileInfo
-	for _, entry := range entries {
-		if f.Secret {
-			p.Secrets[f.Name] = append(p.Secrets[f.Name], entry.canonical)
-			continue
-		}
-		p.Values[f.Name] = append(p.Values[f.Name], entry.canonical)
+	for _, entry := range read.entries {
 		displayed = append(displayed, entry.display)
 		if f.Kind == File {
 			files = append(files, entry.file)
@@ -82,8 +145,8 @@ func (p *Parsed) add(f *Field, entries []validEntry) {
 	}
 	shown := f.show(displayed...)
 	shown.Files = files
-	p.Shown = append(p.Shown, shown)
 	p.Files = append(p.Files, files...)
+	return shown
 }
 
 // parse checks all that was typed for a field. An optional field that was left
@@ -94,7 +157,7 @@ func (f *Field) parse(ctx context.Context, typed []string, env Env) ([]validEntr
 	case err != nil:
 		return nil, err
 	case len(entries) > 0:
-	case f.isCheckbox():
+	case f.IsCheckbox():
 		entries = []string{"false"}
 	case f.Required:
 		return nil, problemf("is required")
@@ -121,7 +184,7 @@ func (f *Field) parse(ctx context.Context, typed []string, env Env) ([]validEntr
 		seen[entry.canonical] = true
 		valid = append(valid, entry)
 	}
-	if f.isCheckbox() && f.Required && valid[0].canonical != "true" {
+	if f.IsCheckbox() && f.Required && valid[0].canonical != "true" {
 		return nil, problemf("must be ticked")
 	}
 	return valid, nil

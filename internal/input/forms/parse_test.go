@@ -34,10 +34,10 @@ var staged = map[string]forms.FileInfo{
 func shipmentEnv(t testing.TB) forms.Env {
 	return forms.Env{
 		Zone: zone(t, "Asia/Tokyo"),
-		Choices: func(context.Context, *forms.Field) ([]forms.Choice, error) {
+		Choices: func(context.Context, *forms.Field, *forms.Others) ([]forms.Choice, error) {
 			return []forms.Choice{{Value: "0", Label: "Lyon"}, {Value: "2", Label: "Porto"}}, nil
 		},
-		Pick: func(_ context.Context, f *forms.Field, key string) (string, bool, error) {
+		Pick: func(_ context.Context, f *forms.Field, key string, _ *forms.Others) (string, bool, error) {
 			return "Ada\x00", f.Pick == "customers" && key == "7", nil
 		},
 		File: func(_ context.Context, _ *forms.Field, id string) (forms.FileInfo, bool, error) {
@@ -106,10 +106,12 @@ func TestAFailureOfTheEnvironmentIsNotAFieldError(t *testing.T) {
 	down := errors.New("database is down")
 	for name, breakEnv := range map[string]func(*forms.Env){
 		"choices": func(e *forms.Env) {
-			e.Choices = func(context.Context, *forms.Field) ([]forms.Choice, error) { return nil, down }
+			e.Choices = func(context.Context, *forms.Field, *forms.Others) ([]forms.Choice, error) { return nil, down }
 		},
 		"pick": func(e *forms.Env) {
-			e.Pick = func(context.Context, *forms.Field, string) (string, bool, error) { return "", false, down }
+			e.Pick = func(context.Context, *forms.Field, string, *forms.Others) (string, bool, error) {
+				return "", false, down
+			}
 		},
 		"file": func(e *forms.Env) {
 			e.File = func(context.Context, *forms.Field, string) (forms.FileInfo, bool, error) {

@@ -17,6 +17,10 @@ type Shown struct {
 	Messages []message.Text `json:"messages,omitempty"`
 	Secret   bool           `json:"secret,omitempty"`
 	Files    []FileInfo     `json:"files,omitempty"`
+	// Restricted is set if some people may not see the input. It is then hidden from all once its action is gone.
+	Restricted bool `json:"restricted,omitempty"`
+	// Default is set for a restricted input that was left at the default in its tag, which anyone may leave it at.
+	Default bool `json:"default,omitempty"`
 }
 
 // Values returns a message for each of the field's values.
@@ -33,7 +37,7 @@ func (s Shown) Values() []message.Text {
 
 // show makes the Shown of a field that has those values.
 func (f *Field) show(values ...message.Text) Shown {
-	shown := Shown{Name: f.Name, Label: f.Label, Secret: f.Secret}
+	shown := Shown{Name: f.Name, Label: f.FullLabel(), Secret: f.Secret, Restricted: f.Restricted}
 	for _, value := range values {
 		shown.Text = append(shown.Text, value.String())
 	}

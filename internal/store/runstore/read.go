@@ -19,8 +19,8 @@ var ErrNoRun = fault.New(fault.NotFound, "The run does not exist, or is not avai
 
 // Columns that can be large. Only a worker needs workColumns, and lists need none of detailColumns.
 var (
-	workColumns   = []string{"input", "secrets", "checkpoint", "calls", "sheet"}
-	detailColumns = slices.Concat(workColumns, []string{"shown_input", "result"})
+	workColumns   = []string{"input", "secrets", "checkpoint", "calls"}
+	detailColumns = slices.Concat(workColumns, []string{"shown_input", "sheet", "result"})
 )
 
 // Table is the runs table, for lists.

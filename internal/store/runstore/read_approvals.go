@@ -2,6 +2,7 @@ package runstore
 
 import (
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/models"
 )
@@ -28,4 +29,11 @@ func InState(db *gorm.DB, state string) *gorm.DB {
 // ReadyFor narrows a query of approvals to those that an actor can call now.
 func ReadyFor(db *gorm.DB, actorID string) *gorm.DB {
 	return db.Where("state = 'approved' AND initiator_id = ? AND "+isOpen, actorID)
+}
+
+// Gives is the condition that a request was given an input, on its form or in a column of its file.
+func Gives(input string) clause.Expr {
+	return gorm.Expr(`(shown_input @> jsonb_build_array(jsonb_build_object('name', ?::text))
+			AND NOT shown_input @> jsonb_build_array(jsonb_build_object('name', ?::text, 'default', TRUE))
+		OR coalesce((sheet #> '{plan,choices,columns}' ->> ?::text)::int > 0, FALSE))`, input, input, input)
 }

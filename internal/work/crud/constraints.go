@@ -1,6 +1,8 @@
 package crud
 
 import (
+	"slices"
+
 	"github.com/rundesk/rundesk/internal/postgres/constraint"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -37,12 +39,10 @@ func problemOf(code string) message.Text {
 // write's own error.
 func (w Writer) formError(violation *constraint.Violation, err error) error {
 	problem := problemOf(violation.Code)
-	fields := map[string]message.Text{}
-	for _, name := range violation.Columns {
-		if w.Form.Field(name) != nil {
-			fields[name] = problem
-		}
+	if key := w.table().KeyNames(); violation.Code == constraint.Unique && len(key) > 1 && sameColumns(violation.Columns, key) {
+		problem = message.New("is already in use in this combination")
 	}
+	fields := w.atInputs(violation.Columns, problem)
 	noun := message.Label(w.View.Resource.Noun)
 	text := message.New("The %s was not saved: one of its values %s.", noun, problem)
 	switch {
@@ -56,4 +56,8 @@ func (w Writer) formError(violation *constraint.Violation, err error) error {
 		text = message.New("The %s was not saved: one of its values %s (%s).", noun, problem, violation.Constraint)
 	}
 	return &fault.Error{Code: fault.Invalid, Fields: fields, Message: text}
+}
+
+func sameColumns(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }

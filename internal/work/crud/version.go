@@ -3,8 +3,6 @@ package crud
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"maps"
-	"reflect"
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/declared/access"
@@ -19,33 +17,65 @@ import (
 // is no conflict.
 const VersionInput = "_version"
 
-// StoredValues returns a record's values as the canonical text of the action's form. It returns nil unless that is an edit
-// form, one that opens on a record's values.
-func StoredValues(g *access.Grant, record any) (forms.Values, error) {
-	if g.Action.Work.Current == nil || record == nil {
-		return nil, nil
+// What takes the place of the digest of an input that a script did not give, and of
+// one that is hidden: a guess at its value could be tried against its digest.
+const (
+	notGiven = "-"
+	notShown = "x"
+)
+
+// Current returns the values that an edit form first shows, with its VersionInput.
+func (f *Form) Current() forms.Values { return f.withVersion(f.Stored, f.storedDigests()) }
+
+// Reopen returns the values of an earlier run as the form of its retry shows them.
+func (f *Form) Reopen(earlier forms.Values) forms.Values {
+	if earlier[VersionInput] == nil {
+		return f.Action.Form.Typed(earlier, f.Actor.Zone)
 	}
-	input := reflect.New(g.Action.Work.Input.Type)
-	g.Action.Work.Current(g.Resource.Table, g.Action.Form, record, input)
-	stored, err := g.Action.Form.Canonical(input)
-	// The zero of an input that is not a column is no value of the record's, and must not pass for one.
-	maps.DeleteFunc(stored, func(name string, _ []string) bool { return g.Resource.Table.Field(name) == nil })
-	return stored, err
+	digests := readDigests(f.Grant, earlier)
+	for i, field := range f.Action.Form.Whole().Fields {
+		if digests[i] == notShown {
+			digests[i] = digest(field.NormalizeStored(earlier[field.Name]))
+		}
+	}
+	return f.withVersion(earlier, digests)
 }
 
-// OpenForm returns the values that an edit form first shows for a record, with its VersionInput.
-func OpenForm(g *access.Grant, record any) (forms.Values, error) {
-	stored, err := StoredValues(g, record)
-	if err != nil {
-		return nil, err
+// withVersion returns canonical values as the actor's form shows them, with the digests of those that it has.
+func (f *Form) withVersion(canonical forms.Values, digests []string) forms.Values {
+	for i, field := range f.Action.Form.Whole().Fields {
+		if f.Action.Form.IsHidden(field.Name) {
+			digests[i] = notShown
+		}
 	}
-	var digests []string
-	for _, field := range g.Action.Form.Fields {
-		digests = append(digests, digest(field.NormalizeStored(stored[field.Name])))
-	}
-	values := g.Action.Form.Typed(stored, g.Actor.Zone)
+	values := f.Action.Form.Typed(canonical, f.Actor.Zone)
 	values[VersionInput] = []string{strings.Join(digests, ".")}
-	return values, nil
+	return values
+}
+
+// storedDigests returns the digest of each input's value in the records, hidden or not.
+func (f *Form) storedDigests() (digests []string) {
+	for _, field := range f.Action.Form.Whole().Fields {
+		digests = append(digests, digest(field.NormalizeStored(f.Stored[field.Name])))
+	}
+	return digests
+}
+
+// VersionToStore returns the VersionInput of a submitted edit as its run keeps it. Nothing that was sent for a hidden input counts.
+func (f *Form) VersionToStore(typed forms.Values) string {
+	digests, stored := readDigests(f.Grant, typed), f.storedDigests()
+	for i, field := range f.Action.Form.Whole().Fields {
+		hidden := f.Action.Form.IsHidden(field.Name)
+		switch {
+		case hidden && f.Action.Work.Input.Validate != nil:
+			digests[i] = stored[i] // Validate may have relied on it.
+		case hidden:
+			digests[i] = notShown
+		case digests[i] == notShown:
+			digests[i] = "" // The form opened without it, so this matches no value.
+		}
+	}
+	return storable.Clean(strings.Join(digests, "."), forms.DefaultLongTextLength)
 }
 
 // digest is a short hash of one input's value.
@@ -54,28 +84,25 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// notGiven takes the place of the digest of an input that a script did not give.
-const notGiven = "-"
-
 // readDigests returns the digest of each field from a form's VersionInput. If that does not fit the form, none matches any
 // value.
 func readDigests(g *access.Grant, values forms.Values) []string {
 	digests := strings.Split(strings.Join(values[VersionInput], ""), ".")
-	if len(digests) != len(g.Action.Form.Fields) {
-		return make([]string, len(g.Action.Form.Fields))
+	if fields := g.Action.Form.Whole().Fields; len(digests) != len(fields) {
+		return make([]string, len(fields))
 	}
 	return digests
 }
 
-// NarrowVersion limits the VersionInput in values, which come from OpenForm, to the inputs that a script gives, so that a
+// NarrowVersion limits the VersionInput in values, which come from Current, to the inputs that a script gives, so that a
 // change to another is no conflict. It stays whole for a form whose Validate may have relied on the others.
 func NarrowVersion(g *access.Grant, values forms.Values, given func(name string) bool) {
 	if values[VersionInput] == nil || g.Action.Work.Input.Validate != nil {
 		return
 	}
 	digests := readDigests(g, values)
-	for i, field := range g.Action.Form.Fields {
-		if !given(field.Name) {
+	for i, field := range g.Action.Form.Whole().Fields {
+		if !given(field.Name) && digests[i] != notShown {
 			digests[i] = notGiven
 		}
 	}
@@ -86,41 +113,79 @@ func NarrowVersion(g *access.Grant, values forms.Values, given func(name string)
 func Untouched(g *access.Grant, values, secrets forms.Values) map[string]bool {
 	untouched := map[string]bool{}
 	opened := readDigests(g, values)
-	for i, field := range g.Action.Form.Fields {
-		if g.Action.Work.Current == nil || field.Secret {
+	for i, field := range g.Action.Form.Whole().Fields {
+		switch {
+		case g.Action.Work.Updates && g.Action.Form.IsHidden(field.Name):
+			untouched[field.Name] = true
+		case !g.Action.Work.Updates || field.Secret:
 			untouched[field.Name] = len(values[field.Name])+len(secrets[field.Name]) == 0
-		} else {
-			untouched[field.Name] = opened[i] == notGiven || opened[i] == digest(field.NormalizeStored(values[field.Name]))
+		default:
+			untouched[field.Name] = opened[i] == notGiven || opened[i] == notShown || opened[i] == digest(field.NormalizeStored(values[field.Name]))
 		}
 	}
 	return untouched
 }
 
-// CheckVersion returns a fault.Conflict if a record is no longer as it was when a form with those values opened.
-// rebased is then the form to show again: it keeps what was typed, and has the record's new values in the inputs that were left alone.
-func CheckVersion(g *access.Grant, record any, values forms.Values) (rebased forms.Values, err error) {
-	now, err := OpenForm(g, record)
-	if err != nil {
-		return values, err
+// checkVersion returns a fault.Conflict if an edit's records are no longer as they were when the form of a run opened.
+// The run may keep the error for others to read, so it quotes no restricted value.
+func (f *Form) checkVersion(values forms.Values) error {
+	if f.Stored == nil {
+		return nil
 	}
-	changed := map[string]message.Text{}
-	was, is := readDigests(g, values), readDigests(g, now)
-	rebased = forms.Values{VersionInput: now[VersionInput]}
-	for i, field := range g.Action.Form.Fields {
-		rebased[field.Name] = values[field.Name]
-		if was[i] == is[i] || was[i] == notGiven || field.Secret {
+	was, is, now := readDigests(f.Grant, values), f.storedDigests(), f.Current()
+	conflict, changed := f.newConflict(), false
+	for i, field := range f.Action.Form.Whole().Fields {
+		if was[i] == is[i] || was[i] == notGiven || was[i] == notShown || field.Secret {
 			continue
 		}
-		changed[field.Name] = changedTo(field, now[field.Name])
-		if was[i] == digest(field.Normalize(values[field.Name], g.Actor.Zone)) {
+		changed = true
+		switch {
+		case f.Action.Form.IsHidden(field.Name):
+		case field.Restricted:
+			conflict.Fields[field.Name] = message.New("was changed")
+		default:
+			conflict.Fields[field.Name] = changedTo(field, now[field.Name])
+		}
+	}
+	if changed {
+		return conflict
+	}
+	return nil
+}
+
+// Rebase returns a conflict if an edit's records are no longer as they were when a form that is filled in as typed opened.
+// rebased is then the form to show again: it keeps what was typed, and has the records' new values in the inputs that were left alone.
+func (f *Form) Rebase(typed forms.Values) (rebased forms.Values, conflict *fault.Error) {
+	if f.Stored == nil {
+		return typed, nil
+	}
+	now := f.Current()
+	was, is := readDigests(f.Grant, typed), readDigests(f.Grant, now)
+	rebased, conflict = forms.Values{VersionInput: now[VersionInput]}, f.newConflict()
+	for i, field := range f.Action.Form.Whole().Fields {
+		if f.Action.Form.IsHidden(field.Name) {
+			continue
+		}
+		rebased[field.Name] = typed[field.Name]
+		if was[i] == is[i] || field.Secret {
+			continue
+		}
+		if was[i] != notGiven {
+			conflict.Fields[field.Name] = changedTo(field, now[field.Name])
+		}
+		if was[i] == notGiven || was[i] == notShown || was[i] == digest(field.Normalize(typed[field.Name], f.Actor.Zone)) {
 			rebased[field.Name] = now[field.Name]
 		}
 	}
-	if len(changed) == 0 {
-		return values, nil
+	if len(conflict.Fields) == 0 {
+		return typed, nil
 	}
-	return rebased, &fault.Error{Code: fault.Conflict, Fields: changed, Message: message.New(
-		"Someone changed this %s in the meantime, so nothing was saved.", message.Label(g.Resource.Noun))}
+	return rebased, conflict
+}
+
+func (f *Form) newConflict() *fault.Error {
+	return &fault.Error{Code: fault.Conflict, Fields: map[string]message.Text{}, Message: message.New(
+		"Someone changed this %s in the meantime, so nothing was saved.", message.Label(f.Resource.Noun))}
 }
 
 // changedTo says what another person has made of a field.

@@ -2,6 +2,7 @@ package crud
 
 import (
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,7 +13,6 @@ import (
 	"gorm.io/gorm/schema"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
-	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -25,11 +25,16 @@ const TenantColumn = "rundesk:tenant_column"
 // Writer creates, updates and deletes records of a view, from a form.
 type Writer struct {
 	View *catalog.View
-	Form *forms.Form
-	// Untouched is what the function of that name returns.
+	// Action has the form, and Untouched is what the function of that name returns.
+	Action    *catalog.Action
 	Untouched map[string]bool
+	// Related are the other records that the form may write.
+	Related []catalog.RelatedRecord
 	// Own is Rundesk's handle, and App the application's, with its callbacks. They are in one transaction.
 	Own, App *gorm.DB
+
+	// related is set in the writer of one of those.
+	related *catalog.Related
 }
 
 func (w Writer) table() *records.Table { return w.View.Resource.Table }
@@ -64,14 +69,24 @@ func (w Writer) FillImplied(record any) error {
 	return nil
 }
 
-// Insert creates a record.
+// Insert creates a record, which must be within the actor's scope.
 func (w Writer) Insert(record any) error {
+	if err := w.insert(record); err != nil {
+		return err
+	}
+	return w.checkInScope(record)
+}
+
+func (w Writer) insert(record any) error {
 	// GORM puts a field's default in place of a zero, even of a box that was left unticked.
 	zeros := map[string]any{}
-	for _, field := range w.Form.Fields {
-		column := w.table().Field(field.Name)
-		if column != nil && column.HasDefaultValue && !w.Untouched[field.Name] && fieldOf(record, column).IsZero() {
-			zeros[column.DBName] = fieldOf(record, column).Interface()
+	for _, input := range w.inputs() {
+		// In an edit, a box of a record that is yet to be made opens unticked.
+		answered := !w.Untouched[input.Name] || input.IsCheckbox() && !w.Action.Form.IsHidden(input.Name)
+		for _, name := range input.Binding.Columns {
+			if column := w.table().Field(name); column.HasDefaultValue && answered && fieldOf(record, column).IsZero() {
+				zeros[name] = fieldOf(record, column).Interface()
+			}
 		}
 	}
 	db, err := w.returningKey(w.App, w.table().Schema().FieldsWithDefaultDBValue)
@@ -80,10 +95,10 @@ func (w Writer) Insert(record any) error {
 	}
 	err = db.Omit(clause.Associations).Create(record).Error
 	if err != nil || len(zeros) == 0 {
-		return w.checkSaved(err, record)
+		return w.checkWritten(err)
 	}
 	err = w.writeOne(record, func(db *gorm.DB) *gorm.DB { return db.Model(record).Omit(clause.Associations).UpdateColumns(zeros) })
-	return w.checkSaved(err, record)
+	return w.checkWritten(err)
 }
 
 // returningKey makes a write through db read the key back, with fields, if the database may store another than
@@ -144,19 +159,11 @@ func (w Writer) Delete(record any) error {
 		w.View.Resource.TitleText(record), violation.ReferringTable)
 }
 
-// Update calls change, and writes the columns of a locked record that it has altered.
-func (w Writer) Update(record any, change func() error) error {
+// update writes the columns in which a locked record differs from how it was before.
+func (w Writer) update(before, record any) error {
 	table := w.table()
-	// Read again, since a copy would share its maps and pointers.
-	before, err := w.View.Find(w.Own, table.Key(record))
-	if err != nil {
-		return err
-	}
-	if err := change(); err != nil {
-		return err
-	}
 	if table.Key(record) != table.Key(before) {
-		return fault.AtField(fault.Invalid, table.KeyNames()[0], message.New("cannot be changed: it is the key"))
+		return w.errKeyChanged(before, record)
 	}
 	altered := alteredColumns(func() (names []string) {
 		for _, column := range table.Fields() {
@@ -170,12 +177,29 @@ func (w Writer) Update(record any, change func() error) error {
 		return nil
 	}
 	// Unscoped, because the policy may reach a soft-deleted record, whose update GORM would drop.
-	err = w.writeOne(record, func(db *gorm.DB) *gorm.DB {
+	err := w.writeOne(record, func(db *gorm.DB) *gorm.DB {
 		db, err := w.returningKey(db, nil)
 		_ = db.AddError(err)
 		return db.Unscoped().Model(record).Select(altered()).Clauses(altered).Updates(record)
 	})
-	return w.checkSaved(err, record)
+	return w.checkWritten(err)
+}
+
+// errKeyChanged refuses an edit of a record's key, at the inputs that made it.
+func (w Writer) errKeyChanged(before, record any) error {
+	key := w.table().KeyNames()
+	changed := slices.DeleteFunc(slices.Clone(key), func(name string) bool {
+		return equalValues(fieldOf(before, w.table().Field(name)), fieldOf(record, w.table().Field(name)))
+	})
+	problem := message.New("cannot be changed: it is the key")
+	if len(key) > 1 {
+		problem = message.New("cannot be changed: it is part of the key")
+	}
+	fields := w.atInputs(changed, problem)
+	if len(fields) == 0 {
+		fields[append(changed, key...)[0]] = problem
+	}
+	return &fault.Error{Code: fault.Invalid, Fields: fields}
 }
 
 // alteredColumns lists the columns to update. As a SET clause it is called again when GORM builds the statement, so that
@@ -207,21 +231,22 @@ func equalValues(a, b reflect.Value) bool {
 	return reflect.DeepEqual(a.Interface(), b.Interface())
 }
 
-// checkSaved takes the error of an insert or an update, and explains a violated constraint.
-// If there was none, it refuses a write that has left the record outside the actor's scope.
-func (w Writer) checkSaved(writeErr error, record any) error {
+// checkWritten takes the error of an insert or an update, and explains a violated constraint.
+func (w Writer) checkWritten(writeErr error) error {
 	violation, err := w.checkConstraints(writeErr)
 	if violation != nil {
 		return w.formError(violation, err)
 	}
-	if err != nil {
-		return err
-	}
+	return err
+}
+
+// checkInScope refuses a write that has left the record outside the actor's scope.
+func (w Writer) checkInScope(record any) error {
 	key := w.table().Key(record)
 	// The record may move to another parent.
 	anyParent := *w.View
 	anyParent.Parent = nil
-	_, err = anyParent.Find(w.Own, key)
+	_, err := anyParent.Find(w.Own, key)
 	if !fault.Is(err, fault.NotFound) {
 		return err
 	}

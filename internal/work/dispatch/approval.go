@@ -65,11 +65,17 @@ func (d *Dispatcher) CheckApprover(db *gorm.DB, actorID string, a *models.Approv
 	if err != nil {
 		return actor, err
 	}
-	if !d.Access.MayApprove(actor, a) {
+	if !d.Access.IsApprover(actor, a) {
 		return actor, fault.New(fault.Forbidden, "%s is not an approver of “%s”.", actor.Name, actionName(a))
+	}
+	if !d.Access.SeesGivenInputs(actor, a) {
+		return actor, ErrUnseenInput
 	}
 	return actor, nil
 }
+
+// ErrUnseenInput refuses an approver who could not know what they decide.
+var ErrUnseenInput = fault.New(fault.Forbidden, "This request has an input that you may not see, so another approver must decide it.")
 
 // actionName is the label of an approval's action, without its targets.
 func actionName(a *models.Approval) message.Text {
@@ -137,7 +143,11 @@ func (d *Dispatcher) CallApproved(ctx context.Context, who Decider, id string) (
 		if !a.ReadyToCall() {
 			return nil, runstore.ErrApprovalState(a)
 		}
-		if _, err := d.Access.Authorize(ctx, tx, access.SubjectOf(a)); err != nil {
+		grant, err := d.Access.Authorize(ctx, tx, access.SubjectOf(a))
+		if err != nil {
+			return nil, err
+		}
+		if err := grant.CheckGiven(a); err != nil {
 			return nil, err
 		}
 		return d.startApproved(tx, a, who.AuditActor())

@@ -4,13 +4,14 @@ import (
 	"context"
 	"maps"
 	"reflect"
-	"strings"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/work/crud"
 	"github.com/rundesk/rundesk/internal/work/invoke"
 	"github.com/rundesk/rundesk/internal/work/runinput"
@@ -25,11 +26,14 @@ const maxDelay = 366 * 24 * time.Hour
 
 // decode parses the submitted values by the action's form. Faulty ones give a fault.Invalid with Fields.
 func (d *Dispatcher) decode(ctx context.Context, s *submission) (err error) {
-	action, env := s.grant.Action, d.FormEnv(s.grant, s.record, s.Retry)
-	if env.Held, err = crud.StoredValues(s.grant, s.record); err != nil {
+	if s.opened, err = d.OpenForm(ctx, s.grant, s.record, d.selectionOf(ctx, s), s.Retry); err != nil {
 		return err
 	}
-	parsed, problems, err := action.Form.Parse(ctx, s.Input, env)
+	form := s.opened
+	if err := form.RefuseHidden(s.Input); err != nil {
+		return err
+	}
+	parsed, problems, err := form.Action.Form.Parse(ctx, s.Input, form.Env)
 	if err != nil {
 		return err
 	}
@@ -40,18 +44,37 @@ func (d *Dispatcher) decode(ctx context.Context, s *submission) (err error) {
 	}
 	if len(invalid.Fields) > 0 {
 		// The fault may be in a value that was left alone, and that the record no longer has.
-		if env.Held != nil {
-			if _, err := crud.CheckVersion(s.grant, s.record, s.Input); err != nil {
-				return err
-			}
+		if _, conflict := form.Rebase(s.Input); conflict != nil {
+			return conflict
 		}
 		return invalid
 	}
-	if action.Work.Current != nil {
-		parsed.Values[crud.VersionInput] = []string{storable.Clean(strings.Join(s.Input[crud.VersionInput], ""), forms.DefaultLongTextLength)}
+	if form.Action.Work.Updates {
+		parsed.Values[crud.VersionInput] = []string{form.VersionToStore(s.Input)}
+	}
+	if row := form.Action.Row; row != nil && slices.ContainsFunc(row.Fields, func(field *forms.Field) bool { return field.Restricted }) {
+		// The file may hold what the row restricts.
+		at := slices.IndexFunc(parsed.Shown, func(shown forms.Shown) bool { return len(shown.Files) > 0 })
+		parsed.Shown[at].Restricted = true
 	}
 	s.parsed, s.input = parsed, runinput.Input{Values: parsed.Values, Secrets: parsed.Secrets}
 	return nil
+}
+
+// selectionOf returns what finds a submission's selection. It freezes a Choice when it is first called.
+func (d *Dispatcher) selectionOf(ctx context.Context, s *submission) func() (*runstore.Selection, error) {
+	return sync.OnceValues(func() (_ *runstore.Selection, err error) {
+		switch {
+		case s.Choice != nil && s.previewing:
+			// The preview's own selection has been rolled back.
+			choice := *s.Choice
+			choice.Exact = false
+			return d.Freeze(ctx, s.grant, choice)
+		case s.Choice != nil && s.selection == nil:
+			s.selection, err = d.Freeze(ctx, s.grant, *s.Choice)
+		}
+		return s.selection, err
+	})
 }
 
 // validate builds the input struct and calls its Validate method, now that the number of targets is known.
@@ -69,7 +92,7 @@ func (d *Dispatcher) validate(ctx context.Context, s *submission) (err error) {
 	if err != nil || validate == nil {
 		return err
 	}
-	form := d.formContext(ctx, s.grant, s.record)
+	form := s.opened.context
 	if s.selection != nil {
 		form.Targets = s.selection.Total
 	} else if s.record != nil {

@@ -99,8 +99,11 @@ type submission struct {
 	// selection holds the frozen targets, if there are any yet. record is the target of a record action.
 	selection *runstore.Selection
 	record    any
+	opened    *Form
 	parsed    *forms.Parsed
 	input     runinput.Input
+	// previewing is set if nothing will be run.
+	previewing bool
 	// form is the input struct, if anything before the work needs it.
 	form    any
 	startAt *time.Time
@@ -147,7 +150,7 @@ func (d *Dispatcher) Submit(ctx context.Context, given Submission) (Receipt, err
 	return receipt, s.input.RedactError(err)
 }
 
-// prepare finds the targets and reads the inputs. A Choice is frozen only once the inputs can be read.
+// prepare finds the targets and reads the inputs. A Choice is frozen only once the inputs can be read, or when a menu asks for it.
 func (d *Dispatcher) prepare(ctx context.Context, s *submission) (err error) {
 	if s.Choice == nil {
 		if s.selection, s.record, err = d.Targets(ctx, s.grant, s.Token, s.Record, s.Retry); err != nil {
@@ -157,7 +160,7 @@ func (d *Dispatcher) prepare(ctx context.Context, s *submission) (err error) {
 	if err := d.decode(ctx, s); err != nil {
 		return err
 	}
-	if s.Choice != nil {
+	if s.Choice != nil && s.selection == nil {
 		if s.selection, err = d.Freeze(ctx, s.grant, *s.Choice); err != nil {
 			return err
 		}

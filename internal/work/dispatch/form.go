@@ -4,37 +4,93 @@ import (
 	"context"
 	"errors"
 	"io"
-	"reflect"
-	"slices"
+	"iter"
+
+	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/compile"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/crud"
 	"github.com/rundesk/rundesk/internal/work/invoke"
 	"github.com/rundesk/rundesk/internal/work/runfiles"
-	"github.com/rundesk/rundesk/internal/work/runinput"
 )
 
-// formContext is what the input's Defaults and Validate methods may read.
-func (d *Dispatcher) formContext(ctx context.Context, grant *access.Grant, record any) catalog.FormContext {
-	return catalog.FormContext{View: grant.View, DB: d.DB.WithContext(ctx), Record: record}
+// Form is an action's form, opened for one actor on its targets.
+type Form struct {
+	*crud.Form
+	// Env answers its questions about choices, records and files, as the actor may see them.
+	Env forms.Env
+
+	context catalog.FormContext
 }
 
-// FormEnv answers a form's questions about choices, records and files, as the actor may see them.
-func (d *Dispatcher) FormEnv(grant *access.Grant, record any, retry *Retry) forms.Env {
-	env := grant.Action.Work.Input.FormEnv(catalog.FormContext{View: grant.View, DB: d.DB, Record: record})
-	env.File = func(ctx context.Context, _ *forms.Field, id string) (forms.FileInfo, bool, error) {
+// OpenForm opens a form on the record of a record action, or on the selection of a bulk action,
+// which is asked for only if the form reads it. Where the targets are not known, both are nil.
+func (d *Dispatcher) OpenForm(ctx context.Context, grant *access.Grant, record any, selection func() (*runstore.Selection, error), retry *Retry) (*Form, error) {
+	db := d.DB.WithContext(ctx)
+	opened, err := crud.Open(db, grant, record)
+	if err != nil {
+		return nil, err
+	}
+	form := &Form{Form: opened, context: catalog.FormContext{View: grant.View, DB: db, Record: record}}
+	if selection != nil && grant.Action.Placement == catalog.InBulk {
+		form.context.Selected = selectedRecords(db, grant, selection)
+	}
+	form.Env = grant.Action.Work.Input.FormEnv(form.context)
+	form.Env.Held, form.Env.Optional = opened.Stored, opened.OptionalGroups()
+	form.Env.File = func(ctx context.Context, _ *forms.Field, id string) (forms.FileInfo, bool, error) {
 		file, err := d.findFile(ctx, grant, retry, id)
 		if errors.Is(err, blobs.ErrNotFound) {
 			return forms.FileInfo{}, false, nil
 		}
 		return runfiles.InfoOf(file), err == nil, err
 	}
-	return env
+	form.Env.Assumed, err = d.assume(ctx, opened)
+	return form, err
+}
+
+// Pickable returns the records that one of the form's pickers offers.
+func (f *Form) Pickable(ctx context.Context, field *forms.Field, others *forms.Others) (*catalog.View, error) {
+	return f.Action.Work.Input.Pickable(ctx, f.context, field, others)
+}
+
+// selectedRecords yields those records of a selection that the actor can still reach.
+func selectedRecords(db *gorm.DB, grant *access.Grant, find func() (*runstore.Selection, error)) iter.Seq2[any, error] {
+	return func(yield func(any, error) bool) {
+		selection, err := find()
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		if selection == nil {
+			return
+		}
+		reader := runstore.KeyReader{SelectionID: selection.ID}
+		for position := int64(0); position < selection.Total; {
+			keys, err := reader.From(db, position, compile.MaxChunk)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			found, err := grant.Records(db).Load(keys)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, key := range keys {
+				if record, ok := found[key]; ok && !yield(record, nil) {
+					return
+				}
+			}
+			position += int64(len(keys))
+		}
+	}
 }
 
 // findFile finds an upload of the actor's own, or of the run that is being retried.
@@ -62,45 +118,4 @@ func (d *Dispatcher) Stage(ctx context.Context, grant *access.Grant, field *form
 		return "", fault.AtField(fault.TooLarge, field.Name, message.New("must be at most %s", forms.FormatSize(field.MaxSize)))
 	}
 	return file.ID, err
-}
-
-// Defaults returns the values that a form shows when it opens: those of the retried run, of the edited record, or as declared.
-func (d *Dispatcher) Defaults(ctx context.Context, grant *access.Grant, record any, retry *Retry) (forms.Values, error) {
-	form, input, zone := grant.Action.Form, grant.Action.Work.Input, grant.Actor.Zone
-	if retry != nil && !grant.Subject().Undo {
-		earlier, err := runinput.Of(retry.Of)
-		typed := form.Typed(earlier.Values, zone)
-		if version, ok := earlier.Values[crud.VersionInput]; ok {
-			typed[crud.VersionInput] = version
-		}
-		return typed, err
-	}
-	if grant.Action.Work.Current != nil && record != nil {
-		return crud.OpenForm(grant, record)
-	}
-	values := form.Defaults(zone)
-	parent := grant.Parent
-	if grant.Action.Work.Creates && parent != nil && form.Field(parent.Column) != nil {
-		values[parent.Column] = []string{parent.Key}
-	}
-	if input.Defaults == nil {
-		return values, nil
-	}
-	// Only the fields that the input's Defaults method sets replace the declared defaults.
-	filled := reflect.New(input.Type)
-	blank, err := form.Encode(filled.Elem(), zone)
-	if err != nil {
-		return nil, err
-	}
-	err = fault.Catch(func() error { return input.Defaults(ctx, d.formContext(ctx, grant, record), filled.Interface()) })
-	if err != nil {
-		return nil, err
-	}
-	computed, err := form.Encode(filled.Elem(), zone)
-	for name, value := range computed {
-		if !slices.Equal(value, blank[name]) {
-			values[name] = value
-		}
-	}
-	return values, err
 }

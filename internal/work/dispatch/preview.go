@@ -20,7 +20,7 @@ import (
 // Preview takes a submission through the pipeline as far as validation, and
 // shows what it would do to its first records. It leaves the form's token unused.
 func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*access.Grant, *preview.Preview, error) {
-	s, db := &submission{Submission: given}, d.DB.WithContext(ctx)
+	s, db := &submission{Submission: given, previewing: true}, d.DB.WithContext(ctx)
 	var err error
 	if s.grant, err = d.Access.Authorize(ctx, db, s.Subject); err != nil {
 		return nil, nil, err
@@ -156,6 +156,9 @@ func (d *Dispatcher) PreviewApproval(ctx context.Context, id string) (*preview.P
 		return nil, err
 	}
 	if request.Input, err = runinput.Of(a); err != nil {
+		return nil, err
+	}
+	if err := request.Grant.CheckGiven(a); err != nil {
 		return nil, err
 	}
 	if err := request.Input.CheckPicks(db, request.Grant); err != nil {

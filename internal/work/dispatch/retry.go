@@ -68,7 +68,15 @@ func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, ru
 		subject.Policy = resource.Policy.Name
 	}
 	grant, err := d.Access.Authorize(ctx, db, subject)
-	return grant, retry, err
+	if err != nil {
+		return nil, nil, err
+	}
+	// Going on without an input that the actor may not give would do other work than the first run did.
+	first, err := access.Allow(grant.View, d.Access.Action(access.SubjectOf(run)))
+	if err != nil {
+		return nil, nil, err
+	}
+	return grant, retry, first.CheckGiven(run)
 }
 
 // OpenRetry freezes a retry's targets and returns its form's token. ask is set

@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/importer"
 	"github.com/rundesk/rundesk/internal/input/sheets"
@@ -27,6 +28,20 @@ type Sheet struct {
 func SheetOf(requested models.Requested) (sheet Sheet, err error) {
 	err = json.Unmarshal(requested.Asked().Sheet, &sheet)
 	return sheet, err
+}
+
+// MappedFields names the fields that a request reads from its file's columns. It has none unless it is an import.
+func MappedFields(requested models.Requested) (names []string, err error) {
+	if !kinds.Of(requested.Asked().Kind).TargetsAreRows {
+		return nil, nil
+	}
+	sheet, err := SheetOf(requested)
+	for name, column := range sheet.Plan.Choices.Columns {
+		if column != importer.None {
+			names = append(names, name)
+		}
+	}
+	return names, err
 }
 
 // Spooled is a stored file copied to local disk, because a sheet is read more than once and out of order.

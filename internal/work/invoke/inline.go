@@ -59,10 +59,9 @@ func (c Inline) Perform(ctx context.Context, tx *database.Tx) (*runstore.Result,
 	if err != nil {
 		return nil, err
 	}
-	if work.Current != nil {
-		if _, err := crud.CheckVersion(grant, targets[0], c.Input.Values); err != nil {
-			return nil, err
-		}
+	form, err := c.lockForm(ctx, tx, grant, targets)
+	if err != nil {
+		return nil, err
 	}
 	input, err := WorkInput(c.Storage, grant, c.Run.ID, c.Input, c.FindFile)
 	if err != nil {
@@ -70,7 +69,7 @@ func (c Inline) Perform(ctx context.Context, tx *database.Tx) (*runstore.Result,
 	}
 	env := &catalog.Env{
 		RunID: c.Run.ID, View: grant.View, DB: tx.WorkDB, Input: input, Reporter: c.Reporter,
-		Form: grant.Action.Form, Untouched: crud.Untouched(grant, c.Input.Values, c.Input.Secrets),
+		Action: form.Action, Untouched: crud.Untouched(form.Grant, c.Input.Values, c.Input.Secrets), Related: form.Related,
 	}
 	var result *runstore.Result
 	verdict, err := tx.Call(func() error {
@@ -158,6 +157,11 @@ func (c Inline) lockTargets(ctx context.Context, tx *database.Tx, keys []string)
 	if resource == nil || len(keys) == 0 {
 		return nil
 	}
+	return c.lock(ctx, tx, resource, keys)
+}
+
+// lock waits for the row locks of some records of a resource, until LockDeadline.
+func (c Inline) lock(ctx context.Context, tx *database.Tx, resource *catalog.Resource, keys []string) error {
 	if !c.LockDeadline.IsZero() {
 		locked := fault.New(fault.Conflict,
 			"Some of these %s are locked by other work on the database, so nothing was changed. Try again in a moment.", message.Label(resource.Nouns))
@@ -169,6 +173,21 @@ func (c Inline) lockTargets(ctx context.Context, tx *database.Tx, keys []string)
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	return nil
+}
+
+// lockForm locks the related records of a built-in form, and refuses an edit whose records are no longer as it found them.
+func (c Inline) lockForm(ctx context.Context, tx *database.Tx, grant *access.Grant, targets []any) (*crud.Form, error) {
+	var record any
+	if grant.Action.Work.Updates {
+		record = targets[0]
+	}
+	form, err := crud.OpenLocked(tx.DB, grant, record, func(resource *catalog.Resource, key string) error {
+		return c.lock(ctx, tx, resource, []string{key})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return form, form.CheckStored(c.Input.Values, c.Input.Secrets)
 }
 
 // loadTargets returns every target's record, or refuses them all if one is missing

@@ -22,11 +22,14 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// Authorize rebuilds a run's permissions from its row, as db sees them now. It also checks
-// the records picked in its input, and the rule that approved it, if one did.
+// Authorize rebuilds a run's permissions from its row, as db sees them now. It also checks the inputs
+// that were given, the records picked in them, and the rule that approved it, if one did.
 func Authorize(ctx context.Context, db *gorm.DB, authorizer *access.Authorizer, run *models.Run, input runinput.Input) (*access.Grant, error) {
 	grant, err := authorizer.Authorize(ctx, db, access.SubjectOf(run))
 	if err != nil {
+		return nil, err
+	}
+	if err := grant.CheckGiven(run); err != nil {
 		return nil, err
 	}
 	if err := input.CheckPicks(db, grant); err != nil {

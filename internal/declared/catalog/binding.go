@@ -1,0 +1,33 @@
+package catalog
+
+import "github.com/rundesk/rundesk/internal/input/forms"
+
+// Binding says where the built-in create or edit writes an input.
+type Binding struct {
+	// Related is nil for the action's own record.
+	Related *Related
+	Columns []string
+	// Picked is set if the input is the key of a record of that resource, and Columns hold its parts.
+	Picked *Resource
+}
+
+// Related is a record of another resource, which a group of a form's inputs creates or edits.
+type Related struct {
+	Group    *forms.Group
+	Resource *Resource
+	// Columns join the two. They are in the action's own record, or in the related one if that RefersBack.
+	Columns    []string
+	RefersBack bool
+	// Required is set if a new record cannot be stored without it.
+	Required bool
+	// Create and Update are the resource's own built-in actions, whose rules apply. One may be nil.
+	Create, Update *Action
+}
+
+// RelatedRecord is a Related as one actor finds it for one record.
+type RelatedRecord struct {
+	*Related
+	View *View
+	// Record is nil if there is none yet.
+	Record any
+}
