@@ -123,13 +123,17 @@ func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, plan 
 	form := catalog.FormContext{View: grant.View, DB: tx.WorkDB}
 	formEnv := s.action.Work.Row.FormEnv(form)
 	formEnv.Zone = s.rows.Zone
+	rowForm := grant.Action.Row
+	if formEnv.Assumed, err = rowForm.Assume(rowForm.Whole().Defaults(s.rows.Zone), s.rows.Zone); err != nil {
+		return chunk{}, err
+	}
 	targets := make([]target, min(plan.limit, len(s.buffered)))
 	for i := range targets {
 		row := s.buffered[i]
 		targets[i] = target{
 			key:   strconv.Itoa(row.Number),
 			check: func() (*runstore.Failure, error) { return nil, nil },
-			work:  func() error { return s.citeColumns(s.work(tx.Context(), env, form, formEnv, row)) },
+			work:  func() error { return s.citeColumns(s.work(tx.Context(), env, form, rowForm, formEnv, row)) },
 		}
 	}
 	return chunk{targets: targets}, nil
@@ -137,18 +141,18 @@ func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, plan 
 
 // work validates a row and calls the application's function with it. Both are done in the
 // chunk's transaction, so that a row may refer to what earlier rows have made.
-func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.FormContext, formEnv forms.Env, row importer.Row) error {
+func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.FormContext, rowForm *forms.Form, formEnv forms.Env, row importer.Row) error {
 	if !row.Problem.IsZero() {
 		return &fault.Error{Code: fault.Invalid, Message: row.Problem}
 	}
-	parsed, problems, err := s.action.Row.Parse(ctx, row.Values, formEnv)
+	parsed, problems, err := rowForm.Parse(ctx, row.Values, formEnv)
 	if len(problems) > 0 {
 		return &fault.Error{Code: fault.Invalid, Fields: problems}
 	}
 	if err != nil {
 		return err
 	}
-	built, err := s.action.Row.Build(parsed.Values, nil, nil)
+	built, err := rowForm.Build(parsed.Values, nil, nil)
 	if err != nil {
 		return err
 	}

@@ -158,7 +158,12 @@ func (c *Caller) mayRunAgain(run *models.Run) bool {
 		return c.service.access.Action(subject) != nil
 	}
 	action := c.declaredAction(run)
-	return action != nil && catalog.Allows(action.Allow, c.Actor)
+	if action == nil {
+		return false
+	}
+	view, _ := c.service.Catalog.Portal(run.Portal).View(c.Actor, run.Resource) // declaredAction has opened it.
+	grant, refusal := access.Allow(view, action)
+	return refusal == nil && grant.CheckGiven(run) == nil
 }
 
 // viewOf opens a request's resource for the caller: in the request's own portal, or else in one that has the same records.

@@ -104,7 +104,7 @@ func readJSONInputs(form *forms.Form, input map[string]json.RawMessage, values f
 	for name, raw := range input {
 		field := form.Field(name)
 		if field == nil {
-			problems = append(problems, problemAt(name, message.New("is not an input of this action")))
+			problems = append(problems, problemAt(name, notAnInput(form, name)))
 			continue
 		}
 		texts, problem := readField(field, raw)
@@ -114,6 +114,16 @@ func readJSONInputs(form *forms.Form, input map[string]json.RawMessage, values f
 		values[name] = texts
 	}
 	return errors.Join(problems...)
+}
+
+// notAnInput is the problem of a name that the form lacks.
+func notAnInput(form *forms.Form, name string) message.Text {
+	for _, field := range form.Fields {
+		if field.Group != nil && field.Group.Name == name {
+			return message.New("is a group: give each of its inputs by its full name, such as %s", field.Name)
+		}
+	}
+	return message.New("is not an input of this action")
 }
 
 // readField returns one JSON input as text, an entry for each of a list's, or what is wrong with it.
