@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"maps"
 	"net/url"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/rundesk/rundesk"
@@ -85,6 +87,79 @@ func ExampleEdit() {
 	// Output:
 	// Halve 2 invoices: completed
 	// [{1 Ada 250} {2 Bo 0}]
+}
+
+func ExampleAction_allowInputs() {
+	type form struct {
+		Payer string `form:"payer,required"`
+		Cents int    `form:"cents,min=0" default:"100"`
+	}
+	create := ix.Create[Invoice, form](ix.Admins)
+	// Ops is not in accounts, and so has no Cents on the form.
+	create.AllowInputs = map[string]func(ix.Actor) bool{"cents": func(a ix.Actor) bool { return a.HasRole("accounts") }}
+
+	try(ix.Resource[Invoice]{Resource: []ix.Action[ix.NoTarget]{create}},
+		rundesk.Call{Action: "invoices.create", Input: url.Values{"payer": {"Cy"}}})
+	// Output:
+	// Add invoice: completed
+	// [{1 Ada 500} {2 Bo 0} {3 Cy 100}]
+}
+
+// Plan is an input whose choices depend on the period that is entered.
+type Plan int
+
+func (Plan) Choices(_ context.Context, f ix.Form) ([]ix.Choice, error) {
+	if period, _ := ix.InputOf[string](f, "period"); period == "year" {
+		return []ix.Choice{{Value: "9000", Label: "Basic, yearly"}}, nil
+	}
+	return []ix.Choice{{Value: "900", Label: "Basic"}, {Value: "1900", Label: "Plus"}}, nil
+}
+
+func ExampleInputOf() {
+	type form struct {
+		Period string `form:"period,required,choices=month|year"`
+		Plan   Plan   `form:"plan,required"`
+	}
+	bill := ix.Edit("invoices.bill", func(_ context.Context, r *ix.EditRun[form], invoice *Invoice) error {
+		invoice.Cents = int(r.Input.Plan)
+		return nil
+	})
+
+	try(ix.Resource[Invoice]{Bulk: []ix.Action[Invoice]{{Name: "bill", Allow: ix.Admins, Do: ix.Async(bill)}}},
+		rundesk.Call{Action: "invoices.bill", IDs: []string{"2"}, Input: url.Values{"period": {"year"}, "plan": {"9000"}}})
+	// Output:
+	// Bill 1 invoice: completed
+	// [{1 Ada 500} {2 Bo 9000}]
+}
+
+// Payer is an input whose choices are the payers of the selected invoices.
+type Payer string
+
+func (Payer) Choices(_ context.Context, f ix.Form) ([]ix.Choice, error) {
+	payers := map[string]bool{}
+	for invoice, err := range ix.TargetsOf[Invoice](f) {
+		if err != nil {
+			return nil, err
+		}
+		payers[invoice.Payer] = true
+	}
+	return ix.Choices(slices.Sorted(maps.Keys(payers))...), nil
+}
+
+func ExampleTargetsOf() {
+	type form struct {
+		Payer Payer `form:"payer,required"`
+	}
+	combine := ix.Edit("invoices.combine", func(_ context.Context, r *ix.EditRun[form], invoice *Invoice) error {
+		invoice.Payer = string(r.Input.Payer)
+		return nil
+	})
+
+	try(ix.Resource[Invoice]{Bulk: []ix.Action[Invoice]{{Name: "combine", Allow: ix.Admins, Do: ix.Async(combine)}}},
+		rundesk.Call{Action: "invoices.combine", All: true, Input: url.Values{"payer": {"Bo"}}})
+	// Output:
+	// Combine 2 invoices: completed
+	// [{1 Bo 500} {2 Bo 0}]
 }
 
 func ExampleCreate() {

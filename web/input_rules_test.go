@@ -206,7 +206,7 @@ func TestAnImportLeavesOutAFieldThatItsActorMayNotGive(t *testing.T) {
 			Name: "import", Allow: ix.Roles("staff", "manager"), ShareWith: ix.Members, AllowInputs: inputRules{"cost": managers},
 			Do: ix.Async(ix.PerRow("import", func(_ context.Context, r *ix.Run[ix.Upload], row costedRow) error {
 				return touch(r.DB, &Ticket{ID: row.Ticket}, fmt.Sprint("cost ", row.Cost))
-			}, ix.OnFailure(ix.Continue))),
+			})),
 		})
 	})
 	clerk := s.signIn("staff")
@@ -219,12 +219,13 @@ func TestAnImportLeavesOutAFieldThatItsActorMayNotGive(t *testing.T) {
 	s.demote("Boss")
 	s.work()
 	plain.Ends("Completed")
-	costed = costed.Ends("Completed with errors").Says("#failures", "secret-cost")
+	costed = costed.Ends("Failed").Says("#failures", "secret-cost")
 	lost.Ends("Failed").Says("main", "does not have permission for one of the inputs")
 	s.wantNotes("cost 1", "cost 99")
 
 	// The file, and the failures that quote it, hold the costs.
-	clerk.Get(costed.Path).Want(200).Omits("secret-cost")
+	clerk.Get(costed.Path).Says("main", "they hold a column that you may not see").Omits("secret-cost")
+	staff.get("/v1/executions/" + path.Base(costed.Path)).want(200).Omits("secret-cost")
 	clerk.Get(costed.Attrs("#inputs a", "href")[0]).Want(404)
 	staff.get("/v1/executions/" + path.Base(costed.Path) + "/failures").refused(403)
 	s.signIn("colleague").Get(plain.Reload().Attrs("#inputs a", "href")[0]).Want(200)

@@ -61,8 +61,10 @@ func (p runPage) notices() []ui.Notice {
 func privacyNote(may service.RunAccess) string {
 	const whoMay = " shown only to the person who started it and to admins."
 	switch {
-	case may.ReadOutput:
+	case may.ReadOutput && may.ReadRecords:
 		return ""
+	case may.ReadOutput:
+		return "Its file and its errors are not shown, because they hold a column that you may not see."
 	case may.ReadInputs && may.ReadRecords:
 		return "Its result and log are" + whoMay
 	case may.ReadInputs:

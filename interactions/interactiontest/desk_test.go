@@ -70,6 +70,7 @@ func newDesk(t *testing.T) *interactiontest.Desk {
 							b.ShelfID, b.Stamps = 2, 9
 							return nil
 						}, ix.Undoable(time.Hour)))},
+					{Name: "overstamp", Allow: ix.Members, AllowInputs: map[string]func(ix.Actor) bool{"times": ix.Roles("head")}, Do: ix.Async(stamp)},
 					{Name: "restamp", Allow: ix.Roles("clerk"), Do: ix.Async(stamp), Approval: &ix.Approval{Approvers: ix.Roles("head")}},
 				},
 				Resource: []ix.Action[ix.NoTarget]{{Name: "echo", Allow: ix.Members, Do: ix.Async(echo)}},
@@ -132,6 +133,20 @@ func TestAnActorCanLoseARoleBeforeTheWork(t *testing.T) {
 		t.Errorf("got %+v, %v", run, err)
 	}
 	wantStamps(t, desk, "a0 b0 c0")
+}
+
+func TestAnInputThatTheActorMayNotGiveIsARefusal(t *testing.T) {
+	desk := newDesk(t)
+	call := interactiontest.Call{Action: "books.overstamp", As: clerk, IDs: []string{"a"}, Input: url.Values{"times": {"5"}}}
+	_, err := desk.Submit(call)
+	if refusal, ok := errors.AsType[*interactiontest.Refusal](err); !ok || refusal.Fields["times"] != "is not an input of this action" {
+		t.Errorf("a clerk got %#v", err)
+	}
+	call.As = ix.Actor{Roles: []string{"head"}}
+	if _, err := desk.Submit(call); err != nil {
+		t.Error(err)
+	}
+	wantStamps(t, desk, "a5 b0 c0")
 }
 
 func TestFaultyInputsAreARefusalAndNotADenial(t *testing.T) {

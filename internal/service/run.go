@@ -40,12 +40,13 @@ func (c *Caller) newRun(stored *models.Run) *Run {
 // redactRun takes out of a run what the caller may not read.
 func (c *Caller) redactRun(stored *models.Run, messages runstore.RunMessages) *Run {
 	shown, may := *stored, c.accessTo(stored)
-	// The failures of an import quote its file.
-	may.ReadRecords = may.ReadRecords && !c.hidesRows(&stored.Request)
+	// The failures of an import quote its file, as may its error. That also tells its initiator why it stopped.
+	hidesRows := c.hidesRows(&stored.Request)
+	may.ReadRecords = may.ReadRecords && !hidesRows
 	shown.Input, shown.Secrets, shown.ShownInput, shown.Sheet = nil, nil, nil, nil
 	shown.Result, shown.Checkpoint, shown.Calls, shown.WaitingFor = nil, nil, nil, ""
 	// The detail of an error, and the reason for a wait, may name a record outside the caller's scope.
-	if !may.ReadOutput {
+	if !may.ReadOutput || hidesRows && c.Actor.ID != stored.InitiatorID {
 		shown.ErrorDetail, messages.ErrorDetail = "", message.Text{}
 	}
 	if !may.ReadOutput && !messages.WaitingFor.IsZero() {

@@ -78,12 +78,12 @@ func (s setup) open(t *testing.T) *gorm.DB {
 	return db
 }
 
-func newSite(t *testing.T, from setup, resource ix.Registration) *site {
+func newSite(t *testing.T, from setup, resources ...ix.Registration) *site {
 	t.Helper()
 	s := &site{t: t, db: from.open(t), log: &logBuffer{}}
 	app, err := rundesk.New(t.Context(), rundesk.Config{
 		DB: s.db, FilesDir: t.TempDir(), Lease: 10 * time.Minute, Logger: slog.New(slog.NewJSONHandler(s.log, &slog.HandlerOptions{Level: slog.LevelWarn})),
-		Portals: []ix.Portal{{Name: "desk", Path: "/desk", Allow: ix.Admins, Resources: []ix.Registration{resource, ix.Runs()}}},
+		Portals: []ix.Portal{{Name: "desk", Path: "/desk", Allow: ix.Admins, Resources: append(resources, ix.Runs())}},
 	})
 	must(t, err)
 	must(t, app.Migrate(t.Context()))
