@@ -145,8 +145,8 @@ func TestNewReportsEveryFaultyActionAtOnce(t *testing.T) {
 
 func TestNewReportsEveryFaultyResourceAtOnce(t *testing.T) {
 	type pair struct {
-		Left  int `gorm:"primaryKey"`
-		Right int `gorm:"primaryKey"`
+		Left  int     `gorm:"primaryKey"`
+		Right float64 `gorm:"primaryKey"`
 	}
 	got := faultsOf(t, portalOf(
 		ix.Resource[item]{Name: "unscoped", Policy: ix.Policy{Name: "none"}},
@@ -173,7 +173,7 @@ func TestNewReportsEveryFaultyResourceAtOnce(t *testing.T) {
 		"unnamed: has no Name",
 		"runs: one of Rundesk's own pages",
 		"twin: is a duplicate name",
-		"pairs: a primary key of one column",
+		"pairs: must be an integer, a UUID, a string or a time",
 		`items: Order names the unknown column "age"`,
 		`items: Columns names the unknown column "colour"`,
 		`items: links to "owners"`,

@@ -25,6 +25,8 @@ import (
 // is listed on the run's page, and not yielded. It can be ranged over once,
 // also inside a [Download]. Return any error that it gives.
 //
+// Records with no key cannot be frozen, so the work gets those that match when it starts, in no order.
+//
 // It takes the options [Repeatable], [Queue], [Timeout] and [StallAfter].
 func Collect[T, In any](name string, work func(ctx context.Context, r *Run[In], records iter.Seq2[*T, error]) (Result, error), options ...Option) RunType[T, In] {
 	if work == nil {
@@ -69,8 +71,8 @@ func (e exporting) Validate(_ context.Context, f Form) error {
 var notInRunType = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
 
 // Export returns the bulk action "export", which writes a selection to CSV or
-// XLSX in the background. The file has the resource's Columns, under their
-// database names and as they are stored; a column with Text has that text.
+// XLSX in the background. The file has the Columns that the actor may see, under
+// their names and as they are stored; a column with Text has that text.
 // The action is an ordinary value, so its fields can be changed.
 func Export[T any](allow func(Actor) bool) Action[T] {
 	name := "export." + notInRunType.ReplaceAllString(reflect.TypeFor[T]().String(), "_")
@@ -78,22 +80,8 @@ func Export[T any](allow func(Actor) bool) Action[T] {
 }
 
 // writeExport is the work of [Export].
-func writeExport[T any](_ context.Context, r *Run[exporting], records iter.Seq2[*T, error]) (Result, error) {
+func writeExport[T any](_ context.Context, r *Run[exporting], _ iter.Seq2[*T, error]) (Result, error) {
 	resource, format := r.env.View.Resource, string(r.Input.Format)
 	name := fmt.Sprintf("%s-%s.%s", resource.Name, time.Now().In(r.Actor.Zone).Format("2006-01-02-1504"), format)
-	return Download(name, sheets.ContentTypes[format], func(w io.Writer) error {
-		out, err := sheets.NewWriter(w, format, export.Header(resource))
-		if err != nil {
-			return err
-		}
-		for record, err := range records {
-			if err != nil {
-				return err
-			}
-			if err := out.Write(export.Cells(resource, record, r.Actor.Zone)); err != nil {
-				return sheets.Fault(resource.Title(record)+": ", err)
-			}
-		}
-		return out.Close()
-	}), nil
+	return Download(name, sheets.ContentTypes[format], func(w io.Writer) error { return export.Write(w, format, r.env) }), nil
 }

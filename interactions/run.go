@@ -28,7 +28,8 @@ type Run[In any] struct {
 
 // newRun returns what typed work is handed.
 func newRun[In any](env *catalog.Env) *Run[In] {
-	return &Run[In]{ID: env.RunID, Input: env.Input.(In), Actor: Actor(env.View.Actor), DB: database.ForApp(env.DB), env: env}
+	db := env.View.Resource.Table.KeepingTo(database.ForApp(env.DB), env.ZeroKeyed)
+	return &Run[In]{ID: env.RunID, Input: env.Input.(In), Actor: Actor(env.View.Actor), DB: db, env: env}
 }
 
 // Scoped returns a query, on DB, of the records of the portal's named resource

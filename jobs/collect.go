@@ -4,6 +4,11 @@ import (
 	"context"
 	"errors"
 
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/compile"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -15,10 +20,14 @@ const maxCollectFailures = 100_000
 // collection hands a selection's records to opaque work, and keeps count.
 type collection struct {
 	*execution
+	// env is the work's. Its View is kept current, so that the work asks the actor's rights as they are.
+	env   *catalog.Env
 	begun bool
 	// position is how many targets have been read, and failures are those of them that were left out.
 	position int64
 	failures []runstore.Failure
+	// recounted is set if all the targets were read, and there may have been more or fewer than the form counted.
+	recounted bool
 	// err fails the run even if the work ignores it: a result with records silently left out is worse than none.
 	err error
 }
@@ -30,12 +39,58 @@ func (c *collection) records(ctx context.Context) func(func(any, error) bool) {
 			c.err = errors.New("the records of Collect work can be ranged over only once")
 		} else {
 			c.begun = true
-			c.err = c.read(ctx, yield)
+			c.err = c.readerOf(c.env.View)(ctx, yield)
 		}
 		if c.err != nil {
 			yield(nil, c.err)
 		}
 	}
+}
+
+// readerOf returns the method that suits a view's records.
+func (c *collection) readerOf(view *catalog.View) func(context.Context, func(any, error) bool) error {
+	if view.Resource.Table.HasKey() {
+		return c.read
+	}
+	return c.readMatching
+}
+
+// readMatching yields the records with no key that match the selection now. Nothing else could go on from where a read
+// of those left off, so one cursor reads them all.
+func (c *collection) readMatching(ctx context.Context, yield func(any, error) bool) error {
+	run, report := c.claim.Run, reporter{c.execution}
+	return c.worker.config.Pools.Work.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		var match matching.Match
+		if err := runstore.ReadMatch(tx, *run.SelectionID, &match); err != nil {
+			return err
+		}
+		set, err := matching.Records(c.env.View, tx, match)
+		if err != nil {
+			return err
+		}
+		for batch, err := range set.Batches(compile.MaxChunk) {
+			if err != nil {
+				return err
+			}
+			report.Progress(min(c.position, run.Total), run.Total)
+			if err := report.Heartbeat(ctx); err != nil {
+				return err
+			}
+			grant, err := c.authorize(ctx, tx)
+			if err != nil {
+				return err
+			}
+			c.env.View = grant.View
+			for _, record := range batch {
+				c.position++
+				if !yield(record, nil) {
+					return nil
+				}
+			}
+		}
+		c.recounted = true
+		return nil
+	})
 }
 
 // read yields each record that is still there and permitted, and sends a heartbeat before each batch.
@@ -56,6 +111,7 @@ func (c *collection) read(ctx context.Context, yield func(any, error) bool) erro
 		if err != nil {
 			return err
 		}
+		c.env.View = loaded.grant.View
 		for _, key := range keys {
 			record, failure := c.checkTarget(loaded, c.position, key)
 			c.position++

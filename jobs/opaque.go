@@ -37,7 +37,7 @@ func (e *execution) executeOpaque(ctx context.Context) error {
 	}
 	e.reported.checkpoint = e.claim.Run.Checkpoint
 
-	collected := &collection{execution: e}
+	collected := &collection{execution: e, env: env}
 	env.Targets = collected.records(ctx)
 	var result *runstore.Result
 	err = fault.Catch(func() error {
@@ -53,7 +53,9 @@ func (e *execution) executeOpaque(ctx context.Context) error {
 	}
 	switch {
 	case err == nil:
-		return mustEnd{runstore.Ending{State: models.Completed, Result: result, Collected: collected.position, Failures: collected.failures}}
+		return mustEnd{runstore.Ending{
+			State: models.Completed, Result: result, Collected: collected.position, Recounted: collected.recounted, Failures: collected.failures,
+		}}
 	case ctx.Err() != nil, errors.Is(err, errNoHeartbeat):
 		return err
 	case e.claim.Run.Repeatable && database.Transient(err) && database.FromPostgres(err):

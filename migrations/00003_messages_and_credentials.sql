@@ -32,7 +32,8 @@ BEGIN
                 ADD error_message json,
                 ADD error_detail_message json;
             ALTER TABLE rundesk.approvals ADD description_message json;
-            ALTER TABLE rundesk.selections ADD description_message json;
+            -- match is the search and filters of a selection of records with no key.
+            ALTER TABLE rundesk.selections ADD description_message json, ADD match json;
             -- A group holds the message for all its failures.
             ALTER TABLE rundesk.run_failure_groups ADD reason_message json;
             ALTER TABLE rundesk.audit_log ADD title_message json, ADD detail_message json;

@@ -2,8 +2,7 @@ package web
 
 import (
 	"cmp"
-	"fmt"
-	"reflect"
+	"regexp"
 	"strings"
 	"time"
 
@@ -21,23 +20,20 @@ const (
 	secondLayout = "2 Jan 2006, 15:04:05 MST"
 )
 
-// recordCells formats the columns of some records, with one query for each column that links.
+// recordCells reads and formats the columns of some records.
 func recordCells(caller *service.Caller, view *catalog.View, columns []*catalog.Column, records []any, timeLayout string) ([][]ui.Cell, error) {
-	rows := make([][]ui.Cell, len(records))
-	for _, column := range columns {
-		linked, err := caller.Records(view).Linked(column, records)
-		if err != nil {
-			return nil, err
-		}
-		for i, record := range records {
-			cell := valueCell(view, column, record, timeLayout)
-			if linked[i] != nil {
-				cell = refCell(linked[i])
-			}
-			rows[i] = append(rows[i], cell)
+	read, err := caller.Records(view).Cells(columns, records)
+	return formatCells(read, view.Actor.Zone, timeLayout), err
+}
+
+func formatCells(read [][]service.Cell, zone *time.Location, timeLayout string) [][]ui.Cell {
+	rows := make([][]ui.Cell, len(read))
+	for i, row := range read {
+		for _, cell := range row {
+			rows[i] = append(rows[i], formatCell(cell, zone, timeLayout))
 		}
 	}
-	return rows, nil
+	return rows
 }
 
 // refCell links to a record by its title.
@@ -48,46 +44,61 @@ func refCell(ref *service.RecordRef) ui.Cell {
 // keyTitle names a record that the reader cannot open.
 func keyTitle(noun, key string) string { return storable.Clean(catalog.KeyTitle(noun, key), 120) }
 
-// valueCell formats one column of a record.
-func valueCell(view *catalog.View, column *catalog.Column, record any, timeLayout string) ui.Cell {
-	table := view.Resource.Table
-	cell := ui.Cell{Number: isQuantity(view.Resource, column)}
-	var raw string
-	if table.Field(column.Name) != nil {
-		value := view.Resource.Value(record, column.Name)
-		raw = value.Key()
-		zone := view.Actor.Zone
-		if table.IsDate(column.Name) {
-			zone, timeLayout = time.UTC, dateLayout
+const longestCell = 100_000
+
+// formatCell writes one column of a record for a page.
+func formatCell(cell service.Cell, zone *time.Location, timeLayout string) ui.Cell {
+	if cell.Ref != nil {
+		return refCell(cell.Ref)
+	}
+	if cell.Date {
+		zone, timeLayout = time.UTC, dateLayout
+	}
+	shown := ui.Cell{Text: valueText(cell.Value, zone, timeLayout), Number: cell.Quantity}
+	items, isList := cell.Items()
+	switch {
+	case cell.Text != nil:
+		shown.Text = *cell.Text
+	case isList:
+		for _, item := range items {
+			shown.Items = append(shown.Items, cmp.Or(valueText(item, zone, timeLayout), "—"))
 		}
-		cell.Text = valueText(value, zone, timeLayout)
-		if cell.Number {
-			cell.Text = words.Grouped(cell.Text)
-		}
+		shown.Text = strings.Join(shown.Items, ", ")
+	case cell.Tones != nil:
+		shown.Text = badgeText(shown.Text, cell.Tones)
+	case cell.Currency != "":
+		shown.Text = words.Money(shown.Text, cell.Currency)
+	case cell.Quantity:
+		shown.Text = words.Grouped(shown.Text)
 	}
-	if column.Tones != nil {
-		cell.Text = forms.Humanize(cell.Text)
+	if cell.Tones != nil {
+		shown.Tone = cmp.Or(cell.Tones[cell.Value.Key()], cell.Tones[shown.Text], "neutral")
 	}
-	if column.Text != nil {
-		cell.Text = column.Text(record)
+	return clipCell(shown, longestCell)
+}
+
+// clipCell cuts a cell's text to a number of characters. A list that is longer than that is shown as text.
+func clipCell(cell ui.Cell, longest int) ui.Cell {
+	if clipped := storable.Clean(cell.Text, longest); clipped != cell.Text {
+		cell.Text, cell.Items = clipped, nil
 	}
-	if column.Tones != nil {
-		cell.Tone = cmp.Or(column.Tones[raw], column.Tones[cell.Text], "neutral")
-	}
-	const longestCell = 100_000
-	cell.Text = storable.Clean(cell.Text, longestCell)
 	return cell
 }
 
-// isQuantity tells an amount, which is aligned right with separators, from a number that names something.
-func isQuantity(resource *catalog.Resource, column *catalog.Column) bool {
-	field := resource.Table.Field(column.Name)
-	if field == nil || field.PrimaryKey || column.Link != "" || column.Tones != nil || strings.HasSuffix(column.Name, "_id") {
-		return false
+var isCodeName = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)*$`).MatchString
+
+// badgeText puts a value such as "on_hold" in words, if the developer has written the column's values as names in code.
+// Any other, such as "PG-13", is data.
+func badgeText(value string, tones map[string]string) string {
+	for declared := range tones {
+		if !isCodeName(declared) {
+			return value
+		}
 	}
-	// A number with a String method of its own, such as an enum or a duration, is not shown as one.
-	named := field.IndirectFieldType.Kind() != reflect.Struct && field.IndirectFieldType.Implements(reflect.TypeFor[fmt.Stringer]())
-	return resource.Table.IsNumber(column.Name) && !named
+	if len(tones) == 0 || !isCodeName(value) {
+		return value
+	}
+	return forms.Humanize(value)
 }
 
 // valueText writes a stored value for a page.
@@ -103,6 +114,10 @@ func valueText(value catalog.Value, zone *time.Location, timeLayout string) stri
 		return v.In(zone).Format(timeLayout)
 	case bool:
 		return map[bool]string{true: "Yes", false: "No"}[v]
+	case []byte:
+		if !storable.Valid(string(v)) {
+			return "Binary data, " + words.Count(len(v), "byte", "bytes")
+		}
 	}
 	return value.Text()
 }

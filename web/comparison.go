@@ -15,6 +15,7 @@ import (
 
 var previewOutcomes = map[string]ui.Cell{
 	service.Unchanged:                 {Text: "No change", Tone: "neutral"},
+	service.Concealed:                 concealedOutcome,
 	service.Deleted:                   {Text: "Would be deleted", Tone: "warn"},
 	service.Hidden:                    {Text: "Not available to you", Tone: "neutral"},
 	string(models.TargetFailed):       {Text: "Would fail", Tone: "bad"},
@@ -22,7 +23,12 @@ var previewOutcomes = map[string]ui.Cell{
 	string(models.TargetUnauthorized): {Text: "Would be refused", Tone: "warn"},
 }
 
-var recordedOutcomes = map[string]ui.Cell{service.Hidden: {Text: "Deleted since, or not available to you", Tone: "neutral"}}
+var recordedOutcomes = map[string]ui.Cell{
+	service.Hidden:    {Text: "Deleted since, or not available to you", Tone: "neutral"},
+	service.Concealed: concealedOutcome,
+}
+
+var concealedOutcome = ui.Cell{Text: "No change in what you can see", Tone: "neutral"}
 
 // previewTable formats a preview.
 func previewTable(c *request, made *service.Preview) (*ui.Comparison, error) {
@@ -66,7 +72,7 @@ func comparisonTable(c *request, comparison service.Comparison, outcomes map[str
 	}
 	redacted := func(cell ui.Cell) ui.Cell {
 		const longestValue = 2000
-		cell.Text = storable.Clean(comparison.Redact(cell.Text), longestValue)
+		cell.Text, cell.Items = storable.Clean(comparison.Redact(cell.Text), longestValue), nil
 		return cell
 	}
 	shown := &ui.Comparison{Noun: words.Capitalize(view.Resource.Noun)}
@@ -75,7 +81,7 @@ func comparisonTable(c *request, comparison service.Comparison, outcomes map[str
 			Record: ui.Cell{Text: keyTitle(view.Resource.Noun, change.Key)}, Outcome: outcomes[change.Outcome()], Reason: change.Reason.String(),
 		}
 		if change.Before != nil {
-			record.Record = ui.Cell{Text: view.Resource.Title(change.Before), URL: recordURL(view, change.Key)}
+			record.Record = ui.Cell{Text: view.Title(change.Before), URL: recordURL(view, change.Key)}
 		}
 		for _, field := range change.Fields {
 			difference := ui.Difference{Label: field.Label, Hidden: field.Column == nil}

@@ -10,7 +10,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
-	"github.com/rundesk/rundesk/internal/text/storable"
+	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -51,6 +51,7 @@ func showIndex(c *request, view *catalog.View) error {
 		Toolbar: indexToolbar(view, l), Empty: emptyIndex(view, l), Bulk: bulkBar(c, view, l, page.Count, page.Exact),
 		Pager: l.pager(page.Previous, page.Next, countText(page.Count, page.Exact, resource.Noun, resource.Nouns)),
 	}
+	index.Keyless = !resource.Table.HasKey()
 	for _, action := range records.Actions(catalog.OnResource) {
 		index.Actions = append(index.Actions, actionLink(action, l.path, l.url()))
 	}
@@ -70,36 +71,55 @@ func showIndex(c *request, view *catalog.View) error {
 	return c.render(http.StatusOK, views.IndexPage(index))
 }
 
-// recordRows formats records. With a nil list, its columns cannot be sorted.
+// indexColumns are those of a view's columns that a list shows.
+func indexColumns(view *catalog.View) []*catalog.Column {
+	return slices.DeleteFunc(view.Columns(), func(column *catalog.Column) bool { return column.DetailOnly })
+}
+
+// recordRows reads and formats records. With a nil list, its columns cannot be sorted.
 func recordRows(caller *service.Caller, view *catalog.View, l *list, found []any) ([]ui.Header, []ui.Row, error) {
-	resource := view.Resource
-	columns := slices.DeleteFunc(view.Columns(), func(column *catalog.Column) bool { return column.DetailOnly })
-	headers := make([]ui.Header, len(columns))
-	for i, column := range columns {
-		headers[i].Label = column.Label
-		if column.Sort && l != nil {
-			headers[i] = l.sortHeader(column.Label, column.Name)
-		}
-		headers[i].Number = isQuantity(resource, column)
-	}
-	cells, err := recordCells(caller, view, columns, found, minuteLayout)
+	columns := indexColumns(view)
+	cells, err := caller.Records(view).Cells(columns, found)
 	if err != nil {
 		return nil, nil, err
 	}
+	headers, rows := formatRows(view, columns, found, cells)
+	for i, column := range columns {
+		if column.Sort && l != nil {
+			number := headers[i].Number
+			headers[i] = l.sortHeader(column.Label, column.Name)
+			headers[i].Number = number
+		}
+	}
+	return headers, rows, nil
+}
+
+// formatRows makes a table of records. A row's first cell leads to its record.
+func formatRows(view *catalog.View, columns []*catalog.Column, found []any, read [][]service.Cell) ([]ui.Header, []ui.Row) {
+	table, cells := view.Resource.Table, formatCells(read, view.Actor.Zone, minuteLayout)
+	headers := make([]ui.Header, len(columns))
+	for i, column := range columns {
+		headers[i] = ui.Header{Label: column.Label, Number: len(read) > 0 && read[0][i].Quantity}
+	}
+	if len(columns) == 0 {
+		headers = []ui.Header{{Label: words.Capitalize(view.Resource.Noun)}}
+	}
 	rows := make([]ui.Row, len(found))
 	for i, record := range found {
-		row := ui.Row{Key: resource.Table.Key(record), Title: resource.Title(record), Cells: cells[i]}
-		for j := range row.Cells {
+		row := ui.Row{Key: table.Key(record), Title: view.Title(record), Cells: make([]ui.Cell, len(headers))}
+		for j, cell := range cells[i] {
 			const longestInList = 200
-			row.Cells[j].Text = storable.Clean(row.Cells[j].Text, longestInList)
+			row.Cells[j] = clipCell(cell, longestInList)
 		}
-		row.Cells[0].URL = recordURL(view, row.Key)
-		if strings.TrimSpace(row.Cells[0].Text) == "" {
-			row.Cells[0].Text = row.Title
+		if first := &row.Cells[0]; table.HasKey() {
+			first.URL = recordURL(view, row.Key)
+			if strings.TrimSpace(first.Text) == "" {
+				first.Text = row.Title
+			}
 		}
 		rows[i] = row
 	}
-	return headers, rows, nil
+	return headers, rows
 }
 
 // emptyIndex is what an index says when it has no record to show.

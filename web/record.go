@@ -17,26 +17,27 @@ func showRecord(c *request, view *catalog.View) error {
 		return err
 	}
 	key := resource.Table.Key(record)
-	cells, err := recordCells(c.caller, view, resource.Columns, []any{record}, secondLayout)
+	columns := view.Columns()
+	cells, err := recordCells(c.caller, view, columns, []any{record}, secondLayout)
 	if err != nil {
 		return err
 	}
 	var page ui.Show
-	for i, column := range resource.Columns {
+	for i, column := range columns {
 		page.Facts = append(page.Facts, ui.Fact{Label: column.Label, Cells: cells[0][i : i+1]})
 	}
 	for _, action := range records.ActionsOn(record) {
 		page.Actions = append(page.Actions, actionLink(action, recordURL(view, key), ""))
 	}
-	for _, child := range records.Children(record) {
-		page.Related = append(page.Related, ui.Link{Label: child.Resource.Label, Icon: child.Resource.Icon, URL: listURL(child)})
+	if page.Related, err = relatedLists(c, records.Related(record), recordURL(view, key)); err != nil {
+		return err
 	}
 	history, err := records.History(record, shownRuns)
 	if err != nil {
 		return err
 	}
 	page.Runs = historyTable(c.place, resource, history)
-	if page.Frame, err = frameOf(c, resource.Title(record), resource.Name, listCrumbs(view)...); err != nil {
+	if page.Frame, err = frameOf(c, view.Title(record), resource.Name, listCrumbs(view)...); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.ShowPage(page))

@@ -19,11 +19,16 @@ type Customer struct {
 func customers(policy ix.Policy) ix.Resource[Customer] {
 	return ix.Resource[Customer]{
 		Name: "customers", Icon: "users", Policy: policy, Order: "name",
-		Title:   func(c *Customer) string { return c.Name },
-		Columns: []ix.Column[Customer]{{Name: "name", Sort: true}, {Name: "email", Sort: true}, {Name: "id", Sort: true}},
-		Search:  []string{"id", "name", "email"},
-		Record:  []ix.Action[Customer]{ix.Update[Customer, contact](staff), ix.Delete[Customer](managers)},
-		Bulk:    []ix.Action[Customer]{giveVoucherAction, ix.Export[Customer](staff)},
+		Title:    func(c *Customer) string { return c.Name },
+		Subtitle: func(c *Customer) string { return c.Email },
+		Columns: []ix.Column[Customer]{
+			{Name: "name", Sort: true}, {Name: "email", Sort: true}, {Name: "id", Sort: true},
+			{Name: "total", Label: "Total ordered", Currency: currency, Sort: true,
+				SQL: "SELECT coalesce(sum(total), 0) FROM orders WHERE customer_id = customers.id"},
+		},
+		Search: []string{"id", "name", "email"},
+		Record: []ix.Action[Customer]{ix.Update[Customer, contact](staff), ix.Delete[Customer](managers)},
+		Bulk:   []ix.Action[Customer]{giveVoucherAction, ix.Export[Customer](staff)},
 	}
 }
 

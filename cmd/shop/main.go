@@ -26,11 +26,14 @@ var (
 	inTenant = ix.InTenant("tenant_id")
 )
 
+const currency = "EUR"
+
 func tenantPortal() ix.Portal {
 	return ix.Portal{
 		Name: "tenant", Path: "/t/{tenant}", Allow: ix.Members,
 		Resources: []ix.Registration{
 			orders(ix.Policy{Name: "orders-by-tenant", Scope: inTenant}),
+			orderItems(ix.Policy{Name: "order-items-by-tenant", Scope: ofTenantsOrders}),
 			withCreate(customers(ix.Policy{Name: "customers-by-tenant", Scope: inTenant})),
 			products(ix.Policy{Name: "products-by-tenant", Scope: inTenant}),
 			vouchers(ix.Policy{Name: "vouchers-by-tenant", Scope: inTenant}),
@@ -45,6 +48,7 @@ func adminPortal() ix.Portal {
 		Name: "admin", Label: "All tenants", Path: "/admin", Allow: ix.Admins,
 		Resources: []ix.Registration{
 			withTenant(orders(ix.Policy{Name: "all-orders", Scope: ix.Everything})),
+			orderItems(ix.Policy{Name: "all-order-items", Scope: ix.Everything}),
 			withTenant(customers(ix.Policy{Name: "all-customers", Scope: ix.Everything})),
 			withTenant(products(ix.Policy{Name: "all-products", Scope: ix.Everything})),
 			withTenant(vouchers(ix.Policy{Name: "all-vouchers", Scope: ix.Everything})),

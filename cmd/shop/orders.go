@@ -34,7 +34,7 @@ func orders(policy ix.Policy) ix.Resource[Order] {
 			{Name: "id", Label: "Order", Sort: true},
 			{Name: "customer_id", Link: "customers"},
 			{Name: "status", Tones: map[string]ix.Tone{"open": ix.Info, "paid": ix.Good, "disputed": ix.Bad, "refunded": ix.Warn}},
-			{Name: "total", Sort: true},
+			{Name: "total", Currency: currency, Sort: true},
 			{Name: "placed_at", Label: "Placed", Sort: true},
 			{Name: "ship_on", Label: "Ships on", DetailOnly: true},
 			{Name: "flagged", Label: "Flag", Text: flagText, Tones: map[string]ix.Tone{"true": ix.Warn}},

@@ -31,7 +31,7 @@ func products(policy ix.Policy) ix.Resource[Product] {
 		Name: "products", Icon: "box", Policy: policy, Order: "sku",
 		Title: func(p *Product) string { return p.Name + " (" + p.SKU + ")" },
 		Columns: []ix.Column[Product]{
-			{Name: "sku", Sort: true}, {Name: "name", Sort: true}, {Name: "price", Sort: true},
+			{Name: "sku", Sort: true}, {Name: "name", Sort: true}, {Name: "price", Currency: currency, Sort: true},
 			{Name: "stock", Sort: true}, {Name: "available_on", Sort: true},
 		},
 		Search: []string{"sku", "name"},

@@ -46,3 +46,15 @@ SELECT (@tenant)::bigint, 'SKU-' || lpad(n::text, greatest(5, length(n::text)), 
     current_date + 45 - abs(hashtext('day' || n) % 600)
 FROM generate_series((SELECT count(*) + 1 FROM products WHERE tenant_id = @tenant), (@products)::bigint) AS n
 ON CONFLICT (tenant_id, sku) DO NOTHING;
+
+WITH stocked AS MATERIALIZED (
+    SELECT id, row_number() OVER (ORDER BY id) - 1 AS nth FROM products WHERE tenant_id = @tenant
+), lines AS MATERIALIZED (
+    SELECT id AS order_id, line_no, abs(hashtext('item' || id || '.' || line_no) % nullif((SELECT count(*) FROM stocked), 0)) AS nth
+    FROM (SELECT id FROM orders WHERE tenant_id = @tenant ORDER BY id LIMIT 20000) AS first,
+        generate_series(1, 1 + abs(hashtext('lines' || id) % 3)) AS line_no
+    WHERE id NOT IN (SELECT order_id FROM order_items)
+)
+INSERT INTO order_items (order_id, line_no, product_id, quantity)
+SELECT order_id, line_no, stocked.id, 1 + abs(hashtext('quantity' || order_id || '.' || line_no) % 4)
+FROM lines JOIN stocked USING (nth);

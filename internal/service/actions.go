@@ -37,7 +37,7 @@ func (rs Records) Form(name string, placements ...catalog.Placement) (*Form, err
 		if action == nil {
 			continue
 		}
-		grant, err := access.Allow(rs.view, action)
+		grant, err := access.AllowHere(rs.view, action)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +50,9 @@ func (rs Records) Form(name string, placements ...catalog.Placement) (*Form, err
 func (rs Records) Actions(placement catalog.Placement) []*catalog.Action {
 	var actions []*catalog.Action
 	for _, grant := range access.Grants(rs.view, placement) {
-		actions = append(actions, grant.Action)
+		if rs.view.Offers(grant.Action) {
+			actions = append(actions, grant.Action)
+		}
 	}
 	return actions
 }
@@ -59,7 +61,7 @@ func (rs Records) Actions(placement catalog.Placement) []*catalog.Action {
 func (rs Records) ActionsOn(record any) []*catalog.Action {
 	var actions []*catalog.Action
 	for _, grant := range access.Grants(rs.view, catalog.OnRecord) {
-		if grant.Refusal(record) == nil {
+		if rs.view.Offers(grant.Action) && grant.Refusal(record) == nil {
 			actions = append(actions, grant.Action)
 		}
 	}

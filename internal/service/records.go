@@ -1,7 +1,10 @@
 package service
 
 import (
+	"slices"
+
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/cells"
 	"github.com/rundesk/rundesk/internal/declared/matching"
 )
 
@@ -58,8 +61,9 @@ func (rs Records) Get(key string) (any, error) { return rs.view.Find(rs.caller.d
 
 // Load returns the records with some keys, by key, in one query. It skips text that cannot be a key.
 func (rs Records) Load(keys []string) (map[string]any, error) {
-	keys, _ = rs.view.Resource.Table.ParseKeys(keys)
-	return rs.view.Records(rs.caller.db).Load(keys)
+	set := rs.view.Records(rs.caller.db)
+	keys, _ = set.Table.ParseKeys(keys)
+	return set.Load(keys)
 }
 
 // Suggest returns the first records that a picker offers for a search.
@@ -81,41 +85,44 @@ func (rs Records) Refs(references []string) (map[string]*RecordRef, error) {
 		// A reference may be spelt another way than its key, as a char(n) is padded.
 		key, valid := rs.view.Resource.Table.ParseKey(reference)
 		if record := found[key]; valid && record != nil {
-			refs[reference] = &RecordRef{View: rs.view, Key: key, Title: rs.view.Resource.Title(record)}
+			refs[reference] = &RecordRef{View: rs.view, Key: key, Title: rs.view.Title(record)}
 		}
 	}
 	return refs, err
 }
 
-// Linked returns, for each of some records, the record that a column of it refers to. An entry is
-// nil if the column is no link, or leads to no record that the caller can open.
-func (rs Records) Linked(column *catalog.Column, records []any) ([]*RecordRef, error) {
-	linked := make([]*RecordRef, len(records))
-	other, refusal := rs.view.OpenResource(column.Link)
-	if refusal != nil {
-		return linked, nil //nolint:nilerr // A link that the caller may not follow is no error.
-	}
-	references := make([]string, len(records))
-	for i, record := range records {
-		references[i] = rs.view.Resource.Value(record, column.Name).Key()
-	}
-	refs, err := rs.caller.Records(other).Refs(references)
-	for i, reference := range references {
-		linked[i] = refs[reference]
-	}
-	return linked, err
+// Cell is one column of a record.
+type Cell struct {
+	cells.Cell
+	// Ref is the record that it links to. It is nil if there is none that the caller can open.
+	Ref *RecordRef
 }
 
-// Children opens the resources that are listed under one of the records, for those that the caller may open.
-func (rs Records) Children(record any) []*catalog.View {
-	resource := rs.view.Resource
-	var children []*catalog.View
-	for _, child := range rs.view.Portal.Resources {
-		view, refusal := rs.view.OpenResource(child.Name)
-		if parent := child.Parent(resource.Name); refusal == nil && parent != nil {
-			view.Parent = &catalog.ParentRecord{Parent: parent, Key: resource.Table.Key(record), Title: resource.Title(record)}
-			children = append(children, view)
+// Cells reads some of the view's Columns for each of some records. It takes a query for each column that is not stored or
+// that links, however many records there are.
+func (rs Records) Cells(columns []*catalog.Column, records []any) ([][]Cell, error) {
+	read, err := cells.Read(rs.caller.db, rs.view, columns, records)
+	if err != nil {
+		return nil, err
+	}
+	references := map[string][]string{}
+	for _, cell := range slices.Concat(read...) {
+		references[cell.Link] = append(references[cell.Link], cell.Key)
+	}
+	refs := map[string]map[string]*RecordRef{}
+	for resource, keys := range references {
+		// A link that the caller may not follow is no error.
+		if other, refusal := rs.view.OpenResource(resource); refusal == nil {
+			if refs[resource], err = rs.caller.Records(other).Refs(keys); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return children
+	rows := make([][]Cell, len(read))
+	for i, row := range read {
+		for _, cell := range row {
+			rows[i] = append(rows[i], Cell{cell, refs[cell.Link][cell.Key]})
+		}
+	}
+	return rows, nil
 }

@@ -56,6 +56,7 @@ const (
 	Unchanged = preview.Unchanged
 	Deleted   = preview.Deleted
 	Hidden    = preview.Hidden
+	Concealed = preview.Concealed
 )
 
 // The events of a run before its last, which has the name of its final state.

@@ -99,7 +99,19 @@ func (auth *Authorizer) Authorize(ctx context.Context, db *gorm.DB, s Subject) (
 			return nil, err
 		}
 	}
-	return Allow(view, action)
+	return AllowHere(view, action)
+}
+
+// AllowHere is Allow for a view that has its parent, if it is to have one. It also asks whether the action is offered there.
+func AllowHere(v *catalog.View, action *catalog.Action) (*Grant, error) {
+	grant, err := Allow(v, action)
+	switch {
+	case err != nil || v.Offers(action):
+		return grant, err
+	case action.Work.Joins:
+		return nil, fault.New(fault.BadRequest, "“%s” needs a parent that %s are joined to, many to many.", message.Label(action.Label), message.Label(v.Resource.Nouns))
+	}
+	return nil, fault.New(fault.BadRequest, "“%s” is not offered under %s. Add the record first, and then attach it.", message.Label(action.Label), v.Parent.Title)
 }
 
 // Allow asks whether the actor may run an action of the view's resource, and which of its inputs they may give.

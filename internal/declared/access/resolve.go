@@ -60,13 +60,16 @@ func grantIn(db *gorm.DB, portal *catalog.Portal, actor catalog.Actor, action *c
 	if err != nil {
 		return nil, err
 	}
-	grant, err := Allow(view, action)
-	if err != nil || ref.Parent == "" {
-		return grant, err
+	if _, err := Allow(view, action); err != nil {
+		return nil, err
 	}
-	parent, key, _ := strings.Cut(ref.Parent, "/")
-	grant.View, err = view.UnderParent(db, parent, key)
-	return grant, err
+	if ref.Parent != "" {
+		parent, key, _ := strings.Cut(ref.Parent, "/")
+		if view, err = view.UnderParent(db, parent, key); err != nil {
+			return nil, err
+		}
+	}
+	return AllowHere(view, action)
 }
 
 // Declares reports whether any portal that a reference allows has its action, whoever may run it.

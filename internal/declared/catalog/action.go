@@ -80,6 +80,8 @@ type Work struct {
 	Creates, Updates bool
 	// Bind is set for those two. It fills in the action's Bindings and Related, and returns the mistakes in its form.
 	Bind func(*Portal, *Resource, *Action) []string
+	// Joins is set for the built-in work that attaches and detaches, in a many-to-many relation.
+	Joins bool
 
 	// Each is the application's function for one record or row, in PerRecord, Edit, PerRow and External work.
 	Each func(ctx context.Context, env *Env, record any, idempotencyKey string) error
@@ -160,6 +162,8 @@ type Env struct {
 	Reporter  Reporter
 	// Targets yields the selection's records, for Opaque work that reads them.
 	Targets iter.Seq2[any, error]
+	// ZeroKeyed are those of the records handed to the work that have a zero in their key of several columns.
+	ZeroKeyed []any
 }
 
 // Reporter takes a run's heartbeats, progress, log lines and checkpoint from its work, outside the work's transaction.

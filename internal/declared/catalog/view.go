@@ -73,6 +73,14 @@ func (v *View) CanNest(parent *Parent) bool {
 	return join.CanNest(toParent) && !join.hidesAny(toRecord.Columns)
 }
 
+// Offers reports whether an action makes sense where the view is. Under a many-to-many parent, records are attached and not created.
+func (v *View) Offers(action *Action) bool {
+	if v.Parent != nil && v.Parent.Through != "" {
+		return !action.Work.Creates
+	}
+	return !action.Work.Joins
+}
+
 // OpenResource opens another resource of the portal for the same actor.
 func (v *View) OpenResource(resourceName string) (*View, error) {
 	return v.Portal.View(v.Actor, resourceName)

@@ -44,6 +44,15 @@ func (v *View) Columns() []*Column {
 // Redact returns a record with zero in the fields that the actor may not see. The record itself is left as it is.
 func (v *View) Redact(record any) any { return v.Resource.Table.Blank(record, v.HiddenColumns()) }
 
+// TextOf calls a column's Text function on a record, as the actor may see it.
+func (v *View) TextOf(column *Column, record any) string {
+	if len(v.HiddenColumns()) == 0 {
+		return column.Text(record)
+	}
+	// It may follow a pointer that is nil only because it is hidden.
+	return textOf(column.Text, v.Redact(record))
+}
+
 // Operand returns a stored, computed or joined column as SQL, for a query of the view's records.
 func (v *View) Operand(db *gorm.DB, name string) (records.Operand, error) {
 	if !v.CanSee(name) {

@@ -2,11 +2,14 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"gorm.io/gorm"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/kinds"
@@ -88,6 +91,9 @@ func (c *checker) checkResource(r *catalog.Resource) error {
 		return nil
 	}
 	c.checkColumns(r, info)
+	if err := c.checkComputed(r); err != nil {
+		return err
+	}
 	if !r.Table.HasKey() || slices.ContainsFunc(r.Table.KeyNames(), func(name string) bool { return info.Column(name) == nil }) {
 		return nil
 	}
@@ -109,6 +115,23 @@ func (c *checker) checkColumns(r *catalog.Resource, info *records.TableInfo) {
 				r.Table.Name(), field.DBName, r.Model, field.Name)
 		}
 	}
+}
+
+// checkComputed has PostgreSQL plan each column's SQL.
+func (c *checker) checkComputed(r *catalog.Resource) error {
+	for _, column := range r.Columns {
+		if column.SQL == "" {
+			continue
+		}
+		_, err := r.Table.All(c.db).Computed(column.SQL)
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+			c.add(fails, r.Name, "PostgreSQL refuses the SQL of the column %q (%s). It must be one value, and can read the table as %s.",
+				column.Name, refusal.Message, r.Table.Alias())
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkKey warns if a resource has actions, and several rows of its table may share a key.

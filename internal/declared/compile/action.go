@@ -73,6 +73,8 @@ func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catal
 	}
 	b.compileWork(place, a.Work)
 	a.Form = b.compileForm(place, p, a.Work.Input)
+	b.compileJoining(place, p, r, a)
+	guardWork(r, a)
 	if a.Work.Bind != nil && a.Form != nil && r.Table != nil {
 		for _, problem := range a.Work.Bind(p, r, a) {
 			b.addFault(place, "%s", problem)
@@ -94,6 +96,9 @@ func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catal
 func setLabels(r *catalog.Resource, a *catalog.Action) {
 	if a.Label == "" && a.Work != nil && a.Work.Creates {
 		a.Label = "Add " + r.Noun
+	}
+	if a.Label == "" && a.Work != nil && a.Work.Joins && a.Placement == catalog.OnResource {
+		a.Label = "Attach " + r.Nouns
 	}
 	a.Phrase = cmp.Or(a.Label, forms.Humanize(a.Name))
 	a.Label = message.Title(a.Phrase, 0, "", "").String()
@@ -218,7 +223,7 @@ func (b *builder) compileForm(place string, p *catalog.Portal, input catalog.Inp
 		return nil
 	}
 	for _, field := range form.Fields {
-		if field.Pick != "" && p.Resource(field.Pick) == nil {
+		if field.Pick != "" && field.Pick != ownResource && p.Resource(field.Pick) == nil {
 			b.addFault(place, "the input %q picks from %q, which is not a resource of portal %s", field.Name, field.Pick, p.Name)
 		}
 		if picked := p.Resource(field.Pick); picked != nil && picked.Table != nil && len(picked.Table.KeyNames()) > 1 && field.Type.Kind() != reflect.String {

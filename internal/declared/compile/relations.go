@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -69,6 +70,27 @@ func (b *builder) checkKeyless(r *catalog.Resource) {
 		onlyReads := a.Placement == catalog.InBulk && a.Work.Collects && a.When == nil
 		if a.Work.Creates || a.Placement != catalog.OnResource && !onlyReads {
 			b.addFault(placeOf(r)+"."+a.Name, `%s has no key, so it takes only Export, and Collect with no When; tag the key's fields gorm:"primaryKey"`, r.Model)
+		}
+	}
+}
+
+// ownResource stands, in the form of the built-in Attach, for the resource that the action is declared on.
+const ownResource = "."
+
+// compileJoining checks that an action which attaches or detaches has join tables to write to, and completes its picker.
+func (b *builder) compileJoining(place string, p *catalog.Portal, r *catalog.Resource, a *catalog.Action) {
+	if !a.Work.Joins {
+		return
+	}
+	for _, field := range a.Form.Fields {
+		field.Pick, field.Label = r.Name, r.Label
+	}
+	if !slices.ContainsFunc(r.Parents, func(parent *catalog.Parent) bool { return parent.Through != "" }) {
+		b.addFault(place, "attaches or detaches, but none of the resource's Parents has Through")
+	}
+	for _, parent := range r.Parents {
+		if join := p.Resource(parent.Through); join != nil && join.Table != nil && !join.Table.HasKey() {
+			b.addFault(place, `writes to %q, which has no key; tag the fields of its two references gorm:"primaryKey"`, join.Name)
 		}
 	}
 }

@@ -74,9 +74,16 @@ func describeChanges(comparison service.Comparison) []Change {
 // valueOf returns a column of a record as text, or nil for NULL. A column's own text comes first, since that may be a mask.
 func valueOf(comparison service.Comparison, column *catalog.Column, record any) *string {
 	if column.Text != nil {
-		return new(comparison.Redact(column.Text(record)))
+		return new(comparison.Redact(comparison.View.TextOf(column, record)))
 	}
 	resource := comparison.View.Resource
+	if parts := resource.PartsOf(column.Name); len(parts) > 1 {
+		key, set := comparison.View.Portal.Resource(column.Link).Table.Reference(resource.Table, record, parts)
+		if !set {
+			return nil
+		}
+		return new(comparison.Redact(key))
+	}
 	value := resource.Value(record, column.Name)
 	if !value.IsValid() {
 		return nil

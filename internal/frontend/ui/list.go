@@ -7,6 +7,8 @@ type Index struct {
 	Banner  *Banner
 	Toolbar Toolbar
 	Bulk    *Bulk
+	// Keyless rows cannot be ticked, so a bulk action takes all that match.
+	Keyless bool
 	Headers []Header
 	Rows    []Row
 	Empty   Empty
@@ -65,7 +67,27 @@ type Show struct {
 	Frame   Frame
 	Actions []Link
 	Facts   []Fact
-	Related []Link
+	Related []Related
 	// Runs is the latest that have touched the record.
 	Runs *Table
+}
+
+// Related is the first few of the records that are listed under the one on a page.
+type Related struct {
+	// All leads to the whole list, and has its title.
+	All     Link
+	ID      string
+	Actions []Link
+	Headers []Header
+	Rows    []RelatedRow
+	// Summary counts the records, or says why none are shown.
+	Summary string
+	// More are other lists of the same relation.
+	More []Link
+}
+
+// RelatedRow is a record with the actions on it.
+type RelatedRow struct {
+	Row
+	Actions []Link
 }

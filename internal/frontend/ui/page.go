@@ -50,6 +50,8 @@ type Cell struct {
 	Tone   string
 	Number bool
 	Wrap   bool
+	// Items, if any, are shown one by one in place of Text.
+	Items []string
 	// In a table, Note and More make a quieter second line.
 	Note string
 	More Link

@@ -103,8 +103,6 @@ func (t *Table) HeldBy(columns []clause.Column, keys []string) clause.Expr {
 	// One array argument: a list of placeholders fails past 65,535.
 	array := ArrayLiteral(keys)
 	switch {
-	case !t.HasKey():
-		return gorm.Expr("FALSE")
 	case t.IntegerKeys():
 		return gorm.Expr("? = ANY(?::bigint[])", columns[0], array)
 	case len(t.key) == 1:
@@ -115,6 +113,9 @@ func (t *Table) HeldBy(columns []clause.Column, keys []string) clause.Expr {
 
 // heldAmong is KeyAmongSQL as an expression.
 func (t *Table) heldAmong(columns []clause.Column, keys clause.Expr) clause.Expr {
+	if !t.HasKey() {
+		return gorm.Expr("FALSE")
+	}
 	return withColumns(func(placeholders []string) string { return t.KeyAmongSQL("?", placeholders) }, columns, keys)
 }
 

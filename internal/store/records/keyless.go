@@ -2,6 +2,8 @@ package records
 
 import (
 	"cmp"
+	"crypto/rand"
+	"iter"
 	"slices"
 	"strconv"
 
@@ -63,4 +65,27 @@ func (q Query) totalOrder(info *TableInfo, request PageRequest) clause.OrderBy {
 		return clause.OrderBy{}
 	}
 	return clause.OrderBy{Expression: joinExprs(", ", terms)}
+}
+
+// Batches yields the set's records, size at a time, through a cursor. The set's handle must be in a transaction.
+func (q Query) Batches(size int) iter.Seq2[[]any, error] {
+	return func(yield func([]any, error) bool) {
+		selected, err := q.selectStored(q.DB())
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		// A name of its own, since the driver remembers the columns of each statement by its text.
+		cursor := clause.Table{Name: "rundesk_" + rand.Text()}
+		if err := q.db.Exec("DECLARE ? NO SCROLL CURSOR FOR ?", cursor, selected).Error; err != nil {
+			yield(nil, err)
+			return
+		}
+		for {
+			batch, err := q.scan(q.db.Raw("FETCH "+strconv.Itoa(size)+" FROM ?", cursor))
+			if err == nil && len(batch) == 0 || !yield(batch, err) || err != nil {
+				return
+			}
+		}
+	}
 }

@@ -3,6 +3,8 @@ package records
 import (
 	"fmt"
 
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/shopspring/decimal"
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 )
@@ -49,6 +51,31 @@ func (q Query) Computed(sql string) (Operand, error) {
 	}
 	info.expressionTypes.Store(sql, operand.Type)
 	return operand, nil
+}
+
+// Values works an operand out for the records with some keys, in one query. NULL is nil, and a numeric is a decimal.
+func (q Query) Values(operand Operand, keys []string) (map[string]any, error) {
+	rows, err := q.DB().Select("?, ?", q.Table.KeyText(), operand.SQL).Where(q.Table.KeyIn(keys)).Rows()
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	values := make(map[string]any, len(keys))
+	for rows.Next() {
+		var key string
+		var value any
+		if err := rows.Scan(&key, &value); err != nil {
+			return nil, err
+		}
+		values[key] = value
+		if text, isText := value.(string); isText && operand.BaseTypeID == pgtype.NumericOID {
+			// NaN stays text.
+			if number, err := decimal.NewFromString(text); err == nil {
+				values[key] = number
+			}
+		}
+	}
+	return values, rows.Err()
 }
 
 // Joined returns a value of the record of other whose key some columns hold. It is NULL if other has no such record.

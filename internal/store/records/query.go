@@ -105,6 +105,15 @@ func (q Query) hasColumn(info *TableInfo, column string) bool {
 
 // find runs db, a query of the set, and returns its records with the associations that scopes preload.
 func (q Query) find(db *gorm.DB) ([]any, error) {
+	selected, err := q.selectStored(db)
+	if err != nil {
+		return nil, err
+	}
+	return q.scan(selected)
+}
+
+// selectStored makes db, a query of the set, select those of the model's columns that can be read.
+func (q Query) selectStored(db *gorm.DB) (*gorm.DB, error) {
 	if q.err != nil {
 		return nil, q.err
 	}
@@ -113,11 +122,16 @@ func (q Query) find(db *gorm.DB) ([]any, error) {
 		return nil, err
 	}
 	columns := slices.DeleteFunc(slices.Clone(q.Table.columns), func(c clause.Column) bool { return !q.hasColumn(info, c.Name) })
+	return db.Clauses(clause.Select{Columns: columns}), nil
+}
+
+// scan runs a query, and returns its rows as records. The model's hooks run.
+func (q Query) scan(db *gorm.DB) ([]any, error) {
 	for association, conditions := range q.preloads {
 		db = db.Preload(association, conditions...)
 	}
 	slice := q.newSlice()
-	if err := db.Clauses(clause.Select{Columns: columns}).Find(slice.Interface()).Error; err != nil {
+	if err := db.Find(slice.Interface()).Error; err != nil {
 		return nil, err
 	}
 	found := make([]any, slice.Elem().Len())

@@ -3,6 +3,7 @@ package records
 import (
 	"context"
 	"database/sql/driver"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -16,6 +17,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 // IsDate reports whether a column holds a calendar day, and not a moment.
@@ -85,7 +87,10 @@ func FormatValue(value reflect.Value) string {
 	case (kind == reflect.Slice || kind == reflect.Map) && value.IsNil():
 		return ""
 	case kind == reflect.Slice && value.Type().Elem().Kind() == reflect.Uint8:
-		return string(value.Bytes())
+		if text := string(value.Bytes()); storable.Valid(text) {
+			return text
+		}
+		return `\x` + hex.EncodeToString(value.Bytes())
 	case kind == reflect.Slice, kind == reflect.Map, kind == reflect.Struct:
 		if encoded, err := json.Marshal(value.Interface()); err == nil {
 			return string(encoded)

@@ -20,6 +20,9 @@ const (
 	MaxTargets = 10_000_000
 )
 
+// ErrTooManyTargets refuses a selection of more than MaxTargets.
+var ErrTooManyTargets = fault.New(fault.TooLarge, "A selection can have at most %s records. Narrow it with a filter.", message.Number(MaxTargets))
+
 // Pack stores the keys of a query's records under a selection's id, and returns how many
 // there were. No key passes through this process. SaveSelection must follow in tx.
 func Pack(tx *gorm.DB, selectionID string, set records.Query) (int64, error) {
@@ -57,7 +60,7 @@ func packKeys(tx *gorm.DB, selectionID string, subquery any, orderBy string, int
 func insertPacks(tx *gorm.DB, insert string, args ...any) (total int64, err error) {
 	err = tx.Raw("WITH packed AS ("+insert+") SELECT coalesce(sum(size), 0) FROM packed", args...).Scan(&total).Error
 	if total > MaxTargets {
-		return 0, fault.New(fault.TooLarge, "A selection can have at most %s records. Narrow it with a filter.", message.Number(MaxTargets))
+		return 0, ErrTooManyTargets
 	}
 	return total, err
 }

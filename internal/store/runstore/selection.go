@@ -118,3 +118,24 @@ func HoldSelection(tx *gorm.DB, id string) error {
 	}
 	return held.Error
 }
+
+// SaveMatch stores the search and filters of a saved selection of records with no key, which has no packs.
+func SaveMatch[Match any](tx *gorm.DB, id string, match Match) error {
+	encoded, err := json.Marshal(match)
+	if err != nil {
+		return err
+	}
+	return tx.Exec("UPDATE rundesk.selections SET match = ? WHERE id = ?", string(encoded), id).Error
+}
+
+// ReadMatch reads what SaveMatch stored.
+func ReadMatch[Match any](db *gorm.DB, id string, match *Match) error {
+	var encoded []string
+	if err := db.Raw("SELECT match::text FROM rundesk.selections WHERE id = ? AND match IS NOT NULL", id).Scan(&encoded).Error; err != nil {
+		return err
+	}
+	if len(encoded) == 0 {
+		return fault.New(fault.Conflict, "These records no longer have a key. Select them again.")
+	}
+	return json.Unmarshal([]byte(encoded[0]), match)
+}

@@ -32,6 +32,8 @@ type Ending struct {
 	Failures []Failure
 	// Collected is how many targets opaque work has read, with its Failures among them.
 	Collected int64
+	// Recounted makes that the run's total.
+	Recounted bool
 	Result    *Result
 	// Actor is the name of whoever ended the run, for its timeline.
 	Actor string
@@ -95,6 +97,9 @@ func (s *Store) end(tx *gorm.DB, run *models.Run, ending Ending) error {
 		"error": ending.Error.String(), "error_message": toStore(ending.Error),
 		"error_detail": ending.Detail.String(), "error_detail_message": toStore(ending.Detail),
 	})
+	if ending.Recounted {
+		changes["total"] = ending.Collected
+	}
 	if ending.Collected > 0 {
 		changes["position"] = ending.Collected
 		changes["succeeded"] = ending.Collected - int64(len(failures))

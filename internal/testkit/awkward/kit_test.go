@@ -163,7 +163,7 @@ func (k *tableTest[T]) readPages() {
 		k.Get(address).Want(200).Has(3, "tbody tr")
 	}
 	run := k.run("export", "Completed")
-	lines := strings.Split(strings.TrimSpace(string(k.Get(run.Attrs("a[href*='/files/']", "href")[0]).Body)), "\n")[1:]
+	lines := k.download(run)[1:]
 	slices.Sort(lines)
 	for i, label := range []string{"a", "b", "c"} {
 		if len(lines) != 3 || !strings.HasPrefix(lines[i], label+",100") {

@@ -32,6 +32,8 @@ type site struct {
 	// db is the application's own handle, which Rundesk is given as Config.DB.
 	db  *gorm.DB
 	log *logBuffer
+	app *rundesk.App
+	url string
 }
 
 // setup describes an application's existing database.
@@ -60,7 +62,8 @@ func (s setup) open(t *testing.T) *gorm.DB {
 		t.Skipf("needs PostgreSQL %d", s.needs)
 	}
 	must(t, admin.Exec(s.schema).Error)
-	must(t, admin.Exec("INSERT INTO rundesk.users (email, name, admin, password_hash) VALUES ('ann@example.com', 'Ann', TRUE, ?)", webtest.PasswordHash()).Error)
+	must(t, admin.Exec("INSERT INTO rundesk.users (email, name, admin, password_hash) "+
+		"SELECT lower(name) || '@example.com', name, TRUE, ? FROM unnest(ARRAY['Ann', 'Bob']) AS name", webtest.PasswordHash()).Error)
 	for _, setting := range s.settings {
 		must(t, admin.Exec("ALTER DATABASE "+server.Name+" SET "+setting).Error)
 	}
@@ -102,8 +105,39 @@ func newSite(t *testing.T, from setup, resources ...ix.Registration) *site {
 			t.Log(s.log)
 		}
 	})
+	s.app, s.url = app, server.URL
 	s.Visitor = webtest.SignIn(t, server.URL, "ann@example.com", webtest.Password)
 	return s
+}
+
+// asBob is the site as its second admin uses it.
+func (s *site) asBob() *site {
+	s.t.Helper()
+	other := *s
+	other.Visitor = webtest.SignIn(s.t, s.url, "bob@example.com", webtest.Password)
+	return &other
+}
+
+func onlyAnn(actor ix.Actor) bool { return actor.Name == "Ann" }
+
+// download returns the lines of the file that a run has made.
+func (s *site) download(run *webtest.Page) []string {
+	s.t.Helper()
+	file := s.Get(run.Attrs("a[href*='/files/']", "href")[0]).Want(200)
+	return strings.Split(strings.TrimSpace(strings.NewReplacer("\r", "", "\ufeff", "").Replace(string(file.Body))), "\n")
+}
+
+// column returns the text of one column, from 1, in each row of a list, through all its pages.
+func (s *site) column(address string, nth int) (texts []string) {
+	s.t.Helper()
+	for next := []string{address}; len(next) > 0; {
+		page := s.Get(next[0]).Want(200)
+		for _, row := range page.Find("tbody tr").EachIter() {
+			texts = append(texts, strings.TrimSpace(row.Children().Not(".tick").Eq(nth-1).Text()))
+		}
+		next = page.Attrs("a[rel=next]", "href")
+	}
+	return texts
 }
 
 // open selects all records for a bulk action, and returns its form.
@@ -178,4 +212,11 @@ func (b *logBuffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.text.String()
+}
+
+func (s *site) wantLogged(text string) {
+	s.t.Helper()
+	if log := s.log.String(); !strings.Contains(log, text) {
+		s.t.Errorf("the log is %q, and lacks %q", log, text)
+	}
 }

@@ -48,7 +48,9 @@ type candidates struct {
 	// listed is how many were asked for by key, or 0 if by a match.
 	listed int64
 	// exact is [Choice.Exact].
-	exact       bool
+	exact bool
+	// match is set for records with no key. It is stored in place of keys.
+	match       *matching.Match
 	description message.Text
 }
 
@@ -88,6 +90,8 @@ type candidateQuery func(tx *gorm.DB) (candidates, error)
 func (choice Choice) candidates(grant *access.Grant) (candidateQuery, error) {
 	resource := grant.Resource
 	switch {
+	case !resource.Table.HasKey() && (choice.Match == nil || len(choice.Unticked) > 0):
+		return nil, fault.New(fault.Invalid, "%s have no key, so they cannot be chosen one by one. Use a search or a filter.", message.Label(resource.Label))
 	case len(choice.Ticked) > MaxTicked || len(choice.Unticked) > MaxTicked:
 		return nil, fault.New(fault.TooLarge,
 			"At most %s %s can be ticked one by one. Use a filter, and select all matching.", message.Number(MaxTicked), message.Label(resource.Nouns))
@@ -97,9 +101,10 @@ func (choice Choice) candidates(grant *access.Grant) (candidateQuery, error) {
 	}
 	return func(tx *gorm.DB) (candidates, error) {
 		if choice.Match == nil {
+			set := grant.Records(tx)
 			keys, malformed := resource.Table.ParseKeys(choice.Ticked)
 			return candidates{
-				set: grant.Records(tx).Where(resource.Table.KeyIn(keys)), listed: int64(len(keys) + malformed),
+				set: set.Where(resource.Table.KeyIn(keys)), listed: int64(len(keys) + malformed),
 				description: message.New("Chosen one by one"), exact: choice.Exact,
 			}, nil
 		}
@@ -108,6 +113,9 @@ func (choice Choice) candidates(grant *access.Grant) (candidateQuery, error) {
 			return candidates{}, err
 		}
 		description := matching.Describe(grant.View, *choice.Match)
+		if !resource.Table.HasKey() {
+			return candidates{set: set, description: description, match: choice.Match}, nil
+		}
 		unticked, _ := resource.Table.ParseKeys(choice.Unticked)
 		if len(unticked) > 0 {
 			set = without(set, unticked)
@@ -141,6 +149,9 @@ func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *access.Grant, retry *Retry, ch
 		return nil, err
 	}
 	selection := &runstore.Selection{ID: uuid.NewString(), Subject: selectionSubject(grant, retry), DescriptionText: chosen.description, Ticked: chosen.listed > 0}
+	if chosen.match != nil {
+		return selection, storeMatch(tx, grant, chosen, selection)
+	}
 	if err := d.storeKeys(tx, grant, chosen, selection); err != nil {
 		return nil, err
 	}

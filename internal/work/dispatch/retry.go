@@ -104,6 +104,9 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *access.Grant, retry *
 		return uuid.NewString(), ask, nil
 	}
 	selection, err := d.freeze(ctx, d.slowPool(), grant, retry, func(tx *gorm.DB) (candidates, error) {
+		if !grant.Resource.Table.HasKey() {
+			return matchAgain(tx, grant, *retry.Of.SelectionID)
+		}
 		listed, _ := Retryable(retry.Of, retry.Scope)
 		description := message.New("What did not succeed in an earlier run")
 		if retry.Scope == models.RetryUncertain {

@@ -3,6 +3,7 @@ package export
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"reflect"
 	"strconv"
@@ -11,31 +12,64 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/cells"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/store/records"
 )
 
-// Header names the columns of an export.
-func Header(r *catalog.Resource) []string {
-	header := make([]string, len(r.Columns))
-	for i, column := range r.Columns {
+// batchSize is how many records have their joined and computed columns read at once.
+const batchSize = 1000
+
+// Write writes the columns that a run's actor may see of its targets, as a sheet in a format.
+func Write(w io.Writer, format string, env *catalog.Env) error {
+	columns := env.View.Columns()
+	header := make([]string, len(columns))
+	for i, column := range columns {
 		header[i] = column.Name
 	}
-	return header
+	out, err := sheets.NewWriter(w, format, header)
+	if err != nil {
+		return err
+	}
+	var batch []any
+	for record, err := range env.Targets {
+		if err != nil {
+			return err
+		}
+		if batch = append(batch, record); len(batch) < batchSize {
+			continue
+		}
+		if err := writeBatch(out, env, columns, batch); err != nil {
+			return err
+		}
+		batch = batch[:0]
+	}
+	if err := writeBatch(out, env, columns, batch); err != nil {
+		return err
+	}
+	return out.Close()
 }
 
-// Cells returns a record as a row of an export, with its times in zone.
-func Cells(r *catalog.Resource, record any, zone *time.Location) []sheets.Cell {
-	cells := make([]sheets.Cell, len(r.Columns))
-	for i, column := range r.Columns {
-		// The column's Text function comes first, since it may be there to mask the stored value.
-		if column.Text != nil {
-			cells[i].Text = column.Text(record)
-		} else {
-			cells[i] = cellOf(records.Unwrap(r.Table.Value(record, column.Name)), r.Table.IsDate(column.Name), zone)
+// writeBatch writes a row for each record. It fails if the actor has lost a column since the export began.
+func writeBatch(out *sheets.Writer, env *catalog.Env, columns []*catalog.Column, batch []any) error {
+	rows, err := cells.Read(env.DB, env.View, columns, batch)
+	if err != nil {
+		return err
+	}
+	for i, row := range rows {
+		written := make([]sheets.Cell, len(row))
+		for j, cell := range row {
+			if cell.Text != nil {
+				written[j].Text = *cell.Text
+			} else {
+				written[j] = cellOf(cell.Value.Value, cell.Date, env.View.Actor.Zone)
+			}
+		}
+		if err := out.Write(written); err != nil {
+			return sheets.Fault(env.View.Resource.Title(batch[i])+": ", err)
 		}
 	}
-	return cells
+	return nil
 }
 
 // cellOf gives a value the type of cell that a spreadsheet can calculate with. NULL and the zero time are empty.

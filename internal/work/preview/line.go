@@ -28,6 +28,10 @@ type Line struct {
 	Disposition models.Disposition
 	// Reason says why it does not succeed.
 	Reason message.Text
+
+	// changed names the stored columns that differ, and partial is set if the reader may not see every stored column.
+	changed []string
+	partial bool
 }
 
 // Fail marks the record as one that does not succeed.
@@ -41,6 +45,8 @@ const (
 	Unchanged = "unchanged"
 	Deleted   = "deleted"
 	Hidden    = "hidden"
+	// Concealed is Unchanged for a reader who may not see every column. Telling the two apart would let them test a guess at a value.
+	Concealed = "concealed"
 )
 
 // Outcome says what becomes of the record: its Disposition, or one of the constants.
@@ -52,6 +58,8 @@ func (l Line) Outcome() string {
 		return Hidden
 	case l.After == nil:
 		return Deleted
+	case len(l.Fields) == 0 && l.partial:
+		return Concealed
 	case len(l.Fields) == 0:
 		return Unchanged
 	}
@@ -64,23 +72,30 @@ type Field struct {
 	Column      *catalog.Column
 }
 
-// compare fills in Fields: the stored columns that are named in changed, and the computed ones that read differently.
-func (l *Line) compare(resource *catalog.Resource, changed []string) {
-	for _, column := range resource.Columns {
-		differs := slices.Contains(changed, column.Name)
-		if resource.Table.Field(column.Name) == nil {
+// compare fills in Fields with what a view may see: the stored columns that have changed, and those with only Text that read
+// differently. Joined columns, and those in SQL, are left out.
+func (l *Line) compare(view *catalog.View) {
+	resource, hidden := view.Resource, view.HiddenColumns()
+	l.Fields = nil
+	l.partial = slices.ContainsFunc(hidden, func(name string) bool { return resource.Table.Field(name) != nil })
+	accounted := hidden
+	for _, column := range view.Columns() {
+		parts := resource.PartsOf(column.Name)
+		differs := slices.ContainsFunc(parts, func(name string) bool { return slices.Contains(l.changed, name) })
+		if column.Text != nil && column.Link == "" && resource.Table.Field(column.Name) == nil {
 			// A column that cannot be worked out is left out.
 			_ = fault.Catch(func() error {
-				differs = column.Text(l.Before) != column.Text(l.After)
+				differs = view.TextOf(column, l.Before) != view.TextOf(column, l.After)
 				return nil
 			})
 		}
 		if differs {
 			l.Fields = append(l.Fields, Field{column.Name, column.Label, column})
+			accounted = append(accounted, parts...)
 		}
 	}
-	for _, name := range changed {
-		if !slices.ContainsFunc(l.Fields, func(f Field) bool { return f.Name == name }) {
+	for _, name := range l.changed {
+		if !slices.Contains(accounted, name) {
 			l.Fields = append(l.Fields, Field{Name: name, Label: forms.Humanize(name)})
 		}
 	}
@@ -108,7 +123,8 @@ func Recorded(db *gorm.DB, view *catalog.View, changes []records.Change) ([]Line
 		before, err := undoing.Restored.One(line.Key)
 		if err == nil && before != nil && after[line.Key] != nil {
 			line.Before, line.After = before, after[line.Key]
-			line.compare(view.Resource, edit.Columns(change.After))
+			line.changed = edit.Columns(change.After)
+			line.compare(view)
 		}
 		lines[i] = line
 	}

@@ -129,7 +129,8 @@ func (p *previewer) failLine(line *Line, disposition models.Disposition, err err
 func (p *previewer) finishLine(line *Line, after any) {
 	if line.Disposition == "" && after != nil {
 		line.After = after
-		line.compare(p.Grant.Resource, p.shape.ChangedColumns(line.Before, after))
+		line.changed = p.shape.ChangedColumns(line.Before, after)
+		line.compare(p.Grant.View)
 	}
 }
 
@@ -144,7 +145,8 @@ func loadEvenOutOfScope(view *catalog.View, set records.Query, keys []string) (m
 	return found, err
 }
 
-// LimitToScope blanks the lines of the records that are out of another reader's scope.
+// LimitToScope makes the preview one for another reader. It blanks the lines of the records that are out of their scope,
+// and compares the others in the columns that they may see.
 func (p *Preview) LimitToScope(db *gorm.DB, view *catalog.View) error {
 	keys := make([]string, len(p.Lines))
 	for i, line := range p.Lines {
@@ -154,6 +156,8 @@ func (p *Preview) LimitToScope(db *gorm.DB, view *catalog.View) error {
 	for i, line := range p.Lines {
 		if visible[line.Key] == nil {
 			p.Lines[i] = Line{Key: line.Key}
+		} else if line.After != nil {
+			p.Lines[i].compare(view)
 		}
 	}
 	return err

@@ -1,0 +1,193 @@
+// Package cells reads the declared columns of some records, as one actor may see them. Pages, exports and JSON all show
+// these. The number of queries depends on the columns, and not on the records.
+package cells
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+)
+
+// Cell is one column of one record.
+type Cell struct {
+	// Value is as it is stored. It is not valid for NULL, or for a column that has only Text.
+	Value catalog.Value
+	// Text, if not nil, is what the column's function says. It comes first, since it may be there to mask the value.
+	Text *string
+	// Link is the resource that the cell refers to, and Key the record. Link is empty if it refers to none.
+	Link, Key string
+	Format
+}
+
+// Read returns the cells of each record, in the order of columns. The view must be able to see those.
+func Read(db *gorm.DB, view *catalog.View, columns []*catalog.Column, records []any) ([][]Cell, error) {
+	r := newReader(db, view, records)
+	rows := make([][]Cell, len(records))
+	if len(records) == 0 {
+		return rows, nil
+	}
+	for _, column := range columns {
+		if !view.CanSee(column.Name) {
+			return nil, fault.New(fault.Forbidden, "%s may no longer see “%s”.", view.Actor.Name, message.Label(column.Label))
+		}
+		cells, err := r.read(column)
+		if err != nil {
+			return nil, fmt.Errorf("read the column %s of %s: %w", column.Name, view.Resource.Name, err)
+		}
+		for i, cell := range cells {
+			rows[i] = append(rows[i], cell)
+		}
+	}
+	return rows, nil
+}
+
+// reader reads columns of some records of one view.
+type reader struct {
+	db    *gorm.DB
+	view  *catalog.View
+	table *records.Table
+	// records has nil where a link has led to none.
+	records []any
+	// linked has the reader of each link that has been followed, by its first step.
+	linked map[string]*reader
+}
+
+func newReader(db *gorm.DB, view *catalog.View, found []any) *reader {
+	return &reader{db: db, view: view, table: view.Resource.Table, records: found, linked: map[string]*reader{}}
+}
+
+// present yields the records that there are, with their indexes.
+func (r *reader) present(yield func(int, any) bool) {
+	for i, record := range r.records {
+		if record != nil && !yield(i, record) {
+			return
+		}
+	}
+}
+
+// read returns a column's cell for each record.
+func (r *reader) read(column *catalog.Column) (cells []Cell, err error) {
+	switch {
+	case column.SQL != "":
+		cells, err = r.computed(column)
+	case r.view.Resource.IsJoined(column.Name):
+		cells, err = r.joined(column)
+	default:
+		cells, err = r.stored(column)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i := range cells {
+		cells[i].apply(column)
+	}
+	for i, record := range r.present {
+		r.addDeclared(&cells[i], column, record)
+	}
+	return cells, nil
+}
+
+// addDeclared adds to a cell what its column's options make of the record.
+func (r *reader) addDeclared(cell *Cell, column *catalog.Column, record any) {
+	if column.Text != nil {
+		cell.Text = new(r.view.TextOf(column, record))
+	}
+	if r.table.Field(column.Currency) != nil {
+		cell.Currency = strings.TrimSpace(r.view.Resource.Value(r.view.Redact(record), column.Currency).Key())
+	}
+	if column.Link == "" {
+		return
+	}
+	key, set := cell.Value.Key(), cell.Value.IsValid()
+	if !r.view.Resource.IsDerived(column.Name) {
+		key, set = r.view.Portal.Resource(column.Link).Table.Reference(r.table, record, r.view.Resource.PartsOf(column.Name))
+	}
+	if !set {
+		return
+	}
+	cell.Link, cell.Key = column.Link, key
+	if !cell.Value.IsValid() {
+		cell.Value = catalog.Value{Value: reflect.ValueOf(key)} // Several columns hold it.
+	}
+}
+
+// stored reads a column that the records hold.
+func (r *reader) stored(column *catalog.Column) ([]Cell, error) {
+	cells := make([]Cell, len(r.records))
+	if r.table.Field(column.Name) == nil {
+		return cells, nil
+	}
+	operand, err := r.table.All(r.db).Stored(column.Name)
+	format := storedFormat(r.table, column.Name, operand.Type)
+	for i := range cells {
+		cells[i].Format = format
+	}
+	for i, record := range r.present {
+		cells[i].Value = r.view.Resource.Value(record, column.Name)
+	}
+	return cells, err
+}
+
+// computed reads a column in SQL, with one query.
+func (r *reader) computed(column *catalog.Column) ([]Cell, error) {
+	set := r.view.Records(r.db)
+	operand, err := set.Computed(column.SQL)
+	if err != nil {
+		return nil, err
+	}
+	var keys []string
+	for _, record := range r.present {
+		keys = append(keys, r.table.Key(record))
+	}
+	values, err := set.Values(operand, keys)
+	cells := make([]Cell, len(r.records))
+	for i := range cells {
+		cells[i].Format = typeFormat(column.Name, operand.Type)
+	}
+	for i, record := range r.present {
+		cells[i].Value = catalog.Value{Value: reflect.ValueOf(values[r.table.Key(record)])}
+	}
+	return cells, err
+}
+
+// joined reads a column of the records that a link leads to, as their own resource would show it.
+func (r *reader) joined(column *catalog.Column) ([]Cell, error) {
+	step, _ := r.view.Follow(column.Name)
+	first := strings.TrimSuffix(column.Name, step.Rest)
+	if r.linked[first] == nil {
+		found, err := r.follow(step)
+		if err != nil {
+			return nil, err
+		}
+		r.linked[first] = newReader(r.db, step.View, found)
+	}
+	return r.linked[first].read(cmp.Or(step.View.Resource.Column(step.Rest), &catalog.Column{Name: step.Rest}))
+}
+
+// follow returns the record that each of the reader's refers to, or nil, with one query.
+func (r *reader) follow(step catalog.Step) ([]any, error) {
+	set := step.View.Records(r.db)
+	keyAt := map[int]string{}
+	for i, record := range r.present {
+		reference, held := set.Table.Reference(r.table, record, step.Columns)
+		if key, valid := set.Table.ParseKey(reference); held && valid {
+			keyAt[i] = key
+		}
+	}
+	byKey, err := set.Load(slices.Compact(slices.Sorted(maps.Values(keyAt))))
+	found := make([]any, len(r.records))
+	for i, key := range keyAt {
+		found[i] = byKey[key]
+	}
+	return found, err
+}

@@ -1,0 +1,87 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/words"
+)
+
+// This file shows the records that are listed under another, on its page.
+
+const (
+	relatedRows = 10
+	// A list that is not read in relatedListLimit, or once the page has spent relatedLimit on them all, is only linked to.
+	relatedListLimit = time.Second
+	relatedLimit     = 3 * time.Second
+)
+
+// relatedLists formats the first records of each relation. here is the page that their actions return to.
+func relatedLists(c *request, relations []service.Related, here string) ([]ui.Related, error) {
+	lists, began := make([]ui.Related, len(relations)), time.Now()
+	for i, relation := range relations {
+		limit := min(relatedListLimit, relatedLimit-time.Since(began))
+		var err error
+		if lists[i], err = relatedList(c, relation, here, time.Now().Add(limit)); err != nil {
+			return nil, err
+		}
+	}
+	return lists, nil
+}
+
+func relatedList(c *request, relation service.Related, here string, deadline time.Time) (ui.Related, error) {
+	view := relation.View
+	resource, records := view.Resource, c.caller.Records(view)
+	list := ui.Related{ID: "related-" + resource.Name, All: ui.Link{Label: resource.Label, Icon: resource.Icon, URL: listURL(view)}}
+	for _, action := range records.Actions(catalog.OnResource) {
+		list.Actions = append(list.Actions, actionLink(action, listURL(view), here))
+	}
+	// The column that names the parent would say the same in every row.
+	columns := slices.DeleteFunc(indexColumns(view), func(column *catalog.Column) bool {
+		return column.Link == view.Parent.Resource && slices.Equal(resource.PartsOf(column.Name), view.Parent.Columns())
+	})
+	glimpse, err := records.Glimpse(columns, relatedRows, deadline)
+	if err != nil {
+		return list, err
+	}
+	if glimpse == nil || glimpse.Next != "" {
+		list.More = append(list.More, ui.Link{Label: "See all", URL: list.All.URL})
+	}
+	if relation.Join != nil {
+		list.More = append(list.More, ui.Link{Label: relation.Join.Resource.Label, URL: listURL(relation.Join)})
+	}
+	list.Summary = glimpseSummary(glimpse)
+	if glimpse == nil {
+		return list, nil
+	}
+	headers, rows := formatRows(view, columns, glimpse.Items, glimpse.Cells)
+	list.Headers = headers
+	for i, row := range rows {
+		shown := ui.RelatedRow{Row: row}
+		for _, action := range records.ActionsOn(glimpse.Items[i]) {
+			shown.Actions = append(shown.Actions, actionLink(action, recordURL(view, row.Key), here))
+			list.Headers = append(headers[:len(headers):len(headers)], ui.Header{Label: "Actions", Number: true})
+		}
+		list.Rows = append(list.Rows, shown)
+	}
+	return list, nil
+}
+
+// glimpseSummary says how many records a list has.
+func glimpseSummary(glimpse *service.Glimpse) string {
+	switch {
+	case glimpse == nil:
+		return "Too slow to show here"
+	case glimpse.Count == 0:
+		return "None"
+	case glimpse.Next == "":
+		return words.Number(glimpse.Count)
+	case glimpse.Exact:
+		return fmt.Sprintf("%d of %s", len(glimpse.Items), words.Number(glimpse.Count))
+	}
+	return fmt.Sprintf("%d of more than %s", len(glimpse.Items), words.Number(glimpse.Count))
+}
