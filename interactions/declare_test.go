@@ -218,3 +218,40 @@ func TestWorkMayBeSharedAcrossPlacementsAndPortals(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestNewReportsFaultyColumnsAndRelations(t *testing.T) {
+	type line struct {
+		ItemID int `gorm:"primaryKey"`
+		Number int `gorm:"primaryKey"`
+	}
+	type total struct{ Name string }
+	got := faultsOf(t, portalOf(
+		ix.Resource[line]{Name: "lines", Policy: everyItem, Parents: []ix.Parent{{Resource: "items", Column: "item_id"}},
+			Columns:  []ix.Column[line]{{Name: "number", Allow: ix.Admins}, {Name: "item.colour"}, {Name: "order.name"}},
+			Resource: []ix.Action[ix.NoTarget]{ix.Attach(ix.Admins)},
+		},
+		ix.Resource[total]{Name: "totals", Policy: everyItem, Columns: []ix.Column[total]{{Name: "twice", SQL: "2"}},
+			Bulk: []ix.Action[total]{ix.Export[total](ix.Admins), ix.Delete[total](ix.Admins)},
+		},
+		ix.Resource[item]{Name: "items", Policy: everyItem,
+			Columns: []ix.Column[item]{
+				{Name: "id", Link: "lines"}, {Name: "name", Link: "totals"}, {Name: "weight", SQL: "1"}, {Name: "price", SQL: "1", Currency: "euro"},
+			},
+			Parents: []ix.Parent{{Resource: "items", Through: "lines"}, {Resource: "lines", Through: "boxes"}},
+		},
+	))
+	wantFaults(t, got,
+		`lines: the column "number" is in the key`,
+		`lines: has no column "colour"`,
+		`lines: no parent, by the name "order"`,
+		"lines.attach: none of the resource's Parents has Through",
+		`totals: the column "twice" cannot have SQL`,
+		"totals.delete: has no key",
+		`items: links to "lines", whose key is (item_id, number)`,
+		`items: links to "totals", which has no key`,
+		`items: the column "weight" has SQL, so it needs a Name`,
+		`items: the Currency "euro"`,
+		`items: is Through "lines", which must have`,
+		`items: is Through "boxes", which is not a resource`,
+	)
+}

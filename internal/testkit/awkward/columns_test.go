@@ -10,9 +10,8 @@ import (
 	"gorm.io/gorm"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/text/words"
 )
-
-var everything = ix.Policy{Name: "all", Scope: ix.Everything}
 
 func where(condition string) ix.Policy {
 	return ix.Policy{Name: "some", Scope: func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Where(condition) }}
@@ -179,9 +178,10 @@ func TestRecordsWithNoKeyAreListedAndExported(t *testing.T) {
 	s.Get(list + "/1").Want(404)
 	s.Post(list+"/actions/export/select", url.Values{"ids": {"1"}}).Follow().Says("#flash", "have no key")
 
-	form := page.Press("Export", nil).Follow().Says("main", "1,867 things")
+	matching := len(s.texts("SELECT region" + inScope + " AND amount >= 100"))
+	form := page.Press("Export", nil).Follow().Says("h1", words.Count(matching, "thing", "things"))
 	s.exec("INSERT INTO sales VALUES (1, 'north', 5000)")
-	lines := s.download(form.Submit(nil).Follow().Ends("Completed").Says("h1", "1,868 things"))[1:]
+	lines := s.download(form.Submit(nil).Follow().Ends("Completed").Says("h1", words.Count(matching+1, "thing", "things")))[1:]
 	slices.Sort(lines)
 	equal(t, "the export", lines, s.texts(`SELECT (region || ',' || amount) COLLATE "C"`+inScope+" AND amount >= 100 ORDER BY 1"))
 

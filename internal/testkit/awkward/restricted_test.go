@@ -10,8 +10,9 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/store/accounts"
 )
 
 // Pay is embedded by pointer, so a copy of a worker shares it.
@@ -106,7 +107,7 @@ func TestARestrictedColumnIsAbsentFromRuns(t *testing.T) {
 	for _, page := range []string{"", "/changes", "/failures", "/failures.csv"} {
 		wantNoSecret("Bob's "+address+page, bob.Get(address+page).Want(200).Body)
 	}
-	token, err := ann.app.CreateToken(t.Context(), rundesk.Token{Email: "bob@example.com"})
+	token, err := accounts.Store{DB: ann.db}.CreateToken(t.Context(), catalog.Actor{ID: ann.texts("SELECT id FROM rundesk.users WHERE name = 'Bob'")[0]}, "test", nil)
 	must(t, err)
 	for _, page := range []string{"", "/changes", "/failures"} {
 		path := strings.Replace(address, "/desk/runs", "/v1/executions", 1) + page

@@ -32,7 +32,6 @@ type site struct {
 	// db is the application's own handle, which Rundesk is given as Config.DB.
 	db  *gorm.DB
 	log *logBuffer
-	app *rundesk.App
 	url string
 }
 
@@ -105,7 +104,7 @@ func newSite(t *testing.T, from setup, resources ...ix.Registration) *site {
 			t.Log(s.log)
 		}
 	})
-	s.app, s.url = app, server.URL
+	s.url = server.URL
 	s.Visitor = webtest.SignIn(t, server.URL, "ann@example.com", webtest.Password)
 	return s
 }
