@@ -11,7 +11,7 @@ import (
 func TestGuidesShowOnlyTheCodeOfTheirPrograms(t *testing.T) {
 	// Indentation aside, since a guide may show a part of a function.
 	flat := func(code string) string { return strings.ReplaceAll(code, "\t", "") }
-	for _, guide := range []string{"docs/tutorial", "docs/embedding"} {
+	for _, guide := range []string{"docs/tutorial", "docs/embedding", "docs/existing-schema"} {
 		files, _ := filepath.Glob(guide + "/*.go")
 		var source strings.Builder
 		for _, file := range files {

@@ -164,7 +164,7 @@ type Preview struct {
 // Change is what happens to one record.
 type Change struct {
 	ID      string                `json:"id"`
-	Outcome string                `json:"outcome" enum:"changed unchanged deleted failed missing unauthorized hidden" doc:"hidden is for a record that the caller cannot reach."`
+	Outcome string                `json:"outcome" enum:"changed unchanged deleted failed missing unauthorized hidden concealed" doc:"hidden is for a record that the caller cannot reach. concealed is for one with no change in the columns that they may see, where there are others."`
 	Reason  string                `json:"reason,omitempty"`
 	Fields  map[string]Difference `json:"fields,omitempty"`
 }

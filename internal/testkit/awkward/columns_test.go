@@ -3,6 +3,7 @@ package awkward_test
 import (
 	"net/url"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -36,7 +37,7 @@ type (
 
 func (person) TableName() string { return "things" }
 
-var townsAndPeople = setup{schema: `
+var townsAndPeople = setup{byURL: true, schema: `
 	CREATE TABLE towns (country text, code integer, name text, mayor text, PRIMARY KEY (country, code));
 	INSERT INTO towns VALUES ('a~b', 0, 'Zug', 'Ida'), ('a~b', 1, 'Aarau', 'Urs'), ('c', 0, 'Secret', 'Spy');
 	CREATE TABLE things (id bigint PRIMARY KEY, name text, country text, town_code integer, boss_id bigint, tags jsonb DEFAULT '{"vip": 1}');
@@ -192,4 +193,20 @@ func TestRecordsWithNoKeyAreListedAndExported(t *testing.T) {
 	s.exec("ALTER TABLE away RENAME TO regions")
 	retried := failed.Press("Retry what did not succeed", nil).Follow().Ends("Completed")
 	equal(t, "the rows of the retry", len(s.download(retried))-1, len(s.texts("SELECT region FROM sales WHERE region = 'south' AND amount <= 1")))
+}
+
+func TestDerivedColumnsTakeNoQueryForEachRow(t *testing.T) {
+	t.Parallel()
+	s := newPeopleSite(t)
+	count := func(address string, rows int) int {
+		sent := s.statements.During(func() { s.Get(address).Want(200).Has(rows, "tbody tr") })
+		// The type of an expression is asked for at most once a second.
+		return len(slices.DeleteFunc(slices.Clone(sent), func(sql string) bool { return strings.Contains(sql, "pg_typeof") }))
+	}
+	many := count(list, 50)
+	s.exec("DELETE FROM things WHERE id NOT IN (1, 12, 120)")
+	// The longer list is also counted, which takes two.
+	if few := count(list, 3); few == 0 || many > few+2 {
+		t.Errorf("50 rows took %d statements, and 3 took %d", many, few)
+	}
 }

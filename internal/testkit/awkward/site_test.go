@@ -33,6 +33,8 @@ type site struct {
 	db  *gorm.DB
 	log *logBuffer
 	url string
+	// statements are Rundesk's own for pages, if the setup is byURL.
+	statements *pgtest.Statements
 }
 
 // setup describes an application's existing database.
@@ -46,6 +48,8 @@ type setup struct {
 	// needs is the oldest major version of PostgreSQL that has what schema uses.
 	needs int
 	gorm  gorm.Config
+	// byURL gives Rundesk the URL in place of the handle, which lets a test watch its statements.
+	byURL bool
 }
 
 func (s setup) open(t *testing.T) *gorm.DB {
@@ -83,11 +87,16 @@ func (s setup) open(t *testing.T) *gorm.DB {
 func newSite(t *testing.T, from setup, resources ...ix.Registration) *site {
 	t.Helper()
 	s := &site{t: t, db: from.open(t), log: &logBuffer{}}
-	app, err := rundesk.New(t.Context(), rundesk.Config{
+	config := rundesk.Config{
 		DB: s.db, FilesDir: t.TempDir(), Lease: 10 * time.Minute, Logger: slog.New(slog.NewJSONHandler(s.log, &slog.HandlerOptions{Level: slog.LevelWarn})),
 		Portals: []ix.Portal{{Name: "desk", Path: "/desk", Allow: ix.Admins, Resources: append(resources, ix.Runs())}},
-	})
+	}
+	if from.byURL {
+		config.DB, config.DatabaseURL = nil, s.db.Dialector.(*postgres.Dialector).DSN
+	}
+	app, err := rundesk.New(t.Context(), config)
 	must(t, err)
+	s.statements = pgtest.Watch(t, app.DB())
 	must(t, app.Migrate(t.Context()))
 	server := httptest.NewServer(app.Handler())
 	var worker sync.WaitGroup
