@@ -48,7 +48,7 @@ func relatedList(c *request, relation service.Related, here string, deadline tim
 	if err != nil {
 		return list, err
 	}
-	if glimpse == nil || glimpse.Next != "" {
+	if glimpse == nil || glimpse.Count > 0 {
 		list.More = append(list.More, ui.Link{Label: "See all", URL: list.All.URL})
 	}
 	if relation.Join != nil {
