@@ -262,5 +262,10 @@ all("form[data-selection]").forEach(select);
 all("[data-picker]").forEach(pick);
 for (const button of all("[data-refresh]")) button.remove();
 addEventListener("change", followInputs);
+// After Back, the browser puts what was entered into a page that has the choices for the defaults.
+addEventListener("pageshow", () => {
+  const form = document.querySelector("[data-depends-on]")?.closest("form");
+  if (form && performance.getEntriesByType("navigation")[0]?.type === "back_forward") refresh(form);
+});
 all("[data-max-size]").forEach(limitSize);
 for (const input of all("input[name=time_zone]")) input.value = Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -733,7 +733,7 @@ func refreshButton(f ui.Field) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if len(f.DependsOn) > 0 && f.Control != ui.Picker {
+		if len(f.DependsOn) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 64, "<button class=\"button\" name=\"_do\" value=\"find\" formnovalidate data-refresh aria-label=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -29,25 +29,42 @@ func fetchAxe(t *testing.T) string {
 	return string(source)
 }
 
+// axeFaults lists what axe finds wrong with the page that a tab is on.
+func axeFaults(tab *browsertest.Tab, axe string) []string {
+	if !browsertest.Eval[bool](tab, `"axe" in window`) {
+		tab.Run(axe)
+	}
+	tab.Run(`window.faults = undefined; axe.run({ preload: false }).then(result => window.faults =
+		result.violations.flatMap(fault => fault.nodes.map(node => fault.id + " at " + node.target + ": " + node.failureSummary)))`)
+	return browsertest.Eval[[]string](tab.Until("window.faults"), "faults")
+}
+
+func wantAccessible(t *testing.T, tab *browsertest.Tab, axe string) {
+	t.Helper()
+	for _, scheme := range []string{"light", "dark"} {
+		tab.Run(`document.documentElement.style.colorScheme = "` + scheme + `"`)
+		equal(t, browsertest.Eval[string](tab, "location.href")+" in "+scheme, axeFaults(tab, axe), nil)
+	}
+}
+
+func TestBrowserFindsNoAccessibilityFaultInGroupsAndDependentMenus(t *testing.T) {
+	slowtest.Skip(t)
+	t.Parallel()
+	axe := fetchAxe(t)
+	book, _, _ := newClientBook().serve(t)
+	wantAccessible(t, book.browse(clients+"/2").Follow("Edit").Shows(".two-lines", "Phone"), axe)
+	wantAccessible(t, newSite(t, withMerge).browse(tickets).Follow("Merge").Click("[name=folder_id][value='2']").Until(element("[value=bill_a]")), axe)
+}
+
 func TestBrowserFindsNoAccessibilityFaultOnAnyPage(t *testing.T) {
 	slowtest.Skip(t)
 	t.Parallel()
 	axe, b := fetchAxe(t), newBusySite(t)
 	tab := browsertest.Open(t, b.url).Go("/login")
-	faults := func() []string {
-		if !browsertest.Eval[bool](tab, `"axe" in window`) {
-			tab.Run(axe)
-		}
-		tab.Run(`window.faults = undefined; axe.run({ preload: false }).then(result => window.faults =
-			result.violations.flatMap(fault => fault.nodes.map(node => fault.id + " at " + node.target + ": " + node.failureSummary)))`)
-		return browsertest.Eval[[]string](tab.Until("window.faults"), "faults")
-	}
+	faults := func() []string { return axeFaults(tab, axe) }
 	check := func() {
 		t.Helper()
-		for _, scheme := range []string{"light", "dark"} {
-			tab.Run(`document.documentElement.style.colorScheme = "` + scheme + `"`)
-			equal(t, browsertest.Eval[string](tab, "location.href")+" in "+scheme, faults(), nil)
-		}
+		wantAccessible(t, tab, axe)
 	}
 	check()
 	tab.Run(`document.querySelector("img").removeAttribute("alt")`)

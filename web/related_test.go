@@ -316,3 +316,22 @@ func TestAPickerTellsNamesakesApartByASecondLineOrElseByTheKey(t *testing.T) {
 	editClient(s.signIn("manager"), "1").Says(picker+" .two-lines small", "code-1").Omits("(Address 1)")
 	editClient(s.signIn("staff"), "1").Says(picker, "High Street (Address 1)", "High Street (Address 4)").Omits("code-1")
 }
+
+type dialling struct {
+	Name    string `form:"name"`
+	Address struct {
+		Phone  string `form:"phone"`
+		Prefix string `form:"prefix"`
+	} `form:"address,group"`
+}
+
+func (dialling) Prepare(context.Context, ix.Form, *Client) error { return nil }
+
+func TestAnInputThatIsNoColumnIsHiddenWithItsGroup(t *testing.T) {
+	t.Parallel()
+	book := newClientBook()
+	book.clients.Record = []ix.Action[Client]{ix.Update[Client, dialling](staff)}
+	s, _, _ := book.serve(t)
+	editClient(s.signIn("staff"), "1").Has(2, ".group input")
+	editClient(s.signIn("colleague"), "1").Has(0, ".group")
+}

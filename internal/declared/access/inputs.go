@@ -47,8 +47,7 @@ func maySee(v *catalog.View, action *catalog.Action, field *forms.Field) bool {
 	if !allowsInput(action, field.Name, v.Actor) || field.Group != nil && !allowsInput(action, field.Group.Name, v.Actor) {
 		return false
 	}
-	binding := action.Bindings[field.Name]
-	related := binding.Related
+	binding, related := action.Bindings[field.Name], action.RelatedOf(field)
 	if related == nil {
 		return seesAll(v, binding.Columns)
 	}
@@ -90,7 +89,7 @@ func hideInputs(v *catalog.View, action *catalog.Action) *catalog.Action {
 		return action
 	}
 	hides := func(field *forms.Field) bool {
-		related := action.Bindings[field.Name].Related
+		related := action.RelatedOf(field)
 		return !maySee(v, action, field) || related != nil && !mayRunUnasked(v, counterpart(action, related))
 	}
 	own := *action
@@ -137,7 +136,7 @@ func (g *Grant) lacksInput() bool {
 		return false
 	}
 	needed := func(field *forms.Field) bool {
-		return field.Required && !field.HasDefault() && action.Bindings[field.Name].Related == nil
+		return field.Required && !field.HasDefault() && action.RelatedOf(field) == nil
 	}
 	switch {
 	case action.Row != nil && slices.ContainsFunc(action.Row.Hidden, needed):

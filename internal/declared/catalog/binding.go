@@ -31,3 +31,8 @@ type RelatedRecord struct {
 	// Record is nil if there is none yet.
 	Record any
 }
+
+// RelatedOf returns the related record whose group an input is in, or nil.
+func (a *Action) RelatedOf(input *forms.Field) *Related {
+	return find(a.Related, func(related *Related) bool { return related.Group == input.Group })
+}

@@ -87,7 +87,7 @@ func (c Client) inputSchema(form *service.Form) Schema {
 
 // inOptionalRecord reports whether an input is for a related record that a call may leave out.
 func inOptionalRecord(action *catalog.Action, field *forms.Field) bool {
-	related := action.Bindings[field.Name].Related
+	related := action.RelatedOf(field)
 	return related != nil && !related.Required
 }
 

@@ -57,7 +57,7 @@ func (b *binder) addFault(format string, args ...any) {
 func (b *binder) bind(input *forms.Field, related *catalog.Related) {
 	owner := b.resource
 	if related != nil {
-		owner = related.Resource
+		owner, input.Restricted = related.Resource, true
 	}
 	binding := catalog.Binding{Related: related}
 	if column := owner.Table.Field(input.ShortName()); column != nil && input.Columns == nil {
@@ -76,7 +76,7 @@ func (b *binder) bind(input *forms.Field, related *catalog.Related) {
 		if related != nil && related.RefersBack && binding.Picked == nil && slices.Contains(related.Columns, name) {
 			b.addFault("the input %q is what ties the %s to the %s, and is filled in for you", input.Name, owner.Noun, b.resource.Noun)
 		}
-		input.Restricted = input.Restricted || related != nil || slices.Contains(owner.RestrictedColumns(), name)
+		input.Restricted = input.Restricted || slices.Contains(owner.RestrictedColumns(), name)
 	}
 	b.action.Bindings[input.Name] = binding
 }

@@ -38,13 +38,13 @@ func problemOf(code string) message.Text {
 // formError turns a violation into a fault that marks the form's fields, if the form has those at fault. err is the
 // write's own error.
 func (w Writer) formError(violation *constraint.Violation, err error) error {
-	problem := problemOf(violation.Code)
+	problem, noun := problemOf(violation.Code), message.Label(w.View.Resource.Noun)
+	text := message.New("The %s was not saved: one of its values %s.", noun, problem)
 	if key := w.table().KeyNames(); violation.Code == constraint.Unique && len(key) > 1 && sameColumns(violation.Columns, key) {
 		problem = message.New("is already in use in this combination")
+		text = message.New("This %s already exists, so nothing was saved.", noun)
 	}
 	fields := w.atInputs(violation.Columns, problem)
-	noun := message.Label(w.View.Resource.Noun)
-	text := message.New("The %s was not saved: one of its values %s.", noun, problem)
 	switch {
 	case len(fields) > 0:
 		// The marked fields say the rest.

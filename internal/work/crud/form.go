@@ -91,7 +91,7 @@ func (f *Form) OptionalGroups() map[*forms.Group]bool {
 
 // Writes reports whether the form may write the record that an input is for.
 func (f *Form) Writes(field *forms.Field) bool {
-	related := f.Action.Bindings[field.Name].Related
+	related := f.Action.RelatedOf(field)
 	return related == nil || slices.ContainsFunc(f.Related, func(found catalog.RelatedRecord) bool { return found.Related == related })
 }
 
@@ -140,7 +140,7 @@ func (f *Form) RefuseHidden(typed forms.Values) error {
 
 // unwritable is the problem of an input whose related record the actor cannot write.
 func (f *Form) unwritable(field *forms.Field) message.Text {
-	related := f.Action.Bindings[field.Name].Related
+	related := f.Action.RelatedOf(field)
 	return message.New("cannot be given: you cannot change the %s of this %s", message.Label(related.Resource.Noun), message.Label(f.Resource.Noun))
 }
 
