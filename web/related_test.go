@@ -335,3 +335,19 @@ func TestAnInputThatIsNoColumnIsHiddenWithItsGroup(t *testing.T) {
 	editClient(s.signIn("staff"), "1").Has(2, ".group input")
 	editClient(s.signIn("colleague"), "1").Has(0, ".group")
 }
+
+func TestTheRetryOfAnEditHasTheInputsOfWhoeverAsksForIt(t *testing.T) {
+	t.Parallel()
+	s, staff, _ := newClientBook().serve(t)
+	s.work().exec("ALTER TABLE clients ADD CONSTRAINT for_now CHECK (name NOT IN ('Ann', 'Bob'))")
+	own, others := staff.editClient("1", `"name":"Ann"`, executed("async")).execution(), staff.editClient("2", `"name":"Bob"`, executed("async")).execution()
+	staff.ended(own, "failed")
+	staff.ended(others, "failed")
+	s.exec("ALTER TABLE clients DROP CONSTRAINT for_now; UPDATE clients SET credit = 9753 WHERE id = 1")
+
+	staff.ended(staff.post(own+"/retry", "{}").execution(), "completed")
+	s.wantClient(1, "Ann 9753 High Street 111 code-1 Counts t")
+	admin := s.bearer("admin")
+	admin.ended(admin.post(others+"/retry", `{"input":{"credit":5}}`).execution(), "completed")
+	s.wantClient(2, "Bob 5")
+}

@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"

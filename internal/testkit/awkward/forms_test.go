@@ -3,13 +3,16 @@ package awkward_test
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 	"time"
 
 	"gorm.io/gorm"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/store/accounts"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
@@ -193,6 +196,23 @@ func TestAnImportPicksByAKeyOfSeveralColumns(t *testing.T) {
 	sheet := webtest.TextFile("file", "slots.csv", "place,label\n"+floorKey+",x\n"+vaultKey+",y\nc,z\n")
 	s.form("slots", "import").Upload(nil, sheet).Want(200).Submit(nil).Follow().Ends("Completed with errors").Says("#failures", "Row 3", "Row 4", "was not found")
 	equal(t, "notes", s.texts("SELECT note FROM parcels WHERE note <> ''"), []string{floorKey + " x"})
+}
+
+func TestAScriptPicksByAKeyOfSeveralColumns(t *testing.T) {
+	s := newDepots(t)
+	store := accounts.Store{DB: s.db}
+	actor, err := store.ActorByEmail(t.Context(), "ann@example.com", "")
+	must(t, err)
+	token, err := store.CreateToken(t.Context(), actor, "tests", nil)
+	must(t, err)
+	move := func(key string) *webtest.Page {
+		header := http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
+		body := `{"action":"parcels.edit","targets":{"ids":[1]},"input":{"place":"` + key + `"}}`
+		return webtest.NewVisitor(t, s.Base).Do(http.MethodPost, "/v1/actions/call", header, strings.NewReader(body))
+	}
+	move(vaultKey).Want(422).Says("body", "was not found")
+	move(shelfKey).Want(200)
+	s.wantRows("parcels", `(1,a~b,1,"")`)
 }
 
 type employee struct {
