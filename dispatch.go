@@ -30,10 +30,14 @@ type Call struct {
 
 	// IDs are the targets. If any is not found or not permitted, the call is refused.
 	IDs []string
-	// All takes every record that matches Search and Filters instead.
-	All     bool
-	Search  string
+	// All takes every record that matches the search and the filters instead.
+	All bool
+	// Words is what the list's search box takes. Search is narrower: one searched column must hold the whole of it. Set at most one.
+	Words  string
+	Search string
+	// Filters has a value for each filter. AnyOf has several, for one that is declared Multiple.
 	Filters map[string]string
+	AnyOf   map[string][]string
 
 	// Input is as typed into the form, over its defaults.
 	Input url.Values
@@ -111,14 +115,12 @@ func (a *App) send(ctx context.Context, s *service.Service, call Call) (Receipt,
 	if !call.StartAt.IsZero() {
 		shape.StartAt = &call.StartAt
 	}
-	if call.IDs != nil || call.All || call.Search != "" || len(call.Filters) > 0 {
-		shape.Targets = &script.Targets{IDs: script.Keys(call.IDs), Q: call.Search}
+	filter := script.Filter(script.JoinFilters(call.Filters, call.AnyOf))
+	if call.All && filter == nil {
+		filter = map[string]script.Values{}
 	}
-	if call.All || len(call.Filters) > 0 {
-		shape.Targets.Filter = map[string]script.Scalar{}
-	}
-	for name, value := range call.Filters {
-		shape.Targets.Filter[name] = script.Scalar(value)
+	if call.IDs != nil || filter != nil || call.Search != "" || call.Words != "" {
+		shape.Targets = &script.Targets{IDs: script.Keys(call.IDs), Filter: filter, Q: call.Search, Words: call.Words}
 	}
 	client := script.Client{Caller: caller, Prefix: a.config.Prefix, Log: a.config.Logger}
 	reply, err := client.Call(shape, script.Envelope{IdempotencyKey: call.IdempotencyKey, Typed: forms.Values(call.Input)})

@@ -9,24 +9,27 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 )
 
-// Filter narrows an index, by a menu of Choices or by a Range.
+// Filter narrows an index, by a menu of Choices, a picker or a Range. With none of them, a boolean
+// column offers yes and no, and an enum its labels.
 type Filter struct {
-	// Name is the query parameter and, without Where, the column.
+	// Name is the query parameter and, without Where, the column: a stored, computed or joined one. With
+	// Pick it may also be the columns of a link, as in "order_id,line_no", or one of the Parents.
 	Name string
 	// Label defaults to the Name in words.
 	Label   string
 	Choices []Choice
-	// Where adds the condition for a choice's Value. An OR in it cannot reach past the policy.
+	// Where adds the condition for a choice's Value, or for a picked record's key. An OR in it cannot reach past the policy.
 	Where func(db *gorm.DB, value string) *gorm.DB
 	// Range offers a first and a last day, or a least and a greatest number, as the column
 	// is a time or a number. Both are included, and days are the reader's. The parameters
 	// are the Name followed by ".from" and ".to".
 	Range bool
-	// Pick names the resource whose key the column holds, and offers a picker of its records.
+	// Pick names the resource whose key the column holds, and offers a picker of the records that its policy allows.
 	Pick string
-	// Multiple lets several values be chosen, and takes the records that have any of them.
+	// Multiple lets up to 100 values be chosen, and takes the records that have any of them.
 	Multiple bool
-	// Empty offers "empty" and "not empty".
+	// Empty offers "empty" and "not empty". NULL is empty, as is a text or an array with nothing in it. The
+	// parameter is the Name followed by ".empty", and is true or false.
 	Empty bool
 	// Allow, if set, says who has the filter. Nobody has one on a column that they may not see.
 	Allow func(Actor) bool

@@ -53,9 +53,9 @@ type Resource[T any] struct {
 
 	// Columns are shown on the index and the record's page. The default is the key alone.
 	Columns []Column[T]
-	// Search lists the columns that the search box looks in: anywhere in text,
-	// or at a whole integer or UUID. "customers.name" is a column of a
-	// resource that one of Columns links to.
+	// Search lists the columns that the search box looks in. Each word must be in one of them: anywhere in text, as a
+	// whole integer or UUID, or as a word of a tsvector, for which the model needs no field. A column may be
+	// computed, or joined, as "customers.name" is.
 	Search  []string
 	Filters []Filter
 	// Order is the column that the index is first sorted by, after "-" for

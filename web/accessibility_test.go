@@ -103,6 +103,8 @@ func TestBrowserFindsNoAccessibilityFaultOnAnyPage(t *testing.T) {
 	}
 	tab.Go(tickets).Follow("Import").Do(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{sheet})).Follow("Check the file")
 	check()
+	tab = newSite(t, withEveryFilter).browse(tickets+"?status=open&note.empty=true&_pick=folder_id").Shows(folderFilter, "Billing")
+	check()
 	tab = browsertest.Open(t, b.url).Go(approvalPage(b.approval)).SignIn("manager@example.com", webtest.Password).Shows("#decision", "Approve")
 	check()
 }

@@ -93,10 +93,10 @@ func readChoice(form url.Values) service.Choice {
 	if form.Get("all") != "1" {
 		return service.Choice{Ticked: form["ids"]}
 	}
-	match := matching.Match{Search: form.Get(matchPrefix + "q"), Filters: map[string]string{}}
+	match := matching.Match{Words: form.Get(matchPrefix + "q"), Filters: map[string][]string{}}
 	for name := range form {
 		if filter, ok := strings.CutPrefix(name, matchPrefix); ok && filter != "q" {
-			match.Filters[filter] = form.Get(name)
+			match.Filters[filter] = form[name]
 		}
 	}
 	// Without the script, an unticked row is one that was shown and not sent back.

@@ -33,9 +33,7 @@ func bulkBar(c *request, view *catalog.View, l list, count int64, exact bool) *u
 		bulk.Summary = all + " selected, except any you untick here"
 		bulk.Hidden = append(bulk.Hidden, ui.Hidden{Name: "all", Value: "1"})
 	}
-	for name := range l.match {
-		bulk.Hidden = append(bulk.Hidden, ui.Hidden{Name: matchPrefix + name, Value: l.match.Get(name)})
-	}
+	bulk.Hidden = append(bulk.Hidden, hiddenInputs(matchPrefix, l.match)...)
 	for _, action := range actions {
 		link := actionLink(action, l.path, "")
 		link.URL += "/select"

@@ -48,10 +48,13 @@ func showIndex(c *request, view *catalog.View) error {
 		return err
 	}
 	index := ui.Index{
-		Toolbar: indexToolbar(view, l), Empty: emptyIndex(view, l), Bulk: bulkBar(c, view, l, page.Count, page.Exact),
+		Empty: emptyIndex(view, l), Bulk: bulkBar(c, view, l, page.Count, page.Exact),
 		Pager: l.pager(page.Previous, page.Next, countText(page.Count, page.Exact, resource.Noun, resource.Nouns)),
 	}
 	index.Keyless = !resource.Table.HasKey()
+	if index.Toolbar, err = indexToolbar(c, view, l); err != nil {
+		return err
+	}
 	for _, action := range records.Actions(catalog.OnResource) {
 		index.Actions = append(index.Actions, actionLink(action, l.path, l.url()))
 	}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -26,14 +27,20 @@ type list struct {
 	request                service.PageRequest
 }
 
-// readList takes from a query only the names that the list declares.
-func readList(path string, query url.Values, matchNames, sortable []string, defaultOrder string) (list, error) {
-	l := list{path: path, match: url.Values{}}
-	for _, name := range matchNames {
+// firstValues takes from a query the first value of each of some names, unless it is blank.
+func firstValues(query url.Values, names ...string) url.Values {
+	values := url.Values{}
+	for _, name := range names {
 		if value := strings.TrimSpace(query.Get(name)); value != "" {
-			l.match.Set(name, value)
+			values.Set(name, value)
 		}
 	}
+	return values
+}
+
+// readList reads the sort and the cursor of a list. match is its search and filters: only those that it declares.
+func readList(path string, query, match url.Values, sortable []string, defaultOrder string) (list, error) {
+	l := list{path: path, match: match}
 	order := query.Get("sort")
 	l.sorted = withParam(l.match, "sort", order)
 	if order == "" || order == defaultOrder {
@@ -91,6 +98,16 @@ func (l list) toolbar() ui.Toolbar {
 		toolbar.Hidden = []ui.Hidden{{Name: "sort", Value: order}}
 	}
 	return toolbar
+}
+
+// hiddenInputs carries some values through a form, each under its name after a prefix.
+func hiddenInputs(prefix string, values url.Values) (inputs []ui.Hidden) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		for _, value := range values[name] {
+			inputs = append(inputs, ui.Hidden{Name: prefix + name, Value: value})
+		}
+	}
+	return inputs
 }
 
 // filter is the menu of one filter, at its present value.

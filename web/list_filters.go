@@ -30,7 +30,7 @@ func readFilteredList(path string, query url.Values, box searchBox, menus []menu
 	for _, menu := range menus {
 		names = append(names, menu.name)
 	}
-	l, err := readList(path, query, names, sortable, order)
+	l, err := readList(path, query, firstValues(query, names...), sortable, order)
 	if err != nil {
 		return l, ui.Toolbar{}, err
 	}

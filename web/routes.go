@@ -119,7 +119,7 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	add(post, "/approvals/{approval}/cancel", approvalStep((*service.Approval).Cancel))
 
 	resourceRoutes := func(base string, at location) {
-		add(get, base, at.onList(showIndex)).Name(pageRoute)
+		add(get, base, at.onList(showIndexOrPicker)).Name(pageRoute)
 		add(post, base+"/actions/{action}/select", at.onAction(freezeSelection, catalog.InBulk))
 		add(get, base+"/actions/{action}", at.onAction(showForm, catalog.InBulk, catalog.OnResource)).Name(formRoute)
 		add(post, base+"/actions/{action}", at.onAction(submitForm, catalog.InBulk, catalog.OnResource))

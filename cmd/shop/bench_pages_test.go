@@ -8,7 +8,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -70,11 +69,6 @@ func BenchmarkPages(b *testing.B) {
 	large.addPastRuns(run, 1_000_000)
 
 	compareIndexes(small, large)
-	for _, search := range []string{"765432", "gift wrap", "Tanaka", "kavya.xu", "no such thing", "example", "zq"} {
-		path := acmeOrders + "?q=" + url.QueryEscape(search)
-		report("Search for “"+search+"”", "median %.1f ms",
-			ms(large.medianOf("search "+search, 9, func() time.Duration { return large.time(path, "", http.StatusOK) })))
-	}
 	for _, path := range []string{acmeOrders + "/765432", "/t/acme/runs"} {
 		report("The page "+path, "median %.1f ms", ms(large.medianOf(path, 50, func() time.Duration { return large.time(path, "", http.StatusOK) })))
 	}

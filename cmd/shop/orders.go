@@ -42,8 +42,10 @@ func orders(policy ix.Policy) ix.Resource[Order] {
 		},
 		Search: []string{"id", "note", "customers.name", "customers.email"},
 		Filters: []ix.Filter{
-			{Name: "status", Choices: ix.Choices("open", "paid", "shipped", "disputed", "refunded", "archived")},
+			{Name: "status", Choices: ix.Choices("open", "paid", "shipped", "disputed", "refunded", "archived"), Multiple: true},
+			{Name: "customer_id", Pick: "customers"},
 			{Name: "flagged", Label: "Flag", Choices: []ix.Choice{{Value: "true", Label: "Flagged"}, {Value: "false", Label: "Not flagged"}}},
+			{Name: "note", Empty: true},
 			{Name: "placed_at", Label: "Placed", Range: true},
 			{Name: "total", Range: true},
 		},

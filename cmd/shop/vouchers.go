@@ -39,6 +39,7 @@ func vouchers(policy ix.Policy) ix.Resource[Voucher] {
 			{Name: "channels"}, {Name: "reusable"}, {Name: "expires_at", Label: "Expires"},
 		},
 		Search:  []string{"code", "customers.name"},
+		Filters: []ix.Filter{{Name: "customer_id", Pick: "customers"}, {Name: "reusable"}},
 		Parents: []ix.Parent{{Resource: "customers", Column: "customer_id"}},
 	}
 }

@@ -63,6 +63,7 @@ func newDesk(t *testing.T) *interactiontest.Desk {
 			ix.Resource[shelf]{Name: "shelves", Policy: all},
 			ix.Resource[book]{
 				Name: "books", Policy: all, Parents: []ix.Parent{{Resource: "shelves", Column: "shelf_id"}},
+				Search: []string{"code", "shelf_id"}, Filters: []ix.Filter{{Name: "shelf_id", Pick: "shelves", Multiple: true}},
 				Bulk: []ix.Action[book]{
 					{Name: "stamp", Allow: ix.Roles("clerk"), Do: ix.Async(stamp)},
 					{Name: "shelve", Allow: ix.Roles("clerk"), Do: ix.Async(ix.Edit("books.shelve",
@@ -104,6 +105,19 @@ func TestANestedCallUsesDefaultsAndSeesWhatChangesMeanwhile(t *testing.T) {
 		t.Errorf("got %+v", run)
 	}
 	wantStamps(t, desk, "a2 b0 c0")
+}
+
+func TestACallTakesWordsOrAPhraseAndSeveralValues(t *testing.T) {
+	desk := newDesk(t)
+	call := interactiontest.Call{Action: "books.stamp", As: clerk, All: true, Search: "1 b", AnyOf: map[string][]string{"shelf_id": {"1", "2"}}}
+	if _, err := desk.Submit(call); err == nil || !strings.Contains(err.Error(), "nothing to run") {
+		t.Errorf("as a phrase, it gave %v", err)
+	}
+	call.Search, call.Words = "", "1 b"
+	if _, err := desk.Submit(call); err != nil {
+		t.Fatal(err)
+	}
+	wantStamps(t, desk, "a0 b2 c0")
 }
 
 func TestAGatedCallRunsOnlyIfApprovedByAnApprover(t *testing.T) {

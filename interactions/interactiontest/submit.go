@@ -37,10 +37,14 @@ type Call struct {
 	// IDs are the ticked records. As on a form, those that are out of scope or
 	// refused already are left out of the run.
 	IDs []string
-	// All selects every record that matches Search and Filters instead.
-	All     bool
-	Search  string
+	// All selects every record that matches the search and the filters instead.
+	All bool
+	// Words is what is typed into the list's search box. Search is a script's q: one searched column must hold the whole of it.
+	Words  string
+	Search string
+	// Filters has a value for each filter. AnyOf has several, for one that is declared Multiple.
 	Filters map[string]string
+	AnyOf   map[string][]string
 
 	// Input is what is typed into the form, over its defaults.
 	Input url.Values
@@ -131,7 +135,7 @@ func (d *Desk) fillIn(call *Call) (*dispatch.Submission, error) {
 	case catalog.InBulk:
 		choice := dispatch.Choice{Ticked: call.IDs}
 		if call.All {
-			choice = dispatch.Choice{Match: &matching.Match{Search: call.Search, Filters: call.Filters}}
+			choice = dispatch.Choice{Match: &matching.Match{Words: call.Words, Phrase: call.Search, Filters: script.JoinFilters(call.Filters, call.AnyOf)}}
 		}
 		selection, err := dispatcher.Freeze(ctx, grant, choice)
 		if err != nil {

@@ -189,6 +189,11 @@ func (e *Engine) Check(ctx context.Context) ([]check.Finding, error) {
 	return check.Declarations(e.Pools.Pages.WithContext(ctx), e.Dispatcher.Access.Catalog)
 }
 
+// SearchIndexes returns the SQL for the indexes that the searches of large tables lack.
+func (e *Engine) SearchIndexes(ctx context.Context) ([]string, error) {
+	return check.SearchIndexes(e.Pools.Pages.WithContext(ctx), e.Dispatcher.Access.Catalog)
+}
+
 // Warn logs what Check finds, the first time that it is called. Nothing that it finds stops a program from starting.
 func (e *Engine) Warn(ctx context.Context) {
 	if e.warned.Swap(true) {

@@ -41,20 +41,12 @@ type RecordPage struct {
 
 // List returns a page of the records that match a search and filters.
 func (rs Records) List(match matching.Match, request PageRequest) (RecordPage, error) {
-	set, err := matching.Records(rs.view, rs.caller.db, match)
-	if err != nil {
-		return RecordPage{}, err
-	}
-	found, err := rs.view.Page(rs.caller.db, set, request)
-	if err != nil {
-		return RecordPage{}, err
-	}
-	page := RecordPage{Page[any]{found.Records, found.Next, found.Previous}, int64(len(found.Records)), true}
-	if found.Next != "" || found.Previous != "" {
-		page.Count, page.Exact, err = set.BoundedCount()
-	}
-	return page, err
+	found, err := matching.List(rs.view, rs.caller.db, match, request)
+	return RecordPage{Page[any]{found.Records, found.Next, found.Previous}, found.Count, found.Exact}, err
 }
+
+// Filters lists the filters that the caller has, with the choices and the kinds of range that the database decides.
+func (rs Records) Filters() ([]*catalog.Filter, error) { return matching.Filters(rs.view, rs.caller.db) }
 
 // Get returns one record. One out of scope reads the same as one that does not exist.
 func (rs Records) Get(key string) (any, error) { return rs.view.Find(rs.caller.db, key) }

@@ -37,6 +37,9 @@ func Declarations(db *gorm.DB, declared *catalog.Catalog) ([]Finding, error) {
 			if err := c.checkResource(resource); err != nil {
 				return c.findings, fmt.Errorf("check %s: %w", resource.Name, err)
 			}
+			if err := c.checkMatching(portal, resource); err != nil {
+				return c.findings, fmt.Errorf("check the search and filters of %s: %w", resource.Name, err)
+			}
 		}
 	}
 	return c.findings, nil

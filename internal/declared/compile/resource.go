@@ -49,7 +49,7 @@ func (b *builder) compileResource(p *catalog.Portal, r *catalog.Resource) {
 	if r.Table != nil {
 		b.compileColumns(p, r)
 		b.checkSearch(p, r)
-		b.compileFilters(r)
+		b.compileFilters(p, r)
 		b.checkParents(p, r)
 		b.checkKeyless(r)
 	}

@@ -7,18 +7,18 @@ import (
 )
 
 // checkSearch checks that each entry of Search is a column that can be searched, of the resource or of one that it links
-// to.
+// to. One that the model has no field for, such as a tsvector, is left to package check.
 func (b *builder) checkSearch(p *catalog.Portal, r *catalog.Resource) {
 	for _, entry := range r.Search {
-		owner, column := r, entry
-		if linkedName, linkedColumn, linked := strings.Cut(entry, "."); linked {
-			owner, column = p.Resource(linkedName), linkedColumn
-			if owner == nil || r.LinkTo(linkedName) == nil {
-				b.addFault(placeOf(r), "Search names %q, but no column links to a resource %q", entry, linkedName)
-				continue
-			}
-		}
-		if owner.Table != nil && b.checkColumn(owner, "the Search of "+r.Name, column) && !owner.Table.Searchable(column) {
+		trace, found := p.Trace(r, entry)
+		table := trace.Owner.Table
+		switch {
+		case !found:
+			step, _, _ := strings.Cut(trace.Column, ".")
+			b.addFault(placeOf(r), "Search names %q, but no column links to a resource %q", entry, step)
+		case trace.Column == "":
+			b.addFault(placeOf(r), "Search names %q, which is no column", entry)
+		case table.Field(trace.Column) != nil && !table.Searchable(trace.Column):
 			b.addFault(placeOf(r), "Search names %q, which is not text, an integer or a UUID", entry)
 		}
 	}

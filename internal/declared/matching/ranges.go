@@ -3,7 +3,6 @@ package matching
 import (
 	"context"
 	"reflect"
-	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -29,16 +28,32 @@ var boundForm, _ = forms.Compile(reflect.TypeFor[bound](), forms.Types{})
 // The sizes that a bound may have. A real holds no more, and PostgreSQL refuses to compare one with a number beyond it.
 var smallestBound, largestBound = decimal.New(1, -37), decimal.New(1, 38)
 
-// readBound reads one end of a range filter, as a condition and as a description.
-func readBound(v *catalog.View, f *catalog.Filter, parameter, text string) (clause.Expr, message.Text, error) {
-	given, shown, err := parseBound(f, text, v.Actor.Zone)
-	if err != nil {
-		return clause.Expr{}, message.Text{}, err
+// readRange reads the ends of a range, each of which is one text or none.
+func (f filter) readRange(from, to []string) (wanted criterion, err error) {
+	if !f.Fits() {
+		return wanted, fault.New(fault.BadRequest, "The filter “%s” is not on a time or a number.", f.label())
 	}
-	if strings.HasSuffix(parameter, catalog.ToSuffix) {
-		return compareTo(v, f, "<=", given), message.New("up to %s", shown), nil
+	var conditions []clause.Expr
+	var descriptions []message.Text
+	for _, end := range []struct {
+		texts            []string
+		operator, format string
+	}{{from, ">=", "from %s"}, {to, "<=", "up to %s"}} {
+		if len(end.texts) == 0 {
+			continue
+		}
+		given, shown, err := parseBound(f.Filter, end.texts[0], f.view.Actor.Zone)
+		if err != nil {
+			return wanted, err
+		}
+		conditions = append(conditions, f.compareTo(end.operator, given))
+		descriptions = append(descriptions, message.New("%s %s", f.label(), message.New(end.format, shown)))
 	}
-	return compareTo(v, f, ">=", given), message.New("from %s", shown), nil
+	if len(conditions) == 0 {
+		return wanted, nil
+	}
+	within, err := f.column.where(records.AllOf(conditions))
+	return criterion{conditions: []clause.Expr{within}, description: message.Join(", ", descriptions...)}, err
 }
 
 // parseBound reads a bound as a form's input would be read. shown is how a page writes it.
@@ -65,24 +80,37 @@ func parseBound(f *catalog.Filter, text string, zone *time.Location) (given boun
 }
 
 // compareTo is the condition that a filter's column is >= or <= a bound. A day includes all its hours, in the actor's zone.
-func compareTo(v *catalog.View, f *catalog.Filter, operator string, given bound) clause.Expr {
-	table := v.Resource.Table
-	column, compare := table.Column(f.Name), "? "+operator+" "
+func (f filter) compareTo(operator string, given bound) clause.Expr {
+	column, compare, zone := f.column.parts[0].SQL, "? "+operator+" ", f.view.Actor.Zone
 	switch {
 	// COALESCE rounds the bound to the column's own type. Otherwise a real of 0.1 is more than 0.1.
-	case reflect.Zero(table.Field(f.Name).IndirectFieldType).CanFloat():
+	case f.column.isFloat():
 		return gorm.Expr(compare+"COALESCE(?::numeric, ?)", column, given.Decimal.String(), column)
 	// An index on an integer serves no comparison with a numeric.
 	case f.Range == forms.Decimal && given.Decimal.IsInteger() && given.Decimal.BigInt().IsInt64():
 		return gorm.Expr(compare+"?::bigint", column, given.Decimal.IntPart())
 	case f.Range == forms.Decimal:
 		return gorm.Expr(compare+"?::numeric", column, given.Decimal.String())
-	case table.IsDate(f.Name):
+	case f.column.isDate():
 		return gorm.Expr(compare+"?::date", column, given.Date.Format(time.DateOnly))
 	case operator == "<=":
-		return gorm.Expr("? < ?", column, dayStart(given.Date.AddDate(0, 0, 1), v.Actor.Zone))
+		return gorm.Expr("? < ?", column, dayStart(given.Date.AddDate(0, 0, 1), zone))
 	}
-	return gorm.Expr("? >= ?", column, dayStart(given.Date, v.Actor.Zone))
+	return gorm.Expr("? >= ?", column, dayStart(given.Date, zone))
+}
+
+func (c column) isFloat() bool {
+	if field := c.owner.Resource.Table.Field(c.names[0]); field != nil {
+		return reflect.Zero(field.IndirectFieldType).CanFloat()
+	}
+	return c.parts[0].BaseType == "real" || c.parts[0].BaseType == "double precision"
+}
+
+func (c column) isDate() bool {
+	if table := c.owner.Resource.Table; table.Field(c.names[0]) != nil {
+		return table.IsDate(c.names[0])
+	}
+	return c.parts[0].BaseType == "date"
 }
 
 // dayStart returns the first instant of a day in a zone.

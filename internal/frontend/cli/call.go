@@ -37,7 +37,7 @@ func printJSON(out io.Writer, shape any, err error) error {
 // callFlags is one use of the call command.
 type callFlags struct {
 	call                          script.Call
-	email, tenant, search         string
+	email, tenant, search, words  string
 	execution, startAt, key       string
 	ids, except                   []string
 	filters, inputs, files, sheet []string
@@ -53,10 +53,11 @@ func (c Program) callCommand() *cobra.Command {
 	flags.StringVar(&f.tenant, "tenant", "", "the tenant's slug; leave it out for a portal without tenants")
 	flags.StringSliceVar(&f.ids, "ids", nil, "the targets' keys, with commas")
 	flags.BoolVar(&f.skipUnavailable, "skip-unavailable", false, "run on the rest if some --ids are not found or not permitted")
-	flags.StringArrayVar(&f.filters, "filter", nil, "NAME=VALUE: take every record that matches")
-	flags.StringVar(&f.search, "search", "", "take every record that matches a search")
+	flags.StringArrayVar(&f.filters, "filter", nil, "NAME=VALUE: take every record that matches; repeat it for any of several values")
+	flags.StringVar(&f.search, "search", "", "take every record that has this whole text in one searched column")
+	flags.StringVar(&f.words, "words", "", "take every record that the list's search box finds for this text")
 	flags.BoolVar(&f.all, "all", false, "take every record in scope")
-	flags.StringSliceVar(&f.except, "except", nil, "keys to leave out of a --filter, --search or --all")
+	flags.StringSliceVar(&f.except, "except", nil, "keys to leave out of a --filter, --words, --search or --all")
 	flags.StringVar(&f.call.Parent, "parent", "", "confine the targets to one parent's, such as customers/7")
 	flags.StringVar(&f.call.Portal, "portal", "", "the portal's name, if several offer the action")
 	flags.StringArrayVar(&f.inputs, "input", nil, "NAME=VALUE: an input, as typed into the form; repeat it for a list")
@@ -126,20 +127,14 @@ func (f *callFlags) read(cmd *cobra.Command) (script.Envelope, error) {
 		f.call.Sheet[name] = script.Scalar(values[len(values)-1])
 	}
 
-	targets := script.Targets{Q: f.search, Except: script.Keys(f.except), SkipUnavailable: f.skipUnavailable}
+	targets := script.Targets{Filter: script.Filter(filters), Q: f.search, Words: f.words, Except: script.Keys(f.except), SkipUnavailable: f.skipUnavailable}
 	if cmd.Flags().Changed("ids") {
 		targets.IDs = append([]script.Key{}, script.Keys(f.ids)...)
 	}
-	if f.all || len(filters) > 0 {
-		targets.Filter = map[string]script.Scalar{}
+	if f.all && targets.Filter == nil {
+		targets.Filter = map[string]script.Values{}
 	}
-	for name, values := range filters {
-		targets.Filter[name] = script.Scalar(values[0])
-		if len(values) > 1 {
-			return script.Envelope{}, fmt.Errorf("--filter %s is given twice", name)
-		}
-	}
-	if targets.IDs != nil || targets.Filter != nil || targets.Q != "" || targets.Except != nil {
+	if targets.IDs != nil || targets.Filter != nil || targets.Q != "" || targets.Words != "" || targets.Except != nil {
 		f.call.Targets = &targets
 	}
 	return script.Envelope{IdempotencyKey: f.key, Typed: typed, Uploads: f.uploads}, nil

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +33,11 @@ func (c Program) checkCommand() *cobra.Command {
 			if failing > 0 {
 				return errors.New(words.Count(failing, "declaration does", "declarations do") + " not fit the database")
 			}
-			return nil
+			statements, err := app.Database.SearchIndexes(cmd.Context())
+			if len(statements) > 0 {
+				fmt.Fprintf(out, "\n-- For searches to be fast, run each of these, outside a transaction:\n%s\n", strings.Join(statements, "\n"))
+			}
+			return err
 		}),
 	}
 }

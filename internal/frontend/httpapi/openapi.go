@@ -109,6 +109,8 @@ func schemaOf(shape reflect.Type, components Schema) Schema {
 		return Schema{"type": []string{"integer", "string"}}
 	case reflect.TypeFor[script.Scalar]():
 		return Schema{"type": []string{"string", "number", "boolean"}}
+	case reflect.TypeFor[script.Values]():
+		return Schema{"type": []string{"string", "number", "boolean", "array"}, "items": schemaOf(shape.Elem(), components), "minItems": 1}
 	case reflect.TypeFor[Schema]():
 		return Schema{"type": "object"}
 	}

@@ -33,19 +33,36 @@ func (c Client) describeAction(form *service.Form) Action {
 	} else if action.Approval != nil && (action.Approval.ByInput != nil || action.Approval.OverTargets > 0) {
 		described.Approval = "sometimes"
 	}
-	if action.Placement != catalog.InBulk {
-		return described
+	if action.Placement == catalog.InBulk {
+		c.describeFilters(form, &described)
 	}
-	described.Filters, described.Ranges = map[string][]string{}, map[string]forms.Kind{}
-	for _, filter := range form.Resource.Filters {
+	return described
+}
+
+// describeFilters adds the filters that the caller has. Like inputSchema, it goes without what cannot be read.
+func (c Client) describeFilters(form *service.Form, described *Action) {
+	filters, err := c.Caller.Records(form.View).Filters()
+	if err != nil {
+		c.Log.Warn("an action is listed without its filters", "action", form.Name(), "error", err)
+	}
+	described.Filters, described.Ranges, described.Picks = map[string][]string{}, map[string]forms.Kind{}, map[string]string{}
+	for _, filter := range filters {
 		if filter.Range != "" {
 			described.Ranges[filter.Name] = filter.Range
+		}
+		if filter.Pick != "" {
+			described.Picks[filter.Name] = filter.Pick
+		}
+		if filter.Multiple {
+			described.Multiple = append(described.Multiple, filter.Name)
+		}
+		if filter.Empty {
+			described.Filters[filter.Name+catalog.EmptySuffix] = []string{"true", "false"}
 		}
 		for _, choice := range filter.Choices {
 			described.Filters[filter.Name] = append(described.Filters[filter.Name], choice.Value)
 		}
 	}
-	return described
 }
 
 // inputSchema describes an action's inputs. If the application fails to give their defaults or their

@@ -128,7 +128,7 @@ func (k *Key) UnmarshalJSON(raw []byte) error {
 	return nil
 }
 
-// Scalar is a filter's value, given as a string, a number or a boolean.
+// Scalar is a value of a filter or of a sheet's option, given as a string, a number or a boolean.
 type Scalar string
 
 // UnmarshalJSON implements json.Unmarshaler.
@@ -139,6 +139,26 @@ func (s *Scalar) UnmarshalJSON(raw []byte) error {
 	}
 	*s = Scalar(text)
 	return nil
+}
+
+// Values is what a filter is given: a Scalar, or a list of them.
+type Values []Scalar
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Values) UnmarshalJSON(raw []byte) error {
+	if raw[0] == '[' {
+		return json.Unmarshal(raw, (*[]Scalar)(v))
+	}
+	*v = Values{""}
+	return (*v)[0].UnmarshalJSON(raw)
+}
+
+// MarshalJSON implements json.Marshaler. One value is written bare, as the digests of stored runs have it.
+func (v Values) MarshalJSON() ([]byte, error) {
+	if len(v) == 1 {
+		return json.Marshal(v[0])
+	}
+	return json.Marshal([]Scalar(v))
 }
 
 // scalar returns the text and the JSON type of a valid value. The type is "" for null, an array or an object.

@@ -25,12 +25,14 @@ type Call struct {
 	Parent    string                     `json:"parent,omitempty" doc:"Confines the targets to one parent's: customers/7."`
 }
 
-// Targets is either IDs, or Filter with Q and Except.
+// Targets is either IDs, or Filter with Words or Q, and Except. A field that is added must be left out when it is empty: a
+// call's JSON is what its idempotency key is checked against.
 type Targets struct {
 	IDs             []Key             `json:"ids,omitzero"`
 	SkipUnavailable bool              `json:"skip_unavailable,omitempty" doc:"Run on the rest if some ids are not found or not permitted."`
-	Filter          map[string]Scalar `json:"filter,omitzero" doc:"An empty filter means every record in scope."`
-	Q               string            `json:"q,omitempty"`
+	Filter          map[string]Values `json:"filter,omitzero" doc:"An empty filter means every record in scope."`
+	Q               string            `json:"q,omitempty" doc:"Text that one searched column must hold whole."`
+	Words           string            `json:"words,omitempty" doc:"What the search box of the list takes: words in any order and any searched column, or a key."`
 	Except          []Key             `json:"except,omitempty"`
 }
 
@@ -230,6 +232,8 @@ type Action struct {
 	Description string                `json:"description,omitempty"`
 	Targets     string                `json:"targets" enum:"many one none"`
 	Filters     map[string][]string   `json:"filters,omitempty" doc:"The values that each filter takes."`
+	Picks       map[string]string     `json:"picks,omitempty" doc:"The filters that take the id of a record, each with its resource."`
+	Multiple    []string              `json:"multiple,omitempty" doc:"The filters that also take a list, and then match any of its values."`
 	Ranges      map[string]forms.Kind `json:"ranges,omitempty" doc:"Whether each range is of a date or a decimal. Its filters are NAME.from and NAME.to."`
 	Execution   models.Execution      `json:"execution" enum:"sync async" doc:"What a call gets that does not say."`
 	Approval    string                `json:"approval" enum:"always sometimes never"`

@@ -23,9 +23,9 @@ func readTargets(form *service.Form, t *Targets) (key *string, choice *service.C
 	case t.IDs != nil:
 		return nil, &service.Choice{Ticked: texts(t.IDs), Exact: !t.SkipUnavailable}, nil
 	}
-	match := &matching.Match{Search: strings.TrimSpace(t.Q), Filters: map[string]string{}}
-	for name, value := range t.Filter {
-		match.Filters[name] = string(value)
+	match := &matching.Match{Words: strings.TrimSpace(t.Words), Phrase: strings.TrimSpace(t.Q), Filters: map[string][]string{}}
+	for name, values := range t.Filter {
+		match.Filters[name] = texts(values)
 	}
 	return nil, &service.Choice{Match: match, Unticked: texts(t.Except)}, nil
 }
@@ -38,10 +38,12 @@ func checkTargets(form *service.Form, t *Targets) message.Text {
 		return message.Text{}
 	case placement == catalog.OnResource:
 		return message.New("cannot be given: this action has none")
-	case t == nil || t.IDs == nil && t.Filter == nil && strings.TrimSpace(t.Q) == "":
+	case t == nil || t.IDs == nil && t.Filter == nil && strings.TrimSpace(t.Q+t.Words) == "":
 		return message.New("are required: give ids, or a filter, which is empty for every record")
-	case t.IDs != nil && (t.Filter != nil || t.Q != "" || t.Except != nil):
+	case t.IDs != nil && (t.Filter != nil || t.Q != "" || t.Words != "" || t.Except != nil):
 		return message.New("can be ids or a filter, and not both")
+	case t.Q != "" && t.Words != "":
+		return message.New("can have q or words, and not both")
 	case placement == catalog.OnRecord && len(t.IDs) != 1:
 		return message.New("must be exactly one id for this action")
 	case t.IDs != nil && len(t.IDs) == 0:
@@ -54,11 +56,11 @@ func checkTargets(form *service.Form, t *Targets) message.Text {
 	return message.Text{}
 }
 
-// texts converts keys to strings.
-func texts(keys []Key) []string {
-	out := make([]string, len(keys))
-	for i, key := range keys {
-		out[i] = string(key)
+// texts converts keys or values to strings.
+func texts[T ~string](values []T) []string {
+	out := make([]string, len(values))
+	for i, value := range values {
+		out[i] = string(value)
 	}
 	return out
 }
@@ -69,4 +71,30 @@ func Keys(texts []string) (keys []Key) {
 		keys = append(keys, Key(text))
 	}
 	return keys
+}
+
+// Filter converts the filters of a call in Go or on the command line. It is nil if there are none.
+func Filter(filters map[string][]string) (filter map[string]Values) {
+	if len(filters) > 0 {
+		filter = map[string]Values{}
+	}
+	for name, values := range filters {
+		filter[name] = make(Values, len(values))
+		for i, value := range values {
+			filter[name][i] = Scalar(value)
+		}
+	}
+	return filter
+}
+
+// JoinFilters puts together the two fields in which a call in Go gives its filters.
+func JoinFilters(single map[string]string, several map[string][]string) map[string][]string {
+	joined := map[string][]string{}
+	for name, value := range single {
+		joined[name] = []string{value}
+	}
+	for name, values := range several {
+		joined[name] = append(joined[name], values...)
+	}
+	return joined
 }

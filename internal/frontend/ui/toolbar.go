@@ -9,21 +9,36 @@ type Toolbar struct {
 	Search      string
 	SearchLimit int
 	Filters     []Filter
-	Ranges      []Range
 	Hidden      []Hidden
 	ClearURL    string
 }
 
-// Filter is a menu of a Toolbar.
+// Filter is a control of a Toolbar: a Range, a Panel, or else a menu of Options.
 type Filter struct {
 	Name    string
 	Label   string
 	Options []Option
+	Range   *Range
+	Panel   *FilterPanel
+}
+
+// FilterPanel is a filter that opens, to show checkboxes or radio buttons.
+type FilterPanel struct {
+	// Summary is what is chosen, or "any", and Active is set if something is.
+	Summary string
+	Active  bool
+	Open    bool
+	// Values has the options. With a PickerURL, its Value is the search for them.
+	Values Field
+	// Emptiness has no Options if the filter does not offer it.
+	Emptiness Field
+	// Finder is the id of the form that searches a picker without scripts, and FinderHidden what that form carries.
+	Finder       string
+	FinderHidden []Hidden
 }
 
 // Range is a Toolbar's pair of days or of numbers.
 type Range struct {
-	Label    string
 	Dates    bool
 	From, To Hidden
 }

@@ -23,40 +23,29 @@ func (t *Table) Searchable(column string) bool {
 func (t *Table) Matches(column, text string) clause.Expr {
 	kind := keyKindOf(t.Field(column))
 	if kind != integerKey && kind != uuidKey {
-		return clause.Expr{SQL: "?::text ILIKE ?", Vars: []any{t.Column(column), "%" + likeEscaper.Replace(text) + "%"}}
+		return gorm.Expr("?::text ILIKE ?", t.Column(column), containing(text))
 	}
-	value, ok := parseKey(kind, strings.TrimPrefix(text, "#"))
+	return equalsWhole(gorm.Expr("?", t.Column(column)), kind, text)
+}
+
+// containing is the LIKE pattern for anything that holds a text.
+func containing(text string) string { return "%" + likeEscaper.Replace(text) + "%" }
+
+// equalsWhole is the condition that an integer or a UUID is what a text says, with or without "#".
+func equalsWhole(value clause.Expr, kind keyKind, text string) clause.Expr {
+	whole, ok := parseKey(kind, strings.TrimPrefix(text, "#"))
 	switch {
 	case !ok:
-		return clause.Expr{SQL: "FALSE"}
+		return gorm.Expr("FALSE")
 	case kind == integerKey:
-		return clause.Expr{SQL: "? = ?::bigint", Vars: []any{t.Column(column), value}}
+		return gorm.Expr("? = ?::bigint", value, whole)
 	}
-	return t.Equals(column, value)
+	return gorm.Expr("? = ?", value, whole)
 }
 
 // Equals is the condition that a column has a value, given as text.
 func (t *Table) Equals(column, value string) clause.Expr {
 	return clause.Expr{SQL: "? = ?", Vars: []any{t.Column(column), value}}
-}
-
-// maxListedKeys is the most keys that are written into a condition.
-const maxListedKeys = 10_000
-
-// ReferredToBy is the condition that some columns of another table hold one of the set's keys. Few
-// keys are read now and listed, because an OR with a subquery keeps PostgreSQL off every index.
-func (q Query) ReferredToBy(columns ...clause.Column) (clause.Expr, error) {
-	var keys []string
-	if err := q.DB().Select("?", q.Table.KeyText()).Limit(maxListedKeys + 1).Scan(&keys).Error; err != nil {
-		return clause.Expr{}, err
-	}
-	switch {
-	case len(keys) == 0:
-		return clause.Expr{SQL: "FALSE"}, nil
-	case len(keys) > maxListedKeys:
-		return clause.Expr{SQL: "( ? ) IN (?)", Vars: []any{columnList(columns), q.DB().Select("?", columnList(q.Table.keyColumns()))}}, nil
-	}
-	return q.Table.HeldBy(columns, keys), nil
 }
 
 // WithoutPlanCache returns a handle whose queries are planned each time, for their own arguments. The plan that suits a

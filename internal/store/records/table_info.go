@@ -24,6 +24,8 @@ type TableInfo struct {
 	ComputedKey bool
 	// StandardIntervals is set if the session's IntervalStyle is sql_standard.
 	StandardIntervals bool
+	// Unicode is set if the database's encoding is UTF8.
+	Unicode bool
 
 	readAt time.Time
 	// expressionTypes holds the Type of each SQL expression on the table that has been asked about since.
@@ -75,6 +77,7 @@ const tableInfoQuery = `
 			GROUP BY indexrelid, indisprimary HAVING bool_and(attnotnull IS TRUE) ORDER BY indisprimary DESC, indexrelid LIMIT 1),
 		'MayHaveTriggers', relkind <> 'r' OR relhassubclass OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = own.oid AND NOT tgisinternal),
 		'ComputedKey', relkind = 'v' AND EXISTS (SELECT FROM unnest(key) AS part WHERE NOT pg_column_is_updatable(own.oid, part, FALSE)),
+		'Unicode', current_setting('server_encoding') = 'UTF8',
 		'StandardIntervals', current_setting('IntervalStyle') = 'sql_standard'
 	) FROM own), '{}')::text`
 

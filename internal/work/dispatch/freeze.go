@@ -108,11 +108,10 @@ func (choice Choice) candidates(grant *access.Grant) (candidateQuery, error) {
 				description: message.New("Chosen one by one"), exact: choice.Exact,
 			}, nil
 		}
-		set, err := matching.Records(grant.View, tx, *choice.Match)
+		set, description, err := matching.Select(grant.View, tx, *choice.Match)
 		if err != nil {
 			return candidates{}, err
 		}
-		description := matching.Describe(grant.View, *choice.Match)
 		if !resource.Table.HasKey() {
 			return candidates{set: set, description: description, match: choice.Match}, nil
 		}

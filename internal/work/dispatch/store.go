@@ -181,7 +181,7 @@ func (d *Dispatcher) draftRun(s *submission) (runstore.Draft, error) {
 	if subject.ParentVia != "" {
 		run.ParentVia, run.ParentID = &subject.ParentVia, &subject.ParentID
 		if draft.DescriptionText.IsZero() {
-			draft.DescriptionText = matching.Describe(s.grant.View, matching.Match{})
+			draft.DescriptionText = matching.DescribeAll(s.grant.View)
 		}
 	}
 	if s.Retry != nil {
