@@ -69,7 +69,7 @@ func (w written) serve(database string) string {
 	run(program, "check")
 	run(program, "migrate")
 	run(program, "user", "add", "you@example.com", "--role", "admin", "--password", webtest.Password)
-	server := child.Start(t, program, []string{"DATABASE_URL=" + database, "RUNDESK_ADDR=127.0.0.1:0"})
+	server := child.Start(t, program, []string{"DATABASE_URL=" + database, "RUNDESK_ADDR=127.0.0.1:0", "RUNDESK_LOG_LEVEL=warn"})
 	t.Cleanup(func() {
 		server.Kill()
 		if t.Failed() {
