@@ -24,15 +24,33 @@ func List(v *catalog.View, db *gorm.DB, match Match, request records.PageRequest
 	if err != nil {
 		return Listing{}, err
 	}
-	if err := found.weigh(db); err != nil {
+	weighs, err := found.canWeigh(db)
+	if err != nil {
 		return Listing{}, err
+	}
+	if weighs {
+		return found.weighAndList(v, db, request)
 	}
 	page, err := found.page(v, db, request)
 	if err != nil || page.Next == "" && page.Previous == "" {
 		return Listing{Page: page, Count: int64(len(page.Records)), Exact: true}, err
 	}
-	count, exact, err := found.count()
+	count, exact, err := found.set.BoundedCount()
 	return Listing{Page: page, Count: count, Exact: exact}, err
+}
+
+// weighAndList counts first, where List counts last.
+func (m *matched) weighAndList(v *catalog.View, db *gorm.DB, request records.PageRequest) (Listing, error) {
+	bound, err := m.set.CountBound()
+	if err != nil {
+		return Listing{}, err
+	}
+	n, err := m.weigh(bound)
+	if err != nil {
+		return Listing{}, err
+	}
+	page, err := m.page(v, db, request)
+	return Listing{Page: page, Count: min(n, bound), Exact: n <= bound}, err
 }
 
 // Suggest returns the first records that a picker offers for a search. Without Search columns, it looks in the key's.
@@ -52,9 +70,13 @@ func Suggest(v *catalog.View, db *gorm.DB, text string, limit int) ([]any, error
 		if err := found.searchIn(v, db, columns, text, readsFirst); err != nil {
 			return nil, err
 		}
-		if err := found.weigh(db); err != nil {
-			return nil, err
-		}
+	}
+	weighs, err := found.canWeigh(db)
+	if weighs {
+		_, err = found.weigh(maxFew)
+	}
+	if err != nil {
+		return nil, err
 	}
 	request := inDefaultOrder(v)
 	request.Size = limit

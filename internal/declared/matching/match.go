@@ -72,8 +72,6 @@ type matched struct {
 	exact *clause.Expr
 	// words has a condition for each word of the search, the longest first.
 	words []clause.Expr
-	// weighed is how many records weigh has found: up to maxFew, or one more. It is 0 until then.
-	weighed int
 	// criteria say in words what has narrowed the set.
 	criteria []message.Text
 }

@@ -11,28 +11,29 @@ import (
 // A page of a search can be found by walking the sort's index until enough records match, or by finding all that match
 // and sorting them. PostgreSQL chooses by a guess of how many there are, which for several words is far out either way.
 
-// maxFew is as far as a large table is counted, so a search that has more has been counted too.
-const maxFew = records.LargeTableCountLimit
+// maxFew is the most records that a search is replaced by the keys of.
+const maxFew = 2_000
 
-// weigh runs a search of words once, in no order, to learn whether it has few records or many. It then puts the set in the
-// form that suits that.
-func (m *matched) weigh(db *gorm.DB) error {
-	if len(m.words) == 0 {
-		return nil
+// canWeigh reports whether there is a search of words, in a table whose keys can stand for its records.
+func (m *matched) canWeigh(db *gorm.DB) (bool, error) {
+	if len(m.words) == 0 || !m.set.Table.HasKey() {
+		return false, nil
 	}
 	info, err := m.set.Table.Info(db)
-	if err != nil || !m.set.Table.HasKey() || !info.UniqueKey {
-		return err
-	}
-	keys, few, err := m.set.FewKeys(maxFew)
+	return err == nil && info.UniqueKey, err
+}
+
+// weigh runs the search once, in no order, and counts its records as far as one more than bound. It then puts
+// the set in the form that suits so many.
+func (m *matched) weigh(bound int64) (int64, error) {
+	n, keys, err := m.set.CountAndList(max(bound, maxFew), maxFew)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	m.weighed = len(keys)
-	if few {
+	if n <= maxFew {
 		// Not KeyIn: a page's records are then loaded by a second list, and two on one column keep PostgreSQL off its index.
 		m.set = m.filtered.WithKeys(gorm.Expr("SELECT unnest(?::text[])", records.ArrayLiteral(keys)))
-		return nil
+		return n, nil
 	}
 	// These words go together. PostgreSQL would multiply their rarities, but takes a CASE to hold for half of all records.
 	words := slices.Clone(m.words)
@@ -40,17 +41,5 @@ func (m *matched) weigh(db *gorm.DB) error {
 		words[i] = gorm.Expr("CASE WHEN ? THEN TRUE END", words[i])
 	}
 	m.set = m.withWords(words)
-	return nil
-}
-
-// count is BoundedCount of the set, with no query of it if weigh has told as much.
-func (m *matched) count() (n int64, exact bool, err error) {
-	if m.weighed > maxFew {
-		if bound, err := m.set.CountBound(); err != nil || bound == maxFew {
-			return bound, false, err
-		}
-	} else if m.weighed > 0 {
-		return int64(m.weighed), true, nil
-	}
-	return m.set.BoundedCount()
+	return n, nil
 }

@@ -2,10 +2,10 @@ package records
 
 import "gorm.io/gorm"
 
-// A set is counted in full if its table has at most smallTableRows, and otherwise up to LargeTableCountLimit.
+// A set is counted in full if its table has at most smallTableRows, and otherwise up to largeTableCountLimit.
 const (
 	smallTableRows       = 250_000
-	LargeTableCountLimit = 2_000
+	largeTableCountLimit = 2_000
 )
 
 // BoundedCount counts the set at a bounded cost. If exact is false, the set has more than n records.
@@ -30,7 +30,7 @@ func (q Query) CountBound() (int64, error) {
 	if small {
 		return smallTableRows, err
 	}
-	return LargeTableCountLimit, err
+	return largeTableCountLimit, err
 }
 
 // Count returns the size of the set.

@@ -1,6 +1,9 @@
 package records
 
 import (
+	"cmp"
+	"encoding/json"
+
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 )
@@ -34,13 +37,28 @@ func (p keyPart) equals(column clause.Column, text string) clause.Expr {
 
 // FewKeys lists the keys of a set that has at most limit records. few is false for a larger one.
 func (q Query) FewKeys(limit int) (keys []string, few bool, err error) {
-	if _, err := q.Table.Info(q.db); err != nil {
-		return nil, false, err
+	n, keys, err := q.CountAndList(int64(limit), limit)
+	return keys, n <= int64(limit), err
+}
+
+// CountAndList counts the set as far as one more than bound, and lists its keys if there are at most few.
+func (q Query) CountAndList(bound int64, few int) (n int64, keys []string, err error) {
+	if _, err := q.Table.Info(q.db); err != nil || q.err != nil {
+		return 0, nil, cmp.Or(q.err, err)
 	}
 	// A view's row may lack its key.
-	keyed := q.DB().Where("ROW( ? ) IS NOT NULL", columnList(q.Table.keyColumns()))
-	err = keyed.Select("?", q.Table.KeyText()).Limit(limit + 1).Scan(&keys).Error
-	return keys, len(keys) <= limit, err
+	keyed := q.DB().Where("ROW( ? ) IS NOT NULL", columnList(q.Table.keyColumns())).Select("? AS key", q.Table.KeyText()).Limit(int(bound) + 1)
+	var found struct {
+		N    int64
+		Keys string
+	}
+	err = q.db.Raw("SELECT count(*) AS n, CASE WHEN count(*) BETWEEN 1 AND ? THEN to_json(array_agg(key))::text ELSE '[]' END AS keys FROM (?) AS found",
+		few, keyed).Scan(&found).Error
+	if err != nil {
+		return 0, nil, err
+	}
+	err = json.Unmarshal([]byte(found.Keys), &keys)
+	return found.N, keys, err
 }
 
 // HoldsAnyOf is the condition that some columns hold one of some keys of another table, which has been inspected.

@@ -93,6 +93,27 @@ func TestAnExactKeyComesFirstAndOnlyOnce(t *testing.T) {
 	}
 }
 
+func TestASearchOfALargeTableIsCountedUpToItsBound(t *testing.T) {
+	t.Parallel()
+	s := newLibrary(t, searching("title"))
+	s.exec(`INSERT INTO books (id, title) SELECT n, 'Volume ' || CASE WHEN n > 100 THEN 'late' ELSE 'early' END FROM generate_series(100, 2100) AS n;
+		ALTER TABLE books SET (autovacuum_enabled = false); UPDATE pg_class SET reltuples = 1e6 WHERE oid = 'books'::regclass`)
+	s.Get(list+"?q=volume").Says(".pager", "More than 2,000 books")
+	s.Get(list+"?q=volume+late").Says(".pager", "2,000 books").Omits("More than")
+}
+
+func TestASearchOfRecordsWithNoKeyIsExportedAsListed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, setup{schema: "CREATE TABLE things (id text, label text); INSERT INTO things VALUES ('a', 'Zoë Müller'), ('a', 'Zoe'), ('b', 'Müller, Zoe'), ('', 'Zoe Muller')"},
+		ix.Resource[addressed]{
+			Name: "things", Keyless: true, Policy: wholeLibrary, Order: "id", Columns: []ix.Column[addressed]{{Name: "id"}},
+			Search: []string{"label"}, Filters: []ix.Filter{{Name: "id", Choices: ix.Choices("a", "b"), Multiple: true}}, Bulk: []ix.Action[addressed]{ix.Export[addressed](ix.Admins)},
+		})
+	s.Get(list+"?q=muller+zoe&id=a&id=b").Has(2, "tbody tr")
+	run := s.Post(list+"/actions/export/select", url.Values{"all": {"1"}, "match.q": {"muller zoe"}, "match.id": {"a", "b"}}).Follow().Submit(url.Values{"format": {"csv"}}).Follow().Ends("Completed")
+	equal(t, "the export", slices.Sorted(slices.Values(s.download(run)[1:])), []string{"a", "b"})
+}
+
 func TestWordsAreFoundThroughALinkToManyRecords(t *testing.T) {
 	t.Parallel()
 	s := newLibrary(t, searching("title", "writer.given", "writer.family"))
