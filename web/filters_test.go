@@ -126,8 +126,8 @@ func TestBrowserFiltersByPanels(t *testing.T) {
 
 	// By keyboard, on to the next filter.
 	tab.Do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter)).Shows(folderFilter+" .options", "Search to find other folders.").
-		Do(chromedp.KeyEvent("177\r")).Until("!"+element(folderFilter+" [value='100']")).Click(folderFilter+" [value=true]").Click("[name=folder_id][value='177']").
-		Until(element(folderFilter+" summary")+".innerText === 'Folder: Folder 177'").Click("h1").Until(noneOpen)
+		Do(chromedp.KeyEvent("177\r")).Until("!" + element(folderFilter+" [value='100']")).Click(folderFilter + " [value=true]").Click("[name=folder_id][value='177']").
+		Until(element(folderFilter+" summary") + ".innerText === 'Folder: Folder 177'").Click("h1").Until(noneOpen)
 	tab.Click(".toolbar > .row button").Shows(".pager", "3 tickets").Shows(folderFilter+" summary", "Folder 177").
 		Click("[data-select-all]").Follow("Close").Shows("main", "Folder: Folder 177, Status: Open or Stuck")
 }

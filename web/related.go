@@ -64,9 +64,11 @@ func relatedList(c *request, relation service.Related, here string, deadline tim
 		shown := ui.RelatedRow{Row: row}
 		for _, action := range records.ActionsOn(glimpse.Items[i]) {
 			shown.Actions = append(shown.Actions, actionLink(action, recordURL(view, row.Key), here))
-			list.Headers = append(headers[:len(headers):len(headers)], ui.Header{Label: "Actions", Number: true})
 		}
 		list.Rows = append(list.Rows, shown)
+	}
+	if slices.ContainsFunc(list.Rows, func(row ui.RelatedRow) bool { return len(row.Actions) > 0 }) {
+		list.Headers = append(list.Headers, ui.Header{Label: "Actions", Number: true})
 	}
 	return list, nil
 }

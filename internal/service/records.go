@@ -46,7 +46,9 @@ func (rs Records) List(match matching.Match, request PageRequest) (RecordPage, e
 }
 
 // Filters lists the filters that the caller has, with the choices and the kinds of range that the database decides.
-func (rs Records) Filters() ([]*catalog.Filter, error) { return matching.Filters(rs.view, rs.caller.db) }
+func (rs Records) Filters() ([]*catalog.Filter, error) {
+	return matching.Filters(rs.view, rs.caller.db)
+}
 
 // Get returns one record. One out of scope reads the same as one that does not exist.
 func (rs Records) Get(key string) (any, error) { return rs.view.Find(rs.caller.db, key) }
