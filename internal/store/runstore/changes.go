@@ -3,7 +3,6 @@ package runstore
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 
 	"gorm.io/gorm"
@@ -60,16 +59,16 @@ func Changes(db *gorm.DB, runID string, from int64, limit int) ([]records.Change
 	return changes[:min(limit, len(changes))], err
 }
 
-// ChangeFinder finds a run's changes by key. Asked in an undo's order, it reads each stored chunk about once.
+// ChangeFinder finds the changes of a run and of its retries, by key. Asked in an undo's order, it reads each stored chunk about once.
 type ChangeFinder struct {
 	RunID string
 
-	// cached holds the changes of the chunks that were read last, and upto is where the latest of those ends.
+	chunks ChunkFinder
+	// cached holds the changes of the chunks that were read last.
 	cached map[string]records.Change
-	upto   int64
 }
 
-// Find returns the changes of some keys, each of which the run must have changed.
+// Find returns the changes of some keys, each of which the run or a retry must have changed.
 func (f *ChangeFinder) Find(db *gorm.DB, keys []string) ([]records.Change, error) {
 	changes := make([]records.Change, len(keys))
 	for i, key := range keys {
@@ -85,23 +84,15 @@ func (f *ChangeFinder) Find(db *gorm.DB, keys []string) ([]records.Change, error
 
 // loadChunkOf caches the chunk that changed a key, and some of the chunks before it.
 func (f *ChangeFinder) loadChunkOf(db *gorm.DB, key string) error {
-	// An undo goes backwards, so the search starts at the cached chunks. It starts at the run's end only at first, and for a chunk that is redone.
-	for _, from := range []int64{f.upto, math.MaxInt64} {
-		var upto []int64
-		err := db.Raw("SELECT upto FROM rundesk.run_changes WHERE run_id = ? AND upto <= ? AND ? = ANY(keys) ORDER BY upto DESC LIMIT 1",
-			f.RunID, from, key).Scan(&upto).Error
-		if err != nil {
-			return err
-		}
-		if len(upto) == 0 {
-			continue
-		}
-		changes, err := readChunks(db, f.RunID, gorm.Expr("upto <= ?", upto[0]), "upto DESC", packSize/2)
-		f.cached, f.upto = make(map[string]records.Change, len(changes)), upto[0]
-		for _, change := range changes {
-			f.cached[change.Key] = change
-		}
+	f.chunks.RunID = f.RunID
+	chunk, err := f.chunks.Find(db, key)
+	if err != nil {
 		return err
 	}
-	return fmt.Errorf("the run %s has no record of a change to %s", f.RunID, key)
+	changes, err := readChunks(db, chunk.RunID, gorm.Expr("upto <= ?", chunk.Upto), "upto DESC", packSize/2)
+	f.cached = make(map[string]records.Change, len(changes))
+	for _, change := range changes {
+		f.cached[change.Key] = change
+	}
+	return err
 }
