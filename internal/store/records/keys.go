@@ -171,3 +171,15 @@ func (t *Table) SetText(record any, column, text string, zone *time.Location) er
 	}
 	return field.Set(context.Background(), reflect.ValueOf(record), value)
 }
+
+// KeyOfTexts returns a key from its columns as PostgreSQL writes them, with DateStyle ISO and in UTC. It overwrites texts.
+func (t *Table) KeyOfTexts(texts []string) string {
+	for i, text := range texts {
+		part := t.keyPart(i)
+		texts[i] = part.unpadded(text)
+		if layout := part.timeLayout(); layout == wallClockLayout || layout == momentLayout {
+			texts[i] = strings.NewReplacer(" ", "T", "+00", "Z").Replace(text)
+		}
+	}
+	return joinKey(texts)
+}

@@ -1,0 +1,126 @@
+package journal
+
+import (
+	"slices"
+	"strconv"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+)
+
+// The most that one transaction may journal at a time. They bound a worker's memory.
+const (
+	MaxRows  = 100_000
+	MaxBytes = 32 << 20
+)
+
+// ErrTooLarge says that work wrote more than MaxRows or MaxBytes.
+var ErrTooLarge = fault.New(fault.TooLarge, "This writes more than can be recorded for an undo in one step: over %s rows, or over %s of them.",
+	message.Number(MaxRows), message.Size(MaxBytes))
+
+// Recorder journals the work of one transaction.
+type Recorder struct {
+	tx       *gorm.DB
+	declared *Declared
+	// writesBefore is what the backend's counters said of each table at the start.
+	writesBefore map[uint32]int64
+	// calls has the targets of each call since the last Collect. A call's number is its place here, from 1.
+	calls [][]Target
+}
+
+// noCall numbers what is written outside any call, as by a deferred trigger.
+const noCall = 0
+
+// Begin turns the triggers on in a transaction. It must come before any savepoint that may be rolled back to.
+func Begin(tx *gorm.DB, declared *Declared) (*Recorder, error) {
+	r := &Recorder{tx: tx, declared: declared}
+	var err error
+	if r.writesBefore, err = countWrites(tx); err != nil {
+		return nil, err
+	}
+	return r, r.number(noCall)
+}
+
+// Call says that what is written from now on is done for some targets.
+func (r *Recorder) Call(targets ...Target) error {
+	r.calls = append(r.calls, targets)
+	return r.number(len(r.calls))
+}
+
+// EndCalls says that what is written from now on may be for any of the targets so far. Deferred triggers are to be fired after it.
+func (r *Recorder) EndCalls() error { return r.number(noCall) }
+
+func (r *Recorder) number(call int) error {
+	return exec(r.tx, "SET LOCAL "+setting+" = '"+strconv.Itoa(call)+"'")
+}
+
+// Collect returns what has been written since it was last called, for all targets but those that failed, in their order.
+// It refuses, with a fault, a transaction that has written something that could not be taken back.
+func (r *Recorder) Collect(failed func(Target) bool) ([]Unit, error) {
+	s, written, err := r.checkComplete()
+	if err != nil {
+		return nil, err
+	}
+	events, err := takeEvents(r.tx, s, func(oid uint32) (*relation, error) { return written[oid], nil })
+	if err != nil {
+		return nil, err
+	}
+	calls := r.calls
+	r.calls = nil
+	for i := range calls {
+		calls[i] = slices.DeleteFunc(calls[i], failed)
+	}
+	return groupIntoUnits(s, calls, events)
+}
+
+// event is one write of one row, as the trigger staged it.
+type event struct {
+	call          int
+	table         *table
+	before, after Image
+}
+
+// takeEvents empties the transaction's part of the staging table. It drops the rows of tables that are not journaled for this work.
+func takeEvents(tx *gorm.DB, s *schema, relationOf func(oid uint32) (*relation, error)) ([]event, error) {
+	type staged struct {
+		call          int
+		relation      uint32
+		before, after string
+	}
+	var all []staged
+	var next staged
+	size := 0
+	err := eachRow(tx, "SELECT call, relation, old_row, new_row FROM rundesk.take_journal()", nil,
+		[]any{&next.call, &next.relation, &next.before, &next.after}, func() error {
+			all = append(all, next)
+			size += len(next.before) + len(next.after)
+			if len(all) > MaxRows || size > MaxBytes {
+				return ErrTooLarge
+			}
+			return nil
+		})
+	if err != nil {
+		return nil, err
+	}
+	events := make([]event, 0, len(all))
+	for _, row := range all {
+		from, err := relationOf(row.relation)
+		if err != nil {
+			return nil, err
+		}
+		if from == nil || s.tables[from.Root] == nil {
+			continue
+		}
+		e := event{call: row.call, table: s.tables[from.Root]}
+		if e.before, err = from.parse(row.before, e.table); err != nil {
+			return nil, err
+		}
+		if e.after, err = from.parse(row.after, e.table); err != nil {
+			return nil, err
+		}
+		events = append(events, e)
+	}
+	return events, nil
+}
