@@ -52,6 +52,17 @@ type Action[T any] struct {
 	Do Work[T]
 }
 
+// With returns the action with more options for its work. It is how a built-in action gets any:
+//
+//	ix.Delete[Order](managers).With(ix.Undoable(24 * time.Hour))
+func (a Action[T]) With(options ...Option) Action[T] {
+	if a.Do.work != nil {
+		a.Do.work = new(*a.Do.work)
+		applyOptions(a.Do.work, options)
+	}
+	return a
+}
+
 // NoTarget is the record type of a resource action.
 type NoTarget struct{}
 
@@ -70,13 +81,16 @@ type Work[T any] struct {
 // After a deadlock the function is called again, so it must act only through
 // r.DB. Mail and HTTP calls belong in [External].
 //
-// It takes the options [MaxTargets] and [Timeout].
+// It takes the options [Undoable], [MaxTargets] and [Timeout].
 func Execute[T, In any](work func(ctx context.Context, r *Run[In], record *T) (Result, error), options ...Option) Work[T] {
 	if work == nil {
 		return Work[T]{}
 	}
 	return executeAs(work, func(ctx context.Context, r *Run[In], records []*T) (result Result, err error) {
-		for _, record := range records {
+		for i, record := range records {
+			if err := r.env.BeginRecord(i); err != nil {
+				return Result{}, err
+			}
 			if result, err = work(ctx, r, record); err != nil {
 				break
 			}

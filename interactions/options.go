@@ -3,6 +3,7 @@ package interactions
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
@@ -64,14 +65,6 @@ func MaxChunk(records int) Option {
 func Previewable() Option {
 	return Option{"Previewable", func(t kinds.Traits) bool { return t.PreviewsByRollback }, "",
 		func(o *catalog.Options) { o.Previewable = true }}
-}
-
-// Undoable records the values that [Edit] work replaces, and offers to put them
-// back for that long after the run has ended, from a second to a year.
-func Undoable(within time.Duration) Option {
-	return Option{"Undoable", func(t kinds.Traits) bool { return t.RecordsChanges },
-		unless(within >= time.Second && within <= 366*24*time.Hour, "from a second to a year"),
-		func(o *catalog.Options) { o.UndoFor = within }}
 }
 
 // MaxTargets is the most records that inline work takes. The default is 1,000.
@@ -155,20 +148,25 @@ func unless(ok bool, rule string) string {
 	return rule
 }
 
-// newWork applies options to work of a kind, and notes those that do not fit as faults.
+// newWork returns work of a kind, with its options.
 func newWork(kind models.Kind, runType string, function any, options []Option) *catalog.Work {
 	work := &catalog.Work{Kind: kind, RunType: runType, Code: reflect.ValueOf(function).Pointer()}
+	applyOptions(work, options)
+	return work
+}
+
+// applyOptions notes those that do not fit as faults.
+func applyOptions(work *catalog.Work, options []Option) {
 	for _, option := range options {
 		switch {
 		case option.apply == nil:
-		case !option.fits(kinds.Of(kind)):
-			work.Faults = append(work.Faults,
-				fmt.Sprintf("the option %s does not apply to %s work", option.name, kinds.Of(kind).Name))
+		case !option.fits(work.Traits()):
+			work.Faults = append(slices.Clip(work.Faults),
+				fmt.Sprintf("the option %s does not apply to %s work", option.name, work.Traits().Name))
 		case option.rule != "":
-			work.Faults = append(work.Faults, fmt.Sprintf("the option %s must be %s", option.name, option.rule))
+			work.Faults = append(slices.Clip(work.Faults), fmt.Sprintf("the option %s must be %s", option.name, option.rule))
 		default:
 			option.apply(&work.Options)
 		}
 	}
-	return work
 }

@@ -25,6 +25,9 @@ func (c *chunker) tryAll(ctx context.Context, tx *database.Tx) error {
 	if _, err := c.claim.BeginChunk(tx.DB); err != nil {
 		return err
 	}
+	if err := c.beginJournal(tx); err != nil {
+		return err
+	}
 	total, changed := c.claim.Run.Total, int64(0)
 	for position := int64(0); position < total; {
 		if c.stopRequested() {
@@ -46,6 +49,9 @@ func (c *chunker) tryAll(ctx context.Context, tx *database.Tx) error {
 			ending.Failures = step.Failures
 			return mustEnd{ending}
 		}
+		if err := c.storeJournal(tx, &step); err != nil {
+			return err
+		}
 		position = step.To
 		changed += step.Changed
 		// On another connection: from inside, it would be invisible and would block the lease.
@@ -56,6 +62,10 @@ func (c *chunker) tryAll(ctx context.Context, tx *database.Tx) error {
 		c.applySignals(signals)
 	}
 	if err := c.checkDeferred(tx, total); err != nil {
+		return err
+	}
+	// It refuses whatever deferred triggers have written, which would be no one chunk's to take back.
+	if err := c.storeJournal(tx, &runstore.Step{From: total, To: total}); err != nil {
 		return err
 	}
 	signals, err := c.claim.Checkpoint(tx.DB, runstore.Step{To: total, Succeeded: total, Changed: changed, Progressed: true})

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/models"
 )
@@ -65,6 +66,12 @@ type chunker struct {
 	waitingTarget int64
 	// savepointsFrom is the position from which an all-or-nothing run's work has been seen to need its savepoints.
 	savepointsFrom int64
+
+	// recorder is that of the present transaction, if the run is journaled.
+	recorder *journal.Recorder
+	// oversized are the chunks that wrote more than it can take, and lastKey is the key of the latest target to be worked on.
+	oversized []positionRange
+	lastKey   string
 }
 
 // sourceOpener opens the targets of a run. The source must be closed even if there is an error, unless it is nil.
@@ -119,6 +126,9 @@ func (c *chunker) commitChunk(ctx context.Context, tx *database.Tx) (finished bo
 	if err != nil {
 		return false, err
 	}
+	if err := c.beginJournal(tx); err != nil {
+		return false, err
+	}
 	step, needsRollback, err := c.workOnChunk(ctx, tx, progress.Position)
 	if err != nil {
 		return false, err
@@ -130,6 +140,9 @@ func (c *chunker) commitChunk(ctx context.Context, tx *database.Tx) (finished bo
 		return false, errRedo
 	}
 	if err := c.checkDeferred(tx, step.To); err != nil {
+		return false, err
+	}
+	if err := c.storeJournal(tx, &step); err != nil {
 		return false, err
 	}
 	signals, err := c.claim.Checkpoint(tx.DB, step)
@@ -166,6 +179,9 @@ func (c *chunker) endingAfter(step runstore.Step) (runstore.Ending, bool) {
 // checkDeferred checks deferred constraints before the commit. If one fails and it is not known for
 // which target, it returns errRedo, and the targets before until are then checked one by one.
 func (c *chunker) checkDeferred(tx *database.Tx, until int64) error {
+	if err := c.endJournalCalls(); err != nil {
+		return err
+	}
 	err := tx.CheckDeferred()
 	if errors.Is(tx.GaveWayOr(err), database.ErrGaveWay) {
 		c.size = max(1, c.size/4)

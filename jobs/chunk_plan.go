@@ -33,6 +33,7 @@ type chunkPlan struct {
 // planChunk plans the chunk that begins at a position.
 func (c *chunker) planChunk(from int64) chunkPlan {
 	plan := c.planForFailures(from)
+	plan.limit = c.withinJournal(from, plan.limit)
 	switch {
 	case c.claim.Run.OnFailure == models.Transactional:
 		plan.waitForLocks = true

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/postgres/constraint"
 	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/models"
 )
@@ -34,9 +35,11 @@ func (c *chunker) workOnChunk(ctx context.Context, tx *database.Tx, from int64) 
 		return step, false, err
 	}
 	began, savepointsBefore := time.Now(), tx.SavepointCount()
+	var gathered []journal.Target
 	for _, target := range next.targets {
 		position := step.To
 		step.To++
+		c.lastKey = target.key
 		if !plan.together {
 			reached = position
 			c.activity.key.Store(&target.key)
@@ -48,6 +51,7 @@ func (c *chunker) workOnChunk(ctx context.Context, tx *database.Tx, from int64) 
 		}
 		if failure == nil {
 			step.Succeeded++
+			gathered = append(gathered, journal.Target{Position: position, Key: target.key})
 		} else {
 			step.Failures = append(step.Failures, *failure)
 			if needsRollback || c.claim.Run.OnFailure != models.Continue {
@@ -59,6 +63,9 @@ func (c *chunker) workOnChunk(ctx context.Context, tx *database.Tx, from int64) 
 		}
 	}
 	if plan.together && step.Succeeded > 0 {
+		if err := c.journalCall(gathered...); err != nil {
+			return step, false, err
+		}
 		if err := c.flushTogether(ctx, tx, step, next.flush); err != nil {
 			return step, false, err
 		}
@@ -84,6 +91,11 @@ func (c *chunker) workOnTarget(ctx context.Context, tx *database.Tx, plan chunkP
 	}
 	if plan.savepoints {
 		if err := tx.Savepoint(); err != nil {
+			return nil, false, err
+		}
+	}
+	if !plan.together {
+		if err := c.journalCall(journal.Target{Position: position, Key: t.key}); err != nil {
 			return nil, false, err
 		}
 	}

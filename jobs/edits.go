@@ -10,7 +10,6 @@ import (
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/store/runstore"
-	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/edit"
 )
 
@@ -44,7 +43,7 @@ func editWork(s *recordSource, tx *database.Tx, grant *access.Grant, env *catalo
 func openUndo(e *execution, ctx context.Context) (source, error) {
 	undoneID := e.claim.Run.UndoOf
 	if undoneID == nil {
-		return nil, mustEnd{runstore.Failed(message.New("The run that this was to undo is no longer stored."))}
+		return nil, errUndoneRunGone
 	}
 	undone := &runstore.ChangeFinder{RunID: *undoneID}
 	open := openRecords(func(s *recordSource, tx *database.Tx, grant *access.Grant, _ *catalog.Env) (recordWork, error) {

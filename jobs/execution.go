@@ -124,7 +124,7 @@ func (e *execution) execute(ctx context.Context) (err error) {
 	if e.input, err = runinput.Of(e.claim.Run); err != nil {
 		return err
 	}
-	err = executors[e.claim.Run.Kind](e, ctx)
+	err = executorOf(e.claim.Run.Kind)(e, ctx)
 	ending, hasEnding := errors.AsType[mustEnd](err)
 	if err == nil || hasEnding && ending.State == models.Completed {
 		return err

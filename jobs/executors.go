@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -20,4 +21,15 @@ var executors = map[models.Kind]executor{
 	models.PerRow:    inChunks((*execution).openRows),
 	models.External:  (*execution).executeExternal,
 	models.Opaque:    (*execution).executeOpaque,
+
+	kinds.JournaledUndo:  (*execution).executeUndo,
+	kinds.UntargetedUndo: (*execution).executeUndo,
+}
+
+// executorOf returns the executor of a kind. A variant with none of its own has that of its plain kind, which asks the run's traits.
+func executorOf(kind models.Kind) executor {
+	if own, ok := executors[kind]; ok {
+		return own
+	}
+	return executors[kinds.Plain(kind)]
 }

@@ -1,15 +1,20 @@
 package jobs
 
 import (
-	"maps"
-	"slices"
 	"testing"
 
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 )
 
 func TestEachKindHasOneExecutor(t *testing.T) {
-	if got, want := slices.Sorted(maps.Keys(executors)), kinds.All(); !slices.Equal(got, want) {
-		t.Errorf("there are executors for %v, and the kinds are %v", got, want)
+	for _, kind := range kinds.All() {
+		if executorOf(kind) == nil {
+			t.Errorf("%s has no executor", kind)
+		}
+	}
+	for kind := range executors {
+		if !kinds.Of(kind).Known {
+			t.Errorf("%s has an executor, and is no kind", kind)
+		}
 	}
 }

@@ -30,6 +30,7 @@ func (w *Worker) sweepUntil(ctx context.Context) {
 	runs := w.config.Runs.On(w.config.Pools.Side)
 	sweeps := append([]func(context.Context) error{
 		runs.SweepJobs,
+		runs.ExpireJournals,
 		func(ctx context.Context) error { return runs.ExpireRuns(ctx, w.config.KeepRuns) },
 		runs.SweepSelections,
 		func(ctx context.Context) error {

@@ -188,7 +188,7 @@ func (w *Worker) claimAndWork(ctx context.Context, job runstore.Job, log *slog.L
 	if claim == nil {
 		return err == nil, err
 	}
-	e := &execution{worker: w, claim: claim, action: action, traits: action.Work.Traits(), limits: limits, log: log, claimedAt: claimedAt}
+	e := &execution{worker: w, claim: claim, action: action, traits: kinds.Of(run.Kind), limits: limits, log: log, claimedAt: claimedAt}
 	log.Debug("began to work on a run", "action", run.Resource+"."+run.Action, "position", run.Position, "total", run.Total)
 	e.supervise(ctx)
 	log.Debug("let go of a run", "took", time.Since(claimedAt))
@@ -198,7 +198,7 @@ func (w *Worker) claimAndWork(ctx context.Context, job runstore.Job, log *slog.L
 // actionOf returns a run's action, or nil unless this worker declares it with the same run type and kind.
 func (w *Worker) actionOf(run *models.Run) *catalog.Action {
 	action := w.config.Access.Action(access.SubjectOf(run))
-	if action == nil || action.Work.RunType != run.RunType || action.Work.Kind != run.Kind {
+	if action == nil || action.Work.RunType != run.RunType || !kinds.Performs(action.Work.Kind, run.Kind) {
 		return nil
 	}
 	return action

@@ -7,6 +7,69 @@ CREATE TABLE rundesk.outside_runs (
     PRIMARY KEY (tenant_id, entry_id)
 );
 
+-- The journal
+
+-- Where the triggers on an application's tables put its rows, until the transaction that wrote them takes them out again.
+CREATE UNLOGGED TABLE rundesk.journal_staging (
+    xact     xid8 NOT NULL,
+    call     integer NOT NULL,
+    relation oid NOT NULL,
+    old_row  text NOT NULL, -- '' for no row
+    new_row  text NOT NULL
+) WITH (autovacuum_vacuum_scale_factor = 0, vacuum_truncate = false);
+CREATE INDEX journal_staging_by_xact ON rundesk.journal_staging (xact);
+-- Rows are not worth compressing for so short a stay.
+ALTER TABLE rundesk.journal_staging ALTER old_row SET STORAGE EXTERNAL, ALTER new_row SET STORAGE EXTERNAL;
+
+-- The two functions that write a row as text pin the same settings, so that one value always has one text.
+-- concat uses the type's own output, where a cast could be anyone's function, run with the definer's rights.
+-- +goose StatementBegin
+CREATE FUNCTION rundesk.journal_row() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path = pg_catalog, pg_temp
+    SET TimeZone = 'UTC' SET DateStyle = 'ISO' SET IntervalStyle = 'postgres' SET extra_float_digits = 3 SET bytea_output = 'hex'
+AS $$
+BEGIN
+    INSERT INTO rundesk.journal_staging
+    VALUES (pg_current_xact_id(), current_setting('rundesk.journal')::integer, TG_RELID, concat(OLD), concat(NEW));
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+
+-- +goose StatementBegin
+CREATE FUNCTION rundesk.journal_image(anyelement) RETURNS text LANGUAGE plpgsql STABLE
+    SET search_path = pg_catalog, pg_temp
+    SET TimeZone = 'UTC' SET DateStyle = 'ISO' SET IntervalStyle = 'postgres' SET extra_float_digits = 3 SET bytea_output = 'hex'
+AS $$ BEGIN RETURN concat($1); END $$;
+-- +goose StatementEnd
+
+-- The table looks empty to the planner, which would then read all its dead rows each time.
+CREATE FUNCTION rundesk.take_journal() RETURNS SETOF rundesk.journal_staging LANGUAGE sql SET enable_seqscan = off
+    AS 'DELETE FROM rundesk.journal_staging WHERE xact = pg_current_xact_id() RETURNING *';
+
+-- Finds the chunks that have written a row, for its history.
+CREATE TABLE rundesk.journal_rows (
+    run_id     uuid NOT NULL,
+    chunk      bigint NOT NULL, -- the number of a row of run_changes, with which it is deleted
+    table_name text COLLATE "C" NOT NULL,
+    row_id     text COLLATE "C" NOT NULL,
+    PRIMARY KEY (table_name, row_id, run_id, chunk)
+);
+CREATE INDEX journal_rows_of_chunk ON rundesk.journal_rows (chunk);
+
+-- A function, so that a plan made while the table was small does not scan it once it is large.
+CREATE FUNCTION rundesk.count_journal_rows(run uuid, of_table text, row_ids text[]) RETURNS bigint LANGUAGE sql STABLE SET enable_seqscan = off
+    AS 'SELECT count((SELECT 1 FROM rundesk.journal_rows WHERE table_name = of_table AND row_id = id AND run_id = run LIMIT 1)) FROM unnest(row_ids) AS id';
+
+-- +goose StatementBegin
+CREATE FUNCTION rundesk.forget_journal_rows() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
+BEGIN
+    DELETE FROM rundesk.journal_rows WHERE chunk = OLD.number;
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+
+CREATE SEQUENCE rundesk.chunk_numbers;
+
 -- Beside each column of English, the same message as an id with arguments. It is NULL for text
 -- that is never translated, and for what the release before writes. That release may also rewrite
 -- the English alone, so a message counts only while it still renders to the English beside it.
@@ -37,6 +100,31 @@ BEGIN
             -- A group holds the message for all its failures.
             ALTER TABLE rundesk.run_failure_groups ADD reason_message json;
             ALTER TABLE rundesk.audit_log ADD title_message json, ADD detail_message json;
+
+            -- number is taken after a chunk's last write, while it holds its locks, so it is the order in which chunks
+            -- wrote any one row. journal holds the units of a journaled run, whose changes are then empty.
+            ALTER TABLE rundesk.run_changes ADD number bigint, ADD journal bytea;
+            ALTER TABLE rundesk.run_changes ALTER number SET DEFAULT nextval('rundesk.chunk_numbers');
+            CREATE TRIGGER forget_journal_rows AFTER DELETE ON rundesk.run_changes
+                FOR EACH ROW WHEN (OLD.journal IS NOT NULL) EXECUTE FUNCTION rundesk.forget_journal_rows();
+            -- Kept beside the journal, so that a poll never reads that. It stays when the rows are deleted.
+            CREATE TABLE rundesk.journal_counts (
+                run_id     uuid NOT NULL REFERENCES rundesk.runs ON DELETE CASCADE,
+                table_name text NOT NULL,
+                label      text NOT NULL,
+                id         bigint GENERATED ALWAYS AS IDENTITY,
+                added      bigint NOT NULL,
+                changed    bigint NOT NULL,
+                deleted    bigint NOT NULL,
+                rows_kept  boolean NOT NULL DEFAULT true,
+                PRIMARY KEY (run_id, table_name)
+            ) WITH (fillfactor = 70);
+            CREATE INDEX journal_counts_kept ON rundesk.journal_counts (run_id) WHERE rows_kept;
+            -- As it was, but that inline work may be journaled. Every stored row has passed the narrower check.
+            ALTER TABLE rundesk.runs DROP CONSTRAINT runs_legal_shape, ADD CONSTRAINT runs_legal_shape CHECK (
+                (mode = 'async' AND queued_at IS NOT NULL AND expires_at IS NOT NULL)
+                OR (mode = 'inline' AND kind IN ('inline', 'inline+journal') AND queued_at IS NULL AND job_id IS NULL
+                    AND (state = 'completed' OR approval_id IS NOT NULL AND state IN ('running', 'failed', 'cancelled')))) NOT VALID;
 
             -- made_by holds the ids of the other users who have known a credential, which cannot decide their requests.
             ALTER TABLE rundesk.tokens ADD made_by jsonb, ADD last_used_at timestamptz;

@@ -119,7 +119,7 @@ func (r *Run) Outcome() Outcome {
 
 // Stoppable reports whether the run's work can stop part-way and go on later.
 func (r *Run) Stoppable() bool {
-	return r.Kind != Inline && r.Kind != Opaque && r.OnFailure != Transactional
+	return r.Kind.plain() != Inline && r.Kind.plain() != Opaque && r.OnFailure != Transactional
 }
 
 // UndoUntil returns when the run can no longer be undone, or nil if it has nothing to undo or has not ended.

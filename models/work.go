@@ -1,8 +1,13 @@
 package models
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
-// Kind is the shape of a run's work.
+// Kind is the shape of a run's work. It is one of the constants, and may be followed by suffixes that each
+// begin with "+", as in "per_record+journal" for work whose writes are recorded for an undo.
 type Kind string
 
 // The kinds of work.
@@ -18,7 +23,13 @@ const (
 )
 
 // Batched reports whether work of the kind is done for many records in one call.
-func (k Kind) Batched() bool { return k == PerBatch || k == Edit || k == Undo }
+func (k Kind) Batched() bool { return slices.Contains([]Kind{PerBatch, Edit, Undo}, k.plain()) }
+
+// plain is the kind without its suffixes.
+func (k Kind) plain() Kind {
+	plain, _, _ := strings.Cut(string(k), "+")
+	return Kind(plain)
+}
 
 // FailurePolicy says what a run does when a target does not succeed.
 type FailurePolicy string

@@ -164,16 +164,16 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 	return nil
 }
 
-// Migrate brings Rundesk's schema up to date, and then the application's.
+// Migrate brings Rundesk's schema up to date, then the application's, and then the journal's triggers.
 func (e *Engine) Migrate(ctx context.Context) error {
 	ctx = database.WithLog(ctx, e.options.Log)
 	// Not the pages' pool, which may be sized down to one: migrating takes two connections.
 	if err := migrations.Up(ctx, e.Pools.Control.SQL); err != nil {
 		return err
 	}
+	pool := e.Pools.Migrations
+	defer pool.Pgx.Reset()
 	if e.options.Migrate != nil {
-		pool := e.Pools.Migrations
-		defer pool.Pgx.Reset()
 		err := database.WithLock(ctx, e.Pools.Side.SQL, database.AppMigrationLock, func() error {
 			return e.options.Migrate(ctx, database.ForApp(pool.WithContext(ctx)))
 		})
@@ -181,7 +181,7 @@ func (e *Engine) Migrate(ctx context.Context) error {
 			return fmt.Errorf("migrate the application's tables: %w", err)
 		}
 	}
-	return nil
+	return e.syncTriggers(ctx)
 }
 
 // Check compares the declarations with the database as it is.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
@@ -83,6 +84,9 @@ type Work struct {
 	// Joins is set for the built-in work that attaches and detaches, in a many-to-many relation.
 	Joins bool
 
+	// Journal is set at start-up for work of a journaled kind.
+	Journal *journal.Declared
+
 	// Each is the application's function for one record or row, in PerRecord, Edit, PerRow and External work.
 	Each func(ctx context.Context, env *Env, record any, idempotencyKey string) error
 	// Whole is its function for many records or none, in PerBatch, inline and Opaque work.
@@ -108,6 +112,14 @@ type Options struct {
 	Backoff     time.Duration
 	Previewable bool
 	UndoFor     time.Duration
+	Writes      []Written
+	Leaves      []string
+}
+
+// Written is a table that journaled work says it writes, and what it says of some columns.
+type Written struct {
+	Model            reflect.Type
+	Counters, Stamps []string
 }
 
 // Input is the struct behind an action's form. A form value is a pointer to it.
@@ -164,6 +176,16 @@ type Env struct {
 	Targets iter.Seq2[any, error]
 	// ZeroKeyed are those of the records handed to the work that have a zero in their key of several columns.
 	ZeroKeyed []any
+	// OnRecord, if set, is told when inline work turns to the record at an index.
+	OnRecord func(index int) error
+}
+
+// BeginRecord says that what inline work writes next is for the record at an index.
+func (e *Env) BeginRecord(index int) error {
+	if e.OnRecord == nil {
+		return nil
+	}
+	return e.OnRecord(index)
 }
 
 // Reporter takes a run's heartbeats, progress, log lines and checkpoint from its work, outside the work's transaction.

@@ -5,6 +5,8 @@ package catalog
 import (
 	"iter"
 	"slices"
+
+	"github.com/rundesk/rundesk/internal/store/journal"
 )
 
 // Catalog is everything that an application has declared, once package compile has checked it and filled in the defaults.
@@ -72,4 +74,18 @@ func (c *Catalog) Actions() iter.Seq[PlacedAction] {
 			}
 		}
 	}
+}
+
+// Journaled returns what each journaled action says that it writes.
+func (c *Catalog) Journaled() (all []*journal.Declared) {
+	for _, portal := range c.Portals {
+		for _, resource := range portal.Resources {
+			for _, action := range resource.Actions {
+				if action.Work.Journal != nil {
+					all = append(all, action.Work.Journal)
+				}
+			}
+		}
+	}
+	return all
 }

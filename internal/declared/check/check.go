@@ -13,6 +13,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/kinds"
+	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/work/edit"
 )
@@ -97,6 +98,9 @@ func (c *checker) checkResource(r *catalog.Resource) error {
 	if err := c.checkComputed(r); err != nil {
 		return err
 	}
+	if err := c.checkJournals(r); err != nil {
+		return err
+	}
 	if !r.Table.HasKey() || slices.ContainsFunc(r.Table.KeyNames(), func(name string) bool { return info.Column(name) == nil }) {
 		return nil
 	}
@@ -171,6 +175,23 @@ func (c *checker) checkActions(r *catalog.Resource) error {
 		if refusal != "" {
 			c.add(fails, place, "Its work locks each record, and PostgreSQL cannot lock the rows of %s (%s). Declare the action on the table beneath, or use Collect or External.",
 				r.Table.Name(), refusal)
+		}
+	}
+	return nil
+}
+
+// checkJournals reports the undoable actions that would be refused. What migrating will mend is only a warning.
+func (c *checker) checkJournals(r *catalog.Resource) error {
+	for _, action := range r.Actions {
+		if action.Work.Journal == nil {
+			continue
+		}
+		err := journal.Check(c.db, action.Work.Journal)
+		refusal, refused := errors.AsType[*journal.Refusal](err)
+		if refused {
+			c.add(!refusal.UntilMigrated, r.Name+"."+action.Name, "It is Undoable, and would be refused. %s", refusal.Cause)
+		} else if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -87,6 +87,7 @@ func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catal
 	if a.Approval != nil {
 		b.compileApproval(place, a)
 	}
+	b.compileJournal(place, p, r, a)
 	if a.Work.UndoFor > 0 {
 		a.Undo = b.undoAction(place, p, a)
 	}
@@ -105,26 +106,6 @@ func setLabels(r *catalog.Resource, a *catalog.Action) {
 	if !strings.Contains(a.Phrase, "{") {
 		a.Phrase += " {}"
 	}
-}
-
-// undoAction makes the action that takes another back. It has the same rules, and no inputs.
-func (b *builder) undoAction(place string, p *catalog.Portal, a *catalog.Action) *catalog.Action {
-	undo, work := *a, *a.Work
-	undo.Label = "Undo “" + a.Label + "”"
-	undo.Phrase = undo.Label + " {on}"
-	undo.Icon = "undo"
-	undo.Danger = false
-	undo.Confirm = ""
-	undo.AllowInputs = nil
-	undo.Description = "Puts back the values that the run replaced. Where one of them has been edited since, the record is left alone and listed."
-	work.Kind = models.Undo
-	work.OnFailure = models.Continue
-	work.UndoFor = 0
-	work.Each = nil
-	work.Input = catalog.Input{Type: reflect.TypeFor[struct{}](), Convert: func(form any) any { return form }}
-	undo.Work = &work
-	undo.Form = b.compileForm(place, p, work.Input)
-	return &undo
 }
 
 // compileInputRules marks the inputs that AllowInputs names, and reports the names that are of none.

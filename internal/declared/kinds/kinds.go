@@ -6,6 +6,7 @@ package kinds
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rundesk/rundesk/models"
 )
@@ -51,6 +52,10 @@ type Traits struct {
 
 	// RecordsChanges work is written as differences between values, which can be stored and undone.
 	RecordsChanges bool
+	// CanJournal work is handed a transaction, and so can be declared Undoable. Its kind is then the [Journaled] one.
+	CanJournal bool
+	// Journaled work has all that it writes recorded by triggers. A journaled undo restores what those recorded.
+	Journaled bool
 	// IsUndo work puts back what another run changed.
 	IsUndo bool
 	// PreviewsBySimulation work always has a preview, worked out with reads alone.
@@ -59,23 +64,23 @@ type Traits struct {
 	PreviewsByRollback bool
 }
 
-var table = map[models.Kind]Traits{
+var table = withVariants(map[models.Kind]Traits{
 	models.Inline: {
 		Name: "Execute", RunsInRequest: true,
 		TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
-		Resumable: true,
+		Resumable: true, CanJournal: true,
 	},
 	models.PerRecord: {
 		Name: "PerRecord", Chunked: true,
 		NeedsRecords: true, TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
 		SettlesEachTarget: true, CanPause: true, Resumable: true,
-		PreviewsByRollback: true,
+		CanJournal: true, PreviewsByRollback: true,
 	},
 	models.PerBatch: {
 		Name: "PerBatch", Chunked: true, Batched: true,
 		NeedsRecords: true, TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
 		SettlesEachTarget: true, CanPause: true, Resumable: true,
-		PreviewsByRollback: true,
+		CanJournal: true, PreviewsByRollback: true,
 	},
 	models.Edit: {
 		Name: "Edit", Chunked: true, Batched: true,
@@ -93,6 +98,7 @@ var table = map[models.Kind]Traits{
 		Name: "PerRow", Chunked: true,
 		TargetsAreRows:    true,
 		SettlesEachTarget: true, CanPause: true, Resumable: true,
+		CanJournal: true,
 	},
 	models.External: {
 		Name: "External", CallsOutside: true,
@@ -104,6 +110,51 @@ var table = map[models.Kind]Traits{
 		TargetsAreRecords:  true,
 		ReportsOwnProgress: true,
 	},
+})
+
+// A variant of a kind is stored as its name with a suffix. A release that does not know the suffix leaves the run alone.
+const (
+	journaled  = "+journal"
+	untargeted = "+untargeted"
+)
+
+// The undo of journaled work on records, and of that on a file's rows or on nothing, whose targets are only numbered.
+const (
+	JournaledUndo  = models.Undo + journaled
+	UntargetedUndo = JournaledUndo + untargeted
+)
+
+// withVariants adds the journaled kinds to the plain ones.
+func withVariants(plain map[models.Kind]Traits) map[models.Kind]Traits {
+	all := maps.Clone(plain)
+	for kind, traits := range plain {
+		if traits.CanJournal {
+			traits.Journaled = true
+			all[Journaled(kind)] = traits
+		}
+	}
+	undo := plain[models.Undo]
+	undo.RecordsChanges, undo.PreviewsBySimulation = false, false
+	undo.Journaled, undo.PreviewsByRollback = true, true
+	all[JournaledUndo] = undo
+	undo.NeedsRecords, undo.TargetsAreRecords, undo.LocksRecords, undo.InRecordHistory = false, false, false, false
+	all[UntargetedUndo] = undo
+	return all
+}
+
+// Journaled returns the kind that work has once it is declared Undoable.
+func Journaled(kind models.Kind) models.Kind { return kind + journaled }
+
+// Plain returns a kind without the suffixes of a variant.
+func Plain(kind models.Kind) models.Kind {
+	plain, _, _ := strings.Cut(string(kind), "+")
+	return models.Kind(plain)
+}
+
+// Performs reports whether work declared as one kind can perform a run stored as another: the
+// same, or what it was before it was declared Undoable. Such a run is not journaled.
+func Performs(declared, stored models.Kind) bool {
+	return declared == stored || Of(stored).CanJournal && declared == Journaled(stored)
 }
 
 // Of returns the traits of a kind.

@@ -5,6 +5,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -75,8 +76,10 @@ func TestEveryKindHasARow(t *testing.T) {
 			t.Errorf("models.%s is not in the table", name)
 		}
 	}
-	if len(declared) != len(kinds.All()) {
-		t.Errorf("models declares %d kinds, and the table has %d", len(declared), len(kinds.All()))
+	for _, kind := range kinds.All() {
+		if !slices.Contains(slices.Collect(maps.Values(declared)), kinds.Plain(kind)) {
+			t.Errorf("the table has %s, which is no variant of a kind that models declares", kind)
+		}
 	}
 }
 

@@ -63,6 +63,7 @@ type Process interface {
 type Database interface {
 	Migrated(context.Context) error
 	Check(context.Context) ([]check.Finding, error)
+	TriggerSQL(context.Context) ([]string, error)
 	SearchIndexes(context.Context) ([]string, error)
 	Warn(context.Context)
 }

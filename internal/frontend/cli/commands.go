@@ -46,7 +46,7 @@ func (c Program) Root() *cobra.Command {
 	}
 	// An application may have had a command of this name first.
 	if !slices.ContainsFunc(c.Commands, func(own Command) bool { return strings.HasPrefix(own.Name+" ", "check ") }) {
-		root.AddCommand(c.checkCommand())
+		root.AddCommand(c.checkCommand(), c.triggersCommand())
 	}
 	for _, command := range c.Commands {
 		root.AddCommand(c.ownCommand(command))

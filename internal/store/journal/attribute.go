@@ -13,7 +13,8 @@ func groupIntoUnits(s *schema, calls [][]Target, events []event) ([]Unit, error)
 	for _, e := range events {
 		byCall[e.call] = append(byCall[e.call], e)
 	}
-	everyTarget := slices.Concat(calls...)
+	// Inline work is one call for all its records, and may then turn to each.
+	everyTarget := slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(calls...)), func(a, b Target) int { return cmp.Compare(a.Position, b.Position) }))
 	if len(byCall[noCall]) > 0 && len(everyTarget) == 0 {
 		return nil, refuse("A deferred trigger wrote to the table %s at the end of an all-or-nothing run, and that belongs to no target.", byCall[noCall][0].table.Name)
 	}

@@ -42,7 +42,7 @@ const lockedRelationsQuery = `
 	SELECT json_build_object('Recording', current_setting('` + setting + `') <> '', 'Relations', json_agg(json_build_object(
 		'OID', oid::bigint, 'Root', coalesce(pg_partition_root(oid)::oid, oid)::bigint,
 		'Name', coalesce(pg_partition_root(oid), oid::regclass)::text, 'Foreign', relkind = 'f',
-		'Rebuilt', exclusive AND age(xmin) <= 0, 'Writes', ` + writeCount + `,
+		'Rebuilt', exclusive AND age(pg_class.xmin) <= 0, 'Writes', ` + writeCount + `,
 		'Columns', CASE WHEN relispartition THEN ARRAY(
 			SELECT attname FROM pg_attribute WHERE attrelid = pg_class.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum) END)))::text
 	FROM (

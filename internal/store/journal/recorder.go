@@ -56,9 +56,9 @@ func (r *Recorder) number(call int) error {
 	return exec(r.tx, "SET LOCAL "+setting+" = '"+strconv.Itoa(call)+"'")
 }
 
-// Collect returns what has been written since it was last called, for all targets but those that failed, in their order.
+// Collect returns what has been written since it was last called, in the order of the targets. failed has the positions of those whose calls were rolled back.
 // It refuses, with a fault, a transaction that has written something that could not be taken back.
-func (r *Recorder) Collect(failed func(Target) bool) ([]Unit, error) {
+func (r *Recorder) Collect(failed map[int64]bool) ([]Unit, error) {
 	s, written, err := r.checkComplete()
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (r *Recorder) Collect(failed func(Target) bool) ([]Unit, error) {
 	calls := r.calls
 	r.calls = nil
 	for i := range calls {
-		calls[i] = slices.DeleteFunc(calls[i], failed)
+		calls[i] = slices.DeleteFunc(calls[i], func(t Target) bool { return failed[t.Position] })
 	}
 	return groupIntoUnits(s, calls, events)
 }

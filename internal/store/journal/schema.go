@@ -12,6 +12,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // schema is the tables that some work journals, as they are now.
@@ -154,9 +155,20 @@ func (s *schema) check() error {
 	return cmp.Or(s.checkModels(), s.checkTriggers(), s.checkColumns())
 }
 
-// refuse returns the error of work that cannot be journaled.
-func refuse(cause string, args ...any) error {
-	return fault.New(fault.Conflict, "This action is declared undoable, but could not be undone, so it was refused. %s", fault.New(fault.Conflict, cause, args...).Message)
+// Refusal is the error of work that could not be taken back, and so is not to be done.
+type Refusal struct {
+	Cause message.Text
+	// UntilMigrated is set if migrating removes the cause.
+	UntilMigrated bool
+}
+
+func refuse(cause string, args ...any) *Refusal { return &Refusal{Cause: message.New(cause, args...)} }
+
+func (r *Refusal) Error() string { return r.Unwrap().Error() }
+
+// Unwrap returns what staff are told.
+func (r *Refusal) Unwrap() error {
+	return fault.New(fault.Conflict, "This action is meant to be undoable and would not be, so it was refused. %s", r.Cause)
 }
 
 // checkModels refuses a declared table that cannot have the trigger. The resource itself may be a view of a declared table.
@@ -180,7 +192,9 @@ func (s *schema) checkTriggers() error {
 		case t.HasTrigger:
 			return refuse("The trigger %s on the table %s is disabled. Enable it.", triggerName, t.Name)
 		case t.MayInstall:
-			return refuse("The table %s lacks the trigger %s. Run the command “migrate”, or the SQL that “triggers” prints.", t.Name, triggerName)
+			refusal := refuse("The table %s lacks the trigger %s. Run the command “migrate”, or the SQL that “triggers” prints.", t.Name, triggerName)
+			refusal.UntilMigrated = true
+			return refusal
 		default:
 			return refuse("The table %s lacks the trigger %s, and this role has no privilege to create it. Have its owner run the SQL that the command “triggers” prints.", t.Name, triggerName)
 		}

@@ -142,3 +142,19 @@ func (u *Undo) authorize(outcomes []Outcome, refusals []error, written bool) err
 	}
 	return errRefused
 }
+
+// OwnKeys returns the keys of the resource's records that a unit given to Authorize writes.
+func (u *Undo) OwnKeys(unit Unit) (keys []string) {
+	own := u.schema.own
+	for _, change := range unit.Changes {
+		if own == nil || change.Table != own.Layout {
+			continue
+		}
+		for _, image := range []Image{change.Before, change.After} {
+			if key, ok := own.RecordKey(u.Declared.Own, image); ok {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return slices.Compact(keys)
+}

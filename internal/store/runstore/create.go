@@ -5,6 +5,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
@@ -95,17 +96,20 @@ func (s *Store) Queue(tx *gorm.DB, run Draft, by Actor) error {
 	return s.auditSubmitted(tx, run.Run, by)
 }
 
-// RecordInline stores a completed run in the transaction that holds its effects.
-func (s *Store) RecordInline(tx *gorm.DB, run Draft, result *Result) error {
+// RecordInline stores a completed run in the transaction that holds its effects. units are those, if it is journaled.
+func (s *Store) RecordInline(tx *gorm.DB, run Draft, result *Result, units []journal.Unit) error {
 	var times struct{ Began, Ended time.Time }
 	if err := tx.Raw("SELECT now() AS began, clock_timestamp() AS ended").Scan(&times).Error; err != nil {
 		return err
 	}
 	run.Mode, run.State, run.Seen, run.Secrets = models.InRequest, models.Completed, true, nil
-	run.Position, run.Succeeded = run.Total, run.Total
+	run.Position, run.Succeeded, run.Changed = run.Total, run.Total, int64(len(journal.Keys(units)))
 	run.CreatedAt, run.StartedAt, run.FinishedAt = times.Began, &times.Began, &times.Ended
 	run.SpentMs = times.Ended.Sub(times.Began).Milliseconds()
 	if err := insertRun(tx, run, result, EventKind(models.Completed), ""); err != nil {
+		return err
+	}
+	if _, err := RecordUnits(tx, run.ID, max(1, run.Total), units); err != nil {
 		return err
 	}
 	return s.afterEnd(tx, run.Run, message.Text{})

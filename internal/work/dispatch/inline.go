@@ -38,11 +38,11 @@ func (d *Dispatcher) inlineExecutor(run *models.Run, input runinput.Input, began
 // runInline does the work of a call that needs no approval, and stores its run in the same transaction.
 func (d *Dispatcher) runInline(ctx context.Context, tx *database.Tx, s *submission, run runstore.Draft) (*runstore.Result, error) {
 	executor := d.inlineExecutor(run.Run, s.input, s.storingSince, d.fileFinder(ctx, s))
-	result, err := executor.Perform(tx.Context(), tx)
+	performed, err := executor.Perform(tx.Context(), tx)
 	if err != nil {
 		return nil, err
 	}
-	return result, d.Runs.RecordInline(tx.DB, run, result)
+	return performed.Result, d.Runs.RecordInline(tx.DB, run, performed.Result, performed.Units)
 }
 
 // runClaimed does the work of an approved call that is stored as running. If

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -48,6 +49,11 @@ func (d *Dispatcher) plan(ctx context.Context, s *submission) error {
 		s.Execution = models.Sync
 	case d.DisableAsync && s.Execution != models.Sync:
 		return errAsyncOff(message.Label(action.Label))
+	}
+	if action.Work.Journal != nil {
+		if err := journal.Check(d.DB.WithContext(ctx), action.Work.Journal); err != nil {
+			return err
+		}
 	}
 	if err := d.checkTimeout(ctx, s); err != nil {
 		return err

@@ -127,7 +127,7 @@ func (d *Dispatcher) makePreview(request context.Context, r preview.Request) (*p
 // HasPreview reports whether an approval is still open, and its action, as declared now, has a preview.
 func (d *Dispatcher) HasPreview(a *models.Approval) bool {
 	action := d.Access.Action(access.SubjectOf(a))
-	return action != nil && action.Previews() && action.Work.Kind == a.Kind && a.ClosedAt == nil && !a.Overdue()
+	return action != nil && action.Previews() && kinds.Performs(action.Work.Kind, a.Kind) && a.ClosedAt == nil && !a.Overdue()
 }
 
 // PreviewApproval makes an open request's preview, as its requester, like the run. The service limits it to its reader.

@@ -189,6 +189,7 @@ func (d *Dispatcher) draftRun(s *submission) (runstore.Draft, error) {
 	}
 	if subject.Undo {
 		run.UndoOf = new(s.Retry.undoneRunID())
+		run.Noun, run.Nouns = s.Retry.undoNouns(work, resource)
 	}
 	if run.Input, err = json.Marshal(s.input.Values); err != nil {
 		return runstore.Draft{}, err

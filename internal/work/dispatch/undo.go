@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/access"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -115,4 +116,16 @@ func (d *Dispatcher) undoneForm(ctx context.Context, s *submission) (any, error)
 		return access.UnknownForm{}, nil //nolint:nilerr // The form has changed since.
 	}
 	return form, nil
+}
+
+// undoNouns returns what the targets of an undo are called: records, the rows of a file, or the one change of a resource action.
+func (r *Retry) undoNouns(work *catalog.Work, resource *catalog.Resource) (noun, nouns string) {
+	retried := kinds.Of(r.Of.Kind)
+	switch {
+	case work.Traits().TargetsAreRecords:
+		return resource.Noun, resource.Nouns
+	case retried.TargetsAreRows || retried.IsUndo:
+		return r.Of.Noun, r.Of.Nouns
+	}
+	return "change", "changes"
 }

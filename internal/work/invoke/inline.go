@@ -10,9 +10,11 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/compile"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/postgres/constraint"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -37,9 +39,15 @@ type Inline struct {
 	LockDeadline time.Time
 }
 
+// Performed is what inline work has returned, and what it wrote if it is journaled.
+type Performed struct {
+	Result *runstore.Result
+	Units  []journal.Unit
+}
+
 // Perform does the work in tx, and leaves the commit to its caller. The order is
 // that of a worker's chunk: lock, authorize, read, work.
-func (c Inline) Perform(ctx context.Context, tx *database.Tx) (*runstore.Result, error) {
+func (c Inline) Perform(ctx context.Context, tx *database.Tx) (*Performed, error) {
 	keys, err := c.targetKeys(tx)
 	if err != nil {
 		return nil, err
@@ -52,7 +60,7 @@ func (c Inline) Perform(ctx context.Context, tx *database.Tx) (*runstore.Result,
 		return nil, err
 	}
 	work := grant.Action.Work
-	if !work.Traits().RunsInRequest {
+	if !kinds.Performs(work.Kind, c.Run.Kind) {
 		return nil, fault.New(fault.Conflict, "“%s” has become another kind of action since this was asked for.", message.Label(grant.Action.Label))
 	}
 	targets, err := c.loadTargets(tx, grant, keys)
@@ -71,9 +79,22 @@ func (c Inline) Perform(ctx context.Context, tx *database.Tx) (*runstore.Result,
 		RunID: c.Run.ID, View: grant.View, DB: tx.WorkDB, Input: input, Reporter: c.Reporter,
 		Action: form.Action, Untouched: crud.Untouched(form.Grant, c.Input.Values, c.Input.Secrets), Related: form.Related,
 	}
-	var result *runstore.Result
+	performed := &Performed{}
+	call := func() (err error) {
+		performed.Result, err = c.call(ctx, tx, grant, env, targets)
+		return err
+	}
+	if !kinds.Of(c.Run.Kind).Journaled {
+		return performed, call()
+	}
+	performed.Units, err = RecordInline(tx, work.Journal, env, InlineTargets(keys), call)
+	return performed, err
+}
+
+// call calls the application's function, and prepares its result for storing.
+func (c Inline) call(ctx context.Context, tx *database.Tx, grant *access.Grant, env *catalog.Env, targets []any) (result *runstore.Result, err error) {
 	verdict, err := tx.Call(func() error {
-		returned, err := work.Whole(ctx, env, targets)
+		returned, err := grant.Action.Work.Whole(ctx, env, targets)
 		if err != nil {
 			return err
 		}
@@ -98,11 +119,15 @@ func (c Inline) PerformClaimed(ctx context.Context, tx *database.Tx, claim *runs
 	if _, err := claim.BeginChunk(tx.DB); err != nil {
 		return err
 	}
-	result, err := c.Perform(ctx, tx)
+	performed, err := c.Perform(ctx, tx)
 	if err != nil {
 		return err
 	}
-	signals, err := claim.Checkpoint(tx.DB, runstore.Step{To: c.Run.Total, Succeeded: c.Run.Total, Progressed: true})
+	result, step := performed.Result, runstore.Step{To: c.Run.Total, Succeeded: c.Run.Total, Progressed: true}
+	if step.Changed, err = runstore.RecordUnits(tx.DB, c.Run.ID, max(1, step.To), performed.Units); err != nil {
+		return err
+	}
+	signals, err := claim.Checkpoint(tx.DB, step)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,77 @@
+package jobs
+
+import (
+	"errors"
+
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/journal"
+	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/models"
+)
+
+// This file is a chunker's part in the journal. Each step does nothing for a run that is not journaled.
+
+// beginJournal turns the recording on in a transaction.
+func (c *chunker) beginJournal(tx *database.Tx) (err error) {
+	if c.traits.Journaled {
+		c.recorder, err = journal.Begin(tx.DB, c.action.Work.Journal)
+	}
+	return err
+}
+
+// journalCall says for which targets the work is about to be called.
+func (c *chunker) journalCall(targets ...journal.Target) error {
+	if c.recorder == nil {
+		return nil
+	}
+	return c.recorder.Call(targets...)
+}
+
+// endJournalCalls comes before deferred triggers fire, since they are no one call's.
+func (c *chunker) endJournalCalls() error {
+	if c.recorder == nil {
+		return nil
+	}
+	return c.recorder.EndCalls()
+}
+
+// storeJournal stores what a step has written, and counts it in the step. If that is too much, it returns errRedo
+// for a smaller chunk, and fails a target that is too much by itself.
+func (c *chunker) storeJournal(tx *database.Tx, step *runstore.Step) error {
+	if c.recorder == nil {
+		return nil
+	}
+	failed := map[int64]bool{}
+	for _, failure := range step.Failures {
+		failed[failure.Position] = true
+	}
+	units, err := c.recorder.Collect(failed)
+	if errors.Is(err, journal.ErrTooLarge) && step.To > step.From {
+		return c.redoSmaller(*step)
+	}
+	if err != nil {
+		return err
+	}
+	step.Changed, err = runstore.RecordUnits(tx.DB, c.claim.Run.ID, step.To, units)
+	return err
+}
+
+// redoSmaller has a chunk that wrote too much done again by halves, until the target at fault is alone.
+func (c *chunker) redoSmaller(step runstore.Step) error {
+	if size := step.To - step.From; size > 1 {
+		c.oversized = append(c.oversized, positionRange{step.From, step.To})
+		return errRedo
+	}
+	c.failed[step.From] = *c.newFailure(step.From, c.lastKey, models.TargetFailed, journal.ErrTooLarge)
+	return errRedo
+}
+
+// withinJournal returns limit, or less for a chunk that begins among targets that have written too much together.
+func (c *chunker) withinJournal(from int64, limit int) int {
+	for _, span := range c.oversized {
+		if from >= span.from && from < span.to {
+			limit = min(limit, int(span.to-span.from)/2)
+		}
+	}
+	return limit
+}
