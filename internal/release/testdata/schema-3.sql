@@ -19,6 +19,41 @@ CREATE TYPE rundesk.river_job_state AS ENUM (
     'running',
     'scheduled'
 );
+CREATE FUNCTION rundesk.count_journal_rows(run uuid, of_table text, row_ids text[]) RETURNS bigint
+    LANGUAGE sql STABLE
+    SET enable_seqscan TO 'off'
+    AS $$SELECT count((SELECT 1 FROM rundesk.journal_rows WHERE table_name = of_table AND row_id = id AND run_id = run LIMIT 1)) FROM unnest(row_ids) AS id$$;
+CREATE FUNCTION rundesk.forget_journal_rows() RETURNS trigger
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+BEGIN
+    DELETE FROM rundesk.journal_rows WHERE chunk = OLD.number;
+    RETURN NULL;
+END $$;
+CREATE FUNCTION rundesk.journal_image(anyelement) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET "TimeZone" TO 'UTC'
+    SET "DateStyle" TO 'ISO'
+    SET "IntervalStyle" TO 'postgres'
+    SET extra_float_digits TO '3'
+    SET bytea_output TO 'hex'
+    AS $_$ BEGIN RETURN concat($1); END $_$;
+CREATE FUNCTION rundesk.journal_row() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET "TimeZone" TO 'UTC'
+    SET "DateStyle" TO 'ISO'
+    SET "IntervalStyle" TO 'postgres'
+    SET extra_float_digits TO '3'
+    SET bytea_output TO 'hex'
+    AS $$
+BEGIN
+    INSERT INTO rundesk.journal_staging
+    VALUES (pg_current_xact_id(), current_setting('rundesk.journal')::integer, TG_RELID, concat(OLD), concat(NEW));
+    RETURN NULL;
+END $$;
 CREATE FUNCTION rundesk.refuse_audit_change() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
@@ -45,6 +80,20 @@ CREATE FUNCTION rundesk.river_job_state_in_bitmask(bitmask bit, state rundesk.ri
 $$;
 SET default_tablespace = '';
 SET default_table_access_method = heap;
+CREATE UNLOGGED TABLE rundesk.journal_staging (
+    xact xid8 NOT NULL,
+    call integer NOT NULL,
+    relation oid NOT NULL,
+    old_row text NOT NULL,
+    new_row text NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0', vacuum_truncate='false');
+ALTER TABLE ONLY rundesk.journal_staging ALTER COLUMN old_row SET STORAGE EXTERNAL;
+ALTER TABLE ONLY rundesk.journal_staging ALTER COLUMN new_row SET STORAGE EXTERNAL;
+CREATE FUNCTION rundesk.take_journal() RETURNS SETOF rundesk.journal_staging
+    LANGUAGE sql
+    SET enable_seqscan TO 'off'
+    AS $$DELETE FROM rundesk.journal_staging WHERE xact = pg_current_xact_id() RETURNING *$$;
 CREATE TABLE public.books (
     id bigint NOT NULL,
     tenant_id bigint,
@@ -178,6 +227,12 @@ CREATE TABLE rundesk.call_gates (
     next_run uuid,
     next_until timestamp with time zone
 );
+CREATE SEQUENCE rundesk.chunk_numbers
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
 CREATE TABLE rundesk.file_pieces (
     file_id uuid NOT NULL,
     number integer NOT NULL,
@@ -193,6 +248,31 @@ CREATE TABLE rundesk.files (
     tenant_id text,
     created_at timestamp with time zone DEFAULT now() NOT NULL,
     expires_at timestamp with time zone
+);
+CREATE TABLE rundesk.journal_counts (
+    run_id uuid NOT NULL,
+    table_name text NOT NULL,
+    label text NOT NULL,
+    id bigint NOT NULL,
+    added bigint NOT NULL,
+    changed bigint NOT NULL,
+    deleted bigint NOT NULL,
+    rows_kept boolean DEFAULT true NOT NULL
+)
+WITH (fillfactor='70');
+ALTER TABLE rundesk.journal_counts ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.journal_counts_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE rundesk.journal_rows (
+    run_id uuid NOT NULL,
+    chunk bigint NOT NULL,
+    table_name text NOT NULL COLLATE pg_catalog."C",
+    row_id text NOT NULL COLLATE pg_catalog."C"
 );
 CREATE TABLE rundesk.memberships (
     user_id bigint NOT NULL,
@@ -281,7 +361,9 @@ CREATE TABLE rundesk.run_changes (
     upto bigint NOT NULL,
     size integer NOT NULL,
     keys text[] NOT NULL,
-    changes json NOT NULL
+    changes json NOT NULL,
+    number bigint DEFAULT nextval('rundesk.chunk_numbers'::regclass),
+    journal bytea
 );
 CREATE TABLE rundesk.run_events (
     run_id uuid NOT NULL,
@@ -415,7 +497,6 @@ CREATE TABLE rundesk.runs (
     CONSTRAINT runs_counts_fit CHECK ((("position" <= total) AND (((((succeeded + failed) + missing) + unauthorized) + uncertain) <= total))),
     CONSTRAINT runs_finished_when_final CHECK (((state = ANY (ARRAY['pending'::text, 'running'::text, 'paused'::text])) = (finished_at IS NULL))),
     CONSTRAINT runs_lease_while_running CHECK (((state = 'running'::text) = (lease_until IS NOT NULL))),
-    CONSTRAINT runs_legal_shape CHECK ((((mode = 'async'::text) AND (queued_at IS NOT NULL) AND (expires_at IS NOT NULL)) OR ((mode = 'inline'::text) AND (kind = 'inline'::text) AND (queued_at IS NULL) AND (job_id IS NULL) AND ((state = 'completed'::text) OR ((approval_id IS NOT NULL) AND (state = ANY (ARRAY['running'::text, 'failed'::text, 'cancelled'::text]))))))),
     CONSTRAINT runs_on_failure_check CHECK ((on_failure = ANY (ARRAY['halt'::text, 'continue'::text, 'transactional'::text]))),
     CONSTRAINT runs_parent_whole CHECK (((parent_via IS NULL) = (parent_id IS NULL))),
     CONSTRAINT runs_placement_check CHECK ((placement = ANY (ARRAY['record'::text, 'bulk'::text, 'resource'::text]))),
@@ -635,174 +716,176 @@ INSERT INTO public.books VALUES
 	(51, 1, 'Book 51', 1),
 	(61, 1, 'Book 61', 1);
 INSERT INTO public.notes VALUES
-	('token', 'rdk_kwtckzwdtwf2y3fvsmqibqilzujuk35j7jngubdmuazaqgelsvzd'),
-	('cancelled', '/t/town/runs/01a2bfff-e3c9-7d3c-b5a5-9b38a5ec02a9'),
-	('expired', '/t/town/runs/01a2bfff-e3de-7732-89e3-9b23f1109001'),
-	('completed', '/t/town/runs/01a2bfff-e404-7d46-b859-19d8834c1475'),
-	('export', '/t/town/runs/01a2bfff-e446-72bc-96ff-639554185fdb'),
-	('with errors', '/t/town/runs/01a2bfff-e45a-72c0-983c-b85c3f4b839b'),
-	('failed', '/t/town/runs/01a2bfff-e478-7a19-916d-9e5814120a4f'),
-	('approval', '/t/town/approvals/01a2bfff-e48b-7a92-8b00-cb4672a2a59a'),
-	('paused', '/t/town/runs/01a2bfff-e494-7ebd-ac95-b792b4794fef'),
-	('running', '/t/town/runs/01a2bfff-e4ac-77e9-b68a-067379689371'),
-	('calling', '/t/town/runs/01a2bfff-e4ba-776e-8316-410caa7e07c5'),
-	('pending', '/t/town/runs/01a2bfff-e4cf-7ceb-8d6e-f54603bfdadc'),
-	('import', '/t/town/runs/01a2bfff-e4e7-79e0-b1c7-689d4e89800f'),
-	('written', '2026-12-29 04:12:28.269324+00');
+	('token', 'rdk_yzysakbzkqwvwy6txiqoa2gmyicshwdvilc2okwqb27cdhikbkyo'),
+	('cancelled', '/t/town/runs/01a2c298-680b-7053-bb93-de396f3e0a6e'),
+	('expired', '/t/town/runs/01a2c298-6834-77ac-b2a4-fa27d0062013'),
+	('completed', '/t/town/runs/01a2c298-68b4-71ce-b618-0599a6abe660'),
+	('export', '/t/town/runs/01a2c298-692d-75c1-8883-ed199ab1dae8'),
+	('with errors', '/t/town/runs/01a2c298-698e-761c-81a2-7660436e78dc'),
+	('failed', '/t/town/runs/01a2c298-69c2-7956-ae35-054f2a9a3bc8'),
+	('approval', '/t/town/approvals/01a2c298-69ef-79b6-ad7b-83f4edcb2038'),
+	('paused', '/t/town/runs/01a2c298-6a0c-72cf-a927-2eff4ca86f45'),
+	('running', '/t/town/runs/01a2c298-6a5a-74ea-96e5-e37ba1d0c1e3'),
+	('calling', '/t/town/runs/01a2c298-6a7a-79ee-960b-989073833253'),
+	('pending', '/t/town/runs/01a2c298-6ac7-7264-b408-ca3886722eb2'),
+	('import', '/t/town/runs/01a2c298-6b04-712a-9027-8726e62cc674'),
+	('written', '2026-12-29 16:18:18.513402+00');
 INSERT INTO rundesk.approvals VALUES
-	('01a2bfff-e48b-7a92-8b00-cb4672a2a59a', 'bf4e13cd-4f40-4528-8b22-332ceefc16ff', '', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'bf4e13cd-4f40-4528-8b22-332ceefc16ff', NULL, '', '01a2bfff-e48b-7a92-8b00-cb4672a2a59a', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-29 04:12:28.17277+00', NULL, '2027-01-05 04:12:28.17277+00', NULL, '{"id":"Chosen one by one"}');
+	('01a2c298-69ef-79b6-ad7b-83f4edcb2038', 'cbe0f4c4-18e4-4970-9b8f-7d57a08e6e6f', '', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'cbe0f4c4-18e4-4970-9b8f-7d57a08e6e6f', NULL, '', '01a2c298-69ef-79b6-ad7b-83f4edcb2038', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-29 16:18:18.227582+00', NULL, '2027-01-05 16:18:18.227582+00', NULL, '{"id":"Chosen one by one"}');
 INSERT INTO rundesk.audit_log OVERRIDING SYSTEM VALUE VALUES
-	(1, '2026-12-29 04:12:27.868153+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL),
-	(2, '2026-12-29 04:12:27.869499+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL),
-	(3, '2026-12-29 04:12:27.912455+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL),
-	(4, '2026-12-29 04:12:27.912861+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL),
-	(5, '2026-12-29 04:12:27.983355+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2bfff-e3c9-7d3c-b5a5-9b38a5ec02a9', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(6, '2026-12-29 04:12:27.989667+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2bfff-e3c9-7d3c-b5a5-9b38a5ec02a9', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(7, '2026-12-29 04:12:27.992299+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2bfff-e3c9-7d3c-b5a5-9b38a5ec02a9', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(8, '2026-12-29 04:12:28.000727+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2bfff-e3de-7732-89e3-9b23f1109001', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(9, '2026-12-29 04:12:28.025169+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2bfff-e3de-7732-89e3-9b23f1109001', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}'),
-	(10, '2026-12-29 04:12:28.038936+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2bfff-e404-7d46-b859-19d8834c1475', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(11, '2026-12-29 04:12:28.068096+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2bfff-e404-7d46-b859-19d8834c1475', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(12, '2026-12-29 04:12:28.104254+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2bfff-e446-72bc-96ff-639554185fdb', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(13, '2026-12-29 04:12:28.114419+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2bfff-e446-72bc-96ff-639554185fdb', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(14, '2026-12-29 04:12:28.12411+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2bfff-e45a-72c0-983c-b85c3f4b839b', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(15, '2026-12-29 04:12:28.134307+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2bfff-e45a-72c0-983c-b85c3f4b839b', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(16, '2026-12-29 04:12:28.154709+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2bfff-e478-7a19-916d-9e5814120a4f', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(17, '2026-12-29 04:12:28.164537+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2bfff-e478-7a19-916d-9e5814120a4f', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', '{"id":"The run stopped at its first problem."}'),
-	(18, '2026-12-29 04:12:28.173832+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2bfff-e48b-7a92-8b00-cb4672a2a59a', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(19, '2026-12-29 04:12:28.182634+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2bfff-e494-7ebd-ac95-b792b4794fef', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(20, '2026-12-29 04:12:28.190822+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2bfff-e494-7ebd-ac95-b792b4794fef', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(21, '2026-12-29 04:12:28.20616+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2bfff-e4ac-77e9-b68a-067379689371', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(22, '2026-12-29 04:12:28.220079+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2bfff-e4ba-776e-8316-410caa7e07c5', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(23, '2026-12-29 04:12:28.24306+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2bfff-e4cf-7ceb-8d6e-f54603bfdadc', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(24, '2026-12-29 04:12:28.265611+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2bfff-e4e7-79e0-b1c7-689d4e89800f', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows"}}]}}]}', NULL);
+	(1, '2026-12-29 16:18:17.376976+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL),
+	(2, '2026-12-29 16:18:17.381225+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL),
+	(3, '2026-12-29 16:18:17.554692+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL),
+	(4, '2026-12-29 16:18:17.555207+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL),
+	(5, '2026-12-29 16:18:17.752628+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c298-680b-7053-bb93-de396f3e0a6e', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(6, '2026-12-29 16:18:17.764821+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c298-680b-7053-bb93-de396f3e0a6e', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(7, '2026-12-29 16:18:17.771217+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2c298-680b-7053-bb93-de396f3e0a6e', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(8, '2026-12-29 16:18:17.785232+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c298-6834-77ac-b2a4-fa27d0062013', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(9, '2026-12-29 16:18:17.847649+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2c298-6834-77ac-b2a4-fa27d0062013', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}'),
+	(10, '2026-12-29 16:18:17.914502+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c298-68b4-71ce-b618-0599a6abe660', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(11, '2026-12-29 16:18:17.975818+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c298-68b4-71ce-b618-0599a6abe660', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(12, '2026-12-29 16:18:18.03609+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c298-692d-75c1-8883-ed199ab1dae8', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(13, '2026-12-29 16:18:18.067923+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c298-692d-75c1-8883-ed199ab1dae8', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(14, '2026-12-29 16:18:18.128758+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c298-698e-761c-81a2-7660436e78dc', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(15, '2026-12-29 16:18:18.153865+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2c298-698e-761c-81a2-7660436e78dc', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(16, '2026-12-29 16:18:18.181185+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c298-69c2-7956-ae35-054f2a9a3bc8', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(17, '2026-12-29 16:18:18.202999+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2c298-69c2-7956-ae35-054f2a9a3bc8', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', '{"id":"The run stopped at its first problem."}'),
+	(18, '2026-12-29 16:18:18.229062+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2c298-69ef-79b6-ad7b-83f4edcb2038', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(19, '2026-12-29 16:18:18.254544+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c298-6a0c-72cf-a927-2eff4ca86f45', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(20, '2026-12-29 16:18:18.280461+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c298-6a0c-72cf-a927-2eff4ca86f45', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(21, '2026-12-29 16:18:18.334831+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c298-6a5a-74ea-96e5-e37ba1d0c1e3', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(22, '2026-12-29 16:18:18.374891+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c298-6a7a-79ee-960b-989073833253', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(23, '2026-12-29 16:18:18.443603+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c298-6ac7-7264-b408-ca3886722eb2', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(24, '2026-12-29 16:18:18.508202+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2c298-6b04-712a-9027-8726e62cc674', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows"}}]}}]}', NULL);
 INSERT INTO rundesk.call_gates VALUES
-	('send', '2026-12-29 04:12:28.228241+00', NULL, NULL);
+	('send', '2026-12-29 16:18:18.407854+00', NULL, NULL);
 INSERT INTO rundesk.file_pieces VALUES
-	('d4fc577b-b537-476f-9885-d1c5d98ed15a', 0, '\xefbbbf69642c7469746c650d0a312c52657469746c65640d0a322c52657469746c65640d0a'),
-	('f1cac8c6-f50c-49cc-9e34-a673398e7943', 0, '\x626f6f6b0a38310a38320a');
+	('a2dcd08d-ff39-4b47-ae26-6de2b321e717', 0, '\xefbbbf69642c7469746c650d0a312c52657469746c65640d0a322c52657469746c65640d0a'),
+	('6ba06ca9-44af-44c2-ab9e-1874b3299594', 0, '\x626f6f6b0a38310a38320a');
 INSERT INTO rundesk.files VALUES
-	('d4fc577b-b537-476f-9885-d1c5d98ed15a', 'postgres', 'books-2026-12-29-0412.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-29 04:12:28.110724+00', NULL),
-	('f1cac8c6-f50c-49cc-9e34-a673398e7943', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-29 04:12:28.254761+00', NULL);
+	('a2dcd08d-ff39-4b47-ae26-6de2b321e717', 'postgres', 'books-2026-12-29-1618.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-29 16:18:18.05409+00', NULL),
+	('6ba06ca9-44af-44c2-ab9e-1874b3299594', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-29 16:18:18.484701+00', NULL);
 INSERT INTO rundesk.memberships VALUES
 	(1, 1, 'clerk');
 INSERT INTO rundesk.river_job VALUES
-	(2, 'completed', 1, 1, '2026-12-29 04:12:28.00995+00', '2026-12-29 04:12:27.999356+00', '2026-12-29 04:12:28.019301+00', '2026-12-29 04:12:27.999356+00', 1, '{"run_id": "01a2bfff-e3de-7732-89e3-9b23f1109001", "lock_version": 0}', '{vm_2026_12_29T04_12_28_005321}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(8, 'running', 1, 1, '2026-12-29 04:12:28.206429+00', '2026-12-29 04:12:28.205145+00', NULL, '2026-12-29 04:12:28.205145+00', 1, '{"run_id": "01a2bfff-e4ac-77e9-b68a-067379689371", "lock_version": 0}', '{vm_2026_12_29T04_12_28_005321}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(9, 'running', 1, 1, '2026-12-29 04:12:28.220333+00', '2026-12-29 04:12:28.219085+00', NULL, '2026-12-29 04:12:28.219085+00', 1, '{"run_id": "01a2bfff-e4ba-776e-8316-410caa7e07c5", "lock_version": 0}', '{vm_2026_12_29T04_12_28_005321}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(10, 'available', 0, 1, NULL, '2026-12-29 04:12:28.240511+00', NULL, '2026-12-29 04:13:18.239885+00', 1, '{"run_id": "01a2bfff-e4cf-7ceb-8d6e-f54603bfdadc", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(11, 'available', 0, 1, NULL, '2026-12-29 04:12:28.264344+00', NULL, '2026-12-29 04:13:18.26368+00', 1, '{"run_id": "01a2bfff-e4e7-79e0-b1c7-689d4e89800f", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(3, 'completed', 1, 1, '2026-12-29 04:12:28.039339+00', '2026-12-29 04:12:28.037511+00', '2026-12-29 04:12:28.068381+00', '2026-12-29 04:12:28.037511+00', 1, '{"run_id": "01a2bfff-e404-7d46-b859-19d8834c1475", "lock_version": 0}', '{vm_2026_12_29T04_12_28_005321}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(4, 'completed', 1, 1, '2026-12-29 04:12:28.104536+00', '2026-12-29 04:12:28.102783+00', '2026-12-29 04:12:28.116852+00', '2026-12-29 04:12:28.102783+00', 1, '{"run_id": "01a2bfff-e446-72bc-96ff-639554185fdb", "lock_version": 0}', '{vm_2026_12_29T04_12_28_005321}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(5, 'completed', 1, 1, '2026-12-29 04:12:28.124649+00', '2026-12-29 04:12:28.122739+00', '2026-12-29 04:12:28.134673+00', '2026-12-29 04:12:28.122739+00', 1, '{"run_id": "01a2bfff-e45a-72c0-983c-b85c3f4b839b", "lock_version": 0}', '{vm_2026_12_29T04_12_28_005321}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(6, 'completed', 1, 1, '2026-12-29 04:12:28.155014+00', '2026-12-29 04:12:28.15331+00', '2026-12-29 04:12:28.164899+00', '2026-12-29 04:12:28.15331+00', 1, '{"run_id": "01a2bfff-e478-7a19-916d-9e5814120a4f", "lock_version": 0}', '{vm_2026_12_29T04_12_28_005321}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(7, 'completed', 1, 1, '2026-12-29 04:12:28.182897+00', '2026-12-29 04:12:28.181559+00', '2026-12-29 04:12:28.193607+00', '2026-12-29 04:12:28.181559+00', 1, '{"run_id": "01a2bfff-e494-7ebd-ac95-b792b4794fef", "lock_version": 0}', '{vm_2026_12_29T04_12_28_005321}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
+	(2, 'completed', 1, 1, '2026-12-29 16:18:17.805853+00', '2026-12-29 16:18:17.782043+00', '2026-12-29 16:18:17.836709+00', '2026-12-29 16:18:17.782043+00', 1, '{"run_id": "01a2c298-6834-77ac-b2a4-fa27d0062013", "lock_version": 0}', '{vm_2026_12_29T16_18_17_796410}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(3, 'completed', 1, 1, '2026-12-29 16:18:17.915528+00', '2026-12-29 16:18:17.908875+00', '2026-12-29 16:18:17.976177+00', '2026-12-29 16:18:17.908875+00', 1, '{"run_id": "01a2c298-68b4-71ce-b618-0599a6abe660", "lock_version": 0}', '{vm_2026_12_29T16_18_17_796410}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(4, 'completed', 1, 1, '2026-12-29 16:18:18.037352+00', '2026-12-29 16:18:18.033422+00', '2026-12-29 16:18:18.077959+00', '2026-12-29 16:18:18.033422+00', 1, '{"run_id": "01a2c298-692d-75c1-8883-ed199ab1dae8", "lock_version": 0}', '{vm_2026_12_29T16_18_17_796410}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(8, 'running', 1, 1, '2026-12-29 16:18:18.33535+00', '2026-12-29 16:18:18.333624+00', NULL, '2026-12-29 16:18:18.333624+00', 1, '{"run_id": "01a2c298-6a5a-74ea-96e5-e37ba1d0c1e3", "lock_version": 0}', '{vm_2026_12_29T16_18_17_796410}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(5, 'completed', 1, 1, '2026-12-29 16:18:18.131022+00', '2026-12-29 16:18:18.127061+00', '2026-12-29 16:18:18.154164+00', '2026-12-29 16:18:18.127061+00', 1, '{"run_id": "01a2c298-698e-761c-81a2-7660436e78dc", "lock_version": 0}', '{vm_2026_12_29T16_18_17_796410}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(6, 'completed', 1, 1, '2026-12-29 16:18:18.18415+00', '2026-12-29 16:18:18.179385+00', '2026-12-29 16:18:18.203305+00', '2026-12-29 16:18:18.179385+00', 1, '{"run_id": "01a2c298-69c2-7956-ae35-054f2a9a3bc8", "lock_version": 0}', '{vm_2026_12_29T16_18_17_796410}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(7, 'completed', 1, 1, '2026-12-29 16:18:18.25492+00', '2026-12-29 16:18:18.252956+00', '2026-12-29 16:18:18.291655+00', '2026-12-29 16:18:18.252956+00', 1, '{"run_id": "01a2c298-6a0c-72cf-a927-2eff4ca86f45", "lock_version": 0}', '{vm_2026_12_29T16_18_17_796410}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(9, 'running', 1, 1, '2026-12-29 16:18:18.375417+00', '2026-12-29 16:18:18.366631+00', NULL, '2026-12-29 16:18:18.366631+00', 1, '{"run_id": "01a2c298-6a7a-79ee-960b-989073833253", "lock_version": 0}', '{vm_2026_12_29T16_18_17_796410}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(10, 'available', 0, 1, NULL, '2026-12-29 16:18:18.439812+00', NULL, '2026-12-29 16:19:08.439191+00', 1, '{"run_id": "01a2c298-6ac7-7264-b408-ca3886722eb2", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(11, 'available', 0, 1, NULL, '2026-12-29 16:18:18.506535+00', NULL, '2026-12-29 16:19:08.500114+00', 1, '{"run_id": "01a2c298-6b04-712a-9027-8726e62cc674", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
 INSERT INTO rundesk.river_leader VALUES
-	('2026-12-29 04:12:28.011608+00', '2026-12-29 04:12:43.011608+00', 'vm_2026_12_29T04_12_28_005321', 'default');
+	('2026-12-29 16:18:17.815146+00', '2026-12-29 16:18:32.815146+00', 'vm_2026_12_29T16_18_17_796410', 'default');
 INSERT INTO rundesk.river_migration VALUES
-	('main', 1, '2026-12-29 04:12:27.733172+00'),
-	('main', 2, '2026-12-29 04:12:27.737198+00'),
-	('main', 3, '2026-12-29 04:12:27.744289+00'),
-	('main', 4, '2026-12-29 04:12:27.745259+00'),
-	('main', 5, '2026-12-29 04:12:27.748073+00'),
-	('main', 6, '2026-12-29 04:12:27.753486+00'),
-	('main', 7, '2026-12-29 04:12:27.754729+00'),
-	('main', 8, '2026-12-29 04:12:27.758165+00');
+	('main', 1, '2026-12-29 16:18:16.924386+00'),
+	('main', 2, '2026-12-29 16:18:16.936094+00'),
+	('main', 3, '2026-12-29 16:18:16.962809+00'),
+	('main', 4, '2026-12-29 16:18:16.966249+00'),
+	('main', 5, '2026-12-29 16:18:16.977258+00'),
+	('main', 6, '2026-12-29 16:18:16.99273+00'),
+	('main', 7, '2026-12-29 16:18:16.995554+00'),
+	('main', 8, '2026-12-29 16:18:17.003693+00');
 INSERT INTO rundesk.river_queue VALUES
-	('rundesk-follow-up', '2026-12-29 04:12:28.00713+00', '{}', NULL, '2026-12-29 04:12:28.00713+00'),
-	('default', '2026-12-29 04:12:28.008378+00', '{}', NULL, '2026-12-29 04:12:28.008378+00');
+	('rundesk-follow-up', '2026-12-29 16:18:17.802655+00', '{}', NULL, '2026-12-29 16:18:17.802655+00'),
+	('default', '2026-12-29 16:18:17.803658+00', '{}', NULL, '2026-12-29 16:18:17.803658+00');
 INSERT INTO rundesk.run_changes VALUES
-	('01a2bfff-e404-7d46-b859-19d8834c1475', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]'),
-	('01a2bfff-e404-7d46-b859-19d8834c1475', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]');
+	('01a2c298-68b4-71ce-b618-0599a6abe660', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]', 1, NULL),
+	('01a2c298-68b4-71ce-b618-0599a6abe660', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]', 2, NULL);
 INSERT INTO rundesk.run_events OVERRIDING SYSTEM VALUE VALUES
-	('01a2bfff-e3c9-7d3c-b5a5-9b38a5ec02a9', 1, 'queued', 'Clerk', '2026-12-29 04:12:27.982939+00'),
-	('01a2bfff-e3c9-7d3c-b5a5-9b38a5ec02a9', 2, 'cancelled', 'Clerk', '2026-12-29 04:12:27.991545+00'),
-	('01a2bfff-e3de-7732-89e3-9b23f1109001', 3, 'queued', 'Clerk', '2026-12-29 04:12:28.000511+00'),
-	('01a2bfff-e3de-7732-89e3-9b23f1109001', 4, 'expired', '', '2026-12-29 04:12:28.023888+00'),
-	('01a2bfff-e404-7d46-b859-19d8834c1475', 5, 'queued', 'Clerk', '2026-12-29 04:12:28.038723+00'),
-	('01a2bfff-e404-7d46-b859-19d8834c1475', 6, 'started', '', '2026-12-29 04:12:28.041904+00'),
-	('01a2bfff-e404-7d46-b859-19d8834c1475', 7, 'completed', '', '2026-12-29 04:12:28.066885+00'),
-	('01a2bfff-e446-72bc-96ff-639554185fdb', 8, 'queued', 'Clerk', '2026-12-29 04:12:28.104005+00'),
-	('01a2bfff-e446-72bc-96ff-639554185fdb', 9, 'started', '', '2026-12-29 04:12:28.106339+00'),
-	('01a2bfff-e446-72bc-96ff-639554185fdb', 10, 'completed', '', '2026-12-29 04:12:28.113802+00'),
-	('01a2bfff-e45a-72c0-983c-b85c3f4b839b', 11, 'queued', 'Clerk', '2026-12-29 04:12:28.123891+00'),
-	('01a2bfff-e45a-72c0-983c-b85c3f4b839b', 12, 'started', '', '2026-12-29 04:12:28.126418+00'),
-	('01a2bfff-e45a-72c0-983c-b85c3f4b839b', 13, 'completed', '', '2026-12-29 04:12:28.133513+00'),
-	('01a2bfff-e478-7a19-916d-9e5814120a4f', 14, 'queued', 'Clerk', '2026-12-29 04:12:28.154559+00'),
-	('01a2bfff-e478-7a19-916d-9e5814120a4f', 15, 'started', '', '2026-12-29 04:12:28.156331+00'),
-	('01a2bfff-e478-7a19-916d-9e5814120a4f', 16, 'failed', '', '2026-12-29 04:12:28.164096+00'),
-	('01a2bfff-e494-7ebd-ac95-b792b4794fef', 17, 'queued', 'Clerk', '2026-12-29 04:12:28.182504+00'),
-	('01a2bfff-e494-7ebd-ac95-b792b4794fef', 18, 'started', '', '2026-12-29 04:12:28.184586+00'),
-	('01a2bfff-e494-7ebd-ac95-b792b4794fef', 19, 'paused', 'Clerk', '2026-12-29 04:12:28.193487+00'),
-	('01a2bfff-e4ac-77e9-b68a-067379689371', 20, 'queued', 'Clerk', '2026-12-29 04:12:28.205995+00'),
-	('01a2bfff-e4ac-77e9-b68a-067379689371', 21, 'started', '', '2026-12-29 04:12:28.209343+00'),
-	('01a2bfff-e4ba-776e-8316-410caa7e07c5', 22, 'queued', 'Clerk', '2026-12-29 04:12:28.219922+00'),
-	('01a2bfff-e4ba-776e-8316-410caa7e07c5', 23, 'started', '', '2026-12-29 04:12:28.221323+00'),
-	('01a2bfff-e4cf-7ceb-8d6e-f54603bfdadc', 24, 'queued', 'Clerk', '2026-12-29 04:12:28.242891+00'),
-	('01a2bfff-e4e7-79e0-b1c7-689d4e89800f', 25, 'queued', 'Clerk', '2026-12-29 04:12:28.265457+00');
+	('01a2c298-680b-7053-bb93-de396f3e0a6e', 1, 'queued', 'Clerk', '2026-12-29 16:18:17.752211+00'),
+	('01a2c298-680b-7053-bb93-de396f3e0a6e', 2, 'cancelled', 'Clerk', '2026-12-29 16:18:17.769101+00'),
+	('01a2c298-6834-77ac-b2a4-fa27d0062013', 3, 'queued', 'Clerk', '2026-12-29 16:18:17.784395+00'),
+	('01a2c298-6834-77ac-b2a4-fa27d0062013', 4, 'expired', '', '2026-12-29 16:18:17.840175+00'),
+	('01a2c298-68b4-71ce-b618-0599a6abe660', 5, 'queued', 'Clerk', '2026-12-29 16:18:17.91419+00'),
+	('01a2c298-68b4-71ce-b618-0599a6abe660', 6, 'started', '', '2026-12-29 16:18:17.922849+00'),
+	('01a2c298-68b4-71ce-b618-0599a6abe660', 7, 'completed', '', '2026-12-29 16:18:17.974624+00'),
+	('01a2c298-692d-75c1-8883-ed199ab1dae8', 8, 'queued', 'Clerk', '2026-12-29 16:18:18.03488+00'),
+	('01a2c298-692d-75c1-8883-ed199ab1dae8', 9, 'started', '', '2026-12-29 16:18:18.046125+00'),
+	('01a2c298-692d-75c1-8883-ed199ab1dae8', 10, 'completed', '', '2026-12-29 16:18:18.066547+00'),
+	('01a2c298-698e-761c-81a2-7660436e78dc', 11, 'queued', 'Clerk', '2026-12-29 16:18:18.128528+00'),
+	('01a2c298-698e-761c-81a2-7660436e78dc', 12, 'started', '', '2026-12-29 16:18:18.136996+00'),
+	('01a2c298-698e-761c-81a2-7660436e78dc', 13, 'completed', '', '2026-12-29 16:18:18.15314+00'),
+	('01a2c298-69c2-7956-ae35-054f2a9a3bc8', 14, 'queued', 'Clerk', '2026-12-29 16:18:18.181021+00'),
+	('01a2c298-69c2-7956-ae35-054f2a9a3bc8', 15, 'started', '', '2026-12-29 16:18:18.185725+00'),
+	('01a2c298-69c2-7956-ae35-054f2a9a3bc8', 16, 'failed', '', '2026-12-29 16:18:18.202433+00'),
+	('01a2c298-6a0c-72cf-a927-2eff4ca86f45', 17, 'queued', 'Clerk', '2026-12-29 16:18:18.254389+00'),
+	('01a2c298-6a0c-72cf-a927-2eff4ca86f45', 18, 'started', '', '2026-12-29 16:18:18.259138+00'),
+	('01a2c298-6a0c-72cf-a927-2eff4ca86f45', 19, 'paused', 'Clerk', '2026-12-29 16:18:18.291361+00'),
+	('01a2c298-6a5a-74ea-96e5-e37ba1d0c1e3', 20, 'queued', 'Clerk', '2026-12-29 16:18:18.33465+00'),
+	('01a2c298-6a5a-74ea-96e5-e37ba1d0c1e3', 21, 'started', '', '2026-12-29 16:18:18.337863+00'),
+	('01a2c298-6a7a-79ee-960b-989073833253', 22, 'queued', 'Clerk', '2026-12-29 16:18:18.374696+00'),
+	('01a2c298-6a7a-79ee-960b-989073833253', 23, 'started', '', '2026-12-29 16:18:18.378226+00'),
+	('01a2c298-6ac7-7264-b408-ca3886722eb2', 24, 'queued', 'Clerk', '2026-12-29 16:18:18.443389+00'),
+	('01a2c298-6b04-712a-9027-8726e62cc674', 25, 'queued', 'Clerk', '2026-12-29 16:18:18.507992+00');
 INSERT INTO rundesk.run_failure_groups VALUES
-	('01a2bfff-e45a-72c0-983c-b85c3f4b839b', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
-	('01a2bfff-e478-7a19-916d-9e5814120a4f', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
+	('01a2c298-698e-761c-81a2-7660436e78dc', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
+	('01a2c298-69c2-7956-ae35-054f2a9a3bc8', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
 INSERT INTO rundesk.run_failures VALUES
-	('01a2bfff-e45a-72c0-983c-b85c3f4b839b', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7'),
-	('01a2bfff-e478-7a19-916d-9e5814120a4f', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7');
+	('01a2c298-698e-761c-81a2-7660436e78dc', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7'),
+	('01a2c298-69c2-7956-ae35-054f2a9a3bc8', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7');
 INSERT INTO rundesk.run_files VALUES
-	('01a2bfff-e446-72bc-96ff-639554185fdb', 'd4fc577b-b537-476f-9885-d1c5d98ed15a'),
-	('01a2bfff-e4e7-79e0-b1c7-689d4e89800f', 'f1cac8c6-f50c-49cc-9e34-a673398e7943');
+	('01a2c298-692d-75c1-8883-ed199ab1dae8', 'a2dcd08d-ff39-4b47-ae26-6de2b321e717'),
+	('01a2c298-6b04-712a-9027-8726e62cc674', '6ba06ca9-44af-44c2-ab9e-1874b3299594');
 INSERT INTO rundesk.runs VALUES
-	('01a2bfff-e3c9-7d3c-b5a5-9b38a5ec02a9', '3032597b-fba6-439a-83af-cb6f3192f906', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '3032597b-fba6-439a-83af-cb6f3192f906', NULL, '', '01a2bfff-e3c9-7d3c-b5a5-9b38a5ec02a9', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-29 04:12:27.979+00', NULL, '2026-12-29 04:12:27.979+00', '2026-12-30 04:12:27.979+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 04:12:27.991233+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2bfff-e3de-7732-89e3-9b23f1109001', '68befd37-5952-43bd-8272-6a7edce66618', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '68befd37-5952-43bd-8272-6a7edce66618', NULL, '', '01a2bfff-e3de-7732-89e3-9b23f1109001', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-29 04:12:27.999319+00', NULL, '2026-12-29 04:12:27.999319+00', '2026-12-29 04:12:28.003841+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 04:12:28.023291+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL),
-	('01a2bfff-e446-72bc-96ff-639554185fdb', '100587a7-cafa-4c7d-af4d-f39fc9f75e3f', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque', 'export.release_test.Book', 'continue', true, '{"format": ["csv"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format"}]', NULL, '100587a7-cafa-4c7d-af4d-f39fc9f75e3f', NULL, '', '01a2bfff-e446-72bc-96ff-639554185fdb', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"d4fc577b-b537-476f-9885-d1c5d98ed15a","name":"books-2026-12-29-0412.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 7, 3600000, '2026-12-29 04:12:28.102741+00', NULL, '2026-12-29 04:12:28.102741+00', '2026-12-30 04:12:28.102741+00', NULL, '2026-12-29 04:12:28.106082+00', '2026-12-29 04:12:28.106082+00', NULL, '2026-12-29 04:12:28.107698+00', '2026-12-29 04:12:28.113581+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2bfff-e404-7d46-b859-19d8834c1475', 'e83c4ed8-fdbe-41ff-a2ea-0fc1651805eb', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, 'e83c4ed8-fdbe-41ff-a2ea-0fc1651805eb', NULL, '', '01a2bfff-e404-7d46-b859-19d8834c1475', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 24, 3600000, '2026-12-29 04:12:28.03747+00', NULL, '2026-12-29 04:12:28.03747+00', '2026-12-30 04:12:28.03747+00', NULL, '2026-12-29 04:12:28.041651+00', '2026-12-29 04:12:28.041651+00', NULL, '2026-12-29 04:12:28.064614+00', '2026-12-29 04:12:28.066131+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2bfff-e45a-72c0-983c-b85c3f4b839b', '165be781-d1cf-464a-9dab-c8f6e346d9f3', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '165be781-d1cf-464a-9dab-c8f6e346d9f3', NULL, '', '01a2bfff-e45a-72c0-983c-b85c3f4b839b', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 7, 3600000, '2026-12-29 04:12:28.122696+00', NULL, '2026-12-29 04:12:28.122696+00', '2026-12-30 04:12:28.122696+00', NULL, '2026-12-29 04:12:28.126192+00', '2026-12-29 04:12:28.126192+00', NULL, '2026-12-29 04:12:28.130808+00', '2026-12-29 04:12:28.132841+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2bfff-e478-7a19-916d-9e5814120a4f', '4e270d83-8bd0-4862-8c83-9bf14120e8f2', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '4e270d83-8bd0-4862-8c83-9bf14120e8f2', NULL, '', '01a2bfff-e478-7a19-916d-9e5814120a4f', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 8, 3600000, '2026-12-29 04:12:28.153273+00', NULL, '2026-12-29 04:12:28.153273+00', '2026-12-30 04:12:28.153273+00', NULL, '2026-12-29 04:12:28.156178+00', '2026-12-29 04:12:28.156178+00', NULL, '2026-12-29 04:12:28.162697+00', '2026-12-29 04:12:28.163838+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"Book"}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}'),
-	('01a2bfff-e494-7ebd-ac95-b792b4794fef', 'a6ad187d-626a-4ecc-8576-f41cc2836291', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'a6ad187d-626a-4ecc-8576-f41cc2836291', NULL, '', '01a2bfff-e494-7ebd-ac95-b792b4794fef', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 9, 3600000, '2026-12-29 04:12:28.181521+00', NULL, '2026-12-29 04:12:28.181521+00', '2026-12-30 04:12:28.193264+00', '2026-12-29 04:12:28.193264+00', '2026-12-29 04:12:28.184397+00', '2026-12-29 04:12:28.184397+00', NULL, '2026-12-29 04:12:28.191758+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2bfff-e4ac-77e9-b68a-067379689371', 'f43bc233-62d8-4956-856c-9e301ab68f50', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'f43bc233-62d8-4956-856c-9e301ab68f50', NULL, '', '01a2bfff-e4ac-77e9-b68a-067379689371', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-29 04:12:28.205105+00', NULL, '2026-12-29 04:12:28.205105+00', '2026-12-30 04:12:28.205105+00', NULL, '2026-12-29 04:12:28.209127+00', '2026-12-29 04:12:28.209127+00', '2026-12-29 04:12:43.209168+00', '2026-12-29 04:12:28.213268+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2bfff-e4ba-776e-8316-410caa7e07c5', '94016e3d-379b-47d1-bc62-ac86af7503b8', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '94016e3d-379b-47d1-bc62-ac86af7503b8', NULL, '', '01a2bfff-e4ba-776e-8316-410caa7e07c5', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-29 04:12:28.219015+00', NULL, '2026-12-29 04:12:28.219015+00', '2026-12-30 04:12:28.219015+00', NULL, '2026-12-29 04:12:28.221139+00', '2026-12-29 04:12:28.221139+00', '2026-12-29 04:12:43.221181+00', '2026-12-29 04:12:28.233847+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2bfff-e4cf-7ceb-8d6e-f54603bfdadc', 'e0085053-36c9-425e-8d97-ff8e30843eb1', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, 'e0085053-36c9-425e-8d97-ff8e30843eb1', NULL, '', '01a2bfff-e4cf-7ceb-8d6e-f54603bfdadc', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-29 04:12:28.240451+00', NULL, '2026-12-29 04:12:28.240451+00', '2026-12-30 04:12:28.240451+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2bfff-e4e7-79e0-b1c7-689d4e89800f', '8e83eafe-ef56-459a-b3c3-c2c118585f36', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["f1cac8c6-f50c-49cc-9e34-a673398e7943"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "f1cac8c6-f50c-49cc-9e34-a673398e7943", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"f1cac8c6-f50c-49cc-9e34-a673398e7943","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1}}', NULL, NULL, '', '01a2bfff-e4e7-79e0-b1c7-689d4e89800f', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-29 04:12:28.264299+00', NULL, '2026-12-29 04:12:28.264299+00', '2026-12-30 04:12:28.264299+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+	('01a2c298-680b-7053-bb93-de396f3e0a6e', '480c84b3-bf70-43a9-963d-659c11bc8610', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '480c84b3-bf70-43a9-963d-659c11bc8610', NULL, '', '01a2c298-680b-7053-bb93-de396f3e0a6e', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-29 16:18:17.742158+00', NULL, '2026-12-29 16:18:17.742158+00', '2026-12-30 16:18:17.742158+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 16:18:17.768747+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
+	('01a2c298-6834-77ac-b2a4-fa27d0062013', '056cb9db-7428-40d4-b414-0520d408735c', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '056cb9db-7428-40d4-b414-0520d408735c', NULL, '', '01a2c298-6834-77ac-b2a4-fa27d0062013', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-29 16:18:17.781988+00', NULL, '2026-12-29 16:18:17.781988+00', '2026-12-29 16:18:17.792699+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 16:18:17.833763+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL),
+	('01a2c298-692d-75c1-8883-ed199ab1dae8', 'b8d58172-9863-4de7-abe2-16288da28d15', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque', 'export.release_test.Book', 'continue', true, '{"format": ["csv"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format"}]', NULL, 'b8d58172-9863-4de7-abe2-16288da28d15', NULL, '', '01a2c298-692d-75c1-8883-ed199ab1dae8', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"a2dcd08d-ff39-4b47-ae26-6de2b321e717","name":"books-2026-12-29-1618.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 20, 3600000, '2026-12-29 16:18:18.031366+00', NULL, '2026-12-29 16:18:18.031366+00', '2026-12-30 16:18:18.031366+00', NULL, '2026-12-29 16:18:18.045918+00', '2026-12-29 16:18:18.045918+00', NULL, '2026-12-29 16:18:18.05116+00', '2026-12-29 16:18:18.065454+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
+	('01a2c298-68b4-71ce-b618-0599a6abe660', 'edf3662b-796b-48d2-8e67-55a5eb178704', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, 'edf3662b-796b-48d2-8e67-55a5eb178704', NULL, '', '01a2c298-68b4-71ce-b618-0599a6abe660', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 51, 3600000, '2026-12-29 16:18:17.908824+00', NULL, '2026-12-29 16:18:17.908824+00', '2026-12-30 16:18:17.908824+00', NULL, '2026-12-29 16:18:17.920896+00', '2026-12-29 16:18:17.920896+00', NULL, '2026-12-29 16:18:17.970585+00', '2026-12-29 16:18:17.971928+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
+	('01a2c298-698e-761c-81a2-7660436e78dc', '5382bec3-cee4-45a1-8ee0-b5670096dd99', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '5382bec3-cee4-45a1-8ee0-b5670096dd99', NULL, '', '01a2c298-698e-761c-81a2-7660436e78dc', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 16, 3600000, '2026-12-29 16:18:18.127017+00', NULL, '2026-12-29 16:18:18.127017+00', '2026-12-30 16:18:18.127017+00', NULL, '2026-12-29 16:18:18.136609+00', '2026-12-29 16:18:18.136609+00', NULL, '2026-12-29 16:18:18.147229+00', '2026-12-29 16:18:18.152836+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
+	('01a2c298-69c2-7956-ae35-054f2a9a3bc8', '1f81cabf-857b-42da-8215-cdc5e468ace0', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '1f81cabf-857b-42da-8215-cdc5e468ace0', NULL, '', '01a2c298-69c2-7956-ae35-054f2a9a3bc8', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 17, 3600000, '2026-12-29 16:18:18.179329+00', NULL, '2026-12-29 16:18:18.179329+00', '2026-12-30 16:18:18.179329+00', NULL, '2026-12-29 16:18:18.18534+00', '2026-12-29 16:18:18.18534+00', NULL, '2026-12-29 16:18:18.201012+00', '2026-12-29 16:18:18.20217+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"Book"}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}'),
+	('01a2c298-6a0c-72cf-a927-2eff4ca86f45', '9cf3c543-941e-401e-adfb-c24b554b813f', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '9cf3c543-941e-401e-adfb-c24b554b813f', NULL, '', '01a2c298-6a0c-72cf-a927-2eff4ca86f45', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 31, 3600000, '2026-12-29 16:18:18.252895+00', NULL, '2026-12-29 16:18:18.252895+00', '2026-12-30 16:18:18.289676+00', '2026-12-29 16:18:18.289676+00', '2026-12-29 16:18:18.258957+00', '2026-12-29 16:18:18.258957+00', NULL, '2026-12-29 16:18:18.282651+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
+	('01a2c298-6a5a-74ea-96e5-e37ba1d0c1e3', '6b36e340-555c-42a0-ad6d-f7927cd4c440', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '6b36e340-555c-42a0-ad6d-f7927cd4c440', NULL, '', '01a2c298-6a5a-74ea-96e5-e37ba1d0c1e3', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-29 16:18:18.333564+00', NULL, '2026-12-29 16:18:18.333564+00', '2026-12-30 16:18:18.333564+00', NULL, '2026-12-29 16:18:18.337654+00', '2026-12-29 16:18:18.337654+00', '2026-12-29 16:18:33.337701+00', '2026-12-29 16:18:18.347251+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
+	('01a2c298-6a7a-79ee-960b-989073833253', '212ac6ff-032a-4bc3-acf4-898f09fabb6a', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '212ac6ff-032a-4bc3-acf4-898f09fabb6a', NULL, '', '01a2c298-6a7a-79ee-960b-989073833253', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-29 16:18:18.366573+00', NULL, '2026-12-29 16:18:18.366573+00', '2026-12-30 16:18:18.366573+00', NULL, '2026-12-29 16:18:18.377979+00', '2026-12-29 16:18:18.377979+00', '2026-12-29 16:18:33.378025+00', '2026-12-29 16:18:18.422051+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
+	('01a2c298-6ac7-7264-b408-ca3886722eb2', 'a28bda8f-5c51-4a9c-a207-97f8c4ded1ee', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, 'a28bda8f-5c51-4a9c-a207-97f8c4ded1ee', NULL, '', '01a2c298-6ac7-7264-b408-ca3886722eb2', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-29 16:18:18.439755+00', NULL, '2026-12-29 16:18:18.439755+00', '2026-12-30 16:18:18.439755+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
+	('01a2c298-6b04-712a-9027-8726e62cc674', '97cd64db-f28f-4bef-bd16-6163ccb2bf8f', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["6ba06ca9-44af-44c2-ab9e-1874b3299594"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "6ba06ca9-44af-44c2-ab9e-1874b3299594", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"6ba06ca9-44af-44c2-ab9e-1874b3299594","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1}}', NULL, NULL, '', '01a2c298-6b04-712a-9027-8726e62cc674', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-29 16:18:18.506457+00', NULL, '2026-12-29 16:18:18.506457+00', '2026-12-30 16:18:18.506457+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
 INSERT INTO rundesk.schema_versions VALUES
-	(1, 0, true, '2026-12-29 04:12:27.75973'),
-	(2, 1, true, '2026-12-29 04:12:27.76167'),
-	(3, 2, true, '2026-12-29 04:12:27.761931'),
-	(4, 3, true, '2026-12-29 04:12:27.805207');
+	(1, 0, true, '2026-12-29 16:18:17.007893'),
+	(2, 1, true, '2026-12-29 16:18:17.013125'),
+	(3, 2, true, '2026-12-29 16:18:17.015265'),
+	(4, 3, true, '2026-12-29 16:18:17.12441');
 INSERT INTO rundesk.selection_packs VALUES
-	('3032597b-fba6-439a-83af-cb6f3192f906', 0, '{21}', NULL, '21', '21'),
-	('68befd37-5952-43bd-8272-6a7edce66618', 0, '{95}', NULL, '95', '95'),
-	('e83c4ed8-fdbe-41ff-a2ea-0fc1651805eb', 0, '{1,2}', NULL, '1', '2'),
-	('100587a7-cafa-4c7d-af4d-f39fc9f75e3f', 0, '{1,2}', NULL, '1', '2'),
-	('165be781-d1cf-464a-9dab-c8f6e346d9f3', 0, '{8,9}', NULL, '8', '9'),
-	('4e270d83-8bd0-4862-8c83-9bf14120e8f2', 0, '{18,19,20}', NULL, '18', '20'),
-	('bf4e13cd-4f40-4528-8b22-332ceefc16ff', 0, '{91}', NULL, '91', '91'),
-	('a6ad187d-626a-4ecc-8576-f41cc2836291', 0, '{41,42,43}', NULL, '41', '43'),
-	('f43bc233-62d8-4956-856c-9e301ab68f50', 0, '{51,52,53}', NULL, '51', '53'),
-	('94016e3d-379b-47d1-bc62-ac86af7503b8', 0, '{61,62,63}', NULL, '61', '63'),
-	('e0085053-36c9-425e-8d97-ff8e30843eb1', 0, '{71,72}', NULL, '71', '72');
+	('480c84b3-bf70-43a9-963d-659c11bc8610', 0, '{21}', NULL, '21', '21'),
+	('056cb9db-7428-40d4-b414-0520d408735c', 0, '{95}', NULL, '95', '95'),
+	('edf3662b-796b-48d2-8e67-55a5eb178704', 0, '{1,2}', NULL, '1', '2'),
+	('b8d58172-9863-4de7-abe2-16288da28d15', 0, '{1,2}', NULL, '1', '2'),
+	('5382bec3-cee4-45a1-8ee0-b5670096dd99', 0, '{8,9}', NULL, '8', '9'),
+	('1f81cabf-857b-42da-8215-cdc5e468ace0', 0, '{18,19,20}', NULL, '18', '20'),
+	('cbe0f4c4-18e4-4970-9b8f-7d57a08e6e6f', 0, '{91}', NULL, '91', '91'),
+	('9cf3c543-941e-401e-adfb-c24b554b813f', 0, '{41,42,43}', NULL, '41', '43'),
+	('6b36e340-555c-42a0-ad6d-f7927cd4c440', 0, '{51,52,53}', NULL, '51', '53'),
+	('212ac6ff-032a-4bc3-acf4-898f09fabb6a', 0, '{61,62,63}', NULL, '61', '63'),
+	('a28bda8f-5c51-4a9c-a207-97f8c4ded1ee', 0, '{71,72}', NULL, '71', '72');
 INSERT INTO rundesk.selections VALUES
-	('3032597b-fba6-439a-83af-cb6f3192f906', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-29 04:12:27.965382+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('68befd37-5952-43bd-8272-6a7edce66618', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-29 04:12:27.993247+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('e83c4ed8-fdbe-41ff-a2ea-0fc1651805eb', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 04:12:28.032249+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('100587a7-cafa-4c7d-af4d-f39fc9f75e3f', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 04:12:28.098176+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('165be781-d1cf-464a-9dab-c8f6e346d9f3', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-29 04:12:28.118333+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('4e270d83-8bd0-4862-8c83-9bf14120e8f2', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-29 04:12:28.148343+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('bf4e13cd-4f40-4528-8b22-332ceefc16ff', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-29 04:12:28.168239+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('a6ad187d-626a-4ecc-8576-f41cc2836291', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-29 04:12:28.177513+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('f43bc233-62d8-4956-856c-9e301ab68f50', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-29 04:12:28.200941+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('94016e3d-379b-47d1-bc62-ac86af7503b8', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-29 04:12:28.214769+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('e0085053-36c9-425e-8d97-ff8e30843eb1', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-29 04:12:28.236179+00', NULL, '{"id":"Chosen one by one"}', NULL);
+	('480c84b3-bf70-43a9-963d-659c11bc8610', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-29 16:18:17.714265+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('056cb9db-7428-40d4-b414-0520d408735c', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-29 16:18:17.772341+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('edf3662b-796b-48d2-8e67-55a5eb178704', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 16:18:17.900953+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('b8d58172-9863-4de7-abe2-16288da28d15', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 16:18:18.011709+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('5382bec3-cee4-45a1-8ee0-b5670096dd99', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-29 16:18:18.114418+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('1f81cabf-857b-42da-8215-cdc5e468ace0', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-29 16:18:18.164867+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('cbe0f4c4-18e4-4970-9b8f-7d57a08e6e6f', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-29 16:18:18.213257+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('9cf3c543-941e-401e-adfb-c24b554b813f', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-29 16:18:18.243706+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('6b36e340-555c-42a0-ad6d-f7927cd4c440', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-29 16:18:18.309926+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('212ac6ff-032a-4bc3-acf4-898f09fabb6a', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-29 16:18:18.349532+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('a28bda8f-5c51-4a9c-a207-97f8c4ded1ee', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-29 16:18:18.426203+00', NULL, '{"id":"Chosen one by one"}', NULL);
 INSERT INTO rundesk.sessions VALUES
-	('\x86451ce18ea29c4f5ef1502da0a7407e8406bb53b84c263fa6d3215541d1b888', '\x7b22646561646c696e65223a22323032372d30312d30355430343a31323a32372e3936333237313039375a222c2276616c756573223a7b227374616d70223a226336326335303932633834613738313365643962363538616663623436376365222c2275736572223a2231227d7d', '2027-01-05 04:12:27.963271+00');
+	('\x64a09cbe4dbdc19914407f824fc14b0c8b125ea496949cceda84bce93f72ebfb', '\x7b22646561646c696e65223a22323032372d30312d30355431363a31383a31372e3731323039353631335a222c2276616c756573223a7b227374616d70223a226233623033616638623832393039353730373838383738303538343763636264222c2275736572223a2231227d7d', '2027-01-05 16:18:17.712095+00');
 INSERT INTO rundesk.sign_in_tries VALUES
-	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-29 04:27:27.91801+00'),
-	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-29 04:27:27.91818+00');
+	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-29 16:33:17.569312+00'),
+	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-29 16:33:17.569553+00');
 INSERT INTO rundesk.tenants OVERRIDING SYSTEM VALUE VALUES
-	(1, 'town', 'Town', '2026-12-29 04:12:27.82231+00');
+	(1, 'town', 'Town', '2026-12-29 16:18:17.213131+00');
 INSERT INTO rundesk.tokens OVERRIDING SYSTEM VALUE VALUES
-	(1, '\x5539c940d901f2332e459faa5f8e86cb82a2fdc2f256852c798761ae0a4c93c4', 1, 1, 'fixture', '2026-12-29 04:12:27.915253+00', NULL, 'null', NULL);
+	(1, '\x822d0e1392821f1dcb40917cce1111c20560aaf0c106e1f621d1e4d0a63520e8', 1, 1, 'fixture', '2026-12-29 16:18:17.565831+00', NULL, 'null', NULL);
 INSERT INTO rundesk.users OVERRIDING SYSTEM VALUE VALUES
-	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$RVNISVFLVE9LU1RaTU5OVg$JOjuvxV8eKoGnwKC77+8rB0mGmdGOzMZgKtt8dDdMKs', false, 'UTC', false, 0, '2026-12-29 04:12:27.823245+00'),
-	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$VUtUWEpPMzI2MkZPQlBPVA$+JdceMMBoKdA2CRGfaci16oQmoYVHNs5MoGPPp3WhUk', true, 'UTC', false, 0, '2026-12-29 04:12:27.869926+00');
+	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$V0pUTU1CVkVWUlFSSzdEWg$yOB7FaqIO6rSF3oBSPu8XWLfjjsBZuPWwegajxmoF+g', false, 'UTC', false, 0, '2026-12-29 16:18:17.214131+00'),
+	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$TDNPUU8zTVVLMk1PMzRXWQ$WoqEAuXsQXgzZxH0+3s/z6bDeZwqZpP8qZMNemHaUSI', true, 'UTC', false, 0, '2026-12-29 16:18:17.387421+00');
 SELECT pg_catalog.setval('rundesk.audit_log_id_seq', 24, true);
+SELECT pg_catalog.setval('rundesk.chunk_numbers', 2, true);
+SELECT pg_catalog.setval('rundesk.journal_counts_id_seq', 1, false);
 SELECT pg_catalog.setval('rundesk.river_job_id_seq', 11, true);
 SELECT pg_catalog.setval('rundesk.river_notification_id_seq', 1, false);
 SELECT pg_catalog.setval('rundesk.run_events_id_seq', 25, true);
@@ -832,6 +915,10 @@ ALTER TABLE ONLY rundesk.file_pieces
     ADD CONSTRAINT file_pieces_pkey PRIMARY KEY (file_id, number);
 ALTER TABLE ONLY rundesk.files
     ADD CONSTRAINT files_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.journal_counts
+    ADD CONSTRAINT journal_counts_pkey PRIMARY KEY (run_id, table_name);
+ALTER TABLE ONLY rundesk.journal_rows
+    ADD CONSTRAINT journal_rows_pkey PRIMARY KEY (table_name, row_id, run_id, chunk);
 ALTER TABLE ONLY rundesk.memberships
     ADD CONSTRAINT memberships_pkey PRIMARY KEY (user_id, tenant_id);
 ALTER TABLE ONLY rundesk.outside_runs
@@ -862,6 +949,8 @@ ALTER TABLE ONLY rundesk.run_logs
     ADD CONSTRAINT run_logs_pkey PRIMARY KEY (run_id, number);
 ALTER TABLE ONLY rundesk.runs
     ADD CONSTRAINT runs_approval_id_key UNIQUE (approval_id);
+ALTER TABLE rundesk.runs
+    ADD CONSTRAINT runs_legal_shape CHECK ((((mode = 'async'::text) AND (queued_at IS NOT NULL) AND (expires_at IS NOT NULL)) OR ((mode = 'inline'::text) AND (kind = ANY (ARRAY['inline'::text, 'inline+journal'::text])) AND (queued_at IS NULL) AND (job_id IS NULL) AND ((state = 'completed'::text) OR ((approval_id IS NOT NULL) AND (state = ANY (ARRAY['running'::text, 'failed'::text, 'cancelled'::text]))))))) NOT VALID;
 ALTER TABLE ONLY rundesk.runs
     ADD CONSTRAINT runs_one_per_token UNIQUE (initiator_id, token);
 ALTER TABLE ONLY rundesk.runs
@@ -903,6 +992,9 @@ CREATE INDEX audit_log_in_tenant ON rundesk.audit_log USING btree (tenant_id, id
 CREATE INDEX audit_log_of_approval ON rundesk.audit_log USING btree (approval_id) WHERE (approval_id IS NOT NULL);
 CREATE INDEX audit_log_of_run ON rundesk.audit_log USING btree (run_id);
 CREATE INDEX files_expiring ON rundesk.files USING btree (expires_at) WHERE (expires_at IS NOT NULL);
+CREATE INDEX journal_counts_kept ON rundesk.journal_counts USING btree (run_id) WHERE rows_kept;
+CREATE INDEX journal_rows_of_chunk ON rundesk.journal_rows USING btree (chunk);
+CREATE INDEX journal_staging_by_xact ON rundesk.journal_staging USING btree (xact);
 CREATE INDEX packs_by_integer ON rundesk.selection_packs USING btree (selection_id, ((high_key)::bigint)) WHERE (int_keys IS NOT NULL);
 CREATE INDEX packs_by_text ON rundesk.selection_packs USING btree (selection_id, high_key COLLATE "C") WHERE (text_keys IS NOT NULL);
 CREATE INDEX river_job_args_index ON rundesk.river_job USING gin (args);
@@ -930,12 +1022,15 @@ CREATE INDEX runs_unseen ON rundesk.runs USING btree (initiator_id, finished_at)
 CREATE INDEX selections_expiring ON rundesk.selections USING btree (expires_at) WHERE (expires_at IS NOT NULL);
 CREATE INDEX sessions_expiring ON rundesk.sessions USING btree (expires_at);
 CREATE TRIGGER append_only BEFORE DELETE OR UPDATE OR TRUNCATE ON rundesk.audit_log FOR EACH STATEMENT EXECUTE FUNCTION rundesk.refuse_audit_change();
+CREATE TRIGGER forget_journal_rows AFTER DELETE ON rundesk.run_changes FOR EACH ROW WHEN ((old.journal IS NOT NULL)) EXECUTE FUNCTION rundesk.forget_journal_rows();
 ALTER TABLE ONLY rundesk.approvals
     ADD CONSTRAINT approvals_retry_of_fkey FOREIGN KEY (retry_of) REFERENCES rundesk.runs(id) ON DELETE SET NULL;
 ALTER TABLE ONLY rundesk.approvals
     ADD CONSTRAINT approvals_selection_id_fkey FOREIGN KEY (selection_id) REFERENCES rundesk.selections(id) ON DELETE SET NULL;
 ALTER TABLE ONLY rundesk.approvals
     ADD CONSTRAINT approvals_undo_of_fkey FOREIGN KEY (undo_of) REFERENCES rundesk.runs(id) ON DELETE SET NULL;
+ALTER TABLE ONLY rundesk.journal_counts
+    ADD CONSTRAINT journal_counts_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rundesk.memberships
     ADD CONSTRAINT memberships_tenant_id_fkey FOREIGN KEY (tenant_id) REFERENCES rundesk.tenants(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rundesk.memberships
