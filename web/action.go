@@ -134,8 +134,8 @@ func showForm(a *actionRequest) error {
 	if page.values, err = a.form.Defaults(page.Record); err != nil {
 		return err
 	}
-	// An undo has nothing to fill in first.
-	if a.form.Subject().Undo && page.Earlier == nil {
+	// An undo has nothing to fill in first. A preview that does the work, and takes its locks, still waits to be asked for.
+	if a.form.Subject().Undo && a.form.Action.Work.Traits().PreviewsBySimulation && page.Earlier == nil {
 		return a.preview(page.values)
 	}
 	return page.show(nil)

@@ -28,7 +28,7 @@ func changesTable(c *request, run *service.Run, from int64, limit int) (*ui.Comp
 	if run.IsFiltered() {
 		shown.Notes = []string{withinScope}
 	}
-	return shown, next, nil
+	return shown, next, offerChosenUndo(c, run, changes.Changes, shown)
 }
 
 // addChanges shows the run's first changes. While the run is active it only leads to them, so that a poll stays cheap.

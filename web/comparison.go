@@ -23,6 +23,18 @@ var previewOutcomes = map[string]ui.Cell{
 	string(models.TargetUnauthorized): {Text: "Would be refused", Tone: "warn"},
 }
 
+var undoPreviewOutcomes = map[string]ui.Cell{
+	service.Unchanged:                 previewOutcomes[service.Unchanged],
+	service.Concealed:                 concealedOutcome,
+	service.Deleted:                   previewOutcomes[service.Deleted],
+	service.Hidden:                    previewOutcomes[service.Hidden],
+	string(models.TargetFailed):       wouldBeLeftAlone,
+	string(models.TargetMissing):      wouldBeLeftAlone,
+	string(models.TargetUnauthorized): wouldBeLeftAlone,
+}
+
+var wouldBeLeftAlone = ui.Cell{Text: "Would be left alone", Tone: "neutral"}
+
 var recordedOutcomes = map[string]ui.Cell{
 	service.Hidden:    {Text: "Deleted since, or not available to you", Tone: "neutral"},
 	service.Concealed: concealedOutcome,
@@ -32,7 +44,11 @@ var concealedOutcome = ui.Cell{Text: "No change in what you can see", Tone: "neu
 
 // previewTable formats a preview.
 func previewTable(c *request, made *service.Preview) (*ui.Comparison, error) {
-	shown, err := comparisonTable(c, made.Comparison, previewOutcomes)
+	outcomes := previewOutcomes
+	if made.OfUndo {
+		outcomes = undoPreviewOutcomes
+	}
+	shown, err := comparisonTable(c, made.Comparison, outcomes)
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,13 @@ const (
 // withinScope tells a reader who did not start a run why it lists less than it counts.
 const withinScope = "Only the records that you can open are listed."
 
+func failuresTitle(run *service.Run) string {
+	if run.IsUndo() {
+		return "What was left alone"
+	}
+	return "What did not succeed"
+}
+
 // targetCell names a failure's target. One that the reader can open has its title, and a link.
 func targetCell(run *service.Run, failure service.Failure) ui.Cell {
 	if failure.Record != nil {
@@ -47,7 +54,7 @@ func (p runPage) addFailures(page *ui.Run) error {
 			ID: "uncertain", Title: "Uncertain calls",
 			Note: "These calls may or may not have had their effect. They are not made again unless someone chooses to.",
 		}, true, run.Uncertain},
-		{ui.Failures{ID: "failures", Title: "What did not succeed"}, false, run.Problems() - run.Uncertain},
+		{ui.Failures{ID: "failures", Title: failuresTitle(run)}, false, run.Problems() - run.Uncertain},
 	} {
 		if part.count == 0 {
 			continue
@@ -77,7 +84,7 @@ func (p runPage) addFailures(page *ui.Run) error {
 
 func failureGroup(run *service.Run, group service.FailureGroup, listing string) ui.FailureGroup {
 	shown := ui.FailureGroup{
-		ID: group.ID, Disposition: dispositions[group.Disposition], Reason: group.Reason.String(), Count: targetCount(run, group.Count),
+		ID: group.ID, Disposition: dispositionOf(run.IsUndo(), group.Disposition), Reason: group.Reason.String(), Count: targetCount(run, group.Count),
 	}
 	for _, sample := range group.Samples {
 		cell := targetCell(run, sample)
@@ -140,10 +147,10 @@ func listFailures(c *request, run *service.Run) error {
 	}
 	for _, f := range failures {
 		reason := fault.WithReference(f.ReasonText, f.Reference).String()
-		table.Rows = append(table.Rows, []ui.Cell{targetCell(run, f), dispositions[f.Disposition], {Text: reason, Wrap: true}})
+		table.Rows = append(table.Rows, []ui.Cell{targetCell(run, f), dispositionOf(run.IsUndo(), f.Disposition), {Text: reason, Wrap: true}})
 	}
 	page := ui.ListPage{Table: table, Actions: failureDownloads(run, address)}
-	if page.Frame, err = frameOf(c, "What did not succeed", runsSection, ui.Link{Label: titleOf(run), URL: address}); err != nil {
+	if page.Frame, err = frameOf(c, failuresTitle(run), runsSection, ui.Link{Label: titleOf(run), URL: address}); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.TablePage(page))

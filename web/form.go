@@ -48,7 +48,7 @@ func (f *formPage) show(problem error) error {
 		page.Hidden, page.Submit = []ui.Hidden{{Name: service.VersionField, Value: version}}, ui.Link{Label: "Save changes", Icon: "check"}
 	}
 	status := http.StatusOK
-	page.Preview, page.Previewable = f.preview, action.Previews() && !f.form.Subject().Undo
+	page.Preview, page.Previewable = f.preview, action.Previews()
 	if action.Work.UndoFor > 0 {
 		page.Undo = "This can be undone for " + words.Span(action.Work.UndoFor) + " after it has run."
 	}
@@ -67,6 +67,9 @@ func (f *formPage) show(problem error) error {
 		status, page.Notices = f.explain(problem)
 	}
 	page.Notices = append(page.Notices, f.notices()...)
+	for _, note := range f.form.Notes() {
+		page.Notices = append(page.Notices, ui.Notice{Tone: "info", Text: note.String()})
+	}
 	page.Approval = f.approvalNote()
 	if f.Selection != nil {
 		page.Targets = f.targets()

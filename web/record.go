@@ -61,7 +61,9 @@ func historyTable(p place, resource *catalog.Resource, history []service.History
 		}
 		result := ui.Cell{Text: "Succeeded", Tone: "good"}
 		if entry.Disposition != "" {
-			result = dispositions[entry.Disposition]
+			result = dispositionOf(entry.IsUndo, entry.Disposition)
+		} else if entry.IsUndo {
+			result.Text = "Put back"
 		}
 		table.Rows = append(table.Rows, []ui.Cell{run, result, {Text: entry.By}, {Text: p.when(entry.At, minuteLayout)}})
 	}

@@ -24,6 +24,23 @@ func onFollowUp(routeScope models.RetryScope, handle func(*actionRequest) error)
 	})
 }
 
+// chosenParam marks the undo of the ticked records, so that ticking none is not taken for all.
+const chosenParam = "chosen"
+
+// startUndo opens the form of an undo, for all that is left or for the ticked records.
+func startUndo(a *actionRequest) error {
+	if a.query.Has(chosenParam) {
+		form, err := a.readForm(maxFormBytes)
+		if err != nil {
+			return err
+		}
+		if err := a.form.UndoOnly(form["ids"]); err != nil {
+			return a.backWith(err)
+		}
+	}
+	return startFollowUp(a)
+}
+
 // startFollowUp starts a retry at one press, unless there is something to ask or to announce.
 func startFollowUp(a *actionRequest) error {
 	earlier, confirm, err := a.form.BeginFollowUp()

@@ -102,7 +102,7 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	add(get, "/runs/{run}/retry/form", onFollowUp("", showForm)).Name(formRoute)
 	add(post, "/runs/{run}/retry/form", onFollowUp("", submitForm))
 	add(get, "/runs/{run}/changes", onRun(listChanges)).Name(pageRoute)
-	add(post, "/runs/{run}/undo", onFollowUp(models.RetryUndo, startFollowUp))
+	add(post, "/runs/{run}/undo", onFollowUp(models.RetryUndo, startUndo))
 	add(get, "/runs/{run}/undo/form", onFollowUp(models.RetryUndo, showForm)).Name(formRoute)
 	add(post, "/runs/{run}/undo/form", onFollowUp(models.RetryUndo, submitForm))
 

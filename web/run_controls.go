@@ -12,7 +12,7 @@ var controlButtons = map[service.Control]ui.Link{
 	service.Resume: {Label: "Resume", Icon: "play"},
 }
 
-// addControls offers what the reader can do with the run as it stands, and links to its retries and its undo.
+// addControls offers what the reader can do with the run as it stands, and links to its retries.
 func (p runPage) addControls(page *ui.Run) error {
 	for _, control := range p.run.Controls() {
 		button := controlButtons[control]
@@ -23,6 +23,8 @@ func (p runPage) addControls(page *ui.Run) error {
 	retryLabel := "Retry what did not succeed"
 	if p.run.Total == 0 {
 		retryLabel = "Run again"
+	} else if p.run.IsUndo() {
+		retryLabel = "Retry what was not put back…"
 	}
 	for _, retry := range []struct {
 		scope                  models.RetryScope
@@ -37,14 +39,6 @@ func (p runPage) addControls(page *ui.Run) error {
 		case followUp.Offered:
 			page.Controls = append(page.Controls, ui.Link{Label: retry.label, Icon: retry.icon, URL: page.URL + "/retry?scope=" + string(retry.scope)})
 		}
-	}
-	switch undo := followUps[models.RetryUndo]; {
-	case undo.RunID != "":
-		page.Notices = append(page.Notices, ui.Notice{
-			Tone: "info", Text: "This run has since been undone, in whole or in part.", Link: ui.Link{Label: "See the undo", URL: p.runURL(undo.RunID)},
-		})
-	case undo.Offered:
-		page.Controls = append(page.Controls, ui.Link{Label: "Undo…", Icon: "undo", URL: page.URL + "/undo"})
 	}
 	return err
 }

@@ -31,7 +31,7 @@ func (p runPage) build() (ui.Run, error) {
 	if p.portal.HasRuns {
 		page.Crumbs = []ui.Link{{Label: "Runs", URL: p.root + "/runs"}}
 	}
-	for _, add := range []func(*ui.Run) error{p.addTimeline, p.addControls, p.addResult, p.addChanges, p.addFailures, p.addLog} {
+	for _, add := range []func(*ui.Run) error{p.addTimeline, p.addControls, p.addUndo, p.addResult, p.addChanges, p.addFailures, p.addLog} {
 		if err := add(&page); err != nil {
 			return page, err
 		}
@@ -92,7 +92,7 @@ func (p runPage) facts() []ui.Fact {
 		facts.add("On", words.Capitalize(run.Nouns), "")
 	}
 	facts.add("Selection", run.Messages.Selection.String(), "")
-	if run.Total > 1 && kinds.Of(run.Kind).SettlesEachTarget {
+	if run.Total > 1 && kinds.Of(run.Kind).SettlesEachTarget && !run.IsUndo() {
 		facts.add("On a failure", policyWords[run.OnFailure], "")
 	}
 	if run.Origin != string(service.FromForm) {
@@ -108,9 +108,6 @@ func (p runPage) facts() []ui.Fact {
 		facts.add("Approval", "Covered by a rule", "")
 	}
 	facts.addLineage(p.place, &run.Request)
-	if until := run.UndoUntil(); until != nil {
-		facts.add("Undo open until", p.when(*until, secondLayout), "")
-	}
 	return facts
 }
 

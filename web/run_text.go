@@ -31,6 +31,17 @@ var dispositions = map[models.Disposition]ui.Cell{
 	models.TargetUncertain:    {Text: "Uncertain", Tone: "warn"},
 }
 
+// leftAlone takes the place of every disposition in an undo, which passes over a record to lose nobody's work.
+var leftAlone = ui.Cell{Text: "Left alone", Tone: "neutral"}
+
+// dispositionOf is the badge of a target on which a run did not succeed.
+func dispositionOf(isUndo bool, disposition models.Disposition) ui.Cell {
+	if isUndo {
+		return leftAlone
+	}
+	return dispositions[disposition]
+}
+
 var events = map[service.EventKind]ui.Moment{
 	service.EventQueued:     {Text: "Queued"},
 	service.EventStarted:    {Text: "Started", Tone: "info"},
@@ -55,6 +66,13 @@ func statusOf(run *service.Run) ui.Cell {
 		return ui.Cell{Text: "Waiting", Tone: "warn"}
 	case run.IsScheduled():
 		return ui.Cell{Text: "Scheduled", Tone: "neutral"}
+	}
+	return outcomeOf(run)
+}
+
+func outcomeOf(run *service.Run) ui.Cell {
+	if run.State == models.Completed && run.LeftAlone() > 0 {
+		return ui.Cell{Text: "Completed, " + words.Number(run.LeftAlone()) + " left alone", Tone: "neutral"}
 	}
 	return outcomes[run.Outcome()]
 }
@@ -89,7 +107,11 @@ func runSummary(p place, run *service.Run) ui.RunSummary {
 	if progress.Uncommitted {
 		s.Tally += " prepared"
 	} else if !run.Active() && run.Succeeded < run.Total {
-		s.Tally = words.Number(run.Succeeded) + " of " + words.Number(run.Total) + " applied"
+		verb := " applied"
+		if run.IsUndo() {
+			verb = " put back"
+		}
+		s.Tally = words.Number(run.Succeeded) + " of " + words.Number(run.Total) + verb
 	}
 	return s
 }
@@ -110,6 +132,8 @@ func headline(p place, run *service.Run) string {
 		return "Paused before it had started."
 	case run.State == models.Paused:
 		return "Paused after " + soFar + "."
+	case !run.Active() && run.IsUndo():
+		return undoneText(run)
 	case !run.Active():
 		return appliedText(run)
 	case progress.Uncommitted:
@@ -148,6 +172,26 @@ func appliedText(run *service.Run) string {
 	text := "Applied to " + words.Number(run.Succeeded) + " of " + targetCount(run, run.Total) + "."
 	if run.Succeeded+run.Uncertain == 0 {
 		text = "Nothing was applied."
+	}
+	if left := run.Total - run.Settled(); left > 0 {
+		text += " " + words.Count(left, "was", "were") + " not attempted."
+	}
+	return text
+}
+
+// undoneText says what a finished undo has put back.
+func undoneText(run *service.Run) string {
+	text := "Put back " + words.Number(run.Succeeded) + " of " + targetCount(run, run.Total) + "."
+	switch {
+	case run.Succeeded == 0:
+		text = "Nothing was put back."
+	case run.Total == 1:
+		text = "Put back the " + run.Noun + "."
+	case run.Succeeded == run.Total:
+		text = "Put back all " + targetCount(run, run.Total) + "."
+	}
+	if left := run.LeftAlone(); left > 0 {
+		text += " " + words.Count(left, "was", "were") + " left alone."
 	}
 	if left := run.Total - run.Settled(); left > 0 {
 		text += " " + words.Count(left, "was", "were") + " not attempted."
@@ -225,10 +269,15 @@ func countsOf(run *service.Run) []ui.Fact {
 		counts = append(counts, ui.Fact{Label: label, Cells: []ui.Cell{{Text: words.Number(n), Tone: tone}}})
 	}
 	addProblem := func(d models.Disposition, n int64) { add(dispositions[d].Text, dispositions[d].Tone, n) }
-	add("Succeeded", "good", run.Succeeded)
-	addProblem(models.TargetFailed, run.Failed)
-	addProblem(models.TargetMissing, run.Missing)
-	addProblem(models.TargetUnauthorized, run.Unauthorized)
+	if kind.IsUndo {
+		add("Put back", "good", run.Succeeded)
+		add(leftAlone.Text, leftAlone.Tone, run.LeftAlone())
+	} else {
+		add("Succeeded", "good", run.Succeeded)
+		addProblem(models.TargetFailed, run.Failed)
+		addProblem(models.TargetMissing, run.Missing)
+		addProblem(models.TargetUnauthorized, run.Unauthorized)
+	}
 	if kind.CallsOutside {
 		addProblem(models.TargetUncertain, run.Uncertain)
 	}
@@ -253,7 +302,7 @@ func timeline(p place, run *service.Run, history []service.Event) []ui.Moment {
 	for i, event := range history {
 		moment, ok := events[event.Kind]
 		if !ok {
-			moment = ui.Moment{Text: outcomes[run.Outcome()].Text, Tone: outcomes[run.Outcome()].Tone}
+			moment = ui.Moment{Text: outcomeOf(run).Text, Tone: outcomeOf(run).Tone}
 		}
 		if event.Actor != "" {
 			moment.Text += " by " + event.Actor

@@ -38,7 +38,7 @@ func newPartlyRenamed(t *testing.T) (s *site, c caller, run string) {
 func TestOfAnUndoAndARetrySentTogetherOneWins(t *testing.T) {
 	t.Parallel()
 	for _, order := range []struct{ first, second, refusal string }{
-		{"/undo", "/retry", "has been undone"},
+		{"/undo", "/retry", "undo of this run has not ended"},
 		{"/retry", "/undo", "retry of this run has not ended"},
 	} {
 		t.Run(order.first[1:], func(t *testing.T) {
@@ -66,7 +66,7 @@ func TestAnUndoFormOpenedBeforeARetryIsRefusedAndANewOneIsNot(t *testing.T) {
 	s.wantRuns(2)
 
 	v.Post(undo, nil).Follow().Submit(nil).Follow().Ends("Completed")
-	s.wantSubjects("Subject 1", "ASubject 2")
+	s.wantSubjects("Subject 1", "Subject 2")
 }
 
 func TestAnOpenRequestHoldsOffItsRival(t *testing.T) {
@@ -86,6 +86,6 @@ func TestAnOpenRequestHoldsOffItsRival(t *testing.T) {
 	answers := s.collide("SELECT pg_advisory_xact_lock(hashtextextended('rundesk retry "+path.Base(run)+"', 0))",
 		func() answer { return manager.post(undo+"/approve", "") }, func() answer { return manager.post(retry+"/approve", "") })
 	answers[0].want(202)
-	answers[1].refused(409, "has been undone")
+	answers[1].refused(409, "undo of this run has not ended")
 	s.wantRuns(2)
 }

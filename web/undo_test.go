@@ -8,8 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp/kb"
+
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/browsertest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 type renaming struct {
@@ -158,4 +162,34 @@ func TestApproverSeesThePreviewAndUndoIsGatedLikeItsRun(t *testing.T) {
 	s.signIn("manager").Get(approvalPage(asked)).Says("#preview .after", "Subject 1").Omits("Approve and remember")
 	requester.ended("/v1/executions/"+manager.post(asked+"/approve", "").at("execution.id"), "completed")
 	s.wantSubjects("Subject 1", "Subject 2")
+}
+
+func TestBrowserUndoesTickedRecords(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withRename).work()
+	s.browse(tickets).Click(box(1)).Click(box(2)).Click(box(3)).Follow("Rename").Type("[name=prefix]", "A").Follow("Rename 3 tickets").
+		Shows("#outcome", "Completed").Click(box(2)).Follow("Undo the ticked ones…").
+		Follow("Undo “Rename” on 1 ticket").Shows("#progress", "Put back the ticket.")
+	s.wantSubjects("ASubject 1", "Subject 2", "ASubject 3")
+}
+
+func TestBrowserMarksAPreviewOutOfDateWhileAnInputDiffers(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withRename)
+	const current = `document.querySelector("#out-of-date").hidden`
+	tab := s.browse(tickets).Click(box(1)).Follow("Rename").Type("[name=prefix]", "10").Follow("Preview").
+		Shows("#preview .after", "10Subject 1").Until(current)
+	tab.Type("[name=prefix]", "5").Shows("#preview", "out of date").Type("[name=prefix]", kb.Backspace).Until(current).
+		Type("[name=prefix]", "5").Shows("#preview", "out of date").
+		Type("[name=prefix]", kb.Enter).Shows("#preview .after", "105Subject 1").Until(current)
+	s.wantRuns(0)
+}
+
+func TestBrowserEnterPreviewsWithScriptsOff(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withRename)
+	tab := browsertest.Open(t, s.url).WithoutScripts().Go(tickets).SignIn("staff@example.com", webtest.Password).
+		Click(box(1)).Follow("Rename").Type("[name=prefix]", "A"+kb.Enter).Shows("#preview .after", "ASubject 1")
+	s.wantRuns(0)
+	tab.Go(tickets).Click(box(1)).Follow("Close").Type("[name=reason]", "x"+kb.Enter).Shows("#outcome", "Queued")
 }

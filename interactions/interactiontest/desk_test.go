@@ -208,3 +208,32 @@ func TestAnEditIsPreviewedRunAndUndone(t *testing.T) {
 	}
 	wantStamps(t, desk, "a0 b0 c0")
 }
+
+func TestAnUndoIsPreviewedAndTakesChosenRecords(t *testing.T) {
+	desk := newDesk(t)
+	all := interactiontest.Call{Action: "books.shelve", As: clerk, IDs: []string{"a", "b"}}
+	run, err := desk.Submit(all)
+	if err != nil {
+		t.Fatal(err)
+	}
+	one := interactiontest.Call{As: clerk, UndoIDs: []string{"a"}}
+	previewed, err := interactiontest.PreviewUndo[book](desk, run, one)
+	if err != nil || len(previewed) != 1 || *previewed[0].After != (book{"a", 1, 0}) {
+		t.Fatalf("got %+v, %v", previewed, err)
+	}
+	if _, err := desk.Undo(run, interactiontest.Call{As: clerk, UndoIDs: []string{"a", "c"}}); err == nil || !strings.Contains(err.Error(), `"c"`) {
+		t.Errorf("a book that the run did not change gave %v", err)
+	}
+	first, err := desk.Undo(run, one)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantStamps(t, desk, "a0 b9 c0")
+	if again, err := desk.Undo(run, one); err != nil || again.ID != first.ID {
+		t.Errorf("a repeat gave %+v, %v", again, err)
+	}
+	if rest, err := desk.Undo(run, all); err != nil || rest.Total != 1 {
+		t.Fatalf("got %+v, %v", rest, err)
+	}
+	wantStamps(t, desk, "a0 b0 c0")
+}

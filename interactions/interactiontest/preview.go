@@ -3,10 +3,7 @@ package interactiontest
 import (
 	"reflect"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
-	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
-	"github.com/rundesk/rundesk/models"
 )
 
 // Previewed is one record of a preview.
@@ -25,12 +22,17 @@ func Preview[T any](d *Desk, call Call) ([]Previewed[T], error) {
 	if err != nil {
 		return nil, refusalOf(err)
 	}
+	return previewOf[T](d, submission)
+}
+
+func previewOf[T any](d *Desk, submission *dispatch.Submission) ([]Previewed[T], error) {
+	d.t.Helper()
 	grant, made, err := d.engine.Dispatcher.Preview(d.t.Context(), *submission)
 	if err != nil {
 		return nil, refusalOf(err)
 	}
 	if model := grant.Resource.Table.Model(); model != reflect.TypeFor[T]() {
-		d.t.Fatalf("the records of %s are of type %s", call.Action, model)
+		d.t.Fatalf("the records of %s.%s are of type %s", grant.Resource.Name, grant.Action.Name, model)
 	}
 	records := make([]Previewed[T], len(made.Lines))
 	for i, line := range made.Lines {
@@ -39,23 +41,4 @@ func Preview[T any](d *Desk, call Call) ([]Previewed[T], error) {
 		records[i].After, _ = line.After.(*T)
 	}
 	return records, nil
-}
-
-// Undo takes a run back and returns the undo's own run. Of call, it uses As, ApprovedBy and Meanwhile.
-func (d *Desk) Undo(run *Run, call Call) (*Run, error) {
-	d.t.Helper()
-	d.introduce(&call)
-	ctx, dispatcher := d.t.Context(), d.engine.Dispatcher
-	if err := d.engine.Service.AsActor(ctx, service.FromTest, catalog.Actor(call.As)).Runs().CheckControl(run.ID); err != nil {
-		return nil, refusalOf(err)
-	}
-	grant, retry, err := dispatcher.AuthorizeRetry(ctx, catalog.Actor(call.As), run.ID, models.RetryUndo)
-	if err != nil {
-		return nil, refusalOf(err)
-	}
-	submission := &dispatch.Submission{Subject: grant.Subject(), Origin: "test", Retry: retry}
-	if submission.Token, _, err = dispatcher.OpenRetry(ctx, grant, retry); err != nil {
-		return nil, refusalOf(err)
-	}
-	return d.perform(call, submission)
 }

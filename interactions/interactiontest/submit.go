@@ -37,6 +37,8 @@ type Call struct {
 	// IDs are the ticked records. As on a form, those that are out of scope or
 	// refused already are left out of the run.
 	IDs []string
+	// UndoIDs are the only records that an undo takes. Left nil, it takes all that were changed.
+	UndoIDs []string
 	// All selects every record that matches the search and the filters instead.
 	All bool
 	// Words is what is typed into the list's search box. Search is a script's q: one searched column must hold the whole of it.

@@ -66,7 +66,14 @@ func (f *Form) BeginFollowUp() (earlier *Receipt, confirm bool, err error) {
 	if earlier != nil || err != nil {
 		return earlier, false, err
 	}
-	f.Token, confirm, err = f.dispatcher().OpenRetry(f.caller.ctx, f.Grant, f.retry)
+	token, confirm, err := f.dispatcher().OpenRetry(f.caller.ctx, f.Grant, f.retry)
+	if fault.Merge(err) != nil {
+		// The same request, sent twice, may have been stored meanwhile, and be what is in the way.
+		if earlier, _ := f.earlier(); earlier != nil {
+			return earlier, false, nil
+		}
+	}
+	f.Token = token
 	return nil, confirm, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/models"
 )
@@ -26,6 +27,8 @@ type HistoryEntry struct {
 	At             time.Time
 	// Disposition is empty if the work succeeded on this record.
 	Disposition models.Disposition
+	// IsUndo is set if the run was to put the record back.
+	IsUndo bool
 }
 
 // History returns the latest runs that have reached a record, newest first, from any portal that has its table.
@@ -51,6 +54,7 @@ func (rs Records) History(record any, limit int) ([]HistoryEntry, error) {
 func (c *Caller) historyEntry(stored runstore.HistoryEntry) HistoryEntry {
 	run := stored.Run
 	entry := HistoryEntry{Action: run.ActionLabel, Portal: run.Portal, By: run.InitiatorName, At: run.CreatedAt, Disposition: stored.Disposition}
+	entry.IsUndo = kinds.Of(run.Kind).IsUndo
 	if portal := c.service.Catalog.Portal(run.Portal); portal != nil {
 		entry.Portal = portal.Label
 	}

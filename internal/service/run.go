@@ -21,6 +21,8 @@ type Run struct {
 	// stored is the row as it was read, and resultMessage the message of its result.
 	stored        *models.Run
 	resultMessage message.Text
+	// chain is set by loadChain.
+	chain *runstore.Chain
 }
 
 // Messages are what a run says of itself.

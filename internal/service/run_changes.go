@@ -25,12 +25,14 @@ type Preview struct {
 	LeftOut int64
 	// Notes say what the changes do not show.
 	Notes []message.Text
+	// OfUndo is set if a change that does not succeed is left alone, and is no failure.
+	OfUndo bool
 }
 
 func newPreview(view *catalog.View, made *preview.Preview) *Preview {
 	return &Preview{
 		Comparison: Comparison{View: view, Changes: made.Lines, Redact: made.Redact},
-		Total:      made.Total, Tried: made.Tried, LeftOut: made.LeftOut, Notes: made.Notes,
+		Total:      made.Total, Tried: made.Tried, LeftOut: made.LeftOut, Notes: made.Notes, OfUndo: made.OfUndo,
 	}
 }
 

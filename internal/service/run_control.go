@@ -2,9 +2,8 @@ package service
 
 import (
 	"fmt"
-	"time"
+	"slices"
 
-	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
@@ -61,7 +60,7 @@ func (rs Runs) CheckControl(id string) error {
 	return err
 }
 
-// FollowUp is a retry or the undo of a run that has ended.
+// FollowUp is a retry of a run that has ended.
 type FollowUp struct {
 	// RunID is set if it has been made.
 	RunID string
@@ -69,33 +68,35 @@ type FollowUp struct {
 	Offered bool
 }
 
-// FollowUps returns the run's retries and its undo, by scope.
+// FollowUps returns the run's retries, by scope.
 func (r *Run) FollowUps() (map[models.RetryScope]FollowUp, error) {
-	flawless := r.Outcome() == models.Outcome(models.Completed)
-	if r.Active() || flawless && r.UndoUntil() == nil {
+	if r.Active() || r.Outcome() == models.Outcome(models.Completed) {
 		return nil, nil
 	}
-	made, err := runstore.Retries(r.caller.db, r.ID)
+	chain, err := r.loadChain()
 	if err != nil {
 		return nil, err
 	}
-	// An undo ends retries for good.
-	mayAsk := r.May.Control && made[models.RetryUndo] == "" && r.caller.mayRunAgain(r.stored)
+	mayAsk := r.May.Control && dispatch.CanFollowUp(chain, r.IsUndo()) && r.caller.mayRunAgain(r.stored)
 	followUps := map[models.RetryScope]FollowUp{}
-	for _, scope := range []models.RetryScope{models.RetryUnfinished, models.RetryUncertain, models.RetryUndo} {
-		followUps[scope] = FollowUp{RunID: made[scope], Offered: mayAsk && made[scope] == "" && r.canFollowUp(scope)}
+	for _, scope := range []models.RetryScope{models.RetryUnfinished, models.RetryUncertain} {
+		_, possible := dispatch.Retryable(r.stored, scope)
+		followUps[scope] = FollowUp{Offered: mayAsk && possible}
+	}
+	for _, run := range slices.Concat(chain.Runs, chain.Undos) {
+		if retried := run.Retried(); retried != nil && *retried == r.ID {
+			followUps[run.RetryScope] = FollowUp{RunID: run.ID}
+		}
 	}
 	return followUps, nil
 }
 
-// canFollowUp reports whether the run has anything to retry or undo in a scope, whoever asks.
-func (r *Run) canFollowUp(scope models.RetryScope) bool {
-	_, possible := dispatch.Retryable(r.stored, scope)
-	if !possible || scope != models.RetryUndo {
-		return possible
+// loadChain reads the run's chain of retries and undos, once.
+func (r *Run) loadChain() (_ *runstore.Chain, err error) {
+	if r.chain == nil {
+		r.chain, err = runstore.ChainOf(r.caller.db, r.ID)
 	}
-	action := r.caller.service.access.Action(access.SubjectOf(r.stored))
-	return action != nil && action.Undo != nil && time.Until(*r.UndoUntil()) > 0
+	return r.chain, err
 }
 
 // FollowUpForm opens the form of a retry or of the undo. It is the caller's own

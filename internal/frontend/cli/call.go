@@ -108,13 +108,11 @@ func (f *callFlags) read(cmd *cobra.Command) (script.Envelope, error) {
 	if cmd.Flags().Changed("timeout") {
 		f.call.TimeoutMs = new(f.timeout.Milliseconds())
 	}
-	if f.startAt != "" {
-		at, err := time.Parse(time.RFC3339, f.startAt)
-		if err != nil {
-			return script.Envelope{}, errors.New("--start-at must be a time with its offset, such as 2030-01-31T09:00:00Z")
-		}
-		f.call.StartAt = &at
+	startAt, err := parseStartAt(f.startAt)
+	if err != nil {
+		return script.Envelope{}, err
 	}
+	f.call.StartAt = startAt
 	filters, filterErr := pairs("filter", f.filters)
 	typed, inputErr := pairs("input", f.inputs)
 	_, fileErr := pairs("file", f.files)
@@ -169,4 +167,16 @@ func (f *callFlags) uploads(yield func(script.Upload, error) bool) {
 			return
 		}
 	}
+}
+
+// parseStartAt reads the flag --start-at. It returns nil if that is not given.
+func parseStartAt(text string) (*time.Time, error) {
+	if text == "" {
+		return nil, nil
+	}
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return nil, errors.New("--start-at must be a time with its offset, such as 2030-01-31T09:00:00Z")
+	}
+	return &at, nil
 }

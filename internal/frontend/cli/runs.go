@@ -57,15 +57,6 @@ func (c Program) runsCommand() *cobra.Command {
 			return s.Control(args[0], name)
 		})
 	}
-	var undoing script.Undoing
-	undo := printing("undo ID --as EMAIL --tenant SLUG", "Put back what a run changed", 1, nil,
-		func(s script.Client, args []string, _ script.Query) (any, error) {
-			if s.Caller.IsOperator() {
-				return nil, errors.New("an undo is a run, so say whose permissions it runs under, with --as EMAIL")
-			}
-			return s.Undo(args[0], undoing)
-		})
-	undo.Flags().BoolVar(&undoing.Preview, "preview", false, "change nothing, and show what it would do to its first records")
 	parent := group("runs", "Look at runs and control them; replies are JSON",
 		printing("list", "List runs, newest first", 0, []string{"state", "outcome", "action", "tag", "limit", "after"},
 			func(s script.Client, _ []string, q script.Query) (any, error) {
@@ -86,7 +77,7 @@ func (c Program) runsCommand() *cobra.Command {
 				}
 				return s.Changes(args[0], q)
 			}),
-		undo,
+		c.undoCommand(f),
 		c.command("result ID", "Write a run's result: a file's bytes, or JSON", 1, 1, f.writeResult),
 		control(service.Cancel, "Cancel a run"), control(service.Pause, "Pause a run"), control(service.Resume, "Resume a paused run"),
 	)

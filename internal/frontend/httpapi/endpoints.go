@@ -114,7 +114,7 @@ func endpoints() []endpoint {
 			func(c *request, q script.Query) (script.Changes, error) {
 				return c.Changes(c.Param("id"), q)
 			}),
-		post(execution+"/undo", "Put back what a run changed", callStatus,
+		post(execution+"/undo", "Put back what a run and its retries changed, or chosen records of that", callStatus,
 			func(c *request, body script.Undoing) (script.Reply, error) {
 				return c.Undo(c.Param("id"), body)
 			}),

@@ -105,15 +105,21 @@ func readOptions(call Call) (submission service.Submission, err error) {
 	for name, value := range call.Sheet {
 		submission.Sheet[name] = []string{string(value)}
 	}
-	if call.StartAt != nil {
-		// Go reads some offsets that it will not write.
-		text, err := call.StartAt.MarshalText()
-		if err != nil {
-			return submission, errStartAt
-		}
-		submission.StartAt = string(text)
+	submission.StartAt, err = startAtText(call.StartAt)
+	return submission, err
+}
+
+// startAtText returns a start time as a form would send it, or "" for none.
+func startAtText(at *time.Time) (string, error) {
+	if at == nil {
+		return "", nil
 	}
-	return submission, nil
+	// Go reads some offsets that it will not write.
+	text, err := at.MarshalText()
+	if err != nil {
+		return "", errStartAt
+	}
+	return string(text), nil
 }
 
 // milliseconds reads an optional duration. It is 0 if it was left out.

@@ -13,6 +13,7 @@ func preview(form *service.Form, submission service.Submission) (Reply, error) {
 	if err != nil {
 		return Reply{}, renameStartAt(err)
 	}
+	made.Notes = append(form.Notes(), made.Notes...)
 	return Reply{Status: Previewed, Preview: new(describePreview(made)), LeftOut: made.LeftOut}, nil
 }
 
@@ -34,6 +35,9 @@ func describePreview(made *service.Preview) Preview {
 	for _, note := range made.Notes {
 		described.Notes = append(described.Notes, note.String())
 	}
+	for i, line := range made.Changes {
+		described.Records[i].LeftAlone = made.OfUndo && line.Disposition != ""
+	}
 	return described
 }
 
@@ -51,7 +55,12 @@ func (c Client) Changes(id string, query Query) (Changes, error) {
 	if err != nil {
 		return Changes{}, err
 	}
-	return Changes{Changes: describeChanges(found), Next: cursorAt(next)}, nil
+	changes := describeChanges(found)
+	putBack, err := run.PutBack(found.Changes)
+	for i, change := range changes {
+		changes[i].PutBack = putBack[change.ID]
+	}
+	return Changes{Changes: changes, Next: cursorAt(next)}, err
 }
 
 func describeChanges(comparison service.Comparison) []Change {

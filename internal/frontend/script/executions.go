@@ -19,7 +19,7 @@ func describe(run *service.Run) Execution {
 		Counts: Counts(run.Counts), Result: jsonNull, Error: run.Messages.Error.String(),
 		Tags:   append([]string{}, run.Tags...),
 		Origin: run.Origin, StartedBy: run.InitiatorName, ApprovalID: run.ApprovalID, RuleID: run.RuleID, RetryOf: run.Retried(),
-		Changed: run.Changed, UndoOf: run.UndoOf, UndoUntil: run.UndoUntil(),
+		Changed: run.Changed, UndoOf: run.UndoOf, UndoUntil: run.UndoUntil(), LeftAlone: run.LeftAlone(),
 		CreatedAt: run.CreatedAt, StartAt: run.ScheduledAt, FinishedAt: run.FinishedAt, ResultRead: run.ResultReadAt,
 	}
 	if run.Active() {
@@ -44,6 +44,9 @@ func (c Client) DescribeInFull(run *service.Run) (Execution, error) {
 		return e, err
 	}
 	e.Input = describeInputs(inputs)
+	if e.Undo, err = describeUndo(run); err != nil {
+		return e, err
+	}
 	result, err := run.ReadResult()
 	if err != nil || result == nil {
 		return e, err
@@ -137,7 +140,9 @@ func (c Client) Failures(id string, query Query) (Failures, error) {
 	}
 	found, next, err := run.Failures("", from, limit)
 	for _, f := range found {
-		list.Failures = append(list.Failures, Failure{ID: f.Key, Disposition: f.Disposition, Reason: f.Reason, Reference: f.Reference})
+		list.Failures = append(list.Failures, Failure{
+			ID: f.Key, Disposition: f.Disposition, Reason: f.Reason, Reference: f.Reference, LeftAlone: run.IsUndo(),
+		})
 	}
 	list.Next = cursorAt(next)
 	return list, err

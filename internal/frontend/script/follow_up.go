@@ -1,8 +1,6 @@
 package script
 
 import (
-	"encoding/json"
-
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/models"
 )
@@ -13,24 +11,52 @@ func (c Client) Retry(id string, again Again) (Reply, error) {
 	if again.Uncertain {
 		scope = models.RetryUncertain
 	}
-	return c.followUp(id, scope, again.Input, false)
+	form, err := c.followUpForm(id, scope)
+	if err != nil {
+		return Reply{}, err
+	}
+	return c.followUp(form, Call{Input: again.Input})
 }
 
-// Undo makes a linked run that puts back what a run changed. Asked again, it gives the same one.
+// Undo makes a linked run that puts back what a run and its retries changed, or the chosen targets of
+// that. If that is being done, or has been, it gives the undo that is doing it or did.
 func (c Client) Undo(id string, undoing Undoing) (Reply, error) {
-	return c.followUp(id, models.RetryUndo, nil, undoing.Preview)
+	form, err := c.followUpForm(id, models.RetryUndo)
+	if err != nil {
+		return Reply{}, err
+	}
+	if undoing.Targets != nil {
+		if err := form.UndoOnly(texts(undoing.Targets.IDs)); err != nil {
+			return Reply{}, err
+		}
+	}
+	return c.followUp(form, Call{Preview: undoing.Preview, StartAt: undoing.StartAt})
 }
 
-// followUp submits or previews a retry or an undo. input goes over the first run's inputs.
-func (c Client) followUp(id string, scope models.RetryScope, input map[string]json.RawMessage, onlyPreview bool) (Reply, error) {
+func describeUndo(run *service.Run) (*UndoStatus, error) {
+	status, err := run.UndoStatus()
+	if status == nil {
+		return nil, err
+	}
+	described := &UndoStatus{
+		Changed: status.Changed, PutBack: status.PutBack, Available: status.Offered, Requested: status.Requested, ApprovalID: status.RequestID,
+	}
+	if latest := status.Latest; latest != nil {
+		described.ExecutionID, described.State, described.StartAt = latest.ID, latest.State, latest.StartsAt
+	}
+	return described, nil
+}
+
+func (c Client) followUpForm(id string, scope models.RetryScope) (*service.Form, error) {
 	run, err := c.Caller.Runs().Get(id)
 	if err != nil {
-		return Reply{}, err
+		return nil, err
 	}
-	form, err := run.FollowUpForm(scope)
-	if err != nil {
-		return Reply{}, err
-	}
+	return run.FollowUpForm(scope)
+}
+
+// followUp submits or previews a retry or an undo. Of call, it uses StartAt, Preview, and Input, which goes over the first run's inputs.
+func (c Client) followUp(form *service.Form, call Call) (Reply, error) {
 	earlier, _, err := form.BeginFollowUp()
 	if err != nil {
 		return Reply{}, err
@@ -42,15 +68,19 @@ func (c Client) followUp(id string, scope models.RetryScope, input map[string]js
 	if err != nil {
 		return Reply{}, err
 	}
-	if err := readJSONInputs(form.Action.Form, input, values); err != nil {
+	if err := readJSONInputs(form.Action.Form, call.Input, values); err != nil {
 		return Reply{}, err
 	}
-	if onlyPreview {
-		return preview(form, service.Submission{Input: values})
+	submission := service.Submission{Input: values}
+	if submission.StartAt, err = startAtText(call.StartAt); err != nil {
+		return Reply{}, err
 	}
-	receipt, err := form.Submit(service.Submission{Input: values})
+	if call.Preview {
+		return preview(form, submission)
+	}
+	receipt, err := form.Submit(submission)
 	if err != nil {
-		return Reply{}, err
+		return Reply{}, renameStartAt(err)
 	}
 	return c.reply(receipt, false)
 }

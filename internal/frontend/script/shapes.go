@@ -44,7 +44,14 @@ type Again struct {
 
 // Undoing asks for an undo.
 type Undoing struct {
-	Preview bool `json:"preview,omitempty" doc:"Change nothing, and show what the undo would do to its first records."`
+	Preview bool         `json:"preview,omitempty" doc:"Change nothing, and show what the undo would do to its first records."`
+	Targets *UndoTargets `json:"targets,omitempty" doc:"Left out, the undo takes all that has not been put back yet."`
+	StartAt *time.Time   `json:"start_at,omitempty"`
+}
+
+// UndoTargets chooses among the targets that a run has changed.
+type UndoTargets struct {
+	IDs []Key `json:"ids" doc:"As the run's changes list them."`
 }
 
 // Approving is the body of an approval.
@@ -117,11 +124,25 @@ type Execution struct {
 	Changed     int64                 `json:"changed,omitempty" doc:"How many records have a recorded change."`
 	UndoOf      *string               `json:"undo_of,omitempty"`
 	UndoUntil   *time.Time            `json:"undo_until,omitempty"`
+	Undo        *UndoStatus           `json:"undo,omitempty" doc:"Of a run that has ended with something to undo. Not in lists."`
+	LeftAlone   int64                 `json:"left_alone,omitempty" doc:"How many targets an undo has passed over. They are also in counts, as failed, missing or unauthorized."`
 	CreatedAt   time.Time             `json:"created_at"`
 	StartAt     *time.Time            `json:"start_at,omitempty"`
 	FinishedAt  *time.Time            `json:"finished_at,omitempty"`
 	ResultRead  *time.Time            `json:"result_read_at,omitempty"`
 	PollAfterMs int                   `json:"poll_after_ms,omitempty"`
+}
+
+// UndoStatus is how far a run and its retries have been undone.
+type UndoStatus struct {
+	Changed     int64        `json:"changed" doc:"How many targets the run and its retries have changed."`
+	PutBack     int64        `json:"put_back"`
+	Available   bool         `json:"available" doc:"Whether the caller can ask for an undo now."`
+	ExecutionID string       `json:"execution_id,omitempty" doc:"The latest undo."`
+	State       models.State `json:"state,omitempty" enum:"pending running paused completed failed cancelled expired" doc:"Of the latest undo."`
+	StartAt     *time.Time   `json:"start_at,omitempty" doc:"Set while the latest undo waits for its time."`
+	Requested   bool         `json:"requested,omitempty" doc:"Whether an undo waits for approval, or to be called."`
+	ApprovalID  string       `json:"approval_id,omitempty" doc:"That request, if it is the caller's or they are an admin."`
 }
 
 // Progress is how far work has got. Total is 0 when it is not known.
@@ -148,6 +169,7 @@ type Failure struct {
 	Disposition models.Disposition `json:"disposition" enum:"failed missing unauthorized uncertain"`
 	Reason      string             `json:"reason"`
 	Reference   string             `json:"reference,omitempty"`
+	LeftAlone   bool               `json:"left_alone,omitempty" doc:"An undo passed over it, and changed nothing of it."`
 }
 
 // Failures is a page of failures.
@@ -165,10 +187,12 @@ type Preview struct {
 
 // Change is what happens to one record.
 type Change struct {
-	ID      string                `json:"id"`
-	Outcome string                `json:"outcome" enum:"changed unchanged deleted failed missing unauthorized hidden concealed" doc:"hidden is for a record that the caller cannot reach. concealed is for one with no change in the columns that they may see, where there are others."`
-	Reason  string                `json:"reason,omitempty"`
-	Fields  map[string]Difference `json:"fields,omitempty"`
+	ID        string                `json:"id"`
+	Outcome   string                `json:"outcome" enum:"changed unchanged deleted failed missing unauthorized hidden concealed" doc:"hidden is for a record that the caller cannot reach. concealed is for one with no change in the columns that they may see, where there are others."`
+	Reason    string                `json:"reason,omitempty"`
+	Fields    map[string]Difference `json:"fields,omitempty"`
+	LeftAlone bool                  `json:"left_alone,omitempty" doc:"In the preview of an undo: it would pass over this record."`
+	PutBack   bool                  `json:"put_back,omitempty" doc:"Among a run's changes: an undo has since put this back."`
 }
 
 // Difference is one field of a record, as text. null is NULL.

@@ -7,6 +7,8 @@ type Comparison struct {
 	Records []Compared
 	Pager   Pager
 	More    Link
+	// UndoURL is set if some of the records can be ticked. It takes those, and opens their undo.
+	UndoURL string
 }
 
 // Compared is one record: its fields that differ, or else an outcome.
@@ -15,6 +17,8 @@ type Compared struct {
 	Fields  []Difference
 	Outcome Cell
 	Reason  string
+	// Tick is the record's key, if it can be ticked.
+	Tick *string
 }
 
 // Difference is one field. A hidden one has no values to show.

@@ -22,16 +22,32 @@ type Chain struct {
 	Requests []*models.Approval
 }
 
-// chainIDs is a subquery of the ids of all the runs in the chain that has a run in it.
-func chainIDs(runID string) clause.Expr {
-	return gorm.Expr(`ARRAY(
+// firstRunID is a subquery of the id of the first run in the chain that has a run in it.
+func firstRunID(runID string) clause.Expr {
+	return gorm.Expr(`
 		WITH RECURSIVE earlier AS (
 			SELECT id, retry_of FROM rundesk.runs WHERE id = ?
 			UNION ALL SELECT runs.id, runs.retry_of FROM rundesk.runs JOIN earlier ON runs.id = earlier.retry_of
-		), chain AS (
-			SELECT id FROM earlier WHERE retry_of IS NULL
-			UNION ALL SELECT runs.id FROM rundesk.runs JOIN chain ON runs.retry_of = chain.id
-		) SELECT id FROM chain)`, runID)
+		) SELECT id FROM earlier WHERE retry_of IS NULL`, runID)
+}
+
+// chainIDs is an array of the ids of all the runs in that chain.
+func chainIDs(runID string) clause.Expr {
+	return gorm.Expr(`ARRAY(
+		WITH RECURSIVE chain AS (
+			(?) UNION ALL SELECT runs.id FROM rundesk.runs JOIN chain ON runs.retry_of = chain.id
+		) SELECT id FROM chain)`, firstRunID(runID))
+}
+
+// LockChain makes every other retry or undo in a run's chain wait until tx ends, and then returns the chain.
+// It also lets tx past the trigger that refuses what the release before would get wrong.
+func LockChain(tx *gorm.DB, runID string) (*Chain, error) {
+	err := tx.Exec(`SELECT set_config('rundesk.knows_chains', 'on', true),
+		pg_advisory_xact_lock(hashtextextended('rundesk retry ' || (?), 0))`, firstRunID(runID)).Error
+	if err != nil {
+		return nil, err
+	}
+	return ChainOf(tx, runID)
 }
 
 // ChainOf returns the chain that a run is in, wherever it stands in that.
@@ -45,6 +61,9 @@ func ChainOf(db *gorm.DB, runID string) (*Chain, error) {
 	}
 	var runs []*models.Run
 	err = db.Omit(detailColumns...).Where("id = ANY(?)", chainIDs(runID)).Order("retry_of IS NOT NULL, created_at").Find(&runs).Error
+	if err != nil {
+		return nil, err
+	}
 	for _, run := range runs {
 		if run.UndoOf != nil || kinds.Of(run.Kind).IsUndo {
 			chain.Undos = append(chain.Undos, run)
@@ -52,7 +71,10 @@ func ChainOf(db *gorm.DB, runID string) (*Chain, error) {
 			chain.Runs = append(chain.Runs, run)
 		}
 	}
-	return chain, err
+	if len(runs) == 0 {
+		return nil, ErrNoRun
+	}
+	return chain, nil
 }
 
 // Changed is how many targets the runs have changed.
@@ -85,6 +107,12 @@ func (c *Chain) ActiveUndo() *models.Run {
 		return c.Undos[i]
 	}
 	return nil
+}
+
+// LastLink returns the id of the run that a further undo is linked to.
+func (c *Chain) LastLink() string {
+	all := slices.Concat(c.Runs[:min(1, len(c.Runs))], c.Undos)
+	return all[len(all)-1].ID
 }
 
 // UndoRequest returns the open request for an undo, or nil.

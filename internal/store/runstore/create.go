@@ -53,17 +53,9 @@ func FindDuplicate(db *gorm.DB, r *models.Request) (made Created, err error) {
 	return made, err
 }
 
-// LockRequest makes other submissions of the same request wait until tx ends, and then returns
-// what Earlier does. All the retries of one run, and its undo, share a lock.
-func LockRequest(tx *gorm.DB, r *models.Request) (Created, error) {
-	name := "rundesk form " + r.InitiatorID + " " + r.Token
-	if r.RetryOf != nil {
-		name = "rundesk retry " + *r.RetryOf
-	}
-	if err := tx.Exec("SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", name).Error; err != nil {
-		return Created{}, err
-	}
-	return FindDuplicate(tx, r)
+// LockToken makes other submissions of the same form or call wait until tx ends. A retry or an undo takes LockChain instead.
+func LockToken(tx *gorm.DB, r *models.Request) error {
+	return tx.Exec("SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", "rundesk form "+r.InitiatorID+" "+r.Token).Error
 }
 
 // Draft is a run that has yet to be stored.

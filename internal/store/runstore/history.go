@@ -24,15 +24,16 @@ type HistoryEntry struct {
 // RecordHistory returns the latest runs that have settled a record, newest first. Each of among is a query of
 // runs on one resource, and is searched through its own index. Only a pack whose range of keys holds the record's is opened.
 func RecordHistory(db *gorm.DB, among []*gorm.DB, key string, integerKeys bool, limit int) ([]HistoryEntry, error) {
-	// The ranges of integers do not overlap, so only one pack can hold the key. Those of text may, under another collation.
+	// The ranges of integers do not overlap, so only one pack can hold the key. Those of an undo may, since it
+	// takes one retry after another, and so may those of text, under another collation.
 	column, low, high, wanted, candidates := "text_keys", `low_key COLLATE "C"`, `high_key COLLATE "C"`, "CAST(@key AS text)", "ALL"
 	if integerKeys {
-		column, low, high, wanted, candidates = "int_keys", "low_key::bigint", "high_key::bigint", "CAST(@key AS bigint)", "1"
+		column, low, high, wanted, candidates = "int_keys", "low_key::bigint", "high_key::bigint", "CAST(@key AS bigint)", "CASE WHEN recent.kind NOT IN @undos THEN 1 END"
 	}
 	listedKinds := kinds.With(func(t kinds.Traits) bool { return t.InRecordHistory })
 	recent := clause.Expr{SQL: strings.Join(slices.Repeat([]string{"(?)"}, len(among)), " UNION ALL ")}
 	for _, runs := range among {
-		recent.Vars = append(recent.Vars, runs.Model(&models.Run{}).Select("id, selection_id, created_at, "+settledColumns).
+		recent.Vars = append(recent.Vars, runs.Model(&models.Run{}).Select("id, kind, selection_id, created_at, "+settledColumns).
 			Where("kind IN ?", listedKinds).Order("created_at DESC").Limit(RecentRuns))
 	}
 	var found []struct {
@@ -50,7 +51,7 @@ func RecordHistory(db *gorm.DB, among []*gorm.DB, key string, integerKeys bool, 
 		) AS packed
 		WHERE %[7]s ORDER BY created_at DESC LIMIT @limit`,
 		column, low, high, wanted, packSize, candidates, isSettledSQL("recent", "place")),
-		map[string]any{"recent": recent, "key": key, "limit": limit}).Scan(&found).Error
+		map[string]any{"recent": recent, "key": key, "limit": limit, "undos": kinds.With(func(t kinds.Traits) bool { return t.IsUndo })}).Scan(&found).Error
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}

@@ -53,17 +53,6 @@ func Get(db *gorm.DB, id string) (*models.Run, error) {
 	return run, err
 }
 
-// Retries returns the ids of a run's retries.
-func Retries(db *gorm.DB, runID string) (map[models.RetryScope]string, error) {
-	var retries []models.Run
-	err := db.Select("id", "retry_scope").Where("retry_of = ?", runID).Find(&retries).Error
-	ids := map[models.RetryScope]string{}
-	for _, retry := range retries {
-		ids[retry.RetryScope] = retry.ID
-	}
-	return ids, err
-}
-
 // BannerRuns returns the runs for a resource's banner, active ones first: those
 // in flight, those that ended after since, and the reader's own that ended
 // badly and are unseen.

@@ -27,12 +27,19 @@ func (s *Store) inBatches(ctx context.Context, statement string, args ...any) er
 }
 
 // expiredRuns is a query of the ids of old runs that nothing needs. A retry stays for as long as the run
-// that it retried does: without it, that run could be retried, or undone, a second time.
+// that it retried does: without it, that run could be retried, or undone, a second time. The first run of a chain
+// stays while any run in that can be undone, since the undos are linked to it.
 func expiredRuns(keep time.Duration) clause.Expr {
 	return gorm.Expr(`
 		SELECT id FROM rundesk.runs AS run
 		WHERE finished_at < now() - ? * interval '1 millisecond' AND retry_of IS NULL
-			AND (changed = 0 OR finished_at + undo_for_ms * interval '1 millisecond' < now())
+			AND NOT EXISTS (
+				WITH RECURSIVE chain AS (
+					SELECT run.id, run.changed, run.finished_at, run.undo_for_ms
+					UNION ALL SELECT next.id, next.changed, next.finished_at, next.undo_for_ms
+					FROM rundesk.runs AS next JOIN chain ON next.retry_of = chain.id
+				) SELECT FROM chain WHERE undo_for_ms > 0
+					AND (finished_at IS NULL OR changed > 0 AND finished_at + undo_for_ms * interval '1 millisecond' >= now()))
 			AND NOT EXISTS (SELECT FROM rundesk.runs WHERE finished_at IS NULL AND run.id IN (retry_of, undo_of))
 			AND NOT EXISTS (SELECT FROM rundesk.runs WHERE undo_of = run.id AND finished_at >= now() - ? * interval '1 millisecond')
 			AND NOT EXISTS (SELECT FROM rundesk.approvals WHERE closed_at IS NULL AND run.id IN (retry_of, undo_of))

@@ -31,20 +31,3 @@ func PackRows(tx *gorm.DB, selectionID string, retried *models.Run) (int64, erro
 	rows := gorm.Expr("? UNION SELECT key::bigint FROM (?) AS unsettled", failed, unsettledKeys(retried))
 	return packKeys(tx, selectionID, rows, "key", true)
 }
-
-// PackChanged is Pack for an undo: the keys that a run has changed, last first, since one record may
-// have taken a unique value that another gave up. If retriedUndo is set, only those that it did not restore.
-func PackChanged(tx *gorm.DB, selectionID, runID string, retriedUndo *models.Run, integerKeys bool) (int64, error) {
-	keyType := "text"
-	if integerKeys {
-		keyType = "bigint"
-	}
-	wanted := gorm.Expr("TRUE")
-	if retriedUndo != nil {
-		wanted = gorm.Expr("key IN (?)", RetryKeys(retriedUndo, models.RetryUnfinished))
-	}
-	// A chunk has fewer than 10,000 changes, so place orders them by chunk and then within it.
-	changed := gorm.Expr(`SELECT key::`+keyType+` AS key, -(upto * 10000 + nth) AS place
-		FROM rundesk.run_changes, unnest(keys) WITH ORDINALITY AS changed(key, nth) WHERE run_id = ? AND ?`, runID, wanted)
-	return packKeys(tx, selectionID, changed, "place", integerKeys)
-}

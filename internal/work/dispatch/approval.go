@@ -196,7 +196,7 @@ func (d *Dispatcher) startApproved(tx *gorm.DB, a *models.Approval, by runstore.
 	if err := json.Unmarshal(a.ShownInput, &shown); err != nil {
 		return nil, err
 	}
-	if err := checkUndoConflictOfApproved(tx, a); err != nil {
+	if err := checkConflictOfApproved(tx, a); err != nil {
 		return nil, err
 	}
 	run, err := runstore.DraftApprovedRun(tx, a)

@@ -196,11 +196,19 @@ func ParseToken(token string) (string, error) {
 
 // FindDuplicate returns the run or approval that a form's token, or the same retry, has already created.
 func (d *Dispatcher) FindDuplicate(ctx context.Context, actorID, token string, retry *Retry) (runstore.Created, error) {
+	return findDuplicate(d.DB.WithContext(ctx), actorID, token, retry)
+}
+
+func findDuplicate(db *gorm.DB, actorID, token string, retry *Retry) (runstore.Created, error) {
 	request := &models.Request{InitiatorID: actorID, Token: token}
-	if retry != nil {
+	switch {
+	case retry == nil:
+	case retry.Scope == models.RetryUndo:
+		return retry.repeatedUndo(db, actorID, token)
+	default:
 		request.RetryOf, request.RetryScope = &retry.Of.ID, retry.Scope
 	}
-	return runstore.FindDuplicate(d.DB.WithContext(ctx), request)
+	return runstore.FindDuplicate(db, request)
 }
 
 // by is the submitter, as the audit log names them.

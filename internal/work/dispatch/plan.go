@@ -29,7 +29,7 @@ func (d *Dispatcher) plan(ctx context.Context, s *submission) error {
 	action := s.grant.Action
 	runsInRequest := action.Work.Traits().RunsInRequest
 	if s.Subject.Undo {
-		if err := s.Retry.checkUndo(); err != nil {
+		if err := s.Retry.checkUndo(d.DB.WithContext(ctx)); err != nil {
 			return err
 		}
 	}

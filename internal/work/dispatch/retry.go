@@ -21,8 +21,14 @@ import (
 
 // Retry links a submission to the finished run that it retries or undoes.
 type Retry struct {
+	// Of is the run that is retried. For an undo it is the first run of the chain, whichever was named.
 	Of    *models.Run
 	Scope models.RetryScope
+
+	// chain is as it was when the retry was authorized.
+	chain *runstore.Chain
+	// chosen are the only keys that an undo takes, or nil for all.
+	chosen []string
 }
 
 // Retryable returns how many targets a retry of a run would take, and whether there can be one.
@@ -32,8 +38,6 @@ func Retryable(run *models.Run, scope models.RetryScope) (int64, bool) {
 		return 0, false
 	case scope == models.RetryUncertain:
 		return run.Uncertain, run.Uncertain > 0
-	case scope == models.RetryUndo:
-		return run.Changed, run.UndoUntil() != nil
 	case scope != models.RetryUnfinished:
 		return 0, false
 	case run.Total == 0:
@@ -47,21 +51,11 @@ func Retryable(run *models.Run, scope models.RetryScope) (int64, bool) {
 // The retry is theirs, under their own permissions and the policy of today.
 func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, runID string, scope models.RetryScope) (*access.Grant, *Retry, error) {
 	db := d.DB.WithContext(ctx)
-	run, err := runstore.Get(db, runID)
+	retry, err := newRetry(db, actor, runID, scope)
 	if err != nil {
 		return nil, nil, err
 	}
-	_, retryable := Retryable(run, scope)
-	if !retryable && scope == models.RetryUndo {
-		return nil, nil, errNothingToUndo(run)
-	}
-	if !retryable {
-		return nil, nil, fault.New(fault.Conflict, "This run has nothing of that kind to retry, or has not ended yet.")
-	}
-	retry := &Retry{Of: run, Scope: scope}
-	if err := retry.checkUndoConflictEarly(db); err != nil {
-		return nil, nil, err
-	}
+	run := retry.Of
 	subject := access.SubjectOf(run)
 	subject.ActorID, subject.Undo = actor.ID, subject.Undo || scope == models.RetryUndo
 	if resource := d.Access.Catalog.Portal(run.Portal).Resource(run.Resource); resource != nil {
@@ -76,7 +70,38 @@ func (d *Dispatcher) AuthorizeRetry(ctx context.Context, actor catalog.Actor, ru
 	if err != nil {
 		return nil, nil, err
 	}
-	return grant, retry, first.CheckGiven(run)
+	given := []*models.Run{run}
+	if scope == models.RetryUndo {
+		if given, err = retry.changedRuns(db); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, run := range given {
+		if err := first.CheckGiven(run); err != nil {
+			return nil, nil, err
+		}
+	}
+	return grant, retry, nil
+}
+
+// newRetry returns a retry or the undo of a run, or says why there can be none.
+func newRetry(db *gorm.DB, actor catalog.Actor, runID string, scope models.RetryScope) (*Retry, error) {
+	run, err := runstore.Get(db, runID)
+	if err != nil {
+		return nil, err
+	}
+	chain, err := runstore.ChainOf(db, run.ID)
+	if err != nil {
+		return nil, err
+	}
+	if scope == models.RetryUndo {
+		return newUndo(db, actor, run, chain)
+	}
+	if _, retryable := Retryable(run, scope); !retryable {
+		return nil, fault.New(fault.Conflict, "This run has nothing of that kind to retry, or has not ended yet.")
+	}
+	retry := &Retry{Of: run, Scope: scope, chain: chain}
+	return retry, retry.checkConflictEarly(db)
 }
 
 // OpenRetry freezes a retry's targets and returns its form's token. ask is set

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/input/forms"
@@ -71,7 +72,16 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (_ Receipt, err 
 	}
 	defer tx.Close()
 	defer func() { err = tx.GaveWayOr(err) }()
-	earlier, err := runstore.LockRequest(tx.DB, &run.Request)
+	var chain *runstore.Chain
+	if s.Retry == nil {
+		err = runstore.LockToken(tx.DB, &run.Request)
+	} else {
+		chain, err = runstore.LockChain(tx.DB, s.Retry.Of.ID)
+	}
+	if err != nil {
+		return Receipt{}, err
+	}
+	earlier, err := findDuplicate(tx.DB, run.InitiatorID, run.Token, s.Retry)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -81,7 +91,7 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (_ Receipt, err 
 	if err := holdTargets(tx.DB, s, &run); err != nil {
 		return Receipt{}, err
 	}
-	if err := checkUndoConflict(tx.DB, &run.Request); err != nil {
+	if err := joinChain(tx.DB, chain, &run.Request); err != nil {
 		return Receipt{}, err
 	}
 	var receipt Receipt
@@ -106,6 +116,17 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (_ Receipt, err 
 		return Receipt{}, err
 	}
 	return receipt, tx.Commit()
+}
+
+// joinChain lets a retry or an undo into its locked chain, and gives an undo its link. chain is nil for any other request.
+func joinChain(tx *gorm.DB, chain *runstore.Chain, r *models.Request) error {
+	if chain == nil {
+		return nil
+	}
+	if r.RetryScope == models.RetryUndo {
+		r.RetryOf = new(chain.LastLink())
+	}
+	return checkConflictOf(tx, chain, r)
 }
 
 // runOrQueue stores a run that needs no approval, with its effects or with its job, and has it hold its files.

@@ -17,14 +17,14 @@ import (
 // the record of a record action.
 func (d *Dispatcher) Targets(ctx context.Context, grant *access.Grant, token string, key *string, retry *Retry) (*runstore.Selection, any, error) {
 	db := d.DB.WithContext(ctx)
+	if grant.Subject().Undo {
+		selection, err := runstore.GetSelection(db, token, selectionSubject(grant, retry))
+		return selection, nil, err
+	}
 	placement := grant.Action.Placement
 	// Only the retry of per-row work has a selection and no records.
 	if placement == catalog.OnResource && (retry == nil || grant.Action.Row == nil) {
 		return nil, nil, nil
-	}
-	if grant.Subject().Undo {
-		selection, err := runstore.GetSelection(db, token, selectionSubject(grant, retry))
-		return selection, nil, err
 	}
 	var selection *runstore.Selection
 	if placement != catalog.OnRecord || key == nil {

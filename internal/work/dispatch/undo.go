@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"time"
 
-	"github.com/google/uuid"
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/access"
@@ -21,7 +19,11 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// An undo is a retry whose scope is what a run has changed. The retry of an undo takes the records that it did not put back.
+// An undo is a retry whose scope is what a run and its retries have changed, less what earlier undos
+// have put back. The retry of an undo takes, of that, the records that it did not put back.
+
+// isUndo reports whether the follow-up puts changes back: it is an undo, or the retry of one.
+func (r *Retry) isUndo() bool { return r.Scope == models.RetryUndo || kinds.Of(r.Of.Kind).IsUndo }
 
 // undoneRunID returns the run whose changes are taken back, or "" if it is no longer stored.
 func (r *Retry) undoneRunID() string {
@@ -34,75 +36,100 @@ func (r *Retry) undoneRunID() string {
 	return ""
 }
 
+// newUndo returns the undo of the chain that a run is in, or says why there can be none.
+func newUndo(db *gorm.DB, actor catalog.Actor, run *models.Run, chain *runstore.Chain) (*Retry, error) {
+	undoable := func(run *models.Run) bool { return run.UndoForMs > 0 }
+	unknown := func(run *models.Run) bool { return !kinds.Of(run.Kind).Known }
+	switch {
+	case kinds.Of(run.Kind).IsUndo:
+		return nil, fault.New(fault.Conflict, "An undo cannot be undone. Run the action again instead.")
+	case slices.ContainsFunc(slices.Concat(chain.Runs, chain.Undos), unknown):
+		return nil, fault.New(fault.Conflict, "This run was made by a later release, so it cannot be undone by this one.")
+	case !slices.ContainsFunc(chain.Runs, undoable):
+		return nil, fault.New(fault.Conflict, "This run's action is not one that can be undone.")
+	case run.Active():
+		return nil, fault.New(fault.Conflict, "This run has not ended yet. Cancel it, or wait, and then undo it.")
+	case chain.Changed() == 0 && slices.ContainsFunc(chain.Runs, (*models.Run).Active):
+		return nil, errRetryActive
+	case chain.Changed() == 0:
+		return nil, fault.New(fault.Conflict, "This run changed nothing, so there is nothing to undo.")
+	case !actor.Admin && actor.ID != chain.Runs[0].InitiatorID:
+		return nil, fault.New(fault.Forbidden, "This run is a retry of someone else's, and the two are undone together. Only they, or an admin, can do that.")
+	}
+	first, err := runstore.Get(db, chain.Runs[0].ID)
+	return &Retry{Of: first, Scope: models.RetryUndo, chain: chain}, err
+}
+
 // checkUndo refuses an undo whose run is gone, or whose time has passed. It comes after the
 // check for a repeat, which still leads to the earlier undo.
-func (r *Retry) checkUndo() error {
+func (r *Retry) checkUndo(db *gorm.DB) error {
+	chain, err := runstore.ChainOf(db, r.Of.ID)
 	switch {
+	case err != nil:
+		return err
 	case r.undoneRunID() == "":
 		return fault.New(fault.Conflict, "The run that this was to undo is no longer stored.")
-	case r.Scope == models.RetryUndo && time.Until(*r.Of.UndoUntil()) < 0:
+	case r.Scope == models.RetryUndo && len(chain.Undoable()) == 0 && !slices.ContainsFunc(chain.Runs, (*models.Run).Active):
 		return fault.New(fault.Conflict, "The time to undo this run has passed.")
 	}
 	return nil
 }
 
-// errNothingToUndo says why a run cannot be undone.
-func errNothingToUndo(run *models.Run) error {
-	switch {
-	case kinds.Of(run.Kind).IsUndo:
-		return fault.New(fault.Conflict, "An undo cannot be undone. Run the action again instead.")
-	case run.UndoForMs == 0:
-		return fault.New(fault.Conflict, "This run's action is not one that can be undone.")
-	case run.Active():
-		return fault.New(fault.Conflict, "This run has not ended yet. Cancel it, or wait, and then undo it.")
+// changedRuns returns, whole, the runs of the chain that have changed something.
+func (r *Retry) changedRuns(db *gorm.DB) (runs []*models.Run, err error) {
+	for _, listed := range r.chain.Runs {
+		if listed.Changed == 0 {
+			continue
+		}
+		run, err := runstore.Get(db, listed.ID)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, run)
 	}
-	return fault.New(fault.Conflict, "This run changed nothing, so there is nothing to undo.")
+	return runs, nil
 }
 
-// freezeChanges stores the records that a run has changed as a selection, and returns its id.
-// The actor's scope does not narrow it: the undo checks each record, and lists those that it leaves.
-func (d *Dispatcher) freezeChanges(ctx context.Context, grant *access.Grant, retry *Retry) (string, error) {
-	if err := d.CheckAsyncEnabled(grant); err != nil {
-		return "", err
+// Notes say what an undo's form should: that it takes several runs, or cannot take them all.
+func (r *Retry) Notes() []message.Text {
+	if r.Scope != models.RetryUndo {
+		return nil
 	}
-	if err := retry.checkUndo(); err != nil {
-		return "", err
+	var notes []message.Text
+	if retries := len(r.chain.Runs) - 1; retries > 0 {
+		notes = append(notes, message.New("The run has had %s. They are undone together, the newest change first.", message.Count(retries, "retry", "retries")))
 	}
-	selection := &runstore.Selection{ID: uuid.NewString(), Subject: selectionSubject(grant, retry), DescriptionText: message.New("What an earlier run changed")}
-	var unfinished *models.Run
-	if retry.Scope != models.RetryUndo {
-		unfinished = retry.Of
-		selection.DescriptionText = message.New("What an earlier undo did not put back")
+	tooOld := r.chain.Changed()
+	for _, run := range r.chain.Undoable() {
+		tooOld -= run.Changed
 	}
-	return selection.ID, d.slowPool().WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
-		resource := grant.Resource
-		if selection.Total, err = runstore.PackChanged(tx, selection.ID, retry.undoneRunID(), unfinished, resource.Table.IntegerKeys()); err != nil {
-			return err
-		}
-		keys, err := (&runstore.KeyReader{SelectionID: selection.ID}).From(tx, 0, maxSamples)
-		if err != nil {
-			return err
-		}
-		found, err := grant.Records(tx).Load(keys)
-		if err != nil {
-			return err
-		}
-		for _, key := range keys {
-			if record, ok := found[key]; ok {
-				selection.Samples = append(selection.Samples, runstore.ListedRecord{Key: key, Title: resource.Title(record)})
-			}
-		}
-		selection.Asked = selection.Total
-		return runstore.SaveSelection(tx, selection)
-	})
+	if tooOld > 0 {
+		notes = append(notes, message.New("The time to undo has passed for the earlier changes, to %s. This undo does not take those.",
+			message.Count(tooOld, r.Of.Noun, r.Of.Nouns)))
+	}
+	return notes
 }
 
-// undoneForm returns the inputs of the run that is being undone, so that a rule about inputs gates the undo as it did the run.
-func (d *Dispatcher) undoneForm(ctx context.Context, s *submission) (any, error) {
-	run, err := runstore.Get(d.DB.WithContext(ctx), s.Retry.undoneRunID())
+// undoneForm returns inputs of the runs that are being undone, so that a rule about inputs gates
+// the undo as it did them. A retry may have had its own, and those that need approval are preferred.
+func (d *Dispatcher) undoneForm(ctx context.Context, s *submission) (form any, err error) {
+	runs, err := s.Retry.changedRuns(d.DB.WithContext(ctx))
 	if err != nil {
 		return nil, err
 	}
+	for _, run := range runs {
+		if form, err = d.formOf(run); err != nil {
+			return nil, err
+		}
+		if _, byInput := s.grant.NeedsApproval(0, form); byInput {
+			break
+		}
+	}
+	return form, nil
+}
+
+// formOf returns a finished run's input struct, or access.UnknownForm if that can no longer be built.
+func (d *Dispatcher) formOf(run *models.Run) (any, error) {
 	var shown []forms.Shown
 	if err := json.Unmarshal(run.ShownInput, &shown); err != nil {
 		return nil, err

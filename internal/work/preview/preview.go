@@ -34,6 +34,8 @@ type Preview struct {
 	LeftOut int64
 	// Notes say what the lines do not show.
 	Notes []message.Text
+	// OfUndo is set for the preview of an undo.
+	OfUndo bool
 	// Redact takes the input's secrets out of a value's text.
 	Redact func(string) string
 }
@@ -66,7 +68,7 @@ func (r Request) Make(ctx context.Context, pool *gorm.DB) (*Preview, error) {
 	if err := Check(r.Grant.Action); err != nil {
 		return nil, err
 	}
-	p := &previewer{Request: r, Preview: &Preview{Total: r.Total, Tried: int64(len(r.Keys)), Redact: r.Input.Redact}}
+	p := &previewer{Request: r, Preview: &Preview{Total: r.Total, Tried: int64(len(r.Keys)), OfUndo: r.UndoOf != "", Redact: r.Input.Redact}}
 	db, work := pool.WithContext(ctx), r.Grant.Action.Work
 	var err error
 	if p.shape, err = edit.NewEditor(db, r.Grant.Resource.Table); err != nil {

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rundesk/rundesk/internal/frontend/script"
+)
+
+// undoFlags are the flags of "runs undo".
+type undoFlags struct {
+	*runsFlags
+	ids     []string
+	startAt string
+	preview bool
+}
+
+func (c Program) undoCommand(runs *runsFlags) *cobra.Command {
+	f := &undoFlags{runsFlags: runs}
+	cmd := c.command("undo ID --as EMAIL --tenant SLUG", "Put back what a run and its retries changed", 1, 1,
+		func(cmd *cobra.Command, app *App, args []string) error {
+			reply, err := f.undo(cmd, app, args[0])
+			return printJSON(cmd.OutOrStdout(), reply, err)
+		})
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.ids, "ids", nil, "put back only the records with these keys, with commas")
+	flags.StringVar(&f.startAt, "start-at", "", "when to start, such as 2030-01-31T09:00:00Z")
+	flags.BoolVar(&f.preview, "preview", false, "change nothing, and show what it would do to its first records")
+	return cmd
+}
+
+func (f *undoFlags) undo(cmd *cobra.Command, app *App, id string) (script.Reply, error) {
+	client, err := f.client(cmd.Context(), app)
+	if err != nil {
+		return script.Reply{}, err
+	}
+	if client.Caller.IsOperator() {
+		return script.Reply{}, errors.New("an undo is a run, so say whose permissions it runs under, with --as EMAIL")
+	}
+	undoing := script.Undoing{Preview: f.preview}
+	if undoing.StartAt, err = parseStartAt(f.startAt); err != nil {
+		return script.Reply{}, err
+	}
+	if cmd.Flags().Changed("ids") {
+		undoing.Targets = &script.UndoTargets{IDs: script.Keys(f.ids)}
+	}
+	return client.Undo(id, undoing)
+}
