@@ -83,7 +83,7 @@ func Open(ctx context.Context, source Source) (*Pools, error) {
 		size     int
 		settings []setting
 	}{
-		{&p.Pages, sizes.pages, exactTextSettings},
+		{&p.Pages, sizes.pages, pageSettings},
 		{&p.Inline, sizes.inline, workSettings},
 		{&p.Work, sizes.work, workSettings},
 		{&p.Side, sideSize, internalSettings},

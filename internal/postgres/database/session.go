@@ -20,6 +20,9 @@ var (
 	// exactTextSettings make a value's text read back as the same value. Setting ISO keeps the order of day and month in input.
 	exactTextSettings = []setting{{"extra_float_digits", "'3'"}, {"DateStyle", "'ISO'"}}
 
+	// pageSettings turn JIT off. PostgreSQL overrates what a search through a link costs, and would spend longer compiling it than running it.
+	pageSettings = slices.Concat(exactTextSettings, []setting{{"jit", "'off'"}})
+
 	// workSettings leave time limits to Rundesk, which can tell waiting from working.
 	// Tx.Call gives an application's statements their statement_timeout back.
 	workSettings = slices.Concat(exactTextSettings, []setting{
