@@ -73,9 +73,14 @@ func (r *resource) columns() []*pageColumn {
 	return columns
 }
 
+// noun is what one record is called, with a capital.
+func (r *resource) noun() string {
+	return forms.Humanize(strings.Join(singular(strings.Split(r.name, "-")), " "))
+}
+
 // labelOfLink names a link of several columns after its far resource, and its last column if that is not enough.
 func (r *resource) labelOfLink(l *link) string {
-	label := forms.Humanize(strings.Join(singular(strings.Split(l.far.name, "-")), " "))
+	label := l.far.noun()
 	if find(r.links, func(other *link) bool { return other != l && other.far == l.far }) != nil {
 		return label + " (" + strings.ReplaceAll(l.name(), ",", ", ") + ")"
 	}

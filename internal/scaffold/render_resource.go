@@ -24,9 +24,13 @@ func (r *resource) writeImports(c *code) {
 		return slices.ContainsFunc(r.fields, func(f *field) bool { return strings.Contains(f.goType, name+".") })
 	}
 	c.line("import (")
-	if uses("time") {
-		c.line(`"time"` + "\n")
+	if r.number() != nil {
+		c.line(`"fmt"`)
 	}
+	if uses("time") {
+		c.line(`"time"`)
+	}
+	c.line("")
 	if uses("uuid") {
 		c.line(`"github.com/google/uuid"`)
 	}
@@ -89,6 +93,10 @@ func (r *resource) writeResource(c *code) {
 
 // titleSource returns the lines for Title and Subtitle, if the resource has them.
 func (r *resource) titleSource() string {
+	if number := r.number(); number != nil {
+		record := strings.ToLower(r.model[:1])
+		return fmt.Sprintf("Title: func(%s *%s) string { return fmt.Sprint(%q, %[1]s.%[4]s) },\n", record, r.model, r.noun()+" ", number.goName)
+	}
 	title := r.title()
 	if len(r.key) == 0 || len(title) == 0 {
 		return ""

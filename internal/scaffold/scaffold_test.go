@@ -74,6 +74,8 @@ func TestAnAwkwardSchema(t *testing.T) {
 		w.has("countries.go", "struct { Code string `gorm:\"primaryKey\"` ID *int32 Name")
 		w.has("devices.go", `{ {Name: "name", Sort: true}`, `{Name: "id", DetailOnly: true}`)
 		w.has("readings.go", "struct { Day time.Time `gorm:\"primaryKey;type:date\"` Place string `gorm:\"primaryKey\"` At")
+		w.has("visits.go", `Title: func(v *Visit) string { return fmt.Sprint("Visit ", v.VisitNo) }`)
+		w.lacks("readings.go", "Title:")
 		for _, file := range []string{"log_lines.go", "partly_unique.go", "hosts.go", "api_keys.go", "capitals.go", "filled.go"} {
 			w.has(file, "Keyless: true")
 		}

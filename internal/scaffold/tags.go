@@ -36,10 +36,15 @@ func (r *resource) keySettings(f *field) []string {
 	switch {
 	case f.kind == integerKind && assumed && f.Default == "":
 		return []string{"primaryKey", "autoIncrement:false"}
-	case f.kind == integerKind && !assumed && (f.Default == "identity" || strings.HasPrefix(f.Default, "nextval(")):
+	case !assumed && f.countsUp():
 		return []string{"primaryKey", "autoIncrement"}
 	}
 	return []string{"primaryKey"}
+}
+
+// countsUp reports whether a sequence fills a field.
+func (f *field) countsUp() bool {
+	return f.kind == integerKind && (f.Default == "identity" || strings.HasPrefix(f.Default, "nextval("))
 }
 
 // typeSetting names the column's type where the Go type does not tell it.

@@ -45,6 +45,14 @@ func (r *resource) isUniqueText(f *field) bool {
 	return r.isOwnText(f) && f.NotNull && !r.inKey(f) && slices.ContainsFunc(r.table.Indexes, onlyOn)
 }
 
+// number returns the part of a key of several columns that counts up, and so names a record that has no title, or nil.
+func (r *resource) number() *field {
+	if len(r.key) < 2 || len(r.title()) > 0 {
+		return nil
+	}
+	return find(r.fields, func(f *field) bool { return r.inKey(f) && f.countsUp() })
+}
+
 // subtitle returns the field that tells namesakes apart, or nil.
 func (r *resource) subtitle() *field {
 	f := r.textNamed("email", "emailaddress", "sku", "code", "username")

@@ -53,7 +53,19 @@ func (m *matched) searchWords(v *catalog.View, db *gorm.DB, text string, reads r
 
 // searchIn is searchWords in some columns, for a text that has been checked.
 func (m *matched) searchIn(v *catalog.View, db *gorm.DB, columns []string, text string, reads reading) error {
-	words, table := splitWords(text), v.Resource.Table
+	table := v.Resource.Table
+	// First, since the column's type has a say in what can be a key.
+	if _, err := table.Info(db); err != nil {
+		return err
+	}
+	if keys := keysIn(v.Resource, text); len(keys) > 0 {
+		m.exact = new(table.KeyIsAnyOf(keys))
+	}
+	words := splitWords(text)
+	// "Payment 31469" names a record even if that number is only a part of its key, or another column.
+	if number, found := numberAfterNoun(v.Resource, text); found && m.exact == nil {
+		words = []string{number}
+	}
 	if len(words) > MaxWords {
 		return fault.New(fault.BadRequest, "A search can have at most %d words.", MaxWords)
 	}
@@ -63,13 +75,6 @@ func (m *matched) searchIn(v *catalog.View, db *gorm.DB, columns []string, text 
 		if m.words, err = (search{db: db, reads: reads, terms: words, in: hasWords}).conditions(v, columns); err != nil {
 			return err
 		}
-	}
-	// First, since the column's type has a say in what can be a key.
-	if _, err := table.Info(db); err != nil {
-		return err
-	}
-	if keys := keysIn(v.Resource, text); len(keys) > 0 {
-		m.exact = new(table.KeyIsAnyOf(keys))
 	}
 	m.set = m.withWords(m.words)
 	return nil

@@ -2,6 +2,7 @@ package matching
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -42,6 +43,15 @@ func keysIn(resource *catalog.Resource, search string) []string {
 	}
 	keys, _ := resource.Table.ParseKeys(slices.DeleteFunc(texts, func(text string) bool { return text == "" }))
 	return keys
+}
+
+var isNumber = regexp.MustCompile(`^[0-9]+$`).MatchString
+
+// numberAfterNoun returns the 19000 of "Order 19000" or "Order #19000".
+func numberAfterNoun(resource *catalog.Resource, search string) (number string, found bool) {
+	rest, found := cutNoun(strings.TrimSpace(search), resource.Noun)
+	number = strings.TrimPrefix(rest, "#")
+	return number, found && isNumber(number)
 }
 
 // cutNoun returns what follows a noun of one or more words at the start of a text.

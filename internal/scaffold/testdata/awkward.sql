@@ -118,6 +118,8 @@ CREATE TABLE events_new_0 PARTITION OF events_new FOR VALUES WITH (MODULUS 1, RE
 ALTER TABLE events_old ADD FOREIGN KEY (user_id) REFERENCES users;
 ALTER TABLE events_new_0 ADD FOREIGN KEY (user_id) REFERENCES users;
 INSERT INTO events VALUES (1, '2023-01-01 10:00:00.5+00', 1), (1, '2025-01-01 00:00+00', 1);
+CREATE TABLE visits (day date, visit_no serial, PRIMARY KEY (day, visit_no));
+INSERT INTO visits VALUES ('2024-01-01');
 CREATE TABLE event_notes (id integer PRIMARY KEY, event_id bigint, event_at timestamptz, FOREIGN KEY (event_at, event_id) REFERENCES events);
 INSERT INTO event_notes VALUES (1, 1, '2023-01-01 10:00:00.5+00'), (2, NULL, NULL);
 CREATE TABLE cities (id integer PRIMARY KEY, name text);

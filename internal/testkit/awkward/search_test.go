@@ -152,3 +152,21 @@ func TestAKeyOfTwoColumnsIsFoundByItsTitle(t *testing.T) {
 		s.Get("/desk/shelves?q="+url.QueryEscape(search)).Want(200).Has(want, "tbody tr")
 	}
 }
+
+func TestTheQueriesOfPagesAreNotCompiled(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, setup{schema: things(), settings: []string{"jit = on"}}, ix.Resource[plain]{
+		Name: "things", Policy: everything, Columns: []ix.Column[plain]{{Name: "jit", SQL: "'JIT is ' || current_setting('jit')"}},
+	})
+	s.Get(list).Says("tbody", "JIT is off")
+}
+
+func TestANumberAfterTheNounIsFoundInAPartOfTheKey(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, paired("integer", "integer", "1, 70", "2, 80", "3, 80", "4, 90"), ix.Resource[pair[int, int]]{
+		Name: "things", Policy: everything, Search: []string{"b", "label"},
+	})
+	for search, want := range map[string]int{"Thing 70": 1, "thing #80": 2, "Thing 2~80": 1, "Thing 7": 0, "Other 70": 0, "Thing": 0} {
+		s.Get(list+"?q="+url.QueryEscape(search)).Want(200).Has(want, "tbody tr")
+	}
+}
