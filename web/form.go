@@ -80,7 +80,7 @@ func (f *formPage) show(problem error) error {
 	}
 	page.Multipart = slices.ContainsFunc(action.Form.Fields, func(field *forms.Field) bool { return field.Kind == forms.File })
 	if len(page.Groups) == 0 {
-		page.Confirm = cmp.Or(page.Confirm, f.phrase()+"?")
+		page.Confirm = cmp.Or(page.Confirm, f.question())
 	}
 	if f.canStartLater() {
 		page.StartAt = new(f.startAtField())
@@ -151,6 +151,14 @@ func (f *formPage) phrase() string {
 		targets = f.countText(f.Selection.Total)
 	}
 	return words.Phrase(f.form.Action.Phrase, targets)
+}
+
+// question is what a form with no inputs asks.
+func (f *formPage) question() string {
+	if f.form.Action.Work.Joins && f.form.View.Parent != nil {
+		return f.phrase() + " from " + f.form.View.Parent.Title + "?"
+	}
+	return f.phrase() + "?"
 }
 
 // countText words a number of the form's targets.

@@ -47,7 +47,7 @@ func (f *formPage) pickerField(field *forms.Field, shown ui.Field, chosen []stri
 		}
 	}
 
-	found, err := f.caller.Records(view).Suggest(search, pickerOptions+1)
+	found, err := f.form.Suggest(view, search, pickerOptions+1)
 	for _, record := range found[:min(len(found), pickerOptions)] {
 		if picked[resource.Table.Key(record)] == nil {
 			shown.Options = append(shown.Options, recordOption(view, record, false))

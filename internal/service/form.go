@@ -171,6 +171,15 @@ func (f *Form) Pickable(field *forms.Field, typed forms.Values) (*catalog.View, 
 	return view, others, cmp.Or(others.Err(), err)
 }
 
+// Suggest returns the first of the Pickable records that match a search. The picker of Attach leaves out those that are
+// attached already. They can still be submitted, since someone else may attach one while the form is open.
+func (f *Form) Suggest(pickable *catalog.View, search string, limit int) ([]any, error) {
+	if f.Action.Work.Joins {
+		pickable = f.View.Unattached()
+	}
+	return f.caller.Records(pickable).Suggest(search, limit)
+}
+
 // Uploaded describes a file that the caller has uploaded for the form, or that the retried run had.
 func (f *Form) Uploaded(field *forms.Field, id string) (file forms.FileInfo, found bool, err error) {
 	return f.opened.Env.File(f.caller.ctx, field, id)

@@ -18,6 +18,8 @@ type View struct {
 	Resource *Resource
 	// Parent is set if the view holds only one parent's records, as at /customers/7/orders.
 	Parent *ParentRecord
+	// outside, if set, is a parent whose records the view leaves out.
+	outside *ParentRecord
 }
 
 // ParentRecord is the record that a nested view is under.
@@ -60,6 +62,11 @@ func (v *View) UnderParent(db *gorm.DB, parentName, key string) (*View, error) {
 	return &nested, nil
 }
 
+// Unattached returns the records that a view under a many-to-many parent does not have.
+func (v *View) Unattached() *View {
+	return &View{Actor: v.Actor, Portal: v.Portal, Resource: v.Resource, outside: v.Parent}
+}
+
 // CanNest reports whether the actor may know which records are under which of a parent's.
 func (v *View) CanNest(parent *Parent) bool {
 	if parent.Through == "" {
@@ -92,6 +99,12 @@ func (v *View) Records(db *gorm.DB) records.Query { return v.Restrict(v.Resource
 // Restrict narrows a set of the resource's records to what the actor may reach.
 func (v *View) Restrict(set records.Query) records.Query {
 	query := ApplyScopes(set, v.Actor, v.Resource.Policy.Scopes...)
+	if v.outside != nil {
+		return query.Narrow(func(db *gorm.DB) (clause.Expr, error) {
+			attached, err := v.RelatedTo(db, v.outside.Parent, []string{v.outside.Key})
+			return gorm.Expr("NOT ( ? )", attached), err
+		})
+	}
 	if v.Parent == nil {
 		return query
 	}

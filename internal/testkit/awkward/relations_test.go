@@ -3,9 +3,11 @@ package awkward_test
 import (
 	"context"
 	"net/url"
+	"slices"
 	"testing"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 // tagging joins things to tags, whose key is text. following joins things to each other.
@@ -77,6 +79,31 @@ func TestAttachingAndDetaching(t *testing.T) {
 	s.wantSameAsSQL("taggings", "DELETE FROM taggings WHERE tag_name = 'green'", func() {
 		s.Post("/desk/tags/green/things/actions/detach/select", url.Values{"all": {"1"}}).Follow().Submit(nil).Want(303)
 	})
+}
+
+func TestOnlyWhatIsNotAttachedIsOfferedForAttaching(t *testing.T) {
+	t.Parallel()
+	s := newTagsSite(t)
+	offered := func(page *webtest.Page) []string {
+		return slices.Sorted(slices.Values(page.Want(200).Attrs("[name=ids]", "value")))
+	}
+	form := s.Get(list + "/0").Click("Attach tags")
+	finder := form.Attrs("[data-picker]", "data-picker")[0] + "&_find="
+	// The row that joins "locked" is out of scope, and leaving that tag out would reveal it.
+	equal(t, "the tags", offered(form), []string{"blue", "green", "locked"})
+	equal(t, "another thing's", offered(s.Get(list+"/3").Click("Attach tags")), []string{"blue", "green", "locked", "red~ish"})
+	equal(t, "a search", offered(s.Get(finder+"re")), []string{"green"})
+	s.Get(finder+"red~ish").Says("body", "No tags match.")
+
+	followers := offered(s.Get(list + "/2").Click("Attach things"))
+	equal(t, "joined to itself", []bool{slices.Contains(followers, "0"), slices.Contains(followers, "3")}, []bool{true, false})
+}
+
+func TestDetachingAsksFromWhat(t *testing.T) {
+	t.Parallel()
+	s := newTagsSite(t)
+	s.Get(list+"/0").Click("Detach").Says("#confirm", "Detach red~ish from a?")
+	s.Post("/desk/tags/red~ish/things/actions/detach/select", url.Values{"all": {"1"}}).Follow().Says("#confirm", "Detach 2 things from red~ish?")
 }
 
 func TestJoiningIsOfferedOnlyUnderItsParent(t *testing.T) {
