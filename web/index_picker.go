@@ -68,23 +68,8 @@ func fillPicker(c *request, view *catalog.View, l list, filter *catalog.Filter, 
 
 // addSuggestions adds the first records that match the request's search to a picker's options.
 func addSuggestions(c *request, picked *catalog.View, shown *ui.Field) error {
-	resource := picked.Resource
 	shown.Value = storable.Clean(strings.TrimSpace(c.query.Get(findParam)), matching.MaxSearch)
 	found, err := c.caller.Records(picked).Suggest(shown.Value, pickerOptions+1)
-	if err != nil {
-		return err
-	}
-	for _, record := range found[:min(len(found), pickerOptions)] {
-		key := resource.Table.Key(record)
-		if !slices.ContainsFunc(shown.Options, func(option ui.Option) bool { return option.Value == key }) {
-			shown.Options = append(shown.Options, recordOption(picked, record, false))
-		}
-	}
-	tellApart(shown.Options, resource.Noun)
-	if len(found) == 0 {
-		shown.Note = "No " + resource.Nouns + " match."
-	} else if len(found) > pickerOptions {
-		shown.Note = "Search to find other " + resource.Nouns + "."
-	}
-	return nil
+	offer(shown, picked, found)
+	return err
 }

@@ -48,18 +48,24 @@ func (f *formPage) pickerField(field *forms.Field, shown ui.Field, chosen []stri
 	}
 
 	found, err := f.form.Suggest(view, search, pickerOptions+1)
+	offer(&shown, view, found)
+	return asDependent(shown, others, keys), err
+}
+
+// offer adds what a picker's search has found to the records that are chosen. found has one more than fits, if there are more.
+func offer(shown *ui.Field, view *catalog.View, found []any) {
 	for _, record := range found[:min(len(found), pickerOptions)] {
-		if picked[resource.Table.Key(record)] == nil {
-			shown.Options = append(shown.Options, recordOption(view, record, false))
+		offered := recordOption(view, record, false)
+		if !slices.ContainsFunc(shown.Options, func(option ui.Option) bool { return option.Value == offered.Value }) {
+			shown.Options = append(shown.Options, offered)
 		}
 	}
-	tellApart(shown.Options, resource.Noun)
+	tellApart(shown.Options, view.Resource.Noun)
 	if len(found) == 0 {
-		shown.Note = "No " + resource.Nouns + " match."
+		shown.Note = "No " + view.Resource.Nouns + " match."
 	} else if len(found) > pickerOptions {
-		shown.Note = "Search to find other " + resource.Nouns + "."
+		shown.Note = "Search to find other " + view.Resource.Nouns + "."
 	}
-	return asDependent(shown, others, keys), err
 }
 
 // recordOption offers a record, as the view's actor may see it.
