@@ -3,12 +3,14 @@ package journal
 import (
 	"cmp"
 	"slices"
+
+	"gorm.io/gorm"
 )
 
 // groupIntoUnits gives each event to a target. That is the target of its call, if the call had one. Otherwise it is
 // the target that the row is, or that its foreign keys lead to. A row that leads to no single target binds its call's targets together.
-func groupIntoUnits(s *schema, calls [][]Target, events []event) ([]Unit, error) {
-	g := &grouping{schema: s, boundTo: map[int64]int64{}}
+func groupIntoUnits(tx *gorm.DB, s *schema, calls [][]Target, events []event) ([]Unit, error) {
+	g := &grouping{schema: s, tx: tx, boundTo: map[int64]int64{}}
 	byCall := make([][]event, len(calls)+1)
 	for _, e := range events {
 		byCall[e.call] = append(byCall[e.call], e)
@@ -19,9 +21,13 @@ func groupIntoUnits(s *schema, calls [][]Target, events []event) ([]Unit, error)
 		return nil, refuse("A deferred trigger wrote to the table %s at the end of an all-or-nothing run, and that belongs to no target.", byCall[noCall][0].table.Name)
 	}
 	for i, targets := range calls {
-		g.attribute(targets, byCall[i+1])
+		if err := g.attribute(targets, byCall[i+1]); err != nil {
+			return nil, err
+		}
 	}
-	g.attribute(everyTarget, byCall[noCall])
+	if err := g.attribute(everyTarget, byCall[noCall]); err != nil {
+		return nil, err
+	}
 	g.bindInterleaved(everyTarget)
 	return g.units(everyTarget), nil
 }
@@ -29,6 +35,7 @@ func groupIntoUnits(s *schema, calls [][]Target, events []event) ([]Unit, error)
 // grouping holds events with the target of each, and which targets are bound together. Targets go by their positions.
 type grouping struct {
 	*schema
+	tx     *gorm.DB
 	events []event
 	owners []int64
 	// boundTo leads from a target towards the first of those that it is bound to.
@@ -52,122 +59,24 @@ func (g *grouping) bind(a, b int64) {
 }
 
 // attribute adds the events of one call.
-func (g *grouping) attribute(targets []Target, events []event) {
+func (g *grouping) attribute(targets []Target, events []event) (err error) {
 	if len(events) == 0 {
-		return
+		return nil
 	}
-	owners := slices.Repeat([]int64{targets[0].Position}, len(events))
-	if len(targets) > 1 && !g.trace(targets, events, owners) {
+	var owners []int64
+	if len(targets) > 1 {
+		if owners, err = g.trace(targets, events); err != nil {
+			return err
+		}
+	}
+	if owners == nil {
+		owners = slices.Repeat([]int64{targets[0].Position}, len(events))
 		for _, target := range targets {
 			g.bind(targets[0].Position, target.Position)
 		}
 	}
 	g.events, g.owners = append(g.events, events...), append(g.owners, owners...)
-}
-
-// link is a value of a foreign key.
-type link struct {
-	key   *foreignKey
-	value string
-}
-
-// trace fills in the owner of each event, and reports whether each leads to a target. It binds the targets that share a row.
-func (g *grouping) trace(targets []Target, events []event, owners []int64) bool {
-	byKey := make(map[string]int64, len(targets))
-	for _, target := range targets {
-		byKey[target.Key] = target.Position
-	}
-	owned := make([]bool, len(events))
-	// reached lists the events whose children have yet to be followed.
-	var reached []int
-	give := func(i int, owner int64) {
-		if owned[i] {
-			g.bind(owners[i], owner)
-			return
-		}
-		owners[i], owned[i], reached = owner, true, append(reached, i)
-	}
-	children := map[link][]int{}
-	for i, e := range events {
-		isTarget := false
-		for _, image := range []Image{e.before, e.after} {
-			if owner, ok := byKey[g.targetKey(e.table, image)]; ok {
-				give(i, owner)
-				isTarget = true
-			}
-		}
-		for _, to := range e.links(isTarget) {
-			if owner, ok := byKey[g.referredKey(to)]; ok {
-				give(i, owner)
-			} else {
-				children[to] = append(children[to], i)
-			}
-		}
-	}
-	for len(children) > 0 && len(reached) > 0 {
-		parent := reached[0]
-		reached = reached[1:]
-		for _, from := range events[parent].linksTo() {
-			for _, child := range children[from] {
-				give(child, owners[parent])
-			}
-			delete(children, from)
-		}
-	}
-	return !slices.Contains(owned, false)
-}
-
-// links returns the values of the row's foreign keys to journaled tables. A target that merely refers to
-// another is not that one's row, so for a target they count only if it came or went.
-func (e event) links(isTarget bool) (links []link) {
-	if isTarget && e.before != nil && e.after != nil {
-		return nil
-	}
-	for _, key := range e.table.references {
-		if key.parent == nil || isTarget && key.parent != e.table {
-			continue
-		}
-		for _, image := range []Image{e.before, e.after} {
-			if value, ok := image.valueOf(key.childColumns); ok {
-				links = append(links, link{key, value})
-			}
-		}
-	}
-	return slices.Compact(links)
-}
-
-// linksTo returns the values by which other rows may refer to the row.
-func (e event) linksTo() (links []link) {
-	for _, key := range e.table.referrers {
-		for _, image := range []Image{e.before, e.after} {
-			if value, ok := image.valueOf(key.parentColumns); ok {
-				links = append(links, link{key, value})
-			}
-		}
-	}
-	return links
-}
-
-// noKey is no target's key.
-const noKey = null
-
-// targetKey returns the key that a row would have as a target.
-func (g *grouping) targetKey(t *table, image Image) string {
-	if t != g.own {
-		return noKey
-	}
-	if key, ok := t.RecordKey(g.declared.Own, image); ok {
-		return key
-	}
-	return noKey
-}
-
-// referredKey is targetKey for the row that a link leads to.
-func (g *grouping) referredKey(to link) string {
-	if to.key.parent != g.own {
-		return noKey
-	}
-	return g.targetKey(g.own, splitInto(len(g.own.Columns), to.key.parentColumns, to.value))
+	return nil
 }
 
 // bindInterleaved binds targets whose writes to one row took turns, as a deferred trigger's may.

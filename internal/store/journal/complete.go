@@ -65,7 +65,7 @@ func lockedRelations(tx *gorm.DB) (map[uint32]*relation, error) {
 		return nil, err
 	}
 	if !found.Recording {
-		return nil, refuse("Its work has reset the setting %s, which turns the recording on.", setting)
+		return nil, errReset
 	}
 	relations := map[uint32]*relation{}
 	for _, r := range found.Relations {

@@ -1,6 +1,8 @@
 package journal
 
 import (
+	"database/sql"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -40,7 +42,7 @@ func Begin(tx *gorm.DB, declared *Declared) (*Recorder, error) {
 	if r.writesBefore, err = countWrites(tx); err != nil {
 		return nil, err
 	}
-	return r, r.number(noCall)
+	return r, exec(tx, "SET LOCAL "+setting+" = "+strconv.Itoa(noCall))
 }
 
 // Call says that what is written from now on is done for some targets.
@@ -52,9 +54,17 @@ func (r *Recorder) Call(targets ...Target) error {
 // EndCalls says that what is written from now on may be for any of the targets so far. Deferred triggers are to be fired after it.
 func (r *Recorder) EndCalls() error { return r.number(noCall) }
 
+// number gives the setting a new value, and refuses work that has turned it off meanwhile, as RESET ALL does.
 func (r *Recorder) number(call int) error {
-	return exec(r.tx, "SET LOCAL "+setting+" = '"+strconv.Itoa(call)+"'")
+	var set string
+	err := queryRow(r.tx, "SELECT set_config('"+setting+"', $1, TRUE) WHERE current_setting('"+setting+"') <> ''", strconv.Itoa(call)).Scan(&set)
+	if errors.Is(err, sql.ErrNoRows) {
+		return errReset
+	}
+	return err
 }
+
+var errReset = refuse("Its work has reset the setting %s, which turns the recording on.", setting)
 
 // Collect returns what has been written since it was last called, in the order of the targets. failed has the positions of those whose calls were rolled back.
 // It refuses, with a fault, a transaction that has written something that could not be taken back.
@@ -72,7 +82,7 @@ func (r *Recorder) Collect(failed map[int64]bool) ([]Unit, error) {
 	for i := range calls {
 		calls[i] = slices.DeleteFunc(calls[i], func(t Target) bool { return failed[t.Position] })
 	}
-	return groupIntoUnits(s, calls, events)
+	return groupIntoUnits(r.tx, s, calls, events)
 }
 
 // event is one write of one row, as the trigger staged it.

@@ -67,16 +67,20 @@ func (t *table) read(db *gorm.DB, images []Image, lock string) ([]Image, error) 
 	if err != nil || len(places) == 0 {
 		return nil, err
 	}
-	var args arguments
 	order := "t.tableoid, t.ctid"
 	if len(t.Key) > 0 {
 		order = t.list(t.Key, "t.")
 	}
-	query := fmt.Sprintf("SELECT rundesk.journal_image(t.*) FROM %s AS t WHERE EXISTS (SELECT FROM %s WHERE %s) ORDER BY %s %s",
-		t.from(), args.unnest(places), t.isAtGiven(), order, lock)
+	return t.find(db, places, t.isAtGiven(), "ORDER BY "+order+" "+lock)
+}
+
+// find returns the rows t that meet a condition with one of values, which it knows as v. ending is the rest of the query.
+func (t *table) find(db *gorm.DB, values [][]string, condition, ending string) ([]Image, error) {
+	var args arguments
+	query := fmt.Sprintf("SELECT rundesk.journal_image(t.*) FROM %s AS t WHERE EXISTS (SELECT FROM %s WHERE %s) %s", t.from(), args.unnest(values), condition, ending)
 	var found []Image
 	var text string
-	err = eachRow(db, query, args, []any{&text}, func() error {
+	err := eachRow(db, query, args, []any{&text}, func() error {
 		image, err := parseImage(text, len(t.Columns))
 		found = append(found, image)
 		return err

@@ -204,7 +204,7 @@ func takeDump(db *gorm.DB) (dump, error) {
 		if err := json.Unmarshal([]byte(encoded), &columns); err != nil {
 			return nil, err
 		}
-		name := cmp.Or(columns["tag"], table+" "+encoded)
+		name := cmp.Or(columns["tag"], fmt.Sprint(table, " ", columns))
 		for taken[name] != nil {
 			name += " again"
 		}
