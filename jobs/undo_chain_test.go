@@ -5,6 +5,7 @@ import (
 
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -101,7 +102,14 @@ func TestTheDatabaseRefusesWhatTheReleaseBeforeWouldGetWrong(t *testing.T) {
 	undo := w.perform(w.undo(run))
 	contains(t, "a retry of what is undone", w.followUpAsReleased(retry, models.RetryUnfinished), "undone together")
 	contains(t, "a second undo", w.followUpAsReleased(retry, models.RetryUndo), "undone together")
-	if refusal := w.followUpAsReleased(undo, models.RetryUnfinished); refusal == errorText(nil) {
-		t.Error("the retry of an undo of two runs was stored")
+	same(t, "the undo's kind", w.get(undo).Kind, "undo+retries")
+	contains(t, "a retry of that", w.followUpAsReleased(undo, models.RetryUnfinished), "does not know")
+
+	callApproved := func(kind models.Kind) string {
+		return errorText(w.db.Exec(`INSERT INTO rundesk.runs SELECT (jsonb_populate_record(run, jsonb_build_object(
+			'id', gen_random_uuid(), 'token', gen_random_uuid(), 'approval_id', gen_random_uuid(),
+			'kind', ?::text, 'mode', 'inline', 'queued_at', NULL, 'job_id', NULL))).* FROM rundesk.runs AS run WHERE id = ?`, kind, run).Error)
 	}
+	same(t, "an approved inline call", callApproved(models.Inline), errorText(nil))
+	contains(t, "one that was to be journaled", callApproved(kinds.Journaled(models.Inline)), "does not know")
 }

@@ -70,11 +70,13 @@ END $$;
 
 CREATE SEQUENCE rundesk.chunk_numbers;
 
--- The release before stores a retry or an undo under the kind that its own declaration has, and knows of one undo
--- for each run. This refuses what it would get wrong. Later releases say that they know better, in LockChain.
+-- The release before stores a retry or an undo under the kind that its own declaration has, performs an approved
+-- inline call whatever kind it was asked for as, and knows of one undo for each run. This refuses what it would get
+-- wrong. Later releases set rundesk.knows_schema, and do not come here.
 -- +goose StatementBegin
-CREATE FUNCTION rundesk.refuse_old_follow_up() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION rundesk.refuse_old_release() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
+    known constant text[] := '{inline,per_record,per_batch,edit,undo,per_row,external,opaque}';
     path uuid[]; -- from the run that is followed up, back to the first of its chain
 BEGIN
     path := ARRAY(
@@ -82,15 +84,13 @@ BEGIN
             SELECT id, retry_of, 0 AS steps FROM rundesk.runs WHERE id = NEW.retry_of
             UNION ALL SELECT runs.id, runs.retry_of, steps + 1 FROM rundesk.runs JOIN earlier ON runs.id = earlier.retry_of
         ) SELECT id FROM earlier ORDER BY steps);
-    PERFORM pg_advisory_xact_lock(hashtextextended('rundesk retry ' || path[cardinality(path)], 0));
-    IF EXISTS (SELECT FROM rundesk.runs WHERE id = ANY(path)
-            AND kind NOT IN ('inline', 'per_record', 'per_batch', 'edit', 'undo', 'per_row', 'external', 'opaque')) THEN
-        RAISE EXCEPTION 'run % is of a kind that this release of Rundesk does not know: retry or undo it through a newer process', NEW.retry_of;
+    IF NEW.kind <> ALL(known) OR EXISTS (SELECT FROM rundesk.runs WHERE id = ANY(path) AND kind <> ALL(known)) THEN
+        RAISE EXCEPTION 'this is a kind of run that this release of Rundesk does not know: ask a newer process';
     END IF;
-    -- It would not see an undo that hangs elsewhere on the chain, and its retry of an undo would drop what a retry had changed.
-    IF EXISTS (SELECT FROM rundesk.runs WHERE retry_of = ANY(path) AND retry_scope = 'undo' AND id <> ALL(path))
-        OR NEW.retry_scope <> 'undo' AND EXISTS (SELECT FROM rundesk.runs WHERE retry_of = NEW.undo_of AND retry_scope = 'unfinished') THEN
-        RAISE EXCEPTION 'run % is undone together with others, which this release of Rundesk cannot do: retry or undo it through a newer process', NEW.retry_of;
+    -- It would not see an undo that hangs elsewhere on the chain.
+    PERFORM pg_advisory_xact_lock(hashtextextended('rundesk retry ' || path[cardinality(path)], 0));
+    IF EXISTS (SELECT FROM rundesk.runs WHERE retry_of = ANY(path) AND retry_scope = 'undo' AND id <> ALL(path)) THEN
+        RAISE EXCEPTION 'run % is undone together with others, which this release of Rundesk cannot do: ask a newer process', NEW.retry_of;
     END IF;
     RETURN NEW;
 END $$;
@@ -121,12 +121,13 @@ BEGIN
                 ADD error_message json,
                 ADD error_detail_message json;
             ALTER TABLE rundesk.approvals ADD description_message json;
-            CREATE TRIGGER refuse_old_follow_up BEFORE INSERT ON rundesk.runs FOR EACH ROW
-                WHEN (NEW.retry_of IS NOT NULL AND current_setting('rundesk.knows_chains', true) IS DISTINCT FROM 'on')
-                EXECUTE FUNCTION rundesk.refuse_old_follow_up();
-            CREATE TRIGGER refuse_old_follow_up BEFORE INSERT ON rundesk.approvals FOR EACH ROW
-                WHEN (NEW.retry_of IS NOT NULL AND current_setting('rundesk.knows_chains', true) IS DISTINCT FROM 'on')
-                EXECUTE FUNCTION rundesk.refuse_old_follow_up();
+            CREATE TRIGGER refuse_old_release BEFORE INSERT ON rundesk.runs FOR EACH ROW
+                WHEN ((NEW.retry_of IS NOT NULL OR NEW.approval_id IS NOT NULL AND NEW.mode = 'inline')
+                    AND coalesce(current_setting('rundesk.knows_schema', true), '') = '')
+                EXECUTE FUNCTION rundesk.refuse_old_release();
+            CREATE TRIGGER refuse_old_release BEFORE INSERT ON rundesk.approvals FOR EACH ROW
+                WHEN (NEW.retry_of IS NOT NULL AND coalesce(current_setting('rundesk.knows_schema', true), '') = '')
+                EXECUTE FUNCTION rundesk.refuse_old_release();
             -- match is the search and filters of a selection of records with no key.
             ALTER TABLE rundesk.selections ADD description_message json, ADD match json;
             -- A group holds the message for all its failures.

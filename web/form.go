@@ -163,10 +163,8 @@ func (f *formPage) question() string {
 
 // countText words a number of the form's targets.
 func (f *formPage) countText(targets int64) string {
-	if f.form.Action.Row != nil {
-		return words.Count(targets, "row", "rows")
-	}
-	return words.Count(targets, f.form.Resource.Noun, f.form.Resource.Nouns)
+	noun, nouns := f.form.TargetNouns()
+	return words.Count(targets, noun, nouns)
 }
 
 // explain returns the status and the notice for a problem, and marks the inputs that it names.

@@ -9,7 +9,9 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
+	"time"
 
+	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
@@ -97,6 +99,27 @@ func runsAreManaged(in *installation) {
 	size := in.count("SELECT (result->'file'->>'size')::bigint FROM rundesk.runs WHERE id = ?", report)
 	if file := in.prints(0, "runs result "+report); size == 0 || int64(len(file)) != size {
 		in.Errorf("the result is %q, want its %d bytes", file, size)
+	}
+}
+
+func runsAreUndoneInParts(in *installation) {
+	in.exec("UPDATE products SET price = 100, sku = 'S' || id, tenant_id = (SELECT id FROM rundesk.tenants WHERE slug = 'acme')")
+	run := in.replies(0, "call products.reprice --ids 1,2,3 --input percent=10 --wait"+asStaff)
+	undo := "runs undo " + run + asStaff
+	in.replies(1, undo+" --ids 1,4", `\"4\", which this run did not change`)
+	in.replies(0, undo+" --ids 1 --preview", `"total": 1`, `"after": "100`)
+	later := in.replies(0, undo+" --start-at "+time.Now().Add(time.Hour).Format(time.RFC3339))
+	in.replies(0, "runs show "+run, `"execution_id": "`+later, `"state": "pending"`, `"start_at"`, `"put_back": 0`)
+	in.replies(0, "runs cancel "+later)
+
+	in.exec("UPDATE products SET price = 5 WHERE id = 2")
+	some := in.replies(0, undo+" --ids 1,2")
+	in.start("worker")
+	await.Until(in.T, "the undo ends", func() bool { return in.count("SELECT count(*) FROM rundesk.runs WHERE finished_at IS NULL") == 0 })
+	in.replies(0, "runs show "+some, `"left_alone": 1`)
+	in.replies(0, "runs failures "+some, `"left_alone": true`, "edited since")
+	if in.count("SELECT count(*) FROM products WHERE (id, price) IN ((1, 100), (2, 5), (3, 110))") != 3 {
+		in.Error("want 1 put back, 2 left alone and 3 untouched")
 	}
 }
 

@@ -48,6 +48,7 @@ func TestProcess(t *testing.T) {
 		{"a failed start names its cause", failedStartNamesCause},
 		{"call exits 0 only for what completed", asScript(callExitsZeroOnlyIfCompleted)},
 		{"runs lists, shows, cancels and gives bytes", asScript(runsAreManaged)},
+		{"runs undo schedules, previews and takes chosen records", asScript(runsAreUndoneInParts)},
 		{"an interrupted wait hands its run back", asScript(interruptedWaitHandsBack)},
 		{"call names the option that settles an ambiguous file", callNamesSheetOption},
 		{"a token is printed alone and is revocable", asScript(tokenIsPrintedAlone)},

@@ -37,6 +37,17 @@ func (f *Form) RetryScope() models.RetryScope {
 	return f.retry.Scope
 }
 
+// TargetNouns returns what one of the form's targets is called, and several.
+func (f *Form) TargetNouns() (noun, nouns string) {
+	switch {
+	case f.Action.Row != nil:
+		return "row", "rows"
+	case f.Subject().Undo:
+		return f.retry.UndoNouns(f.Grant)
+	}
+	return f.Resource.Noun, f.Resource.Nouns
+}
+
 // DefaultExecution is how the action is executed when its caller does not say.
 func (f *Form) DefaultExecution() models.Execution { return dispatch.DeclaredExecution(f.Action) }
 

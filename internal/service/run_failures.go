@@ -31,7 +31,7 @@ func (r *Run) readableFailures(stored []runstore.Failure) ([]Failure, error) {
 		keys[i] = failure.Key
 	}
 	var reachable map[string]*RecordRef
-	if view, refusal := r.caller.viewOf(&r.Request); refusal == nil && !kinds.Of(r.Kind).TargetsAreRows {
+	if view, refusal := r.caller.viewOf(&r.Request); refusal == nil && kinds.Of(r.Kind).TargetsAreRecords {
 		var err error
 		if reachable, err = r.caller.Records(view).Refs(keys); err != nil {
 			return nil, err

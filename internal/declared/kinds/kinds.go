@@ -116,6 +116,7 @@ var table = withVariants(map[models.Kind]Traits{
 const (
 	journaled  = "+journal"
 	untargeted = "+untargeted"
+	ofRetries  = "+retries"
 )
 
 // The undo of journaled work on records, and of that on a file's rows or on nothing, whose targets are only numbered.
@@ -124,7 +125,10 @@ const (
 	UntargetedUndo = JournaledUndo + untargeted
 )
 
-// withVariants adds the journaled kinds to the plain ones.
+// UndoWithRetries is the undo of an Edit whose retries changed something too. The release before would not find their changes.
+const UndoWithRetries = models.Undo + ofRetries
+
+// withVariants adds the variants to the plain ones.
 func withVariants(plain map[models.Kind]Traits) map[models.Kind]Traits {
 	all := maps.Clone(plain)
 	for kind, traits := range plain {
@@ -134,6 +138,7 @@ func withVariants(plain map[models.Kind]Traits) map[models.Kind]Traits {
 		}
 	}
 	undo := plain[models.Undo]
+	all[UndoWithRetries] = undo
 	undo.RecordsChanges, undo.PreviewsBySimulation = false, false
 	undo.Journaled, undo.PreviewsByRollback = true, true
 	all[JournaledUndo] = undo
@@ -145,6 +150,15 @@ func withVariants(plain map[models.Kind]Traits) map[models.Kind]Traits {
 // Journaled returns the kind that work has once it is declared Undoable.
 func Journaled(kind models.Kind) models.Kind { return kind + journaled }
 
+// UndoOf returns the kind that an undo is stored under, given its declared kind and the run and retries that it takes.
+func UndoOf(declared models.Kind, runs []*models.Run) models.Kind {
+	retryChanged := len(runs) > 1 && slices.ContainsFunc(runs[1:], func(run *models.Run) bool { return run.Changed > 0 })
+	if declared == models.Undo && retryChanged {
+		return UndoWithRetries
+	}
+	return declared
+}
+
 // Plain returns a kind without the suffixes of a variant.
 func Plain(kind models.Kind) models.Kind {
 	plain, _, _ := strings.Cut(string(kind), "+")
@@ -153,7 +167,11 @@ func Plain(kind models.Kind) models.Kind {
 
 // Performs reports whether work declared as one kind can perform a run stored as another: the
 // same, or what it was before it was declared Undoable. Such a run is not journaled.
+// The undo of an Edit serves with or without retries.
 func Performs(declared, stored models.Kind) bool {
+	if stored == UndoWithRetries {
+		stored = models.Undo
+	}
 	return declared == stored || Of(stored).CanJournal && declared == Journaled(stored)
 }
 

@@ -40,10 +40,8 @@ func chainIDs(runID string) clause.Expr {
 }
 
 // LockChain makes every other retry or undo in a run's chain wait until tx ends, and then returns the chain.
-// It also lets tx past the trigger that refuses what the release before would get wrong.
 func LockChain(tx *gorm.DB, runID string) (*Chain, error) {
-	err := tx.Exec(`SELECT set_config('rundesk.knows_chains', 'on', true),
-		pg_advisory_xact_lock(hashtextextended('rundesk retry ' || (?), 0))`, firstRunID(runID)).Error
+	err := tx.Exec("SELECT "+knowsSchema+", pg_advisory_xact_lock(hashtextextended('rundesk retry ' || (?), 0))", firstRunID(runID)).Error
 	if err != nil {
 		return nil, err
 	}

@@ -58,6 +58,9 @@ func LockToken(tx *gorm.DB, r *models.Request) error {
 	return tx.Exec("SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", "rundesk form "+r.InitiatorID+" "+r.Token).Error
 }
 
+// knowsSchema is SQL that lets its transaction past the trigger which refuses what the release before would get wrong.
+const knowsSchema = "set_config('rundesk.knows_schema', '3', true)"
+
 // Draft is a run that has yet to be stored.
 type Draft struct {
 	*models.Run
@@ -111,7 +114,7 @@ func (s *Store) RecordInline(tx *gorm.DB, run Draft, result *Result, units []jou
 // limit. Its lease is never renewed, and it is never given to a worker.
 func (s *Store) BeginInline(tx *gorm.DB, run Draft, by Actor, limit time.Duration) (*Claim, error) {
 	var at time.Time
-	if err := tx.Raw("SELECT clock_timestamp()").Scan(&at).Error; err != nil {
+	if err := tx.Raw("SELECT clock_timestamp() FROM " + knowsSchema).Scan(&at).Error; err != nil {
 		return nil, err
 	}
 	// Time to write a failure of its own, before the reaper writes one for it.

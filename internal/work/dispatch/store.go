@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/postgres/database"
@@ -118,13 +119,16 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (_ Receipt, err 
 	return receipt, tx.Commit()
 }
 
-// joinChain lets a retry or an undo into its locked chain, and gives an undo its link. chain is nil for any other request.
+// joinChain lets a retry or an undo into its locked chain, and gives an undo its link and its kind. chain is nil for any other request.
 func joinChain(tx *gorm.DB, chain *runstore.Chain, r *models.Request) error {
 	if chain == nil {
 		return nil
 	}
 	if r.RetryScope == models.RetryUndo {
 		r.RetryOf = new(chain.LastLink())
+	}
+	if r.UndoOf != nil {
+		r.Kind = kinds.UndoOf(r.Kind, chain.Runs)
 	}
 	return checkConflictOf(tx, chain, r)
 }
@@ -210,7 +214,7 @@ func (d *Dispatcher) draftRun(s *submission) (runstore.Draft, error) {
 	}
 	if subject.Undo {
 		run.UndoOf = new(s.Retry.undoneRunID())
-		run.Noun, run.Nouns = s.Retry.undoNouns(work, resource)
+		run.Noun, run.Nouns = s.Retry.UndoNouns(s.grant)
 	}
 	if run.Input, err = json.Marshal(s.input.Values); err != nil {
 		return runstore.Draft{}, err

@@ -145,12 +145,12 @@ func (d *Dispatcher) formOf(run *models.Run) (any, error) {
 	return form, nil
 }
 
-// undoNouns returns what the targets of an undo are called: records, the rows of a file, or the one change of a resource action.
-func (r *Retry) undoNouns(work *catalog.Work, resource *catalog.Resource) (noun, nouns string) {
+// UndoNouns returns what the targets of an undo are called: records, the rows of a file, or the one change of a resource action.
+func (r *Retry) UndoNouns(grant *access.Grant) (noun, nouns string) {
 	retried := kinds.Of(r.Of.Kind)
 	switch {
-	case work.Traits().TargetsAreRecords:
-		return resource.Noun, resource.Nouns
+	case grant.Action.Work.Traits().TargetsAreRecords:
+		return grant.Resource.Noun, grant.Resource.Nouns
 	case retried.TargetsAreRows || retried.IsUndo:
 		return r.Of.Noun, r.Of.Nouns
 	}

@@ -1,0 +1,154 @@
+//go:build unix
+
+package release_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/chaos/child"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
+)
+
+// releasedCommit is the release whose processes run beside this code's during a deploy.
+const releasedCommit = "66ef996"
+
+// deploy is the sample half-way through a deploy: migrated by this code, with the release before still serving and working.
+type deploy struct {
+	shell
+	db      *gorm.DB
+	program string
+	old     *child.Process
+	address string
+}
+
+func halfDeployed(t *testing.T) *deploy {
+	if !*install {
+		t.Skip("needs -install")
+	}
+	if exec.Command("git", "cat-file", "-e", releasedCommit+"^{commit}").Run() != nil {
+		t.Skip("needs the git history, with the commit " + releasedCommit)
+	}
+	dir, database := t.TempDir(), pgtest.EmptyURL(t)
+	s := shell{t, dir, []string{"DATABASE_URL=" + database, "GOWORK=off"}}
+	released, current := filepath.Join(dir, "released"), filepath.Join(dir, "current")
+	s.in("../..").run("git", "archive", "--prefix=source/", "-o", filepath.Join(dir, "source.tar"), releasedCommit)
+	s.run("tar", "-xf", "source.tar")
+	// With -trimpath, the build cache serves the next run of this test.
+	s.in(filepath.Join(dir, "source")).run("go", "build", "-trimpath", "-o", released, "./cmd/shop")
+	s.in("../..").run("go", "build", "-o", current, "./cmd/shop")
+
+	s.run(released, "seed", "--orders", "10", "--password", password)
+	d := &deploy{shell: s, db: pgtest.Open(t, database), program: current}
+	d.old = child.Start(t, released, append(s.env, "RUNDESK_ADDR=127.0.0.1:0"), "serve")
+	t.Cleanup(d.old.Kill)
+	d.address = d.old.WaitForOutput(t, `Shop is at (http://127\.0\.0\.1:\d+)\n`)
+	s.run(current, "migrate")
+	return d
+}
+
+func (d *deploy) exec(statement string) {
+	d.Helper()
+	if err := d.db.Exec(statement).Error; err != nil {
+		d.Fatal(err)
+	}
+}
+
+func (d *deploy) holds(condition string, args ...any) (yes bool) {
+	d.Helper()
+	if err := d.db.Raw("SELECT ("+condition+") IS TRUE", args...).Scan(&yes).Error; err != nil {
+		d.Fatal(err)
+	}
+	return yes
+}
+
+func (d *deploy) want(condition string, args ...any) {
+	d.Helper()
+	if !d.holds(condition, args...) {
+		d.Fatalf("not so: %s", condition)
+	}
+}
+
+// ask runs a command of this code's as the manager, and returns the id of the run that it made.
+func (d *deploy) ask(line string) string {
+	d.Helper()
+	output := d.run(d.program, strings.Fields(line+" --as manager@acme.example --tenant acme")...)
+	var reply struct {
+		ID string `json:"execution_id"`
+	}
+	if err := json.NewDecoder(strings.NewReader(output[strings.Index(output, "{"):])).Decode(&reply); err != nil {
+		d.Fatalf("%v: %s", err, output)
+	}
+	return reply.ID
+}
+
+// oldPost asks the released process for something over JSON.
+func (d *deploy) oldPost(user, path string) *webtest.Page {
+	d.Helper()
+	token := strings.Fields(d.run(d.program, "token", "create", user+"@acme.example", "--tenant", "acme"))
+	header := http.Header{"Authorization": {"Bearer " + token[len(token)-1]}, "Content-Type": {"application/json"}}
+	return webtest.NewVisitor(d.T, d.address).Do(http.MethodPost, path, header, strings.NewReader("{}"))
+}
+
+// leftToUs waits for the released worker to have passed a run over, and then has a worker of this code's perform it.
+func (d *deploy) leftToUs(id string) {
+	d.Helper()
+	await.Until(d.T, "the released worker has met the run", func() bool {
+		return d.holds("SELECT waiting_for <> '' OR state <> 'pending' FROM rundesk.runs WHERE id = ?", id)
+	})
+	d.want("SELECT started_at IS NULL AND waiting_for LIKE 'No worker so far knows%' FROM rundesk.runs WHERE id = ?", id)
+	worker := child.Start(d.T, d.program, d.env, "worker")
+	d.Cleanup(worker.Kill)
+	d.awaitCompleted(id)
+	worker.Stop(d.T, syscall.SIGTERM)
+}
+
+func (d *deploy) awaitCompleted(id string) {
+	d.Helper()
+	await.Until(d.T, "the run ends", func() bool { return d.holds("SELECT finished_at IS NOT NULL FROM rundesk.runs WHERE id = ?", id) })
+	d.want("SELECT state = 'completed' FROM rundesk.runs WHERE id = ?", id)
+}
+
+func TestTheReleaseBeforeLeavesAloneWhatItWouldGetWrong(t *testing.T) {
+	d := halfDeployed(t)
+	const executions = "/v1/executions/"
+
+	t.Log("a journaled run")
+	d.exec("UPDATE orders SET status = 'paid'; ALTER TABLE orders ADD CONSTRAINT spared CHECK (id <> 2 OR status <> 'refunded')")
+	refund := d.ask("call orders.refund --ids 1,2 --input reason=broken")
+	d.leftToUs(refund)
+	d.want("SELECT kind = 'per_record+journal' AND succeeded = 1 AND changed = 1 FROM rundesk.runs WHERE id = ?", refund)
+	d.exec("ALTER TABLE orders DROP CONSTRAINT spared")
+	d.oldPost("manager", executions+refund+"/retry").Want(http.StatusInternalServerError)
+	d.old.WaitForOutput(t, "(this release of Rundesk does not know)")
+	d.oldPost("manager", executions+refund+"/undo").Want(http.StatusConflict)
+	// As staff's run, whose retry would be a request for approval.
+	d.exec("UPDATE rundesk.runs SET initiator_id = (SELECT id FROM rundesk.users WHERE email = 'staff@acme.example')")
+	d.oldPost("staff", executions+refund+"/retry").Want(http.StatusInternalServerError)
+	d.exec("UPDATE rundesk.runs SET initiator_id = (SELECT id FROM rundesk.users WHERE email = 'manager@acme.example')")
+	d.want("(SELECT count(*) FROM rundesk.runs) = 1 AND NOT EXISTS (SELECT FROM rundesk.approvals)")
+	d.leftToUs(d.ask("runs undo " + refund))
+	d.want("SELECT bool_and(status = 'paid') FROM orders")
+
+	t.Log("an Edit, which it still performs and retries, and whose undo takes the retry too")
+	d.exec("UPDATE products SET price = 100, sku = 'S' || id, tenant_id = (SELECT id FROM rundesk.tenants WHERE slug = 'acme'); ALTER TABLE products ADD CONSTRAINT spared CHECK (id <> 2 OR price = 100)")
+	reprice := d.ask("call products.reprice --ids 1,2 --input percent=10")
+	d.awaitCompleted(reprice)
+	d.exec("ALTER TABLE products DROP CONSTRAINT spared")
+	retry := strings.TrimPrefix(d.oldPost("manager", executions+reprice+"/retry").Want(http.StatusAccepted).Location(), executions)
+	d.awaitCompleted(retry)
+	d.want("SELECT count(*) = 2 FROM products WHERE price = 110")
+	d.leftToUs(d.ask("runs undo " + reprice))
+	d.want("SELECT bool_and(price = 100) FROM products")
+	d.oldPost("manager", executions+retry+"/undo").Want(http.StatusInternalServerError)
+	d.old.WaitForOutput(t, "(undone together with others)")
+}
