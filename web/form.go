@@ -155,8 +155,8 @@ func (f *formPage) phrase() string {
 
 // question is what a form with no inputs asks.
 func (f *formPage) question() string {
-	if f.form.Action.Work.Joins && f.form.View.Parent != nil {
-		return f.phrase() + " from " + f.form.View.Parent.Title + "?"
+	if f.form.Action.Work.Joins && f.form.Parent != nil {
+		return f.phrase() + " from " + f.form.Parent.Title + "?"
 	}
 	return f.phrase() + "?"
 }

@@ -186,7 +186,7 @@ func (f *Form) Pickable(field *forms.Field, typed forms.Values) (*catalog.View, 
 // attached already. They can still be submitted, since someone else may attach one while the form is open.
 func (f *Form) Suggest(pickable *catalog.View, search string, limit int) ([]any, error) {
 	if f.Action.Work.Joins {
-		pickable = f.View.Unattached()
+		pickable = f.Unattached()
 	}
 	return f.caller.Records(pickable).Suggest(search, limit)
 }
