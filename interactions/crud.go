@@ -6,6 +6,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/work/crud"
+	"github.com/rundesk/rundesk/models"
 )
 
 // Preparer is a pointer to the input struct of [Create] or [Update] that has more to
@@ -61,12 +62,31 @@ func Update[T, In any](allow func(Actor) bool) Action[T] {
 }
 
 // Delete returns the action "delete", for a record or for up to 1,000 in bulk: all of them, or none.
-// It deletes through GORM, so hooks run, and a model with a DeletedAt is soft-deleted.
+// It deletes through GORM, so hooks run, and a model with a DeletedAt is soft-deleted. A record goes
+// after those that refer to it. The form first says what else foreign keys would delete or clear, and what is in the way.
 func Delete[T any](allow func(Actor) bool) Action[T] {
-	return Action[T]{Name: "delete", Icon: "trash", Danger: true, Allow: allow, Do: Execute(
-		func(_ context.Context, r *Run[NoInput], record *T) (Result, error) {
-			return Result{}, writerOf(r).Delete(record)
-		})}
+	do := Execute(func(_ context.Context, r *Run[NoInput], record *T) (Result, error) {
+		return Result{}, writerOf(r).Delete(record)
+	})
+	do.work.Deletes = true
+	return Action[T]{Name: "delete", Icon: "trash", Danger: true, Allow: allow, Do: do}
+}
+
+// BulkDelete is [Delete] in the background, for a selection of any size. It commits a chunk at a time, goes
+// on past a record that cannot be deleted, and has a preview. Its run type is "delete." and the resource's name.
+//
+// It takes the options of [PerBatch]. A model with a BeforeDelete or AfterDelete hook takes a statement for
+// each record, and the hooks may be called again after a rollback, so they must act only through their *gorm.DB.
+func BulkDelete[T any](allow func(Actor) bool, options ...Option) Action[T] {
+	work := newWork(models.PerBatch, "", deleteBatch, append([]Option{OnFailure(Continue), Previewable()}, options...))
+	work.Deletes, work.Whole = true, deleteBatch
+	do := withForm[T](work, func(in NoInput) NoInput { return in })
+	return Action[T]{Name: "delete", Icon: "trash", Danger: true, Allow: allow, Do: do}
+}
+
+// deleteBatch is the work of [BulkDelete]. It is not generic, so that resources of one name in two portals can share their run type.
+func deleteBatch(_ context.Context, env *catalog.Env, records []any) (catalog.Result, error) {
+	return catalog.Result{}, writerOf(newRun[NoInput](env)).DeleteAll(records)
 }
 
 // writerOf returns what writes the record of a built-in create, edit or delete.

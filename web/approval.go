@@ -46,6 +46,9 @@ func renderApproval(c *request, a *service.Approval, status int, reason string, 
 	if page.Decision != nil && a.HasPreview() {
 		page.Preview = builder.preview()
 	}
+	if page.Decision != nil {
+		page.Decision.Cascade = c.cascadeSentences(a.Cascade())
+	}
 	frame, err := frameOf(c, page.Title, approvalsSection)
 	if err != nil {
 		return err

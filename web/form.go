@@ -28,6 +28,8 @@ type formPage struct {
 	values   forms.Values
 	problems map[string]message.Text
 	preview  *ui.Comparison
+	// previewed is what preview was made from.
+	previewed *service.Preview
 }
 
 // openForm finds the form's targets, and begins its page.
@@ -70,7 +72,7 @@ func (f *formPage) show(problem error) error {
 	for _, note := range f.form.Notes() {
 		page.Notices = append(page.Notices, ui.Notice{Tone: "info", Text: note.String()})
 	}
-	page.Approval = f.approvalNote()
+	page.Approval, page.Cascade = f.approvalNote(), f.cascade()
 	if f.Selection != nil {
 		page.Targets = f.targets()
 	}

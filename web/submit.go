@@ -57,6 +57,7 @@ func (a *actionRequest) preview(values forms.Values) error {
 	}
 	made, problem := a.form.Preview(submissionOf(values))
 	if problem == nil {
+		page.previewed = made
 		page.preview, problem = previewTable(a.request, made)
 	}
 	return page.show(problem)

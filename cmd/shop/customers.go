@@ -32,12 +32,6 @@ func customers(policy ix.Policy) ix.Resource[Customer] {
 	}
 }
 
-// withCreate is for a portal with tenants, since a new customer needs one.
-func withCreate(customers ix.Resource[Customer]) ix.Resource[Customer] {
-	customers.Resource = append(customers.Resource, ix.Create[Customer, contact](staff))
-	return customers
-}
-
 type contact struct {
 	Name  string `form:"name,required,max=200"`
 	Email string `form:"email,required,max=254"`

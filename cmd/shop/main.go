@@ -34,8 +34,9 @@ func tenantPortal() ix.Portal {
 		Resources: []ix.Registration{
 			orders(ix.Policy{Name: "orders-by-tenant", Scope: inTenant}),
 			orderItems(ix.Policy{Name: "order-items-by-tenant", Scope: ofTenantsOrders}),
-			withCreate(customers(ix.Policy{Name: "customers-by-tenant", Scope: inTenant})),
-			products(ix.Policy{Name: "products-by-tenant", Scope: inTenant}),
+			refunds(ix.Policy{Name: "refunds-by-tenant", Scope: inTenant}),
+			withCreate(customers(ix.Policy{Name: "customers-by-tenant", Scope: inTenant}), ix.Create[Customer, contact](staff)),
+			withCreate(products(ix.Policy{Name: "products-by-tenant", Scope: inTenant}), createProductAction),
 			vouchers(ix.Policy{Name: "vouchers-by-tenant", Scope: inTenant}),
 			ix.Runs(),
 		},
@@ -49,6 +50,7 @@ func adminPortal() ix.Portal {
 		Resources: []ix.Registration{
 			withTenant(orders(ix.Policy{Name: "all-orders", Scope: ix.Everything})),
 			orderItems(ix.Policy{Name: "all-order-items", Scope: ix.Everything}),
+			withTenant(refunds(ix.Policy{Name: "all-refunds", Scope: ix.Everything})),
 			withTenant(customers(ix.Policy{Name: "all-customers", Scope: ix.Everything})),
 			withTenant(products(ix.Policy{Name: "all-products", Scope: ix.Everything})),
 			withTenant(vouchers(ix.Policy{Name: "all-vouchers", Scope: ix.Everything})),
@@ -56,6 +58,12 @@ func adminPortal() ix.Portal {
 			ix.Runs(),
 		},
 	}
+}
+
+// withCreate is for a portal with tenants, since a new record needs one.
+func withCreate[T any](resource ix.Resource[T], create ix.Action[ix.NoTarget]) ix.Resource[T] {
+	resource.Resource = slices.Insert(resource.Resource, 0, create)
+	return resource
 }
 
 func withTenant[T any](resource ix.Resource[T]) ix.Resource[T] {

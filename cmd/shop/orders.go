@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -28,6 +29,7 @@ func orders(policy ix.Policy) ix.Resource[Order] {
 		Name: "archive", Icon: "archive", Danger: true, Allow: staff, Do: ix.Async(archive),
 		Description: "An archived order takes no further action. Disputed orders are left as they are, and listed on the run's page.",
 	}
+	flagAction := ix.Action[Order]{Name: "flag", Icon: "flag", Allow: staff, Do: ix.ExecuteBulk(flagOrders), Confirm: "Flag these orders for review?"}
 	return ix.Resource[Order]{
 		Name: "orders", Icon: "cart", Policy: policy, Order: "-placed_at",
 		Columns: []ix.Column[Order]{
@@ -54,13 +56,12 @@ func orders(policy ix.Policy) ix.Resource[Order] {
 			ix.Action[Order]{Name: "annotate", Icon: "pencil", Allow: staff, Do: ix.Execute(annotate)},
 			archiveAction,
 		),
-		Bulk: append(unlessArchived(
-			ix.Action[Order]{
-				Name: "flag", Icon: "flag", Allow: staff, Do: ix.ExecuteBulk(flagOrders),
-				Confirm: "Flag these orders for review?",
-			},
-			markPaidAction, shipAction, reassignAction, notifyAction, refundAction, archiveAction, archiveFraudAction,
-		), ix.Export[Order](staff)),
+		Bulk: slices.Concat(
+			unlessArchived(flagAction, markPaidAction, shipAction, reassignAction, notifyAction),
+			[]ix.Action[Order]{refundAction},
+			unlessArchived(archiveAction, archiveFraudAction),
+			[]ix.Action[Order]{ix.Export[Order](staff), ix.BulkDelete[Order](managers)},
+		),
 		Resource: []ix.Action[ix.NoTarget]{salesReportAction},
 	}
 }
@@ -72,12 +73,12 @@ func flagText(o *Order) string {
 	return ""
 }
 
-// unlessArchived gives actions the rule that all of an order's share.
+// unlessArchived gives actions the rule that most of an order's share.
 func unlessArchived(actions ...ix.Action[Order]) []ix.Action[Order] {
 	for i := range actions {
 		actions[i].When = func(_ ix.Actor, o *Order) error {
 			if o.Status == "archived" {
-				return ix.Failf("The order is archived.")
+				return errArchived
 			}
 			return nil
 		}
@@ -86,7 +87,10 @@ func unlessArchived(actions ...ix.Action[Order]) []ix.Action[Order] {
 	return actions
 }
 
-var errDisputed = ix.Failf("The order has an open dispute.")
+var (
+	errArchived = ix.Failf("The order is archived.")
+	errDisputed = ix.Failf("The order has an open dispute.")
+)
 
 type annotation struct {
 	Note string `form:"note,required,long,max=2000"`

@@ -47,8 +47,9 @@ func products(policy ix.Policy) ix.Resource[Product] {
 		Record: []ix.Action[Product]{
 			{Name: "adjust-stock", Label: "Adjust stock {of}", Icon: "pencil", Allow: staff, Do: ix.Execute(adjustStock)},
 			{Name: "duplicate", Icon: "box", Allow: staff, Do: ix.Execute(duplicate)},
+			editProductAction, deleteProductAction,
 		},
-		Bulk: []ix.Action[Product]{repriceAction, ix.Export[Product](staff)},
+		Bulk: []ix.Action[Product]{repriceAction, ix.Export[Product](staff), deleteProductAction},
 		Resource: []ix.Action[ix.NoTarget]{
 			importAction,
 			{
@@ -62,6 +63,20 @@ func products(policy ix.Policy) ix.Resource[Product] {
 		},
 	}
 }
+
+type productDetails struct {
+	SKU         string          `form:"sku,required,max=40"`
+	Name        string          `form:"name,required,max=200"`
+	Price       decimal.Decimal `form:"price,required,min=0,max=1000000,scale=2"`
+	Stock       int             `form:"stock,required,min=0,max=1000000" default:"0"`
+	AvailableOn *time.Time      `form:"available_on,date"`
+}
+
+var (
+	createProductAction = ix.Create[Product, productDetails](staff)
+	editProductAction   = ix.Update[Product, productDetails](staff)
+	deleteProductAction = ix.Delete[Product](managers)
+)
 
 type adjustment struct {
 	Change int `form:"change,required,min=-100000,max=100000" help:"Negative to take stock out."`

@@ -68,7 +68,7 @@ func seed(ctx context.Context, app *rundesk.App, orders int, password string, ou
 			return err
 		}
 	}
-	if err := app.DB().WithContext(ctx).Exec("ANALYZE customers, orders, products, order_items").Error; err != nil {
+	if err := app.DB().WithContext(ctx).Exec("ANALYZE customers, orders, products, order_items, refunds").Error; err != nil {
 		return err
 	}
 

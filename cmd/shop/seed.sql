@@ -35,6 +35,10 @@ SELECT (@tenant)::bigint, listed.id,
 FROM numbered JOIN (SELECT id, nth - 1 AS buyer FROM buyers, unnest(ids) WITH ORDINALITY AS buyer(id, nth)) AS listed USING (buyer)
 ORDER BY n;
 
+INSERT INTO refunds (tenant_id, order_id, amount)
+SELECT tenant_id, id, total FROM orders WHERE tenant_id = @tenant AND status = 'refunded' ORDER BY id
+ON CONFLICT (order_id) DO NOTHING;
+
 INSERT INTO products (tenant_id, sku, name, price, stock, available_on)
 SELECT (@tenant)::bigint, 'SKU-' || lpad(n::text, greatest(5, length(n::text)), '0'),
     (ARRAY['Alpine', 'Canvas', 'Coastal', 'Everyday', 'Field', 'Harbour', 'Merino', 'Summit', 'Trail', 'Waxed'])[1 + abs(hashtext('line' || n) % 10)]

@@ -148,6 +148,14 @@ func (a *Approval) Preview() (*Preview, error) {
 	return newPreview(view, made), nil
 }
 
+// Cascade tells the requester of an open built-in delete, or one of its approvers, what else it would reach.
+func (a *Approval) Cascade() (Cascade, error) {
+	if _, err := a.previewReader(); err != nil {
+		return nil, err
+	}
+	return a.caller.service.dispatcher.ApprovalCascade(a.caller.ctx, a.Approval)
+}
+
 // previewReader loads the caller afresh in the request's tenant, and refuses anyone but its requester and its approvers.
 func (a *Approval) previewReader() (catalog.Actor, error) {
 	c := a.caller

@@ -142,6 +142,14 @@ func (f *Form) Targets() (targets Targets, err error) {
 	return targets, nil
 }
 
+// Cascade says what else a built-in delete of the form's targets would reach. For any other action it says nothing.
+func (f *Form) Cascade(targets Targets) (Cascade, error) {
+	if targets.Earlier != nil {
+		return nil, nil
+	}
+	return f.dispatcher().Cascade(f.caller.ctx, f.Grant, targets.Record, targets.Selection)
+}
+
 // OpenWithoutTargets takes the place of Targets, to describe the form.
 func (f *Form) OpenWithoutTargets() (err error) {
 	f.opened, err = f.dispatcher().OpenForm(f.caller.ctx, f.Grant, nil, nil, nil)

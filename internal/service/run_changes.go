@@ -27,12 +27,14 @@ type Preview struct {
 	Notes []message.Text
 	// OfUndo is set if a change that does not succeed is left alone, and is no failure.
 	OfUndo bool
+	// Cascade is set for a form's built-in delete. A request for approval has a method for it.
+	Cascade Cascade
 }
 
 func newPreview(view *catalog.View, made *preview.Preview) *Preview {
 	return &Preview{
 		Comparison: Comparison{View: view, Changes: made.Lines, Redact: made.Redact},
-		Total:      made.Total, Tried: made.Tried, LeftOut: made.LeftOut, Notes: made.Notes, OfUndo: made.OfUndo,
+		Total:      made.Total, Tried: made.Tried, LeftOut: made.LeftOut, Notes: made.Notes, OfUndo: made.OfUndo, Cascade: made.Cascade,
 	}
 }
 

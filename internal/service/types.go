@@ -25,6 +25,8 @@ type (
 	SheetCheck = dispatch.SheetNotReviewed
 	// Change is one record before and after work.
 	Change = preview.Line
+	// Cascade is what else a delete would reach.
+	Cascade = preview.Cascade
 	// Event is a line of a run's timeline, and EventKind says what happened.
 	Event     = runstore.Event
 	EventKind = runstore.EventKind

@@ -62,6 +62,9 @@ func (a *Action) Previews() bool {
 	return a.Work.Traits().PreviewsBySimulation || a.Work.Previewable
 }
 
+// Deletes reports whether the action is a built-in delete. The undo of one, which shares its work, is not.
+func (a *Action) Deletes() bool { return a.Work.Deletes && !a.Work.Traits().IsUndo }
+
 // Work is what an action does.
 type Work struct {
 	Kind models.Kind
@@ -81,6 +84,8 @@ type Work struct {
 	Creates, Updates bool
 	// Bind is set for those two. It fills in the action's Bindings and Related, and returns the mistakes in its form.
 	Bind func(*Portal, *Resource, *Action) []string
+	// Deletes is set for the built-in deletes.
+	Deletes bool
 	// Joins is set for the built-in work that attaches and detaches, in a many-to-many relation.
 	Joins bool
 

@@ -57,7 +57,7 @@ func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catal
 		b.addFault(place, "has WhenSQL but no When; WhenSQL only narrows \"all matching\", and checks nothing")
 	}
 	for _, other := range earlier {
-		sameWork := other.Work != nil && a.Work != nil && other.Work.Code == a.Work.Code
+		sameWork := other.Work != nil && a.Work != nil && (other.Work.Code == a.Work.Code || other.Work.Deletes && a.Work.Deletes)
 		if other.Name == a.Name && (other.Placement == a.Placement || !sameWork) {
 			b.addFault(place, "is a duplicate name")
 		}
@@ -70,6 +70,9 @@ func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catal
 	needsRecords := traits.NeedsRecords || a.Work.Collects
 	if needsRecords && a.Placement == catalog.OnResource {
 		b.addFault(place, "works on records, but a resource action has none; use Opaque or ExecuteResource")
+	}
+	if a.Work.Deletes && !traits.RunsInRequest {
+		a.Work.RunType = "delete." + r.Name
 	}
 	b.compileWork(place, a.Work)
 	a.Form = b.compileForm(place, p, a.Work.Input)

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
@@ -27,16 +28,26 @@ func (c Client) ApprovalPreview(id string) (Preview, error) {
 	if err != nil {
 		return Preview{}, err
 	}
+	if made.Cascade, err = approval.Cascade(); err != nil {
+		return Preview{}, err
+	}
 	return describePreview(made), nil
 }
 
 func describePreview(made *service.Preview) Preview {
 	described := Preview{Total: made.Total, Records: describeChanges(made.Comparison), Notes: []string{}}
-	for _, note := range made.Notes {
+	for _, note := range slices.Concat(made.Notes, made.Cascade.Sentences()) {
 		described.Notes = append(described.Notes, note.String())
 	}
 	for i, line := range made.Changes {
 		described.Records[i].LeftAlone = made.OfUndo && line.Disposition != ""
+	}
+	for _, effect := range made.Cascade {
+		table := TableEffect{Effect: string(effect.Rule), Table: effect.Table, Rows: effect.Rows, Exact: effect.Exact}
+		if effect.Resource != nil {
+			table.Resource = effect.Resource.Name
+		}
+		described.Cascade = append(described.Cascade, table)
 	}
 	return described
 }

@@ -180,9 +180,19 @@ type Failures struct {
 
 // Preview is what a call would do to its first records.
 type Preview struct {
-	Total   int64    `json:"total" doc:"How many targets the call has in all."`
-	Records []Change `json:"records" doc:"The first targets, then the first records that would be left out as not permitted."`
-	Notes   []string `json:"notes" doc:"What the records do not show."`
+	Total   int64         `json:"total" doc:"How many targets the call has in all."`
+	Records []Change      `json:"records" doc:"The first targets, then the first records that would be left out as not permitted."`
+	Notes   []string      `json:"notes" doc:"What the records do not show."`
+	Cascade []TableEffect `json:"cascade,omitempty" doc:"What else a built-in delete of all the targets would reach through foreign keys."`
+}
+
+// TableEffect is what a delete would do to the rows of one table.
+type TableEffect struct {
+	Effect   string `json:"effect" enum:"deletes clears resets blocks" doc:"blocks is for rows that keep what they refer to from being deleted."`
+	Table    string `json:"table"`
+	Resource string `json:"resource,omitempty"`
+	Rows     int64  `json:"rows"`
+	Exact    bool   `json:"exact" doc:"If false, there are at least that many rows."`
 }
 
 // Change is what happens to one record.

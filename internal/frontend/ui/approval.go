@@ -53,6 +53,8 @@ type Approval struct {
 
 // Decision is an approver's two forms.
 type Decision struct {
+	// Cascade says what else a delete would reach.
+	Cascade    []string
 	ApproveURL string
 	DenyURL    string
 	Approve    Link

@@ -9,6 +9,8 @@ type ActionForm struct {
 	Targets     *Targets
 	Groups      []FieldGroup
 	Hidden      []Hidden
+	// Cascade says what else a delete would reach.
+	Cascade []string
 	// StartAt is set for background work.
 	StartAt *Field
 	// Templates and Check are for an import.

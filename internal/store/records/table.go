@@ -88,6 +88,9 @@ func (t *Table) Name() string { return t.schema.Table }
 // Schema returns what GORM makes of the model.
 func (t *Table) Schema() *schema.Schema { return t.schema }
 
+// SoftDeletes reports whether GORM only marks the model's records as deleted.
+func (t *Table) SoftDeletes() bool { return len(t.schema.DeleteClauses) > 0 }
+
 // Fields lists the model's fields that have a column.
 func (t *Table) Fields() []*schema.Field {
 	fields := make([]*schema.Field, len(t.schema.DBNames))

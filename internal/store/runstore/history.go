@@ -24,16 +24,15 @@ type HistoryEntry struct {
 // RecordHistory returns the latest runs that have settled a record, newest first. Each of among is a query of
 // runs on one resource, and is searched through its own index. Only a pack whose range of keys holds the record's is opened.
 func RecordHistory(db *gorm.DB, among []*gorm.DB, key string, integerKeys bool, limit int) ([]HistoryEntry, error) {
-	// The ranges of integers do not overlap, so only one pack can hold the key. Those of an undo may, since it
-	// takes one retry after another, and so may those of text, under another collation.
-	column, low, high, wanted, candidates := "text_keys", `low_key COLLATE "C"`, `high_key COLLATE "C"`, "CAST(@key AS text)", "ALL"
+	// Ranges of integers overlap only where they end alike: see widenOverlapping. Those of text may, under another collation.
+	column, low, high, wanted, candidates := "text_keys", `low_key COLLATE "C"`, `high_key COLLATE "C"`, "CAST(@key AS text)", "LIMIT ALL"
 	if integerKeys {
-		column, low, high, wanted, candidates = "int_keys", "low_key::bigint", "high_key::bigint", "CAST(@key AS bigint)", "CASE WHEN recent.kind NOT IN @undos THEN 1 END"
+		column, low, high, wanted, candidates = "int_keys", "low_key::bigint", "high_key::bigint", "CAST(@key AS bigint)", "FETCH FIRST ROW WITH TIES"
 	}
 	listedKinds := kinds.With(func(t kinds.Traits) bool { return t.InRecordHistory })
 	recent := clause.Expr{SQL: strings.Join(slices.Repeat([]string{"(?)"}, len(among)), " UNION ALL ")}
 	for _, runs := range among {
-		recent.Vars = append(recent.Vars, runs.Model(&models.Run{}).Select("id, kind, selection_id, created_at, "+settledColumns).
+		recent.Vars = append(recent.Vars, runs.Model(&models.Run{}).Select("id, selection_id, created_at, "+settledColumns).
 			Where("kind IN ?", listedKinds).Order("created_at DESC").Limit(RecentRuns))
 	}
 	var found []struct {
@@ -45,13 +44,13 @@ func RecordHistory(db *gorm.DB, among []*gorm.DB, key string, integerKeys bool, 
 		FROM (@recent) AS recent, LATERAL (
 			SELECT number::bigint * %[5]d + array_position(%[1]s, %[4]s) - 1 AS place FROM (
 				SELECT number, low_key, %[1]s FROM rundesk.selection_packs
-				WHERE selection_id = recent.selection_id AND %[1]s IS NOT NULL AND %[3]s >= %[4]s ORDER BY %[3]s LIMIT %[6]s
+				WHERE selection_id = recent.selection_id AND %[1]s IS NOT NULL AND %[3]s >= %[4]s ORDER BY %[3]s %[6]s
 			) AS candidate
 			WHERE CASE WHEN %[2]s <= %[4]s THEN %[4]s = ANY(%[1]s) END LIMIT 1
 		) AS packed
 		WHERE %[7]s ORDER BY created_at DESC LIMIT @limit`,
 		column, low, high, wanted, packSize, candidates, isSettledSQL("recent", "place")),
-		map[string]any{"recent": recent, "key": key, "limit": limit, "undos": kinds.With(func(t kinds.Traits) bool { return t.IsUndo })}).Scan(&found).Error
+		map[string]any{"recent": recent, "key": key, "limit": limit}).Scan(&found).Error
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/store/cascade"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -41,6 +42,20 @@ func Pack(tx *gorm.DB, selectionID string, set records.Query) (int64, error) {
 		RETURNING cardinality(int_keys) AS size`, packSize), selectionID, keys.Order("key").Limit(MaxTargets+1))
 }
 
+// PackChildrenFirst is Pack for a delete: each record comes after those that refer to it. tx must have one snapshot throughout.
+func PackChildrenFirst(tx *gorm.DB, selectionID string, set records.Query) (int64, error) {
+	keys, err := cascade.ChildrenFirst(tx, set, MaxTargets+1)
+	switch {
+	case err != nil:
+		return 0, err
+	case keys == nil:
+		return Pack(tx, selectionID, set)
+	case set.Table.IntegerKeys():
+		return packKeys(tx, selectionID, gorm.Expr("SELECT key::bigint, place FROM (?) AS sorted", *keys), "place", true)
+	}
+	return packKeys(tx, selectionID, *keys, "place", false)
+}
+
 // packKeys stores the column "key" of a subquery as packs, sorted by the columns in orderBy, and returns how many keys there were.
 func packKeys(tx *gorm.DB, selectionID string, subquery any, orderBy string, integerKeys bool) (int64, error) {
 	// A pack's lowest and highest text key are in byte order, which is the same for every reader.
@@ -48,12 +63,28 @@ func packKeys(tx *gorm.DB, selectionID string, subquery any, orderBy string, int
 	if integerKeys {
 		column, arrayType, bound = "int_keys", "bigint[]", "key"
 	}
-	return insertPacks(tx, fmt.Sprintf(`
+	total, err := insertPacks(tx, fmt.Sprintf(`
 		INSERT INTO rundesk.selection_packs (selection_id, number, %[1]s, low_key, high_key)
 		SELECT ?, nth / %[3]d, array_agg(key ORDER BY nth)::%[2]s, min(%[6]s)::text, max(%[6]s)::text
 		FROM (SELECT key, row_number() OVER (ORDER BY %[5]s) - 1 AS nth FROM (?) AS chosen ORDER BY %[5]s LIMIT %[4]d) AS numbered
 		GROUP BY 2
 		RETURNING cardinality(%[1]s) AS size`, column, arrayType, packSize, MaxTargets+1, orderBy, bound), selectionID, subquery)
+	if err != nil || !integerKeys || total <= packSize {
+		return total, err
+	}
+	return total, widenOverlapping(tx, selectionID)
+}
+
+// widenOverlapping gives all the packs of a selection one highest integer, if the ranges of any two overlap. A record's history opens only
+// the packs with the lowest high_key that its key is within, which are then all of them.
+func widenOverlapping(tx *gorm.DB, selectionID string) error {
+	return tx.Exec(`
+		UPDATE rundesk.selection_packs SET high_key = highest FROM (
+			SELECT max(high)::text AS highest FROM (
+				SELECT high_key::bigint AS high, low_key::bigint <= lag(high_key::bigint) OVER (ORDER BY low_key::bigint) AS overlapping
+				FROM rundesk.selection_packs WHERE selection_id = ?
+			) AS ranges HAVING bool_or(overlapping)
+		) AS widened WHERE selection_id = ?`, selectionID, selectionID).Error
 }
 
 // insertPacks runs an INSERT that returns each pack's size, and adds those up. It refuses more than MaxTargets.

@@ -111,7 +111,7 @@ func (k *tableTest[T]) resource() ix.Resource[T] {
 		Policy:  ix.Policy{Name: "kit", Scope: func(db *gorm.DB, _ ix.Actor) *gorm.DB { return k.scope(db) }},
 		Columns: append([]ix.Column[T]{{Name: "label", Sort: true}, {Name: "stock", Sort: true}}, k.columns...),
 		Record:  []ix.Action[T]{ix.Update[T, stocking](ix.Admins), ix.Delete[T](ix.Admins)},
-		Bulk:    []ix.Action[T]{ix.Export[T](ix.Admins), ix.Delete[T](ix.Admins)},
+		Bulk:    []ix.Action[T]{ix.Export[T](ix.Admins), ix.Delete[T](ix.Admins), purge[T]()},
 		Resource: []ix.Action[ix.NoTarget]{{Name: "import", Allow: ix.Admins, Do: ix.Async(ix.PerRow("import",
 			func(_ context.Context, r *ix.Run[ix.Upload], row stockRow) error {
 				var record T
@@ -225,6 +225,11 @@ func (k *tableTest[T]) importRows() {
 }
 
 func (k *tableTest[T]) updateAndDelete() {
+	// A preview of a delete in the background does its work, as one batch.
+	k.wantSameAsSQL(k.stored, "SELECT", func() {
+		page := k.open("purge").Press("Preview", nil).Has(3, "#preview tbody tr")
+		equal(k.t, "the records that would be deleted", strings.Count(strings.ToLower(page.Words("#preview tbody")), "deleted"), 3)
+	})
 	k.wantSameAsSQL(k.stored, fmt.Sprintf("UPDATE %s SET stock = 7 WHERE label = 'a'", k.stored), func() {
 		k.Get(list).Click("a").Click("Edit").Submit(url.Values{"stock": {"7"}}).Follow().Says("#flash", "has been saved")
 	})

@@ -128,35 +128,30 @@ func (w Writer) returningKey(db *gorm.DB, fields []*schema.Field) (*gorm.DB, err
 // writeOne calls write with a handle that reaches the record's own row. GORM
 // alone would take a key of 0 for none, and reach every row that has any other.
 func (w Writer) writeOne(record any, write func(*gorm.DB) *gorm.DB) error {
+	return w.writeRows([]string{w.table().Key(record)}, write)
+}
+
+// writeRows is writeOne for the records with some keys.
+func (w Writer) writeRows(keys []string, write func(*gorm.DB) *gorm.DB) error {
 	table := w.table()
-	keys := []string{table.Key(record)}
 	rows, err := w.View.Records(w.Own).SharedKeys(keys)
 	if err != nil {
 		return err
 	}
-	db := w.App.Where(table.KeyIn(keys))
-	if row, shared := rows[keys[0]]; shared {
+	for _, row := range rows {
 		if row == nil {
 			return records.ErrSharedKey
 		}
+	}
+	db := w.App.Where(table.KeyIn(keys))
+	if len(rows) > 0 {
 		db = db.Where(table.OnlyIdentified(rows))
 	}
 	written := write(db)
-	if written.Error == nil && written.RowsAffected > 1 {
+	if written.Error == nil && written.RowsAffected > int64(len(keys)) {
 		return records.ErrSharedKey
 	}
 	return written.Error
-}
-
-// Delete deletes a locked record.
-func (w Writer) Delete(record any) error {
-	err := w.writeOne(record, func(db *gorm.DB) *gorm.DB { return db.Omit(clause.Associations).Delete(record) })
-	violation, err := w.checkConstraints(err)
-	if violation == nil || violation.ReferringTable == "" {
-		return violation.Or(err)
-	}
-	return fault.New(fault.Invalid, "%s cannot be deleted while other records refer to it, in the table “%s”, so nothing was deleted.",
-		w.View.Resource.TitleText(record), violation.ReferringTable)
 }
 
 // update writes the columns in which a locked record differs from how it was before.

@@ -183,7 +183,11 @@ func (d *Dispatcher) storeKeys(tx *gorm.DB, grant *access.Grant, chosen candidat
 	if byMatch {
 		set = grant.Eligible(set)
 	}
-	if s.Total, err = runstore.Pack(tx, s.ID, set); err != nil {
+	pack := runstore.Pack
+	if grant.Action.Deletes() {
+		pack = runstore.PackChildrenFirst
+	}
+	if s.Total, err = pack(tx, s.ID, set); err != nil {
 		return err
 	}
 	s.Refused = int64(len(refused))

@@ -29,9 +29,11 @@ func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*access.Gra
 		return nil, nil, err
 	}
 	request := preview.Request{Grant: s.grant, FindFile: d.fileFinder(ctx, s)}
-	if request.Keys, err = d.previewTargets(ctx, s); err != nil {
+	keys, err := d.previewTargets(ctx, s)
+	if err != nil {
 		return nil, nil, err
 	}
+	request.Keys = keys[:min(len(keys), preview.Size)]
 	if err := d.decode(ctx, s); err != nil {
 		return nil, nil, err
 	}
@@ -46,6 +48,9 @@ func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*access.Gra
 		request.UndoOf = s.Retry.undoneRunID()
 	}
 	made, err := d.makePreview(ctx, request)
+	if err == nil && s.grant.Action.Deletes() {
+		made.Cascade, err = preview.CountCascade(db, s.grant.View, keys, request.Total)
+	}
 	if err != nil || s.selection == nil {
 		return s.grant, made, err
 	}
@@ -56,8 +61,12 @@ func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*access.Gra
 // errDiscard rolls back the transaction of a selection that was frozen only for a preview.
 var errDiscard = errors.New("the selection is not kept")
 
-// previewTargets returns the first keys. A Choice is frozen as for a run, and rolled back.
+// previewTargets returns the first keys: more for a delete, whose cascade is counted. A Choice is frozen as for a run, and rolled back.
 func (d *Dispatcher) previewTargets(ctx context.Context, s *submission) (keys []string, err error) {
+	limit := preview.Size
+	if s.grant.Action.Deletes() {
+		limit = preview.CascadeTargets
+	}
 	if s.Choice == nil {
 		if s.Token, err = ParseToken(s.Token); err != nil {
 			return nil, err
@@ -68,7 +77,7 @@ func (d *Dispatcher) previewTargets(ctx context.Context, s *submission) (keys []
 		if s.selection == nil {
 			return []string{s.grant.Resource.Table.Key(s.record)}, nil
 		}
-		return firstKeys(d.DB.WithContext(ctx), s.selection.ID)
+		return leadingKeys(d.DB.WithContext(ctx), s.selection, limit)
 	}
 	choice := *s.Choice
 	choice.Exact = false // What would be refused is just what a preview is to show.
@@ -80,7 +89,7 @@ func (d *Dispatcher) previewTargets(ctx context.Context, s *submission) (keys []
 		if s.selection, err = d.freezeIn(tx, s.grant, nil, choose); err != nil {
 			return err
 		}
-		if keys, err = firstKeys(tx, s.selection.ID); err != nil {
+		if keys, err = leadingKeys(tx, s.selection, limit); err != nil {
 			return err
 		}
 		return errDiscard

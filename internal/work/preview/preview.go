@@ -36,6 +36,8 @@ type Preview struct {
 	Notes []message.Text
 	// OfUndo is set for the preview of an undo.
 	OfUndo bool
+	// Cascade is what else a built-in delete would reach, from all its targets.
+	Cascade Cascade
 	// Redact takes the input's secrets out of a value's text.
 	Redact func(string) string
 }
