@@ -3,6 +3,7 @@ package main
 
 import (
 	"slices"
+	"time"
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
@@ -26,7 +27,11 @@ var (
 	inTenant = ix.InTenant("tenant_id")
 )
 
-const currency = "EUR"
+const (
+	currency = "EUR"
+	// week is for how long a run can be undone.
+	week = 7 * 24 * time.Hour
+)
 
 func tenantPortal() ix.Portal {
 	return ix.Portal{

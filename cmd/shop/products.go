@@ -73,9 +73,9 @@ type productDetails struct {
 }
 
 var (
-	createProductAction = ix.Create[Product, productDetails](staff)
-	editProductAction   = ix.Update[Product, productDetails](staff)
-	deleteProductAction = ix.Delete[Product](managers)
+	createProductAction = ix.Create[Product, productDetails](staff).With(ix.Undoable(week))
+	editProductAction   = ix.Update[Product, productDetails](staff).With(ix.Undoable(week))
+	deleteProductAction = ix.Delete[Product](managers).With(ix.Undoable(week))
 )
 
 type adjustment struct {

@@ -49,7 +49,8 @@ var refundAction = ix.Action[Order]{
 	},
 	WhenSQL:  func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Where("status NOT IN ('archived', 'refunded')") },
 	Approval: &ix.Approval{Approvers: managers, ByActor: func(a ix.Actor) bool { return !managers(a) }},
-	Do:       ix.Async(ix.PerRecord("orders.refund", refund, ix.OnFailure(ix.Continue), ix.Previewable())),
+	Do: ix.Async(ix.PerRecord("orders.refund", refund, ix.OnFailure(ix.Continue), ix.Previewable(),
+		ix.Undoable(week), ix.Writes[Refund](), ix.Counter[Product]("stock"))),
 }
 
 func refund(_ context.Context, r *ix.Run[refunding], o *Order) error {

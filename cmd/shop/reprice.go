@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -11,7 +10,7 @@ import (
 
 var repriceAction = ix.Action[Product]{
 	Name: "reprice", Icon: "pencil", Allow: staff, Description: "New prices are rounded to the cent.",
-	Do: ix.Async(ix.Edit("products.reprice", reprice, ix.OnFailure(ix.Continue), ix.Undoable(7*24*time.Hour))),
+	Do: ix.Async(ix.Edit("products.reprice", reprice, ix.OnFailure(ix.Continue), ix.Undoable(week))),
 }
 
 type repricing struct {

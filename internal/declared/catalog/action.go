@@ -62,9 +62,6 @@ func (a *Action) Previews() bool {
 	return a.Work.Traits().PreviewsBySimulation || a.Work.Previewable
 }
 
-// Deletes reports whether the action is a built-in delete. The undo of one, which shares its work, is not.
-func (a *Action) Deletes() bool { return a.Work.Deletes && !a.Work.Traits().IsUndo }
-
 // Work is what an action does.
 type Work struct {
 	Kind models.Kind

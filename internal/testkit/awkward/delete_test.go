@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -229,5 +230,21 @@ func TestAnApproverAndAScriptAreToldWhatElseWillGo(t *testing.T) {
 		`{"effect":"clears","table":"reviews","rows":3,"exact":true},{"effect":"deletes","table":"screws","rows":3,"exact":true}]`
 	for _, got := range []previewed{call.Preview, approval} {
 		equal(t, "the cascade", strings.Join(strings.Fields(string(got.Cascade)), ""), want)
+	}
+}
+
+func TestADeletedTreeComesBackWhole(t *testing.T) {
+	t.Parallel()
+	for _, rule := range []string{"NO ACTION", "RESTRICT", "CASCADE", "SET NULL"} {
+		t.Run(rule, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t, setup{schema: tree(rule, 1500)}, deletable[node]("TRUE", ix.Undoable(time.Hour)))
+			s.wantSameAsSQL("things", "SELECT", func() {
+				run := s.run("purge", "Completed")
+				s.wantCounts("1500 1500 0 0")
+				run.Press("Undo…", nil).Follow().Has(0, "#cascade").Submit(nil).Follow().Ends("Completed")
+				s.wantCounts("1500 1500 0 0")
+			})
+		})
 	}
 }

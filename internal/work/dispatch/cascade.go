@@ -15,7 +15,7 @@ import (
 func (d *Dispatcher) Cascade(ctx context.Context, grant *access.Grant, record any, selection *runstore.Selection) (preview.Cascade, error) {
 	db := d.DB.WithContext(ctx)
 	switch {
-	case !grant.Action.Deletes():
+	case !grant.Action.Work.Deletes:
 		return nil, nil
 	case record != nil:
 		return preview.CountCascade(db, grant.View, []string{grant.Resource.Table.Key(record)}, 1)
@@ -32,7 +32,7 @@ func (d *Dispatcher) Cascade(ctx context.Context, grant *access.Grant, record an
 // ApprovalCascade is Cascade for an open request, made as its requester.
 func (d *Dispatcher) ApprovalCascade(ctx context.Context, a *models.Approval) (preview.Cascade, error) {
 	subject := access.SubjectOf(a)
-	if action := d.Access.Action(subject); action == nil || !action.Deletes() || a.SelectionID == nil || a.ClosedAt != nil {
+	if action := d.Access.Action(subject); action == nil || !action.Work.Deletes || a.SelectionID == nil || a.ClosedAt != nil {
 		return nil, nil
 	}
 	grant, err := d.Access.Authorize(ctx, d.DB.WithContext(ctx), subject)

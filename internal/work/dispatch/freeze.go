@@ -184,7 +184,7 @@ func (d *Dispatcher) storeKeys(tx *gorm.DB, grant *access.Grant, chosen candidat
 		set = grant.Eligible(set)
 	}
 	pack := runstore.Pack
-	if grant.Action.Deletes() {
+	if grant.Action.Work.Deletes {
 		pack = runstore.PackChildrenFirst
 	}
 	if s.Total, err = pack(tx, s.ID, set); err != nil {

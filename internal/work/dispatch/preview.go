@@ -48,7 +48,7 @@ func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*access.Gra
 		request.UndoOf = s.Retry.undoneRunID()
 	}
 	made, err := d.makePreview(ctx, request)
-	if err == nil && s.grant.Action.Deletes() {
+	if err == nil && s.grant.Action.Work.Deletes {
 		made.Cascade, err = preview.CountCascade(db, s.grant.View, keys, request.Total)
 	}
 	if err != nil || s.selection == nil {
@@ -64,7 +64,7 @@ var errDiscard = errors.New("the selection is not kept")
 // previewTargets returns the first keys: more for a delete, whose cascade is counted. A Choice is frozen as for a run, and rolled back.
 func (d *Dispatcher) previewTargets(ctx context.Context, s *submission) (keys []string, err error) {
 	limit := preview.Size
-	if s.grant.Action.Deletes() {
+	if s.grant.Action.Work.Deletes {
 		limit = preview.CascadeTargets
 	}
 	if s.Choice == nil {
