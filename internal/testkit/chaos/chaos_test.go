@@ -60,6 +60,12 @@ func TestEveryPromiseHoldsThroughFaults(t *testing.T) {
 	startLoop("background jobs", c.submitBackground)
 	startLoop("inline jobs", c.submitInline)
 	startLoop("undos", c.submitUndos)
+	for i, k := range kinds {
+		if k.submitter == journalSubmitter {
+			const itemsEach = 100_000_000
+			startLoop(k.name+" jobs", c.submitJournaled(k, int64(i+1)*itemsEach))
+		}
+	}
 	for _, n := range c.nodes {
 		startLoop("faults of "+n.name, n.injectFaults)
 	}

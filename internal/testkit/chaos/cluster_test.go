@@ -98,10 +98,11 @@ func (c *cluster) prepareDatabase(t *testing.T) {
 	app, err := rundesk.New(t.Context(), config)
 	must(t, err)
 	defer app.Close()
-	must(t, c.db.Exec("CREATE TABLE items (id bigint PRIMARY KEY, job text NOT NULL DEFAULT '')").Error)
+	must(t, c.db.Exec(`CREATE TABLE items (id bigint PRIMARY KEY, job text NOT NULL DEFAULT '');
+		CREATE TABLE updates (job text NOT NULL, item bigint NOT NULL); CREATE INDEX ON updates (job);`+journaledTables).Error)
 	must(t, app.Migrate(t.Context()))
 	must(t, app.SaveUser(t.Context(), rundesk.User{Email: email, Name: "Admin", Password: password, Admin: true}))
-	must(t, c.db.Exec(recordingTriggers).Error)
+	must(t, c.db.Exec(recordingTriggers+recordingDeletes).Error)
 	must(t, c.db.Exec("INSERT INTO items (id) SELECT generate_series(1, ?::int)", items).Error)
 }
 

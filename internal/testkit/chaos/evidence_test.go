@@ -15,8 +15,6 @@ import (
 
 // recordingTriggers record each effect and each write by a worker that has lost its run. What they write commits with what they saw, or not at all.
 const recordingTriggers = `
-CREATE TABLE updates (job text NOT NULL, item bigint NOT NULL);
-CREATE INDEX ON updates (job);
 CREATE FUNCTION count_update() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
 	INSERT INTO updates VALUES (NEW.job, NEW.id);
@@ -83,8 +81,10 @@ func (c *cluster) checkPromises(t *testing.T) {
 
 func (c *cluster) collectEvidence(t *testing.T, e *evidence) {
 	e.updates = queryValue[[]int64](t, c, "SELECT item FROM updates WHERE job = ? ORDER BY item", e.job.Job)
-	runs := queryValue[[]*models.Run](t, c, "SELECT * FROM rundesk.runs WHERE strpos(input::text, ?) > 0 OR undo_of::text = ?",
-		e.job.Job, e.job.undoes)
+	runs := queryValue[[]*models.Run](t, c, "SELECT * FROM rundesk.runs WHERE "+runsOfJob, e.job.runArguments())
+	if e.job.undone != nil {
+		e.job.after = c.rowsOf(t, e.job.undone)
+	}
 	if len(runs) == 0 {
 		return
 	}
@@ -155,7 +155,7 @@ func (e *evidence) ended(state models.State, succeeded int, failed, uncertain []
 		e.violated("a run ended in the wrong state: %s, want %s; %s %s", e.run.State, state, e.run.Error, e.run.ErrorDetail)
 	}
 	want := models.Counts{
-		Total: e.job.kind.targets, Succeeded: int64(succeeded), Failed: int64(len(failed)), Uncertain: int64(len(uncertain)),
+		Total: e.job.total(), Succeeded: int64(succeeded), Failed: int64(len(failed)), Uncertain: int64(len(uncertain)),
 	}
 	if e.run.Counts != want {
 		e.violated("the counts do not add up: %+v, want %+v", e.run.Counts, want)

@@ -31,6 +31,27 @@ type job struct {
 	first int64
 	// undoes is the run that an undo takes back.
 	undoes string
+	// undone is the job of a journaled undo's run. before and after are what the tables held around a journaled job.
+	undone        *job
+	before, after journaledRows
+	// location is where its form led, which for background work ends in its run's id.
+	location string
+}
+
+// total is how many targets the job's run has.
+func (j *job) total() int64 {
+	if j.undone == nil {
+		return j.kind.targets
+	}
+	good, _ := j.undone.split()
+	return int64(len(good))
+}
+
+// runsOfJob is the condition for a job's runs, with runArguments. A delete has no input to name its job.
+const runsOfJob = "(undo_of IS NULL AND strpos(input::text, @job) > 0 OR undo_of::text = @undoes OR id::text = @id)"
+
+func (j *job) runArguments() map[string]any {
+	return map[string]any{"job": j.Job, "undoes": j.undoes, "id": path.Base(j.location)}
 }
 
 func (j *job) ids() (ids []int64) {
@@ -146,9 +167,9 @@ func (c *cluster) submit(t *testing.T, j *job) string {
 	if j.kind.submitter == inlineSubmitter && j.FailEvery > 0 {
 		want = http.StatusUnprocessableEntity
 	}
-	to := c.post(t, form, filled, want)
-	c.jobs.kinds.Store(path.Base(to), j.kind)
-	return path.Base(to)
+	j.location = c.post(t, form, filled, want)
+	c.jobs.kinds.Store(path.Base(j.location), j.kind)
+	return path.Base(j.location)
 }
 
 // firstRow is the number of the row after a sheet's header.

@@ -27,16 +27,24 @@ const (
 	backgroundSubmitter submitter = iota
 	inlineSubmitter
 	undoSubmitter
+	// Each such kind has a loop of its own.
+	journalSubmitter
 )
 
 var (
 	editKind   = &kind{name: "edit", declare: undoableEdit(), targets: 100, failEvery: 23, promise: allButFailuresRecorded}
 	importKind = &kind{name: "import", declare: perRow(), targets: 120, failEvery: 23, promise: allButFailures}
 	undoKind   = &kind{name: "undo", submitter: undoSubmitter, targets: 100, promise: allButFailuresRecorded}
+
+	journaledUndoKind = &kind{name: "journaled-undo", submitter: undoSubmitter, promise: restoredOnce}
 )
 
 var kinds = []*kind{
-	editKind, undoKind, importKind,
+	editKind, undoKind, importKind, journaledUndoKind,
+	{name: "journaled", declare: journaledPerRecord(), submitter: journalSubmitter, targets: 100, failEvery: 23, promise: soldOnce},
+	{name: "journaled-batch", declare: journaledPerBatch(), submitter: journalSubmitter, targets: 100, failEvery: 43, promise: soldOnce},
+	{name: "journaled-inline", declare: journaledInline(), submitter: journalSubmitter, targets: 20, promise: soldOnce},
+	{name: "delete", declare: journaledDelete(), submitter: journalSubmitter, targets: 200, promise: deletedOnce},
 	{name: "batch", declare: perBatch(), targets: 200, failEvery: 67, promise: allButFailures},
 	{name: "continue", declare: perRecord(ix.Continue), targets: 120, failEvery: 23, promise: allButFailures},
 	{name: "halt", declare: perRecord(ix.Halt), targets: 150, promise: allBeforeFailure},

@@ -114,7 +114,8 @@ func (c *cluster) stillNeeded(t *testing.T, minFaults int) (needed []string) {
 	for _, f := range faults {
 		need(byFault[f.name] >= minOfEachFault, f.name)
 	}
-	completed := queryValue[[]string](t, c, "SELECT DISTINCT CASE kind WHEN 'undo' THEN kind ELSE action END FROM rundesk.runs WHERE state = 'completed'")
+	completed := queryValue[[]string](t, c, `SELECT DISTINCT CASE WHEN undo_of IS NULL THEN action WHEN kind = 'undo' THEN kind ELSE 'journaled-undo' END
+		FROM rundesk.runs WHERE state = 'completed'`)
 	for _, k := range kinds {
 		need(byKind[k.name] > 0, "a fault in "+k.name)
 		need(k.failEvery > 0 || slices.Contains(completed, k.name), "a completed run of "+k.name)

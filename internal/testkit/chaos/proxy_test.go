@@ -19,7 +19,7 @@ import (
 type moment int
 
 const (
-	// atEffect is a record's update: the chunk's records are locked.
+	// atEffect is a write to a record: the chunk's records are locked.
 	atEffect moment = 1 << iota
 	atCheckpoint
 	// atCommit is the COMMIT of a checkpoint or of a submission: the run's own row is locked.
@@ -165,6 +165,8 @@ func (p *proxy) waitForDecision(l *link, s statement) bool {
 var (
 	runPattern = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}`)
 	jobPattern = regexp.MustCompile(`job-\d+-`)
+	// An undo names the table with its schema.
+	effectPattern = regexp.MustCompile(`(UPDATE|DELETE FROM|INSERT INTO) (ONLY )?(public\.)?items`)
 )
 
 // read follows the client's side of the protocol. If Rundesk's SQL changes so
@@ -189,7 +191,7 @@ func (l *link) read(kind byte, body []byte) statement {
 		l.run, l.job, l.recorded = "", "", false
 	case query == "commit" && l.recorded:
 		at, l.recorded = atCommit, false
-	case strings.Contains(query, "UPDATE items"):
+	case effectPattern.MatchString(query):
 		at, l.job = atEffect, string(jobPattern.Find(arguments))
 	case strings.Contains(query, "INSERT INTO rundesk.runs "):
 		l.job, l.recorded = string(jobPattern.Find(arguments)), true
