@@ -91,5 +91,6 @@ var benchWork = map[string]ix.Work[Order]{
 	"per-batch":     ix.Async(ix.PerBatch("bench.per-batch", manyOrders, ix.OnFailure(ix.Continue))),
 	"in-memory":     ix.Async(ix.Edit("bench.edit", editOrder, ix.OnFailure(ix.Continue))),
 	"undoable":      ix.Async(ix.Edit("bench.undoable", editOrder, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour))),
+	"journaled":     ix.Async(ix.PerRecord("bench.journaled", eachOrder, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour))),
 	"stamp":         ix.Async(ix.PerRecord("bench.stamp", stampOrder)),
 }
