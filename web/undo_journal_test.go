@@ -78,3 +78,19 @@ func TestTheUndoOfWorkOnNoRecordNamesNone(t *testing.T) {
 	c.ended(manager.post(c.post(run+"/undo", "").pending()+"/approve", "").execution(), "completed")
 	s.wantSubjects("Subject 1", "Subject 2")
 }
+
+func TestAJournaledUndoIsNotRetriedOnceItsTimeHasPassed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withJournaledWork).withTriggers()
+	c, v := s.bearer("staff"), s.signIn("staff")
+	run := c.call("purge", onIDs("1")).execution()
+	s.workUntil(func() { c.ended(run, "completed") })
+	undo := c.post(run+"/undo", "").execution()
+	c.post(undo+"/cancel", "").want(http.StatusOK)
+	v.Get(runPageOf(undo)).Has(1, "#control-retry")
+
+	s.exec("UPDATE rundesk.runs SET finished_at = finished_at - interval '2 hours'")
+	v.Get(runPageOf(undo)).Has(0, "#control-retry")
+	v.Get(runPageOf(run)).Has(0, "#control-undo")
+	c.post(undo+"/retry", "").refused(http.StatusConflict, "has passed")
+}

@@ -81,7 +81,12 @@ func (d *deploy) want(condition string, args ...any) {
 // ask runs a command of this code's as the manager, and returns the id of the run that it made.
 func (d *deploy) ask(line string) string {
 	d.Helper()
-	output := d.run(d.program, strings.Fields(line+" --as manager@acme.example --tenant acme")...)
+	return d.executionOf(d.run(d.program, strings.Fields(line+" --as manager@acme.example --tenant acme")...))
+}
+
+// executionOf reads a reply, which may come after lines of a log.
+func (d *deploy) executionOf(output string) string {
+	d.Helper()
 	var reply struct {
 		ID string `json:"execution_id"`
 	}
@@ -144,7 +149,7 @@ func TestTheReleaseBeforeLeavesAloneWhatItWouldGetWrong(t *testing.T) {
 	reprice := d.ask("call products.reprice --ids 1,2 --input percent=10")
 	d.awaitCompleted(reprice)
 	d.exec("ALTER TABLE products DROP CONSTRAINT spared")
-	retry := strings.TrimPrefix(d.oldPost("manager", executions+reprice+"/retry").Want(http.StatusAccepted).Location(), executions)
+	retry := d.executionOf(string(d.oldPost("manager", executions+reprice+"/retry").Want(http.StatusAccepted).Body))
 	d.awaitCompleted(retry)
 	d.want("SELECT count(*) = 2 FROM products WHERE price = 110")
 	d.leftToUs(d.ask("runs undo " + reprice))

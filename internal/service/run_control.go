@@ -77,7 +77,8 @@ func (r *Run) FollowUps() (map[models.RetryScope]FollowUp, error) {
 	if err != nil {
 		return nil, err
 	}
-	mayAsk := r.May.Control && dispatch.CanFollowUp(chain, r.IsUndo()) && r.caller.mayRunAgain(r.stored)
+	tooLate := r.IsUndo() && dispatch.TooLate(chain, r.stored)
+	mayAsk := r.May.Control && !tooLate && dispatch.CanFollowUp(chain, r.IsUndo()) && r.caller.mayRunAgain(r.stored)
 	followUps := map[models.RetryScope]FollowUp{}
 	for _, scope := range []models.RetryScope{models.RetryUnfinished, models.RetryUncertain} {
 		_, possible := dispatch.Retryable(r.stored, scope)

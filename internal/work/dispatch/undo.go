@@ -69,10 +69,19 @@ func (r *Retry) checkUndo(db *gorm.DB) error {
 		return err
 	case r.undoneRunID() == "":
 		return fault.New(fault.Conflict, "The run that this was to undo is no longer stored.")
-	case r.Scope == models.RetryUndo && len(chain.Undoable()) == 0 && !slices.ContainsFunc(chain.Runs, (*models.Run).Active):
+	case TooLate(chain, r.Of):
 		return fault.New(fault.Conflict, "The time to undo this run has passed.")
 	}
 	return nil
+}
+
+// TooLate reports whether the time has passed to undo a run or, if it is an undo, to retry it. The undo
+// of an Edit can be retried for as long as it is kept, but a journal is deleted when its time ends.
+func TooLate(chain *runstore.Chain, run *models.Run) bool {
+	if traits := kinds.Of(run.Kind); traits.IsUndo && !traits.Journaled {
+		return false
+	}
+	return len(chain.Undoable()) == 0 && !slices.ContainsFunc(chain.Runs, (*models.Run).Active)
 }
 
 // changedRuns returns, whole, the runs of the chain that have changed something.
