@@ -156,7 +156,9 @@ func (g *guarded) BeforeDelete(tx *gorm.DB) error {
 	return nil
 }
 
-func (g *guarded) AfterDelete(tx *gorm.DB) error { return tx.Exec("INSERT INTO gone VALUES (?)", g.ID).Error }
+func (g *guarded) AfterDelete(tx *gorm.DB) error {
+	return tx.Exec("INSERT INTO gone VALUES (?)", g.ID).Error
+}
 
 func TestADeleteInTheBackgroundRunsHooksOnceForEachRecord(t *testing.T) {
 	t.Parallel()
@@ -247,4 +249,21 @@ func TestADeletedTreeComesBackWhole(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestBothDeletesShareANameAndEachResourceHasItsOwnRunType(t *testing.T) {
+	t.Parallel()
+	both := func(name string) ix.Resource[node] {
+		return ix.Resource[node]{
+			Name: name, Policy: ix.Policy{Name: name, Scope: ix.Everything},
+			Record: []ix.Action[node]{ix.Delete[node](ix.Admins)}, Bulk: []ix.Action[node]{ix.BulkDelete[node](ix.Admins)},
+		}
+	}
+	s := newSite(t, setup{schema: tree("CASCADE", 3)}, both("things"), both("others"))
+	s.Get(list+"/7919").Click("Delete").Says("#cascade", "Also deletes 2 ").Submit(nil).Want(303)
+	for _, resource := range []string{"things", "others"} {
+		s.exec("INSERT INTO things VALUES (1)")
+		s.Get("/desk/"+resource).Press("Delete", url.Values{"ids": {"1"}}).Follow().Submit(nil).Follow().Ends("Completed")
+	}
+	equal(t, "the run types", s.texts("SELECT run_type FROM rundesk.runs ORDER BY created_at"), []string{"", "delete.things", "delete.others"})
 }
