@@ -90,7 +90,8 @@ func (d *deploy) executionOf(output string) string {
 	var reply struct {
 		ID string `json:"execution_id"`
 	}
-	if err := json.NewDecoder(strings.NewReader(output[strings.Index(output, "{"):])).Decode(&reply); err != nil {
+	_, fields, _ := strings.Cut(output, "{")
+	if err := json.NewDecoder(strings.NewReader("{" + fields)).Decode(&reply); err != nil {
 		d.Fatalf("%v: %s", err, output)
 	}
 	return reply.ID
