@@ -42,7 +42,10 @@ func chunked(t kinds.Traits) bool    { return t.Chunked }
 func background(t kinds.Traits) bool { return !t.RunsInRequest }
 func external(t kinds.Traits) bool   { return t.CallsOutside }
 
-const maxConcurrency = 256
+const (
+	maxConcurrency = 256
+	maxLanes       = 64
+)
 
 // OnFailure sets the failure policy.
 func OnFailure(policy FailurePolicy) Option {
@@ -57,6 +60,16 @@ func MaxChunk(records int) Option {
 	return Option{"MaxChunk", chunked,
 		unless(records >= 1 && records <= compile.MaxChunk, "from 1 to 1000"),
 		func(o *catalog.Options) { o.MaxChunk = records }}
+}
+
+// Lanes shares each run's records among that many connections at once, from the default of 1 to 64, on any
+// workers. Each takes one of a worker's slots, and gives it up to a run that waits for one.
+//
+// Records are then worked on in no particular order, so it needs the failure policy [Continue], and the function
+// is called from several goroutines. Work that writes the same rows for many records gains nothing from it.
+func Lanes(lanes int) Option {
+	return Option{"Lanes", func(t kinds.Traits) bool { return t.CanHaveLanes }, unless(lanes >= 1 && lanes <= maxLanes, "from 1 to 64"),
+		func(o *catalog.Options) { o.Lanes = lanes }}
 }
 
 // Previewable gives [PerRecord] or [PerBatch] work a Preview button. A preview

@@ -22,7 +22,7 @@ type RunType[T, In any] struct {
 // lost, it is rolled back and the function is called again. So the function
 // must act only through r.DB: mail and HTTP calls belong in [External].
 //
-// It takes the options [OnFailure], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
+// It takes the options [OnFailure], [Lanes], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
 func PerRecord[T, In any](name string, work func(ctx context.Context, r *Run[In], record *T) error, options ...Option) RunType[T, In] {
 	if work == nil {
 		return RunType[T, In]{}
@@ -41,7 +41,7 @@ func PerRecord[T, In any](name string, work func(ctx context.Context, r *Run[In]
 // until the ones at fault are alone. So a failure is one record's, as with
 // PerRecord, and the function must act only through r.DB.
 //
-// It takes the options [OnFailure], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
+// It takes the options [OnFailure], [Lanes], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
 func PerBatch[T, In any](name string, work func(ctx context.Context, r *Run[In], records []*T) error, options ...Option) RunType[T, In] {
 	if work == nil {
 		return RunType[T, In]{}

@@ -67,6 +67,10 @@ type chunker struct {
 	// savepointsFrom is the position from which an all-or-nothing run's work has been seen to need its savepoints.
 	savepointsFrom int64
 
+	// until is the position that no chunk may pass. rangeDone is set while a lane has reached it.
+	until     int64
+	rangeDone bool
+
 	// recorder is that of the present transaction, if the run is journaled.
 	recorder *journal.Recorder
 	// oversized are the chunks that wrote more than it can take, and lastKey is the key of the latest target to be worked on.
@@ -89,6 +93,7 @@ func inChunks(open sourceOpener) executor {
 			return err
 		}
 		c := &chunker{execution: e, source: targets, size: 1, failed: map[int64]runstore.Failure{}, waitingTarget: -1, savepointsFrom: math.MaxInt64}
+		c.until, c.rangeDone = e.claim.Run.Total, e.traits.InLanes
 		if e.claim.Run.OnFailure == models.Transactional {
 			return c.commitAllAtOnce(ctx)
 		}
@@ -101,6 +106,11 @@ func (c *chunker) commitChunks(ctx context.Context) error {
 	// A redo is never put off: the failure that it is to record is known only here.
 	redo := false
 	for redo || !c.stopRequested() {
+		if c.rangeDone {
+			if more, err := c.takeRange(ctx); !more || err != nil {
+				return err
+			}
+		}
 		finished := false
 		err := c.transact(ctx, c.chunkGivesWay, func(tx *database.Tx) (err error) {
 			finished, err = c.commitChunk(ctx, tx)
@@ -110,7 +120,7 @@ func (c *chunker) commitChunks(ctx context.Context) error {
 			return err
 		})
 		redo = errors.Is(err, errRedo)
-		if redo {
+		if redo || errors.Is(err, errRangeDone) {
 			continue
 		}
 		if err != nil || finished {
@@ -125,6 +135,11 @@ func (c *chunker) commitChunk(ctx context.Context, tx *database.Tx) (finished bo
 	progress, err := c.claim.BeginChunk(tx.DB)
 	if err != nil {
 		return false, err
+	}
+	c.until = progress.Until
+	// As after a commit whose reply was lost.
+	if c.rangeDone = c.traits.InLanes && progress.Position == c.until; c.rangeDone {
+		return false, errRangeDone
 	}
 	if err := c.beginJournal(tx); err != nil {
 		return false, err
@@ -164,6 +179,7 @@ func (c *chunker) commitChunk(ctx context.Context, tx *database.Tx) (finished bo
 			delete(c.failed, position)
 		}
 	}
+	c.rangeDone = c.traits.InLanes && step.To == c.until
 	c.applySignals(signals)
 	return finished, nil
 }
@@ -173,7 +189,8 @@ func (c *chunker) endingAfter(step runstore.Step) (runstore.Ending, bool) {
 	if len(step.Failures) > 0 && c.claim.Run.OnFailure == models.Halt {
 		return c.endingForFailure(haltedReason, step.Failures[0]), true
 	}
-	return runstore.Ending{State: models.Completed}, step.To == c.claim.Run.Total
+	// A run in lanes is ended by the last of them to find nothing more to take.
+	return runstore.Ending{State: models.Completed}, step.To == c.claim.Run.Total && !c.traits.InLanes
 }
 
 // checkDeferred checks deferred constraints before the commit. If one fails and it is not known for

@@ -33,7 +33,7 @@ type chunkPlan struct {
 // planChunk plans the chunk that begins at a position.
 func (c *chunker) planChunk(from int64) chunkPlan {
 	plan := c.planForFailures(from)
-	plan.limit = c.withinJournal(from, plan.limit)
+	plan.limit = int(min(int64(c.withinJournal(from, plan.limit)), c.until-from))
 	switch {
 	case c.claim.Run.OnFailure == models.Transactional:
 		plan.waitForLocks = true

@@ -26,6 +26,8 @@ type execution struct {
 	limits    runstore.ClaimLimits
 	log       *slog.Logger
 	claimedAt time.Time
+	// joined is set for a lane of a run that was running already.
+	joined bool
 	// keepsSlotUntil, in Unix nanoseconds, is the earliest that the run yields its slot to another.
 	keepsSlotUntil atomic.Int64
 
@@ -59,12 +61,16 @@ func (e *execution) supervise(shutdown context.Context) {
 	defer endLease(nil)
 	go func() { endLease(e.keepLease(leased)) }()
 
+	if e.traits.InLanes && !e.joined {
+		go e.openLanes(leased)
+	}
+
 	returned := make(chan error, 1)
 	go func() { returned <- fault.Catch(func() error { return e.execute(ctx) }) }()
 
 	cause := e.awaitStop(shutdown, leased, returned)
 	if cause == nil {
-		return // The work committed the ending with its last effects.
+		return // The work committed the ending with its last effects, or has left the run to its other lanes.
 	}
 	abort(cause)
 	e.release(leased, cause, shutdown.Err() != nil)

@@ -8,7 +8,7 @@ import (
 )
 
 // executor performs a claimed run of one kind, until the run ends or the work must stop. It returns
-// nil only if it has committed the run's ending itself. Otherwise the error says how to release the claim.
+// nil only if it has committed the run's ending itself, or has left it to its other lanes. Otherwise the error says how to release the claim.
 type executor func(*execution, context.Context) error
 
 // executors has the executor of each kind of work. What a kind can do is in package kinds.

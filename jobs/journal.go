@@ -52,7 +52,7 @@ func (c *chunker) storeJournal(tx *database.Tx, step *runstore.Step) error {
 	if err != nil {
 		return err
 	}
-	step.Changed, err = runstore.RecordUnits(tx.DB, c.claim.Run.ID, step.To, units)
+	step.Changed, err = c.claim.RecordUnits(tx.DB, step.To, units)
 	return err
 }
 

@@ -70,7 +70,8 @@ func (e *execution) afterRenewal(ctx context.Context, signals runstore.Signals) 
 // shouldYield reports whether the run has had its turn, while every slot is busy and another run waits for one.
 func (e *execution) shouldYield(ctx context.Context) (bool, error) {
 	slots, held := e.worker.slots, time.Since(e.claimedAt)
-	hadItsTurn := held >= turnAgainstNew && time.Now().UnixNano() >= e.keepsSlotUntil.Load()
+	// A lane that has joined a run is only a help to it, and makes way at once.
+	hadItsTurn := (held >= turnAgainstNew || e.joined) && time.Now().UnixNano() >= e.keepsSlotUntil.Load()
 	if !hadItsTurn || !kinds.CanPause(e.claim.Run) || !slots.full() || e.stopRequested() {
 		return false, nil
 	}

@@ -60,7 +60,7 @@ func (u *undoer) commitChunk(ctx context.Context, tx *database.Tx) (finished boo
 		}
 	}
 	step, restored := u.stepOf(progress.Position, outcomes)
-	if step.Changed, err = runstore.RecordUnits(tx.DB, u.claim.Run.ID, step.To, restored); err != nil {
+	if step.Changed, err = u.claim.RecordUnits(tx.DB, step.To, restored); err != nil {
 		return false, err
 	}
 	signals, err := u.claim.Checkpoint(tx.DB, step)

@@ -168,6 +168,10 @@ func (w *Worker) claimAndWork(ctx context.Context, job runstore.Job, log *slog.L
 		return err == nil, err
 	}
 	action := w.actionOf(run)
+	// A lane waits while its run is being stopped, since a pause may yet be withdrawn.
+	if job.Lane != nil && (action == nil || run.PauseBy != nil || run.CancelBy != nil) {
+		return false, nil
+	}
 	if action == nil {
 		reason := message.New("No worker so far knows the run type “%s” of the action %s.%s.", run.RunType, run.Resource, run.Action)
 		return false, runs.SetWaitReason(ctx, job, reason)
@@ -184,12 +188,17 @@ func (w *Worker) claimAndWork(ctx context.Context, job runstore.Job, log *slog.L
 	claimCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limits.Lease)
 	defer cancel()
 	claimedAt := time.Now()
-	claim, err := runs.Claim(claimCtx, run, limits)
+	var claim *runstore.Claim
+	if job.Lane == nil {
+		claim, err = runs.Claim(claimCtx, run, limits)
+	} else {
+		claim, err = runs.ClaimLane(claimCtx, run, job, limits)
+	}
 	if claim == nil {
 		return err == nil, err
 	}
-	e := &execution{worker: w, claim: claim, action: action, traits: kinds.Of(run.Kind), limits: limits, log: log, claimedAt: claimedAt}
-	log.Debug("began to work on a run", "action", run.Resource+"."+run.Action, "position", run.Position, "total", run.Total)
+	e := &execution{worker: w, claim: claim, action: action, traits: kinds.Of(run.Kind), limits: limits, log: log, claimedAt: claimedAt, joined: job.Lane != nil}
+	log.Debug("began to work on a run", "action", run.Resource+"."+run.Action, "lane", claim.Lane(), "position", run.Position, "total", run.Total)
 	e.supervise(ctx)
 	log.Debug("let go of a run", "took", time.Since(claimedAt))
 	return true, nil

@@ -258,8 +258,13 @@ type turn struct {
 // begin starts the worker on a run in the background.
 func (w *world) begin(id string) turn {
 	w.t.Helper()
+	return w.deliver(w.job(id))
+}
+
+// deliver starts the worker on a job in the background.
+func (w *world) deliver(job runstore.Job) turn {
 	ctx, stop := context.WithCancel(w.t.Context())
-	tn, job := turn{w.t, stop, make(chan struct{})}, w.job(id)
+	tn := turn{w.t, stop, make(chan struct{})}
 	go func() {
 		defer close(tn.done)
 		w.Worker.Perform(ctx, job)

@@ -70,6 +70,29 @@ END $$;
 
 CREATE SEQUENCE rundesk.chunk_numbers;
 
+-- Lanes
+
+-- A lane's chunks write only its own row, so that lanes never queue on the run's. This brings the run's row up to
+-- date whenever it is written, and voids every lane's claim when the run changes state. It is a trigger so that
+-- this holds also when the release before cancels, pauses or reaps the run.
+-- +goose StatementBegin
+CREATE FUNCTION rundesk.follow_lanes() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF NEW.lock_version <> OLD.lock_version THEN
+        -- Waits for the chunks that are committing, so that the sums are final.
+        UPDATE rundesk.run_lanes SET lock_version = lock_version + 1, lease_until = NULL, job_id = NULL, waiting = false WHERE run_id = NEW.id;
+    END IF;
+    SELECT coalesce(sum(succeeded), 0), coalesce(sum(failed), 0), coalesce(sum(missing), 0), coalesce(sum(unauthorized), 0),
+        coalesce(sum(changed), 0), greatest(NEW.moved_at, max(moved_at))
+    INTO NEW.succeeded, NEW.failed, NEW.missing, NEW.unauthorized, NEW.changed, NEW.moved_at
+    FROM rundesk.run_lanes WHERE run_id = NEW.id;
+    IF NEW.succeeded + NEW.failed + NEW.missing + NEW.unauthorized > OLD.succeeded + OLD.failed + OLD.missing + OLD.unauthorized THEN
+        NEW.losses_in_row := greatest(0, NEW.losses_in_row - OLD.losses_in_row);
+    END IF;
+    RETURN NEW;
+END $$;
+-- +goose StatementEnd
+
 -- The release before stores a retry or an undo under the kind that its own declaration has, performs an approved
 -- inline call whatever kind it was asked for as, and knows of one undo for each run. This refuses what it would get
 -- wrong. Later releases set rundesk.knows_schema, and do not come here.
@@ -117,6 +140,8 @@ BEGIN
                 ADD description_message json,
                 ADD waiting_for_message json,
                 ADD waiting_since timestamptz,
+                ADD renewed_at timestamptz,
+                ADD renewed_by integer, -- the backend, for work that may be taken up as soon as that is gone
                 ADD result_message json,
                 ADD error_message json,
                 ADD error_detail_message json;
@@ -144,15 +169,42 @@ BEGIN
             CREATE TABLE rundesk.journal_counts (
                 run_id     uuid NOT NULL REFERENCES rundesk.runs ON DELETE CASCADE,
                 table_name text NOT NULL,
+                lane       integer NOT NULL,
                 label      text NOT NULL,
                 id         bigint GENERATED ALWAYS AS IDENTITY,
                 added      bigint NOT NULL,
                 changed    bigint NOT NULL,
                 deleted    bigint NOT NULL,
                 rows_kept  boolean NOT NULL DEFAULT true,
-                PRIMARY KEY (run_id, table_name)
+                PRIMARY KEY (run_id, table_name, lane)
             ) WITH (fillfactor = 70);
             CREATE INDEX journal_counts_kept ON rundesk.journal_counts (run_id) WHERE rows_kept;
+            -- In a run in lanes, runs.position is how far targets have been handed out. Those from a
+            -- lane's position up to its until are its own, and are not settled yet.
+            CREATE TABLE rundesk.run_lanes (
+                run_id        uuid NOT NULL REFERENCES rundesk.runs ON DELETE CASCADE,
+                number        integer NOT NULL,
+                lock_version  bigint NOT NULL DEFAULT 0,
+                job_id        bigint,
+                lease_until   timestamptz, -- NULL unless a worker has it
+                renewed_at    timestamptz,
+                renewed_by    integer,
+                moved_at      timestamptz,
+                waiting       boolean NOT NULL DEFAULT false,
+                losses_in_row integer NOT NULL DEFAULT 0,
+                position      bigint NOT NULL DEFAULT 0,
+                until         bigint NOT NULL DEFAULT 0,
+                succeeded     bigint NOT NULL DEFAULT 0,
+                failed        bigint NOT NULL DEFAULT 0,
+                missing       bigint NOT NULL DEFAULT 0,
+                unauthorized  bigint NOT NULL DEFAULT 0,
+                changed       bigint NOT NULL DEFAULT 0,
+                PRIMARY KEY (run_id, number),
+                CONSTRAINT run_lanes_within_range CHECK (position <= until)
+            ) WITH (fillfactor = 50);
+            CREATE TRIGGER follow_lanes BEFORE UPDATE ON rundesk.runs FOR EACH ROW
+                WHEN (NEW.kind LIKE '%+lanes%') EXECUTE FUNCTION rundesk.follow_lanes();
+
             -- As it was, but that inline work may be journaled. Every stored row has passed the narrower check.
             ALTER TABLE rundesk.runs DROP CONSTRAINT runs_legal_shape, ADD CONSTRAINT runs_legal_shape CHECK (
                 (mode = 'async' AND queued_at IS NOT NULL AND expires_at IS NOT NULL)

@@ -98,10 +98,19 @@ type Work struct {
 // Traits returns what work of this kind can do.
 func (w *Work) Traits() kinds.Traits { return kinds.Of(w.Kind) }
 
+// StoredKind returns the kind that a new run of the work is stored as.
+func (w *Work) StoredKind() models.Kind {
+	if w.Lanes > 1 && w.Traits().CanHaveLanes {
+		return kinds.InLanes(w.Kind)
+	}
+	return w.Kind
+}
+
 // Options tune work, each as the option of that name in package interactions says. A zero field takes its default.
 type Options struct {
 	OnFailure   models.FailurePolicy
 	MaxChunk    int
+	Lanes       int
 	MaxTargets  int
 	Queue       string
 	Timeout     time.Duration

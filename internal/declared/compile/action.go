@@ -177,6 +177,9 @@ func (b *builder) compileWork(place string, w *catalog.Work) {
 	if w.Queue != "" && !ValidQueue(w.Queue) {
 		b.addFault(place, "the queue %q %s", w.Queue, QueueRule)
 	}
+	if w.Lanes > 1 && w.OnFailure != models.Continue {
+		b.addFault(place, "has Lanes, which keep no order among the records, so it needs OnFailure(Continue)")
+	}
 	if traits.CallsOutside && w.OnFailure == models.Transactional {
 		b.addFault(place, "External work cannot be Transactional: an outside call cannot be rolled back")
 	}

@@ -47,6 +47,8 @@ type Traits struct {
 	ReportsOwnProgress bool
 	// CanPause work can stop between targets and go on later, unless the run is all or nothing.
 	CanPause bool
+	// CanHaveLanes work can be shared among several workers at once. A run is then of the [InLanes] kind, which has InLanes set.
+	CanHaveLanes, InLanes bool
 	// Resumable work may be given to another worker after its own was lost, without being declared Repeatable.
 	Resumable bool
 
@@ -74,19 +76,19 @@ var table = withVariants(map[models.Kind]Traits{
 		Name: "PerRecord", Chunked: true,
 		NeedsRecords: true, TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
 		SettlesEachTarget: true, CanPause: true, Resumable: true,
-		CanJournal: true, PreviewsByRollback: true,
+		CanHaveLanes: true, CanJournal: true, PreviewsByRollback: true,
 	},
 	models.PerBatch: {
 		Name: "PerBatch", Chunked: true, Batched: true,
 		NeedsRecords: true, TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
 		SettlesEachTarget: true, CanPause: true, Resumable: true,
-		CanJournal: true, PreviewsByRollback: true,
+		CanHaveLanes: true, CanJournal: true, PreviewsByRollback: true,
 	},
 	models.Edit: {
 		Name: "Edit", Chunked: true, Batched: true,
 		NeedsRecords: true, TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
 		SettlesEachTarget: true, CanPause: true, Resumable: true,
-		RecordsChanges: true, PreviewsBySimulation: true,
+		CanHaveLanes: true, RecordsChanges: true, PreviewsBySimulation: true,
 	},
 	models.Undo: {
 		Chunked: true, Batched: true,
@@ -117,6 +119,7 @@ const (
 	journaled  = "+journal"
 	untargeted = "+untargeted"
 	ofRetries  = "+retries"
+	inLanes    = "+lanes"
 )
 
 // The undo of journaled work on records, and of that on a file's rows or on nothing, whose targets are only numbered.
@@ -135,6 +138,12 @@ func withVariants(plain map[models.Kind]Traits) map[models.Kind]Traits {
 		if traits.CanJournal {
 			traits.Journaled = true
 			all[Journaled(kind)] = traits
+		}
+	}
+	for kind, traits := range maps.Clone(all) {
+		if traits.CanHaveLanes {
+			traits.InLanes = true
+			all[InLanes(kind)] = traits
 		}
 	}
 	undo := plain[models.Undo]
@@ -165,14 +174,17 @@ func Plain(kind models.Kind) models.Kind {
 	return models.Kind(plain)
 }
 
-// Performs reports whether work declared as one kind can perform a run stored as another: the
-// same, or what it was before it was declared Undoable. Such a run is not journaled.
-// The undo of an Edit serves with or without retries.
+// InLanes returns the kind under which a run of work with lanes is stored.
+func InLanes(kind models.Kind) models.Kind { return kind + inLanes }
+
+// Performs reports whether work declared as one kind can perform a run stored as another. The run keeps the
+// variant that it was stored as: one from before the work was declared Undoable is not journaled.
 func Performs(declared, stored models.Kind) bool {
-	if stored == UndoWithRetries {
-		stored = models.Undo
+	work, run := Of(declared), Of(stored)
+	if work.IsUndo {
+		return run.IsUndo && work == run
 	}
-	return declared == stored || Of(stored).CanJournal && declared == Journaled(stored)
+	return run.Known && Plain(declared) == Plain(stored) && (work.Journaled || !run.Journaled)
 }
 
 // Of returns the traits of a kind.

@@ -2,7 +2,6 @@ package runstore
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"gorm.io/gorm"
@@ -20,47 +19,72 @@ type ChunkFinder struct {
 	// RunID is the undo's UndoOf.
 	RunID string
 
-	// runIDs are the chain's runs, newest first, and last is the chunk that was found last.
-	runIDs []string
-	last   ChunkID
+	// runs are those of the chain, newest first. Each has where its chunks end, latest to commit first, which in lanes is not the order of position.
+	runs []runChunks
+	// run and chunk are the place in those of the chunk that was found last.
+	run, chunk int
+}
+
+type runChunks struct {
+	runID string
+	uptos []int64
 }
 
 // Find returns the chunk that changed a key. It is an error if none did.
 func (f *ChunkFinder) Find(db *gorm.DB, key string) (ChunkID, error) {
-	if f.runIDs == nil {
-		chain, err := ChainOf(db, f.RunID)
-		if err != nil {
+	if f.runs == nil {
+		if err := f.listChunks(db); err != nil {
 			return ChunkID{}, err
-		}
-		for _, run := range slices.Backward(chain.Runs) {
-			f.runIDs = append(f.runIDs, run.ID)
 		}
 	}
-	for _, from := range f.searchOrder() {
-		var upto []int64
-		err := db.Raw("SELECT upto FROM rundesk.run_changes WHERE run_id = ? AND upto <= ? AND ? = ANY(keys) ORDER BY upto DESC LIMIT 1",
-			from.RunID, from.Upto, key).Scan(&upto).Error
+	// An undo goes on from the chunk that was found last. It comes round to that run's start for a chunk that is redone.
+	for tried := 0; len(f.runs) > 0 && tried <= len(f.runs); tried++ {
+		found, err := f.search(db, key)
 		if err != nil {
 			return ChunkID{}, err
 		}
-		if len(upto) > 0 {
-			f.last = ChunkID{from.RunID, upto[0]}
-			return f.last, nil
+		if found {
+			return ChunkID{f.runs[f.run].runID, f.runs[f.run].uptos[f.chunk]}, nil
 		}
+		f.run, f.chunk = (f.run+1)%len(f.runs), 0
 	}
 	return ChunkID{}, fmt.Errorf("the run %s has no record of a change to %s", f.RunID, key)
 }
 
-// searchOrder lists the places to search backwards from. An undo goes backwards, so they are the last chunk found
-// and then the ends of the older runs. The other ends serve at first, and for a chunk of the undo that is redone.
-func (f *ChunkFinder) searchOrder() []ChunkID {
-	var places []ChunkID
-	at := slices.Index(f.runIDs, f.last.RunID)
-	if at >= 0 {
-		places = append(places, f.last)
+func (f *ChunkFinder) listChunks(db *gorm.DB) error {
+	chain, err := ChainOf(db, f.RunID)
+	if err != nil {
+		return err
 	}
-	for _, runID := range slices.Concat(f.runIDs[at+1:], f.runIDs[:at+1]) {
-		places = append(places, ChunkID{runID, math.MaxInt64})
+	var runs []runChunks
+	for _, run := range slices.Backward(chain.Runs) {
+		chunks := runChunks{runID: run.ID}
+		err := db.Raw("SELECT upto FROM rundesk.run_changes WHERE run_id = ? ORDER BY number DESC NULLS LAST, upto DESC", run.ID).Scan(&chunks.uptos).Error
+		if err != nil {
+			return err
+		}
+		runs = append(runs, chunks)
 	}
-	return places
+	f.runs = runs
+	return nil
+}
+
+// search looks through the rest of the present run, in ever larger steps, and stops at the chunk that has a key.
+func (f *ChunkFinder) search(db *gorm.DB, key string) (bool, error) {
+	const firstStep, largestStep = 4, 1024
+	run := f.runs[f.run]
+	for step := firstStep; f.chunk < len(run.uptos); step = min(4*step, largestStep) {
+		among := run.uptos[f.chunk:min(f.chunk+step, len(run.uptos))]
+		var found []int64
+		err := db.Raw("SELECT upto FROM rundesk.run_changes WHERE run_id = ? AND upto IN ? AND ? = ANY(keys) LIMIT 1", run.runID, among, key).Scan(&found).Error
+		if err != nil {
+			return false, err
+		}
+		if len(found) > 0 {
+			f.chunk += slices.Index(among, found[0])
+			return true, nil
+		}
+		f.chunk += len(among)
+	}
+	return false, nil
 }

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
@@ -23,6 +25,8 @@ type Claim struct {
 
 	store *Store
 	lease time.Duration
+	// lane is set for a run in lanes. The claim is then on that lane, and fenced by its lock_version.
+	lane *laneClaim
 }
 
 // ClaimLimits are the time limits that a worker puts on the runs that it claims.
@@ -36,8 +40,14 @@ type ClaimLimits struct {
 }
 
 // PendingRun returns the run that a job is for, or nil if the run has moved on since the job was inserted.
+// That of a lane's job is running, in its other lanes.
 func (s *Store) PendingRun(ctx context.Context, job Job) (*models.Run, error) {
-	return takeRun(s.db.WithContext(ctx).Where("id = ? AND lock_version = ? AND state = 'pending'", job.RunID, job.LockVersion))
+	query := s.db.WithContext(ctx).Where("id = ? AND lock_version = ?", job.RunID, job.LockVersion)
+	if job.Lane == nil {
+		return takeRun(query.Where("state = 'pending'"))
+	}
+	return takeRun(query.Where("EXISTS (SELECT FROM rundesk.run_lanes AS lane WHERE run_id = runs.id AND number = ? AND lane.lock_version = ?)",
+		job.Lane.Number, job.Lane.LockVersion))
 }
 
 // SetWaitReason records why a worker left a job's run in the queue.
@@ -48,17 +58,42 @@ func (s *Store) SetWaitReason(ctx context.Context, job Job, reason message.Text)
 		english, toStore(reason), job.RunID, job.LockVersion, english).Error
 }
 
-// Claim marks a run that PendingRun returned as running, under a lease.
+// Claim marks a run that PendingRun returned as running, under a lease. Of a run in lanes, it claims the first lane.
 // It returns nil if the run has changed since, or has waited past its time.
-func (s *Store) Claim(ctx context.Context, pending *models.Run, limits ClaimLimits) (*Claim, error) {
+func (s *Store) Claim(ctx context.Context, pending *models.Run, limits ClaimLimits) (claim *Claim, err error) {
+	if !kinds.Of(pending.Kind).InLanes {
+		return s.claimRun(s.db.WithContext(ctx), pending, limits)
+	}
+	err = s.transact(ctx, func(tx *gorm.DB) error {
+		if claim, err = s.claimRun(tx, pending, limits); claim == nil {
+			return err
+		}
+		return claim.takeFirstLane(tx)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return claim, nil
+}
+
+// renewer is the SQL for the backend that renews a run's lease, if the run may be taken up once that is gone. Work
+// in transactions may. Other work would go on beside its successor, if only its connection had been lost.
+func renewer(run *models.Run) clause.Expr {
+	if traits := kinds.Of(run.Kind); traits.Chunked || traits.RunsInRequest {
+		return gorm.Expr("pg_backend_pid()")
+	}
+	return gorm.Expr("NULL::integer")
+}
+
+func (s *Store) claimRun(db *gorm.DB, pending *models.Run, limits ClaimLimits) (*Claim, error) {
 	var claimed []struct{ LockVersion, TimeoutMs, WaitedUs int64 }
-	err := s.db.WithContext(ctx).Raw(`
+	err := db.Raw(`
 		WITH claimed AS (
 			UPDATE rundesk.runs SET
 				state = 'running', lock_version = lock_version + 1, waiting_for = '',
 				claimed_at = statement_timestamp(), moved_at = statement_timestamp(),
 				started_at = coalesce(started_at, statement_timestamp()),
-				lease_until = ?, stall_after_ms = ?,
+				lease_until = ?, renewed_at = statement_timestamp(), renewed_by = ?, stall_after_ms = ?,
 				timeout_ms = least(nullif(timeout_ms, 0), ?,
 					(SELECT async_timeout_ms FROM rundesk.tenant_limits WHERE tenant_id = runs.tenant_id))
 			WHERE id = ? AND lock_version = ? AND state = 'pending' AND expires_at > clock_timestamp()
@@ -72,7 +107,7 @@ func (s *Store) Claim(ctx context.Context, pending *models.Run, limits ClaimLimi
 				NOT IN ('started', 'continued')
 		)
 		SELECT lock_version, timeout_ms, waited_us FROM claimed`,
-		fromNow(limits.Lease), limits.StallAfter.Milliseconds(), limits.MaxTimeout.Milliseconds(),
+		fromNow(limits.Lease), renewer(pending), limits.StallAfter.Milliseconds(), limits.MaxTimeout.Milliseconds(),
 		pending.ID, pending.LockVersion).Scan(&claimed).Error
 	if err != nil || len(claimed) == 0 {
 		return nil, err
@@ -89,19 +124,35 @@ func (s *Store) Claim(ctx context.Context, pending *models.Run, limits ClaimLimi
 type Signals struct {
 	Cancel bool
 	Pause  bool
+	// Lanes is how many lanes are at work on it. It is 0 for a run that is not in lanes.
+	Lanes int
 }
 
-const signalColumns = "cancel_by IS NOT NULL AS cancel, pause_by IS NOT NULL AS pause"
+// signalColumns selects the Signals of the row runs.
+const signalColumns = `cancel_by IS NOT NULL AS cancel, pause_by IS NOT NULL AS pause,
+	(SELECT count(*) FROM rundesk.run_lanes AS working WHERE working.run_id = runs.id AND working.lease_until IS NOT NULL) AS lanes`
 
 // fenced narrows a query to the run, so long as it is still this claim's.
 func (c *Claim) fenced(db *gorm.DB) *gorm.DB {
-	return db.Model(&models.Run{}).Where("id = ? AND lock_version = ?", c.Run.ID, c.Run.LockVersion)
+	query := db.Model(&models.Run{}).Where("id = ? AND lock_version = ?", c.Run.ID, c.Run.LockVersion)
+	if c.lane == nil {
+		return query
+	}
+	return query.Where("EXISTS (SELECT FROM rundesk.run_lanes WHERE ?)", c.isOwnLane())
 }
 
 // update sets columns of the run's row if the claim still holds, and returns the signals.
 func (c *Claim) update(db *gorm.DB, set string, args ...any) (Signals, error) {
 	return scanFenced[Signals](db.Raw("UPDATE rundesk.runs SET "+set+" WHERE id = ? AND lock_version = ? RETURNING "+signalColumns,
 		append(args, c.Run.ID, c.Run.LockVersion)...))
+}
+
+// updateOwn is update for the columns that a lane has of its own, if the claim is on one.
+func (c *Claim) updateOwn(db *gorm.DB, set string, args ...any) (Signals, error) {
+	if c.lane == nil {
+		return c.update(db, set, args...)
+	}
+	return c.updateLane(db, set, gorm.Expr("TRUE"), args...)
 }
 
 // scanFenced returns the one row of a fenced statement, or ErrLost if it matched none.
@@ -123,17 +174,20 @@ type Renewal struct {
 // Renew extends the lease, and records what the run waits for, if anything.
 // A run that waits has not stalled, so only a wait resets the stall clock.
 func (c *Claim) Renew(ctx context.Context, wait Wait) (Renewal, error) {
+	if c.lane != nil {
+		return c.renewLane(c.store.db.WithContext(ctx), wait)
+	}
 	return scanFenced[Renewal](c.store.db.WithContext(ctx).Raw(`
-		UPDATE rundesk.runs SET lease_until = ?, waiting_since = ?, waiting_for = ?, waiting_for_message = ?,
+		UPDATE rundesk.runs SET lease_until = ?, renewed_at = clock_timestamp(), renewed_by = ?, waiting_since = ?, waiting_for = ?, waiting_for_message = ?,
 			moved_at = CASE WHEN ? THEN clock_timestamp() ELSE moved_at END
 		WHERE id = ? AND lock_version = ?
 		RETURNING `+signalColumns+`, position + prepared AS position`,
-		fromNow(c.lease), wait.storedSince(), wait.Reason, toStore(wait.reasonText), wait.Reason != "", c.Run.ID, c.Run.LockVersion))
+		fromNow(c.lease), renewer(c.Run), wait.storedSince(), wait.Reason, toStore(wait.reasonText), wait.Reason != "", c.Run.ID, c.Run.LockVersion))
 }
 
 // Abandon ends the lease at once, so that the reaper counts the loss and decides.
 func (c *Claim) Abandon(ctx context.Context) error {
-	_, err := c.update(c.store.db.WithContext(ctx), "lease_until = clock_timestamp()")
+	_, err := c.updateOwn(c.store.db.WithContext(ctx), "lease_until = clock_timestamp()")
 	return err
 }
 
@@ -142,6 +196,10 @@ func (c *Claim) lockRow(tx *gorm.DB) (*models.Run, error) {
 	run, err := takeRun(c.fenced(tx).Omit("input", "checkpoint").Clauses(forUpdate))
 	if run == nil && err == nil {
 		err = ErrLost
+	}
+	if err == nil && c.lane != nil {
+		// In a new statement, since the reaper may have taken the lane while this waited for the run.
+		_, err = c.updateOwn(tx, "waiting = false")
 	}
 	return run, err
 }
@@ -178,6 +236,11 @@ func (c *Claim) release(ctx context.Context, yielded bool) error {
 		run, err := c.lockRow(tx)
 		if err != nil {
 			return err
+		}
+		if c.lane != nil {
+			if left, err := c.leaveToOtherLanes(tx, run, yielded); left || err != nil {
+				return err
+			}
 		}
 		if !yielded {
 			if err := addEvent(tx, run.ID, EventHandedBack, ""); err != nil {

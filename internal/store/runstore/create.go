@@ -104,7 +104,7 @@ func (s *Store) RecordInline(tx *gorm.DB, run Draft, result *Result, units []jou
 	if err := insertRun(tx, run, result, EventKind(models.Completed), ""); err != nil {
 		return err
 	}
-	if _, err := RecordUnits(tx, run.ID, max(1, run.Total), units); err != nil {
+	if _, err := recordUnits(tx, run.ID, 0, max(1, run.Total), units); err != nil {
 		return err
 	}
 	return s.afterEnd(tx, run.Run, message.Text{})

@@ -81,8 +81,10 @@ func recordFailures(tx *gorm.DB, runID string, failures []Failure) error {
 		)
 		INSERT INTO rundesk.run_failure_groups AS groups (run_id, id, disposition, reason, reason_message, count, first_position)
 		SELECT ?, "Group", "Disposition", "Reason", min("Message")::json, count(*), min("Position") FROM given GROUP BY 2, 3, 4
+		ORDER BY 2 -- Lanes then lock their groups in one order.
 		ON CONFLICT (run_id, id) DO UPDATE
-			SET count = groups.count + excluded.count, reason_message = coalesce(groups.reason_message, excluded.reason_message)`,
+			SET count = groups.count + excluded.count, first_position = least(groups.first_position, excluded.first_position),
+				reason_message = coalesce(groups.reason_message, excluded.reason_message)`,
 		string(encoded), runID, runID).Error
 }
 

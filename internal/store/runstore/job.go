@@ -24,6 +24,8 @@ const Schema = "rundesk"
 type Job struct {
 	RunID       string `json:"run_id"`
 	LockVersion int64  `json:"lock_version"`
+	// Lane is set for a job that brings a lane of a running run to a worker.
+	Lane *laneClaim `json:"lane,omitempty"`
 }
 
 // Kind implements river.JobArgs.
@@ -99,8 +101,8 @@ func sqlTxOf(tx *gorm.DB) (*sql.Tx, error) {
 
 // deleteJob removes a run's job, if it has one. River skips a job that is locked or that a worker
 // has fetched. Such a job is ignored anyway, and is finished by its worker or removed by SweepJobs.
-func (s *Store) deleteJob(tx *gorm.DB, run *models.Run) error {
-	if run.JobID == nil {
+func (s *Store) deleteJob(tx *gorm.DB, jobID *int64) error {
+	if jobID == nil {
 		return nil
 	}
 	sqlTx, err := sqlTxOf(tx)
@@ -108,16 +110,16 @@ func (s *Store) deleteJob(tx *gorm.DB, run *models.Run) error {
 		return err
 	}
 	// JobDeleteTx would wait for a lock on the job, while tx holds the run's.
-	_, err = s.river.JobDeleteManyTx(tx.Statement.Context, sqlTx, river.NewJobDeleteManyParams().IDs(*run.JobID))
+	_, err = s.river.JobDeleteManyTx(tx.Statement.Context, sqlTx, river.NewJobDeleteManyParams().IDs(*jobID))
 	return err
 }
 
 // deleteLostJob removes the job of a run whose worker is gone, even if that worker had fetched it.
-func (s *Store) deleteLostJob(tx *gorm.DB, run *models.Run) error {
-	if err := s.deleteJob(tx, run); err != nil {
+func (s *Store) deleteLostJob(tx *gorm.DB, jobID *int64) error {
+	if err := s.deleteJob(tx, jobID); err != nil {
 		return err
 	}
-	return deleteFetchedJobs(tx, gorm.Expr("job.id = ?", run.JobID))
+	return deleteFetchedJobs(tx, gorm.Expr("job.id = ?", jobID))
 }
 
 // deleteFetchedJobs removes the runs' jobs that are marked as running and meet a condition. It is a
@@ -158,5 +160,6 @@ func (s *Store) AnyRunDue(ctx context.Context, queues []string, countYielded boo
 // SweepJobs removes the jobs whose worker died after their run had moved on.
 func (s *Store) SweepJobs(ctx context.Context) error {
 	return deleteFetchedJobs(s.db.WithContext(ctx), gorm.Expr(
-		"attempted_at < ? AND NOT EXISTS (SELECT FROM rundesk.runs WHERE finished_at IS NULL AND job_id = job.id)", fromNow(-ClaimWindow)))
+		`attempted_at < ? AND NOT EXISTS (SELECT FROM rundesk.runs WHERE finished_at IS NULL
+			AND (job_id = job.id OR EXISTS (SELECT FROM rundesk.run_lanes AS lane WHERE run_id = runs.id AND lane.job_id = job.id)))`, fromNow(-ClaimWindow)))
 }

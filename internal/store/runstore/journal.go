@@ -12,7 +12,12 @@ import (
 
 // RecordUnits stores what a chunk of a journaled run has written, in its transaction, and returns
 // for how many targets. upto is the position at which the chunk ends.
-func RecordUnits(tx *gorm.DB, runID string, upto int64, units []journal.Unit) (targets int64, err error) {
+func (c *Claim) RecordUnits(tx *gorm.DB, upto int64, units []journal.Unit) (targets int64, err error) {
+	return recordUnits(tx, c.Run.ID, c.Lane(), upto, units)
+}
+
+// recordUnits counts each lane's rows apart, so that lanes do not wait for one another.
+func recordUnits(tx *gorm.DB, runID string, lane int, upto int64, units []journal.Unit) (targets int64, err error) {
 	if len(units) == 0 {
 		return 0, nil
 	}
@@ -28,7 +33,7 @@ func RecordUnits(tx *gorm.DB, runID string, upto int64, units []journal.Unit) (t
 		return 0, err
 	}
 	for _, written := range journal.Summarize(units) {
-		if err := countWritten(tx, runID, chunk, written); err != nil {
+		if err := countWritten(tx, runID, lane, chunk, written); err != nil {
 			return 0, err
 		}
 	}
@@ -36,17 +41,17 @@ func RecordUnits(tx *gorm.DB, runID string, upto int64, units []journal.Unit) (t
 }
 
 // countWritten lists a chunk's rows of one table, and adds them to the run's counts, less those that it had changed before.
-func countWritten(tx *gorm.DB, runID string, chunk int64, written *journal.Written) error {
+func countWritten(tx *gorm.DB, runID string, lane int, chunk int64, written *journal.Written) error {
 	return tx.Exec(`
 		WITH listed AS (
 			INSERT INTO rundesk.journal_rows (run_id, chunk, table_name, row_id) SELECT @run, @chunk, @table, unnest(CAST(@rows AS text[]))
 		)
-		INSERT INTO rundesk.journal_counts AS counts (run_id, table_name, label, added, changed, deleted)
-		VALUES (@run, @table, @label, @added, @changed - rundesk.count_journal_rows(@run, @table, @changedRows), @deleted)
-		ON CONFLICT (run_id, table_name) DO UPDATE
+		INSERT INTO rundesk.journal_counts AS counts (run_id, table_name, lane, label, added, changed, deleted)
+		VALUES (@run, @table, @lane, @label, @added, @changed - rundesk.count_journal_rows(@run, @table, @changedRows), @deleted)
+		ON CONFLICT (run_id, table_name, lane) DO UPDATE
 		SET added = counts.added + excluded.added, changed = counts.changed + excluded.changed, deleted = counts.deleted + excluded.deleted`,
 		map[string]any{
-			"run": runID, "chunk": chunk, "table": written.Table, "label": written.Label,
+			"run": runID, "lane": lane, "chunk": chunk, "table": written.Table, "label": written.Label,
 			"added": written.Added, "changed": written.Changed, "deleted": written.Deleted,
 			"rows":        records.ArrayLiteral(slices.Concat(written.ChangedRows, written.OtherRows)),
 			"changedRows": records.ArrayLiteral(written.ChangedRows),
@@ -60,7 +65,9 @@ func JournalCounts(db *gorm.DB, runID string) (counts []journal.Count, rowsKept 
 		journal.Count
 		RowsKept bool
 	}
-	err = db.Raw(`SELECT table_name AS table, label, added, changed, deleted, rows_kept FROM rundesk.journal_counts WHERE run_id = ? ORDER BY id`, runID).Scan(&found).Error
+	err = db.Raw(`
+		SELECT table_name AS table, min(label) AS label, sum(added) AS added, sum(changed) AS changed, sum(deleted) AS deleted, bool_and(rows_kept) AS rows_kept
+		FROM rundesk.journal_counts WHERE run_id = ? GROUP BY table_name ORDER BY min(id)`, runID).Scan(&found).Error
 	for _, row := range found {
 		counts, rowsKept = append(counts, row.Count), row.RowsKept
 	}

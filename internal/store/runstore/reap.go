@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -28,9 +29,6 @@ const (
 	isAbandonedInline = "finished_at IS NULL AND mode = 'inline' AND lease_until < clock_timestamp()"
 
 	isActiveAsync = "finished_at IS NULL AND mode = 'async'"
-	// isStale finds a running run whose lease has run out, or whose work has stalled.
-	isStale = isActiveAsync + ` AND state = 'running' AND (lease_until < clock_timestamp()
-		OR moved_at + stall_after_ms * interval '1 millisecond' < clock_timestamp())`
 	// waitedTooLong finds a pending run that is past its time in the queue.
 	waitedTooLong = isActiveAsync + " AND state = 'pending' AND expires_at < clock_timestamp()"
 	// hasNoJob finds a pending run whose job is gone, or was fetched before a time and never claimed. It reads
@@ -40,6 +38,21 @@ const (
 		SELECT FROM rundesk.river_job AS job WHERE job.id = runs.job_id
 			AND (job.state = 'available' OR job.state = 'running' AND job.attempted_at > ?))`
 )
+
+// isStale finds a running run whose worker is lost, or whose work has stalled. One in lanes is judged lane by lane.
+var isStale = isActiveAsync + " AND state = 'running' AND NOT EXISTS (SELECT FROM rundesk.run_lanes WHERE run_id = runs.id) AND (" +
+	workerIsLost("runs") + " OR moved_at + stall_after_ms * interval '1 millisecond' < clock_timestamp())"
+
+// workerIsLost is the condition that the lease in a row of runs or of run_lanes has run out, or will not be renewed: the
+// connection that last renewed it has closed, and its worker has let several renewals pass while the server was up.
+// The release before leaves renewed_at as it was, which is then earlier than its claim.
+func workerIsLost(row string) string {
+	return strings.ReplaceAll(`($row.lease_until < clock_timestamp() OR (
+		$row.renewed_by IS NOT NULL AND $row.renewed_at >= runs.claimed_at AND $row.renewed_at < clock_timestamp() - interval '2 seconds'
+		AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE pid = $row.renewed_by)
+		AND EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'
+			AND backend_start < clock_timestamp() - interval '1.5 seconds')) IS TRUE)`, "$row", row)
+}
 
 // Reaped is a run that the reaper took up, with the event that it added to its timeline.
 type Reaped struct {
@@ -58,6 +71,8 @@ type recovery struct {
 func (s *Store) Reap(ctx context.Context, maxAttempts int) ([]Reaped, error) {
 	recoveries := []recovery{
 		{gorm.Expr(isStale), func(tx *gorm.DB, run *models.Run) (EventKind, error) { return s.recoverStale(tx, run, maxAttempts) }},
+		{gorm.Expr(hasLane(laneIsStale)), func(tx *gorm.DB, run *models.Run) (EventKind, error) { return s.recoverLanes(tx, run, maxAttempts) }},
+		{gorm.Expr(hasLane(laneHasNoJob), fromNow(-ClaimWindow)), s.replaceLaneJobs},
 		{gorm.Expr(isAbandonedInline), s.endAbandonedInline},
 		{gorm.Expr(waitedTooLong), s.expire},
 		{gorm.Expr(hasNoJob, fromNow(-ClaimWindow)), s.replaceJob},
@@ -116,7 +131,9 @@ func (p *reapPass) recoverAll(tx *gorm.DB, r recovery) error {
 			p.unrecovered = errors.Join(p.unrecovered, fmt.Errorf("recover run %s: %w", run.ID, err))
 			continue
 		}
-		p.reaped = append(p.reaped, Reaped{run.ID, event})
+		if event != "" {
+			p.reaped = append(p.reaped, Reaped{run.ID, event})
+		}
 	}
 	return nil
 }
@@ -125,7 +142,7 @@ func (p *reapPass) recoverAll(tx *gorm.DB, r recovery) error {
 // its checkpoint and its commit holds the run's own row, and would be skipped for ever.
 // The others are locked first, or a live worker would begin again and seem never to have stalled.
 func evictRowHolders(tx *gorm.DB) error {
-	const overdue = "(" + isStale + ") OR (" + isAbandonedInline + ")"
+	overdue := "(" + isStale + ") OR (" + isAbandonedInline + ")"
 	var held []*models.Run
 	err := tx.Select("id", "lock_version").Where(overdue).Limit(reapBatch).
 		Where("id NOT IN (SELECT id FROM rundesk.runs WHERE " + overdue + " FOR NO KEY UPDATE SKIP LOCKED)").Find(&held).Error
@@ -144,29 +161,35 @@ func tryEvict(tx *gorm.DB, run *models.Run) {
 // recoverStale takes a run from a worker that has died or stalled, and counts the attempt.
 // After maxAttempts in a row with no progress, the run fails.
 func (s *Store) recoverStale(tx *gorm.DB, run *models.Run, maxAttempts int) (EventKind, error) {
-	var stillLeased bool
-	if err := tx.Raw("SELECT ?::timestamptz >= clock_timestamp()", run.LeaseUntil).Scan(&stillLeased).Error; err != nil {
+	var lost bool
+	if err := tx.Raw("SELECT "+workerIsLost("runs")+" FROM rundesk.runs WHERE id = ?", run.ID).Scan(&lost).Error; err != nil {
 		return "", err
 	}
 	tryEvict(tx, run)
 	run.Attempts++
 	run.LossesInRow++
-	event := EventWorkerLost
-	givenUp := message.New("The run was given up after %d attempts in a row made no progress; on the last, its worker was lost.", run.LossesInRow)
-	if stillLeased {
-		event = EventStalled
-		givenUp = message.New("The run was given up after %d attempts in a row made no progress; on the last, its work stalled.", run.LossesInRow)
+	event := EventStalled
+	if lost {
+		event = EventWorkerLost
 	}
 	if err := addEvent(tx, run.ID, event, ""); err != nil {
 		return event, err
 	}
-	if err := s.deleteLostJob(tx, run); err != nil {
+	if err := s.deleteLostJob(tx, run.JobID); err != nil {
 		return event, err
 	}
 	if run.LossesInRow >= maxAttempts && run.CancelBy == nil && kinds.CanRestart(run) {
-		return event, s.end(tx, run, Failed(givenUp))
+		return event, s.end(tx, run, Failed(givenUp(run.LossesInRow, event)))
 	}
 	return event, s.takeFromWorker(tx, run, false)
+}
+
+// givenUp says why a run has failed after some losses, of which the last was an event.
+func givenUp(losses int, last EventKind) message.Text {
+	if last == EventStalled {
+		return message.New("The run was given up after %d attempts in a row made no progress; on the last, its work stalled.", losses)
+	}
+	return message.New("The run was given up after %d attempts in a row made no progress; on the last, its worker was lost.", losses)
 }
 
 // endAbandonedInline ends an approved call whose process stopped before it could. Its transaction never committed.
@@ -195,7 +218,7 @@ func (s *Store) expire(tx *gorm.DB, run *models.Run) (EventKind, error) {
 
 // replaceJob gives a pending run a new job, and its full time in the queue again.
 func (s *Store) replaceJob(tx *gorm.DB, run *models.Run) (EventKind, error) {
-	if err := s.deleteLostJob(tx, run); err != nil {
+	if err := s.deleteLostJob(tx, run.JobID); err != nil {
 		return "", err
 	}
 	expiresAt := gorm.Expr("greatest(expires_at, ?)", fromNow(s.queueTTL))

@@ -15,7 +15,7 @@ const MaxLogLines = 1000
 
 // Heartbeat tells the reaper that the work has not stalled.
 func (c *Claim) Heartbeat(db *gorm.DB) (Signals, error) {
-	return c.update(db, "moved_at = clock_timestamp()")
+	return c.updateOwn(db, "moved_at = clock_timestamp()")
 }
 
 // SavePrecheck stores how many of the first targets have passed the check before any work, and counts

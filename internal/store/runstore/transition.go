@@ -74,7 +74,7 @@ func (s *Store) setState(tx *gorm.DB, run *models.Run, state models.State, chang
 	if run.State == models.Running {
 		columns["spent_ms"] = gorm.Expr(
 			"spent_ms + greatest(0, extract(epoch FROM least(clock_timestamp(), lease_until) - claimed_at) * 1000)::bigint")
-	} else if err := s.deleteJob(tx, run); err != nil {
+	} else if err := s.deleteJob(tx, run.JobID); err != nil {
 		return err
 	}
 	maps.Copy(columns, changes)

@@ -191,7 +191,7 @@ func (d *Dispatcher) draftRun(s *submission) (runstore.Draft, error) {
 		InitiatorName: s.grant.Actor.Name, TenantName: s.grant.Actor.TenantName,
 		ActionLabel: s.grant.Action.Phrase, Noun: resource.Noun, Nouns: resource.Nouns,
 
-		Kind: work.Kind, RunType: work.RunType, OnFailure: work.OnFailure, Repeatable: work.Repeatable, UndoForMs: work.UndoFor.Milliseconds(),
+		Kind: work.StoredKind(), RunType: work.RunType, OnFailure: work.OnFailure, Repeatable: work.Repeatable, UndoForMs: work.UndoFor.Milliseconds(),
 		Queue: cmp.Or(work.Queue, d.DefaultQueue), TimeoutMs: s.Timeout.Milliseconds(), ScheduledAt: s.startAt, Tags: s.Tags,
 	}}
 	draft := runstore.Draft{Run: run}

@@ -124,7 +124,7 @@ func (c Inline) PerformClaimed(ctx context.Context, tx *database.Tx, claim *runs
 		return err
 	}
 	result, step := performed.Result, runstore.Step{To: c.Run.Total, Succeeded: c.Run.Total, Progressed: true}
-	if step.Changed, err = runstore.RecordUnits(tx.DB, c.Run.ID, max(1, step.To), performed.Units); err != nil {
+	if step.Changed, err = claim.RecordUnits(tx.DB, max(1, step.To), performed.Units); err != nil {
 		return err
 	}
 	signals, err := claim.Checkpoint(tx.DB, step)

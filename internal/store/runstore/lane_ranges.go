@@ -1,0 +1,87 @@
+package runstore
+
+import (
+	"context"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/models"
+)
+
+// chunksPerRange is the most that a lane takes at a time. Fewer would have it lock the run's row more often.
+const chunksPerRange = 8
+
+// laneRange is a lane's targets that are not settled.
+type laneRange struct {
+	Number          int
+	Position, Until int64
+	LossesInRow     int
+	Working         bool
+}
+
+// TakeRange gives the lane more targets, unless it has some. chunk is how many it does in a transaction. If none are
+// left to take, more is false and the claim is over: the lane has left the run to the others, or was the last and has ended it.
+func (c *Claim) TakeRange(ctx context.Context, chunk int) (more bool, err error) {
+	err = c.store.transact(ctx, func(tx *gorm.DB) error {
+		run, err := c.lockRow(tx)
+		if err != nil {
+			return err
+		}
+		var unsettled []laneRange
+		err = tx.Raw(`SELECT number, position, until, losses_in_row, lease_until IS NOT NULL AS working
+			FROM rundesk.run_lanes WHERE run_id = ? AND position < until ORDER BY number <> ?, position`, run.ID, c.lane.Number).Scan(&unsettled).Error
+		if err != nil {
+			return err
+		}
+		if more, err = c.takeRange(tx, run, unsettled, int64(chunk)); more || err != nil {
+			return err
+		}
+		if len(unsettled) == 0 {
+			return c.store.end(tx, run, Ending{State: models.Completed})
+		}
+		_, err = c.updateOwn(tx, "lock_version = lock_version + 1, lease_until = NULL, job_id = NULL")
+		return err
+	})
+	return more, err
+}
+
+// takeRange prefers what a lane with no worker has left, so that one worker alone can finish a run.
+func (c *Claim) takeRange(tx *gorm.DB, run *models.Run, unsettled []laneRange, chunk int64) (taken bool, err error) {
+	for _, other := range unsettled {
+		if other.Number == c.lane.Number {
+			return true, nil
+		}
+		if other.Working {
+			continue
+		}
+		// It may have been claimed since it was read.
+		emptied := tx.Exec("UPDATE rundesk.run_lanes SET until = position, losses_in_row = 0 WHERE run_id = ? AND number = ? AND position = ? AND lease_until IS NULL",
+			run.ID, other.Number, other.Position)
+		if emptied.Error != nil {
+			return false, emptied.Error
+		}
+		if emptied.RowsAffected > 0 {
+			return true, c.setRange(tx, other)
+		}
+	}
+	left := run.Total - run.Position
+	if left == 0 {
+		return false, nil
+	}
+	working, err := workingLanes(tx, run)
+	if err != nil {
+		return false, err
+	}
+	// Ranges shrink towards the end, so that the lanes finish together.
+	size := min(max(left/int64(2*max(working, 2)), chunk), chunksPerRange*chunk, left)
+	if _, err := c.update(tx, "position = ?", run.Position+size); err != nil {
+		return false, err
+	}
+	return true, c.setRange(tx, laneRange{Position: run.Position, Until: run.Position + size})
+}
+
+// setRange gives the lane a range. Its losses go with it, since it may hold a target that kills workers.
+func (c *Claim) setRange(tx *gorm.DB, to laneRange) error {
+	_, err := c.updateOwn(tx, "position = ?, until = ?, losses_in_row = ?", to.Position, to.Until, to.LossesInRow)
+	return err
+}
