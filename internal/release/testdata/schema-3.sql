@@ -23,6 +23,23 @@ CREATE FUNCTION rundesk.count_journal_rows(run uuid, of_table text, row_ids text
     LANGUAGE sql STABLE
     SET enable_seqscan TO 'off'
     AS $$SELECT count((SELECT 1 FROM rundesk.journal_rows WHERE table_name = of_table AND row_id = id AND run_id = run LIMIT 1)) FROM unnest(row_ids) AS id$$;
+CREATE FUNCTION rundesk.follow_lanes() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    IF NEW.lock_version <> OLD.lock_version THEN
+        -- Waits for the chunks that are committing, so that the sums are final.
+        UPDATE rundesk.run_lanes SET lock_version = lock_version + 1, lease_until = NULL, job_id = NULL, waiting = false WHERE run_id = NEW.id;
+    END IF;
+    SELECT coalesce(sum(succeeded), 0), coalesce(sum(failed), 0), coalesce(sum(missing), 0), coalesce(sum(unauthorized), 0),
+        coalesce(sum(changed), 0), greatest(NEW.moved_at, max(moved_at))
+    INTO NEW.succeeded, NEW.failed, NEW.missing, NEW.unauthorized, NEW.changed, NEW.moved_at
+    FROM rundesk.run_lanes WHERE run_id = NEW.id;
+    IF NEW.succeeded + NEW.failed + NEW.missing + NEW.unauthorized > OLD.succeeded + OLD.failed + OLD.missing + OLD.unauthorized THEN
+        NEW.losses_in_row := greatest(0, NEW.losses_in_row - OLD.losses_in_row);
+    END IF;
+    RETURN NEW;
+END $$;
 CREATE FUNCTION rundesk.forget_journal_rows() RETURNS trigger
     LANGUAGE plpgsql
     SET enable_seqscan TO 'off'
@@ -274,6 +291,7 @@ CREATE TABLE rundesk.files (
 CREATE TABLE rundesk.journal_counts (
     run_id uuid NOT NULL,
     table_name text NOT NULL,
+    lane integer NOT NULL,
     label text NOT NULL,
     id bigint NOT NULL,
     added bigint NOT NULL,
@@ -425,6 +443,27 @@ CREATE TABLE rundesk.run_files (
     run_id uuid NOT NULL,
     file_id uuid NOT NULL
 );
+CREATE TABLE rundesk.run_lanes (
+    run_id uuid NOT NULL,
+    number integer NOT NULL,
+    lock_version bigint DEFAULT 0 NOT NULL,
+    job_id bigint,
+    lease_until timestamp with time zone,
+    renewed_at timestamp with time zone,
+    renewed_by integer,
+    moved_at timestamp with time zone,
+    waiting boolean DEFAULT false NOT NULL,
+    losses_in_row integer DEFAULT 0 NOT NULL,
+    "position" bigint DEFAULT 0 NOT NULL,
+    until bigint DEFAULT 0 NOT NULL,
+    succeeded bigint DEFAULT 0 NOT NULL,
+    failed bigint DEFAULT 0 NOT NULL,
+    missing bigint DEFAULT 0 NOT NULL,
+    unauthorized bigint DEFAULT 0 NOT NULL,
+    changed bigint DEFAULT 0 NOT NULL,
+    CONSTRAINT run_lanes_within_range CHECK (("position" <= until))
+)
+WITH (fillfactor='50');
 CREATE TABLE rundesk.run_logs (
     run_id uuid NOT NULL,
     number integer NOT NULL,
@@ -513,6 +552,8 @@ CREATE TABLE rundesk.runs (
     description_message json,
     waiting_for_message json,
     waiting_since timestamp with time zone,
+    renewed_at timestamp with time zone,
+    renewed_by integer,
     result_message json,
     error_message json,
     error_detail_message json,
@@ -738,173 +779,172 @@ INSERT INTO public.books VALUES
 	(51, 1, 'Book 51', 1),
 	(61, 1, 'Book 61', 1);
 INSERT INTO public.notes VALUES
-	('token', 'rdk_rm57jaoez3o63w4ccrsgpxdgutba6ozujinke2pj6exyu6ezvgz5'),
-	('cancelled', '/t/town/runs/01a2c29e-e82c-749a-ad2c-e9e704897cce'),
-	('expired', '/t/town/runs/01a2c29e-e865-70ac-a7b0-012f72feebf4'),
-	('completed', '/t/town/runs/01a2c29e-e8d8-7aa2-932e-16df70b6246d'),
-	('export', '/t/town/runs/01a2c29e-e928-76df-bb49-e905ad7c5ef0'),
-	('with errors', '/t/town/runs/01a2c29e-e97a-7b46-a4c6-434dbd33213e'),
-	('failed', '/t/town/runs/01a2c29e-e9c8-77f4-90bf-525ba0abc9d4'),
-	('approval', '/t/town/approvals/01a2c29e-e9f4-79dd-bdfd-ee3f9cc9ca4c'),
-	('paused', '/t/town/runs/01a2c29e-ea08-77bd-bb27-9a86f1f895f6'),
-	('running', '/t/town/runs/01a2c29e-ea42-7c32-a1ed-70a5bed0d927'),
-	('calling', '/t/town/runs/01a2c29e-ea55-7b90-9464-b908fb444e38'),
-	('pending', '/t/town/runs/01a2c29e-ea7b-76af-9f99-70196d65c21c'),
-	('import', '/t/town/runs/01a2c29e-eab7-7d93-bec0-98810bc79530'),
-	('written', '2026-12-29 16:25:24.41504+00');
+	('token', 'rdk_dlnox67pxwrmoyb4mabx4httlftsim2ev5l2tka5k6254zkkwjgw'),
+	('cancelled', '/t/town/runs/01a2c2b1-facf-760c-a463-c27956405dd0'),
+	('expired', '/t/town/runs/01a2c2b1-fb0d-73d4-8575-71216f77d94b'),
+	('completed', '/t/town/runs/01a2c2b1-fbf3-7b54-87ef-98211139c266'),
+	('export', '/t/town/runs/01a2c2b1-fcfe-7780-8af7-7c0c9c189667'),
+	('with errors', '/t/town/runs/01a2c2b1-fd62-7ac0-94b7-3e72a42cdcd6'),
+	('failed', '/t/town/runs/01a2c2b1-fdf2-75e5-807e-a0244348b544'),
+	('approval', '/t/town/approvals/01a2c2b1-fe7f-7ef6-a970-3ea9dfc96ff3'),
+	('paused', '/t/town/runs/01a2c2b1-fea5-7dd6-9776-73473c2262ad'),
+	('running', '/t/town/runs/01a2c2b1-ff19-72d9-9595-bddb1929d4de'),
+	('calling', '/t/town/runs/01a2c2b1-ff36-772a-97a4-4ca4f0231ec7'),
+	('pending', '/t/town/runs/01a2c2b1-ff6d-704e-96eb-3139a50dea3e'),
+	('import', '/t/town/runs/01a2c2b1-ffe1-7188-bea8-f4a60c9495df'),
+	('written', '2026-12-29 16:46:15.038329+00');
 INSERT INTO rundesk.approvals VALUES
-	('01a2c29e-e9f4-79dd-bdfd-ee3f9cc9ca4c', 'd1722c85-1e22-46b3-96ab-2f8a4fb2da5e', '', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'd1722c85-1e22-46b3-96ab-2f8a4fb2da5e', NULL, '', '01a2c29e-e9f4-79dd-bdfd-ee3f9cc9ca4c', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-29 16:25:24.215678+00', NULL, '2027-01-05 16:25:24.215678+00', NULL, '{"id":"Chosen one by one"}');
+	('01a2c2b1-fe7f-7ef6-a970-3ea9dfc96ff3', '337288de-0a69-4155-a532-20585f400645', '', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '337288de-0a69-4155-a532-20585f400645', NULL, '', '01a2c2b1-fe7f-7ef6-a970-3ea9dfc96ff3', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-29 16:46:14.659309+00', NULL, '2027-01-05 16:46:14.659309+00', NULL, '{"id":"Chosen one by one"}');
 INSERT INTO rundesk.audit_log OVERRIDING SYSTEM VALUE VALUES
-	(1, '2026-12-29 16:25:23.481329+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL),
-	(2, '2026-12-29 16:25:23.484641+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL),
-	(3, '2026-12-29 16:25:23.58172+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL),
-	(4, '2026-12-29 16:25:23.591404+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL),
-	(5, '2026-12-29 16:25:23.770029+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c29e-e82c-749a-ad2c-e9e704897cce', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(6, '2026-12-29 16:25:23.784743+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c29e-e82c-749a-ad2c-e9e704897cce', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(7, '2026-12-29 16:25:23.79246+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2c29e-e82c-749a-ad2c-e9e704897cce', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(8, '2026-12-29 16:25:23.818098+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c29e-e865-70ac-a7b0-012f72feebf4', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(9, '2026-12-29 16:25:23.877881+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2c29e-e865-70ac-a7b0-012f72feebf4', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}'),
-	(10, '2026-12-29 16:25:23.932391+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c29e-e8d8-7aa2-932e-16df70b6246d', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(11, '2026-12-29 16:25:23.983982+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c29e-e8d8-7aa2-932e-16df70b6246d', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(12, '2026-12-29 16:25:24.011072+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c29e-e928-76df-bb49-e905ad7c5ef0', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(13, '2026-12-29 16:25:24.051317+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c29e-e928-76df-bb49-e905ad7c5ef0', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(14, '2026-12-29 16:25:24.097687+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c29e-e97a-7b46-a4c6-434dbd33213e', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(15, '2026-12-29 16:25:24.127294+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2c29e-e97a-7b46-a4c6-434dbd33213e', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(16, '2026-12-29 16:25:24.171121+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c29e-e9c8-77f4-90bf-525ba0abc9d4', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(17, '2026-12-29 16:25:24.193771+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2c29e-e9c8-77f4-90bf-525ba0abc9d4', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', '{"id":"The run stopped at its first problem."}'),
-	(18, '2026-12-29 16:25:24.21685+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2c29e-e9f4-79dd-bdfd-ee3f9cc9ca4c', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(19, '2026-12-29 16:25:24.236132+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c29e-ea08-77bd-bb27-9a86f1f895f6', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(20, '2026-12-29 16:25:24.258659+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c29e-ea08-77bd-bb27-9a86f1f895f6', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(21, '2026-12-29 16:25:24.292737+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c29e-ea42-7c32-a1ed-70a5bed0d927', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(22, '2026-12-29 16:25:24.31118+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c29e-ea55-7b90-9464-b908fb444e38', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(23, '2026-12-29 16:25:24.353299+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c29e-ea7b-76af-9f99-70196d65c21c', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(24, '2026-12-29 16:25:24.410147+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2c29e-eab7-7d93-bec0-98810bc79530', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows"}}]}}]}', NULL);
+	(1, '2026-12-29 16:46:13.295622+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL),
+	(2, '2026-12-29 16:46:13.307748+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL),
+	(3, '2026-12-29 16:46:13.45732+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL),
+	(4, '2026-12-29 16:46:13.463337+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL),
+	(5, '2026-12-29 16:46:13.731139+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c2b1-facf-760c-a463-c27956405dd0', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(6, '2026-12-29 16:46:13.744967+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c2b1-facf-760c-a463-c27956405dd0', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(7, '2026-12-29 16:46:13.752027+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2c2b1-facf-760c-a463-c27956405dd0', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(8, '2026-12-29 16:46:13.783187+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c2b1-fb0d-73d4-8575-71216f77d94b', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(9, '2026-12-29 16:46:13.899433+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2c2b1-fb0d-73d4-8575-71216f77d94b', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}'),
+	(10, '2026-12-29 16:46:14.007127+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b1-fbf3-7b54-87ef-98211139c266', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(11, '2026-12-29 16:46:14.157525+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c2b1-fbf3-7b54-87ef-98211139c266', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(12, '2026-12-29 16:46:14.28346+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b1-fcfe-7780-8af7-7c0c9c189667', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(13, '2026-12-29 16:46:14.340036+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c2b1-fcfe-7780-8af7-7c0c9c189667', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(14, '2026-12-29 16:46:14.375731+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b1-fd62-7ac0-94b7-3e72a42cdcd6', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(15, '2026-12-29 16:46:14.444401+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2c2b1-fd62-7ac0-94b7-3e72a42cdcd6', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(16, '2026-12-29 16:46:14.51846+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b1-fdf2-75e5-807e-a0244348b544', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(17, '2026-12-29 16:46:14.568733+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2c2b1-fdf2-75e5-807e-a0244348b544', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', '{"id":"The run stopped at its first problem."}'),
+	(18, '2026-12-29 16:46:14.660581+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2c2b1-fe7f-7ef6-a970-3ea9dfc96ff3', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(19, '2026-12-29 16:46:14.700101+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b1-fea5-7dd6-9776-73473c2262ad', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(20, '2026-12-29 16:46:14.754162+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b1-fea5-7dd6-9776-73473c2262ad', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(21, '2026-12-29 16:46:14.811394+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b1-ff19-72d9-9595-bddb1929d4de', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(22, '2026-12-29 16:46:14.840804+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b1-ff36-772a-97a4-4ca4f0231ec7', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(23, '2026-12-29 16:46:14.901796+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b1-ff6d-704e-96eb-3139a50dea3e', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(24, '2026-12-29 16:46:15.011401+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2c2b1-ffe1-7188-bea8-f4a60c9495df', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows"}}]}}]}', NULL);
 INSERT INTO rundesk.call_gates VALUES
-	('send', '2026-12-29 16:25:24.328405+00', NULL, NULL);
+	('send', '2026-12-29 16:46:14.862586+00', NULL, NULL);
 INSERT INTO rundesk.file_pieces VALUES
-	('076bb09a-9088-41ae-9cf0-3884e837c05f', 0, '\xefbbbf69642c7469746c650d0a312c52657469746c65640d0a322c52657469746c65640d0a'),
-	('293c1174-1ce7-4f53-8d45-3d98cc9027fa', 0, '\x626f6f6b0a38310a38320a');
+	('671dcde2-439c-4f5b-889b-ce10e13fa87f', 0, '\xefbbbf69642c7469746c650d0a312c52657469746c65640d0a322c52657469746c65640d0a'),
+	('d2733d7b-b940-4306-af3f-ae3020c49c04', 0, '\x626f6f6b0a38310a38320a');
 INSERT INTO rundesk.files VALUES
-	('076bb09a-9088-41ae-9cf0-3884e837c05f', 'postgres', 'books-2026-12-29-1625.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-29 16:25:24.034888+00', NULL),
-	('293c1174-1ce7-4f53-8d45-3d98cc9027fa', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-29 16:25:24.375325+00', NULL);
+	('671dcde2-439c-4f5b-889b-ce10e13fa87f', 'postgres', 'books-2026-12-29-1646.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-29 16:46:14.321676+00', NULL),
+	('d2733d7b-b940-4306-af3f-ae3020c49c04', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-29 16:46:14.970197+00', NULL);
 INSERT INTO rundesk.memberships VALUES
 	(1, 1, 'clerk');
 INSERT INTO rundesk.river_job VALUES
-	(2, 'completed', 1, 1, '2026-12-29 16:25:23.850119+00', '2026-12-29 16:25:23.814169+00', '2026-12-29 16:25:23.86497+00', '2026-12-29 16:25:23.814169+00', 1, '{"run_id": "01a2c29e-e865-70ac-a7b0-012f72feebf4", "lock_version": 0}', '{vm_2026_12_29T16_25_23_827323}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(3, 'completed', 1, 1, '2026-12-29 16:25:23.934107+00', '2026-12-29 16:25:23.92954+00', '2026-12-29 16:25:23.984429+00', '2026-12-29 16:25:23.92954+00', 1, '{"run_id": "01a2c29e-e8d8-7aa2-932e-16df70b6246d", "lock_version": 0}', '{vm_2026_12_29T16_25_23_827323}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(4, 'completed', 1, 1, '2026-12-29 16:25:24.011515+00', '2026-12-29 16:25:24.009356+00', '2026-12-29 16:25:24.055375+00', '2026-12-29 16:25:24.009356+00', 1, '{"run_id": "01a2c29e-e928-76df-bb49-e905ad7c5ef0", "lock_version": 0}', '{vm_2026_12_29T16_25_23_827323}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(5, 'completed', 1, 1, '2026-12-29 16:25:24.098218+00', '2026-12-29 16:25:24.096002+00', '2026-12-29 16:25:24.127679+00', '2026-12-29 16:25:24.096002+00', 1, '{"run_id": "01a2c29e-e97a-7b46-a4c6-434dbd33213e", "lock_version": 0}', '{vm_2026_12_29T16_25_23_827323}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(8, 'running', 1, 1, '2026-12-29 16:25:24.293163+00', '2026-12-29 16:25:24.291515+00', NULL, '2026-12-29 16:25:24.291515+00', 1, '{"run_id": "01a2c29e-ea42-7c32-a1ed-70a5bed0d927", "lock_version": 0}', '{vm_2026_12_29T16_25_23_827323}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(9, 'running', 1, 1, '2026-12-29 16:25:24.312052+00', '2026-12-29 16:25:24.31023+00', NULL, '2026-12-29 16:25:24.31023+00', 1, '{"run_id": "01a2c29e-ea55-7b90-9464-b908fb444e38", "lock_version": 0}', '{vm_2026_12_29T16_25_23_827323}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(10, 'available', 0, 1, NULL, '2026-12-29 16:25:24.348198+00', NULL, '2026-12-29 16:26:14.347489+00', 1, '{"run_id": "01a2c29e-ea7b-76af-9f99-70196d65c21c", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(6, 'completed', 1, 1, '2026-12-29 16:25:24.171559+00', '2026-12-29 16:25:24.169326+00', '2026-12-29 16:25:24.194069+00', '2026-12-29 16:25:24.169326+00', 1, '{"run_id": "01a2c29e-e9c8-77f4-90bf-525ba0abc9d4", "lock_version": 0}', '{vm_2026_12_29T16_25_23_827323}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(7, 'completed', 1, 1, '2026-12-29 16:25:24.236677+00', '2026-12-29 16:25:24.233366+00', '2026-12-29 16:25:24.267073+00', '2026-12-29 16:25:24.233366+00', 1, '{"run_id": "01a2c29e-ea08-77bd-bb27-9a86f1f895f6", "lock_version": 0}', '{vm_2026_12_29T16_25_23_827323}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(11, 'available', 0, 1, NULL, '2026-12-29 16:25:24.408562+00', NULL, '2026-12-29 16:26:14.407956+00', 1, '{"run_id": "01a2c29e-eab7-7d93-bec0-98810bc79530", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
+	(3, 'completed', 1, 1, '2026-12-29 16:46:14.01958+00', '2026-12-29 16:46:14.00456+00', '2026-12-29 16:46:14.159551+00', '2026-12-29 16:46:14.00456+00', 1, '{"run_id": "01a2c2b1-fbf3-7b54-87ef-98211139c266", "lock_version": 0}', '{vm_2026_12_29T16_46_13_804135}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(4, 'completed', 1, 1, '2026-12-29 16:46:14.287723+00', '2026-12-29 16:46:14.274821+00', '2026-12-29 16:46:14.343419+00', '2026-12-29 16:46:14.274821+00', 1, '{"run_id": "01a2c2b1-fcfe-7780-8af7-7c0c9c189667", "lock_version": 0}', '{vm_2026_12_29T16_46_13_804135}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(5, 'completed', 1, 1, '2026-12-29 16:46:14.380439+00', '2026-12-29 16:46:14.371259+00', '2026-12-29 16:46:14.451688+00', '2026-12-29 16:46:14.371259+00', 1, '{"run_id": "01a2c2b1-fd62-7ac0-94b7-3e72a42cdcd6", "lock_version": 0}', '{vm_2026_12_29T16_46_13_804135}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(6, 'completed', 1, 1, '2026-12-29 16:46:14.518873+00', '2026-12-29 16:46:14.515241+00', '2026-12-29 16:46:14.574781+00', '2026-12-29 16:46:14.515241+00', 1, '{"run_id": "01a2c2b1-fdf2-75e5-807e-a0244348b544", "lock_version": 0}', '{vm_2026_12_29T16_46_13_804135}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(8, 'running', 1, 1, '2026-12-29 16:46:14.819641+00', '2026-12-29 16:46:14.809984+00', NULL, '2026-12-29 16:46:14.809984+00', 1, '{"run_id": "01a2c2b1-ff19-72d9-9595-bddb1929d4de", "lock_version": 0}', '{vm_2026_12_29T16_46_13_804135}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(9, 'running', 1, 1, '2026-12-29 16:46:14.841168+00', '2026-12-29 16:46:14.839324+00', NULL, '2026-12-29 16:46:14.839324+00', 1, '{"run_id": "01a2c2b1-ff36-772a-97a4-4ca4f0231ec7", "lock_version": 0}', '{vm_2026_12_29T16_46_13_804135}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(7, 'completed', 1, 1, '2026-12-29 16:46:14.700539+00', '2026-12-29 16:46:14.694887+00', '2026-12-29 16:46:14.763819+00', '2026-12-29 16:46:14.694887+00', 1, '{"run_id": "01a2c2b1-fea5-7dd6-9776-73473c2262ad", "lock_version": 0}', '{vm_2026_12_29T16_46_13_804135}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(10, 'available', 0, 1, NULL, '2026-12-29 16:46:14.895482+00', NULL, '2026-12-29 16:47:04.893066+00', 1, '{"run_id": "01a2c2b1-ff6d-704e-96eb-3139a50dea3e", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(11, 'available', 0, 1, NULL, '2026-12-29 16:46:15.009779+00', NULL, '2026-12-29 16:47:05.009161+00', 1, '{"run_id": "01a2c2b1-ffe1-7188-bea8-f4a60c9495df", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
 INSERT INTO rundesk.river_leader VALUES
-	('2026-12-29 16:25:23.837662+00', '2026-12-29 16:25:38.837662+00', 'vm_2026_12_29T16_25_23_827323', 'default');
+	('2026-12-29 16:46:13.8273+00', '2026-12-29 16:46:28.8273+00', 'vm_2026_12_29T16_46_13_804135', 'default');
 INSERT INTO rundesk.river_migration VALUES
-	('main', 1, '2026-12-29 16:25:23.133586+00'),
-	('main', 2, '2026-12-29 16:25:23.140126+00'),
-	('main', 3, '2026-12-29 16:25:23.155839+00'),
-	('main', 4, '2026-12-29 16:25:23.156965+00'),
-	('main', 5, '2026-12-29 16:25:23.160083+00'),
-	('main', 6, '2026-12-29 16:25:23.172214+00'),
-	('main', 7, '2026-12-29 16:25:23.173824+00'),
-	('main', 8, '2026-12-29 16:25:23.180244+00');
+	('main', 1, '2026-12-29 16:46:12.807316+00'),
+	('main', 2, '2026-12-29 16:46:12.816879+00'),
+	('main', 3, '2026-12-29 16:46:12.832912+00'),
+	('main', 4, '2026-12-29 16:46:12.836453+00'),
+	('main', 5, '2026-12-29 16:46:12.84123+00'),
+	('main', 6, '2026-12-29 16:46:12.855228+00'),
+	('main', 7, '2026-12-29 16:46:12.858597+00'),
+	('main', 8, '2026-12-29 16:46:12.870485+00');
 INSERT INTO rundesk.river_queue VALUES
-	('rundesk-follow-up', '2026-12-29 16:25:23.841962+00', '{}', NULL, '2026-12-29 16:25:23.841962+00'),
-	('default', '2026-12-29 16:25:23.843444+00', '{}', NULL, '2026-12-29 16:25:23.843444+00');
+	('rundesk-follow-up', '2026-12-29 16:46:13.815358+00', '{}', NULL, '2026-12-29 16:46:13.815358+00'),
+	('default', '2026-12-29 16:46:13.816166+00', '{}', NULL, '2026-12-29 16:46:13.816166+00');
 INSERT INTO rundesk.run_changes VALUES
-	('01a2c29e-e8d8-7aa2-932e-16df70b6246d', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]', 1, NULL),
-	('01a2c29e-e8d8-7aa2-932e-16df70b6246d', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]', 2, NULL);
+	('01a2c2b1-fbf3-7b54-87ef-98211139c266', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]', 1, NULL),
+	('01a2c2b1-fbf3-7b54-87ef-98211139c266', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]', 2, NULL);
 INSERT INTO rundesk.run_events OVERRIDING SYSTEM VALUE VALUES
-	('01a2c29e-e82c-749a-ad2c-e9e704897cce', 1, 'queued', 'Clerk', '2026-12-29 16:25:23.769506+00'),
-	('01a2c29e-e82c-749a-ad2c-e9e704897cce', 2, 'cancelled', 'Clerk', '2026-12-29 16:25:23.791346+00'),
-	('01a2c29e-e865-70ac-a7b0-012f72feebf4', 3, 'queued', 'Clerk', '2026-12-29 16:25:23.817849+00'),
-	('01a2c29e-e865-70ac-a7b0-012f72feebf4', 4, 'expired', '', '2026-12-29 16:25:23.876463+00'),
-	('01a2c29e-e8d8-7aa2-932e-16df70b6246d', 5, 'queued', 'Clerk', '2026-12-29 16:25:23.932113+00'),
-	('01a2c29e-e8d8-7aa2-932e-16df70b6246d', 6, 'started', '', '2026-12-29 16:25:23.941244+00'),
-	('01a2c29e-e8d8-7aa2-932e-16df70b6246d', 7, 'completed', '', '2026-12-29 16:25:23.982706+00'),
-	('01a2c29e-e928-76df-bb49-e905ad7c5ef0', 8, 'queued', 'Clerk', '2026-12-29 16:25:24.010832+00'),
-	('01a2c29e-e928-76df-bb49-e905ad7c5ef0', 9, 'started', '', '2026-12-29 16:25:24.013774+00'),
-	('01a2c29e-e928-76df-bb49-e905ad7c5ef0', 10, 'completed', '', '2026-12-29 16:25:24.049362+00'),
-	('01a2c29e-e97a-7b46-a4c6-434dbd33213e', 11, 'queued', 'Clerk', '2026-12-29 16:25:24.097418+00'),
-	('01a2c29e-e97a-7b46-a4c6-434dbd33213e', 12, 'started', '', '2026-12-29 16:25:24.101748+00'),
-	('01a2c29e-e97a-7b46-a4c6-434dbd33213e', 13, 'completed', '', '2026-12-29 16:25:24.125131+00'),
-	('01a2c29e-e9c8-77f4-90bf-525ba0abc9d4', 14, 'queued', 'Clerk', '2026-12-29 16:25:24.170919+00'),
-	('01a2c29e-e9c8-77f4-90bf-525ba0abc9d4', 15, 'started', '', '2026-12-29 16:25:24.173162+00'),
-	('01a2c29e-e9c8-77f4-90bf-525ba0abc9d4', 16, 'failed', '', '2026-12-29 16:25:24.193141+00'),
-	('01a2c29e-ea08-77bd-bb27-9a86f1f895f6', 17, 'queued', 'Clerk', '2026-12-29 16:25:24.235956+00'),
-	('01a2c29e-ea08-77bd-bb27-9a86f1f895f6', 18, 'started', '', '2026-12-29 16:25:24.244345+00'),
-	('01a2c29e-ea08-77bd-bb27-9a86f1f895f6', 19, 'paused', 'Clerk', '2026-12-29 16:25:24.266884+00'),
-	('01a2c29e-ea42-7c32-a1ed-70a5bed0d927', 20, 'queued', 'Clerk', '2026-12-29 16:25:24.29258+00'),
-	('01a2c29e-ea42-7c32-a1ed-70a5bed0d927', 21, 'started', '', '2026-12-29 16:25:24.294711+00'),
-	('01a2c29e-ea55-7b90-9464-b908fb444e38', 22, 'queued', 'Clerk', '2026-12-29 16:25:24.311057+00'),
-	('01a2c29e-ea55-7b90-9464-b908fb444e38', 23, 'started', '', '2026-12-29 16:25:24.317101+00'),
-	('01a2c29e-ea7b-76af-9f99-70196d65c21c', 24, 'queued', 'Clerk', '2026-12-29 16:25:24.353114+00'),
-	('01a2c29e-eab7-7d93-bec0-98810bc79530', 25, 'queued', 'Clerk', '2026-12-29 16:25:24.409956+00');
+	('01a2c2b1-facf-760c-a463-c27956405dd0', 1, 'queued', 'Clerk', '2026-12-29 16:46:13.730738+00'),
+	('01a2c2b1-facf-760c-a463-c27956405dd0', 2, 'cancelled', 'Clerk', '2026-12-29 16:46:13.751314+00'),
+	('01a2c2b1-fb0d-73d4-8575-71216f77d94b', 3, 'queued', 'Clerk', '2026-12-29 16:46:13.78292+00'),
+	('01a2c2b1-fb0d-73d4-8575-71216f77d94b', 4, 'expired', '', '2026-12-29 16:46:13.891773+00'),
+	('01a2c2b1-fbf3-7b54-87ef-98211139c266', 5, 'queued', 'Clerk', '2026-12-29 16:46:14.006031+00'),
+	('01a2c2b1-fbf3-7b54-87ef-98211139c266', 6, 'started', '', '2026-12-29 16:46:14.032228+00'),
+	('01a2c2b1-fbf3-7b54-87ef-98211139c266', 7, 'completed', '', '2026-12-29 16:46:14.150119+00'),
+	('01a2c2b1-fcfe-7780-8af7-7c0c9c189667', 8, 'queued', 'Clerk', '2026-12-29 16:46:14.280046+00'),
+	('01a2c2b1-fcfe-7780-8af7-7c0c9c189667', 9, 'started', '', '2026-12-29 16:46:14.292875+00'),
+	('01a2c2b1-fcfe-7780-8af7-7c0c9c189667', 10, 'completed', '', '2026-12-29 16:46:14.33518+00'),
+	('01a2c2b1-fd62-7ac0-94b7-3e72a42cdcd6', 11, 'queued', 'Clerk', '2026-12-29 16:46:14.375433+00'),
+	('01a2c2b1-fd62-7ac0-94b7-3e72a42cdcd6', 12, 'started', '', '2026-12-29 16:46:14.387926+00'),
+	('01a2c2b1-fd62-7ac0-94b7-3e72a42cdcd6', 13, 'completed', '', '2026-12-29 16:46:14.439359+00'),
+	('01a2c2b1-fdf2-75e5-807e-a0244348b544', 14, 'queued', 'Clerk', '2026-12-29 16:46:14.518269+00'),
+	('01a2c2b1-fdf2-75e5-807e-a0244348b544', 15, 'started', '', '2026-12-29 16:46:14.520474+00'),
+	('01a2c2b1-fdf2-75e5-807e-a0244348b544', 16, 'failed', '', '2026-12-29 16:46:14.561757+00'),
+	('01a2c2b1-fea5-7dd6-9776-73473c2262ad', 17, 'queued', 'Clerk', '2026-12-29 16:46:14.699921+00'),
+	('01a2c2b1-fea5-7dd6-9776-73473c2262ad', 18, 'started', '', '2026-12-29 16:46:14.702667+00'),
+	('01a2c2b1-fea5-7dd6-9776-73473c2262ad', 19, 'paused', 'Clerk', '2026-12-29 16:46:14.763511+00'),
+	('01a2c2b1-ff19-72d9-9595-bddb1929d4de', 20, 'queued', 'Clerk', '2026-12-29 16:46:14.811179+00'),
+	('01a2c2b1-ff19-72d9-9595-bddb1929d4de', 21, 'started', '', '2026-12-29 16:46:14.821002+00'),
+	('01a2c2b1-ff36-772a-97a4-4ca4f0231ec7', 22, 'queued', 'Clerk', '2026-12-29 16:46:14.840573+00'),
+	('01a2c2b1-ff36-772a-97a4-4ca4f0231ec7', 23, 'started', '', '2026-12-29 16:46:14.846818+00'),
+	('01a2c2b1-ff6d-704e-96eb-3139a50dea3e', 24, 'queued', 'Clerk', '2026-12-29 16:46:14.901566+00'),
+	('01a2c2b1-ffe1-7188-bea8-f4a60c9495df', 25, 'queued', 'Clerk', '2026-12-29 16:46:15.011176+00');
 INSERT INTO rundesk.run_failure_groups VALUES
-	('01a2c29e-e97a-7b46-a4c6-434dbd33213e', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
-	('01a2c29e-e9c8-77f4-90bf-525ba0abc9d4', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
+	('01a2c2b1-fd62-7ac0-94b7-3e72a42cdcd6', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
+	('01a2c2b1-fdf2-75e5-807e-a0244348b544', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
 INSERT INTO rundesk.run_failures VALUES
-	('01a2c29e-e97a-7b46-a4c6-434dbd33213e', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7'),
-	('01a2c29e-e9c8-77f4-90bf-525ba0abc9d4', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7');
+	('01a2c2b1-fd62-7ac0-94b7-3e72a42cdcd6', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7'),
+	('01a2c2b1-fdf2-75e5-807e-a0244348b544', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7');
 INSERT INTO rundesk.run_files VALUES
-	('01a2c29e-e928-76df-bb49-e905ad7c5ef0', '076bb09a-9088-41ae-9cf0-3884e837c05f'),
-	('01a2c29e-eab7-7d93-bec0-98810bc79530', '293c1174-1ce7-4f53-8d45-3d98cc9027fa');
+	('01a2c2b1-fcfe-7780-8af7-7c0c9c189667', '671dcde2-439c-4f5b-889b-ce10e13fa87f'),
+	('01a2c2b1-ffe1-7188-bea8-f4a60c9495df', 'd2733d7b-b940-4306-af3f-ae3020c49c04');
 INSERT INTO rundesk.runs VALUES
-	('01a2c29e-e82c-749a-ad2c-e9e704897cce', '370e549a-a3ea-476c-b450-bdc53e93f806', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '370e549a-a3ea-476c-b450-bdc53e93f806', NULL, '', '01a2c29e-e82c-749a-ad2c-e9e704897cce', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-29 16:25:23.758006+00', NULL, '2026-12-29 16:25:23.758006+00', '2026-12-30 16:25:23.758006+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 16:25:23.78751+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2c29e-e865-70ac-a7b0-012f72feebf4', '80c7a51e-022e-424b-b520-67ba73b215c1', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '80c7a51e-022e-424b-b520-67ba73b215c1', NULL, '', '01a2c29e-e865-70ac-a7b0-012f72feebf4', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-29 16:25:23.814102+00', NULL, '2026-12-29 16:25:23.814102+00', '2026-12-29 16:25:23.825146+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 16:25:23.875725+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL),
-	('01a2c29e-e928-76df-bb49-e905ad7c5ef0', '85d80d5d-7f4e-40be-b8a4-0e86cdedea2a', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque', 'export.release_test.Book', 'continue', true, '{"format": ["csv"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format"}]', NULL, '85d80d5d-7f4e-40be-b8a4-0e86cdedea2a', NULL, '', '01a2c29e-e928-76df-bb49-e905ad7c5ef0', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"076bb09a-9088-41ae-9cf0-3884e837c05f","name":"books-2026-12-29-1625.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 35, 3600000, '2026-12-29 16:25:24.009232+00', NULL, '2026-12-29 16:25:24.009232+00', '2026-12-30 16:25:24.009232+00', NULL, '2026-12-29 16:25:24.013598+00', '2026-12-29 16:25:24.013598+00', NULL, '2026-12-29 16:25:24.01522+00', '2026-12-29 16:25:24.049034+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2c29e-e8d8-7aa2-932e-16df70b6246d', '2fee5096-f1c3-4887-92c7-86b69de395ba', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, '2fee5096-f1c3-4887-92c7-86b69de395ba', NULL, '', '01a2c29e-e8d8-7aa2-932e-16df70b6246d', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 41, 3600000, '2026-12-29 16:25:23.929493+00', NULL, '2026-12-29 16:25:23.929493+00', '2026-12-30 16:25:23.929493+00', NULL, '2026-12-29 16:25:23.94102+00', '2026-12-29 16:25:23.94102+00', NULL, '2026-12-29 16:25:23.980483+00', '2026-12-29 16:25:23.982004+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2c29e-e97a-7b46-a4c6-434dbd33213e', 'db9d69ec-47ef-4efc-90b2-e44af366659d', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'db9d69ec-47ef-4efc-90b2-e44af366659d', NULL, '', '01a2c29e-e97a-7b46-a4c6-434dbd33213e', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 22, 3600000, '2026-12-29 16:25:24.095944+00', NULL, '2026-12-29 16:25:24.095944+00', '2026-12-30 16:25:24.095944+00', NULL, '2026-12-29 16:25:24.101547+00', '2026-12-29 16:25:24.101547+00', NULL, '2026-12-29 16:25:24.114128+00', '2026-12-29 16:25:24.124008+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2c29e-e9c8-77f4-90bf-525ba0abc9d4', 'fec72d13-ad44-4c07-aedd-d212054b2c8b', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'fec72d13-ad44-4c07-aedd-d212054b2c8b', NULL, '', '01a2c29e-e9c8-77f4-90bf-525ba0abc9d4', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 20, 3600000, '2026-12-29 16:25:24.169268+00', NULL, '2026-12-29 16:25:24.169268+00', '2026-12-30 16:25:24.169268+00', NULL, '2026-12-29 16:25:24.172931+00', '2026-12-29 16:25:24.172931+00', NULL, '2026-12-29 16:25:24.191543+00', '2026-12-29 16:25:24.192869+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"Book"}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}'),
-	('01a2c29e-ea08-77bd-bb27-9a86f1f895f6', '9aba300b-9ccd-4ade-b94d-2edc27e11d2f', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '9aba300b-9ccd-4ade-b94d-2edc27e11d2f', NULL, '', '01a2c29e-ea08-77bd-bb27-9a86f1f895f6', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 22, 3600000, '2026-12-29 16:25:24.233203+00', NULL, '2026-12-29 16:25:24.233203+00', '2026-12-30 16:25:24.266557+00', '2026-12-29 16:25:24.266558+00', '2026-12-29 16:25:24.244108+00', '2026-12-29 16:25:24.244108+00', NULL, '2026-12-29 16:25:24.261168+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2c29e-ea42-7c32-a1ed-70a5bed0d927', 'd138c75c-dc26-4504-aaca-c19b0fa9de6c', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'd138c75c-dc26-4504-aaca-c19b0fa9de6c', NULL, '', '01a2c29e-ea42-7c32-a1ed-70a5bed0d927', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-29 16:25:24.291467+00', NULL, '2026-12-29 16:25:24.291467+00', '2026-12-30 16:25:24.291467+00', NULL, '2026-12-29 16:25:24.294526+00', '2026-12-29 16:25:24.294526+00', '2026-12-29 16:25:39.294576+00', '2026-12-29 16:25:24.301146+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2c29e-ea55-7b90-9464-b908fb444e38', '52c2c22a-145d-4847-8140-4650c83922a0', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '52c2c22a-145d-4847-8140-4650c83922a0', NULL, '', '01a2c29e-ea55-7b90-9464-b908fb444e38', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-29 16:25:24.310199+00', NULL, '2026-12-29 16:25:24.310199+00', '2026-12-30 16:25:24.310199+00', NULL, '2026-12-29 16:25:24.316931+00', '2026-12-29 16:25:24.316931+00', '2026-12-29 16:25:39.316966+00', '2026-12-29 16:25:24.336834+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2c29e-ea7b-76af-9f99-70196d65c21c', '839e1de8-aa35-4488-b41f-8aa41fff69ae', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, '839e1de8-aa35-4488-b41f-8aa41fff69ae', NULL, '', '01a2c29e-ea7b-76af-9f99-70196d65c21c', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-29 16:25:24.348146+00', NULL, '2026-12-29 16:25:24.348146+00', '2026-12-30 16:25:24.348146+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL),
-	('01a2c29e-eab7-7d93-bec0-98810bc79530', 'a9d8fe65-185b-4997-a717-19b206116438', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["293c1174-1ce7-4f53-8d45-3d98cc9027fa"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "293c1174-1ce7-4f53-8d45-3d98cc9027fa", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"293c1174-1ce7-4f53-8d45-3d98cc9027fa","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1}}', NULL, NULL, '', '01a2c29e-eab7-7d93-bec0-98810bc79530', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-29 16:25:24.408515+00', NULL, '2026-12-29 16:25:24.408515+00', '2026-12-30 16:25:24.408515+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL);
+	('01a2c2b1-facf-760c-a463-c27956405dd0', '434a3e36-ff7c-4c1d-9b90-eb8d8585a5bc', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '434a3e36-ff7c-4c1d-9b90-eb8d8585a5bc', NULL, '', '01a2c2b1-facf-760c-a463-c27956405dd0', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-29 16:46:13.720271+00', NULL, '2026-12-29 16:46:13.720271+00', '2026-12-30 16:46:13.720271+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 16:46:13.747202+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL),
+	('01a2c2b1-fb0d-73d4-8575-71216f77d94b', '65b75fb1-d4b2-4dfd-8245-8ccc6b1ca70f', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '65b75fb1-d4b2-4dfd-8245-8ccc6b1ca70f', NULL, '', '01a2c2b1-fb0d-73d4-8575-71216f77d94b', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-29 16:46:13.774076+00', NULL, '2026-12-29 16:46:13.774076+00', '2026-12-29 16:46:13.802113+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 16:46:13.891116+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL),
+	('01a2c2b1-fcfe-7780-8af7-7c0c9c189667', 'f99ff3d1-063f-4746-95f2-16c800380f39', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque', 'export.release_test.Book', 'continue', true, '{"format": ["csv"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format"}]', NULL, 'f99ff3d1-063f-4746-95f2-16c800380f39', NULL, '', '01a2c2b1-fcfe-7780-8af7-7c0c9c189667', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"671dcde2-439c-4f5b-889b-ce10e13fa87f","name":"books-2026-12-29-1646.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 42, 3600000, '2026-12-29 16:46:14.274766+00', NULL, '2026-12-29 16:46:14.274766+00', '2026-12-30 16:46:14.274766+00', NULL, '2026-12-29 16:46:14.292432+00', '2026-12-29 16:46:14.292432+00', NULL, '2026-12-29 16:46:14.299556+00', '2026-12-29 16:46:14.3348+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:46:14.292432+00', NULL, NULL, NULL, NULL),
+	('01a2c2b1-fbf3-7b54-87ef-98211139c266', '07b16ec8-9f23-4027-83c1-3d3fe0a1a98f', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, '07b16ec8-9f23-4027-83c1-3d3fe0a1a98f', NULL, '', '01a2c2b1-fbf3-7b54-87ef-98211139c266', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 117, 3600000, '2026-12-29 16:46:14.004504+00', NULL, '2026-12-29 16:46:14.004504+00', '2026-12-30 16:46:14.004504+00', NULL, '2026-12-29 16:46:14.032029+00', '2026-12-29 16:46:14.032029+00', NULL, '2026-12-29 16:46:14.141621+00', '2026-12-29 16:46:14.149403+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:46:14.032029+00', 25812, NULL, NULL, NULL),
+	('01a2c2b1-fd62-7ac0-94b7-3e72a42cdcd6', '4db2d1cb-bb5f-41c2-a856-573cbd31e7f7', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '4db2d1cb-bb5f-41c2-a856-573cbd31e7f7', NULL, '', '01a2c2b1-fd62-7ac0-94b7-3e72a42cdcd6', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 46, 3600000, '2026-12-29 16:46:14.371217+00', NULL, '2026-12-29 16:46:14.371217+00', '2026-12-30 16:46:14.371217+00', NULL, '2026-12-29 16:46:14.387728+00', '2026-12-29 16:46:14.387728+00', NULL, '2026-12-29 16:46:14.425419+00', '2026-12-29 16:46:14.433993+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:46:14.387728+00', 25821, NULL, NULL, NULL),
+	('01a2c2b1-fdf2-75e5-807e-a0244348b544', '1abe3c36-8906-4d3c-bcee-b64151dea8d4', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '1abe3c36-8906-4d3c-bcee-b64151dea8d4', NULL, '', '01a2c2b1-fdf2-75e5-807e-a0244348b544', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 41, 3600000, '2026-12-29 16:46:14.515169+00', NULL, '2026-12-29 16:46:14.515169+00', '2026-12-30 16:46:14.515169+00', NULL, '2026-12-29 16:46:14.520293+00', '2026-12-29 16:46:14.520293+00', NULL, '2026-12-29 16:46:14.56018+00', '2026-12-29 16:46:14.561447+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:46:14.520293+00', 25821, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"Book"}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}'),
+	('01a2c2b1-fea5-7dd6-9776-73473c2262ad', '50dcfcc2-e543-4e30-b7c1-c996873031be', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '50dcfcc2-e543-4e30-b7c1-c996873031be', NULL, '', '01a2c2b1-fea5-7dd6-9776-73473c2262ad', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 61, 3600000, '2026-12-29 16:46:14.694834+00', NULL, '2026-12-29 16:46:14.694834+00', '2026-12-30 16:46:14.763219+00', '2026-12-29 16:46:14.76322+00', '2026-12-29 16:46:14.702469+00', '2026-12-29 16:46:14.702469+00', NULL, '2026-12-29 16:46:14.758951+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:46:14.702469+00', 25821, NULL, NULL, NULL),
+	('01a2c2b1-ff19-72d9-9595-bddb1929d4de', 'a3af0712-0828-49b7-98e7-0ac9246ebc61', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'a3af0712-0828-49b7-98e7-0ac9246ebc61', NULL, '', '01a2c2b1-ff19-72d9-9595-bddb1929d4de', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-29 16:46:14.809918+00', NULL, '2026-12-29 16:46:14.809918+00', '2026-12-30 16:46:14.809918+00', NULL, '2026-12-29 16:46:14.820804+00', '2026-12-29 16:46:14.820804+00', '2026-12-29 16:46:29.820841+00', '2026-12-29 16:46:14.823033+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:46:14.820804+00', 25821, NULL, NULL, NULL),
+	('01a2c2b1-ff36-772a-97a4-4ca4f0231ec7', 'bb3c7af4-1a05-4ed9-af6a-832d59ea8416', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'bb3c7af4-1a05-4ed9-af6a-832d59ea8416', NULL, '', '01a2c2b1-ff36-772a-97a4-4ca4f0231ec7', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-29 16:46:14.839237+00', NULL, '2026-12-29 16:46:14.839237+00', '2026-12-30 16:46:14.839237+00', NULL, '2026-12-29 16:46:14.846605+00', '2026-12-29 16:46:14.846605+00', '2026-12-29 16:46:29.846662+00', '2026-12-29 16:46:14.878677+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:46:14.846605+00', NULL, NULL, NULL, NULL),
+	('01a2c2b1-ff6d-704e-96eb-3139a50dea3e', '062c9556-05a5-4a47-9290-77cd56f29178', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, '062c9556-05a5-4a47-9290-77cd56f29178', NULL, '', '01a2c2b1-ff6d-704e-96eb-3139a50dea3e', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-29 16:46:14.895425+00', NULL, '2026-12-29 16:46:14.895425+00', '2026-12-30 16:46:14.895425+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL),
+	('01a2c2b1-ffe1-7188-bea8-f4a60c9495df', '87f1b357-0590-4a8e-bf6e-84745aa7e822', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["d2733d7b-b940-4306-af3f-ae3020c49c04"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "d2733d7b-b940-4306-af3f-ae3020c49c04", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"d2733d7b-b940-4306-af3f-ae3020c49c04","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1}}', NULL, NULL, '', '01a2c2b1-ffe1-7188-bea8-f4a60c9495df', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-29 16:46:15.009718+00', NULL, '2026-12-29 16:46:15.009718+00', '2026-12-30 16:46:15.009718+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 INSERT INTO rundesk.schema_versions VALUES
-	(1, 0, true, '2026-12-29 16:25:23.18566'),
-	(2, 1, true, '2026-12-29 16:25:23.190209'),
-	(3, 2, true, '2026-12-29 16:25:23.190853'),
-	(4, 3, true, '2026-12-29 16:25:23.282825');
+	(1, 0, true, '2026-12-29 16:46:12.878192'),
+	(2, 1, true, '2026-12-29 16:46:12.880476'),
+	(3, 2, true, '2026-12-29 16:46:12.883317'),
+	(4, 3, true, '2026-12-29 16:46:13.009658');
 INSERT INTO rundesk.selection_packs VALUES
-	('370e549a-a3ea-476c-b450-bdc53e93f806', 0, '{21}', NULL, '21', '21'),
-	('80c7a51e-022e-424b-b520-67ba73b215c1', 0, '{95}', NULL, '95', '95'),
-	('2fee5096-f1c3-4887-92c7-86b69de395ba', 0, '{1,2}', NULL, '1', '2'),
-	('85d80d5d-7f4e-40be-b8a4-0e86cdedea2a', 0, '{1,2}', NULL, '1', '2'),
-	('db9d69ec-47ef-4efc-90b2-e44af366659d', 0, '{8,9}', NULL, '8', '9'),
-	('fec72d13-ad44-4c07-aedd-d212054b2c8b', 0, '{18,19,20}', NULL, '18', '20'),
-	('d1722c85-1e22-46b3-96ab-2f8a4fb2da5e', 0, '{91}', NULL, '91', '91'),
-	('9aba300b-9ccd-4ade-b94d-2edc27e11d2f', 0, '{41,42,43}', NULL, '41', '43'),
-	('d138c75c-dc26-4504-aaca-c19b0fa9de6c', 0, '{51,52,53}', NULL, '51', '53'),
-	('52c2c22a-145d-4847-8140-4650c83922a0', 0, '{61,62,63}', NULL, '61', '63'),
-	('839e1de8-aa35-4488-b41f-8aa41fff69ae', 0, '{71,72}', NULL, '71', '72');
+	('434a3e36-ff7c-4c1d-9b90-eb8d8585a5bc', 0, '{21}', NULL, '21', '21'),
+	('65b75fb1-d4b2-4dfd-8245-8ccc6b1ca70f', 0, '{95}', NULL, '95', '95'),
+	('07b16ec8-9f23-4027-83c1-3d3fe0a1a98f', 0, '{1,2}', NULL, '1', '2'),
+	('f99ff3d1-063f-4746-95f2-16c800380f39', 0, '{1,2}', NULL, '1', '2'),
+	('4db2d1cb-bb5f-41c2-a856-573cbd31e7f7', 0, '{8,9}', NULL, '8', '9'),
+	('1abe3c36-8906-4d3c-bcee-b64151dea8d4', 0, '{18,19,20}', NULL, '18', '20'),
+	('337288de-0a69-4155-a532-20585f400645', 0, '{91}', NULL, '91', '91'),
+	('50dcfcc2-e543-4e30-b7c1-c996873031be', 0, '{41,42,43}', NULL, '41', '43'),
+	('a3af0712-0828-49b7-98e7-0ac9246ebc61', 0, '{51,52,53}', NULL, '51', '53'),
+	('bb3c7af4-1a05-4ed9-af6a-832d59ea8416', 0, '{61,62,63}', NULL, '61', '63'),
+	('062c9556-05a5-4a47-9290-77cd56f29178', 0, '{71,72}', NULL, '71', '72');
 INSERT INTO rundesk.selections VALUES
-	('370e549a-a3ea-476c-b450-bdc53e93f806', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-29 16:25:23.7219+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('80c7a51e-022e-424b-b520-67ba73b215c1', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-29 16:25:23.793974+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('2fee5096-f1c3-4887-92c7-86b69de395ba', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 16:25:23.923056+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('85d80d5d-7f4e-40be-b8a4-0e86cdedea2a', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 16:25:23.998263+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('db9d69ec-47ef-4efc-90b2-e44af366659d', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-29 16:25:24.083179+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('fec72d13-ad44-4c07-aedd-d212054b2c8b', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-29 16:25:24.159288+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('d1722c85-1e22-46b3-96ab-2f8a4fb2da5e', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-29 16:25:24.206299+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('9aba300b-9ccd-4ade-b94d-2edc27e11d2f', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-29 16:25:24.227907+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('d138c75c-dc26-4504-aaca-c19b0fa9de6c', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-29 16:25:24.275684+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('52c2c22a-145d-4847-8140-4650c83922a0', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-29 16:25:24.303106+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('839e1de8-aa35-4488-b41f-8aa41fff69ae', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-29 16:25:24.341674+00', NULL, '{"id":"Chosen one by one"}', NULL);
+	('434a3e36-ff7c-4c1d-9b90-eb8d8585a5bc', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-29 16:46:13.673405+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('65b75fb1-d4b2-4dfd-8245-8ccc6b1ca70f', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-29 16:46:13.755234+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('07b16ec8-9f23-4027-83c1-3d3fe0a1a98f', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 16:46:13.98713+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('f99ff3d1-063f-4746-95f2-16c800380f39', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 16:46:14.259331+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('4db2d1cb-bb5f-41c2-a856-573cbd31e7f7', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-29 16:46:14.35722+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('1abe3c36-8906-4d3c-bcee-b64151dea8d4', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-29 16:46:14.501315+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('337288de-0a69-4155-a532-20585f400645', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-29 16:46:14.638165+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('50dcfcc2-e543-4e30-b7c1-c996873031be', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-29 16:46:14.680453+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('a3af0712-0828-49b7-98e7-0ac9246ebc61', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-29 16:46:14.779312+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('bb3c7af4-1a05-4ed9-af6a-832d59ea8416', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-29 16:46:14.828166+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('062c9556-05a5-4a47-9290-77cd56f29178', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-29 16:46:14.888377+00', NULL, '{"id":"Chosen one by one"}', NULL);
 INSERT INTO rundesk.sessions VALUES
-	('\xc170866725ac9fca40c76ea052780ef2b0a2689545c52b107b4657f863a1e079', '\x7b22646561646c696e65223a22323032372d30312d30355431363a32353a32332e3731343337333435375a222c2276616c756573223a7b227374616d70223a223162366530386638663030336665316561366663366439616263613765343131222c2275736572223a2231227d7d', '2027-01-05 16:25:23.714373+00');
+	('\x2bb36165a91f2a0145f0fa34727bf86f12b401ad33c8a44f43fc2be6c3ff9578', '\x7b22646561646c696e65223a22323032372d30312d30355431363a34363a31332e3636373531323533355a222c2276616c756573223a7b227374616d70223a226533353162313364613735333064363765633434396137626366333336353635222c2275736572223a2231227d7d', '2027-01-05 16:46:13.667512+00');
 INSERT INTO rundesk.sign_in_tries VALUES
-	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-29 16:40:23.608644+00'),
-	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-29 16:40:23.608875+00');
+	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-29 17:01:13.495265+00'),
+	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-29 17:01:13.499348+00');
 INSERT INTO rundesk.tenants OVERRIDING SYSTEM VALUE VALUES
-	(1, 'town', 'Town', '2026-12-29 16:25:23.353381+00');
+	(1, 'town', 'Town', '2026-12-29 16:46:13.108717+00');
 INSERT INTO rundesk.tokens OVERRIDING SYSTEM VALUE VALUES
-	(1, '\x480dfde4b04b6e5a635434a0efcf07fa6224525ca56e4dabf478f00f53cd74ed', 1, 1, 'fixture', '2026-12-29 16:25:23.598066+00', NULL, 'null', NULL);
+	(1, '\x0f5abce673a6ff9d74a2dfbd49653a2d7693a3c032f18ab5fda1f58ec0e19dc8', 1, 1, 'fixture', '2026-12-29 16:46:13.473672+00', NULL, 'null', NULL);
 INSERT INTO rundesk.users OVERRIDING SYSTEM VALUE VALUES
-	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$NUhLMk9DVkZYTkVUVU9aVw$LDqYysy8yUUs5qEJfRNTbyy9Lbk6QwQD9LyLbjyMqNM', false, 'UTC', false, 0, '2026-12-29 16:25:23.356261+00'),
-	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$R1NTUVBWVlRSQjNaMzNPVA$bU3d90Ob5amkJdDp/PbHSzcx4eEjZR/4/RYraNM4s3g', true, 'UTC', false, 0, '2026-12-29 16:25:23.485258+00');
+	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$WklMTE1ZQllDR1lGN1VZRA$LK9jdNAJKvZWywmzaRyjIz53OLfi+1YZc64zASLQrG8', false, 'UTC', false, 0, '2026-12-29 16:46:13.112196+00'),
+	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$M1VFTVVXV0dMTFFFTTQ1Sw$fefwE6ZgIsv4yHAZcKJjkFxc56aGGnVxMQor7wILjnM', true, 'UTC', false, 0, '2026-12-29 16:46:13.327504+00');
 SELECT pg_catalog.setval('rundesk.audit_log_id_seq', 24, true);
 SELECT pg_catalog.setval('rundesk.chunk_numbers', 2, true);
 SELECT pg_catalog.setval('rundesk.journal_counts_id_seq', 1, false);
@@ -938,7 +978,7 @@ ALTER TABLE ONLY rundesk.file_pieces
 ALTER TABLE ONLY rundesk.files
     ADD CONSTRAINT files_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rundesk.journal_counts
-    ADD CONSTRAINT journal_counts_pkey PRIMARY KEY (run_id, table_name);
+    ADD CONSTRAINT journal_counts_pkey PRIMARY KEY (run_id, table_name, lane);
 ALTER TABLE ONLY rundesk.journal_rows
     ADD CONSTRAINT journal_rows_pkey PRIMARY KEY (table_name, row_id, run_id, chunk);
 ALTER TABLE ONLY rundesk.memberships
@@ -967,6 +1007,8 @@ ALTER TABLE ONLY rundesk.run_failures
     ADD CONSTRAINT run_failures_pkey PRIMARY KEY (run_id, "position");
 ALTER TABLE ONLY rundesk.run_files
     ADD CONSTRAINT run_files_pkey PRIMARY KEY (run_id, file_id);
+ALTER TABLE ONLY rundesk.run_lanes
+    ADD CONSTRAINT run_lanes_pkey PRIMARY KEY (run_id, number);
 ALTER TABLE ONLY rundesk.run_logs
     ADD CONSTRAINT run_logs_pkey PRIMARY KEY (run_id, number);
 ALTER TABLE ONLY rundesk.runs
@@ -1044,6 +1086,7 @@ CREATE INDEX runs_unseen ON rundesk.runs USING btree (initiator_id, finished_at)
 CREATE INDEX selections_expiring ON rundesk.selections USING btree (expires_at) WHERE (expires_at IS NOT NULL);
 CREATE INDEX sessions_expiring ON rundesk.sessions USING btree (expires_at);
 CREATE TRIGGER append_only BEFORE DELETE OR UPDATE OR TRUNCATE ON rundesk.audit_log FOR EACH STATEMENT EXECUTE FUNCTION rundesk.refuse_audit_change();
+CREATE TRIGGER follow_lanes BEFORE UPDATE ON rundesk.runs FOR EACH ROW WHEN ((new.kind ~~ '%+lanes%'::text)) EXECUTE FUNCTION rundesk.follow_lanes();
 CREATE TRIGGER forget_journal_rows AFTER DELETE ON rundesk.run_changes FOR EACH ROW WHEN ((old.journal IS NOT NULL)) EXECUTE FUNCTION rundesk.forget_journal_rows();
 CREATE TRIGGER refuse_old_release BEFORE INSERT ON rundesk.approvals FOR EACH ROW WHEN (((new.retry_of IS NOT NULL) AND (COALESCE(current_setting('rundesk.knows_schema'::text, true), ''::text) = ''::text))) EXECUTE FUNCTION rundesk.refuse_old_release();
 CREATE TRIGGER refuse_old_release BEFORE INSERT ON rundesk.runs FOR EACH ROW WHEN ((((new.retry_of IS NOT NULL) OR ((new.approval_id IS NOT NULL) AND (new.mode = 'inline'::text))) AND (COALESCE(current_setting('rundesk.knows_schema'::text, true), ''::text) = ''::text))) EXECUTE FUNCTION rundesk.refuse_old_release();
@@ -1073,6 +1116,8 @@ ALTER TABLE ONLY rundesk.run_files
     ADD CONSTRAINT run_files_file_id_fkey FOREIGN KEY (file_id) REFERENCES rundesk.files(id);
 ALTER TABLE ONLY rundesk.run_files
     ADD CONSTRAINT run_files_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_lanes
+    ADD CONSTRAINT run_lanes_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rundesk.run_logs
     ADD CONSTRAINT run_logs_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rundesk.runs
