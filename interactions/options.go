@@ -72,9 +72,10 @@ func Lanes(lanes int) Option {
 		func(o *catalog.Options) { o.Lanes = lanes }}
 }
 
-// Previewable gives [PerRecord] or [PerBatch] work a Preview button. A preview
+// Previewable gives [PerRecord], [PerBatch] or [Execute] work a Preview button. A preview
 // calls the function for the first records in a transaction that is rolled back,
 // before any approval, so declare it only for work that acts through r.DB alone.
+// For work that is also [Undoable], it shows what is written in every table.
 func Previewable() Option {
 	return Option{"Previewable", func(t kinds.Traits) bool { return t.PreviewsByRollback }, "",
 		func(o *catalog.Options) { o.Previewable = true }}

@@ -161,7 +161,8 @@ BEGIN
 
             -- number is taken after a chunk's last write, while it holds its locks, so it is the order in which chunks
             -- wrote any one row. journal holds the units of a journaled run, whose changes are then empty.
-            ALTER TABLE rundesk.run_changes ADD number bigint, ADD journal bytea;
+            ALTER TABLE rundesk.run_changes ADD number bigint, ADD journal bytea, ADD written_at timestamptz;
+            ALTER TABLE rundesk.run_changes ALTER written_at SET DEFAULT clock_timestamp();
             ALTER TABLE rundesk.run_changes ALTER number SET DEFAULT nextval('rundesk.chunk_numbers');
             CREATE TRIGGER forget_journal_rows AFTER DELETE ON rundesk.run_changes
                 FOR EACH ROW WHEN (OLD.journal IS NOT NULL) EXECUTE FUNCTION rundesk.forget_journal_rows();

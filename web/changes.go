@@ -9,6 +9,7 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -20,15 +21,40 @@ func changesTable(c *request, run *service.Run, from int64, limit int) (*ui.Comp
 	if err != nil {
 		return nil, 0, err
 	}
-	shown, err := comparisonTable(c, changes, recordedOutcomes)
+	shown, err := comparisonTable(c, changes, recordedOutcomes, service.TableCounts.Past)
 	if err != nil {
 		return nil, 0, err
 	}
-	shown.Pager.Summary = targetCount(run, run.Changed) + " changed"
+	for i, change := range changes.Changes {
+		if cursor := service.RowsCursor(change); cursor > 0 {
+			shown.Records[i].Others.More = ui.Link{Label: "List more", URL: changesURL(c, run, cursor)}
+		}
+	}
+	if run.Total > 0 {
+		shown.Pager.Summary = targetCount(run, run.Changed) + " changed"
+	}
 	if run.IsFiltered() {
 		shown.Notes = []string{withinScope}
 	}
 	return shown, next, offerChosenUndo(c, run, changes.Changes, shown)
+}
+
+func changesURL(c *request, run *service.Run, from int64) string {
+	return withQuery(c.runURL(run.ID)+"/changes", url.Values{"from": {strconv.FormatInt(from, 10)}})
+}
+
+// addWritten says what a journaled run has written in every table. written is nil for any other.
+func addWritten(shown *ui.Comparison, run *service.Run, written *service.Written) {
+	switch {
+	case written == nil:
+	case run.Active():
+		shown.Summary = message.New("%s: so far %s.", titleOf(run), written.Tables.Past()).String()
+	default:
+		shown.Summary = message.New("%s: %s.", titleOf(run), written.Tables.Past()).String()
+	}
+	if written != nil && !written.RowsKept {
+		shown.Notes, shown.Pager = []string{"The time to undo has passed, so the rows are no longer kept. Only their counts are."}, ui.Pager{}
+	}
 }
 
 // addChanges shows the run's first changes. While the run is active it only leads to them, so that a poll stays cheap.
@@ -37,6 +63,11 @@ func (p runPage) addChanges(page *ui.Run) error {
 	if !run.May.ReadRecords || run.Changed == 0 {
 		return nil
 	}
+	written, err := run.Written()
+	if err != nil {
+		return err
+	}
+	defer func() { addWritten(page.Changes, run, written) }()
 	if run.Active() {
 		page.Changes = &ui.Comparison{Pager: ui.Pager{Summary: targetCount(run, run.Changed) + " changed so far"}, More: all}
 		return nil
@@ -69,8 +100,13 @@ func listChanges(c *request, run *service.Run) error {
 		shown.Pager.Previous = path
 	}
 	if next > 0 {
-		shown.Pager.Next = withQuery(path, url.Values{"from": {strconv.FormatInt(next, 10)}})
+		shown.Pager.Next = changesURL(c, run, next)
 	}
+	written, err := run.Written()
+	if err != nil {
+		return err
+	}
+	addWritten(shown, run, written)
 	if run.Changed == 0 {
 		shown.Notes, shown.Pager = []string{"This run has recorded no change. Only an action that can be undone records them."}, ui.Pager{}
 	}

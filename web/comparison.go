@@ -1,11 +1,13 @@
 package web
 
 import (
-	"slices"
+	"cmp"
+	"strings"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
@@ -14,6 +16,7 @@ import (
 // This file sets records side by side, before and after: in a preview, or as a run has changed them.
 
 var previewOutcomes = map[string]ui.Cell{
+	service.Added:                     {Text: "Would be added", Tone: "good"},
 	service.Unchanged:                 {Text: "No change", Tone: "neutral"},
 	service.Concealed:                 concealedOutcome,
 	service.Deleted:                   {Text: "Would be deleted", Tone: "warn"},
@@ -24,6 +27,7 @@ var previewOutcomes = map[string]ui.Cell{
 }
 
 var undoPreviewOutcomes = map[string]ui.Cell{
+	service.Added:                     {Text: "Would come back", Tone: "good"},
 	service.Unchanged:                 previewOutcomes[service.Unchanged],
 	service.Concealed:                 concealedOutcome,
 	service.Deleted:                   previewOutcomes[service.Deleted],
@@ -36,6 +40,9 @@ var undoPreviewOutcomes = map[string]ui.Cell{
 var wouldBeLeftAlone = ui.Cell{Text: "Would be left alone", Tone: "neutral"}
 
 var recordedOutcomes = map[string]ui.Cell{
+	service.Added:     {Text: "Added", Tone: "good"},
+	service.Deleted:   {Text: "Deleted", Tone: "warn"},
+	service.Unchanged: previewOutcomes[service.Unchanged],
 	service.Hidden:    {Text: "Deleted since, or not available to you", Tone: "neutral"},
 	service.Concealed: concealedOutcome,
 }
@@ -48,68 +55,170 @@ func previewTable(c *request, made *service.Preview) (*ui.Comparison, error) {
 	if made.OfUndo {
 		outcomes = undoPreviewOutcomes
 	}
-	shown, err := comparisonTable(c, made.Comparison, outcomes)
+	shown, err := comparisonTable(c, made.Comparison, outcomes, service.TableCounts.Present)
 	if err != nil {
 		return nil, err
 	}
-	resource := made.View.Resource
+	shown.Summary = made.Summary.String()
 	for _, note := range made.Notes {
 		shown.Notes = append(shown.Notes, note.String())
 	}
-	shown.Pager.Summary = words.Count(made.Total, resource.Noun, resource.Nouns)
+	if made.Noun == "" {
+		return shown, nil
+	}
+	shown.Pager.Summary = words.Count(made.Total, made.Noun, made.Nouns)
 	if made.Tried < made.Total {
 		shown.Pager.Summary = "The first " + words.Number(made.Tried) + " of " + shown.Pager.Summary
 	}
 	return shown, nil
 }
 
-// comparisonTable formats changes as the resource's own pages would. outcomes holds the badge of each outcome that has one.
-func comparisonTable(c *request, comparison service.Comparison, outcomes map[string]ui.Cell) (*ui.Comparison, error) {
+// comparisonTable formats changes as their resources' own pages would. outcomes holds the badge
+// of each outcome that has one, and tense words what is written besides the targets.
+func comparisonTable(c *request, comparison service.Comparison, outcomes map[string]ui.Cell, tense func(service.TableCounts) message.Text) (*ui.Comparison, error) {
 	view := comparison.View
 	if view == nil {
 		return &ui.Comparison{}, nil
 	}
-	// All are formatted together, so that a column of links takes one query. Each change gives two records: before, then after.
-	var compared []any
-	var columns []*catalog.Column
-	for _, change := range comparison.Changes {
-		if len(change.Fields) > 0 {
-			compared = append(compared, change.Before, change.After)
-		}
-		for _, field := range change.Fields {
-			if field.Column != nil && !slices.Contains(columns, field.Column) {
-				columns = append(columns, field.Column)
-			}
-		}
-	}
-	cells, err := recordCells(c.caller, view, columns, compared, secondLayout)
+	f := comparer{c, comparison.Redact, outcomes}
+	records, err := f.compare(view, comparison.Changes)
 	if err != nil {
 		return nil, err
 	}
-	redacted := func(cell ui.Cell) ui.Cell {
-		const longestValue = 2000
-		cell.Text, cell.Items = storable.Clean(comparison.Redact(cell.Text), longestValue), nil
-		return cell
+	others, err := f.compareRows(comparison.Changes)
+	if err != nil {
+		return nil, err
 	}
-	shown := &ui.Comparison{Noun: words.Capitalize(view.Resource.Noun)}
-	for _, change := range comparison.Changes {
-		record := ui.Compared{
-			Record: ui.Cell{Text: keyTitle(view.Resource.Noun, change.Key)}, Outcome: outcomes[change.Outcome()], Reason: change.Reason.String(),
+	shown := &ui.Comparison{Noun: words.Capitalize(cmp.Or(comparison.Noun, "action")), Records: records}
+	for i, change := range comparison.Changes {
+		record := &records[i]
+		if change.Numbered {
+			record.Record = ui.Cell{Text: "This action"}
 		}
-		if change.Before != nil {
-			record.Record = ui.Cell{Text: view.Title(change.Before), URL: recordURL(view, change.Key)}
+		if change.Numbered && comparison.Noun != "" {
+			record.Record.Text = keyTitle(comparison.Noun, change.Key)
 		}
-		for _, field := range change.Fields {
-			difference := ui.Difference{Label: field.Label, Hidden: field.Column == nil}
-			if i := slices.Index(columns, field.Column); i >= 0 {
-				difference.Before, difference.After = redacted(cells[0][i]), redacted(cells[1][i])
-			}
-			record.Fields = append(record.Fields, difference)
+		if change.Together > 1 {
+			record.Record.Note = "One of " + words.Number(change.Together) + " changed together"
 		}
-		if len(change.Fields) > 0 {
-			cells = cells[2:]
+		if len(change.Counts) > 0 {
+			record.Others = otherRows(change, others[i], tense)
+			record.Others.Open = len(comparison.Changes) == 1
 		}
-		shown.Records = append(shown.Records, record)
 	}
 	return shown, nil
+}
+
+// otherRows sets out what is written for a target besides its own row.
+func otherRows(change service.Change, rows []ui.Compared, tense func(service.TableCounts) message.Text) *ui.OtherRows {
+	others := &ui.OtherRows{Summary: "Also " + tense(change.Counts).String(), Rows: rows}
+	if change.Numbered {
+		others.Summary = words.Capitalize(tense(change.Counts).String())
+	}
+	if n := change.Unlisted; n > 0 {
+		others.Notes = append(others.Notes, words.Count(n, "row is", "rows are")+" only counted: not available to you, or deleted since.")
+	}
+	if change.NextRow > 0 {
+		others.Notes = append(others.Notes, "There are more rows than are listed here.")
+	}
+	return others
+}
+
+// comparer formats the lines of one comparison.
+type comparer struct {
+	*request
+	redact   func(string) string
+	outcomes map[string]ui.Cell
+}
+
+// compareRows formats the other rows of each change, resource by resource.
+func (f comparer) compareRows(changes []service.Change) ([][]ui.Compared, error) {
+	rows := make([][]ui.Compared, len(changes))
+	lines, places := map[*catalog.View][]service.Change{}, map[*catalog.View][]*ui.Compared{}
+	for i, change := range changes {
+		rows[i] = make([]ui.Compared, len(change.Rows))
+		for j, row := range change.Rows {
+			lines[row.View], places[row.View] = append(lines[row.View], row.Line), append(places[row.View], &rows[i][j])
+		}
+	}
+	for view := range lines {
+		compared, err := f.compare(view, lines[view])
+		if err != nil {
+			return nil, err
+		}
+		for i, row := range compared {
+			// Rows of several resources are listed together, so each says what it is.
+			if noun := words.Capitalize(view.Resource.Noun); !strings.HasPrefix(row.Record.Text, noun) {
+				row.Record.Note = noun
+			}
+			*places[view][i] = row
+		}
+	}
+	return rows, nil
+}
+
+// compare formats changes to the records of one view.
+func (f comparer) compare(view *catalog.View, changes []service.Change) ([]ui.Compared, error) {
+	cells, err := f.cellsOf(view, changes)
+	if err != nil {
+		return nil, err
+	}
+	records := make([]ui.Compared, len(changes))
+	for i, change := range changes {
+		records[i] = ui.Compared{Record: f.title(view, change), Outcome: f.outcomes[change.Outcome()], Reason: change.Reason.String()}
+		for _, field := range change.Fields {
+			records[i].Fields = append(records[i].Fields, ui.Difference{
+				Label: field.Label, Hidden: field.Column == nil,
+				Before: cells[recordColumn{change.Before, field.Column}], After: cells[recordColumn{change.After, field.Column}],
+			})
+		}
+	}
+	return records, nil
+}
+
+// title names a changed record, and links to it if it has a page.
+func (f comparer) title(view *catalog.View, change service.Change) ui.Cell {
+	record := change.Record()
+	if record == nil {
+		return ui.Cell{Text: keyTitle(view.Resource.Noun, change.Key)}
+	}
+	title := ui.Cell{Text: strings.TrimSpace(f.redact(view.Title(record)))}
+	if !change.Absent {
+		title.URL = recordURL(view, change.Key)
+	}
+	return title
+}
+
+// recordColumn names one cell. A record is a pointer.
+type recordColumn struct {
+	record any
+	column *catalog.Column
+}
+
+// cellsOf formats the fields of some changes. Each column is read for all its records together, so that one of links takes one query.
+func (f comparer) cellsOf(view *catalog.View, changes []service.Change) (map[recordColumn]ui.Cell, error) {
+	const longestValue = 2000
+	compared := map[*catalog.Column][]any{}
+	for _, change := range changes {
+		for _, field := range change.Fields {
+			for _, record := range []any{change.Before, change.After} {
+				if field.Column != nil && record != nil {
+					compared[field.Column] = append(compared[field.Column], record)
+				}
+			}
+		}
+	}
+	all := map[recordColumn]ui.Cell{}
+	for column, records := range compared {
+		cells, err := recordCells(f.caller, view, []*catalog.Column{column}, records, secondLayout)
+		if err != nil {
+			return nil, err
+		}
+		for i, record := range records {
+			cell := cells[i][0]
+			cell.Text, cell.Items = storable.Clean(f.redact(cell.Text), longestValue), nil
+			all[recordColumn{record, column}] = cell
+		}
+	}
+	return all, nil
 }

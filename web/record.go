@@ -16,6 +16,9 @@ func showRecord(c *request, view *catalog.View) error {
 	if err != nil {
 		return err
 	}
+	if c.query.Has(changesParam) {
+		return listRecordChanges(c, view, record)
+	}
 	key := resource.Table.Key(record)
 	columns := view.Columns()
 	cells, err := recordCells(c.caller, view, columns, []any{record}, secondLayout)
@@ -37,6 +40,9 @@ func showRecord(c *request, view *catalog.View) error {
 		return err
 	}
 	page.Runs = historyTable(c.place, resource, history)
+	if page.Changes, err = latestChanges(c, view, record); err != nil {
+		return err
+	}
 	if page.Frame, err = frameOf(c, view.Title(record), resource.Name, listCrumbs(view)...); err != nil {
 		return err
 	}

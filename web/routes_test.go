@@ -47,6 +47,7 @@ var viewerGets = map[string]int{
 	"GET /v1/executions/{id}/failures": 403, "GET /v1/executions/{id}/result": 403, "GET /v1/executions/{id}/changes": 403,
 	"POST /v1/executions/{id}/cancel": 403, "POST /v1/executions/{id}/pause": 403, "POST /v1/executions/{id}/resume": 403,
 	"POST /v1/executions/{id}/retry": 403, "POST /v1/executions/{id}/undo": 403,
+	"GET /v1/history": 200,
 	"GET /v1/approvals": 200, "GET /v1/approvals/{id}": 404, "GET /v1/approvals/{id}/targets": 404, "GET /v1/approvals/{id}/preview": 404,
 	"POST /v1/approvals/{id}/approve": 404, "POST /v1/approvals/{id}/deny": 404,
 	"POST /v1/approvals/{id}/call": 404, "POST /v1/approvals/{id}/cancel": 404,
@@ -93,12 +94,14 @@ func TestEveryRouteAnswersNobodyAViewerAndTheOtherTenantAsListed(t *testing.T) {
 			t.Errorf("%s is a new route: say in viewerGets what it answers", kind)
 			continue
 		}
-		forNobody, forOutsider, body := 303, 404, ""
+		forNobody, forOutsider, query, body := 303, 404, "", ""
 		switch {
 		case kind == "GET /":
 			forOutsider = 303
 		case kind == "POST /v1/actions/call":
 			forNobody, forOutsider, body = 401, 422, callJSON("close", onIDs("1"), because("x"))
+		case kind == "GET /v1/history":
+			forNobody, query = 401, "?resource=tickets&id=1"
 		case isJSON && !strings.Contains(kind, "{id}"):
 			forNobody, forOutsider = 401, 200
 		case isJSON:
@@ -113,7 +116,7 @@ func TestEveryRouteAnswersNobodyAViewerAndTheOtherTenantAsListed(t *testing.T) {
 			forViewer = 404 // Folders have no actions.
 		}
 		ask := func(who string, a asker, want int) *webtest.Page {
-			reply := a.Do(route.Method, b.address(route.Template), http.Header{"Authorization": {"Bearer " + a.token}}, strings.NewReader(body))
+			reply := a.Do(route.Method, b.address(route.Template)+query, http.Header{"Authorization": {"Bearer " + a.token}}, strings.NewReader(body))
 			equal(t, fmt.Sprintf("%s %s as %s", route.Method, route.Template, who), reply.Status, want)
 			return reply.Want(want)
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
@@ -35,6 +36,8 @@ type Desk struct {
 // New checks the declarations, migrates the database, and closes everything
 // when the test ends. If config has no DB and no DatabaseURL, it starts an empty
 // PostgreSQL of the test's own, which takes a second or two.
+//
+// The test fails if undoable work writes to a table that it does not declare.
 func New(t testing.TB, config rundesk.Config) *Desk {
 	t.Helper()
 	config.DataDir = tempDir(t)
@@ -60,8 +63,22 @@ func New(t testing.TB, config rundesk.Config) *Desk {
 	if err := d.engine.Migrate(t.Context()); err != nil {
 		t.Fatal(err)
 	}
+	d.failOnRefusals()
 	d.DB = cmp.Or(config.DB, database.ForApp(d.own()))
 	return d
+}
+
+// failOnRefusals fails the test if undoable work writes what could not be taken back. That is a mistake in its
+// declaration, which a test that expects some failure would otherwise take for that one.
+func (d *Desk) failOnRefusals() {
+	var told sync.Map
+	for _, declared := range d.engine.Dispatcher.Access.Catalog.Journaled() {
+		declared.OnRefusal = func(refusal *journal.Refusal) {
+			if _, again := told.LoadOrStore(refusal.Error(), true); !again {
+				d.t.Errorf("undoable work on %s: %v", declared.Own.Name(), refusal)
+			}
+		}
+	}
 }
 
 // own is the handle for Rundesk's own tables.

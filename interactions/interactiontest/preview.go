@@ -9,10 +9,13 @@ import (
 // Previewed is one record of a preview.
 type Previewed[T any] struct {
 	ID string
+	// Before is nil if an undo would bring the record back, and both are if the target is no record.
 	// After is nil if the record would be deleted, or would not succeed.
 	Before, After *T
 	// Reason says why it would fail or be refused.
 	Reason string
+	// Tables is what undoable work other than an Edit, or its undo, would write for it besides its own row, as in [Run].
+	Tables map[string]Written
 }
 
 // Preview presses a form's Preview button, for a resource of T. The error is as for [Desk.Submit].
@@ -36,9 +39,18 @@ func previewOf[T any](d *Desk, submission *dispatch.Submission) ([]Previewed[T],
 	}
 	records := make([]Previewed[T], len(made.Lines))
 	for i, line := range made.Lines {
-		records[i] = Previewed[T]{ID: line.Key, Reason: line.Reason.String()}
+		records[i] = Previewed[T]{ID: line.Key}
+		if line.Disposition != "" {
+			records[i].Reason = line.Reason.String()
+		}
 		records[i].Before, _ = line.Before.(*T)
 		records[i].After, _ = line.After.(*T)
+		if len(line.Counts) > 0 {
+			records[i].Tables = map[string]Written{}
+		}
+		for _, count := range line.Counts {
+			addWritten(records[i].Tables, count.Count)
+		}
 	}
 	return records, nil
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/models"
 )
@@ -18,6 +19,8 @@ type Run struct {
 	models.Counts
 	// Changed is how many records an undoable run, or an undo, has changed.
 	Changed int64
+	// Tables is what undoable work other than an Edit, or its undo, has written, by the table's name without its schema.
+	Tables map[string]Written
 	// Error says why a run failed.
 	Error    string
 	Failures []models.Failure
@@ -30,6 +33,14 @@ type Run struct {
 	File     *File
 }
 
+// Written counts the rows of one table. A row that is changed several times counts once.
+type Written struct{ Added, Changed, Deleted int64 }
+
+func addWritten(tables map[string]Written, count journal.Count) {
+	sum := tables[count.Label]
+	tables[count.Label] = Written{sum.Added + count.Added, sum.Changed + count.Changed, sum.Deleted + count.Deleted}
+}
+
 // report reads all that a finished run has stored.
 func (d *Desk) report(ctx context.Context, stored *models.Run) (*Run, error) {
 	db := d.own().WithContext(ctx)
@@ -37,7 +48,16 @@ func (d *Desk) report(ctx context.Context, stored *models.Run) (*Run, error) {
 		ID: stored.ID, Outcome: stored.Outcome(), Counts: stored.Counts, Changed: stored.Changed,
 		Error: strings.TrimSpace(stored.Error + " " + stored.ErrorDetail),
 	}
-	var err error
+	counts, _, err := runstore.JournalCounts(db, stored.ID)
+	if err != nil {
+		return nil, err
+	}
+	if len(counts) > 0 {
+		run.Tables = map[string]Written{}
+	}
+	for _, count := range counts {
+		addWritten(run.Tables, count)
+	}
 	if run.Failures, err = runstore.Failures(db, stored.ID, "", 0, int(stored.Problems())); err != nil {
 		return nil, err
 	}

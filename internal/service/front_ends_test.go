@@ -154,6 +154,11 @@ func operations() []operation {
 			name: "read a record's history", subject: run("note", "1"), reads: shows("{id}"),
 			page: "GET /orders/1", want: [...]string{yes, notFound, yes, yes, notFound, yes},
 		},
+		{
+			name: "list a record's changes", subject: run("note", "1"), reads: shows("{id}"),
+			page: "GET /orders/1?changes=", json: "GET /history?resource=orders&id=1", command: "runs history orders 1",
+			want: [...]string{yes, notFound, yes, yes, notFound, yes},
+		},
 		{name: "read the audit log", subject: request, page: "GET /audit", want: adminsOnly},
 		{name: "manage accounts", subject: request, page: "GET /-/users", want: adminsOnly},
 		{

@@ -34,7 +34,17 @@ type HistoryEntry struct {
 // History returns the latest runs that have reached a record, newest first, from any portal that has its table.
 func (rs Records) History(record any, limit int) ([]HistoryEntry, error) {
 	c, table := rs.caller, rs.view.Resource.Table
-	var among []*gorm.DB
+	found, err := runstore.RecordHistory(c.db, rs.runsOnTable(), table.Key(record), table.IntegerKeys(), limit)
+	entries := make([]HistoryEntry, len(found))
+	for i, stored := range found {
+		entries[i] = c.historyEntry(stored)
+	}
+	return entries, err
+}
+
+// runsOnTable returns queries of the runs on the resource's table that the caller is told of, each on one resource.
+func (rs Records) runsOnTable() (among []*gorm.DB) {
+	c := rs.caller
 	for name, portals := range c.service.resourcesLike(rs.view.Resource) {
 		otherTables := c.service.portalsWithOther(name, portals)
 		among = append(among, c.visibleRuns(c.db).Where("resource = ? AND portal NOT IN ?", name, otherTables))
@@ -42,12 +52,7 @@ func (rs Records) History(record any, limit int) ([]HistoryEntry, error) {
 			among = append(among, c.db.Where("tenant_id IS NULL AND resource = ? AND portal IN ?", name, portals))
 		}
 	}
-	found, err := runstore.RecordHistory(c.db, among, table.Key(record), table.IntegerKeys(), limit)
-	entries := make([]HistoryEntry, len(found))
-	for i, stored := range found {
-		entries[i] = c.historyEntry(stored)
-	}
-	return entries, err
+	return among
 }
 
 // historyEntry gives the run itself only if the caller can open it.

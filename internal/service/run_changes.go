@@ -2,6 +2,7 @@ package service
 
 import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/preview"
@@ -12,6 +13,8 @@ type Comparison struct {
 	// View is the resource as the caller sees it. It is nil if there are no Changes.
 	View    *catalog.View
 	Changes []Change
+	// Noun and Nouns are what the targets are called. They are empty for a resource action, which has none.
+	Noun, Nouns string
 	// Redact takes the inputs' secrets out of a value's text.
 	Redact func(string) string
 }
@@ -29,12 +32,16 @@ type Preview struct {
 	OfUndo bool
 	// Cascade is set for a form's built-in delete. A request for approval has a method for it.
 	Cascade Cascade
+	// Summary says in a sentence what Tables has: all that journaled work writes for the targets that were tried.
+	Summary message.Text
+	Tables  TableCounts
 }
 
 func newPreview(view *catalog.View, made *preview.Preview) *Preview {
 	return &Preview{
-		Comparison: Comparison{View: view, Changes: made.Lines, Redact: made.Redact},
-		Total:      made.Total, Tried: made.Tried, LeftOut: made.LeftOut, Notes: made.Notes, OfUndo: made.OfUndo, Cascade: made.Cascade,
+		Comparison: Comparison{View: view, Changes: made.Lines, Noun: made.Noun, Nouns: made.Nouns, Redact: made.Redact},
+		Summary:    made.Summary, Tables: made.Counts,
+		Total: made.Total, Tried: made.Tried, LeftOut: made.LeftOut, Notes: made.Notes, OfUndo: made.OfUndo, Cascade: made.Cascade,
 	}
 }
 
@@ -56,6 +63,13 @@ func (r *Run) Changes(from int64, limit int) (comparison Comparison, next int64,
 	}
 	if comparison.View, err = r.caller.viewOf(&r.Request); err != nil {
 		return comparison, 0, err
+	}
+	if r.hasTargets() {
+		comparison.Noun, comparison.Nouns = r.Noun, r.Nouns
+	}
+	if kinds.Of(r.Kind).Journaled {
+		comparison.Changes, next, err = r.journaledChanges(comparison.View, from, limit)
+		return comparison, next, err
 	}
 	found, next, err := readByPosition(r, from, limit, func(c positionedChange) int64 { return c.position },
 		func(from int64, size int) ([]positionedChange, int64, error) {

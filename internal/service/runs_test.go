@@ -118,7 +118,9 @@ func TestATenantLearnsWhoChangedItsRecordsFromOutside(t *testing.T) {
 
 	// From outside, a record's history has its tenant's runs.
 	own := w.finished(w.as("nora"), "note", "1")
-	w.signIn("ada").Get("/admin/orders/1").Has(1, "a[href$='"+own+"']").Has(1, "a[href$='"+runID+"']")
+	w.signIn("ada").Get("/admin/orders/1").
+		Has(1, "#recent-runs a[href$='"+own+"']").Has(1, "#recent-runs a[href$='"+runID+"']").
+		Has(1, "#changes a[href$='"+own+"']").Has(1, "#changes a[href$='"+runID+"']")
 }
 
 func TestATenantSeesTheStateOfEachRunFromOutsideHoweverOld(t *testing.T) {

@@ -27,6 +27,10 @@ type (
 	Change = preview.Line
 	// Cascade is what else a delete would reach.
 	Cascade = preview.Cascade
+	// Row is a change to a record that is not itself the target.
+	Row = preview.Row
+	// TableCounts is how many rows work writes, table by table.
+	TableCounts = preview.Counts
 	// Event is a line of a run's timeline, and EventKind says what happened.
 	Event     = runstore.Event
 	EventKind = runstore.EventKind
@@ -56,6 +60,7 @@ const (
 // The outcomes of a Change that are not dispositions.
 const (
 	Unchanged = preview.Unchanged
+	Added     = preview.Added
 	Deleted   = preview.Deleted
 	Hidden    = preview.Hidden
 	Concealed = preview.Concealed

@@ -59,7 +59,8 @@ type Action struct {
 
 // Previews reports whether the action can be previewed.
 func (a *Action) Previews() bool {
-	return a.Work.Traits().PreviewsBySimulation || a.Work.Previewable
+	traits := a.Work.Traits()
+	return traits.PreviewsBySimulation || traits.IsUndo || a.Work.Previewable
 }
 
 // Work is what an action does.

@@ -17,6 +17,9 @@ func (b *builder) compileJournal(place string, p *catalog.Portal, r *catalog.Res
 	if work.UndoFor == 0 && len(work.Writes)+len(work.Leaves) > 0 {
 		b.addFault(place, "has Writes, Counter, Stamp or Leaves, which mean nothing without Undoable")
 	}
+	if work.UndoFor == 0 && work.Previewable && a.Placement == catalog.OnResource {
+		b.addFault(place, "is Previewable, but a resource action has no records to show unless it is Undoable too")
+	}
 	if work.UndoFor == 0 || !work.Traits().CanJournal || r.Table == nil {
 		return
 	}

@@ -70,7 +70,7 @@ var table = withVariants(map[models.Kind]Traits{
 	models.Inline: {
 		Name: "Execute", RunsInRequest: true,
 		TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
-		Resumable: true, CanJournal: true,
+		Resumable: true, CanJournal: true, PreviewsByRollback: true,
 	},
 	models.PerRecord: {
 		Name: "PerRecord", Chunked: true,

@@ -73,9 +73,17 @@ func (c Program) runsCommand() *cobra.Command {
 		printing("changes ID --as EMAIL --tenant SLUG", "List what an undoable run has changed", 1, []string{"limit", "after"},
 			func(s script.Client, args []string, q script.Query) (any, error) {
 				if s.Caller.IsOperator() {
-					return nil, errors.New("records are read through someone's scope, so say whose, with --as EMAIL")
+					return nil, errNoScope
 				}
 				return s.Changes(args[0], q)
+			}),
+		printing("history RESOURCE ID --as EMAIL --tenant SLUG", "List the recorded changes to a record", 2, []string{"portal", "limit", "after"},
+			func(s script.Client, args []string, q script.Query) (any, error) {
+				if s.Caller.IsOperator() {
+					return nil, errNoScope
+				}
+				q["resource"], q["id"] = args[:1], args[1:]
+				return s.History(q)
 			}),
 		c.undoCommand(f),
 		c.command("result ID", "Write a run's result: a file's bytes, or JSON", 1, 1, f.writeResult),
@@ -86,8 +94,11 @@ func (c Program) runsCommand() *cobra.Command {
 	return parent
 }
 
+var errNoScope = errors.New("records are read through someone's scope, so say whose, with --as EMAIL")
+
 var listFlags = map[string]string{
-	"state": "only runs in this state", "outcome": "only runs with this outcome, or active", "action": "only runs of this action",
+	"portal": "the portal's name; the default is the first that has the resource",
+	"state":  "only runs in this state", "outcome": "only runs with this outcome, or active", "action": "only runs of this action",
 	"tag": "only runs with this tag", "limit": "the size of the page, up to 1000", "after": "the next of an earlier page",
 }
 

@@ -118,6 +118,8 @@ func endpoints() []endpoint {
 			func(c *request, body script.Undoing) (script.Reply, error) {
 				return c.Undo(c.Param("id"), body)
 			}),
+		get("/v1/history", "List the recorded changes to a record", "resource id portal limit after",
+			func(c *request, q script.Query) (script.History, error) { return c.History(q) }),
 
 		get("/v1/approvals", "List approvals", "state action ready_to_call to_decide limit after",
 			func(c *request, q script.Query) (script.Approvals, error) { return c.Approvals(q) }),

@@ -36,10 +36,12 @@ func (c Client) ApprovalPreview(id string) (Preview, error) {
 
 func describePreview(made *service.Preview) Preview {
 	described := Preview{Total: made.Total, Records: describeChanges(made.Comparison), Notes: []string{}}
+	described.Summary, described.Tables = made.Summary.String(), describeTables(made.Tables)
 	for _, note := range slices.Concat(made.Notes, made.Cascade.Sentences()) {
 		described.Notes = append(described.Notes, note.String())
 	}
 	for i, line := range made.Changes {
+		described.Records[i].RowsNext = ""
 		described.Records[i].LeftAlone = made.OfUndo && line.Disposition != ""
 	}
 	for _, effect := range made.Cascade {
@@ -66,33 +68,69 @@ func (c Client) Changes(id string, query Query) (Changes, error) {
 	if err != nil {
 		return Changes{}, err
 	}
+	written, err := run.Written()
+	if err != nil {
+		return Changes{}, err
+	}
 	changes := describeChanges(found)
 	putBack, err := run.PutBack(found.Changes)
 	for i, change := range changes {
 		changes[i].PutBack = putBack[change.ID]
 	}
-	return Changes{Changes: changes, Next: cursorAt(next)}, err
+	return Changes{Changes: changes, Next: cursorAt(next), RowsDeleted: written != nil && !written.RowsKept}, err
 }
 
 func describeChanges(comparison service.Comparison) []Change {
 	changes := make([]Change, len(comparison.Changes))
 	for i, line := range comparison.Changes {
-		change := Change{ID: line.Key, Outcome: line.Outcome(), Reason: line.Reason.String(), Fields: map[string]Difference{}}
-		for _, field := range line.Fields {
-			difference := Difference{Hidden: field.Column == nil}
-			if !difference.Hidden {
-				difference.Before = valueOf(comparison, field.Column, line.Before)
-				difference.After = valueOf(comparison, field.Column, line.After)
-			}
-			change.Fields[field.Name] = difference
+		change := Change{
+			ID: line.Key, Outcome: line.Outcome(), Reason: line.Reason.String(), Fields: describeFields(comparison, line),
+			Tables: describeTables(line.Counts), RowsNext: cursorAt(service.RowsCursor(line)),
+		}
+		if line.Together > 1 {
+			change.Together = line.Together
+		}
+		for _, row := range line.Rows {
+			change.Rows = append(change.Rows, describeRow(service.Comparison{View: row.View, Redact: comparison.Redact}, row.Line))
 		}
 		changes[i] = change
 	}
 	return changes
 }
 
+func describeRow(of service.Comparison, line service.Change) Row {
+	return Row{Resource: of.View.Resource.Name, ID: of.Redact(line.Key), Outcome: line.Outcome(), Fields: describeFields(of, line)}
+}
+
+func describeFields(of service.Comparison, line service.Change) map[string]Difference {
+	fields := map[string]Difference{}
+	for _, field := range line.Fields {
+		difference := Difference{Hidden: field.Column == nil}
+		if !difference.Hidden {
+			difference.Before = valueOf(of, field.Column, line.Before)
+			difference.After = valueOf(of, field.Column, line.After)
+		}
+		fields[field.Name] = difference
+	}
+	return fields
+}
+
+func describeTables(counts service.TableCounts) (tables []TableCount) {
+	for _, count := range counts {
+		table := TableCount{Table: count.Label, Added: count.Added, Changed: count.Changed, Deleted: count.Deleted}
+		if count.Resource != nil {
+			table.Resource = count.Resource.Name
+		}
+		tables = append(tables, table)
+	}
+	return tables
+}
+
 // valueOf returns a column of a record as text, or nil for NULL. A column's own text comes first, since that may be a mask.
 func valueOf(comparison service.Comparison, column *catalog.Column, record any) *string {
+	if record == nil {
+		return nil
+	}
 	if column.Text != nil {
 		return new(comparison.Redact(comparison.View.TextOf(column, record)))
 	}

@@ -44,6 +44,13 @@ func (c Client) DescribeInFull(run *service.Run) (Execution, error) {
 		return e, err
 	}
 	e.Input = describeInputs(inputs)
+	written, err := run.Written()
+	if err != nil {
+		return e, err
+	}
+	if written != nil {
+		e.Tables, e.RowsDeleted = describeTables(written.Tables), !written.RowsKept
+	}
 	if e.Undo, err = describeUndo(run); err != nil {
 		return e, err
 	}

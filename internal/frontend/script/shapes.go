@@ -131,6 +131,8 @@ type Execution struct {
 	FinishedAt  *time.Time            `json:"finished_at,omitempty"`
 	ResultRead  *time.Time            `json:"result_read_at,omitempty"`
 	PollAfterMs int                   `json:"poll_after_ms,omitempty"`
+	Tables      []TableCount          `json:"tables,omitempty" doc:"For undoable work other than an Edit: all that it has written so far. Left out of lists."`
+	RowsDeleted bool                  `json:"rows_deleted,omitempty" doc:"The time to undo has passed, so tables is all that is left of its changes."`
 }
 
 // UndoStatus is how far a run and its retries have been undone.
@@ -184,6 +186,8 @@ type Preview struct {
 	Records []Change      `json:"records" doc:"The first targets, then the first records that would be left out as not permitted."`
 	Notes   []string      `json:"notes" doc:"What the records do not show."`
 	Cascade []TableEffect `json:"cascade,omitempty" doc:"What else a built-in delete of all the targets would reach through foreign keys."`
+	Summary string       `json:"summary,omitempty" doc:"What tables says, as a sentence."`
+	Tables  []TableCount `json:"tables,omitempty" doc:"For undoable work other than an Edit: all that it writes for the first targets."`
 }
 
 // TableEffect is what a delete would do to the rows of one table.
@@ -198,11 +202,47 @@ type TableEffect struct {
 // Change is what happens to one record.
 type Change struct {
 	ID        string                `json:"id"`
-	Outcome   string                `json:"outcome" enum:"changed unchanged deleted failed missing unauthorized hidden concealed" doc:"hidden is for a record that the caller cannot reach. concealed is for one with no change in the columns that they may see, where there are others."`
+	Outcome   string                `json:"outcome" enum:"changed unchanged deleted failed missing unauthorized hidden concealed added" doc:"hidden is for a record that the caller cannot reach. concealed is for one with no change in the columns that they may see, where there are others."`
 	Reason    string                `json:"reason,omitempty"`
 	Fields    map[string]Difference `json:"fields,omitempty"`
 	LeftAlone bool                  `json:"left_alone,omitempty" doc:"In the preview of an undo: it would pass over this record."`
 	PutBack   bool                  `json:"put_back,omitempty" doc:"Among a run's changes: an undo has since put this back."`
+	Together  int                   `json:"together,omitempty" doc:"How many targets were changed as one, if several. The first of them has the rows of all."`
+	Tables    []TableCount          `json:"tables,omitempty" doc:"All that is written for the target besides its own row."`
+	Rows      []Row                 `json:"rows,omitempty" doc:"The first of those rows that the caller can open."`
+	RowsNext  string                `json:"rows_next,omitempty" doc:"In an execution's changes, pass as after for more rows of this target."`
+}
+
+// TableCount is how many rows of one table are written. A row that is changed several times counts once.
+type TableCount struct {
+	Table    string `json:"table"`
+	Resource string `json:"resource,omitempty"`
+	Added    int64  `json:"added"`
+	Changed  int64  `json:"changed"`
+	Deleted  int64  `json:"deleted"`
+}
+
+// Row is what happens to a record of any resource.
+type Row struct {
+	Resource string                `json:"resource"`
+	ID       string                `json:"id" doc:"Empty if the resource has no key. In a preview, that of an added record is not the one it will get."`
+	Outcome  string                `json:"outcome" enum:"added changed deleted unchanged concealed"`
+	Fields   map[string]Difference `json:"fields,omitempty"`
+}
+
+// RecordChange is one change that a run has made to a record.
+type RecordChange struct {
+	At          time.Time `json:"at"`
+	StartedBy   string    `json:"started_by"`
+	Label       string    `json:"label" doc:"The action's."`
+	ExecutionID string    `json:"execution_id,omitempty" doc:"Left out for one that was started outside the tenant."`
+	Row         Row       `json:"row"`
+}
+
+// History is a page of the recorded changes to a record, latest first.
+type History struct {
+	Changes []RecordChange `json:"changes"`
+	Next    string         `json:"next,omitempty" doc:"Pass as after for the next page. A page may be short and still have one."`
 }
 
 // Difference is one field of a record, as text. null is NULL.
@@ -214,8 +254,9 @@ type Difference struct {
 
 // Changes is a page of what a run has changed.
 type Changes struct {
-	Changes []Change `json:"changes"`
-	Next    string   `json:"next,omitempty" doc:"Pass as after for the next page."`
+	Changes     []Change `json:"changes"`
+	Next        string   `json:"next,omitempty" doc:"Pass as after for the next page."`
+	RowsDeleted bool     `json:"rows_deleted,omitempty" doc:"The time to undo has passed, so there are none to list."`
 }
 
 // Approval is a request that needs a second person.

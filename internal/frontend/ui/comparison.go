@@ -2,7 +2,9 @@ package ui
 
 // Comparison is some records, before and after a change.
 type Comparison struct {
-	Noun    string
+	Noun string
+	// Summary says what is written in every table.
+	Summary string
 	Notes   []string
 	Records []Compared
 	Pager   Pager
@@ -19,6 +21,8 @@ type Compared struct {
 	Reason  string
 	// Tick is the record's key, if it can be ticked.
 	Tick *string
+	// Others is nil unless other rows are written for it.
+	Others *OtherRows
 }
 
 // Difference is one field. A hidden one has no values to show.
@@ -26,4 +30,14 @@ type Difference struct {
 	Label         string
 	Before, After Cell
 	Hidden        bool
+}
+
+// OtherRows is what is written for a target besides its own row.
+type OtherRows struct {
+	Summary string
+	// Open is set if they show without being asked for.
+	Open  bool
+	Rows  []Compared
+	Notes []string
+	More  Link
 }

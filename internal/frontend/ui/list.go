@@ -70,6 +70,8 @@ type Show struct {
 	Related []Related
 	// Runs is the latest that have touched the record.
 	Runs *Table
+	// Changes is the latest that runs have recorded of it.
+	Changes *Comparison
 }
 
 // Related is the first few of the records that are listed under the one on a page.

@@ -18,6 +18,8 @@ type Declared struct {
 	Leaves []string
 	// Counters are taken back by their difference. Stamps are not taken back, and take no part in conflicts.
 	Counters, Stamps []Columns
+	// OnRefusal, if set, is told of work that has been done and is then refused. It is how such work fails a test.
+	OnRefusal func(*Refusal)
 }
 
 // Columns are some columns of a model's table.
@@ -42,4 +44,11 @@ func (d *Declared) stamps() []Columns {
 		}
 	}
 	return all
+}
+
+// tell passes an error on to OnRefusal, if it is one.
+func (d *Declared) tell(err error) {
+	if refusal, refused := errors.AsType[*Refusal](err); refused && d.OnRefusal != nil {
+		d.OnRefusal(refusal)
+	}
 }

@@ -68,7 +68,8 @@ var errReset = refuse("Its work has reset the setting %s, which turns the record
 
 // Collect returns what has been written since it was last called, in the order of the targets. failed has the positions of those whose calls were rolled back.
 // It refuses, with a fault, a transaction that has written something that could not be taken back.
-func (r *Recorder) Collect(failed map[int64]bool) ([]Unit, error) {
+func (r *Recorder) Collect(failed map[int64]bool) (_ []Unit, err error) {
+	defer func() { r.declared.tell(err) }()
 	s, written, err := r.checkComplete()
 	if err != nil {
 		return nil, err

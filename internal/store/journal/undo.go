@@ -63,6 +63,7 @@ func (u *Undo) Restore(units []Unit) (outcomes []Outcome, err error) {
 		}
 	}
 	_, _, err = u.recorder.checkComplete()
+	u.Declared.tell(err)
 	return outcomes, err
 }
 

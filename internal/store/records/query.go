@@ -22,6 +22,8 @@ type Query struct {
 	// from is the subquery that stands for the table, or nil for the table itself.
 	from        *gorm.DB
 	withDeleted bool
+	// versions is set if the set may hold a row several times, with other values.
+	versions bool
 	// err is from a narrowing that has failed. Every read returns it.
 	err error
 	// computed are the columns that scopes have added to the table's, and preloads the associations that they ask for.

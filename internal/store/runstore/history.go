@@ -24,33 +24,14 @@ type HistoryEntry struct {
 // RecordHistory returns the latest runs that have settled a record, newest first. Each of among is a query of
 // runs on one resource, and is searched through its own index. Only a pack whose range of keys holds the record's is opened.
 func RecordHistory(db *gorm.DB, among []*gorm.DB, key string, integerKeys bool, limit int) ([]HistoryEntry, error) {
-	// Ranges of integers overlap only where they end alike: see widenOverlapping. Those of text may, under another collation.
-	column, low, high, wanted, candidates := "text_keys", `low_key COLLATE "C"`, `high_key COLLATE "C"`, "CAST(@key AS text)", "LIMIT ALL"
-	if integerKeys {
-		column, low, high, wanted, candidates = "int_keys", "low_key::bigint", "high_key::bigint", "CAST(@key AS bigint)", "FETCH FIRST ROW WITH TIES"
-	}
-	listedKinds := kinds.With(func(t kinds.Traits) bool { return t.InRecordHistory })
-	recent := clause.Expr{SQL: strings.Join(slices.Repeat([]string{"(?)"}, len(among)), " UNION ALL ")}
-	for _, runs := range among {
-		recent.Vars = append(recent.Vars, runs.Model(&models.Run{}).Select("id, selection_id, created_at, "+settledColumns).
-			Where("kind IN ?", listedKinds).Order("created_at DESC").Limit(RecentRuns))
-	}
 	var found []struct {
 		ID          string
 		Disposition models.Disposition
 	}
-	err := db.Raw(fmt.Sprintf(`
-		SELECT recent.id, coalesce((SELECT disposition FROM rundesk.run_failures WHERE run_id = recent.id AND position = place), '') AS disposition
-		FROM (@recent) AS recent, LATERAL (
-			SELECT number::bigint * %[5]d + array_position(%[1]s, %[4]s) - 1 AS place FROM (
-				SELECT number, low_key, %[1]s FROM rundesk.selection_packs
-				WHERE selection_id = recent.selection_id AND %[1]s IS NOT NULL AND %[3]s >= %[4]s ORDER BY %[3]s %[6]s
-			) AS candidate
-			WHERE CASE WHEN %[2]s <= %[4]s THEN %[4]s = ANY(%[1]s) END LIMIT 1
-		) AS packed
-		WHERE %[7]s ORDER BY created_at DESC LIMIT @limit`,
-		column, low, high, wanted, packSize, candidates, isSettledSQL("recent", "place")),
-		map[string]any{"recent": recent, "key": key, "limit": limit}).Scan(&found).Error
+	settled := settledIn(among, kinds.With(func(t kinds.Traits) bool { return t.InRecordHistory }), key, integerKeys)
+	err := db.Raw(`
+		SELECT id, coalesce((SELECT disposition FROM rundesk.run_failures WHERE run_id = settled.id AND position = place), '') AS disposition
+		FROM (?) AS settled ORDER BY created_at DESC LIMIT ?`, settled, limit).Scan(&found).Error
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
@@ -66,4 +47,30 @@ func RecordHistory(db *gorm.DB, among []*gorm.DB, key string, integerKeys bool, 
 		}
 	}
 	return entries, err
+}
+
+// settledIn is a subquery of the recent runs of some kinds that have settled a record: their id and created_at, and its place among their targets.
+func settledIn(among []*gorm.DB, listedKinds []models.Kind, key string, integerKeys bool) clause.Expression {
+	// Ranges of integers overlap only where they end alike: see widenOverlapping. Those of text may, under another collation.
+	column, low, high, wanted, candidates := "text_keys", `low_key COLLATE "C"`, `high_key COLLATE "C"`, "CAST(@key AS text)", "LIMIT ALL"
+	if integerKeys {
+		column, low, high, wanted, candidates = "int_keys", "low_key::bigint", "high_key::bigint", "CAST(@key AS bigint)", "FETCH FIRST ROW WITH TIES"
+	}
+	recent := clause.Expr{SQL: strings.Join(slices.Repeat([]string{"(?)"}, len(among)), " UNION ALL ")}
+	for _, runs := range among {
+		recent.Vars = append(recent.Vars, runs.Model(&models.Run{}).Select("id, selection_id, created_at, "+settledColumns).
+			Where("kind IN ?", listedKinds).Order("created_at DESC").Limit(RecentRuns))
+	}
+	return clause.NamedExpr{SQL: fmt.Sprintf(`
+		SELECT recent.id, created_at, place
+		FROM (@recent) AS recent, LATERAL (
+			SELECT number::bigint * %[5]d + array_position(%[1]s, %[4]s) - 1 AS place FROM (
+				SELECT number, low_key, %[1]s FROM rundesk.selection_packs
+				WHERE selection_id = recent.selection_id AND %[1]s IS NOT NULL AND %[3]s >= %[4]s ORDER BY %[3]s %[6]s
+			) AS candidate
+			WHERE CASE WHEN %[2]s <= %[4]s THEN %[4]s = ANY(%[1]s) END LIMIT 1
+		) AS packed
+		WHERE %[7]s`,
+		column, low, high, wanted, packSize, candidates, isSettledSQL("recent", "place")),
+		Vars: []any{map[string]any{"recent": recent, "key": key}}}
 }

@@ -19,6 +19,7 @@ import (
 // refusal runs the action on every thing, and returns why it was refused or stopped.
 func (d *desk) refusal(meanwhile func()) string {
 	d.t.Helper()
+	defer d.complaints.take()
 	run, err := d.Submit(interactiontest.Call{Action: "things.work", All: true, Meanwhile: meanwhile})
 	if err != nil {
 		return err.Error()
@@ -91,6 +92,7 @@ func TestAnUndoWhoseTriggersWriteAnUndeclaredTableIsStopped(t *testing.T) {
 // undoRefusal is refusal for an undo.
 func (d *desk) undoRefusal(run *interactiontest.Run) string {
 	d.t.Helper()
+	defer d.complaints.take()
 	undo, err := d.Undo(run, interactiontest.Call{})
 	if err != nil {
 		return err.Error()

@@ -42,6 +42,7 @@ type desk struct {
 	*interactiontest.Desk
 	t   *testing.T
 	url string
+	complaints *complaints
 }
 
 func things(do ix.Work[thing]) ix.Resource[thing] {
@@ -63,7 +64,8 @@ func newDesk(t *testing.T, schema string, resource ix.Registration) *desk {
 func openDesk(t *testing.T, url string, resource ix.Registration) *desk {
 	t.Helper()
 	portal := ix.Portal{Name: "office", Path: "/office", Allow: anyone, Resources: []ix.Registration{resource}}
-	return &desk{Desk: interactiontest.New(t, rundesk.Config{DatabaseURL: url, Portals: []ix.Portal{portal}}), t: t, url: url}
+	told := keepComplaints(t)
+	return &desk{Desk: interactiontest.New(told, rundesk.Config{DatabaseURL: url, Portals: []ix.Portal{portal}}), t: t, url: url, complaints: told}
 }
 
 // perRecord is undoable work that runs some SQL for each thing, with its id in place of $id.

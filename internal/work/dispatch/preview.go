@@ -40,9 +40,9 @@ func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*access.Gra
 	if err := d.validate(ctx, s); err != nil {
 		return nil, nil, err
 	}
-	request.Input, request.Total = s.input, 1
+	request.Input, request.Total = s.input, int64(len(request.Keys))
 	if s.selection != nil {
-		request.Total = s.selection.Total
+		request.Total, request.SelectionID = s.selection.Total, s.selection.ID
 	}
 	if s.Retry != nil && s.Subject.Undo {
 		request.UndoOf = s.Retry.undoneRunID()
@@ -74,10 +74,13 @@ func (d *Dispatcher) previewTargets(ctx context.Context, s *submission) (keys []
 		if s.selection, s.record, err = d.Targets(ctx, s.grant, s.Token, s.Record, s.Retry); err != nil {
 			return nil, err
 		}
-		if s.selection == nil {
+		switch {
+		case s.selection != nil:
+			return leadingKeys(d.DB.WithContext(ctx), s.selection, limit)
+		case s.record != nil:
 			return []string{s.grant.Resource.Table.Key(s.record)}, nil
 		}
-		return leadingKeys(d.DB.WithContext(ctx), s.selection, limit)
+		return nil, nil
 	}
 	choice := *s.Choice
 	choice.Exact = false // What would be refused is just what a preview is to show.
@@ -173,8 +176,11 @@ func (d *Dispatcher) PreviewApproval(ctx context.Context, id string) (*preview.P
 	if err := request.Input.CheckPicks(db, request.Grant); err != nil {
 		return nil, err
 	}
-	if request.Keys, err = firstKeys(db, *a.SelectionID); err != nil {
-		return nil, err
+	if a.SelectionID != nil {
+		request.SelectionID = *a.SelectionID
+		if request.Keys, err = firstKeys(db, request.SelectionID); err != nil {
+			return nil, err
+		}
 	}
 	return d.makePreview(ctx, request)
 }

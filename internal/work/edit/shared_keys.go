@@ -92,3 +92,17 @@ func (e *Editor) checkOneRowEach(db *gorm.DB, writes Writes) error {
 	}
 	return err
 }
+
+// Identity returns the columns that find the row of a recorded change: its record's key and, where that is shared, the row's own.
+func Identity(table *records.Table, change records.Change) records.Values {
+	identity := records.Values{}
+	for i, part := range table.KeyParts(change.Key) {
+		identity[table.KeyNames()[i]] = &part
+	}
+	for name, value := range change.After {
+		if column, identifies := strings.CutPrefix(name, rowPrefix); identifies {
+			identity[column] = value
+		}
+	}
+	return identity
+}

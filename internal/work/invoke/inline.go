@@ -67,17 +67,15 @@ func (c Inline) Perform(ctx context.Context, tx *database.Tx) (*Performed, error
 	if err != nil {
 		return nil, err
 	}
-	form, err := c.lockForm(ctx, tx, grant, targets)
+	env := &catalog.Env{RunID: c.Run.ID, View: grant.View, DB: tx.WorkDB, Reporter: c.Reporter}
+	err = OpenForm(tx, grant, c.Input, targets, env, func(resource *catalog.Resource, key string) error {
+		return c.lock(ctx, tx, resource, []string{key})
+	})
 	if err != nil {
 		return nil, err
 	}
-	input, err := WorkInput(c.Storage, grant, c.Run.ID, c.Input, c.FindFile)
-	if err != nil {
+	if env.Input, err = WorkInput(c.Storage, grant, c.Run.ID, c.Input, c.FindFile); err != nil {
 		return nil, err
-	}
-	env := &catalog.Env{
-		RunID: c.Run.ID, View: grant.View, DB: tx.WorkDB, Input: input, Reporter: c.Reporter,
-		Action: form.Action, Untouched: crud.Untouched(form.Grant, c.Input.Values, c.Input.Secrets), Related: form.Related,
 	}
 	performed := &Performed{}
 	call := func() (err error) {
@@ -200,19 +198,19 @@ func (c Inline) lock(ctx context.Context, tx *database.Tx, resource *catalog.Res
 	return nil
 }
 
-// lockForm locks the related records of a built-in form, and refuses an edit whose records are no longer as it found them.
-func (c Inline) lockForm(ctx context.Context, tx *database.Tx, grant *access.Grant, targets []any) (*crud.Form, error) {
+// OpenForm locks the related records of a built-in form and gives them to env. It refuses an edit whose records are no longer as it found them.
+func OpenForm(tx *database.Tx, grant *access.Grant, input runinput.Input, targets []any, env *catalog.Env, lock crud.Locker) error {
 	var record any
 	if grant.Action.Work.Updates {
 		record = targets[0]
 	}
-	form, err := crud.OpenLocked(tx.DB, grant, record, func(resource *catalog.Resource, key string) error {
-		return c.lock(ctx, tx, resource, []string{key})
-	})
+	form, err := crud.OpenLocked(tx.DB, grant, record, lock)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return form, form.CheckStored(c.Input.Values, c.Input.Secrets)
+	env.Action, env.Related = form.Action, form.Related
+	env.Untouched = crud.Untouched(form.Grant, input.Values, input.Secrets)
+	return form.CheckStored(input.Values, input.Secrets)
 }
 
 // loadTargets returns every target's record, or refuses them all if one is missing

@@ -20,7 +20,9 @@ import (
 // Line is one record's part in a change.
 type Line struct {
 	Key string
-	// Before is nil for a record that the reader cannot see. After is nil unless it succeeds and is still there.
+	// Position is the target's in a journaled run.
+	Position int64
+	// Before is nil for a record that the reader cannot see, or that is added. After is nil unless it succeeds and is still there.
 	Before, After any
 	// Fields are those that differ between the two.
 	Fields []Field
@@ -28,10 +30,28 @@ type Line struct {
 	Disposition models.Disposition
 	// Reason says why it does not succeed.
 	Reason message.Text
+	// Absent is set if the record has no page for the reader now, and Numbered if the target is no record at all.
+	Absent, Numbered bool
+
+	// The rest is for journaled work. Counts is all that it writes for the target besides the target's own row, and Rows lists some of that.
+	Counts Counts
+	Rows   []Row
+	// Unlisted is how many rows were passed over since the reader cannot open them. NextRow is where to go on from, or 0.
+	Unlisted, NextRow int
+	// Together is how many targets were changed as one. The first of them has the rows of all.
+	Together int
 
 	// changed names the stored columns that differ, and partial is set if the reader may not see every stored column.
 	changed []string
 	partial bool
+}
+
+// Record returns the record as it was or, if it is added, as it becomes. It is nil if the reader cannot see it.
+func (l Line) Record() any {
+	if l.Before != nil {
+		return l.Before
+	}
+	return l.After
 }
 
 // Fail marks the record as one that does not succeed.
@@ -43,6 +63,7 @@ func (l *Line) Fail(disposition models.Disposition, reason message.Text) {
 const (
 	Changed   = "changed"
 	Unchanged = "unchanged"
+	Added     = "added"
 	Deleted   = "deleted"
 	Hidden    = "hidden"
 	// Concealed is Unchanged for a reader who may not see every column. Telling the two apart would let them test a guess at a value.
@@ -54,6 +75,12 @@ func (l Line) Outcome() string {
 	switch {
 	case l.Disposition != "":
 		return string(l.Disposition)
+	case l.Numbered && len(l.Counts) == 0:
+		return Unchanged
+	case l.Numbered:
+		return Changed
+	case l.Before == nil && l.After != nil:
+		return Added
 	case l.Before == nil:
 		return Hidden
 	case l.After == nil:

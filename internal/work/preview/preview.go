@@ -40,6 +40,14 @@ type Preview struct {
 	Cascade Cascade
 	// Redact takes the input's secrets out of a value's text.
 	Redact func(string) string
+	// Noun and Nouns are what the targets are called. They are empty for a resource action, which has none.
+	Noun, Nouns string
+	// Summary says in a sentence what Counts has: all that journaled work writes for the targets that were tried.
+	Summary message.Text
+	Counts  Counts
+
+	// journaled is nil for any other work.
+	journaled *journaled
 }
 
 // Request asks for a preview.
@@ -48,8 +56,8 @@ type Request struct {
 	// Keys are the first targets, and Total how many there are in all.
 	Keys  []string
 	Total int64
-	// UndoOf is the run that an undo takes back.
-	UndoOf string
+	// UndoOf is the run that an undo takes back, and SelectionID the selection of the undo's targets.
+	UndoOf, SelectionID string
 
 	Input    runinput.Input
 	FindFile invoke.FileFinder
@@ -72,6 +80,13 @@ func (r Request) Make(ctx context.Context, pool *gorm.DB) (*Preview, error) {
 	}
 	p := &previewer{Request: r, Preview: &Preview{Total: r.Total, Tried: int64(len(r.Keys)), OfUndo: r.UndoOf != "", Redact: r.Input.Redact}}
 	db, work := pool.WithContext(ctx), r.Grant.Action.Work
+	if r.Grant.Action.Placement != catalog.OnResource {
+		p.Noun, p.Nouns = r.Grant.Resource.Noun, r.Grant.Resource.Nouns
+	}
+	if work.Traits().Journaled {
+		numbered := !work.Traits().TargetsAreRecords || r.Grant.Action.Placement == catalog.OnResource
+		p.journaled = &journaled{phrase: r.Grant.Action.Phrase, numbered: numbered}
+	}
 	var err error
 	if p.shape, err = edit.NewEditor(db, r.Grant.Resource.Table); err != nil {
 		return nil, err
@@ -85,6 +100,9 @@ func (r Request) Make(ctx context.Context, pool *gorm.DB) (*Preview, error) {
 		err = p.simulate(ctx, db)
 	} else {
 		err = p.performAndRollBack(ctx, pool)
+	}
+	if err == nil && p.journaled != nil {
+		err = p.describeJournal(db, r.Grant.View)
 	}
 	anyFails := slices.ContainsFunc(p.Lines, func(l Line) bool { return l.Disposition != "" })
 	if note, ok := failureNotes[work.OnFailure]; ok && anyFails && r.Total > 1 {
@@ -152,6 +170,20 @@ func loadEvenOutOfScope(view *catalog.View, set records.Query, keys []string) (m
 // LimitToScope makes the preview one for another reader. It blanks the lines of the records that are out of their scope,
 // and compares the others in the columns that they may see.
 func (p *Preview) LimitToScope(db *gorm.DB, view *catalog.View) error {
+	if p.journaled == nil {
+		return p.limitLines(db, view)
+	}
+	// The lines of an undo, and of work with no records, are made of the journal alone.
+	if !p.OfUndo && !p.journaled.numbered {
+		if err := p.limitLines(db, view); err != nil {
+			return err
+		}
+	}
+	p.journaled.forAnother = true
+	return p.describeJournal(db, view)
+}
+
+func (p *Preview) limitLines(db *gorm.DB, view *catalog.View) error {
 	keys := make([]string, len(p.Lines))
 	for i, line := range p.Lines {
 		keys[i] = line.Key

@@ -1,0 +1,59 @@
+package preview
+
+import (
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/store/journal"
+	"github.com/rundesk/rundesk/internal/text/message"
+)
+
+// Count is how many rows of one table are written.
+type Count struct {
+	journal.Count
+	// Resource is nil if the portal has none on the table.
+	Resource *catalog.Resource
+}
+
+// Counts is what work writes, table by table.
+type Counts []Count
+
+// Present says what the work does: changes 20 orders and 31 products, adds 20 refunds.
+func (c Counts) Present() message.Text {
+	if len(c) == 0 {
+		return message.New("changes nothing")
+	}
+	return c.phrase("changes %s", "adds %s", "deletes %s")
+}
+
+// Past is Present for what has been done.
+func (c Counts) Past() message.Text {
+	if len(c) == 0 {
+		return message.New("changed nothing")
+	}
+	return c.phrase("changed %s", "added %s", "deleted %s")
+}
+
+func (c Counts) phrase(changes, adds, deletes string) message.Text {
+	return message.Join(", ",
+		c.clause(changes, func(count Count) int64 { return count.Changed }),
+		c.clause(adds, func(count Count) int64 { return count.Added }),
+		c.clause(deletes, func(count Count) int64 { return count.Deleted }))
+}
+
+// clause lists one number of each table. It is empty if they are all 0.
+func (c Counts) clause(format string, numberOf func(Count) int64) message.Text {
+	var parts []message.Text
+	for _, count := range c {
+		switch number := numberOf(count); {
+		case number == 0:
+		case count.Resource != nil:
+			parts = append(parts, message.Count(number, count.Resource.Noun, count.Resource.Nouns))
+		default:
+			parts = append(parts, message.New("%s of “%s”", message.Count(number, "row", "rows"), count.Label))
+		}
+	}
+	if len(parts) == 0 {
+		return message.Text{}
+	}
+	last := len(parts) - 1
+	return message.New(format, message.Join(" and ", message.Join(", ", parts[:last]...), parts[last]))
+}
