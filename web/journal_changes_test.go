@@ -20,7 +20,7 @@ func TestARunAndItsUndoShowEveryTable(t *testing.T) {
 	run := repaired(c, "1,2")
 	page := v.Get(runPageOf(run)).
 		Says("#changes .written", "Repair 2 tickets: changed 2 tickets and 2 spares, added 2 charges, 2 visits, 2 wages and 2 rows of “ledgers”.").
-		Says("#changes", "Status open closed", "Stock 500 499", "Stock 499 498", "Added Ticket — Ticket 2", "Place — On site")
+		Lists("#changes", "Status open closed", "Stock 500 499", "Stock 499 498", "Added Ticket — Ticket 2", "Place — On site")
 	if text := page.Words("#changes"); containsAny(text, unseenByStaff) {
 		t.Errorf("the page says %s", text)
 	}
@@ -31,13 +31,13 @@ func TestARunAndItsUndoShowEveryTable(t *testing.T) {
 
 	undo := c.post(run+"/undo", "").execution()
 	c.ended(undo, "completed")
-	v.Get(runPageOf(undo)).Says("#changes", "changed 2 tickets and 2 spares, deleted 2 charges, 2 visits", "Status closed open", "Deleted Place On site —")
+	v.Get(runPageOf(undo)).Lists("#changes", "changed 2 tickets and 2 spares, deleted 2 charges, 2 visits", "Status closed open", "Deleted Place On site —")
 
 	// The rows are not shown from when they are due to go, and the counts outlive them.
 	wantCountsAlone := func() {
 		t.Helper()
 		for _, path := range []string{runPageOf(run), runPageOf(run) + "/changes", runPageOf(undo)} {
-			v.Get(path).Says("#changes", "2 tickets and 2 spares", "the rows are no longer kept").Omits("On site")
+			v.Get(path).Lists("#changes", "2 tickets and 2 spares", "the rows are no longer kept").Omits("On site")
 		}
 		c.get(run+"/changes").is("changes.#", "0", "rows_deleted", "true")
 	}
@@ -111,7 +111,7 @@ func TestEachVersionOfARowIsPutToTheScope(t *testing.T) {
 	// One charge is added for the other tenant, and the next ticket takes it over and changes it.
 	s := newWorkshop(t, repairWith(`
 		INSERT INTO charges SELECT 1, 9001, 'Globex private' WHERE $id = 1;
-		UPDATE charges SET ticket_id = 2, memo = 'Ours' WHERE $id = 2;
+		UPDATE charges SET ticket_id = 2, memo = 'Ours' WHERE id = 1 AND $id = 2;
 		DELETE FROM spares WHERE $id = 3;
 		UPDATE charges SET memo = 'Moved on' WHERE id = 7 AND $id = 4`, nil))
 	s.exec("INSERT INTO charges VALUES (7, 5, 'Seventh')")
@@ -147,7 +147,7 @@ func TestRowsAreShownAfterTheirTableHasChanged(t *testing.T) {
 		t.Fatal(err)
 	}
 	serve(t, s.database, repairWith("", nil)).signIn("staff").Get(runPageOf(run)).
-		Says("#changes", "Memo First —", "Stock 500 4", "Shelf? Differs", "deleted 1 charge and 1 visit", "1 row is only counted")
+		Lists("#changes", "Memo First —", "Stock 500 4", "Shelf? Differs", "deleted 1 charge and 1 visit", "1 row is only counted")
 }
 
 func TestTheRowsOfAnImportGoByTheirNumbers(t *testing.T) {
@@ -157,8 +157,8 @@ func TestTheRowsOfAnImportGoByTheirNumbers(t *testing.T) {
 	}, journalsAll[0]))))
 	v := s.signIn("staff")
 	run := uploadSheet(v, "Ticket,Note\n7,seventh\n9001,Globex private\n").Submit(nil).Follow().Ends("Completed").Reload().
-		Says("#changes", "Import 2 rows: changed 2 tickets.", "Row 2 Changed 1 ticket", "Ticket 7 Note — seventh", "Row 3").Omits("Globex")
-	run.Press("Undo…", nil).Follow().Press("Preview", nil).Says("#preview", "2 rows: changes 1 ticket.", "Row 3 Would be left alone", "Note seventh —")
+		Lists("#changes", "Import 2 rows: changed 2 tickets.", "Row 2 Changed 1 ticket", "Ticket 7 Note — seventh", "Row 3").Omits("Globex")
+	run.Press("Undo…", nil).Follow().Press("Preview", nil).Lists("#preview", "2 rows: changes 1 ticket.", "Row 3 Would be left alone", "Note seventh —")
 }
 
 func TestARecordListsTheChangesOfEveryRunThatItsReaderIsToldOf(t *testing.T) {
@@ -175,19 +175,19 @@ func TestARecordListsTheChangesOfEveryRunThatItsReaderIsToldOf(t *testing.T) {
 	repaired(s.bearer("outsider"), "9001")
 
 	stocks := func(page *webtest.Page) string { return page.Words("#changes .before, #changes .after") }
-	page := hingeOf(s.signIn("viewer")).Says("#changes", "Repair 2 tickets Staff,", "Restock 1 spare").Omits("Outsider", "Cost")
+	page := hingeOf(s.signIn("viewer")).Lists("#changes", "Repair 2 tickets Staff,", "Restock 1 spare").Omits("Outsider", "Cost")
 	equal(t, "stocks", strings.ReplaceAll(stocks(page), " ", ""), "600500"+"500600"+"499500"+"498499"+"499498"+"500499")
-	hingeOf(s.signIn("manager")).Says("#changes", "Cost 7001 7002")
+	hingeOf(s.signIn("manager")).Lists("#changes", "Cost 7001 7002")
 
 	// One from outside the tenant shows its change, and nothing of the run.
 	outside := repaired(s.bearer("admin"), "4")
-	hingeOf(v).Says("#changes", "Repair, from Admin Admin,", "Stock 499 498").Omits(strings.TrimPrefix(outside, "/v1/executions/"))
+	hingeOf(v).Lists("#changes", "Repair, from Admin Admin,", "Stock 499 498").Omits(strings.TrimPrefix(outside, "/v1/executions/"))
 
 	hingeOf(v).Click("Delete").Submit(nil)
 	deleted := "/v1/executions/" + s.texts("SELECT id FROM rundesk.runs WHERE action = 'delete'")[0]
-	v.Get(runPageOf(deleted)).Says("#changes", "Hinge Marked as deleted.")
+	v.Get(runPageOf(deleted)).Lists("#changes", "Hinge Marked as deleted.")
 	c.ended(c.post(deleted+"/undo", "").execution(), "completed")
-	hingeOf(v).Says("#changes", "No longer marked as deleted.", "Marked as deleted.")
+	hingeOf(v).Lists("#changes", "No longer marked as deleted.", "Marked as deleted.")
 	c.get("/v1/history?resource=spares&id=nothing").refused(http.StatusNotFound)
 	c.get("/v1/history?resource=wages&id=1").refused(http.StatusForbidden)
 	c.get("/v1/history?resource=tickets").refused(http.StatusBadRequest, "one id")
@@ -225,7 +225,7 @@ func TestARecordsOlderChangesAreReachedWithAFixedFewStatements(t *testing.T) {
 		after = page.at("next")
 	}
 	equal(t, "stocks, latest first", stocks, span(288, 499))
-	v.Get(path).Has(10, "#changes .after").Click("Older changes").Says("#changes", "Stock 299 298").Click("Next").Click("Latest").Says("#changes", "Stock 289 288")
+	v.Get(path).Has(10, "#changes .after").Click("Older changes").Lists("#changes", "Stock 299 298").Click("Next").Click("Latest").Lists("#changes", "Stock 289 288")
 }
 
 func TestAnApplicationWithNothingUndoableLooksForNoChanges(t *testing.T) {

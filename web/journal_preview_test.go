@@ -28,8 +28,8 @@ func TestAPreviewCountsEveryTableAndListsWhatItsReaderCanOpen(t *testing.T) {
 	s.exec("UPDATE tickets SET status = 'stuck' WHERE id = 3")
 	page := choose(s.signIn("staff"), "Repair", "1", "2", "3").Press("Preview", form("pin", "hunter2")).Want(http.StatusOK).
 		Says("#preview .written", "Repair 3 tickets: changes 2 tickets and 2 spares, adds 2 charges, 2 visits, 2 wages and 2 rows of “ledgers”.").
-		Says("#preview", "Would fail The ticket is stuck.").Has(2, "#preview details").
-		Says("#preview details", "Also changes 2 spares, adds 1 charge, 1 visit, 1 wage and 1 row of “ledgers”", "Stock 500 499", "Stock 499 498",
+		Lists("#preview", "Would fail The ticket is stuck.").Has(2, "#preview details").
+		Lists("#preview details", "Also changes 2 spares, adds 1 charge, 1 visit, 1 wage and 1 row of “ledgers”", "Stock 500 499", "Stock 499 498",
 			"Shelf? Differs", "Would be added", "Labour", "Place — On site", "3 rows are only counted")
 	if text := page.Words("#preview"); containsAny(text, append(unseenByStaff, "hunter2", "Cost")) {
 		t.Errorf("the preview says %s", text)
@@ -38,7 +38,7 @@ func TestAPreviewCountsEveryTableAndListsWhatItsReaderCanOpen(t *testing.T) {
 		"preview.tables.#", "6", "preview.tables.1", `{"added":0,"changed":2,"deleted":0,"resource":"spares","table":"spares"}`,
 		"preview.records.0.fields.status.after", "closed", "preview.records.0.rows.#", "4",
 	).Omits("hunter2", "Globex", "a private line")
-	choose(s.signIn("manager"), "Repair", "1").Press("Preview", nil).Says("#preview details", "Cost 7001 7002", "Amount — 8642", "2 rows are only counted")
+	choose(s.signIn("manager"), "Repair", "1").Press("Preview", nil).Lists("#preview details", "Cost 7001 7002", "Amount — 8642", "2 rows are only counted")
 	s.wantUnrepaired()
 	s.wantRuns(0)
 }
@@ -73,7 +73,7 @@ func TestAnApproverSeesTheSameCountsAndTheirOwnRows(t *testing.T) {
 	own := staff.get(request+"/preview").is("records.1.rows.#", "3")
 	own.Omits("7002", "8642")
 	boss.get(request+"/preview").is("summary", own.at("summary"), "records.0.rows.#", "4", "records.1", `{"id":"2","outcome":"hidden"}`)
-	s.signIn("boss").Get("/t/acme"+request[len("/v1"):]).Says(".written", "Repair 2 tickets: changes 2 tickets and 2 spares").Says("main", "Cost 7001 7002").Omits("Globex")
+	s.signIn("boss").Get("/t/acme"+request[len("/v1"):]).Says(".written", "Repair 2 tickets: changes 2 tickets and 2 spares").Lists("main", "Cost 7001 7002").Omits("Globex")
 	s.wantUnrepaired()
 
 	// So it is with the undo, where a reason is given only for a record in reach.
@@ -93,7 +93,7 @@ func TestAnUndoIsPreviewedWithoutCallingTheWork(t *testing.T) {
 	s.exec("INSERT INTO tickets (id, subject) VALUES (2, 'Taken since')")
 	s.signIn("staff").Get(runPageOf(run)).Press("Undo…", nil).Follow().Press("Preview", nil).Want(http.StatusOK).
 		Says("#preview .written", "changes 1 spare, adds 1 ticket.").
-		Says("#preview", "Ticket 2 Would be left alone", "Would come back", "Subject — Subject 1", "Stock 498 499")
+		Lists("#preview", "Ticket 2 Would be left alone", "Would come back", "Subject — Subject 1", "Stock 498 499")
 	equal(t, "stock", s.texts("SELECT stock FROM spares WHERE tenant_id = 1"), []string{"498"})
 
 	// It gives way to a lock, and needs no Previewable.
@@ -119,17 +119,17 @@ func TestInlineWorkAndBuiltInFormsArePreviewed(t *testing.T) {
 		return ix.Result{}, touch(r.DB, ticket, "marked")
 	}, ix.Previewable())))
 	v, c := s.signIn("staff"), s.bearer("staff")
-	hingeOf(v).Click("Edit").Press("Preview", form("name", "Latch")).Want(http.StatusOK).Says("#preview", "changes 1 spare.", "Name Hinge Latch").
+	hingeOf(v).Click("Edit").Press("Preview", form("name", "Latch")).Want(http.StatusOK).Lists("#preview", "changes 1 spare.", "Name Hinge Latch").
 		Submit(nil).Follow()
 	equal(t, "names", s.texts("SELECT name FROM spares WHERE tenant_id = 1"), []string{"Latch"})
-	v.Get("/t/acme/spares").Click("Latch").Click("Delete").Press("Preview", nil).Says("#preview", "Would be deleted")
+	v.Get("/t/acme/spares").Click("Latch").Click("Delete").Press("Preview", nil).Lists("#preview", "Would be deleted")
 
-	v.Get(tickets).Click("Tour").Press("Preview", nil).Says("#preview", "Tour: adds 2 visits.", "Harbour", "1 row is only counted").Omits("Globex")
+	v.Get(tickets).Click("Tour").Press("Preview", nil).Lists("#preview", "Tour: adds 2 visits.", "Harbour", "1 row is only counted").Omits("Globex")
 	request := c.call("tour").pending()
 	s.bearer("boss").get(request+"/preview").is("total", "0", "records.0.rows.0.fields.place.after", "Harbour").Omits("Globex")
 	equal(t, "visits", s.texts("SELECT place FROM visits"), nil)
 	run := s.bearer("boss").post(request+"/approve", "{}").execution()
-	v.Get(runPageOf(run)).Says("#changes", "Tour: added 2 visits.", "This action", "Harbour").Omits("Globex")
+	v.Get(runPageOf(run)).Lists("#changes", "Tour: added 2 visits.", "This action", "Harbour").Omits("Globex")
 	c.post(run+"/undo", "{"+previewing+"}").is("preview.tables.0.deleted", "2", "preview.records.0.rows.0.outcome", "deleted")
 
 	// Work that is not journaled shows its targets alone, and one failure refuses them all.

@@ -186,8 +186,8 @@ type Preview struct {
 	Records []Change      `json:"records" doc:"The first targets, then the first records that would be left out as not permitted."`
 	Notes   []string      `json:"notes" doc:"What the records do not show."`
 	Cascade []TableEffect `json:"cascade,omitempty" doc:"What else a built-in delete of all the targets would reach through foreign keys."`
-	Summary string       `json:"summary,omitempty" doc:"What tables says, as a sentence."`
-	Tables  []TableCount `json:"tables,omitempty" doc:"For undoable work other than an Edit: all that it writes for the first targets."`
+	Summary string        `json:"summary,omitempty" doc:"What tables says, as a sentence."`
+	Tables  []TableCount  `json:"tables,omitempty" doc:"For undoable work other than an Edit: all that it writes for the first targets."`
 }
 
 // TableEffect is what a delete would do to the rows of one table.

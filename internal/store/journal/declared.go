@@ -6,6 +6,8 @@
 package journal
 
 import (
+	"errors"
+
 	"github.com/rundesk/rundesk/internal/store/records"
 )
 

@@ -124,10 +124,12 @@ func (t *Table) versionSet(db *gorm.DB, versions []Version) (Query, error) {
 	// With a part of its key dropped, a row cannot be told from others.
 	finds = append(finds, gorm.Expr("?", len(findBy) == 0))
 	selected = append(selected, gorm.Expr("? AS "+versionCurrent, joinExprs(" AND ", current)))
-	rows := db.Raw(`SELECT ?
-		FROM ROWS FROM (jsonb_to_recordset(CAST(? AS jsonb)) AS ("values" jsonb, find jsonb)) WITH ORDINALITY AS given("values", find, nth)
+	// Not Raw: as a subquery its SQL is parsed again, and a ? in a column's name would be taken for a placeholder.
+	rows := db.Session(&gorm.Session{NewDB: true}).Table("?", gorm.Expr(`
+		ROWS FROM (jsonb_to_recordset(CAST(? AS jsonb)) AS ("values" jsonb, find jsonb)) WITH ORDINALITY AS given("values", find, nth)
 		LEFT JOIN LATERAL (SELECT *, TRUE AS `+versionStored+` FROM ? AS stored WHERE ? LIMIT 1) AS stored ON TRUE`,
-		joinExprs(", ", selected), string(encoded), clause.Table{Name: t.Name()}, joinExprs(" AND ", finds))
+		string(encoded), clause.Table{Name: t.Name()}, joinExprs(" AND ", finds))).
+		Select("?", joinExprs(", ", selected)).Session(&gorm.Session{})
 	return Query{Table: t, db: db, from: rows, versions: true}, nil
 }
 

@@ -40,8 +40,8 @@ func anyone(ix.Actor) bool { return true }
 // desk is an application with one action, "things.work".
 type desk struct {
 	*interactiontest.Desk
-	t   *testing.T
-	url string
+	t          *testing.T
+	url        string
 	complaints *complaints
 }
 

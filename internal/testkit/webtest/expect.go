@@ -21,6 +21,18 @@ func (p *Page) Says(selector string, phrases ...string) *Page {
 	return p
 }
 
+// Lists is Says for phrases that run across the cells of a table, which have no space between them. It ignores all spaces.
+func (p *Page) Lists(selector string, phrases ...string) *Page {
+	p.v.t.Helper()
+	text := p.Words(selector)
+	for _, phrase := range phrases {
+		if !strings.Contains(strings.ReplaceAll(text, " ", ""), strings.ReplaceAll(phrase, " ", "")) {
+			p.v.t.Errorf("%s: %s does not list %q, but: %.2000q", p.Path, selector, phrase, text)
+		}
+	}
+	return p
+}
+
 // Omits fails the test if any of the texts is anywhere in the reply, markup included.
 // An error page omits nearly anything, so it fails too, unless Want has asked for it.
 func (p *Page) Omits(texts ...string) *Page {

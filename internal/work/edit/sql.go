@@ -19,7 +19,17 @@ const (
 	asText = "->>"
 )
 
-func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
+func quote(name string) string { return withoutPlaceholders(pgx.Identifier{name}.Sanitize()) }
+
+var placeholderEscaper = strings.NewReplacer(`\`, `\\`, "?", `\003F`, "@", `\0040`)
+
+// withoutPlaceholders rewrites a quoted name or string, with Unicode escapes for what GORM would take for a placeholder.
+func withoutPlaceholders(quoted string) string {
+	if strings.ContainsAny(quoted, "?@") {
+		return "U&" + placeholderEscaper.Replace(quoted)
+	}
+	return quoted
+}
 
 // qualified is a column's name in SQL, after the table's alias.
 func (e *Editor) qualified(c *column) string { return e.alias + "." + quote(c.Name) }
@@ -36,7 +46,7 @@ func (e *Editor) newValue(operator string, c *column) string {
 
 // newValueNamed is newValue for any name in a record's values.
 func (e *Editor) newValueNamed(operator, name string) string {
-	return fmt.Sprintf("(rundesk_given.writes -> %s %s '%s')", e.keyText, operator, strings.ReplaceAll(name, "'", "''"))
+	return fmt.Sprintf("(rundesk_given.writes -> %s %s %s)", e.keyText, operator, withoutPlaceholders("'"+strings.ReplaceAll(name, "'", "''")+"'"))
 }
 
 // newOrOld is the SQL for newValue in a row whose write sets the column, and for the old value in any other.
