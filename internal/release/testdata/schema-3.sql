@@ -1,0 +1,1135 @@
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+CREATE SCHEMA rundesk;
+CREATE TYPE rundesk.river_job_state AS ENUM (
+    'available',
+    'cancelled',
+    'completed',
+    'discarded',
+    'pending',
+    'retryable',
+    'running',
+    'scheduled'
+);
+CREATE FUNCTION rundesk.count_journal_rows(run uuid, of_table text, row_ids text[]) RETURNS bigint
+    LANGUAGE sql STABLE
+    SET enable_seqscan TO 'off'
+    AS $$SELECT count((SELECT 1 FROM rundesk.journal_rows WHERE table_name = of_table AND row_id = id AND run_id = run LIMIT 1)) FROM unnest(row_ids) AS id$$;
+CREATE FUNCTION rundesk.follow_lanes() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    IF NEW.lock_version <> OLD.lock_version THEN
+        -- Waits for the chunks that are committing, so that the sums are final.
+        UPDATE rundesk.run_lanes SET lock_version = lock_version + 1, lease_until = NULL, job_id = NULL, waiting = false WHERE run_id = NEW.id;
+    END IF;
+    SELECT coalesce(sum(succeeded), 0), coalesce(sum(failed), 0), coalesce(sum(missing), 0), coalesce(sum(unauthorized), 0),
+        coalesce(sum(changed), 0), greatest(NEW.moved_at, max(moved_at))
+    INTO NEW.succeeded, NEW.failed, NEW.missing, NEW.unauthorized, NEW.changed, NEW.moved_at
+    FROM rundesk.run_lanes WHERE run_id = NEW.id;
+    IF NEW.succeeded + NEW.failed + NEW.missing + NEW.unauthorized > OLD.succeeded + OLD.failed + OLD.missing + OLD.unauthorized THEN
+        NEW.losses_in_row := greatest(0, NEW.losses_in_row - OLD.losses_in_row);
+    END IF;
+    RETURN NEW;
+END $$;
+CREATE FUNCTION rundesk.forget_journal_rows() RETURNS trigger
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+BEGIN
+    DELETE FROM rundesk.journal_rows WHERE chunk = OLD.number;
+    RETURN NULL;
+END $$;
+CREATE FUNCTION rundesk.journal_image(anyelement) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET "TimeZone" TO 'UTC'
+    SET "DateStyle" TO 'ISO'
+    SET "IntervalStyle" TO 'postgres'
+    SET extra_float_digits TO '3'
+    SET bytea_output TO 'hex'
+    AS $_$ BEGIN RETURN concat($1); END $_$;
+CREATE FUNCTION rundesk.journal_row() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET "TimeZone" TO 'UTC'
+    SET "DateStyle" TO 'ISO'
+    SET "IntervalStyle" TO 'postgres'
+    SET extra_float_digits TO '3'
+    SET bytea_output TO 'hex'
+    AS $$
+BEGIN
+    INSERT INTO rundesk.journal_staging
+    VALUES (pg_current_xact_id(), current_setting('rundesk.journal')::integer, TG_RELID, concat(OLD), concat(NEW));
+    RETURN NULL;
+END $$;
+CREATE FUNCTION rundesk.refuse_audit_change() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    IF TG_OP = 'DELETE' AND current_setting('rundesk.expiring_audit_log', true) = 'on' THEN
+        RETURN NULL;
+    END IF;
+    RAISE EXCEPTION 'rundesk.audit_log is append-only';
+END $$;
+CREATE FUNCTION rundesk.refuse_old_release() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+    known constant text[] := '{inline,per_record,per_batch,edit,undo,per_row,external,opaque}';
+    path uuid[]; -- from the run that is followed up, back to the first of its chain
+BEGIN
+    path := ARRAY(
+        WITH RECURSIVE earlier AS (
+            SELECT id, retry_of, 0 AS steps FROM rundesk.runs WHERE id = NEW.retry_of
+            UNION ALL SELECT runs.id, runs.retry_of, steps + 1 FROM rundesk.runs JOIN earlier ON runs.id = earlier.retry_of
+        ) SELECT id FROM earlier ORDER BY steps);
+    IF NEW.kind <> ALL(known) OR EXISTS (SELECT FROM rundesk.runs WHERE id = ANY(path) AND kind <> ALL(known)) THEN
+        RAISE EXCEPTION 'this is a kind of run that this release of Rundesk does not know: ask a newer process';
+    END IF;
+    -- It would not see an undo that hangs elsewhere on the chain.
+    PERFORM pg_advisory_xact_lock(hashtextextended('rundesk retry ' || path[cardinality(path)], 0));
+    IF EXISTS (SELECT FROM rundesk.runs WHERE retry_of = ANY(path) AND retry_scope = 'undo' AND id <> ALL(path)) THEN
+        RAISE EXCEPTION 'run % is undone together with others, which this release of Rundesk cannot do: ask a newer process', NEW.retry_of;
+    END IF;
+    RETURN NEW;
+END $$;
+CREATE FUNCTION rundesk.river_job_state_in_bitmask(bitmask bit, state rundesk.river_job_state) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$
+    SELECT CASE state
+        WHEN 'available' THEN get_bit(bitmask, 7)
+        WHEN 'cancelled' THEN get_bit(bitmask, 6)
+        WHEN 'completed' THEN get_bit(bitmask, 5)
+        WHEN 'discarded' THEN get_bit(bitmask, 4)
+        WHEN 'pending'   THEN get_bit(bitmask, 3)
+        WHEN 'retryable' THEN get_bit(bitmask, 2)
+        WHEN 'running'   THEN get_bit(bitmask, 1)
+        WHEN 'scheduled' THEN get_bit(bitmask, 0)
+        ELSE 0
+    END = 1;
+$$;
+SET default_tablespace = '';
+SET default_table_access_method = heap;
+CREATE UNLOGGED TABLE rundesk.journal_staging (
+    xact xid8 NOT NULL,
+    call integer NOT NULL,
+    relation oid NOT NULL,
+    old_row text NOT NULL,
+    new_row text NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0', vacuum_truncate='false');
+ALTER TABLE ONLY rundesk.journal_staging ALTER COLUMN old_row SET STORAGE EXTERNAL;
+ALTER TABLE ONLY rundesk.journal_staging ALTER COLUMN new_row SET STORAGE EXTERNAL;
+CREATE FUNCTION rundesk.take_journal() RETURNS SETOF rundesk.journal_staging
+    LANGUAGE sql
+    SET enable_seqscan TO 'off'
+    AS $$DELETE FROM rundesk.journal_staging WHERE xact = pg_current_xact_id() RETURNING *$$;
+CREATE TABLE public.books (
+    id bigint NOT NULL,
+    tenant_id bigint,
+    title text,
+    stamps integer
+);
+CREATE TABLE public.notes (
+    name text NOT NULL,
+    value text
+);
+CREATE TABLE rundesk.approval_rules (
+    id uuid NOT NULL,
+    approval_id uuid NOT NULL,
+    tenant_id text,
+    tenant_name text NOT NULL,
+    initiator_id text NOT NULL,
+    initiator_name text NOT NULL,
+    portal text NOT NULL,
+    resource text NOT NULL,
+    action text NOT NULL,
+    action_label text NOT NULL,
+    noun text NOT NULL,
+    nouns text NOT NULL,
+    max_targets bigint NOT NULL,
+    same_input boolean NOT NULL,
+    input_digest text NOT NULL,
+    approver_id text NOT NULL,
+    approver_name text NOT NULL,
+    in_force boolean DEFAULT false NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    expires_at timestamp with time zone NOT NULL
+);
+CREATE TABLE rundesk.approvals (
+    id uuid NOT NULL,
+    token text NOT NULL,
+    request_hash text NOT NULL,
+    origin text NOT NULL,
+    initiator_id text NOT NULL,
+    tenant_id text,
+    portal text NOT NULL,
+    resource text NOT NULL,
+    policy text NOT NULL,
+    action text NOT NULL,
+    placement text NOT NULL,
+    parent_via text,
+    parent_id text,
+    initiator_name text NOT NULL,
+    tenant_name text NOT NULL,
+    action_label text NOT NULL,
+    noun text NOT NULL,
+    nouns text NOT NULL,
+    description text NOT NULL,
+    kind text NOT NULL,
+    run_type text NOT NULL,
+    on_failure text NOT NULL,
+    repeatable boolean NOT NULL,
+    input jsonb NOT NULL,
+    secrets jsonb,
+    shown_input jsonb NOT NULL,
+    sheet json,
+    selection_id uuid,
+    retry_of uuid,
+    retry_scope text NOT NULL,
+    lineage uuid NOT NULL,
+    undo_of uuid,
+    undo_for_ms bigint DEFAULT 0 NOT NULL,
+    queue text NOT NULL,
+    timeout_ms bigint NOT NULL,
+    scheduled_at timestamp with time zone,
+    tags jsonb,
+    total bigint NOT NULL,
+    execution_mode text NOT NULL,
+    by_input boolean NOT NULL,
+    input_digest text NOT NULL,
+    state text NOT NULL,
+    approver_id text,
+    approver_name text DEFAULT ''::text NOT NULL,
+    rule_id uuid,
+    reason text DEFAULT ''::text NOT NULL,
+    run_id uuid,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    decided_at timestamp with time zone,
+    expires_at timestamp with time zone NOT NULL,
+    closed_at timestamp with time zone,
+    description_message json,
+    CONSTRAINT approvals_approver_known CHECK (((state <> ALL (ARRAY['approved'::text, 'denied'::text])) OR (approver_id IS NOT NULL))),
+    CONSTRAINT approvals_closed CHECK (((closed_at IS NULL) = ((state = ANY (ARRAY['pending'::text, 'approved'::text])) AND (run_id IS NULL)))),
+    CONSTRAINT approvals_execution_mode_check CHECK ((execution_mode = ANY (ARRAY['sync'::text, 'async'::text, 'hybrid'::text]))),
+    CONSTRAINT approvals_not_ones_own CHECK ((approver_id <> initiator_id)),
+    CONSTRAINT approvals_run_once_approved CHECK (((run_id IS NULL) OR (state = 'approved'::text))),
+    CONSTRAINT approvals_secrets_wiped CHECK (((closed_at IS NULL) OR (secrets IS NULL))),
+    CONSTRAINT approvals_state_check CHECK ((state = ANY (ARRAY['pending'::text, 'approved'::text, 'denied'::text, 'withdrawn'::text, 'expired'::text]))),
+    CONSTRAINT approvals_tenant_id_check CHECK ((tenant_id <> ''::text))
+);
+CREATE TABLE rundesk.audit_log (
+    id bigint NOT NULL,
+    at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    event text NOT NULL,
+    tenant_id text,
+    tenant_name text NOT NULL,
+    actor_id text NOT NULL,
+    actor_name text NOT NULL,
+    origin text NOT NULL,
+    resource text NOT NULL,
+    action text NOT NULL,
+    title text NOT NULL,
+    total bigint NOT NULL,
+    succeeded bigint NOT NULL,
+    failed bigint NOT NULL,
+    missing bigint NOT NULL,
+    unauthorized bigint NOT NULL,
+    uncertain bigint NOT NULL,
+    outcome text NOT NULL,
+    run_id uuid,
+    approval_id uuid,
+    detail text NOT NULL,
+    title_message json,
+    detail_message json
+);
+ALTER TABLE rundesk.audit_log ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.audit_log_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE rundesk.call_gates (
+    run_type text NOT NULL,
+    next_at timestamp with time zone NOT NULL,
+    next_run uuid,
+    next_until timestamp with time zone
+);
+CREATE SEQUENCE rundesk.chunk_numbers
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+CREATE TABLE rundesk.file_pieces (
+    file_id uuid NOT NULL,
+    number integer NOT NULL,
+    data bytea NOT NULL
+);
+CREATE TABLE rundesk.files (
+    id uuid NOT NULL,
+    backend text NOT NULL,
+    name text NOT NULL,
+    content_type text NOT NULL,
+    size bigint,
+    owner_id text NOT NULL,
+    tenant_id text,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    expires_at timestamp with time zone
+);
+CREATE TABLE rundesk.journal_counts (
+    run_id uuid NOT NULL,
+    table_name text NOT NULL,
+    lane integer NOT NULL,
+    label text NOT NULL,
+    id bigint NOT NULL,
+    added bigint NOT NULL,
+    changed bigint NOT NULL,
+    deleted bigint NOT NULL,
+    rows_kept boolean DEFAULT true NOT NULL
+)
+WITH (fillfactor='70');
+ALTER TABLE rundesk.journal_counts ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.journal_counts_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE rundesk.journal_rows (
+    run_id uuid NOT NULL,
+    chunk bigint NOT NULL,
+    table_name text NOT NULL COLLATE pg_catalog."C",
+    row_id text NOT NULL COLLATE pg_catalog."C"
+);
+CREATE TABLE rundesk.memberships (
+    user_id bigint NOT NULL,
+    tenant_id bigint NOT NULL,
+    role text NOT NULL
+);
+CREATE TABLE rundesk.outside_runs (
+    tenant_id text NOT NULL,
+    entry_id bigint NOT NULL
+);
+CREATE TABLE rundesk.password_makers (
+    user_id bigint NOT NULL,
+    for_hash text NOT NULL,
+    made_by jsonb NOT NULL
+);
+CREATE TABLE rundesk.river_job (
+    id bigint NOT NULL,
+    state rundesk.river_job_state DEFAULT 'available'::rundesk.river_job_state NOT NULL,
+    attempt smallint DEFAULT 0 NOT NULL,
+    max_attempts smallint DEFAULT 25 NOT NULL,
+    attempted_at timestamp with time zone,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    finalized_at timestamp with time zone,
+    scheduled_at timestamp with time zone DEFAULT now() NOT NULL,
+    priority smallint DEFAULT 1 NOT NULL,
+    args jsonb NOT NULL,
+    attempted_by text[],
+    errors jsonb[],
+    kind text NOT NULL,
+    metadata jsonb DEFAULT '{}'::jsonb NOT NULL,
+    queue text DEFAULT 'default'::text NOT NULL,
+    tags character varying(255)[] DEFAULT '{}'::character varying[] NOT NULL,
+    unique_key bytea,
+    unique_states bit(8),
+    CONSTRAINT finalized_or_finalized_at_null CHECK ((((finalized_at IS NULL) AND (state <> ALL (ARRAY['cancelled'::rundesk.river_job_state, 'completed'::rundesk.river_job_state, 'discarded'::rundesk.river_job_state]))) OR ((finalized_at IS NOT NULL) AND (state = ANY (ARRAY['cancelled'::rundesk.river_job_state, 'completed'::rundesk.river_job_state, 'discarded'::rundesk.river_job_state]))))),
+    CONSTRAINT kind_length CHECK (((char_length(kind) > 0) AND (char_length(kind) < 128))),
+    CONSTRAINT max_attempts_is_positive CHECK ((max_attempts > 0)),
+    CONSTRAINT priority_in_range CHECK (((priority >= 1) AND (priority <= 4))),
+    CONSTRAINT queue_length CHECK (((char_length(queue) > 0) AND (char_length(queue) < 128)))
+);
+CREATE SEQUENCE rundesk.river_job_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE rundesk.river_job_id_seq OWNED BY rundesk.river_job.id;
+CREATE UNLOGGED TABLE rundesk.river_leader (
+    elected_at timestamp with time zone NOT NULL,
+    expires_at timestamp with time zone NOT NULL,
+    leader_id text NOT NULL,
+    name text DEFAULT 'default'::text NOT NULL,
+    CONSTRAINT leader_id_length CHECK (((char_length(leader_id) > 0) AND (char_length(leader_id) < 128))),
+    CONSTRAINT name_length CHECK ((name = 'default'::text))
+);
+CREATE TABLE rundesk.river_migration (
+    line text NOT NULL,
+    version bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT line_length CHECK (((char_length(line) > 0) AND (char_length(line) < 128))),
+    CONSTRAINT version_gte_1 CHECK ((version >= 1))
+);
+CREATE TABLE rundesk.river_notification (
+    id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    payload text NOT NULL,
+    topic text NOT NULL,
+    CONSTRAINT topic_length CHECK (((length(topic) > 0) AND (length(topic) < 128)))
+);
+CREATE SEQUENCE rundesk.river_notification_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE rundesk.river_notification_id_seq OWNED BY rundesk.river_notification.id;
+CREATE TABLE rundesk.river_queue (
+    name text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    metadata jsonb DEFAULT '{}'::jsonb NOT NULL,
+    paused_at timestamp with time zone,
+    updated_at timestamp with time zone DEFAULT CURRENT_TIMESTAMP NOT NULL
+);
+CREATE TABLE rundesk.run_changes (
+    run_id uuid NOT NULL,
+    upto bigint NOT NULL,
+    size integer NOT NULL,
+    keys text[] NOT NULL,
+    changes json NOT NULL,
+    number bigint DEFAULT nextval('rundesk.chunk_numbers'::regclass),
+    journal bytea,
+    written_at timestamp with time zone DEFAULT clock_timestamp()
+);
+CREATE TABLE rundesk.run_events (
+    run_id uuid NOT NULL,
+    id bigint NOT NULL,
+    kind text NOT NULL,
+    actor text NOT NULL,
+    at timestamp with time zone DEFAULT clock_timestamp() NOT NULL
+);
+ALTER TABLE rundesk.run_events ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.run_events_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE rundesk.run_failure_groups (
+    run_id uuid NOT NULL,
+    id uuid NOT NULL,
+    disposition text NOT NULL,
+    reason text NOT NULL,
+    count bigint NOT NULL,
+    first_position bigint NOT NULL,
+    reason_message json
+);
+CREATE TABLE rundesk.run_failures (
+    run_id uuid NOT NULL,
+    "position" bigint NOT NULL,
+    key text NOT NULL,
+    disposition text NOT NULL,
+    reason text NOT NULL,
+    reference text NOT NULL,
+    group_id uuid NOT NULL,
+    CONSTRAINT run_failures_disposition_check CHECK ((disposition = ANY (ARRAY['failed'::text, 'missing'::text, 'unauthorized'::text, 'uncertain'::text])))
+);
+CREATE TABLE rundesk.run_files (
+    run_id uuid NOT NULL,
+    file_id uuid NOT NULL
+);
+CREATE TABLE rundesk.run_lanes (
+    run_id uuid NOT NULL,
+    number integer NOT NULL,
+    lock_version bigint DEFAULT 0 NOT NULL,
+    job_id bigint,
+    lease_until timestamp with time zone,
+    renewed_at timestamp with time zone,
+    renewed_by integer,
+    moved_at timestamp with time zone,
+    waiting boolean DEFAULT false NOT NULL,
+    losses_in_row integer DEFAULT 0 NOT NULL,
+    "position" bigint DEFAULT 0 NOT NULL,
+    until bigint DEFAULT 0 NOT NULL,
+    succeeded bigint DEFAULT 0 NOT NULL,
+    failed bigint DEFAULT 0 NOT NULL,
+    missing bigint DEFAULT 0 NOT NULL,
+    unauthorized bigint DEFAULT 0 NOT NULL,
+    changed bigint DEFAULT 0 NOT NULL,
+    CONSTRAINT run_lanes_within_range CHECK (("position" <= until))
+)
+WITH (fillfactor='50');
+CREATE TABLE rundesk.run_logs (
+    run_id uuid NOT NULL,
+    number integer NOT NULL,
+    line text NOT NULL,
+    at timestamp with time zone DEFAULT clock_timestamp() NOT NULL
+);
+CREATE TABLE rundesk.runs (
+    id uuid NOT NULL,
+    token text NOT NULL,
+    request_hash text DEFAULT ''::text NOT NULL,
+    origin text NOT NULL,
+    mode text DEFAULT 'async'::text NOT NULL,
+    tags jsonb,
+    approval_id uuid,
+    rule_id uuid,
+    initiator_id text NOT NULL,
+    tenant_id text,
+    portal text NOT NULL,
+    resource text NOT NULL,
+    policy text NOT NULL,
+    action text NOT NULL,
+    placement text NOT NULL,
+    parent_via text,
+    parent_id text,
+    initiator_name text NOT NULL,
+    tenant_name text NOT NULL,
+    action_label text NOT NULL,
+    noun text NOT NULL,
+    nouns text NOT NULL,
+    description text NOT NULL,
+    kind text NOT NULL,
+    run_type text NOT NULL,
+    on_failure text NOT NULL,
+    repeatable boolean NOT NULL,
+    input jsonb NOT NULL,
+    secrets jsonb,
+    shown_input jsonb NOT NULL,
+    sheet json,
+    selection_id uuid,
+    retry_of uuid,
+    retry_scope text NOT NULL,
+    lineage uuid NOT NULL,
+    undo_of uuid,
+    undo_for_ms bigint DEFAULT 0 NOT NULL,
+    state text NOT NULL,
+    lock_version bigint DEFAULT 0 NOT NULL,
+    attempts integer DEFAULT 0 NOT NULL,
+    losses_in_row integer DEFAULT 0 NOT NULL,
+    cancel_by text,
+    pause_by text,
+    waiting_for text DEFAULT ''::text NOT NULL,
+    total bigint DEFAULT 0 NOT NULL,
+    "position" bigint DEFAULT 0 NOT NULL,
+    succeeded bigint DEFAULT 0 NOT NULL,
+    failed bigint DEFAULT 0 NOT NULL,
+    missing bigint DEFAULT 0 NOT NULL,
+    unauthorized bigint DEFAULT 0 NOT NULL,
+    uncertain bigint DEFAULT 0 NOT NULL,
+    changed bigint DEFAULT 0 NOT NULL,
+    prepared bigint DEFAULT 0 NOT NULL,
+    progress_done bigint DEFAULT 0 NOT NULL,
+    progress_total bigint DEFAULT 0 NOT NULL,
+    log_lines integer DEFAULT 0 NOT NULL,
+    calls jsonb,
+    checkpoint json,
+    result json,
+    error text DEFAULT ''::text NOT NULL,
+    error_detail text DEFAULT ''::text NOT NULL,
+    queue text NOT NULL,
+    job_id bigint,
+    timeout_ms bigint DEFAULT 0 NOT NULL,
+    spent_ms bigint DEFAULT 0 NOT NULL,
+    stall_after_ms bigint DEFAULT 0 NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    scheduled_at timestamp with time zone,
+    queued_at timestamp with time zone,
+    expires_at timestamp with time zone,
+    paused_at timestamp with time zone,
+    started_at timestamp with time zone,
+    claimed_at timestamp with time zone,
+    lease_until timestamp with time zone,
+    moved_at timestamp with time zone,
+    finished_at timestamp with time zone,
+    result_read_at timestamp with time zone,
+    seen boolean DEFAULT false NOT NULL,
+    description_message json,
+    waiting_for_message json,
+    waiting_since timestamp with time zone,
+    renewed_at timestamp with time zone,
+    renewed_by integer,
+    result_message json,
+    error_message json,
+    error_detail_message json,
+    CONSTRAINT runs_counts_fit CHECK ((("position" <= total) AND (((((succeeded + failed) + missing) + unauthorized) + uncertain) <= total))),
+    CONSTRAINT runs_finished_when_final CHECK (((state = ANY (ARRAY['pending'::text, 'running'::text, 'paused'::text])) = (finished_at IS NULL))),
+    CONSTRAINT runs_lease_while_running CHECK (((state = 'running'::text) = (lease_until IS NOT NULL))),
+    CONSTRAINT runs_on_failure_check CHECK ((on_failure = ANY (ARRAY['halt'::text, 'continue'::text, 'transactional'::text]))),
+    CONSTRAINT runs_parent_whole CHECK (((parent_via IS NULL) = (parent_id IS NULL))),
+    CONSTRAINT runs_placement_check CHECK ((placement = ANY (ARRAY['record'::text, 'bulk'::text, 'resource'::text]))),
+    CONSTRAINT runs_retry_scope_check CHECK ((retry_scope = ANY (ARRAY[''::text, 'unfinished'::text, 'uncertain'::text, 'undo'::text]))),
+    CONSTRAINT runs_secrets_wiped CHECK (((finished_at IS NULL) OR (secrets IS NULL))),
+    CONSTRAINT runs_state_check CHECK ((state = ANY (ARRAY['pending'::text, 'running'::text, 'paused'::text, 'completed'::text, 'failed'::text, 'cancelled'::text, 'expired'::text]))),
+    CONSTRAINT runs_tenant_id_check CHECK ((tenant_id <> ''::text))
+)
+WITH (fillfactor='70');
+CREATE TABLE rundesk.schema_versions (
+    id integer NOT NULL,
+    version_id bigint NOT NULL,
+    is_applied boolean NOT NULL,
+    tstamp timestamp without time zone DEFAULT now() NOT NULL
+);
+ALTER TABLE rundesk.schema_versions ALTER COLUMN id ADD GENERATED BY DEFAULT AS IDENTITY (
+    SEQUENCE NAME rundesk.schema_versions_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE rundesk.selection_packs (
+    selection_id uuid NOT NULL,
+    number integer NOT NULL,
+    int_keys bigint[],
+    text_keys text[],
+    low_key text NOT NULL,
+    high_key text NOT NULL,
+    CONSTRAINT selection_packs_check CHECK (((int_keys IS NULL) <> (text_keys IS NULL)))
+);
+ALTER TABLE ONLY rundesk.selection_packs ALTER COLUMN int_keys SET STORAGE EXTERNAL;
+CREATE TABLE rundesk.selections (
+    id uuid NOT NULL,
+    subject text NOT NULL,
+    description text NOT NULL,
+    asked bigint NOT NULL,
+    total bigint NOT NULL,
+    refused bigint NOT NULL,
+    unchecked bigint NOT NULL,
+    ticked boolean NOT NULL,
+    samples jsonb NOT NULL,
+    refusals jsonb NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    expires_at timestamp with time zone,
+    description_message json,
+    match json
+);
+CREATE TABLE rundesk.sessions (
+    token_hash bytea NOT NULL,
+    data bytea NOT NULL,
+    expires_at timestamp with time zone NOT NULL
+);
+CREATE TABLE rundesk.sign_in_tries (
+    key bytea NOT NULL,
+    tries integer NOT NULL,
+    resets_at timestamp with time zone NOT NULL
+);
+CREATE TABLE rundesk.tenant_limits (
+    tenant_id text NOT NULL,
+    async_timeout_ms bigint NOT NULL,
+    CONSTRAINT tenant_limits_async_timeout_ms_check CHECK ((async_timeout_ms > 0))
+);
+CREATE TABLE rundesk.tenants (
+    id bigint NOT NULL,
+    slug text NOT NULL,
+    name text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+ALTER TABLE rundesk.tenants ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.tenants_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE rundesk.tokens (
+    id bigint NOT NULL,
+    hash bytea NOT NULL,
+    user_id bigint NOT NULL,
+    tenant_id bigint,
+    name text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    revoked_at timestamp with time zone,
+    made_by jsonb,
+    last_used_at timestamp with time zone
+);
+ALTER TABLE rundesk.tokens ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.tokens_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE rundesk.users (
+    id bigint NOT NULL,
+    email text NOT NULL,
+    name text NOT NULL,
+    password_hash text NOT NULL,
+    admin boolean DEFAULT false NOT NULL,
+    time_zone text DEFAULT 'UTC'::text NOT NULL,
+    zone_chosen boolean DEFAULT false NOT NULL,
+    session_epoch integer DEFAULT 0 NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+ALTER TABLE rundesk.users ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.users_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+ALTER TABLE ONLY rundesk.river_job ALTER COLUMN id SET DEFAULT nextval('rundesk.river_job_id_seq'::regclass);
+ALTER TABLE ONLY rundesk.river_notification ALTER COLUMN id SET DEFAULT nextval('rundesk.river_notification_id_seq'::regclass);
+INSERT INTO public.books VALUES
+	(3, 1, 'Book 3', 0),
+	(4, 1, 'Book 4', 0),
+	(5, 1, 'Book 5', 0),
+	(6, 1, 'Book 6', 0),
+	(7, 1, 'Book 7', 0),
+	(9, 1, 'Book 9', 0),
+	(10, 1, 'Book 10', 0),
+	(11, 1, 'Book 11', 0),
+	(12, 1, 'Book 12', 0),
+	(13, 1, 'Book 13', 0),
+	(14, 1, 'Book 14', 0),
+	(15, 1, 'Book 15', 0),
+	(16, 1, 'Book 16', 0),
+	(17, 1, 'Book 17', 0),
+	(19, 1, 'Book 19', 0),
+	(20, 1, 'Book 20', 0),
+	(21, 1, 'Book 21', 0),
+	(22, 1, 'Book 22', 0),
+	(23, 1, 'Book 23', 0),
+	(24, 1, 'Book 24', 0),
+	(25, 1, 'Book 25', 0),
+	(26, 1, 'Book 26', 0),
+	(27, 1, 'Book 27', 0),
+	(28, 1, 'Book 28', 0),
+	(29, 1, 'Book 29', 0),
+	(30, 1, 'Book 30', 0),
+	(31, 1, 'Book 31', 0),
+	(32, 1, 'Book 32', 0),
+	(33, 1, 'Book 33', 0),
+	(34, 1, 'Book 34', 0),
+	(35, 1, 'Book 35', 0),
+	(36, 1, 'Book 36', 0),
+	(37, 1, 'Book 37', 0),
+	(38, 1, 'Book 38', 0),
+	(39, 1, 'Book 39', 0),
+	(40, 1, 'Book 40', 0),
+	(43, 1, 'Book 43', 0),
+	(44, 1, 'Book 44', 0),
+	(45, 1, 'Book 45', 0),
+	(46, 1, 'Book 46', 0),
+	(47, 1, 'Book 47', 0),
+	(48, 1, 'Book 48', 0),
+	(49, 1, 'Book 49', 0),
+	(50, 1, 'Book 50', 0),
+	(52, 1, 'Book 52', 0),
+	(53, 1, 'Book 53', 0),
+	(54, 1, 'Book 54', 0),
+	(55, 1, 'Book 55', 0),
+	(56, 1, 'Book 56', 0),
+	(57, 1, 'Book 57', 0),
+	(58, 1, 'Book 58', 0),
+	(59, 1, 'Book 59', 0),
+	(60, 1, 'Book 60', 0),
+	(62, 1, 'Book 62', 0),
+	(63, 1, 'Book 63', 0),
+	(64, 1, 'Book 64', 0),
+	(65, 1, 'Book 65', 0),
+	(66, 1, 'Book 66', 0),
+	(67, 1, 'Book 67', 0),
+	(68, 1, 'Book 68', 0),
+	(69, 1, 'Book 69', 0),
+	(70, 1, 'Book 70', 0),
+	(71, 1, 'Book 71', 0),
+	(72, 1, 'Book 72', 0),
+	(73, 1, 'Book 73', 0),
+	(74, 1, 'Book 74', 0),
+	(75, 1, 'Book 75', 0),
+	(76, 1, 'Book 76', 0),
+	(77, 1, 'Book 77', 0),
+	(78, 1, 'Book 78', 0),
+	(79, 1, 'Book 79', 0),
+	(80, 1, 'Book 80', 0),
+	(81, 1, 'Book 81', 0),
+	(82, 1, 'Book 82', 0),
+	(83, 1, 'Book 83', 0),
+	(84, 1, 'Book 84', 0),
+	(85, 1, 'Book 85', 0),
+	(86, 1, 'Book 86', 0),
+	(87, 1, 'Book 87', 0),
+	(88, 1, 'Book 88', 0),
+	(89, 1, 'Book 89', 0),
+	(90, 1, 'Book 90', 0),
+	(91, 1, 'Book 91', 0),
+	(92, 1, 'Book 92', 0),
+	(93, 1, 'Book 93', 0),
+	(94, 1, 'Book 94', 0),
+	(95, 1, 'Book 95', 0),
+	(96, 1, 'Book 96', 0),
+	(97, 1, 'Book 97', 0),
+	(98, 1, 'Book 98', 0),
+	(99, 1, 'Book 99', 0),
+	(1, 1, 'Retitled', 0),
+	(2, 1, 'Retitled', 0),
+	(8, 1, 'Book 8', 1),
+	(18, 1, 'Book 18', 1),
+	(41, 1, 'Book 41', 1),
+	(42, 1, 'Book 42', 1),
+	(51, 1, 'Book 51', 1),
+	(61, 1, 'Book 61', 1);
+INSERT INTO public.notes VALUES
+	('token', 'rdk_f72jyatabq34go7e4eobowmhdq2ijnc4p6o3jfpvy36wmgh5ojwl'),
+	('cancelled', '/t/town/runs/01a2c2b5-5854-79a9-a4e0-cb4c11feda0b'),
+	('expired', '/t/town/runs/01a2c2b5-58a3-78b5-9744-ee0a01a975cd'),
+	('completed', '/t/town/runs/01a2c2b5-594a-7424-a8e7-85e38e81cfb6'),
+	('export', '/t/town/runs/01a2c2b5-59eb-7b01-8929-70d02b86758d'),
+	('with errors', '/t/town/runs/01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8'),
+	('failed', '/t/town/runs/01a2c2b5-5ad4-71f1-bfab-f003c717db21'),
+	('approval', '/t/town/approvals/01a2c2b5-5b5c-7957-a628-4a60b564c10a'),
+	('paused', '/t/town/runs/01a2c2b5-5b99-79d3-8467-78d079deb4e5'),
+	('running', '/t/town/runs/01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4'),
+	('calling', '/t/town/runs/01a2c2b5-5c0b-7592-abac-26c090c338ea'),
+	('pending', '/t/town/runs/01a2c2b5-5c69-7acd-b8c1-c9f8f2f4ad0e'),
+	('import', '/t/town/runs/01a2c2b5-5cbf-7dee-864d-780fd2e039c7'),
+	('written', '2026-12-29 16:49:55.428732+00');
+INSERT INTO rundesk.approvals VALUES
+	('01a2c2b5-5b5c-7957-a628-4a60b564c10a', 'fba6fddd-63b4-4a40-bac3-6c654b0dae18', '', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'fba6fddd-63b4-4a40-bac3-6c654b0dae18', NULL, '', '01a2c2b5-5b5c-7957-a628-4a60b564c10a', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-29 16:49:55.044207+00', NULL, '2027-01-05 16:49:55.044207+00', NULL, '{"id":"Chosen one by one"}');
+INSERT INTO rundesk.audit_log OVERRIDING SYSTEM VALUE VALUES
+	(1, '2026-12-29 16:49:53.950121+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL),
+	(2, '2026-12-29 16:49:53.952662+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL),
+	(3, '2026-12-29 16:49:54.051507+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL),
+	(4, '2026-12-29 16:49:54.053363+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL),
+	(5, '2026-12-29 16:49:54.286773+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(6, '2026-12-29 16:49:54.310569+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(7, '2026-12-29 16:49:54.32008+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(8, '2026-12-29 16:49:54.342472+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c2b5-58a3-78b5-9744-ee0a01a975cd', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(9, '2026-12-29 16:49:54.464381+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2c2b5-58a3-78b5-9744-ee0a01a975cd', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}'),
+	(10, '2026-12-29 16:49:54.512039+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b5-594a-7424-a8e7-85e38e81cfb6', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(11, '2026-12-29 16:49:54.618191+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c2b5-594a-7424-a8e7-85e38e81cfb6', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(12, '2026-12-29 16:49:54.674728+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b5-59eb-7b01-8929-70d02b86758d', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(13, '2026-12-29 16:49:54.714342+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c2b5-59eb-7b01-8929-70d02b86758d', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(14, '2026-12-29 16:49:54.7675+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(15, '2026-12-29 16:49:54.81249+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(16, '2026-12-29 16:49:54.912328+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b5-5ad4-71f1-bfab-f003c717db21', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(17, '2026-12-29 16:49:54.964262+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2c2b5-5ad4-71f1-bfab-f003c717db21', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', '{"id":"The run stopped at its first problem."}'),
+	(18, '2026-12-29 16:49:55.050759+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2c2b5-5b5c-7957-a628-4a60b564c10a', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(19, '2026-12-29 16:49:55.107299+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b5-5b99-79d3-8467-78d079deb4e5', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(20, '2026-12-29 16:49:55.134883+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b5-5b99-79d3-8467-78d079deb4e5', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(21, '2026-12-29 16:49:55.175804+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(22, '2026-12-29 16:49:55.214139+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b5-5c0b-7592-abac-26c090c338ea', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(23, '2026-12-29 16:49:55.321498+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b5-5c69-7acd-b8c1-c9f8f2f4ad0e', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(24, '2026-12-29 16:49:55.414256+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2c2b5-5cbf-7dee-864d-780fd2e039c7', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows"}}]}}]}', NULL);
+INSERT INTO rundesk.call_gates VALUES
+	('send', '2026-12-29 16:49:55.236912+00', NULL, NULL);
+INSERT INTO rundesk.file_pieces VALUES
+	('97dbd21f-122e-47fa-abc2-a7256b248a7e', 0, '\xefbbbf69642c7469746c650d0a312c52657469746c65640d0a322c52657469746c65640d0a'),
+	('da959aba-861c-4e6f-9654-dc14a2d4d735', 0, '\x626f6f6b0a38310a38320a');
+INSERT INTO rundesk.files VALUES
+	('97dbd21f-122e-47fa-abc2-a7256b248a7e', 'postgres', 'books-2026-12-29-1649.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-29 16:49:54.703788+00', NULL),
+	('da959aba-861c-4e6f-9654-dc14a2d4d735', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-29 16:49:55.365578+00', NULL);
+INSERT INTO rundesk.memberships VALUES
+	(1, 1, 'clerk');
+INSERT INTO rundesk.river_job VALUES
+	(3, 'completed', 1, 1, '2026-12-29 16:49:54.515544+00', '2026-12-29 16:49:54.507142+00', '2026-12-29 16:49:54.621037+00', '2026-12-29 16:49:54.507142+00', 1, '{"run_id": "01a2c2b5-594a-7424-a8e7-85e38e81cfb6", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(4, 'completed', 1, 1, '2026-12-29 16:49:54.6793+00', '2026-12-29 16:49:54.669352+00', '2026-12-29 16:49:54.718676+00', '2026-12-29 16:49:54.669352+00', 1, '{"run_id": "01a2c2b5-59eb-7b01-8929-70d02b86758d", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(5, 'completed', 1, 1, '2026-12-29 16:49:54.772664+00', '2026-12-29 16:49:54.764568+00', '2026-12-29 16:49:54.814907+00', '2026-12-29 16:49:54.764568+00', 1, '{"run_id": "01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(6, 'completed', 1, 1, '2026-12-29 16:49:54.912838+00', '2026-12-29 16:49:54.906512+00', '2026-12-29 16:49:54.964686+00', '2026-12-29 16:49:54.906512+00', 1, '{"run_id": "01a2c2b5-5ad4-71f1-bfab-f003c717db21", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(7, 'completed', 1, 1, '2026-12-29 16:49:55.108277+00', '2026-12-29 16:49:55.104632+00', '2026-12-29 16:49:55.149859+00', '2026-12-29 16:49:55.104632+00', 1, '{"run_id": "01a2c2b5-5b99-79d3-8467-78d079deb4e5", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(8, 'running', 1, 1, '2026-12-29 16:49:55.179029+00', '2026-12-29 16:49:55.170927+00', NULL, '2026-12-29 16:49:55.170927+00', 1, '{"run_id": "01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(9, 'running', 1, 1, '2026-12-29 16:49:55.214551+00', '2026-12-29 16:49:55.212433+00', NULL, '2026-12-29 16:49:55.212433+00', 1, '{"run_id": "01a2c2b5-5c0b-7592-abac-26c090c338ea", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(10, 'available', 0, 1, NULL, '2026-12-29 16:49:55.309951+00', NULL, '2026-12-29 16:50:45.305745+00', 1, '{"run_id": "01a2c2b5-5c69-7acd-b8c1-c9f8f2f4ad0e", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(11, 'available', 0, 1, NULL, '2026-12-29 16:49:55.40793+00', NULL, '2026-12-29 16:50:45.393119+00', 1, '{"run_id": "01a2c2b5-5cbf-7dee-864d-780fd2e039c7", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
+INSERT INTO rundesk.river_leader VALUES
+	('2026-12-29 16:49:54.360218+00', '2026-12-29 16:50:09.360218+00', 'vm_2026_12_29T16_49_54_354741', 'default');
+INSERT INTO rundesk.river_migration VALUES
+	('main', 1, '2026-12-29 16:49:53.549101+00'),
+	('main', 2, '2026-12-29 16:49:53.563565+00'),
+	('main', 3, '2026-12-29 16:49:53.582131+00'),
+	('main', 4, '2026-12-29 16:49:53.584103+00'),
+	('main', 5, '2026-12-29 16:49:53.595043+00'),
+	('main', 6, '2026-12-29 16:49:53.602207+00'),
+	('main', 7, '2026-12-29 16:49:53.603857+00'),
+	('main', 8, '2026-12-29 16:49:53.611464+00');
+INSERT INTO rundesk.river_queue VALUES
+	('rundesk-follow-up', '2026-12-29 16:49:54.371989+00', '{}', NULL, '2026-12-29 16:49:54.371989+00'),
+	('default', '2026-12-29 16:49:54.373406+00', '{}', NULL, '2026-12-29 16:49:54.373406+00');
+INSERT INTO rundesk.run_changes VALUES
+	('01a2c2b5-594a-7424-a8e7-85e38e81cfb6', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]', 1, NULL, '2026-12-29 16:49:54.584597+00'),
+	('01a2c2b5-594a-7424-a8e7-85e38e81cfb6', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]', 2, NULL, '2026-12-29 16:49:54.607337+00');
+INSERT INTO rundesk.run_events OVERRIDING SYSTEM VALUE VALUES
+	('01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', 1, 'queued', 'Clerk', '2026-12-29 16:49:54.283671+00'),
+	('01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', 2, 'cancelled', 'Clerk', '2026-12-29 16:49:54.317622+00'),
+	('01a2c2b5-58a3-78b5-9744-ee0a01a975cd', 3, 'queued', 'Clerk', '2026-12-29 16:49:54.342218+00'),
+	('01a2c2b5-58a3-78b5-9744-ee0a01a975cd', 4, 'expired', '', '2026-12-29 16:49:54.457886+00'),
+	('01a2c2b5-594a-7424-a8e7-85e38e81cfb6', 5, 'queued', 'Clerk', '2026-12-29 16:49:54.511648+00'),
+	('01a2c2b5-594a-7424-a8e7-85e38e81cfb6', 6, 'started', '', '2026-12-29 16:49:54.52141+00'),
+	('01a2c2b5-594a-7424-a8e7-85e38e81cfb6', 7, 'completed', '', '2026-12-29 16:49:54.616141+00'),
+	('01a2c2b5-59eb-7b01-8929-70d02b86758d', 8, 'queued', 'Clerk', '2026-12-29 16:49:54.674446+00'),
+	('01a2c2b5-59eb-7b01-8929-70d02b86758d', 9, 'started', '', '2026-12-29 16:49:54.684998+00'),
+	('01a2c2b5-59eb-7b01-8929-70d02b86758d', 10, 'completed', '', '2026-12-29 16:49:54.713764+00'),
+	('01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', 11, 'queued', 'Clerk', '2026-12-29 16:49:54.766032+00'),
+	('01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', 12, 'started', '', '2026-12-29 16:49:54.777398+00'),
+	('01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', 13, 'completed', '', '2026-12-29 16:49:54.81015+00'),
+	('01a2c2b5-5ad4-71f1-bfab-f003c717db21', 14, 'queued', 'Clerk', '2026-12-29 16:49:54.911493+00'),
+	('01a2c2b5-5ad4-71f1-bfab-f003c717db21', 15, 'started', '', '2026-12-29 16:49:54.915014+00'),
+	('01a2c2b5-5ad4-71f1-bfab-f003c717db21', 16, 'failed', '', '2026-12-29 16:49:54.960927+00'),
+	('01a2c2b5-5b99-79d3-8467-78d079deb4e5', 17, 'queued', 'Clerk', '2026-12-29 16:49:55.107114+00'),
+	('01a2c2b5-5b99-79d3-8467-78d079deb4e5', 18, 'started', '', '2026-12-29 16:49:55.110902+00'),
+	('01a2c2b5-5b99-79d3-8467-78d079deb4e5', 19, 'paused', 'Clerk', '2026-12-29 16:49:55.14927+00'),
+	('01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4', 20, 'queued', 'Clerk', '2026-12-29 16:49:55.175559+00'),
+	('01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4', 21, 'started', '', '2026-12-29 16:49:55.184207+00'),
+	('01a2c2b5-5c0b-7592-abac-26c090c338ea', 22, 'queued', 'Clerk', '2026-12-29 16:49:55.213795+00'),
+	('01a2c2b5-5c0b-7592-abac-26c090c338ea', 23, 'started', '', '2026-12-29 16:49:55.217472+00'),
+	('01a2c2b5-5c69-7acd-b8c1-c9f8f2f4ad0e', 24, 'queued', 'Clerk', '2026-12-29 16:49:55.319063+00'),
+	('01a2c2b5-5cbf-7dee-864d-780fd2e039c7', 25, 'queued', 'Clerk', '2026-12-29 16:49:55.409953+00');
+INSERT INTO rundesk.run_failure_groups VALUES
+	('01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
+	('01a2c2b5-5ad4-71f1-bfab-f003c717db21', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
+INSERT INTO rundesk.run_failures VALUES
+	('01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7'),
+	('01a2c2b5-5ad4-71f1-bfab-f003c717db21', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7');
+INSERT INTO rundesk.run_files VALUES
+	('01a2c2b5-59eb-7b01-8929-70d02b86758d', '97dbd21f-122e-47fa-abc2-a7256b248a7e'),
+	('01a2c2b5-5cbf-7dee-864d-780fd2e039c7', 'da959aba-861c-4e6f-9654-dc14a2d4d735');
+INSERT INTO rundesk.runs VALUES
+	('01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', '60ba9f9f-ea6b-4237-97b6-64709fe80cad', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '60ba9f9f-ea6b-4237-97b6-64709fe80cad', NULL, '', '01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-29 16:49:54.265805+00', NULL, '2026-12-29 16:49:54.265805+00', '2026-12-30 16:49:54.265805+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 16:49:54.316774+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL),
+	('01a2c2b5-58a3-78b5-9744-ee0a01a975cd', 'd42daf89-36bf-4a23-8d38-a87b278437e8', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'd42daf89-36bf-4a23-8d38-a87b278437e8', NULL, '', '01a2c2b5-58a3-78b5-9744-ee0a01a975cd', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-29 16:49:54.340573+00', NULL, '2026-12-29 16:49:54.340573+00', '2026-12-29 16:49:54.350008+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 16:49:54.455952+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL),
+	('01a2c2b5-59eb-7b01-8929-70d02b86758d', '20651a2a-d777-451b-9de9-f205d381c573', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque', 'export.release_test.Book', 'continue', true, '{"format": ["csv"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format"}]', NULL, '20651a2a-d777-451b-9de9-f205d381c573', NULL, '', '01a2c2b5-59eb-7b01-8929-70d02b86758d', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"97dbd21f-122e-47fa-abc2-a7256b248a7e","name":"books-2026-12-29-1649.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 29, 3600000, '2026-12-29 16:49:54.668955+00', NULL, '2026-12-29 16:49:54.668955+00', '2026-12-30 16:49:54.668955+00', NULL, '2026-12-29 16:49:54.684798+00', '2026-12-29 16:49:54.684798+00', NULL, '2026-12-29 16:49:54.695726+00', '2026-12-29 16:49:54.713506+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:54.684798+00', NULL, NULL, NULL, NULL),
+	('01a2c2b5-594a-7424-a8e7-85e38e81cfb6', '1291724c-fb96-4b66-bb56-07ecaed71474', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, '1291724c-fb96-4b66-bb56-07ecaed71474', NULL, '', '01a2c2b5-594a-7424-a8e7-85e38e81cfb6', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 94, 3600000, '2026-12-29 16:49:54.507073+00', NULL, '2026-12-29 16:49:54.507073+00', '2026-12-30 16:49:54.507073+00', NULL, '2026-12-29 16:49:54.521214+00', '2026-12-29 16:49:54.521214+00', NULL, '2026-12-29 16:49:54.608862+00', '2026-12-29 16:49:54.615149+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:54.521214+00', 32702, NULL, NULL, NULL),
+	('01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', '196ee5e6-627d-4536-be4d-1094ba29d3cd', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '196ee5e6-627d-4536-be4d-1094ba29d3cd', NULL, '', '01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 33, 3600000, '2026-12-29 16:49:54.764507+00', NULL, '2026-12-29 16:49:54.764507+00', '2026-12-30 16:49:54.764507+00', NULL, '2026-12-29 16:49:54.777198+00', '2026-12-29 16:49:54.777198+00', NULL, '2026-12-29 16:49:54.804599+00', '2026-12-29 16:49:54.809753+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:54.777198+00', 32702, NULL, NULL, NULL),
+	('01a2c2b5-5ad4-71f1-bfab-f003c717db21', '75237ef2-7ec5-4092-b9a2-95907725754d', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '75237ef2-7ec5-4092-b9a2-95907725754d', NULL, '', '01a2c2b5-5ad4-71f1-bfab-f003c717db21', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 43, 3600000, '2026-12-29 16:49:54.906396+00', NULL, '2026-12-29 16:49:54.906396+00', '2026-12-30 16:49:54.906396+00', NULL, '2026-12-29 16:49:54.914827+00', '2026-12-29 16:49:54.914827+00', NULL, '2026-12-29 16:49:54.953873+00', '2026-12-29 16:49:54.957472+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:54.914827+00', 32702, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"Book"}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}'),
+	('01a2c2b5-5b99-79d3-8467-78d079deb4e5', '75f4dd44-50b9-44c4-b2e7-d5cb74e67b68', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '75f4dd44-50b9-44c4-b2e7-d5cb74e67b68', NULL, '', '01a2c2b5-5b99-79d3-8467-78d079deb4e5', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 38, 3600000, '2026-12-29 16:49:55.104454+00', NULL, '2026-12-29 16:49:55.104454+00', '2026-12-30 16:49:55.148394+00', '2026-12-29 16:49:55.148394+00', '2026-12-29 16:49:55.110711+00', '2026-12-29 16:49:55.110711+00', NULL, '2026-12-29 16:49:55.140986+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:55.110711+00', 32702, NULL, NULL, NULL),
+	('01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4', 'c05ad618-1d22-457f-9675-030ba96a4a49', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'c05ad618-1d22-457f-9675-030ba96a4a49', NULL, '', '01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-29 16:49:55.170808+00', NULL, '2026-12-29 16:49:55.170808+00', '2026-12-30 16:49:55.170808+00', NULL, '2026-12-29 16:49:55.183989+00', '2026-12-29 16:49:55.183989+00', '2026-12-29 16:50:10.184027+00', '2026-12-29 16:49:55.195362+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:55.183989+00', 32702, NULL, NULL, NULL),
+	('01a2c2b5-5c0b-7592-abac-26c090c338ea', '6ce49f7f-97e3-4b34-9c95-c445d8c584c3', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '6ce49f7f-97e3-4b34-9c95-c445d8c584c3', NULL, '', '01a2c2b5-5c0b-7592-abac-26c090c338ea', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-29 16:49:55.212364+00', NULL, '2026-12-29 16:49:55.212364+00', '2026-12-30 16:49:55.212364+00', NULL, '2026-12-29 16:49:55.217255+00', '2026-12-29 16:49:55.217255+00', '2026-12-29 16:50:10.217307+00', '2026-12-29 16:49:55.260254+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:55.217255+00', NULL, NULL, NULL, NULL),
+	('01a2c2b5-5c69-7acd-b8c1-c9f8f2f4ad0e', '25e25ba0-2a9d-4687-b4f8-c32d9fd5e5ad', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, '25e25ba0-2a9d-4687-b4f8-c32d9fd5e5ad', NULL, '', '01a2c2b5-5c69-7acd-b8c1-c9f8f2f4ad0e', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-29 16:49:55.309848+00', NULL, '2026-12-29 16:49:55.309848+00', '2026-12-30 16:49:55.309848+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL),
+	('01a2c2b5-5cbf-7dee-864d-780fd2e039c7', '3f9f47db-86b7-4658-a1e7-77a6c8935c4a', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["da959aba-861c-4e6f-9654-dc14a2d4d735"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "da959aba-861c-4e6f-9654-dc14a2d4d735", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"da959aba-861c-4e6f-9654-dc14a2d4d735","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1}}', NULL, NULL, '', '01a2c2b5-5cbf-7dee-864d-780fd2e039c7', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-29 16:49:55.407813+00', NULL, '2026-12-29 16:49:55.407813+00', '2026-12-30 16:49:55.407813+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO rundesk.schema_versions VALUES
+	(1, 0, true, '2026-12-29 16:49:53.613839'),
+	(2, 1, true, '2026-12-29 16:49:53.620963'),
+	(3, 2, true, '2026-12-29 16:49:53.62135'),
+	(4, 3, true, '2026-12-29 16:49:53.759291');
+INSERT INTO rundesk.selection_packs VALUES
+	('60ba9f9f-ea6b-4237-97b6-64709fe80cad', 0, '{21}', NULL, '21', '21'),
+	('d42daf89-36bf-4a23-8d38-a87b278437e8', 0, '{95}', NULL, '95', '95'),
+	('1291724c-fb96-4b66-bb56-07ecaed71474', 0, '{1,2}', NULL, '1', '2'),
+	('20651a2a-d777-451b-9de9-f205d381c573', 0, '{1,2}', NULL, '1', '2'),
+	('196ee5e6-627d-4536-be4d-1094ba29d3cd', 0, '{8,9}', NULL, '8', '9'),
+	('75237ef2-7ec5-4092-b9a2-95907725754d', 0, '{18,19,20}', NULL, '18', '20'),
+	('fba6fddd-63b4-4a40-bac3-6c654b0dae18', 0, '{91}', NULL, '91', '91'),
+	('75f4dd44-50b9-44c4-b2e7-d5cb74e67b68', 0, '{41,42,43}', NULL, '41', '43'),
+	('c05ad618-1d22-457f-9675-030ba96a4a49', 0, '{51,52,53}', NULL, '51', '53'),
+	('6ce49f7f-97e3-4b34-9c95-c445d8c584c3', 0, '{61,62,63}', NULL, '61', '63'),
+	('25e25ba0-2a9d-4687-b4f8-c32d9fd5e5ad', 0, '{71,72}', NULL, '71', '72');
+INSERT INTO rundesk.selections VALUES
+	('60ba9f9f-ea6b-4237-97b6-64709fe80cad', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-29 16:49:54.218463+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('d42daf89-36bf-4a23-8d38-a87b278437e8', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-29 16:49:54.324675+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('1291724c-fb96-4b66-bb56-07ecaed71474', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 16:49:54.489716+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('20651a2a-d777-451b-9de9-f205d381c573', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 16:49:54.659532+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('196ee5e6-627d-4536-be4d-1094ba29d3cd', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-29 16:49:54.743699+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('75237ef2-7ec5-4092-b9a2-95907725754d', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-29 16:49:54.883618+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('fba6fddd-63b4-4a40-bac3-6c654b0dae18', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-29 16:49:55.014552+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('75f4dd44-50b9-44c4-b2e7-d5cb74e67b68', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-29 16:49:55.070887+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('c05ad618-1d22-457f-9675-030ba96a4a49', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-29 16:49:55.163854+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('6ce49f7f-97e3-4b34-9c95-c445d8c584c3', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-29 16:49:55.200199+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('25e25ba0-2a9d-4687-b4f8-c32d9fd5e5ad', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-29 16:49:55.26698+00', NULL, '{"id":"Chosen one by one"}', NULL);
+INSERT INTO rundesk.sessions VALUES
+	('\xe01178df669d9767b8b16fb9115875a598be2f629a77ae831f7fd674da2c2f9f', '\x7b22646561646c696e65223a22323032372d30312d30355431363a34393a35342e3231333935323833335a222c2276616c756573223a7b227374616d70223a223937306230306366376665616365653961303238373664393166646261643961222c2275736572223a2231227d7d', '2027-01-05 16:49:54.213952+00');
+INSERT INTO rundesk.sign_in_tries VALUES
+	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-29 17:04:54.067021+00'),
+	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-29 17:04:54.067337+00');
+INSERT INTO rundesk.tenants OVERRIDING SYSTEM VALUE VALUES
+	(1, 'town', 'Town', '2026-12-29 16:49:53.857323+00');
+INSERT INTO rundesk.tokens OVERRIDING SYSTEM VALUE VALUES
+	(1, '\x64abc26d2567612cf2747952de00a39afbf0e365b474ee5fa95371e03913437f', 1, 1, 'fixture', '2026-12-29 16:49:54.060527+00', NULL, 'null', NULL);
+INSERT INTO rundesk.users OVERRIDING SYSTEM VALUE VALUES
+	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$NVgyUDZKV0lGNDVKVlZFWA$/93aXkeEegL29tm7t53IX/6JO/uH/a9cJxES86y3Ukw', false, 'UTC', false, 0, '2026-12-29 16:49:53.858486+00'),
+	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$U0xDTTdRSFc0Qkc0UUQzSQ$NjHNuE/lZfGvzfTlhcEWcZ4iZ75JPTrMwiw9nJcPnc0', true, 'UTC', false, 0, '2026-12-29 16:49:53.953245+00');
+SELECT pg_catalog.setval('rundesk.audit_log_id_seq', 24, true);
+SELECT pg_catalog.setval('rundesk.chunk_numbers', 2, true);
+SELECT pg_catalog.setval('rundesk.journal_counts_id_seq', 1, false);
+SELECT pg_catalog.setval('rundesk.river_job_id_seq', 11, true);
+SELECT pg_catalog.setval('rundesk.river_notification_id_seq', 1, false);
+SELECT pg_catalog.setval('rundesk.run_events_id_seq', 25, true);
+SELECT pg_catalog.setval('rundesk.schema_versions_id_seq', 4, true);
+SELECT pg_catalog.setval('rundesk.tenants_id_seq', 1, true);
+SELECT pg_catalog.setval('rundesk.tokens_id_seq', 1, true);
+SELECT pg_catalog.setval('rundesk.users_id_seq', 2, true);
+ALTER TABLE ONLY public.books
+    ADD CONSTRAINT books_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.notes
+    ADD CONSTRAINT notes_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY rundesk.approval_rules
+    ADD CONSTRAINT approval_rules_approval_id_key UNIQUE (approval_id);
+ALTER TABLE ONLY rundesk.approval_rules
+    ADD CONSTRAINT approval_rules_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.approvals
+    ADD CONSTRAINT approvals_one_per_token UNIQUE (initiator_id, token);
+ALTER TABLE ONLY rundesk.approvals
+    ADD CONSTRAINT approvals_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.approvals
+    ADD CONSTRAINT approvals_run_id_key UNIQUE (run_id);
+ALTER TABLE ONLY rundesk.audit_log
+    ADD CONSTRAINT audit_log_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.call_gates
+    ADD CONSTRAINT call_gates_pkey PRIMARY KEY (run_type);
+ALTER TABLE ONLY rundesk.file_pieces
+    ADD CONSTRAINT file_pieces_pkey PRIMARY KEY (file_id, number);
+ALTER TABLE ONLY rundesk.files
+    ADD CONSTRAINT files_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.journal_counts
+    ADD CONSTRAINT journal_counts_pkey PRIMARY KEY (run_id, table_name, lane);
+ALTER TABLE ONLY rundesk.journal_rows
+    ADD CONSTRAINT journal_rows_pkey PRIMARY KEY (table_name, row_id, run_id, chunk);
+ALTER TABLE ONLY rundesk.memberships
+    ADD CONSTRAINT memberships_pkey PRIMARY KEY (user_id, tenant_id);
+ALTER TABLE ONLY rundesk.outside_runs
+    ADD CONSTRAINT outside_runs_pkey PRIMARY KEY (tenant_id, entry_id);
+ALTER TABLE ONLY rundesk.password_makers
+    ADD CONSTRAINT password_makers_pkey PRIMARY KEY (user_id);
+ALTER TABLE ONLY rundesk.river_job
+    ADD CONSTRAINT river_job_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.river_leader
+    ADD CONSTRAINT river_leader_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY rundesk.river_migration
+    ADD CONSTRAINT river_migration_pkey1 PRIMARY KEY (line, version);
+ALTER TABLE ONLY rundesk.river_notification
+    ADD CONSTRAINT river_notification_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.river_queue
+    ADD CONSTRAINT river_queue_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY rundesk.run_changes
+    ADD CONSTRAINT run_changes_pkey PRIMARY KEY (run_id, upto);
+ALTER TABLE ONLY rundesk.run_events
+    ADD CONSTRAINT run_events_pkey PRIMARY KEY (run_id, id);
+ALTER TABLE ONLY rundesk.run_failure_groups
+    ADD CONSTRAINT run_failure_groups_pkey PRIMARY KEY (run_id, id);
+ALTER TABLE ONLY rundesk.run_failures
+    ADD CONSTRAINT run_failures_pkey PRIMARY KEY (run_id, "position");
+ALTER TABLE ONLY rundesk.run_files
+    ADD CONSTRAINT run_files_pkey PRIMARY KEY (run_id, file_id);
+ALTER TABLE ONLY rundesk.run_lanes
+    ADD CONSTRAINT run_lanes_pkey PRIMARY KEY (run_id, number);
+ALTER TABLE ONLY rundesk.run_logs
+    ADD CONSTRAINT run_logs_pkey PRIMARY KEY (run_id, number);
+ALTER TABLE ONLY rundesk.runs
+    ADD CONSTRAINT runs_approval_id_key UNIQUE (approval_id);
+ALTER TABLE rundesk.runs
+    ADD CONSTRAINT runs_legal_shape CHECK ((((mode = 'async'::text) AND (queued_at IS NOT NULL) AND (expires_at IS NOT NULL)) OR ((mode = 'inline'::text) AND (kind = ANY (ARRAY['inline'::text, 'inline+journal'::text])) AND (queued_at IS NULL) AND (job_id IS NULL) AND ((state = 'completed'::text) OR ((approval_id IS NOT NULL) AND (state = ANY (ARRAY['running'::text, 'failed'::text, 'cancelled'::text]))))))) NOT VALID;
+ALTER TABLE ONLY rundesk.runs
+    ADD CONSTRAINT runs_one_per_token UNIQUE (initiator_id, token);
+ALTER TABLE ONLY rundesk.runs
+    ADD CONSTRAINT runs_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.schema_versions
+    ADD CONSTRAINT schema_versions_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.selection_packs
+    ADD CONSTRAINT selection_packs_pkey PRIMARY KEY (selection_id, number);
+ALTER TABLE ONLY rundesk.selections
+    ADD CONSTRAINT selections_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.sessions
+    ADD CONSTRAINT sessions_pkey PRIMARY KEY (token_hash);
+ALTER TABLE ONLY rundesk.sign_in_tries
+    ADD CONSTRAINT sign_in_tries_pkey PRIMARY KEY (key);
+ALTER TABLE ONLY rundesk.tenant_limits
+    ADD CONSTRAINT tenant_limits_pkey PRIMARY KEY (tenant_id);
+ALTER TABLE ONLY rundesk.tenants
+    ADD CONSTRAINT tenants_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.tenants
+    ADD CONSTRAINT tenants_slug_key UNIQUE (slug);
+ALTER TABLE ONLY rundesk.tokens
+    ADD CONSTRAINT tokens_hash_key UNIQUE (hash);
+ALTER TABLE ONLY rundesk.tokens
+    ADD CONSTRAINT tokens_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.users
+    ADD CONSTRAINT users_email_key UNIQUE (email);
+ALTER TABLE ONLY rundesk.users
+    ADD CONSTRAINT users_pkey PRIMARY KEY (id);
+CREATE INDEX approval_rules_live ON rundesk.approval_rules USING btree (expires_at);
+CREATE INDEX approval_rules_of_initiator ON rundesk.approval_rules USING btree (initiator_id, expires_at);
+CREATE INDEX approvals_closed ON rundesk.approvals USING btree (closed_at) WHERE ((closed_at IS NOT NULL) AND (run_id IS NULL));
+CREATE INDEX approvals_newest ON rundesk.approvals USING btree (created_at, id);
+CREATE INDEX approvals_newest_in_tenant ON rundesk.approvals USING btree (tenant_id, created_at, id);
+CREATE INDEX approvals_open ON rundesk.approvals USING btree (tenant_id, expires_at) WHERE (closed_at IS NULL);
+CREATE INDEX approvals_retry ON rundesk.approvals USING btree (retry_of) WHERE (retry_of IS NOT NULL);
+CREATE INDEX approvals_selection ON rundesk.approvals USING btree (selection_id);
+CREATE INDEX approvals_undo ON rundesk.approvals USING btree (undo_of) WHERE (undo_of IS NOT NULL);
+CREATE INDEX audit_log_in_tenant ON rundesk.audit_log USING btree (tenant_id, id);
+CREATE INDEX audit_log_of_approval ON rundesk.audit_log USING btree (approval_id) WHERE (approval_id IS NOT NULL);
+CREATE INDEX audit_log_of_run ON rundesk.audit_log USING btree (run_id);
+CREATE INDEX files_expiring ON rundesk.files USING btree (expires_at) WHERE (expires_at IS NOT NULL);
+CREATE INDEX journal_counts_kept ON rundesk.journal_counts USING btree (run_id) WHERE rows_kept;
+CREATE INDEX journal_rows_of_chunk ON rundesk.journal_rows USING btree (chunk);
+CREATE INDEX journal_staging_by_xact ON rundesk.journal_staging USING btree (xact);
+CREATE INDEX packs_by_integer ON rundesk.selection_packs USING btree (selection_id, ((high_key)::bigint)) WHERE (int_keys IS NOT NULL);
+CREATE INDEX packs_by_text ON rundesk.selection_packs USING btree (selection_id, high_key COLLATE "C") WHERE (text_keys IS NOT NULL);
+CREATE INDEX river_job_args_index ON rundesk.river_job USING gin (args);
+CREATE INDEX river_job_kind ON rundesk.river_job USING btree (kind);
+CREATE INDEX river_job_metadata_index ON rundesk.river_job USING gin (metadata);
+CREATE INDEX river_job_prioritized_fetching_index ON rundesk.river_job USING btree (state, queue, priority, scheduled_at, id);
+CREATE INDEX river_job_state_and_finalized_at_index ON rundesk.river_job USING btree (state, finalized_at) WHERE (finalized_at IS NOT NULL);
+CREATE UNIQUE INDEX river_job_unique_idx ON rundesk.river_job USING btree (unique_key) WHERE ((unique_key IS NOT NULL) AND (unique_states IS NOT NULL) AND rundesk.river_job_state_in_bitmask(unique_states, state));
+CREATE INDEX river_notification_created_at_idx ON rundesk.river_notification USING btree (created_at);
+CREATE INDEX river_notification_topic_id_idx ON rundesk.river_notification USING btree (topic, id);
+CREATE INDEX run_failure_groups_in_order ON rundesk.run_failure_groups USING btree (run_id, ((disposition = 'uncertain'::text)), first_position);
+CREATE INDEX run_failures_in_group ON rundesk.run_failures USING btree (run_id, group_id, "position");
+CREATE INDEX run_files_file ON rundesk.run_files USING btree (file_id);
+CREATE INDEX runs_active ON rundesk.runs USING btree (state, queue) WHERE (finished_at IS NULL);
+CREATE INDEX runs_just_finished ON rundesk.runs USING btree (finished_at) WHERE (finished_at IS NOT NULL);
+CREATE INDEX runs_newest ON rundesk.runs USING btree (created_at, id);
+CREATE INDEX runs_newest_in_tenant ON rundesk.runs USING btree (tenant_id, created_at, id);
+CREATE INDEX runs_newest_of_resource ON rundesk.runs USING btree (tenant_id, resource, created_at);
+CREATE UNIQUE INDEX runs_one_retry ON rundesk.runs USING btree (retry_of, retry_scope) WHERE (retry_of IS NOT NULL);
+CREATE INDEX runs_selection ON rundesk.runs USING btree (selection_id);
+CREATE INDEX runs_tagged ON rundesk.runs USING gin (tags jsonb_path_ops) WHERE (tags IS NOT NULL);
+CREATE INDEX runs_under_rule ON rundesk.runs USING btree (rule_id) WHERE (rule_id IS NOT NULL);
+CREATE INDEX runs_undo ON rundesk.runs USING btree (undo_of) WHERE (undo_of IS NOT NULL);
+CREATE INDEX runs_unseen ON rundesk.runs USING btree (initiator_id, finished_at) WHERE ((finished_at IS NOT NULL) AND (NOT seen));
+CREATE INDEX selections_expiring ON rundesk.selections USING btree (expires_at) WHERE (expires_at IS NOT NULL);
+CREATE INDEX sessions_expiring ON rundesk.sessions USING btree (expires_at);
+CREATE TRIGGER append_only BEFORE DELETE OR UPDATE OR TRUNCATE ON rundesk.audit_log FOR EACH STATEMENT EXECUTE FUNCTION rundesk.refuse_audit_change();
+CREATE TRIGGER follow_lanes BEFORE UPDATE ON rundesk.runs FOR EACH ROW WHEN ((new.kind ~~ '%+lanes%'::text)) EXECUTE FUNCTION rundesk.follow_lanes();
+CREATE TRIGGER forget_journal_rows AFTER DELETE ON rundesk.run_changes FOR EACH ROW WHEN ((old.journal IS NOT NULL)) EXECUTE FUNCTION rundesk.forget_journal_rows();
+CREATE TRIGGER refuse_old_release BEFORE INSERT ON rundesk.approvals FOR EACH ROW WHEN (((new.retry_of IS NOT NULL) AND (COALESCE(current_setting('rundesk.knows_schema'::text, true), ''::text) = ''::text))) EXECUTE FUNCTION rundesk.refuse_old_release();
+CREATE TRIGGER refuse_old_release BEFORE INSERT ON rundesk.runs FOR EACH ROW WHEN ((((new.retry_of IS NOT NULL) OR ((new.approval_id IS NOT NULL) AND (new.mode = 'inline'::text))) AND (COALESCE(current_setting('rundesk.knows_schema'::text, true), ''::text) = ''::text))) EXECUTE FUNCTION rundesk.refuse_old_release();
+ALTER TABLE ONLY rundesk.approvals
+    ADD CONSTRAINT approvals_retry_of_fkey FOREIGN KEY (retry_of) REFERENCES rundesk.runs(id) ON DELETE SET NULL;
+ALTER TABLE ONLY rundesk.approvals
+    ADD CONSTRAINT approvals_selection_id_fkey FOREIGN KEY (selection_id) REFERENCES rundesk.selections(id) ON DELETE SET NULL;
+ALTER TABLE ONLY rundesk.approvals
+    ADD CONSTRAINT approvals_undo_of_fkey FOREIGN KEY (undo_of) REFERENCES rundesk.runs(id) ON DELETE SET NULL;
+ALTER TABLE ONLY rundesk.journal_counts
+    ADD CONSTRAINT journal_counts_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.memberships
+    ADD CONSTRAINT memberships_tenant_id_fkey FOREIGN KEY (tenant_id) REFERENCES rundesk.tenants(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.memberships
+    ADD CONSTRAINT memberships_user_id_fkey FOREIGN KEY (user_id) REFERENCES rundesk.users(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.password_makers
+    ADD CONSTRAINT password_makers_user_id_fkey FOREIGN KEY (user_id) REFERENCES rundesk.users(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_changes
+    ADD CONSTRAINT run_changes_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_events
+    ADD CONSTRAINT run_events_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_failure_groups
+    ADD CONSTRAINT run_failure_groups_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_failures
+    ADD CONSTRAINT run_failures_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_files
+    ADD CONSTRAINT run_files_file_id_fkey FOREIGN KEY (file_id) REFERENCES rundesk.files(id);
+ALTER TABLE ONLY rundesk.run_files
+    ADD CONSTRAINT run_files_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_lanes
+    ADD CONSTRAINT run_lanes_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_logs
+    ADD CONSTRAINT run_logs_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.runs
+    ADD CONSTRAINT runs_retry_of_fkey FOREIGN KEY (retry_of) REFERENCES rundesk.runs(id) ON DELETE SET NULL;
+ALTER TABLE ONLY rundesk.runs
+    ADD CONSTRAINT runs_selection_id_fkey FOREIGN KEY (selection_id) REFERENCES rundesk.selections(id);
+ALTER TABLE ONLY rundesk.runs
+    ADD CONSTRAINT runs_undo_of_fkey FOREIGN KEY (undo_of) REFERENCES rundesk.runs(id) ON DELETE SET NULL;
+ALTER TABLE ONLY rundesk.selection_packs
+    ADD CONSTRAINT selection_packs_selection_id_fkey FOREIGN KEY (selection_id) REFERENCES rundesk.selections(id) ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED;
+ALTER TABLE ONLY rundesk.tokens
+    ADD CONSTRAINT tokens_tenant_id_fkey FOREIGN KEY (tenant_id) REFERENCES rundesk.tenants(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.tokens
+    ADD CONSTRAINT tokens_user_id_fkey FOREIGN KEY (user_id) REFERENCES rundesk.users(id) ON DELETE CASCADE;
