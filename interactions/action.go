@@ -39,6 +39,7 @@ type Action[T any] struct {
 	When func(Actor, *T) error
 	// WhenSQL is When as a condition. It keeps refused records out of an "all
 	// matching" selection beyond the 10,000 that the form asks When about.
+	// For [InSQL] work it is the rule itself, and When only adds a reason.
 	WhenSQL Scope
 
 	// Approval, if set, says when a second person must agree.

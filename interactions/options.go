@@ -55,10 +55,10 @@ func OnFailure(policy FailurePolicy) Option {
 }
 
 // MaxChunk caps how many records share a transaction, from 1 to the default
-// of 1,000. At 1, another record's failure never causes a second call.
+// of 1,000, or of 5,000 for [InSQL]. At 1, another record's failure never causes a second call.
 func MaxChunk(records int) Option {
 	return Option{"MaxChunk", chunked,
-		unless(records >= 1 && records <= compile.MaxChunk, "from 1 to 1000"),
+		unless(records >= 1, compile.MaxChunkRule),
 		func(o *catalog.Options) { o.MaxChunk = records }}
 }
 

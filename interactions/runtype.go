@@ -2,8 +2,12 @@ package interactions
 
 import (
 	"context"
+	"errors"
+
+	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -39,7 +43,7 @@ func PerRecord[T, In any](name string, work func(ctx context.Context, r *Run[In]
 //
 // If it fails, its writes are rolled back, and it is called with fewer records
 // until the ones at fault are alone. So a failure is one record's, as with
-// PerRecord, and the function must act only through r.DB.
+// PerRecord, and the function must act only through r.DB. [FailRecord] is quicker.
 //
 // It takes the options [OnFailure], [Lanes], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
 func PerBatch[T, In any](name string, work func(ctx context.Context, r *Run[In], records []*T) error, options ...Option) RunType[T, In] {
@@ -51,6 +55,52 @@ func PerBatch[T, In any](name string, work func(ctx context.Context, r *Run[In],
 		return catalog.Result{}, work(ctx, newRun[In](env), typedRecords[T](records))
 	}
 	return RunType[T, In]{erased}
+}
+
+// InSQL is [PerBatch] for work that needs no record in memory, and is the quickest
+// kind. It is handed a query of from 1 to 5,000 records, locked and authorized.
+//
+// The query can be used for any number of statements, and as a subquery. No
+// condition chained to it can make it reach another row, and it cannot insert.
+// Raw and Exec are not held to it, nor is r.DB.
+//
+// The action's WhenSQL decides under the lock which records are permitted, so an
+// action with When must have WhenSQL too. Name T in the call, as in InSQL[Order].
+//
+// It takes the options [OnFailure], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
+func InSQL[T, In any](name string, work func(ctx context.Context, r *Run[In], records *gorm.DB) error, options ...Option) RunType[T, In] {
+	if work == nil {
+		return RunType[T, In]{}
+	}
+	erased := newWork(models.InSQL, name, work, options)
+	erased.Whole = func(ctx context.Context, env *catalog.Env, _ []any) (catalog.Result, error) {
+		r := newRun[In](env)
+		return catalog.Result{}, work(ctx, r, env.Batch.Query(r.DB))
+	}
+	return RunType[T, In]{erased}
+}
+
+// FailRecord fails one record of [PerBatch] or [InSQL] work, while the others go on.
+// The reason is treated as if [PerRecord] work had returned it.
+//
+// Call it before the work writes anything, and then write nothing for that record.
+// The query of InSQL work leaves it out by itself. If it is called later, or the
+// record's row is written all the same, the batch is rolled back and done again without it.
+//
+// It panics, which fails the call, in other work, for a nil reason, and for a record that is not in the batch.
+func FailRecord[T, In any](r *Run[In], record *T, reason error) {
+	var err error
+	switch {
+	case r.env.Batch == nil:
+		err = errors.New("it is for PerBatch and InSQL work; other work returns its error")
+	case reason == nil:
+		err = errors.New("it needs a reason")
+	default:
+		err = r.env.Batch.Fail(record, reason, database.MayHaveWritten(r.env.DB))
+	}
+	if err != nil {
+		panic("interactions.FailRecord: " + err.Error())
+	}
 }
 
 // External declares work that reaches outside the database for each record,

@@ -12,7 +12,7 @@ import (
 // Undoable records what work changes, and offers to take it back for that long after the run has ended,
 // from a second to a year.
 //
-// For [Edit] that is the values that it replaces. For [PerRecord], [PerBatch], [PerRow] and [Execute] it is every
+// For [Edit] that is the values that it replaces. For [PerRecord], [PerBatch], [InSQL], [PerRow] and [Execute] it is every
 // row that the work inserts, updates or deletes: in the resource's table, in those named by [Writes], and in
 // those that cascade from them. Migrating puts a trigger on each of these, which records nothing of the
 // application's own writes. Work that writes to any other table is rolled back, unless [Leaves] names it.

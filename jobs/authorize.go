@@ -84,13 +84,33 @@ func (e *execution) checkTarget(loaded loadedRecords, position int64, key string
 		return nil, e.newFailure(position, key, models.TargetFailed, err)
 	}
 	if record == nil {
-		reason := message.New("The %s was deleted, or has moved out of this run's reach.", message.Label(e.claim.Run.Noun))
-		return nil, new(runstore.NewFailure(position, key, models.TargetMissing, reason, ""))
+		return nil, e.missing(position, key)
 	}
 	if refusal := loaded.grant.Refusal(record); refusal != nil {
 		return nil, e.newFailure(position, key, models.TargetUnauthorized, refusal)
 	}
 	return record, nil
+}
+
+// checkKey is checkTarget for work that loads no records.
+func (e *execution) checkKey(permitted *access.Permitted, position int64, key string) *runstore.Failure {
+	found, err := permitted.InScope.Has(key)
+	if err != nil {
+		return e.newFailure(position, key, models.TargetFailed, err)
+	}
+	if !found {
+		return e.missing(position, key)
+	}
+	if refusal := permitted.Refusal(key); refusal != nil {
+		return e.newFailure(position, key, models.TargetUnauthorized, refusal)
+	}
+	return nil
+}
+
+// missing is the failure of a target that is not in scope.
+func (e *execution) missing(position int64, key string) *runstore.Failure {
+	reason := message.New("The %s was deleted, or has moved out of this run's reach.", message.Label(e.claim.Run.Noun))
+	return new(runstore.NewFailure(position, key, models.TargetMissing, reason, ""))
 }
 
 // newFailure turns a target's error into its failure, with no secret in the reason or in the log.

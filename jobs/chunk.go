@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -26,9 +27,9 @@ type chunk struct {
 	// flush is set for batched work. It acts on the targets whose work has been called
 	// since the last flush: that only gathers them, and sends no statement.
 	flush func() error
-	// failsInFlush is set if the application's code is called by flush, so that
-	// any failure of a target costs a redo, even one that sent no statement.
-	failsInFlush bool
+	// batch is set if the application's code is called by flush, so that any error of that
+	// costs a redo, even one that sent no statement. It returns the batch of the latest flush.
+	batch func() *catalog.Batch
 	// cutShort is set if it ends before a record that another transaction has locked.
 	cutShort bool
 }

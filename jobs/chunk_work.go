@@ -66,7 +66,7 @@ func (c *chunker) workOnChunk(ctx context.Context, tx *database.Tx, from int64) 
 		if err := c.journalCall(gathered...); err != nil {
 			return step, false, err
 		}
-		if err := c.flushTogether(ctx, tx, step, next.flush); err != nil {
+		if err := c.flushTogether(ctx, tx, &step, &next, gathered); err != nil {
 			return step, false, err
 		}
 	}
@@ -108,10 +108,20 @@ func (c *chunker) workOnTarget(ctx context.Context, tx *database.Tx, plan chunkP
 		}
 		return of.flush()
 	})
-	if err != nil || verdict.Failure == nil {
+	if err != nil {
 		return nil, false, err
 	}
-	if verdict.UsedDB || of.failsInFlush {
+	var named error
+	if !plan.together {
+		named = of.failedByName()[t.key]
+	}
+	switch {
+	case named != nil:
+		// It is no reason to leave batches, in which it would have cost nothing.
+		verdict.Failure = named
+	case verdict.Failure == nil:
+		return nil, false, nil
+	case verdict.UsedDB || of.batch != nil:
 		c.spacing.note(position, verdict.UsedDB)
 	}
 	verdict.Failure = constraint.Explain(tx.WorkDB, verdict.Failure)
@@ -123,12 +133,17 @@ func (c *chunker) workOnTarget(ctx context.Context, tx *database.Tx, plan chunkP
 	return c.newFailure(position, t.key, models.TargetFailed, verdict.Failure), needsRollback, nil
 }
 
-// flushTogether does the gathered targets of a step in one call. If that fails, it is not
-// known for which, so the chunk is done again with half of them, and so on.
-func (c *chunker) flushTogether(ctx context.Context, tx *database.Tx, step runstore.Step, flush func() error) error {
-	verdict, err := c.callWork(ctx, tx, step.From, flush)
-	if err != nil || verdict.Failure == nil {
+// flushTogether does the gathered targets of a step in one call. If that fails and names
+// none of them, it is not known for which, so the chunk is done again with half of them, and so on.
+func (c *chunker) flushTogether(ctx context.Context, tx *database.Tx, step *runstore.Step, of *chunk, gathered []journal.Target) error {
+	verdict, err := c.callWork(ctx, tx, step.From, of.flush)
+	switch {
+	case err != nil:
 		return err
+	case len(of.failedByName()) > 0:
+		return c.settleNamed(tx, step, of.batch(), gathered, verdict)
+	case verdict.Failure == nil:
+		return nil
 	}
 	c.suspects = positionRange{step.From, step.To}
 	// Each halving would begin an all-or-nothing run again, so the rest of it goes one by one.

@@ -16,6 +16,7 @@ var executors = map[models.Kind]executor{
 	models.Inline:    (*execution).executeInline,
 	models.PerRecord: inChunks(openRecords(perRecordWork)),
 	models.PerBatch:  inChunks(openRecords(perBatchWork)),
+	models.InSQL:     inChunks((*execution).openKeys),
 	models.Edit:      inChunks(openRecords(editWork)),
 	models.Undo:      inChunks(openUndo),
 	models.PerRow:    inChunks((*execution).openRows),

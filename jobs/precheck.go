@@ -3,6 +3,9 @@ package jobs
 import (
 	"context"
 
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/declared/compile"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
@@ -53,12 +56,12 @@ func (e *execution) precheck(ctx context.Context, targets *runstore.KeyReader) e
 // them. It stores that position only if every target so far has passed, and otherwise 0.
 func (e *execution) precheckFrom(ctx context.Context, targets *runstore.KeyReader, from int64, passedSoFar bool) (failures []runstore.Failure, next int64, err error) {
 	db := e.worker.config.Pools.Work.WithContext(ctx)
-	keys, loaded, err := e.loadFrom(ctx, db, targets, from)
+	keys, check, err := e.checkerFrom(ctx, db, targets, from)
 	if err != nil {
 		return nil, 0, err
 	}
 	for i, key := range keys {
-		if _, failure := e.checkTarget(loaded, from+int64(i), key); failure != nil {
+		if failure := check(from+int64(i), key); failure != nil && len(failures) < enoughPrecheckFailures {
 			failures = append(failures, *failure)
 		}
 	}
@@ -70,4 +73,28 @@ func (e *execution) precheckFrom(ctx context.Context, targets *runstore.KeyReade
 	signals, err := e.claim.SavePrecheck(db, passed)
 	e.applySignals(signals)
 	return failures, next, err
+}
+
+// targetCheck returns the failure of a target that must not be worked on, or else nil.
+type targetCheck func(position int64, key string) *runstore.Failure
+
+// checkerFrom returns a chunk's worth of keys from a position on, and their check. It takes no lock.
+func (e *execution) checkerFrom(ctx context.Context, db *gorm.DB, targets *runstore.KeyReader, from int64) ([]string, targetCheck, error) {
+	if !e.traits.LoadsNoRecords {
+		keys, loaded, err := e.loadFrom(ctx, db, targets, from)
+		return keys, func(position int64, key string) *runstore.Failure {
+			_, failure := e.checkTarget(loaded, position, key)
+			return failure
+		}, err
+	}
+	keys, err := targets.Span(db, from, int(min(compile.MaxChunkInSQL, e.claim.Run.Total-from)))
+	if err != nil {
+		return nil, nil, err
+	}
+	grant, err := e.authorize(ctx, db)
+	if err != nil {
+		return nil, nil, err
+	}
+	permitted, err := grant.Resolve(db, keys)
+	return keys, func(position int64, key string) *runstore.Failure { return e.checkKey(permitted, position, key) }, err
 }

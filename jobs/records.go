@@ -15,9 +15,9 @@ type recordWork struct {
 	// read returns the records to check and work on.
 	read func(keys []string) (records.ByKey, error)
 	each func(position int64, key string, record any) error
-	// flush and failsInFlush are as in [chunk].
-	flush        func() error
-	failsInFlush bool
+	// flush and batch are as in [chunk].
+	flush func() error
+	batch func() *catalog.Batch
 	// finish, if set, is called after the work on the whole chunk.
 	finish func(step *runstore.Step) error
 }
@@ -37,20 +37,19 @@ func perRecordWork(s *recordSource, tx *database.Tx, grant *access.Grant, env *c
 // perBatchWork gathers records, and calls the application's function with all of them at each flush.
 func perBatchWork(s *recordSource, tx *database.Tx, grant *access.Grant, env *catalog.Env) (recordWork, error) {
 	ctx := tx.Context()
-	var gathered []any
+	gathered := &catalog.Batch{Table: s.table}
 	return recordWork{
 		read: func(keys []string) (records.ByKey, error) { return s.inScope(tx, grant).LoadAll(keys) },
-		each: func(_ int64, _ string, record any) error {
-			gathered = append(gathered, record)
+		each: func(_ int64, key string, record any) error {
+			gathered.Keys, gathered.Records = append(gathered.Keys, key), append(gathered.Records, record)
 			return nil
 		},
 		flush: func() error {
-			batch := gathered
-			gathered = nil
-			_, err := s.action.Work.Whole(ctx, env, batch)
+			env.Batch, gathered = gathered, &catalog.Batch{Table: s.table}
+			_, err := s.action.Work.Whole(ctx, env, env.Batch.Records)
 			return err
 		},
-		failsInFlush: true,
+		batch: func() *catalog.Batch { return env.Batch },
 	}, nil
 }
 
@@ -94,7 +93,7 @@ func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, pl
 	if err != nil {
 		return chunk{}, err
 	}
-	keys, err := s.lock(tx, wanted, plan)
+	keys, err := s.lock(tx, s.table, wanted, plan)
 	if err != nil {
 		return chunk{}, err
 	}
@@ -138,7 +137,7 @@ func (s *recordSource) next(ctx context.Context, tx *database.Tx, from int64, pl
 			work: func() error { return s.work.each(position, key, loaded.records[key][0]) },
 		}
 	}
-	return chunk{targets: targets, flush: s.work.flush, failsInFlush: s.work.failsInFlush, cutShort: len(keys) < len(wanted)}, nil
+	return chunk{targets: targets, flush: s.work.flush, batch: s.work.batch, cutShort: len(keys) < len(wanted)}, nil
 }
 
 func (s *recordSource) finish(tx *database.Tx, step *runstore.Step) error {
@@ -170,9 +169,9 @@ func (s *recordSource) inScope(tx *database.Tx, grant *access.Grant) records.Que
 
 // lock returns the keys whose records it has locked: all of them if the plan waits
 // for locks, and otherwise those before the first that is locked already, or errLocked.
-func (s *recordSource) lock(tx *database.Tx, keys []string, plan chunkPlan) ([]string, error) {
+func (e *execution) lock(tx *database.Tx, table *records.Table, keys []string, plan chunkPlan) ([]string, error) {
 	if !plan.waitForLocks {
-		free, err := s.table.LockAvailable(tx.DB, keys)
+		free, err := table.LockAvailable(tx.DB, keys)
 		if err != nil {
 			return nil, err
 		}
@@ -185,9 +184,9 @@ func (s *recordSource) lock(tx *database.Tx, keys []string, plan chunkPlan) ([]s
 		return nil, err
 	}
 	if len(keys) == 1 {
-		s.activity.key.Store(&keys[0])
+		e.activity.key.Store(&keys[0])
 	}
-	s.activity.locking.Store(true)
-	defer s.activity.locking.Store(false)
-	return keys, s.table.Lock(tx.DB, keys)
+	e.activity.locking.Store(true)
+	defer e.activity.locking.Store(false)
+	return keys, table.Lock(tx.DB, keys)
 }

@@ -15,6 +15,7 @@ const (
 	Inline    Kind = "inline"
 	PerRecord Kind = "per_record"
 	PerBatch  Kind = "per_batch"
+	InSQL     Kind = "in_sql"
 	Edit      Kind = "edit"
 	Undo      Kind = "undo"
 	PerRow    Kind = "per_row"
@@ -23,7 +24,7 @@ const (
 )
 
 // Batched reports whether work of the kind is done for many records in one call.
-func (k Kind) Batched() bool { return slices.Contains([]Kind{PerBatch, Edit, Undo}, k.plain()) }
+func (k Kind) Batched() bool { return slices.Contains([]Kind{PerBatch, InSQL, Edit, Undo}, k.plain()) }
 
 // plain is the kind without its suffixes.
 func (k Kind) plain() Kind {

@@ -61,7 +61,12 @@ func (rs Records) Actions(placement catalog.Placement) []*catalog.Action {
 func (rs Records) ActionsOn(record any) []*catalog.Action {
 	var actions []*catalog.Action
 	for _, grant := range access.Grants(rs.view, catalog.OnRecord) {
-		if rs.view.Offers(grant.Action) && grant.Refusal(record) == nil {
+		if !rs.view.Offers(grant.Action) {
+			continue
+		}
+		// A rule that fails refuses, as one that panics does.
+		refusalOf, err := grant.Refusals(rs.caller.db, rs.view.Resource.Table.KeysOf(record))
+		if err == nil && refusalOf(record) == nil {
 			actions = append(actions, grant.Action)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/kinds"
-	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
@@ -151,22 +150,6 @@ func (g *Grant) Subject() Subject {
 		s.ParentVia, s.ParentID = g.Parent.Via(), g.Parent.Key
 	}
 	return s
-}
-
-// Refusal asks the action's When about a record. Any error, or a panic, refuses it.
-func (g *Grant) Refusal(record any) error {
-	if g.Action.When == nil {
-		return nil
-	}
-	return fault.Catch(func() error { return g.Action.When(g.Actor, record) })
-}
-
-// Eligible narrows a query by the action's WhenSQL, if it has one.
-func (g *Grant) Eligible(query records.Query) records.Query {
-	if g.Action.WhenSQL == nil {
-		return query
-	}
-	return catalog.ApplyScopes(query, g.Actor, g.Action.WhenSQL)
 }
 
 // Action returns the action that a subject names, or nil.

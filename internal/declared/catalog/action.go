@@ -46,6 +46,9 @@ type Action struct {
 	AllowInputs map[string]func(Actor) bool
 	Work        *Work
 
+	// WhenSQLDecides is set if WhenSQL is itself a rule, and no mere narrowing: for work that loads no records, and its undo.
+	WhenSQLDecides bool
+
 	// In the action of a Grant, Form and Row hide the inputs that its actor may not give.
 	Form *forms.Form
 	// Row is the form that each row of an import fills in. It is nil for other work.
@@ -92,7 +95,7 @@ type Work struct {
 
 	// Each is the application's function for one record or row, in PerRecord, Edit, PerRow and External work.
 	Each func(ctx context.Context, env *Env, record any, idempotencyKey string) error
-	// Whole is its function for many records or none, in PerBatch, inline and Opaque work.
+	// Whole is its function for many records or none, in PerBatch, InSQL, inline and Opaque work.
 	Whole func(ctx context.Context, env *Env, records []any) (Result, error)
 }
 
@@ -186,6 +189,8 @@ type Env struct {
 	Reporter  Reporter
 	// Targets yields the selection's records, for Opaque work that reads them.
 	Targets iter.Seq2[any, error]
+	// Batch is set for a call of PerBatch or InSQL work.
+	Batch *Batch
 	// ZeroKeyed are those of the records handed to the work that have a zero in their key of several columns.
 	ZeroKeyed []any
 	// OnRecord, if set, is told when inline work turns to the record at an index.

@@ -20,6 +20,7 @@ import (
 // Defaults of Options.
 const (
 	MaxChunk            = 1000
+	MaxChunkInSQL       = 5000
 	defaultMaxTargets   = 1000
 	defaultCallTimeout  = 30 * time.Second
 	defaultApprovalLife = 7 * 24 * time.Hour
@@ -31,6 +32,9 @@ var (
 	// River's rule, less the bar.
 	queuePattern = regexp.MustCompile(`^[a-z0-9]+([_-][a-z0-9]+)*$`)
 )
+
+// MaxChunkRule says in words what the option MaxChunk accepts.
+const MaxChunkRule = "from 1 to 1000, or to 5000 for InSQL work"
 
 // QueueRule says in words what ValidQueue accepts.
 const QueueRule = "must be at most 64 lower-case letters and digits, joined by - or _, and not begin with rundesk-"
@@ -53,9 +57,7 @@ func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catal
 	if a.Placement == catalog.OnResource && (a.When != nil || a.WhenSQL != nil) {
 		b.addFault(place, "has When, but a resource action has no record to ask it about")
 	}
-	if a.When == nil && a.WhenSQL != nil {
-		b.addFault(place, "has WhenSQL but no When; WhenSQL only narrows \"all matching\", and checks nothing")
-	}
+	b.compileWhen(place, a)
 	for _, other := range earlier {
 		sameWork := other.Work != nil && a.Work != nil && (other.Work.Code == a.Work.Code || other.Work.Deletes && a.Work.Deletes)
 		if other.Name == a.Name && (other.Placement == a.Placement || !sameWork) {
@@ -93,6 +95,18 @@ func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catal
 	b.compileJournal(place, p, r, a)
 	if a.Work.UndoFor > 0 {
 		a.Undo = b.undoAction(place, p, a)
+	}
+}
+
+// compileWhen checks that an action has the one of When and WhenSQL that its work can ask.
+func (b *builder) compileWhen(place string, a *catalog.Action) {
+	inSQL := a.Work != nil && a.Work.Traits().LoadsNoRecords
+	a.WhenSQLDecides = inSQL && a.WhenSQL != nil
+	switch {
+	case inSQL && a.When != nil && a.WhenSQL == nil:
+		b.addFault(place, "has When but no WhenSQL; InSQL work loads no record to ask When about")
+	case !inSQL && a.When == nil && a.WhenSQL != nil:
+		b.addFault(place, "has WhenSQL but no When; WhenSQL only narrows \"all matching\", and checks nothing")
 	}
 }
 
@@ -156,7 +170,14 @@ func (b *builder) compileWork(place string, w *catalog.Work) {
 	for _, problem := range w.Faults {
 		b.addFault(place, "%s", problem)
 	}
-	w.MaxChunk = cmp.Or(w.MaxChunk, MaxChunk)
+	largest := MaxChunk
+	if w.Traits().LoadsNoRecords {
+		largest = MaxChunkInSQL
+	}
+	if w.MaxChunk > largest {
+		b.addFault(place, "the option MaxChunk must be %s", MaxChunkRule)
+	}
+	w.MaxChunk = cmp.Or(w.MaxChunk, largest)
 	w.MaxTargets = cmp.Or(w.MaxTargets, defaultMaxTargets)
 	w.Concurrency = cmp.Or(w.Concurrency, 1)
 	w.CallTimeout = cmp.Or(w.CallTimeout, defaultCallTimeout)

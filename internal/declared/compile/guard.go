@@ -2,8 +2,11 @@ package compile
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
 // guardWork wraps an application's functions, where the resource needs it, so that every caller of them gets two things:
@@ -45,8 +48,25 @@ func guardCall(r *catalog.Resource, env *catalog.Env, records []any, call func(*
 	// The work may change the records, and quote either value.
 	before := r.RestrictedValues(records...)
 	err := call(env)
-	if err == nil {
-		return nil
+	batch := env.Batch
+	if batch == nil {
+		batch = &catalog.Batch{}
 	}
-	return catalog.ConcealIn(err, append(before, r.RestrictedValues(records...)...))
+	if fault.Merge(err) == nil && len(batch.Failed) == 0 || len(r.RestrictedColumns()) == 0 {
+		return err
+	}
+	records = slices.Concat(records, batch.Named)
+	if batch.Versions != nil {
+		versions, loadErr := batch.Versions()
+		if loadErr != nil {
+			clear(batch.Failed)
+			return fmt.Errorf("read the records, to conceal their restricted values in a failure: %w", loadErr)
+		}
+		records = append(records, versions...)
+	}
+	values := append(before, r.RestrictedValues(records...)...)
+	for key, reason := range batch.Failed {
+		batch.Failed[key] = catalog.ConcealIn(reason, values)
+	}
+	return catalog.ConcealIn(err, values)
 }

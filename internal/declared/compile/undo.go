@@ -56,12 +56,13 @@ func (b *builder) undoAction(place string, p *catalog.Portal, a *catalog.Action)
 	work.Kind = models.Undo
 	work.OnFailure = models.Continue
 	work.UndoFor = 0
+	work.MaxChunk = min(work.MaxChunk, MaxChunk)
 	work.Input = catalog.Input{Type: reflect.TypeFor[struct{}](), Convert: func(form any) any { return form }}
 	undo := &catalog.Action{
 		Name: a.Name, Placement: a.Placement, Label: "Undo “" + a.Label + "”", Icon: "undo",
 		Description: "Puts back the values that the run replaced. Where one of them has been edited since, the record is left alone and listed.",
 		Allow:       a.Allow, When: a.When, WhenSQL: a.WhenSQL, Approval: a.Approval, ShareWith: a.ShareWith,
-		Work: work, Form: b.compileForm(place, p, work.Input),
+		WhenSQLDecides: a.WhenSQLDecides, Work: work, Form: b.compileForm(place, p, work.Input),
 	}
 	undo.Phrase = undo.Label + " {on}"
 	traits := a.Work.Traits()

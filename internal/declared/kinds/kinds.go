@@ -26,6 +26,8 @@ type Traits struct {
 	Chunked bool
 	// Batched work handles many records in one call or statement.
 	Batched bool
+	// LoadsNoRecords work is handed a query held to its targets. The action's WhenSQL says which it may run on.
+	LoadsNoRecords bool
 	// CallsOutside work acts on another system. It cannot be rolled back, a call in flight is
 	// left to finish, and a target may end as uncertain.
 	CallsOutside bool
@@ -83,6 +85,12 @@ var table = withVariants(map[models.Kind]Traits{
 		NeedsRecords: true, TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
 		SettlesEachTarget: true, CanPause: true, Resumable: true,
 		CanHaveLanes: true, CanJournal: true, PreviewsByRollback: true,
+	},
+	models.InSQL: {
+		Name: "InSQL", Chunked: true, Batched: true, LoadsNoRecords: true,
+		NeedsRecords: true, TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
+		SettlesEachTarget: true, CanPause: true, Resumable: true,
+		CanJournal: true, PreviewsByRollback: true,
 	},
 	models.Edit: {
 		Name: "Edit", Chunked: true, Batched: true,

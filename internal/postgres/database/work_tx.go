@@ -43,6 +43,19 @@ func LastFailedStatement(workDB *gorm.DB) FailedStatement {
 	return FailedStatement{SQL: activity.query, Args: activity.args, Err: activity.err}
 }
 
+// MayHaveWritten reports whether a Tx.WorkDB has sent anything but a SELECT during its latest Call.
+func MayHaveWritten(workDB *gorm.DB) bool {
+	watched, ok := workDB.Statement.ConnPool.(*workTx)
+	return !ok || watched.snapshot().mayHaveWritten
+}
+
+// isSelect reports whether a query is one statement that begins with SELECT.
+func isSelect(query string) bool {
+	const word = "SELECT"
+	query = strings.TrimSpace(query)
+	return len(query) > len(word) && strings.EqualFold(query[:len(word)], word) && !strings.Contains(query, ";")
+}
+
 // statementStart is when a statement was sent, and how long its transaction had waited for locks by then.
 type statementStart struct {
 	began        time.Time
@@ -68,6 +81,8 @@ type callActivity struct {
 	lastStart statementStart
 	// used is set by any statement, and triedToEnd by Commit or Rollback.
 	used, triedToEnd bool
+	// mayHaveWritten is set by any statement but a SELECT.
+	mayHaveWritten bool
 	// omitted are the SAVEPOINT statements that were not sent. neededOmitted is set by a rollback to one of them.
 	omitted       []string
 	neededOmitted bool
@@ -101,6 +116,7 @@ func (w *workTx) afterStatement(query string, args []any, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.activity.used = true
+	w.activity.mayHaveWritten = w.activity.mayHaveWritten || !isSelect(query)
 	switch {
 	case err != nil && SQLState(err) != alreadyAborted:
 		w.activity.err, w.activity.query, w.activity.args = err, query, args

@@ -63,6 +63,17 @@ func (t *Table) Key(record any) string {
 	return key
 }
 
+// KeysOf returns the distinct keys of some records, in their order.
+func (t *Table) KeysOf(records ...any) []string {
+	keys, seen := make([]string, 0, len(records)), make(map[string]bool, len(records))
+	for _, record := range records {
+		if key := t.Key(record); !seen[key] {
+			keys, seen[key] = append(keys, key), true
+		}
+	}
+	return keys
+}
+
 // Reference returns the key of this table's that some columns of a record of from hold. It returns false if one is NULL.
 func (t *Table) Reference(from *Table, record any, columns []string) (key string, set bool) {
 	parts := make([]string, len(columns))

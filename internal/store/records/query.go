@@ -2,6 +2,7 @@ package records
 
 import (
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -47,6 +48,12 @@ func (t *Table) FromSubquery(db, rows *gorm.DB) Query { return Query{Table: t, d
 // WithDeleted returns the set with its soft-deleted records.
 func (q Query) WithDeleted() Query {
 	q.withDeleted = true
+	return q
+}
+
+// DeletedAsIn returns the set with its soft-deleted records only if another set has them.
+func (q Query) DeletedAsIn(other Query) Query {
+	q.withDeleted = other.withDeleted
 	return q
 }
 
@@ -179,6 +186,9 @@ func (q Query) LoadAll(keys []string) (ByKey, error) {
 	}
 	return targets, err
 }
+
+// Records returns all the records, in no order.
+func (t ByKey) Records() []any { return slices.Concat(slices.Collect(maps.Values(t))...) }
 
 // One returns a key's record, or nil if it has none. With more than one, it returns the first and ErrSharedKey.
 func (t ByKey) One(key string) (any, error) {

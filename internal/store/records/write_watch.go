@@ -61,3 +61,15 @@ func (w *WriteWatch) HasExtraWrites(tx *gorm.DB) (bool, error) {
 	changed := w.start.Rows - now.Unchanged
 	return writes > changed, err
 }
+
+// Untouched reports whether it is certain that tx, which has locked the rows of some keys, has not updated or deleted any.
+func (t *Table) Untouched(tx *gorm.DB, keys []string) (bool, error) {
+	info, err := t.Info(tx)
+	// A view has no unique key, and no xmin either.
+	if err != nil || !info.UniqueKey {
+		return false, err
+	}
+	var older int
+	err = tx.Raw("SELECT count(*) FROM ? WHERE ? AND age(xmin) > 0", clause.Table{Name: t.schema.Table}, t.KeyIn(keys)).Scan(&older).Error
+	return older == len(keys), err
+}

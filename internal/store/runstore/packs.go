@@ -118,6 +118,19 @@ func (t *KeyReader) From(db *gorm.DB, position int64, limit int) ([]string, erro
 	return t.pack[offset:min(offset+limit, len(t.pack))], nil
 }
 
+// Span is From for exactly count keys, which may lie in several packs.
+func (t *KeyReader) Span(db *gorm.DB, position int64, count int) ([]string, error) {
+	keys := make([]string, 0, count)
+	for len(keys) < count {
+		more, err := t.From(db, position+int64(len(keys)), count-len(keys))
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, more...)
+	}
+	return keys, nil
+}
+
 func (t *KeyReader) loadPack(db *gorm.DB, number int64) error {
 	var encoded string
 	err := db.Raw(`SELECT to_json(coalesce(int_keys::text[], text_keys))::text

@@ -165,15 +165,18 @@ func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *access.Grant, retry *Retry, ch
 
 // storeKeys stores the keys of the candidates that the action permits, and fills in the selection's counts and samples.
 func (d *Dispatcher) storeKeys(tx *gorm.DB, grant *access.Grant, chosen candidates, s *runstore.Selection) error {
-	limit := maxCheckedOnOpen
-	if grant.Action.When == nil {
+	limit, hasRule := maxCheckedOnOpen, grant.Action.When != nil || grant.Action.WhenSQLDecides
+	if !hasRule {
 		limit = maxSamples
 	}
 	first, err := chosen.set.First(limit)
 	if err != nil {
 		return err
 	}
-	refused := d.checkRecords(grant, first, s)
+	refused, err := d.checkRecords(tx, grant, first, s)
+	if err != nil {
+		return err
+	}
 
 	set := chosen.set
 	if len(refused) > 0 {
@@ -192,7 +195,7 @@ func (d *Dispatcher) storeKeys(tx *gorm.DB, grant *access.Grant, chosen candidat
 	}
 	s.Refused = int64(len(refused))
 	s.Asked = max(chosen.listed, s.Total+s.Refused)
-	if grant.Action.When != nil && len(first) == limit {
+	if hasRule && len(first) == limit {
 		s.Unchecked = max(0, s.Total-int64(len(first)-len(refused)))
 	}
 	if byMatch && grant.Action.WhenSQL != nil {
@@ -203,10 +206,14 @@ func (d *Dispatcher) storeKeys(tx *gorm.DB, grant *access.Grant, chosen candidat
 
 // checkRecords puts records to the action's When, and returns the keys that it refuses.
 // It adds the first of each sort to the selection's Samples and Refusals.
-func (d *Dispatcher) checkRecords(grant *access.Grant, records []any, s *runstore.Selection) (refused []string) {
+func (d *Dispatcher) checkRecords(tx *gorm.DB, grant *access.Grant, records []any, s *runstore.Selection) (refused []string, err error) {
 	resource := grant.Resource
+	refusalOf, err := grant.Refusals(tx, resource.Table.KeysOf(records...))
+	if err != nil {
+		return nil, err
+	}
 	for _, record := range records {
-		refusal := grant.Refusal(record)
+		refusal := refusalOf(record)
 		if refusal == nil {
 			if len(s.Samples) < maxSamples {
 				s.Samples = append(s.Samples, runstore.ListedRecord{Key: resource.Table.Key(record), Title: resource.Title(record)})
@@ -220,7 +227,7 @@ func (d *Dispatcher) checkRecords(grant *access.Grant, records []any, s *runstor
 			s.Refusals = append(s.Refusals, runstore.ListedRecord{Key: key, Title: resource.Title(record), ReasonText: reason, Reason: reason.String()})
 		}
 	}
-	return refused
+	return refused, nil
 }
 
 // errSomeLeftOut refuses an Exact choice, and says why records were left out.

@@ -40,7 +40,11 @@ func (d *Dispatcher) Targets(ctx context.Context, grant *access.Grant, token str
 	if err != nil {
 		return nil, nil, err
 	}
-	if refusal := grant.Refusal(record); refusal != nil {
+	refusalOf, err := grant.Refusals(db, grant.Resource.Table.KeysOf(record))
+	if err != nil {
+		return nil, nil, err
+	}
+	if refusal := refusalOf(record); refusal != nil {
 		return nil, nil, invoke.CannotRunOn(grant, record, fault.Forbidden, fault.Describe(d.Log, refusal))
 	}
 	return selection, record, nil

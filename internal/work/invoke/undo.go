@@ -56,6 +56,10 @@ func (u *undoRules) askOfTargets(units []journal.Unit, written bool) ([]error, e
 	if err != nil {
 		return nil, err
 	}
+	refusalOf, err := u.grant.Refusals(u.undo.Tx.DB, journal.Keys(units))
+	if err != nil {
+		return nil, err
+	}
 	ask := func(key string) error {
 		record, err := restored.One(key)
 		if err != nil {
@@ -64,7 +68,7 @@ func (u *undoRules) askOfTargets(units []journal.Unit, written bool) ([]error, e
 		if record == nil {
 			return u.outOfReach()
 		}
-		if refusal := u.grant.Refusal(record); refusal != nil {
+		if refusal := refusalOf(record); refusal != nil {
 			return notPermitted{models.TargetUnauthorized, refusal}
 		}
 		return nil
