@@ -97,6 +97,9 @@ func TestNewReportsEveryFaultyActionAtOnce(t *testing.T) {
 	type badStorage struct {
 		File ix.File `form:"file,storage=tape"`
 	}
+	inSQL := func(name string, option ix.Option) ix.Work[item] {
+		return ix.Async(ix.InSQL[item](name, func(context.Context, *ix.Run[ix.NoInput], *gorm.DB) error { return nil }, option))
+	}
 	sqlOnly, badIcon := action[ix.NoInput]("sql-only"), action[ix.NoInput]("bad-icon")
 	sqlOnly.WhenSQL, badIcon.Icon = ix.Everything, "unicorn"
 
@@ -114,6 +117,9 @@ func TestNewReportsEveryFaultyActionAtOnce(t *testing.T) {
 			action[badStorage]("bad-storage"), action[misspeltValidate]("misspelt"),
 			action[ix.NoInput]("wrong-option", ix.Repeatable()),
 			action[ix.NoInput]("bad-chunk", ix.MaxChunk(0)),
+			action[ix.NoInput]("big-chunk", ix.MaxChunk(1001)),
+			{Name: "big-in-sql", Allow: ix.Admins, Do: inSQL("items.big", ix.MaxChunk(5001))},
+			{Name: "when-only", Allow: ix.Admins, When: func(ix.Actor, *item) error { return nil }, Do: inSQL("items.when", ix.MaxChunk(5000))},
 			action[ix.NoInput]("bad-queue", ix.Queue("Slow Jobs")),
 			{Name: "rollback", Allow: ix.Admins, Do: ix.Async(ix.External("items.call", callNothing, ix.OnFailure(ix.Transactional)))},
 			{Name: "no-rate", Allow: ix.Admins, Do: ix.Async(ix.External("items.rate", callNothing, ix.RateLimit(0, time.Second)))},
@@ -134,6 +140,9 @@ func TestNewReportsEveryFaultyActionAtOnce(t *testing.T) {
 		"items.misspelt: its Validate method would never be called",
 		"items.wrong-option: Repeatable does not apply to PerRecord",
 		"items.bad-chunk: MaxChunk must be from 1 to 1000",
+		"items.big-chunk: MaxChunk must be from 1 to 1000",
+		"items.big-in-sql: or to 5000 for InSQL",
+		"items.when-only: has When but no WhenSQL",
 		`items.bad-queue: the queue "Slow Jobs"`,
 		"items.rollback: External work cannot be Transactional",
 		"items.no-rate: RateLimit must be",

@@ -93,6 +93,25 @@ func TestBatchedKindsEndAsPerRecordWould(t *testing.T) {
 					}, option)},
 					"a batch against a check":         {perBatch(hitAll, option), check},
 					"a batch against a deferred rule": {perBatch(hitAll, option), deferred},
+					"a batch that names its failures": {work: perBatch(func(ctx context.Context, r *plainRun, items []*item) error {
+						return hitAll(ctx, r, slices.DeleteFunc(items, func(it *item) bool { return failIf(r, it, refuse(it)) }))
+					}, option)},
+					"a batch that names them, and writes to them": {work: perBatch(func(ctx context.Context, r *plainRun, items []*item) error {
+						for _, it := range items {
+							failIf(r, it, refuse(it))
+						}
+						return hitAll(ctx, r, items)
+					}, option)},
+					"a batch that names them after writing": {work: perBatch(func(ctx context.Context, r *plainRun, items []*item) error {
+						err := hitAll(ctx, r, items)
+						for _, it := range items {
+							failIf(r, it, refuse(it))
+						}
+						return err
+					}, option)},
+					"SQL that names its failures":     {work: inSQL(failThenHit("id IN ?", failing), option).each},
+					"SQL against a check":             {inSQL(hitHeld, option).each, check},
+					"SQL against a deferred rule":     {inSQL(hitHeld, option).each, deferred},
 					"an edit that returns an error":   {work: editing(func(it *item) error { it.Hits++; return refuse(it) }, option)},
 					"an edit against a check":         {editing(addHit, option), check},
 					"an edit against a deferred rule": {editing(addHit, option), deferred},
@@ -101,7 +120,7 @@ func TestBatchedKindsEndAsPerRecordWould(t *testing.T) {
 					if w.exec("UPDATE items SET hits = 0"); way.rule != "" {
 						w.exec(way.rule)
 					}
-					other := w.deploy(app{each: way.work})
+					other := w.deploy(app{each: way.work, whenSQL: notLocked})
 					run := other.get(other.perform(other.submit()))
 					same(t, name+": state", run.State, model.State)
 					same(t, name+": counts", run.Counts, model.Counts)

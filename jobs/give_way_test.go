@@ -56,12 +56,12 @@ func urlWith(t *testing.T, settings ...string) (plain string, tune func(*engine.
 
 func TestARunWaitsForAHeldRecordAloneAndSaysSo(t *testing.T) {
 	t.Parallel()
-	for name, work := range map[string]ix.Work[item]{
-		"PerRecord": perRecord(justHit), "PerBatch": perBatch(hitAll), "Edit": editing(addHit, undoable),
+	for name, a := range map[string]app{
+		"PerRecord": {each: perRecord(justHit)}, "PerBatch": {each: perBatch(hitAll)}, "Edit": {each: editing(addHit, undoable)}, "InSQL": inSQL(hitHeld),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, 2000, app{each: work})
+			w := newWorld(t, 2000, a)
 			release, id := w.hold("SELECT FROM items WHERE id = 700 FOR UPDATE"), w.submit()
 			turn := w.begin(id)
 			wait := w.untilWaiting(id, "Waiting for Item 700, which another transaction has locked.")
@@ -88,6 +88,7 @@ func TestWorkThatWaitsForAnotherTableGivesWay(t *testing.T) {
 	t.Parallel()
 	for name, a := range map[string]app{
 		"PerRecord": {each: perRecord(justHit)}, "PerBatch": {each: perBatch(hitAll)}, "Edit": {each: editing(addHit)}, "PerRow": perRow(hitRow),
+		"InSQL": inSQL(hitHeld),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

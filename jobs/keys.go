@@ -73,7 +73,7 @@ func (s *keySource) next(ctx context.Context, tx *database.Tx, from int64, plan 
 	}
 	flush := func() error {
 		env.Batch = &catalog.Batch{Table: s.table, Keys: gathered, Rows: permitted.Eligible}
-		env.Batch.Versions = func() ([]any, error) { return s.versions(tx, grant, env.Batch.Keys) }
+		env.Batch.Versions = func() ([]any, error) { return s.versions(tx, grant, env.Batch) }
 		gathered = nil
 		_, err := s.action.Work.Whole(tx.Context(), env, nil)
 		return err
@@ -81,15 +81,10 @@ func (s *keySource) next(ctx context.Context, tx *database.Tx, from int64, plan 
 	return chunk{targets: targets, flush: flush, batch: func() *catalog.Batch { return env.Batch }, cutShort: len(keys) < len(wanted)}, nil
 }
 
-// versions loads some records as they are committed, and as tx has them now.
-func (s *keySource) versions(tx *database.Tx, grant *access.Grant, keys []string) ([]any, error) {
-	committed, err := grant.Records(s.worker.config.Pools.Side.WithContext(tx.Context())).LoadAll(keys)
-	if err != nil {
-		return nil, err
-	}
-	// After a failed statement tx can read nothing, and the failure is still to be told.
-	written, _ := s.table.All(tx.DB).WithDeleted().LoadAll(keys)
-	return append(committed.Records(), written.Records()...), nil
+// versions loads a batch's records as they are committed, and as tx has them now.
+func (s *keySource) versions(tx *database.Tx, grant *access.Grant, batch *catalog.Batch) ([]any, error) {
+	committed, err := grant.Records(s.worker.config.Pools.Side.WithContext(tx.Context())).LoadAll(batch.Keys)
+	return append(committed.Records(), batch.Written(tx.DB)...), err
 }
 
 func (*keySource) finish(*database.Tx, *runstore.Step) error { return nil }

@@ -82,11 +82,13 @@ var (
 
 // app declares an application: each is the bulk action "each", and whole the resource action "whole".
 type app struct {
-	each   ix.Work[item]
-	whole  ix.Work[ix.NoTarget]
-	policy string
-	more   []ix.Registration
-	tune   func(*engine.Options)
+	each  ix.Work[item]
+	whole ix.Work[ix.NoTarget]
+	// whenSQL is that of "each", whose When refuses locked items.
+	whenSQL ix.Scope
+	policy  string
+	more    []ix.Registration
+	tune    func(*engine.Options)
 }
 
 func (a app) portal() ix.Portal {
@@ -102,7 +104,7 @@ func (a app) portal() ix.Portal {
 		return nil
 	}
 	if a.each != (ix.Work[item]{}) {
-		items.Bulk = []ix.Action[item]{{Name: "each", Allow: staff, When: unlocked, Do: a.each}}
+		items.Bulk = []ix.Action[item]{{Name: "each", Allow: staff, When: unlocked, WhenSQL: a.whenSQL, Do: a.each}}
 	}
 	if a.whole != (ix.Work[ix.NoTarget]{}) {
 		items.Resource = []ix.Action[ix.NoTarget]{{Name: "whole", Allow: staff, Do: a.whole}}

@@ -60,7 +60,7 @@ func orders(policy ix.Policy) ix.Resource[Order] {
 			unlessArchived(flagAction, markPaidAction, shipAction, reassignAction, notifyAction),
 			[]ix.Action[Order]{refundAction},
 			unlessArchived(archiveAction, archiveFraudAction),
-			[]ix.Action[Order]{ix.Export[Order](staff), ix.BulkDelete[Order](managers, ix.Undoable(week))},
+			[]ix.Action[Order]{closeAction, ix.Export[Order](staff), ix.BulkDelete[Order](managers, ix.Undoable(week))},
 		),
 		Resource: []ix.Action[ix.NoTarget]{salesReportAction},
 	}

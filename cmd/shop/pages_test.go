@@ -115,6 +115,12 @@ func TestPagesRunEveryActionOfTheSample(t *testing.T) {
 		s.bulk("Archive as fraud", "13 15", url.Values{"case": {"F-7"}}).Ends("Completed").Says("h1", "Archive 1 order as fraud")
 		s.wantRows("SELECT id || ' ' || note FROM orders WHERE status = 'archived' ORDER BY id", "11 old, 13 old, 14 nested, 15 Fraud case F-7")
 	})
+	try("close", func(s shopPages) {
+		s.exec("INSERT INTO orders (id, tenant_id, customer_id, status) VALUES (7001, 1, 1, 'open'), (7002, 1, 1, 'disputed'), (7003, 1, 1, 'paid')")
+		s.as("staff@acme.example").Get("/t/acme/orders").Press("Close", url.Values{"ids": {"7001", "7002", "7003"}}).Follow().
+			Says("main", "Order 7002: The order has an open dispute.").Submit(nil).Follow().Ends("Completed").Says("h1", "Close 2 orders")
+		s.wantRows("WITH gone AS (DELETE FROM orders WHERE id IN (7001, 7002, 7003) RETURNING *) SELECT status FROM gone ORDER BY id", "archived, disputed, archived")
+	})
 	try("mark-paid", func(s shopPages) {
 		s.exec("INSERT INTO orders (id, tenant_id, customer_id) VALUES (7001, 1, 1), (7002, 1, 1)")
 		form := s.as("staff@acme.example").Get("/t/acme/orders").Press("Mark paid", url.Values{"ids": {"7001", "7002"}}).Follow().

@@ -45,6 +45,12 @@ func (b *Batch) Query(db *gorm.DB) *gorm.DB {
 	})
 }
 
+// Written loads the targets as tx has them now. After a failed statement tx can read nothing, and there are none.
+func (b *Batch) Written(tx *gorm.DB) []any {
+	found, _ := b.Table.All(tx).WithDeleted().LoadAll(b.Keys)
+	return found.Records()
+}
+
 // Fail gives one of the targets a reason, unless it has one. late is as in FailedLate.
 func (b *Batch) Fail(record any, reason error, late bool) error {
 	if reflect.TypeOf(record) != reflect.PointerTo(b.Table.Model()) || reflect.ValueOf(record).IsNil() {

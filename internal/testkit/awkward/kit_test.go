@@ -125,6 +125,7 @@ func (k *tableTest[T]) resource() ix.Resource[T] {
 		"each":  ix.Async(ix.PerRecord("each", each, ix.OnFailure(ix.Continue), ix.Previewable())),
 		"whole": ix.Async(ix.PerRecord("whole", each, ix.OnFailure(ix.Transactional))),
 		"batch": ix.Async(ix.PerBatch("batch", all)),
+		"sql":   ix.Async(ix.InSQL[T]("sql", k.addInSQL, ix.OnFailure(ix.Continue), ix.Previewable())),
 		"call":  ix.Async(ix.External("call", func(_ context.Context, r *plainRun, record *T, _ string) error { return add(r.DB, record) })),
 		"collect": ix.Async(ix.Collect("collect", func(_ context.Context, r *plainRun, records iter.Seq2[*T, error]) (ix.Result, error) {
 			for record, err := range records {
@@ -150,6 +151,18 @@ func (k *tableTest[T]) resource() ix.Resource[T] {
 		resource.Bulk = append(resource.Bulk, ix.Action[T]{Name: name, Allow: ix.Admins, Do: work})
 	}
 	return resource
+}
+
+// addInSQL adds to the stock with a condition that is true of every row.
+func (k *tableTest[T]) addInSQL(_ context.Context, r *plainRun, things *gorm.DB) error {
+	var failing []*T
+	if err := things.Where("label = 'b' AND ?", k.failOnB.Load()).Find(&failing).Error; err != nil {
+		return err
+	}
+	for _, record := range failing {
+		ix.FailRecord(r, record, ix.Failf("Not b."))
+	}
+	return things.Or("TRUE").UpdateColumn("stock", gorm.Expr("stock + 5")).Error
 }
 
 func (k *tableTest[T]) addStockSQL() string { return "UPDATE " + k.stored + " SET stock = stock + 5" }
@@ -210,12 +223,15 @@ func (k *tableTest[T]) editAndUndo() {
 }
 
 func (k *tableTest[T]) retry() {
-	k.wantSameAsSQL(k.stored, k.addStockSQL()+" WHERE "+inScope, func() {
-		k.failOnB.Store(true)
-		run := k.run("each", "Completed with errors").Says("#failures", "Not b.")
-		k.failOnB.Store(false)
-		run.Press("Retry what did not succeed", nil).Follow().Ends("Completed")
-	})
+	for _, action := range []string{"each", "sql"} {
+		k.wantSameAsSQL(k.stored, k.addStockSQL()+" WHERE "+inScope, func() {
+			k.failOnB.Store(true)
+			k.open(action).Press("Preview", nil).Has(2, "#preview .after").Says("#preview", "Not b.")
+			run := k.run(action, "Completed with errors").Says("#failures", "Not b.")
+			k.failOnB.Store(false)
+			run.Press("Retry what did not succeed", nil).Follow().Ends("Completed")
+		})
+	}
 }
 
 func (k *tableTest[T]) importRows() {

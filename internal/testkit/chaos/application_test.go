@@ -74,6 +74,12 @@ func perBatch() declaration {
 	})
 }
 
+func inSQL() declaration {
+	return inBulk(func(name string) ix.Work[item] {
+		return ix.Async(ix.InSQL[item](name, updateHeld, ix.OnFailure(ix.Continue)))
+	})
+}
+
 // An undo cannot be slowed, so small chunks give it several.
 func undoableEdit() declaration {
 	return inBulk(func(name string) ix.Work[item] {
@@ -148,6 +154,22 @@ func updateAll(_ context.Context, r *ix.Run[jobInput], records []*item) error {
 	if err == nil && slices.ContainsFunc(ids, r.Input.fails) {
 		return ix.Failf("This item fails.")
 	}
+	return err
+}
+
+// updateHeld fails its items by name, where updateAll has its batch split.
+func updateHeld(_ context.Context, r *ix.Run[jobInput], items *gorm.DB) error {
+	var ids []int64
+	if err := items.Pluck("id", &ids).Error; err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if r.Input.fails(id) {
+			ix.FailRecord(r, &item{ID: id}, ix.Failf("This item fails."))
+		}
+	}
+	err := r.DB.Exec("UPDATE items SET job = ? WHERE id IN (?)", r.Input.Job, items.Select("id")).Error
+	time.Sleep(recordTime * time.Duration(len(ids)) / 4)
 	return err
 }
 

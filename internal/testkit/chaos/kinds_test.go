@@ -46,6 +46,7 @@ var kinds = []*kind{
 	{name: "journaled-inline", declare: journaledInline(), submitter: journalSubmitter, targets: 20, promise: soldOnce},
 	{name: "delete", declare: journaledDelete(), submitter: journalSubmitter, targets: 200, promise: deletedOnce},
 	{name: "batch", declare: perBatch(), targets: 200, failEvery: 67, promise: allButFailures},
+	{name: "in-sql", declare: inSQL(), targets: 200, failEvery: 23, promise: allButFailures},
 	{name: "continue", declare: perRecord(ix.Continue), targets: 120, failEvery: 23, promise: allButFailures},
 	{name: "halt", declare: perRecord(ix.Halt), targets: 150, promise: allBeforeFailure},
 	{name: "halt-failing", declare: perRecord(ix.Halt), targets: 150, failEvery: 150, promise: allBeforeFailure},

@@ -123,6 +123,8 @@ type previewer struct {
 	*Preview
 	shape *edit.Editor
 	env   *catalog.Env
+	// named has the reasons of the records that batched work has failed by name, by key.
+	named map[string]error
 }
 
 // beginLine starts a record's line. As in the run, it fails if the record is not in scope, or the action's When refuses it.

@@ -103,9 +103,15 @@ func (p *previewer) performOn(ctx context.Context, tx *database.Tx, keys []strin
 			permitted = append(permitted, forWork[key])
 		}
 	}
+	if permitted, err = p.openBatch(tx, lines, permitted); err != nil {
+		return false, err
+	}
 	failure, err := p.callWork(ctx, tx, permitted)
 	if err == nil && p.Grant.Action.Work.Traits().RunsInRequest {
 		err = inlineError(failure)
+	}
+	if err == nil && errors.Is(failure, errNamed) {
+		return p.performOn(ctx, tx, keys)
 	}
 	if err != nil || failure != nil && len(keys) > 1 {
 		return false, err
@@ -205,7 +211,7 @@ func (p *previewer) call(ctx context.Context, tx *database.Tx, targets []any) (f
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
 	}
-	failure = verdict.Failure
+	failure = p.failureOf(verdict.Failure)
 	if failure == nil {
 		failure = tx.CheckDeferred()
 	}
