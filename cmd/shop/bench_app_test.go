@@ -75,6 +75,23 @@ func manyOrders(_ context.Context, r *ix.Run[failing], orders []*Order) error {
 	return archiveSet(r.DB.Where("id IN ?", idsOf(orders)))
 }
 
+// namingOrders is manyOrders with its failures named.
+func namingOrders(_ context.Context, r *ix.Run[failing], orders []*Order) error {
+	var rest []int64
+	for _, o := range orders {
+		if r.Input.Every > 0 && o.ID%r.Input.Every == 0 {
+			ix.FailRecord(r, o, errDisputed)
+		} else {
+			rest = append(rest, o.ID)
+		}
+	}
+	return archiveSet(r.DB.Where("id IN ?", rest))
+}
+
+func heldOrders(_ context.Context, _ *ix.Run[ix.NoInput], orders *gorm.DB) error {
+	return archiveSet(orders)
+}
+
 func editOrder(_ context.Context, _ *ix.EditRun[ix.NoInput], o *Order) error {
 	o.Status, o.Note = "archived", o.Note+mark
 	return nil
@@ -86,11 +103,14 @@ func stampOrder(_ context.Context, r *ix.Run[ix.NoInput], o *Order) error {
 }
 
 var benchWork = map[string]ix.Work[Order]{
-	"per-record":    ix.Async(ix.PerRecord("bench.per-record", eachOrder, ix.OnFailure(ix.Continue))),
-	"transactional": ix.Async(ix.PerRecord("bench.transactional", eachOrder, ix.OnFailure(ix.Transactional))),
-	"per-batch":     ix.Async(ix.PerBatch("bench.per-batch", manyOrders, ix.OnFailure(ix.Continue))),
-	"in-memory":     ix.Async(ix.Edit("bench.edit", editOrder, ix.OnFailure(ix.Continue))),
-	"undoable":      ix.Async(ix.Edit("bench.undoable", editOrder, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour))),
-	"journaled":     ix.Async(ix.PerRecord("bench.journaled", eachOrder, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour))),
-	"stamp":         ix.Async(ix.PerRecord("bench.stamp", stampOrder)),
+	"per-record":      ix.Async(ix.PerRecord("bench.per-record", eachOrder, ix.OnFailure(ix.Continue))),
+	"transactional":   ix.Async(ix.PerRecord("bench.transactional", eachOrder, ix.OnFailure(ix.Transactional))),
+	"per-batch":       ix.Async(ix.PerBatch("bench.per-batch", manyOrders, ix.OnFailure(ix.Continue))),
+	"naming":          ix.Async(ix.PerBatch("bench.naming", namingOrders, ix.OnFailure(ix.Continue))),
+	"in-sql":          ix.Async(ix.InSQL[Order]("bench.in-sql", heldOrders, ix.OnFailure(ix.Continue))),
+	"in-sql-undoable": ix.Async(ix.InSQL[Order]("bench.in-sql-undoable", heldOrders, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour))),
+	"in-memory":       ix.Async(ix.Edit("bench.edit", editOrder, ix.OnFailure(ix.Continue))),
+	"undoable":        ix.Async(ix.Edit("bench.undoable", editOrder, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour))),
+	"journaled":       ix.Async(ix.PerRecord("bench.journaled", eachOrder, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour))),
+	"stamp":           ix.Async(ix.PerRecord("bench.stamp", stampOrder)),
 }

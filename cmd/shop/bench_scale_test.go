@@ -3,6 +3,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"net/url"
@@ -35,6 +36,41 @@ func BenchmarkMillion(b *testing.B) {
 		report("1,000,000 orders, "+action, "%.0f/s, %.2f of the rate over 100,000; worker %.0f MB; %.1f MB stored",
 			million, 2*million/(first+second), peak, large.number(stored)-before)
 	}
+}
+
+var mostOrders = flag.Int("most-orders", 10_000_000, "how many orders BenchmarkMostTargets takes")
+
+// BenchmarkMostTargets runs InSQL work over 100,000 orders, and over as many as a selection can have. Both tables have only a primary key.
+func BenchmarkMostTargets(b *testing.B) {
+	small, large := newRig(b, 100_000), newRig(b, 100_000)
+	small.dropIndexes()
+	large.dropIndexes()
+	large.reset()
+	// Copies of the first order, since seeding them would take longer than the run.
+	large.exec("ALTER TABLE orders DISABLE TRIGGER ALL", fmt.Sprintf(`INSERT INTO orders (tenant_id, customer_id, total)
+		SELECT tenant_id, customer_id, total FROM orders, generate_series(1, %d) WHERE id = 1`, *mostOrders-large.orders),
+		"ALTER TABLE orders ENABLE TRIGGER ALL", "VACUUM ANALYZE orders", "CHECKPOINT")
+	large.orders = *mostOrders
+
+	var times []time.Duration
+	timeSmall := func() {
+		for range *rounds {
+			small.reset()
+			took, _ := small.timeRun("small", "in-sql", failing{})
+			small.wantChangedOnce("InSQL", math.MaxInt32)
+			times = append(times, took)
+		}
+	}
+	// The small runs are taken on both sides of the large, since the machine's speed drifts.
+	timeSmall()
+	var took time.Duration
+	var peak float64
+	large.profiled("large", func() { took, peak = large.timeRun("large", "in-sql", failing{}) })
+	large.wantChangedOnce("InSQL", math.MaxInt32)
+	timeSmall()
+	freezing := large.number("SELECT extract(epoch FROM created_at - ?::timestamptz) FROM rundesk.runs", large.began)
+	report(fmt.Sprintf("%d orders, InSQL", large.orders), "%.0f/s, %.2f of the rate over 100,000; %.1f s to submit; worker %.0f MB, web %.0f MB",
+		large.rate(took), large.rate(took)/small.rate(times...), freezing, peak, large.web.peak())
 }
 
 // BenchmarkFirstRecord times from sending a form to the first call of its work, on an idle worker.

@@ -44,6 +44,8 @@ type rig struct {
 	db     *gorm.DB
 	web    benchProcess
 	staff  *webtest.Visitor
+	// began is when the latest way began.
+	began time.Time
 }
 
 func newRig(b *testing.B, orders int) *rig {

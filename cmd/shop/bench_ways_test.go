@@ -52,7 +52,7 @@ func byRundesk(name, action string, f failing) way {
 func (r *rig) timeRun(name, action string, f failing) (time.Duration, float64) {
 	input := url.Values{"every": {strconv.FormatInt(f.Every, 10)}, "after_write": {strconv.FormatBool(f.AfterWrite)}}
 	worker := r.worker(name)
-	began := time.Now()
+	began := r.begin()
 	run := r.ended(r.submit(r.open(action, allMatching), input))
 	return run.FinishedAt.Sub(began), worker.stop()
 }
@@ -69,12 +69,12 @@ func BenchmarkWays(b *testing.B) {
 		byRundesk("PerBatch", "per-batch", failing{}),
 		byRundesk("Edit", "in-memory", failing{}),
 		byRundesk("Edit, undo recorded", "undoable", failing{}),
+		byRundesk("InSQL", "in-sql", failing{}),
+		byRundesk("InSQL, undo recorded", "in-sql-undoable", failing{}),
 	}
 	b.Run("key-only", func(b *testing.B) {
 		r := newRig(b, 100_000)
-		var drops []string
-		r.must(r.db.Raw("SELECT 'DROP INDEX ' || indexrelid::regclass FROM pg_index WHERE indrelid = 'orders'::regclass AND NOT indisprimary").Scan(&drops).Error)
-		r.exec(drops...)
+		r.dropIndexes()
 		r.compare("100,000 orders with only a primary key", clean)
 	})
 	b.Run("indexed", func(b *testing.B) {
@@ -84,17 +84,34 @@ func BenchmarkWays(b *testing.B) {
 			byRundesk("PerRecord, 50% fail before writing", "per-record", failing{2, false}),
 			byRundesk("PerRecord, 50% fail after writing", "per-record", failing{2, true}),
 			byRundesk("PerBatch, 1% fail", "per-batch", failing{100, false}),
+			byRundesk("PerBatch, 1% fail by name", "naming", failing{100, false}),
 		))
 	})
 }
 
+// dropIndexes leaves the orders with only their primary key.
+func (r *rig) dropIndexes() {
+	var drops []string
+	r.must(r.db.Raw("SELECT 'DROP INDEX ' || indexrelid::regclass FROM pg_index WHERE indrelid = 'orders'::regclass AND NOT indisprimary").Scan(&drops).Error)
+	r.exec(drops...)
+}
+
+// begin starts the clock of a way.
+func (r *rig) begin() time.Time {
+	r.began = time.Now()
+	return r.began
+}
+
 func (r *rig) compare(title string, ways []way) {
 	ways = slices.DeleteFunc(slices.Clone(ways), func(w way) bool { return !regexp.MustCompile(*onlyWays).MatchString(w.name) })
-	times := map[string][]time.Duration{}
+	times, waits := map[string][]time.Duration{}, map[string][]time.Duration{}
 	for range *rounds {
 		for _, w := range ways {
 			r.reset()
-			r.profiled(w.name, func() { times[w.name] = append(times[w.name], w.run(r)) })
+			r.profiled(w.name, func() {
+				took, waited := r.runBesideWrites(w)
+				times[w.name], waits[w.name] = append(times[w.name], took), append(waits[w.name], waited...)
+			})
 			r.wantChangedOnce(w.name, cmp.Or(w.spared, math.MaxInt32))
 		}
 	}
@@ -110,11 +127,12 @@ func (r *rig) compare(title string, ways []way) {
 		report(w.name, "%9.0f %8.2f %8.2f %11.2f %8.0f%%  %.2f to %.2f", own, own/rate(bareLoop), own/rate(riverJobs), own/rate(perRecord),
 			100*own/rate(singleUpdate), slices.Min(times[w.name]).Seconds(), slices.Max(times[w.name]).Seconds())
 	}
+	r.reportWrites(ways, waits)
 }
 
 func (r *rig) byLoop() time.Duration {
 	// One autocommit UPDATE a record: GORM's own BEGIN and COMMIT would only slow it.
-	bare, began := r.db.Session(&gorm.Session{SkipDefaultTransaction: true}), time.Now()
+	bare, began := r.db.Session(&gorm.Session{SkipDefaultTransaction: true}), r.begin()
 	var all []*Order
 	r.must(bare.Where(ofAcme).Order("id").Find(&all).Error)
 	for _, order := range all {
@@ -125,7 +143,7 @@ func (r *rig) byLoop() time.Duration {
 
 // byChunkedLoop is the most that a statement a record can give: it takes no lock, checks nothing and records nothing.
 func (r *rig) byChunkedLoop() time.Duration {
-	began := time.Now()
+	began := r.begin()
 	var all []*Order
 	r.must(r.db.Where(ofAcme).Order("id").Find(&all).Error)
 	for chunk := range slices.Chunk(all, 1000) {
@@ -139,7 +157,7 @@ func (r *rig) byChunkedLoop() time.Duration {
 }
 
 func (r *rig) byOneUpdate() time.Duration {
-	began := time.Now()
+	began := r.begin()
 	r.must(archiveSet(r.db.Where(ofAcme)))
 	return time.Since(began)
 }
@@ -182,7 +200,7 @@ func (r *rig) byRiver() time.Duration {
 	r.must(client.Start(ctx))
 	defer func() { r.must(client.Stop(ctx)) }()
 
-	began := time.Now()
+	began := r.begin()
 	var ids []int64
 	r.must(db.Model(&Order{}).Where(ofAcme).Order("id").Pluck("id", &ids).Error)
 	jobs := make([]river.InsertManyParams, len(ids))
