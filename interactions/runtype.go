@@ -67,7 +67,7 @@ func PerBatch[T, In any](name string, work func(ctx context.Context, r *Run[In],
 // The action's WhenSQL decides under the lock which records are permitted, so an
 // action with When must have WhenSQL too. Name T in the call, as in InSQL[Order].
 //
-// It takes the options [OnFailure], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
+// It takes the options [OnFailure], [Lanes], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
 func InSQL[T, In any](name string, work func(ctx context.Context, r *Run[In], records *gorm.DB) error, options ...Option) RunType[T, In] {
 	if work == nil {
 		return RunType[T, In]{}

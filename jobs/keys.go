@@ -28,7 +28,7 @@ func (e *execution) openKeys(ctx context.Context) (source, error) {
 }
 
 func (s *keySource) next(ctx context.Context, tx *database.Tx, from int64, plan chunkPlan) (chunk, error) {
-	wanted, err := s.targets.Span(tx.DB, from, int(min(int64(plan.limit), s.claim.Run.Total-from)))
+	wanted, err := s.targets.Span(tx.DB, from, plan.limit)
 	if err != nil {
 		return chunk{}, err
 	}

@@ -11,7 +11,7 @@ import (
 var closing = ix.InSQL[Order]("orders.close",
 	func(_ context.Context, _ *ix.Run[ix.NoInput], orders *gorm.DB) error {
 		return orders.Update("status", "archived").Error
-	}, ix.OnFailure(ix.Continue))
+	}, ix.OnFailure(ix.Continue), ix.Lanes(2))
 
 var closeAction = ix.Action[Order]{
 	Name: "close", Icon: "archive", Danger: true, Allow: staff, Do: ix.Async(closing),

@@ -90,7 +90,7 @@ var table = withVariants(map[models.Kind]Traits{
 		Name: "InSQL", Chunked: true, Batched: true, LoadsNoRecords: true,
 		NeedsRecords: true, TargetsAreRecords: true, LocksRecords: true, InRecordHistory: true,
 		SettlesEachTarget: true, CanPause: true, Resumable: true,
-		CanJournal: true, PreviewsByRollback: true,
+		CanHaveLanes: true, CanJournal: true, PreviewsByRollback: true,
 	},
 	models.Edit: {
 		Name: "Edit", Chunked: true, Batched: true,
