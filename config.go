@@ -43,6 +43,10 @@ type Config struct {
 	// has 30 seconds. After an error it is called again, up to 25 times over
 	// some three weeks. Set it in every process, web ones too.
 	OnEvent func(ctx context.Context, event models.AuditEntry) error
+	// Health, if set, is called about once a second by each worker that has a run which can pause. While it returns an
+	// error or takes over 5 seconds, those runs hold back between chunks. Their pages show the
+	// message of an [interactions.Failf]; any other error is only logged.
+	Health func(ctx context.Context) error
 	// Logger defaults to slog.Default(), or with LogFormat or LogLevel to one that writes to standard error.
 	Logger *slog.Logger
 	// LogFormat (RUNDESK_LOG_FORMAT) is "text" or "json".
@@ -88,6 +92,9 @@ type Config struct {
 	// StallAfter (RUNDESK_STALL_AFTER) is how long work may be silent before
 	// it is taken from a live worker. The default is an hour.
 	StallAfter time.Duration
+	// MaxReplicationLag (RUNDESK_MAX_REPLICATION_LAG) has runs hold back while a replica is further behind than that.
+	// The database's role needs pg_read_all_stats. By default lag is not watched.
+	MaxReplicationLag time.Duration
 	// QueueTTL (RUNDESK_QUEUE_TTL) is how long a run waits for a worker before
 	// it expires. The default is 24 hours.
 	QueueTTL time.Duration

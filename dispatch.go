@@ -43,7 +43,9 @@ type Call struct {
 	Input url.Values
 	// StartAt, if set, puts the start off.
 	StartAt time.Time
-	Tags    []string
+	// TryFirst, if not 0, pauses the run after that many records, until someone tells it to go on.
+	TryFirst int64
+	Tags     []string
 	// IdempotencyKey makes a repeat of the call lead to the same run.
 	IdempotencyKey string
 }
@@ -114,6 +116,9 @@ func (a *App) send(ctx context.Context, s *service.Service, call Call) (Receipt,
 	shape := script.Call{Action: call.Action, Portal: call.Portal, Parent: call.Parent, Tags: call.Tags, Execution: models.Async}
 	if !call.StartAt.IsZero() {
 		shape.StartAt = &call.StartAt
+	}
+	if call.TryFirst != 0 {
+		shape.TryFirst = &call.TryFirst
 	}
 	filter := script.Filter(script.JoinFilters(call.Filters, call.AnyOf))
 	if call.All && filter == nil {

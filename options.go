@@ -41,7 +41,7 @@ func (c *Config) options() (engine.Options, error) {
 		DisableAsync: c.DisableAsync, DisableAutoCall: c.DisableAutoCall,
 		Queues: settings.SplitList(c.Queue), Workers: c.Workers, MaxConnections: c.MaxConnections, Lease: c.Lease, StallAfter: c.StallAfter,
 		QueueTTL: c.QueueTTL, MaxAttempts: c.MaxAttempts, SyncTimeoutMax: c.SyncTimeoutMax, AsyncTimeoutMax: c.AsyncTimeoutMax,
-		KeepRuns: c.KeepRuns, KeepAudit: c.KeepAudit,
+		KeepRuns: c.KeepRuns, KeepAudit: c.KeepAudit, MaxReplicationLag: c.MaxReplicationLag, Health: c.Health,
 	}
 	if c.Identity != nil {
 		var err error

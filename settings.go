@@ -33,6 +33,7 @@ func (c *Config) settings() []settings.Setting {
 			&c.MaxConnections, database.MinBudget, 10_000),
 		settings.Duration("RUNDESK_LEASE", "how long a dead worker keeps its runs", &c.Lease, 15*time.Second),
 		settings.Duration("RUNDESK_STALL_AFTER", "how long work may be silent", &c.StallAfter, time.Hour),
+		settings.OptionalDuration("RUNDESK_MAX_REPLICATION_LAG", "runs hold back while a replica is further behind; by default they do not", &c.MaxReplicationLag),
 		settings.Duration("RUNDESK_QUEUE_TTL", "how long a run waits for a worker", &c.QueueTTL, 24*time.Hour),
 		settings.Count("RUNDESK_MAX_ATTEMPTS", "workers lost in a row before a run fails", &c.MaxAttempts, 3, 1000),
 		settings.Duration("RUNDESK_SYNC_TIMEOUT_MAX", "longest inline work", &c.SyncTimeoutMax, 110*time.Second),

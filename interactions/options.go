@@ -54,6 +54,16 @@ func OnFailure(policy FailurePolicy) Option {
 		func(o *catalog.Options) { o.OnFailure = models.FailurePolicy(policy) }}
 }
 
+// PauseOnFailures pauses a run under [Continue] once that many of any among records in a row
+// have failed or are uncertain. It stops after the chunk that shows it, and its page says why.
+// Once it is resumed, only later failures count. The run's undo has the same limit.
+func PauseOnFailures(failures, among int) Option {
+	return Option{"PauseOnFailures", func(t kinds.Traits) bool { return t.CanPause },
+		unless(failures >= 1 && failures <= 10_000 && among >= failures && among <= 1_000_000_000,
+			"from 1 to 10,000 failures, among at least as many records and at most a billion"),
+		func(o *catalog.Options) { o.PauseFailures, o.PauseAmong = failures, among }}
+}
+
 // MaxChunk caps how many records share a transaction, from 1 to the default
 // of 1,000, or of 5,000 for [InSQL]. At 1, another record's failure never causes a second call.
 func MaxChunk(records int) Option {

@@ -31,6 +31,8 @@ type caller struct {
 	inherited map[int64]bool
 	// refusal stops new calls. Those in flight are still recorded.
 	refusal error
+	// nextTurn is 0 if the present round may start calls, and otherwise when to ask for a turn again.
+	nextTurn time.Duration
 }
 
 // round is what one transaction has decided.
@@ -39,6 +41,8 @@ type round struct {
 	// now is the database's clock.
 	now    time.Time
 	starts []callStart
+	// admitted counts the starts, and the targets that were refused in their place.
+	admitted int64
 	// wait is when another round is due, even with no answer.
 	wait time.Duration
 }
@@ -63,6 +67,9 @@ func (e *execution) executeExternal(ctx context.Context) error {
 		return err
 	}
 	for {
+		if err := c.paceCalls(ctx); err != nil {
+			return err
+		}
 		var r *round
 		var finished bool
 		err := e.transact(ctx, e.stuckWhileStopping, func(tx *database.Tx) (err error) {
@@ -71,6 +78,10 @@ func (e *execution) executeExternal(ctx context.Context) error {
 		})
 		if err != nil || finished {
 			return err
+		}
+		c.pacing.spend(r.admitted)
+		if len(r.Calls) == 0 && c.leftOfTrial(r.To) == 0 {
+			return errStoppedCleanly
 		}
 		clear(c.inherited)
 		maps.DeleteFunc(c.inFlight, func(_ int64, a *answer) bool { return a != nil })
@@ -88,6 +99,16 @@ func (e *execution) executeExternal(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// paceCalls waits for the run's turn. It only asks for one while calls are unsettled, since their answers must be recorded meanwhile.
+func (c *caller) paceCalls(ctx context.Context) (err error) {
+	if len(c.inFlight)+len(c.inherited) > 0 {
+		c.nextTurn, err = c.askForTurn(ctx)
+		return err
+	}
+	c.nextTurn = 0
+	return c.awaitNextChunk(ctx)
 }
 
 // await returns once there is something for another round to do.
@@ -134,9 +155,11 @@ func (c *caller) commitRound(ctx context.Context, tx *database.Tx) (r *round, fi
 			return nil, false, err
 		}
 	}
-	if _, err := c.claim.Checkpoint(tx.DB, r.Step); err != nil {
+	signals, err := c.claim.Checkpoint(tx.DB, r.Step)
+	if err != nil {
 		return nil, false, err
 	}
+	c.applySignals(signals)
 	finished, err = c.endIfDone(tx, progress, r)
 	if err != nil {
 		return nil, false, err
@@ -228,9 +251,23 @@ func backoff(wait time.Duration, times int) time.Duration {
 
 // addStarts authorizes the calls that may start now, and adds their intent to the round.
 func (c *caller) addStarts(ctx context.Context, tx *database.Tx, r *round) error {
+	if len(r.Failures) > 0 && c.limits.Failures.Failures > 0 {
+		r.wait = 0 // They may pause the run, which the checkpoint will tell.
+		return nil
+	}
+	if c.nextTurn > 0 {
+		r.wait = min(r.wait, c.nextTurn)
+		if r.countInFlight() == 0 {
+			r.wait = 0 // paceCalls does the waiting.
+		}
+		return nil
+	}
 	due, err := c.dueCalls(tx, r)
 	if err != nil || len(due) == 0 {
 		return err
+	}
+	if allowed := c.pacing.withinRate(len(due)); allowed < len(due) {
+		due, r.wait = due[:allowed], 0
 	}
 	due, err = c.withinLimits(tx, r, due)
 	if err != nil || len(due) == 0 {
@@ -245,6 +282,7 @@ func (c *caller) addStarts(ctx context.Context, tx *database.Tx, r *round) error
 		return err
 	}
 	for _, call := range due {
+		r.admitted++
 		r.To = max(r.To, call.Position+1)
 		r.Calls = slices.DeleteFunc(r.Calls, func(other runstore.Call) bool { return other.Position == call.Position })
 		record, failure := c.checkTarget(loaded, call.Position, call.Key)
@@ -285,7 +323,7 @@ func (c *caller) dueCalls(tx *database.Tx, r *round) ([]runstore.Call, error) {
 			due = append(due, call)
 		}
 	}
-	room := c.action.Work.Concurrency - len(r.Calls)
+	room := min(c.action.Work.Concurrency-len(r.Calls), c.leftOfTrial(r.To))
 	if room <= 0 || r.To >= c.claim.Run.Total {
 		return due, nil
 	}

@@ -112,6 +112,11 @@ func (c *chunker) commitChunks(ctx context.Context) error {
 				return err
 			}
 		}
+		if !redo {
+			if err := c.awaitNextChunk(ctx); err != nil {
+				return err
+			}
+		}
 		finished := false
 		err := c.transact(ctx, c.chunkGivesWay, func(tx *database.Tx) (err error) {
 			finished, err = c.commitChunk(ctx, tx)
@@ -141,6 +146,9 @@ func (c *chunker) commitChunk(ctx context.Context, tx *database.Tx) (finished bo
 	// As after a commit whose reply was lost.
 	if c.rangeDone = c.traits.InLanes && progress.Position == c.until; c.rangeDone {
 		return false, errRangeDone
+	}
+	if c.leftOfTrial(progress.Position) == 0 {
+		return false, errStoppedCleanly
 	}
 	if err := c.beginJournal(tx); err != nil {
 		return false, err
@@ -181,7 +189,7 @@ func (c *chunker) commitChunk(ctx context.Context, tx *database.Tx) (finished bo
 		}
 	}
 	c.rangeDone = c.traits.InLanes && step.To == c.until
-	c.applySignals(signals)
+	c.afterChunk(step, signals)
 	return finished, nil
 }
 

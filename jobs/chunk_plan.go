@@ -34,6 +34,7 @@ type chunkPlan struct {
 func (c *chunker) planChunk(from int64) chunkPlan {
 	plan := c.planForFailures(from)
 	plan.limit = int(min(int64(c.withinJournal(from, plan.limit)), c.until-from))
+	plan.limit = min(c.pacing.withinRate(plan.limit), c.leftOfTrial(from))
 	switch {
 	case c.claim.Run.OnFailure == models.Transactional:
 		plan.waitForLocks = true

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -38,6 +39,9 @@ type execution struct {
 	// waits and activity tell what holds the work up.
 	waits    *database.WaitTracker
 	activity chunkActivity
+	pacing   pacing
+	// sampledAt is when the run's progress was last sampled, for its rate.
+	sampledAt time.Time
 
 	// stopSignal is closed to ask the work to stop between targets. abort stops it where it is.
 	stopSignal chan struct{}
@@ -56,6 +60,8 @@ func (e *execution) supervise(shutdown context.Context) {
 	defer abort(nil)
 	ctx, e.waits = database.WithWaitTracker(ctx)
 	e.abort, e.stopSignal = abort, make(chan struct{})
+	e.pacing.rateLimit.Store(e.claim.Run.RateLimit)
+	e.pacing.savedAt = time.Now()
 
 	leased, endLease := context.WithCancelCause(background)
 	defer endLease(nil)
@@ -80,7 +86,8 @@ func (e *execution) supervise(shutdown context.Context) {
 // a lost lease, the run's time limit, or a shutdown.
 func (e *execution) awaitStop(shutdown, leased context.Context, returned <-chan error) error {
 	run := e.claim.Run
-	timeLimit := time.NewTimer(time.Duration(run.TimeoutMs-run.SpentMs) * time.Millisecond)
+	runsOut := time.Now().Add(time.Duration(run.TimeoutMs+run.HeldMs-run.SpentMs) * time.Millisecond)
+	timeLimit := time.NewTimer(time.Until(runsOut))
 	defer timeLimit.Stop()
 	shuttingDown := shutdown.Done()
 	var handBack <-chan time.Time
@@ -91,7 +98,11 @@ func (e *execution) awaitStop(shutdown, leased context.Context, returned <-chan 
 		case <-leased.Done():
 			return context.Cause(leased)
 		case <-timeLimit.C:
-			return errTimeLimit
+			left := time.Until(runsOut.Add(e.pacing.heldFor()))
+			if left <= 0 {
+				return errTimeLimit
+			}
+			timeLimit.Reset(left)
 		case <-shuttingDown:
 			shuttingDown = nil
 			handBack = time.After(handBackAfter)
@@ -114,8 +125,9 @@ func (e *execution) stopRequested() bool {
 	}
 }
 
-// applySignals stops the work if someone has asked to cancel or pause the run.
+// applySignals stops the work if someone has asked to cancel or pause the run, and notes its rate limit.
 func (e *execution) applySignals(signals runstore.Signals) {
+	e.pacing.rateLimit.Store(signals.RateLimit)
 	if signals.Cancel || signals.Pause {
 		e.requestStop()
 	}
@@ -131,6 +143,9 @@ func (e *execution) execute(ctx context.Context) (err error) {
 		return err
 	}
 	err = executorOf(e.claim.Run.Kind)(e, ctx)
+	if errors.Is(err, errStoppedCleanly) && e.pacing.heldFor() > 0 {
+		err = cmp.Or(e.saveHeld(ctx), err)
+	}
 	ending, hasEnding := errors.AsType[mustEnd](err)
 	if err == nil || hasEnding && ending.State == models.Completed {
 		return err

@@ -54,7 +54,7 @@ func (e *execution) keepLease(ctx context.Context) error {
 }
 
 // afterRenewal does what is due each time that the lease has been renewed: it acts on
-// the signals, stores the progress bar, and stops the work if another run should have a turn.
+// the signals, stores the progress bar, stops the work if another run should have a turn, and samples its progress.
 func (e *execution) afterRenewal(ctx context.Context, signals runstore.Signals) error {
 	e.applySignals(signals)
 	if err := e.flushProgress(e.worker.config.Pools.Control.WithContext(ctx)); err != nil {
@@ -64,7 +64,11 @@ func (e *execution) afterRenewal(ctx context.Context, signals runstore.Signals) 
 	if yield {
 		e.requestStop()
 	}
-	return err
+	if err != nil || time.Since(e.sampledAt) < runstore.SampleEvery {
+		return err
+	}
+	e.sampledAt = time.Now()
+	return e.claim.Sample(ctx)
 }
 
 // shouldYield reports whether the run has had its turn, while every slot is busy and another run waits for one.

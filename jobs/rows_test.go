@@ -58,7 +58,7 @@ func sheetOf(items int) string {
 	return text
 }
 
-func (w *world) upload(text string) string {
+func (w *world) upload(text string, changes ...func(*dispatch.Submission)) string {
 	w.t.Helper()
 	return w.submit(whole, func(s *dispatch.Submission) {
 		grant, err := w.Dispatcher.Access.Authorize(w.t.Context(), w.db, s.Subject)
@@ -66,6 +66,9 @@ func (w *world) upload(text string) string {
 		id, err := w.Dispatcher.Stage(w.t.Context(), grant, grant.Action.SheetField(), "items.csv", "", strings.NewReader(text))
 		w.must(err)
 		typed("file", id)(s)
+		for _, change := range changes {
+			change(s)
+		}
 	})
 }
 

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -30,7 +31,10 @@ func (e *execution) executeUndo(ctx context.Context) error {
 		return errUndoneRunGone
 	}
 	u := &undoer{execution: e, units: runstore.NewUnitReader(*run.UndoOf, *run.SelectionID, run.Total), size: e.action.Work.MaxChunk}
-	for !e.stopRequested() {
+	for {
+		if err := e.awaitNextChunk(ctx); err != nil {
+			return err
+		}
 		finished := false
 		err := e.transact(ctx, e.chunkGivesWay, func(tx *database.Tx) (err error) {
 			finished, err = u.commitChunk(ctx, tx)
@@ -43,7 +47,6 @@ func (e *execution) executeUndo(ctx context.Context) error {
 			return err
 		}
 	}
-	return errStoppedCleanly
 }
 
 // commitChunk takes the next units back in tx, and commits. finished is set if that ended the run.
@@ -77,15 +80,18 @@ func (u *undoer) commitChunk(ctx context.Context, tx *database.Tx) (finished boo
 	}
 	fits := (step.To - step.From) * int64(chunkTime) / int64(max(time.Since(began), time.Microsecond))
 	u.size = int(max(1, min(max(fits, int64(u.size)/2), int64(u.size)*4, int64(u.action.Work.MaxChunk))))
-	u.applySignals(signals)
+	u.afterChunk(step, signals)
 	return finished, nil
 }
 
 // restoreNext locks, authorizes and takes back some units from a position on.
 func (u *undoer) restoreNext(ctx context.Context, tx *database.Tx, from int64) ([]journal.Outcome, error) {
-	units, left, err := u.units.Next(tx.DB, from, u.size)
+	units, left, err := u.units.Next(tx.DB, from, u.pacing.withinRate(u.size))
 	if err != nil {
 		return nil, err
+	}
+	if units = firstUnits(units, u.leftOfTrial(from)); len(units) == 0 {
+		return nil, u.endTrial(tx, from)
 	}
 	keys := journal.Keys(units)
 	u.activity.severalTargets.Store(len(units) > 1)
@@ -109,6 +115,24 @@ func (u *undoer) restoreNext(ctx context.Context, tx *database.Tx, from int64) (
 	undo := invoke.NewUndo(tx, grant)
 	undo.Until = time.Now().Add(2 * chunkTime)
 	return undo.Restore(units)
+}
+
+// firstUnits returns the first units that have at most so many targets together.
+func firstUnits(units []journal.Unit, targets int) []journal.Unit {
+	for i, unit := range units {
+		if targets -= len(unit.Targets); targets < 0 {
+			return units[:i]
+		}
+	}
+	return units
+}
+
+// endTrial ends the run's trial at a position, since the next unit would pass its end. It commits tx.
+func (u *undoer) endTrial(tx *database.Tx, position int64) error {
+	if err := u.claim.EndTrialAt(tx.DB, position); err != nil {
+		return err
+	}
+	return cmp.Or(tx.Commit(), errStoppedCleanly)
 }
 
 // stepOf returns the step that some outcomes make, and the units among them that changed something.

@@ -61,8 +61,11 @@ func (t *waitTracker) moved(position int64) {
 	t.position = position
 }
 
-// reason asks the database what the work's statements wait for at this moment.
+// reason says why the run holds back, or else asks the database what the work's statements wait for at this moment.
 func (t *waitTracker) reason(ctx context.Context) message.Text {
+	if held := t.pacing.holdReason.Load(); held != nil {
+		return *held
+	}
 	if t.waits.AwaitsConnection() {
 		return message.New("Waiting for a connection: the database has none left (max_connections).")
 	}

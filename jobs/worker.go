@@ -39,6 +39,9 @@ type Config struct {
 	// Slots is how many runs the worker performs at once.
 	Slots       int
 	ClaimLimits runstore.ClaimLimits
+	// Runs hold back while a replica is more than MaxReplicationLag behind, or Health returns an error. Either may be unset.
+	MaxReplicationLag time.Duration
+	Health            func(context.Context) error
 	// MaxAttempts is how many workers in a row a run may lose, with no progress, before it fails.
 	MaxAttempts int
 	// KeepRuns and KeepAudit are how long finished runs and audit entries are stored.
@@ -56,6 +59,7 @@ type Config struct {
 type Worker struct {
 	config Config
 	slots  *slots
+	health *healthWatch
 	// calls are the outside calls that have not returned, even those of runs that have moved on.
 	calls runningCalls
 }
@@ -63,7 +67,7 @@ type Worker struct {
 // New returns a Worker that has not started.
 func New(config Config) *Worker {
 	config.Runs = config.Runs.On(config.Pools.Control)
-	return &Worker{config: config, slots: newSlots(config.Slots)}
+	return &Worker{config: config, slots: newSlots(config.Slots), health: &healthWatch{config: config}}
 }
 
 const (
@@ -184,6 +188,7 @@ func (w *Worker) claimAndWork(ctx context.Context, job runstore.Job, log *slog.L
 
 	limits := w.config.ClaimLimits
 	limits.StallAfter = cmp.Or(action.Work.StallAfter, limits.StallAfter)
+	limits.Failures = runstore.FailureLimit{Failures: action.Work.PauseFailures, Among: action.Work.PauseAmong}
 	// A claim is not cut short by a shutdown: it might commit unseen, and cost an attempt.
 	claimCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limits.Lease)
 	defer cancel()
@@ -197,7 +202,10 @@ func (w *Worker) claimAndWork(ctx context.Context, job runstore.Job, log *slog.L
 	if claim == nil {
 		return err == nil, err
 	}
-	e := &execution{worker: w, claim: claim, action: action, traits: kinds.Of(run.Kind), limits: limits, log: log, claimedAt: claimedAt, joined: job.Lane != nil}
+	e := &execution{
+		worker: w, claim: claim, action: action, traits: kinds.Of(run.Kind), limits: limits, log: log,
+		claimedAt: claimedAt, sampledAt: claimedAt, joined: job.Lane != nil,
+	}
 	log.Debug("began to work on a run", "action", run.Resource+"."+run.Action, "lane", claim.Lane(), "position", run.Position, "total", run.Total)
 	e.supervise(ctx)
 	log.Debug("let go of a run", "took", time.Since(claimedAt))

@@ -119,6 +119,26 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
+-- Control
+
+-- The release before knows of no trial and no rate limit. Its claim is refused, and it then offers the job again.
+-- +goose StatementBegin
+CREATE FUNCTION rundesk.refuse_old_claim() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION 'run % has a trial or a rate limit, which this release of Rundesk does not know: it is left for a newer worker', NEW.id;
+END $$;
+-- +goose StatementEnd
+
+-- Nor does it carry the trial of a request over to the run that it makes of it.
+-- +goose StatementBegin
+CREATE FUNCTION rundesk.keep_approved_trial() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.try_first := coalesce((SELECT try_first FROM rundesk.approvals WHERE id = NEW.approval_id), 0);
+    NEW.trial_end := CASE WHEN NEW.try_first BETWEEN 1 AND NEW.total - 1 THEN NEW.try_first END;
+    RETURN NEW;
+END $$;
+-- +goose StatementEnd
+
 -- Beside each column of English, the same message as an id with arguments. It is NULL for text
 -- that is never translated, and for what the release before writes. That release may also rewrite
 -- the English alone, so a message counts only while it still renders to the English beside it.
@@ -211,6 +231,32 @@ BEGIN
                 (mode = 'async' AND queued_at IS NOT NULL AND expires_at IS NOT NULL)
                 OR (mode = 'inline' AND kind IN ('inline', 'inline+journal') AND queued_at IS NULL AND job_id IS NULL
                     AND (state = 'completed' OR approval_id IS NOT NULL AND state IN ('running', 'failed', 'cancelled')))) NOT VALID;
+
+            ALTER TABLE rundesk.approvals ADD try_first bigint NOT NULL DEFAULT 0;
+            ALTER TABLE rundesk.runs
+                ADD try_first bigint NOT NULL DEFAULT 0,
+                ADD trial_end bigint,                     -- no chunk passes this position until someone says to go on
+                ADD rate_limit bigint NOT NULL DEFAULT 0, -- targets a second
+                ADD next_turn_at timestamptz,             -- when that limit allows more
+                ADD held_ms bigint NOT NULL DEFAULT 0,
+                ADD pause_reason text NOT NULL DEFAULT '',
+                ADD pause_reason_message json,
+                ADD failures_seen_at timestamptz,         -- earlier failures have already paused the run once
+                ADD controlled_version bigint;            -- the lock_version of the latest claim by a worker that knows these columns
+            CREATE TRIGGER refuse_old_claim BEFORE UPDATE OF state ON rundesk.runs FOR EACH ROW
+                WHEN (OLD.state = 'pending' AND NEW.state = 'running' AND (NEW.trial_end IS NOT NULL OR NEW.rate_limit > 0)
+                    AND NEW.controlled_version IS DISTINCT FROM NEW.lock_version)
+                EXECUTE FUNCTION rundesk.refuse_old_claim();
+            CREATE TRIGGER keep_approved_trial BEFORE INSERT ON rundesk.runs FOR EACH ROW
+                WHEN (NEW.approval_id IS NOT NULL AND NEW.try_first = 0) EXECUTE FUNCTION rundesk.keep_approved_trial();
+            ALTER TABLE rundesk.run_failures ADD recorded_at timestamptz;
+            ALTER TABLE rundesk.run_failures ALTER recorded_at SET DEFAULT statement_timestamp();
+            -- How far a run had got at a bounded number of times. Apart from its row, which every chunk rewrites.
+            CREATE TABLE rundesk.run_samples (
+                run_id   uuid PRIMARY KEY REFERENCES rundesk.runs ON DELETE CASCADE,
+                samples  json NOT NULL,
+                moved_ms bigint NOT NULL -- of the latest sample that found more done
+            ) WITH (fillfactor = 50);
 
             -- made_by holds the ids of the other users who have known a credential, which cannot decide their requests.
             ALTER TABLE rundesk.tokens ADD made_by jsonb, ADD last_used_at timestamptz;

@@ -23,6 +23,9 @@ const (
 	RuleRevoked       AuditEvent = "rule.revoked"
 )
 
+// RunRateLimited records that a run's rate limit was set, changed or lifted. Its Detail says which.
+const RunRateLimited AuditEvent = "run.rate_limited"
+
 // RunFromOutside tells a tenant that a run on its records was started in a portal without tenants.
 // The entry counts that tenant's records alone.
 const RunFromOutside AuditEvent = "run.from_outside"

@@ -58,6 +58,8 @@ type Request struct {
 	TimeoutMs   int64
 	ScheduledAt *time.Time
 	Tags        []string `gorm:"serializer:json"`
+	// TryFirst, if not 0, is how many targets are done before the run pauses for someone to look.
+	TryFirst int64
 }
 
 // Retried returns the run that this is a retry of, or nil. It is nil for an undo too, though that sets RetryOf.

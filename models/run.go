@@ -62,6 +62,12 @@ type Run struct {
 	// CancelBy and PauseBy name whoever has asked a running run to stop.
 	CancelBy *string
 	PauseBy  *string
+	// PauseReason is set if too many failures have paused the run. PauseBy is then an empty name.
+	PauseReason string
+	// TrialEnd is the position at which the run pauses for its TryFirst. It is nil once someone has said to go on.
+	TrialEnd *int64
+	// RateLimit, if not 0, is the most targets that the run takes in a second.
+	RateLimit int64
 	// WaitingFor says what holds the run up, such as a locked record. While it is set, WaitingSince may say since when.
 	WaitingFor   string
 	WaitingSince *time.Time
@@ -86,7 +92,9 @@ type Run struct {
 
 	JobID *int64
 	// SpentMs is the running time of its past claims, which counts against TimeoutMs.
-	SpentMs      int64
+	SpentMs int64
+	// HeldMs is the running time that does not count: it waited for its RateLimit, or for the database's health.
+	HeldMs       int64
 	StallAfterMs int64
 	CreatedAt    time.Time `gorm:"autoCreateTime:false;default:clock_timestamp()"`
 	QueuedAt     *time.Time

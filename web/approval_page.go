@@ -139,6 +139,7 @@ func (p approvalPage) facts(selection message.Text) []ui.Fact {
 	default:
 		facts.add("Runs", "In the background", "")
 	}
+	facts.addTrial(&a.Request)
 	facts.add("Tags", strings.Join(a.Tags, ", "), "")
 	facts.addLineage(p.place, &a.Request)
 	if a.DecidedAt != nil {

@@ -23,6 +23,7 @@ var auditEvents = []forms.Choice{
 	{Value: string(models.RunCancelAsked), Label: "Cancel asked"},
 	{Value: string(models.RunPauseAsked), Label: "Pause asked"},
 	{Value: string(models.RunResumed), Label: "Resumed"},
+	{Value: string(models.RunRateLimited), Label: "Rate limit changed"},
 	{Value: string(models.RunResultRead), Label: "Result read"},
 	{Value: string(models.CallFailed), Label: "Rolled back"},
 	{Value: string(models.ApprovalRequested), Label: "Approval asked"},

@@ -10,6 +10,7 @@ import (
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -57,7 +58,7 @@ func addWritten(shown *ui.Comparison, run *service.Run, written *service.Written
 	}
 }
 
-// addChanges shows the run's first changes. While the run is active it only leads to them, so that a poll stays cheap.
+// addChanges shows the run's first changes. While the run is under way it only leads to them, so that a poll stays cheap.
 func (p runPage) addChanges(page *ui.Run) error {
 	run, all := p.run, ui.Link{Label: "List them all", URL: page.URL + "/changes"}
 	if !run.May.ReadRecords || run.Changed == 0 {
@@ -68,7 +69,7 @@ func (p runPage) addChanges(page *ui.Run) error {
 		return err
 	}
 	defer func() { addWritten(page.Changes, run, written) }()
-	if run.Active() {
+	if run.Active() && run.State != models.Paused {
 		page.Changes = &ui.Comparison{Pager: ui.Pager{Summary: targetCount(run, run.Changed) + " changed so far"}, More: all}
 		return nil
 	}

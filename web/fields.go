@@ -9,6 +9,7 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
@@ -83,6 +84,16 @@ func (f *formPage) startAtField() ui.Field {
 		Value: storable.Clean(url.Values(f.values).Get(service.StartAtField), forms.DefaultTextLength),
 		Help:  "Permissions are checked again then.",
 	})
+}
+
+func (f *formPage) tryFirstField() ui.Field {
+	const label = "Pause after"
+	return ui.Field{
+		Name: service.TryFirstField, Label: label, Problem: problemSentence(label, f.problems[service.TryFirstField]),
+		Value:   storable.Clean(url.Values(f.values).Get(service.TryFirstField), forms.DefaultTextLength),
+		Control: ui.Input, Type: "text", InputMode: "numeric", Short: true,
+		Help: message.New("This many are done for real. You can then look at them, and go on or cancel.").String(),
+	}
 }
 
 // options turns choices into a menu's entries, with the chosen ones selected.

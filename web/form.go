@@ -87,6 +87,9 @@ func (f *formPage) show(problem error) error {
 	if f.canStartLater() {
 		page.StartAt = new(f.startAtField())
 	}
+	if f.offersTrial() {
+		page.TryFirst = new(f.tryFirstField())
+	}
 
 	crumbs := listCrumbs(f.form.View)
 	if f.Record != nil {
@@ -183,7 +186,8 @@ func (f *formPage) explain(problem error) (int, []ui.Notice) {
 	text = cmp.Or(safe.Message.String(), "Nothing has been run. Correct what is marked below.")
 	for _, name := range slices.Sorted(maps.Keys(safe.Fields)) {
 		// An error for a field that this form lacks would otherwise go unseen.
-		onForm := f.form.Action.Form.Field(name) != nil || name == service.StartAtField && f.canStartLater()
+		onForm := f.form.Action.Form.Field(name) != nil || name == service.StartAtField && f.canStartLater() ||
+			name == service.TryFirstField && f.offersTrial()
 		if !onForm {
 			text += " " + problemSentence(forms.Humanize(name), safe.Fields[name])
 		}
@@ -192,6 +196,11 @@ func (f *formPage) explain(problem error) (int, []ui.Notice) {
 }
 
 func (f *formPage) canStartLater() bool { return f.form.DefaultExecution() != models.Sync }
+
+// offersTrial reports whether the run could pause with some of its targets left.
+func (f *formPage) offersTrial() bool {
+	return f.form.CanTryFirst() && (f.Count() > 1 || f.form.Action.Row != nil)
+}
 
 // problemSentence puts an input's label before its problem.
 func problemSentence(label string, problem message.Text) string {

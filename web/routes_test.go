@@ -36,6 +36,7 @@ var viewerGets = map[string]int{
 	"GET RUN/failures": 403, "GET RUN/failures.{format}": 403, "GET RUN/failed-rows": 403, "GET RUN/log": 403,
 	"GET RUN/files/{file}": 403, "GET RUN/changes": 403,
 	"POST RUN/cancel": 403, "POST RUN/pause": 403, "POST RUN/resume": 403,
+	"POST RUN/go-on": 403, "POST RUN/cancel-and-undo": 403, "GET RUN/limit": 403, "POST RUN/limit": 403,
 	"POST RUN/retry": 403, "GET RUN/retry/form": 403, "POST RUN/retry/form": 403,
 	"POST RUN/undo": 403, "GET RUN/undo/form": 403, "POST RUN/undo/form": 403,
 
@@ -46,6 +47,7 @@ var viewerGets = map[string]int{
 	"GET /v1/actions": 200, "POST /v1/actions/call": 403, "GET /v1/executions": 200, "GET /v1/executions/{id}": 200,
 	"GET /v1/executions/{id}/failures": 403, "GET /v1/executions/{id}/result": 403, "GET /v1/executions/{id}/changes": 403,
 	"POST /v1/executions/{id}/cancel": 403, "POST /v1/executions/{id}/pause": 403, "POST /v1/executions/{id}/resume": 403,
+	"POST /v1/executions/{id}/go-on": 403, "POST /v1/executions/{id}/limit": 403,
 	"POST /v1/executions/{id}/retry": 403, "POST /v1/executions/{id}/undo": 403,
 	"GET /v1/history":   200,
 	"GET /v1/approvals": 200, "GET /v1/approvals/{id}": 404, "GET /v1/approvals/{id}/targets": 404, "GET /v1/approvals/{id}/preview": 404,

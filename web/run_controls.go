@@ -10,6 +10,7 @@ var controlButtons = map[service.Control]ui.Link{
 	service.Cancel: {Label: "Cancel", Icon: "x", Danger: true},
 	service.Pause:  {Label: "Pause", Icon: "pause"},
 	service.Resume: {Label: "Resume", Icon: "play"},
+	service.GoOn:   {Label: "Go on", Icon: "play", Current: true},
 }
 
 // addControls offers what the reader can do with the run as it stands, and links to its retries.
@@ -19,6 +20,10 @@ func (p runPage) addControls(page *ui.Run) error {
 		button.URL = page.URL + "/" + string(control)
 		page.Controls = append(page.Controls, button)
 	}
+	if p.run.State == models.Paused && p.run.CheckCancelForUndo() == nil {
+		page.Controls = append(page.Controls, ui.Link{Label: "Cancel and undo…", Icon: "undo", Danger: true, URL: page.URL + "/cancel-and-undo"})
+	}
+	p.addRateLimit(page)
 	followUps, err := p.run.FollowUps()
 	retryLabel := "Retry what did not succeed"
 	if p.run.Total == 0 {

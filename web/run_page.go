@@ -22,7 +22,7 @@ type runPage struct {
 func (p runPage) build() (ui.Run, error) {
 	run := p.run
 	page := ui.Run{
-		RunSummary: runSummary(p.place, run), Headline: headline(p.place, run), Percent: percentOf(run), Pace: paceOf(run),
+		RunSummary: runSummary(p.place, run), Headline: headline(p.place, run), Percent: percentOf(run),
 		Counts: countsOf(run), Notices: p.notices(), Facts: p.facts(),
 	}
 	if run.Active() {
@@ -31,7 +31,7 @@ func (p runPage) build() (ui.Run, error) {
 	if p.portal.HasRuns {
 		page.Crumbs = []ui.Link{{Label: "Runs", URL: p.root + "/runs"}}
 	}
-	for _, add := range []func(*ui.Run) error{p.addTimeline, p.addControls, p.addUndo, p.addResult, p.addChanges, p.addFailures, p.addLog} {
+	for _, add := range []func(*ui.Run) error{p.addPace, p.addTimeline, p.addControls, p.addUndo, p.addResult, p.addChanges, p.addFailures, p.addLog} {
 		if err := add(&page); err != nil {
 			return page, err
 		}
@@ -44,6 +44,12 @@ func (p runPage) notices() []ui.Notice {
 	var notices []ui.Notice
 	if !messages.Error.IsZero() {
 		notices = append(notices, ui.Notice{Tone: statusOf(run).Tone, Text: messages.Error.String()})
+	}
+	if !messages.PauseReason.IsZero() {
+		notices = append(notices, ui.Notice{Tone: "warn", Text: messages.PauseReason.String()})
+	}
+	if run.TrialEnd != nil && run.Active() {
+		notices = append(notices, ui.Notice{Tone: "info", Text: trialText(run).String()})
 	}
 	if wait := messages.WaitingFor; !wait.IsZero() {
 		if since := messages.WaitingSince; !since.IsZero() {
@@ -95,6 +101,7 @@ func (p runPage) facts() []ui.Fact {
 	if run.Total > 1 && kinds.Of(run.Kind).SettlesEachTarget && !run.IsUndo() {
 		facts.add("On a failure", policyWords[run.OnFailure], "")
 	}
+	facts.addTrial(&run.Request)
 	if run.Origin != string(service.FromForm) {
 		facts.add("From", origins[run.Origin], "")
 	}

@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
@@ -53,6 +52,9 @@ var events = map[service.EventKind]ui.Moment{
 	service.EventPaused:     {Text: "Paused"},
 	service.EventResumed:    {Text: "Resumed"},
 	service.EventStopAsked:  {Text: "Asked to stop"},
+
+	service.EventLimited:     {Text: "Rate limited"},
+	service.EventLimitLifted: {Text: "Limit lifted"},
 }
 
 // statusOf is a run's badge.
@@ -207,52 +209,6 @@ func percentOf(run *service.Run) string {
 		return ""
 	}
 	return fmt.Sprintf("%d%%", int(100*float64(min(done, total))/float64(total)))
-}
-
-// paceOf gives the rate, and the time left or taken.
-func paceOf(run *service.Run) []string {
-	progress := run.Progress()
-	done, total := progress.Done, progress.Total
-	worked := time.Duration(run.SpentMs) * time.Millisecond
-	if run.State == models.Running {
-		if progress.Uncommitted {
-			worked = 0 // Each claim starts it afresh.
-		}
-		if kinds.Of(run.Kind).ReportsOwnProgress {
-			worked += time.Since(*run.ClaimedAt)
-		} else {
-			worked += run.MovedAt.Sub(*run.ClaimedAt)
-		}
-	}
-	var pace []string
-	if !run.Active() && run.StartedAt != nil {
-		pace = append(pace, "Took "+words.Span(run.FinishedAt.Sub(*run.StartedAt)))
-	}
-	// Nobody can say how long a wait will last.
-	if done == 0 || worked <= 0 || run.IsHeldUp() || !run.Active() && (done < 2 || run.Succeeded == 0) {
-		return pace
-	}
-	rate := float64(done) / worked.Seconds()
-	if run.Total > 0 {
-		pace = append(pace, rateText(run, rate))
-	}
-	if run.State == models.Running && total > done {
-		const longestGuess = 1e8
-		left := time.Duration(min(float64(total-done)/rate, longestGuess) * float64(time.Second))
-		pace = append(pace, "About "+words.Span(max(left, time.Second))+" left")
-	}
-	return pace
-}
-
-// rateText words a rate by the second, the minute or the hour.
-func rateText(run *service.Run, perSecond float64) string {
-	switch {
-	case perSecond >= 2:
-		return targetCount(run, int64(perSecond+0.5)) + " a second"
-	case perSecond*60 >= 2:
-		return targetCount(run, int64(perSecond*60+0.5)) + " a minute"
-	}
-	return targetCount(run, int64(perSecond*3600+0.5)) + " an hour"
 }
 
 // countsOf lists how the run's targets have ended.

@@ -42,7 +42,10 @@ func submitForm(a *actionRequest) error {
 
 func submissionOf(values forms.Values) service.Submission {
 	sheet, fingerprint := sheetChoices(values)
-	return service.Submission{Input: values, StartAt: url.Values(values).Get(service.StartAtField), Sheet: sheet, Fingerprint: fingerprint}
+	typed := url.Values(values)
+	return service.Submission{
+		Input: values, StartAt: typed.Get(service.StartAtField), TryFirst: typed.Get(service.TryFirstField), Sheet: sheet, Fingerprint: fingerprint,
+	}
 }
 
 // preview shows the form again, with what submitting it would do.

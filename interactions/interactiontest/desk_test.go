@@ -237,3 +237,16 @@ func TestAnUndoIsPreviewedAndTakesChosenRecords(t *testing.T) {
 	}
 	wantStamps(t, desk, "a0 b0 c0")
 }
+
+func TestATrialIsReturnedPausedAndCanBeResumed(t *testing.T) {
+	desk := newDesk(t)
+	run, err := desk.Submit(interactiontest.Call{Action: "books.stamp", As: clerk, All: true, TryFirst: 2})
+	if err != nil || run.Outcome != "paused" {
+		t.Fatalf("got %+v, %v", run, err)
+	}
+	wantStamps(t, desk, "a2 b2 c0")
+	if run, err = desk.Resume(run); err != nil || run.Outcome != "completed" {
+		t.Fatalf("got %+v, %v", run, err)
+	}
+	wantStamps(t, desk, "a2 b2 c2")
+}

@@ -14,7 +14,7 @@ import (
 // Run is how a run ended, as its page would tell it.
 type Run struct {
 	ID string
-	// Outcome is "completed", "completed_with_errors" or "failed".
+	// Outcome is "completed", "completed_with_errors", "failed" or "paused".
 	Outcome models.Outcome
 	models.Counts
 	// Changed is how many records an undoable run, or an undo, has changed.
@@ -22,9 +22,11 @@ type Run struct {
 	// Tables is what undoable work other than an Edit, or its undo, has written, by the table's name without its schema.
 	Tables map[string]Written
 	// Error says why a run failed.
-	Error    string
-	Failures []models.Failure
-	Log      []string
+	Error string
+	// PauseReason is set if too many failures have paused it.
+	PauseReason string
+	Failures    []models.Failure
+	Log         []string
 
 	// Message, Redirect, Value and File are the work's Result.
 	Message  string
@@ -45,7 +47,7 @@ func addWritten(tables map[string]Written, count journal.Count) {
 func (d *Desk) report(ctx context.Context, stored *models.Run) (*Run, error) {
 	db := d.own().WithContext(ctx)
 	run := &Run{
-		ID: stored.ID, Outcome: stored.Outcome(), Counts: stored.Counts, Changed: stored.Changed,
+		ID: stored.ID, Outcome: stored.Outcome(), Counts: stored.Counts, Changed: stored.Changed, PauseReason: stored.PauseReason,
 		Error: strings.TrimSpace(stored.Error + " " + stored.ErrorDetail),
 	}
 	counts, _, err := runstore.JournalCounts(db, stored.ID)

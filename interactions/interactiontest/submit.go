@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"strconv"
 
 	"github.com/google/uuid"
 
@@ -54,6 +55,9 @@ type Call struct {
 	// Sheet settles what an import's file leaves open, as the option --sheet of the call command does.
 	Sheet url.Values
 
+	// TryFirst, if not 0, pauses the run after that many records. Submit returns it as it then stands.
+	TryFirst int64
+
 	// ApprovedBy approves the call, if it needs that. Without one, such a call gives [ErrNeedsApproval].
 	ApprovedBy *interactions.Actor
 
@@ -98,6 +102,9 @@ func (d *Desk) Submit(call Call) (*Run, error) {
 func (d *Desk) perform(call Call, submission *dispatch.Submission) (*Run, error) {
 	d.t.Helper()
 	ctx := d.t.Context()
+	if call.TryFirst != 0 {
+		submission.TryFirst = strconv.FormatInt(call.TryFirst, 10)
+	}
 	receipt, err := d.engine.Dispatcher.Submit(ctx, *submission)
 	run := receipt.Run
 	if receipt.Approval != nil {
@@ -114,6 +121,24 @@ func (d *Desk) perform(call Call, submission *dispatch.Submission) (*Run, error)
 		d.t.Fatal(err)
 	}
 	return ended, nil
+}
+
+// Resume performs the rest of a run that TryFirst or PauseOnFailures has paused, until it ends or pauses again.
+func (d *Desk) Resume(paused *Run) (*Run, error) {
+	d.t.Helper()
+	ctx, runs := d.t.Context(), d.engine.Dispatcher.Runs
+	run, err := runstore.Get(d.own().WithContext(ctx), paused.ID)
+	if err != nil {
+		return nil, refusalOf(err)
+	}
+	resume := runs.Resume
+	if runstore.AwaitsGoOn(run) {
+		resume = runs.GoOn
+	}
+	if err := resume(ctx, run.ID, runstore.Actor{ID: run.InitiatorID, Name: run.InitiatorName, Origin: run.Origin}); err != nil {
+		return nil, refusalOf(err)
+	}
+	return d.drain(ctx, run.ID)
 }
 
 // introduce fills in the actor of a call, and makes them known to the worker.
@@ -213,14 +238,14 @@ func (d *Desk) approve(ctx context.Context, call Call, approval *models.Approval
 	return runstore.Find(d.own().WithContext(ctx), *approval.RunID)
 }
 
-// drain performs a run in this process until it has ended.
+// drain performs a run in this process until it has ended or paused.
 func (d *Desk) drain(ctx context.Context, runID string) (*Run, error) {
 	for {
 		run, err := runstore.Get(d.own().WithContext(ctx), runID)
 		switch {
 		case err != nil:
 			return nil, err
-		case !run.Active():
+		case !run.Active(), run.State == models.Paused:
 			return d.report(ctx, run)
 		case run.State != models.Pending:
 			return nil, fmt.Errorf("the run was left %s; see the log above", run.State)

@@ -79,6 +79,9 @@ type Options struct {
 	AsyncTimeoutMax time.Duration
 	KeepRuns        time.Duration
 	KeepAudit       time.Duration
+
+	MaxReplicationLag time.Duration
+	Health            func(context.Context) error
 }
 
 // Engine is a connected application.
@@ -156,7 +159,7 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 	e.Worker = jobs.New(jobs.Config{
 		Access: authorizer, Pools: e.Pools, Runs: runs, Storage: storage, Log: o.Log,
 		Queues: queues, Slots: o.Workers, MaxAttempts: o.MaxAttempts, ApplyRule: e.Dispatcher.ApplyRule, OnEvent: o.OnEvent,
-		KeepRuns: o.KeepRuns, KeepAudit: o.KeepAudit,
+		KeepRuns: o.KeepRuns, KeepAudit: o.KeepAudit, MaxReplicationLag: o.MaxReplicationLag, Health: o.Health,
 		ClaimLimits: runstore.ClaimLimits{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
 		Sweeps:      []func(context.Context) error{accounts.Sessions{DB: e.Pools.Side.DB}.Sweep, accounts.Store{DB: e.Pools.Side.DB}.SweepTries},
 	})
@@ -186,7 +189,13 @@ func (e *Engine) Migrate(ctx context.Context) error {
 
 // Check compares the declarations with the database as it is.
 func (e *Engine) Check(ctx context.Context) ([]check.Finding, error) {
-	return check.Declarations(e.Pools.Pages.WithContext(ctx), e.Dispatcher.Access.Catalog)
+	db := e.Pools.Pages.WithContext(ctx)
+	findings, err := check.Declarations(db, e.Dispatcher.Access.Catalog)
+	if err != nil || e.options.MaxReplicationLag == 0 {
+		return findings, err
+	}
+	ofReplication, err := check.Replication(db)
+	return append(findings, ofReplication...), err
 }
 
 // SearchIndexes returns the SQL for the indexes that the searches of large tables lack.

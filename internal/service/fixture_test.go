@@ -239,6 +239,15 @@ func (w *world) scheduled() string {
 	return w.submit(w.as("nora"), "note", "1", service.Submission{StartAt: inAnHour()}).Run.ID
 }
 
+// tried returns a run of Nora's that is paused after its trial.
+func (w *world) tried() string {
+	w.t.Helper()
+	w.exec("UPDATE orders SET note = ''")
+	id := w.submit(w.as("nora"), "note", "1,3", service.Submission{TryFirst: "1"}).Run.ID
+	await.Until(w.t, "the run pauses", func() bool { return must(w.as("nora").Runs().Get(id))(w.t).AwaitsGoOn() })
+	return id
+}
+
 // requested returns a request of a user's that waits for approval.
 func (w *world) requested(name string) string {
 	w.t.Helper()

@@ -51,6 +51,9 @@ func (f *Form) TargetNouns() (noun, nouns string) {
 // DefaultExecution is how the action is executed when its caller does not say.
 func (f *Form) DefaultExecution() models.Execution { return dispatch.DeclaredExecution(f.Action) }
 
+// CanTryFirst reports whether the form's run can pause after its first targets.
+func (f *Form) CanTryFirst() bool { return dispatch.CanTryFirst(f.Action) }
+
 // CheckAvailable refuses an action that this installation could not run.
 func (f *Form) CheckAvailable() error { return f.dispatcher().CheckAsyncEnabled(f.Grant) }
 

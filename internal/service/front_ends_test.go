@@ -126,6 +126,15 @@ func operations() []operation {
 			want: [...]string{"1,3", "3", forbidden, forbidden, notFound, "1,3"},
 		},
 		control("cancel", (*world).scheduled), control("pause", (*world).scheduled), control("resume", (*world).scheduled),
+		control("go-on", (*world).tried),
+		{
+			name: "cancel and undo a run", subject: (*world).tried, changes: true, want: owners,
+			page: "POST /runs/{id}/cancel-and-undo", json: `POST /executions/{id}/undo {"cancel":true}`, command: "runs undo {id} --cancel",
+		},
+		{
+			name: "limit a run's rate", subject: (*world).scheduled, want: owners,
+			page: "POST /runs/{id}/limit?lift", json: `POST /executions/{id}/limit {"per_second":5}`, command: "runs limit {id} 7",
+		},
 		retry, control("undo", run("note", "1")),
 		{
 			name: "see a request", subject: request, reads: shows(privateInput),

@@ -32,6 +32,8 @@ type Messages struct {
 	// WaitingFor is what holds it up, such as a lock. WaitingSince is zero where it is not known.
 	WaitingFor   message.Text
 	WaitingSince time.Time
+	// PauseReason is set while too many failures have the run paused, or about to be.
+	PauseReason message.Text
 }
 
 // newRun is redactRun for a row that was read without its messages.
@@ -54,12 +56,15 @@ func (c *Caller) redactRun(stored *models.Run, messages runstore.RunMessages) *R
 	if !may.ReadOutput && !messages.WaitingFor.IsZero() {
 		messages.WaitingFor = message.New("This run is held up.")
 	}
+	if stored.State != models.Paused && stored.PauseBy == nil {
+		shown.PauseReason, messages.PauseReason = "", message.Text{}
+	}
 	if !may.ReadInputs {
 		shown.Description, shown.ParentID, messages.Description = "", nil, message.Text{}
 	}
 	return &Run{Run: &shown, May: may, caller: c, stored: stored, resultMessage: messages.Result, Messages: Messages{
 		Selection: messages.Description, Error: message.Join(" ", messages.Error, messages.ErrorDetail),
-		WaitingFor: messages.WaitingFor, WaitingSince: runstore.WaitOf(stored).Since,
+		WaitingFor: messages.WaitingFor, WaitingSince: runstore.WaitOf(stored).Since, PauseReason: messages.PauseReason,
 	}}
 }
 

@@ -18,6 +18,8 @@ const (
 	Cancel Control = "cancel"
 	Pause  Control = "pause"
 	Resume Control = "resume"
+	// GoOn sends a run that has done its trial on to the rest of its targets.
+	GoOn Control = "go-on"
 )
 
 // Controls lists what the caller can ask of the run as it stands.
@@ -25,6 +27,8 @@ func (r *Run) Controls() []Control {
 	switch {
 	case !r.May.Control || !r.Active() || r.CancelBy != nil:
 		return nil
+	case r.AwaitsGoOn():
+		return []Control{GoOn, Cancel}
 	case r.State == models.Paused || r.PauseBy != nil:
 		return []Control{Resume, Cancel}
 	case kinds.CanPause(r.Run):
@@ -33,7 +37,15 @@ func (r *Run) Controls() []Control {
 	return []Control{Cancel}
 }
 
-// Control cancels, pauses or resumes the run.
+// AwaitsGoOn reports whether the run is paused at the end of its trial.
+func (r *Run) AwaitsGoOn() bool { return runstore.AwaitsGoOn(r.stored) }
+
+// PausedByItself reports whether the run is paused, and waits for a decision that nobody has asked to make.
+func (r *Run) PausedByItself() bool {
+	return r.AwaitsGoOn() || r.State == models.Paused && r.PauseReason != ""
+}
+
+// Control does what one of the controls asks.
 func (r *Run) Control(control Control) error {
 	if !r.May.Control {
 		return errNotOwner
@@ -46,8 +58,30 @@ func (r *Run) Control(control Control) error {
 		return store.Pause(c.ctx, r.ID, c.auditActor())
 	case Resume:
 		return store.Resume(c.ctx, r.ID, c.auditActor())
+	case GoOn:
+		return store.GoOn(c.ctx, r.ID, c.auditActor())
 	}
 	return fmt.Errorf("there is no control %q", control)
+}
+
+// ErrBadRateLimit refuses a limit that is out of range, or no number.
+var ErrBadRateLimit = runstore.ErrBadRateLimit
+
+// CheckRateLimit says why the caller cannot slow the run down, if they cannot.
+func (r *Run) CheckRateLimit() error {
+	if !r.May.Control {
+		return errNotOwner
+	}
+	return runstore.CheckRateLimit(r.stored)
+}
+
+// LimitRate sets the most targets that the run takes in a second. 0 lifts the limit.
+func (r *Run) LimitRate(perSecond int64) error {
+	if !r.May.Control {
+		return errNotOwner
+	}
+	c := r.caller
+	return c.service.dispatcher.Runs.LimitRate(c.ctx, r.ID, perSecond, c.auditActor())
 }
 
 // CheckControl refuses a caller who may not control a run, whether or not they could see it. It is for

@@ -23,7 +23,7 @@ const (
 	reapEvery   = 2 * time.Second
 )
 
-// Finish returns when a run has ended, and tells report how it stands as it goes. If no worker
+// Finish returns when a run has ended or has paused by itself, and tells report how it stands as it goes. If no worker
 // takes the run, this process performs it, and hands it back if the caller's context ends first.
 func (rs Runs) Finish(id string, report func(*Run)) error {
 	ctx, worker := rs.caller.ctx, rs.caller.service.worker
@@ -40,6 +40,8 @@ func (rs Runs) Finish(id string, report func(*Run)) error {
 			switch {
 			case !run.Active():
 				return run.MarkSeen()
+			case run.PausedByItself():
+				return nil
 			case run.State != models.Pending || run.IsScheduled():
 				dueSince = time.Now()
 			case time.Since(dueSince) > workersTurn:

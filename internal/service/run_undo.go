@@ -5,6 +5,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/kinds"
+	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
@@ -78,6 +79,39 @@ func (r *Run) UndoStatus() (*UndoStatus, error) {
 	possible := action != nil && action.Undo != nil && len(chain.Undoable()) > 0 && dispatch.CanFollowUp(chain, true)
 	status.Offered = possible && r.May.Control && c.owns(&chain.Runs[0].Request) && c.mayRunAgain(r.stored)
 	return status, nil
+}
+
+// CheckCancelForUndo says why the caller cannot cancel the run and then undo it, if they cannot.
+func (r *Run) CheckCancelForUndo() error {
+	c := r.caller
+	action := c.service.access.Action(access.SubjectOf(r.stored))
+	switch {
+	case !r.May.Control:
+		return errNotOwner
+	case r.State != models.Paused:
+		return fault.New(fault.Conflict, "Only a paused run can be cancelled and undone in one step.")
+	case r.UndoForMs == 0 || action == nil || action.Undo == nil:
+		return fault.New(fault.Conflict, "This run cannot be undone, so it was left as it is. It can be cancelled.")
+	case r.Changed == 0:
+		return fault.New(fault.Conflict, "This run has changed nothing, so it was left as it is. It can be cancelled.")
+	case !c.mayRunAgain(r.stored):
+		return fault.New(fault.Forbidden, "You may not undo this run, so it was left as it is. It can be cancelled.")
+	}
+	return nil
+}
+
+// CancelForUndo cancels a paused run that can then be undone, and returns it as it has ended. One that has ended already is returned as it is.
+func (r *Run) CancelForUndo() (*Run, error) {
+	if !r.Active() {
+		return r, nil
+	}
+	if err := r.CheckCancelForUndo(); err != nil {
+		return nil, err
+	}
+	if err := r.Control(Cancel); err != nil {
+		return nil, err
+	}
+	return r.caller.Runs().Get(r.ID)
 }
 
 // PutBack reports which of some changes that the run made have been put back, by key.

@@ -16,6 +16,8 @@ type Submission struct {
 	Choice *Choice
 	// StartAt delays a background run. It is typed in the caller's zone.
 	StartAt string
+	// TryFirst, as it was typed, is how many targets are done before the run pauses for someone to look.
+	TryFirst string
 	// RequestHash must be the same each time that the form's Token is used.
 	RequestHash string
 
@@ -61,7 +63,7 @@ func (f *Form) newReceipt(made dispatch.Receipt) *Receipt {
 func (f *Form) forDispatch(s Submission) dispatch.Submission {
 	return dispatch.Submission{
 		Subject: f.Subject(), Origin: string(f.caller.origin), Token: f.Token, Record: f.Key, Retry: f.retry,
-		Input: s.Input, Choice: s.Choice, StartAt: s.StartAt, RequestHash: s.RequestHash,
+		Input: s.Input, Choice: s.Choice, StartAt: s.StartAt, TryFirst: s.TryFirst, RequestHash: s.RequestHash,
 		Sheet: s.Sheet, Checked: s.Fingerprint, Execution: s.Execution, Timeout: s.Timeout, Tags: s.Tags,
 	}
 }

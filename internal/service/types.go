@@ -53,8 +53,10 @@ type (
 // The names under which problems that belong to no declared input are reported, and that of an edit form's version.
 const (
 	StartAtField = dispatch.StartAtField
-	TargetsField = dispatch.TargetsField
-	VersionField = crud.VersionInput
+	// TryFirstField is the same for Submission.TryFirst.
+	TryFirstField = dispatch.TryFirstField
+	TargetsField  = dispatch.TargetsField
+	VersionField  = crud.VersionInput
 )
 
 // The outcomes of a Change that are not dispositions.
@@ -78,6 +80,9 @@ const (
 	EventPaused     = runstore.EventPaused
 	EventResumed    = runstore.EventResumed
 	EventStopAsked  = runstore.EventStopAsked
+
+	EventLimited     = runstore.EventLimited
+	EventLimitLifted = runstore.EventLimitLifted
 )
 
 // Page is part of a list, with the cursors of the pages before and after it, if there are any.

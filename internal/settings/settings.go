@@ -97,6 +97,20 @@ func Duration(name, help string, field *time.Duration, fallback time.Duration) S
 		func(d time.Duration) error { return unless(d >= time.Second && d <= year, rule) })
 }
 
+// OptionalDuration is from a second to a day, or 0 for what is switched off.
+func OptionalDuration(name, help string, field *time.Duration) Setting {
+	rule := errors.New("must be a duration from 1s to 24h, such as 10s, or 0 for none")
+	parse := func(text string) (time.Duration, error) {
+		d, err := time.ParseDuration(text)
+		return d, unless(err == nil, rule)
+	}
+	s := newSetting(name, help, field, 0, parse, func(d time.Duration) error { return unless(d == 0 || d >= time.Second && d <= Day, rule) })
+	if *field == 0 {
+		s.Default = ""
+	}
+	return s
+}
+
 // Day is the unit that a Retention may be given in.
 const Day = 24 * time.Hour
 

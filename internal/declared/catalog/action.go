@@ -129,6 +129,8 @@ type Options struct {
 	UndoFor     time.Duration
 	Writes      []Written
 	Leaves      []string
+	// PauseFailures and PauseAmong are the arguments of PauseOnFailures.
+	PauseFailures, PauseAmong int
 }
 
 // Written is a table that journaled work says it writes, and what it says of some columns.

@@ -201,6 +201,9 @@ func (b *builder) compileWork(place string, w *catalog.Work) {
 	if w.Lanes > 1 && w.OnFailure != models.Continue {
 		b.addFault(place, "has Lanes, which keep no order among the records, so it needs OnFailure(Continue)")
 	}
+	if w.PauseFailures > 0 && w.OnFailure != models.Continue {
+		b.addFault(place, "PauseOnFailures needs OnFailure(Continue): under any other policy the first failure ends the run")
+	}
 	if traits.CallsOutside && w.OnFailure == models.Transactional {
 		b.addFault(place, "External work cannot be Transactional: an outside call cannot be rolled back")
 	}

@@ -43,7 +43,10 @@ type callFlags struct {
 	filters, inputs, files, sheet []string
 	all, skipUnavailable, wait    bool
 	timeout                       time.Duration
+	tryFirst                      int64
 }
+
+const tryFirstHelp = "pause after this many records, until \"runs go-on\""
 
 func (c Program) callCommand() *cobra.Command {
 	f := &callFlags{}
@@ -66,6 +69,7 @@ func (c Program) callCommand() *cobra.Command {
 	flags.StringVar(&f.execution, "execution", "", "sync, async or hybrid")
 	flags.DurationVar(&f.timeout, "timeout", 0, "how long the work may run")
 	flags.StringVar(&f.startAt, "start-at", "", "when to start, such as 2030-01-31T09:00:00Z")
+	flags.Int64Var(&f.tryFirst, "try-first", 0, tryFirstHelp)
 	flags.StringArrayVar(&f.call.Tags, "tag", nil, "a tag for the run")
 	flags.StringVar(&f.key, "idempotency-key", "", "makes a repeat of this command lead to the same run")
 	flags.BoolVar(&f.call.Preview, "preview", false, "change nothing, and show what the call would do to its first records")
@@ -107,6 +111,9 @@ func (f *callFlags) read(cmd *cobra.Command) (script.Envelope, error) {
 	f.call.Execution = models.Execution(f.execution)
 	if cmd.Flags().Changed("timeout") {
 		f.call.TimeoutMs = new(f.timeout.Milliseconds())
+	}
+	if cmd.Flags().Changed("try-first") {
+		f.call.TryFirst = &f.tryFirst
 	}
 	startAt, err := parseStartAt(f.startAt)
 	if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -34,6 +35,10 @@ func waitAndPrint(cmd *cobra.Command, app *App, caller *service.Caller, reply sc
 	}
 	ended := waited{Status: script.Called, ExecutionID: execution.ID, LeftOut: reply.LeftOut, Execution: execution}
 	switch {
+	case execution.FinishedAt == nil && waitErr == nil:
+		ended.Status = script.Accepted
+		ended.Message = cmp.Or(execution.PauseReason, "The run is paused after its trial. Go on with \"runs go-on\", or cancel it.")
+		waitErr = errors.New(ended.Message)
 	case execution.FinishedAt == nil:
 		ended.Status = script.Accepted
 		waitErr = fmt.Errorf("stopped waiting, and a worker can carry the run on: %w", waitErr)
@@ -47,7 +52,7 @@ func waitAndPrint(cmd *cobra.Command, app *App, caller *service.Caller, reply sc
 	return errors.Join(printJSON(cmd.OutOrStdout(), ended, nil), waitErr)
 }
 
-// waitFor returns when a run has ended. On a terminal, it draws a progress bar meanwhile.
+// waitFor returns when a run has ended or paused by itself. On a terminal, it draws a progress bar meanwhile.
 func waitFor(caller *service.Caller, runID string, progress io.Writer) error {
 	if file, ok := progress.(*os.File); !ok || !isTerminal(file) {
 		progress = io.Discard

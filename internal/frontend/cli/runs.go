@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -88,6 +89,8 @@ func (c Program) runsCommand() *cobra.Command {
 		c.undoCommand(f),
 		c.command("result ID", "Write a run's result: a file's bytes, or JSON", 1, 1, f.writeResult),
 		control(service.Cancel, "Cancel a run"), control(service.Pause, "Pause a run"), control(service.Resume, "Resume a paused run"),
+		control(service.GoOn, "Send a run that has done its --try-first on to the rest"),
+		printing("limit ID PER_SECOND", "Limit a run's records a second; 0 lifts the limit", 2, nil, limitRate),
 	)
 	parent.PersistentFlags().StringVar(&f.email, "as", "", "see and do only what this user may")
 	parent.PersistentFlags().StringVar(&f.tenant, "tenant", "", "the tenant's slug")
@@ -95,6 +98,14 @@ func (c Program) runsCommand() *cobra.Command {
 }
 
 var errNoScope = errors.New("records are read through someone's scope, so say whose, with --as EMAIL")
+
+func limitRate(s script.Client, args []string, _ script.Query) (any, error) {
+	perSecond, err := strconv.ParseInt(args[1], 10, 64)
+	if err != nil {
+		return nil, service.ErrBadRateLimit
+	}
+	return s.LimitRate(args[0], script.RateLimit{PerSecond: &perSecond})
+}
 
 var listFlags = map[string]string{
 	"portal": "the portal's name; the default is the first that has the resource",

@@ -11,9 +11,10 @@ import (
 // undoFlags are the flags of "runs undo".
 type undoFlags struct {
 	*runsFlags
-	ids     []string
-	startAt string
-	preview bool
+	ids             []string
+	startAt         string
+	tryFirst        int64
+	preview, cancel bool
 }
 
 func (c Program) undoCommand(runs *runsFlags) *cobra.Command {
@@ -27,6 +28,8 @@ func (c Program) undoCommand(runs *runsFlags) *cobra.Command {
 	flags.StringSliceVar(&f.ids, "ids", nil, "put back only the records with these keys, with commas")
 	flags.StringVar(&f.startAt, "start-at", "", "when to start, such as 2030-01-31T09:00:00Z")
 	flags.BoolVar(&f.preview, "preview", false, "change nothing, and show what it would do to its first records")
+	flags.Int64Var(&f.tryFirst, "try-first", 0, tryFirstHelp)
+	flags.BoolVar(&f.cancel, "cancel", false, "cancel the run first, if it is paused")
 	return cmd
 }
 
@@ -38,7 +41,10 @@ func (f *undoFlags) undo(cmd *cobra.Command, app *App, id string) (script.Reply,
 	if client.Caller.IsOperator() {
 		return script.Reply{}, errors.New("an undo is a run, so say whose permissions it runs under, with --as EMAIL")
 	}
-	undoing := script.Undoing{Preview: f.preview}
+	undoing := script.Undoing{Preview: f.preview, Cancel: f.cancel}
+	if cmd.Flags().Changed("try-first") {
+		undoing.TryFirst = &f.tryFirst
+	}
 	if undoing.StartAt, err = parseStartAt(f.startAt); err != nil {
 		return script.Reply{}, err
 	}

@@ -106,6 +106,11 @@ func endpoints() []endpoint {
 		control(service.Cancel, "Cancel an execution"),
 		control(service.Pause, "Pause an execution"),
 		control(service.Resume, "Resume a paused execution"),
+		control(service.GoOn, "Send an execution that has done its try_first on to the rest"),
+		post(execution+"/limit", "Limit an execution's targets a second, or lift the limit", nil,
+			func(c *request, body script.RateLimit) (script.Execution, error) {
+				return c.LimitRate(c.Param("id"), body)
+			}),
 		post(execution+"/retry", "Retry what did not succeed", callStatus,
 			func(c *request, body script.Again) (script.Reply, error) {
 				return c.Retry(c.Param("id"), body)

@@ -10,6 +10,7 @@ import (
 	"iter"
 	"log/slog"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -91,14 +92,14 @@ func (c Client) Call(call Call, envelope Envelope) (Reply, error) {
 	}
 	receipt, err := form.Submit(submission)
 	if err != nil {
-		return Reply{}, renameStartAt(err)
+		return Reply{}, renameOptions(err)
 	}
 	return c.reply(receipt, call.Execution == models.Hybrid)
 }
 
 // readOptions reads all of a call but its targets and its inputs.
 func readOptions(call Call) (submission service.Submission, err error) {
-	submission = service.Submission{Execution: call.Execution, Tags: call.Tags, Sheet: map[string][]string{}}
+	submission = service.Submission{Execution: call.Execution, Tags: call.Tags, Sheet: map[string][]string{}, TryFirst: tryFirstText(call.TryFirst)}
 	if submission.Timeout, err = milliseconds("timeout_ms", call.TimeoutMs); err != nil {
 		return submission, err
 	}
@@ -134,15 +135,27 @@ func milliseconds(name string, ms *int64) (time.Duration, error) {
 	return time.Duration(min(*ms, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond, nil
 }
 
-// renameStartAt reports a problem with the start time under its name in JSON.
-func renameStartAt(err error) error {
+// tryFirstText returns the size of a trial as a form would send it, or "" for none.
+func tryFirstText(targets *int64) string {
+	if targets == nil {
+		return ""
+	}
+	return strconv.FormatInt(*targets, 10)
+}
+
+// renameOptions reports problems with the start time and the trial under their names in JSON.
+func renameOptions(err error) error {
 	invalid := fault.Merge(err)
-	if invalid == nil || invalid.Fields[service.StartAtField].IsZero() {
+	if invalid == nil {
 		return err
 	}
-	invalid.Fields["start_at"] = invalid.Fields[service.StartAtField]
-	delete(invalid.Fields, service.StartAtField)
-	return invalid
+	for field, name := range map[string]string{service.StartAtField: "start_at", service.TryFirstField: "try_first"} {
+		if problem := invalid.Fields[field]; !problem.IsZero() {
+			invalid.Fields[name], err = problem, invalid
+			delete(invalid.Fields, field)
+		}
+	}
+	return err
 }
 
 // reply answers a call that has been accepted. With wait, it first gives a worker a moment to finish the run.

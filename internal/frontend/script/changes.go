@@ -12,7 +12,7 @@ import (
 func preview(form *service.Form, submission service.Submission) (Reply, error) {
 	made, err := form.Preview(submission)
 	if err != nil {
-		return Reply{}, renameStartAt(err)
+		return Reply{}, renameOptions(err)
 	}
 	made.Notes = append(form.Notes(), made.Notes...)
 	return Reply{Status: Previewed, Preview: new(describePreview(made)), LeftOut: made.LeftOut}, nil

@@ -21,6 +21,8 @@ func describe(run *service.Run) Execution {
 		Origin: run.Origin, StartedBy: run.InitiatorName, ApprovalID: run.ApprovalID, RuleID: run.RuleID, RetryOf: run.Retried(),
 		Changed: run.Changed, UndoOf: run.UndoOf, UndoUntil: run.UndoUntil(), LeftAlone: run.LeftAlone(),
 		CreatedAt: run.CreatedAt, StartAt: run.ScheduledAt, FinishedAt: run.FinishedAt, ResultRead: run.ResultReadAt,
+		TryFirst: run.TryFirst, AwaitsGoOn: run.AwaitsGoOn(), PauseReason: run.Messages.PauseReason.String(),
+		RateLimit: run.RateLimit, WaitingFor: run.Messages.WaitingFor.String(),
 	}
 	if run.Active() {
 		e.PollAfterMs = pollAfterMs
@@ -54,6 +56,9 @@ func (c Client) DescribeInFull(run *service.Run) (Execution, error) {
 	if e.Undo, err = describeUndo(run); err != nil {
 		return e, err
 	}
+	if e.Pace, err = describePace(run); err != nil {
+		return e, err
+	}
 	result, err := run.ReadResult()
 	if err != nil || result == nil {
 		return e, err
@@ -63,6 +68,18 @@ func (c Client) DescribeInFull(run *service.Run) (Execution, error) {
 		return e, nil
 	}
 	return e, run.MarkSeen()
+}
+
+func describePace(run *service.Run) (*Pace, error) {
+	if run.StartedAt == nil || run.Mode != models.OnWorker {
+		return nil, nil
+	}
+	pace, err := run.Pace()
+	described := &Pace{PerSecond: pace.PerSecond, LeftMs: pace.Left.Milliseconds(), StandstillMs: pace.Standstill.Milliseconds(), History: []Period{}}
+	for _, period := range pace.History {
+		described.History = append(described.History, Period{period.From.Milliseconds(), period.To.Milliseconds(), period.PerSecond})
+	}
+	return described, err
 }
 
 func describeInputs(inputs []forms.Shown) map[string]ShownInput {
@@ -182,13 +199,31 @@ func (c Client) Result(id string) (Result, error) {
 	return result, nil
 }
 
-// Control cancels, pauses or resumes a run, and returns it as it then is.
+// Control does what one of the controls asks of a run, and returns it as it then is.
 func (c Client) Control(id string, control service.Control) (Execution, error) {
 	run, err := c.Caller.Runs().Get(id)
 	if err != nil {
 		return Execution{}, err
 	}
 	if err := run.Control(control); err != nil {
+		return Execution{}, err
+	}
+	return c.Execution(id)
+}
+
+// LimitRate sets or lifts a run's rate limit, and returns it as it then is.
+func (c Client) LimitRate(id string, limit RateLimit) (Execution, error) {
+	run, err := c.Caller.Runs().Get(id)
+	if err != nil {
+		return Execution{}, err
+	}
+	if err := run.CheckRateLimit(); err != nil {
+		return Execution{}, err
+	}
+	if limit.PerSecond == nil {
+		return Execution{}, badRequest("The field \"per_second\" is required. 0 lifts the limit.")
+	}
+	if err := run.LimitRate(*limit.PerSecond); err != nil {
 		return Execution{}, err
 	}
 	return c.Execution(id)

@@ -15,12 +15,17 @@ func (c Client) Retry(id string, again Again) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	return c.followUp(form, Call{Input: again.Input})
+	return c.followUp(form, Call{Input: again.Input, TryFirst: again.TryFirst})
 }
 
 // Undo makes a linked run that puts back what a run and its retries changed, or the chosen targets of
 // that. If that is being done, or has been, it gives the undo that is doing it or did.
 func (c Client) Undo(id string, undoing Undoing) (Reply, error) {
+	if undoing.Cancel {
+		if err := c.cancelForUndo(id, undoing); err != nil {
+			return Reply{}, err
+		}
+	}
 	form, err := c.followUpForm(id, models.RetryUndo)
 	if err != nil {
 		return Reply{}, err
@@ -30,7 +35,18 @@ func (c Client) Undo(id string, undoing Undoing) (Reply, error) {
 			return Reply{}, err
 		}
 	}
-	return c.followUp(form, Call{Preview: undoing.Preview, StartAt: undoing.StartAt})
+	return c.followUp(form, Call{Preview: undoing.Preview, StartAt: undoing.StartAt, TryFirst: undoing.TryFirst})
+}
+
+func (c Client) cancelForUndo(id string, undoing Undoing) error {
+	if undoing.Preview {
+		return badRequest("A preview changes nothing, so it cannot cancel the run.")
+	}
+	run, err := c.Caller.Runs().Get(id)
+	if err == nil {
+		_, err = run.CancelForUndo()
+	}
+	return err
 }
 
 func describeUndo(run *service.Run) (*UndoStatus, error) {
@@ -55,7 +71,7 @@ func (c Client) followUpForm(id string, scope models.RetryScope) (*service.Form,
 	return run.FollowUpForm(scope)
 }
 
-// followUp submits or previews a retry or an undo. Of call, it uses StartAt, Preview, and Input, which goes over the first run's inputs.
+// followUp submits or previews a retry or an undo. Of call, it uses StartAt, TryFirst, Preview, and Input, which goes over the first run's inputs.
 func (c Client) followUp(form *service.Form, call Call) (Reply, error) {
 	earlier, _, err := form.BeginFollowUp()
 	if err != nil {
@@ -71,7 +87,7 @@ func (c Client) followUp(form *service.Form, call Call) (Reply, error) {
 	if err := readJSONInputs(form.Action.Form, call.Input, values); err != nil {
 		return Reply{}, err
 	}
-	submission := service.Submission{Input: values}
+	submission := service.Submission{Input: values, TryFirst: tryFirstText(call.TryFirst)}
 	if submission.StartAt, err = startAtText(call.StartAt); err != nil {
 		return Reply{}, err
 	}
@@ -80,7 +96,7 @@ func (c Client) followUp(form *service.Form, call Call) (Reply, error) {
 	}
 	receipt, err := form.Submit(submission)
 	if err != nil {
-		return Reply{}, renameStartAt(err)
+		return Reply{}, renameOptions(err)
 	}
 	return c.reply(receipt, false)
 }

@@ -18,6 +18,7 @@ type Call struct {
 	Execution models.Execution           `json:"execution,omitempty" enum:"sync async hybrid" doc:"Left out, it follows the declaration."`
 	TimeoutMs *int64                     `json:"timeout_ms,omitempty"`
 	StartAt   *time.Time                 `json:"start_at,omitempty"`
+	TryFirst  *int64                     `json:"try_first,omitempty" doc:"Pause after this many targets, until told to go on. From 1 to 1000000."`
 	Tags      []string                   `json:"tags,omitempty"`
 	Sheet     map[string]Scalar          `json:"sheet,omitempty" doc:"How to read an import's file: encoding, delimiter, worksheet, header_row, column.FIELD, format.FIELD."`
 	Preview   bool                       `json:"preview,omitempty" doc:"Change nothing, and show what the call would do to its first records."`
@@ -40,13 +41,21 @@ type Targets struct {
 type Again struct {
 	Input     map[string]json.RawMessage `json:"input,omitempty" doc:"Over the first run's inputs. Secrets must be given again."`
 	Uncertain bool                       `json:"uncertain,omitempty" doc:"Repeat the uncertain calls, which may do them twice."`
+	TryFirst  *int64                     `json:"try_first,omitempty" doc:"Pause after this many targets, until told to go on. From 1 to 1000000."`
 }
 
 // Undoing asks for an undo.
 type Undoing struct {
-	Preview bool         `json:"preview,omitempty" doc:"Change nothing, and show what the undo would do to its first records."`
-	Targets *UndoTargets `json:"targets,omitempty" doc:"Left out, the undo takes all that has not been put back yet."`
-	StartAt *time.Time   `json:"start_at,omitempty"`
+	Preview  bool         `json:"preview,omitempty" doc:"Change nothing, and show what the undo would do to its first records."`
+	Targets  *UndoTargets `json:"targets,omitempty" doc:"Left out, the undo takes all that has not been put back yet."`
+	StartAt  *time.Time   `json:"start_at,omitempty"`
+	TryFirst *int64       `json:"try_first,omitempty" doc:"Pause after this many targets, until told to go on. From 1 to 1000000."`
+	Cancel   bool         `json:"cancel,omitempty" doc:"Cancel the run first, if it is paused."`
+}
+
+// RateLimit slows an execution down.
+type RateLimit struct {
+	PerSecond *int64 `json:"per_second" doc:"The most targets that it takes in a second, up to 1000000. 0 lifts the limit."`
 }
 
 // UndoTargets chooses among the targets that a run has changed.
@@ -109,6 +118,12 @@ type Execution struct {
 	Outcome     models.Outcome        `json:"outcome" enum:"pending running paused completed completed_with_errors failed cancelled expired"`
 	Queued      bool                  `json:"queued" doc:"Whether it was given to a worker, and not run in a request."`
 	Stopping    bool                  `json:"stopping,omitempty"`
+	TryFirst    int64                 `json:"try_first,omitempty"`
+	AwaitsGoOn  bool                  `json:"awaits_go_on,omitempty" doc:"It is paused after its try_first."`
+	PauseReason string                `json:"pause_reason,omitempty" doc:"Set while too many failures have it paused."`
+	RateLimit   int64                 `json:"rate_limit,omitempty" doc:"The most targets that it takes in a second."`
+	WaitingFor  string                `json:"waiting_for,omitempty" doc:"What holds it up, such as a lock or a lagging replica."`
+	Pace        *Pace                 `json:"pace,omitempty" doc:"Of a queued execution that has started. Not in lists."`
 	Attempts    int                   `json:"attempts" doc:"How many workers it has lost."`
 	Counts      Counts                `json:"counts"`
 	Progress    *Progress             `json:"progress,omitempty" doc:"Of opaque work, or of a transaction that is yet to commit."`
@@ -133,6 +148,21 @@ type Execution struct {
 	PollAfterMs int                   `json:"poll_after_ms,omitempty"`
 	Tables      []TableCount          `json:"tables,omitempty" doc:"For undoable work other than an Edit: all that it has written so far. Left out of lists."`
 	RowsDeleted bool                  `json:"rows_deleted,omitempty" doc:"The time to undo has passed, so tables is all that is left of its changes."`
+}
+
+// Pace is how fast an execution goes, or went.
+type Pace struct {
+	PerSecond    float64  `json:"per_second,omitempty" doc:"Lately while it runs, and otherwise on average. Left out while it is held up or nothing moves."`
+	LeftMs       int64    `json:"left_ms,omitempty" doc:"An estimate, up to the end of its trial if it has one. Left out when per_second is."`
+	StandstillMs int64    `json:"standstill_ms,omitempty" doc:"For how long it has done nothing, if that is unusually long for it."`
+	History      []Period `json:"history" doc:"At most 60, oldest first."`
+}
+
+// Period is an execution's rate between two times, which are counted from its start.
+type Period struct {
+	FromMs    int64   `json:"from_ms"`
+	ToMs      int64   `json:"to_ms"`
+	PerSecond float64 `json:"per_second"`
 }
 
 // UndoStatus is how far a run and its retries have been undone.
@@ -272,6 +302,7 @@ type Approval struct {
 	Input         map[string]ShownInput `json:"input,omitempty"`
 	Parent        string                `json:"parent,omitempty"`
 	StartAt       *time.Time            `json:"start_at,omitempty"`
+	TryFirst      int64                 `json:"try_first,omitempty"`
 	TimeoutMs     int64                 `json:"timeout_ms,omitempty"`
 	Tags          []string              `json:"tags,omitempty"`
 	RetryOf       *string               `json:"retry_of,omitempty"`
@@ -313,6 +344,7 @@ type Action struct {
 	Execution   models.Execution      `json:"execution" enum:"sync async" doc:"What a call gets that does not say."`
 	Approval    string                `json:"approval" enum:"always sometimes never"`
 	Previewable bool                  `json:"previewable"`
+	Pausable    bool                  `json:"pausable" doc:"Whether its executions can be paused, slowed down and given try_first."`
 	Undoable    bool                  `json:"undoable"`
 	Danger      bool                  `json:"danger"`
 	InputSchema Schema                `json:"input_schema"`

@@ -13,6 +13,8 @@ type ActionForm struct {
 	Cascade []string
 	// StartAt is set for background work.
 	StartAt *Field
+	// TryFirst is set for work that can pause.
+	TryFirst *Field
 	// Templates and Check are for an import.
 	Templates []Link
 	Check     *SheetCheck

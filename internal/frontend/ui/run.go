@@ -63,6 +63,7 @@ type Run struct {
 	Headline string
 	Percent  string
 	Pace     []string
+	Chart    *Chart
 	Counts   []Fact
 	Notices  []Notice
 	Result   *Result
@@ -74,6 +75,20 @@ type Run struct {
 	Timeline []Moment
 	// Inputs never change, so a poll leaves them out.
 	Inputs []Fact
+}
+
+// The size of the box that a Chart's paths are in. It is stretched to fit the page.
+const (
+	ChartWidth  = 600
+	ChartHeight = 100
+)
+
+// Chart is a run's rate over time.
+type Chart struct {
+	// Line and Area are SVG paths.
+	Line, Area string
+	// Top and End label the axes. Summary stands in for the drawing.
+	Top, End, Summary string
 }
 
 // Result is what a run gave back.

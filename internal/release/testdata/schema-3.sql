@@ -71,6 +71,14 @@ BEGIN
     VALUES (pg_current_xact_id(), current_setting('rundesk.journal')::integer, TG_RELID, concat(OLD), concat(NEW));
     RETURN NULL;
 END $$;
+CREATE FUNCTION rundesk.keep_approved_trial() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    NEW.try_first := coalesce((SELECT try_first FROM rundesk.approvals WHERE id = NEW.approval_id), 0);
+    NEW.trial_end := CASE WHEN NEW.try_first BETWEEN 1 AND NEW.total - 1 THEN NEW.try_first END;
+    RETURN NEW;
+END $$;
 CREATE FUNCTION rundesk.refuse_audit_change() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
@@ -79,6 +87,12 @@ BEGIN
         RETURN NULL;
     END IF;
     RAISE EXCEPTION 'rundesk.audit_log is append-only';
+END $$;
+CREATE FUNCTION rundesk.refuse_old_claim() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    RAISE EXCEPTION 'run % has a trial or a rate limit, which this release of Rundesk does not know: it is left for a newer worker', NEW.id;
 END $$;
 CREATE FUNCTION rundesk.refuse_old_release() RETURNS trigger
     LANGUAGE plpgsql
@@ -218,6 +232,7 @@ CREATE TABLE rundesk.approvals (
     expires_at timestamp with time zone NOT NULL,
     closed_at timestamp with time zone,
     description_message json,
+    try_first bigint DEFAULT 0 NOT NULL,
     CONSTRAINT approvals_approver_known CHECK (((state <> ALL (ARRAY['approved'::text, 'denied'::text])) OR (approver_id IS NOT NULL))),
     CONSTRAINT approvals_closed CHECK (((closed_at IS NULL) = ((state = ANY (ARRAY['pending'::text, 'approved'::text])) AND (run_id IS NULL)))),
     CONSTRAINT approvals_execution_mode_check CHECK ((execution_mode = ANY (ARRAY['sync'::text, 'async'::text, 'hybrid'::text]))),
@@ -438,6 +453,7 @@ CREATE TABLE rundesk.run_failures (
     reason text NOT NULL,
     reference text NOT NULL,
     group_id uuid NOT NULL,
+    recorded_at timestamp with time zone DEFAULT statement_timestamp(),
     CONSTRAINT run_failures_disposition_check CHECK ((disposition = ANY (ARRAY['failed'::text, 'missing'::text, 'unauthorized'::text, 'uncertain'::text])))
 );
 CREATE TABLE rundesk.run_files (
@@ -471,6 +487,12 @@ CREATE TABLE rundesk.run_logs (
     line text NOT NULL,
     at timestamp with time zone DEFAULT clock_timestamp() NOT NULL
 );
+CREATE TABLE rundesk.run_samples (
+    run_id uuid NOT NULL,
+    samples json NOT NULL,
+    moved_ms bigint NOT NULL
+)
+WITH (fillfactor='50');
 CREATE TABLE rundesk.runs (
     id uuid NOT NULL,
     token text NOT NULL,
@@ -558,6 +580,15 @@ CREATE TABLE rundesk.runs (
     result_message json,
     error_message json,
     error_detail_message json,
+    try_first bigint DEFAULT 0 NOT NULL,
+    trial_end bigint,
+    rate_limit bigint DEFAULT 0 NOT NULL,
+    next_turn_at timestamp with time zone,
+    held_ms bigint DEFAULT 0 NOT NULL,
+    pause_reason text DEFAULT ''::text NOT NULL,
+    pause_reason_message json,
+    failures_seen_at timestamp with time zone,
+    controlled_version bigint,
     CONSTRAINT runs_counts_fit CHECK ((("position" <= total) AND (((((succeeded + failed) + missing) + unauthorized) + uncertain) <= total))),
     CONSTRAINT runs_finished_when_final CHECK (((state = ANY (ARRAY['pending'::text, 'running'::text, 'paused'::text])) = (finished_at IS NULL))),
     CONSTRAINT runs_lease_while_running CHECK (((state = 'running'::text) = (lease_until IS NOT NULL))),
@@ -780,172 +811,173 @@ INSERT INTO public.books VALUES
 	(51, 1, 'Book 51', 1),
 	(61, 1, 'Book 61', 1);
 INSERT INTO public.notes VALUES
-	('token', 'rdk_f72jyatabq34go7e4eobowmhdq2ijnc4p6o3jfpvy36wmgh5ojwl'),
-	('cancelled', '/t/town/runs/01a2c2b5-5854-79a9-a4e0-cb4c11feda0b'),
-	('expired', '/t/town/runs/01a2c2b5-58a3-78b5-9744-ee0a01a975cd'),
-	('completed', '/t/town/runs/01a2c2b5-594a-7424-a8e7-85e38e81cfb6'),
-	('export', '/t/town/runs/01a2c2b5-59eb-7b01-8929-70d02b86758d'),
-	('with errors', '/t/town/runs/01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8'),
-	('failed', '/t/town/runs/01a2c2b5-5ad4-71f1-bfab-f003c717db21'),
-	('approval', '/t/town/approvals/01a2c2b5-5b5c-7957-a628-4a60b564c10a'),
-	('paused', '/t/town/runs/01a2c2b5-5b99-79d3-8467-78d079deb4e5'),
-	('running', '/t/town/runs/01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4'),
-	('calling', '/t/town/runs/01a2c2b5-5c0b-7592-abac-26c090c338ea'),
-	('pending', '/t/town/runs/01a2c2b5-5c69-7acd-b8c1-c9f8f2f4ad0e'),
-	('import', '/t/town/runs/01a2c2b5-5cbf-7dee-864d-780fd2e039c7'),
-	('written', '2026-12-29 16:49:55.428732+00');
+	('token', 'rdk_ykbghgh5rdutxpeere4ynrzqrapq6ht7g5pmhlm53m64z5ry2en2'),
+	('cancelled', '/t/town/runs/01a2c2b7-4b90-785f-8c57-03890d69b63c'),
+	('expired', '/t/town/runs/01a2c2b7-4ba6-7238-b88c-ab79e4929a51'),
+	('completed', '/t/town/runs/01a2c2b7-4c03-74c9-8e3d-605fe7e32c32'),
+	('export', '/t/town/runs/01a2c2b7-4c53-72b7-8b9d-cd8d2ca6ac91'),
+	('with errors', '/t/town/runs/01a2c2b7-4c7e-717a-8371-0cf22e728124'),
+	('failed', '/t/town/runs/01a2c2b7-4cb1-7701-862c-4739e7f38a34'),
+	('approval', '/t/town/approvals/01a2c2b7-4cd7-7f13-b1a0-71dd05243501'),
+	('paused', '/t/town/runs/01a2c2b7-4ce4-70bc-95c0-c9db106f2b0e'),
+	('running', '/t/town/runs/01a2c2b7-4d0c-73e3-bae0-0326c4ec6646'),
+	('calling', '/t/town/runs/01a2c2b7-4d1f-7a3b-98a5-cfe9d45a1282'),
+	('pending', '/t/town/runs/01a2c2b7-4d42-7d62-acc3-9c5f5b09d7e9'),
+	('import', '/t/town/runs/01a2c2b7-4d6d-7227-a239-c6becef2ec4e'),
+	('written', '2026-12-29 16:52:02.557222+00');
 INSERT INTO rundesk.approvals VALUES
-	('01a2c2b5-5b5c-7957-a628-4a60b564c10a', 'fba6fddd-63b4-4a40-bac3-6c654b0dae18', '', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'fba6fddd-63b4-4a40-bac3-6c654b0dae18', NULL, '', '01a2c2b5-5b5c-7957-a628-4a60b564c10a', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-29 16:49:55.044207+00', NULL, '2027-01-05 16:49:55.044207+00', NULL, '{"id":"Chosen one by one"}');
+	('01a2c2b7-4cd7-7f13-b1a0-71dd05243501', 'bc327b6d-b965-4a20-81e5-58e9038a917b', '', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'bc327b6d-b965-4a20-81e5-58e9038a917b', NULL, '', '01a2c2b7-4cd7-7f13-b1a0-71dd05243501', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-29 16:52:02.393206+00', NULL, '2027-01-05 16:52:02.393206+00', NULL, '{"id":"Chosen one by one"}', 0);
 INSERT INTO rundesk.audit_log OVERRIDING SYSTEM VALUE VALUES
-	(1, '2026-12-29 16:49:53.950121+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL),
-	(2, '2026-12-29 16:49:53.952662+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL),
-	(3, '2026-12-29 16:49:54.051507+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL),
-	(4, '2026-12-29 16:49:54.053363+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL),
-	(5, '2026-12-29 16:49:54.286773+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(6, '2026-12-29 16:49:54.310569+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(7, '2026-12-29 16:49:54.32008+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(8, '2026-12-29 16:49:54.342472+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c2b5-58a3-78b5-9744-ee0a01a975cd', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(9, '2026-12-29 16:49:54.464381+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2c2b5-58a3-78b5-9744-ee0a01a975cd', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}'),
-	(10, '2026-12-29 16:49:54.512039+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b5-594a-7424-a8e7-85e38e81cfb6', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(11, '2026-12-29 16:49:54.618191+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c2b5-594a-7424-a8e7-85e38e81cfb6', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(12, '2026-12-29 16:49:54.674728+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b5-59eb-7b01-8929-70d02b86758d', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(13, '2026-12-29 16:49:54.714342+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c2b5-59eb-7b01-8929-70d02b86758d', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(14, '2026-12-29 16:49:54.7675+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(15, '2026-12-29 16:49:54.81249+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(16, '2026-12-29 16:49:54.912328+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b5-5ad4-71f1-bfab-f003c717db21', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(17, '2026-12-29 16:49:54.964262+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2c2b5-5ad4-71f1-bfab-f003c717db21', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', '{"id":"The run stopped at its first problem."}'),
-	(18, '2026-12-29 16:49:55.050759+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2c2b5-5b5c-7957-a628-4a60b564c10a', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(19, '2026-12-29 16:49:55.107299+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b5-5b99-79d3-8467-78d079deb4e5', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(20, '2026-12-29 16:49:55.134883+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b5-5b99-79d3-8467-78d079deb4e5', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(21, '2026-12-29 16:49:55.175804+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(22, '2026-12-29 16:49:55.214139+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b5-5c0b-7592-abac-26c090c338ea', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(23, '2026-12-29 16:49:55.321498+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b5-5c69-7acd-b8c1-c9f8f2f4ad0e', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(24, '2026-12-29 16:49:55.414256+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2c2b5-5cbf-7dee-864d-780fd2e039c7', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows"}}]}}]}', NULL);
+	(1, '2026-12-29 16:52:01.94785+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL),
+	(2, '2026-12-29 16:52:01.949259+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL),
+	(3, '2026-12-29 16:52:01.993664+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL),
+	(4, '2026-12-29 16:52:01.994207+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL),
+	(5, '2026-12-29 16:52:02.070666+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c2b7-4b90-785f-8c57-03890d69b63c', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(6, '2026-12-29 16:52:02.077159+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c2b7-4b90-785f-8c57-03890d69b63c', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(7, '2026-12-29 16:52:02.079885+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2c2b7-4b90-785f-8c57-03890d69b63c', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(8, '2026-12-29 16:52:02.088649+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c2b7-4ba6-7238-b88c-ab79e4929a51', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(9, '2026-12-29 16:52:02.138293+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2c2b7-4ba6-7238-b88c-ab79e4929a51', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}'),
+	(10, '2026-12-29 16:52:02.181768+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b7-4c03-74c9-8e3d-605fe7e32c32', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(11, '2026-12-29 16:52:02.221623+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c2b7-4c03-74c9-8e3d-605fe7e32c32', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(12, '2026-12-29 16:52:02.262579+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b7-4c53-72b7-8b9d-cd8d2ca6ac91', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(13, '2026-12-29 16:52:02.28512+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c2b7-4c53-72b7-8b9d-cd8d2ca6ac91', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(14, '2026-12-29 16:52:02.305612+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b7-4c7e-717a-8371-0cf22e728124', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(15, '2026-12-29 16:52:02.328604+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2c2b7-4c7e-717a-8371-0cf22e728124', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(16, '2026-12-29 16:52:02.355836+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b7-4cb1-7701-862c-4739e7f38a34', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(17, '2026-12-29 16:52:02.373236+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2c2b7-4cb1-7701-862c-4739e7f38a34', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', '{"id":"The run stopped at its first problem."}'),
+	(18, '2026-12-29 16:52:02.394283+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2c2b7-4cd7-7f13-b1a0-71dd05243501', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(19, '2026-12-29 16:52:02.405884+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b7-4ce4-70bc-95c0-c9db106f2b0e', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(20, '2026-12-29 16:52:02.427224+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b7-4ce4-70bc-95c0-c9db106f2b0e', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(21, '2026-12-29 16:52:02.446389+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b7-4d0c-73e3-bae0-0326c4ec6646', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(22, '2026-12-29 16:52:02.465383+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c2b7-4d1f-7a3b-98a5-cfe9d45a1282', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(23, '2026-12-29 16:52:02.502245+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c2b7-4d42-7d62-acc3-9c5f5b09d7e9', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(24, '2026-12-29 16:52:02.544214+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2c2b7-4d6d-7227-a239-c6becef2ec4e', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows"}}]}}]}', NULL);
 INSERT INTO rundesk.call_gates VALUES
-	('send', '2026-12-29 16:49:55.236912+00', NULL, NULL);
+	('send', '2026-12-29 16:52:02.482182+00', NULL, NULL);
 INSERT INTO rundesk.file_pieces VALUES
-	('97dbd21f-122e-47fa-abc2-a7256b248a7e', 0, '\xefbbbf69642c7469746c650d0a312c52657469746c65640d0a322c52657469746c65640d0a'),
-	('da959aba-861c-4e6f-9654-dc14a2d4d735', 0, '\x626f6f6b0a38310a38320a');
+	('291c2b76-bd80-421a-83b2-f67d11e2e27a', 0, '\xefbbbf69642c7469746c650d0a312c52657469746c65640d0a322c52657469746c65640d0a'),
+	('24f7e3bb-b49e-4714-8cef-0aeb0796a463', 0, '\x626f6f6b0a38310a38320a');
 INSERT INTO rundesk.files VALUES
-	('97dbd21f-122e-47fa-abc2-a7256b248a7e', 'postgres', 'books-2026-12-29-1649.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-29 16:49:54.703788+00', NULL),
-	('da959aba-861c-4e6f-9654-dc14a2d4d735', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-29 16:49:55.365578+00', NULL);
+	('291c2b76-bd80-421a-83b2-f67d11e2e27a', 'postgres', 'books-2026-12-29-1652.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-29 16:52:02.274485+00', NULL),
+	('24f7e3bb-b49e-4714-8cef-0aeb0796a463', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-29 16:52:02.52268+00', NULL);
 INSERT INTO rundesk.memberships VALUES
 	(1, 1, 'clerk');
 INSERT INTO rundesk.river_job VALUES
-	(3, 'completed', 1, 1, '2026-12-29 16:49:54.515544+00', '2026-12-29 16:49:54.507142+00', '2026-12-29 16:49:54.621037+00', '2026-12-29 16:49:54.507142+00', 1, '{"run_id": "01a2c2b5-594a-7424-a8e7-85e38e81cfb6", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(4, 'completed', 1, 1, '2026-12-29 16:49:54.6793+00', '2026-12-29 16:49:54.669352+00', '2026-12-29 16:49:54.718676+00', '2026-12-29 16:49:54.669352+00', 1, '{"run_id": "01a2c2b5-59eb-7b01-8929-70d02b86758d", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(5, 'completed', 1, 1, '2026-12-29 16:49:54.772664+00', '2026-12-29 16:49:54.764568+00', '2026-12-29 16:49:54.814907+00', '2026-12-29 16:49:54.764568+00', 1, '{"run_id": "01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(6, 'completed', 1, 1, '2026-12-29 16:49:54.912838+00', '2026-12-29 16:49:54.906512+00', '2026-12-29 16:49:54.964686+00', '2026-12-29 16:49:54.906512+00', 1, '{"run_id": "01a2c2b5-5ad4-71f1-bfab-f003c717db21", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(7, 'completed', 1, 1, '2026-12-29 16:49:55.108277+00', '2026-12-29 16:49:55.104632+00', '2026-12-29 16:49:55.149859+00', '2026-12-29 16:49:55.104632+00', 1, '{"run_id": "01a2c2b5-5b99-79d3-8467-78d079deb4e5", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(8, 'running', 1, 1, '2026-12-29 16:49:55.179029+00', '2026-12-29 16:49:55.170927+00', NULL, '2026-12-29 16:49:55.170927+00', 1, '{"run_id": "01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(9, 'running', 1, 1, '2026-12-29 16:49:55.214551+00', '2026-12-29 16:49:55.212433+00', NULL, '2026-12-29 16:49:55.212433+00', 1, '{"run_id": "01a2c2b5-5c0b-7592-abac-26c090c338ea", "lock_version": 0}', '{vm_2026_12_29T16_49_54_354741}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(10, 'available', 0, 1, NULL, '2026-12-29 16:49:55.309951+00', NULL, '2026-12-29 16:50:45.305745+00', 1, '{"run_id": "01a2c2b5-5c69-7acd-b8c1-c9f8f2f4ad0e", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(11, 'available', 0, 1, NULL, '2026-12-29 16:49:55.40793+00', NULL, '2026-12-29 16:50:45.393119+00', 1, '{"run_id": "01a2c2b5-5cbf-7dee-864d-780fd2e039c7", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
+	(2, 'completed', 1, 1, '2026-12-29 16:52:02.10165+00', '2026-12-29 16:52:02.087075+00', '2026-12-29 16:52:02.11907+00', '2026-12-29 16:52:02.087075+00', 1, '{"run_id": "01a2c2b7-4ba6-7238-b88c-ab79e4929a51", "lock_version": 0}', '{vm_2026_12_29T16_52_02_093640}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(3, 'completed', 1, 1, '2026-12-29 16:52:02.183304+00', '2026-12-29 16:52:02.180113+00', '2026-12-29 16:52:02.221972+00', '2026-12-29 16:52:02.180113+00', 1, '{"run_id": "01a2c2b7-4c03-74c9-8e3d-605fe7e32c32", "lock_version": 0}', '{vm_2026_12_29T16_52_02_093640}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(4, 'completed', 1, 1, '2026-12-29 16:52:02.263121+00', '2026-12-29 16:52:02.260157+00', '2026-12-29 16:52:02.286667+00', '2026-12-29 16:52:02.260157+00', 1, '{"run_id": "01a2c2b7-4c53-72b7-8b9d-cd8d2ca6ac91", "lock_version": 0}', '{vm_2026_12_29T16_52_02_093640}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(5, 'completed', 1, 1, '2026-12-29 16:52:02.310751+00', '2026-12-29 16:52:02.303997+00', '2026-12-29 16:52:02.328885+00', '2026-12-29 16:52:02.303997+00', 1, '{"run_id": "01a2c2b7-4c7e-717a-8371-0cf22e728124", "lock_version": 0}', '{vm_2026_12_29T16_52_02_093640}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(6, 'completed', 1, 1, '2026-12-29 16:52:02.356209+00', '2026-12-29 16:52:02.354161+00', '2026-12-29 16:52:02.373554+00', '2026-12-29 16:52:02.354161+00', 1, '{"run_id": "01a2c2b7-4cb1-7701-862c-4739e7f38a34", "lock_version": 0}', '{vm_2026_12_29T16_52_02_093640}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(7, 'running', 1, 1, '2026-12-29 16:52:02.406355+00', '2026-12-29 16:52:02.404694+00', NULL, '2026-12-29 16:52:02.404694+00', 1, '{"run_id": "01a2c2b7-4ce4-70bc-95c0-c9db106f2b0e", "lock_version": 0}', '{vm_2026_12_29T16_52_02_093640}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(8, 'running', 1, 1, '2026-12-29 16:52:02.447151+00', '2026-12-29 16:52:02.445025+00', NULL, '2026-12-29 16:52:02.445025+00', 1, '{"run_id": "01a2c2b7-4d0c-73e3-bae0-0326c4ec6646", "lock_version": 0}', '{vm_2026_12_29T16_52_02_093640}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(9, 'running', 1, 1, '2026-12-29 16:52:02.466116+00', '2026-12-29 16:52:02.464277+00', NULL, '2026-12-29 16:52:02.464277+00', 1, '{"run_id": "01a2c2b7-4d1f-7a3b-98a5-cfe9d45a1282", "lock_version": 0}', '{vm_2026_12_29T16_52_02_093640}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(10, 'available', 0, 1, NULL, '2026-12-29 16:52:02.499532+00', NULL, '2026-12-29 16:52:52.498917+00', 1, '{"run_id": "01a2c2b7-4d42-7d62-acc3-9c5f5b09d7e9", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(11, 'available', 0, 1, NULL, '2026-12-29 16:52:02.54203+00', NULL, '2026-12-29 16:52:52.541178+00', 1, '{"run_id": "01a2c2b7-4d6d-7227-a239-c6becef2ec4e", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
 INSERT INTO rundesk.river_leader VALUES
-	('2026-12-29 16:49:54.360218+00', '2026-12-29 16:50:09.360218+00', 'vm_2026_12_29T16_49_54_354741', 'default');
+	('2026-12-29 16:52:02.104513+00', '2026-12-29 16:52:17.104513+00', 'vm_2026_12_29T16_52_02_093640', 'default');
 INSERT INTO rundesk.river_migration VALUES
-	('main', 1, '2026-12-29 16:49:53.549101+00'),
-	('main', 2, '2026-12-29 16:49:53.563565+00'),
-	('main', 3, '2026-12-29 16:49:53.582131+00'),
-	('main', 4, '2026-12-29 16:49:53.584103+00'),
-	('main', 5, '2026-12-29 16:49:53.595043+00'),
-	('main', 6, '2026-12-29 16:49:53.602207+00'),
-	('main', 7, '2026-12-29 16:49:53.603857+00'),
-	('main', 8, '2026-12-29 16:49:53.611464+00');
+	('main', 1, '2026-12-29 16:52:01.754737+00'),
+	('main', 2, '2026-12-29 16:52:01.762575+00'),
+	('main', 3, '2026-12-29 16:52:01.772036+00'),
+	('main', 4, '2026-12-29 16:52:01.773506+00'),
+	('main', 5, '2026-12-29 16:52:01.777476+00'),
+	('main', 6, '2026-12-29 16:52:01.783486+00'),
+	('main', 7, '2026-12-29 16:52:01.78795+00'),
+	('main', 8, '2026-12-29 16:52:01.791898+00');
 INSERT INTO rundesk.river_queue VALUES
-	('rundesk-follow-up', '2026-12-29 16:49:54.371989+00', '{}', NULL, '2026-12-29 16:49:54.371989+00'),
-	('default', '2026-12-29 16:49:54.373406+00', '{}', NULL, '2026-12-29 16:49:54.373406+00');
+	('rundesk-follow-up', '2026-12-29 16:52:02.099358+00', '{}', NULL, '2026-12-29 16:52:02.099358+00'),
+	('default', '2026-12-29 16:52:02.100215+00', '{}', NULL, '2026-12-29 16:52:02.100215+00');
 INSERT INTO rundesk.run_changes VALUES
-	('01a2c2b5-594a-7424-a8e7-85e38e81cfb6', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]', 1, NULL, '2026-12-29 16:49:54.584597+00'),
-	('01a2c2b5-594a-7424-a8e7-85e38e81cfb6', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]', 2, NULL, '2026-12-29 16:49:54.607337+00');
+	('01a2c2b7-4c03-74c9-8e3d-605fe7e32c32', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]', 1, NULL, '2026-12-29 16:52:02.212454+00'),
+	('01a2c2b7-4c03-74c9-8e3d-605fe7e32c32', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]', 2, NULL, '2026-12-29 16:52:02.217619+00');
 INSERT INTO rundesk.run_events OVERRIDING SYSTEM VALUE VALUES
-	('01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', 1, 'queued', 'Clerk', '2026-12-29 16:49:54.283671+00'),
-	('01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', 2, 'cancelled', 'Clerk', '2026-12-29 16:49:54.317622+00'),
-	('01a2c2b5-58a3-78b5-9744-ee0a01a975cd', 3, 'queued', 'Clerk', '2026-12-29 16:49:54.342218+00'),
-	('01a2c2b5-58a3-78b5-9744-ee0a01a975cd', 4, 'expired', '', '2026-12-29 16:49:54.457886+00'),
-	('01a2c2b5-594a-7424-a8e7-85e38e81cfb6', 5, 'queued', 'Clerk', '2026-12-29 16:49:54.511648+00'),
-	('01a2c2b5-594a-7424-a8e7-85e38e81cfb6', 6, 'started', '', '2026-12-29 16:49:54.52141+00'),
-	('01a2c2b5-594a-7424-a8e7-85e38e81cfb6', 7, 'completed', '', '2026-12-29 16:49:54.616141+00'),
-	('01a2c2b5-59eb-7b01-8929-70d02b86758d', 8, 'queued', 'Clerk', '2026-12-29 16:49:54.674446+00'),
-	('01a2c2b5-59eb-7b01-8929-70d02b86758d', 9, 'started', '', '2026-12-29 16:49:54.684998+00'),
-	('01a2c2b5-59eb-7b01-8929-70d02b86758d', 10, 'completed', '', '2026-12-29 16:49:54.713764+00'),
-	('01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', 11, 'queued', 'Clerk', '2026-12-29 16:49:54.766032+00'),
-	('01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', 12, 'started', '', '2026-12-29 16:49:54.777398+00'),
-	('01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', 13, 'completed', '', '2026-12-29 16:49:54.81015+00'),
-	('01a2c2b5-5ad4-71f1-bfab-f003c717db21', 14, 'queued', 'Clerk', '2026-12-29 16:49:54.911493+00'),
-	('01a2c2b5-5ad4-71f1-bfab-f003c717db21', 15, 'started', '', '2026-12-29 16:49:54.915014+00'),
-	('01a2c2b5-5ad4-71f1-bfab-f003c717db21', 16, 'failed', '', '2026-12-29 16:49:54.960927+00'),
-	('01a2c2b5-5b99-79d3-8467-78d079deb4e5', 17, 'queued', 'Clerk', '2026-12-29 16:49:55.107114+00'),
-	('01a2c2b5-5b99-79d3-8467-78d079deb4e5', 18, 'started', '', '2026-12-29 16:49:55.110902+00'),
-	('01a2c2b5-5b99-79d3-8467-78d079deb4e5', 19, 'paused', 'Clerk', '2026-12-29 16:49:55.14927+00'),
-	('01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4', 20, 'queued', 'Clerk', '2026-12-29 16:49:55.175559+00'),
-	('01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4', 21, 'started', '', '2026-12-29 16:49:55.184207+00'),
-	('01a2c2b5-5c0b-7592-abac-26c090c338ea', 22, 'queued', 'Clerk', '2026-12-29 16:49:55.213795+00'),
-	('01a2c2b5-5c0b-7592-abac-26c090c338ea', 23, 'started', '', '2026-12-29 16:49:55.217472+00'),
-	('01a2c2b5-5c69-7acd-b8c1-c9f8f2f4ad0e', 24, 'queued', 'Clerk', '2026-12-29 16:49:55.319063+00'),
-	('01a2c2b5-5cbf-7dee-864d-780fd2e039c7', 25, 'queued', 'Clerk', '2026-12-29 16:49:55.409953+00');
+	('01a2c2b7-4b90-785f-8c57-03890d69b63c', 1, 'queued', 'Clerk', '2026-12-29 16:52:02.070263+00'),
+	('01a2c2b7-4b90-785f-8c57-03890d69b63c', 2, 'cancelled', 'Clerk', '2026-12-29 16:52:02.07903+00'),
+	('01a2c2b7-4ba6-7238-b88c-ab79e4929a51', 3, 'queued', 'Clerk', '2026-12-29 16:52:02.088406+00'),
+	('01a2c2b7-4ba6-7238-b88c-ab79e4929a51', 4, 'expired', '', '2026-12-29 16:52:02.137043+00'),
+	('01a2c2b7-4c03-74c9-8e3d-605fe7e32c32', 5, 'queued', 'Clerk', '2026-12-29 16:52:02.181521+00'),
+	('01a2c2b7-4c03-74c9-8e3d-605fe7e32c32', 6, 'started', '', '2026-12-29 16:52:02.187842+00'),
+	('01a2c2b7-4c03-74c9-8e3d-605fe7e32c32', 7, 'completed', '', '2026-12-29 16:52:02.220541+00'),
+	('01a2c2b7-4c53-72b7-8b9d-cd8d2ca6ac91', 8, 'queued', 'Clerk', '2026-12-29 16:52:02.262126+00'),
+	('01a2c2b7-4c53-72b7-8b9d-cd8d2ca6ac91', 9, 'started', '', '2026-12-29 16:52:02.268041+00'),
+	('01a2c2b7-4c53-72b7-8b9d-cd8d2ca6ac91', 10, 'completed', '', '2026-12-29 16:52:02.284422+00'),
+	('01a2c2b7-4c7e-717a-8371-0cf22e728124', 11, 'queued', 'Clerk', '2026-12-29 16:52:02.305335+00'),
+	('01a2c2b7-4c7e-717a-8371-0cf22e728124', 12, 'started', '', '2026-12-29 16:52:02.31543+00'),
+	('01a2c2b7-4c7e-717a-8371-0cf22e728124', 13, 'completed', '', '2026-12-29 16:52:02.327934+00'),
+	('01a2c2b7-4cb1-7701-862c-4739e7f38a34', 14, 'queued', 'Clerk', '2026-12-29 16:52:02.355664+00'),
+	('01a2c2b7-4cb1-7701-862c-4739e7f38a34', 15, 'started', '', '2026-12-29 16:52:02.359567+00'),
+	('01a2c2b7-4cb1-7701-862c-4739e7f38a34', 16, 'failed', '', '2026-12-29 16:52:02.37263+00'),
+	('01a2c2b7-4ce4-70bc-95c0-c9db106f2b0e', 17, 'queued', 'Clerk', '2026-12-29 16:52:02.405735+00'),
+	('01a2c2b7-4ce4-70bc-95c0-c9db106f2b0e', 18, 'started', '', '2026-12-29 16:52:02.408755+00'),
+	('01a2c2b7-4ce4-70bc-95c0-c9db106f2b0e', 19, 'paused', 'Clerk', '2026-12-29 16:52:02.43549+00'),
+	('01a2c2b7-4d0c-73e3-bae0-0326c4ec6646', 20, 'queued', 'Clerk', '2026-12-29 16:52:02.446129+00'),
+	('01a2c2b7-4d0c-73e3-bae0-0326c4ec6646', 21, 'started', '', '2026-12-29 16:52:02.451985+00'),
+	('01a2c2b7-4d1f-7a3b-98a5-cfe9d45a1282', 22, 'queued', 'Clerk', '2026-12-29 16:52:02.46522+00'),
+	('01a2c2b7-4d1f-7a3b-98a5-cfe9d45a1282', 23, 'started', '', '2026-12-29 16:52:02.471898+00'),
+	('01a2c2b7-4d42-7d62-acc3-9c5f5b09d7e9', 24, 'queued', 'Clerk', '2026-12-29 16:52:02.502082+00'),
+	('01a2c2b7-4d6d-7227-a239-c6becef2ec4e', 25, 'queued', 'Clerk', '2026-12-29 16:52:02.543951+00');
 INSERT INTO rundesk.run_failure_groups VALUES
-	('01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
-	('01a2c2b5-5ad4-71f1-bfab-f003c717db21', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
+	('01a2c2b7-4c7e-717a-8371-0cf22e728124', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
+	('01a2c2b7-4cb1-7701-862c-4739e7f38a34', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
 INSERT INTO rundesk.run_failures VALUES
-	('01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7'),
-	('01a2c2b5-5ad4-71f1-bfab-f003c717db21', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7');
+	('01a2c2b7-4c7e-717a-8371-0cf22e728124', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-29 16:52:02.326322+00'),
+	('01a2c2b7-4cb1-7701-862c-4739e7f38a34', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-29 16:52:02.371112+00');
 INSERT INTO rundesk.run_files VALUES
-	('01a2c2b5-59eb-7b01-8929-70d02b86758d', '97dbd21f-122e-47fa-abc2-a7256b248a7e'),
-	('01a2c2b5-5cbf-7dee-864d-780fd2e039c7', 'da959aba-861c-4e6f-9654-dc14a2d4d735');
+	('01a2c2b7-4c53-72b7-8b9d-cd8d2ca6ac91', '291c2b76-bd80-421a-83b2-f67d11e2e27a'),
+	('01a2c2b7-4d6d-7227-a239-c6becef2ec4e', '24f7e3bb-b49e-4714-8cef-0aeb0796a463');
 INSERT INTO rundesk.runs VALUES
-	('01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', '60ba9f9f-ea6b-4237-97b6-64709fe80cad', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '60ba9f9f-ea6b-4237-97b6-64709fe80cad', NULL, '', '01a2c2b5-5854-79a9-a4e0-cb4c11feda0b', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-29 16:49:54.265805+00', NULL, '2026-12-29 16:49:54.265805+00', '2026-12-30 16:49:54.265805+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 16:49:54.316774+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL),
-	('01a2c2b5-58a3-78b5-9744-ee0a01a975cd', 'd42daf89-36bf-4a23-8d38-a87b278437e8', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'd42daf89-36bf-4a23-8d38-a87b278437e8', NULL, '', '01a2c2b5-58a3-78b5-9744-ee0a01a975cd', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-29 16:49:54.340573+00', NULL, '2026-12-29 16:49:54.340573+00', '2026-12-29 16:49:54.350008+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 16:49:54.455952+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL),
-	('01a2c2b5-59eb-7b01-8929-70d02b86758d', '20651a2a-d777-451b-9de9-f205d381c573', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque', 'export.release_test.Book', 'continue', true, '{"format": ["csv"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format"}]', NULL, '20651a2a-d777-451b-9de9-f205d381c573', NULL, '', '01a2c2b5-59eb-7b01-8929-70d02b86758d', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"97dbd21f-122e-47fa-abc2-a7256b248a7e","name":"books-2026-12-29-1649.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 29, 3600000, '2026-12-29 16:49:54.668955+00', NULL, '2026-12-29 16:49:54.668955+00', '2026-12-30 16:49:54.668955+00', NULL, '2026-12-29 16:49:54.684798+00', '2026-12-29 16:49:54.684798+00', NULL, '2026-12-29 16:49:54.695726+00', '2026-12-29 16:49:54.713506+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:54.684798+00', NULL, NULL, NULL, NULL),
-	('01a2c2b5-594a-7424-a8e7-85e38e81cfb6', '1291724c-fb96-4b66-bb56-07ecaed71474', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, '1291724c-fb96-4b66-bb56-07ecaed71474', NULL, '', '01a2c2b5-594a-7424-a8e7-85e38e81cfb6', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 94, 3600000, '2026-12-29 16:49:54.507073+00', NULL, '2026-12-29 16:49:54.507073+00', '2026-12-30 16:49:54.507073+00', NULL, '2026-12-29 16:49:54.521214+00', '2026-12-29 16:49:54.521214+00', NULL, '2026-12-29 16:49:54.608862+00', '2026-12-29 16:49:54.615149+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:54.521214+00', 32702, NULL, NULL, NULL),
-	('01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', '196ee5e6-627d-4536-be4d-1094ba29d3cd', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '196ee5e6-627d-4536-be4d-1094ba29d3cd', NULL, '', '01a2c2b5-5a4b-73fa-bfa0-bcfb7cca41a8', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 33, 3600000, '2026-12-29 16:49:54.764507+00', NULL, '2026-12-29 16:49:54.764507+00', '2026-12-30 16:49:54.764507+00', NULL, '2026-12-29 16:49:54.777198+00', '2026-12-29 16:49:54.777198+00', NULL, '2026-12-29 16:49:54.804599+00', '2026-12-29 16:49:54.809753+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:54.777198+00', 32702, NULL, NULL, NULL),
-	('01a2c2b5-5ad4-71f1-bfab-f003c717db21', '75237ef2-7ec5-4092-b9a2-95907725754d', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '75237ef2-7ec5-4092-b9a2-95907725754d', NULL, '', '01a2c2b5-5ad4-71f1-bfab-f003c717db21', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 43, 3600000, '2026-12-29 16:49:54.906396+00', NULL, '2026-12-29 16:49:54.906396+00', '2026-12-30 16:49:54.906396+00', NULL, '2026-12-29 16:49:54.914827+00', '2026-12-29 16:49:54.914827+00', NULL, '2026-12-29 16:49:54.953873+00', '2026-12-29 16:49:54.957472+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:54.914827+00', 32702, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"Book"}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}'),
-	('01a2c2b5-5b99-79d3-8467-78d079deb4e5', '75f4dd44-50b9-44c4-b2e7-d5cb74e67b68', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '75f4dd44-50b9-44c4-b2e7-d5cb74e67b68', NULL, '', '01a2c2b5-5b99-79d3-8467-78d079deb4e5', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 38, 3600000, '2026-12-29 16:49:55.104454+00', NULL, '2026-12-29 16:49:55.104454+00', '2026-12-30 16:49:55.148394+00', '2026-12-29 16:49:55.148394+00', '2026-12-29 16:49:55.110711+00', '2026-12-29 16:49:55.110711+00', NULL, '2026-12-29 16:49:55.140986+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:55.110711+00', 32702, NULL, NULL, NULL),
-	('01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4', 'c05ad618-1d22-457f-9675-030ba96a4a49', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'c05ad618-1d22-457f-9675-030ba96a4a49', NULL, '', '01a2c2b5-5be1-7e83-9898-8f5ee76ac2f4', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-29 16:49:55.170808+00', NULL, '2026-12-29 16:49:55.170808+00', '2026-12-30 16:49:55.170808+00', NULL, '2026-12-29 16:49:55.183989+00', '2026-12-29 16:49:55.183989+00', '2026-12-29 16:50:10.184027+00', '2026-12-29 16:49:55.195362+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:55.183989+00', 32702, NULL, NULL, NULL),
-	('01a2c2b5-5c0b-7592-abac-26c090c338ea', '6ce49f7f-97e3-4b34-9c95-c445d8c584c3', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '6ce49f7f-97e3-4b34-9c95-c445d8c584c3', NULL, '', '01a2c2b5-5c0b-7592-abac-26c090c338ea', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-29 16:49:55.212364+00', NULL, '2026-12-29 16:49:55.212364+00', '2026-12-30 16:49:55.212364+00', NULL, '2026-12-29 16:49:55.217255+00', '2026-12-29 16:49:55.217255+00', '2026-12-29 16:50:10.217307+00', '2026-12-29 16:49:55.260254+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:49:55.217255+00', NULL, NULL, NULL, NULL),
-	('01a2c2b5-5c69-7acd-b8c1-c9f8f2f4ad0e', '25e25ba0-2a9d-4687-b4f8-c32d9fd5e5ad', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, '25e25ba0-2a9d-4687-b4f8-c32d9fd5e5ad', NULL, '', '01a2c2b5-5c69-7acd-b8c1-c9f8f2f4ad0e', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-29 16:49:55.309848+00', NULL, '2026-12-29 16:49:55.309848+00', '2026-12-30 16:49:55.309848+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL),
-	('01a2c2b5-5cbf-7dee-864d-780fd2e039c7', '3f9f47db-86b7-4658-a1e7-77a6c8935c4a', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["da959aba-861c-4e6f-9654-dc14a2d4d735"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "da959aba-861c-4e6f-9654-dc14a2d4d735", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"da959aba-861c-4e6f-9654-dc14a2d4d735","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1}}', NULL, NULL, '', '01a2c2b5-5cbf-7dee-864d-780fd2e039c7', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-29 16:49:55.407813+00', NULL, '2026-12-29 16:49:55.407813+00', '2026-12-30 16:49:55.407813+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+	('01a2c2b7-4b90-785f-8c57-03890d69b63c', 'fc2f001c-281d-4ae6-854e-18c7a75d4a63', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'fc2f001c-281d-4ae6-854e-18c7a75d4a63', NULL, '', '01a2c2b7-4b90-785f-8c57-03890d69b63c', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-29 16:52:02.06597+00', NULL, '2026-12-29 16:52:02.06597+00', '2026-12-30 16:52:02.06597+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 16:52:02.078683+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL),
+	('01a2c2b7-4ba6-7238-b88c-ab79e4929a51', 'b63a9e63-ae02-4c08-9a2e-9a3b321bb30d', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'b63a9e63-ae02-4c08-9a2e-9a3b321bb30d', NULL, '', '01a2c2b7-4ba6-7238-b88c-ab79e4929a51', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-29 16:52:02.087014+00', NULL, '2026-12-29 16:52:02.087014+00', '2026-12-29 16:52:02.091795+00', NULL, NULL, NULL, NULL, NULL, '2026-12-29 16:52:02.134812+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL),
+	('01a2c2b7-4c03-74c9-8e3d-605fe7e32c32', 'f81fe960-2901-4a17-b39a-3575fdd0b3c0', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, 'f81fe960-2901-4a17-b39a-3575fdd0b3c0', NULL, '', '01a2c2b7-4c03-74c9-8e3d-605fe7e32c32', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 32, 3600000, '2026-12-29 16:52:02.180036+00', NULL, '2026-12-29 16:52:02.180036+00', '2026-12-30 16:52:02.180036+00', NULL, '2026-12-29 16:52:02.187635+00', '2026-12-29 16:52:02.187635+00', NULL, '2026-12-29 16:52:02.218101+00', '2026-12-29 16:52:02.219894+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:52:02.187635+00', 3575, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1),
+	('01a2c2b7-4c53-72b7-8b9d-cd8d2ca6ac91', '880be634-3037-460f-8122-13103d93c710', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque', 'export.release_test.Book', 'continue', true, '{"format": ["csv"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format"}]', NULL, '880be634-3037-460f-8122-13103d93c710', NULL, '', '01a2c2b7-4c53-72b7-8b9d-cd8d2ca6ac91', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"291c2b76-bd80-421a-83b2-f67d11e2e27a","name":"books-2026-12-29-1652.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 16, 3600000, '2026-12-29 16:52:02.260062+00', NULL, '2026-12-29 16:52:02.260062+00', '2026-12-30 16:52:02.260062+00', NULL, '2026-12-29 16:52:02.267759+00', '2026-12-29 16:52:02.267759+00', NULL, '2026-12-29 16:52:02.27063+00', '2026-12-29 16:52:02.284137+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:52:02.267759+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1),
+	('01a2c2b7-4c7e-717a-8371-0cf22e728124', 'a612df26-84cc-4e86-9ff5-f489e06401a8', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'a612df26-84cc-4e86-9ff5-f489e06401a8', NULL, '', '01a2c2b7-4c7e-717a-8371-0cf22e728124', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 13, 3600000, '2026-12-29 16:52:02.303942+00', NULL, '2026-12-29 16:52:02.303942+00', '2026-12-30 16:52:02.303942+00', NULL, '2026-12-29 16:52:02.314911+00', '2026-12-29 16:52:02.314911+00', NULL, '2026-12-29 16:52:02.325241+00', '2026-12-29 16:52:02.327635+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:52:02.314911+00', 3609, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1),
+	('01a2c2b7-4cb1-7701-862c-4739e7f38a34', '32265524-7206-42a6-aecd-7c708bcb21bb', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '32265524-7206-42a6-aecd-7c708bcb21bb', NULL, '', '01a2c2b7-4cb1-7701-862c-4739e7f38a34', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 13, 3600000, '2026-12-29 16:52:02.354107+00', NULL, '2026-12-29 16:52:02.354107+00', '2026-12-30 16:52:02.354107+00', NULL, '2026-12-29 16:52:02.358973+00', '2026-12-29 16:52:02.358973+00', NULL, '2026-12-29 16:52:02.370705+00', '2026-12-29 16:52:02.372303+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:52:02.358973+00', 3609, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"Book"}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}', 0, NULL, 0, NULL, 0, '', NULL, NULL, 1),
+	('01a2c2b7-4ce4-70bc-95c0-c9db106f2b0e', '306d7688-6227-4800-90cd-b3df7b378099', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '306d7688-6227-4800-90cd-b3df7b378099', NULL, '', '01a2c2b7-4ce4-70bc-95c0-c9db106f2b0e', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 26, 3600000, '2026-12-29 16:52:02.404637+00', NULL, '2026-12-29 16:52:02.404637+00', '2026-12-30 16:52:02.434611+00', '2026-12-29 16:52:02.434611+00', '2026-12-29 16:52:02.408153+00', '2026-12-29 16:52:02.408153+00', NULL, '2026-12-29 16:52:02.430464+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:52:02.408153+00', 3609, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1),
+	('01a2c2b7-4d0c-73e3-bae0-0326c4ec6646', '2ae55f07-2581-4be6-bb94-e81c45a7ba14', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '2ae55f07-2581-4be6-bb94-e81c45a7ba14', NULL, '', '01a2c2b7-4d0c-73e3-bae0-0326c4ec6646', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-29 16:52:02.44494+00', NULL, '2026-12-29 16:52:02.44494+00', '2026-12-30 16:52:02.44494+00', NULL, '2026-12-29 16:52:02.451759+00', '2026-12-29 16:52:02.451759+00', '2026-12-29 16:52:17.451802+00', '2026-12-29 16:52:02.454345+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:52:02.451759+00', 3609, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1),
+	('01a2c2b7-4d1f-7a3b-98a5-cfe9d45a1282', 'd8d4129b-91ef-4211-930e-ffd5660c89d0', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'd8d4129b-91ef-4211-930e-ffd5660c89d0', NULL, '', '01a2c2b7-4d1f-7a3b-98a5-cfe9d45a1282', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-29 16:52:02.464228+00', NULL, '2026-12-29 16:52:02.464228+00', '2026-12-30 16:52:02.464228+00', NULL, '2026-12-29 16:52:02.471633+00', '2026-12-29 16:52:02.471633+00', '2026-12-29 16:52:17.471675+00', '2026-12-29 16:52:02.492314+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-29 16:52:02.471633+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1),
+	('01a2c2b7-4d42-7d62-acc3-9c5f5b09d7e9', '36babce1-83e1-480a-bdf9-ffc7e726ca2a', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, '36babce1-83e1-480a-bdf9-ffc7e726ca2a', NULL, '', '01a2c2b7-4d42-7d62-acc3-9c5f5b09d7e9', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-29 16:52:02.499484+00', NULL, '2026-12-29 16:52:02.499484+00', '2026-12-30 16:52:02.499484+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL),
+	('01a2c2b7-4d6d-7227-a239-c6becef2ec4e', '67f66328-8811-42df-a7cc-a73844824a69', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["24f7e3bb-b49e-4714-8cef-0aeb0796a463"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "24f7e3bb-b49e-4714-8cef-0aeb0796a463", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"24f7e3bb-b49e-4714-8cef-0aeb0796a463","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1}}', NULL, NULL, '', '01a2c2b7-4d6d-7227-a239-c6becef2ec4e', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-29 16:52:02.541867+00', NULL, '2026-12-29 16:52:02.541867+00', '2026-12-30 16:52:02.541867+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL);
 INSERT INTO rundesk.schema_versions VALUES
-	(1, 0, true, '2026-12-29 16:49:53.613839'),
-	(2, 1, true, '2026-12-29 16:49:53.620963'),
-	(3, 2, true, '2026-12-29 16:49:53.62135'),
-	(4, 3, true, '2026-12-29 16:49:53.759291');
+	(1, 0, true, '2026-12-29 16:52:01.793765'),
+	(2, 1, true, '2026-12-29 16:52:01.796214'),
+	(3, 2, true, '2026-12-29 16:52:01.796564'),
+	(4, 3, true, '2026-12-29 16:52:01.843835');
 INSERT INTO rundesk.selection_packs VALUES
-	('60ba9f9f-ea6b-4237-97b6-64709fe80cad', 0, '{21}', NULL, '21', '21'),
-	('d42daf89-36bf-4a23-8d38-a87b278437e8', 0, '{95}', NULL, '95', '95'),
-	('1291724c-fb96-4b66-bb56-07ecaed71474', 0, '{1,2}', NULL, '1', '2'),
-	('20651a2a-d777-451b-9de9-f205d381c573', 0, '{1,2}', NULL, '1', '2'),
-	('196ee5e6-627d-4536-be4d-1094ba29d3cd', 0, '{8,9}', NULL, '8', '9'),
-	('75237ef2-7ec5-4092-b9a2-95907725754d', 0, '{18,19,20}', NULL, '18', '20'),
-	('fba6fddd-63b4-4a40-bac3-6c654b0dae18', 0, '{91}', NULL, '91', '91'),
-	('75f4dd44-50b9-44c4-b2e7-d5cb74e67b68', 0, '{41,42,43}', NULL, '41', '43'),
-	('c05ad618-1d22-457f-9675-030ba96a4a49', 0, '{51,52,53}', NULL, '51', '53'),
-	('6ce49f7f-97e3-4b34-9c95-c445d8c584c3', 0, '{61,62,63}', NULL, '61', '63'),
-	('25e25ba0-2a9d-4687-b4f8-c32d9fd5e5ad', 0, '{71,72}', NULL, '71', '72');
+	('fc2f001c-281d-4ae6-854e-18c7a75d4a63', 0, '{21}', NULL, '21', '21'),
+	('b63a9e63-ae02-4c08-9a2e-9a3b321bb30d', 0, '{95}', NULL, '95', '95'),
+	('f81fe960-2901-4a17-b39a-3575fdd0b3c0', 0, '{1,2}', NULL, '1', '2'),
+	('880be634-3037-460f-8122-13103d93c710', 0, '{1,2}', NULL, '1', '2'),
+	('a612df26-84cc-4e86-9ff5-f489e06401a8', 0, '{8,9}', NULL, '8', '9'),
+	('32265524-7206-42a6-aecd-7c708bcb21bb', 0, '{18,19,20}', NULL, '18', '20'),
+	('bc327b6d-b965-4a20-81e5-58e9038a917b', 0, '{91}', NULL, '91', '91'),
+	('306d7688-6227-4800-90cd-b3df7b378099', 0, '{41,42,43}', NULL, '41', '43'),
+	('2ae55f07-2581-4be6-bb94-e81c45a7ba14', 0, '{51,52,53}', NULL, '51', '53'),
+	('d8d4129b-91ef-4211-930e-ffd5660c89d0', 0, '{61,62,63}', NULL, '61', '63'),
+	('36babce1-83e1-480a-bdf9-ffc7e726ca2a', 0, '{71,72}', NULL, '71', '72');
 INSERT INTO rundesk.selections VALUES
-	('60ba9f9f-ea6b-4237-97b6-64709fe80cad', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-29 16:49:54.218463+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('d42daf89-36bf-4a23-8d38-a87b278437e8', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-29 16:49:54.324675+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('1291724c-fb96-4b66-bb56-07ecaed71474', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 16:49:54.489716+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('20651a2a-d777-451b-9de9-f205d381c573', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 16:49:54.659532+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('196ee5e6-627d-4536-be4d-1094ba29d3cd', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-29 16:49:54.743699+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('75237ef2-7ec5-4092-b9a2-95907725754d', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-29 16:49:54.883618+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('fba6fddd-63b4-4a40-bac3-6c654b0dae18', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-29 16:49:55.014552+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('75f4dd44-50b9-44c4-b2e7-d5cb74e67b68', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-29 16:49:55.070887+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('c05ad618-1d22-457f-9675-030ba96a4a49', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-29 16:49:55.163854+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('6ce49f7f-97e3-4b34-9c95-c445d8c584c3', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-29 16:49:55.200199+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('25e25ba0-2a9d-4687-b4f8-c32d9fd5e5ad', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-29 16:49:55.26698+00', NULL, '{"id":"Chosen one by one"}', NULL);
+	('fc2f001c-281d-4ae6-854e-18c7a75d4a63', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-29 16:52:02.050011+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('b63a9e63-ae02-4c08-9a2e-9a3b321bb30d', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-29 16:52:02.080942+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('f81fe960-2901-4a17-b39a-3575fdd0b3c0', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 16:52:02.17131+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('880be634-3037-460f-8122-13103d93c710', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-29 16:52:02.251912+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('a612df26-84cc-4e86-9ff5-f489e06401a8', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-29 16:52:02.292039+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('32265524-7206-42a6-aecd-7c708bcb21bb', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-29 16:52:02.345029+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('bc327b6d-b965-4a20-81e5-58e9038a917b', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-29 16:52:02.388004+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('306d7688-6227-4800-90cd-b3df7b378099', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-29 16:52:02.399392+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('2ae55f07-2581-4be6-bb94-e81c45a7ba14', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-29 16:52:02.438903+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('d8d4129b-91ef-4211-930e-ffd5660c89d0', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-29 16:52:02.456614+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('36babce1-83e1-480a-bdf9-ffc7e726ca2a', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-29 16:52:02.494788+00', NULL, '{"id":"Chosen one by one"}', NULL);
 INSERT INTO rundesk.sessions VALUES
-	('\xe01178df669d9767b8b16fb9115875a598be2f629a77ae831f7fd674da2c2f9f', '\x7b22646561646c696e65223a22323032372d30312d30355431363a34393a35342e3231333935323833335a222c2276616c756573223a7b227374616d70223a223937306230306366376665616365653961303238373664393166646261643961222c2275736572223a2231227d7d', '2027-01-05 16:49:54.213952+00');
+	('\xa9be4ae312792f992d3a5c4328f39c03491fd37e5f2a09ddc45c7e8d4218a6dc', '\x7b22646561646c696e65223a22323032372d30312d30355431363a35323a30322e3034373932313336365a222c2276616c756573223a7b227374616d70223a223761386463326539643735316465363231333164353261306330363761346661222c2275736572223a2231227d7d', '2027-01-05 16:52:02.047921+00');
 INSERT INTO rundesk.sign_in_tries VALUES
-	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-29 17:04:54.067021+00'),
-	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-29 17:04:54.067337+00');
+	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-29 17:07:02.000032+00'),
+	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-29 17:07:02.000209+00');
 INSERT INTO rundesk.tenants OVERRIDING SYSTEM VALUE VALUES
-	(1, 'town', 'Town', '2026-12-29 16:49:53.857323+00');
+	(1, 'town', 'Town', '2026-12-29 16:52:01.895515+00');
 INSERT INTO rundesk.tokens OVERRIDING SYSTEM VALUE VALUES
-	(1, '\x64abc26d2567612cf2747952de00a39afbf0e365b474ee5fa95371e03913437f', 1, 1, 'fixture', '2026-12-29 16:49:54.060527+00', NULL, 'null', NULL);
+	(1, '\x3cac711c31cc607f72a25a7d063cc49debda5470f3ca5e1e2f3e21788df8be89', 1, 1, 'fixture', '2026-12-29 16:52:01.996866+00', NULL, 'null', NULL);
 INSERT INTO rundesk.users OVERRIDING SYSTEM VALUE VALUES
-	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$NVgyUDZKV0lGNDVKVlZFWA$/93aXkeEegL29tm7t53IX/6JO/uH/a9cJxES86y3Ukw', false, 'UTC', false, 0, '2026-12-29 16:49:53.858486+00'),
-	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$U0xDTTdRSFc0Qkc0UUQzSQ$NjHNuE/lZfGvzfTlhcEWcZ4iZ75JPTrMwiw9nJcPnc0', true, 'UTC', false, 0, '2026-12-29 16:49:53.953245+00');
+	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$UFlVM0Q2VkFWSkRKTE9ETw$Qcd95KFB5XNXQpyDywVAC8ChCy7Wuw3fPsTj+asBFqw', false, 'UTC', false, 0, '2026-12-29 16:52:01.897634+00'),
+	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$QVhZWk1ZUEhJRDRLU0VWNQ$XcAZSIQsBLtMay7RT4x3Z+3P5Sv1zlUVGpLkmGzp9IU', true, 'UTC', false, 0, '2026-12-29 16:52:01.94982+00');
 SELECT pg_catalog.setval('rundesk.audit_log_id_seq', 24, true);
 SELECT pg_catalog.setval('rundesk.chunk_numbers', 2, true);
 SELECT pg_catalog.setval('rundesk.journal_counts_id_seq', 1, false);
@@ -1012,6 +1044,8 @@ ALTER TABLE ONLY rundesk.run_lanes
     ADD CONSTRAINT run_lanes_pkey PRIMARY KEY (run_id, number);
 ALTER TABLE ONLY rundesk.run_logs
     ADD CONSTRAINT run_logs_pkey PRIMARY KEY (run_id, number);
+ALTER TABLE ONLY rundesk.run_samples
+    ADD CONSTRAINT run_samples_pkey PRIMARY KEY (run_id);
 ALTER TABLE ONLY rundesk.runs
     ADD CONSTRAINT runs_approval_id_key UNIQUE (approval_id);
 ALTER TABLE rundesk.runs
@@ -1089,6 +1123,8 @@ CREATE INDEX sessions_expiring ON rundesk.sessions USING btree (expires_at);
 CREATE TRIGGER append_only BEFORE DELETE OR UPDATE OR TRUNCATE ON rundesk.audit_log FOR EACH STATEMENT EXECUTE FUNCTION rundesk.refuse_audit_change();
 CREATE TRIGGER follow_lanes BEFORE UPDATE ON rundesk.runs FOR EACH ROW WHEN ((new.kind ~~ '%+lanes%'::text)) EXECUTE FUNCTION rundesk.follow_lanes();
 CREATE TRIGGER forget_journal_rows AFTER DELETE ON rundesk.run_changes FOR EACH ROW WHEN ((old.journal IS NOT NULL)) EXECUTE FUNCTION rundesk.forget_journal_rows();
+CREATE TRIGGER keep_approved_trial BEFORE INSERT ON rundesk.runs FOR EACH ROW WHEN (((new.approval_id IS NOT NULL) AND (new.try_first = 0))) EXECUTE FUNCTION rundesk.keep_approved_trial();
+CREATE TRIGGER refuse_old_claim BEFORE UPDATE OF state ON rundesk.runs FOR EACH ROW WHEN (((old.state = 'pending'::text) AND (new.state = 'running'::text) AND ((new.trial_end IS NOT NULL) OR (new.rate_limit > 0)) AND (new.controlled_version IS DISTINCT FROM new.lock_version))) EXECUTE FUNCTION rundesk.refuse_old_claim();
 CREATE TRIGGER refuse_old_release BEFORE INSERT ON rundesk.approvals FOR EACH ROW WHEN (((new.retry_of IS NOT NULL) AND (COALESCE(current_setting('rundesk.knows_schema'::text, true), ''::text) = ''::text))) EXECUTE FUNCTION rundesk.refuse_old_release();
 CREATE TRIGGER refuse_old_release BEFORE INSERT ON rundesk.runs FOR EACH ROW WHEN ((((new.retry_of IS NOT NULL) OR ((new.approval_id IS NOT NULL) AND (new.mode = 'inline'::text))) AND (COALESCE(current_setting('rundesk.knows_schema'::text, true), ''::text) = ''::text))) EXECUTE FUNCTION rundesk.refuse_old_release();
 ALTER TABLE ONLY rundesk.approvals
@@ -1121,6 +1157,8 @@ ALTER TABLE ONLY rundesk.run_lanes
     ADD CONSTRAINT run_lanes_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rundesk.run_logs
     ADD CONSTRAINT run_logs_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.run_samples
+    ADD CONSTRAINT run_samples_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rundesk.runs
     ADD CONSTRAINT runs_retry_of_fkey FOREIGN KEY (retry_of) REFERENCES rundesk.runs(id) ON DELETE SET NULL;
 ALTER TABLE ONLY rundesk.runs

@@ -90,10 +90,15 @@ func runEntry(tx *gorm.DB, event models.AuditEvent, run *models.Run, by Actor) (
 
 // auditRun appends an entry that has no detail.
 func (s *Store) auditRun(tx *gorm.DB, event models.AuditEvent, run *models.Run, by Actor) error {
+	return s.auditRunWith(tx, event, run, by, message.Text{})
+}
+
+func (s *Store) auditRunWith(tx *gorm.DB, event models.AuditEvent, run *models.Run, by Actor, detail message.Text) error {
 	entry, _, err := runEntry(tx, event, run, by)
 	if err != nil {
 		return err
 	}
+	entry.setDetail(detail)
 	return s.audit(tx, entry)
 }
 

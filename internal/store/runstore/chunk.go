@@ -116,6 +116,9 @@ type Step struct {
 // Checkpoint records a step in the transaction that holds its effects. It is the first
 // statement of that transaction to lock the run's row, or in a lane the lane's.
 func (c *Claim) Checkpoint(tx *gorm.DB, step Step) (Signals, error) {
+	if err := c.pauseIfFailing(tx, step); err != nil {
+		return Signals{}, err
+	}
 	signals, err := c.advance(tx, step)
 	if err != nil {
 		return signals, err

@@ -26,10 +26,11 @@ type Claim struct {
 	store *Store
 	lease time.Duration
 	// lane is set for a run in lanes. The claim is then on that lane, and fenced by its lock_version.
-	lane *laneClaim
+	lane         *laneClaim
+	failureLimit FailureLimit
 }
 
-// ClaimLimits are the time limits that a worker puts on the runs that it claims.
+// ClaimLimits are the limits that a worker puts on the runs that it claims.
 type ClaimLimits struct {
 	// Lease is how long the claim lasts without being renewed.
 	Lease time.Duration
@@ -37,6 +38,7 @@ type ClaimLimits struct {
 	StallAfter time.Duration
 	// MaxTimeout caps the run's own time limit.
 	MaxTimeout time.Duration
+	Failures   FailureLimit
 }
 
 // PendingRun returns the run that a job is for, or nil if the run has moved on since the job was inserted.
@@ -90,7 +92,7 @@ func (s *Store) claimRun(db *gorm.DB, pending *models.Run, limits ClaimLimits) (
 	err := db.Raw(`
 		WITH claimed AS (
 			UPDATE rundesk.runs SET
-				state = 'running', lock_version = lock_version + 1, waiting_for = '',
+				state = 'running', lock_version = lock_version + 1, controlled_version = lock_version + 1, waiting_for = '',
 				claimed_at = statement_timestamp(), moved_at = statement_timestamp(),
 				started_at = coalesce(started_at, statement_timestamp()),
 				lease_until = ?, renewed_at = statement_timestamp(), renewed_by = ?, stall_after_ms = ?,
@@ -117,19 +119,21 @@ func (s *Store) claimRun(db *gorm.DB, pending *models.Run, limits ClaimLimits) (
 	}
 	run := *pending
 	run.State, run.LockVersion, run.TimeoutMs = models.Running, claimed[0].LockVersion, claimed[0].TimeoutMs
-	return &Claim{Run: &run, store: s, lease: limits.Lease}, nil
+	return &Claim{Run: &run, store: s, lease: limits.Lease, failureLimit: limits.Failures}, nil
 }
 
-// Signals says whether someone has asked to cancel or pause a running run.
+// Signals says whether someone has asked to cancel, pause or slow down a running run.
 type Signals struct {
 	Cancel bool
 	Pause  bool
+	// RateLimit is in targets a second, or 0.
+	RateLimit int64
 	// Lanes is how many lanes are at work on it. It is 0 for a run that is not in lanes.
 	Lanes int
 }
 
 // signalColumns selects the Signals of the row runs.
-const signalColumns = `cancel_by IS NOT NULL AS cancel, pause_by IS NOT NULL AS pause,
+const signalColumns = `cancel_by IS NOT NULL AS cancel, pause_by IS NOT NULL AS pause, rate_limit,
 	(SELECT count(*) FROM rundesk.run_lanes AS working WHERE working.run_id = runs.id AND working.lease_until IS NOT NULL) AS lanes`
 
 // fenced narrows a query to the run, so long as it is still this claim's.

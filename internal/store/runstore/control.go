@@ -7,6 +7,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -58,23 +59,36 @@ func (s *Store) Resume(ctx context.Context, runID string, by Actor) error {
 			return errBeingCancelled
 		case run.State != models.Paused && run.PauseBy == nil:
 			return nil
+		case AwaitsGoOn(run):
+			return errAwaitsGoOn
 		}
-		if err := s.auditRun(tx, models.RunResumed, run, by); err != nil {
-			return err
-		}
-		if run.State != models.Paused {
-			return tx.Model(run).Update("pause_by", nil).Error
-		}
-		// Time paused does not count as waiting; nor did any before the scheduled start.
-		expiresAt := gorm.Expr("expires_at + greatest(interval '0', clock_timestamp() - greatest(paused_at, queued_at))")
-		if err := s.requeue(tx, run, false, expiresAt); err != nil {
-			return err
-		}
-		return addEvent(tx, run.ID, EventResumed, by.Name)
+		return s.resume(tx, run, by, message.Text{})
 	})
 }
 
-var errBeingCancelled = fault.New(fault.Conflict, "This run is being cancelled.")
+// resume ends a pause, or the request for one. detail is for the audit log.
+func (s *Store) resume(tx *gorm.DB, run *models.Run, by Actor, detail message.Text) error {
+	if err := s.auditRunWith(tx, models.RunResumed, run, by, detail); err != nil {
+		return err
+	}
+	if err := forgetFailures(tx, run); err != nil {
+		return err
+	}
+	if run.State != models.Paused {
+		return tx.Model(run).Update("pause_by", nil).Error
+	}
+	// Time paused does not count as waiting; nor did any before the scheduled start.
+	expiresAt := gorm.Expr("expires_at + greatest(interval '0', clock_timestamp() - greatest(paused_at, queued_at))")
+	if err := s.requeue(tx, run, false, expiresAt); err != nil {
+		return err
+	}
+	return addEvent(tx, run.ID, EventResumed, by.Name)
+}
+
+var (
+	errBeingCancelled = fault.New(fault.Conflict, "This run is being cancelled.")
+	errEnded          = fault.New(fault.Conflict, "This run has already ended.")
+)
 
 // withActiveRun calls change in a transaction that has locked the run's row. It refuses a run that has ended.
 func (s *Store) withActiveRun(ctx context.Context, runID string, change func(*gorm.DB, *models.Run) error) error {
@@ -86,7 +100,7 @@ func (s *Store) withActiveRun(ctx context.Context, runID string, change func(*go
 		case run == nil:
 			return ErrNoRun
 		case !run.Active():
-			return fault.New(fault.Conflict, "This run has already ended.")
+			return errEnded
 		}
 		return change(tx, run)
 	})

@@ -79,6 +79,7 @@ func (s *Store) Queue(tx *gorm.DB, run Draft, by Actor) error {
 		start = *run.ScheduledAt
 	}
 	run.Mode, run.State = models.OnWorker, models.Pending
+	run.TrialEnd = trialEndOf(run.Run)
 	run.CreatedAt, run.QueuedAt, run.ExpiresAt = at, &start, new(start.Add(s.queueTTL))
 	jobID, err := s.enqueue(tx, run.Run, run.LockVersion, priorityOf(run.Run), run.ScheduledAt)
 	if err != nil {

@@ -20,7 +20,7 @@ type laneRange struct {
 }
 
 // TakeRange gives the lane more targets, unless it has some. chunk is how many it does in a transaction. If none are
-// left to take, more is false and the claim is over: the lane has left the run to the others, or was the last and has ended it.
+// left to take, more is false and the claim is over: the lane has left the run to the others, or was the last and has ended it or its trial.
 func (c *Claim) TakeRange(ctx context.Context, chunk int) (more bool, err error) {
 	err = c.store.transact(ctx, func(tx *gorm.DB) error {
 		run, err := c.lockRow(tx)
@@ -35,6 +35,9 @@ func (c *Claim) TakeRange(ctx context.Context, chunk int) (more bool, err error)
 		}
 		if more, err = c.takeRange(tx, run, unsettled, int64(chunk)); more || err != nil {
 			return err
+		}
+		if len(unsettled) == 0 && run.Position < run.Total {
+			return c.releaseAfterTrial(tx)
 		}
 		if len(unsettled) == 0 {
 			return c.store.end(tx, run, Ending{State: models.Completed})
@@ -65,7 +68,10 @@ func (c *Claim) takeRange(tx *gorm.DB, run *models.Run, unsettled []laneRange, c
 		}
 	}
 	left := run.Total - run.Position
-	if left == 0 {
+	if run.TrialEnd != nil {
+		left = *run.TrialEnd - run.Position
+	}
+	if left <= 0 {
 		return false, nil
 	}
 	working, err := workingLanes(tx, run)

@@ -105,7 +105,7 @@ func (s *Store) ClaimLane(ctx context.Context, run *models.Run, job Job, limits 
 	// The time limit is the run's, and its other lanes have been using it up.
 	joined := *run
 	joined.SpentMs += claimed[0].RunningMs
-	return &Claim{Run: &joined, store: s, lease: limits.Lease, lane: &laneClaim{job.Lane.Number, claimed[0].LockVersion}}, nil
+	return &Claim{Run: &joined, store: s, lease: limits.Lease, failureLimit: limits.Failures, lane: &laneClaim{job.Lane.Number, claimed[0].LockVersion}}, nil
 }
 
 // renewLane renews the lane's lease, and then the run's, which brings its counts up to date.

@@ -85,12 +85,13 @@ type RunMessages struct {
 	// Result is the result's Message. It is empty for a run that was read without its result.
 	Result message.Text
 	// WaitingFor is the reason that [WaitOf] gives.
-	WaitingFor message.Text
+	WaitingFor  message.Text
+	PauseReason message.Text
 }
 
 // runMessageColumns are the columns of a run that hold its messages.
 type runMessageColumns struct {
-	DescriptionMessage, ErrorMessage, ErrorDetailMessage, ResultMessage, WaitingForMessage storedMessage
+	DescriptionMessage, ErrorMessage, ErrorDetailMessage, ResultMessage, WaitingForMessage, PauseReasonMessage storedMessage
 }
 
 // of returns the messages, each rendering to the English in run.
@@ -100,6 +101,7 @@ func (c runMessageColumns) of(run *models.Run) RunMessages {
 		Error:       c.ErrorMessage.or(run.Error),
 		ErrorDetail: c.ErrorDetailMessage.or(run.ErrorDetail),
 		WaitingFor:  c.WaitingForMessage.or(WaitOf(run).Reason),
+		PauseReason: c.PauseReasonMessage.or(run.PauseReason),
 	}
 	if run.Result != nil {
 		messages.Result = c.ResultMessage.or(run.Result.Message)
@@ -113,7 +115,7 @@ func EnglishOf(run *models.Run) RunMessages { return runMessageColumns{}.of(run)
 // MessagesOfRun reads the messages of a run that was read without them.
 func MessagesOfRun(db *gorm.DB, run *models.Run) (RunMessages, error) {
 	var columns runMessageColumns
-	err := db.Raw(`SELECT description_message, error_message, error_detail_message, result_message, waiting_for_message
+	err := db.Raw(`SELECT description_message, error_message, error_detail_message, result_message, waiting_for_message, pause_reason_message
 		FROM rundesk.runs WHERE id = ?`, run.ID).Scan(&columns).Error
 	return columns.of(run), err
 }

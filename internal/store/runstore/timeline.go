@@ -27,6 +27,9 @@ const (
 	EventPaused     EventKind = "paused"
 	EventResumed    EventKind = "resumed"
 	EventStopAsked  EventKind = "stop_asked"
+
+	EventLimited     EventKind = "limited"
+	EventLimitLifted EventKind = "limit_lifted"
 )
 
 // LogLine is a line that a run's work wrote for its page.

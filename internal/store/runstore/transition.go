@@ -147,7 +147,7 @@ func failuresOfCalls(tx *gorm.DB, run *models.Run) ([]Failure, error) {
 	return failures, nil
 }
 
-// takeFromWorker queues a running run again, unless it was asked to cancel or pause, or may not start twice.
+// takeFromWorker queues a running run again, unless it was asked to cancel or pause, has done its trial, or may not start twice.
 func (s *Store) takeFromWorker(tx *gorm.DB, run *models.Run, yielded bool) error {
 	switch {
 	case run.CancelBy != nil:
@@ -156,6 +156,8 @@ func (s *Store) takeFromWorker(tx *gorm.DB, run *models.Run, yielded bool) error
 		return s.end(tx, run, Failed(InterruptedReason))
 	case run.PauseBy != nil:
 		return s.setPaused(tx, run, *run.PauseBy, fromNow(s.queueTTL))
+	case trialIsDone(run):
+		return s.pauseAfterTrial(tx, run)
 	}
 	return s.requeue(tx, run, yielded, fromNow(s.queueTTL))
 }

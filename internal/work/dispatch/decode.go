@@ -42,6 +42,9 @@ func (d *Dispatcher) decode(ctx context.Context, s *submission) (err error) {
 	if problem := s.readStartAt(ctx); !problem.IsZero() {
 		invalid.Fields[StartAtField] = problem
 	}
+	if problem := s.readTryFirst(); !problem.IsZero() {
+		invalid.Fields[TryFirstField] = problem
+	}
 	if len(invalid.Fields) > 0 {
 		// The fault may be in a value that was left alone, and that the record no longer has.
 		if _, conflict := form.Rebase(s.Input); conflict != nil {

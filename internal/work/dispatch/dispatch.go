@@ -68,6 +68,8 @@ type Submission struct {
 	Input  forms.Values
 	// StartAt delays a background run. It is typed in the actor's zone.
 	StartAt string
+	// TryFirst, as it was typed, is how many targets are done before the run pauses for someone to look.
+	TryFirst string
 	// Retry is set for a retry or an undo.
 	Retry *Retry
 
@@ -105,8 +107,9 @@ type submission struct {
 	// previewing is set if nothing will be run.
 	previewing bool
 	// form is the input struct, if anything before the work needs it.
-	form    any
-	startAt *time.Time
+	form     any
+	startAt  *time.Time
+	tryFirst int64
 	// For an import: the importfile.Sheet as JSON, and the number of rows and the name of its file.
 	sheet     []byte
 	rowCount  int64

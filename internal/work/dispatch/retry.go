@@ -120,7 +120,8 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *access.Grant, retry *
 	// Someone chose to stop it, or to put it off: one press must not undo that.
 	cancelled := retry.Of.State == models.Cancelled && (grant.Action.Danger || grant.Action.Confirm != "")
 	putOff := retry.Of.ScheduledAt != nil && time.Until(*retry.Of.ScheduledAt) > 0
-	ask = retry.Scope == models.RetryUncertain || needsSecret || cancelled || putOff
+	endedInTrial := retry.Of.TrialEnd != nil
+	ask = retry.Scope == models.RetryUncertain || needsSecret || cancelled || putOff || endedInTrial
 	if kinds.Of(retry.Of.Kind).TargetsAreRows {
 		token, err := d.freezeRows(ctx, grant, retry)
 		return token, ask, err

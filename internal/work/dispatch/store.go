@@ -192,7 +192,7 @@ func (d *Dispatcher) draftRun(s *submission) (runstore.Draft, error) {
 		ActionLabel: s.grant.Action.Phrase, Noun: resource.Noun, Nouns: resource.Nouns,
 
 		Kind: work.StoredKind(), RunType: work.RunType, OnFailure: work.OnFailure, Repeatable: work.Repeatable, UndoForMs: work.UndoFor.Milliseconds(),
-		Queue: cmp.Or(work.Queue, d.DefaultQueue), TimeoutMs: s.Timeout.Milliseconds(), ScheduledAt: s.startAt, Tags: s.Tags,
+		Queue: cmp.Or(work.Queue, d.DefaultQueue), TimeoutMs: s.Timeout.Milliseconds(), ScheduledAt: s.startAt, Tags: s.Tags, TryFirst: s.tryFirst,
 	}}
 	draft := runstore.Draft{Run: run}
 	if s.sheet != nil {

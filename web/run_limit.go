@@ -1,0 +1,93 @@
+package web
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/storable"
+	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/views"
+)
+
+// The limit has a page of its own, since with scripts off a run's page reloads while one types.
+
+// addRateLimit says what the run is limited to, and offers to change that.
+func (p runPage) addRateLimit(page *ui.Run) {
+	run := p.run
+	link := ui.Link{Label: "Slow down…", Icon: "clock", URL: page.URL + "/limit"}
+	limited := run.RateLimit > 0 && run.Active()
+	if limited {
+		text := message.New("It is limited to %s a second.", message.Count(run.RateLimit, run.Noun, run.Nouns))
+		page.Notices = append(page.Notices, ui.Notice{Tone: "neutral", Text: text.String()})
+		link.Label = "Change the limit…"
+	}
+	if run.CheckRateLimit() != nil {
+		return
+	}
+	page.Links = append(page.Links, link)
+	if limited {
+		page.Controls = append(page.Controls, ui.Link{Label: "Lift the limit", Icon: "pulse", URL: link.URL + "?lift"})
+	}
+}
+
+func showRateLimit(c *request, run *service.Run) error {
+	if err := run.CheckRateLimit(); err != nil {
+		return err
+	}
+	typed := ""
+	if run.RateLimit > 0 {
+		typed = strconv.FormatInt(run.RateLimit, 10)
+	}
+	return renderRateLimit(c, run, http.StatusOK, typed, "")
+}
+
+func setRateLimit(c *request, run *service.Run) error {
+	form, err := c.readForm(maxSmallForm)
+	if err != nil {
+		return err
+	}
+	if err := run.CheckRateLimit(); err != nil {
+		return err
+	}
+	typed := form.Get("per_second")
+	perSecond, parseErr := strconv.ParseInt(strings.TrimSpace(typed), 10, 64)
+	switch {
+	case c.query.Has("lift"):
+		err = run.LimitRate(0)
+	case parseErr != nil || perSecond == 0:
+		// Someone who types 0 hardly means full speed.
+		err = service.ErrBadRateLimit
+	default:
+		err = run.LimitRate(perSecond)
+	}
+	if fault.Is(err, fault.Invalid) {
+		return renderRateLimit(c, run, http.StatusUnprocessableEntity, typed, fault.Merge(err).Message.String())
+	}
+	if err != nil {
+		return err
+	}
+	return c.redirect(c.runURL(run.ID))
+}
+
+func renderRateLimit(c *request, run *service.Run, status int, typed, problem string) (err error) {
+	url := c.runURL(run.ID)
+	page := ui.ActionForm{
+		URL: url + "/limit", CancelURL: url, Submit: ui.Link{Label: "Set the limit", Icon: "clock"},
+		Description: message.New("The run waits between chunks, and holds no locks while it does. The limit can be changed or lifted at any time.").String(),
+		Groups: []ui.FieldGroup{{Fields: []ui.Field{{
+			Control: ui.Input, Type: "text", InputMode: "numeric", Short: true, Required: true,
+			Name: "per_second", Label: message.New("%s a second, at most", message.Label(words.Capitalize(run.Nouns))).String(),
+			Value: storable.Clean(typed, forms.DefaultTextLength), Problem: problem,
+		}}}},
+	}
+	if page.Frame, err = frameOf(c, "Slow down", runsSection, ui.Link{Label: titleOf(run), URL: url}); err != nil {
+		return err
+	}
+	return c.render(status, views.ActionFormPage(page))
+}
