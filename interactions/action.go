@@ -88,6 +88,10 @@ func Execute[T, In any](work func(ctx context.Context, r *Run[In], record *T) (R
 		return Work[T]{}
 	}
 	return executeAs(work, func(ctx context.Context, r *Run[In], records []*T) (result Result, err error) {
+		// As a resource action it has no records, and is called once.
+		if none, isResourceAction := any(&NoTarget{}).(*T); isResourceAction {
+			return work(ctx, r, none)
+		}
 		for i, record := range records {
 			if err := r.env.BeginRecord(i); err != nil {
 				return Result{}, err

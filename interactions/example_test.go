@@ -45,8 +45,8 @@ func try(invoices ix.Resource[Invoice], call rundesk.Call) {
 	})
 	check(err)
 	defer app.Close()
+	check(app.DB().AutoMigrate(&Invoice{}, &Payment{}))
 	check(app.Migrate(ctx))
-	check(app.DB().AutoMigrate(&Invoice{}))
 	check(app.DB().Create([]Invoice{{Payer: "Ada", Cents: 500}, {Payer: "Bo"}}).Error)
 	call.As = "ops@example.com"
 	check(app.SaveUser(ctx, rundesk.User{Email: call.As, Name: "Ops", Password: rundesk.NewPassword(), Admin: true}))
@@ -174,4 +174,37 @@ func ExampleCreate() {
 	// Output:
 	// Add invoice: completed
 	// [{1 Ada 500} {2 Bo 0} {3 Cy 75}]
+}
+
+// Payment is a row that the work of ExampleUndoable adds.
+type Payment struct {
+	ID, InvoiceID int64
+	Cents         int
+}
+
+func ExampleUndoable() {
+	settle := ix.PerRecord("invoices.settle", func(_ context.Context, r *ix.Run[ix.NoInput], invoice *Invoice) error {
+		if err := r.DB.Create(&Payment{InvoiceID: invoice.ID, Cents: invoice.Cents}).Error; err != nil {
+			return err
+		}
+		return r.DB.Model(invoice).Update("cents", 0).Error
+	}, ix.Undoable(7*24*time.Hour), ix.Writes[Payment]())
+
+	try(ix.Resource[Invoice]{Bulk: []ix.Action[Invoice]{{Name: "settle", Allow: ix.Admins, Do: ix.Async(settle)}}},
+		rundesk.Call{Action: "invoices.settle", All: true})
+	// Output:
+	// Settle 2 invoices: completed
+	// [{1 Ada 0} {2 Bo 0}]
+}
+
+func ExampleLanes() {
+	charge := ix.PerRecord("invoices.charge", func(_ context.Context, r *ix.Run[ix.NoInput], invoice *Invoice) error {
+		return r.DB.Model(invoice).Update("cents", invoice.Cents+25).Error
+	}, ix.OnFailure(ix.Continue), ix.Lanes(4))
+
+	try(ix.Resource[Invoice]{Bulk: []ix.Action[Invoice]{{Name: "charge", Allow: ix.Admins, Do: ix.Async(charge)}}},
+		rundesk.Call{Action: "invoices.charge", All: true})
+	// Output:
+	// Charge 2 invoices: completed
+	// [{1 Ada 525} {2 Bo 25}]
 }

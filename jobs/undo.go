@@ -110,7 +110,7 @@ func (u *undoer) restoreNext(ctx context.Context, tx *database.Tx, from int64) (
 		return nil, err
 	}
 	if left != nil {
-		return []journal.Outcome{{Unit: units[0], Left: left}}, nil
+		return []journal.Outcome{{Unit: units[0], Left: left}}, nil //nolint:nilerr // Leaving a unit is an outcome.
 	}
 	undo := invoke.NewUndo(tx, grant)
 	undo.Until = time.Now().Add(2 * chunkTime)

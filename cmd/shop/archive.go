@@ -16,7 +16,7 @@ var archive = ix.PerRecord("orders.archive",
 			return errDisputed
 		}
 		return r.DB.Model(o).Updates(Order{Status: "archived", Note: r.Input.Reason}).Error
-	}, ix.OnFailure(ix.Continue))
+	}, ix.OnFailure(ix.Continue), ix.Lanes(4))
 
 type fraudCase struct {
 	Case string `form:"case,required,max=100" help:"The fraud case's number."`

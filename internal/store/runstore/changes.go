@@ -77,7 +77,12 @@ func (f *ChangeFinder) Find(db *gorm.DB, keys []string) ([]records.Change, error
 				return nil, err
 			}
 		}
-		changes[i] = f.cached[key]
+		change, ok := f.cached[key]
+		if !ok {
+			// The run was journaled, and its action has become an Edit since.
+			return nil, errOtherForm
+		}
+		changes[i] = change
 	}
 	return changes, nil
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/rundesk/rundesk/internal/text/message"
 )
 
+var errOtherForm = fault.New(fault.Conflict, "What the run did is not recorded in a form that the action, as it is now, can take back.")
+
 // UnitReader reads the units that an undo is to take back, in its order. It keeps one stored chunk in memory.
 type UnitReader struct {
 	chunks ChunkFinder
@@ -48,7 +50,7 @@ func (r *UnitReader) Next(db *gorm.DB, from int64, limit int) (units []journal.U
 		case left != nil && len(units) == 0:
 			return []journal.Unit{unit}, left, nil
 		case left != nil:
-			return units, nil, nil
+			return units, nil, nil //nolint:nilerr // The next call begins with that unit.
 		}
 		units = append(units, unit)
 		position += int64(len(unit.Targets))
@@ -66,7 +68,7 @@ func (r *UnitReader) unitAt(db *gorm.DB, position int64, key string) (unit journ
 	stored := r.cached[key]
 	unit.Targets = []journal.Target{{Position: position, Key: key}}
 	if stored == nil {
-		return unit, fault.New(fault.Conflict, "What the run did here is not recorded in a form that the action, as it is now, can take back."), nil
+		return unit, errOtherForm, nil
 	}
 	for position++; position < r.total && len(unit.Targets) < len(stored.Targets); position++ {
 		if key, err = r.keyAt(db, position); err != nil {

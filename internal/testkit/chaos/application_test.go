@@ -64,8 +64,9 @@ func inline() declaration {
 	})
 }
 
-func perRecord(policy ix.FailurePolicy) declaration {
-	return inBulk(func(name string) ix.Work[item] { return ix.Async(ix.PerRecord(name, update, ix.OnFailure(policy))) })
+func perRecord(policy ix.FailurePolicy, options ...ix.Option) declaration {
+	options = append(options, ix.OnFailure(policy))
+	return inBulk(func(name string) ix.Work[item] { return ix.Async(ix.PerRecord(name, update, options...)) })
 }
 
 func perBatch() declaration {

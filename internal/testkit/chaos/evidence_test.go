@@ -32,13 +32,28 @@ BEGIN
 		INSERT INTO owners VALUES (NEW.id, writer) ON CONFLICT (run) DO UPDATE SET owner = writer;
 	ELSIF OLD.finished_at IS NOT NULL THEN
 		INSERT INTO stale_writes VALUES (NEW.id, writer || ' wrote after the end');
-	ELSIF (NEW.moved_at <> OLD.moved_at OR NEW.lease_until <> OLD.lease_until)
+	ELSIF NEW.kind NOT LIKE '%+lanes%' AND (NEW.moved_at <> OLD.moved_at OR NEW.lease_until <> OLD.lease_until)
 		AND (OLD.state <> 'running' OR writer <> (SELECT owner FROM owners WHERE run = NEW.id)) THEN
 		INSERT INTO stale_writes VALUES (NEW.id, writer || ' wrote without holding it');
 	END IF;
 	RETURN NULL;
 END $$;
-CREATE TRIGGER watched AFTER UPDATE ON rundesk.runs FOR EACH ROW EXECUTE FUNCTION watch_owner();`
+CREATE TRIGGER watched AFTER UPDATE ON rundesk.runs FOR EACH ROW EXECUTE FUNCTION watch_owner();
+
+CREATE TABLE lane_owners (run uuid, lane integer, owner text NOT NULL, PRIMARY KEY (run, lane));
+CREATE FUNCTION watch_lane_owner() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+	writer text := current_setting('application_name');
+BEGIN
+	IF OLD.lease_until IS NULL AND NEW.lease_until IS NOT NULL THEN
+		INSERT INTO lane_owners VALUES (NEW.run_id, NEW.number, writer) ON CONFLICT (run, lane) DO UPDATE SET owner = writer;
+	ELSIF (NEW.position <> OLD.position OR NEW.moved_at <> OLD.moved_at OR NEW.lease_until <> OLD.lease_until)
+		AND (OLD.lease_until IS NULL OR writer <> (SELECT owner FROM lane_owners WHERE run = NEW.run_id AND lane = NEW.number)) THEN
+		INSERT INTO stale_writes VALUES (NEW.run_id, writer || ' wrote a lane without holding it');
+	END IF;
+	RETURN NULL;
+END $$;
+CREATE TRIGGER watched AFTER UPDATE ON rundesk.run_lanes FOR EACH ROW EXECUTE FUNCTION watch_lane_owner();`
 
 // evidence is what became of one job: first as the triggers and the receiver recorded it, then as Rundesk reports it.
 type evidence struct {

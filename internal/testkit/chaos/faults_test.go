@@ -128,9 +128,13 @@ func (n *node) catch(ctx context.Context, t *testing.T, f fault) *injection {
 }
 
 // heldAt returns the run's lock_version if this process holds the run, and otherwise 0.
+// Of a run in lanes, it returns a number that changes whenever the process gains or loses one.
 func (s *injection) heldAt() int64 {
-	return queryValue[int64](s.t, s.cluster, `SELECT coalesce(max(lock_version), 0) FROM rundesk.runs JOIN owners ON owners.run = runs.id
-		WHERE id::text = ? AND state = 'running' AND owner = ?`, s.run, s.label)
+	return queryValue[int64](s.t, s.cluster, `SELECT coalesce(
+		(SELECT lock_version FROM rundesk.runs JOIN owners ON owners.run = runs.id
+			WHERE id::text = @run AND state = 'running' AND owner = @owner AND kind NOT LIKE '%+lanes%'),
+		(SELECT sum((lock_version + 1) << (16 * number))::bigint FROM rundesk.run_lanes JOIN lane_owners ON run = run_id AND lane = number
+			WHERE run_id::text = @run AND lease_until IS NOT NULL AND owner = @owner), 0)`, map[string]any{"run": s.run, "owner": s.label})
 }
 
 // awaitTakeover reports whether the reaper took the run, as opposed to its worker giving it up.

@@ -58,8 +58,9 @@ func journaled(more ...ix.Option) []ix.Option {
 // inSmallChunks gives an undo several chunks, since it cannot be slowed.
 func inSmallChunks() []ix.Option { return journaled(ix.OnFailure(ix.Continue), ix.MaxChunk(10)) }
 
-func journaledPerRecord() declaration {
-	return inBulk(func(name string) ix.Work[item] { return ix.Async(ix.PerRecord(name, sell, inSmallChunks()...)) })
+func journaledPerRecord(options ...ix.Option) declaration {
+	options = append(options, inSmallChunks()...)
+	return inBulk(func(name string) ix.Work[item] { return ix.Async(ix.PerRecord(name, sell, options...)) })
 }
 
 func journaledPerBatch() declaration {

@@ -111,6 +111,7 @@ func (c *cluster) stillNeeded(t *testing.T, minFaults int) (needed []string) {
 	need(total >= minFaults, fmt.Sprint(minFaults-total, " more faults"))
 	need(byFault[restart] > 0, restart)
 	need(byFault[crash] > 0, crash)
+	need(queryValue[int](t, c, "SELECT count(*) FROM (SELECT FROM lane_owners GROUP BY run HAVING count(DISTINCT owner) > 1) AS shared") > 0, "a run in lanes on several workers")
 	for _, f := range faults {
 		need(byFault[f.name] >= minOfEachFault, f.name)
 	}

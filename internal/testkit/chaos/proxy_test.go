@@ -22,7 +22,7 @@ const (
 	// atEffect is a write to a record: the chunk's records are locked.
 	atEffect moment = 1 << iota
 	atCheckpoint
-	// atCommit is the COMMIT of a checkpoint or of a submission: the run's own row is locked.
+	// atCommit is the COMMIT of a checkpoint, of a lane's new range or of a submission: the run's or the lane's own row is locked.
 	atCommit
 	// atReport is a heartbeat or its like, outside the work's transaction.
 	atReport
@@ -163,8 +163,9 @@ func (p *proxy) waitForDecision(l *link, s statement) bool {
 }
 
 var (
-	runPattern = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}`)
-	jobPattern = regexp.MustCompile(`job-\d+-`)
+	runPattern        = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}`)
+	jobPattern        = regexp.MustCompile(`job-\d+-`)
+	checkpointPattern = regexp.MustCompile(`UPDATE rundesk.(runs|run_lanes) SET position = \$1, succeeded`)
 	// An undo names the table with its schema.
 	effectPattern = regexp.MustCompile(`(UPDATE|DELETE FROM|INSERT INTO) (ONLY )?(public\.)?items`)
 )
@@ -195,8 +196,11 @@ func (l *link) read(kind byte, body []byte) statement {
 		at, l.job = atEffect, string(jobPattern.Find(arguments))
 	case strings.Contains(query, "INSERT INTO rundesk.runs "):
 		l.job, l.recorded = string(jobPattern.Find(arguments)), true
-	case strings.Contains(query, "UPDATE rundesk.runs SET position"):
+	case checkpointPattern.MatchString(query):
 		at, l.recorded = atCheckpoint, true
+	case strings.Contains(query, "UPDATE rundesk.runs SET position"):
+		// A lane takes a range.
+		l.recorded = true
 	case strings.Contains(query, "UPDATE rundesk.runs SET moved_at"):
 		at, l.job = atReport, ""
 	}

@@ -52,11 +52,11 @@ func exhaustConnections(s *injection) bool {
 func (s *injection) awaitWaiting(reason string) bool {
 	var first *time.Time
 	await.Until(s.t, "the run "+s.run+" waits, or moves on", func() bool {
-		run := queryValue[models.Run](s.t, s.cluster, "SELECT lock_version, waiting_for, moved_at FROM rundesk.runs WHERE id = ?", s.run)
+		run := queryValue[models.Run](s.t, s.cluster, "SELECT waiting_for, moved_at FROM rundesk.runs WHERE id = ?", s.run)
 		if first == nil && strings.Contains(run.WaitingFor, reason) {
 			first = run.MovedAt
 		}
-		return run.LockVersion != s.version || first != nil && run.MovedAt.Sub(*first) > 400*time.Millisecond
+		return s.heldAt() != s.version || first != nil && run.MovedAt.Sub(*first) > 400*time.Millisecond
 	})
 	return first != nil
 }

@@ -106,3 +106,19 @@ func TestATargetThatWritesTooMuchFailsAlone(t *testing.T) {
 	d.expectLeft(run, nil)
 	d.expect("SELECT count(*) FROM things WHERE status = 'open'", "5")
 }
+
+func TestExecuteAsAResourceActionIsCalledOnceAndUndone(t *testing.T) {
+	t.Parallel()
+	resource := things(perRecord(remove))
+	resource.Resource = []ix.Action[ix.NoTarget]{{Name: "restock", Allow: anyone, Do: ix.Execute(func(_ context.Context, r *plainRun, _ *ix.NoTarget) (ix.Result, error) {
+		return ix.Result{}, r.DB.Exec("UPDATE things SET stock = stock + 1").Error
+	}, undoable)}}
+	d := newDesk(t, family, resource)
+	run, err := d.Submit(interactiontest.Call{Action: "things.restock"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	d.expect("SELECT sum(stock) FROM things", "33")
+	d.expectLeft(run, nil)
+	d.expect("SELECT sum(stock) FROM things", "30")
+}
