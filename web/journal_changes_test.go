@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
@@ -235,5 +236,31 @@ func TestAnApplicationWithNothingUndoableLooksForNoChanges(t *testing.T) {
 	sent := strings.Join(statements.During(func() { v.Get(tickets + "/1").Want(http.StatusOK) }), "\n")
 	if containsAny(sent, []string{"run_changes", "journal"}) {
 		t.Errorf("a record's page sent %s", sent)
+	}
+}
+
+func TestAChildThatGoesWithItsParentIsShownWithinTheParentsScope(t *testing.T) {
+	t.Parallel()
+	s := newWorkshop(t, repairWith("DELETE FROM tickets WHERE id IN ($id, 9001)", nil))
+	s.exec("INSERT INTO charges VALUES (1, 1, 'Ours'), (2, 9001, 'Globex private')")
+	c := s.bearer("staff")
+	run := repaired(c, "1")
+	wantOurs := func(a answer, change, outcome, side string) {
+		t.Helper()
+		a.is(change+".rows.#", "1", change+".rows.0.outcome", outcome, change+".rows.0.fields.memo."+side, "Ours").Omits("Globex")
+	}
+	wantOurs(c.get(run+"/changes").is("changes.0.tables.1.deleted", "2"), "changes.0", "deleted", "before")
+	wantOurs(c.post(run+"/undo", "{"+previewing+"}"), "preview.records.0", "added", "after")
+	c.ended(c.post(run+"/undo", "").execution(), "completed")
+	wantOurs(c.get(run+"/changes"), "changes.0", "deleted", "before")
+}
+
+func TestPreviewableResourceWorkMustBeUndoable(t *testing.T) {
+	t.Parallel()
+	desk := newHelpDesk()
+	withResource("tour", ix.ExecuteResource(func(context.Context, *ix.Run[ix.NoInput]) (ix.Result, error) { return ix.Result{}, nil }, ix.Previewable()))(desk, nil)
+	_, err := rundesk.New(t.Context(), rundesk.Config{DatabaseURL: pgtest.URL(t), Portals: desk.portals()})
+	if err == nil || !strings.Contains(err.Error(), "no records to show unless it is Undoable too") {
+		t.Errorf("it started with %v", err)
 	}
 }

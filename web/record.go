@@ -40,7 +40,7 @@ func showRecord(c *request, view *catalog.View) error {
 		return err
 	}
 	page.Runs = historyTable(c.place, resource, history)
-	if page.Changes, err = latestChanges(c, view, record); err != nil {
+	if page.Changes, err = latestChanges(c, view, record, history); err != nil {
 		return err
 	}
 	if page.Frame, err = frameOf(c, view.Title(record), resource.Name, listCrumbs(view)...); err != nil {

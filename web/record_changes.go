@@ -6,6 +6,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
@@ -17,15 +18,11 @@ func recordChangesURL(view *catalog.View, record any, from string) string {
 	return recordURL(view, view.Resource.Table.Key(record)) + "?" + url.Values{changesParam: {from}}.Encode()
 }
 
-// recordChanges formats up to limit of the changes to a record, each under the run that made it. next leads to the older ones, or is empty.
-func recordChanges(c *request, view *catalog.View, record any, from string, limit int) (shown *ui.Comparison, next string, err error) {
-	page, err := c.caller.Records(view).Changes(record, from, limit)
+// recordChanges formats some changes to a record, each under the run that made it.
+func recordChanges(c *request, page service.RecordChanges) (*ui.Comparison, error) {
+	rows, err := comparer{c, page.Redact, recordedOutcomes}.compare(page.View, page.Changes)
 	if err != nil {
-		return nil, "", err
-	}
-	rows, err := comparer{c, page.Redact, recordedOutcomes}.compare(view, page.Changes)
-	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	for i, entry := range page.Entries {
 		run := ui.Cell{Text: words.Phrase(entry.Action, "") + ", from " + entry.Portal}
@@ -35,21 +32,21 @@ func recordChanges(c *request, view *catalog.View, record any, from string, limi
 		run.Note = entry.By + ", " + c.when(entry.At, minuteLayout)
 		rows[i].Record = run
 	}
-	if page.Next != "" {
-		next = recordChangesURL(view, record, page.Next)
-	}
-	return &ui.Comparison{Noun: "Run", Records: rows, Pager: ui.Pager{Summary: "Latest first. Only undoable actions record their changes."}}, next, nil
+	return &ui.Comparison{Noun: "Run", Records: rows, Pager: ui.Pager{Summary: "Latest first. Only undoable actions record their changes."}}, nil
 }
 
 // latestChanges is the section of a record's page. It is nil if nothing is recorded.
-func latestChanges(c *request, view *catalog.View, record any) (*ui.Comparison, error) {
-	shown, next, err := recordChanges(c, view, record, "", shownChanges)
+func latestChanges(c *request, view *catalog.View, record any, runs []service.HistoryEntry) (shown *ui.Comparison, err error) {
+	page, err := c.caller.Records(view).LatestChanges(record, runs, shownRuns)
+	if err == nil {
+		shown, err = recordChanges(c, page)
+	}
 	switch {
 	case err != nil:
 		// The rest of the page holds even if, say, the model can no longer take an old value.
 		return &ui.Comparison{Notes: []string{"The changes cannot be shown here. " + c.Describe(err).String()}}, c.ctx.Err()
-	case next != "":
-		shown.More = ui.Link{Label: "Older changes", URL: next}
+	case page.Next != "":
+		shown.More = ui.Link{Label: "Older changes", URL: recordChangesURL(view, record, page.Next)}
 	case len(shown.Records) == 0:
 		return nil, nil
 	}
@@ -58,11 +55,18 @@ func latestChanges(c *request, view *catalog.View, record any) (*ui.Comparison, 
 
 func listRecordChanges(c *request, view *catalog.View, record any) error {
 	from := c.query.Get(changesParam)
-	shown, next, err := recordChanges(c, view, record, from, pageSize)
+	page, err := c.caller.Records(view).Changes(record, from, pageSize)
 	if err != nil {
 		return err
 	}
-	shown.Pager.Next, shown.Pager.PreviousLabel = next, "Latest"
+	shown, err := recordChanges(c, page)
+	if err != nil {
+		return err
+	}
+	shown.Pager.PreviousLabel = "Latest"
+	if page.Next != "" {
+		shown.Pager.Next = recordChangesURL(view, record, page.Next)
+	}
 	if from != "" {
 		shown.Pager.Previous = recordChangesURL(view, record, "")
 	}

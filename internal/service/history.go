@@ -29,6 +29,9 @@ type HistoryEntry struct {
 	Disposition models.Disposition
 	// IsUndo is set if the run was to put the record back.
 	IsUndo bool
+
+	// hasEdits is set if the run is an Edit, or the undo of one, that has recorded changes.
+	hasEdits bool
 }
 
 // History returns the latest runs that have reached a record, newest first, from any portal that has its table.
@@ -59,7 +62,7 @@ func (rs Records) runsOnTable() (among []*gorm.DB) {
 func (c *Caller) historyEntry(stored runstore.HistoryEntry) HistoryEntry {
 	run := stored.Run
 	entry := HistoryEntry{Action: run.ActionLabel, Portal: run.Portal, By: run.InitiatorName, At: run.CreatedAt, Disposition: stored.Disposition}
-	entry.IsUndo = kinds.Of(run.Kind).IsUndo
+	entry.IsUndo, entry.hasEdits = kinds.Of(run.Kind).IsUndo, kinds.Of(run.Kind).RecordsChanges && run.Changed > 0
 	if portal := c.service.Catalog.Portal(run.Portal); portal != nil {
 		entry.Portal = portal.Label
 	}

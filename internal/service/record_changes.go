@@ -47,14 +47,23 @@ func parseChangesCursor(text string) (c changesCursor, err error) {
 
 // Changes returns up to limit of the recorded changes to a record, from a cursor on, by the runs that the caller is told of.
 // It need not have been their target. A page may be short and still have a Next.
-func (rs Records) Changes(record any, after string, limit int) (page RecordChanges, err error) {
+func (rs Records) Changes(record any, after string, limit int) (RecordChanges, error) {
+	return rs.changes(record, after, limit, true)
+}
+
+// LatestChanges is the first page of Changes, given what History has returned for that limit. It looks for an Edit only if one may be there.
+func (rs Records) LatestChanges(record any, runs []HistoryEntry, limit int) (RecordChanges, error) {
+	return rs.changes(record, "", limit, len(runs) == limit || slices.ContainsFunc(runs, func(run HistoryEntry) bool { return run.hasEdits }))
+}
+
+func (rs Records) changes(record any, after string, limit int, mayBeEdited bool) (page RecordChanges, err error) {
 	c := rs.caller
 	page.Comparison = Comparison{View: rs.view, Redact: func(text string) string { return text }}
 	from, err := parseChangesCursor(after)
 	if err != nil {
 		return page, err
 	}
-	subject, sources, err := rs.changeSources(record)
+	subject, sources, err := rs.changeSources(record, mayBeEdited)
 	if err != nil || len(sources) == 0 {
 		return page, err
 	}
@@ -91,10 +100,10 @@ func (rs Records) Changes(record any, after string, limit int) (page RecordChang
 }
 
 // changeSources says where to look for a record's changes: only where the application declares work that records any.
-func (rs Records) changeSources(record any) (subject preview.Subject, sources []clause.Expr, err error) {
+func (rs Records) changeSources(record any, mayBeEdited bool) (subject preview.Subject, sources []clause.Expr, err error) {
 	c, table := rs.caller, rs.view.Resource.Table
 	subject = preview.Subject{View: rs.view, Key: table.Key(record)}
-	if c.service.recordsEdits(rs.view.Resource) {
+	if mayBeEdited && c.service.recordsEdits(rs.view.Resource) {
 		sources = append(sources, runstore.EditedChunks(rs.runsOnTable(), subject.Key, table.IntegerKeys()))
 	}
 	if len(c.service.Catalog.Journaled()) == 0 {

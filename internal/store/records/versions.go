@@ -2,6 +2,7 @@ package records
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -78,6 +79,35 @@ func (t *Table) LoadVersions(db *gorm.DB, versions []Version, scope func(Query) 
 		}
 	}
 	return loaded, nil
+}
+
+// Missing is rows that a table does not hold, since they have been deleted or were never committed. Each has its key as Find.
+type Missing struct {
+	Table *Table
+	Rows  []Version
+}
+
+// Supposing returns the set as it would be if other tables held some missing rows, for a scope that joins those tables.
+// It has no effect on a table that the scope names with its schema.
+func (q Query) Supposing(missing []Missing) Query {
+	var tables []clause.Expr
+	for _, of := range missing {
+		t := of.Table
+		rows, err := t.versionSet(q.db, of.Rows)
+		info, infoErr := t.Info(q.db)
+		if q.err = errors.Join(q.err, err, infoErr); q.err != nil {
+			return q
+		}
+		columns := make([]clause.Column, len(info.Columns))
+		for i, column := range info.Columns {
+			columns[i].Name = column.Name
+		}
+		tables = append(tables, gorm.Expr("? AS NOT MATERIALIZED (SELECT ? FROM ? UNION ALL SELECT ? FROM (?) AS missing WHERE NOT "+versionStored+")",
+			clause.Table{Name: t.alias}, columnList(columns), clause.Table{Name: t.Name()}, columnList(columns), rows.from))
+	}
+	q.from = q.db.Session(&gorm.Session{NewDB: true}).
+		Table("?", gorm.Expr("(WITH ? SELECT * FROM (?) AS supposed) AS supposed", joinExprs(", ", tables), q.from)).Select("*").Session(&gorm.Session{})
+	return q
 }
 
 // versionSet returns a set with a row for each version, numbered from 0.

@@ -104,6 +104,9 @@ func (r Request) Make(ctx context.Context, pool *gorm.DB) (*Preview, error) {
 	if err == nil && p.journaled != nil {
 		err = p.describeJournal(db, r.Grant.View)
 	}
+	if !p.OfUndo && slices.ContainsFunc(p.Counts, func(c Count) bool { return c.Added > 0 }) {
+		p.Notes = append(p.Notes, message.New("A number that the database gives to a new record will be another one in the run."))
+	}
 	anyFails := slices.ContainsFunc(p.Lines, func(l Line) bool { return l.Disposition != "" })
 	if note, ok := failureNotes[work.OnFailure]; ok && anyFails && r.Total > 1 {
 		p.Notes = append(p.Notes, note)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/store/journal"
+	"github.com/rundesk/rundesk/internal/store/records"
 )
 
 // RowsPerTarget is how many of its other rows a target's line has.
@@ -96,7 +97,7 @@ func (r *Reader) Lines(targets []Target) ([]Line, error) {
 			unchanged = append(unchanged, target.Key)
 		}
 	}
-	changed, err := r.linesIn(r.view, changes)
+	changed, err := r.linesIn(r.view, changes, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -116,12 +117,15 @@ func (r *Reader) Lines(targets []Target) ([]Line, error) {
 
 // AddRows gives the line of each target up to limit of its other rows, after some that are skipped, and counts them all.
 func (r *Reader) AddRows(lines []*Line, targets []Target, skip, limit int) error {
-	var changes []journal.Change
+	var changes, own []journal.Change
 	var owners []*Line
 	for i, target := range targets {
 		line := lines[i]
 		line.Rows, line.Together, line.Counts = nil, target.together, r.count(target.others)
 		line.Unlisted, line.NextRow = 0, 0
+		if target.own != nil {
+			own = append(own, *target.own)
+		}
 		listed := 0
 		for nth, change := range target.others {
 			switch {
@@ -139,7 +143,7 @@ func (r *Reader) AddRows(lines []*Line, targets []Target, skip, limit int) error
 			}
 		}
 	}
-	rows, err := r.rowsOf(changes)
+	rows, err := r.rowsOf(changes, slices.Concat(own, changes))
 	for i, row := range rows {
 		if row.View == nil {
 			owners[i].Unlisted++
@@ -165,7 +169,8 @@ func (r *Reader) canOpen(change journal.Change) bool {
 }
 
 // rowsOf returns a row for each change, as the first resource that shows it to the reader. It has no View if none does.
-func (r *Reader) rowsOf(changes []journal.Change) ([]Row, error) {
+// The rows that their parents may be are among beside.
+func (r *Reader) rowsOf(changes, beside []journal.Change) ([]Row, error) {
 	rows := make([]Row, len(changes))
 	for _, resource := range r.resources {
 		var places []int
@@ -179,7 +184,7 @@ func (r *Reader) rowsOf(changes []journal.Change) ([]Row, error) {
 			continue
 		}
 		view := r.open(resource)
-		lines, err := r.linesIn(view, asked)
+		lines, err := r.linesIn(view, asked, beside)
 		if err != nil {
 			return nil, err
 		}
@@ -192,24 +197,60 @@ func (r *Reader) rowsOf(changes []journal.Change) ([]Row, error) {
 	return rows, nil
 }
 
-// linesIn returns the lines of changes to a view's table.
-func (r *Reader) linesIn(view *catalog.View, changes []journal.Change) ([]Line, error) {
-	if len(changes) == 0 {
-		return nil, nil
+// linesIn returns the lines of changes to a view's table. The scope is asked about a missing row with the missing rows of beside in place.
+func (r *Reader) linesIn(view *catalog.View, changes, beside []journal.Change) ([]Line, error) {
+	carried, err := r.carry(view.Resource, changes)
+	if err != nil {
+		return nil, err
 	}
-	today, known := r.layouts[view.Resource]
-	if !known && !r.rolledBack {
-		var err error
-		if today, err = journal.LayoutOf(r.db, view.Resource.Table); err != nil {
+	lines, err := linesOf(r.db, view, carried)
+	if err != nil || !slices.ContainsFunc(lines, func(l Line) bool { return l.Outcome() == Hidden }) {
+		return lines, err
+	}
+	parents, err := r.missingRows(beside, view.Resource)
+	if err != nil {
+		return nil, err
+	}
+	return lines, addChildren(r.db, view, carried, lines, parents)
+}
+
+// carry returns changes to a resource's table in the columns that it has now.
+func (r *Reader) carry(resource *catalog.Resource, changes []journal.Change) (carried []rowChange, err error) {
+	today, known := r.layouts[resource]
+	if !known && !r.rolledBack && len(changes) > 0 {
+		if today, err = journal.LayoutOf(r.db, resource.Table); err != nil {
 			return nil, err
 		}
-		r.layouts[view.Resource] = today
+		r.layouts[resource] = today
 	}
-	carried := make([]rowChange, len(changes))
-	for i, change := range changes {
-		carried[i] = newRowChange(change.Carry(today), r.rolledBack)
+	for _, change := range changes {
+		carried = append(carried, newRowChange(change.Carry(today), r.rolledBack))
 	}
-	return linesOf(r.db, view, carried)
+	return carried, nil
+}
+
+// missingRows returns the rows that some changes have left out of the tables of resources, but for one resource's table.
+func (r *Reader) missingRows(changes []journal.Change, except *catalog.Resource) (all []records.Missing, err error) {
+	taken := map[string]bool{except.Table.Alias(): true}
+	for _, resource := range r.resources {
+		if taken[resource.Table.Alias()] {
+			continue
+		}
+		carried, err := r.carry(resource, slices.DeleteFunc(slices.Clone(changes), func(c journal.Change) bool { return !slices.Contains(r.resourcesOf(c), resource) }))
+		if err != nil {
+			return nil, err
+		}
+		missing := records.Missing{Table: resource.Table}
+		for _, change := range carried {
+			if key := change.keyOf(change.missing); change.missing != nil && key != nil {
+				missing.Rows = append(missing.Rows, records.Version{Values: change.missing, Find: key})
+			}
+		}
+		if len(missing.Rows) > 0 {
+			all, taken[resource.Table.Alias()] = append(all, missing), true
+		}
+	}
+	return all, nil
 }
 
 // withoutConcealed leaves out the updates of nothing but columns that are hidden from the reader.

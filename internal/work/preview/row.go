@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -27,26 +28,65 @@ type rowChange struct {
 	journal.Carried
 	// find has the columns that identify the row as it is stored now. It is nil if none do.
 	find records.Values
+	// missing is the whole row, if the change has left it out of the table: a delete, or an insert that was rolled back.
+	missing records.Values
 }
 
 // newRowChange returns a journaled change, which is stored unless it has been rolled back.
 func newRowChange(carried journal.Carried, rolledBack bool) rowChange {
-	change, stored := rowChange{Carried: carried}, carried.After
+	change, stored, other := rowChange{Carried: carried}, carried.After, carried.Before
 	if rolledBack {
-		stored = carried.Before
+		stored, other = other, stored
 	}
-	if stored == nil || len(carried.Key) == 0 {
-		return change
-	}
-	change.find = records.Values{}
-	for _, name := range carried.Key {
-		change.find[name] = stored[name]
+	if stored == nil {
+		change.missing = other
+	} else {
+		change.find = change.keyOf(stored)
 	}
 	return change
 }
 
+// keyOf returns the columns that identify a row, or nil if none do.
+func (c rowChange) keyOf(row records.Values) records.Values {
+	if len(c.Key) == 0 {
+		return nil
+	}
+	key := records.Values{}
+	for _, name := range c.Key {
+		key[name] = row[name]
+	}
+	return key
+}
+
 // linesOf returns a line for each change. Its Outcome is Hidden if the view does not reach the row.
 func linesOf(db *gorm.DB, view *catalog.View, changes []rowChange) ([]Line, error) {
+	return linesWithin(db, view, view.Restrict, changes)
+}
+
+// addChildren shows the missing rows that are Hidden only because their scope goes through parents that are missing too.
+func addChildren(db *gorm.DB, view *catalog.View, changes []rowChange, lines []Line, parents []records.Missing) error {
+	var places []int
+	var hidden []rowChange
+	for i, change := range changes {
+		if change.missing != nil && lines[i].Outcome() == Hidden {
+			places, hidden = append(places, i), append(hidden, change)
+		}
+	}
+	if len(parents) == 0 {
+		return nil
+	}
+	found, err := linesWithin(db, view, func(set records.Query) records.Query { return view.Restrict(set).Supposing(parents) }, hidden)
+	if strings.HasPrefix(database.SQLState(err), "42") {
+		return nil // The scope needs a real table, as it does to group by its key.
+	}
+	for i, line := range found {
+		lines[places[i]] = line
+	}
+	return err
+}
+
+// linesWithin is linesOf with the view's scope given.
+func linesWithin(db *gorm.DB, view *catalog.View, scope func(records.Query) records.Query, changes []rowChange) ([]Line, error) {
 	// All that are found by the same columns are read together. Those that may no longer be readable are kept apart.
 	type group struct {
 		findBy  string
@@ -63,7 +103,7 @@ func linesOf(db *gorm.DB, view *catalog.View, changes []rowChange) ([]Line, erro
 		for _, i := range places {
 			versions = append(versions, changes[i].versions()...)
 		}
-		loaded, err := view.Resource.Table.LoadVersions(db, versions, view.Restrict)
+		loaded, err := view.Resource.Table.LoadVersions(db, versions, scope)
 		if records.IsBadValue(err) {
 			continue // A column no longer takes what was recorded, so the scope cannot be asked.
 		}
@@ -143,7 +183,7 @@ func (l *Line) listValues(view *catalog.View, record any, values records.Values)
 		if resource.IsDerived(column.Name) {
 			continue
 		}
-		hasValue := slices.ContainsFunc(resource.PartsOf(column.Name), func(name string) bool { return values[name] != nil })
+		hasValue := slices.ContainsFunc(resource.PartsOf(column.Name), func(name string) bool { return values[name] != nil && *values[name] != "" })
 		if column.Text != nil && (hasValue || resource.Table.Field(column.Name) == nil) {
 			hasValue = false
 			// A column that cannot be worked out is left out.
