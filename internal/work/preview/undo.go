@@ -48,7 +48,7 @@ func (p *previewer) restoreNext(tx *database.Tx, stored *runstore.UnitReader, un
 		return nil, err
 	}
 	if left != nil {
-		return []journal.Outcome{{Unit: units[0], Left: left}}, nil
+		return []journal.Outcome{{Unit: units[0], Left: left}}, nil //nolint:nilerr // A unit that is left is an outcome.
 	}
 	if p.Grant.Action.Work.Traits().LocksRecords {
 		if err := p.Grant.Resource.Table.Lock(tx.DB, journal.Keys(units)); err != nil {
