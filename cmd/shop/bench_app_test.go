@@ -103,14 +103,16 @@ func stampOrder(_ context.Context, r *ix.Run[ix.NoInput], o *Order) error {
 }
 
 var benchWork = map[string]ix.Work[Order]{
-	"per-record":      ix.Async(ix.PerRecord("bench.per-record", eachOrder, ix.OnFailure(ix.Continue))),
-	"transactional":   ix.Async(ix.PerRecord("bench.transactional", eachOrder, ix.OnFailure(ix.Transactional))),
-	"per-batch":       ix.Async(ix.PerBatch("bench.per-batch", manyOrders, ix.OnFailure(ix.Continue))),
-	"naming":          ix.Async(ix.PerBatch("bench.naming", namingOrders, ix.OnFailure(ix.Continue))),
-	"in-sql":          ix.Async(ix.InSQL[Order]("bench.in-sql", heldOrders, ix.OnFailure(ix.Continue))),
-	"in-sql-undoable": ix.Async(ix.InSQL[Order]("bench.in-sql-undoable", heldOrders, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour))),
-	"in-memory":       ix.Async(ix.Edit("bench.edit", editOrder, ix.OnFailure(ix.Continue))),
-	"undoable":        ix.Async(ix.Edit("bench.undoable", editOrder, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour))),
-	"journaled":       ix.Async(ix.PerRecord("bench.journaled", eachOrder, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour))),
-	"stamp":           ix.Async(ix.PerRecord("bench.stamp", stampOrder)),
+	"per-record":       ix.Async(ix.PerRecord("bench.per-record", eachOrder, ix.OnFailure(ix.Continue))),
+	"transactional":    ix.Async(ix.PerRecord("bench.transactional", eachOrder, ix.OnFailure(ix.Transactional))),
+	"per-batch":        ix.Async(ix.PerBatch("bench.per-batch", manyOrders, ix.OnFailure(ix.Continue))),
+	"naming":           ix.Async(ix.PerBatch("bench.naming", namingOrders, ix.OnFailure(ix.Continue))),
+	"in-sql":           ix.Async(ix.InSQL[Order]("bench.in-sql", heldOrders, ix.OnFailure(ix.Continue))),
+	"in-sql-undoable":  ix.Async(ix.InSQL[Order]("bench.in-sql-undoable", heldOrders, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour))),
+	"in-sql-lanes":     ix.Async(ix.InSQL[Order]("bench.in-sql-lanes", heldOrders, ix.OnFailure(ix.Continue), ix.Lanes(2))),
+	"per-record-lanes": ix.Async(ix.PerRecord("bench.per-record-lanes", eachOrder, ix.OnFailure(ix.Continue), ix.Lanes(4))),
+	"in-memory":        ix.Async(ix.Edit("bench.edit", editOrder, ix.OnFailure(ix.Continue))),
+	"undoable":         ix.Async(ix.Edit("bench.undoable", editOrder, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour))),
+	"journaled":        ix.Async(ix.PerRecord("bench.journaled", eachOrder, ix.OnFailure(ix.Continue), ix.Undoable(time.Hour))),
+	"stamp":            ix.Async(ix.PerRecord("bench.stamp", stampOrder)),
 }

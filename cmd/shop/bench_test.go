@@ -44,13 +44,15 @@ type rig struct {
 	db     *gorm.DB
 	web    benchProcess
 	staff  *webtest.Visitor
+	// processURL is the database's for the processes that are started from now on.
+	processURL string
 	// began is when the latest way began.
 	began time.Time
 }
 
 func newRig(b *testing.B, orders int) *rig {
 	server := pgtest.NewServer(b)
-	r := &rig{b: b, orders: orders, url: server.URL()}
+	r := &rig{b: b, orders: orders, url: server.URL(), processURL: server.URL()}
 	if *profiles != "" {
 		r.trackStatements(server)
 	}
@@ -100,7 +102,7 @@ func (r *rig) start(name, role string) benchProcess {
 	program, err := os.Executable()
 	r.must(err)
 	profile := r.profilePath(name, ".pprof")
-	p := child.Start(r.b, program, []string{"DATABASE_URL=" + r.url, "RUNDESK_ADDR=127.0.0.1:0", benchVariable + "=1", profileVariable + "=" + profile}, role)
+	p := child.Start(r.b, program, []string{"DATABASE_URL=" + r.processURL, "RUNDESK_ADDR=127.0.0.1:0", benchVariable + "=1", profileVariable + "=" + profile}, role)
 	r.b.Cleanup(p.Kill)
 	return benchProcess{p, r.b}
 }

@@ -66,10 +66,12 @@ func BenchmarkWays(b *testing.B) {
 		{name: singleUpdate, run: (*rig).byOneUpdate},
 		{name: riverJobs, run: (*rig).byRiver},
 		byRundesk(perRecord, "per-record", failing{}),
+		byRundesk("PerRecord, 4 lanes", "per-record-lanes", failing{}),
 		byRundesk("PerBatch", "per-batch", failing{}),
 		byRundesk("Edit", "in-memory", failing{}),
 		byRundesk("Edit, undo recorded", "undoable", failing{}),
 		byRundesk("InSQL", "in-sql", failing{}),
+		byRundesk("InSQL, 2 lanes", "in-sql-lanes", failing{}),
 		byRundesk("InSQL, undo recorded", "in-sql-undoable", failing{}),
 	}
 	b.Run("key-only", func(b *testing.B) {
