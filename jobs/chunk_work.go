@@ -35,14 +35,14 @@ func (c *chunker) workOnChunk(ctx context.Context, tx *database.Tx, from int64) 
 		return step, false, err
 	}
 	began, savepointsBefore := time.Now(), tx.SavepointCount()
-	var gathered []journal.Target
-	for _, target := range next.targets {
+	gathered := make([]journal.Target, 0, len(next.targets))
+	for i, target := range next.targets {
 		position := step.To
 		step.To++
 		c.lastKey = target.key
 		if !plan.together {
 			reached = position
-			c.activity.key.Store(&target.key)
+			c.activity.key.Store(&next.targets[i].key)
 		}
 		var failure *runstore.Failure
 		failure, needsRollback, err = c.workOnTarget(ctx, tx, plan, &next, position, target)
@@ -89,6 +89,10 @@ func (c *chunker) workOnTarget(ctx context.Context, tx *database.Tx, plan chunkP
 	if earlier, ok := c.failed[position]; ok {
 		return new(earlier), false, nil
 	}
+	if plan.together && of.batch != nil {
+		// It is only gathered, and none of the application's code is called.
+		return nil, false, t.work()
+	}
 	if plan.savepoints {
 		if err := tx.Savepoint(); err != nil {
 			return nil, false, err
@@ -111,11 +115,7 @@ func (c *chunker) workOnTarget(ctx context.Context, tx *database.Tx, plan chunkP
 	if err != nil {
 		return nil, false, err
 	}
-	var named error
-	if !plan.together {
-		named = of.failedByName()[t.key]
-	}
-	switch {
+	switch named := of.failedByName()[t.key]; {
 	case named != nil:
 		// It is no reason to leave batches, in which it would have cost nothing.
 		verdict.Failure = named

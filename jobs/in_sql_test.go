@@ -216,3 +216,18 @@ func TestAFailureByNameKeepsNoSecret(t *testing.T) {
 	contains(t, "the reason", w.failures(id)[1].Reason, "was refused")
 	w.expectNoSecret()
 }
+
+func TestWorkInSQLWithFailuresByNameIsDoneOnceInLanes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 5000, inSQL(failThenHit("id % 100 = 0"), carryOn, ix.Lanes(3), ix.MaxChunk(300), undoable))
+	w.must(w.Migrate(t.Context()))
+	id := w.submit()
+	w.exec("UPDATE items SET locked = TRUE WHERE id = 4901")
+	w.serve()
+	w.untilEnded(id)
+	run := w.expect(id, models.Completed, counts{Total: 5000, Succeeded: 4949, Failed: 50, Unauthorized: 1})
+	w.expectHits(strings.Repeat(ones(99)+"0", 49) + "0" + ones(98) + "0")
+	same(t, "changed", run.Changed, 4949)
+	w.untilEnded(w.retry(id, models.RetryUndo))
+	w.expectHits(zeros(5000))
+}

@@ -28,7 +28,8 @@ func groupIntoUnits(tx *gorm.DB, s *schema, calls [][]Target, events []event) ([
 	if err := g.attribute(everyTarget, byCall[noCall]); err != nil {
 		return nil, err
 	}
-	g.bindInterleaved(everyTarget)
+	g.bindInterleaved()
+	g.bindEnclosed(everyTarget)
 	return g.units(everyTarget), nil
 }
 
@@ -81,7 +82,10 @@ func (g *grouping) attribute(targets []Target, events []event) (err error) {
 
 // bindInterleaved binds targets whose writes to one row took turns, as a deferred trigger's may.
 // Units go back last first, so a target's writes to a row must come after those of earlier targets.
-func (g *grouping) bindInterleaved(targets []Target) {
+func (g *grouping) bindInterleaved() {
+	if slices.IsSorted(g.owners) {
+		return
+	}
 	type tableRow struct {
 		table *table
 		key   string
@@ -100,7 +104,13 @@ func (g *grouping) bindInterleaved(targets []Target) {
 			lastOwner[row] = max(last, g.owners[i])
 		}
 	}
-	// A unit must not reach round another that may have written the same rows in between.
+}
+
+// bindEnclosed keeps a unit from reaching round another, which may have written the same rows in between.
+func (g *grouping) bindEnclosed(targets []Target) {
+	if len(g.boundTo) == 0 {
+		return
+	}
 	lastOf := map[int64]int64{}
 	for _, target := range targets {
 		lastOf[g.first(target.Position)] = target.Position
@@ -117,29 +127,35 @@ func (g *grouping) bindInterleaved(targets []Target) {
 	}
 }
 
-// units nets the events of each group of bound targets. It leaves out those that changed nothing.
+// units nets the events of each group of bound targets, which are adjacent by now. It leaves out those that changed nothing.
 func (g *grouping) units(targets []Target) []Unit {
-	eventsOf, targetsOf := map[int64][]event{}, map[int64][]Target{}
+	// unitOf has the place in units of each group, by its first target.
+	unitOf := make(map[int64]int, len(targets))
+	units := make([]Unit, 0, len(targets))
+	for from, to := 0, 1; from < len(targets); from, to = to, to+1 {
+		for to < len(targets) && g.first(targets[to].Position) == targets[from].Position {
+			to++
+		}
+		unitOf[targets[from].Position] = len(units)
+		units = append(units, Unit{Targets: targets[from:to:to]})
+	}
+	eventsOf := make([][]event, len(units))
 	for i, e := range g.events {
-		first := g.first(g.owners[i])
-		eventsOf[first] = append(eventsOf[first], e)
+		if unit := unitOf[g.first(g.owners[i])]; eventsOf[unit] == nil {
+			eventsOf[unit] = g.events[i : i+1 : i+1] // Saves an allocation for each target.
+		} else {
+			eventsOf[unit] = append(eventsOf[unit], e)
+		}
 	}
-	for _, target := range targets {
-		first := g.first(target.Position)
-		targetsOf[first] = append(targetsOf[first], target)
-	}
-	var units []Unit
-	for first, events := range eventsOf {
-		unit := Unit{Targets: targetsOf[first]}
+	for i, events := range eventsOf {
+		if len(events) == 0 {
+			continue
+		}
 		for _, p := range net(events) {
 			if change, changed := p.change(); changed {
-				unit.Changes = append(unit.Changes, change)
+				units[i].Changes = append(units[i].Changes, change)
 			}
 		}
-		if len(unit.Changes) > 0 {
-			units = append(units, unit)
-		}
 	}
-	slices.SortFunc(units, func(a, b Unit) int { return cmp.Compare(a.Targets[0].Position, b.Targets[0].Position) })
-	return units
+	return slices.DeleteFunc(units, func(u Unit) bool { return len(u.Changes) == 0 })
 }

@@ -30,7 +30,7 @@ type Written struct {
 func Summarize(units []Unit) []*Written {
 	var tables []*Written
 	type tableRow struct{ table, id string }
-	seen := map[tableRow]bool{}
+	seen := make(map[tableRow]bool, len(units))
 	for _, unit := range units {
 		for _, change := range unit.Changes {
 			i := slices.IndexFunc(tables, func(w *Written) bool { return w.Table == change.Table.Name })

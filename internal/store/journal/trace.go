@@ -35,6 +35,7 @@ type tracer struct {
 // trace returns the target of each event, or nil if one leads to none. It binds the targets that share a row.
 func (g *grouping) trace(targets []Target, events []event) ([]int64, error) {
 	t := &tracer{grouping: g, targets: make(map[string]int64, len(targets)), children: map[link][]int{}, fetched: map[link]bool{}}
+	t.rows, t.owners = make([]event, 0, len(events)), make([]int64, 0, len(events))
 	for _, target := range targets {
 		t.targets[target.Key] = target.Position
 	}

@@ -96,7 +96,12 @@ func (t *Table) keyColumns() []clause.Column { return t.Columns(t.KeyNames()) }
 func (t *Table) KeyText() clause.Expr { return withColumns(t.KeySQL, t.keyColumns()) }
 
 // KeyIn is the condition that a record's key is one of keys.
-func (t *Table) KeyIn(keys []string) clause.Expr { return t.HeldBy(t.keyColumns(), keys) }
+func (t *Table) KeyIn(keys []string) clause.Expr {
+	if dense, ok := t.keyInRange(keys); ok {
+		return dense
+	}
+	return t.HeldBy(t.keyColumns(), keys)
+}
 
 // HeldBy is the condition that some columns, of any table, hold one of this table's keys.
 func (t *Table) HeldBy(columns []clause.Column, keys []string) clause.Expr {

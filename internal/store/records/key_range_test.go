@@ -1,0 +1,65 @@
+package records_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+)
+
+type numbered struct{ ID int64 }
+
+func TestManyKeysReachTheirRowsAndNoneInBetween(t *testing.T) {
+	t.Parallel()
+	db := pgtest.Open(t, pgtest.URL(t))
+	random := rand.New(rand.NewPCG(1, 2))
+	// keysFor returns more, and then about that many in ten of the numbers from -300 to 699, in no order.
+	keysFor := func(inTen int, more ...int64) (keys []string) {
+		for _, n := range random.Perm(1000) {
+			if random.IntN(10) < inTen {
+				more = append(more, int64(n-300))
+			}
+		}
+		for _, n := range more {
+			keys = append(keys, strconv.FormatInt(n, 10))
+		}
+		return keys
+	}
+	for _, column := range []string{"smallint", "bigint", "numeric"} {
+		exec(t, db, "DROP TABLE IF EXISTS numbereds; CREATE TABLE numbereds (id "+column+" PRIMARY KEY); INSERT INTO numbereds SELECT generate_series(-400, 800)")
+		if column == "numeric" {
+			exec(t, db, "INSERT INTO numbereds VALUES (0.5)")
+		}
+		table := tableOf[numbered](t)
+		must(table.Inspect(db))(t)
+		for name, c := range map[string]struct {
+			keys   []string
+			absent int
+			dense  bool
+		}{
+			"consecutive": {keysFor(10), 0, true},
+			"with gaps":   {keysFor(7), 0, true},
+			"sparse":      {keysFor(3), 0, false},
+			"extremes":    {keysFor(10, math.MinInt64, math.MaxInt64), 2, false},
+		} {
+			query := table.All(db).Where(table.KeyIn(c.keys)).DB().Select("id::text")
+			var found []string
+			if err := query.Session(&gorm.Session{}).Scan(&found).Error; err != nil {
+				t.Fatal(err)
+			}
+			if want := slices.Sorted(slices.Values(c.keys[c.absent:])); !slices.Equal(slices.Sorted(slices.Values(found)), want) {
+				t.Errorf("%s, %s: %d keys reach %d rows", column, name, len(want), len(found))
+			}
+			sql := query.Session(&gorm.Session{DryRun: true}).Find(&found).Statement.SQL.String()
+			if got, want := strings.Contains(sql, "BETWEEN"), c.dense && column != "numeric"; got != want {
+				t.Errorf("%s, %s: the query is %s", column, name, sql)
+			}
+		}
+	}
+}
