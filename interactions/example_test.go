@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"gorm.io/gorm"
+
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/models"
@@ -71,6 +73,38 @@ func ExamplePerRecord() {
 
 	try(ix.Resource[Invoice]{Bulk: []ix.Action[Invoice]{{Name: "charge", Allow: ix.Admins, Do: ix.Async(charge)}}},
 		rundesk.Call{Action: "invoices.charge", All: true, Input: url.Values{"cents": {"25"}}})
+	// Output:
+	// Charge 2 invoices: completed_with_errors
+	// [{1 Ada 525} {2 Bo 0}]
+}
+
+func ExampleInSQL() {
+	raise := ix.InSQL[Invoice]("invoices.raise", func(_ context.Context, _ *ix.Run[ix.NoInput], invoices *gorm.DB) error {
+		return invoices.Update("cents", gorm.Expr("cents + 25")).Error
+	})
+	owing := func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Where("cents > 0") }
+
+	try(ix.Resource[Invoice]{Bulk: []ix.Action[Invoice]{{Name: "raise", Allow: ix.Admins, WhenSQL: owing, Do: ix.Async(raise)}}},
+		rundesk.Call{Action: "invoices.raise", All: true})
+	// Output:
+	// Raise 1 invoice: completed
+	// [{1 Ada 525} {2 Bo 0}]
+}
+
+func ExampleFailRecord() {
+	charge := ix.InSQL[Invoice]("invoices.charge", func(_ context.Context, r *ix.Run[ix.NoInput], invoices *gorm.DB) error {
+		var settled []*Invoice
+		if err := invoices.Where("cents = 0").Find(&settled).Error; err != nil {
+			return err
+		}
+		for _, invoice := range settled {
+			ix.FailRecord(r, invoice, ix.Failf("%s owes nothing.", invoice.Payer))
+		}
+		return invoices.Update("cents", gorm.Expr("cents + 25")).Error
+	}, ix.OnFailure(ix.Continue))
+
+	try(ix.Resource[Invoice]{Bulk: []ix.Action[Invoice]{{Name: "charge", Allow: ix.Admins, Do: ix.Async(charge)}}},
+		rundesk.Call{Action: "invoices.charge", All: true})
 	// Output:
 	// Charge 2 invoices: completed_with_errors
 	// [{1 Ada 525} {2 Bo 0}]

@@ -82,7 +82,7 @@ func Lanes(lanes int) Option {
 		func(o *catalog.Options) { o.Lanes = lanes }}
 }
 
-// Previewable gives [PerRecord], [PerBatch] or [Execute] work a Preview button. A preview
+// Previewable gives [PerRecord], [PerBatch], [InSQL] or [Execute] work a Preview button. A preview
 // calls the function for the first records in a transaction that is rolled back,
 // before any approval, so declare it only for work that acts through r.DB alone.
 // For work that is also [Undoable], it shows what is written in every table.

@@ -13,7 +13,7 @@ import (
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 )
 
-type numbered struct{ ID int64 }
+type ticket struct{ ID int64 }
 
 func TestManyKeysReachTheirRowsAndNoneInBetween(t *testing.T) {
 	t.Parallel()
@@ -32,11 +32,11 @@ func TestManyKeysReachTheirRowsAndNoneInBetween(t *testing.T) {
 		return keys
 	}
 	for _, column := range []string{"smallint", "bigint", "numeric"} {
-		exec(t, db, "DROP TABLE IF EXISTS numbereds; CREATE TABLE numbereds (id "+column+" PRIMARY KEY); INSERT INTO numbereds SELECT generate_series(-400, 800)")
+		exec(t, db, "DROP TABLE IF EXISTS tickets; CREATE TABLE tickets (id "+column+" PRIMARY KEY); INSERT INTO tickets SELECT generate_series(-400, 800)")
 		if column == "numeric" {
-			exec(t, db, "INSERT INTO numbereds VALUES (0.5)")
+			exec(t, db, "INSERT INTO tickets VALUES (0.5)")
 		}
-		table := tableOf[numbered](t)
+		table := tableOf[ticket](t)
 		must(table.Inspect(db))(t)
 		for name, c := range map[string]struct {
 			keys   []string

@@ -86,6 +86,9 @@ func TestNothingChainedToAHeldQueryReachesAnotherRow(t *testing.T) {
 		"a subquery": {func(r *plainRun, q *gorm.DB) *gorm.DB {
 			return r.DB.Exec("UPDATE things SET stock = 0 WHERE label IN (?)", anyRow(q).Select("label"))
 		}, zeroed},
+		"the rows of an INSERT": {func(r *plainRun, q *gorm.DB) *gorm.DB {
+			return r.DB.Exec("INSERT INTO things (id, label) ?", anyRow(q).Select("id + 10, label"))
+		}, "INSERT INTO things (id, label) SELECT id + 10, label FROM things WHERE " + inScope},
 		"a group of conditions": {func(r *plainRun, q *gorm.DB) *gorm.DB { return zeroStock(r.DB.Model(&stocked{}).Where(q)) }, zeroed},
 		"Delete":                {func(_ *plainRun, q *gorm.DB) *gorm.DB { return anyRow(q).Delete(&stocked{}) }, "UPDATE things SET deleted_at = '2030-01-01Z' WHERE " + inScope},
 		"Delete for good":       {func(_ *plainRun, q *gorm.DB) *gorm.DB { return anyRow(q).Unscoped().Delete(&stocked{}) }, "DELETE FROM things WHERE " + inScope},
