@@ -39,7 +39,7 @@ func (r *EditRun[In]) Logf(ctx context.Context, format string, args ...any) erro
 // Every edit has a Preview button. The function is also called for that, and
 // again after a rollback, so it must do nothing but change the record.
 //
-// It takes the options [Undoable], [OnFailure], [Lanes], [MaxChunk], [Queue], [Timeout] and [StallAfter].
+// It takes the options [Undoable], [OnFailure], [PauseOnFailures], [Lanes], [MaxChunk], [Queue], [Timeout] and [StallAfter].
 func Edit[T, In any](name string, work func(ctx context.Context, r *EditRun[In], record *T) error, options ...Option) RunType[T, In] {
 	if work == nil {
 		return RunType[T, In]{}

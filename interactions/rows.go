@@ -23,7 +23,7 @@ type Upload struct {
 // As with [PerRecord], rows share a transaction and the function is called
 // again after a rollback, so it must act only through r.DB.
 //
-// It takes the options [OnFailure], [MaxChunk], [Undoable], [Queue], [Timeout] and [StallAfter].
+// It takes the options [OnFailure], [PauseOnFailures], [MaxChunk], [Undoable], [Queue], [Timeout] and [StallAfter].
 func PerRow[Row, In any](name string, work func(ctx context.Context, r *Run[In], row Row) error, options ...Option) RunType[NoTarget, In] {
 	if work == nil {
 		return RunType[NoTarget, In]{}

@@ -26,7 +26,7 @@ type RunType[T, In any] struct {
 // lost, it is rolled back and the function is called again. So the function
 // must act only through r.DB: mail and HTTP calls belong in [External].
 //
-// It takes the options [OnFailure], [Lanes], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
+// It takes the options [OnFailure], [PauseOnFailures], [Lanes], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
 func PerRecord[T, In any](name string, work func(ctx context.Context, r *Run[In], record *T) error, options ...Option) RunType[T, In] {
 	if work == nil {
 		return RunType[T, In]{}
@@ -45,7 +45,7 @@ func PerRecord[T, In any](name string, work func(ctx context.Context, r *Run[In]
 // until the ones at fault are alone. So a failure is one record's, as with
 // PerRecord, and the function must act only through r.DB. [FailRecord] is quicker.
 //
-// It takes the options [OnFailure], [Lanes], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
+// It takes the options [OnFailure], [PauseOnFailures], [Lanes], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
 func PerBatch[T, In any](name string, work func(ctx context.Context, r *Run[In], records []*T) error, options ...Option) RunType[T, In] {
 	if work == nil {
 		return RunType[T, In]{}
@@ -67,7 +67,7 @@ func PerBatch[T, In any](name string, work func(ctx context.Context, r *Run[In],
 // The action's WhenSQL decides under the lock which records are permitted, so an
 // action with When must have WhenSQL too. Name T in the call, as in InSQL[Order].
 //
-// It takes the options [OnFailure], [Lanes], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
+// It takes the options [OnFailure], [PauseOnFailures], [Lanes], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
 func InSQL[T, In any](name string, work func(ctx context.Context, r *Run[In], records *gorm.DB) error, options ...Option) RunType[T, In] {
 	if work == nil {
 		return RunType[T, In]{}
@@ -114,7 +114,7 @@ func FailRecord[T, In any](r *Run[In], record *T, reason error) {
 //
 // idempotencyKey is the same for a record throughout the run and its retries.
 //
-// It takes the options [OnFailure], [Idempotent], [Concurrency], [RateLimit],
+// It takes the options [OnFailure], [PauseOnFailures], [Idempotent], [Concurrency], [RateLimit],
 // [CallTimeout], [Retries], [Queue], [Timeout] and [StallAfter].
 func External[T, In any](name string, work func(ctx context.Context, r *Run[In], record *T, idempotencyKey string) error, options ...Option) RunType[T, In] {
 	if work == nil {

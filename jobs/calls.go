@@ -144,6 +144,7 @@ func (c *caller) commitRound(ctx context.Context, tx *database.Tx) (r *round, fi
 	// Waiting for a turn or for an answer is not a stall, and each round resets that clock.
 	r = &round{now: progress.Now, wait: min(time.Second, c.limits.StallAfter/3)}
 	r.From, r.To = progress.Position, progress.Position
+	r.HeldBack = c.pacing.holdReason.Load() != nil
 	for _, call := range progress.Calls {
 		c.settleCall(r, call)
 	}

@@ -34,10 +34,10 @@ func (w *world) untilDone(id string, targets int64) {
 
 func TestARateLimitHoldsUntilItIsLifted(t *testing.T) {
 	t.Parallel()
-	for name, work := range pausable() {
+	for name, a := range pausable() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, 600, app{each: work})
+			w := newWorld(t, 600, a)
 			id := w.submit()
 			w.must(w.runs.LimitRate(t.Context(), id, 20, ann))
 			turn := w.begin(id)
@@ -105,12 +105,13 @@ func (h *health) tune(o *engine.Options) {
 func TestHoldingBackTakesNoLocksAndIsNeitherAStallNorRunningTime(t *testing.T) {
 	t.Parallel()
 	const limit = 3 * time.Second
-	for name, work := range pausable(ix.Timeout(limit), ix.StallAfter(limit)) {
+	for name, a := range pausable(ix.Timeout(limit), ix.StallAfter(limit)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var h health
 			h.set(func() error { return ix.Failf("The warehouse is counting stock.") })
-			w := newWorld(t, 3, app{each: work, tune: h.tune})
+			a.tune = h.tune
+			w := newWorld(t, 3, a)
 			id := w.submit()
 			turn := w.begin(id)
 			w.untilHeld(id, "as the application asks: The warehouse is counting stock.")
@@ -211,4 +212,32 @@ func TestARunHoldsBackWhileAStandbyLags(t *testing.T) {
 	same(t, "told with it", toldToGrant(app{tune: watchLag}), true)
 	w.exec("GRANT pg_read_all_stats TO clerk")
 	same(t, "told after the grant", toldToGrant(app{tune: watchLag}), false)
+}
+
+func TestCallsInFlightAreRecordedWhileARunHoldsBack(t *testing.T) {
+	t.Parallel()
+	var h health
+	h.set(func() error { return nil })
+	first, second := newGate(t), newGate(t)
+	w := newWorld(t, 9, app{tune: h.tune, each: external(func(ctx context.Context, _ *plainRun, it *item, _ string) error {
+		if it.ID == 1 {
+			return first.pass(ctx)
+		}
+		return second.pass(ctx)
+	}, ix.Concurrency(2))})
+	id := w.submit()
+	turn := w.begin(id)
+	first.await(1)
+	second.await(1)
+	h.set(func() error { return ix.Failf("Not now.") })
+	w.untilHeld(id, "Not now.")
+	first.open()
+	w.untilDone(id, 1)
+	run := w.expect(id, models.Running, counts{Total: 9, Succeeded: 1})
+	same(t, "calls begun", run.Position, 2)
+	contains(t, "the wait", run.WaitingFor, "Not now.")
+	second.open()
+	h.set(func() error { return nil })
+	turn.wait()
+	w.expect(id, models.Completed, counts{Total: 9, Succeeded: 9})
 }

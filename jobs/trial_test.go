@@ -23,11 +23,12 @@ func tryFirst(typed string) func(*dispatch.Submission) {
 
 func hitOutside(_ context.Context, r *plainRun, it *item, _ string) error { return hit(r.DB, it) }
 
-// pausable is work of each kind that can pause, and that hits each item once.
-func pausable(options ...ix.Option) map[string]ix.Work[item] {
-	return map[string]ix.Work[item]{
-		"PerRecord": perRecord(justHit, options...), "PerBatch": perBatch(hitAll, options...), "Edit": editing(addHit, options...),
-		"External": external(hitOutside, append(options, ix.Concurrency(5))...),
+// pausable has an application for each kind of work on records that can pause. Each hits every item once.
+func pausable(options ...ix.Option) map[string]app {
+	return map[string]app{
+		"PerRecord": {each: perRecord(justHit, options...)}, "PerBatch": {each: perBatch(hitAll, options...)},
+		"Edit": {each: editing(addHit, options...)}, "InSQL": inSQL(hitHeld, options...),
+		"External": {each: external(hitOutside, append(options, ix.Concurrency(5))...)},
 	}
 }
 
@@ -41,10 +42,10 @@ func (w *world) refuses(err error, part string) {
 
 func TestATrialDoesExactlyItsRecordsAndWaitsToBeToldToGoOn(t *testing.T) {
 	t.Parallel()
-	for name, work := range pausable() {
+	for name, a := range pausable() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, 90, app{each: work})
+			w := newWorld(t, 90, a)
 			id := w.submit(tryFirst("37"))
 			w.refuses(w.runs.GoOn(t.Context(), id, ann), "not finished its trial")
 			w.expect(w.perform(id), models.Paused, counts{Total: 90, Succeeded: 37})

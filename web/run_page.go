@@ -31,7 +31,7 @@ func (p runPage) build() (ui.Run, error) {
 	if p.portal.HasRuns {
 		page.Crumbs = []ui.Link{{Label: "Runs", URL: p.root + "/runs"}}
 	}
-	for _, add := range []func(*ui.Run) error{p.addPace, p.addTimeline, p.addControls, p.addUndo, p.addResult, p.addChanges, p.addFailures, p.addLog} {
+	for _, add := range []func(*ui.Run) error{p.addPace, p.addTimeline, p.addControls, p.addUndo, p.addResult, p.addChanges, p.addTried, p.addFailures, p.addLog} {
 		if err := add(&page); err != nil {
 			return page, err
 		}

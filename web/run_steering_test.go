@@ -8,6 +8,7 @@ import (
 	"time"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 func touching(name string, options ...ix.Option) change {
@@ -44,6 +45,7 @@ func TestATrialOfWorkWithNoUndoOffersCancelAndItsRetryAsks(t *testing.T) {
 	s := newSite(t, touching("poke")).work()
 	v := s.signIn("staff")
 	run := choose(v, "Poke", span(1, 5)...).Submit(form("_try_first", "2")).Follow().Until("#outcome", "Paused").Omits("and undo")
+	equal(t, "records to look at", run.Attrs("#tried a", "href"), []string{tickets + "/1", tickets + "/2"})
 	v.Post(run.Path+"/cancel-and-undo", nil).Want(409).Says("main", "cannot be undone, so it was left as it is")
 	again := run.Press("Cancel", nil).Follow().Press(retry, nil).Follow().Has(1, "#action")
 	again.Submit(form("_try_first", "1")).Follow().Until("#outcome", "Paused")
@@ -71,7 +73,7 @@ func TestAScriptTriesFirstThenGoesOnOrUndoes(t *testing.T) {
 	s := newSite(t, marking).work()
 	c := s.bearer("staff")
 	run := c.call("mark", onIDs("1,2,3"), `"try_first":1`).execution()
-	c.until(run, "state", "paused").is("awaits_go_on", "true", "try_first", "1", "counts.succeeded", "1")
+	c.until(run, "state", "paused").is("awaits_go_on", "true", "try_first", "1", "counts.succeeded", "1", "tried_ids.0", "1")
 	c.post(run+"/resume", "").refused(409, "go on")
 	c.post(run+"/undo", `{"cancel":true,"preview":true}`).refused(400, "changes nothing")
 	undo := c.post(run+"/undo", `{"cancel":true}`).want(http.StatusAccepted).execution()
@@ -144,4 +146,20 @@ func TestTheEstimateIsWithdrawnWhileNothingMoves(t *testing.T) {
 	}
 	leave.let(1)
 	run.Ends("Completed").Omits("Nothing has moved")
+}
+
+func TestBrowserDrawsTheRateAsItPollsAndFindsNoAccessibilityFault(t *testing.T) {
+	slowtest.Skip(t)
+	t.Parallel()
+	axe, s := fetchAxe(t), newSite(t, touching("poke"))
+	s.addTickets(11, 900)
+	run := choose(s.signIn("staff"), "Poke", span(1, 900)...).Submit(form("_try_first", "800")).Follow()
+	tab := s.browse(run.Path).Follow("Slow down…").Type("[name=per_second]", "0").Follow("Set the limit").Shows(".problem", "whole number")
+	wantAccessible(t, tab, axe)
+	tab.Go(run.Path+"/limit").Type("[name=per_second]", "10").Follow("Set the limit")
+	s.work()
+	tab.Until(`document.querySelector("#rate .line")?.getBBox().width === 600`)
+	wantAccessible(t, tab, axe)
+	tab.Follow("Lift the limit").Shows("#tried", "and 780 more")
+	wantAccessible(t, tab, axe)
 }

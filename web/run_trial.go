@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
@@ -16,6 +17,21 @@ func trialText(run *service.Run) message.Text {
 		return message.New("The trial has stopped early, after %s, since the next can only be undone together. Going on does the other %s.", tried, rest)
 	}
 	return message.New("The trial of %s is done. Going on does the other %s.", tried, rest)
+}
+
+// addTried links to the records of a trial that has no changes to show.
+func (p runPage) addTried(page *ui.Run) error {
+	if p.run.Changed > 0 {
+		return nil
+	}
+	tried, err := p.run.Tried()
+	for _, record := range tried {
+		page.Tried = append(page.Tried, refCell(record))
+	}
+	if len(tried) > 0 && int64(len(tried)) < *p.run.TrialEnd {
+		page.Tried = append(page.Tried, ui.Cell{Text: message.New("and %s more", message.Number(*p.run.TrialEnd-int64(len(tried)))).String()})
+	}
+	return err
 }
 
 // addTrial says how many targets a request tries first, if it does.

@@ -51,6 +51,8 @@ func New(t testing.TB, config rundesk.Config) *Desk {
 	}
 	d := &Desk{t: t, actors: &directory{}}
 	options.Directory = d.actors
+	// A test has no deployment to be healthy, and would wait for one for ever.
+	options.Health, options.MaxReplicationLag = nil, 0
 	options.Local.Settings = map[string]string{"fsync": "off"}
 	if d.engine, err = engine.New(t.Context(), options); err != nil {
 		t.Fatal(err)

@@ -158,3 +158,28 @@ func TestTheReleaseBeforeLeavesAloneWhatItWouldGetWrong(t *testing.T) {
 	d.oldPost("manager", executions+retry+"/undo").Want(http.StatusInternalServerError)
 	d.old.WaitForOutput(t, "(undone together with others)")
 }
+
+func TestTheReleaseBeforeDoesNotRunPastATrial(t *testing.T) {
+	d := halfDeployed(t)
+	d.exec("UPDATE products SET price = 100, sku = 'S' || id, tenant_id = (SELECT id FROM rundesk.tenants WHERE slug = 'acme')")
+	id := d.ask("call products.reprice --ids 1,2,3 --input percent=10 --try-first 1")
+	d.old.WaitForOutput(t, "(left for a newer worker)")
+	d.want("SELECT started_at IS NULL FROM rundesk.runs")
+
+	worker := child.Start(t, d.program, d.env, "worker")
+	t.Cleanup(worker.Kill)
+	pausedAgain := func(times int) {
+		await.Until(t, "the run pauses", func() bool {
+			return d.holds("SELECT count(*) = ? FROM rundesk.run_events WHERE kind = 'paused'", times)
+		})
+		d.want("SELECT count(*) = 1 FROM products WHERE price = 110")
+	}
+	pausedAgain(1)
+	d.oldPost("manager", "/v1/executions/"+id+"/resume").Want(http.StatusOK)
+	pausedAgain(2)
+	worker.Stop(t, syscall.SIGTERM)
+
+	d.run(d.program, "runs", "go-on", id)
+	d.awaitCompleted(id)
+	d.want("SELECT count(*) = 3 FROM products WHERE price = 110")
+}

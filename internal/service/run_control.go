@@ -37,9 +37,6 @@ func (r *Run) Controls() []Control {
 	return []Control{Cancel}
 }
 
-// AwaitsGoOn reports whether the run is paused at the end of its trial.
-func (r *Run) AwaitsGoOn() bool { return runstore.AwaitsGoOn(r.stored) }
-
 // PausedByItself reports whether the run is paused, and waits for a decision that nobody has asked to make.
 func (r *Run) PausedByItself() bool {
 	return r.AwaitsGoOn() || r.State == models.Paused && r.PauseReason != ""

@@ -56,6 +56,13 @@ func (c Client) DescribeInFull(run *service.Run) (Execution, error) {
 	if e.Undo, err = describeUndo(run); err != nil {
 		return e, err
 	}
+	tried, err := run.Tried()
+	if err != nil {
+		return e, err
+	}
+	for _, record := range tried {
+		e.TriedIDs = append(e.TriedIDs, record.Key)
+	}
 	if e.Pace, err = describePace(run); err != nil {
 		return e, err
 	}

@@ -120,6 +120,7 @@ type Execution struct {
 	Stopping    bool                  `json:"stopping,omitempty"`
 	TryFirst    int64                 `json:"try_first,omitempty"`
 	AwaitsGoOn  bool                  `json:"awaits_go_on,omitempty" doc:"It is paused after its try_first."`
+	TriedIDs    []string              `json:"tried_ids,omitempty" doc:"While it awaits go-on: those of its first 20 records that the caller can open. Not in lists."`
 	PauseReason string                `json:"pause_reason,omitempty" doc:"Set while too many failures have it paused."`
 	RateLimit   int64                 `json:"rate_limit,omitempty" doc:"The most targets that it takes in a second."`
 	WaitingFor  string                `json:"waiting_for,omitempty" doc:"What holds it up, such as a lock or a lagging replica."`

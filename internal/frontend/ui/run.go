@@ -69,6 +69,7 @@ type Run struct {
 	Result   *Result
 	Failures []Failures
 	Changes  *Comparison
+	Tried    []Cell
 	Log      []Moment
 	LogMore  Link
 	Facts    []Fact

@@ -111,6 +111,8 @@ type Step struct {
 	Calls []Call
 	// Progressed is set if the work itself settled a target, which resets the count of attempts without progress.
 	Progressed bool
+	// HeldBack is set if the run still waits for what it did, and has only recorded the answers of calls.
+	HeldBack bool
 }
 
 // Checkpoint records a step in the transaction that holds its effects. It is the first
@@ -144,7 +146,7 @@ func (c *Claim) advance(tx *gorm.DB, step Step) (Signals, error) {
 		}
 		calls = new(string(encoded))
 	}
-	return scanFenced[Signals](tx.Raw("UPDATE rundesk.runs SET "+set+", uncertain = ?, calls = ?, waiting_for = '' "+
+	return scanFenced[Signals](tx.Raw("UPDATE rundesk.runs SET "+set+", uncertain = ?, calls = ?, waiting_for = CASE WHEN ? THEN waiting_for ELSE '' END "+
 		"WHERE id = ? AND lock_version = ? AND position = ? RETURNING "+signalColumns,
-		append(args, counts["uncertain"], calls, c.Run.ID, c.Run.LockVersion, step.From)...))
+		append(args, counts["uncertain"], calls, step.HeldBack, c.Run.ID, c.Run.LockVersion, step.From)...))
 }
