@@ -15,6 +15,7 @@ var controlButtons = map[service.Control]ui.Link{
 
 // addControls offers what the reader can do with the run as it stands, and links to its retries.
 func (p runPage) addControls(page *ui.Run) error {
+	p.addRateLimit(page)
 	for _, control := range p.run.Controls() {
 		button := controlButtons[control]
 		button.URL = page.URL + "/" + string(control)
@@ -23,7 +24,6 @@ func (p runPage) addControls(page *ui.Run) error {
 	if p.run.State == models.Paused && p.run.CheckCancelForUndo() == nil {
 		page.Controls = append(page.Controls, ui.Link{Label: "Cancel and undo…", Icon: "undo", Danger: true, URL: page.URL + "/cancel-and-undo"})
 	}
-	p.addRateLimit(page)
 	followUps, err := p.run.FollowUps()
 	retryLabel := "Retry what did not succeed"
 	if p.run.Total == 0 {

@@ -69,8 +69,8 @@ func chartOf(run *service.Run, history []service.Period) *ui.Chart {
 	}
 	return &ui.Chart{
 		Line: steps.String(), Area: fmt.Sprintf("%sV%dH0Z", steps.String(), ui.ChartHeight),
-		Top: message.New("Peak: %s", rateText(run, highest.PerSecond)).String(), End: words.Span(last.To),
-		Summary: message.New("The rate over %s. It began at %s, was between %s and %s, and was last %s.", message.Span(last.To),
+		Top: message.New("Peak: %s", rateText(run, highest.PerSecond)).String(), End: message.New("%s of running", message.Span(last.To)).String(),
+		Summary: message.New("The rate over %s of running. It began at %s, was between %s and %s, and was last %s.", message.Span(last.To),
 			rateText(run, history[0].PerSecond), rateText(run, lowest.PerSecond), rateText(run, highest.PerSecond), rateText(run, last.PerSecond)).String(),
 	}
 }

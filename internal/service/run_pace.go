@@ -32,7 +32,7 @@ type Pace struct {
 	History []Period
 }
 
-// Period is a run's rate between two times, which are counted from its start.
+// Period is a run's rate between two times, in running time.
 type Period struct {
 	From, To  time.Duration
 	PerSecond float64
@@ -85,7 +85,7 @@ func (r *Run) paceFrom(samples runstore.Samples) Pace {
 	return pace
 }
 
-// worked returns for how long workers have had the run, up to its last sign of life. nowMs is counted from its start.
+// worked returns for how long workers have had the run, up to its last sign of life. nowMs is its running time so far.
 func (r *Run) worked(nowMs int64) time.Duration {
 	earlier := milliseconds(r.SpentMs)
 	switch {
@@ -94,21 +94,17 @@ func (r *Run) worked(nowMs int64) time.Duration {
 	case r.Progress().Uncommitted:
 		return r.MovedAt.Sub(*r.ClaimedAt) // Each claim starts it afresh.
 	case kinds.Of(r.Kind).ReportsOwnProgress:
-		return earlier + r.StartedAt.Add(milliseconds(nowMs)).Sub(*r.ClaimedAt)
+		return milliseconds(nowMs)
 	}
 	return earlier + r.MovedAt.Sub(*r.ClaimedAt)
 }
 
 // withLastSample adds where the run stopped, if it has, to the samples that its workers took.
 func (r *Run) withLastSample(samples []runstore.Sample) []runstore.Sample {
-	stoppedAt := r.FinishedAt
-	if r.State == models.Paused {
-		stoppedAt = r.PausedAt
-	}
-	if stoppedAt == nil || len(samples) < 2 {
+	if r.State == models.Running || len(samples) < 2 {
 		return samples
 	}
-	return append(slices.Clip(samples), runstore.Sample{Ms: stoppedAt.Sub(*r.StartedAt).Milliseconds(), Done: r.Progress().Done})
+	return append(slices.Clip(samples), runstore.Sample{Ms: r.SpentMs, Done: r.Progress().Done})
 }
 
 // periodsOf joins samples into at most maxPeriods, none so short that a single chunk would show as a peak.

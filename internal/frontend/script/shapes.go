@@ -159,7 +159,7 @@ type Pace struct {
 	History      []Period `json:"history" doc:"At most 60, oldest first."`
 }
 
-// Period is an execution's rate between two times, which are counted from its start.
+// Period is an execution's rate between two times, in running time.
 type Period struct {
 	FromMs    int64   `json:"from_ms"`
 	ToMs      int64   `json:"to_ms"`

@@ -105,7 +105,7 @@ func (s *Store) claimRun(db *gorm.DB, pending *models.Run, limits ClaimLimits) (
 			-- Taking turns with other runs is not worth a line on the timeline.
 			INSERT INTO rundesk.run_events (run_id, kind, actor)
 			SELECT id, CASE WHEN first THEN 'started' ELSE 'continued' END, '' FROM claimed
-			WHERE (SELECT kind FROM rundesk.run_events WHERE run_id = claimed.id ORDER BY run_events.id DESC LIMIT 1)
+			WHERE (SELECT kind FROM rundesk.run_events WHERE run_id = claimed.id AND kind NOT IN ('limited', 'limit_lifted') ORDER BY run_events.id DESC LIMIT 1)
 				NOT IN ('started', 'continued')
 		)
 		SELECT lock_version, timeout_ms, waited_us FROM claimed`,

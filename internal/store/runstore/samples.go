@@ -19,7 +19,8 @@ const (
 	denseSamples = 15
 )
 
-// Sample is how many targets were done, some milliseconds after a run had started.
+// Sample is how many targets were done after some running time. That leaves out pauses,
+// or a trial that is looked at the next day would flatten all the rest.
 type Sample struct {
 	Ms   int64 `json:"t"`
 	Done int64 `json:"n"`
@@ -34,7 +35,7 @@ type Samples struct {
 }
 
 const sampleColumns = `coalesce(samples, '[{"t":0,"n":0}]') AS all, coalesce(moved_ms, 0) AS moved_ms,
-	coalesce(extract(epoch FROM clock_timestamp() - started_at) * 1000, 0)::bigint AS now_ms`
+	spent_ms + CASE WHEN state = 'running' THEN extract(epoch FROM clock_timestamp() - claimed_at) * 1000 ELSE 0 END::bigint AS now_ms`
 
 // SamplesOf returns the samples of a run.
 func SamplesOf(db *gorm.DB, runID string) (samples Samples, err error) {
