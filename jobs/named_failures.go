@@ -37,9 +37,9 @@ func (c *chunker) settleNamed(tx *database.Tx, step *runstore.Step, batch *catal
 	}
 	keep := false
 	// A run that halts must not keep the work on the targets after its failure.
-	if policy == models.Continue {
+	if policy == models.Continue && call.Failure == nil {
 		var err error
-		if keep, err = wroteOnlyForTheRest(tx, batch, call); err != nil {
+		if keep, err = wroteOnlyForTheRest(tx, batch, call.UsedDB); err != nil {
 			return err
 		}
 	}
@@ -55,12 +55,12 @@ func (c *chunker) settleNamed(tx *database.Tx, step *runstore.Step, batch *catal
 	return nil
 }
 
-// wroteOnlyForTheRest reports whether a call succeeded, and shows no sign of having written for a target that it failed.
-func wroteOnlyForTheRest(tx *database.Tx, batch *catalog.Batch, call database.CallResult) (bool, error) {
+// wroteOnlyForTheRest reports whether a call shows no sign of having written for a target that it failed.
+func wroteOnlyForTheRest(tx *database.Tx, batch *catalog.Batch, usedDB bool) (bool, error) {
 	switch {
-	case call.Failure != nil || batch.FailedLate:
+	case batch.FailedLate:
 		return false, nil
-	case !call.UsedDB:
+	case !usedDB:
 		return true, nil
 	case len(batch.Failed) == len(batch.Keys):
 		// There is no rest, and the journal would have no target for what was written.

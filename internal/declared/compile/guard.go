@@ -64,7 +64,7 @@ func guardCall(r *catalog.Resource, env *catalog.Env, records []any, call func(*
 		}
 		records = append(records, versions...)
 	}
-	values := append(before, r.RestrictedValues(records...)...)
+	values := slices.Concat(before, r.RestrictedValues(records...))
 	for key, reason := range batch.Failed {
 		batch.Failed[key] = catalog.ConcealIn(reason, values)
 	}

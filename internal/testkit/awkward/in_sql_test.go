@@ -38,7 +38,7 @@ func zeroStock(db *gorm.DB) *gorm.DB { return db.Update("stock", 0) }
 func newStoreSite(t *testing.T, from setup, scope ix.Scope, action ix.Action[stocked], options ...ix.Option) (s *site, work *atomic.Pointer[heldWork]) {
 	t.Helper()
 	work = new(atomic.Pointer[heldWork])
-	work.Store(new(heldWork(func(_ *plainRun, things *gorm.DB) *gorm.DB { return zeroStock(things) })))
+	work.Store(new(func(_ *plainRun, things *gorm.DB) *gorm.DB { return zeroStock(things) }))
 	action.Name, action.Allow = "work", ix.Admins
 	action.Do = ix.Async(ix.InSQL[stocked]("work", func(_ context.Context, r *plainRun, things *gorm.DB) error {
 		return (*work.Load())(r, things).Error
@@ -134,7 +134,7 @@ func TestAHeldQueryReachesDeletedRowsOnlyIfTheScopeDoes(t *testing.T) {
 	withDeleted := func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Unscoped().Where("store = 1") }
 	s, work := newStoreSite(t, setup{schema: stores}, withDeleted, ix.Action[stocked]{})
 	s.wantSameAsSQL("things", "UPDATE things SET stock = 0 WHERE store = 1", func() { s.run("work", "Completed") })
-	work.Store(new(heldWork(func(_ *plainRun, q *gorm.DB) *gorm.DB { return q.Delete(&stocked{}) })))
+	work.Store(new(func(_ *plainRun, q *gorm.DB) *gorm.DB { return q.Delete(&stocked{}) }))
 	s.run("work", "Completed")
 	equal(t, "the rows that are soft-deleted", s.texts("SELECT label FROM things WHERE deleted_at IS NOT NULL ORDER BY 1"), []string{"a", "b", "c", "z"})
 
@@ -145,10 +145,10 @@ func TestAHeldQueryReachesDeletedRowsOnlyIfTheScopeDoes(t *testing.T) {
 func TestARowThatGetsATargetsKeyDuringTheWorkIsNotWritten(t *testing.T) {
 	t.Parallel()
 	s, work := newStoreSite(t, setup{schema: stores}, firstStore, ix.Action[stocked]{})
-	work.Store(new(heldWork(func(_ *plainRun, q *gorm.DB) *gorm.DB {
+	work.Store(new(func(_ *plainRun, q *gorm.DB) *gorm.DB {
 		s.db.Exec("INSERT INTO things (id, label, store) SELECT id, 'late', 3 FROM generate_series(1, 3) AS id ON CONFLICT DO NOTHING")
 		return zeroStock(q)
-	})))
+	}))
 	s.run("work", "Completed")
 	equal(t, "the rows with no stock", s.texts("SELECT label FROM things WHERE stock = 0 ORDER BY 1"), []string{"a", "b", "c"})
 	equal(t, "the late rows", s.texts("SELECT count(*) FROM things WHERE label = 'late'"), []string{"3"})
