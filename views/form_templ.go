@@ -871,7 +871,7 @@ func fieldID(f ui.Field) string { return "field-" + f.Name }
 func describedBy(f ui.Field) string { return fieldID(f) + "-about" }
 
 func optionType(f ui.Field) string {
-	if f.Control == ui.Picker && !f.Multiple {
+	if f.Control == ui.Radios || f.Control == ui.Picker && !f.Multiple {
 		return "radio"
 	}
 	return "checkbox"
@@ -963,7 +963,7 @@ func field(f ui.Field) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case ui.Checkboxes, ui.Picker:
+		case ui.Checkboxes, ui.Radios, ui.Picker:
 			{
 				templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 				templ_7745c5c3_Buffer := templ.GetBuffer()

@@ -2,6 +2,8 @@ package web_test
 
 import (
 	"context"
+	"fmt"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -41,8 +43,8 @@ func (s *site) wantNotes(notes ...string) {
 func TestUploadLeadsToTheCheckPageAndWritesNothing(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, withImport(ix.Continue)).work()
-	check := uploadSheet(s.signIn("staff"), "Notes\n\nNote;Ticket;Colour\nConcei\xe7\xe3o;1;red\nb;two;red\n").Want(200).
-		Says("#check", "Nothing has been changed yet", "Windows-1252) (detected)", "Semicolon (detected)", "Row 3 (detected)", "Not imported: Colour.").
+	check := uploadSheet(s.signIn("staff"), "Notes\n\nNote;Ticket;Colour\nConceição;1;red\nb;two;red\n").Want(200).
+		Says("#check", "Nothing has been changed yet", "UTF-8 (detected)", "Semicolon (detected)", "Row 3 (detected)", "Not imported: Colour.").
 		Says("#preview", "Conceição", "Every row").Says("#problems", "At least 1 row will fail", `Row 5: Ticket (column B): "two" is not a number.`).
 		Says("footer .primary", "Import 2 rows")
 	check.Press("Check again", nil).Want(200).Has(1, "#check")
@@ -65,6 +67,65 @@ func TestAChangedChoiceOrFileIsShownAgainBeforeItRuns(t *testing.T) {
 	s.wantRuns(0)
 	replaced.Submit(nil).Follow().Ends("Completed")
 	s.wantNotes("fourth")
+}
+
+func TestWhatWasChosenForOneFileIsNotAppliedToAnother(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withImport(ix.Continue)).work()
+	opened := s.signIn("staff").Get(tickets).Click("Import")
+	_, seen := opened.Upload(nil, webtest.TextFile("file", "a.csv", "ticket,other,remark,due\n1,x,first,03/04/2026\n")).
+		Submit(form("_sheet.column.note", "3", "_sheet.format.due", "day-first", "_sheet.delimiter", "comma")).Want(200).Form("Import 1 row")
+	opened.Upload(seen, webtest.TextFile("file", "b.csv", "ticket;note;other;due\n2;second;y;03/04/2026\n")).Want(422).
+		Says("#check", "matched by their names again").Says("#questions", "03/04/2026").
+		Submit(form("_sheet.format.due", "month-first")).Want(200).Submit(nil).Follow().Ends("Completed")
+	s.wantNotes("second Mar 4")
+}
+
+func TestAPersonIsAskedForTheEncodingAndAScriptIsWarned(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withImport(ix.Continue)).work()
+	uploadSheet(s.signIn("staff"), "ticket,note\n1,k\xf8eslo\n").Want(422).
+		Says("#questions", "Western European (Windows-1252) køeslo", "Central European (Windows-1250) křeslo").Submit(nil).Want(422).
+		Submit(form("_sheet.encoding", "windows-1250")).Want(200).Submit(nil).Follow().Ends("Completed")
+
+	c := s.bearer("staff")
+	reply := c.callWithParts("call", callJSON("import"), "file", "ticket,note,dew\n2,caf\xe9,x\n").want(202)
+	id := path.Base(reply.execution())
+	for _, said := range []answer{reply, c.ended(reply.execution(), "completed")} {
+		if warnings := fmt.Sprint(said.value.(map[string]any)["warnings"]); !strings.Contains(warnings, "assumed to be windows-1252") || !strings.Contains(warnings, "Not imported: dew.") {
+			t.Errorf("the warnings are %s", warnings)
+		}
+	}
+	s.signIn("staff").Get("/t/acme/runs/"+id).Says("main", "assumed to be windows-1252", "Not imported: dew.")
+	if page := s.signIn("viewer").Get("/t/acme/runs/" + id); strings.Contains(string(page.Body), "Not imported") {
+		t.Error("someone who may not read the file is shown its headers")
+	}
+	s.wantNotes("křeslo", "café")
+}
+
+func TestAFileWithNoColumnNamesKeepsItsFirstRecord(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withImport(ix.Continue)).work()
+	run := uploadSheet(s.signIn("staff"), "1,first\n2,second\n").Want(422).Says("#questions", "Row 1 may be a record", "The file has no column names").
+		Submit(form("_sheet.header_row", "none")).Want(422).Says("#check", "B (such as “first”)").
+		Submit(form("_sheet.column.ticket", "1", "_sheet.column.note", "2")).Want(200).Submit(nil).Follow().Ends("Completed")
+	s.wantNotes("first", "second")
+	equal(t, "the kind of "+run.Path, s.texts("SELECT kind FROM rundesk.runs"), []string{"per_row+revised"})
+}
+
+func TestRetryIsNotOfferedForCellsThatCanOnlyFailAgain(t *testing.T) {
+	t.Parallel()
+	for policy, ending := range map[ix.FailurePolicy]string{ix.Continue: "Completed with errors", ix.Halt: "Failed", ix.Transactional: "Failed"} {
+		s := newSite(t, withImport(policy)).work()
+		s.exec("UPDATE tickets SET status = 'stuck' WHERE id = 1")
+		const retry = "[href*='/retry'], [action*='/retry'], [formaction*='/retry']"
+		run := uploadSheet(s.signIn("staff"), "ticket,note\n1,a\ntwo,b\n3,c\n").Submit(nil).Follow().Ends(ending)
+		if policy != ix.Transactional {
+			s.exec("UPDATE tickets SET status = 'open'")
+			run = run.Has(1, retry).Press("Retry what did not succeed", nil).Follow().Ends(ending)
+		}
+		run.Has(0, retry).Says("main", "Download the failed")
+	}
 }
 
 func TestAMissingRequiredColumnStopsUntilItIsMapped(t *testing.T) {

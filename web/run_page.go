@@ -57,6 +57,9 @@ func (p runPage) notices() []ui.Notice {
 		}
 		notices = append(notices, ui.Notice{Tone: "info", Text: wait.String()})
 	}
+	for _, warning := range run.Warnings() {
+		notices = append(notices, ui.Notice{Tone: "warn", Text: warning.String()})
+	}
 	if private := privacyNote(run.May); private != "" {
 		notices = append(notices, ui.Notice{Tone: "neutral", Text: private})
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"strconv"
 	"strings"
@@ -22,9 +23,12 @@ import (
 // This file is the check page: an import's form, shown again with how its file will be read.
 
 const (
-	sheetPrefix   = "_sheet."
-	checkedField  = "_checked"
-	templateParam = "_template"
+	sheetPrefix  = "_sheet."
+	checkedField = "_checked"
+	// These say which table the page showed.
+	headerField    = "_header"
+	worksheetField = "_worksheet"
+	templateParam  = "_template"
 )
 
 // sheetChoices picks out what a person has settled, and the fingerprint of the reading that they saw.
@@ -35,11 +39,28 @@ func sheetChoices(values forms.Values) (choices map[string][]string, fingerprint
 			choices[option] = given
 		}
 	}
+	// Columns that were chosen for another file or worksheet hold only if its header is the same.
+	if shown, ok := values[worksheetField]; ok && (len(shown) == 0 || shown[0] != url.Values(choices).Get("worksheet")) {
+		choices[importer.ColumnsOfOption] = []string{cmp.Or(url.Values(values).Get(headerField), "unknown")}
+	}
 	if url.Values(values).Get("_do") == "check" {
 		return choices, new("")
 	}
 	return choices, new(url.Values(values).Get(checkedField))
 }
+
+// forgetReading drops what a person chose on the check page of one file, when they have sent another.
+func forgetReading(values forms.Values) {
+	if _, wasChecked := values[checkedField]; !wasChecked {
+		return
+	}
+	maps.DeleteFunc(values, func(name string, _ []string) bool {
+		return strings.HasPrefix(name, sheetPrefix) && !isColumnChoice(name)
+	})
+	values[worksheetField] = nil
+}
+
+func isColumnChoice(name string) bool { return strings.HasPrefix(name, sheetPrefix+"column.") }
 
 // templates links to an empty file with the import's columns, in each format.
 func (f *formPage) templates() []ui.Link {
@@ -67,6 +88,19 @@ func (f *formPage) sheetMenu(option, label, unchosen string, choices []sheets.Ch
 	return ui.Field{Control: ui.Menu, Name: name, Label: label, Plain: true, Options: options(menu, f.values[name])}
 }
 
+// sheetQuestion asks with a menu, or with a list if each answer has a sample of the file to show.
+func (f *formPage) sheetQuestion(q importer.Question) ui.Field {
+	field := f.sheetMenu(q.Name, q.Text.String(), "Choose…", q.Answers)
+	if len(q.Samples) == 0 {
+		return field
+	}
+	field.Control, field.Options = ui.Radios, field.Options[1:]
+	for i, option := range field.Options {
+		field.Options[i].Detail = storable.Clean(q.Samples[option.Value], 80)
+	}
+	return field
+}
+
 // detected words the first entry of a menu. Once a person has chosen, what detection would give is not known.
 func (f *formPage) detected(option, value string, choices []sheets.Choice) string {
 	if url.Values(f.values).Get(sheetPrefix+option) != "" {
@@ -82,14 +116,25 @@ func (f *formPage) detected(option, value string, choices []sheets.Choice) strin
 
 // check builds the part of an import's form that shows how its file will be read.
 func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
-	check := &ui.SheetCheck{Fingerprint: ui.Hidden{Name: checkedField, Value: u.Fingerprint}}
+	check := &ui.SheetCheck{Hidden: []ui.Hidden{
+		{Name: checkedField, Value: u.Fingerprint},
+		{Name: headerField, Value: u.Plan.HeaderDigest()},
+		{Name: worksheetField, Value: storable.Clean(url.Values(f.values).Get(sheetPrefix+"worksheet"), forms.DefaultTextLength)},
+	}}
+	if u.ColumnsDropped {
+		maps.DeleteFunc(f.values, func(name string, _ []string) bool { return isColumnChoice(name) })
+		check.Warnings = []string{"These are other columns than you chose from, so they have been matched by their names again."}
+	}
+	for _, warning := range u.Plan.Warnings {
+		check.Warnings = append(check.Warnings, storable.Clean(warning.String(), fault.MaxMessage))
+	}
 	for _, blocker := range u.Blockers {
 		check.Blockers = append(check.Blockers, blocker.Text.String())
 	}
 	asked := map[string]bool{}
 	for _, question := range u.Questions {
 		asked[question.Name] = true
-		check.Questions = append(check.Questions, f.sheetMenu(question.Name, question.Text.String(), "Choose…", question.Answers))
+		check.Questions = append(check.Questions, f.sheetQuestion(question))
 	}
 	add := func(to *[]ui.Field, option, label, value, otherwise string, choices []sheets.Choice) {
 		if !asked[option] {
@@ -105,8 +150,9 @@ func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
 	} else {
 		add(&check.Reading, "encoding", "Encoding", d.Encoding, "Detect it", sheets.Encodings)
 		add(&check.Reading, "delimiter", "Cells are separated by", d.Delimiter, "Detect it", sheets.Delimiters)
+		add(&check.Reading, "quote", "Cells are quoted with", d.Quote, "Detect it", sheets.Quotes)
 	}
-	var rows []sheets.Choice
+	rows := []sheets.Choice{{Value: "none", Label: message.New("No column names")}}
 	for n := 1; n <= max(sheets.HeaderSearch, u.Detected.HeaderRow); n++ {
 		if n <= sheets.HeaderSearch || n == u.Detected.HeaderRow {
 			rows = append(rows, sheets.Choice{Value: strconv.Itoa(n), Label: message.New("Row %d", n)})
@@ -116,7 +162,11 @@ func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
 
 	var headers []sheets.Choice
 	for i, header := range u.Plan.Header {
-		headers = append(headers, sheets.Choice{Value: strconv.Itoa(i + 1), Label: message.New("%s: %s", sheets.Letter(i+1), storable.Clean(header, 60))})
+		label := message.New("%s: %s", sheets.Letter(i+1), storable.Clean(header, 60))
+		if header == "" && i < len(u.FirstRow) {
+			label = message.New("%s (such as “%s”)", sheets.Letter(i+1), u.FirstRow[i])
+		}
+		headers = append(headers, sheets.Choice{Value: strconv.Itoa(i + 1), Label: label})
 	}
 	headers = append(headers, sheets.Choice{Value: "none", Label: message.New("No column")})
 	check.Preview.Headers = []ui.Header{{Label: "Row", Number: true}}
@@ -126,9 +176,6 @@ func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
 			add(&check.Reading, "format."+column.Field, column.Label+" is written with", column.Convention, "Detect it", column.Alternatives)
 		}
 		check.Preview.Headers = append(check.Preview.Headers, ui.Header{Label: column.Label})
-	}
-	if len(u.Ignored) > 0 {
-		check.Ignored = storable.Clean("Not imported: "+strings.Join(u.Ignored, ", ")+".", fault.MaxMessage)
 	}
 	describeRows(check, u.Report)
 	return check

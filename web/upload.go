@@ -67,6 +67,9 @@ func (a *actionRequest) readInputs() (forms.Values, error) {
 			ids = append(reader.values[name], ids...)
 		}
 		reader.values[name] = ids
+		if action := a.form.Action; action.Row != nil && name == action.SheetField().Name {
+			forgetReading(reader.values)
+		}
 	}
 	return reader.values, errors.Join(problems...)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 type productRow struct {
-	SKU         string          `form:"sku,required,max=100" aliases:"code|product code|item number"`
+	SKU         string          `form:"sku,required,unique,max=100" aliases:"code|product code|item number"`
 	Name        string          `form:"name,required,max=500" aliases:"product|product name|title"`
 	Price       decimal.Decimal `form:"price,required,min=0,max=9999999999.99" aliases:"unit price"`
 	Stock       *int32          `form:"stock" aliases:"quantity|qty|in stock"`

@@ -22,6 +22,29 @@ import (
 // StoppedShort reports whether the run has ended with targets that it neither applied nor found fault with.
 func (r *Run) StoppedShort() bool { return !r.Active() && r.Settled() < r.Total }
 
+// Warnings say what was assumed about an import's file, and what of it is not imported. They quote
+// the file, and so are for those who may read its failures. A run from a list has none.
+func (r *Run) Warnings() []message.Text {
+	if !r.May.ReadRecords {
+		return nil
+	}
+	return importfile.PlanOf(r.stored).Warnings
+}
+
+// canOnlyFailAgain reports whether a retry of an import would apply nothing, because of what the file's cells hold.
+func (r *Run) canOnlyFailAgain() bool {
+	plan, left := importfile.PlanOf(r.stored), r.Total-r.Succeeded
+	switch {
+	case plan.Failing == 0 || !kinds.Of(r.Kind).TargetsAreRows:
+		return false
+	case r.OnFailure == models.Transactional:
+		return true
+	case r.OnFailure == models.Halt:
+		return left <= plan.Rows-plan.SoundAtStart
+	}
+	return left <= plan.Failing
+}
+
 // FailedRows is an import's failed rows as they were uploaded, with their reasons, to be corrected and sent again. Close it when done.
 type FailedRows struct {
 	// Name is for the download.

@@ -113,7 +113,7 @@ func (r *Run) FollowUps() (map[models.RetryScope]FollowUp, error) {
 	followUps := map[models.RetryScope]FollowUp{}
 	for _, scope := range []models.RetryScope{models.RetryUnfinished, models.RetryUncertain} {
 		_, possible := dispatch.Retryable(r.stored, scope)
-		followUps[scope] = FollowUp{Offered: mayAsk && possible}
+		followUps[scope] = FollowUp{Offered: mayAsk && possible && !r.canOnlyFailAgain()}
 	}
 	for _, run := range slices.Concat(chain.Runs, chain.Undos) {
 		if retried := run.Retried(); retried != nil && *retried == r.ID {

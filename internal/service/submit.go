@@ -5,7 +5,9 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
+	"github.com/rundesk/rundesk/internal/work/importfile"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -40,7 +42,12 @@ type Receipt struct {
 	Repeat bool
 	// LeftOut is how many of the records asked for are not among the targets.
 	LeftOut int64
+
+	warnings []message.Text
 }
+
+// Warnings say what was assumed about an import's file, and what of it is not imported.
+func (r *Receipt) Warnings() []message.Text { return r.warnings }
 
 // CheckOpen says what became of a request for approval that no longer waits. It returns nil for any other receipt.
 func (r *Receipt) CheckOpen() error {
@@ -54,8 +61,10 @@ func (f *Form) newReceipt(made dispatch.Receipt) *Receipt {
 	receipt := &Receipt{Repeat: made.Repeat, LeftOut: made.LeftOut}
 	if made.Run != nil {
 		receipt.Run = f.caller.newRun(made.Run)
+		receipt.warnings = receipt.Run.Warnings()
 	} else {
 		receipt.Approval = f.caller.newApproval(made.Approval)
+		receipt.warnings = importfile.PlanOf(made.Approval).Warnings
 	}
 	return receipt
 }

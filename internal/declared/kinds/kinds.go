@@ -139,6 +139,9 @@ const (
 // UndoWithRetries is the undo of an Edit whose retries changed something too. The release before would not find their changes.
 const UndoWithRetries = models.Undo + ofRetries
 
+// RevisedPerRow is an import whose file the release before would read in another way.
+const RevisedPerRow = models.PerRow + "+revised"
+
 // withVariants adds the variants to the plain ones.
 func withVariants(plain map[models.Kind]Traits) map[models.Kind]Traits {
 	all := maps.Clone(plain)
@@ -154,6 +157,7 @@ func withVariants(plain map[models.Kind]Traits) map[models.Kind]Traits {
 			all[InLanes(kind)] = traits
 		}
 	}
+	all[RevisedPerRow] = plain[models.PerRow]
 	undo := plain[models.Undo]
 	all[UndoWithRetries] = undo
 	undo.RecordsChanges, undo.PreviewsBySimulation = false, false
@@ -174,6 +178,15 @@ func UndoOf(declared models.Kind, runs []*models.Run) models.Kind {
 		return UndoWithRetries
 	}
 	return declared
+}
+
+// Revised returns the kind of an import whose file needs the present rules of reading.
+// The release before leaves any kind but the plain one alone already.
+func Revised(kind models.Kind) models.Kind {
+	if kind == models.PerRow {
+		return RevisedPerRow
+	}
+	return kind
 }
 
 // Plain returns a kind without the suffixes of a variant.

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -30,15 +31,16 @@ func readSheetCommand() *cobra.Command {
 			}
 			defer sheet.Close()
 			for _, ambiguity := range sheet.Detected().Ambiguities {
-				fmt.Fprintf(cmd.ErrOrStderr(), "%s Settle it with --%s.\n", ambiguity.Text, ambiguity.Option)
+				fmt.Fprintf(cmd.ErrOrStderr(), "%s Settle it with --%s.\n", ambiguity.Text, strings.ReplaceAll(ambiguity.Option, "_", "-"))
 			}
 			return sheets.Dump(cmd.OutOrStdout(), sheet)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.Encoding, "encoding", "", "such as utf-8, utf-16le or windows-1252")
-	flags.StringVar(&options.Delimiter, "delimiter", "", "comma, semicolon, tab or bar")
+	flags.StringVar(&options.Delimiter, "delimiter", "", "comma, semicolon, tab, bar or space")
+	flags.StringVar(&options.Quote, "quote", "", "double, one-line, backslash or single")
 	flags.StringVar(&options.Worksheet, "worksheet", "", "the worksheet's name")
-	flags.IntVar(&options.HeaderRow, "header-row", 0, "the row that names the columns")
+	flags.IntVar(&options.HeaderRow, "header-row", 0, "the row that names the columns, or -1 if none does")
 	return cmd
 }

@@ -163,8 +163,9 @@ func (c Client) reply(receipt *service.Receipt, wait bool) (Reply, error) {
 	if err := receipt.CheckOpen(); err != nil {
 		return Reply{}, err
 	}
+	warnings := sentences(receipt.Warnings())
 	if receipt.Approval != nil {
-		return Reply{Status: PendingApproval, ApprovalID: receipt.Approval.ID, PollAfterMs: pollAfterMs, LeftOut: receipt.LeftOut}, nil
+		return Reply{Status: PendingApproval, ApprovalID: receipt.Approval.ID, PollAfterMs: pollAfterMs, LeftOut: receipt.LeftOut, Warnings: warnings}, nil
 	}
 	run := receipt.Run
 	if wait {
@@ -174,12 +175,12 @@ func (c Client) reply(receipt *service.Receipt, wait bool) (Reply, error) {
 		}
 	}
 	if run.Active() || run.Mode == models.OnWorker && !wait {
-		return Reply{Status: Accepted, ExecutionID: run.ID, PollAfterMs: pollAfterMs, LeftOut: receipt.LeftOut}, nil
+		return Reply{Status: Accepted, ExecutionID: run.ID, PollAfterMs: pollAfterMs, LeftOut: receipt.LeftOut, Warnings: warnings}, nil
 	}
 	execution, err := c.DescribeInFull(run)
 	reply := Reply{
 		Status: Called, ExecutionID: run.ID, Result: execution.Result, Outcome: execution.Outcome, Counts: &execution.Counts,
-		LeftOut: receipt.LeftOut,
+		LeftOut: receipt.LeftOut, Warnings: warnings,
 	}
 	if run.State != models.Completed {
 		reply.Status, reply.Result = Failed, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -45,7 +46,7 @@ func (c Client) DescribeInFull(run *service.Run) (Execution, error) {
 	if err != nil {
 		return e, err
 	}
-	e.Input = describeInputs(inputs)
+	e.Input, e.Warnings = describeInputs(inputs), sentences(run.Warnings())
 	written, err := run.Written()
 	if err != nil {
 		return e, err
@@ -87,6 +88,13 @@ func describePace(run *service.Run) (*Pace, error) {
 		described.History = append(described.History, Period{period.From.Milliseconds(), period.To.Milliseconds(), period.PerSecond})
 	}
 	return described, err
+}
+
+func sentences(texts []message.Text) (english []string) {
+	for _, text := range texts {
+		english = append(english, text.String())
+	}
+	return english
 }
 
 func describeInputs(inputs []forms.Shown) map[string]ShownInput {

@@ -20,7 +20,7 @@ type Call struct {
 	StartAt   *time.Time                 `json:"start_at,omitempty"`
 	TryFirst  *int64                     `json:"try_first,omitempty" doc:"Pause after this many targets, until told to go on. From 1 to 1000000."`
 	Tags      []string                   `json:"tags,omitempty"`
-	Sheet     map[string]Scalar          `json:"sheet,omitempty" doc:"How to read an import's file: encoding, delimiter, worksheet, header_row, column.FIELD, format.FIELD."`
+	Sheet     map[string]Scalar          `json:"sheet,omitempty" doc:"How to read an import's file: encoding, delimiter, quote, worksheet, header_row, column.FIELD, format.FIELD."`
 	Preview   bool                       `json:"preview,omitempty" doc:"Change nothing, and show what the call would do to its first records."`
 	Portal    string                     `json:"portal,omitempty" doc:"The default is the first that offers the action."`
 	Parent    string                     `json:"parent,omitempty" doc:"Confines the targets to one parent's: customers/7."`
@@ -94,6 +94,7 @@ type Reply struct {
 	Counts      *Counts           `json:"counts,omitempty"`
 	LeftOut     int64             `json:"left_out,omitempty" doc:"How many of the records asked for are not among the targets."`
 	Preview     *Preview          `json:"preview,omitempty"`
+	Warnings    []string          `json:"warnings,omitempty" doc:"Of an import: what was assumed about its file, and what of it is not imported."`
 	Message     string            `json:"message,omitempty"`
 	Fields      map[string]string `json:"fields,omitempty"`
 }
@@ -130,6 +131,7 @@ type Execution struct {
 	Progress    *Progress             `json:"progress,omitempty" doc:"Of opaque work, or of a transaction that is yet to commit."`
 	Result      json.RawMessage       `json:"result" doc:"Null in lists, and for those who may not read it."`
 	Error       string                `json:"error,omitempty"`
+	Warnings    []string              `json:"warnings,omitempty" doc:"Of an import, as in its reply. Left out of lists."`
 	Input       map[string]ShownInput `json:"input,omitempty"`
 	Tags        []string              `json:"tags"`
 	Origin      string                `json:"origin"`

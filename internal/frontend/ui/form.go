@@ -49,16 +49,16 @@ type Targets struct {
 
 // SheetCheck is how an uploaded file will be read.
 type SheetCheck struct {
-	Ready       bool
-	Fingerprint Hidden
-	Blockers    []string
-	Questions   []Field
-	Reading     []Field
-	Columns     []Field
-	Ignored     string
-	Preview     Table
-	Failing     string
-	Problems    []string
+	Ready     bool
+	Hidden    []Hidden
+	Blockers  []string
+	Questions []Field
+	Reading   []Field
+	Columns   []Field
+	Warnings  []string
+	Preview   Table
+	Failing   string
+	Problems  []string
 }
 
 // Control is how a Field is entered.
@@ -71,6 +71,7 @@ const (
 	Checkbox
 	Menu
 	Checkboxes
+	Radios
 	Picker
 	Upload
 )

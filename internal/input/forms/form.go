@@ -60,6 +60,7 @@ type Field struct {
 	Restricted bool   // some people may not see it, or not give it; set at start-up
 
 	Aliases []string // other headers that the field's column may have in a sheet
+	Unique  bool     // in a sheet, it is the row's key, together with the form's other Unique fields
 
 	Choices []Choice     // those in the tag
 	Dynamic bool         // the choices come from Env.Choices

@@ -33,6 +33,7 @@ var rules = map[string]rule{
 	"pick":     {stageSource, true, setPick},
 	"secret":   {stageSecrecy, false, setSecret},
 	"required": {stageLimits, false, func(f *Field, _ string) error { f.Required = true; return nil }},
+	"unique":   {stageLimits, false, func(f *Field, _ string) error { f.Unique = true; return nil }},
 	"min":      {stageLimits, true, func(f *Field, v string) error { return f.setBound(v, &f.Min, &f.MinLength) }},
 	"max":      {stageLimits, true, func(f *Field, v string) error { return f.setBound(v, &f.Max, &f.MaxLength) }},
 	"columns":  {stageLimits, true, setColumns},

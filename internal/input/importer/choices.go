@@ -22,9 +22,16 @@ type Choices struct {
 	sheets.Options
 	Columns     map[string]int                 `json:"columns,omitempty"`     // field name to 1-based column, or None
 	Conventions map[string]notation.Convention `json:"conventions,omitempty"` // by field name
+	// ColumnsOf, if set, is the HeaderDigest of the table for which Columns were chosen. They are dropped for any other.
+	ColumnsOf string `json:"columns_of,omitempty"`
+	// Attended says that a person is there to be asked what a script has assumed for it.
+	Attended bool `json:"attended,omitempty"`
 }
 
-// ParseChoices reads the options encoding, delimiter, worksheet, header_row,
+// ColumnsOfOption is the option by which the check page sets Choices.ColumnsOf.
+const ColumnsOfOption = "columns_of"
+
+// ParseChoices reads the options encoding, delimiter, quote, worksheet, header_row,
 // column.<field> and format.<field>. An empty value means "detect". A column is
 // a number, a capital letter, or "none". The error is a *sheets.Error.
 func ParseChoices(values map[string][]string) (Choices, error) {
@@ -51,7 +58,7 @@ func ParseChoices(values map[string][]string) (Choices, error) {
 }
 
 // delimiterNames lets a delimiter be given as the character itself.
-var delimiterNames = map[string]string{",": "comma", ";": "semicolon", "\t": "tab", `\t`: "tab", "|": "bar"}
+var delimiterNames = map[string]string{",": "comma", ";": "semicolon", "\t": "tab", `\t`: "tab", "|": "bar", " ": "space"}
 
 // set applies one option.
 func (c *Choices) set(name, value string) error {
@@ -62,6 +69,10 @@ func (c *Choices) set(name, value string) error {
 		c.Encoding = word
 	case name == "delimiter":
 		c.Delimiter = cmp.Or(delimiterNames[value], word)
+	case name == "quote":
+		c.Quote = word
+	case name == ColumnsOfOption:
+		c.ColumnsOf = value
 	case name == "worksheet":
 		c.Worksheet = value
 	case name == "header_row":
@@ -71,7 +82,7 @@ func (c *Choices) set(name, value string) error {
 	case group == "format" && field != "":
 		return c.setConvention(field, value)
 	default:
-		return errorf("%q is not an option. The options are encoding, delimiter, worksheet, header_row, column.<field> and format.<field>.", name)
+		return errorf("%q is not an option. The options are encoding, delimiter, quote, worksheet, header_row, column.<field> and format.<field>.", name)
 	}
 	return nil
 }
@@ -81,9 +92,13 @@ func (c *Choices) setHeaderRow(value string) error {
 	if text == "" {
 		return nil
 	}
+	if strings.EqualFold(text, "none") {
+		c.HeaderRow = sheets.NoHeader
+		return nil
+	}
 	row, _ := strconv.Atoi(text) // what is no number gives 0
 	if row < 1 {
-		return errorf("header_row cannot be %q. Use a row number, such as 1.", value)
+		return errorf(`header_row cannot be %q. Use a row number, such as 1, or "none".`, value)
 	}
 	c.HeaderRow = row
 	return nil

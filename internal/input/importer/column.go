@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/notation"
 	"github.com/rundesk/rundesk/internal/input/sheets"
@@ -19,6 +21,7 @@ type column struct {
 	name       message.Text        // how messages name it: "price (column C)"
 	convention notation.Convention // "" if no cell depends on one, or a person has yet to choose
 	defaults   []string            // the values of a blank cell
+	revision   int                 // as in Plan
 }
 
 // noProblem is the problem of a cell or a row that has none.
@@ -110,13 +113,22 @@ func (c *column) readText(cell sheets.Cell) (value string, problem message.Text)
 	}
 	text := cell.Text
 	switch {
+	case cell.Shown != "" && c.showsCodes():
+		text = cell.Shown
 	case cell.Kind == sheets.Bool:
 		text = strings.ToUpper(text)
 	case cell.Kind == sheets.Number && strings.Contains(text, "."):
 		text = roundAsSpreadsheet(text)
 	}
+	// É may be one character or two, which look alike but would be two keys.
+	if c.field.Unique && c.revision > 0 {
+		text = norm.NFC.String(text)
+	}
 	return matchChoice(c.field.Choices, text), noProblem
 }
+
+// showsCodes reports whether the column takes a cell as its format shows it. A number does not: 7.00 picks record 7.
+func (c *column) showsCodes() bool { return c.revision > 0 && c.field.Type.Kind() == reflect.String }
 
 // matchChoice lets staff write a choice by its label or in another case. It returns the
 // choice's value if exactly one fits, and otherwise text as it is.
@@ -167,6 +179,9 @@ func (c *column) parseNumber(cell sheets.Cell) (number string, problem message.T
 	}
 	parsed := notation.ParseNumber(cell.Text)
 	all := numberReadings(parsed)
+	if len(all) == 0 && c.revision > 0 && isAccountingZero(cell.Text) {
+		return "0", noProblem
+	}
 	if len(all) == 0 {
 		return "", message.New("%s is not a number.", quote(cell.Text))
 	}
@@ -178,6 +193,12 @@ func (c *column) parseNumber(cell sheets.Cell) (number string, problem message.T
 		return "", lostDigitsProblem(cell)
 	}
 	return value.number, noProblem
+}
+
+// isAccountingZero reports whether text is a dash, with any currency: how the Accounting format writes 0.
+func isAccountingZero(text string) bool {
+	before, after, found := strings.Cut(notation.Normalize(text), "-")
+	return found && !strings.ContainsAny(before+after, "0123456789-.,") && len(notation.ParseNumber(before+"0"+after).Readings) > 0
 }
 
 // readDate reads a date, with its time of day if the field takes one. Form.Parse checks the time.

@@ -27,6 +27,8 @@ type conventionPair [2]notation.Convention
 // Each example that it keeps is the first of its kind.
 type detector struct {
 	*column
+	// noted is the convention that a file of failed rows states, or "".
+	noted notation.Convention
 	// ruledOut has, for each convention, a cell that it cannot read and another convention can.
 	ruledOut map[notation.Convention]example
 	// disputed has, for each pair of conventions, a cell that both read, differently.
@@ -39,9 +41,10 @@ type detector struct {
 	otherCurrency example // a cell that names another
 }
 
-func newDetector(c *column) *detector {
+func newDetector(c *column, noted notation.Convention) *detector {
 	return &detector{
 		column:        c,
+		noted:         noted,
 		ruledOut:      map[notation.Convention]example{},
 		disputed:      map[conventionPair]example{},
 		givesFraction: map[notation.Convention]bool{},
@@ -127,6 +130,14 @@ func (d *detector) decide(all []*detector) (notation.Convention, *Question) {
 	candidates := d.candidates()
 	if len(candidates) == 0 {
 		return "", d.askAboutMixture()
+	}
+	if slices.Contains(candidates, d.noted) {
+		return d.noted, nil
+	}
+	// Cells that failed for not fitting the noted convention must not decide for those that did fit.
+	withNoted := slices.DeleteFunc(slices.Clone(conventionsOf(d.field)), func(c notation.Convention) bool { return c != d.noted && d.isRuledOut(c) })
+	if ambiguous, ok := d.disputedAmong(withNoted); ok && d.noted != "" {
+		return "", d.askAboutAmbiguity(ambiguous, withNoted)
 	}
 	if ambiguous, ok := d.disputedAmong(candidates); ok {
 		if convention, ok := d.inferFromOtherColumns(all); ok {

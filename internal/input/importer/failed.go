@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"net/url"
 	"slices"
-	"strings"
 
-	"github.com/rundesk/rundesk/internal/input/forms"
-	"github.com/rundesk/rundesk/internal/input/notation"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
@@ -19,16 +17,28 @@ type Failed struct {
 	Reason message.Text
 }
 
-// WriteFailed writes the rows of failed, which must ascend, in the format of the
-// upload and with a column of reasons. The file can be corrected and uploaded
-// with no choices: a header that a person mapped takes its field's name, and a
-// value that only the rest of the file settled is respelled to stand alone.
+// WriteFailed writes the rows of failed, which must ascend, as they were uploaded and with a column of
+// reasons. The file can be corrected and uploaded with no choices: see note.go. It may range over failed twice.
 func (r *Reader) WriteFailed(w io.Writer, failed iter.Seq2[Failed, error]) error {
-	header, reasonAt := r.failedHeader()
+	header, reasonAt, err := r.failedHeader(failed)
+	if err != nil {
+		return err
+	}
 	out, err := r.sheet.NewWriter(w, header)
 	if err != nil {
 		return err
 	}
+	err = r.eachFailed(failed, func(row sheets.Row, reason message.Text) error {
+		return out.Write(r.failedCells(row.Cells, reasonAt, reason.String()))
+	})
+	if err != nil {
+		return err
+	}
+	return out.Close()
+}
+
+// eachFailed calls visit with the row of each failure.
+func (r *Reader) eachFailed(failed iter.Seq2[Failed, error], visit func(sheets.Row, message.Text) error) error {
 	next, stop := iter.Pull2(r.sheet.Rows())
 	defer stop()
 	for failure, err := range failed {
@@ -39,11 +49,11 @@ func (r *Reader) WriteFailed(w io.Writer, failed iter.Seq2[Failed, error]) error
 		if err != nil {
 			return err
 		}
-		if err := out.Write(r.failedCells(row.Cells, reasonAt, failure.Reason.String())); err != nil {
+		if err := visit(row, failure.Reason); err != nil {
 			return err
 		}
 	}
-	return out.Close()
+	return nil
 }
 
 // skipToRow pulls rows up to the one that has that number, and returns it.
@@ -62,30 +72,53 @@ func skipToRow(next func() (sheets.Row, error, bool), number int) (sheets.Row, e
 }
 
 // failedHeader returns the header of the file of failed rows, and the index of its column of
-// reasons. Each header names the field that its column was read into, or no field if it was not read.
-func (r *Reader) failedHeader() (header []string, reasonAt int) {
-	readInto := map[int]*forms.Field{}
-	for _, c := range r.columns {
-		readInto[c.number] = c.field
+// reasons. A column that was read and has no name is given its field's.
+func (r *Reader) failedHeader(failed iter.Seq2[Failed, error]) (header []string, reasonAt int, err error) {
+	options, err := r.conventionsNeededBy(failed)
+	if err != nil {
+		return nil, 0, err
 	}
-	index := indexFields(r.form)
 	header = slices.Clone(r.sheet.Header())
-	reasonAt = -1
-	for i, name := range header {
-		used, named := readInto[i+1], index.find(name)
-		switch {
-		case used != nil && named != used:
-			header[i] = used.Name
-		case used == nil && named != nil:
-			header[i] = message.New("%s (not used)", name).String()
-		case used == nil && isReasonHeader(name):
-			reasonAt = i
+	for _, c := range r.columns {
+		if c.number > 0 && header[c.number-1] == "" {
+			header[c.number-1] = c.field.Name
 		}
 	}
-	if reasonAt < 0 {
-		return append(header, ReasonHeader), len(header)
+	detected, _ := mapColumns(header, r.form, nil)
+	index := indexFields(r.form)
+	for _, c := range r.columns {
+		isNamed := func(name string) bool { return index.find(name) == c.field || index.findWithUnit(name) == c.field }
+		if c.number > 0 && detected[c.field.Name] != c.number {
+			options.Set("column."+c.field.Name, header[c.number-1])
+		} else if c.number < 1 && slices.ContainsFunc(header, isNamed) {
+			options.Set("column."+c.field.Name, "")
+		}
 	}
-	return header, reasonAt
+	reasonAt = slices.IndexFunc(header, isReasonHeader)
+	if reasonAt < 0 || slices.ContainsFunc(r.columns, func(c *column) bool { return c.number == reasonAt+1 }) {
+		return append(header, reasonHeader(options)), len(header), nil
+	}
+	header[reasonAt] = reasonHeader(options)
+	return header, reasonAt, nil
+}
+
+// conventionsNeededBy returns, as options, the convention of each column in which a failed row has a cell that depends on it.
+func (r *Reader) conventionsNeededBy(failed iter.Seq2[Failed, error]) (url.Values, error) {
+	options := url.Values{}
+	columns := slices.DeleteFunc(slices.Clone(r.columns), func(c *column) bool { return c.convention == "" })
+	if len(columns) == 0 {
+		return options, nil
+	}
+	return options, r.eachFailed(failed, func(row sheets.Row, _ message.Text) error {
+		for _, c := range columns {
+			for _, entry := range c.entries(c.cell(row.Cells)) {
+				if entry.Kind == sheets.Text && readingsOf(c.field, entry.Text).Ambiguous() {
+					options.Set("format."+c.field.Name, string(c.convention))
+				}
+			}
+		}
+		return nil
+	})
 }
 
 // failedCells returns a row as the file of failed rows has it, with the reason at index reasonAt.
@@ -103,8 +136,9 @@ func (r *Reader) failedCells(cells []sheets.Cell, reasonAt int, reason string) [
 		return append(cells, reasonCell)
 	}
 	for _, c := range r.columns {
-		if cell := c.cell(cells); !cell.Blank() {
-			cells[c.number-1] = c.disambiguate(cell)
+		// The cell's format is not copied, so a code is written as it showed.
+		if cell := c.cell(cells); cell.Shown != "" && c.showsCodes() {
+			cells[c.number-1] = sheets.Cell{Text: cell.Shown, Literal: true}
 		}
 	}
 	if r.sheet.Detected().Format == sheets.CSV {
@@ -115,51 +149,4 @@ func (r *Reader) failedCells(cells []sheets.Cell, reasonAt int, reason string) [
 	}
 	cells[reasonAt] = reasonCell
 	return cells
-}
-
-// disambiguate returns a cell that means the same without the rest of its column.
-func (c *column) disambiguate(cell sheets.Cell) sheets.Cell {
-	if conventionsOf(c.field) == nil {
-		return c.protectText(cell)
-	}
-	if cell.Kind != sheets.Text || c.convention == "" {
-		return cell
-	}
-	var lines []string
-	for _, entry := range c.entries(cell) {
-		all := readingsOf(c.field, entry.Text)
-		if value, ok := all.Under(c.convention); ok && all.Ambiguous() {
-			entry.Text = c.spellUnambiguously(value)
-		}
-		lines = append(lines, entry.Text)
-	}
-	cell.Text = strings.Join(lines, "\n")
-	return cell
-}
-
-// protectText marks a sound name or code as literal, so that a spreadsheet leaves 00099 alone.
-func (c *column) protectText(cell sheets.Cell) sheets.Cell {
-	_, problem := c.read(cell)
-	hasLeadingZero := cell.Kind == sheets.Number && cell.Text[0] == '0'
-	if problem.IsZero() && c.field.Kind != forms.Boolean && (cell.Kind == sheets.Text || hasLeadingZero) {
-		cell.Kind, cell.Literal = sheets.Text, true
-	}
-	return cell
-}
-
-// spellUnambiguously writes a value so that it has one reading. A number keeps the column's
-// decimal mark, which the cells around it still have. A year whose century is unknown keeps
-// its two digits, so that the row fails until a person says which.
-func (c *column) spellUnambiguously(value cellValue) string {
-	if value.day.CenturyUnknown {
-		return strings.TrimSpace(value.day.Midnight().Format("2 Jan 06") + " " + value.clock)
-	}
-	if !isNumeric(c.field) {
-		return value.String()
-	}
-	number := sheets.Disambiguate(trimZeros(value.number, 2))
-	if c.convention == notation.DecimalComma {
-		return strings.Replace(number, ".", ",", 1)
-	}
-	return number
 }

@@ -3,6 +3,11 @@ package importer
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/currency"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/notation"
@@ -12,9 +17,10 @@ import (
 // the file's format, and so is never translated.
 const ReasonHeader = "Failure reason"
 
-// isReasonHeader reports whether header is ReasonHeader, in any case or spacing.
+// isReasonHeader reports whether header is ReasonHeader, in any case or spacing, and with any note of choices.
 func isReasonHeader(header string) bool {
-	return notation.FoldName(header) == notation.FoldName(ReasonHeader)
+	name, _, _ := strings.Cut(header, noteStart)
+	return notation.FoldName(name) == notation.FoldName(ReasonHeader)
 }
 
 // fieldIndex holds fields by the notation.FoldName of the headers that name them.
@@ -23,7 +29,37 @@ type fieldIndex map[string]*forms.Field
 // find returns the field that a header names, or nil.
 func (index fieldIndex) find(header string) *forms.Field { return index[notation.FoldName(header)] }
 
-func (index fieldIndex) has(header string) bool { return index.find(header) != nil }
+func (index fieldIndex) has(header string) bool {
+	return index.find(header) != nil || index.findWithUnit(header) != nil
+}
+
+var (
+	// withRemark matches "Stock (units)", "Price [EUR]", "Price in EUR" and "price_eur".
+	withRemark = regexp.MustCompile(`^(.+?)(?:\s*[(\[]([^()\[\]]+)[)\]]|(?:\sin)?[\s_,/]+(\pL+))[\s*:.]*$`)
+	// plainRemark matches, once folded, the remarks that do not change what a value means. "Cents", "kg" and "old" may.
+	plainRemark = regexp.MustCompile(`^(?:required|optional|units?|pcs?|pieces?|each|ea|qty|stuck|stk|date|[dmyjt]{6,8})$`)
+)
+
+// findWithUnit returns the field that a header names once a currency or a plain remark is taken off its end, or nil.
+func (index fieldIndex) findWithUnit(header string) *forms.Field {
+	match := withRemark.FindStringSubmatch(strings.TrimSpace(header))
+	if match == nil {
+		return nil
+	}
+	field, remark := index.find(match[1]), strings.TrimPrefix(match[2]+match[3], "in ")
+	if field == nil {
+		return nil
+	}
+	unit, err := currency.ParseISO(remark)
+	// Few of the codes are words, and those are written in capitals when they are meant as codes.
+	isCurrency := err == nil && isNumeric(field) && (remark == unit.String() || slices.Contains(commonCurrencies, unit))
+	if isCurrency || match[2] != "" && plainRemark.MatchString(notation.FoldName(remark)) {
+		return field
+	}
+	return nil
+}
+
+var commonCurrencies = []currency.Unit{currency.EUR, currency.USD, currency.GBP, currency.CHF}
 
 // indexFields indexes a form's fields by name, alias and label. A name or an alias
 // outranks a label, and a label that two fields share names neither.

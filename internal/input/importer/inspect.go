@@ -10,7 +10,6 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/notation"
 	"github.com/rundesk/rundesk/internal/input/sheets"
-	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // Inspect reads the whole file twice: to detect each column's convention, and to
@@ -29,13 +28,17 @@ func Inspect(ctx context.Context, file io.ReaderAt, size int64, form *forms.Form
 
 	report := &Report{Detected: sheet.Detected()}
 	plan := &report.Plan
-	plan.Header = storableHeader(sheet)
+	plan.Header, plan.Revision = storableHeader(sheet), revision
+	if c.ColumnsOf != "" && c.ColumnsOf != plan.HeaderDigest() && len(c.Columns) > 0 {
+		c.Columns, report.ColumnsDropped = nil, true
+	}
+	noted := readNotedChoices(plan.Header, form)
 	plan.Choices = Choices{Options: report.Detected.Options, Conventions: c.Conventions}
-	plan.Choices.Columns, report.Blockers = mapColumns(plan.Header, form, c.Columns)
-	report.askAboutAmbiguities()
+	plan.Choices.Columns, report.Blockers = mapColumns(plan.Header, form, noted.columnsUnder(c.Columns))
+	report.askAboutAmbiguities(c.Attended)
 
 	reader := newReader(sheet, form, zone, *plan)
-	if err := report.detectConventions(ctx, reader); err != nil {
+	if err := report.survey(ctx, reader, noted.Conventions); err != nil {
 		return nil, err
 	}
 	report.listColumns(reader)
@@ -45,29 +48,29 @@ func Inspect(ctx context.Context, file io.ReaderAt, size int64, form *forms.Form
 	return report, nil
 }
 
-// askAboutAmbiguities adds a question for each option that package sheets could only guess.
-func (r *Report) askAboutAmbiguities() {
-	for _, ambiguity := range r.Detected.Ambiguities {
-		answers := sheets.Encodings
-		if ambiguity.Option == "worksheet" {
-			answers = nil
-			for _, name := range r.Detected.Worksheets {
-				answers = append(answers, sheets.Choice{Value: name, Label: message.Literal(name)})
-			}
+// askAboutAmbiguities adds a question for each option that package sheets could only guess, or a
+// warning where the guess will do. An encoding is asked of a person, who can tell it at a glance.
+func (r *Report) askAboutAmbiguities(attended bool) {
+	for _, a := range r.Detected.Ambiguities {
+		if a.Assumption.IsZero() || attended && a.Option == "encoding" {
+			r.Questions = append(r.Questions, Question{Name: a.Option, Text: a.Text, Answers: a.Answers, Samples: a.Samples})
+		} else {
+			r.Plan.Warnings = append(r.Plan.Warnings, a.Assumption)
 		}
-		r.Questions = append(r.Questions, Question{Name: ambiguity.Option, Text: ambiguity.Text, Answers: answers})
 	}
 }
 
-// detectConventions is the first pass over the file. It counts the rows, finds their
-// width, and decides the convention of each column of numbers or dates.
-func (r *Report) detectConventions(ctx context.Context, reader *Reader) error {
+// survey is the first pass over the file. It counts the rows, finds their width, their repeated keys and the columns
+// that are not used, and decides the convention of each column of numbers or dates. noted are those that the file states.
+func (r *Report) survey(ctx context.Context, reader *Reader, noted map[string]notation.Convention) error {
 	var detectors []*detector
 	for _, c := range reader.columns {
 		if c.number > 0 && conventionsOf(c.field) != nil {
-			detectors = append(detectors, newDetector(c))
+			detectors = append(detectors, newDetector(c, noted[c.field.Name]))
 		}
 	}
+	keys, unused := newKeyLog(reader), newUnusedColumns(reader, r.Plan.Header)
+	defer keys.close()
 	narrowest := sheets.MaxColumns
 	for row, err := range reader.sheet.Rows() {
 		if err != nil {
@@ -76,12 +79,21 @@ func (r *Report) detectConventions(ctx context.Context, reader *Reader) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		r.Plan.Rows++
-		narrowest = min(narrowest, len(row.Cells))
-		if reader.checkIsRecord(row.Cells).IsZero() {
-			for _, d := range detectors {
-				d.observe(row.Number, d.cell(row.Cells))
+		if r.Plan.Rows++; r.Plan.Rows == 1 {
+			for _, cell := range row.Cells {
+				r.FirstRow = append(r.FirstRow, excerpt(cell.Text))
 			}
+		}
+		narrowest = min(narrowest, len(row.Cells))
+		if !reader.checkIsRecord(row).IsZero() {
+			continue
+		}
+		for _, d := range detectors {
+			d.observe(row.Number, d.cell(row.Cells))
+		}
+		unused.observe(row.Cells)
+		if err := keys.add(row); err != nil {
+			return err
 		}
 	}
 	if r.Plan.Rows == 0 {
@@ -90,7 +102,8 @@ func (r *Report) detectConventions(ctx context.Context, reader *Reader) error {
 		r.Plan.Width, reader.width = narrowest, narrowest
 	}
 	r.recordConventions(detectors)
-	return nil
+	r.recordUnused(unused)
+	return r.recordRepeats(ctx, reader, keys)
 }
 
 // recordConventions gives each column, and the plan, the convention that was chosen or
@@ -115,20 +128,13 @@ func (r *Report) recordConventions(detectors []*detector) {
 	}
 }
 
-// listColumns fills in Columns and Ignored, and blocks a file in which no field has a column.
+// listColumns fills in Columns, and blocks a file in which no field has a column.
 func (r *Report) listColumns(reader *Reader) {
-	used := map[int]bool{}
 	for _, c := range reader.columns {
-		used[c.number] = true
 		r.Columns = append(r.Columns, Column{
 			Field: c.field.Name, Label: c.field.Label, Required: needsColumn(reader.form, c.field),
 			Column: max(c.number, 0), Convention: string(c.convention), Alternatives: conventionMenu(conventionsOf(c.field)),
 		})
-	}
-	for i, name := range r.Plan.Header {
-		if name != "" && !used[i+1] && !isReasonHeader(name) {
-			r.Ignored = append(r.Ignored, name)
-		}
 	}
 	if len(r.Blockers) == 0 && !slices.ContainsFunc(r.Columns, func(c Column) bool { return c.Column > 0 }) {
 		r.Blockers = append(r.Blockers, blockerf("None of the file's columns is known. Name them as the template does: %s.",

@@ -65,11 +65,12 @@ func TestReport(t *testing.T) {
 	want := &Report{
 		Plan: Plan{
 			Choices: Choices{
-				Options:     sheets.Options{Encoding: "utf-8", Delimiter: "semicolon", HeaderRow: 2},
+				Options:     sheets.Options{Encoding: "utf-8", Delimiter: "semicolon", Quote: "double", HeaderRow: 2},
 				Columns:     map[string]int{"price": 3, "shop": 2, "note": None},
 				Conventions: map[string]notation.Convention{"price": notation.DecimalComma},
 			},
 			Header: []string{"id", "shop", "price"}, Rows: 61, Width: 3,
+			Revision: 1, Failing: 60, SoundAtStart: 1, Warnings: []message.Text{message.Literal("Not imported: id.")},
 		},
 		Columns: []Column{
 			{"price", "Price", true, 3, "decimal-comma", conventionMenu(notation.NumberConventions)},
@@ -78,6 +79,7 @@ func TestReport(t *testing.T) {
 		Ignored:     []string{"id"},
 		Preview:     []PreviewRow{{3, []string{"1000.50", "7", ""}, message.Text{}}},
 		ProblemRows: 60,
+		FirstRow:    []string{"1", "7", "1.000,50"},
 	}
 	want.Detected = sheets.Detected{Format: sheets.CSV, Options: want.Plan.Choices.Options}
 	for i := range MaxProblems {

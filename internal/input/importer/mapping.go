@@ -28,14 +28,23 @@ func mapColumns(header []string, form *forms.Form, chosen map[string]int) (colum
 	}
 
 	index := indexFields(form)
-	named := map[*forms.Field][]int{} // the columns, not chosen for any field, whose headers name each one
+	named := map[*forms.Field][]int{}    // the columns, not chosen for any field, whose headers name each one
+	withUnit := map[*forms.Field][]int{} // those that name it with a unit, which count if no other does
 	for i, name := range header {
-		if field := index.find(name); field != nil && chosenFor[i+1] == nil {
+		if chosenFor[i+1] != nil {
+			continue
+		}
+		if field := index.find(name); field != nil {
 			named[field] = append(named[field], i+1)
+		} else if field := index.findWithUnit(name); field != nil {
+			withUnit[field] = append(withUnit[field], i+1)
 		}
 	}
 	for _, field := range form.Fields {
 		candidates := named[field]
+		if len(candidates) == 0 {
+			candidates = withUnit[field]
+		}
 		switch {
 		case chosen[field.Name] > 0:
 		case chosen[field.Name] < 0 || len(candidates) == 0:

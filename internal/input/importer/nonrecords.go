@@ -19,8 +19,8 @@ var (
 )
 
 // checkIsRecord says why a row cannot be read as a record, if it cannot.
-func (r *Reader) checkIsRecord(cells []sheets.Cell) (problem message.Text) {
-	header := r.sheet.Header()
+func (r *Reader) checkIsRecord(row sheets.Row) (problem message.Text) {
+	header, cells := r.sheet.Header(), row.Cells
 	switch {
 	case r.isShifted(cells):
 		return shiftedRow
@@ -28,6 +28,8 @@ func (r *Reader) checkIsRecord(cells []sheets.Cell) (problem message.Text) {
 		return repeatedHeaderRow
 	case isTotalsRow(cells, header):
 		return totalsRow
+	case r.repeated[row.Number] != 0:
+		return r.repeatedKey(row.Number)
 	}
 	return noProblem
 }
@@ -47,7 +49,7 @@ func isFilled(cell sheets.Cell) bool { return !cell.Blank() }
 // repeatsHeader reports whether a row has the column names again, as it does where two files were joined.
 func repeatsHeader(cells []sheets.Cell, header []string) bool {
 	for i, name := range header {
-		if strings.Trim(cells[i].Text, " \ufeff") != name && name != ReasonHeader {
+		if strings.Trim(cells[i].Text, " \ufeff") != name && !strings.HasPrefix(name, ReasonHeader) {
 			return false
 		}
 	}

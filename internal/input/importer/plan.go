@@ -4,6 +4,10 @@
 package importer
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
@@ -24,6 +28,32 @@ type Plan struct {
 	// Width is how many cells a row of CSV may have. One with more has been
 	// shifted by a delimiter that should have been in quotes.
 	Width int `json:"width,omitempty"`
+	// Revision is that of the rules by which cells are read. A stored plan keeps its own.
+	Revision int `json:"revision,omitempty"`
+	// Repeated gives, for each row that shares its key, the number of another that has it.
+	Repeated map[int]int `json:"repeated,omitempty"`
+	// Failing is how many rows fail for what they hold, whatever is in the database. SoundAtStart is how many come before the first.
+	Failing      int64 `json:"failing,omitempty"`
+	SoundAtStart int64 `json:"sound_at_start,omitempty"`
+	// Warnings say what was assumed about the file, and what of it is not imported.
+	Warnings []message.Text `json:"warnings,omitempty"`
+}
+
+// revision 1 reads codes as they are shown, a dash as zero and keys in one Unicode form, and it
+// sees through a workbook's placeholders and noise.
+const revision = 1
+
+// NeedsRevision reports whether a process that knows no revisions would read other rows than were checked.
+func (p Plan) NeedsRevision() bool {
+	o := p.Choices.Options
+	isPlainCSV := o.Quote == sheets.DoubleQuotes && o.Delimiter != sheets.Spaces && o.HeaderRow != sheets.NoHeader
+	return p.Revision > 0 && (!isPlainCSV || len(p.Repeated) > 0)
+}
+
+// HeaderDigest tells the plan's header from any other.
+func (p Plan) HeaderDigest() string {
+	sum := sha256.Sum256([]byte(strings.Join(p.Header, "\x00")))
+	return hex.EncodeToString(sum[:8])
 }
 
 // Report is what Inspect found in a file. The check page shows it before the import starts.
@@ -37,6 +67,10 @@ type Report struct {
 	Preview     []PreviewRow // the first PreviewRows rows
 	Problems    []Problem    // the first MaxProblems
 	ProblemRows int64        // how many rows have any problem
+	// FirstRow has an excerpt of each cell of the first row, by which to know a column that has no name.
+	FirstRow []string
+	// ColumnsDropped is set if the chosen columns were those of another table, and so were detected again.
+	ColumnsDropped bool
 }
 
 // Ready reports whether the plan may be run. Rows with problems fail one by one.
@@ -74,6 +108,7 @@ type Question struct {
 	Name    string // the option that answers it, as ParseChoices knows it
 	Text    message.Text
 	Answers []sheets.Choice
+	Samples map[string]string // as in sheets.Ambiguity
 }
 
 // PreviewRow is one of the file's first rows, as it will be read.

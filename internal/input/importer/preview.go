@@ -24,7 +24,7 @@ func (r *Report) checkRows(ctx context.Context, reader *Reader, zone *time.Locat
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if problem := reader.checkIsRecord(row.Cells); !problem.IsZero() {
+		if problem := reader.checkIsRecord(row); !problem.IsZero() {
 			r.addRow(reader, row, nil, []Problem{{Row: row.Number, Text: problem}})
 			continue
 		}
@@ -50,8 +50,12 @@ func (r *Report) checkRows(ctx context.Context, reader *Reader, zone *time.Locat
 
 // addRow counts a row's problems, and keeps them and its preview while there is room.
 func (r *Report) addRow(reader *Reader, row sheets.Row, values forms.Values, problems []Problem) {
+	if len(problems) == 0 && r.ProblemRows == 0 {
+		r.Plan.SoundAtStart++
+	}
 	if len(problems) > 0 {
 		r.ProblemRows++
+		r.Plan.Failing++
 		room := MaxProblems - len(r.Problems)
 		r.Problems = append(r.Problems, problems[:min(len(problems), room)]...)
 	}

@@ -18,7 +18,9 @@ type Reader struct {
 	sheet   *sheets.Sheet
 	form    *forms.Form
 	columns []*column // one for each field
-	width   int       // as in Plan
+	// width and repeated are as in Plan.
+	width    int
+	repeated map[int]int
 }
 
 // Row is one row of the file below the header, read as the values of a form.
@@ -35,7 +37,11 @@ func Read(file io.ReaderAt, size int64, form *forms.Form, zone *time.Location, p
 	if !p.fits(form) {
 		return nil, errorf("The import has changed since this file was checked. Upload the file again.")
 	}
-	sheet, err := sheets.Open(file, size, p.Choices.Options, nil)
+	options := p.Choices.Options
+	if p.Revision == 0 {
+		options.Quote, options.AsSaved = sheets.DoubleQuotes, true
+	}
+	sheet, err := sheets.Open(file, size, options, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +54,7 @@ func Read(file io.ReaderAt, size int64, form *forms.Form, zone *time.Location, p
 
 // fits reports whether the plan can still be followed, since a deploy may have changed the form.
 func (p Plan) fits(form *forms.Form) bool {
-	if checkChoices(form, p.Choices) != nil {
+	if p.Revision > revision || checkChoices(form, p.Choices) != nil {
 		return false
 	}
 	for _, field := range form.Fields {
@@ -71,12 +77,12 @@ func storableHeader(sheet *sheets.Sheet) []string {
 }
 
 func newReader(sheet *sheets.Sheet, form *forms.Form, zone *time.Location, p Plan) *Reader {
-	r := &Reader{sheet: sheet, form: form, width: p.Width}
+	r := &Reader{sheet: sheet, form: form, width: p.Width, repeated: p.Repeated}
 	defaults := form.Defaults(zone)
 	for _, field := range form.Fields {
 		c := &column{
 			field: field, number: None, name: message.Label(field.Label),
-			convention: p.Choices.Conventions[field.Name], defaults: defaults[field.Name],
+			convention: p.Choices.Conventions[field.Name], defaults: defaults[field.Name], revision: p.Revision,
 		}
 		if number := p.Choices.Columns[field.Name]; number > 0 {
 			c.number, c.name = number, columnName(p.Header, number)
@@ -106,7 +112,7 @@ func (r *Reader) Rows() iter.Seq2[Row, error] {
 
 // readRow gives a row either its values or, in the order of the fields, all its problems.
 func (r *Reader) readRow(source sheets.Row) Row {
-	row := Row{Number: source.Number, Cells: source.Cells, Problem: r.checkIsRecord(source.Cells)}
+	row := Row{Number: source.Number, Cells: source.Cells, Problem: r.checkIsRecord(source)}
 	if !row.Problem.IsZero() {
 		return row
 	}

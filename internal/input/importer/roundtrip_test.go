@@ -51,18 +51,43 @@ func TestAnyExportImportsUnchanged(t *testing.T) {
 func TestTheFileOfFailedRows(t *testing.T) {
 	const file = "Stock list\nref;price;Price;available_on;id\n" +
 		"A;9;2,50;31/01/2026;1\n007;9;1.250;03/04/2026;2\n1.23E+11;9;1.000,99;;=A1\nD;9;1;2;;4\n"
-	const want = "\ufeffsku;price (not used);Price;available_on;id;Failure reason\r\n" +
-		"'007;9;1250;2026-04-03;2;'=No.\r\n1.23E+11;9;1.000,99;;'=A1;'=No.\r\nD;9;1;2;;4;'=No.\r\n"
+	const want = "\ufeffref;price;Price;available_on;id;Failure reason " +
+		"[column.price=Price&column.sku=ref&format.available_on=day-first&format.price=decimal-comma]\r\n" +
+		"007;9;1.250;03/04/2026;2;'=No.\r\n1.23E+11;9;1.000,99;;'=A1;'=No.\r\nD;9;1;2;;4;'=No.\r\n"
 	got := failedFile(t, products, file, "column.sku=1&column.price=3", 4, 5, 6)
 	if got != want {
 		t.Fatalf("got  %q\nwant %q", got, want)
 	}
-	wantRows(t, imported(t, products, got, ""), "007¦1250¦2026-04-03", "row 3: sku (column A)", "row 4: The row has more cells")
-	if ignored := inspect(t, products, got, "").Ignored; slices.Contains(ignored, ReasonHeader) {
+	wantRows(t, imported(t, products, got, ""), "007¦1250¦2026-04-03", "row 3: ref (column A)", "row 4: The row has more cells")
+	if ignored := inspect(t, products, got, "").Ignored; slices.ContainsFunc(ignored, isReasonHeader) {
 		t.Errorf("the reasons are listed in %q", ignored)
 	}
 	if again := failedFile(t, products, got, "", 2, 3); !strings.HasPrefix(want, again) {
 		t.Errorf("failing again gave %q", again)
+	}
+}
+
+func TestFailedRowsKeepTheirHeadersAndCells(t *testing.T) {
+	const file = "Item code,Price (EUR),colour\r\n007,\"1,200.50\",red\r\n"
+	want := "\ufeffItem code,Price (EUR),colour,Failure reason\r\n007,\"1,200.50\",red,'=No.\r\n"
+	if got := failedFile(t, products, file, "", 2); got != want {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func TestFailedRowsAreReadAsTheirUploadWas(t *testing.T) {
+	wantRows(t, imported(t, products, failedFile(t, products, "sku,stock\nA,5", "column.stock=none", 2), ""), "A")
+	wantRows(t, imported(t, products, failedFile(t, products, "A,5\nB,6", "header_row=none&column.sku=A&column.stock=B", 1), ""), "A¦5")
+
+	// The note follows a column that is moved, and gives way to a choice.
+	const moved = "new,cost,price,sku,Failure reason [column.price=cost]\nx,1,2,A,"
+	wantRows(t, imported(t, products, moved, ""), "A¦1")
+	wantRows(t, imported(t, products, moved, "column.price=C"), "A¦2")
+	wantRows(t, imported(t, products, moved, "column.stock=B"), "A¦2¦1")
+
+	mixed := failedFile(t, products, "sku,available_on\nA,04/13/2026\nB,03/04/2026", "format.available_on=day-first", 2, 3)
+	if questions := inspect(t, products, mixed, "").Questions; len(questions) != 1 || questions[0].Name != "format.available_on" {
+		t.Errorf("a row that did not fit day-first has settled the other: %v", questions)
 	}
 }
 
@@ -105,7 +130,7 @@ func outcome(row string) string {
 
 func TestAYearThatFailedStaysInDoubt(t *testing.T) {
 	file := failedFile(t, products, "sku,available_on\nA,03/04/45", "format.available_on=day-first", 2)
-	wantRows(t, imported(t, products, file, ""), `row 2: available_on (column B): "3 Apr 45" could be in either century`)
+	wantRows(t, imported(t, products, file, ""), `row 2: available_on (column B): "03/04/45" could be in either century`)
 }
 
 func TestFailedRowsMustBeRowsOfTheFileInOrder(t *testing.T) {

@@ -33,6 +33,8 @@ type Cell struct {
 	Literal bool
 	// Percent is set on a Number that is shown multiplied by 100.
 	Percent bool
+	// Shown is what the cell's format makes of a code, where that differs from Text: SKU-0042 for 42, or 1.10 for 1.1.
+	Shown string
 }
 
 // Blank reports whether the cell shows nothing.

@@ -15,10 +15,24 @@ import (
 type csvScanner struct {
 	in        *bufio.Reader
 	delimiter byte
+	quote     int    // the byte that opens and closes a quoted field
+	backslash bool   // inside quotes, it makes a quote or a backslash plain text
+	oneLine   bool   // a quote is plain text unless it is closed where a cell of its line ends
 	number    int    // of the row being read
 	field     []byte // the field being read
 	cells     []Cell // the row so far
 	err       error  // what ended the input
+}
+
+func newCSVScanner(in *bufio.Reader, o Options) *csvScanner {
+	s := &csvScanner{
+		in: in, delimiter: delimiterByte(o.Delimiter), quote: '"',
+		backslash: o.Quote == backslashQuotes, oneLine: o.Quote == OneLineQuotes,
+	}
+	if o.Quote == singleQuotes {
+		s.quote = '\''
+	}
+	return s
 }
 
 // endOfInput is what read returns in place of a byte when there are no more.
@@ -67,9 +81,10 @@ func (s *csvScanner) readField() (end int, err error) {
 	for len(s.field) <= MaxCellSize {
 		c := s.read()
 		switch {
+		case c == ' ' && s.delimiter == ' ' && len(s.field) == 0: // columns are lined up with several
 		case s.endsField(c):
 			return c, nil
-		case c == '"' && onlySpaces:
+		case c == s.quote && onlySpaces && (!s.oneLine || s.closesOnItsLine()):
 			return s.readQuoted()
 		case c == 0x1a && s.atEnd(): // DOS marks the end of a file
 		default:
@@ -88,14 +103,38 @@ func (s *csvScanner) readQuoted() (end int, err error) {
 		switch {
 		case c == endOfInput:
 			return 0, s.errorAtCell(`Row %d, column %s has a quotation mark that is never closed. ` +
-				`Close or remove it; inside quotes, write one as two ("").`)
-		case c == '"' && !s.skip('"'):
+				`Close or remove it, or choose how cells are quoted. Inside quotes, write one as two ("").`)
+		case c == '\\' && s.backslash && s.skip(s.quote):
+			s.field = append(s.field, byte(s.quote))
+		case c == '\\' && s.backslash && s.skip(c):
+			s.field = append(s.field, byte(c))
+		case c == s.quote && !s.skip(s.quote):
 			return s.readAfterQuote()
 		default:
 			s.field = append(s.field, byte(c))
 		}
 	}
 	return 0, cellTooLarge(s.number)
+}
+
+// closesOnItsLine looks ahead from an opening quote, as far as the buffer goes.
+func (s *csvScanner) closesOnItsLine() bool {
+	line, _ := s.in.Peek(s.in.Buffered())
+	if !bytes.ContainsAny(line, "\r\n") {
+		line, _ = s.in.Peek(s.in.Size()) // an error is met again by read
+	}
+	for i := 0; i < len(line) && line[i] != '\r' && line[i] != '\n'; i++ {
+		if line[i] != '"' {
+			continue
+		}
+		if i+1 < len(line) && line[i+1] == '"' {
+			i++
+			continue
+		}
+		rest := bytes.TrimLeft(line[i+1:], " ")
+		return len(rest) == 0 || s.endsField(int(rest[0])) || s.endsField(int(line[i+1]))
+	}
+	return false
 }
 
 // readAfterQuote reads what follows a closing quote. It accepts `"Big" box` as it stands, but
@@ -111,11 +150,11 @@ func (s *csvScanner) readAfterQuote() (end int, err error) {
 	if len(bytes.Trim(rest, " \t\x1a")) == 0 {
 		return end, nil
 	}
-	if bytes.ContainsAny(s.field, "\r\n\""+string(s.delimiter)) || bytes.ContainsRune(rest, '"') {
+	if bytes.ContainsAny(s.field, "\r\n"+string([]byte{byte(s.quote), s.delimiter})) || bytes.IndexByte(rest, byte(s.quote)) >= 0 {
 		return 0, s.errorAtCell(`Row %d, column %s has a quotation mark that is not closed at the end of its cell. ` +
-			`Close or remove it; inside quotes, write one as two ("").`)
+			`Close or remove it, or choose how cells are quoted. Inside quotes, write one as two ("").`)
 	}
-	s.field = slices.Concat([]byte{'"'}, s.field, []byte{'"'}, rest)
+	s.field = slices.Concat([]byte{byte(s.quote)}, s.field, []byte{byte(s.quote)}, rest)
 	return end, nil
 }
 

@@ -2,6 +2,7 @@ package sheets
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"io"
 )
@@ -29,7 +30,7 @@ func Dump(w io.Writer, s *Sheet) error {
 				continue
 			}
 			line = appendJSON(append(line, comma...), key)
-			line = appendJSON(append(line, ": "...), lineEnds.Replace(cell.Text))
+			line = appendJSON(append(line, ": "...), lineEnds.Replace(cmp.Or(cell.Shown, cell.Text)))
 			comma = ", "
 		}
 		if _, err := out.Write(append(line, '}')); err != nil {

@@ -97,6 +97,10 @@ func zipOf(t failer, parts map[string]string) string {
 // bookOf makes a workbook of raw rows and shared strings, for what no library would write.
 func bookOf(t failer, rows, sharedStrings string) string {
 	t.Helper()
+	return zipOf(t, bookParts(rows, sharedStrings))
+}
+
+func bookParts(rows, sharedStrings string) map[string]string {
 	parts := map[string]string{
 		worksheetPart:          "<worksheet><sheetData>" + rows + "</sheetData></worksheet>",
 		"xl/sharedStrings.xml": "<sst>" + sharedStrings + "</sst>",
@@ -106,7 +110,7 @@ func bookOf(t failer, rows, sharedStrings string) string {
 	}
 	const links = "xl/_rels/workbook.xml.rels"
 	parts[links] = strings.Replace(parts[links], "</", `<Relationship Id="s" Type="x/sharedStrings" Target="/xl/SharedStrings.xml"/></`, 1)
-	return zipOf(t, parts)
+	return parts
 }
 
 const headerRowXML = `<row><c t="str"><v>sku</v></c></row>`

@@ -1,6 +1,10 @@
 package sheets
 
-import "github.com/rundesk/rundesk/internal/text/message"
+import (
+	"errors"
+
+	"github.com/rundesk/rundesk/internal/text/message"
+)
 
 // Limits on what is read.
 const (
@@ -22,8 +26,15 @@ const (
 	MaxWorksheetCellLength = 32_767    // UTF-16 code units
 )
 
+const tooManyColumnsFormat = "Row %d has more than %s columns. Remove the columns that are not needed."
+
 func tooManyColumns(row int) error {
-	return errorf("Row %d has more than %s columns. Remove the columns that are not needed.", row, message.Number(MaxColumns))
+	return errorf(tooManyColumnsFormat, row, message.Number(MaxColumns))
+}
+
+func isTooManyColumns(err error) bool {
+	bad, ok := errors.AsType[*Error](err)
+	return ok && bad.Message.ID == tooManyColumnsFormat
 }
 
 func cellTooLarge(row int) error {

@@ -12,9 +12,15 @@ import (
 type Options struct {
 	Encoding  string `json:"encoding,omitempty"`
 	Delimiter string `json:"delimiter,omitempty"`
+	Quote     string `json:"quote,omitempty"`
 	Worksheet string `json:"worksheet,omitempty"`
-	HeaderRow int    `json:"header_row,omitempty"`
+	HeaderRow int    `json:"header_row,omitempty"` // or NoHeader
+	// AsSaved takes a workbook's values as they were saved, with placeholders and the noise of arithmetic.
+	AsSaved bool `json:"-"`
 }
+
+// NoHeader is the HeaderRow of a file that has no column names.
+const NoHeader = -1
 
 // Choice is an entry of a menu.
 type Choice struct {
@@ -49,20 +55,43 @@ var Delimiters = []Choice{
 	{"semicolon", message.New("Semicolon")},
 	{"tab", message.New("Tab")},
 	{"bar", message.New("Vertical bar")},
+	{Spaces, message.New("Spaces")},
 }
 
-// delimiterBytes is in the order of Delimiters.
+// Spaces is the delimiter of columns that are set apart by one space or more.
+const Spaces = "space"
+
+// The ways in which a CSV file quotes a cell.
+const (
+	DoubleQuotes    = "double"
+	singleQuotes    = "single"
+	backslashQuotes = "backslash"
+	OneLineQuotes   = "one-line"
+)
+
+// Quotes lists what Options.Quote accepts.
+var Quotes = []Choice{
+	{DoubleQuotes, message.New("Double quotes")},
+	{OneLineQuotes, message.New("Double quotes, but each line is a row")},
+	{backslashQuotes, message.New(`Double quotes, with \" inside`)},
+	{singleQuotes, message.New("Single quotes")},
+}
+
+// delimiterBytes is in the order of Delimiters, and leaves out the space.
 const delimiterBytes = ",;\t|"
 
 // delimiterByte returns the character of one of Delimiters.
-func delimiterByte(name string) byte { return delimiterBytes[indexOf(Delimiters, name)] }
+func delimiterByte(name string) byte { return (delimiterBytes + " ")[indexOf(Delimiters, name)] }
 
 // Validate returns an *Error that names an option with a value it cannot have.
 func (o Options) Validate() error {
-	if o.HeaderRow < 0 {
+	if o.HeaderRow < NoHeader {
 		return errorf("header_row must be a row number, such as 1.")
 	}
 	if err := checkChoice("encoding", o.Encoding, Encodings); err != nil {
+		return err
+	}
+	if err := checkChoice("quote", o.Quote, Quotes); err != nil {
 		return err
 	}
 	return checkChoice("delimiter", o.Delimiter, Delimiters)
@@ -78,6 +107,11 @@ func checkChoice(option, value string, choices []Choice) error {
 		values = append(values, choice.Value)
 	}
 	return errorf("%s cannot be %q. Use one of: %s.", option, value, strings.Join(values, ", "))
+}
+
+// only returns the choices that have those values.
+func only(choices []Choice, values ...string) []Choice {
+	return slices.DeleteFunc(slices.Clone(choices), func(c Choice) bool { return !slices.Contains(values, c.Value) })
 }
 
 func indexOf(choices []Choice, value string) int {

@@ -36,6 +36,8 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 		{"empty header row", "a\n\nb", Options{HeaderRow: 2}, "Row 2 is empty"},
 		{"bad option", "a", Options{Encoding: "ebcdic"}, "encoding"},
 		{"columns", strings.Repeat("a,", MaxColumns+1), Options{Delimiter: "comma"}, "2,000 columns"},
+		{"columns, with no delimiter chosen", strings.Repeat("sku,", MaxColumns+50) + "\nA", Options{}, "2,000 columns"},
+		{"columns below a title", "Stock\n" + strings.Repeat("sku;", MaxColumns+50), Options{}, "2,000 columns"},
 		{"workbook columns", bookOf(t, `<row><c r="XFD1"><v>1</v></c></row>`, ""), Options{}, "2,000 columns"},
 		{"cell", strings.Repeat("x", MaxCellSize+1), Options{Encoding: "utf-8", Delimiter: "comma"}, "cell of more than 1 MB"},
 		{"workbook cell", bookOf(t, "", "<si><t>"+strings.Repeat("x", MaxCellSize+1)+"</t></si>"), Options{}, "cell of more than 1 MB"},

@@ -46,7 +46,32 @@ func numberCell(stored string, format style, from1904 bool) Cell {
 			return Cell{Text: text}
 		}
 	}
-	return Cell{Text: text, Kind: Number, Percent: format.percent}
+	return Cell{Text: text, Kind: Number, Percent: format.percent, Shown: format.picture.showNumber(text)}
+}
+
+// withoutNoise undoes what binary arithmetic does to amounts: 109.99 - 100 is stored as 9.989999999999995.
+// A difference keeps the error of its larger terms, so rounding to the 15 digits that are shown is not enough.
+func withoutNoise(stored string) string {
+	const places, noise, fewestDigits = 4, 1e-9, 13
+	value, err := strconv.ParseFloat(stored, 64)
+	if err != nil || countDigits(stored) < fewestDigits || !strings.Contains(stored, ".") {
+		return stored
+	}
+	short := strconv.FormatFloat(value, 'f', places, 64)
+	rounded, _ := strconv.ParseFloat(short, 64)
+	if math.Abs(value-rounded) > noise || rounded == 0 && math.Abs(value) > noise/1000 {
+		return stored
+	}
+	return short
+}
+
+// countDigits counts the significant digits of a stored number.
+func countDigits(stored string) int {
+	if at := strings.IndexAny(stored, "eE"); at >= 0 {
+		stored = stored[:at]
+	}
+	digits := strings.Trim(stored, "-0.")
+	return len(digits) - strings.Count(digits, ".")
 }
 
 // applyMask writes digits into the zeros of a mask, from the right: 99 and 000-000 give 000-099.
@@ -98,12 +123,19 @@ func timeCell(moment time.Time, format style) Cell {
 	return Cell{Text: moment.Format(localTime), Kind: Time}
 }
 
-// isoCell reads a date as strict workbooks store it. Their "Z" means no zone.
-func isoCell(stored string, format style) Cell {
+// isoCell reads a date or a time of day as strict workbooks store it. Their "Z" means no zone.
+// They convert from a serial, so 14:30 may be 14:29:59.99999999 until it is rounded.
+func isoCell(stored string, format style, round bool) Cell {
 	for _, layout := range []string{time.DateOnly, localTime} {
 		if moment, err := time.Parse(layout, strings.TrimSuffix(stored, "Z")); err == nil {
+			if round {
+				moment = moment.Round(time.Millisecond)
+			}
 			return timeCell(moment, format)
 		}
+	}
+	if clock, err := time.Parse(time.TimeOnly, strings.Trim(stored, "TZ")); err == nil && round {
+		stored = clock.Round(time.Millisecond).Format("15:04:05.999")
 	}
 	return Cell{Text: stored, Kind: Time}
 }

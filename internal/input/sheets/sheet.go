@@ -31,8 +31,13 @@ type Detected struct {
 // Ambiguity is an option that detection could only guess. The sheet is read with the
 // likeliest value, which a person should confirm before anything depends on it.
 type Ambiguity struct {
-	Option string // "encoding" or "worksheet"
-	Text   message.Text
+	Option  string
+	Text    message.Text
+	Answers []Choice
+	// Samples has some of the file's words as each answer reads them, by the answer's value. It may be nil.
+	Samples map[string]string
+	// Assumption is set if the guess will do where there is nobody to ask. It says what was assumed.
+	Assumption message.Text
 }
 
 // Sheet is one table of an open file. It is not safe for concurrent use.
@@ -52,9 +57,6 @@ func Open(file io.ReaderAt, size int64, o Options, known func(header string) boo
 	}
 	if size > MaxFileSize {
 		return nil, errorf("The file is larger than %d GB. Split it into smaller files.", MaxFileSize>>30)
-	}
-	if known == nil {
-		known = func(string) bool { return false }
 	}
 	content := io.NewSectionReader(storageReader{file}, 0, size)
 	format, err := detectFormat(content)
@@ -103,10 +105,24 @@ func (s *Sheet) Close() error {
 	return s.book.strings.close()
 }
 
-// setHeader takes a row as the header, so that Rows starts below it.
-func (s *Sheet) setHeader(row Row) {
-	s.detected.HeaderRow = row.Number
-	for _, cell := range row.Cells {
+// setHeader takes the header of a table, so that Rows starts below it. chosen is the option as it was given.
+func (s *Sheet) setHeader(t tableStart, chosen int) {
+	if chosen == NoHeader {
+		s.detected.HeaderRow, s.header = NoHeader, make([]string, t.width(s.detected.Format))
+		return
+	}
+	s.detected.HeaderRow = t.header().Number
+	for _, cell := range t.header().Cells {
 		s.header = append(s.header, strings.TrimFunc(cell.Text, isPadding))
+	}
+	if chosen == 0 {
+		s.ask(t.doubtHeader())
+	}
+}
+
+// ask adds a question, unless it is nil.
+func (s *Sheet) ask(question *Ambiguity) {
+	if question != nil {
+		s.detected.Ambiguities = append(s.detected.Ambiguities, *question)
 	}
 }

@@ -36,6 +36,8 @@ func detectFormat(file *io.SectionReader) (string, error) {
 		return XLSX, nil
 	case strings.HasPrefix(start, "\xd0\xcf\x11\xe0"):
 		return "", refuseOLE(file)
+	case strings.HasPrefix(start, "\xff\xfe\x00\x00"), strings.HasPrefix(start, "\x00\x00\xfe\xff"):
+		return "", errorf("The file is in UTF-32. Save it as CSV in UTF-8, and upload that.")
 	case markup.MatchString(start):
 		return "", errorf("This is a web page or an XML file, whatever its name says. " + saveAs)
 	}
@@ -45,6 +47,28 @@ func detectFormat(file *io.SectionReader) (string, error) {
 		}
 	}
 	return CSV, nil
+}
+
+// checkIsText refuses the start of a binary file. Zeros in every other byte are UTF-16, whose name it returns.
+func checkIsText(head []byte) (utf16 string, err error) {
+	var zeros [2]int // at even and at odd offsets
+	controls := 0
+	for i, b := range head {
+		if b == 0 {
+			zeros[i%2]++
+		} else if b < 8 || b > 13 && b < 26 {
+			controls++
+		}
+	}
+	switch {
+	case zeros[1] > len(head)/8 && zeros[1] > 4*zeros[0]:
+		return "utf-16le", nil
+	case zeros[0] > len(head)/8 && zeros[0] > 4*zeros[1]:
+		return "utf-16be", nil
+	case controls > 2+len(head)/32 || zeros[0]+zeros[1] > len(head)*3/4:
+		return "", errNotSheet
+	}
+	return "", nil
 }
 
 // refuseOLE returns the error for a file in Microsoft's old OLE container, which is an .xls

@@ -12,6 +12,7 @@ type style struct {
 	percent              bool
 	literal              bool   // typed after an apostrophe
 	mask                 string // 00000 or 000-0000
+	picture              picture
 }
 
 // readStyles reads a workbook's styles from the part of that name, in the order by which cells refer to them.
@@ -26,7 +27,12 @@ func readStyles(parts archive, name string) ([]style, error) {
 		case s.depth == 2:
 			section = string(s.name)
 		case section == "numFmts" && s.opens("numFmt"):
-			custom[id] = parseFormat(s.attrText("formatCode"))
+			code := s.attrText("formatCode")
+			format := parseFormat(code)
+			if format.mask == "" {
+				format.picture = parsePicture(code)
+			}
+			custom[id] = format
 		case section == "cellXfs" && s.opens("xf"):
 			format, ok := custom[id]
 			if !ok {
@@ -43,6 +49,8 @@ func readStyles(parts archive, name string) ([]style, error) {
 func builtInFormat(id int) style {
 	within := func(least, most int) bool { return id >= least && id <= most }
 	switch {
+	case id == 2:
+		return style{picture: parsePicture("0.00")}
 	case within(9, 10), within(67, 68):
 		return style{percent: true}
 	case id == 22, id == 77:

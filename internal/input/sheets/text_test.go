@@ -28,6 +28,14 @@ var layouts = []struct{ name, file, want string }{
 	{"inches", "sku,name\nA,5\" nail\nB,6\" nail", "1:sku¦name 2:A¦5\" nail 3:B¦6\" nail"},
 	{"a quoted word", "sku\tname\nA\t\"Big\" box", "1:sku¦name 2:A¦\"Big\" box"},
 	{"guards", "sku,name\n'00099,'Tis\n=\"007\",''=1", "1:sku¦name 2:00099¦'Tis 3:007¦'=1"},
+	{"a table in a cell", "sku,name,price\nA,\"Sizes\nS|1|2|3\nM|4|5|6\nL|7|8|9\",2\nB,y,3", "1:sku¦name¦price 2:A¦Sizes\nS|1|2|3\nM|4|5|6\nL|7|8|9¦2 3:B¦y¦3"},
+	{"more titles than rows", "Acme\nStock\nMay\nFinal\nsku,name,price\nA,x,1", "5:sku¦name¦price 6:A¦x¦1"},
+	{"a line of facts", "Printed,2031-05-06\nsku,name,price\nA,x,1\nB,y,2", "2:sku¦name¦price 3:A¦x¦1 4:B¦y¦2"},
+	{"a title in the middle", ",Stock\nsku,price\nA,1\nB,2", "2:sku¦price 3:A¦1 4:B¦2"},
+	{"no name for the first column", ",stock\nA,1\nB,2", "1:¦stock 2:A¦1 3:B¦2"},
+	{"names for half the columns", ",a,,b\n1,x,2,y\n3,z,4,w", "1:¦a¦¦b 2:1¦x¦2¦y 3:3¦z¦4¦w"},
+	{"single quotes", "'sku','name'\n'A','x, y'", "1:sku¦name 2:A¦x, y"},
+	{"backslashes", "sku,name\nA,\"5\\\" nail\"", "1:sku¦name 2:A¦5\" nail"},
 	{"DOS end mark", "sku,name\r\nA,x\r\n\x1a", "1:sku¦name 2:A¦x"},
 }
 
@@ -94,7 +102,11 @@ func TestEncodingsAreDetectedOrDoubted(t *testing.T) {
 		file := encode(t, c.encoding, c.mark+"sku,name\nA,"+c.text+"\n")
 		s, rows, err := readAll(file, Options{}, nil)
 		must(t, err)
-		if doubted := len(s.Detected().Ambiguities) > 0; doubted != c.doubted {
+		questions := s.Detected().Ambiguities
+		if asked, certain := len(questions) > 0, c.mark != "" || c.encoding == "utf-8"; asked == certain {
+			t.Errorf("%.20s in %s: asked is %t", c.text, c.encoding, asked)
+		}
+		if doubted := len(questions) > 0 && questions[0].Assumption.IsZero(); doubted != c.doubted {
 			t.Errorf("%.20s in %s: doubted is %t", c.text, c.encoding, doubted)
 		}
 		if c.doubted {
@@ -104,6 +116,15 @@ func TestEncodingsAreDetectedOrDoubted(t *testing.T) {
 		if got := rows[0].Cells[1].Text; got != c.text || s.Detected().Encoding != c.encoding {
 			t.Errorf("%.20s in %s: got %.20q in %s", c.text, c.encoding, got, s.Detected().Encoding)
 		}
+	}
+}
+
+func TestEachEncodingShowsTheWordsThatTellItApart(t *testing.T) {
+	s, _, err := readAll(encode(t, "windows-1254", "sku,name\nA,çay\nB,üzüm\nC,göl\nD,Ütü Ödül Çam\nE,şeker"), Options{}, nil)
+	must(t, err)
+	samples := s.Detected().Ambiguities[0].Samples
+	if !strings.Contains(samples["windows-1254"], "şeker") || !strings.Contains(samples["windows-1252"], "þeker") {
+		t.Errorf("got %q", samples)
 	}
 }
 

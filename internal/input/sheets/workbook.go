@@ -16,6 +16,9 @@ type workbook struct {
 	strings    sharedStrings
 	styles     []style
 	from1904   bool // its serials count from 1904
+	// uncalculated is set if it asks to be calculated when it is opened, as the programs do that write 0 for every formula.
+	uncalculated bool
+	asSaved      bool // as in Options
 }
 
 // worksheet is one tab of a workbook. part names the file in the archive that has its rows.
@@ -30,7 +33,7 @@ func openWorkbook(file *io.SectionReader, o Options, known func(string) bool) (*
 	if err != nil {
 		return nil, asWorkbookError(err)
 	}
-	s := &Sheet{detected: Detected{Format: XLSX}, book: &workbook{parts: parts}}
+	s := &Sheet{detected: Detected{Format: XLSX}, book: &workbook{parts: parts, asSaved: o.AsSaved}}
 	if err := s.book.load(); err != nil {
 		_ = s.Close() // err says more
 		return nil, err
@@ -67,6 +70,9 @@ func (b *workbook) load() error {
 	err = b.parts.scanList(main, func(s *xmlScanner) {
 		if s.opens("workbookPr") && s.attrIsTrue("date1904") {
 			b.from1904 = true
+		}
+		if s.opens("calcPr") && s.attrIsTrue("fullCalcOnLoad") {
+			b.uncalculated = true
 		}
 		if part := worksheetParts[s.attrText("id")]; s.opens("sheet") && part != "" {
 			hidden := strings.HasSuffix(strings.ToLower(s.attrText("state")), "hidden")
@@ -148,10 +154,18 @@ func (s *Sheet) chooseWorksheet(o Options, known func(string) bool) error {
 		return errorf("The worksheet %q is empty. Choose another.", o.Worksheet)
 	case best.rows == nil, errors.Is(refusal, errDamaged): // the damaged one may be the one that was meant
 		return refusal
+	case isTooManyColumns(refusal) && best.expects && best.knownHeaders == 0:
+		return refusal
 	case tied != "":
-		s.detected.Ambiguities = []Ambiguity{{"worksheet",
-			message.New("The worksheets %q and %q both have the columns. Choose the one to read.", s.detected.Worksheet, tied)}}
+		question := &Ambiguity{
+			Option: "worksheet",
+			Text:   message.New("The worksheets %q and %q both have the columns. Choose the one to read.", s.detected.Worksheet, tied),
+		}
+		for _, name := range s.detected.Worksheets {
+			question.Answers = append(question.Answers, Choice{name, message.Literal(name)})
+		}
+		s.ask(question)
 	}
-	s.setHeader(best.header())
+	s.setHeader(best, o.HeaderRow)
 	return nil
 }

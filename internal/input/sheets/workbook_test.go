@@ -24,6 +24,13 @@ func TestFormatsGiveNumbersTheirMeaning(t *testing.T) {
 	}{
 		{12.5, "General", Cell{Text: "12.5", Kind: Number}},
 		{1.23e11, "0.00E+00", Cell{Text: "123000000000", Kind: Number}},
+		{42, `"A-"0000`, Cell{Text: "42", Kind: Number, Shown: "A-0042"}},
+		{42, `\N\o\.\ General`, Cell{Text: "42", Kind: Number, Shown: "No. 42"}},
+		{2025550142, `\(000\)\ ###\-####`, Cell{Text: "2025550142", Kind: Number, Shown: "(202) 555-0142"}},
+		{3.1, "0.00", Cell{Text: "3.1", Kind: Number, Shown: "3.10"}},
+		{3.125, "0.00", Cell{Text: "3.125", Kind: Number}},
+		{3.1, `"$"0.00`, Cell{Text: "3.1", Kind: Number}},
+		{"x", `"A-"@`, Cell{Text: "x", Shown: "A-x"}},
 		{-5, `#,##0.00 "days";[Red]\-#,##0.00`, Cell{Text: "-5", Kind: Number}},
 		{5, `[$USD-409] 0.00`, Cell{Text: "5", Kind: Number}},
 		{5, `0.00 USD`, Cell{Text: "5", Kind: Number}},
@@ -77,6 +84,15 @@ var rawCells = map[string]Cell{
 	`<c><f>1+1</f><v>2</v></c>`:                                {Text: "2", Kind: Number},
 	`<c t="str"><f>A1&amp;"x"</f><v>skux</v></c>`:              {Text: "skux"},
 	`<c><f>1+1</f><v/></c>`:                                    {Text: "=1+1", Kind: ErrorValue},
+	`<c><f>1-1</f><v>0</v></c>`:                                {Text: "0", Kind: Number},
+	`<c><f>815.25</f><v>0</v></c>`:                             {Text: "=815.25", Kind: ErrorValue},
+	`<c><f>A1*2</f><v>0.0</v></c>`:                             {Text: "=A1*2", Kind: ErrorValue},
+	`<c><f>110-109.99</f><v>1.00000000000051E-2</v></c>`:       {Text: "0.01", Kind: Number},
+	`<c><f>1/3</f><v>0.33333333333333331</v></c>`:              {Text: "0.3333333333333333", Kind: Number},
+	`<c><v>1.00000000000001</v></c>`:                           {Text: "1.00000000000001", Kind: Number},
+	`<c t="d"><v>2026-03-04T08:44:59.99999999</v></c>`:         {Text: "2026-03-04T08:45:00", Kind: Time},
+	`<c t="d"><v>2026-03-04T23:59:59.99999999</v></c>`:         {Text: "2026-03-05", Kind: Date},
+	`<c t="d"><v>08:44:59.99999999</v></c>`:                    {Text: "08:45:00", Kind: Time},
 	`<c t="e"><f>1/0</f><v>#DIV/0!</v></c>`:                    {Text: "#DIV/0!", Kind: ErrorValue},
 	`<c><v>0.14329266500000001</v></c>`:                        {Text: "0.143292665", Kind: Number},
 	`<c t="d"><v>2026-03-04T00:00:00Z</v></c>`:                 {Text: "2026-03-04", Kind: Date},
@@ -93,6 +109,18 @@ func TestCellsAsProgramsStoreThem(t *testing.T) {
 		must(t, err)
 		if len(rows) != 1 || rows[0].Number != 7 || rows[0].Cells[0] != want {
 			t.Errorf("%s: got %+v, want %+v", stored, rows, want)
+		}
+	}
+}
+
+func TestAZeroInAWorkbookThatWasNeverCalculatedIsNoResult(t *testing.T) {
+	parts := bookParts(headerRowXML+`<row><c><f>A1*2</f><v>0</v></c><c><f>1+1</f><v>2</v></c><c><v>0</v></c></row>`, "")
+	parts["xl/workbook.xml"] = strings.Replace(parts["xl/workbook.xml"], "</workbook>", `<calcPr fullCalcOnLoad="1"/></workbook>`, 1)
+	for asSaved, want := range map[bool]string{false: "1:sku 2:=A1*2¦2¦0", true: "1:sku 2:0¦2¦0"} {
+		s, rows, err := readAll(zipOf(t, parts), Options{AsSaved: asSaved}, knowsProducts)
+		must(t, err)
+		if got := sketch(s, rows); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package sheets
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 	"slices"
@@ -114,7 +115,7 @@ func (b *workbook) readCell(s *xmlScanner) (Cell, error) {
 		saved = value != ""
 	}
 	switch {
-	case !saved && formula != "":
+	case formula != "" && (!saved || b.isPlaceholder(formula, value, kind)):
 		return Cell{Text: formula, Kind: ErrorValue}, nil
 	case !saved:
 		return Cell{}, nil
@@ -122,15 +123,36 @@ func (b *workbook) readCell(s *xmlScanner) (Cell, error) {
 	switch kind {
 	case "s":
 		text, err := b.strings.lookUp(value)
-		return Cell{Text: text, Literal: format.literal}, err
+		return textCell(text, format), err
 	case "str", "inlineStr":
-		return Cell{Text: value, Literal: format.literal}, nil
+		return textCell(value, format), nil
 	case "b":
 		return Cell{Text: strconv.FormatBool(value == "1" || strings.EqualFold(value, "true")), Kind: Bool}, nil
 	case "e":
 		return Cell{Text: value, Kind: ErrorValue}, nil
 	case "d":
-		return isoCell(value, format), nil
+		return isoCell(value, format, !b.asSaved), nil
+	}
+	isSerial := format.date || format.clock || format.elapsed
+	if !b.asSaved && !isSerial && (formula != "" || format.picture.places > 0 || countDigits(value) > 15) {
+		value = withoutNoise(value)
 	}
 	return numberCell(value, format, b.from1904), nil
+}
+
+// isPlaceholder reports whether a formula's saved result was written by a program that calculates nothing.
+// Spreadsheets write a true zero as "0", and would not give it for a formula that is another number.
+func (b *workbook) isPlaceholder(formula, saved, kind string) bool {
+	if b.asSaved || kind == "s" || kind == "e" {
+		return false
+	}
+	if result, err := strconv.ParseFloat(cmp.Or(saved, "0"), 64); err != nil || result != 0 {
+		return false
+	}
+	constant, _ := strconv.ParseFloat(strings.TrimLeft(formula, "= "), 64) // what is no number gives 0
+	return b.uncalculated || constant != 0 || saved == "0.0" && kind != "str"
+}
+
+func textCell(text string, format style) Cell {
+	return Cell{Text: text, Literal: format.literal, Shown: format.picture.showText(text)}
 }

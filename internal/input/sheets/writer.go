@@ -33,7 +33,7 @@ func NewWriter(w io.Writer, format string, header []string) (*Writer, error) {
 // could run as a formula becomes Literal.
 func (s *Sheet) NewWriter(w io.Writer, header []string) (*Writer, error) {
 	delimiter := byte(',')
-	if s.detected.Format == CSV {
+	if s.detected.Format == CSV && s.detected.Delimiter != Spaces {
 		delimiter = delimiterByte(s.detected.Delimiter)
 	}
 	writer, err := newWriter(w, s.detected.Format, delimiter, header, nil)

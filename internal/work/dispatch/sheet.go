@@ -39,6 +39,7 @@ func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
 	if err != nil {
 		return sheets.Fault("", err)
 	}
+	choices.Attended = s.Checked != nil
 	file, err := d.findFile(ctx, s.grant, nil, sheet.FileID)
 	if err != nil {
 		return err
@@ -79,7 +80,7 @@ func (s *submission) errUnreadable(file *importfile.Spooled, name string, cause 
 		return sheets.Fault(name+": ", cause)
 	}
 	// Any byte is a character in this encoding.
-	sheet, err := sheets.Open(file, file.Size, sheets.Options{Encoding: "windows-1252"}, nil)
+	sheet, err := sheets.Open(file, file.Size, sheets.Options{Encoding: "windows-1252", Quote: sheets.OneLineQuotes}, nil)
 	if err != nil {
 		return sheets.Fault(name+": ", cause)
 	}

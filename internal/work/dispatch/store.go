@@ -18,6 +18,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/work/importfile"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -197,6 +198,9 @@ func (d *Dispatcher) draftRun(s *submission) (runstore.Draft, error) {
 	draft := runstore.Draft{Run: run}
 	if s.sheet != nil {
 		run.Sheet, run.Total = s.sheet, s.rowCount
+		if importfile.PlanOf(run).NeedsRevision() {
+			run.Kind = kinds.Revised(run.Kind)
+		}
 		run.Noun, run.Nouns = "row", "rows"
 		draft.DescriptionText = message.Literal(s.sheetName)
 	}

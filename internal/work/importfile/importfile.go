@@ -30,6 +30,12 @@ func SheetOf(requested models.Requested) (sheet Sheet, err error) {
 	return sheet, err
 }
 
+// PlanOf returns the plan of an import, or the zero Plan for any other request, and for one that was read without its sheet.
+func PlanOf(requested models.Requested) importer.Plan {
+	sheet, _ := SheetOf(requested) // whatever needs the plan to read the file reports a bad one
+	return sheet.Plan
+}
+
 // MappedFields names the fields that a request reads from its file's columns. It has none unless it is an import.
 func MappedFields(requested models.Requested) (names []string, err error) {
 	if !kinds.Of(requested.Asked().Kind).TargetsAreRows {

@@ -1,0 +1,150 @@
+package importer
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/message"
+)
+
+// This file finds rows that have the same key. All of them fail, since the file does not say which is right.
+
+// MaxRepeated is how many rows of a file may share their keys. A file with more is refused.
+const MaxRepeated = 1_000
+
+const (
+	digestSize = 12
+	entrySize  = digestSize + 4 // and the row's number
+	// keysInMemory is about how many keys are compared at once.
+	keysInMemory = 200_000
+)
+
+// keyLog keeps a digest of each row's key in a temporary file, so that memory does not grow with the rows.
+type keyLog struct {
+	columns []*column
+	file    *os.File // nil until the first key
+	out     *bufio.Writer
+	count   int
+	key     []byte // reused for each row
+}
+
+func newKeyLog(reader *Reader) *keyLog { return &keyLog{columns: reader.keyColumns()} }
+
+// keyColumns are those of the Unique fields that the file has.
+func (r *Reader) keyColumns() (columns []*column) {
+	for _, c := range r.columns {
+		if c.field.Unique && c.number > 0 {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// add logs a row, unless its key is blank.
+func (l *keyLog) add(row sheets.Row) (err error) {
+	l.key = l.key[:0]
+	for _, c := range l.columns {
+		cell := c.cell(row.Cells)
+		values, problem := c.read(cell)
+		if !problem.IsZero() { // it may only be waiting for the column's convention
+			values = []string{cell.Text}
+		}
+		l.key = append(append(l.key, c.field.Normalize(values, nil)...), 0)
+	}
+	if len(l.key) == len(l.columns) {
+		return nil
+	}
+	if l.file == nil {
+		if l.file, err = os.CreateTemp("", "rundesk-keys-"); err != nil {
+			return err
+		}
+		// Where the system allows it, nothing is then left behind by a crash.
+		_ = os.Remove(l.file.Name())
+		l.out = bufio.NewWriterSize(l.file, 64<<10)
+	}
+	l.count++
+	digest := sha256.Sum256(l.key)
+	l.key = binary.BigEndian.AppendUint32(append(l.key[:0], digest[:digestSize]...), uint32(row.Number)) //nolint:gosec // a file has fewer rows
+	_, err = l.out.Write(l.key)
+	return err
+}
+
+func (l *keyLog) close() {
+	if l.file != nil {
+		_ = l.file.Close() // nothing more is read from it
+		_ = os.Remove(l.file.Name())
+	}
+}
+
+// repeats returns what Plan.Repeated holds. It stops once it has more than MaxRepeated rows.
+// It reads the log several times, each for a share of the digests.
+func (l *keyLog) repeats(ctx context.Context) (map[int]int, error) {
+	if l.file == nil {
+		return nil, nil
+	}
+	if err := l.out.Flush(); err != nil {
+		return nil, err
+	}
+	repeated, first := map[int]int{}, map[[digestSize]byte]int32{}
+	shares := l.count/keysInMemory + 1
+	var entry [entrySize]byte
+	for share := 0; share < shares && ctx.Err() == nil; share++ {
+		clear(first)
+		in := bufio.NewReaderSize(io.NewSectionReader(l.file, 0, int64(l.count)*entrySize), 64<<10)
+		for i := 0; i < l.count && len(repeated) <= MaxRepeated; i++ {
+			if _, err := io.ReadFull(in, entry[:]); err != nil {
+				return nil, err
+			}
+			if int(binary.BigEndian.Uint16(entry[:]))%shares != share {
+				continue
+			}
+			digest, row := [digestSize]byte(entry[:]), int(binary.BigEndian.Uint32(entry[digestSize:]))
+			earlier := int(first[digest])
+			if earlier == 0 {
+				first[digest] = int32(row) //nolint:gosec // as above
+				continue
+			}
+			repeated[row] = earlier
+			if repeated[earlier] == 0 {
+				repeated[earlier] = row
+			}
+		}
+	}
+	return repeated, ctx.Err()
+}
+
+// recordRepeats gives the plan and the reader the rows that share a key, or blocks a file that has too many.
+func (r *Report) recordRepeats(ctx context.Context, reader *Reader, keys *keyLog) error {
+	repeated, err := keys.repeats(ctx)
+	if err != nil || len(repeated) == 0 {
+		return err
+	}
+	r.Plan.Repeated, reader.repeated = repeated, repeated
+	if len(repeated) > MaxRepeated {
+		row := slices.Min(slices.Collect(maps.Keys(repeated)))
+		r.Blockers = append(r.Blockers, blockerf("More than %s rows have the same %s as another, such as rows %d and %d. Keep one row for each.",
+			message.Number(MaxRepeated), reader.keyName(), row, repeated[row]))
+	}
+	return nil
+}
+
+func (r *Reader) keyName() message.Text {
+	var names []message.Text
+	for _, c := range r.keyColumns() {
+		names = append(names, c.name)
+	}
+	return message.Join(", ", names...)
+}
+
+// repeatedKey is the problem of a row that is in Plan.Repeated.
+func (r *Reader) repeatedKey(row int) message.Text {
+	other := r.repeated[row]
+	return message.New("Rows %d and %d have the same %s. Keep one of them.", min(row, other), max(row, other), r.keyName())
+}
