@@ -61,11 +61,17 @@ const catalogQuery = `
 			'Recording', cardinality(parts) = (SELECT count(*) FROM pg_trigger
 				WHERE tgrelid = ANY(parts) AND tgname = '` + triggerName + `' AND tgfoid = to_regproc('rundesk.journal_row') AND tgtype = 29
 					AND tgenabled IN ('A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END)),
-			'MayInstall', has_table_privilege(oid, 'TRIGGER')
+			'MayInstall', has_table_privilege(oid, 'TRIGGER'),
+			'May', json_build_object(
+				'Select', has_table_privilege(oid, 'SELECT') OR NOT EXISTS (SELECT FROM pg_attribute
+					WHERE attrelid = journaled.oid AND attnum > 0 AND NOT attisdropped AND NOT has_column_privilege(attrelid, attnum, 'SELECT')),
+				'Insert', has_any_column_privilege(oid, 'INSERT'), 'Update', has_any_column_privilege(oid, 'UPDATE'), 'Delete', has_table_privilege(oid, 'DELETE'))
 		) ORDER BY oid) FROM journaled),
 		'ForeignKeys', (SELECT json_agg(described) FROM (SELECT DISTINCT jsonb_build_object(
 			'Child', child::bigint, 'Parent', parent::bigint, 'FollowsUpdates', confupdtype IN ('c', 'n', 'd'),
 			'ChildName', format('%s.%I', relnamespace::regnamespace, relname), 'ChildLabel', relname, 'ChildPartitioned', relkind = 'p',
+			'Unseen', NOT has_schema_privilege(relnamespace, 'USAGE') OR NOT has_any_column_privilege(child, 'SELECT')
+				OR child NOT IN (SELECT oid FROM journaled) AND row_security_active(child) AND ARRAY[confdeltype, confupdtype] && '{c,n,d}',
 			'ChildColumns', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = conrelid AND attnum = ANY(conkey) ORDER BY array_position(conkey, attnum)),
 			'ParentColumns', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = confrelid AND attnum = ANY(confkey) ORDER BY array_position(confkey, attnum))
 		) AS described FROM foreign_keys JOIN pg_class ON oid = child
@@ -88,6 +94,7 @@ type catalogRows struct {
 		ChildName, ChildLabel            string
 		ChildColumns, ParentColumns      []string
 		ChildPartitioned, FollowsUpdates bool
+		Unseen                           bool
 	}
 }
 
@@ -110,4 +117,5 @@ type catalogTable struct {
 	HasTrigger, Recording bool
 	// MayInstall is set if this role may create it.
 	MayInstall bool
+	May        privileges
 }

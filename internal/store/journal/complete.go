@@ -32,7 +32,9 @@ type relation struct {
 	Foreign   bool
 	// Rebuilt is set if the transaction has truncated or altered it.
 	Rebuilt bool
-	Writes  int64
+	// Switched is set if it has disabled or replaced the journal's trigger, even if that is in order again.
+	Switched bool
+	Writes   int64
 	// Columns is set for a partition, which may have its root's in another order.
 	Columns []string
 }
@@ -42,12 +44,14 @@ const lockedRelationsQuery = `
 	SELECT json_build_object('Recording', current_setting('` + setting + `') <> '', 'Relations', json_agg(json_build_object(
 		'OID', oid::bigint, 'Root', coalesce(pg_partition_root(oid)::oid, oid)::bigint,
 		'Name', coalesce(pg_partition_root(oid), oid::regclass)::text, 'Foreign', relkind = 'f',
-		'Rebuilt', exclusive AND age(pg_class.xmin) <= 0, 'Writes', ` + writeCount + `,
+		'Rebuilt', exclusive AND age(pg_class.xmin) <= 0,
+		'Switched', altered AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = pg_class.oid AND tgname = '` + triggerName + `' AND age(pg_trigger.xmin) <= 0),
+		'Writes', ` + writeCount + `,
 		'Columns', CASE WHEN relispartition THEN ARRAY(
 			SELECT attname FROM pg_attribute WHERE attrelid = pg_class.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum) END)))::text
 	FROM (
-		SELECT relation, bool_or(mode = 'AccessExclusiveLock') AS exclusive FROM pg_locks
-		WHERE pid = pg_backend_pid() AND locktype = 'relation' AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock') GROUP BY relation
+		SELECT relation, bool_or(mode = 'AccessExclusiveLock') AS exclusive, bool_or(mode <> 'RowExclusiveLock') AS altered FROM pg_locks
+		WHERE pid = pg_backend_pid() AND locktype = 'relation' AND mode IN ('RowExclusiveLock', 'ShareRowExclusiveLock', 'AccessExclusiveLock') GROUP BY relation
 	) AS locked JOIN pg_class ON oid = relation
 	WHERE relkind IN ('r', 'f') AND relpersistence <> 't' AND relnamespace NOT IN ('rundesk'::regnamespace, 'pg_catalog'::regnamespace)`
 
@@ -91,6 +95,8 @@ func (r *Recorder) checkComplete() (*schema, map[uint32]*relation, error) {
 		case slices.Contains(s.catalog.Left, locked.Root):
 		case locked.Rebuilt:
 			return nil, nil, refuse("It truncated or altered the table %s, which cannot be taken back. Name the table in ix.Leaves if that is meant.", locked.Name)
+		case locked.Switched:
+			return nil, nil, refuse("It disabled the trigger %s on the table %s for a time. Disable only your own triggers, by name.", triggerName, locked.Name)
 		case locked.Foreign:
 			return nil, nil, refuse("It wrote to the foreign table %s, which cannot be taken back. Name the table in ix.Leaves if that is meant.", locked.Name)
 		case s.tables[locked.Root] == nil && locked.Writes != r.writesBefore[locked.OID]:

@@ -83,7 +83,11 @@ func (r *Recorder) Collect(failed map[int64]bool) (_ []Unit, err error) {
 	for i := range calls {
 		calls[i] = slices.DeleteFunc(calls[i], func(t Target) bool { return failed[t.Position] })
 	}
-	return groupIntoUnits(r.tx, s, calls, events)
+	units, err := groupIntoUnits(r.tx, s, calls, events)
+	if err != nil {
+		return nil, err
+	}
+	return units, s.checkPrivileges(units)
 }
 
 // event is one write of one row, as the trigger staged it.

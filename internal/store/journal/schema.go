@@ -54,7 +54,7 @@ func loadSchema(db *gorm.DB, declared *Declared) (*schema, error) {
 
 // newTable makes a table of its catalog entry.
 func newTable(found catalogTable) *table {
-	t := &table{Layout: &Layout{Name: found.Name, Label: found.Label, OID: found.OID}, partitioned: found.Partitioned}
+	t := &table{Layout: &Layout{Name: found.Name, Label: found.Label, OID: found.OID}, partitioned: found.Partitioned, may: found.May}
 	for _, column := range found.Columns {
 		t.Columns = append(t.Columns, column.Column)
 		t.traits = append(t.traits, column.columnTraits)
@@ -107,7 +107,7 @@ func (s *schema) linkForeignKeys() {
 	for _, found := range s.catalog.ForeignKeys {
 		key := &foreignKey{
 			child: s.tables[found.Child], parent: s.tables[found.Parent], followsUpdates: found.FollowsUpdates,
-			childFrom: fromItem(found.ChildName, found.ChildPartitioned), childLabel: found.ChildLabel, childNames: found.ChildColumns,
+			childFrom: fromItem(found.ChildName, found.ChildPartitioned), childLabel: found.ChildLabel, childNames: found.ChildColumns, unseen: found.Unseen,
 		}
 		if key.child != nil {
 			key.childColumns, _ = key.child.indexes(found.ChildColumns)

@@ -45,6 +45,7 @@ func (l *Layout) indexes(names []string) (columns []int, ok bool) {
 type table struct {
 	*Layout
 	partitioned bool
+	may         privileges
 	// traits has an entry for each of Columns.
 	traits  []columnTraits
 	uniques []*unique
@@ -97,6 +98,9 @@ type foreignKey struct {
 	childNames            []string
 	// followsUpdates is set if a change to the parent's columns is carried to its children.
 	followsUpdates bool
+	// unseen is set if an undo could not look for children: the role may not read their table, or row
+	// security may hide one that a cascade would then take unrecorded.
+	unseen bool
 }
 
 // from is the table in a statement. It leaves out the tables that inherit from it, which are journaled as themselves.

@@ -90,7 +90,7 @@ func (u *Undo) try(units []Unit) (outcomes []Outcome, failure, err error) {
 		if database.Transient(verdict.Failure) {
 			return nil, nil, verdict.Failure
 		}
-		failure = constraint.Explain(u.Tx.WorkDB, verdict.Failure)
+		failure = constraint.Explain(u.Tx.WorkDB, explainDenial(verdict.Failure))
 		if err := u.Tx.RollbackToSavepoint(); err != nil {
 			return nil, nil, err
 		}

@@ -105,6 +105,9 @@ func (u *Undo) lockAndPlan(units []Unit, refusals []error) (*plan, error) {
 		}
 	}
 	for t, parents := range withdrawn {
+		if key := t.unseenReferrer(); key != nil && len(parents) > 0 {
+			return nil, fault.New(fault.Conflict, "A row of “%s” may now be referred to from “%s”, which Rundesk cannot read in full.", t.Label, key.childLabel)
+		}
 		for _, key := range t.referrers {
 			if err := countChildren(db, key, parents, p.children); err != nil {
 				return nil, err

@@ -2,12 +2,14 @@ package undone_test
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
@@ -42,6 +44,8 @@ func TestWorkThatCouldNotBeUndoneIsRefusedAndChangesNothing(t *testing.T) {
 		{name: "one that a trigger writes", schema: logsUpdates, cause: "the table events"},
 		{name: "a truncate", work: "TRUNCATE notes", cause: "truncated or altered the table notes"},
 		{name: "a reset", work: "SET LOCAL rundesk.journal = ''; DELETE FROM parts", cause: "reset the setting rundesk.journal"},
+		{name: "triggers that the work disables for a time", cause: "It disabled the trigger rundesk_journal on the table parts",
+			work: "ALTER TABLE parts DISABLE TRIGGER USER; UPDATE parts SET code = NULL; ALTER TABLE parts ENABLE TRIGGER USER"},
 		{name: "a trigger that is gone", then: "DROP TRIGGER rundesk_journal ON notes", cause: "The table public.notes lacks the trigger rundesk_journal. Run the command “migrate”"},
 		{name: "a trigger that is disabled", then: "ALTER TABLE parts DISABLE TRIGGER rundesk_journal", cause: "on the table public.parts is disabled"},
 		{name: "one disabled in a partition", schema: "CREATE TABLE links (id bigint) PARTITION BY LIST (id); CREATE TABLE links_0 PARTITION OF links DEFAULT",
@@ -67,6 +71,26 @@ func TestWorkThatCouldNotBeUndoneIsRefusedAndChangesNothing(t *testing.T) {
 			d.expectDump(before)
 		})
 	}
+}
+
+func TestAWriteToAForeignTableIsRefusedAndRolledBackThere(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, withEvents, things(perRecord(closeAndAdd+"; INSERT INTO far VALUES ('x')")))
+	own, err := pgconn.ParseConfig(d.url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The foreign table leads back to this database's events.
+	d.exec(fmt.Sprintf(`
+		CREATE EXTENSION postgres_fdw;
+		CREATE SERVER own FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '%s', port '%d', dbname '%s');
+		CREATE USER MAPPING FOR CURRENT_USER SERVER own OPTIONS (user '%s', password '%s');
+		CREATE FOREIGN TABLE far (what text) SERVER own OPTIONS (table_name 'events')`, own.Host, own.Port, own.Database, own.User, own.Password))
+	before := d.dump()
+	if got := d.refusal(nil); !strings.Contains(got, "It wrote to the foreign table far") {
+		t.Errorf("it ended with %q", got)
+	}
+	d.expectDump(before)
 }
 
 func TestATableThatIsLeftIsWrittenAndNotTakenBack(t *testing.T) {

@@ -2,6 +2,8 @@ package undone_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 	"testing"
@@ -121,4 +123,19 @@ func TestExecuteAsAResourceActionIsCalledOnceAndUndone(t *testing.T) {
 	d.expect("SELECT sum(stock) FROM things", "33")
 	d.expectLeft(run, nil)
 	d.expect("SELECT sum(stock) FROM things", "30")
+}
+
+func TestWorkWithTransactionsOfItsOwnComesBack(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, withEvents, things(ix.Async(ix.PerRecord("things.work", func(_ context.Context, r *plainRun, record *thing) error {
+		return r.DB.Transaction(func(outer *gorm.DB) error {
+			_ = outer.Transaction(func(inner *gorm.DB) error {
+				return errors.Join(inner.Exec("DELETE FROM parts; INSERT INTO events VALUES ('x')").Error, errors.New("never mind"))
+			})
+			return outer.Transaction(func(inner *gorm.DB) error {
+				return inner.Exec(strings.ReplaceAll(closeAndAdd, "$id", fmt.Sprint(record.ID))).Error
+			})
+		})
+	}, undoable))))
+	d.roundTrip()
 }
