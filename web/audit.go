@@ -60,7 +60,7 @@ func auditFilters(portal *catalog.Portal) []menuFilter {
 		from = append(from, forms.Choice{Value: origin, Label: origins[origin]})
 	}
 	for _, outcome := range []models.Outcome{"completed", models.CompletedWithErrors, "failed", "cancelled", "expired"} {
-		ended = append(ended, forms.Choice{Value: string(outcome), Label: outcomes[outcome].Text})
+		ended = append(ended, outcomeChoice(outcome))
 	}
 	periods := []forms.Choice{{Value: "24h", Label: "Last day"}, {Value: "168h", Label: "Last 7 days"}, {Value: "720h", Label: "Last 30 days"}}
 	return []menuFilter{
@@ -122,6 +122,9 @@ func auditRow(c *request, e service.AuditEntry) []ui.Cell {
 	}
 	if e.Event == models.RunEnded {
 		event = outcomes[e.Outcome]
+	}
+	if e.LeftAlone() > 0 {
+		event, what.Note = completedLeaving(e.LeftAlone()), words.Number(e.Succeeded)+" put back."
 	}
 	who := ui.Cell{Text: cmp.Or(e.ActorName, c.Name), Note: origins[e.Origin]}
 	// An operator has no name but where they came from.

@@ -32,12 +32,20 @@ func changesTable(c *request, run *service.Run, from int64, limit int) (*ui.Comp
 		}
 	}
 	if run.Total > 0 {
-		shown.Pager.Summary = targetCount(run, run.Changed) + " changed"
+		shown.Pager.Summary = changedText(run)
 	}
 	if run.IsFiltered() {
 		shown.Notes = []string{withinScope}
 	}
 	return shown, next, offerChosenUndo(c, run, changes.Changes, shown)
+}
+
+// changedText counts the targets that a run has changed.
+func changedText(run *service.Run) string {
+	if run.IsUndo() {
+		return targetCount(run, run.Changed) + " put back"
+	}
+	return targetCount(run, run.Changed) + " changed"
 }
 
 func changesURL(c *request, run *service.Run, from int64) string {
@@ -70,7 +78,7 @@ func (p runPage) addChanges(page *ui.Run) error {
 	}
 	defer func() { addWritten(page.Changes, run, written) }()
 	if run.Active() && run.State != models.Paused {
-		page.Changes = &ui.Comparison{Pager: ui.Pager{Summary: targetCount(run, run.Changed) + " changed so far"}, More: all}
+		page.Changes = &ui.Comparison{Pager: ui.Pager{Summary: changedText(run) + " so far"}, More: all}
 		return nil
 	}
 	shown, next, err := changesTable(p.request, run, 0, shownChanges)

@@ -64,7 +64,11 @@ func downloadFailures(c *request, run *service.Run) error {
 			if n, err := strconv.ParseInt(f.Key, 10, 64); err == nil && strconv.FormatInt(n, 10) == f.Key {
 				key.Kind = sheets.Number
 			}
-			if err := out.Write([]sheets.Cell{key, {Text: string(f.Disposition)}, {Text: f.ReasonText.String()}, {Text: f.Reference}}); err != nil {
+			result := sheets.Cell{Text: string(f.Disposition)}
+			if run.IsUndo() {
+				result.Text = "left alone"
+			}
+			if err := out.Write([]sheets.Cell{key, result, {Text: f.ReasonText.String()}, {Text: f.Reference}}); err != nil {
 				return err
 			}
 		}

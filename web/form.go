@@ -51,7 +51,7 @@ func (f *formPage) show(problem error) error {
 	}
 	status := http.StatusOK
 	page.Preview, page.Previewable = f.preview, action.Previews()
-	if action.Work.UndoFor > 0 {
+	if f.form.Undoable() {
 		page.Undo = "This can be undone for " + words.Span(action.Work.UndoFor) + " after it has run."
 	}
 	if action.Row != nil && !f.isFollowUp() {

@@ -189,6 +189,10 @@ func TestARecordListsTheChangesOfEveryRunThatItsReaderIsToldOf(t *testing.T) {
 	v.Get(runPageOf(deleted)).Lists("#changes", "Hinge Marked as deleted.")
 	c.ended(c.post(deleted+"/undo", "").execution(), "completed")
 	hingeOf(v).Lists("#changes", "No longer marked as deleted.", "Marked as deleted.")
+
+	// Once the time to undo has passed, journaled changes and their undos are gone, before any sweep.
+	s.exec("UPDATE rundesk.runs SET finished_at = finished_at - undo_for_ms * interval '1 millisecond' WHERE action = 'delete'")
+	hingeOf(v).Lists("#changes", "Stock 499 498").Omits("as deleted.")
 	c.get("/v1/history?resource=spares&id=nothing").refused(http.StatusNotFound)
 	c.get("/v1/history?resource=wages&id=1").refused(http.StatusForbidden)
 	c.get("/v1/history?resource=tickets").refused(http.StatusBadRequest, "one id")

@@ -74,9 +74,14 @@ func statusOf(run *service.Run) ui.Cell {
 
 func outcomeOf(run *service.Run) ui.Cell {
 	if run.State == models.Completed && run.LeftAlone() > 0 {
-		return ui.Cell{Text: "Completed, " + words.Number(run.LeftAlone()) + " left alone", Tone: "neutral"}
+		return completedLeaving(run.LeftAlone())
 	}
 	return outcomes[run.Outcome()]
+}
+
+// completedLeaving is the badge of an undo that has passed over some targets.
+func completedLeaving(left int64) ui.Cell {
+	return ui.Cell{Text: "Completed, " + words.Number(left) + " left alone", Tone: "neutral"}
 }
 
 // targetCount words a number of a run's targets.

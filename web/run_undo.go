@@ -30,7 +30,10 @@ func (p runPage) addUndo(page *ui.Run) error {
 		}
 		page.Notices = append(page.Notices, notice)
 	}
-	if status.PutBack < status.Changed && !status.Until.IsZero() {
+	if status.SwitchedOff {
+		text := message.New("This run cannot be undone while background runs are switched off.")
+		page.Notices = append(page.Notices, ui.Notice{Tone: "info", Text: text.String()})
+	} else if status.PutBack < status.Changed && !status.Until.IsZero() {
 		page.Facts = append(page.Facts, ui.Fact{Label: "Undo open until", Cells: []ui.Cell{{Text: p.when(status.Until, secondLayout)}}})
 	}
 	if status.Offered {

@@ -9,13 +9,22 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
+
+// outcomeChoice is an outcome in a filter's menu.
+func outcomeChoice(outcome models.Outcome) forms.Choice {
+	if outcome == models.CompletedWithErrors {
+		return forms.Choice{Value: string(outcome), Label: "Completed, some failed or left alone"}
+	}
+	return forms.Choice{Value: string(outcome), Label: outcomes[outcome].Text}
+}
 
 func runFilters(portal *catalog.Portal) []menuFilter {
 	byOutcome := []forms.Choice{{Value: "active", Label: "Not yet ended"}}
 	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
-		byOutcome = append(byOutcome, forms.Choice{Value: string(outcome), Label: outcomes[outcome].Text})
+		byOutcome = append(byOutcome, outcomeChoice(outcome))
 	}
 	var byResource []forms.Choice
 	for _, resource := range portal.Resources {

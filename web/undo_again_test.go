@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"path"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 )
@@ -168,6 +169,10 @@ func TestWhatAnUndoPassesOverIsLeftAloneAndNotAFailure(t *testing.T) {
 	v.Get(runPageOf(undo)).Says("#outcome", "Completed, 2 left alone").Says("#progress", "Put back 1 of 3 tickets. 2 were left alone.").
 		Says("#failures", "What was left alone", "Left alone", "edited since").Omits("Failed", "Missing", "with errors", "not succeed").
 		Click("List them all").Says("h1", "What was left alone").Omits("Failed", "Missing")
+	s.signIn("admin").Get("/admin/audit").Says("tbody tr:first-child", "Completed, 2 left alone", "1 put back.").Omits("with errors")
+	if file := string(v.Get(runPageOf(undo) + "/failures.csv").Body); !strings.Contains(file, "2,left alone,") || !strings.Contains(file, "3,left alone,") {
+		t.Errorf("the download is %q", file)
+	}
 	v.Get(tickets+"/1").Says("#recent-runs tbody tr:first-child", "Put back")
 	v.Get(tickets+"/2").Says("#recent-runs tbody tr:first-child", "Left alone")
 

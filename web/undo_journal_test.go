@@ -75,7 +75,9 @@ func TestTheUndoOfWorkOnNoRecordNamesNone(t *testing.T) {
 	v.Get(runPageOf(run)).Says("#progress", "without putting anything back").Has(1, "#control-undo")
 
 	s.exec("UPDATE tickets SET subject = 'Swept' WHERE id = 2")
-	c.ended(manager.post(c.post(run+"/undo", "").pending()+"/approve", "").execution(), "completed")
+	undo = manager.post(c.post(run+"/undo", "").pending()+"/approve", "").execution()
+	c.ended(undo, "completed")
+	v.Get(runPageOf(undo)).Says("h1", "Undo “Sweep”").Omits("on 1 change", "”1 change", "change changed")
 	s.wantSubjects("Subject 1", "Subject 2")
 }
 
@@ -93,4 +95,21 @@ func TestAJournaledUndoIsNotRetriedOnceItsTimeHasPassed(t *testing.T) {
 	v.Get(runPageOf(undo)).Has(0, "#control-retry")
 	v.Get(runPageOf(run)).Has(0, "#control-undo")
 	c.post(undo+"/retry", "").refused(http.StatusConflict, "has passed")
+}
+
+func TestNoUndoIsPromisedWhileBackgroundRunsAreOff(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, asyncOff, func(d *helpDesk, _ *rundesk.Config) {
+		d.tickets.Record = append(d.tickets.Record, ix.Action[Ticket]{
+			Name: "blank", Allow: ix.Roles("staff"),
+			Do: ix.Execute(func(_ context.Context, r *ix.Run[ix.NoInput], ticket *Ticket) (ix.Result, error) {
+				return ix.Result{}, r.DB.Exec("UPDATE tickets SET subject = 'Blank' WHERE id = ?", ticket.ID).Error
+			}, ix.Undoable(time.Hour)),
+		})
+	}).withTriggers()
+	c, v := s.bearer("staff"), s.signIn("staff")
+	v.Get(tickets+"/1").Click("Blank").Has(0, "#undoable").Submit(nil)
+	run := "/v1/executions/" + s.texts("SELECT id FROM rundesk.runs")[0]
+	v.Get(runPageOf(run)).Has(0, "#control-undo").Says("#progress", "cannot be undone while background runs are switched off").Omits("Undo open until")
+	c.post(run+"/undo", "").refused(http.StatusConflict, "switched off")
 }

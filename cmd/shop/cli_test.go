@@ -11,7 +11,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
@@ -113,14 +112,13 @@ func runsAreUndoneInParts(in *installation) {
 	in.replies(0, "runs cancel "+later)
 
 	in.exec("UPDATE products SET price = 5 WHERE id = 2")
-	some := in.replies(0, undo+" --ids 1,2")
-	in.start("worker")
-	await.Until(in.T, "the undo ends", func() bool { return in.count("SELECT count(*) FROM rundesk.runs WHERE finished_at IS NULL") == 0 })
+	some := in.replies(1, undo+" --ids 1,2 --wait", "The undo has completed, and left 1 alone.")
 	in.replies(0, "runs show "+some, `"left_alone": 1`)
 	in.replies(0, "runs failures "+some, `"left_alone": true`, "edited since")
 	if in.count("SELECT count(*) FROM products WHERE (id, price) IN ((1, 100), (2, 5), (3, 110))") != 3 {
 		in.Error("want 1 put back, 2 left alone and 3 untouched")
 	}
+	in.replies(0, undo+" --ids 3 --wait", `"outcome": "completed"`)
 }
 
 func interruptedWaitHandsBack(in *installation) {

@@ -19,6 +19,14 @@ type AuditEntry struct {
 	Title, Detail message.Text
 }
 
+// LeftAlone is how many targets an undo has passed over, in the entry of its completion. It is 0 in any other.
+func (e AuditEntry) LeftAlone() int64 {
+	if e.Detail.ID != runstore.SomeLeftAlone.ID {
+		return 0
+	}
+	return e.Total - e.Succeeded
+}
+
 // withMessages reads the messages of some entries, in one query.
 func (c *Caller) withMessages(stored []*models.AuditEntry) ([]AuditEntry, error) {
 	messages, err := runstore.MessagesOfAudit(c.db, stored...)

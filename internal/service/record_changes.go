@@ -1,9 +1,11 @@
 package service
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -71,6 +73,9 @@ func (rs Records) changes(record any, after string, limit int, mayBeEdited bool)
 	if err != nil {
 		return page, err
 	}
+	if chunks, err = withoutExpired(c.db, chunks); err != nil {
+		return page, err
+	}
 	if nextOrder != 0 {
 		page.Next = changesCursor{order: nextOrder}.String()
 	}
@@ -97,6 +102,31 @@ func (rs Records) changes(record any, after string, limit int, mayBeEdited bool)
 		}
 	}
 	return page, err
+}
+
+// withoutExpired drops the journaled chunks that only wait for the sweep to delete them.
+func withoutExpired(db *gorm.DB, chunks []runstore.RecordChunk) (kept []runstore.RecordChunk, err error) {
+	// keeps is by lineage. A run that can still be undone answers for its own, with no query.
+	keeps := map[string]bool{}
+	for _, chunk := range chunks {
+		if until := chunk.Run.UndoUntil(); chunk.Run.Active() || until != nil && time.Until(*until) > 0 {
+			keeps[chunk.Run.Lineage] = true
+		}
+	}
+	for _, chunk := range chunks {
+		lineage, journaled := chunk.Run.Lineage, chunk.Units != nil
+		if _, known := keeps[lineage]; journaled && !known {
+			chain, err := runstore.ChainOf(db, chunk.Run.ID)
+			if err != nil && !errors.Is(err, runstore.ErrNoRun) {
+				return nil, err
+			}
+			keeps[lineage] = err == nil && chain.KeepsRows()
+		}
+		if !journaled || keeps[lineage] {
+			kept = append(kept, chunk)
+		}
+	}
+	return kept, nil
 }
 
 // changeSources says where to look for a record's changes: only where the application declares work that records any.

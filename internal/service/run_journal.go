@@ -9,7 +9,6 @@ import (
 	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/work/preview"
-	"github.com/rundesk/rundesk/models"
 )
 
 // Written is what a journaled run has written so far, in every table.
@@ -46,8 +45,7 @@ func (r *Run) journalCounts() (counts []journal.Count, rowsKept bool, err error)
 	if err != nil {
 		return nil, false, err
 	}
-	inUse := len(chain.Requests) > 0 || slices.ContainsFunc(slices.Concat(chain.Runs, chain.Undos), (*models.Run).Active)
-	return counts, inUse || len(chain.Undoable()) > 0, nil
+	return counts, chain.KeepsRows(), nil
 }
 
 // hasTargets is false for a resource action that reads no file.

@@ -36,6 +36,8 @@ type UndoStatus struct {
 	Until time.Time
 	// Offered is set if the caller can ask for an undo now.
 	Offered bool
+	// SwitchedOff is set if they could but for RUNDESK_ASYNC=false.
+	SwitchedOff bool
 }
 
 // LatestUndo is what any reader of a run is told of its last undo, which they may be unable to open.
@@ -78,6 +80,9 @@ func (r *Run) UndoStatus() (*UndoStatus, error) {
 	action := c.service.access.Action(access.SubjectOf(r.stored))
 	possible := action != nil && action.Undo != nil && len(chain.Undoable()) > 0 && dispatch.CanFollowUp(chain, true)
 	status.Offered = possible && r.May.Control && c.owns(&chain.Runs[0].Request) && c.mayRunAgain(r.stored)
+	if status.Offered && c.service.dispatcher.DisableAsync {
+		status.Offered, status.SwitchedOff = false, true
+	}
 	return status, nil
 }
 
@@ -92,6 +97,8 @@ func (r *Run) CheckCancelForUndo() error {
 		return fault.New(fault.Conflict, "Only a paused run can be cancelled and undone in one step.")
 	case r.UndoForMs == 0 || action == nil || action.Undo == nil:
 		return fault.New(fault.Conflict, "This run cannot be undone, so it was left as it is. It can be cancelled.")
+	case c.service.dispatcher.DisableAsync:
+		return fault.New(fault.Conflict, "An undo is a background run, and those are switched off, so this run was left as it is. It can be cancelled.")
 	case r.Changed == 0:
 		return fault.New(fault.Conflict, "This run has changed nothing, so it was left as it is. It can be cancelled.")
 	case !c.mayRunAgain(r.stored):
@@ -134,6 +141,9 @@ func (r *Run) PutBack(changes []Change) (map[string]bool, error) {
 	}
 	return putBack, err
 }
+
+// Undoable reports whether the form's run could be undone. An undo is a background run, also of inline work.
+func (f *Form) Undoable() bool { return f.Action.Undo != nil && !f.dispatcher().DisableAsync }
 
 // UndoOnly narrows the form of an undo to some of the changed targets. It comes before BeginFollowUp.
 func (f *Form) UndoOnly(keys []string) error { return f.retry.Choose(f.Grant, keys) }

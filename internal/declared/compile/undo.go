@@ -74,6 +74,10 @@ func (b *builder) undoAction(place string, p *catalog.Portal, a *catalog.Action)
 	if a.Placement == catalog.OnResource || traits.TargetsAreRows {
 		work.Kind = kinds.UntargetedUndo
 	}
+	if a.Placement == catalog.OnResource && !traits.TargetsAreRows {
+		// Its one target is the run itself, which is not worth counting.
+		undo.Phrase = undo.Label
+	}
 	if traits.RunsInRequest {
 		// That limit was for someone waiting.
 		work.Timeout = 0

@@ -73,7 +73,7 @@ func (c Program) callCommand() *cobra.Command {
 	flags.StringArrayVar(&f.call.Tags, "tag", nil, "a tag for the run")
 	flags.StringVar(&f.key, "idempotency-key", "", "makes a repeat of this command lead to the same run")
 	flags.BoolVar(&f.call.Preview, "preview", false, "change nothing, and show what the call would do to its first records")
-	flags.BoolVar(&f.wait, "wait", false, "wait for the end, performing the run here if no worker takes it; exit 0 only if it completed")
+	flags.BoolVar(&f.wait, "wait", false, waitHelp)
 	return cmd
 }
 
@@ -90,17 +90,10 @@ func (f *callFlags) run(cmd *cobra.Command, app *App, args []string) error {
 		return printJSON(out, nil, err)
 	}
 	reply, err := app.client(caller).Call(f.call, envelope)
-	switch {
-	case err != nil:
+	if err != nil {
 		return printJSON(out, nil, err)
-	case f.wait && reply.Status == script.PendingApproval:
-		return errors.Join(printJSON(out, reply, nil), errors.New("the call is waiting for approval, so nothing has run yet"))
-	case f.wait && reply.Status != script.Previewed:
-		return waitAndPrint(cmd, app, caller, reply)
-	case reply.Status == script.Failed:
-		return errors.Join(printJSON(out, reply, nil), errors.New(reply.Message))
 	}
-	return printJSON(out, reply, nil)
+	return printReply(cmd, app, caller, reply, f.wait)
 }
 
 // read puts the flags into f.call, and returns what goes with it outside its JSON.

@@ -25,6 +25,22 @@ type waited struct {
 	script.Execution
 }
 
+const waitHelp = "wait for the end, performing the run here if no worker takes it; exit 0 only if it completed"
+
+// printReply prints the reply to a call or an undo, or with wait how its run has ended.
+func printReply(cmd *cobra.Command, app *App, caller *service.Caller, reply script.Reply, wait bool) error {
+	out := cmd.OutOrStdout()
+	switch {
+	case wait && reply.Status == script.PendingApproval:
+		return errors.Join(printJSON(out, reply, nil), errors.New("the call is waiting for approval, so nothing has run yet"))
+	case wait && reply.Status != script.Previewed:
+		return waitAndPrint(cmd, app, caller, reply)
+	case reply.Status == script.Failed:
+		return errors.Join(printJSON(out, reply, nil), errors.New(reply.Message))
+	}
+	return printJSON(out, reply, nil)
+}
+
 // waitAndPrint waits for the run of a reply and prints how it ended. It returns nil only if every target succeeded.
 func waitAndPrint(cmd *cobra.Command, app *App, caller *service.Caller, reply script.Reply) error {
 	waitErr := waitFor(caller, reply.ExecutionID, cmd.ErrOrStderr())
@@ -42,6 +58,9 @@ func waitAndPrint(cmd *cobra.Command, app *App, caller *service.Caller, reply sc
 	case execution.FinishedAt == nil:
 		ended.Status = script.Accepted
 		waitErr = fmt.Errorf("stopped waiting, and a worker can carry the run on: %w", waitErr)
+	case execution.State == models.Completed && execution.LeftAlone > 0:
+		ended.Message = fmt.Sprintf("The undo has completed, and left %s alone. \"runs failures\" says why.", words.Number(execution.LeftAlone))
+		waitErr = errors.New(ended.Message)
 	case execution.Outcome != models.Outcome(models.Completed):
 		if execution.State != models.Completed {
 			ended.Status = script.Failed

@@ -11,18 +11,25 @@ import (
 // undoFlags are the flags of "runs undo".
 type undoFlags struct {
 	*runsFlags
-	ids             []string
-	startAt         string
-	tryFirst        int64
-	preview, cancel bool
+	ids                   []string
+	startAt               string
+	tryFirst              int64
+	preview, cancel, wait bool
 }
 
 func (c Program) undoCommand(runs *runsFlags) *cobra.Command {
 	f := &undoFlags{runsFlags: runs}
 	cmd := c.command("undo ID --as EMAIL --tenant SLUG", "Put back what a run and its retries changed", 1, 1,
 		func(cmd *cobra.Command, app *App, args []string) error {
-			reply, err := f.undo(cmd, app, args[0])
-			return printJSON(cmd.OutOrStdout(), reply, err)
+			client, err := f.client(cmd.Context(), app)
+			if err != nil {
+				return printJSON(cmd.OutOrStdout(), nil, err)
+			}
+			reply, err := f.undo(cmd, client, args[0])
+			if err != nil {
+				return printJSON(cmd.OutOrStdout(), nil, err)
+			}
+			return printReply(cmd, app, client.Caller, reply, f.wait)
 		})
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.ids, "ids", nil, "put back only the records with these keys, with commas")
@@ -30,14 +37,11 @@ func (c Program) undoCommand(runs *runsFlags) *cobra.Command {
 	flags.BoolVar(&f.preview, "preview", false, "change nothing, and show what it would do to its first records")
 	flags.Int64Var(&f.tryFirst, "try-first", 0, tryFirstHelp)
 	flags.BoolVar(&f.cancel, "cancel", false, "cancel the run first, if it is paused")
+	flags.BoolVar(&f.wait, "wait", false, waitHelp)
 	return cmd
 }
 
-func (f *undoFlags) undo(cmd *cobra.Command, app *App, id string) (script.Reply, error) {
-	client, err := f.client(cmd.Context(), app)
-	if err != nil {
-		return script.Reply{}, err
-	}
+func (f *undoFlags) undo(cmd *cobra.Command, client script.Client, id string) (_ script.Reply, err error) {
 	if client.Caller.IsOperator() {
 		return script.Reply{}, errors.New("an undo is a run, so say whose permissions it runs under, with --as EMAIL")
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/riverqueue/river"
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
@@ -117,6 +118,9 @@ func (s *Store) auditSubmitted(tx *gorm.DB, run *models.Run, by Actor) error {
 	return s.audit(tx, entry)
 }
 
+// SomeLeftAlone is the detail of an undo that has passed over targets. The entry has to say so itself, since it outlives the run.
+var SomeLeftAlone = message.New("What it did not put back was left alone.")
+
 // afterEnd does what follows every run's ending: it audits it, settles the rule that its approval
 // made, if any, and counts it. run is the row as it has ended, and runError its Error.
 func (s *Store) afterEnd(tx *gorm.DB, run *models.Run, runError message.Text) error {
@@ -126,6 +130,9 @@ func (s *Store) afterEnd(tx *gorm.DB, run *models.Run, runError message.Text) er
 	}
 	entry.Counts, entry.Outcome = run.Counts, run.Outcome()
 	entry.setDetail(runError)
+	if kinds.Of(run.Kind).IsUndo && entry.Outcome == models.CompletedWithErrors {
+		entry.setDetail(SomeLeftAlone)
+	}
 	if err := s.audit(tx, entry); err != nil {
 		return err
 	}

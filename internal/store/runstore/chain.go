@@ -99,6 +99,11 @@ func (c *Chain) Undoable() []*models.Run {
 	})
 }
 
+// KeepsRows is false from when the rows that the chain has journaled are due to be deleted.
+func (c *Chain) KeepsRows() bool {
+	return len(c.Requests) > 0 || len(c.Undoable()) > 0 || slices.ContainsFunc(slices.Concat(c.Runs, c.Undos), (*models.Run).Active)
+}
+
 // ActiveUndo returns the undo that has yet to end, or nil.
 func (c *Chain) ActiveUndo() *models.Run {
 	if i := slices.IndexFunc(c.Undos, (*models.Run).Active); i >= 0 {

@@ -119,7 +119,7 @@ func Agree[N int | int64](n N, one, many string) Text { return Label(words.Agree
 // Title names a request by its action and the number of its targets: Archive 1,204 orders.
 // label has braces where the targets go, as for [words.Phrase].
 func Title(label string, targets int64, noun, nouns string) Text {
-	if targets == 0 {
+	if targets == 0 || !strings.Contains(label, "{") {
 		return Label(words.Phrase(label, ""))
 	}
 	return Text{ID: words.Phrase(Label(label).ID, "%s"), Args: []Arg{{Text: new(Count(targets, noun, nouns))}}}

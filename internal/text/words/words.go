@@ -40,9 +40,12 @@ func Agree[N int | int64](n N, one, many string) string {
 }
 
 // Phrase puts targets, which may be "", in place of the braces in an action's label.
-// Words within the braces go before the targets, and are dropped without them.
+// Words within the braces go before the targets, and are dropped without them. A label with no braces names no targets.
 func Phrase(label, targets string) string {
-	before, rest, _ := strings.Cut(label, "{")
+	before, rest, hasPlace := strings.Cut(label, "{")
+	if !hasPlace {
+		return label
+	}
 	lead, after, _ := strings.Cut(rest, "}")
 	if targets == "" {
 		return strings.TrimSpace(strings.TrimSpace(before) + after)
