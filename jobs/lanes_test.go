@@ -311,3 +311,16 @@ func TestARunIsTakenUpBeforeItsLeaseEndsOnceItsWorkersConnectionHasClosed(t *tes
 		})
 	}
 }
+
+func TestTheLanesOfOneDeadProcessCostOneAttempt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 10, app{each: inLanes(3, justHit)})
+	id := w.submit()
+	claim, err := w.runs.Claim(t.Context(), w.get(id), runstore.ClaimLimits{Lease: time.Hour, StallAfter: time.Hour, MaxTimeout: time.Hour})
+	w.must(err)
+	w.must(claim.OpenLanes(t.Context(), 3))
+	// Their connections have closed, and the lease of one has run out a moment before the others'.
+	w.exec("UPDATE rundesk.run_lanes SET lease_until = now() + number * interval '1 hour', renewed_at = now() - interval '1 second', renewed_by = -1, moved_at = now()")
+	same(t, "runs taken up", w.reap(), 1)
+	same(t, "attempts", w.expect(id, models.Pending, counts{Total: 10}).Attempts, 1)
+}

@@ -7,6 +7,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
+	"path"
 	"strconv"
 	"strings"
 	"syscall"
@@ -57,12 +59,12 @@ func killedRunFinishes(in *installation, orders int) {
 	in.seed(pgtest.EmptyURL(in.T), strconv.Itoa(orders))
 	in.set("RUNDESK_LEASE=3s")
 	first := in.start()
+	releaseLast := in.hold(fmt.Sprintf("SELECT FROM orders WHERE id = %d FOR UPDATE", orders))
 	id, release := in.archiveUpTo(in.signIn(first), orders/2)
 	// Killed as it works again, so that a chunk's effects may be anywhere on their way.
-	held := in.awaitRun(id, "is under way", func(run models.Run) bool { return run.Position > 0 })
-	releaseLast := in.hold(fmt.Sprintf("SELECT FROM orders WHERE id = %d FOR UPDATE", orders))
+	held := in.awaitRun(id, "is under way", func(run models.Run) bool { return run.Settled() > 0 })
 	release()
-	in.awaitRun(id, "goes on", func(run models.Run) bool { return run.Position > held.Position })
+	in.awaitRun(id, "goes on", func(run models.Run) bool { return run.Settled() > held.Settled() })
 	first.Kill()
 	releaseLast()
 
@@ -150,7 +152,9 @@ func attemptLimitEndsRun(in *installation) {
 	in.seed(pgtest.EmptyURL(in.T), "50")
 	visitor := in.signIn(in.start("web"))
 	in.hold("SELECT FROM orders WHERE id = 1 FOR UPDATE")
-	id := archiveEveryOrder(visitor)
+	// Work with no lanes, which cannot go round the order.
+	form := visitor.Post("/t/acme/orders/actions/mark-paid/select", url.Values{"all": {"1"}}).Follow()
+	id := path.Base(form.Submit(nil).Want(http.StatusSeeOther).Location())
 	in.set("RUNDESK_LEASE=1s")
 	const defaultLimit = 3
 	for lost := 0; lost < defaultLimit; {

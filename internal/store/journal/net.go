@@ -79,7 +79,7 @@ func joinReplaced(paths []path) []path {
 		}
 		if former, ok := deleted[tableKey{p.table, p.after().join(p.table.Key)}]; ok {
 			images := paths[former].images
-			paths[former].images = append(images[:len(images)-1], p.images[1:]...)
+			paths[former].images = slices.Concat(images[:len(images)-1], p.images[1:])
 			paths[i].images = []Image{nil}
 		}
 	}

@@ -71,8 +71,10 @@ func (s *Store) recoverLanes(tx *gorm.DB, run *models.Run, maxAttempts int) (Eve
 // lockStaleLanes locks and returns a run's stale lanes, and ends the transactions of their workers. One that
 // froze between its checkpoint and its commit holds its lane's row, which is then locked on a later pass.
 func lockStaleLanes(tx *gorm.DB, run *models.Run) (locked []staleLane, err error) {
-	query := "SELECT number, run_lanes.lock_version, run_lanes.job_id, run_lanes.losses_in_row, NOT " + workerIsLost("run_lanes") + " AS stalled " +
-		"FROM rundesk.run_lanes, rundesk.runs WHERE runs.id = ? AND " + laneIsStale
+	// One process may have had several lanes, which then go together and cost one attempt.
+	query := `SELECT number, run_lanes.lock_version, run_lanes.job_id, run_lanes.losses_in_row, ` + laneHasStalled + " AND NOT " + workerIsLost("run_lanes") + ` AS stalled
+		FROM rundesk.run_lanes, rundesk.runs WHERE runs.id = ? AND (` + laneIsStale + ` OR run_lanes.run_id = runs.id AND run_lanes.lease_until IS NOT NULL
+			AND run_lanes.renewed_at < now() - interval '0.5 seconds' AND run_lanes.renewed_by NOT IN (SELECT pid FROM pg_stat_activity))`
 	if err := tx.Raw(query+" FOR NO KEY UPDATE OF run_lanes SKIP LOCKED", run.ID).Scan(&locked).Error; err != nil {
 		return nil, err
 	}

@@ -57,7 +57,7 @@ func TestAnUndoFindsTheRowThatWasEditedWhateverTheScopeHasBecome(t *testing.T) {
 	run := s.run("go", "Completed")
 	// Store 2's shelf 1 has the very value that the run gave to store 1's.
 	s.exec("DELETE FROM mine; INSERT INTO mine VALUES (2)")
-	s.wantSameAsSQL("things", "SELECT", func() { run.Press("Undo…", nil).Follow().Submit(nil).Follow().Ends("Completed with errors") })
+	s.wantSameAsSQL("things", "SELECT", func() { run.Press("Undo…", nil).Follow().Submit(nil).Follow().Ends("Completed, 3 left alone") })
 }
 
 func TestWorkThatWritesToTheNextRecordLosesNothingInAChildTable(t *testing.T) {
@@ -284,7 +284,7 @@ func TestAnUndoKeepsToItsRowWhenAnotherGetsItsKeyLater(t *testing.T) {
 	run := s.run("go", "Completed")
 	s.exec("DELETE FROM things WHERE id = 2; INSERT INTO things VALUES (2, 1, 'x1', 5), (2, 2, 'x2', 1)")
 	s.wantSameAsSQL("things", "UPDATE things SET stock = 100 WHERE store_id = 1", func() {
-		run.Press("Undo…", nil).Follow().Submit(nil).Follow().Ends("Completed with errors")
+		run.Press("Undo…", nil).Follow().Submit(nil).Follow().Ends("Completed, 1 left alone")
 	})
 }
 

@@ -75,9 +75,10 @@ func perBatch() declaration {
 	})
 }
 
-func inSQL() declaration {
+func inSQL(options ...ix.Option) declaration {
+	options = append(options, ix.OnFailure(ix.Continue))
 	return inBulk(func(name string) ix.Work[item] {
-		return ix.Async(ix.InSQL[item](name, updateHeld, ix.OnFailure(ix.Continue)))
+		return ix.Async(ix.InSQL[item](name, updateHeld, options...))
 	})
 }
 

@@ -50,6 +50,7 @@ var kinds = []*kind{
 	{name: "in-sql", declare: inSQL(), targets: 200, failEvery: 23, promise: allButFailures},
 	{name: "continue", declare: perRecord(ix.Continue), targets: 120, failEvery: 23, promise: allButFailures},
 	{name: "lanes", declare: perRecord(ix.Continue, ix.Lanes(3)), targets: 300, failEvery: 23, promise: allButFailures},
+	{name: "in-sql-lanes", declare: inSQL(ix.Lanes(2), ix.MaxChunk(20)), targets: 400, failEvery: 67, promise: allButFailures},
 	{name: "halt", declare: perRecord(ix.Halt), targets: 150, promise: allBeforeFailure},
 	{name: "halt-failing", declare: perRecord(ix.Halt), targets: 150, failEvery: 150, promise: allBeforeFailure},
 	{name: "transactional", declare: perRecord(ix.Transactional), targets: 80, promise: allOrNothing},
