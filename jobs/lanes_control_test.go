@@ -54,7 +54,7 @@ func TestATrialWaitsForTheRangeOfALostLane(t *testing.T) {
 	g.await(1)
 	w.beginLane(id, 1).wait()
 	same(t, "state once the second lane has reached the end of the trial", w.get(id).State, models.Running)
-	w.loseLane(id, 0)
+	w.loseFirstLane(id)
 	first.wait()
 	g.open()
 	w.expect(w.perform(id), models.Paused, counts{Total: 40, Succeeded: 25})

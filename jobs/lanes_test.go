@@ -34,11 +34,11 @@ func (w *world) beginLane(id string, number int) turn {
 	return w.deliver(job)
 }
 
-// loseLane is lose for one lane.
-func (w *world) loseLane(id string, number int) {
+// loseFirstLane is lose for one lane.
+func (w *world) loseFirstLane(id string) {
 	w.t.Helper()
 	await.Until(w.t, "the reaper takes the lane", func() bool {
-		w.exec("UPDATE rundesk.run_lanes SET lease_until = clock_timestamp() WHERE run_id = ? AND number = ? AND lease_until IS NOT NULL", id, number)
+		w.exec("UPDATE rundesk.run_lanes SET lease_until = clock_timestamp() WHERE run_id = ? AND number = 0 AND lease_until IS NOT NULL", id)
 		return w.reap() > 0
 	})
 }
@@ -51,7 +51,7 @@ type twoLanes struct {
 	first, second         turn
 }
 
-func startTwoLanes(t *testing.T, options ...ix.Option) twoLanes {
+func startTwoLanes(t *testing.T) twoLanes {
 	t.Helper()
 	l := twoLanes{firstGate: newGate(t), secondGate: newGate(t)}
 	l.world = newWorld(t, 40, app{each: inLanes(2, func(ctx context.Context, r *plainRun, it *item) error {
@@ -59,8 +59,7 @@ func startTwoLanes(t *testing.T, options ...ix.Option) twoLanes {
 			return l.firstGate.hitAndHoldAt(1)(ctx, r, it)
 		}
 		return l.secondGate.hitAndHoldAt(30)(ctx, r, it)
-	}, append(options, ix.MaxChunk(1))...)})
-	l.must(l.Migrate(t.Context()))
+	}, ix.MaxChunk(1))})
 	l.id = l.submit()
 	l.first = l.begin(l.id)
 	l.firstGate.await(1)
@@ -121,7 +120,7 @@ func TestALanesChunksDoNotWaitForTheRunsRow(t *testing.T) {
 func TestALostLaneIsTakenUpWhileTheOthersGoOn(t *testing.T) {
 	t.Parallel()
 	l := startTwoLanes(t)
-	l.loseLane(l.id, 0)
+	l.loseFirstLane(l.id)
 	l.first.wait()
 	l.expect(l.id, models.Running, counts{Total: 40, Succeeded: 28})
 	l.firstGate.open()
@@ -137,7 +136,7 @@ func TestALostLaneIsTakenUpWhileTheOthersGoOn(t *testing.T) {
 func TestALaneTakesOverWhatALostOneLeftIfNoWorkerComes(t *testing.T) {
 	t.Parallel()
 	l := startTwoLanes(t)
-	l.loseLane(l.id, 0)
+	l.loseFirstLane(l.id)
 	l.first.wait()
 	l.firstGate.open()
 	l.secondGate.open()
@@ -171,11 +170,11 @@ func TestATargetThatKillsEveryWorkerFailsARunInLanes(t *testing.T) {
 	t.Parallel()
 	l := startTwoLanes(t)
 	for range maxAttempts - 1 {
-		l.loseLane(l.id, 0)
+		l.loseFirstLane(l.id)
 		l.beginLane(l.id, 0)
 		l.firstGate.await(1)
 	}
-	l.loseLane(l.id, 0)
+	l.loseFirstLane(l.id)
 	l.second.wait()
 	contains(t, "the error", l.expect(l.id, models.Failed, counts{Total: 40, Succeeded: 28}).Error, "given up after 3 attempts")
 }

@@ -128,13 +128,10 @@ type Signals struct {
 	Pause  bool
 	// RateLimit is in targets a second, or 0.
 	RateLimit int64
-	// Lanes is how many lanes are at work on it. It is 0 for a run that is not in lanes.
-	Lanes int
 }
 
 // signalColumns selects the Signals of the row runs.
-const signalColumns = `cancel_by IS NOT NULL AS cancel, pause_by IS NOT NULL AS pause, rate_limit,
-	(SELECT count(*) FROM rundesk.run_lanes AS working WHERE working.run_id = runs.id AND working.lease_until IS NOT NULL) AS lanes`
+const signalColumns = "cancel_by IS NOT NULL AS cancel, pause_by IS NOT NULL AS pause, rate_limit"
 
 // fenced narrows a query to the run, so long as it is still this claim's.
 func (c *Claim) fenced(db *gorm.DB) *gorm.DB {
