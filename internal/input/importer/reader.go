@@ -39,7 +39,7 @@ func Read(file io.ReaderAt, size int64, form *forms.Form, zone *time.Location, p
 	}
 	options := p.Choices.Options
 	if p.Revision == 0 {
-		options.Quote, options.AsSaved = sheets.DoubleQuotes, true
+		options.Quote, options.Released = sheets.DoubleQuotes, true
 	}
 	sheet, err := sheets.Open(file, size, options, nil)
 	if err != nil {

@@ -18,6 +18,7 @@ type csvScanner struct {
 	quote     int    // the byte that opens and closes a quoted field
 	backslash bool   // inside quotes, it makes a quote or a backslash plain text
 	oneLine   bool   // a quote is plain text unless it is closed where a cell of its line ends
+	released  bool   // as in Options
 	number    int    // of the row being read
 	field     []byte // the field being read
 	cells     []Cell // the row so far
@@ -26,7 +27,7 @@ type csvScanner struct {
 
 func newCSVScanner(in *bufio.Reader, o Options) *csvScanner {
 	s := &csvScanner{
-		in: in, delimiter: delimiterByte(o.Delimiter), quote: '"',
+		in: in, delimiter: delimiterByte(o.Delimiter), quote: '"', released: o.Released,
 		backslash: o.Quote == backslashQuotes, oneLine: o.Quote == OneLineQuotes,
 	}
 	if o.Quote == singleQuotes {
@@ -61,7 +62,7 @@ func (s *csvScanner) next() (Row, error) {
 		case !utf8.Valid(s.field):
 			return Row{}, errorf("Row %d has characters that are not UTF-8. Choose the file's encoding, or save it again as CSV in UTF-8.", s.number)
 		case len(s.cells) < MaxColumns:
-			s.cells = append(s.cells, unguard(string(s.field)))
+			s.cells = append(s.cells, unguard(string(s.field), s.released))
 		case len(s.field) > 0:
 			return Row{}, tooManyColumns(s.number)
 		}

@@ -14,6 +14,8 @@ import (
 const monthPattern = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?` +
 	`|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)`
 
+const germanMonthPattern = `(?:januar|februar|märz?|mrz|mai|juni|juli|okt(?:ober)?|dez(?:ember)?)`
+
 var (
 	// looksLikeValue matches what a spreadsheet would turn into a number, a date, a boolean or an error.
 	looksLikeValue = regexp.MustCompile(`(?i)^(?:` +
@@ -22,12 +24,25 @@ var (
 		`|\d+[\s/.-]*` + monthPattern +
 		`|true|false|#+|#[a-z/_0-9]+[!?]?|err:\d+|sep=.*)$`)
 
+	// looksLikeGermanValue matches what only a spreadsheet in German would.
+	looksLikeGermanValue = regexp.MustCompile(`(?i)^(?:wahr|falsch|\d*[\s/.-]*` + germanMonthPattern + `[\s/.,-]*\d[\d\s/.,:-]*` +
+		`|\d+[\s/.-]*` + germanMonthPattern + `)$`)
+
 	negativeNumber = regexp.MustCompile(`^\s*-[\d\p{Sc}.,\s\x{a0}]*\d(?:[eE][+-]?\d+)?[\p{Sc}\s]*$`)
 	textFormula    = regexp.MustCompile(`^="([^"]*)"$`)
 )
 
 // needsGuard reports whether a spreadsheet would take text for something else.
-func needsGuard(text string) bool {
+func needsGuard(text string) bool { return needsEnglishGuard(text) || needsGermanGuard(text) }
+
+func needsGermanGuard(text string) bool {
+	// The letters that its words start with spare most cells the pattern.
+	word := strings.TrimLeft(text, "'0123456789 /.-")
+	return word != "" && strings.IndexByte("wfjmodWFJMOD", word[0]) >= 0 &&
+		looksLikeGermanValue.MatchString(strings.TrimFunc(strings.TrimLeft(text, "'"), isPadding))
+}
+
+func needsEnglishGuard(text string) bool {
 	text = strings.TrimLeft(text, "'")
 	return startsFormula(text) || looksLikeValue.MatchString(strings.TrimFunc(text, isPadding)) ||
 		strings.ContainsRune(text, utf8.RuneError)
@@ -47,8 +62,8 @@ func startsFormula(text string) bool {
 func isFormula(text string) bool { return startsFormula(text) && !negativeNumber.MatchString(text) }
 
 // unguard makes a Cell of a CSV field, removing any guard. It also knows ="00099", which is how other systems guard.
-func unguard(field string) Cell {
-	if rest, marked := strings.CutPrefix(field, "'"); marked && needsGuard(rest) {
+func unguard(field string, released bool) Cell {
+	if rest, marked := strings.CutPrefix(field, "'"); marked && (needsEnglishGuard(rest) || !released && needsGermanGuard(rest)) {
 		return Cell{Text: rest, Literal: true}
 	}
 	if strings.HasPrefix(field, `="`) && textFormula.MatchString(field) {

@@ -15,8 +15,9 @@ type Options struct {
 	Quote     string `json:"quote,omitempty"`
 	Worksheet string `json:"worksheet,omitempty"`
 	HeaderRow int    `json:"header_row,omitempty"` // or NoHeader
-	// AsSaved takes a workbook's values as they were saved, with placeholders and the noise of arithmetic.
-	AsSaved bool `json:"-"`
+	// Released reads cells as the first release did, for the runs that it stored. It takes a workbook's
+	// values as they were saved, with placeholders, guards and the noise of arithmetic.
+	Released bool `json:"-"`
 }
 
 // NoHeader is the HeaderRow of a file that has no column names.

@@ -32,13 +32,14 @@ func readStyles(parts archive, name string) ([]style, error) {
 			if format.mask == "" {
 				format.picture = parsePicture(code)
 			}
+			format.literal = code == literalFormat
 			custom[id] = format
 		case section == "cellXfs" && s.opens("xf"):
 			format, ok := custom[id]
 			if !ok {
 				format = builtInFormat(id)
 			}
-			format.literal = s.attrIsTrue("quotePrefix")
+			format.literal = format.literal || s.attrIsTrue("quotePrefix")
 			styles = append(styles, format)
 		}
 	})

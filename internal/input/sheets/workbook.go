@@ -18,7 +18,7 @@ type workbook struct {
 	from1904   bool // its serials count from 1904
 	// uncalculated is set if it asks to be calculated when it is opened, as the programs do that write 0 for every formula.
 	uncalculated bool
-	asSaved      bool // as in Options
+	released     bool // as in Options
 }
 
 // worksheet is one tab of a workbook. part names the file in the archive that has its rows.
@@ -33,7 +33,7 @@ func openWorkbook(file *io.SectionReader, o Options, known func(string) bool) (*
 	if err != nil {
 		return nil, asWorkbookError(err)
 	}
-	s := &Sheet{detected: Detected{Format: XLSX}, book: &workbook{parts: parts, asSaved: o.AsSaved}}
+	s := &Sheet{detected: Detected{Format: XLSX}, book: &workbook{parts: parts, released: o.Released}}
 	if err := s.book.load(); err != nil {
 		_ = s.Close() // err says more
 		return nil, err

@@ -93,6 +93,9 @@ var rawCells = map[string]Cell{
 	`<c t="d"><v>2026-03-04T08:44:59.99999999</v></c>`:         {Text: "2026-03-04T08:45:00", Kind: Time},
 	`<c t="d"><v>2026-03-04T23:59:59.99999999</v></c>`:         {Text: "2026-03-05", Kind: Date},
 	`<c t="d"><v>08:44:59.99999999</v></c>`:                    {Text: "08:45:00", Kind: Time},
+	`<c t="str"><v>'00099</v></c>`:                             {Text: "00099", Literal: true},
+	`<c t="str"><v>'1. Mai</v></c>`:                            {Text: "1. Mai", Literal: true},
+	`<c t="str"><v>'Tis</v></c>`:                               {Text: "'Tis"},
 	`<c t="e"><f>1/0</f><v>#DIV/0!</v></c>`:                    {Text: "#DIV/0!", Kind: ErrorValue},
 	`<c><v>0.14329266500000001</v></c>`:                        {Text: "0.143292665", Kind: Number},
 	`<c t="d"><v>2026-03-04T00:00:00Z</v></c>`:                 {Text: "2026-03-04", Kind: Date},
@@ -116,8 +119,8 @@ func TestCellsAsProgramsStoreThem(t *testing.T) {
 func TestAZeroInAWorkbookThatWasNeverCalculatedIsNoResult(t *testing.T) {
 	parts := bookParts(headerRowXML+`<row><c><f>A1*2</f><v>0</v></c><c><f>1+1</f><v>2</v></c><c><v>0</v></c></row>`, "")
 	parts["xl/workbook.xml"] = strings.Replace(parts["xl/workbook.xml"], "</workbook>", `<calcPr fullCalcOnLoad="1"/></workbook>`, 1)
-	for asSaved, want := range map[bool]string{false: "1:sku 2:=A1*2¦2¦0", true: "1:sku 2:0¦2¦0"} {
-		s, rows, err := readAll(zipOf(t, parts), Options{AsSaved: asSaved}, knowsProducts)
+	for released, want := range map[bool]string{false: "1:sku 2:=A1*2¦2¦0", true: "1:sku 2:0¦2¦0"} {
+		s, rows, err := readAll(zipOf(t, parts), Options{Released: released}, knowsProducts)
 		must(t, err)
 		if got := sketch(s, rows); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -123,18 +123,18 @@ func (b *workbook) readCell(s *xmlScanner) (Cell, error) {
 	switch kind {
 	case "s":
 		text, err := b.strings.lookUp(value)
-		return textCell(text, format), err
+		return b.textCell(text, format), err
 	case "str", "inlineStr":
-		return textCell(value, format), nil
+		return b.textCell(value, format), nil
 	case "b":
 		return Cell{Text: strconv.FormatBool(value == "1" || strings.EqualFold(value, "true")), Kind: Bool}, nil
 	case "e":
 		return Cell{Text: value, Kind: ErrorValue}, nil
 	case "d":
-		return isoCell(value, format, !b.asSaved), nil
+		return isoCell(value, format, !b.released), nil
 	}
 	isSerial := format.date || format.clock || format.elapsed
-	if !b.asSaved && !isSerial && (formula != "" || format.picture.places > 0 || countDigits(value) > 15) {
+	if !b.released && !isSerial && (formula != "" || format.picture.places > 0 || countDigits(value) > 15) {
 		value = withoutNoise(value)
 	}
 	return numberCell(value, format, b.from1904), nil
@@ -143,7 +143,7 @@ func (b *workbook) readCell(s *xmlScanner) (Cell, error) {
 // isPlaceholder reports whether a formula's saved result was written by a program that calculates nothing.
 // Spreadsheets write a true zero as "0", and would not give it for a formula that is another number.
 func (b *workbook) isPlaceholder(formula, saved, kind string) bool {
-	if b.asSaved || kind == "s" || kind == "e" {
+	if b.released || kind == "s" || kind == "e" {
 		return false
 	}
 	if result, err := strconv.ParseFloat(cmp.Or(saved, "0"), 64); err != nil || result != 0 {
@@ -153,6 +153,10 @@ func (b *workbook) isPlaceholder(formula, saved, kind string) bool {
 	return b.uncalculated || constant != 0 || saved == "0.0" && kind != "str"
 }
 
-func textCell(text string, format style) Cell {
+// textCell removes a guard too: a spreadsheet that opens CSV keeps it as part of the text.
+func (b *workbook) textCell(text string, format style) Cell {
+	if rest, marked := strings.CutPrefix(text, "'"); marked && !format.literal && !b.released && needsGuard(rest) {
+		return Cell{Text: rest, Literal: true}
+	}
 	return Cell{Text: text, Literal: format.literal, Shown: format.picture.showText(text)}
 }

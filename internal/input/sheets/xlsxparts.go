@@ -45,14 +45,14 @@ var fixedParts = []xmlPart{
 		`<Relationship Id="rId1" Type="` + linkSchema + `/worksheet" Target="worksheets/sheet1.xml"/>` +
 		`<Relationship Id="rId2" Type="` + linkSchema + `/styles" Target="styles.xml"/></Relationships>`},
 	{"xl/styles.xml", `<styleSheet xmlns="` + mainSchema + `">` +
-		`<numFmts count="2"><numFmt numFmtId="164" formatCode="yyyy\-mm\-dd"/>` +
-		`<numFmt numFmtId="165" formatCode="yyyy\-mm\-dd\ hh:mm:ss"/></numFmts>` +
+		`<numFmts count="3"><numFmt numFmtId="164" formatCode="yyyy\-mm\-dd"/>` +
+		`<numFmt numFmtId="165" formatCode="yyyy\-mm\-dd\ hh:mm:ss"/><numFmt numFmtId="166" formatCode='` + literalFormat + `'/></numFmts>` +
 		`<fonts count="2"><font><sz val="11"/><name val="Calibri"/></font>` +
 		`<font><b/><sz val="11"/><name val="Calibri"/></font></fonts>` +
 		`<fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill></fills>` +
 		`<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>` +
 		`<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>` +
-		`<cellXfs count="8">` + cellFormat(0, 0, "") + cellFormat(49, 0, "") + cellFormat(49, 0, ` quotePrefix="1"`) +
+		`<cellXfs count="8">` + cellFormat(0, 0, "") + cellFormat(49, 0, "") + cellFormat(166, 0, ` quotePrefix="1"`) +
 		cellFormat(49, 1, "") + cellFormat(164, 0, "") + cellFormat(165, 0, "") + cellFormat(10, 0, "") + cellFormat(46, 0, "") +
 		`</cellXfs>` +
 		`<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`},
@@ -79,3 +79,7 @@ func worksheetStart(header []string, isText []bool) string {
 	}
 	return b.String() + "</cols><sheetData>"
 }
+
+// literalFormat is the format of text, spelled in a way of our own. It marks a Literal cell a second time, because
+// LibreOffice keeps a cell's format when it saves, but not its apostrophe.
+const literalFormat = `@""`
