@@ -113,3 +113,23 @@ func TestNoUndoIsPromisedWhileBackgroundRunsAreOff(t *testing.T) {
 	v.Get(runPageOf(run)).Has(0, "#control-undo").Says("#progress", "cannot be undone while background runs are switched off").Omits("Undo open until")
 	c.post(run+"/undo", "").refused(http.StatusConflict, "switched off")
 }
+
+func TestARunInLanesIsShownAndUndone(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, func(d *helpDesk, _ *rundesk.Config) {
+		d.tickets.Bulk = append(d.tickets.Bulk, ix.Action[Ticket]{
+			Name: "mark", Allow: ix.Roles("staff"),
+			Do: ix.Async(ix.PerRecord("mark", func(_ context.Context, r *ix.Run[ix.NoInput], ticket *Ticket) error {
+				return r.DB.Exec("UPDATE tickets SET subject = subject || ' marked' WHERE id = ?", ticket.ID).Error
+			}, ix.OnFailure(ix.Continue), ix.Lanes(3), ix.Undoable(time.Hour))),
+		})
+	}).withTriggers().work()
+	s.addTickets(11, 3000)
+	c, v := s.bearer("staff"), s.signIn("staff")
+	run := c.call("mark", `"targets":{"filter":{}}`).execution()
+	c.ended(run, "completed").is("changed", "3000", "tables.0.changed", "3000")
+	v.Get(runPageOf(run)).Says("#changes", "changed 3,000 tickets")
+	c.ended(c.post(run+"/undo", "").execution(), "completed").is("changed", "3000")
+	equal(t, "marked", s.texts("SELECT count(*)::text FROM tickets WHERE subject LIKE '% marked'")[0], "0")
+	v.Get(tickets+"/2999").Lists("#changes", "Subject 2999 Subject 2999 marked", "Subject 2999 marked Subject 2999")
+}
