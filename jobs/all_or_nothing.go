@@ -28,7 +28,8 @@ func (c *chunker) tryAll(ctx context.Context, tx *database.Tx) error {
 	if err := c.beginJournal(tx); err != nil {
 		return err
 	}
-	total, changed := c.claim.Run.Total, int64(0)
+	total := c.claim.Run.Total
+	whole := runstore.Step{To: total, Succeeded: total, Progressed: true}
 	for position := int64(0); position < total; {
 		if c.stopRequested() {
 			return errStoppedCleanly
@@ -53,7 +54,9 @@ func (c *chunker) tryAll(ctx context.Context, tx *database.Tx) error {
 			return err
 		}
 		position = step.To
-		changed += step.Changed
+		whole.Changed += step.Changed
+		whole.Created += step.Created
+		whole.Updated += step.Updated
 		// On another connection: from inside, it would be invisible and would block the lease.
 		signals, err := c.claim.SavePrepared(c.worker.config.Pools.Side.WithContext(ctx), position)
 		if err != nil && !database.Transient(err) {
@@ -68,7 +71,7 @@ func (c *chunker) tryAll(ctx context.Context, tx *database.Tx) error {
 	if err := c.storeJournal(tx, &runstore.Step{From: total, To: total}); err != nil {
 		return err
 	}
-	signals, err := c.claim.Checkpoint(tx.DB, runstore.Step{To: total, Succeeded: total, Changed: changed, Progressed: true})
+	signals, err := c.claim.Checkpoint(tx.DB, whole)
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ var executors = map[models.Kind]executor{
 	models.Edit:      inChunks(openRecords(editWork)),
 	models.Undo:      inChunks(openUndo),
 	models.PerRow:    inChunks((*execution).openRows),
+	models.Import:    inChunks((*execution).openRows),
 	models.External:  (*execution).executeExternal,
 	models.Opaque:    (*execution).executeOpaque,
 

@@ -45,6 +45,9 @@ func (c *chunker) storeJournal(tx *database.Tx, step *runstore.Step) error {
 	for _, failure := range step.Failures {
 		failed[failure.Position] = true
 	}
+	if rows, ok := c.source.(*rowSource); ok {
+		c.recorder.TargetsAreRows(rows.writtenKeys(step.From))
+	}
 	units, err := c.recorder.Collect(failed)
 	if errors.Is(err, journal.ErrTooLarge) && step.To > step.From {
 		return c.redoSmaller(*step)

@@ -16,8 +16,8 @@ import (
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/importfile"
+	"github.com/rundesk/rundesk/internal/work/upsert"
 )
 
 // rowSource reads an import's file once, front to back, keeping only the rows that a redo could need.
@@ -33,6 +33,8 @@ type rowSource struct {
 	// buffered are the targets from the position bufferedFrom on.
 	buffered     []importer.Row
 	bufferedFrom int64
+	// batch has the rows of the present chunk, in a built-in import.
+	batch *upsert.Batch
 }
 
 // openRows opens an import's file, and reads up to the run's position.
@@ -54,7 +56,12 @@ func (e *execution) openRows(ctx context.Context) (source, error) {
 	})
 }
 
-func (*rowSource) finish(*database.Tx, *runstore.Step) error { return nil }
+func (s *rowSource) finish(_ *database.Tx, step *runstore.Step) error {
+	if s.batch != nil {
+		s.countWritten(step)
+	}
+	return nil
+}
 
 func (s *rowSource) close() {
 	s.stopPulling()
@@ -116,6 +123,9 @@ func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, plan 
 	if err != nil {
 		return chunk{}, err
 	}
+	if s.action.Work.Traits().Upserts {
+		return s.nextUpserts(ctx, tx, grant, plan)
+	}
 	env, err := s.newEnv(ctx, grant, tx.WorkDB)
 	if err != nil {
 		return chunk{}, err
@@ -133,7 +143,7 @@ func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, plan 
 		targets[i] = target{
 			key:   strconv.Itoa(row.Number),
 			check: func() (*runstore.Failure, error) { return nil, nil },
-			work:  func() error { return s.citeColumns(s.work(tx.Context(), env, form, rowForm, formEnv, row)) },
+			work:  func() error { return s.rows.CiteColumns(s.work(tx.Context(), env, form, rowForm, formEnv, row)) },
 		}
 	}
 	return chunk{targets: targets}, nil
@@ -163,13 +173,4 @@ func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.For
 		}
 	}
 	return work.Each(ctx, env, value, "")
-}
-
-// citeColumns turns errors at fields into a message that names the file's own columns.
-func (s *rowSource) citeColumns(err error) error {
-	safe := fault.Merge(err)
-	if safe != nil && len(safe.Fields) > 0 {
-		return &fault.Error{Code: safe.Code, Message: message.Join(" ", safe.Message, s.rows.Describe(safe.Fields))}
-	}
-	return err
 }

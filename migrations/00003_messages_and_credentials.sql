@@ -258,6 +258,31 @@ BEGIN
                 moved_ms bigint NOT NULL -- of the latest sample that found more done
             ) WITH (fillfactor = 50);
 
+            ALTER TABLE rundesk.runs
+                ADD records_created bigint NOT NULL DEFAULT 0,
+                ADD records_updated bigint NOT NULL DEFAULT 0;
+            -- What a built-in import was found to change, before it was confirmed. It goes with its file.
+            CREATE TABLE rundesk.import_checks (
+                id          uuid PRIMARY KEY,
+                file_id     uuid NOT NULL REFERENCES rundesk.files ON DELETE CASCADE,
+                subject     text NOT NULL,
+                fingerprint text NOT NULL,
+                fields      json NOT NULL,
+                counts      json, -- NULL until the whole file has been checked
+                confirmed   boolean NOT NULL DEFAULT false
+            );
+            CREATE INDEX import_checks_of_file ON rundesk.import_checks (file_id);
+            -- The rows that are not unchanged, of up to 1,000 of the file's. A run reads only the arrays.
+            CREATE TABLE rundesk.import_check_packs (
+                check_id    uuid NOT NULL REFERENCES rundesk.import_checks ON DELETE CASCADE,
+                first_row   integer NOT NULL,
+                last_row    integer NOT NULL,
+                numbers     integer[] NOT NULL,
+                digests     bigint[] NOT NULL,
+                lines       json NOT NULL,
+                PRIMARY KEY (check_id, last_row)
+            );
+
             -- made_by holds the ids of the other users who have known a credential, which cannot decide their requests.
             ALTER TABLE rundesk.tokens ADD made_by jsonb, ADD last_used_at timestamptz;
             -- Not a column of users, which the release before reads with SELECT *: its cached plans would fail.

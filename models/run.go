@@ -77,6 +77,9 @@ type Run struct {
 	Position int64
 	// Changed is how many records have their changes stored.
 	Changed int64
+	// RecordsCreated and RecordsUpdated count the rows of a built-in import that did so. The rest of Succeeded changed nothing.
+	RecordsCreated int64
+	RecordsUpdated int64
 	// Prepared is how many targets an all-or-nothing run has done and not yet committed.
 	Prepared int64
 	// ProgressDone and ProgressTotal are the bar that Opaque work sets for itself.
@@ -153,3 +156,6 @@ type ResultFile struct {
 	ContentType string `json:"content_type"`
 	Size        int64  `json:"size"`
 }
+
+// RecordsUnchanged is how many rows of a built-in import have matched a record that already had their values.
+func (r *Run) RecordsUnchanged() int64 { return r.Succeeded - r.RecordsCreated - r.RecordsUpdated }

@@ -19,12 +19,15 @@ const (
 	Edit      Kind = "edit"
 	Undo      Kind = "undo"
 	PerRow    Kind = "per_row"
+	Import    Kind = "import"
 	External  Kind = "external"
 	Opaque    Kind = "opaque"
 )
 
 // Batched reports whether work of the kind is done for many records in one call.
-func (k Kind) Batched() bool { return slices.Contains([]Kind{PerBatch, InSQL, Edit, Undo}, k.plain()) }
+func (k Kind) Batched() bool {
+	return slices.Contains([]Kind{PerBatch, InSQL, Edit, Undo, Import}, k.plain())
+}
 
 // plain is the kind without its suffixes.
 func (k Kind) plain() Kind {

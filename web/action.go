@@ -126,6 +126,8 @@ func showForm(a *actionRequest) error {
 		return err
 	case needsToken:
 		return a.redirect(a.formURL())
+	case a.query.Has(checkParam):
+		return page.listCheck(a.query.Get(checkParam))
 	case a.query.Has(templateParam):
 		return page.sendTemplate(a.query.Get(templateParam))
 	case a.query.Has(pickParam):

@@ -65,6 +65,9 @@ func (f *formPage) show(problem error) error {
 			status, page.Submit.Label = http.StatusUnprocessableEntity, "Check again"
 		}
 		page.Check.Ready = unchecked.Ready()
+		if err := f.addChanges(page.Check, unchecked.CheckID); err != nil {
+			return err
+		}
 	} else if problem != nil {
 		status, page.Notices = f.explain(problem)
 	}

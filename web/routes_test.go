@@ -49,7 +49,7 @@ var viewerGets = map[string]int{
 	"POST /v1/executions/{id}/cancel": 403, "POST /v1/executions/{id}/pause": 403, "POST /v1/executions/{id}/resume": 403,
 	"POST /v1/executions/{id}/go-on": 403, "POST /v1/executions/{id}/limit": 403,
 	"POST /v1/executions/{id}/retry": 403, "POST /v1/executions/{id}/undo": 403,
-	"GET /v1/history":   200,
+	"GET /v1/history": 200, "GET /v1/checks/{id}": 404,
 	"GET /v1/approvals": 200, "GET /v1/approvals/{id}": 404, "GET /v1/approvals/{id}/targets": 404, "GET /v1/approvals/{id}/preview": 404,
 	"POST /v1/approvals/{id}/approve": 404, "POST /v1/approvals/{id}/deny": 404,
 	"POST /v1/approvals/{id}/call": 404, "POST /v1/approvals/{id}/cancel": 404,

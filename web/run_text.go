@@ -6,6 +6,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 )
@@ -169,6 +170,8 @@ func appliedText(run *service.Run) string {
 		return "Nothing was applied."
 	case run.Total == 0 || kind.ReportsOwnProgress:
 		return "The work did not finish. Whatever it had already done stays."
+	case kind.Upserts && run.Succeeded > 0:
+		return importedText(run)
 	case run.Succeeded == run.Total && run.Total > 1:
 		return "Applied to all " + targetCount(run, run.Total) + "."
 	case run.Succeeded == run.Total:
@@ -184,6 +187,16 @@ func appliedText(run *service.Run) string {
 		text += " " + words.Count(left, "was", "were") + " not attempted."
 	}
 	return text
+}
+
+// importedText says what the rows of a finished built-in import have done.
+func importedText(run *service.Run) string {
+	applied := message.New("Imported %s of %s: %s new, %s changed, %s unchanged.", message.Number(run.Succeeded), message.Count(run.Total, run.Noun, run.Nouns),
+		message.Number(run.RecordsCreated), message.Number(run.RecordsUpdated), message.Number(run.RecordsUnchanged())).String()
+	if left := run.Total - run.Settled(); left > 0 {
+		applied += " " + words.Count(left, "was", "were") + " not attempted."
+	}
+	return applied
 }
 
 // undoneText says what a finished undo has put back.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -30,18 +29,6 @@ var importAction = ix.Action[ix.NoTarget]{
 	Name: "import", Icon: "upload",
 	// A new product needs a tenant, which an admin has only inside one.
 	Allow:       func(a ix.Actor) bool { return staff(a) && a.TenantID != "" },
-	Description: "Adds products, and updates those whose SKU is known. An empty stock or date leaves a product's as it is.",
-	Do:          ix.Async(ix.PerRow("products.import", importProduct, ix.OnFailure(ix.Continue))),
-}
-
-func importProduct(_ context.Context, r *ix.Run[ix.Upload], row productRow) error {
-	return r.DB.Exec(`
-		INSERT INTO products AS p (tenant_id, sku, name, price, stock, available_on)
-		VALUES (@tenant, @sku, @name, @price, coalesce(@stock, 0), @on)
-		ON CONFLICT (tenant_id, sku) DO UPDATE
-		SET name = excluded.name, price = excluded.price, stock = coalesce(@stock, p.stock), available_on = coalesce(@on, p.available_on)
-		WHERE (p.name, p.price, p.stock, p.available_on)
-			IS DISTINCT FROM (excluded.name, excluded.price, coalesce(@stock, p.stock), coalesce(@on, p.available_on))`,
-		sql.Named("tenant", r.Actor.TenantID), sql.Named("sku", row.SKU), sql.Named("name", row.Name), sql.Named("price", row.Price),
-		sql.Named("stock", row.Stock), sql.Named("on", row.AvailableOn)).Error
+	Description: "Adds products, and updates those whose SKU is known. An empty cell, or a column that the file lacks, leaves a product's value as it is.",
+	Do:          ix.Async(ix.Import[Product, productRow]("products.import", ix.MatchBy("sku"), ix.Undoable(week))),
 }

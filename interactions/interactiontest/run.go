@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/models"
@@ -19,6 +20,8 @@ type Run struct {
 	models.Counts
 	// Changed is how many records an undoable run, or an undo, has changed.
 	Changed int64
+	// Created, Updated and Unchanged count the rows of an Import that succeeded.
+	Created, Updated, Unchanged int64
 	// Tables is what undoable work other than an Edit, or its undo, has written, by the table's name without its schema.
 	Tables map[string]Written
 	// Error says why a run failed.
@@ -49,6 +52,9 @@ func (d *Desk) report(ctx context.Context, stored *models.Run) (*Run, error) {
 	run := &Run{
 		ID: stored.ID, Outcome: stored.Outcome(), Counts: stored.Counts, Changed: stored.Changed, PauseReason: stored.PauseReason,
 		Error: strings.TrimSpace(stored.Error + " " + stored.ErrorDetail),
+	}
+	if kinds.Of(stored.Kind).Upserts {
+		run.Created, run.Updated, run.Unchanged = stored.RecordsCreated, stored.RecordsUpdated, stored.RecordsUnchanged()
 	}
 	counts, _, err := runstore.JournalCounts(db, stored.ID)
 	if err != nil {

@@ -95,6 +95,7 @@ func (d *Desk) Submit(call Call) (*Run, error) {
 	if err != nil {
 		return nil, refusalOf(err)
 	}
+	d.confirmCheck(submission)
 	return d.perform(call, submission)
 }
 

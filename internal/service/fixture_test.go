@@ -52,6 +52,11 @@ type noting struct {
 	Text string `form:"text"`
 }
 
+type orderRow struct {
+	ID   int64  `form:"id"`
+	Note string `form:"note"`
+}
+
 func byRegion(db *gorm.DB, actor ix.Actor) *gorm.DB {
 	if len(actor.Roles) == 1 && (actor.Roles[0] == "north" || actor.Roles[0] == "south") {
 		return db.Where("region IN (?, 'east')", actor.Roles[0])
@@ -81,6 +86,7 @@ func orders() ix.Resource[Order] {
 			{Name: "refund", Allow: clerks, Approval: &ix.Approval{Approvers: ix.Roles("manager")}, Do: ix.Async(ix.Edit("refund", note))},
 		},
 		Resource: []ix.Action[ix.NoTarget]{
+			{Name: "import", Allow: clerks, Do: ix.Async(ix.Import[Order, orderRow]("import", ix.MatchBy("id")))},
 			{Name: "count", Allow: clerks, Do: ix.Async(ix.Opaque("count", count))},
 			{Name: "publish", Allow: clerks, ShareWith: ix.Roles("viewer"), Do: ix.Async(ix.Opaque("publish", count))},
 		},
@@ -246,6 +252,15 @@ func (w *world) tried() string {
 	id := w.submit(w.as("nora"), "note", "1,3", service.Submission{TryFirst: "1"}).Run.ID
 	await.Until(w.t, "the run pauses", func() bool { return must(w.as("nora").Runs().Get(id))(w.t).AwaitsGoOn() })
 	return id
+}
+
+// checked returns the check of an import that Nora has previewed.
+func (w *world) checked() string {
+	w.t.Helper()
+	form := must(w.as("nora").FormNamed(access.Reference{Name: "orders.import"}))(w.t)
+	form.Token = uuid.NewString()
+	file := must(form.Upload(form.Action.SheetField(), "orders.csv", "text/csv", strings.NewReader("id,note\n1,"+privateInput+"\n")))(w.t)
+	return must(form.Preview(service.Submission{Input: forms.Values{"file": {file}}}))(w.t).CheckID
 }
 
 // requested returns a request of a user's that waits for approval.

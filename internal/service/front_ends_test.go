@@ -125,6 +125,10 @@ func operations() []operation {
 			page: "GET /runs/{id}/changes", json: "GET /executions/{id}/changes", command: "runs changes {id}",
 			want: [...]string{"1,3", "3", forbidden, forbidden, notFound, "1,3"},
 		},
+		{
+			name: "read an import's check", subject: (*world).checked, reads: shows(privateInput),
+			json: "GET /checks/{id}", command: "runs check {id}", want: [...]string{yes, notFound, notFound, notFound, notFound, notFound},
+		},
 		control("cancel", (*world).scheduled), control("pause", (*world).scheduled), control("resume", (*world).scheduled),
 		control("go-on", (*world).tried),
 		{

@@ -35,12 +35,15 @@ type Preview struct {
 	// Summary says in a sentence what Tables has: all that journaled work writes for the targets that were tried.
 	Summary message.Text
 	Tables  TableCounts
+	// CheckID is set, and there are no changes, for a built-in import. Warnings are about its file.
+	CheckID  string
+	Warnings []message.Text
 }
 
 func newPreview(view *catalog.View, made *preview.Preview) *Preview {
 	return &Preview{
 		Comparison: Comparison{View: view, Changes: made.Lines, Noun: made.Noun, Nouns: made.Nouns, Redact: made.Redact},
-		Summary:    made.Summary, Tables: made.Counts,
+		Summary:    made.Summary, Tables: made.Counts, CheckID: made.CheckID, Warnings: made.Warnings,
 		Total: made.Total, Tried: made.Tried, LeftOut: made.LeftOut, Notes: made.Notes, OfUndo: made.OfUndo, Cascade: made.Cascade,
 	}
 }

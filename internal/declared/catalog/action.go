@@ -53,7 +53,9 @@ type Action struct {
 	Form *forms.Form
 	// Row is the form that each row of an import fills in. It is nil for other work.
 	Row *forms.Form
-	// Bindings say, by an input's name, where the built-in create or edit writes it. Related are the other records that it writes.
+	// NewRow is what the built-in import asks of a row that creates a record. Its Row then has no defaults, and requires only what it matches by.
+	NewRow *forms.Form
+	// Bindings say, by an input's name, where the built-in create, edit or import writes it. Related are the other records that it writes.
 	Bindings map[string]Binding
 	Related  []*Related
 	// Undo is the action that takes this one back, if it is undoable.
@@ -83,7 +85,7 @@ type Work struct {
 	Collects bool
 	// Creates is set for the built-in work that inserts a record, and Updates for that whose form opens on a record's values.
 	Creates, Updates bool
-	// Bind is set for those two. It fills in the action's Bindings and Related, and returns the mistakes in its form.
+	// Bind is set for those two, and for the built-in import. It fills in the action's Bindings and Related, and returns the mistakes in its form.
 	Bind func(*Portal, *Resource, *Action) []string
 	// Deletes is set for the built-in deletes.
 	Deletes bool
@@ -129,6 +131,11 @@ type Options struct {
 	UndoFor     time.Duration
 	Writes      []Written
 	Leaves      []string
+
+	MatchBy                []string
+	OnlyCreate, OnlyUpdate bool
+	// ReferBy has the column of codes, by the name of the row's field.
+	ReferBy map[string]string
 	// PauseFailures and PauseAmong are the arguments of PauseOnFailures.
 	PauseFailures, PauseAmong int
 }

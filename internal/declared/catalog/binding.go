@@ -7,7 +7,7 @@ type Binding struct {
 	// Related is nil for the action's own record.
 	Related *Related
 	Columns []string
-	// Picked is set if the input is the key of a record of that resource, and Columns hold its parts.
+	// Picked is set if the input names a record of that resource, and Columns hold the parts of its key.
 	Picked *Resource
 }
 

@@ -80,13 +80,13 @@ func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catal
 	a.Form = b.compileForm(place, p, a.Work.Input)
 	b.compileJoining(place, p, r, a)
 	guardWork(r, a)
+	if traits.TargetsAreRows {
+		b.compileRowForm(place, p, a)
+	}
 	if a.Work.Bind != nil && a.Form != nil && r.Table != nil {
 		for _, problem := range a.Work.Bind(p, r, a) {
 			b.addFault(place, "%s", problem)
 		}
-	}
-	if traits.TargetsAreRows {
-		b.compileRowForm(place, p, a)
 	}
 	b.compileInputRules(place, a)
 	if a.Approval != nil {

@@ -38,6 +38,8 @@ type Traits struct {
 	TargetsAreRecords bool
 	// TargetsAreRows says that the targets are the rows of an uploaded file.
 	TargetsAreRows bool
+	// Upserts work is the built-in import, which makes each row create a record, update one or change nothing.
+	Upserts bool
 	// LocksRecords work holds a row lock on each target while it works on it.
 	LocksRecords bool
 	// InRecordHistory runs are listed on the page of each record that they have reached.
@@ -107,6 +109,12 @@ var table = withVariants(map[models.Kind]Traits{
 	models.PerRow: {
 		Name: "PerRow", Chunked: true,
 		TargetsAreRows:    true,
+		SettlesEachTarget: true, CanPause: true, Resumable: true,
+		CanJournal: true,
+	},
+	models.Import: {
+		Name: "Import", Chunked: true, Batched: true,
+		TargetsAreRows: true, Upserts: true,
 		SettlesEachTarget: true, CanPause: true, Resumable: true,
 		CanJournal: true,
 	},
@@ -205,7 +213,9 @@ func Performs(declared, stored models.Kind) bool {
 	if work.IsUndo {
 		return run.IsUndo && work == run
 	}
-	return run.Known && Plain(declared) == Plain(stored) && (work.Journaled || !run.Journaled)
+	// An Import may take the place of PerRow work, and then finishes its runs.
+	isSame := Plain(declared) == Plain(stored) || work.Upserts && run.TargetsAreRows
+	return run.Known && isSame && (work.Journaled || !run.Journaled)
 }
 
 // Of returns the traits of a kind.

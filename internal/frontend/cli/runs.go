@@ -86,6 +86,13 @@ func (c Program) runsCommand() *cobra.Command {
 				q["resource"], q["id"] = args[:1], args[1:]
 				return s.History(q)
 			}),
+		printing("check ID --as EMAIL --tenant SLUG", "List what a previewed import would change", 1, []string{"limit", "after"},
+			func(s script.Client, args []string, q script.Query) (any, error) {
+				if s.Caller.IsOperator() {
+					return nil, errNoScope
+				}
+				return s.ImportCheck(args[0], q)
+			}),
 		c.undoCommand(f),
 		c.command("result ID", "Write a run's result: a file's bytes, or JSON", 1, 1, f.writeResult),
 		control(service.Cancel, "Cancel a run"), control(service.Pause, "Pause a run"), control(service.Resume, "Resume a paused run"),

@@ -123,6 +123,8 @@ func endpoints() []endpoint {
 			func(c *request, body script.Undoing) (script.Reply, error) {
 				return c.Undo(c.Param("id"), body)
 			}),
+		get("/v1/checks/{id}", "List what a previewed import would change", "limit after",
+			func(c *request, q script.Query) (script.ImportCheck, error) { return c.ImportCheck(c.Param("id"), q) }),
 		get("/v1/history", "List the recorded changes to a record", "resource id portal limit after",
 			func(c *request, q script.Query) (script.History, error) { return c.History(q) }),
 

@@ -25,7 +25,7 @@ func (c Client) describeAction(form *service.Form) Action {
 	action := form.Action
 	described := Action{
 		Name: form.Name(), Label: action.Label, Description: action.Description, Danger: action.Danger, InputSchema: c.inputSchema(form),
-		Previewable: action.Previews(), Undoable: form.Undoable(), Pausable: form.CanTryFirst(),
+		Previewable: action.Previews() || action.Work.Traits().Upserts, Undoable: form.Undoable(), Pausable: form.CanTryFirst(),
 		Targets: targetWords[action.Placement], Execution: form.DefaultExecution(), Approval: "never",
 	}
 	if always, _ := form.NeedsApproval(0, nil); always {

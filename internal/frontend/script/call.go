@@ -84,7 +84,7 @@ func (c Client) Call(call Call, envelope Envelope) (Reply, error) {
 		return Reply{}, err
 	}
 	if call.Preview {
-		return preview(form, submission)
+		return c.preview(form, submission)
 	}
 	if key := envelope.IdempotencyKey; key != "" {
 		form.Token = uuid.NewSHA1(uuid.NameSpaceOID, fmt.Appendf(nil, "%q %q", c.Caller.Actor.TenantID, key)).String()

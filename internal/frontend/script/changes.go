@@ -9,13 +9,19 @@ import (
 )
 
 // preview answers a call that asks only what it would do.
-func preview(form *service.Form, submission service.Submission) (Reply, error) {
+func (c Client) preview(form *service.Form, submission service.Submission) (Reply, error) {
 	made, err := form.Preview(submission)
 	if err != nil {
 		return Reply{}, renameOptions(err)
 	}
 	made.Notes = append(form.Notes(), made.Notes...)
-	return Reply{Status: Previewed, Preview: new(describePreview(made)), LeftOut: made.LeftOut}, nil
+	reply := Reply{Status: Previewed, Preview: new(describePreview(made)), LeftOut: made.LeftOut}
+	if made.CheckID == "" {
+		return reply, nil
+	}
+	check, err := c.ImportCheck(made.CheckID, nil)
+	reply.Preview.Check, reply.Warnings = &check, sentences(made.Warnings)
+	return reply, err
 }
 
 // ApprovalPreview shows what an open request would do.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -27,6 +28,9 @@ func describe(run *service.Run) Execution {
 	}
 	if run.Active() {
 		e.PollAfterMs = pollAfterMs
+	}
+	if kinds.Of(run.Kind).Upserts {
+		e.Changes = &ImportChanges{run.RecordsCreated, run.RecordsUpdated, run.RecordsUnchanged()}
 	}
 	// The counts say the rest.
 	if run.Prepared > 0 {

@@ -92,7 +92,7 @@ func (c Client) followUp(form *service.Form, call Call) (Reply, error) {
 		return Reply{}, err
 	}
 	if call.Preview {
-		return preview(form, submission)
+		return c.preview(form, submission)
 	}
 	receipt, err := form.Submit(submission)
 	if err != nil {

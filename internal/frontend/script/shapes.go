@@ -140,6 +140,7 @@ type Execution struct {
 	RuleID      *string               `json:"rule_id,omitempty" doc:"The remembered rule that approved it."`
 	RetryOf     *string               `json:"retry_of,omitempty"`
 	Changed     int64                 `json:"changed,omitempty" doc:"How many records have a recorded change."`
+	Changes     *ImportChanges        `json:"changes,omitempty" doc:"Of a built-in import: what the rows that succeeded have done."`
 	UndoOf      *string               `json:"undo_of,omitempty"`
 	UndoUntil   *time.Time            `json:"undo_until,omitempty"`
 	Undo        *UndoStatus           `json:"undo,omitempty" doc:"Of a run that has ended with something to undo. Not in lists."`
@@ -151,6 +152,13 @@ type Execution struct {
 	PollAfterMs int                   `json:"poll_after_ms,omitempty"`
 	Tables      []TableCount          `json:"tables,omitempty" doc:"For undoable work other than an Edit: all that it has written so far. Left out of lists."`
 	RowsDeleted bool                  `json:"rows_deleted,omitempty" doc:"The time to undo has passed, so tables is all that is left of its changes."`
+}
+
+// ImportChanges counts rows of a built-in import by what they do to their records.
+type ImportChanges struct {
+	Created   int64 `json:"created"`
+	Updated   int64 `json:"updated"`
+	Unchanged int64 `json:"unchanged"`
 }
 
 // Pace is how fast an execution goes, or went.
@@ -218,6 +226,7 @@ type Preview struct {
 	Total   int64         `json:"total" doc:"How many targets the call has in all."`
 	Records []Change      `json:"records" doc:"The first targets, then the first records that would be left out as not permitted."`
 	Notes   []string      `json:"notes" doc:"What the records do not show."`
+	Check   *ImportCheck  `json:"check,omitempty" doc:"Of a built-in import, in place of records: what it would do with the whole file."`
 	Cascade []TableEffect `json:"cascade,omitempty" doc:"What else a built-in delete of all the targets would reach through foreign keys."`
 	Summary string        `json:"summary,omitempty" doc:"What tables says, as a sentence."`
 	Tables  []TableCount  `json:"tables,omitempty" doc:"For undoable work other than an Edit: all that it writes for the first targets."`

@@ -59,6 +59,16 @@ type SheetCheck struct {
 	Preview   Table
 	Failing   string
 	Problems  []string
+	// Changes is set for a built-in import whose file is ready.
+	Changes *ImportChanges
+}
+
+// ImportChanges is what a built-in import would do, with the first rows that are not unchanged.
+type ImportChanges struct {
+	Summary string
+	Rows    Table
+	// AllURL is empty if Rows has them all.
+	AllURL, DownloadURL string
 }
 
 // Control is how a Field is entered.

@@ -50,3 +50,15 @@ func (f *Form) Assume(defaults Values, zone *time.Location) (Values, error) {
 	}
 	return assumed, nil
 }
+
+// Relax returns a copy of the form with no defaults, in which a field is required only if it was and stays says so.
+func (f *Form) Relax(stays func(*Field) bool) *Form {
+	relaxed := &Form{input: f.input, byName: map[string]*Field{}}
+	for _, field := range f.Fields {
+		copied := *field
+		copied.Required, copied.defaults = field.Required && stays(field), nil
+		relaxed.Fields = append(relaxed.Fields, &copied)
+		relaxed.byName[field.Name] = &copied
+	}
+	return relaxed
+}

@@ -26,6 +26,8 @@ type Choices struct {
 	ColumnsOf string `json:"columns_of,omitempty"`
 	// Attended says that a person is there to be asked what a script has assumed for it.
 	Attended bool `json:"attended,omitempty"`
+	// TenantColumn names the table's column for the tenant. Rows that name different tenants do not repeat a key.
+	TenantColumn string `json:"-"`
 }
 
 // ColumnsOfOption is the option by which the check page sets Choices.ColumnsOf.

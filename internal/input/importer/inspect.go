@@ -38,6 +38,7 @@ func Inspect(ctx context.Context, file io.ReaderAt, size int64, form *forms.Form
 	report.askAboutAmbiguities(c.Attended)
 
 	reader := newReader(sheet, form, zone, *plan)
+	reader.tenantCells = plan.TenantCells(c.TenantColumn)
 	if err := report.survey(ctx, reader, noted.Conventions); err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func mapColumns(header []string, form *forms.Form, chosen map[string]int) (colum
 		case chosen[field.Name] > 0:
 		case chosen[field.Name] < 0 || len(candidates) == 0:
 			if needsColumn(form, field) {
-				blockers = append(blockers, missingColumn(field))
+				blockers = append(blockers, MissingColumn(field))
 			}
 		case len(candidates) > 1:
 			blockers = append(blockers, duplicateColumns(field, columnName(header, candidates[0]), columnName(header, candidates[1])))
@@ -60,8 +60,8 @@ func mapColumns(header []string, form *forms.Form, chosen map[string]int) (colum
 	return columns, blockers
 }
 
-// missingColumn is the blocker for a required field that has no column.
-func missingColumn(field *forms.Field) Blocker {
+// MissingColumn is the blocker for a required field that has no column.
+func MissingColumn(field *forms.Field) Blocker {
 	return Blocker{
 		Text: message.New("The required column %q is missing. Add it, or choose the column that holds it.", field.Name),
 		TextWithOption: message.New("The required column %q is missing. Add it, or choose the column that holds it (%s).",

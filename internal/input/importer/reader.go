@@ -21,6 +21,8 @@ type Reader struct {
 	// width and repeated are as in Plan.
 	width    int
 	repeated map[int]int
+	// tenantCells is set while a file is inspected, as Plan.TenantCells gives it.
+	tenantCells []int
 }
 
 // Row is one row of the file below the header, read as the values of a form.

@@ -29,13 +29,17 @@ const (
 // keyLog keeps a digest of each row's key in a temporary file, so that memory does not grow with the rows.
 type keyLog struct {
 	columns []*column
-	file    *os.File // nil until the first key
-	out     *bufio.Writer
-	count   int
-	key     []byte // reused for each row
+	// tenantCells are part of each key.
+	tenantCells []int
+	file        *os.File // nil until the first key
+	out         *bufio.Writer
+	count       int
+	key         []byte // reused for each row
 }
 
-func newKeyLog(reader *Reader) *keyLog { return &keyLog{columns: reader.keyColumns()} }
+func newKeyLog(reader *Reader) *keyLog {
+	return &keyLog{columns: reader.keyColumns(), tenantCells: reader.tenantCells}
+}
 
 // keyColumns are those of the Unique fields that the file has.
 func (r *Reader) keyColumns() (columns []*column) {
@@ -60,6 +64,9 @@ func (l *keyLog) add(row sheets.Row) (err error) {
 	}
 	if len(l.key) == len(l.columns) {
 		return nil
+	}
+	for _, i := range l.tenantCells {
+		l.key = append(append(l.key, row.Cells[i].Text...), 0)
 	}
 	if l.file == nil {
 		if l.file, err = os.CreateTemp("", "rundesk-keys-"); err != nil {

@@ -9,8 +9,8 @@ import (
 
 // groupIntoUnits gives each event to a target. That is the target of its call, if the call had one. Otherwise it is
 // the target that the row is, or that its foreign keys lead to. A row that leads to no single target binds its call's targets together.
-func groupIntoUnits(tx *gorm.DB, s *schema, calls [][]Target, events []event) ([]Unit, error) {
-	g := &grouping{schema: s, tx: tx, boundTo: map[int64]int64{}}
+func groupIntoUnits(tx *gorm.DB, s *schema, calls [][]Target, recordKeys map[int64]string, events []event) ([]Unit, error) {
+	g := &grouping{schema: s, tx: tx, recordKeys: recordKeys, boundTo: map[int64]int64{}}
 	byCall := make([][]event, len(calls)+1)
 	for _, e := range events {
 		byCall[e.call] = append(byCall[e.call], e)
@@ -39,6 +39,8 @@ type grouping struct {
 	tx     *gorm.DB
 	events []event
 	owners []int64
+	// recordKeys is nil unless the targets are a file's rows.
+	recordKeys map[int64]string
 	// boundTo leads from a target towards the first of those that it is bound to.
 	boundTo map[int64]int64
 }

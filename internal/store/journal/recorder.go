@@ -3,6 +3,7 @@ package journal
 import (
 	"database/sql"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -30,6 +31,8 @@ type Recorder struct {
 	writesBefore map[uint32]int64
 	// calls has the targets of each call since the last Collect. A call's number is its place here, from 1.
 	calls [][]Target
+	// recordKeys is as given to TargetsAreRows.
+	recordKeys map[int64]string
 }
 
 // noCall numbers what is written outside any call, as by a deferred trigger.
@@ -49,6 +52,13 @@ func Begin(tx *gorm.DB, declared *Declared) (*Recorder, error) {
 func (r *Recorder) Call(targets ...Target) error {
 	r.calls = append(r.calls, targets)
 	return r.number(len(r.calls))
+}
+
+// TargetsAreRows says that the targets' keys are the numbers of a file's rows, and no records' keys.
+// recordKeys has, by position, the key of the record that a row is known to have written.
+func (r *Recorder) TargetsAreRows(recordKeys map[int64]string) {
+	r.recordKeys = map[int64]string{}
+	maps.Copy(r.recordKeys, recordKeys)
 }
 
 // EndCalls says that what is written from now on may be for any of the targets so far. Deferred triggers are to be fired after it.
@@ -83,7 +93,7 @@ func (r *Recorder) Collect(failed map[int64]bool) (_ []Unit, err error) {
 	for i := range calls {
 		calls[i] = slices.DeleteFunc(calls[i], func(t Target) bool { return failed[t.Position] })
 	}
-	units, err := groupIntoUnits(r.tx, s, calls, events)
+	units, err := groupIntoUnits(r.tx, s, calls, r.recordKeys, events)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,11 @@ func (g *grouping) trace(targets []Target, events []event) ([]int64, error) {
 	t := &tracer{grouping: g, targets: make(map[string]int64, len(targets)), children: map[link][]int{}, fetched: map[link]bool{}}
 	t.rows, t.owners = make([]event, 0, len(events)), make([]int64, 0, len(events))
 	for _, target := range targets {
-		t.targets[target.Key] = target.Position
+		if g.recordKeys == nil {
+			t.targets[target.Key] = target.Position
+		} else if key, known := g.recordKeys[target.Position]; known {
+			t.targets[key] = target.Position
+		}
 	}
 	for level, rows := 0, events; len(rows) > 0; level++ {
 		for _, row := range rows {

@@ -105,8 +105,10 @@ type Step struct {
 	From, To  int64
 	Succeeded int64
 	// Changed is how many records have their changes stored for an undo.
-	Changed  int64
-	Failures []Failure
+	Changed int64
+	// Created and Updated are how many rows of a built-in import did so.
+	Created, Updated int64
+	Failures         []Failure
 	// Calls are all the outside calls that are unsettled after it.
 	Calls []Call
 	// Progressed is set if the work itself settled a target, which resets the count of attempts without progress.
@@ -146,7 +148,8 @@ func (c *Claim) advance(tx *gorm.DB, step Step) (Signals, error) {
 		}
 		calls = new(string(encoded))
 	}
-	return scanFenced[Signals](tx.Raw("UPDATE rundesk.runs SET "+set+", uncertain = ?, calls = ?, waiting_for = CASE WHEN ? THEN waiting_for ELSE '' END "+
+	return scanFenced[Signals](tx.Raw("UPDATE rundesk.runs SET "+set+", uncertain = ?, calls = ?, waiting_for = CASE WHEN ? THEN waiting_for ELSE '' END, "+
+		"records_created = records_created + ?, records_updated = records_updated + ? "+
 		"WHERE id = ? AND lock_version = ? AND position = ? RETURNING "+signalColumns,
-		append(args, counts["uncertain"], calls, step.HeldBack, c.Run.ID, c.Run.LockVersion, step.From)...))
+		append(args, counts["uncertain"], calls, step.HeldBack, step.Created, step.Updated, c.Run.ID, c.Run.LockVersion, step.From)...))
 }

@@ -39,26 +39,38 @@ type Writer struct {
 
 func (w Writer) table() *records.Table { return w.View.Resource.Table }
 
-// FillImplied sets the columns of a new record that no form asks for, where they are still empty: its tenant, its parent,
-// and a UUID key.
-func (w Writer) FillImplied(record any) error {
-	table := w.table()
-	values := map[string]string{}
-	if key := table.KeyNames()[0]; table.UUIDKeys() && !table.Field(key).HasDefaultValue {
-		values[key] = uuid.Must(uuid.NewV7()).String()
-	}
-	for _, scope := range w.View.Resource.Policy.Scopes {
-		scoped := scope(table.All(w.Own).DB(), w.View.Actor)
+// Implied returns the columns that a view gives to each new record: its tenant's and its parent's. tenantColumn is empty if no scope names one.
+func Implied(db *gorm.DB, view *catalog.View) (values map[string]string, tenantColumn string) {
+	values = map[string]string{}
+	for _, scope := range view.Resource.Policy.Scopes {
+		scoped := scope(view.Resource.Table.All(db).DB(), view.Actor)
 		if column, ok := scoped.Get(TenantColumn); ok {
-			values[column.(string)] = w.View.Actor.TenantID
+			tenantColumn = column.(string)
+			values[tenantColumn] = view.Actor.TenantID
 		}
 	}
-	if parent := w.View.Parent; parent != nil {
-		parts := w.View.Portal.Resource(parent.Resource).Table.KeyParts(parent.Key)
+	if parent := view.Parent; parent != nil {
+		parts := view.Portal.Resource(parent.Resource).Table.KeyParts(parent.Key)
 		for i, column := range parent.Columns() {
 			values[column] = parts[i]
 		}
 	}
+	return values, tenantColumn
+}
+
+// AddNewKey adds a new key to values, if the table's is a UUID that has no default and no value there.
+func AddNewKey(table *records.Table, values map[string]string) {
+	if key := table.KeyNames()[0]; table.UUIDKeys() && !table.Field(key).HasDefaultValue && values[key] == "" {
+		values[key] = uuid.Must(uuid.NewV7()).String()
+	}
+}
+
+// FillImplied sets the columns of a new record that no form asks for, where they are still empty: its tenant, its parent,
+// and a UUID key.
+func (w Writer) FillImplied(record any) error {
+	table := w.table()
+	values, _ := Implied(w.Own, w.View)
+	AddNewKey(table, values)
 	for name, value := range values {
 		if column := table.Field(name); column != nil && fieldOf(record, column).IsZero() {
 			if err := table.SetText(record, name, value, database.ZoneOf(w.Own)); err != nil {

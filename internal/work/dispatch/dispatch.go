@@ -16,6 +16,7 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/preview"
 	"github.com/rundesk/rundesk/internal/work/runfiles"
 	"github.com/rundesk/rundesk/internal/work/runinput"
 	"github.com/rundesk/rundesk/models"
@@ -114,6 +115,8 @@ type submission struct {
 	sheet     []byte
 	rowCount  int64
 	sheetName string
+	// previewed is what a preview of a built-in import has found.
+	previewed *preview.Preview
 	// storingSince is when the first try to store it began.
 	storingSince time.Time
 	// attempted is the run whose inline work has been begun, for the audit log if that is rolled back.

@@ -25,6 +25,10 @@ func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*access.Gra
 	if s.grant, err = d.Access.Authorize(ctx, db, s.Subject); err != nil {
 		return nil, nil, err
 	}
+	if s.grant.Action.Work.Traits().Upserts && s.Retry == nil {
+		made, err := d.previewImport(ctx, s)
+		return s.grant, made, err
+	}
 	if err := cmp.Or(preview.Check(s.grant.Action), d.plan(ctx, s)); err != nil {
 		return nil, nil, err
 	}

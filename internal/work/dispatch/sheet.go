@@ -8,11 +8,13 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/importer"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/work/crud"
 	"github.com/rundesk/rundesk/internal/work/importfile"
 )
 
@@ -24,6 +26,8 @@ type SheetNotReviewed struct {
 	*importer.Report
 	// Fingerprint, sent back as Submission.Checked, says that this very reading was seen.
 	Fingerprint string
+	// CheckID is that of what a built-in import would change, once the file is Ready.
+	CheckID string
 }
 
 func (*SheetNotReviewed) Error() string { return "the file has yet to be checked" }
@@ -40,6 +44,9 @@ func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
 		return sheets.Fault("", err)
 	}
 	choices.Attended = s.Checked != nil
+	if action.Work.Traits().Upserts {
+		_, choices.TenantColumn = crud.Implied(d.DB.WithContext(ctx), s.grant.View)
+	}
 	file, err := d.findFile(ctx, s.grant, nil, sheet.FileID)
 	if err != nil {
 		return err
@@ -56,6 +63,7 @@ func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
 	if report.Plan.Rows > runstore.MaxTargets {
 		return fault.New(fault.Invalid, "%s has more than %s rows. Split it into several files.", file.Name, message.Number(runstore.MaxTargets))
 	}
+	requireMatchColumns(action, report)
 	sheet.Plan = report.Plan
 	if s.sheet, err = json.Marshal(sheet); err != nil {
 		return err
@@ -63,6 +71,10 @@ func (d *Dispatcher) readSheet(ctx context.Context, s *submission) error {
 	sum := sha256.Sum256(s.sheet)
 	fingerprint := hex.EncodeToString(sum[:16])
 	switch {
+	case report.Ready() && action.Work.Traits().Upserts && (s.Checked != nil || s.previewing):
+		if err := d.checkImport(ctx, s, spooled, sheet, &SheetNotReviewed{Report: report, Fingerprint: fingerprint}); err != nil {
+			return err
+		}
 	case s.Checked != nil && (*s.Checked != fingerprint || !report.Ready()):
 		return &SheetNotReviewed{Report: report, Fingerprint: fingerprint}
 	case !report.Ready():
@@ -118,4 +130,14 @@ func errOpenQuestions(report *importer.Report) error {
 		refusal.Fields[SheetField+"."+question.Name] = message.New("must be given, as one of %s. %s", strings.Join(answers, ", "), question.Text)
 	}
 	return refusal
+}
+
+// requireMatchColumns blocks a file without the key that its import matches by. The key's cells may be empty, but without its column every row would be new.
+func requireMatchColumns(action *catalog.Action, report *importer.Report) {
+	for _, name := range action.Work.MatchBy {
+		field := action.Row.Whole().Field(name)
+		if !field.Required && !action.Work.OnlyCreate && report.Plan.Choices.Columns[name] < 1 {
+			report.Blockers = append(report.Blockers, importer.MissingColumn(field))
+		}
+	}
 }

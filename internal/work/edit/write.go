@@ -8,7 +8,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 	"gorm.io/gorm"
-	"gorm.io/gorm/schema"
 
 	"github.com/rundesk/rundesk/internal/postgres/constraint"
 	"github.com/rundesk/rundesk/internal/store/records"
@@ -28,16 +27,7 @@ func (c *column) updateTime(now time.Time) any {
 	if c.field == nil {
 		return now
 	}
-	switch c.field.AutoUpdateTime {
-	case schema.UnixNanosecond:
-		return now.UnixNano()
-	case schema.UnixMillisecond:
-		return now.UnixMilli()
-	case schema.UnixSecond:
-		return now.Unix()
-	default:
-		return now
-	}
+	return inTimeType(c.field.AutoUpdateTime, now)
 }
 
 // Write applies writes to records that db's transaction has locked, in one statement.

@@ -14,6 +14,8 @@ import (
 	"github.com/rundesk/rundesk/internal/input/importer"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -22,6 +24,8 @@ type Sheet struct {
 	FileID string        `json:"file"`
 	Zone   string        `json:"zone"`
 	Plan   importer.Plan `json:"plan"`
+	// Check, if set, is the id of the check that was confirmed. A row then changes only what that showed.
+	Check string `json:"check,omitempty"`
 }
 
 // SheetOf returns the stored Sheet of a per-row run or approval.
@@ -86,8 +90,9 @@ func (s *Spooled) Close() error {
 // Rows reads a run's file as its Sheet says. Close it when done.
 type Rows struct {
 	*importer.Reader
-	File blobs.File
-	Zone *time.Location
+	File  blobs.File
+	Zone  *time.Location
+	Sheet Sheet
 
 	spooled *Spooled
 }
@@ -98,7 +103,7 @@ func OpenRows(ctx context.Context, store *blobs.Store, run *models.Run, row *for
 	if err != nil {
 		return nil, err
 	}
-	rows := &Rows{}
+	rows := &Rows{Sheet: sheet}
 	if rows.Zone, err = time.LoadLocation(sheet.Zone); err != nil {
 		return nil, err
 	}
@@ -114,5 +119,28 @@ func OpenRows(ctx context.Context, store *blobs.Store, run *models.Run, row *for
 	return rows, nil
 }
 
+// ReadRows is OpenRows for a file that is spooled already. Closing the rows leaves that open.
+func ReadRows(spooled *Spooled, sheet Sheet, row *forms.Form, zone *time.Location) (*Rows, error) {
+	reader, err := importer.Read(spooled, spooled.Size, row, zone, sheet.Plan)
+	if err != nil {
+		return nil, sheets.Fault("", err)
+	}
+	return &Rows{Reader: reader, Zone: zone, Sheet: sheet}, nil
+}
+
 // Close removes the temporary files.
-func (r *Rows) Close() error { return errors.Join(r.Reader.Close(), r.spooled.Close()) }
+func (r *Rows) Close() error {
+	if r.spooled == nil {
+		return r.Reader.Close()
+	}
+	return errors.Join(r.Reader.Close(), r.spooled.Close())
+}
+
+// CiteColumns turns errors at fields into a message that names the file's own columns.
+func (r *Rows) CiteColumns(err error) error {
+	safe := fault.Merge(err)
+	if safe != nil && len(safe.Fields) > 0 {
+		return &fault.Error{Code: safe.Code, Message: message.Join(" ", safe.Message, r.Describe(safe.Fields))}
+	}
+	return err
+}

@@ -38,6 +38,9 @@ type Preview struct {
 	OfUndo bool
 	// Cascade is what else a built-in delete would reach, from all its targets.
 	Cascade Cascade
+	// CheckID is set, and there are no Lines, for a built-in import. Warnings are about its file.
+	CheckID  string
+	Warnings []message.Text
 	// Redact takes the input's secrets out of a value's text.
 	Redact func(string) string
 	// Noun and Nouns are what the targets are called. They are empty for a resource action, which has none.

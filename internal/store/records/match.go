@@ -1,0 +1,95 @@
+package records
+
+import (
+	"fmt"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+)
+
+// Match is what a set has for some values of some columns.
+type Match struct {
+	// Count is how many records have the values, and Key is that of one.
+	Count int
+	Key   string
+	// Repeat is set if values that were given earlier in the same call are equal to these.
+	Repeat bool
+}
+
+// Match finds the records that hold each of some lists of values, by the columns' own equality. The values are
+// PostgreSQL's text. A list that is nil, or has what its column's type cannot hold, matches nothing. The set must be read in a transaction.
+func (q Query) Match(columns []string, given [][]string) ([]Match, error) {
+	matches := make([]Match, len(given))
+	var indexes []int
+	for i, values := range given {
+		if values != nil {
+			indexes = append(indexes, i)
+		}
+	}
+	if len(indexes) == 0 {
+		return matches, nil
+	}
+	if err := q.db.Exec("SAVEPOINT rundesk_match").Error; err != nil {
+		return nil, err
+	}
+	if err := q.matchByHalves(columns, given, indexes, matches); err != nil {
+		return nil, err
+	}
+	return matches, q.db.Exec("RELEASE SAVEPOINT rundesk_match").Error
+}
+
+// matchByHalves fills in the matches at some indexes. One bad value fails a whole statement, so it halves until that is alone.
+func (q Query) matchByHalves(columns []string, given [][]string, indexes []int, matches []Match) error {
+	err := q.matchTogether(columns, given, indexes, matches)
+	if !IsBadValue(err) {
+		return err
+	}
+	if err := q.db.Exec("ROLLBACK TO SAVEPOINT rundesk_match").Error; err != nil || len(indexes) == 1 {
+		return err
+	}
+	half := len(indexes) / 2
+	if err := q.matchByHalves(columns, given, indexes[:half], matches); err != nil {
+		return err
+	}
+	return q.matchByHalves(columns, given, indexes[half:], matches)
+}
+
+// matchTogether groups the given values with the stored ones. A join would leave the planner free to choose a plan that is quadratic.
+func (q Query) matchTogether(columns []string, given [][]string, indexes []int, matches []Match) error {
+	info, err := q.Table.Info(q.db)
+	if err != nil {
+		return err
+	}
+	var arrays, names, conditions []clause.Expr
+	for c, name := range columns {
+		column := info.Column(name)
+		if column == nil {
+			return fmt.Errorf("the table %s has no column %s", q.Table.Name(), name)
+		}
+		values := make([]string, len(indexes))
+		for i, index := range indexes {
+			values[i] = given[index][c]
+		}
+		array := gorm.Expr("CAST(CAST(? AS text) AS ?[])", ArrayLiteral(values), clause.Expr{SQL: column.BaseType})
+		arrays, names = append(arrays, array), append(names, clause.Expr{SQL: fmt.Sprint("value", c)})
+		conditions = append(conditions, gorm.Expr("? = ANY( ? )", q.Table.Column(name), array))
+	}
+	stored := q.DB().Where(AllOf(conditions)).Select("?, NULL::bigint, ?", columnList(q.Table.Columns(columns)), q.Table.KeyText())
+	var found []struct {
+		Nth, First, Count int
+		Key               string
+	}
+	grouped := WithoutPlanCache(q.db).
+		Table("?", gorm.Expr("(SELECT *, NULL::text FROM unnest( ? ) WITH ORDINALITY UNION ALL (?)) AS either( ? , nth, key)", joinExprs(", ", arrays), stored, joinExprs(", ", names))).
+		Select("unnest(array_agg(nth) FILTER (WHERE nth IS NOT NULL)) AS nth, min(nth) AS first, count(key) AS count, coalesce(min(key), '') AS key")
+	for _, name := range names {
+		grouped = grouped.Group(name.SQL)
+	}
+	if err := grouped.Scan(&found).Error; err != nil {
+		return err
+	}
+	for _, one := range found {
+		matches[indexes[one.Nth-1]] = Match{Count: one.Count, Key: one.Key, Repeat: one.First < one.Nth}
+	}
+	return nil
+}

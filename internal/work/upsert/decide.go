@@ -1,0 +1,201 @@
+package upsert
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/work/crud"
+)
+
+// decision is what one row comes to.
+type decision struct {
+	// key is that of the record that it updates, unless it creates one.
+	key     string
+	creates bool
+	// values are the columns to write. There are none if the record is unchanged.
+	values records.Values
+	// before is the record as it is stored, or nil, and after has the new values.
+	before, after any
+}
+
+// decide works out what a row changes. An error is the row's failure.
+func (b *Batch) decide(r *row) (made *decision, err error) {
+	if r.err != nil {
+		return nil, r.err
+	}
+	work, resource := b.grant.Action.Work, b.grant.Resource
+	noun := message.Label(resource.Noun)
+	switch {
+	case r.match.Count > 1:
+		return nil, fault.New(fault.Conflict, "The row matches %s, so it is not known which is meant.", message.Count(int64(r.match.Count), resource.Noun, resource.Nouns))
+	case r.match.Count == 1 && work.OnlyCreate:
+		return nil, fault.New(fault.Conflict, "This %s exists already, and this import only adds new ones.", noun)
+	case r.match.Count == 0 && work.OnlyUpdate:
+		return nil, fault.New(fault.Invalid, "The row matches no %s, and this import adds none.", noun)
+	}
+	err = fault.Catch(func() (err error) {
+		if r.match.Count == 0 {
+			made, err = b.create(r)
+		} else {
+			made, err = b.update(r)
+		}
+		return err
+	})
+	return made, err
+}
+
+func (b *Batch) create(r *row) (*decision, error) {
+	if err := b.checkNew(r); err != nil {
+		return nil, err
+	}
+	if err := b.validate(r); err != nil {
+		return nil, err
+	}
+	record, action := reflect.New(b.table.Model()).Interface(), b.grant.Action
+	implied := maps.Clone(b.implied)
+	crud.AddNewKey(b.table, implied)
+	var columns []string
+	for column, text := range implied {
+		if b.table.Field(column) == nil {
+			continue
+		}
+		if err := b.table.SetText(record, column, text, database.ZoneOf(b.own)); err != nil {
+			return nil, err
+		}
+		columns = append(columns, column)
+	}
+	for _, field := range action.Row.Whole().Fields {
+		if !r.gives(field.Name) && b.defaults[field.Name] == nil {
+			continue
+		}
+		if err := b.set(record, r, field); err != nil {
+			return nil, err
+		}
+		columns = append(columns, action.Bindings[field.Name].Columns...)
+	}
+	values, err := b.editor.NewValues(record, columns, b.links)
+	return &decision{creates: true, values: values, after: record}, err
+}
+
+// checkNew asks of a row what is required of a new record.
+func (b *Batch) checkNew(r *row) error {
+	problems, noun := forms.Errors{}, message.Label(b.grant.Resource.Noun)
+	for _, field := range b.grant.Action.NewRow.Fields {
+		given, column := r.gives(field.Name), b.table.Field(field.Name)
+		switch {
+		case given && column != nil && column.PrimaryKey && column.AutoIncrement:
+			// Its sequence would later give the same number to another record.
+			problems[field.Name] = message.New("is that of no %s that is available to you. Leave it empty to add one", noun)
+		case !field.Required:
+		case !given && b.defaults[field.Name] == nil:
+			problems[field.Name] = message.New("is required for a new %s", noun)
+		case field.IsCheckbox() && !field.Of(r.input).Bool():
+			problems[field.Name] = message.New("must be ticked")
+		}
+	}
+	if len(problems) > 0 {
+		return &fault.Error{Code: fault.Invalid, Fields: problems}
+	}
+	return nil
+}
+
+func (b *Batch) update(r *row) (*decision, error) {
+	record, err := b.stored.One(r.match.Key)
+	if err != nil {
+		return nil, err
+	}
+	if record == nil {
+		return nil, fault.New(fault.Conflict, "The %s was deleted, or has moved out of this run's reach.", message.Label(b.grant.Resource.Noun))
+	}
+	if err := b.validateOver(r, record); err != nil {
+		return nil, err
+	}
+	before := record
+	record = b.copyToSet(before, r)
+	values, err := b.editor.Edit(record, func() error {
+		for _, field := range r.given {
+			// It may differ by what its column's equality ignores, such as case.
+			if slices.Contains(b.grant.Action.Work.MatchBy, field.Name) {
+				continue
+			}
+			if err := b.set(record, r, field); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return &decision{key: r.match.Key, values: values, before: before, after: record}, err
+}
+
+// copyToSet returns a copy of a record in which a row's columns can be set without changing the original.
+func (b *Batch) copyToSet(record any, r *row) any {
+	var columns []string
+	for _, field := range r.given {
+		columns = append(columns, b.grant.Action.Bindings[field.Name].Columns...)
+	}
+	copied := b.table.Blank(record, columns)
+	for _, column := range columns {
+		fieldOf(b.table, copied, column).Set(fieldOf(b.table, record, column))
+	}
+	return copied
+}
+
+// validateOver validates a row with the record's values in the fields that it leaves alone.
+func (b *Batch) validateOver(r *row, record any) error {
+	action := b.grant.Action
+	if action.Work.Row.Validate == nil {
+		return nil
+	}
+	for _, field := range action.Row.Whole().Fields {
+		switch {
+		case r.gives(field.Name):
+		case action.Bindings[field.Name].Picked != nil:
+			field.Of(r.input).SetZero()
+		default:
+			assign(field.Of(r.input), fieldOf(b.table, record, field.Name))
+		}
+	}
+	if err := b.validate(r); err != nil {
+		return catalog.ConcealIn(err, b.grant.Resource.RestrictedValues(record))
+	}
+	return nil
+}
+
+// validate calls the row's own Validate method, if it has one.
+func (b *Batch) validate(r *row) error {
+	validate := b.grant.Action.Work.Row.Validate
+	if validate == nil {
+		return nil
+	}
+	return validate(b.app.Statement.Context, catalog.FormContext{View: b.grant.View, DB: b.app}, r.input.Addr().Interface())
+}
+
+// set puts one field of a row into a record.
+func (b *Batch) set(record any, r *row, field *forms.Field) error {
+	binding := b.grant.Action.Bindings[field.Name]
+	if binding.Picked == nil {
+		assign(fieldOf(b.table, record, field.Name), b.inColumnZone(field, field.Of(r.input)))
+		return nil
+	}
+	for _, column := range binding.Columns {
+		// GORM would write through a pointer.
+		fieldOf(b.table, record, column).SetZero()
+	}
+	return b.table.SetKey(record, binding.Columns, binding.Picked.Table, r.referred[field.Name], database.ZoneOf(b.own))
+}
+
+// inColumnZone converts a time for a column without a time zone to the zone in which that is read. It returns any other value as it is.
+func (b *Batch) inColumnZone(field *forms.Field, given reflect.Value) reflect.Value {
+	if field.Kind != forms.Time || field.List || !b.table.IsTimestampWithoutZone(b.own, field.Name) {
+		return given
+	}
+	return reflect.ValueOf(reflect.Indirect(given).Interface().(time.Time).In(database.ZoneOf(b.own)))
+}

@@ -1,0 +1,112 @@
+package upsert
+
+import (
+	"context"
+	"maps"
+	"strings"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/input/importer"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/storable"
+)
+
+// parse validates each row's cells, and builds its struct.
+func (b *Batch) parse(rows []importer.Row, tenantColumn string) error {
+	env, err := b.formEnv(rows)
+	if err != nil {
+		return err
+	}
+	tenantCells := b.file.Sheet.Plan.TenantCells(tenantColumn)
+	for _, read := range rows {
+		r := &row{Row: read}
+		r.err = fault.Catch(func() error {
+			if err := b.checkTenant(r, tenantCells); err != nil {
+				return err
+			}
+			if !r.Problem.IsZero() {
+				return &fault.Error{Code: fault.Invalid, Message: r.Problem}
+			}
+			return b.parseRow(r, env)
+		})
+		b.rows = append(b.rows, r)
+	}
+	return nil
+}
+
+func (b *Batch) parseRow(r *row, env forms.Env) error {
+	form := b.grant.Action.Row
+	parsed, problems, err := form.Parse(b.own.Statement.Context, r.Values, env)
+	if len(problems) > 0 {
+		return &fault.Error{Code: fault.Invalid, Fields: problems}
+	}
+	if err != nil {
+		return err
+	}
+	values := maps.Clone(b.defaults)
+	for _, field := range form.Fields {
+		// Parse makes false of an empty cell.
+		if len(r.Values[field.Name]) > 0 && len(parsed.Values[field.Name]) > 0 {
+			r.given, values[field.Name] = append(r.given, field), parsed.Values[field.Name]
+		}
+	}
+	r.input, err = form.Build(values, nil, nil)
+	return err
+}
+
+// formEnv is the row's own, but that the records which rows pick by key are read together.
+func (b *Batch) formEnv(rows []importer.Row) (forms.Env, error) {
+	env := b.grant.Action.Work.Row.FormEnv(catalog.FormContext{View: b.grant.View, DB: b.own})
+	env.Zone, env.Assumed = b.file.Zone, b.defaults
+	found := map[*forms.Field]map[string]any{}
+	for _, field := range b.grant.Action.Row.Fields {
+		if field.Kind != forms.Pick || field.Scoped {
+			continue
+		}
+		view, refusal := b.grant.OpenResource(field.Pick)
+		if refusal != nil {
+			continue // Each row that picks is told.
+		}
+		var typed []string
+		for _, r := range rows {
+			typed = append(typed, r.Values[field.Name]...)
+		}
+		// The column's type has a say in what can be a key.
+		_, err := view.Resource.Table.Info(b.own)
+		if err != nil {
+			return env, err
+		}
+		keys, _ := view.Resource.Table.ParseKeys(typed)
+		if found[field], err = view.Records(b.own).Load(keys); err != nil {
+			return env, err
+		}
+	}
+	pickAlone := env.Pick
+	env.Pick = func(ctx context.Context, field *forms.Field, key string, others *forms.Others) (string, bool, error) {
+		if found[field][key] != nil {
+			return key, true, nil // The title is not shown.
+		}
+		return pickAlone(ctx, field, key, others)
+	}
+	return env, nil
+}
+
+// checkTenant refuses a row that names a tenant other than the actor's, by its id, its slug or its name.
+func (b *Batch) checkTenant(r *row, cells []int) error {
+	actor := b.grant.Actor
+	for _, i := range cells {
+		named := strings.TrimSpace(r.Cells[i].Text)
+		isOurs := named == actor.TenantID || strings.EqualFold(named, actor.TenantSlug) || strings.EqualFold(named, actor.TenantName)
+		if named != "" && !isOurs {
+			return fault.New(fault.Invalid, "The row belongs to another tenant: its %s is “%s”.", storable.Clean(b.file.Sheet.Plan.Header[i], 60), storable.Clean(named, 60))
+		}
+	}
+	return nil
+}
+
+// atField is the failure of a row for one of its fields.
+func atField(name string, problem message.Text) error {
+	return fault.AtField(fault.Invalid, name, problem)
+}
