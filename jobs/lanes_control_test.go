@@ -124,3 +124,32 @@ func TestEveryLaneHoldsBack(t *testing.T) {
 	w.untilEnded(id)
 	same(t, "attempts", w.expect(id, models.Completed, counts{Total: 1200, Succeeded: 1200}).Attempts, 0)
 }
+
+func TestARunInLanesThatHasDoneEverythingIsCompletedWhateverWasAsked(t *testing.T) {
+	t.Parallel()
+	for name, ask := range map[string]string{
+		"a pause":           "UPDATE rundesk.runs SET pause_by = 'Ann'",
+		"a cancel":          "UPDATE rundesk.runs SET cancel_by = 'Ann'",
+		"too many failures": "",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, 3, app{each: inLanes(2, func(_ context.Context, r *plainRun, it *item) error {
+				switch {
+				case it.ID < 3:
+					return hit(r.DB, it)
+				case ask == "":
+					return ix.Failf("No good.")
+				}
+				// In the last chunk's own transaction, so that no renewal can see it sooner.
+				return r.DB.Exec(ask).Error
+			}, ix.MaxChunk(1), ix.PauseOnFailures(1, 1))})
+			want := counts{Total: 3, Succeeded: 3}
+			if ask == "" {
+				want = counts{Total: 3, Succeeded: 2, Failed: 1}
+			}
+			w.expect(w.perform(w.submit()), models.Completed, want)
+			same(t, "audited pauses", w.number("SELECT count(*) FROM rundesk.audit_log WHERE event = 'run.pause_asked'"), 0)
+		})
+	}
+}

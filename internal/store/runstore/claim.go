@@ -211,6 +211,9 @@ func (c *Claim) EndIn(tx *gorm.DB, ending Ending) error {
 	if err != nil {
 		return err
 	}
+	if completed, err := c.store.completeIfSettled(tx, run); completed || err != nil {
+		return err
+	}
 	return c.store.end(tx, run, ending)
 }
 

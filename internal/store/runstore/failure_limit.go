@@ -21,6 +21,9 @@ func (c *Claim) pauseIfFailing(tx *gorm.DB, step Step) error {
 	if err != nil || !reached {
 		return err
 	}
+	if last, err := c.isLastStep(tx, step); last || err != nil {
+		return err
+	}
 	// Should this process freeze with the run's row locked, its other lanes and the reaper must not be kept out for long.
 	if err := tx.Exec("SET LOCAL idle_in_transaction_session_timeout = '3s'").Error; err != nil {
 		return err
@@ -34,10 +37,18 @@ func (c *Claim) pauseIfFailing(tx *gorm.DB, step Step) error {
 	return c.store.auditRunWith(tx, models.RunPauseAsked, c.Run, Actor{}, reason)
 }
 
+// isLastStep reports whether a step, which is not recorded yet, leaves the run nothing to pause before.
+func (c *Claim) isLastStep(tx *gorm.DB, step Step) (bool, error) {
+	if c.lane == nil {
+		return step.To == c.Run.Total && len(step.Calls) == 0, nil
+	}
+	unsettled, err := unsettledInLanes(tx, c.Run.ID)
+	return unsettled == step.To-step.From, err
+}
+
 func (c *Claim) reachesFailureLimit(tx *gorm.DB, step Step) (reached bool, err error) {
 	limit := c.failureLimit
-	endsRun := c.lane == nil && step.To == c.Run.Total && len(step.Calls) == 0
-	if limit.Failures == 0 || c.Run.OnFailure != models.Continue || endsRun {
+	if limit.Failures == 0 || c.Run.OnFailure != models.Continue {
 		return false, nil
 	}
 	var positions []int64

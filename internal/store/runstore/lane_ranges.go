@@ -5,6 +5,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -90,4 +91,23 @@ func (c *Claim) takeRange(tx *gorm.DB, run *models.Run, unsettled []laneRange, c
 func (c *Claim) setRange(tx *gorm.DB, to laneRange) error {
 	_, err := c.updateOwn(tx, "position = ?, until = ?, losses_in_row = ?", to.Position, to.Until, to.LossesInRow)
 	return err
+}
+
+// unsettledInLanes counts the targets of a run in lanes that no chunk has committed. The counts in the run's row may lag.
+func unsettledInLanes(tx *gorm.DB, runID string) (unsettled int64, err error) {
+	err = tx.Raw(`SELECT total - position + (SELECT coalesce(sum(lane.until - lane.position), 0) FROM rundesk.run_lanes AS lane WHERE run_id = runs.id)::bigint
+		FROM rundesk.runs WHERE id = ?`, runID).Scan(&unsettled).Error
+	return unsettled, err
+}
+
+// completeIfSettled completes a locked run whose lanes have settled every target. Any other run is ended by
+// its last chunk, but one in lanes just after, and a pause, a cancel or the time limit may come in between.
+func (s *Store) completeIfSettled(tx *gorm.DB, run *models.Run) (completed bool, err error) {
+	if !kinds.Of(run.Kind).InLanes {
+		return false, nil
+	}
+	if unsettled, err := unsettledInLanes(tx, run.ID); unsettled > 0 || err != nil {
+		return false, err
+	}
+	return true, s.end(tx, run, Ending{State: models.Completed})
 }

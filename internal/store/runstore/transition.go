@@ -149,6 +149,9 @@ func failuresOfCalls(tx *gorm.DB, run *models.Run) ([]Failure, error) {
 
 // takeFromWorker queues a running run again, unless it was asked to cancel or pause, has done its trial, or may not start twice.
 func (s *Store) takeFromWorker(tx *gorm.DB, run *models.Run, yielded bool) error {
+	if completed, err := s.completeIfSettled(tx, run); completed || err != nil {
+		return err
+	}
 	switch {
 	case run.CancelBy != nil:
 		return s.end(tx, run, Ending{State: models.Cancelled})
