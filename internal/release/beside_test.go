@@ -100,9 +100,14 @@ func (d *deploy) executionOf(output string) string {
 // oldPost asks the released process for something over JSON.
 func (d *deploy) oldPost(user, path string) *webtest.Page {
 	d.Helper()
+	return d.post(d.address, user, path)
+}
+
+func (d *deploy) post(address, user, path string) *webtest.Page {
+	d.Helper()
 	token := strings.Fields(d.run(d.program, "token", "create", user+"@acme.example", "--tenant", "acme"))
 	header := http.Header{"Authorization": {"Bearer " + token[len(token)-1]}, "Content-Type": {"application/json"}}
-	return webtest.NewVisitor(d.T, d.address).Do(http.MethodPost, path, header, strings.NewReader("{}"))
+	return webtest.NewVisitor(d.T, address).Do(http.MethodPost, path, header, strings.NewReader("{}"))
 }
 
 // leftToUs waits for the released worker to have passed a run over, and then has a worker of this code's perform it.
@@ -182,4 +187,79 @@ func TestTheReleaseBeforeDoesNotRunPastATrial(t *testing.T) {
 	d.run(d.program, "runs", "go-on", id)
 	d.awaitCompleted(id)
 	d.want("SELECT count(*) = 3 FROM products WHERE price = 110")
+}
+
+func TestTheReleaseBeforeOnlyControlsARunInLanes(t *testing.T) {
+	d := halfDeployed(t)
+	const executions = "/v1/executions/"
+	// The trigger counts committed writes. It holds up any order that is listed in held, and fails any in spared.
+	d.exec(`UPDATE orders SET status = 'paid', tenant_id = (SELECT id FROM rundesk.tenants WHERE slug = 'acme');
+		CREATE TABLE written (id bigint); CREATE TABLE held (id bigint); CREATE TABLE spared (id bigint);
+		CREATE FUNCTION note_write() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			WHILE NEW.id IN (TABLE held) LOOP PERFORM pg_sleep(0.05); END LOOP;
+			IF NEW.id IN (TABLE spared) THEN RAISE 'spared'; END IF;
+			INSERT INTO written VALUES (NEW.id);
+			RETURN NEW;
+		END $$;
+		CREATE TRIGGER note_write BEFORE UPDATE ON orders FOR EACH ROW WHEN (NEW.status = 'archived') EXECUTE FUNCTION note_write()`)
+	const archive = "call orders.archive --all --input reason=old"
+	const writtenOnce = "ARRAY(SELECT id FROM written ORDER BY id) = ARRAY(SELECT id FROM orders ORDER BY id)"
+	reset := func() { d.exec("UPDATE orders SET status = 'paid'; DELETE FROM written") }
+	until := func(id, condition string) {
+		await.Until(t, condition, func() bool { return d.holds("SELECT "+condition+" FROM rundesk.runs WHERE id = ?", id) })
+	}
+	startWorker := func() *child.Process {
+		worker := child.Start(t, d.program, d.env, "worker")
+		t.Cleanup(worker.Kill)
+		return worker
+	}
+
+	for _, call := range []string{archive, "call orders.close --all"} {
+		t.Log("it neither performs nor retries:", call)
+		d.exec("INSERT INTO spared VALUES (2)")
+		id := d.ask(call)
+		d.leftToUs(id)
+		d.want("SELECT kind LIKE '%+lanes' AND succeeded = total - 1 AND failed = 1 FROM rundesk.runs WHERE id = ?", id)
+		d.exec("DELETE FROM spared")
+		if reply := d.oldPost("manager", executions+id+"/retry"); reply.Status < http.StatusBadRequest {
+			t.Errorf("its retry gave %d", reply.Status)
+		}
+		d.want("NOT EXISTS (SELECT FROM rundesk.runs WHERE retry_of = ?)", id)
+		reset()
+	}
+
+	// One lane is held in its range, and another has done the targets after that.
+	halfDone := func() (id string, worker *child.Process) {
+		d.exec("INSERT INTO held VALUES (1)")
+		id, worker = d.ask(archive), startWorker()
+		until(id, "position = total AND succeeded > 0")
+		return id, worker
+	}
+	const countsAreTrue = "succeeded = (SELECT count(*) FROM written) AND succeeded < total"
+
+	t.Log("it reaps, pauses and resumes")
+	id, worker := halfDone()
+	worker.Kill()
+	d.exec("UPDATE rundesk.runs SET lease_until = now() WHERE state = 'running'")
+	until(id, "state = 'pending' AND attempts = 1")
+	d.exec("DELETE FROM held")
+	d.oldPost("manager", executions+id+"/pause").Want(http.StatusOK)
+	until(id, "state = 'paused' AND "+countsAreTrue)
+	d.oldPost("manager", executions+id+"/resume").Want(http.StatusOK)
+	worker = startWorker()
+	d.awaitCompleted(id)
+	worker.Stop(t, syscall.SIGTERM)
+	d.want(writtenOnce)
+	reset()
+
+	t.Log("it cancels")
+	id, _ = halfDone()
+	d.oldPost("manager", executions+id+"/cancel").Want(http.StatusOK)
+	until(id, "state = 'cancelled' AND "+countsAreTrue)
+	d.exec("DELETE FROM held")
+	web := child.Start(t, d.program, append(d.env, "RUNDESK_ADDR=127.0.0.1:0"), "serve")
+	t.Cleanup(web.Kill)
+	retry := d.post(web.WaitForOutput(t, `Shop is at (http://127\.0\.0\.1:\d+)\n`), "manager", executions+id+"/retry").Want(http.StatusAccepted)
+	d.awaitCompleted(d.executionOf(string(retry.Body)))
+	d.want(writtenOnce)
 }
