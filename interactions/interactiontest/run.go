@@ -9,6 +9,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/work/importfile"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -30,6 +31,8 @@ type Run struct {
 	PauseReason string
 	Failures    []models.Failure
 	Log         []string
+	// Warnings say what an import assumed about its file, and what of it was not imported.
+	Warnings []string
 
 	// Message, Redirect, Value and File are the work's Result.
 	Message  string
@@ -55,6 +58,9 @@ func (d *Desk) report(ctx context.Context, stored *models.Run) (*Run, error) {
 	}
 	if kinds.Of(stored.Kind).Upserts {
 		run.Created, run.Updated, run.Unchanged = stored.RecordsCreated, stored.RecordsUpdated, stored.RecordsUnchanged()
+	}
+	for _, warning := range importfile.PlanOf(stored).Warnings {
+		run.Warnings = append(run.Warnings, warning.String())
 	}
 	counts, _, err := runstore.JournalCounts(db, stored.ID)
 	if err != nil {

@@ -35,7 +35,7 @@ func parsePicture(code string) picture {
 		case len(part) > 1 && strings.ContainsAny(part[:1], `"\`):
 			text = strings.Trim(strings.TrimPrefix(part, `\`), `"`)
 		case len(part) > 1 && strings.ContainsAny(part[:1], "[_*"):
-		case strings.Contains(" -+()", part):
+		case len(part) == 1 && strings.ContainsAny(part, " -+()"):
 			text = part
 		default:
 			return picture{}

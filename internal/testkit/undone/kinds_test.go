@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,7 +76,10 @@ func TestTheBuiltInActionsAndAnImportAreUndone(t *testing.T) {
 func TestTheUndoOfAnImportLeavesRecordsThatHaveLeftTheScope(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, items, itemsResource())
-	run, err := d.Submit(importing("name,stock\na,7\nb,8\n"))
+	run, err := d.Submit(importing("name,stock,colour\na,7,red\nb,8,red\n"))
+	if err == nil && !slices.Equal(run.Warnings, []string{"Not imported: colour."}) {
+		t.Errorf("the warnings are %q", run.Warnings)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
