@@ -60,11 +60,10 @@ func TestEveryPromiseHoldsThroughFaults(t *testing.T) {
 	startLoop("background jobs", c.submitBackground)
 	startLoop("inline jobs", c.submitInline)
 	startLoop("undos", c.submitUndos)
-	for i, k := range kinds {
-		if k.submitter == journalSubmitter {
-			const itemsEach = 100_000_000
-			startLoop(k.name+" jobs", c.submitJournaled(k, int64(i+1)*itemsEach))
-		}
+	// Few enough to leave slots to the other kinds. With more runs than slots, one that has had its turn may wait for long.
+	const journalLoops, itemsEach = 3, 100_000_000
+	for i := range int64(journalLoops) {
+		startLoop("journaled jobs", c.submitJournaled((i+1)*itemsEach))
 	}
 	for _, n := range c.nodes {
 		startLoop("faults of "+n.name, n.injectFaults)

@@ -103,12 +103,13 @@ func sell(_ context.Context, r *ix.Run[jobInput], record *item) error {
 // laterSales is what the application adds to a till between a run and its undo.
 const laterSales = 7
 
-// submitJournaled returns a loop that runs one kind of journaled work on new items from first on, and undoes each run.
-func (c *cluster) submitJournaled(k *kind, first int64) func(context.Context, *testing.T, *rand.Rand) {
+// submitJournaled returns a loop that runs each kind of journaled work in turn, on new items from first on, and undoes each run.
+func (c *cluster) submitJournaled(first int64) func(context.Context, *testing.T, *rand.Rand) {
 	return func(ctx context.Context, t *testing.T, random *rand.Rand) {
-		for ; sleepUpTo(ctx, random, time.Second); first += k.targets {
+		for k := range shuffledKinds(ctx, random, journalSubmitter) {
 			work, undo := c.jobs.add(k, random), c.jobs.add(journaledUndoKind, random)
 			work.first, undo.first, undo.undone = first, first, work
+			first += k.targets
 			c.makeItems(t, work, undo)
 			work.before = c.rowsOf(t, work)
 			c.submit(t, work)
@@ -120,7 +121,11 @@ func (c *cluster) submitJournaled(k *kind, first int64) func(context.Context, *t
 			// The till is given its value, and not added to, since the statement may be sent twice.
 			queryValue[[]string](t, c, "UPDATE tills SET total = ? WHERE job = ? RETURNING job", work.after.Till+laterSales, work.Job)
 			form := c.post(t, "/admin/runs/"+undo.undoes+"/undo", nil, http.StatusSeeOther)
-			c.jobs.kinds.Store(path.Base(c.post(t, form, nil, http.StatusSeeOther)), journaledUndoKind)
+			undoID := path.Base(c.post(t, form, nil, http.StatusSeeOther))
+			c.jobs.kinds.Store(undoID, journaledUndoKind)
+			await.Until(t, "the undo ends", func() bool {
+				return queryValue[bool](t, c, "SELECT finished_at IS NOT NULL FROM rundesk.runs WHERE id = ?", undoID)
+			})
 		}
 	}
 }

@@ -27,7 +27,6 @@ const (
 	backgroundSubmitter submitter = iota
 	inlineSubmitter
 	undoSubmitter
-	// Each such kind has a loop of its own.
 	journalSubmitter
 )
 

@@ -13,6 +13,8 @@ import (
 
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/interactions/interactiontest"
+	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 )
 
 type item struct {
@@ -142,4 +144,21 @@ func TestWorkWithTransactionsOfItsOwnComesBack(t *testing.T) {
 		})
 	}, undoable))))
 	d.roundTrip()
+}
+
+func TestALostConnectionBetweenRecordsIsNoFailureOfInlineWork(t *testing.T) {
+	t.Parallel()
+	url := pgtest.URL(t)
+	if err := pgtest.Open(t, url).Exec(family).Error; err != nil {
+		t.Fatal(err)
+	}
+	var d *desk
+	d = openDesk(t, url, things(ix.Execute(func(context.Context, *plainRun, *thing) (ix.Result, error) {
+		// The work itself sends nothing, so it is the journal's next statement that meets the loss.
+		d.exec("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle in transaction'")
+		return ix.Result{}, nil
+	}, undoable)))
+	if _, err := d.Submit(interactiontest.Call{Action: "things.work", All: true}); !database.Transient(err) {
+		t.Errorf("it ended with %v, which would not be tried again", err)
+	}
 }

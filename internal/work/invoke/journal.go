@@ -1,6 +1,8 @@
 package invoke
 
 import (
+	"cmp"
+
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/postgres/constraint"
 	"github.com/rundesk/rundesk/internal/postgres/database"
@@ -30,9 +32,14 @@ func RecordInline(tx *database.Tx, declared *journal.Declared, env *catalog.Env,
 	if err := recorder.Call(targets...); err != nil {
 		return nil, err
 	}
-	env.OnRecord = func(index int) error { return recorder.Call(targets[index]) }
+	// It comes back through the work, and must not be taken for the work's own failure.
+	var recordErr error
+	env.OnRecord = func(index int) error {
+		recordErr = recorder.Call(targets[index])
+		return recordErr
+	}
 	if err := call(); err != nil {
-		return nil, err
+		return nil, cmp.Or(recordErr, err)
 	}
 	if err := recorder.EndCalls(); err != nil {
 		return nil, err
