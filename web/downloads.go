@@ -52,7 +52,11 @@ func downloadFailures(c *request, run *service.Run) error {
 		return fault.New(fault.Invalid, "A worksheet holds at most %s rows. Download CSV instead.", message.Number(sheets.MaxWorksheetRows))
 	}
 	return c.Attach("failures-"+run.ID+"."+format, sheets.ContentTypes[format], func(w io.Writer) error {
-		out, err := sheets.NewWriter(w, format, []string{"key", "result", "reason", "reference"})
+		header := []string{"key", "result", "reason", "reference"}
+		if run.IsUndo() {
+			header = append(header, "left_alone")
+		}
+		out, err := sheets.NewWriter(w, format, header)
 		if err != nil {
 			return err
 		}
@@ -64,11 +68,11 @@ func downloadFailures(c *request, run *service.Run) error {
 			if n, err := strconv.ParseInt(f.Key, 10, 64); err == nil && strconv.FormatInt(n, 10) == f.Key {
 				key.Kind = sheets.Number
 			}
-			result := sheets.Cell{Text: string(f.Disposition)}
+			row := []sheets.Cell{key, {Text: string(f.Disposition)}, {Text: f.ReasonText.String()}, {Text: f.Reference}}
 			if run.IsUndo() {
-				result.Text = "left alone"
+				row = append(row, sheets.Cell{Text: "yes"})
 			}
-			if err := out.Write([]sheets.Cell{key, result, {Text: f.ReasonText.String()}, {Text: f.Reference}}); err != nil {
+			if err := out.Write(row); err != nil {
 				return err
 			}
 		}

@@ -170,7 +170,7 @@ func TestWhatAnUndoPassesOverIsLeftAloneAndNotAFailure(t *testing.T) {
 		Says("#failures", "What was left alone", "Left alone", "edited since").Omits("Failed", "Missing", "with errors", "not succeed").
 		Click("List them all").Says("h1", "What was left alone").Omits("Failed", "Missing")
 	s.signIn("admin").Get("/admin/audit").Says("tbody tr:first-child", "Completed, 2 left alone", "1 put back.").Omits("with errors")
-	if file := string(v.Get(runPageOf(undo) + "/failures.csv").Body); !strings.Contains(file, "2,left alone,") || !strings.Contains(file, "3,left alone,") {
+	if file := string(v.Get(runPageOf(undo) + "/failures.csv").Body); !strings.Contains(file, "reference,left_alone") || strings.Count(file, ",yes") != 2 || !strings.Contains(file, "2,failed,") {
 		t.Errorf("the download is %q", file)
 	}
 	v.Get(tickets+"/1").Says("#recent-runs tbody tr:first-child", "Put back")

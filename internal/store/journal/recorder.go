@@ -45,7 +45,8 @@ func Begin(tx *gorm.DB, declared *Declared) (*Recorder, error) {
 	if r.writesBefore, err = countWrites(tx); err != nil {
 		return nil, err
 	}
-	return r, exec(tx, "SET LOCAL "+setting+" = "+strconv.Itoa(noCall))
+	// On a large schema the planner would take the query of the catalog for worth compiling, in every chunk.
+	return r, exec(tx, "SET LOCAL jit = off; SET LOCAL "+setting+" = "+strconv.Itoa(noCall))
 }
 
 // Call says that what is written from now on is done for some targets.

@@ -20,6 +20,8 @@ type row struct {
 	via []Image
 	// writes counts the statements that have written it.
 	writes int
+	// bystander is set for a row that only a trigger or a cascade has written during the undo.
+	bystander bool
 }
 
 // rowKey is a row's identity in its table.

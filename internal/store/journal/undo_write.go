@@ -52,11 +52,29 @@ func (w *writer) take(steps []step) error {
 		if s.row.writes++; s.row.writes > maxWrites {
 			return s.row.unsettled()
 		}
+		if err := s.checkBystander(); err != nil {
+			return err
+		}
 	}
 	if err := execute(w.Tx.WorkDB, steps); err != nil {
 		return err
 	}
 	return w.observe(steps)
+}
+
+// checkBystander refuses to correct a counter that the run never changed. If a trigger counts one of the unit's rows
+// there, that row has been moved since, and neither this counter nor the one that the run changed would come out right.
+func (s step) checkBystander() error {
+	r := s.row
+	if !r.bystander || r.have == nil || s.to == nil {
+		return nil
+	}
+	for _, column := range r.differences(s.to) {
+		if r.table.traits[column].counter {
+			return fault.New(fault.Conflict, "%s now counts what the run changed, in “%s”.", r.table.describe(r.have), message.Label(forms.Humanize(r.table.Columns[column].Name)))
+		}
+	}
+	return nil
 }
 
 // observe brings the rows up to date with what has been staged since it was last called. A row that the undo has not planned to change is to be as it was.
@@ -80,7 +98,7 @@ func (w *writer) observe(steps []step) error {
 			written[i] = w.held.take(p.table, p.before())
 		}
 		if written[i] == nil {
-			written[i] = &row{table: p.table, want: p.before()}
+			written[i] = &row{table: p.table, want: p.before(), bystander: true}
 		}
 	}
 	for i, r := range written {

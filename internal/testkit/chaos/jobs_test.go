@@ -118,6 +118,20 @@ func shuffledKinds(ctx context.Context, random *rand.Rand, of submitter) func(fu
 
 const activeRuns = "SELECT count(*) FROM rundesk.runs WHERE state IN ('pending', 'running', 'paused')"
 
+// awaitEnd waits for a run to end. A run that has had its turn waits behind new ones, which keep coming
+// until ctx ends, so the time that it is allowed counts from then.
+func awaitEnd(ctx context.Context, t *testing.T, what string, ended func() bool) {
+	t.Helper()
+	for !ended() {
+		select {
+		case <-ctx.Done():
+			await.Until(t, what, ended)
+			return
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
 // submitBackground keeps about as many runs active as there are slots.
 func (c *cluster) submitBackground(ctx context.Context, t *testing.T, random *rand.Rand) {
 	for k := range shuffledKinds(ctx, random, backgroundSubmitter) {
@@ -141,7 +155,7 @@ func (c *cluster) submitUndos(ctx context.Context, t *testing.T, random *rand.Ra
 		queryValue[[]int64](t, c, "INSERT INTO items SELECT generate_series(?::int, ?::int), ? ON CONFLICT DO NOTHING RETURNING id",
 			first, first+undoKind.targets-1, undo.Job)
 		undo.undoes = c.submit(t, edit)
-		await.Until(t, "the edit ends", func() bool {
+		awaitEnd(ctx, t, "the edit ends", func() bool {
 			return queryValue[bool](t, c, "SELECT finished_at IS NOT NULL FROM rundesk.runs WHERE id = ?", undo.undoes)
 		})
 		form := c.post(t, "/admin/runs/"+undo.undoes+"/undo", nil, http.StatusSeeOther)

@@ -16,7 +16,6 @@ import (
 	"gorm.io/gorm"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -113,7 +112,7 @@ func (c *cluster) submitJournaled(first int64) func(context.Context, *testing.T,
 			c.makeItems(t, work, undo)
 			work.before = c.rowsOf(t, work)
 			c.submit(t, work)
-			await.Until(t, "the journaled run ends", func() bool {
+			awaitEnd(ctx, t, "the journaled run ends", func() bool {
 				undo.undoes = queryValue[string](t, c, "SELECT coalesce(min(id::text), '') FROM rundesk.runs WHERE finished_at IS NOT NULL AND "+runsOfJob, work.runArguments())
 				return undo.undoes != ""
 			})
@@ -123,7 +122,7 @@ func (c *cluster) submitJournaled(first int64) func(context.Context, *testing.T,
 			form := c.post(t, "/admin/runs/"+undo.undoes+"/undo", nil, http.StatusSeeOther)
 			undoID := path.Base(c.post(t, form, nil, http.StatusSeeOther))
 			c.jobs.kinds.Store(undoID, journaledUndoKind)
-			await.Until(t, "the undo ends", func() bool {
+			awaitEnd(ctx, t, "the undo ends", func() bool {
 				return queryValue[bool](t, c, "SELECT finished_at IS NOT NULL FROM rundesk.runs WHERE id = ?", undoID)
 			})
 		}

@@ -153,3 +153,21 @@ func TestAnUndoAsksTheScopeAndWhenOfEachRecordAsRestored(t *testing.T) {
 	d.expect("SELECT string_agg(status, ' ' ORDER BY id) FROM things", "open closed closed")
 	d.expect("SELECT string_agg(id::text, ' ' ORDER BY id) FROM parts", "1 2 3 12 13")
 }
+
+func TestARowThatCountsTowardsAnotherTotalNowIsLeft(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, family+`
+		INSERT INTO things (id, stock) VALUES (9, 0);
+		ALTER TABLE parts ADD quantity integer NOT NULL DEFAULT 10;
+		CREATE FUNCTION total() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			UPDATE things SET stock = stock - OLD.quantity WHERE id = OLD.thing_id;
+			UPDATE things SET stock = stock + NEW.quantity WHERE id = NEW.thing_id;
+			RETURN NULL;
+		END $$;
+		CREATE TRIGGER total AFTER UPDATE ON parts FOR EACH ROW EXECUTE FUNCTION total()`,
+		things(perRecord("UPDATE parts SET quantity = 15 WHERE id = $id", ix.Counter[thing]("stock"))))
+	run := d.complete()
+	d.exec("UPDATE parts SET thing_id = 9 WHERE id = 2")
+	d.expectLeft(run, map[string]string{"2": "The row 9 of “things” now counts what the run changed, in “Stock”."})
+	d.expect("SELECT string_agg(stock::text, ' ' ORDER BY id) FROM things", "10 0 10 15")
+}
