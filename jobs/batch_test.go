@@ -168,3 +168,17 @@ func TestOneFailureInALargeRunIsFoundByHalving(t *testing.T) {
 		t.Errorf("the failing record was in %d calls", calls)
 	}
 }
+
+func TestBatchesGrowThoughEveryCallIsSlow(t *testing.T) {
+	t.Parallel()
+	const items = 200
+	var calls atomic.Int64
+	w := newWorld(t, items, app{each: ix.Async(ix.PerBatch("items.batch", func(_ context.Context, r *plainRun, _ []*item) error {
+		calls.Add(1)
+		return r.DB.Exec("SELECT pg_sleep(0.25)").Error
+	}))})
+	w.expect(w.perform(w.submit()), models.Completed, counts{Total: items, Succeeded: items})
+	if calls.Load() > items/4 {
+		t.Errorf("%d items took %d calls", items, calls.Load())
+	}
+}
