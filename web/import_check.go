@@ -64,7 +64,7 @@ func outcomeCell(line service.CheckLine) ui.Cell {
 
 func checkTable(check *service.ImportCheck, lines []service.CheckLine) ui.Table {
 	table := ui.Table{
-		Headers: []ui.Header{{Label: "Row", Number: true}, {Label: "Result"}, {Label: "Record"}, {Label: "Values"}},
+		Headers: []ui.Header{{Label: "Row", Number: true}, {Label: "Result"}, {Label: "Values"}},
 		Empty:   ui.Empty{Icon: "check", Title: "Nothing to list", Text: "No more rows change anything."},
 	}
 	for _, line := range lines {
@@ -76,8 +76,8 @@ func checkTable(check *service.ImportCheck, lines []service.CheckLine) ui.Table 
 			}
 			changes = append(changes, check.Label(field)+": "+text)
 		}
-		values := ui.Cell{Text: cmp.Or(line.Reason.String(), strings.Join(changes, " · ")), Wrap: true}
-		table.Rows = append(table.Rows, []ui.Cell{{Text: strconv.Itoa(line.Number), Number: true}, outcomeCell(line), {Text: line.Title}, values})
+		values := ui.Cell{Text: cmp.Or(line.Reason.String(), strings.Join(changes, " · ")), Note: line.Title, Wrap: true}
+		table.Rows = append(table.Rows, []ui.Cell{{Text: strconv.Itoa(line.Number), Number: true}, outcomeCell(line), values})
 	}
 	return table
 }
