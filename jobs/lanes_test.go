@@ -323,3 +323,35 @@ func TestTheLanesOfOneDeadProcessCostOneAttempt(t *testing.T) {
 	same(t, "runs taken up", w.reap(), 1)
 	same(t, "attempts", w.expect(id, models.Pending, counts{Total: 10}).Attempts, 1)
 }
+
+// cutConnection stands for a connection of the first lane's whose backend has outlived it, holding an item's lock.
+func (l twoLanes) cutConnection(item int) {
+	l.t.Helper()
+	var keys []int64
+	// The lane's own key, and the run's.
+	l.must(l.db.Raw(`SELECT classid::bigint << 32 | objid::bigint FROM pg_locks WHERE locktype = 'advisory'
+		AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) AND mode = 'ShareLock' LIMIT 1`).Scan(&keys).Error)
+	l.first.shutDown()
+	cut := l.db.Begin()
+	l.t.Cleanup(func() { cut.Rollback() })
+	l.must(cut.Exec("SELECT pg_advisory_xact_lock(?::bigint # 1), pg_advisory_xact_lock_shared(?) FROM items WHERE id = ? FOR UPDATE", keys[0], keys[0], item).Error)
+}
+
+func TestALaneThatTakesOverARangeEndsTheBackendThatStillHoldsIt(t *testing.T) {
+	t.Parallel()
+	l := startTwoLanes(t)
+	l.cutConnection(1)
+	l.firstGate.open()
+	l.secondGate.open()
+	l.second.wait()
+	l.expect(l.id, models.Completed, counts{Total: 40, Succeeded: 40})
+}
+
+func TestCancellingARunInLanesEndsTheBackendsThatItsLanesLeft(t *testing.T) {
+	t.Parallel()
+	l := startTwoLanes(t)
+	l.cutConnection(1)
+	l.must(l.runs.Cancel(t.Context(), l.id, runstore.Actor{Name: "Ann"}))
+	l.second.wait()
+	same(t, "free items", l.number("SELECT count(*) FROM (SELECT FROM items WHERE id = 1 FOR UPDATE SKIP LOCKED) AS free"), 1)
+}

@@ -112,7 +112,7 @@ func callNamesSheetOption(in *installation) {
 		Preview struct{ Check struct{ ID string } }
 	}
 	output := in.run(0, append(call, "--sheet", "format.available_on=day-first", "--preview")...)
-	if err := json.NewDecoder(strings.NewReader(output[strings.Index(output, "{"):])).Decode(&previewed); err != nil {
+	if err := json.NewDecoder(strings.NewReader(output[max(0, strings.Index(output, "{")):])).Decode(&previewed); err != nil {
 		in.Fatal(err)
 	}
 	listed := in.run(0, "runs", "check", previewed.Preview.Check.ID, "--as", operator, "--tenant", "acme")

@@ -15,6 +15,7 @@ const chunksPerRange = 8
 // laneRange is a lane's targets that are not settled.
 type laneRange struct {
 	Number          int
+	LockVersion     int64
 	Position, Until int64
 	LossesInRow     int
 	Working         bool
@@ -29,7 +30,7 @@ func (c *Claim) TakeRange(ctx context.Context, chunk int) (more bool, err error)
 			return err
 		}
 		var unsettled []laneRange
-		err = tx.Raw(`SELECT number, position, until, losses_in_row, lease_until IS NOT NULL AS working
+		err = tx.Raw(`SELECT number, lock_version, position, until, losses_in_row, lease_until IS NOT NULL AS working
 			FROM rundesk.run_lanes WHERE run_id = ? AND position < until ORDER BY number <> ?, position`, run.ID, c.lane.Number).Scan(&unsettled).Error
 		if err != nil {
 			return err
@@ -65,6 +66,8 @@ func (c *Claim) takeRange(tx *gorm.DB, run *models.Run, unsettled []laneRange, c
 			return false, emptied.Error
 		}
 		if emptied.RowsAffected > 0 {
+			// A connection of that lane's that was cut may still hold the locks of these targets.
+			tryEvictLane(tx, run.ID, laneClaim{other.Number, other.LockVersion})
 			return true, c.setRange(tx, other)
 		}
 	}

@@ -83,13 +83,17 @@ func lockStaleLanes(tx *gorm.DB, run *models.Run) (locked []staleLane, err error
 		return nil, err
 	}
 	for _, lane := range all {
-		// As in tryEvict.
-		_ = tx.Transaction(func(tx *gorm.DB) error { return evictLane(tx, run.ID, laneClaim{lane.Number, lane.LockVersion}) })
+		tryEvictLane(tx, run.ID, laneClaim{lane.Number, lane.LockVersion})
 	}
 	if len(locked) < len(all) {
 		return nil, nil
 	}
 	return locked, nil
+}
+
+// tryEvictLane is tryEvict for one lane.
+func tryEvictLane(tx *gorm.DB, runID string, lane laneClaim) {
+	_ = tx.Transaction(func(tx *gorm.DB) error { return evictLane(tx, runID, lane) })
 }
 
 // replaceLaneJobs gives a new job to each of a run's lanes that has lost its own.

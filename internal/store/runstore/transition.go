@@ -83,6 +83,10 @@ func (s *Store) setState(tx *gorm.DB, run *models.Run, state models.State, chang
 
 // end moves a run to a final state, wipes its secrets and audits it.
 func (s *Store) end(tx *gorm.DB, run *models.Run, ending Ending) error {
+	if kinds.Of(run.Kind).InLanes && ending.State != models.Completed {
+		// Its other lanes can no longer commit, and no reaper would free the locks of one that is frozen.
+		tryEvict(tx, run)
+	}
 	unanswered, err := failuresOfCalls(tx, run)
 	if err != nil {
 		return err
