@@ -86,9 +86,9 @@ func orders() ix.Resource[Order] {
 			{Name: "refund", Allow: clerks, Approval: &ix.Approval{Approvers: ix.Roles("manager")}, Do: ix.Async(ix.Edit("refund", note))},
 		},
 		Resource: []ix.Action[ix.NoTarget]{
-			{Name: "import", Allow: clerks, Do: ix.Async(ix.Import[Order, orderRow]("import", ix.MatchBy("id")))},
 			{Name: "count", Allow: clerks, Do: ix.Async(ix.Opaque("count", count))},
 			{Name: "publish", Allow: clerks, ShareWith: ix.Roles("viewer"), Do: ix.Async(ix.Opaque("publish", count))},
+			{Name: "import", Allow: clerks, Do: ix.Async(ix.Import[Order, orderRow]("import", ix.MatchBy("id")))},
 		},
 	}
 }

@@ -184,7 +184,7 @@ func TestOneActionsFailingDefaultsLeaveTheListWhole(t *testing.T) {
 	}
 	listed := decode[struct{ Actions []action }](t, w.callJSON(w.token("nora", "acme"), http.MethodGet, "/v1/actions", "").Want(200)).Actions
 	broken := slices.IndexFunc(listed, func(a action) bool { return a.Name == "orders.broken" })
-	if len(listed) != 6 || broken < 0 {
+	if len(listed) != 7 || broken < 0 {
 		t.Fatalf("the list is %+v", listed)
 	}
 	inputs := listed[broken].Schema.Properties
