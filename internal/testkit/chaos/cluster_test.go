@@ -55,6 +55,8 @@ type cluster struct {
 
 	// serverUp is held by a restart, and shared by what needs the database throughout, such as a process that is starting.
 	serverUp sync.RWMutex
+	// lastKinds is set once all that is still needed is of some kinds of work.
+	lastKinds atomic.Pointer[[]*kind]
 	// freezeSlots limits the faults that stall a worker, so that one is always left to run the reaper.
 	freezeSlots chan struct{}
 

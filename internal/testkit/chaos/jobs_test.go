@@ -103,15 +103,16 @@ func (l *jobList) kindOf(s statement) string {
 	return ""
 }
 
-// shuffledKinds yields the kinds in rounds, each round in a new order, until ctx ends.
-func shuffledKinds(ctx context.Context, random *rand.Rand, of submitter) func(func(*kind) bool) {
+// shuffledKinds yields the kinds that are wanted in rounds, each round in a new order, until ctx ends.
+func (c *cluster) shuffledKinds(ctx context.Context, random *rand.Rand, of submitter) func(func(*kind) bool) {
 	return func(yield func(*kind) bool) {
 		for {
 			for _, i := range random.Perm(len(kinds)) {
-				if ctx.Err() != nil || kinds[i].submitter == of && !yield(kinds[i]) {
+				if ctx.Err() != nil || kinds[i].submitter == of && c.wantsJobsOf(kinds[i]) && !yield(kinds[i]) {
 					return
 				}
 			}
+			sleepUpTo(ctx, random, 100*time.Millisecond)
 		}
 	}
 }
@@ -134,14 +135,14 @@ func awaitEnd(ctx context.Context, t *testing.T, what string, ended func() bool)
 
 // submitBackground keeps about as many runs active as there are slots.
 func (c *cluster) submitBackground(ctx context.Context, t *testing.T, random *rand.Rand) {
-	for k := range shuffledKinds(ctx, random, backgroundSubmitter) {
+	for k := range c.shuffledKinds(ctx, random, backgroundSubmitter) {
 		await.Until(t, "a run ends", func() bool { return ctx.Err() != nil || queryValue[int](t, c, activeRuns) <= workers*slots })
 		c.submit(t, c.jobs.add(k, random))
 	}
 }
 
 func (c *cluster) submitInline(ctx context.Context, t *testing.T, random *rand.Rand) {
-	for k := range shuffledKinds(ctx, random, inlineSubmitter) {
+	for k := range c.shuffledKinds(ctx, random, inlineSubmitter) {
 		c.submit(t, c.jobs.add(k, random))
 		sleepUpTo(ctx, random, time.Second)
 	}

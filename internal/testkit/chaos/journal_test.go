@@ -105,7 +105,7 @@ const laterSales = 7
 // submitJournaled returns a loop that runs each kind of journaled work in turn, on new items from first on, and undoes each run.
 func (c *cluster) submitJournaled(first int64) func(context.Context, *testing.T, *rand.Rand) {
 	return func(ctx context.Context, t *testing.T, random *rand.Rand) {
-		for k := range shuffledKinds(ctx, random, journalSubmitter) {
+		for k := range c.shuffledKinds(ctx, random, journalSubmitter) {
 			work, undo := c.jobs.add(k, random), c.jobs.add(journaledUndoKind, random)
 			work.first, undo.first, undo.undone = first, first, work
 			first += k.targets

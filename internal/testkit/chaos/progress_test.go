@@ -117,11 +117,27 @@ func (c *cluster) stillNeeded(t *testing.T, minFaults int) (needed []string) {
 	}
 	completed := queryValue[[]string](t, c, `SELECT DISTINCT CASE WHEN undo_of IS NULL THEN action WHEN kind = 'undo' THEN kind ELSE 'journaled-undo' END
 		FROM rundesk.runs WHERE state = 'completed'`)
+	onlyKindsLeft := len(needed) == 0
+	var lacking []*kind
 	for _, k := range kinds {
+		before := len(needed)
 		need(byKind[k.name] > 0, "a fault in "+k.name)
 		need(k.failEvery > 0 || slices.Contains(completed, k.name), "a completed run of "+k.name)
+		if len(needed) > before {
+			lacking = append(lacking, k)
+		}
+	}
+	if onlyKindsLeft {
+		c.lastKinds.Store(&lacking)
 	}
 	return needed
+}
+
+// wantsJobsOf reports whether to go on submitting a kind. Once only some kinds are still needed, the others
+// leave them the workers: on a slow machine their turn might otherwise not come.
+func (c *cluster) wantsJobsOf(k *kind) bool {
+	last := c.lastKinds.Load()
+	return last == nil || slices.Contains(*last, k) || k.submitter == journalSubmitter && slices.Contains(*last, journaledUndoKind)
 }
 
 // waitForRunsToEnd waits, with no more faults, for every run to end. It leaves any that does not for checkPromises.
