@@ -325,6 +325,6 @@ addEventListener("pageshow", () => {
   if (form && performance.getEntriesByType("navigation")[0]?.type === "back_forward") refresh(form);
 });
 all("[data-filter]").forEach(filterPanel);
-all("form #preview").forEach(watchPreview);
+all("form #preview:has(#out-of-date)").forEach(watchPreview);
 all("[data-max-size]").forEach(limitSize);
 for (const input of all("input[name=time_zone]")) input.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
