@@ -1,4 +1,4 @@
-// Package static embeds the style sheets, the script and the icons. The handler serves them itself.
+// Package static embeds the style sheets, the scripts and the icons. The handler serves them itself.
 package static
 
 import (
@@ -6,7 +6,7 @@ import (
 	"io/fs"
 )
 
-//go:embed *.css *.js *.svg
+//go:embed components scripts *.css *.svg
 var files embed.FS
 
 // Files returns the files. Their names and contents may change in any release.

@@ -22,16 +22,28 @@ type asset struct {
 	version string
 }
 
-var assets = func() map[string]asset {
-	all := map[string]asset{}
-	entries, _ := fs.ReadDir(static.Files(), ".") // An embedded directory always reads.
-	for _, entry := range entries {
-		content, _ := fs.ReadFile(static.Files(), entry.Name())
-		sum := sha256.Sum256(content)
-		all[entry.Name()] = asset{content, hex.EncodeToString(sum[:6])}
+// assets are served under these names by the release before too, so that a page is styled whichever process answers.
+// A folder is served as one file, which saves requests and needs no build step.
+var assets = map[string]asset{
+	"base.css":       joinFiles("base.css"),
+	"components.css": joinFiles("components/*.css"),
+	"runs.css":       joinFiles("runs.css"),
+	"rundesk.js":     joinFiles("scripts/*.js"),
+	"icons.svg":      joinFiles("icons.svg"),
+	"logo.svg":       joinFiles("logo.svg"),
+}
+
+// joinFiles joins the files that match, in the order of their names. Embedded files always read.
+func joinFiles(pattern string) asset {
+	names, _ := fs.Glob(static.Files(), pattern)
+	var joined []byte
+	for _, name := range names {
+		content, _ := fs.ReadFile(static.Files(), name)
+		joined = append(joined, content...)
 	}
-	return all
-}()
+	sum := sha256.Sum256(joined)
+	return asset{joined, hex.EncodeToString(sum[:6])}
+}
 
 // AssetURL returns a file's address, which changes with its content.
 func AssetURL(name string) string { return AssetPrefix + name + "?v=" + assets[name].version }
