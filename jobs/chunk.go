@@ -75,6 +75,9 @@ type chunker struct {
 
 	// recorder is that of the present transaction, if the run is journaled.
 	recorder *journal.Recorder
+	// everyStatementWrote is set if the latest chunk's calls needed no numbers, so that the next goes without.
+	// alwaysNumbersCalls is set once that has cost a redo.
+	everyStatementWrote, alwaysNumbersCalls bool
 	// oversized are the chunks that wrote more than it can take, and lastKey is the key of the latest target to be worked on.
 	oversized []positionRange
 	lastKey   string

@@ -34,6 +34,9 @@ func (c *chunker) workOnChunk(ctx context.Context, tx *database.Tx, from int64) 
 	if err != nil {
 		return step, false, err
 	}
+	if err := c.planJournal(tx, plan, next, from); err != nil {
+		return step, false, err
+	}
 	began, savepointsBefore := time.Now(), tx.SavepointCount()
 	gathered := make([]journal.Target, 0, len(next.targets))
 	for i, target := range next.targets {

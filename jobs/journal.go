@@ -19,6 +19,20 @@ func (c *chunker) beginJournal(tx *database.Tx) (err error) {
 	return err
 }
 
+// planJournal has a chunk's statements counted, where that may spare its calls their numbers.
+func (c *chunker) planJournal(tx *database.Tx, plan chunkPlan, of chunk, from int64) error {
+	if c.recorder == nil || c.alwaysNumbersCalls {
+		return nil
+	}
+	// Rundesk itself writes in a flush, and when it checks deferred constraints after each target.
+	onlyWorkWrites := of.flush == nil && from >= c.checkDeferredUntil
+	// An all-or-nothing run would have to be done again from its start.
+	if !onlyWorkWrites || plan.savepoints || c.claim.Run.OnFailure == models.Transactional {
+		return nil
+	}
+	return c.recorder.CountStatements(tx.StatementsSent, c.everyStatementWrote)
+}
+
 // journalCall says for which targets the work is about to be called.
 func (c *chunker) journalCall(targets ...journal.Target) error {
 	if c.recorder == nil {
@@ -49,6 +63,11 @@ func (c *chunker) storeJournal(tx *database.Tx, step *runstore.Step) error {
 		c.recorder.TargetsAreRows(rows.writtenKeys(step.From))
 	}
 	units, err := c.recorder.Collect(failed)
+	c.everyStatementWrote = c.recorder.EveryStatementWrote()
+	if errors.Is(err, journal.ErrNeedsNumbers) {
+		c.alwaysNumbersCalls = true
+		return errRedo
+	}
 	if errors.Is(err, journal.ErrTooLarge) && step.To > step.From {
 		return c.redoSmaller(*step)
 	}

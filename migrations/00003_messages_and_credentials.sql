@@ -11,11 +11,13 @@ CREATE TABLE rundesk.outside_runs (
 
 -- Where the triggers on an application's tables put its rows, until the transaction that wrote them takes them out again.
 CREATE UNLOGGED TABLE rundesk.journal_staging (
-    xact     xid8 NOT NULL,
-    call     integer NOT NULL,
-    relation oid NOT NULL,
-    old_row  text NOT NULL, -- '' for no row
-    new_row  text NOT NULL
+    xact            xid8 NOT NULL,
+    call            integer NOT NULL,
+    relation        oid NOT NULL,
+    old_row         text NOT NULL, -- '' for no row
+    new_row         text NOT NULL,
+    statement_began timestamptz NOT NULL DEFAULT statement_timestamp(),
+    number          bigint GENERATED ALWAYS AS IDENTITY (CACHE 10000)
 ) WITH (autovacuum_vacuum_scale_factor = 0, vacuum_truncate = false);
 CREATE INDEX journal_staging_by_xact ON rundesk.journal_staging (xact);
 -- Rows are not worth compressing for so short a stay.

@@ -21,8 +21,11 @@ type workTx struct {
 
 	monitor        *lockMonitor
 	skipSavepoints atomic.Bool
-	mu             sync.Mutex // guards activity
-	activity       callActivity
+	// sent counts the statements of the whole transaction, but for those sent through one that the work has prepared.
+	sent        atomic.Int64
+	hasPrepared atomic.Bool
+	mu          sync.Mutex // guards activity
+	activity    callActivity
 }
 
 // FailedStatement is a statement of the work's, with the error that it met.
@@ -49,6 +52,11 @@ func MayHaveWritten(workDB *gorm.DB) bool {
 	return !ok || watched.snapshot().mayHaveWritten
 }
 
+// StatementsSent returns how many statements have gone through WorkDB. exact is false if there may have been more.
+func (t *Tx) StatementsSent() (sent int, exact bool) {
+	return int(t.work.sent.Load()), !t.work.hasPrepared.Load()
+}
+
 // isSelect reports whether a query is one statement that begins with SELECT.
 func isSelect(query string) bool {
 	const word = "SELECT"
@@ -64,6 +72,7 @@ type statementStart struct {
 
 // beforeStatement records when a statement starts. After a timeout it keeps the start of the statement that timed out.
 func (w *workTx) beforeStatement() {
+	w.sent.Add(1)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if SQLState(w.activity.err) != Cancelled {
@@ -159,6 +168,7 @@ func (w *workTx) omitSavepoint(query string) bool {
 }
 
 func (w *workTx) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error) {
+	w.hasPrepared.Store(true)
 	statement, err := w.Tx.PrepareContext(ctx, query)
 	w.afterStatement("", nil, err)
 	return statement, err
@@ -189,6 +199,7 @@ func (w *workTx) QueryRowContext(ctx context.Context, query string, args ...any)
 }
 
 func (w *workTx) StmtContext(ctx context.Context, statement *sql.Stmt) *sql.Stmt {
+	w.hasPrepared.Store(true)
 	w.afterStatement("", nil, nil)
 	return w.Tx.StmtContext(ctx, statement)
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -31,6 +32,9 @@ type Recorder struct {
 	writesBefore map[uint32]int64
 	// calls has the targets of each call since the last Collect. A call's number is its place here, from 1.
 	calls [][]Target
+	// tally is nil unless their statements are counted.
+	tally               *tally
+	everyStatementWrote bool
 	// recordKeys is as given to TargetsAreRows.
 	recordKeys map[int64]string
 }
@@ -52,6 +56,9 @@ func Begin(tx *gorm.DB, declared *Declared) (*Recorder, error) {
 // Call says that what is written from now on is done for some targets.
 func (r *Recorder) Call(targets ...Target) error {
 	r.calls = append(r.calls, targets)
+	if !r.tally.beginCall() {
+		return nil
+	}
 	return r.number(len(r.calls))
 }
 
@@ -89,8 +96,11 @@ func (r *Recorder) Collect(failed map[int64]bool) (_ []Unit, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.everyStatementWrote, err = r.tally.match(events); err != nil {
+		return nil, err
+	}
 	calls := r.calls
-	r.calls = nil
+	r.calls, r.tally = nil, nil
 	for i := range calls {
 		calls[i] = slices.DeleteFunc(calls[i], func(t Target) bool { return failed[t.Position] })
 	}
@@ -103,23 +113,31 @@ func (r *Recorder) Collect(failed map[int64]bool) (_ []Unit, err error) {
 
 // event is one write of one row, as the trigger staged it.
 type event struct {
-	call          int
+	origin
 	table         *table
 	before, after Image
+}
+
+// origin says when a row was staged.
+type origin struct {
+	call int
+	// order rises with each row of a transaction.
+	order          int64
+	statementBegan time.Time
 }
 
 // takeEvents empties the transaction's part of the staging table. It drops the rows of tables that are not journaled for this work.
 func takeEvents(tx *gorm.DB, s *schema, relationOf func(oid uint32) (*relation, error)) ([]event, error) {
 	type staged struct {
-		call          int
+		origin
 		relation      uint32
 		before, after string
 	}
 	var all []staged
 	var next staged
 	size := 0
-	err := eachRow(tx, "SELECT call, relation, old_row, new_row FROM rundesk.take_journal()", nil,
-		[]any{&next.call, &next.relation, &next.before, &next.after}, func() error {
+	err := eachRow(tx, "SELECT call, number, statement_began, relation, old_row, new_row FROM rundesk.take_journal()", nil,
+		[]any{&next.call, &next.order, &next.statementBegan, &next.relation, &next.before, &next.after}, func() error {
 			all = append(all, next)
 			size += len(next.before) + len(next.after)
 			if len(all) > MaxRows || size > MaxBytes {
@@ -139,7 +157,7 @@ func takeEvents(tx *gorm.DB, s *schema, relationOf func(oid uint32) (*relation, 
 		if from == nil || s.tables[from.Root] == nil {
 			continue
 		}
-		e := event{call: row.call, table: s.tables[from.Root]}
+		e := event{origin: row.origin, table: s.tables[from.Root]}
 		if e.before, err = from.parse(row.before, e.table); err != nil {
 			return nil, err
 		}
