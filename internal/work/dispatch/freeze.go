@@ -27,6 +27,8 @@ const (
 	TargetsField = "targets"
 	// maxCheckedOnOpen is how many records are put to the action's When as its form opens. The run checks them all.
 	maxCheckedOnOpen = 10_000
+	// maxReadForExamples takes its place where SQL decides about them all, and records are read only to name some.
+	maxReadForExamples = 1000
 	// A form names up to maxSamples of its targets, and maxRefusals of the records left out.
 	maxSamples  = 8
 	maxRefusals = 50
@@ -166,8 +168,13 @@ func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *access.Grant, retry *Retry, ch
 // storeKeys stores the keys of the candidates that the action permits, and fills in the selection's counts and samples.
 func (d *Dispatcher) storeKeys(tx *gorm.DB, grant *access.Grant, chosen candidates, s *runstore.Selection) error {
 	limit, hasRule := maxCheckedOnOpen, grant.Action.When != nil || grant.Action.WhenSQLDecides
-	if !hasRule {
+	byMatch := chosen.listed == 0
+	decidedInSQL := byMatch && grant.Action.WhenSQLDecides
+	switch {
+	case !hasRule:
 		limit = maxSamples
+	case decidedInSQL:
+		limit = maxReadForExamples
 	}
 	first, err := chosen.set.First(limit)
 	if err != nil {
@@ -182,7 +189,6 @@ func (d *Dispatcher) storeKeys(tx *gorm.DB, grant *access.Grant, chosen candidat
 	if len(refused) > 0 {
 		set = without(set, refused)
 	}
-	byMatch := chosen.listed == 0
 	if byMatch {
 		set = grant.Eligible(set)
 	}
@@ -195,7 +201,7 @@ func (d *Dispatcher) storeKeys(tx *gorm.DB, grant *access.Grant, chosen candidat
 	}
 	s.Refused = int64(len(refused))
 	s.Asked = max(chosen.listed, s.Total+s.Refused)
-	if hasRule && len(first) == limit {
+	if hasRule && !decidedInSQL && len(first) == limit {
 		s.Unchecked = max(0, s.Total-int64(len(first)-len(refused)))
 	}
 	if byMatch && grant.Action.WhenSQL != nil {
