@@ -7,6 +7,31 @@ CREATE TABLE rundesk.outside_runs (
     PRIMARY KEY (tenant_id, entry_id)
 );
 
+-- A person's saved views of a list. The one with no name is their own choice of columns and page size.
+CREATE TABLE rundesk.saved_views (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    tenant_id  text NOT NULL, -- '' outside any tenant
+    portal     text NOT NULL,
+    resource   text NOT NULL,
+    owner_id   text NOT NULL,
+    owner_name text NOT NULL,
+    name       text NOT NULL,
+    shared     boolean NOT NULL,
+    settings   json NOT NULL,
+    UNIQUE (tenant_id, portal, resource, owner_id, name)
+);
+
+-- Pages that answered a form, kept for a short while so that a browser can go back to them.
+CREATE UNLOGGED TABLE rundesk.replies (
+    id         uuid PRIMARY KEY,
+    owner_id   text NOT NULL,
+    address    text NOT NULL,
+    status     integer NOT NULL,
+    body       bytea NOT NULL,
+    expires_at timestamptz NOT NULL
+);
+CREATE INDEX replies_of_owner ON rundesk.replies (owner_id);
+
 -- The journal
 
 -- Where the triggers on an application's tables put its rows, until the transaction that wrote them takes them out again.

@@ -53,6 +53,7 @@ func renderApproval(c *request, a *service.Approval, status int, reason string, 
 	if err != nil {
 		return err
 	}
+	frame.Back = c.wayBackFrom(c.approvalURL(a.ID))
 	if d := page.Decision; d != nil {
 		d.Reason.Value, d.Reason.Problem = storable.Clean(reason, maxSmallForm), problemSentence(d.Reason.Label, problem)
 	} else if page.PollURL != "" {

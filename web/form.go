@@ -94,6 +94,8 @@ func (f *formPage) show(problem error) error {
 		page.TryFirst = new(f.tryFirstField())
 	}
 
+	page.FocusFirst()
+
 	crumbs := listCrumbs(f.form.View)
 	if f.Record != nil {
 		resource := f.form.Resource
@@ -103,7 +105,7 @@ func (f *formPage) show(problem error) error {
 	if page.Frame, err = frameOf(f.request, f.phrase(), f.form.Resource.Name, crumbs...); err != nil {
 		return err
 	}
-	return f.render(status, views.ActionFormPage(page))
+	return f.renderKept(status, views.ActionFormPage(page))
 }
 
 // groups returns the form's controls in order, with those of each nested struct under its title.

@@ -24,7 +24,7 @@ func frameOf(c *request, title, section string, crumbs ...ui.Link) (ui.Frame, er
 	}
 	frame := ui.Frame{
 		App: c.Name, Title: title, Home: c.root, Place: placeName(c.Service.Catalog, c.portal, c.actor), Places: places,
-		Nav: nav, User: c.actor.Name, Email: c.actor.Email, Crumbs: crumbs, SignIn: signInURL(c), SignOut: signOutURL(c),
+		Nav: nav, User: c.actor.Name, Email: c.actor.Email, Crumbs: c.crumbsAsLeft(crumbs), SignIn: signInURL(c), SignOut: signOutURL(c),
 		Flash:         ui.Notice{Text: c.sessions.PopString(c.ctx, flashKey), Tone: c.sessions.PopString(c.ctx, flashToneKey)},
 		UsedSelection: c.sessions.PopString(c.ctx, usedSelectionKey),
 	}

@@ -41,6 +41,7 @@ func showPanels(c *request, page ui.Settings, tried attempt) error {
 		// The command line shows the same messages, as clauses.
 		page.Panels[i].Problem = words.Capitalize(message.Sentence(message.Text{}, refusal.Text).String())
 		for j, field := range panel.Fields {
+			panel.Fields[j].Focus = j == 0
 			typed := storable.Clean(tried.typed.Get(field.Name), forms.DefaultTextLength)
 			for k, option := range field.Options {
 				field.Options[k].Selected = option.Value == typed

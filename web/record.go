@@ -20,6 +20,7 @@ func showRecord(c *request, view *catalog.View) error {
 		return listRecordChanges(c, view, record)
 	}
 	key := resource.Table.Key(record)
+	c.noteListOf(view, key)
 	columns := view.Columns()
 	cells, err := recordCells(c.caller, view, columns, []any{record}, secondLayout)
 	if err != nil {

@@ -44,6 +44,9 @@ func (c *request) redirect(to string) error {
 }
 
 func (c *request) render(status int, page templ.Component) error {
+	if status >= http.StatusBadRequest {
+		return c.renderKept(status, page)
+	}
 	var body bytes.Buffer
 	if err := page.Render(c.ctx, &body); err != nil {
 		return err

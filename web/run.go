@@ -43,6 +43,7 @@ func showRun(c *request, run *service.Run) error {
 	if err != nil {
 		return err
 	}
+	frame.Back = c.wayBackFromRun(run)
 	if run.Active() {
 		frame.Refresh = refreshSeconds
 	}

@@ -86,6 +86,7 @@ func renderRateLimit(c *request, run *service.Run, status int, typed, problem st
 			Value: storable.Clean(typed, forms.DefaultTextLength), Problem: problem,
 		}}}},
 	}
+	page.FocusFirst()
 	if page.Frame, err = frameOf(c, "Slow down", runsSection, ui.Link{Label: titleOf(run), URL: url}); err != nil {
 		return err
 	}

@@ -86,6 +86,9 @@ func (s *server) inPortal(portal *catalog.Portal, handle handler) http.Handler {
 			return err
 		}
 		c.place = newPlace(s.Service.Catalog, portal, c.caller.Actor)
+		if c.R.Method == http.MethodGet && c.query.Has(replyParam) {
+			return showKeptReply(c)
+		}
 		return handle(c)
 	})
 }

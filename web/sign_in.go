@@ -18,7 +18,7 @@ func showLogin(c *request) error {
 	if c.identify("") == nil {
 		return c.redirect(cmp.Or(returnTo, c.Prefix()+"/"))
 	}
-	return c.render(http.StatusOK, views.LoginPage(ui.Login{App: c.Name, ReturnTo: returnTo}))
+	return c.render(http.StatusOK, views.LoginPage(withRefusal(c, ui.Login{App: c.Name, ReturnTo: returnTo})))
 }
 
 func signIn(c *request) error {
@@ -30,10 +30,10 @@ func signIn(c *request) error {
 	login, err := c.Service.SignIn(c.ctx, form.Get("email"), form.Get("password"), c.Proxies.Network(c.R), form.Get("time_zone"))
 	if fault.Is(err, fault.Invalid) || errors.Is(err, service.ErrThrottled) {
 		refusal := c.Refuse(err)
-		return c.render(refusal.Status, views.LoginPage(ui.Login{
+		return refuseSignIn(c, refusal.Status, ui.Login{
 			App: c.Name, Email: storable.Clean(form.Get("email"), 254), ReturnTo: returnTo,
 			Notice: ui.Notice{Tone: "bad", Text: refusal.Text.String()},
-		}))
+		})
 	}
 	if err != nil {
 		return err

@@ -82,13 +82,18 @@ func (a *actionRequest) submit(values forms.Values) error {
 	if a.form.Action.Placement == catalog.InBulk && !a.isFollowUp() && !receipt.Repeat {
 		a.sessions.Put(a.ctx, usedSelectionKey, selectionName(a.form.View))
 	}
+	a.forgetReplies()
+	next := a.receiptURL(receipt)
 	switch {
 	case receipt.Repeat:
 		a.flash("info", "This had already been submitted, so nothing new was started. Here is what it did.")
 	case receipt.Run != nil && receipt.Run.Mode == models.InRequest:
-		return a.redirect(a.afterInline(receipt.Run))
+		next = a.afterInline(receipt.Run)
 	}
-	return a.redirect(a.receiptURL(receipt))
+	if next == a.receiptURL(receipt) {
+		a.setWayBack(next, a.listLeft())
+	}
+	return a.redirect(next)
 }
 
 // afterInline tells the reader that inline work is done, and returns where they go next.
@@ -118,7 +123,7 @@ func (a *actionRequest) afterInline(run *service.Run) string {
 	// The work may have taken the record out of sight, as deleting it does.
 	if key, view := a.form.Key, a.form.View; key != nil && a.from == recordURL(view, *key) {
 		if _, err := a.caller.Records(view).Get(*key); err != nil {
-			return listURL(view)
+			return a.listLeft().URL
 		}
 	}
 	return a.from

@@ -46,7 +46,7 @@ func withParam(query url.Values, name, value string) url.Values {
 
 // ownURL returns address if it is a route of this application's with one of the names, and otherwise "".
 func (s *server) ownURL(address string, routeNames ...string) string {
-	const maxAddress = 4000
+	const maxAddress = 16_000
 	parsed, err := url.Parse(address)
 	if err != nil || len(address) > maxAddress || !storable.Valid(address) || parsed.Scheme != "" || parsed.Host != "" ||
 		!strings.HasPrefix(address, "/") || strings.HasPrefix(address, "//") || slices.Contains(strings.Split(parsed.Path, "/"), "..") {

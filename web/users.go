@@ -77,7 +77,7 @@ func showNewUser(c *request, _ service.Accounts) error { return renderNewUser(c,
 
 func renderNewUser(c *request, tried attempt) (err error) {
 	email := textField("email", "Email address", "", "")
-	email.Type = "email"
+	email.Type, email.Focus = "email", true
 	page := ui.Settings{Panels: []ui.Panel{{
 		ID: "new", Title: "Who", Text: "The next page shows their first password, and lets you give them roles.",
 		Fields: []ui.Field{email, textField("name", "Name", "", "")},

@@ -28,6 +28,7 @@ import (
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/store/accounts"
 	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/internal/store/desk"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/words"
@@ -161,7 +162,7 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 		Queues: queues, Slots: o.Workers, MaxAttempts: o.MaxAttempts, ApplyRule: e.Dispatcher.ApplyRule, OnEvent: o.OnEvent,
 		KeepRuns: o.KeepRuns, KeepAudit: o.KeepAudit, MaxReplicationLag: o.MaxReplicationLag, Health: o.Health,
 		ClaimLimits: runstore.ClaimLimits{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
-		Sweeps:      []func(context.Context) error{accounts.Sessions{DB: e.Pools.Side.DB}.Sweep, accounts.Store{DB: e.Pools.Side.DB}.SweepTries},
+		Sweeps:      []func(context.Context) error{accounts.Sessions{DB: e.Pools.Side.DB}.Sweep, accounts.Store{DB: e.Pools.Side.DB}.SweepTries, desk.Replies{DB: e.Pools.Side.DB}.Sweep},
 	})
 	e.Service = service.New(service.Config{Dispatcher: e.Dispatcher, Worker: e.Worker, Identity: o.Identity, Migrated: e.Ready})
 	return nil

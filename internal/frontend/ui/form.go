@@ -29,6 +29,26 @@ type ActionForm struct {
 	CancelURL   string
 }
 
+// FocusFirst gives the keyboard to the first input that has a problem, or else to the first of all. A form that has come
+// back with a preview or a check is for reading first.
+func (f *ActionForm) FocusFirst() {
+	var fields []*Field
+	for _, group := range f.Groups {
+		for i := range group.Fields {
+			fields = append(fields, &group.Fields[i])
+		}
+	}
+	for _, field := range append(fields, f.TryFirst, f.StartAt) {
+		if field != nil && field.Problem != "" {
+			field.Focus = true
+			return
+		}
+	}
+	if len(fields) > 0 && f.Preview == nil && f.Check == nil {
+		fields[0].Focus = true
+	}
+}
+
 // FieldGroup is some inputs of a form. With a Title they are set apart under it.
 type FieldGroup struct {
 	Title  string
@@ -99,6 +119,8 @@ type Field struct {
 	Multiple bool
 	Value    string
 	Options  []Option
+	// Focus is set on the field that has the keyboard when the page opens.
+	Focus bool
 	// DependsOn names the inputs that Options change with.
 	DependsOn []string
 

@@ -13,6 +13,8 @@ type Frame struct {
 	User   string
 	Email  string
 	Crumbs []Link
+	// Back leads to the list that the reader came from, if it has a URL.
+	Back   Link
 	Flash  Notice
 	SignIn string
 	// SignOut and Account are empty where the application has no such page.

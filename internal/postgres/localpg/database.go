@@ -48,6 +48,17 @@ func (s socketDir) ensureDatabase(ctx context.Context) error {
 	if err != nil || exists {
 		return err
 	}
-	_, err = conn.Exec(ctx, "CREATE DATABASE "+databaseName)
+	// ICU sorts names as people do, where the cluster's locale would put "de Vries" after "Zoë".
+	_, err = conn.Exec(ctx, "CREATE DATABASE "+databaseName+" TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'")
+	if lacksICU(err) {
+		_, err = conn.Exec(ctx, "CREATE DATABASE "+databaseName)
+	}
 	return err
+}
+
+// lacksICU reports whether a database was refused by PostgreSQL 14, which has no such option, or by a build without ICU.
+func lacksICU(err error) bool {
+	const syntaxError, featureNotSupported = "42601", "0A000"
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (refusal.Code == syntaxError || refusal.Code == featureNotSupported)
 }

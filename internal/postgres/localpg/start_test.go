@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 )
 
 func TestDefaultsAndRestart(t *testing.T) {
@@ -47,6 +49,31 @@ func TestDefaultsAndRestart(t *testing.T) {
 	wantNote(t, first.URL())
 	wantResult(t, second.URL(), "SHOW max_connections", "30")
 	wantResult(t, second.URL(), "SHOW listen_addresses", "")
+}
+
+func TestANewDatabaseSortsNamesAsPeopleDoAndAnOlderOneOpensAsItIs(t *testing.T) {
+	t.Parallel()
+	const sorted = "SELECT string_agg(name, ', ' ORDER BY name) FROM unnest(ARRAY['Zoë', 'de Vries', 'Émile', 'Adams']) AS name"
+	o := testOptions(t.TempDir())
+	first := start(t, o)
+	admin, err := pgx.Connect(t.Context(), clusterIn(t, o.DataDir).socket.url(maintenanceDatabase))
+	must(t, err)
+	var hasICU bool
+	must(t, admin.QueryRow(t.Context(), `SELECT current_setting('server_version_num')::int >= 150000
+		AND EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i')`).Scan(&hasICU))
+	if hasICU {
+		wantResult(t, first.URL(), sorted, "Adams, de Vries, Émile, Zoë")
+	}
+
+	// As the release before made it.
+	for _, statement := range []string{"DROP DATABASE rundesk WITH (FORCE)", "CREATE DATABASE rundesk"} {
+		_, err = admin.Exec(t.Context(), statement)
+		must(t, err)
+	}
+	must(t, admin.Close(t.Context()))
+	writeNote(t, first.URL())
+	must(t, first.Stop())
+	wantNote(t, start(t, o).URL())
 }
 
 func TestAttachesThroughAnySpellingOfTheDirectory(t *testing.T) {
