@@ -42,6 +42,9 @@ type Action[T any] struct {
 	// For [InSQL] work it is the rule itself, and When only adds a reason.
 	WhenSQL Scope
 
+	// Summary, if set, sums up the targets on the form and for an approver.
+	Summary Summary
+
 	// Approval, if set, says when a second person must agree.
 	Approval *Approval
 	// ShareWith, if set, says who else may read the inputs, the result and the log of the action's runs, besides

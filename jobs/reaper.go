@@ -33,6 +33,7 @@ func (w *Worker) sweepUntil(ctx context.Context) {
 		runs.ExpireJournals,
 		func(ctx context.Context) error { return runs.ExpireRuns(ctx, w.config.KeepRuns) },
 		runs.SweepSelections,
+		runs.ExpireNoticeReads,
 		func(ctx context.Context) error {
 			_, err := w.config.Storage.Sweep(ctx)
 			return err

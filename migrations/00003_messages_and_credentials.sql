@@ -32,6 +32,15 @@ CREATE UNLOGGED TABLE rundesk.replies (
 );
 CREATE INDEX replies_of_owner ON rundesk.replies (owner_id);
 
+-- Notices are worked out from runs and approvals. This holds only when someone last read those about one of them.
+CREATE TABLE rundesk.notice_reads (
+    user_id    text NOT NULL,
+    subject_id uuid NOT NULL, -- of a run or of an approval
+    at         timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (user_id, subject_id)
+);
+CREATE INDEX notice_reads_expiring ON rundesk.notice_reads (at);
+
 -- The journal
 
 -- Where the triggers on an application's tables put its rows, until the transaction that wrote them takes them out again.

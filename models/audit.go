@@ -26,6 +26,9 @@ const (
 // RunRateLimited records that a run's rate limit was set, changed or lifted. Its Detail says which.
 const RunRateLimited AuditEvent = "run.rate_limited"
 
+// AuditExported records that an admin has downloaded entries of the audit log. It names no Resource.
+const AuditExported AuditEvent = "audit.exported"
+
 // RunFromOutside tells a tenant that a run on its records was started in a portal without tenants.
 // The entry counts that tenant's records alone.
 const RunFromOutside AuditEvent = "run.from_outside"

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
+	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -48,12 +50,18 @@ func renderApproval(c *request, a *service.Approval, status int, reason string, 
 	}
 	if page.Decision != nil {
 		page.Decision.Cascade = c.cascadeSentences(a.Cascade())
+		page.Decision.Summary, page.Decision.SummaryNote = summedUp(page.Title, a.Summary())
+	}
+	// Before the frame, which counts what is unread.
+	if err := c.caller.Notices().MarkRead(a.ID); err != nil {
+		return err
 	}
 	frame, err := frameOf(c, page.Title, approvalsSection)
 	if err != nil {
 		return err
 	}
 	frame.Back = c.wayBackFrom(c.approvalURL(a.ID))
+	frame.Progress, frame.Pulse.URL = page.Status.Text, pulseURL(c, a.ID)
 	if d := page.Decision; d != nil {
 		d.Reason.Value, d.Reason.Problem = storable.Clean(reason, maxSmallForm), problemSentence(d.Reason.Label, problem)
 	} else if page.PollURL != "" {
@@ -93,10 +101,35 @@ func approve(c *request, a *service.Approval) error {
 		}
 		remember = time.Duration(days) * 24 * time.Hour
 	}
-	if _, err := a.Approve(remember); err != nil {
+	_, err = a.Approve(remember)
+	return afterDecision(c, a, models.Approved, err)
+}
+
+// afterDecision leads back to a request's page. A decision that has been made already, as it has for the second of two clicks, is no error.
+func afterDecision(c *request, a *service.Approval, wanted models.ApprovalState, err error) error {
+	if err == nil {
+		return c.redirect(c.approvalURL(a.ID))
+	}
+	a, err = unlessDone(c, a, err, func(latest *service.Approval) bool { return latest.State == wanted })
+	if err != nil {
 		return err
 	}
+	if *a.ApproverID != c.actor.ID {
+		c.flash("info", message.New("%s had already decided this, so nothing of yours was recorded.", a.ApproverName).String())
+	}
 	return c.redirect(c.approvalURL(a.ID))
+}
+
+// unlessDone returns the error of a step, unless that is a conflict and the request is already as the step would leave it.
+func unlessDone(c *request, a *service.Approval, err error, isDone func(*service.Approval) bool) (*service.Approval, error) {
+	if !fault.Is(err, fault.Conflict) {
+		return nil, err
+	}
+	latest, readErr := c.caller.Approvals().Get(a.ID)
+	if readErr != nil || !isDone(latest) {
+		return nil, cmp.Or(readErr, err)
+	}
+	return latest, nil
 }
 
 // deny serves the approver's form for a denial.
@@ -110,16 +143,21 @@ func deny(c *request, a *service.Approval) error {
 	if invalid := fault.Merge(err); invalid != nil && !invalid.Fields["reason"].IsZero() {
 		return renderApproval(c, a, http.StatusUnprocessableEntity, reason, invalid.Fields["reason"])
 	}
-	if err != nil {
-		return err
-	}
-	return c.redirect(c.approvalURL(a.ID))
+	return afterDecision(c, a, models.Denied, err)
 }
 
-// approvalStep serves a step that leads to the request's run, if it then has one.
-func approvalStep(step func(*service.Approval) (*service.Approval, error)) handler {
+func isCalled(a *service.Approval) bool { return a.RunID != nil }
+
+// isStopped is asked after a conflict, which a request that has a run meets only if that has ended.
+func isStopped(a *service.Approval) bool { return a.State == models.Withdrawn || a.RunID != nil }
+
+// approvalStep serves a step that leads to the request's run, if it then has one. isDone recognises its repeat.
+func approvalStep(step func(*service.Approval) (*service.Approval, error), isDone func(*service.Approval) bool) handler {
 	return onApproval(func(c *request, before *service.Approval) error {
 		after, err := step(before)
+		if err != nil {
+			after, err = unlessDone(c, before, err, isDone)
+		}
 		if err != nil {
 			return err
 		}

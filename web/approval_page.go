@@ -25,7 +25,6 @@ type approvalPage struct {
 // build returns the part of the page that polls.
 func (p approvalPage) build() (ui.Approval, error) {
 	a := p.approval
-	address := p.approvalURL(a.ID)
 	selection, err := a.Selection()
 	if err != nil {
 		return ui.Approval{}, err
@@ -34,8 +33,8 @@ func (p approvalPage) build() (ui.Approval, error) {
 		Title: approvalTitle(a), Status: approvalStatus(a), Facts: p.facts(selection),
 		Crumbs: []ui.Link{{Label: "Approvals", URL: p.root + "/approvals"}},
 	}
-	if a.IsOpen() && a.MayCancel() {
-		page.Controls = []ui.Link{{Label: "Withdraw", Icon: "x", URL: address + "/cancel"}}
+	if err := p.addStop(&page); err != nil {
+		return page, err
 	}
 	switch {
 	case a.RunID != nil:
@@ -44,15 +43,38 @@ func (p approvalPage) build() (ui.Approval, error) {
 		page.Headline = "Denied by " + a.ApproverName + ". Nothing was run."
 		page.Notices = []ui.Notice{{Tone: "bad", Text: a.Reason}}
 	case a.State == models.Withdrawn:
-		page.Headline = "The request was withdrawn. Nothing was run."
+		err = p.describeWithdrawn(&page)
 	case !a.IsOpen():
 		page.Headline = "The request expired. Nothing was run."
 	case a.State == models.Approved:
 		p.describeApproved(&page)
 	default:
-		return page, p.describeUndecided(&page)
+		err = p.describeUndecided(&page)
 	}
-	return page, nil
+	return page, err
+}
+
+// addStop offers to withdraw the request, or to cancel its run.
+func (p approvalPage) addStop(page *ui.Approval) error {
+	a := p.approval
+	can, err := a.CanCancel()
+	switch address := p.approvalURL(a.ID) + "/cancel"; {
+	case !can:
+	case a.RunID == nil:
+		page.Controls = []ui.Link{{Label: "Withdraw", Icon: "x", URL: address}}
+	default:
+		page.Links = []ui.Link{{Label: "Cancel the run…", Icon: "x", Danger: true, URL: address}}
+	}
+	return err
+}
+
+func (p approvalPage) describeWithdrawn(page *ui.Approval) error {
+	by, err := p.approval.WithdrawnBy()
+	page.Headline = "The request was withdrawn. Nothing was run."
+	if by != "" {
+		page.Headline = message.New("The request was withdrawn by %s. Nothing was run.", by).String()
+	}
+	return err
 }
 
 func (p approvalPage) describeUndecided(page *ui.Approval) error {
@@ -98,8 +120,8 @@ func (p approvalPage) describeCalled(page *ui.Approval) {
 		text = "Its run has started."
 	}
 	page.Notices = []ui.Notice{{Tone: statusOf(run).Tone, Text: text, Link: ui.Link{Label: "See the run", URL: p.runURL(run.ID)}}}
-	if slices.Contains(run.Controls(), service.Cancel) {
-		page.Controls = []ui.Link{{Label: "Cancel the run", Icon: "x", Danger: true, URL: p.approvalURL(a.ID) + "/cancel"}}
+	if run.Active() && !run.IsScheduled() {
+		page.PollURL = p.approvalURL(a.ID) + "/progress"
 	}
 }
 
@@ -144,6 +166,9 @@ func (p approvalPage) facts(selection message.Text) []ui.Fact {
 	facts.addLineage(p.place, &a.Request)
 	if a.DecidedAt != nil {
 		facts.add("Decided", p.when(*a.DecidedAt, secondLayout), "")
+	}
+	if a.State == models.Withdrawn {
+		facts.add("Withdrawn", p.when(*a.ClosedAt, secondLayout), "")
 	}
 	if a.IsOpen() {
 		facts.add("Expires", p.when(a.ExpiresAt, secondLayout), "")

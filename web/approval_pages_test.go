@@ -10,7 +10,7 @@ import (
 const (
 	inbox          = "/t/acme/approvals"
 	approvalsCount = `nav a[href="` + inbox + `"] .count`
-	unseenCount    = `nav a[href="` + runs + `"] .count`
+	unseenCount    = `nav a[href="` + notices + `"] .count`
 )
 
 func TestAFormLeadsThroughTheInboxToRunNow(t *testing.T) {
@@ -25,11 +25,11 @@ func TestAFormLeadsThroughTheInboxToRunNow(t *testing.T) {
 	decision.Says("main", "the private reason", "Subject 2", "Subject 4").Has(2, "#targets tbody tr")
 	decision.Press("Deny the request", nil).Want(422).Says("#decision", "Reason is required")
 	decision.Press("Approve", nil).Follow().Has(0, approvalsCount).Omits("Run now")
-	decision.Press("Approve", nil).Want(409)
+	decision.Press("Approve", nil).LeadsTo(request.Path).Follow().Has(0, "#flash")
 
 	ready := requester.Get(inbox+"?view=ready").Says(approvalsCount, "1").Click("Refund 2 tickets").Has(0, "#approval[data-poll]")
-	ready.Press("Run now", nil).Follow().Says("#outcome", "Queued")
-	ready.Press("Run now", nil).Want(409)
+	run := ready.Press("Run now", nil).Follow().Says("#outcome", "Queued")
+	ready.Press("Run now", nil).LeadsTo(run.Path)
 	ready.Reload().Omits("Run now").Has(0, approvalsCount)
 	requester.Get(inbox+"?view=ready").Has(0, "tbody tr")
 	s.work()
@@ -44,7 +44,7 @@ func TestARunThatEndedUnseenIsMarkedInTheNavigation(t *testing.T) {
 	run := startClosing(requester, "1")
 	list := requester.Get(tickets).Has(0, unseenCount)
 	s.work()
-	list.Until(unseenCount, "1 ended and not yet seen")
+	list.Until(unseenCount, "1 unread")
 	s.signIn("colleague").Get(run.Path).Want(200).Has(0, unseenCount)
 	list.Reload().Has(1, unseenCount)
 	run.Reload().Has(0, unseenCount)
@@ -74,11 +74,11 @@ func TestARequestIsDeniedWithdrawnOrRememberedFromItsPage(t *testing.T) {
 	denied := ask("1")
 	manager.Get(denied.Path).Press("Deny the request", form("reason", "Too <late>")).Want(303)
 	denied.Reload().Says("#standing", "Denied by Manager", "Too <late>")
-	ask("1").Press("Withdraw", nil).Follow().Says("#outcome", "Withdrawn")
+	ask("1").Press("Withdraw", nil).Follow().Says("#outcome", "Withdrawn").Says("#standing", "withdrawn by Staff")
 
 	manager.Get(ask("2").Path).Press("Approve and remember", nil).Follow().Click("See the run").Ends("Completed")
 	ask("4").Ends("Completed").Says("#details", "Covered by a rule")
-	manager.Get(inbox+"/rules").Says("tbody", "up to 1 ticket", "In force").Press("Revoke", nil).Follow().Says("#flash", "revoked")
+	manager.Get(inbox+"/rules").Says("tbody", "up to 1 ticket", "In force").Confirm("Revoke…").Follow().Says("#flash", "revoked")
 	ask("1").Says("#outcome", "Waiting for approval")
 	s.wantTouched("2", "4")
 }

@@ -48,7 +48,7 @@ func TestARuleEndsWhenRevokedExpiredOrItsMakerNoLongerApproves(t *testing.T) {
 	approval := c.waive("1", "large").pending()
 	manager.post(approval+"/approve", `{"remember":true,"remember_for_ms":99999999999}`).refused(400, "90 days")
 	for _, end := range []func(){
-		func() { s.signIn("manager").Get(rulesPage).Press("Revoke", nil).Follow().Says("main", "No rules") },
+		func() { s.signIn("manager").Get(rulesPage).Confirm("Revoke…").Follow().Says("main", "No rules") },
 		func() { s.exec("UPDATE rundesk.approval_rules SET expires_at = now()") },
 		func() { s.exec("UPDATE rundesk.memberships SET role = 'staff' WHERE role = 'manager'") },
 	} {
@@ -78,7 +78,7 @@ func TestWhatOnlyARuleApprovedDoesNotOutliveIt(t *testing.T) {
 	manager.get(later).is("start_at", afterItsEnd, "timeout_ms", "5000")
 
 	queued := c.refund("2").is("status", "accepted").execution()
-	s.signIn("manager").Get(rulesPage).Press("Revoke", nil).Want(303)
+	s.signIn("manager").Get(rulesPage).Confirm("Revoke…").Want(303)
 	s.work()
 	if problem := c.ended(queued, "failed").at("error"); !strings.Contains(problem, "revoked") {
 		t.Errorf("the run failed with %q", problem)

@@ -265,7 +265,7 @@ func TestCancellingThroughTheApprovalCancelsItsRun(t *testing.T) {
 	s, c, manager := newGatedSite(t)
 	queued := c.refund("2").pending()
 	manager.post(queued+"/approve", "").want(202)
-	manager.post(queued+"/cancel", "").refused(403)
+	s.bearer("boss").post(queued+"/cancel", "").refused(403)
 	c.post(queued+"/cancel", "").want(200).is("execution.state", "cancelled")
 	c.post(queued+"/cancel", "").refused(409, "already ended")
 

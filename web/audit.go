@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
@@ -44,29 +43,44 @@ var auditEvents = []forms.Choice{
 	{Value: string(models.RoleRevoked), Label: "Role revoked"},
 	{Value: string(models.TokenMade), Label: "Token made"},
 	{Value: string(models.TokenRevoked), Label: "Token revoked"},
+	{Value: string(models.AuditExported), Label: "Log exported"},
 }
 
-func auditFilters(portal *catalog.Portal) []menuFilter {
-	var actions, from, ended []forms.Choice
-	seen := map[string]bool{}
-	for _, resource := range portal.Resources {
-		for _, action := range resource.Actions {
-			if name := resource.Name + "." + action.Name; !seen[name] {
-				actions, seen[name] = append(actions, forms.Choice{Value: name, Label: resource.Label + ": " + action.Label}), true
-			}
-		}
-	}
+func auditFilters(c *request) []menuFilter {
+	var from, ended []forms.Choice
 	for _, origin := range []string{"form", "json", "cli", "go", "rule"} {
 		from = append(from, forms.Choice{Value: origin, Label: origins[origin]})
 	}
 	for _, outcome := range []models.Outcome{"completed", models.CompletedWithErrors, "failed", "cancelled", "expired"} {
 		ended = append(ended, outcomeChoice(outcome))
 	}
-	periods := []forms.Choice{{Value: "24h", Label: "Last day"}, {Value: "168h", Label: "Last 7 days"}, {Value: "720h", Label: "Last 30 days"}}
 	return []menuFilter{
-		{"event", "Event", auditEvents}, {"action", "Action", actions}, {"origin", "From", from},
-		{"outcome", "Outcome", ended}, {"within", "Time", periods},
+		{"event", "Event", auditEvents}, {"action", "Action", actionChoices(c)}, {"origin", "From", from}, {"outcome", "Outcome", ended},
 	}
+}
+
+var auditPeriods = []forms.Choice{{Value: "24h", Label: "Last day"}, {Value: "168h", Label: "Last 7 days"}, {Value: "720h", Label: "Last 30 days"}}
+
+// readAuditList reads the address of the audit log, or of its export.
+func readAuditList(c *request) (list, ui.Toolbar, service.AuditFilter, error) {
+	menus := auditFilters(c)
+	// Dates have taken its place, but links to it still work.
+	if c.query.Get("within") != "" {
+		menus = append(menus, menuFilter{"within", "Time", auditPeriods})
+	}
+	l, toolbar, err := readFilteredList(c.root+"/audit", c.query, historySearchBox(c), menus, nil, "-id")
+	if err != nil {
+		return l, toolbar, service.AuditFilter{}, err
+	}
+	filter := service.AuditFilter{
+		Search: l.match.Get("q"), Event: l.match.Get("event"), Action: l.match.Get("action"),
+		Origin: l.match.Get("origin"), Outcome: l.match.Get("outcome"),
+	}
+	filter.Dates, err = readDates(c, l, &toolbar, "When")
+	if within, _ := time.ParseDuration(l.match.Get("within")); within > 0 && time.Since(filter.Dates.From) > within {
+		filter.Dates.From = time.Now().Add(-within)
+	}
+	return l, toolbar, filter, err
 }
 
 func showAudit(c *request) error {
@@ -74,15 +88,11 @@ func showAudit(c *request) error {
 	if err != nil {
 		return err
 	}
-	l, toolbar, err := readFilteredList(c.root+"/audit", c.query, searchBox{"q", "Name, or a run's id"}, auditFilters(c.portal), nil, "-id")
+	l, toolbar, filter, err := readAuditList(c)
 	if err != nil {
 		return err
 	}
-	within, _ := time.ParseDuration(l.match.Get("within")) // One of the choices, or empty.
-	found, err := log.List(service.AuditFilter{
-		Search: l.match.Get("q"), Event: l.match.Get("event"), Action: l.match.Get("action"),
-		Origin: l.match.Get("origin"), Outcome: l.match.Get("outcome"), Within: within,
-	}, l.request)
+	found, err := log.List(filter, l.request)
 	if err != nil {
 		return err
 	}
@@ -93,8 +103,13 @@ func showAudit(c *request) error {
 	if len(l.match) == 0 {
 		page.Table.Empty = ui.Empty{Icon: "file", Title: "Nothing has been recorded yet", Text: "Every run, decision and cancel is recorded here."}
 	}
+	sayHowFar(c.place, found.SearchedTo, &page.Table.Pager, &page.Table.Empty)
 	for _, entry := range found.Items {
 		page.Table.Rows = append(page.Table.Rows, auditRow(c, entry))
+	}
+	page.Actions = []ui.Link{
+		{Label: "Export CSV", Icon: "download", URL: withQuery(l.path+"/export.csv", l.match)},
+		{Label: "Export XLSX", Icon: "download", URL: withQuery(l.path+"/export.xlsx", l.match)},
 	}
 	if page.Frame, err = frameOf(c, "Audit log", auditSection); err != nil {
 		return err

@@ -19,7 +19,8 @@ const bannerRuns = 5
 func bannerOf(c *request, view *catalog.View, loaded time.Time, page string) (ui.Banner, error) {
 	resource := view.Resource.Name
 	runs, err := c.caller.Runs().ForBanner(view, loaded, bannerRuns+1)
-	banner := ui.Banner{ReturnTo: page}
+	banner := ui.Banner{ReturnTo: page, WakeURL: withQuery(c.root+"/runs/banner",
+		url.Values{"resource": {resource}, "since": {strconv.FormatInt(loaded.UnixMicro(), 10)}, "page": {page}})}
 	if len(runs) > bannerRuns {
 		runs, banner.More = runs[:bannerRuns], ui.Link{Label: "See the other runs", URL: c.root + "/runs?resource=" + resource}
 	}
@@ -30,11 +31,14 @@ func bannerOf(c *request, view *catalog.View, loaded time.Time, page string) (ui
 			summary.By += " in " + run.TenantName
 		}
 		switch {
+		case run.IsScheduled():
 		case run.Active():
-			banner.PollURL = withQuery(c.root+"/runs/banner",
-				url.Values{"resource": {resource}, "since": {strconv.FormatInt(loaded.UnixMicro(), 10)}, "page": {page}})
+			banner.PollURL = banner.WakeURL
 		case run.FinishedAt.After(loaded):
 			banner.Reload = page
+		}
+		if banner.TabTitle == "" && run.State == models.Running && run.IsMine() {
+			banner.TabTitle = tabTitle(run)
 		}
 		if !run.Active() && run.IsMine() && run.Outcome() != models.Outcome(models.Completed) {
 			summary.DismissURL = summary.URL + "/seen"

@@ -31,7 +31,7 @@ func TestBrowserBacksOffFromFailedPollsAndRecovers(t *testing.T) {
 			s.intercept.Store(nil)
 			tab.Until(element(offline) + ".hidden")
 			equal(t, "the waits", waits(tab), []int{1000, 2000, 4000, 8000, 15000, 1000})
-			run.Press("Cancel", nil)
+			run.Confirm("Cancel…")
 			wantNoMoreRequests(t, tab.Shows("#outcome", "Cancelled"))
 		})
 	}
@@ -65,10 +65,10 @@ func TestBrowserKeepsTextTicksFocusAndOpenSectionsWhilePollsArrive(t *testing.T)
 	tab.Shows("#banner", "2 of 4")
 	equal(t, "the focus in the banner", focused(), "Step 4 tickets")
 
-	tab.Go(run.Path).Run(element("#control-x button") + ".focus()")
+	tab.Go(run.Path).Run(element("#stop-x") + ".focus()")
 	s.desk.gate.let(1)
 	tab.Shows("#progress", "3 of 4")
-	equal(t, "the focus on the run's page", focused(), "Cancel")
+	equal(t, "the focus on the run's page", focused(), "Cancel…")
 }
 
 func TestBrowserKeepsFocusWhenTheBannersRunsChangePlaces(t *testing.T) {
@@ -77,7 +77,7 @@ func TestBrowserKeepsFocusWhenTheBannersRunsChangePlaces(t *testing.T) {
 	v := s.signIn("staff")
 	older, newer := startClosing(v, "1"), startClosing(v, "1", "2")
 	tab := s.browse(tickets).Run(element("#banner a[href='"+older.Path+"']") + ".focus()")
-	newer.Press("Cancel", nil)
+	newer.Confirm("Cancel…")
 	tab.Shows("#banner li:last-child", "Cancelled")
 	equal(t, "the focus", browsertest.Eval[string](tab, "document.activeElement.pathname ?? 'lost'"), older.Path)
 }
@@ -94,10 +94,10 @@ func TestBrowserPollsSlowerInAHiddenTab(t *testing.T) {
 	equal(t, "the waits", waits(tab), []int{1000, 10000, 1000})
 
 	tab.Run("window.away = true" + tell)
-	run.Press("Cancel", nil)
-	tab.Shows("#outcome", "Cancelled").Run(`window.fetch = (url) => { window.asked = url; return Promise.resolve(); }`)
+	run.Confirm("Cancel…")
+	tab.Shows("#outcome", "Cancelled").Run(`window.asked = []; window.fetch = (url) => { asked.push(url); return Promise.resolve(); }`)
 	equal(t, "runs seen while hidden", s.texts("SELECT id FROM rundesk.runs WHERE seen"), nil)
-	tab.Run("window.away = false" + tell).Until("window.asked.endsWith('/seen')")
+	tab.Run("window.away = false" + tell).Until("asked.some(url => url.endsWith('/seen'))")
 }
 
 func TestBrowserListsPollOnlyWhileARunIsActive(t *testing.T) {
@@ -109,7 +109,7 @@ func TestBrowserListsPollOnlyWhileARunIsActive(t *testing.T) {
 		run := startClosing(v, "1")
 		row := region + " #run-" + run.Path[len(runs)+1:]
 		tab.Go(path).Shows(row, "Queued").Until("timers.waits.length >= 3").Until(element(offline) + ".hidden")
-		run.Press("Cancel", nil)
+		run.Confirm("Cancel…")
 		wantNoMoreRequests(t, tab.Shows(row, "Cancelled").Until("!"+element("[data-poll]")))
 	}
 }

@@ -20,19 +20,24 @@ func TestAWaitingRunIsControlledByItsInitiatorAndAdmins(t *testing.T) {
 	s := newSite(t)
 	v, colleague := s.signIn("staff"), s.signIn("colleague")
 	run := startClosing(v, "1")
-	colleague.Get(run.Path).Has(0, "#run button")
+	colleague.Get(run.Path).Has(0, "#run button, #stop-x")
 	for _, control := range []string{"/cancel", "/pause", "/resume", "/retry"} {
 		colleague.Post(run.Path+control, nil).Want(403)
+	}
+	for _, control := range []string{"/pause", "/resume", "/retry"} {
 		v.Get(run.Path + control).Want(405)
 	}
+	colleague.Get(run.Path + "/cancel").Want(403)
+	run.Click("Cancel…").Says("#action", "nothing will be changed").Click("Leave it as it is").Says("#outcome", "Queued")
 	v.Post(run.Path+"/retry", nil).Want(409)
 
 	paused := run.Press("Pause", nil).LeadsTo(run.Path).Follow().Says("#outcome", "Paused")
 	paused.Press("Resume", nil).Follow().Says("#outcome", "Queued").Press("Pause", nil)
-	s.signIn("admin").Get(strings.Replace(run.Path, "/t/acme", "/admin", 1)).Press("Cancel", nil).Follow().Says("#outcome", "Cancelled").
+	s.signIn("admin").Get(strings.Replace(run.Path, "/t/acme", "/admin", 1)).Confirm("Cancel…").Follow().Says("#outcome", "Cancelled").
 		Says("#progress", "Nothing was applied.").Says("#timeline", "Paused by Staff", "Resumed by Staff", "Cancelled by Admin")
-	for _, control := range []string{"/cancel", "/pause", "/resume"} {
-		v.Post(run.Path+control, nil).Want(409).Says("main", "already ended").Click("Back to the run")
+	v.Post(run.Path+"/cancel", nil).LeadsTo(run.Path).Follow().Has(0, "#flash")
+	for _, control := range []string{"/pause", "/resume", "/go-on", "/limit?lift"} {
+		v.Post(run.Path+control, nil).LeadsTo(run.Path).Follow().Says("#flash", "already ended").Says("#outcome", "Cancelled")
 	}
 }
 
@@ -51,12 +56,12 @@ func TestARunningRunPausesAndStopsAfterItsRecord(t *testing.T) {
 	run.Until("#outcome", "Paused").Says("#progress", "Paused after 1 of 5 tickets.").Press("Resume", nil).Want(303)
 
 	await.Receive(t, "the next record", entered)
-	run.Press("Cancel", nil).Follow().Says("#outcome", "Stopping…").Has(0, "#run button").Has(1, "[data-poll]")
+	run.Confirm("Cancel…").Follow().Says("#outcome", "Stopping…").Has(0, "#run button, #stop-x").Has(1, "[data-poll]")
 	v.Post(run.Path+"/pause", nil).Want(409)
 	leave.let(10)
 	run = run.Ends("Cancelled")
 	applied := s.texts("SELECT count(*) FROM tickets WHERE touches > 0")[0]
-	run.Says("#progress", "Applied to "+applied+" of 5 tickets.", "not attempted").Press(retry, nil).Follow().Ends("Completed")
+	run.Says("#progress", "Applied to "+applied+" of 5 tickets.", "not attempted").Press(retry, nil).Follow().Submit(nil).Follow().Ends("Completed")
 	s.wantTouched(span(1, 5)...)
 }
 
@@ -98,9 +103,9 @@ func TestAnAdminRetriesARecordActionFromOutsideItsTenant(t *testing.T) {
 func TestOpaqueWorkThatDidNotFinishCanRunAgain(t *testing.T) {
 	t.Parallel()
 	s := newSite(t).work()
-	run := s.signIn("staff").Get(tickets).Click("Report").Submit(nil).Follow().Press("Cancel", nil).Follow().Ends("Cancelled")
+	run := s.signIn("staff").Get(tickets).Click("Report").Submit(nil).Follow().Confirm("Cancel…").Follow().Ends("Cancelled")
 	s.desk.gate.let(1)
-	again := run.Press("Run again", nil).Follow().Ends("Completed").Says("#result", "a private result")
+	again := run.Press("Run again", nil).Follow().Submit(nil).Follow().Ends("Completed").Says("#result", "a private result")
 	run.Press("Run again", nil).LeadsTo(again.Path)
 }
 
@@ -116,7 +121,7 @@ func TestUncertainCallsAreRepeatedOnlyAfterAWarning(t *testing.T) {
 	run := choose(s.signIn("staff"), "Call", "1", "2", "3").Submit(nil).Follow().Ends("Completed with errors").
 		Says("#uncertain", "Ticket 3").Says("#failures", "Ticket 2").Says("#counts", "Uncertain1")
 	s.exec("UPDATE tickets SET status = 'open'")
-	run.Press(retry, nil).Follow().Ends("Completed")
+	run.Press(retry, nil).Follow().Submit(nil).Follow().Ends("Completed")
 	asked := run.Press("Repeat the uncertain calls…", nil).Follow().Says("#action", "could do it twice").Says("#targets", "Ticket 3")
 	s.wantTouched("1", "2", "3")
 	repeated := asked.Submit(nil).Follow().Ends("Completed")
@@ -138,6 +143,6 @@ func TestARunCanStartLaterInTheReadersZone(t *testing.T) {
 	at := time.Now().Add(48 * time.Hour).Truncate(time.Minute).In(time.FixedZone("JST", 9*3600))
 	run := opened.Submit(form("reason", "x", "_start_at", at.Format("2006-01-02T15:04"))).Follow()
 	startClosing(v, "2").Ends("Completed")
-	run.Reload().Says("#outcome", "Scheduled").Says("#progress", at.Format("Starts on 2 Jan 2006, 15:04:05 MST")).Press("Cancel", nil).Follow().Ends("Cancelled")
+	run.Reload().Says("#outcome", "Scheduled").Says("#progress", at.Format("Starts on 2 Jan 2006, 15:04:05 MST")).Confirm("Cancel…").Follow().Ends("Cancelled")
 	s.wantTouched("2")
 }

@@ -7,10 +7,13 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
@@ -66,7 +69,11 @@ func (p runPage) addFailures(page *ui.Run) error {
 		section, unlisted := part.section, part.count
 		for _, group := range groups {
 			unlisted -= group.Count
-			section.Groups = append(section.Groups, failureGroup(run, group, listing))
+			shown := failureGroup(run, group, listing)
+			if group.Count < run.Problems() {
+				shown.Select = selectFailures(p.request, run, group.ID)
+			}
+			section.Groups = append(section.Groups, shown)
 		}
 		switch {
 		case unlisted > 0 && run.IsFiltered():
@@ -77,7 +84,7 @@ func (p runPage) addFailures(page *ui.Run) error {
 		page.Failures = append(page.Failures, section)
 	}
 	if last := len(page.Failures) - 1; last >= 0 {
-		page.Failures[last].Links = append([]ui.Link{{Label: "List them all", URL: listing}}, failureDownloads(run, page.URL)...)
+		page.Failures[last].Links = append([]ui.Link{selectFailures(p.request, run, ""), {Label: "List them all", URL: listing}}, failureDownloads(run, page.URL)...)
 	}
 	return nil
 }
@@ -97,6 +104,38 @@ func failureGroup(run *service.Run, group service.FailureGroup, listing string) 
 		shown.More = ui.Link{Label: "and " + words.Number(more) + " more", URL: listing + "?group=" + group.ID}
 	}
 	return shown
+}
+
+// selectFailures leads to the resource's list, with one group of the run's failures selected or, for "", all of them.
+// The link has no URL if the reader could do nothing with them there.
+func selectFailures(c *request, run *service.Run, groupID string) ui.Link {
+	view := run.FailuresView()
+	if view == nil || len(c.caller.Records(view).Actions(catalog.InBulk)) == 0 {
+		return ui.Link{}
+	}
+	query := url.Values{service.FailedFilter: {run.FailedValue(groupID)}, "select": {"all"}}
+	link := ui.Link{Label: "Select these", URL: withQuery(listURL(view), query)}
+	if groupID == "" {
+		link.Label, link.Icon = message.New("Select them in %s", message.Label(view.Resource.Label)).String(), "table"
+	}
+	return link
+}
+
+// failuresFilter shows, above a resource's list, that it is narrowed to a run's failures, if it is.
+func failuresFilter(c *request, view *catalog.View, l list) ([]ui.Filter, error) {
+	value := l.match.Get(service.FailedFilter)
+	if value == "" {
+		return nil, nil
+	}
+	run, groupID, err := c.caller.Records(view).FailedIn(value)
+	if err != nil {
+		return nil, err
+	}
+	label := message.New("Did not succeed in “%s”", titleOf(run))
+	if groupID != "" {
+		label = message.New("Did not succeed in “%s”, for one reason", titleOf(run))
+	}
+	return []ui.Filter{l.filter(service.FailedFilter, "Run", []forms.Choice{{Value: value, Label: label.String()}})}, nil
 }
 
 // failureDownloads links to the failures of the run at an address, as files.
@@ -149,7 +188,7 @@ func listFailures(c *request, run *service.Run) error {
 		reason := fault.WithReference(f.ReasonText, f.Reference).String()
 		table.Rows = append(table.Rows, []ui.Cell{targetCell(run, f), dispositionOf(run.IsUndo(), f.Disposition), {Text: reason, Wrap: true}})
 	}
-	page := ui.ListPage{Table: table, Actions: failureDownloads(run, address)}
+	page := ui.ListPage{Table: table, Actions: append([]ui.Link{selectFailures(c, run, group)}, failureDownloads(run, address)...)}
 	if page.Frame, err = frameOf(c, failuresTitle(run), runsSection, ui.Link{Label: titleOf(run), URL: address}); err != nil {
 		return err
 	}

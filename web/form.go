@@ -41,9 +41,11 @@ func (a *actionRequest) openForm() (*formPage, error) {
 // show renders the form. problem, if not nil, sets the status and is shown in it.
 func (f *formPage) show(problem error) error {
 	action := f.form.Action
+	summed, summaryNote := summedUp(f.phrase(), f.form.Summary(f.Targets))
+	title := cmp.Or(summed, f.phrase())
 	page := ui.ActionForm{
 		URL: f.formURL(), Description: action.Description, CancelURL: f.from, Confirm: action.Confirm,
-		Submit: ui.Link{Label: f.phrase(), Icon: action.Icon, Danger: action.Danger},
+		Submit: ui.Link{Label: title, Icon: action.Icon, Danger: action.Danger},
 	}
 	if action.Work.Updates {
 		version := storable.Clean(strings.Join(f.values[service.VersionField], ""), forms.DefaultLongTextLength)
@@ -75,6 +77,9 @@ func (f *formPage) show(problem error) error {
 	for _, note := range f.form.Notes() {
 		page.Notices = append(page.Notices, ui.Notice{Tone: "info", Text: note.String()})
 	}
+	if summaryNote != "" {
+		page.Notices = append(page.Notices, ui.Notice{Tone: "warn", Text: summaryNote})
+	}
 	page.Approval, page.Cascade = f.approvalNote(), f.cascade()
 	if f.Selection != nil {
 		page.Targets = f.targets()
@@ -102,7 +107,7 @@ func (f *formPage) show(problem error) error {
 		crumbs = append(crumbs,
 			ui.Link{Label: resource.Title(f.Record), URL: recordURL(f.form.View, resource.Table.Key(f.Record))})
 	}
-	if page.Frame, err = frameOf(f.request, f.phrase(), f.form.Resource.Name, crumbs...); err != nil {
+	if page.Frame, err = frameOf(f.request, title, f.form.Resource.Name, crumbs...); err != nil {
 		return err
 	}
 	return f.renderKept(status, views.ActionFormPage(page))

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
@@ -19,12 +18,13 @@ func frameOf(c *request, title, section string, crumbs ...ui.Link) (ui.Frame, er
 		return ui.Frame{}, err
 	}
 	nav := append([]ui.Link{{Label: "Home", URL: c.root, Icon: "home", Current: section == homeSection}}, navigation(c, section)...)
-	if err := addInboxCounts(c, nav); err != nil {
+	pulse, err := countInbox(c, nav)
+	if err != nil {
 		return ui.Frame{}, err
 	}
 	frame := ui.Frame{
 		App: c.Name, Title: title, Home: c.root, Place: placeName(c.Service.Catalog, c.portal, c.actor), Places: places,
-		Nav: nav, User: c.actor.Name, Email: c.actor.Email, Crumbs: c.crumbsAsLeft(crumbs), SignIn: signInURL(c), SignOut: signOutURL(c),
+		Nav: nav, Pulse: pulse, User: c.actor.Name, Email: c.actor.Email, Crumbs: c.crumbsAsLeft(crumbs), SignIn: signInURL(c), SignOut: signOutURL(c),
 		Flash:         ui.Notice{Text: c.sessions.PopString(c.ctx, flashKey), Tone: c.sessions.PopString(c.ctx, flashToneKey)},
 		UsedSelection: c.sessions.PopString(c.ctx, usedSelectionKey),
 	}
@@ -49,6 +49,7 @@ func navigation(c *request, section string) []ui.Link {
 	if c.Service.Catalog.HasApprovals() {
 		links = append(links, ui.Link{Label: "Approvals", URL: c.root + "/approvals", Icon: "shield", Current: section == approvalsSection})
 	}
+	links = append(links, ui.Link{Label: "Notices", URL: c.noticesURL(), Icon: "bell", Current: section == noticesSection})
 	if c.actor.Admin {
 		links = append(links, ui.Link{Label: "Audit log", URL: c.root + "/audit", Icon: "file", Current: section == auditSection})
 	}
@@ -56,27 +57,6 @@ func navigation(c *request, section string) []ui.Link {
 		links = append(links, ui.Link{Label: "Users", URL: c.usersURL(), Icon: "lock", Current: section == usersSection})
 	}
 	return links
-}
-
-// addInboxCounts marks the navigation with what waits for the reader.
-func addInboxCounts(c *request, nav []ui.Link) error {
-	const most = 99
-	inbox, err := c.caller.Inbox(most + 1)
-	for i, link := range nav {
-		n, meaning := 0, ""
-		switch link.URL {
-		case c.root + "/runs":
-			n, meaning = inbox.Runs, "ended and not yet seen"
-		case c.root + "/approvals":
-			n, meaning = inbox.Approvals, "waiting for you"
-		}
-		if n > most {
-			nav[i].Count, nav[i].CountMeans = strconv.Itoa(most)+"+", meaning
-		} else if n > 0 {
-			nav[i].Count, nav[i].CountMeans = strconv.Itoa(n), meaning
-		}
-	}
-	return err
 }
 
 // destinations lists the portals, tenant by tenant, that the reader may enter.

@@ -7,11 +7,12 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/matching"
+	"github.com/rundesk/rundesk/internal/service"
 )
 
 // readIndex reads the address of a resource's index.
 func readIndex(view *catalog.View, query url.Values) (list, matching.Match, error) {
-	given := firstValues(query, "q")
+	given := firstValues(query, "q", service.FailedFilter)
 	for _, filter := range view.Filters() {
 		maps.Copy(given, firstValues(query, filter.Parameters()...))
 		// A key or an enum's label may begin or end with a space.

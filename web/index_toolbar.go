@@ -30,7 +30,9 @@ func indexToolbar(c *request, view *catalog.View, l list) (ui.Toolbar, error) {
 		}
 		toolbar.Filters = append(toolbar.Filters, controls...)
 	}
-	return toolbar, nil
+	failed, err := failuresFilter(c, view, l)
+	toolbar.Filters = append(failed, toolbar.Filters...)
+	return toolbar, err
 }
 
 // repeatsParent reports whether a filter would pick the record that the list is already under.

@@ -30,11 +30,11 @@ func TestEveryEndingIsCountedOnceItHasCommitted(t *testing.T) {
 	refused := startClosing(staff, "1")
 	s.exec(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no'; END $$`)
 	s.exec("CREATE CONSTRAINT TRIGGER refuse AFTER INSERT ON rundesk.audit_log INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION refuse()")
-	refused.Press("Cancel", nil).Want(500)
+	refused.Confirm("Cancel…").Want(500)
 	equal(t, "runs counted after a failed commit", s.runsCounted(), nil)
 	s.exec("DROP TRIGGER refuse ON rundesk.audit_log")
 
-	refused.Press("Cancel", nil).Want(303)
+	refused.Confirm("Cancel…").Want(303)
 	startClosing(staff, "1")
 	s.exec("UPDATE rundesk.runs SET expires_at = now() WHERE state = 'pending'")
 	manager.post(requester.refund("2").pending()+"/approve", "").want(202)

@@ -18,7 +18,7 @@ func TestOddParametersStayTextOrAreRefused(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, withResource("survey", echo("survey", make(chan survey))), withResource("attach", echo("attach", make(chan attaching))))
 	v := s.signIn("staff")
-	run := startClosing(v, "1").Press("Cancel", nil).Location()
+	run := startClosing(v, "1").Confirm("Cancel…").Location()
 	questions, attach := v.Get(tickets).Click("Survey"), v.Get(tickets).Click("Attach")
 	check := func(page *webtest.Page) {
 		t.Helper()

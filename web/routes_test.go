@@ -19,7 +19,7 @@ var openRoutes = []string{"GET /static/{file}", "GET /healthz", "GET /readyz", "
 var viewerGets = map[string]int{
 	"GET /": 303,
 
-	"GET PORTAL": 200, "GET PORTAL/": 200, "GET PORTAL/-/overview": 200, "GET PORTAL/audit": 403,
+	"GET PORTAL": 200, "GET PORTAL/": 200, "GET PORTAL/-/overview": 200, "GET PORTAL/audit": 403, "GET PORTAL/audit/export.{format}": 403,
 	"GET PORTAL/-/account": 200, "POST PORTAL/-/account/password": 422, "POST PORTAL/-/account/zone": 303,
 	"GET PORTAL/-/users": 403, "GET PORTAL/-/users/new": 403, "POST PORTAL/-/users/new": 403, "GET PORTAL/-/users/{user}": 403,
 	"POST PORTAL/-/users/{user}/grant": 403, "POST PORTAL/-/users/{user}/revoke": 403, "POST PORTAL/-/users/{user}/profile": 403,
@@ -39,6 +39,10 @@ var viewerGets = map[string]int{
 	"POST RUN/go-on": 403, "POST RUN/cancel-and-undo": 403, "GET RUN/limit": 403, "POST RUN/limit": 403,
 	"POST RUN/retry": 403, "GET RUN/retry/form": 403, "POST RUN/retry/form": 403,
 	"POST RUN/undo": 403, "GET RUN/undo/form": 403, "POST RUN/undo/form": 403,
+
+	"GET RUN/timeline": 200, "GET RUN/cancel": 403, "GET RUN/cancel-and-undo": 403,
+	"GET PORTAL/-/notices": 200, "POST PORTAL/-/notices/read": 303, "GET PORTAL/-/pulse": 200,
+	"GET PORTAL/approvals/rules/{rule}/revoke": 404, "GET APPROVAL/cancel": 404,
 
 	"GET PORTAL/approvals": 200, "GET PORTAL/approvals/rules": 200, "POST PORTAL/approvals/rules/{rule}/revoke": 404,
 	"GET APPROVAL": 404, "GET APPROVAL/progress": 404, "GET APPROVAL/files/{file}": 404,

@@ -3,8 +3,13 @@ package web
 import (
 	"net/http"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
@@ -58,11 +63,60 @@ func showRules(c *request) error {
 	return c.render(http.StatusOK, views.RulesPage(page))
 }
 
-func revokeRule(c *request) error {
-	rule, err := c.caller.Approvals().RevokeRule(c.Param("rule"))
+// confirmRevoke says what depends on a rule.
+func confirmRevoke(c *request) error {
+	const shown = 10
+	rules := c.root + "/approvals/rules"
+	rule, err := c.caller.Approvals().Rule(c.Param("rule"))
 	if err != nil {
 		return err
 	}
-	c.flash("good", "The rule is revoked. "+rule.InitiatorName+" needs approval again.")
+	if time.Until(rule.ExpiresAt) <= 0 {
+		c.flash("info", "This rule has already ended.")
+		return c.redirect(rules)
+	}
+	under, err := c.caller.Approvals().Under(rule, shown)
+	if err != nil {
+		return err
+	}
+	covers := ruleCovers(rule.ActionLabel, rule.MaxTargets, rule.Noun, rule.Nouns, rule.SameInput)
+	page := ui.Confirmation{
+		Standing: message.New("%s needs no approval for: %s.", rule.InitiatorName, covers).String(), Effects: revokeEffects(under),
+		Submit: ui.Link{Label: "Revoke the rule", URL: rules + "/" + rule.ID + "/revoke"}, Back: ui.Link{Label: "Keep it", URL: rules},
+	}
+	if len(page.Effects) == 0 {
+		page.Effects = []string{"No run and no request depends on it now. Further requests will need approval."}
+	}
+	for _, run := range under.First {
+		page.Affected = append(page.Affected, runSummary(c.place, run))
+	}
+	return confirm(c, page, "Revoke this rule?", approvalsSection, ui.Link{Label: "Rules", URL: rules})
+}
+
+// revokeEffects says what the end of a rule does to what is under it.
+func revokeEffects(under service.UnderRule) (effects []string) {
+	if under.Runs > 0 {
+		effects = append(effects, message.New("%s that it approved will stop, or not start. What is already done stays.",
+			message.Count(under.Runs, "run", "runs")).String())
+	}
+	if under.Requests > 0 {
+		effects = append(effects, message.New("%s that it approved will no longer run, and must be made again.",
+			message.Count(under.Requests, "request", "requests")).String())
+	}
+	return effects
+}
+
+func revokeRule(c *request) error {
+	rule, err := c.caller.Approvals().RevokeRule(c.Param("rule"))
+	// The only conflict is that it has ended already, as it has for the second of two clicks.
+	if err != nil && !fault.Is(err, fault.Conflict) {
+		return err
+	}
+	under, err := c.caller.Approvals().Under(rule, 1)
+	if err != nil {
+		return err
+	}
+	done := message.New("The rule is revoked. %s needs approval again.", rule.InitiatorName).String()
+	c.flash("good", strings.Join(append([]string{done}, revokeEffects(under)...), " "))
 	return c.redirect(c.root + "/approvals/rules")
 }

@@ -1,14 +1,16 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
 
 const (
-	shownEvents   = 30
 	shownLogLines = 20
 	// refreshSeconds is how often a live page reloads where scripts are off.
 	refreshSeconds = 2
@@ -35,8 +37,8 @@ func showRun(c *request, run *service.Run) error {
 		return err
 	}
 	page.Inputs = inputFacts(inputs, page.URL)
-	// Before the frame, which counts what is unseen.
-	if err := run.MarkSeen(); err != nil {
+	// Before the frame, which counts what is unread.
+	if err := run.MarkRead(); err != nil {
 		return err
 	}
 	frame, err := frameOf(c, page.Title, runsSection)
@@ -44,6 +46,7 @@ func showRun(c *request, run *service.Run) error {
 		return err
 	}
 	frame.Back = c.wayBackFromRun(run)
+	frame.Progress, frame.Pulse.URL = page.TabTitle, pulseURL(c, run.ID)
 	if run.Active() {
 		frame.Refresh = refreshSeconds
 	}
@@ -80,9 +83,22 @@ func markSeen(c *request, run *service.Run) error {
 
 func controlRun(control service.Control) handler {
 	return onRun(func(c *request, run *service.Run) error {
-		if err := run.Control(control); err != nil {
-			return err
-		}
-		return c.redirect(c.runURL(run.ID))
+		return afterControl(c, run, control, run.Control(control))
 	})
+}
+
+// afterControl leads back to a run's page. A step that comes after the run's end, as the second of two clicks may, is no error.
+func afterControl(c *request, run *service.Run, control service.Control, err error) error {
+	if fault.Is(err, fault.Conflict) {
+		latest, readErr := c.caller.Runs().Get(run.ID)
+		if readErr != nil || latest.Active() {
+			return cmp.Or(readErr, err)
+		}
+		if control != service.Cancel || latest.State != models.Cancelled {
+			c.flash("info", "This run has already ended.")
+		}
+	} else if err != nil {
+		return err
+	}
+	return c.redirect(c.runURL(run.ID))
 }

@@ -7,7 +7,7 @@ import (
 )
 
 var controlButtons = map[service.Control]ui.Link{
-	service.Cancel: {Label: "Cancel", Icon: "x", Danger: true},
+	service.Cancel: {Label: "Cancel…", Icon: "x"},
 	service.Pause:  {Label: "Pause", Icon: "pause"},
 	service.Resume: {Label: "Resume", Icon: "play"},
 	service.GoOn:   {Label: "Go on", Icon: "play", Current: true},
@@ -19,10 +19,14 @@ func (p runPage) addControls(page *ui.Run) error {
 	for _, control := range p.run.Controls() {
 		button := controlButtons[control]
 		button.URL = page.URL + "/" + string(control)
-		page.Controls = append(page.Controls, button)
+		if control == service.Cancel {
+			page.Stops = append(page.Stops, button)
+		} else {
+			page.Controls = append(page.Controls, button)
+		}
 	}
 	if p.run.State == models.Paused && p.run.CheckCancelForUndo() == nil {
-		page.Controls = append(page.Controls, ui.Link{Label: "Cancel and undo…", Icon: "undo", Danger: true, URL: page.URL + "/cancel-and-undo"})
+		page.Stops = append(page.Stops, ui.Link{Label: "Cancel and undo…", Icon: "undo", URL: page.URL + "/cancel-and-undo"})
 	}
 	followUps, err := p.run.FollowUps()
 	retryLabel := "Retry what did not succeed"

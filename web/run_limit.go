@@ -53,7 +53,7 @@ func setRateLimit(c *request, run *service.Run) error {
 		return err
 	}
 	if err := run.CheckRateLimit(); err != nil {
-		return err
+		return afterControl(c, run, "", err)
 	}
 	typed := form.Get("per_second")
 	perSecond, parseErr := strconv.ParseInt(strings.TrimSpace(typed), 10, 64)
@@ -69,10 +69,7 @@ func setRateLimit(c *request, run *service.Run) error {
 	if fault.Is(err, fault.Invalid) {
 		return renderRateLimit(c, run, http.StatusUnprocessableEntity, typed, fault.Merge(err).Message.String())
 	}
-	if err != nil {
-		return err
-	}
-	return c.redirect(c.runURL(run.ID))
+	return afterControl(c, run, "", err)
 }
 
 func renderRateLimit(c *request, run *service.Run, status int, typed, problem string) (err error) {

@@ -23,7 +23,7 @@ func (p runPage) build() (ui.Run, error) {
 	run := p.run
 	page := ui.Run{
 		RunSummary: runSummary(p.place, run), Headline: headline(p.place, run), Percent: percentOf(run),
-		Counts: countsOf(run), Notices: p.notices(), Facts: p.facts(),
+		Counts: countsOf(run), Notices: p.notices(), Facts: p.facts(), TabTitle: tabTitle(run),
 	}
 	if run.Active() {
 		page.PollURL = page.URL + "/progress"
@@ -42,8 +42,13 @@ func (p runPage) build() (ui.Run, error) {
 func (p runPage) notices() []ui.Notice {
 	run, messages := p.run, p.run.Messages
 	var notices []ui.Notice
+	if text := retriedText(run); run.Mended {
+		notices = append(notices, ui.Notice{Tone: "good", Text: text.String()})
+	} else if !text.IsZero() {
+		notices = append(notices, ui.Notice{Tone: "info", Text: text.String()})
+	}
 	if !messages.Error.IsZero() {
-		notices = append(notices, ui.Notice{Tone: statusOf(run).Tone, Text: messages.Error.String()})
+		notices = append(notices, ui.Notice{Tone: outcomeOf(run).Tone, Text: messages.Error.String()})
 	}
 	if !messages.PauseReason.IsZero() {
 		notices = append(notices, ui.Notice{Tone: "warn", Text: messages.PauseReason.String()})
@@ -119,12 +124,6 @@ func (p runPage) facts() []ui.Fact {
 	}
 	facts.addLineage(p.place, &run.Request)
 	return facts
-}
-
-func (p runPage) addTimeline(page *ui.Run) error {
-	events, err := p.run.Timeline(shownEvents)
-	page.Timeline = timeline(p.place, p.run, events)
-	return err
 }
 
 func (p runPage) addResult(page *ui.Run) error {

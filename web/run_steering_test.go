@@ -31,7 +31,7 @@ func TestATrialShowsItsChangesAndGoesOnOrIsUndone(t *testing.T) {
 		Says("#changes", "2 tickets changed").Has(1, "#changes table").Says("#details", "Tries first", "2 tickets").Omits("Resume")
 	s.wantTouched("1", "2")
 	s.signIn("colleague").Post(run.Path+"/cancel-and-undo", nil).Want(403)
-	run.Press("Cancel and undo…", nil).Follow().Submit(nil).Follow().Ends("Completed").Says("#progress", "Put back all 2 tickets.")
+	run.Confirm("Cancel and undo…").Follow().Submit(nil).Follow().Ends("Completed").Says("#progress", "Put back all 2 tickets.")
 	s.wantTouched()
 	run.Reload().Says("#outcome", "Cancelled").Omits("trial of")
 
@@ -47,7 +47,7 @@ func TestATrialOfWorkWithNoUndoOffersCancelAndItsRetryAsks(t *testing.T) {
 	run := choose(v, "Poke", span(1, 5)...).Submit(form("_try_first", "2")).Follow().Until("#outcome", "Paused").Omits("and undo")
 	equal(t, "records to look at", run.Attrs("#tried a", "href"), []string{tickets + "/1", tickets + "/2"})
 	v.Post(run.Path+"/cancel-and-undo", nil).Want(409).Says("main", "cannot be undone, so it was left as it is")
-	again := run.Press("Cancel", nil).Follow().Press(retry, nil).Follow().Has(1, "#action")
+	again := run.Confirm("Cancel…").Follow().Press(retry, nil).Follow().Has(1, "#action")
 	again.Submit(form("_try_first", "1")).Follow().Until("#outcome", "Paused")
 	s.wantTouched("1", "2", "3")
 }

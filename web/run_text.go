@@ -42,22 +42,6 @@ func dispositionOf(isUndo bool, disposition models.Disposition) ui.Cell {
 	return dispositions[disposition]
 }
 
-var events = map[service.EventKind]ui.Moment{
-	service.EventQueued:     {Text: "Queued"},
-	service.EventStarted:    {Text: "Started", Tone: "info"},
-	service.EventWorkerLost: {Text: "Worker lost", Tone: "warn"},
-	service.EventStalled:    {Text: "Stalled, and taken from its worker", Tone: "warn"},
-	service.EventJobLost:    {Text: "Queued again, after its job was lost", Tone: "warn"},
-	service.EventHandedBack: {Text: "Its worker shut down"},
-	service.EventContinued:  {Text: "Resumed on a worker", Tone: "info"},
-	service.EventPaused:     {Text: "Paused"},
-	service.EventResumed:    {Text: "Resumed"},
-	service.EventStopAsked:  {Text: "Asked to stop"},
-
-	service.EventLimited:     {Text: "Rate limited"},
-	service.EventLimitLifted: {Text: "Limit lifted"},
-}
-
 // statusOf is a run's badge.
 func statusOf(run *service.Run) ui.Cell {
 	switch {
@@ -69,6 +53,8 @@ func statusOf(run *service.Run) ui.Cell {
 		return ui.Cell{Text: "Waiting", Tone: "warn"}
 	case run.IsScheduled():
 		return ui.Cell{Text: "Scheduled", Tone: "neutral"}
+	case run.Mended:
+		return ui.Cell{Text: "Completed by a retry", Tone: "good"}
 	}
 	return outcomeOf(run)
 }
@@ -100,6 +86,9 @@ func runSummary(p place, run *service.Run) ui.RunSummary {
 		By: run.InitiatorName, Tenant: run.TenantName, When: p.when(run.CreatedAt, minuteLayout),
 		Unseen: !run.Active() && !run.Seen && run.IsMine(),
 	}
+	if run.IsScheduled() {
+		s.Starts = message.New("Starts %s", p.when(*run.ScheduledAt, minuteLayout)).String()
+	}
 	progress := run.Progress()
 	done, total := progress.Done, progress.Total
 	switch {
@@ -114,6 +103,8 @@ func runSummary(p place, run *service.Run) ui.RunSummary {
 	}
 	if progress.Uncommitted {
 		s.Tally += " prepared"
+	} else if run.Mended && run.Total > 0 {
+		s.Bar.Value, s.Tally = s.Bar.Max, words.Number(run.Total)+" of "+words.Number(run.Total)
 	} else if !run.Active() && run.Succeeded < run.Total {
 		verb := " applied"
 		if run.IsUndo() {
@@ -189,6 +180,20 @@ func appliedText(run *service.Run) string {
 	return text
 }
 
+// retriedText says what a run's retries have done of what it left. It is zero if they have done nothing.
+func retriedText(run *service.Run) message.Text {
+	left := message.Count(run.Total-run.Succeeded, run.Noun, run.Nouns)
+	switch {
+	case run.Mended && run.Total == 0:
+		return message.New("It has been run again since, and the work is done.")
+	case run.Mended:
+		return message.New("A retry has since done the %s that this run left, so nothing remains to do.", left)
+	case run.RetriesDid > 0:
+		return message.New("A retry has since done %s of the %s that this run left.", message.Number(run.RetriesDid), left)
+	}
+	return message.Text{}
+}
+
 // importedText says what the rows of a finished built-in import have done.
 func importedText(run *service.Run) string {
 	applied := message.New("Imported %s of %s: %s new, %s changed, %s unchanged.", message.Number(run.Succeeded), message.Count(run.Total, run.Noun, run.Nouns),
@@ -227,6 +232,14 @@ func percentOf(run *service.Run) string {
 		return ""
 	}
 	return fmt.Sprintf("%d%%", int(100*float64(min(done, total))/float64(total)))
+}
+
+// tabTitle is what goes before a run's name in the title of the browser's tab.
+func tabTitle(run *service.Run) string {
+	if percent := percentOf(run); percent != "" && statusOf(run).Text == outcomes[models.Outcome(models.Running)].Text {
+		return percent
+	}
+	return statusOf(run).Text
 }
 
 // countsOf lists how the run's targets have ended.
@@ -268,21 +281,4 @@ func countsOf(run *service.Run) []ui.Fact {
 
 var policyWords = map[models.FailurePolicy]string{
 	models.Halt: "Stop, and keep what is done", models.Continue: "Carry on", models.Transactional: "Apply nothing",
-}
-
-// timeline words a run's events.
-func timeline(p place, run *service.Run, history []service.Event) []ui.Moment {
-	moments := make([]ui.Moment, len(history))
-	for i, event := range history {
-		moment, ok := events[event.Kind]
-		if !ok {
-			moment = ui.Moment{Text: outcomeOf(run).Text, Tone: outcomeOf(run).Tone}
-		}
-		if event.Actor != "" {
-			moment.Text += " by " + event.Actor
-		}
-		moment.When = p.when(event.At, secondLayout)
-		moments[i] = moment
-	}
-	return moments
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
@@ -43,7 +44,14 @@ func (l *factList) addTrial(r *models.Request) {
 
 // cancelAndUndo cancels a paused run, and opens the form of its undo.
 func cancelAndUndo(c *request, run *service.Run) error {
-	if _, err := run.CancelForUndo(); err != nil {
+	_, err := run.CancelForUndo()
+	if fault.Is(err, fault.Conflict) {
+		// The first of two clicks may have cancelled it since it was read.
+		if run, err = c.caller.Runs().Get(run.ID); err == nil {
+			_, err = run.CancelForUndo()
+		}
+	}
+	if err != nil {
 		return err
 	}
 	return onFollowUp(models.RetryUndo, startFollowUp)(c)

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
@@ -21,40 +21,72 @@ func outcomeChoice(outcome models.Outcome) forms.Choice {
 	return forms.Choice{Value: string(outcome), Label: outcomes[outcome].Text}
 }
 
-func runFilters(portal *catalog.Portal) []menuFilter {
-	byOutcome := []forms.Choice{{Value: "active", Label: "Not yet ended"}}
+func runFilters(c *request) []menuFilter {
+	byOutcome := []forms.Choice{{Value: "active", Label: "Not yet ended"}, {Value: "scheduled", Label: "Scheduled"}}
 	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
 		byOutcome = append(byOutcome, outcomeChoice(outcome))
 	}
 	var byResource []forms.Choice
-	for _, resource := range portal.Resources {
+	for _, resource := range c.portal.Resources {
 		byResource = append(byResource, forms.Choice{Value: resource.Name, Label: resource.Label})
 	}
 	return []menuFilter{
 		{"outcome", "Outcome", byOutcome},
 		{"resource", "Resource", byResource},
+		{"action", "Action", actionChoices(c)},
 		{"by", "Started by", []forms.Choice{{Value: "me", Label: "Started by me"}, {Value: "unseen", Label: "Mine, not yet seen"}}},
 	}
 }
 
+// readRunList reads the address of the runs index.
+func readRunList(c *request) (list, ui.Toolbar, service.RunFilter, error) {
+	l, toolbar, err := readFilteredList(c.root+"/runs", c.query, historySearchBox(c), runFilters(c), []string{"created_at", "total"}, "-created_at")
+	if err != nil {
+		return l, toolbar, service.RunFilter{}, err
+	}
+	filter := service.RunFilter{
+		Search: l.match.Get("q"), Outcomes: l.match["outcome"], Resource: l.match.Get("resource"), Actions: l.match["action"],
+		Mine: l.match.Get("by") == "me", Unseen: l.match.Get("by") == "unseen",
+	}
+	// Here the scheduled ones have a choice of their own.
+	if l.match.Get("outcome") == string(models.Pending) {
+		filter.Outcomes = []string{"queued"}
+	}
+	if tag := strings.TrimSpace(c.query.Get("tag")); tag != "" {
+		if err := service.CheckTag(tag); err != nil {
+			return l, toolbar, filter, err
+		}
+		l.keep("tag", tag)
+		filter.Tags = []string{tag}
+		toolbar.Filters = append(toolbar.Filters, l.filter("tag", "Tag", []forms.Choice{{Value: tag, Label: tag}}))
+	}
+	filter.Dates, err = readDates(c, l, &toolbar, "Submitted")
+	return l, toolbar, filter, err
+}
+
 // runList is the part of the runs index that polls, with the toolbar above it.
 func runList(c *request) (ui.RunList, ui.Toolbar, error) {
-	l, toolbar, err := readFilteredList(c.root+"/runs", c.query, searchBox{"tag", "Find by tag"}, runFilters(c.portal),
-		[]string{"created_at", "total"}, "-created_at")
+	l, toolbar, filter, err := readRunList(c)
 	if err != nil {
 		return ui.RunList{}, toolbar, err
 	}
 	// Asked first: a run that ends in between is then polled once more, and not left showing as active.
-	active, err := c.caller.Runs().AnyActive()
+	underWay, err := c.caller.Runs().Active(mostPinned)
 	if err != nil {
 		return ui.RunList{}, toolbar, err
 	}
-	page, err := c.caller.Runs().List(service.RunFilter{
-		Outcomes: l.match["outcome"], Tags: l.match["tag"], Resource: l.match.Get("resource"),
-		Mine: l.match.Get("by") == "me", Unseen: l.match.Get("by") == "unseen",
-	}, l.request)
+	underWay = slices.DeleteFunc(underWay, (*service.Run).IsScheduled)
+	found, err := c.caller.Runs().List(filter, l.request)
+	if err != nil {
+		return ui.RunList{}, toolbar, err
+	}
+	runs := found.Items
+	if len(l.match) == 0 && found.Previous == "" && l.request.Sort == "created_at" && l.request.Descending {
+		runs = withPinned(runs, underWay)
+	}
 	shown := ui.RunList{
-		ShowTenants: c.showsTenants, Pager: l.pager(page.Previous, page.Next, ""), Empty: l.noMatch("runs"),
+		ShowTenants: c.showsTenants, Empty: l.noMatch("runs"),
+		Pager: l.pager(found.Previous, found.Next, countText(int64(len(runs)), true, "run", "runs")+" on this page"),
 		Headers: []ui.Header{
 			{Label: "Run"}, {Label: "Outcome"}, l.sortHeader("Records", "total"),
 			{Label: "Started by"}, l.sortHeader("Submitted", "created_at"),
@@ -66,15 +98,28 @@ func runList(c *request) (ui.RunList, ui.Toolbar, error) {
 			Next: navigation(c, "")[0],
 		}
 	}
-	for _, run := range page.Items {
+	sayHowFar(c.place, found.SearchedTo, &shown.Pager, &shown.Empty)
+	listsUnderWay := false
+	for _, run := range runs {
 		shown.Runs = append(shown.Runs, runSummary(c.place, run))
-		active = active || run.Active()
+		listsUnderWay = listsUnderWay || run.Active() && !run.IsScheduled()
 	}
-	shown.Pager.Summary = countText(int64(len(shown.Runs)), true, "run", "runs") + " on this page"
-	if active {
-		shown.PollURL = withQuery(l.path+"/list", l.current)
+	shown.WakeURL = withQuery(l.path+"/list", l.current)
+	// A long search is not repeated every second for the sake of runs that it does not list.
+	if listsUnderWay || len(underWay) > 0 && found.SearchedTo.IsZero() {
+		shown.PollURL = shown.WakeURL
 	}
-	return shown, toolbar, err
+	return shown, toolbar, nil
+}
+
+const mostPinned = 10
+
+// withPinned puts above the newest runs those under way that newer ones have pushed off the page.
+func withPinned(newest, underWay []*service.Run) []*service.Run {
+	pushedOff := slices.DeleteFunc(slices.Clone(underWay), func(run *service.Run) bool {
+		return slices.ContainsFunc(newest, func(listed *service.Run) bool { return listed.ID == run.ID })
+	})
+	return append(pushedOff, newest...)
 }
 
 func showRuns(c *request) error {
@@ -91,7 +136,7 @@ func showRuns(c *request) error {
 		frame.Refresh = 5 * refreshSeconds
 	}
 	page := ui.RunsIndex{Frame: frame, Toolbar: toolbar, List: shown}
-	if slices.ContainsFunc(frame.Nav, func(link ui.Link) bool { return link.Current && link.Count != "" }) {
+	if slices.ContainsFunc(shown.Runs, func(run ui.RunSummary) bool { return run.Unseen }) {
 		page.Controls = []ui.Link{{Label: "Mark mine as seen", Icon: "check", URL: c.root + "/runs/seen"}}
 	}
 	// The index's filters and pages do not apply to these.

@@ -47,7 +47,7 @@ func TestTheRunsIndexFiltersAndPollsOnlyWhileARunIsActive(t *testing.T) {
 	s := newSite(t)
 	v := s.signIn("staff")
 	v.Get(runs).Says("#runs", "No runs yet").Has(0, "[data-poll], noscript")
-	startClosing(v, "1").Press("Cancel", nil)
+	startClosing(v, "1").Confirm("Cancel…")
 	s.copyRun(60)
 	v.Get(runs).Has(50, "tbody tr").Has(0, "[data-poll], noscript")
 
@@ -61,7 +61,7 @@ func TestTheRunsIndexFiltersAndPollsOnlyWhileARunIsActive(t *testing.T) {
 	equal(t, "the polled rows", polled.Attrs("tbody tr", "id"), second.Attrs("tbody tr", "id"))
 	equal(t, "the polled links", polled.Attrs("a", "href"), second.Attrs("#runs a", "href"))
 
-	active.Press("Cancel", nil)
+	active.Confirm("Cancel…")
 	second.Poll().Has(0, "[data-poll]")
 	v.Get(runs + "?outcome=unheard-of").Want(400)
 }
@@ -98,7 +98,7 @@ func TestAPollWritesNothing(t *testing.T) {
 	v := s.signIn("staff")
 	active, unseen := startClosing(v, "1"), startClosing(v, "2")
 	pages := []*webtest.Page{active, unseen, v.Get(tickets), v.Get(runs)}
-	unseen.Press("Cancel", nil).Want(303)
+	unseen.Confirm("Cancel…").Want(303)
 	v.Get(tickets).Press("Close", nil).Want(303) // Leaves a flash, which a poll must not take.
 
 	separator := "?"

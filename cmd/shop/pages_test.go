@@ -185,7 +185,7 @@ func TestPagesRunEveryActionOfTheSample(t *testing.T) {
 	})
 	try("retrying a cancelled dangerous action asks first", func(s shopPages) {
 		later := url.Values{"reason": {"later"}, "_start_at": {time.Now().AddDate(0, 1, 0).Format("2006-01-02T15:04")}}
-		s.bulk("Archive", "51 53", later).Press("Cancel", nil).Follow().
+		s.bulk("Archive", "51 53", later).Confirm("Cancel…").Follow().
 			Press("Retry what did not succeed", nil).Follow().Says("#action footer", "Archive 2 orders")
 		s.wantRows("SELECT count(*) FROM rundesk.runs WHERE retry_scope = 'unfinished'", "0")
 	})

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/shopspring/decimal"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
@@ -48,9 +50,19 @@ var refundAction = ix.Action[Order]{
 		return nil
 	},
 	WhenSQL:  func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Where("status NOT IN ('archived', 'refunded')") },
+	Summary:  totalOf,
 	Approval: &ix.Approval{Approvers: managers, ByActor: func(a ix.Actor) bool { return !managers(a) }},
 	Do: ix.Async(ix.PerRecord("orders.refund", refund, ix.OnFailure(ix.Continue), ix.Previewable(),
 		ix.Undoable(week), ix.Writes[Refund](), ix.Counter[Product]("stock"))),
+}
+
+// totalOf is the money that a refund of some orders pays back.
+func totalOf(orders *gorm.DB, _ ix.Actor) (string, error) {
+	var total decimal.Decimal
+	if err := orders.Select("sum(total)").Scan(&total).Error; err != nil {
+		return "", err
+	}
+	return message.NewPrinter(language.English).Sprintf("%.2f €", total.InexactFloat64()), nil
 }
 
 func refund(_ context.Context, r *ix.Run[refunding], o *Order) error {

@@ -71,7 +71,7 @@ func (l *library) fill() {
 		}
 		return ctx.Err()
 	}
-	start("cancelled", "stamp", nil, "21").Press("Cancel", nil).Want(303)
+	start("cancelled", "stamp", nil, "21").Confirm("Cancel…").Want(303)
 	expired := start("expired", "stamp", nil, "95")
 	l.must(l.db.Exec("UPDATE rundesk.runs SET expires_at = now() WHERE state = 'pending'").Error)
 	l.work()

@@ -59,8 +59,33 @@ func (a *Approval) IsOpen() bool { return a.ClosedAt == nil }
 // IsMine reports whether the caller made the request.
 func (a *Approval) IsMine() bool { return a.InitiatorID == a.caller.Actor.ID }
 
-// MayCancel reports whether the caller may withdraw the request, or cancel its run.
-func (a *Approval) MayCancel() bool { return a.caller.owns(&a.Request) }
+// CheckMayCancel refuses anyone but the request's owners and whoever approved it.
+func (a *Approval) CheckMayCancel() error {
+	approvedIt := a.State != models.Denied && a.ApproverID != nil && *a.ApproverID == a.caller.Actor.ID
+	if approvedIt || a.caller.owns(&a.Request) {
+		return nil
+	}
+	return errMayNotCancel
+}
+
+// CanCancel reports whether the caller can now withdraw the request or cancel its run, which they may be unable to open.
+func (a *Approval) CanCancel() (bool, error) {
+	if a.CheckMayCancel() != nil {
+		return false, nil //nolint:nilerr // A refusal is the answer.
+	}
+	if a.RunID == nil {
+		return a.IsOpen(), nil
+	}
+	return runstore.CanBeCancelled(a.caller.db, *a.RunID)
+}
+
+// WithdrawnBy names whoever withdrew the request, or returns "" if nobody did or that is no longer known.
+func (a *Approval) WithdrawnBy() (string, error) {
+	if a.State != models.Withdrawn {
+		return "", nil
+	}
+	return runstore.WithdrawnBy(a.caller.db, a.ID)
+}
 
 // CanRemember reports whether a rule made from the request could ever cover another.
 func (a *Approval) CanRemember() bool { return dispatch.CanRemember(a.Approval) }
@@ -214,8 +239,8 @@ func (a *Approval) Call() (*Approval, error) {
 
 // Cancel withdraws the request or, once it has been called, cancels its run. It returns the request as it then is.
 func (a *Approval) Cancel() (*Approval, error) {
-	if !a.MayCancel() {
-		return nil, errNotOwner
+	if err := a.CheckMayCancel(); err != nil {
+		return nil, err
 	}
 	c := a.caller
 	return a.after(c.service.dispatcher.CancelApproval(c.ctx, c.decider(), a.ID))

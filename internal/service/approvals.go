@@ -82,12 +82,17 @@ func (as Approvals) addRuns(approvals []*Approval) error {
 		}
 	}
 	found, err := runstore.Table.All(c.db).Scope(c.visibleRuns).Load(ids)
+	if err != nil {
+		return err
+	}
+	var runs []*Run
 	for _, approval := range approvals {
 		if approval.RunID != nil && found[*approval.RunID] != nil {
 			approval.Run = c.newRun(found[*approval.RunID].(*models.Run))
+			runs = append(runs, approval.Run)
 		}
 	}
-	return err
+	return c.addRetries(runs...)
 }
 
 // Rules returns the newest remembered approvals that have neither expired nor been revoked.
@@ -98,10 +103,33 @@ func (as Approvals) Rules(limit int) ([]Rule, error) {
 	return rules, err
 }
 
+// Rule returns one rule. It may have ended.
+func (as Approvals) Rule(id string) (*Rule, error) {
+	return runstore.FindRule(as.caller.visibleApprovals(as.caller.db), id)
+}
+
+// UnderRule is what has yet to end, and has been approved by nothing but a rule.
+type UnderRule struct {
+	// Runs counts the runs, and Requests the requests that are ready to run.
+	Runs, Requests int64
+	// First are the first of those runs that the caller may know of.
+	First []*Run
+}
+
+// Under returns what would stop if a rule were revoked.
+func (as Approvals) Under(rule *Rule, limit int) (under UnderRule, err error) {
+	c := as.caller
+	if under.Runs, under.Requests, err = runstore.CountUnderRule(c.db, rule.ID); err != nil {
+		return under, err
+	}
+	under.First, err = c.newRuns(runstore.InFlight(c.visibleRuns(c.db).Where("rule_id = ?", rule.ID), limit))
+	return under, err
+}
+
 // RevokeRule ends a rule and returns it. All who can see a rule may: revoking only ever takes a permission away.
 func (as Approvals) RevokeRule(id string) (*Rule, error) {
 	c := as.caller
-	rule, err := runstore.FindRule(c.visibleApprovals(c.db), id)
+	rule, err := as.Rule(id)
 	if err != nil {
 		return nil, err
 	}

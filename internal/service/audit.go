@@ -1,12 +1,13 @@
 package service
 
 import (
-	"time"
+	"iter"
 
 	"github.com/google/uuid"
-
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
+	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -32,17 +33,17 @@ func (c *Caller) withMessages(stored []*models.AuditEntry) ([]AuditEntry, error)
 	messages, err := runstore.MessagesOfAudit(c.db, stored...)
 	entries := make([]AuditEntry, len(stored))
 	for i, entry := range stored {
-		entries[i] = AuditEntry{entry, messages[entry.ID].Title, messages[entry.ID].Detail}
+		entries[i] = AuditEntry{entry, messages[entry.ID].Title, messages[entry.ID].Detail.In(c.Actor.Zone)}
 	}
 	return entries, err
 }
 
 // AuditFilter narrows the audit log. An empty field takes every entry.
 type AuditFilter struct {
-	// Search is the id of a run or of an approval, or else part of a person's name.
+	// Search is the id of a run or of an approval, a record such as "order 1042", or words that are each found in the entry.
 	Search                         string
 	Event, Action, Origin, Outcome string
-	Within                         time.Duration
+	Dates                          Dates
 }
 
 // visibleAudit narrows the audit log to the caller's tenant, and to the changes of accounts that belong
@@ -65,27 +66,148 @@ func (c *Caller) AuditLog() (AuditLog, error) {
 	return AuditLog{c}, nil
 }
 
-// List returns a page of entries.
-func (l AuditLog) List(filter AuditFilter, request PageRequest) (Page[AuditEntry], error) {
+// List returns a page of entries. Unless an index finds them, it looks through SearchDepth entries at a time.
+func (l AuditLog) List(filter AuditFilter, request PageRequest) (Found[AuditEntry], error) {
+	search, err := l.search(filter)
+	if err != nil {
+		return Found[AuditEntry]{}, err
+	}
+	return search.page(request)
+}
+
+// Export records in the log that the caller has taken a copy of it, and yields the entries that match, newest first.
+// If limit is not 0, it refuses more entries than that.
+func (l AuditLog) Export(filter AuditFilter, limit int) (iter.Seq2[AuditEntry, error], error) {
 	c := l.caller
-	where := conditions{c.visibleAudit}
+	search, err := l.search(filter)
+	if err != nil {
+		return nil, err
+	}
+	if err := search.checkAtMost(limit); err != nil {
+		return nil, err
+	}
+	// Read first, so that the copy does not begin with the entry about itself.
+	request := PageRequest{Sort: "id", Descending: true, Size: exportBatch, NoRestart: true}
+	found, err := search.page(request)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.service.dispatcher.Runs.AuditExport(c.ctx, c.Actor.TenantID, c.Actor.TenantName, c.auditActor()); err != nil {
+		return nil, err
+	}
+	return func(yield func(AuditEntry, error) bool) {
+		for {
+			for _, entry := range found.Items {
+				if !yield(entry, nil) {
+					return
+				}
+			}
+			if request.After = found.Next; request.After == "" {
+				return
+			}
+			if found, err = search.page(request); err != nil {
+				yield(AuditEntry{}, err)
+				return
+			}
+		}
+	}, nil
+}
+
+const exportBatch = 2000
+
+// auditSearch is the entries that a filter takes, and the wider set that an index gives.
+type auditSearch struct {
+	caller     *Caller
+	set, wider records.Query
+	// depth is 0 if an index finds set itself.
+	depth int
+}
+
+func (l AuditLog) search(filter AuditFilter) (s auditSearch, err error) {
+	c := l.caller
+	s.caller = c
+	if s.wider, err = l.between(filter.Dates); err != nil {
+		return s, err
+	}
+	var where conditions
 	where.addIfSet(equals("event"), filter.Event)
 	where.addIfSet(withAction, filter.Action)
 	where.addIfSet(equals("origin"), filter.Origin)
 	where.addIfSet(equals("outcome"), filter.Outcome)
-	if filter.Within > 0 {
-		where.add(func(db *gorm.DB) *gorm.DB { return db.Where("at > ?", time.Now().Add(-filter.Within)) })
-	}
-	set := where.apply(runstore.AuditTable.All(c.db))
+	s.set = where.apply(filter.Dates.narrow(s.wider.Scope(c.visibleAudit), "at"))
+
 	if id, err := uuid.Parse(filter.Search); err == nil {
-		set = set.Where(gorm.Expr("(run_id = ? OR approval_id = ?)", id.String(), id.String()))
-	} else if filter.Search != "" {
-		set = set.Where(set.Table.Matches("actor_name", filter.Search))
+		s.set = s.set.Where(gorm.Expr("(run_id = ? OR approval_id = ?)", id.String(), id.String()))
+		return s, nil
 	}
-	stored, err := readPage(set, request, func(entry *models.AuditEntry) *models.AuditEntry { return entry })
+	if len(where) > 0 {
+		s.depth = SearchDepth
+	}
+	if filter.Search == "" {
+		return s, nil
+	}
+	byWords, err := eachWord(filter.Search, runstore.EntryHasWord)
+	ways := []clause.Expr{byWords}
+	s.depth = SearchDepth
+	for _, record := range c.recordsNamed(filter.Search, "") {
+		for _, target := range c.service.targetsOf(record) {
+			ways, s.depth = append(ways, target.InEntry()), RecordSearchDepth
+		}
+	}
+	s.set = s.set.Where(records.AnyOf(ways))
+	return s, err
+}
+
+// between returns the entries of every tenant whose ids could be of some dates.
+func (l AuditLog) between(dates Dates) (records.Query, error) {
+	db := l.caller.db
+	set := runstore.AuditTable.All(records.WithoutPlanCache(db))
+	if !dates.From.IsZero() {
+		low, err := runstore.EntriesFrom(db, dates.From)
+		if err != nil {
+			return set, err
+		}
+		set = set.Where(gorm.Expr("id >= ?", low))
+	}
+	if !dates.Before.IsZero() {
+		high, err := runstore.EntriesUntil(db, dates.Before)
+		if err != nil {
+			return set, err
+		}
+		set = set.Where(gorm.Expr("id < ?", high))
+	}
+	return set, nil
+}
+
+func (s auditSearch) page(request PageRequest) (_ Found[AuditEntry], err error) {
+	var stretch records.Stretch
+	if s.depth == 0 {
+		stretch.Page, err = s.set.Page(request)
+	} else {
+		stretch, err = s.set.PageAmong(s.wider, s.depth, request)
+	}
 	if err != nil {
-		return Page[AuditEntry]{}, err
+		return Found[AuditEntry]{}, err
 	}
-	entries, err := c.withMessages(stored.Items)
-	return Page[AuditEntry]{entries, stored.Next, stored.Previous}, err
+	stored, err := foundOf(s.wider, stretch, "at", func(entry *models.AuditEntry) *models.AuditEntry { return entry })
+	if err != nil {
+		return Found[AuditEntry]{}, err
+	}
+	entries, err := s.caller.withMessages(stored.Items)
+	return Found[AuditEntry]{Page[AuditEntry]{entries, stored.Next, stored.Previous}, stored.SearchedTo}, err
+}
+
+// checkAtMost refuses a search that takes more entries than a limit, unless that is 0.
+func (s auditSearch) checkAtMost(limit int) error {
+	if limit == 0 {
+		return nil
+	}
+	// The wider set first: it is quick to count, and seldom so large.
+	for _, set := range []records.Query{s.wider, s.set} {
+		var beyond []int
+		if err := set.DB().Offset(limit).Limit(1).Pluck("id", &beyond).Error; err != nil || len(beyond) == 0 {
+			return err
+		}
+	}
+	return fault.New(fault.Invalid, "A worksheet holds at most %s entries. Choose fewer days, or export CSV instead.", message.Number(limit))
 }

@@ -65,7 +65,11 @@ func (f *Form) CheckToken() (err error) {
 
 // Freeze fixes which records a bulk action will run on, so that the count on its form is the set that runs.
 func (f *Form) Freeze(choice Choice) error {
-	selection, err := f.dispatcher().Freeze(f.caller.ctx, f.Grant, choice)
+	resolved, err := f.resolveChoice(&choice)
+	if err != nil {
+		return err
+	}
+	selection, err := f.dispatcher().Freeze(f.caller.ctx, f.Grant, *resolved)
 	if err == nil {
 		f.Token = selection.ID
 	}

@@ -89,8 +89,6 @@ func operations() []operation {
 			page: "GET /runs/{id}", json: "GET /executions/{id}", command: "runs show {id}",
 		}
 	}
-	retry := control("retry", run("note", "2"))
-	retry.command = ""
 	return []operation{
 		show("see a run", run("count", ""), "{id}", [...]string{yes, yes, yes, yes, notFound, yes}),
 		show("read a result", run("count", ""), "the private total", [...]string{yes, no, no, no, notFound, yes}),
@@ -139,7 +137,16 @@ func operations() []operation {
 			name: "limit a run's rate", subject: (*world).scheduled, want: owners,
 			page: "POST /runs/{id}/limit?lift", json: `POST /executions/{id}/limit {"per_second":5}`, command: "runs limit {id} 7",
 		},
-		retry, control("undo", run("note", "1")),
+		{
+			name: "find the runs on a record", subject: run("note", "1"), reads: shows("{id}"), want: [...]string{yes, no, yes, yes, no, yes},
+			page: "GET /runs?q=order+1", json: "GET /executions?resource=orders&record=1", command: "runs list --resource orders --record 1",
+		},
+		{
+			name: "open failures as a list", subject: run("note", "1,2,3,4"), reads: listsOrders,
+			page: "GET /orders?_failed={id}", want: [...]string{"2,4", "4", forbidden, forbidden, notFound, "2,4"},
+		},
+		{name: "export the audit log", subject: request, page: "GET /audit/export.csv", want: adminsOnly},
+		control("retry", run("note", "2")), control("undo", run("note", "1")),
 		{
 			name: "see a request", subject: request, reads: shows(privateInput),
 			page: "GET /approvals/{id}", json: "GET /approvals/{id}", want: [...]string{yes, notFound, notFound, yes, notFound, yes},

@@ -3,12 +3,8 @@ package service
 import (
 	"slices"
 
-	"gorm.io/gorm"
-
 	"github.com/rundesk/rundesk/internal/declared/catalog"
-	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/models"
 )
 
 // MaxTenantsListed is how many tenants a menu offers. An admin reaches any other by its address.
@@ -87,22 +83,4 @@ func (c *Caller) inEachTenant() ([]catalog.Actor, error) {
 	}
 	inside, err := identity.InTenants(c.ctx, c.db, c.userID, MaxTenantsListed)
 	return append([]catalog.Actor{outside}, inside...), err
-}
-
-// Inbox counts what waits for a caller.
-type Inbox struct {
-	// Runs have ended and not been seen. Approvals are theirs to decide or to start.
-	Runs, Approvals int
-}
-
-// Inbox counts in one query, each kind no further than limit.
-func (c *Caller) Inbox(limit int) (Inbox, error) {
-	first := func(query *gorm.DB) *gorm.DB { return query.Select("1").Limit(limit) }
-	var inbox Inbox
-	err := c.db.Raw(`SELECT (SELECT count(*) FROM (?) AS unseen) AS runs,
-		(SELECT count(*) FROM (?) AS to_decide) + (SELECT count(*) FROM (?) AS ready) AS approvals`,
-		first(runstore.Unseen(c.visibleRuns(c.db.Model(&models.Run{})), c.Actor.ID)),
-		first(c.approvalsToDecide(c.db.Model(&models.Approval{}))),
-		first(c.approvalsReadyToCall(c.db.Model(&models.Approval{})))).Scan(&inbox).Error
-	return inbox, err
 }

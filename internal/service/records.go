@@ -41,6 +41,10 @@ type RecordPage struct {
 
 // List returns a page of the records that match a search and filters.
 func (rs Records) List(match matching.Match, request PageRequest) (RecordPage, error) {
+	match, err := rs.resolveFailed(match)
+	if err != nil {
+		return RecordPage{}, err
+	}
 	found, err := matching.List(rs.view, rs.caller.db, match, request)
 	return RecordPage{Page[any]{found.Records, found.Next, found.Previous}, found.Count, found.Exact}, err
 }

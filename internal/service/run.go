@@ -1,6 +1,8 @@
 package service
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/declared/kinds"
@@ -16,6 +18,9 @@ type Run struct {
 	May RunAccess
 	// Messages can be translated if the run came from Runs.Get. The embedded row has them in English alone.
 	Messages Messages
+	// RetriesDid is how many of the targets that the run left have succeeded in its retries. Mended is set if that is all of them.
+	RetriesDid int64
+	Mended     bool
 
 	caller *Caller
 	// stored is the row as it was read, and resultMessage the message of its result.
@@ -68,12 +73,36 @@ func (c *Caller) redactRun(stored *models.Run, messages runstore.RunMessages) *R
 	}}
 }
 
-func (c *Caller) newRuns(stored []*models.Run) []*Run {
+// newRuns is newRun for some rows, with what their retries have done.
+func (c *Caller) newRuns(stored []*models.Run, err error) ([]*Run, error) {
+	if err != nil {
+		return nil, err
+	}
 	runs := make([]*Run, len(stored))
 	for i, run := range stored {
 		runs[i] = c.newRun(run)
 	}
-	return runs
+	return runs, c.addRetries(runs...)
+}
+
+// addRetries says of the runs that have left something undone what their retries have done, in one query.
+func (c *Caller) addRetries(runs ...*Run) error {
+	unfinished := map[string]*Run{}
+	for _, run := range runs {
+		if !run.Active() && run.Outcome() != models.Outcome(models.Completed) {
+			unfinished[run.ID] = run
+		}
+	}
+	if len(unfinished) == 0 {
+		return nil
+	}
+	found, err := runstore.RetriesOf(c.db, slices.Collect(maps.Keys(unfinished)))
+	for _, retries := range found {
+		run := unfinished[retries.RunID]
+		run.RetriesDid = retries.Succeeded
+		run.Mended = retries.Completed && run.Succeeded+retries.Succeeded >= run.Total
+	}
+	return err
 }
 
 // IsMine reports whether the caller started the run.
@@ -110,8 +139,11 @@ func (r *Run) Progress() Progress {
 // IsHeldUp reports whether the run is waiting for something other than its turn, such as a lock.
 func (r *Run) IsHeldUp() bool { return !r.Messages.WaitingFor.IsZero() }
 
-// Timeline returns the run's latest events, oldest first.
-func (r *Run) Timeline(limit int) ([]Event, error) { return runstore.Events(r.caller.db, r.ID, limit) }
+// Timeline returns the run's latest events from before one or, with 0, of all, oldest first. more is set if there are earlier ones.
+func (r *Run) Timeline(before int64, limit int) (events []Event, more bool, err error) {
+	events, err = runstore.Events(r.caller.db, r.ID, before, limit+1)
+	return events[max(0, len(events)-limit):], len(events) > limit, err
+}
 
 // MarkSeen notes that the run's initiator has seen how it ended. For anyone else it does nothing.
 func (r *Run) MarkSeen() error { return runstore.MarkSeen(r.caller.db, r.stored, r.caller.Actor.ID) }

@@ -25,8 +25,10 @@ const (
 // Controls lists what the caller can ask of the run as it stands.
 func (r *Run) Controls() []Control {
 	switch {
-	case !r.May.Control || !r.Active() || r.CancelBy != nil:
+	case !r.May.Cancel || !r.Active() || r.CancelBy != nil:
 		return nil
+	case !r.May.Control:
+		return []Control{Cancel}
 	case r.AwaitsGoOn():
 		return []Control{GoOn, Cancel}
 	case r.State == models.Paused || r.PauseBy != nil:
@@ -42,10 +44,21 @@ func (r *Run) PausedByItself() bool {
 	return r.AwaitsGoOn() || r.State == models.Paused && r.PauseReason != ""
 }
 
+// CheckAllowed refuses a control that the caller may not use, however the run stands.
+func (r *Run) CheckAllowed(control Control) error {
+	switch {
+	case control == Cancel && !r.May.Cancel && (r.ApprovalID != nil || r.RuleID != nil):
+		return errMayNotCancel
+	case control == Cancel && r.May.Cancel, r.May.Control:
+		return nil
+	}
+	return errNotOwner
+}
+
 // Control does what one of the controls asks.
 func (r *Run) Control(control Control) error {
-	if !r.May.Control {
-		return errNotOwner
+	if err := r.CheckAllowed(control); err != nil {
+		return err
 	}
 	c, store := r.caller, r.caller.service.dispatcher.Runs
 	switch control {

@@ -113,7 +113,7 @@ func TestATenantLearnsWhoChangedItsRecordsFromOutside(t *testing.T) {
 	vic.Get("/t/acme/orders/2").Omits("Ada")
 	vic.Get("/t/acme/runs").Says("#outside", "Note 3 orders", "Delete 1 order", "Refund 1 order", "Ada").Omits(runID, "5 orders", "2 orders", "Globex")
 	vic.Get("/t/acme/runs/" + runID).Want(404)
-	w.signIn("otto").Get("/t/globex/runs").Says("#outside", "Note 2 orders").Omits("Delete", "3 orders", "Acme")
+	w.signIn("otto").Get("/t/globex/runs").Says("#outside", "Note 2 orders").Omits("Delete 1", "3 orders", "Acme")
 	w.signIn("ada").Get("/t/acme/audit").Says("main", "Note 3 orders", "Submitted outside the tenant").Omits("5 orders")
 
 	// From outside, a record's history has its tenant's runs.
@@ -133,7 +133,7 @@ func TestATenantSeesTheStateOfEachRunFromOutsideHoweverOld(t *testing.T) {
 	}
 	check(t, w.submit(ada, "note", "1,3", service.Submission{StartAt: inAnHour()}).Run.Control(service.Cancel))
 	vic := w.signIn("vic")
-	index := vic.Get("/t/acme/runs").Says("#outside tbody tr:first-child", "Note 2 orders", "Cancelled").Says("#outside", "Scheduled").Omits("Delete")
+	index := vic.Get("/t/acme/runs").Says("#outside tbody tr:first-child", "Note 2 orders", "Cancelled").Says("#outside", "Scheduled").Omits("Delete 1")
 	vic.Get(index.Attrs("#outside a", "href")[0]).Has(2, "tbody tr").Says("tbody tr:last-child", "Delete 1 order", "Completed", "Ada")
 	vic.Get("/t/acme/runs?by=me").Omits("Ada")
 }

@@ -78,7 +78,10 @@ func (f *Form) forDispatch(s Submission) dispatch.Submission {
 }
 
 // Submit takes the form through dispatch. Faulty inputs give a fault.Invalid with Fields. With any error, nothing was changed.
-func (f *Form) Submit(s Submission) (*Receipt, error) {
+func (f *Form) Submit(s Submission) (_ *Receipt, err error) {
+	if s.Choice, err = f.resolveChoice(s.Choice); err != nil {
+		return nil, err
+	}
 	made, err := f.dispatcher().Submit(f.caller.ctx, f.forDispatch(s))
 	if err != nil {
 		return nil, err
@@ -87,7 +90,10 @@ func (f *Form) Submit(s Submission) (*Receipt, error) {
 }
 
 // Preview shows what submitting the form would do to its first records. It leaves the Token unused.
-func (f *Form) Preview(s Submission) (*Preview, error) {
+func (f *Form) Preview(s Submission) (_ *Preview, err error) {
+	if s.Choice, err = f.resolveChoice(s.Choice); err != nil {
+		return nil, err
+	}
 	grant, made, err := f.dispatcher().Preview(f.caller.ctx, f.forDispatch(s))
 	if err != nil {
 		return nil, err

@@ -100,6 +100,8 @@ func (c *Caller) approvable() []string {
 
 var errNotOwner = fault.New(fault.Forbidden, "Only the person who asked for this, or an admin, can do that.")
 
+var errMayNotCancel = fault.New(fault.Forbidden, "Only the person who asked for this, whoever approved it, or an admin can do that.")
+
 // owns reports whether the caller made a request or is an admin. An owner reads all of it, and controls it.
 func (c *Caller) owns(request *models.Request) bool {
 	return c.Actor.Admin || c.Actor.ID == request.InitiatorID
@@ -109,6 +111,8 @@ func (c *Caller) owns(request *models.Request) bool {
 type RunAccess struct {
 	// Control is for cancelling, pausing, resuming, retrying and undoing it.
 	Control bool
+	// Cancel is also given to whoever approved it, if the run came from Runs.Get.
+	Cancel bool
 	// ReadOutput is for its result, its log and the detail of its error, which no scope can filter.
 	ReadOutput bool
 	// ReadInputs is for its inputs, their files and the description of its selection.
@@ -122,18 +126,34 @@ type RunAccess struct {
 // accessTo decides what the caller may read of a run that they can see, and whether they control it.
 func (c *Caller) accessTo(run *models.Run) RunAccess {
 	if c.owns(&run.Request) {
-		return RunAccess{Control: true, ReadOutput: true, ReadInputs: true, ReadRecords: true, OpenApproval: run.ApprovalID != nil}
+		return RunAccess{Control: true, Cancel: true, ReadOutput: true, ReadInputs: true, ReadRecords: true, OpenApproval: run.ApprovalID != nil}
 	}
 	action := c.declaredAction(run)
 	shared := action != nil && catalog.Allows(action.ShareWith, c.Actor)
-	wasApproved := run.ApprovalID != nil || run.RuleID != nil
-	approver := wasApproved && slices.Contains(c.approvable(), run.Portal+" "+run.Resource+" "+run.Action)
+	approver := c.couldHaveApproved(run)
 	mayRun := action != nil && catalog.Allows(action.Allow, c.Actor)
 	return RunAccess{
 		ReadOutput: shared, ReadInputs: shared || approver, OpenApproval: approver && run.ApprovalID != nil,
 		// The rows of a file are in nobody's scope, and their failures quote the file.
 		ReadRecords: shared || mayRun && !kinds.Of(run.Kind).TargetsAreRows,
 	}
+}
+
+// couldHaveApproved reports whether a run was approved, and the caller is an approver of its action.
+func (c *Caller) couldHaveApproved(run *models.Run) bool {
+	wasApproved := run.ApprovalID != nil || run.RuleID != nil
+	return wasApproved && slices.Contains(c.approvable(), run.Portal+" "+run.Resource+" "+run.Action)
+}
+
+// mayCancel reports whether the caller owns a run, or approved it in person or by a rule.
+func (c *Caller) mayCancel(run *models.Run) (bool, error) {
+	if c.owns(&run.Request) {
+		return true, nil
+	}
+	if !c.couldHaveApproved(run) {
+		return false, nil
+	}
+	return runstore.WasApprovedBy(c.db, run, c.Actor.ID)
 }
 
 // declaredAction returns a run's action, or nil if it is gone or the caller cannot open its resource.

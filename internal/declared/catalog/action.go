@@ -41,6 +41,7 @@ type Action struct {
 	Allow       func(Actor) bool
 	When        func(actor Actor, record any) error
 	WhenSQL     Scope
+	Summary     func(targets *gorm.DB, reader Actor) (string, error)
 	Approval    *Approval
 	ShareWith   func(Actor) bool
 	AllowInputs map[string]func(Actor) bool

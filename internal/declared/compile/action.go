@@ -57,6 +57,9 @@ func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catal
 	if a.Placement == catalog.OnResource && (a.When != nil || a.WhenSQL != nil) {
 		b.addFault(place, "has When, but a resource action has no record to ask it about")
 	}
+	if a.Placement == catalog.OnResource && a.Summary != nil {
+		b.addFault(place, "has a Summary, but a resource action has no targets to sum up")
+	}
 	b.compileWhen(place, a)
 	for _, other := range earlier {
 		sameWork := other.Work != nil && a.Work != nil && (other.Work.Code == a.Work.Code || other.Work.Deletes && a.Work.Deletes)

@@ -27,6 +27,14 @@ type Match struct {
 	Phrase string `json:"phrase,omitempty"`
 	// Filters has the values of each parameter.
 	Filters map[string][]string `json:"filters,omitempty"`
+	// Among, if set, confines the match to some keys.
+	Among *Among `json:"-"`
+}
+
+// Among is a subquery of keys, as text, with the words for it.
+type Among struct {
+	Keys        clause.Expr
+	Description message.Text
 }
 
 // Records returns the view's records that match. Anything it does not
@@ -77,10 +85,13 @@ type matched struct {
 }
 
 func apply(v *catalog.View, db *gorm.DB, match Match, reads reading) (matched, error) {
-	if match.Words != "" || match.Phrase != "" || len(match.Filters) > 0 {
+	if match.Words != "" || match.Phrase != "" || len(match.Filters) > 0 || match.Among != nil {
 		db = records.WithoutPlanCache(db)
 	}
 	found := matched{set: v.Records(db)}
+	if among := match.Among; among != nil {
+		found.set, found.criteria = found.set.WithKeys(among.Keys), []message.Text{among.Description}
+	}
 	if err := found.filter(v, db, match.Filters); err != nil {
 		return found, err
 	}

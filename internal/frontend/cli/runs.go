@@ -59,7 +59,7 @@ func (c Program) runsCommand() *cobra.Command {
 		})
 	}
 	parent := group("runs", "Look at runs and control them; replies are JSON",
-		printing("list", "List runs, newest first", 0, []string{"state", "outcome", "action", "tag", "limit", "after"},
+		printing("list", "List runs, newest first", 0, script.RunParameters,
 			func(s script.Client, _ []string, q script.Query) (any, error) {
 				return s.Executions(q)
 			}),
@@ -93,7 +93,7 @@ func (c Program) runsCommand() *cobra.Command {
 				}
 				return s.ImportCheck(args[0], q)
 			}),
-		c.undoCommand(f),
+		c.retryCommand(f), c.undoCommand(f),
 		c.command("result ID", "Write a run's result: a file's bytes, or JSON", 1, 1, f.writeResult),
 		control(service.Cancel, "Cancel a run"), control(service.Pause, "Pause a run"), control(service.Resume, "Resume a paused run"),
 		control(service.GoOn, "Send a run that has done its --try-first on to the rest"),
@@ -116,7 +116,10 @@ func limitRate(s script.Client, args []string, _ script.Query) (any, error) {
 
 var listFlags = map[string]string{
 	"portal": "the portal's name; the default is the first that has the resource",
-	"state":  "only runs in this state", "outcome": "only runs with this outcome, or active", "action": "only runs of this action",
+	"state":  "only runs in this state", "outcome": "only runs with this outcome, or active, or scheduled", "action": "only runs of this action",
+	"q": "search as the page's box does: words, an id, or a record such as \"order 1042\"", "person": "only runs started by this user id, or a name that holds this",
+	"resource": "only runs on this resource", "record": "only runs that have this key among their targets; needs --resource",
+	"from": "only runs submitted on or after this day or time", "to": "only runs submitted on or before this day or time",
 	"tag": "only runs with this tag", "limit": "the size of the page, up to 1000", "after": "the next of an earlier page",
 }
 

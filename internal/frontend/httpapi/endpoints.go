@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
+	"strings"
 
 	"github.com/rundesk/rundesk/internal/frontend/script"
 	"github.com/rundesk/rundesk/internal/service"
@@ -89,7 +90,7 @@ func endpoints() []endpoint {
 			Body: reflect.TypeFor[script.Call](), Reply: reflect.TypeFor[script.Reply](), Statuses: []int{http.StatusOK, http.StatusAccepted},
 		}, callAction},
 
-		get("/v1/executions", "List executions", "state outcome action tag limit after",
+		get("/v1/executions", "List executions", strings.Join(script.RunParameters, " "),
 			func(c *request, q script.Query) (script.Executions, error) { return c.Executions(q) }),
 		get(execution, "Get an execution", "",
 			func(c *request, _ script.Query) (script.Execution, error) {
@@ -113,7 +114,7 @@ func endpoints() []endpoint {
 			}),
 		post(execution+"/retry", "Retry what did not succeed", callStatus,
 			func(c *request, body script.Again) (script.Reply, error) {
-				return c.Retry(c.Param("id"), body)
+				return c.Retry(c.Param("id"), body, nil)
 			}),
 		get(execution+"/changes", "List what an undoable run, or its undo, has changed", "limit after",
 			func(c *request, q script.Query) (script.Changes, error) {

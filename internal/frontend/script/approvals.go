@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/service"
@@ -54,6 +55,12 @@ func (c Client) step(id string, take func(*service.Approval) (*service.Approval,
 		return Approval{}, err
 	}
 	shape, err := describeApproval(after)
+	if err != nil {
+		return shape, err
+	}
+	summary := after.Summary()
+	shape.Summary = cmp.Or(summary.Text, summary.Note.String())
+	shape.WithdrawnBy, err = after.WithdrawnBy()
 	if err != nil || after.Run == nil {
 		return shape, err
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/url"
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/declared/kinds"
@@ -24,7 +25,7 @@ func describe(run *service.Run) Execution {
 		Changed: run.Changed, UndoOf: run.UndoOf, UndoUntil: run.UndoUntil(), LeftAlone: run.LeftAlone(),
 		CreatedAt: run.CreatedAt, StartAt: run.ScheduledAt, FinishedAt: run.FinishedAt, ResultRead: run.ResultReadAt,
 		TryFirst: run.TryFirst, AwaitsGoOn: run.AwaitsGoOn(), PauseReason: run.Messages.PauseReason.String(),
-		RateLimit: run.RateLimit, WaitingFor: run.Messages.WaitingFor.String(),
+		Mended: run.Mended, RateLimit: run.RateLimit, WaitingFor: run.Messages.WaitingFor.String(),
 	}
 	if run.Active() {
 		e.PollAfterMs = pollAfterMs
@@ -151,23 +152,48 @@ func (c Client) Execution(id string) (Execution, error) {
 	return c.DescribeInFull(run)
 }
 
-// Executions lists runs, by the parameters outcome, state, action, tag, limit and after.
+// RunParameters are those of Executions.
+var RunParameters = []string{"q", "person", "resource", "record", "from", "to", "state", "outcome", "action", "tag", "limit", "after"}
+
+// Executions lists runs, by RunParameters.
 func (c Client) Executions(query Query) (Executions, error) {
-	const states = "pending running paused completed failed cancelled expired"
 	list := Executions{Executions: []Execution{}}
-	request, err := query.newestFirst(map[string]valueCheck{
-		"state": oneOf(states), "outcome": oneOf("active completed_with_errors " + states), "action": nil, "tag": service.CheckTag,
-	})
+	filter, request, err := c.readRunFilter(query)
 	if err != nil {
 		return list, err
 	}
-	filter := service.RunFilter{States: query["state"], Outcomes: query["outcome"], Actions: query["action"], Tags: query["tag"]}
-	page, err := c.Caller.Runs().List(filter, request)
-	for _, run := range page.Items {
+	found, err := c.Caller.Runs().List(filter, request)
+	for _, run := range found.Items {
 		list.Executions = append(list.Executions, describe(run))
 	}
-	list.Next = page.Next
+	list.Next, list.SearchedTo = found.Next, found.SearchedTo
 	return list, err
+}
+
+func (c Client) readRunFilter(query Query) (filter service.RunFilter, request service.PageRequest, err error) {
+	const states = "pending running paused completed failed cancelled expired"
+	checks := map[string]valueCheck{
+		"state": oneOf(states), "outcome": oneOf("active scheduled completed_with_errors " + states), "action": nil, "tag": service.CheckTag,
+	}
+	for _, name := range []string{"q", "person", "resource", "record", "from", "to"} {
+		// An empty one would widen the list.
+		if given, ok := query[name]; ok && (len(given) != 1 || strings.TrimSpace(given[0]) == "") {
+			return filter, request, badRequest("The parameter %s takes one value, which is not empty.", name)
+		}
+		checks[name] = nil
+	}
+	if request, err = query.newestFirst(checks); err != nil {
+		return filter, request, err
+	}
+	one := url.Values(query).Get
+	filter = service.RunFilter{
+		Search: one("q"), Person: one("person"), Resource: one("resource"), Record: one("record"),
+		States: query["state"], Outcomes: query["outcome"], Actions: query["action"], Tags: query["tag"],
+	}
+	// Scripts that only filter may take a short page for the last.
+	filter.FullPages = filter.Search+filter.Person+filter.Resource == ""
+	filter.Dates, err = c.Caller.ParseDates(one("from"), one("to"))
+	return filter, request, err
 }
 
 // Failures lists the targets of a run that did not succeed.

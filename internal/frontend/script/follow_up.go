@@ -1,12 +1,15 @@
 package script
 
 import (
+	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/models"
 )
 
 // Retry makes a linked run over what did not succeed. Asked again, it gives the same one.
-func (c Client) Retry(id string, again Again) (Reply, error) {
+// typed holds inputs as they would be typed into the form.
+func (c Client) Retry(id string, again Again, typed forms.Values) (Reply, error) {
 	scope := models.RetryUnfinished
 	if again.Uncertain {
 		scope = models.RetryUncertain
@@ -15,7 +18,7 @@ func (c Client) Retry(id string, again Again) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	return c.followUp(form, Call{Input: again.Input, TryFirst: again.TryFirst})
+	return c.followUp(form, Call{Input: again.Input, TryFirst: again.TryFirst}, typed)
 }
 
 // Undo makes a linked run that puts back what a run and its retries changed, or the chosen targets of
@@ -35,7 +38,7 @@ func (c Client) Undo(id string, undoing Undoing) (Reply, error) {
 			return Reply{}, err
 		}
 	}
-	return c.followUp(form, Call{Preview: undoing.Preview, StartAt: undoing.StartAt, TryFirst: undoing.TryFirst})
+	return c.followUp(form, Call{Preview: undoing.Preview, StartAt: undoing.StartAt, TryFirst: undoing.TryFirst}, nil)
 }
 
 func (c Client) cancelForUndo(id string, undoing Undoing) error {
@@ -72,7 +75,7 @@ func (c Client) followUpForm(id string, scope models.RetryScope) (*service.Form,
 }
 
 // followUp submits or previews a retry or an undo. Of call, it uses StartAt, TryFirst, Preview, and Input, which goes over the first run's inputs.
-func (c Client) followUp(form *service.Form, call Call) (Reply, error) {
+func (c Client) followUp(form *service.Form, call Call, typed forms.Values) (Reply, error) {
 	earlier, _, err := form.BeginFollowUp()
 	if err != nil {
 		return Reply{}, err
@@ -86,6 +89,12 @@ func (c Client) followUp(form *service.Form, call Call) (Reply, error) {
 	}
 	if err := readJSONInputs(form.Action.Form, call.Input, values); err != nil {
 		return Reply{}, err
+	}
+	for name, texts := range typed {
+		if form.Action.Form.Field(name) == nil {
+			return Reply{}, badRequest("The action has no input %q.", storable.Clean(name, 60))
+		}
+		values[name] = texts
 	}
 	submission := service.Submission{Input: values, TryFirst: tryFirstText(call.TryFirst)}
 	if submission.StartAt, err = startAtText(call.StartAt); err != nil {

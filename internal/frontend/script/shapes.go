@@ -139,6 +139,7 @@ type Execution struct {
 	ApprovalID  *string               `json:"approval_id,omitempty"`
 	RuleID      *string               `json:"rule_id,omitempty" doc:"The remembered rule that approved it."`
 	RetryOf     *string               `json:"retry_of,omitempty"`
+	Mended      bool                  `json:"mended,omitempty" doc:"Its retries have done all that it left. Its own outcome and counts stay as they were."`
 	Changed     int64                 `json:"changed,omitempty" doc:"How many records have a recorded change."`
 	Changes     *ImportChanges        `json:"changes,omitempty" doc:"Of a built-in import: what the rows that succeeded have done."`
 	UndoOf      *string               `json:"undo_of,omitempty"`
@@ -204,6 +205,7 @@ type ShownInput struct {
 type Executions struct {
 	Executions []Execution `json:"executions"`
 	Next       string      `json:"next,omitempty" doc:"Pass as after for the next page."`
+	SearchedTo time.Time   `json:"searched_to,omitzero" doc:"Set if a search stopped at this time before its page was full. next goes on from there."`
 }
 
 // Failure is a target that did not succeed.
@@ -320,6 +322,8 @@ type Approval struct {
 	RetryOf       *string               `json:"retry_of,omitempty"`
 	UndoOf        *string               `json:"undo_of,omitempty"`
 	RequestedBy   string                `json:"requested_by"`
+	WithdrawnBy   string                `json:"withdrawn_by,omitempty" doc:"Not in lists."`
+	Summary       string                `json:"summary,omitempty" doc:"What its targets come to, for a caller who may decide it. Not in lists."`
 	DecidedBy     string                `json:"decided_by,omitempty"`
 	Reason        string                `json:"reason,omitempty"`
 	Message       string                `json:"message,omitempty" doc:"Why it cannot be called yet."`

@@ -53,6 +53,8 @@ type Approval struct {
 
 // Decision is an approver's two forms.
 type Decision struct {
+	// Summary is the request's title with what its targets come to. SummaryNote says what that leaves out, or why there is none.
+	Summary, SummaryNote string
 	// Cascade says what else a delete would reach.
 	Cascade    []string
 	ApproveURL string

@@ -20,6 +20,9 @@ type Frame struct {
 	// SignOut and Account are empty where the application has no such page.
 	SignOut string
 	Account string
+	Pulse   Pulse
+	// Progress goes before the title of the browser's tab.
+	Progress string
 	// Refresh, in seconds, reloads the page where scripts are off.
 	Refresh int
 	// UsedSelection names a selection that the script can forget.

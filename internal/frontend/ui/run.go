@@ -11,6 +11,8 @@ type RunSummary struct {
 	By     string
 	Tenant string
 	When   string
+	// Starts is set for a scheduled run.
+	Starts string
 	// Unseen is set for the reader's own run whose ending they have not seen.
 	Unseen bool
 	// DismissURL is set in a banner, for the reader's own run that ended badly.
@@ -26,20 +28,24 @@ type Bar struct {
 // Banner is the runs in flight against a resource. It polls while it has a PollURL.
 type Banner struct {
 	PollURL  string
+	WakeURL  string
 	Runs     []RunSummary
 	More     Link
 	Reload   string
 	ReturnTo string
+	// TabTitle is how far the reader's own run has got.
+	TabTitle string
 }
 
 // RunList is the part of the runs index that polls.
 type RunList struct {
-	PollURL     string
-	Headers     []Header
-	Runs        []RunSummary
-	ShowTenants bool
-	Empty       Empty
-	Pager       Pager
+	// WakeURL is asked, while there is no PollURL, when a run begins.
+	PollURL, WakeURL string
+	Headers          []Header
+	Runs             []RunSummary
+	ShowTenants      bool
+	Empty            Empty
+	Pager            Pager
 }
 
 // RunsIndex is the runs index.
@@ -74,6 +80,12 @@ type Run struct {
 	LogMore  Link
 	Facts    []Fact
 	Timeline []Moment
+	// EarlierEvents is set if Timeline does not begin with the first.
+	EarlierEvents Link
+	// Stops lead to a confirmation.
+	Stops []Link
+	// TabTitle goes before the title of the browser's tab.
+	TabTitle string
 	// Inputs never change, so a poll leaves them out.
 	Inputs []Fact
 }
@@ -116,6 +128,8 @@ type FailureGroup struct {
 	Count       string
 	Samples     []Cell
 	More        Link
+	// Select opens the group on its resource's list.
+	Select Link
 }
 
 // Moment is a line of a timeline or a log.
@@ -131,4 +145,15 @@ type Overview struct {
 	Active, Ended                    RunList
 	Approvals                        Table
 	AllActive, AllRuns, AllApprovals Link
+}
+
+// Confirmation is a page that asks before a step that cannot be taken back.
+type Confirmation struct {
+	Frame Frame
+	// Standing says how things are, and Effects what the step will do.
+	Standing string
+	Effects  []string
+	// Affected are the runs that it will reach.
+	Affected     []RunSummary
+	Submit, Back Link
 }

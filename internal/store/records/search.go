@@ -28,6 +28,11 @@ func (t *Table) Matches(column, text string) clause.Expr {
 	return equalsWhole(gorm.Expr("?", t.Column(column)), kind, text)
 }
 
+// Contains is the condition that some SQL of type text holds a text, in any case.
+func Contains(value clause.Expr, text string) clause.Expr {
+	return gorm.Expr("( ? ) ILIKE ?", value, containing(text))
+}
+
 // containing is the LIKE pattern for anything that holds a text.
 func containing(text string) string { return "%" + likeEscaper.Replace(text) + "%" }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-// This file audits who has access: changes to accounts, and reads of results.
+// This file audits who has access: changes to accounts, reads of results, and copies of the log.
 
 // AccountChange is a change to the built-in accounts.
 type AccountChange struct {
@@ -26,6 +26,15 @@ func (s *Store) AuditAccountChange(tx *gorm.DB, change AccountChange, by Actor) 
 		Event: change.Event, Title: change.Title.String(), TenantID: change.TenantID, TenantName: change.TenantName,
 		ActorID: by.ID, ActorName: by.Name, Origin: by.Origin,
 	}})
+}
+
+// AuditExport records that someone has taken a copy of the log, in a tenant or, with "", outside any.
+func (s *Store) AuditExport(ctx context.Context, tenantID, tenantName string, by Actor) error {
+	change := AccountChange{Event: models.AuditExported, Title: message.New("Export the audit log"), TenantName: tenantName}
+	if tenantID != "" {
+		change.TenantID = &tenantID
+	}
+	return s.transact(ctx, func(tx *gorm.DB) error { return s.AuditAccountChange(tx, change, by) })
 }
 
 // AuditResultRead records each person's first read of a run's result.

@@ -51,26 +51,27 @@ func RecordHistory(db *gorm.DB, among []*gorm.DB, key string, integerKeys bool, 
 
 // settledIn is a subquery of the recent runs of some kinds that have settled a record: their id and created_at, and its place among their targets.
 func settledIn(among []*gorm.DB, listedKinds []models.Kind, key string, integerKeys bool) clause.Expression {
-	// Ranges of integers overlap only where they end alike: see widenOverlapping. Those of text may, under another collation.
-	column, low, high, wanted, candidates := "text_keys", `low_key COLLATE "C"`, `high_key COLLATE "C"`, "CAST(@key AS text)", "LIMIT ALL"
-	if integerKeys {
-		column, low, high, wanted, candidates = "int_keys", "low_key::bigint", "high_key::bigint", "CAST(@key AS bigint)", "FETCH FIRST ROW WITH TIES"
-	}
 	recent := clause.Expr{SQL: strings.Join(slices.Repeat([]string{"(?)"}, len(among)), " UNION ALL ")}
 	for _, runs := range among {
 		recent.Vars = append(recent.Vars, runs.Model(&models.Run{}).Select("id, selection_id, created_at, "+settledColumns).
 			Where("kind IN ?", listedKinds).Order("created_at DESC").Limit(RecentRuns))
 	}
-	return clause.NamedExpr{SQL: fmt.Sprintf(`
-		SELECT recent.id, created_at, place
-		FROM (@recent) AS recent, LATERAL (
-			SELECT number::bigint * %[5]d + array_position(%[1]s, %[4]s) - 1 AS place FROM (
-				SELECT number, low_key, %[1]s FROM rundesk.selection_packs
-				WHERE selection_id = recent.selection_id AND %[1]s IS NOT NULL AND %[3]s >= %[4]s ORDER BY %[3]s %[6]s
-			) AS candidate
-			WHERE CASE WHEN %[2]s <= %[4]s THEN %[4]s = ANY(%[1]s) END LIMIT 1
-		) AS packed
-		WHERE %[7]s`,
-		column, low, high, wanted, packSize, candidates, isSettledSQL("recent", "place")),
-		Vars: []any{map[string]any{"recent": recent, "key": key}}}
+	return gorm.Expr("SELECT recent.id, created_at, place FROM (?) AS recent, LATERAL (?) AS packed WHERE "+isSettledSQL("recent", "place"),
+		recent, placeIn("recent.selection_id", key, integerKeys))
+}
+
+// placeIn is a subquery of a key's place in the selection that some SQL names. It has no row if the key is not there.
+func placeIn(selectionID, key string, integerKeys bool) clause.Expr {
+	// Ranges of integers overlap only where they end alike: see widenOverlapping. Those of text may, under another collation.
+	column, low, high, wanted, candidates := "text_keys", `low_key COLLATE "C"`, `high_key COLLATE "C"`, "?::text", "LIMIT ALL"
+	if integerKeys {
+		column, low, high, wanted, candidates = "int_keys", "low_key::bigint", "high_key::bigint", "?::bigint", "FETCH FIRST ROW WITH TIES"
+	}
+	return gorm.Expr(fmt.Sprintf(`
+		SELECT number::bigint * %[5]d + array_position(%[1]s, %[4]s) - 1 AS place FROM (
+			SELECT number, low_key, %[1]s FROM rundesk.selection_packs
+			WHERE selection_id = %[7]s AND %[1]s IS NOT NULL AND %[3]s >= %[4]s ORDER BY %[3]s %[6]s
+		) AS candidate
+		WHERE CASE WHEN %[2]s <= %[4]s THEN %[4]s = ANY(%[1]s) END LIMIT 1`,
+		column, low, high, wanted, packSize, candidates, selectionID), key, key, key, key)
 }

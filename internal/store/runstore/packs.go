@@ -96,6 +96,14 @@ func insertPacks(tx *gorm.DB, insert string, args ...any) (total int64, err erro
 	return total, err
 }
 
+// InSelection narrows a set to the records whose keys a selection holds.
+func InSelection(set records.Query, selectionID string) records.Query {
+	if set.Table.IntegerKeys() {
+		return set.WithKeys(gorm.Expr("SELECT unnest(int_keys) FROM rundesk.selection_packs WHERE selection_id = ?", selectionID))
+	}
+	return set.WithKeys(gorm.Expr("SELECT unnest(text_keys) FROM rundesk.selection_packs WHERE selection_id = ?", selectionID))
+}
+
 // KeyReader reads a selection's keys by position, keeping one pack in memory.
 type KeyReader struct {
 	SelectionID string

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 	"gorm.io/gorm/schema"
 
 	"github.com/rundesk/rundesk/internal/store/records"
@@ -53,7 +54,13 @@ func Get(db *gorm.DB, id string) (*models.Run, error) {
 	return run, err
 }
 
-// BannerRuns returns the runs for a resource's banner, active ones first: those
+// isScheduled is the condition that a run waits for the time that was set for its start.
+const isScheduled = "(state = 'pending' AND coalesce(scheduled_at > now(), FALSE))"
+
+// mostPressing puts running runs first, then those that wait, those that have ended, and last the scheduled ones, soonest first.
+const mostPressing = isScheduled + ", finished_at IS NOT NULL, state <> 'running', CASE WHEN " + isScheduled + " THEN scheduled_at END, created_at DESC"
+
+// BannerRuns returns the runs for a resource's banner, the most pressing first: those
 // in flight, those that ended after since, and the reader's own that ended
 // badly and are unseen.
 func BannerRuns(visible *gorm.DB, resource, readerID string, since time.Time, limit int) ([]*models.Run, error) {
@@ -68,15 +75,15 @@ func BannerRuns(visible *gorm.DB, resource, readerID string, since time.Time, li
 			ofResource.Where("finished_at > ?", since).Order("finished_at DESC").Limit(limit),
 			Unseen(visible.Model(&models.Run{}), readerID).Select("id, resource, mode, state <> 'completed' OR succeeded < total AS badly").
 				Order("finished_at DESC").Limit(lookBack), resource).
-		Order("finished_at IS NOT NULL, created_at DESC").Limit(limit).Find(&runs).Error
+		Order(mostPressing).Limit(limit).Find(&runs).Error
 	return runs, err
 }
 
-// InFlight returns the newest visible runs that have yet to end.
+// InFlight returns the most pressing visible runs that have yet to end.
 func InFlight(visible *gorm.DB, limit int) (runs []*models.Run, err error) {
 	// Through their own index first, or the planner may walk every run from the newest.
 	err = visible.Omit(detailColumns...).Where("id = ANY(ARRAY(SELECT id FROM rundesk.runs WHERE finished_at IS NULL))").
-		Order("created_at DESC").Limit(limit).Find(&runs).Error
+		Order(mostPressing).Limit(limit).Find(&runs).Error
 	return runs, err
 }
 
@@ -86,11 +93,19 @@ func EndedSince(visible *gorm.DB, since time.Time, limit int) (runs []*models.Ru
 	return runs, err
 }
 
-// WithOutcome narrows a query of runs to an outcome, or with "active" to those that have yet to end.
+// WithOutcome narrows a query of runs to an outcome. "active" takes those that have yet to end, and
+// "scheduled" and "queued" divide the pending ones.
 func WithOutcome(db *gorm.DB, outcome string) *gorm.DB {
 	switch outcome {
 	case "active":
 		return db.Where("finished_at IS NULL")
+	case "scheduled":
+		return db.Where("finished_at IS NULL AND " + isScheduled)
+	case "queued":
+		return db.Where("finished_at IS NULL AND state = 'pending' AND NOT " + isScheduled)
+	case string(models.Pending), string(models.Running), string(models.Paused):
+		// Only the runs that have yet to end are indexed by state.
+		return db.Where("finished_at IS NULL AND state = ?", outcome)
 	case string(models.Completed):
 		return db.Where("state = 'completed' AND succeeded = total")
 	case string(models.CompletedWithErrors):
@@ -109,15 +124,19 @@ func Unseen(db *gorm.DB, actorID string) *gorm.DB {
 	return db.Where("initiator_id = ? AND finished_at IS NOT NULL AND NOT seen", actorID)
 }
 
-// AnyActive reports whether any visible run has yet to end.
-func AnyActive(visible *gorm.DB) (bool, error) {
-	var ids []string
-	err := visible.Model(&models.Run{}).Where("finished_at IS NULL").Limit(1).Pluck("id", &ids).Error
-	return len(ids) > 0, err
+// FailedKeys is a subquery of the keys, as text, of a run's targets that did not succeed: of one group or, with "", of all.
+func FailedKeys(runID, groupID string) clause.Expr {
+	if groupID == "" {
+		return gorm.Expr("SELECT key FROM rundesk.run_failures WHERE run_id = ?", runID)
+	}
+	return gorm.Expr("SELECT key FROM rundesk.run_failures WHERE run_id = ? AND group_id = ?", runID, groupID)
 }
 
-// Events returns a run's latest events, oldest first.
-func Events(db *gorm.DB, runID string, limit int) ([]Event, error) {
+// Events returns a run's latest events from before an ID or, with 0, of all, oldest first.
+func Events(db *gorm.DB, runID string, before int64, limit int) ([]Event, error) {
+	if before > 0 {
+		db = db.Where("id < ?", before)
+	}
 	return latest[Event](db, runID, "id", limit)
 }
 

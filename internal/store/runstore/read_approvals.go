@@ -37,3 +37,22 @@ func Gives(input string) clause.Expr {
 			AND NOT shown_input @> jsonb_build_array(jsonb_build_object('name', ?::text, 'default', TRUE))
 		OR coalesce((sheet #> '{plan,choices,columns}' ->> ?::text)::int > 0, FALSE))`, input, input, input)
 }
+
+// WasApprovedBy reports whether an actor approved a run's request, or made the rule that it is under.
+func WasApprovedBy(db *gorm.DB, run *models.Run, actorID string) (approved bool, err error) {
+	err = db.Raw(`SELECT EXISTS (SELECT FROM rundesk.approvals WHERE id = ? AND approver_id = ?)
+		OR EXISTS (SELECT FROM rundesk.approval_rules WHERE id = ? AND approver_id = ?)`, run.ApprovalID, actorID, run.RuleID, actorID).Scan(&approved).Error
+	return approved, err
+}
+
+// WithdrawnBy names whoever withdrew a request. It returns "" once the audit log no longer has that.
+func WithdrawnBy(db *gorm.DB, approvalID string) (name string, err error) {
+	err = db.Raw("SELECT actor_name FROM rundesk.audit_log WHERE approval_id = ? AND event = ?", approvalID, models.ApprovalWithdrawn).Scan(&name).Error
+	return name, err
+}
+
+// CanBeCancelled reports whether a run has yet to end, and has not been asked to.
+func CanBeCancelled(db *gorm.DB, runID string) (can bool, err error) {
+	err = db.Raw("SELECT EXISTS (SELECT FROM rundesk.runs WHERE id = ? AND finished_at IS NULL AND cancel_by IS NULL)", runID).Scan(&can).Error
+	return can, err
+}

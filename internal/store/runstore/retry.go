@@ -18,6 +18,26 @@ func RetryKeys(run *models.Run, scope models.RetryScope) clause.Expr {
 	return gorm.Expr(failures+"disposition <> 'uncertain' UNION (?)", run.ID, unsettledKeys(run))
 }
 
+// Retried is what the retries of a run, and theirs in turn, have done.
+type Retried struct {
+	RunID     string
+	Succeeded int64
+	// Completed is set if any of them has.
+	Completed bool
+}
+
+// RetriesOf sums up the retries of those of some runs that have any, in one query.
+func RetriesOf(db *gorm.DB, runIDs []string) (retried []Retried, err error) {
+	err = db.Raw(`
+		WITH RECURSIVE later AS (
+			SELECT retry_of AS run_id, id, succeeded, state FROM rundesk.runs WHERE retry_of IN ? AND retry_scope <> 'undo'
+			UNION ALL SELECT run_id, runs.id, runs.succeeded, runs.state
+			FROM rundesk.runs JOIN later ON runs.retry_of = later.id WHERE retry_scope <> 'undo'
+		) SELECT run_id, sum(succeeded)::bigint AS succeeded, bool_or(state = 'completed') AS completed FROM later GROUP BY run_id`, runIDs).
+		Scan(&retried).Error
+	return retried, err
+}
+
 // PackRows is Pack for the retry of an import: the rows that failed or were not reached.
 // Its keys are indexes among the file's rows, from 0.
 func PackRows(tx *gorm.DB, selectionID string, retried *models.Run) (int64, error) {

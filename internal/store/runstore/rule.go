@@ -57,7 +57,7 @@ func (s *Store) CreateRule(tx *gorm.DB, a *models.Approval, by Actor, lifetime t
 		return err
 	}
 	return s.auditApproval(tx, models.RuleMade, a, by,
-		message.New("For %s, until %s.", a.InitiatorName, rule.ExpiresAt.UTC().Format("2 Jan 2006, 15:04 MST")))
+		message.New("For %s, until %s.", a.InitiatorName, message.Instant(rule.ExpiresAt)))
 }
 
 // settleRule brings an approval's rule, if it has one, into force, or ends it because its call did not complete.
@@ -104,6 +104,14 @@ func CheckRule(db *gorm.DB, run *models.Run) error {
 		return err
 	}
 	return fault.New(fault.Forbidden, "The rule that approved this has been revoked, or has expired.")
+}
+
+// CountUnderRule counts the runs that CheckRule would refuse if a rule ended, and the approved requests that would become such runs.
+func CountUnderRule(db *gorm.DB, ruleID string) (runs, requests int64, err error) {
+	var counts struct{ Runs, Requests int64 }
+	err = db.Raw(`SELECT (SELECT count(*) FROM rundesk.runs WHERE rule_id = ? AND finished_at IS NULL) AS runs,
+		(SELECT count(*) FROM rundesk.approvals WHERE rule_id = ? AND `+isOpen+`) AS requests`, ruleID, ruleID).Scan(&counts).Error
+	return counts.Runs, counts.Requests, err
 }
 
 // PendingForRule lists the pending approvals of a rule's requester and action, oldest first.

@@ -4,6 +4,7 @@ import "time"
 
 // Event is one line of a run's timeline.
 type Event struct {
+	ID    int64
 	Kind  EventKind
 	Actor string
 	At    time.Time

@@ -165,6 +165,12 @@ func (p *Page) Press(button string, filled url.Values) *Page {
 	return p.v.Post(path, values)
 }
 
+// Confirm follows the link with that text to a confirmation, and gives it.
+func (p *Page) Confirm(link string) *Page {
+	p.v.t.Helper()
+	return p.Click(link).Submit(nil)
+}
+
 // Submit presses the main button of an action's form.
 func (p *Page) Submit(filled url.Values) *Page {
 	p.v.t.Helper()

@@ -3,6 +3,7 @@ package message
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,6 +21,8 @@ type Arg struct {
 	Span   *time.Duration `json:"d,omitempty"`
 	Date   *[3]int        `json:"date,omitempty"` // year, month and day
 	Text   *Text          `json:"t,omitempty"`
+	// Instant is shown to the minute, in UTC unless [Text.In] has given it a zone.
+	Instant *time.Time `json:"at,omitempty"`
 	// FullStop goes with Text, which is then shown with a full stop at its end.
 	FullStop bool `json:"stop,omitempty"`
 }
@@ -57,6 +60,8 @@ func (a Arg) value() any {
 		return words.Span(*a.Span)
 	case a.Date != nil:
 		return time.Date(a.Date[0], time.Month(a.Date[1]), a.Date[2], 0, 0, 0, 0, time.UTC).Format("2 Jan 2006")
+	case a.Instant != nil:
+		return a.Instant.Format("2 Jan 2006, 15:04 MST")
 	case a.Text != nil && a.FullStop:
 		return strings.TrimSpace(strings.TrimSuffix(a.Text.String(), ".")) + "."
 	case a.Text != nil:
@@ -84,6 +89,23 @@ func Time(t time.Time) Text {
 		clock = t.Format("15:04:05 MST")
 	}
 	return New("%s, %s", Date(t), clock)
+}
+
+// Instant is a time in a stored message, for each reader to see in their own zone.
+func Instant(t time.Time) Text { return Text{ID: "%s", Args: []Arg{{Instant: new(t.UTC())}}} }
+
+// In returns the message with its instants in a zone.
+func (t Text) In(zone *time.Location) Text {
+	t.Args = slices.Clone(t.Args)
+	for i, arg := range t.Args {
+		switch {
+		case arg.Instant != nil:
+			t.Args[i].Instant = new(arg.Instant.In(zone))
+		case arg.Text != nil:
+			t.Args[i].Text = new(arg.Text.In(zone))
+		}
+	}
+	return t
 }
 
 // Size is a number of bytes, to one decimal place: 512 bytes, 1.5 KB, 10 MB. A KB is 1,024 bytes.

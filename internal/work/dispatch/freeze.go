@@ -32,6 +32,8 @@ const (
 	// A form names up to maxSamples of its targets, and maxRefusals of the records left out.
 	maxSamples  = 8
 	maxRefusals = 50
+	// few is the most targets that are frozen, or summed up, on the pages' pool.
+	few = 1000
 )
 
 // Choice is which records someone chose: those ticked, or with Match, all
@@ -68,7 +70,6 @@ func (d *Dispatcher) Freeze(ctx context.Context, grant *access.Grant, choice Cho
 
 // poolFor keeps a freeze that may be large off the pages' pool.
 func (d *Dispatcher) poolFor(choice Choice) *gorm.DB {
-	const few = 1000
 	if choice.Match == nil && len(choice.Ticked) <= few {
 		return d.DB
 	}

@@ -106,7 +106,7 @@ func newRetry(db *gorm.DB, actor catalog.Actor, runID string, scope models.Retry
 
 // OpenRetry freezes a retry's targets and returns its form's token. ask is set
 // if the form must be shown first: it needs a secret again, leaves out
-// targets, repeats calls that may already have had their effect, or reverses a decision.
+// targets, makes outside calls, which cannot be taken back, or reverses a decision.
 func (d *Dispatcher) OpenRetry(ctx context.Context, grant *access.Grant, retry *Retry) (token string, ask bool, err error) {
 	if grant.Subject().Undo {
 		token, err := d.freezeChanges(ctx, grant, retry)
@@ -118,10 +118,10 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *access.Grant, retry *
 	}
 	needsSecret := slices.ContainsFunc(shown, func(s forms.Shown) bool { return s.Secret })
 	// Someone chose to stop it, or to put it off: one press must not undo that.
-	cancelled := retry.Of.State == models.Cancelled && (grant.Action.Danger || grant.Action.Confirm != "")
+	cancelled := retry.Of.State == models.Cancelled
 	putOff := retry.Of.ScheduledAt != nil && time.Until(*retry.Of.ScheduledAt) > 0
 	endedInTrial := retry.Of.TrialEnd != nil
-	ask = retry.Scope == models.RetryUncertain || needsSecret || cancelled || putOff || endedInTrial
+	ask = kinds.Of(retry.Of.Kind).CallsOutside || needsSecret || cancelled || putOff || endedInTrial
 	if kinds.Of(retry.Of.Kind).TargetsAreRows {
 		token, err := d.freezeRows(ctx, grant, retry)
 		return token, ask, err

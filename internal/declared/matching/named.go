@@ -1,0 +1,27 @@
+package matching
+
+import (
+	"strings"
+	"time"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+)
+
+// NamedKeys lists the keys that a search of something else, such as runs, may name a record by: "Order 19000".
+// With bare, the noun may be left out.
+func NamedKeys(resource *catalog.Resource, search string, bare bool) []string {
+	rest, hasNoun := cutNoun(strings.TrimSpace(search), resource.Noun)
+	switch {
+	case hasNoun:
+		return keysIn(resource, rest)
+	case bare:
+		return keysIn(resource, search)
+	}
+	return nil
+}
+
+// Words returns the different words of a search.
+func Words(search string) []string { return splitWords(search) }
+
+// DayStart returns the first instant of a day in a zone.
+func DayStart(day time.Time, zone *time.Location) time.Time { return time.Time(dayStart(day, zone)) }
