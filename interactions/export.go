@@ -50,7 +50,30 @@ func Collect[T, In any](name string, work func(ctx context.Context, r *Run[In], 
 
 // exporting is the input of an export.
 type exporting struct {
-	Format exportFormat `form:"format,required" default:"csv"`
+	Format     exportFormat     `form:"format,required" default:"csv"`
+	Columns    []exportColumn   `form:"columns" help:"With none chosen, the file has them all."`
+	References exportReferences `form:"references" label:"Give other records by" help:"Left empty, by their keys. An import takes titles and codes too."`
+}
+
+// exportColumn is the name of a column that the actor may see.
+type exportColumn string
+
+func (exportColumn) Choices(_ context.Context, f Form) (choices []Choice, _ error) {
+	for _, column := range f.context.View.Columns() {
+		choices = append(choices, Choice{column.Name, column.Label})
+	}
+	return choices, nil
+}
+
+// exportReferences says how a column that refers to another resource is written.
+type exportReferences string
+
+func (exportReferences) Choices(_ context.Context, f Form) ([]Choice, error) {
+	choices := []Choice{{export.ByKey, "Key"}, {export.ByTitle, "Title"}}
+	if export.HasCodes(f.context.View.Resource) {
+		choices = append(choices, Choice{export.ByCode, "Code, or title where there is none"})
+	}
+	return choices, nil
 }
 
 // exportFormat is "csv" or "xlsx".
@@ -72,16 +95,23 @@ var notInRunType = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
 
 // Export returns the bulk action "export", which writes a selection to CSV or
 // XLSX in the background. The file has the Columns that the actor may see, under
-// their names and as they are stored; a column with Text has that text.
+// their names and as they are stored; a column with Text has that text. Its form offers
+// a choice of those, and of titles or codes in place of the keys of other records.
 // The action is an ordinary value, so its fields can be changed.
 func Export[T any](allow func(Actor) bool) Action[T] {
 	name := "export." + notInRunType.ReplaceAllString(reflect.TypeFor[T]().String(), "_")
-	return Action[T]{Name: "export", Icon: "download", Allow: allow, Do: Async(Collect(name, writeExport[T], Repeatable()))}
+	exporter := Collect(name, writeExport[T], Repeatable())
+	exporter.work.Exports, exporter.work.Bind = true, export.Bind
+	return Action[T]{Name: "export", Icon: "download", Allow: allow, Do: Async(exporter)}
 }
 
 // writeExport is the work of [Export].
 func writeExport[T any](_ context.Context, r *Run[exporting], _ iter.Seq2[*T, error]) (Result, error) {
 	resource, format := r.env.View.Resource, string(r.Input.Format)
 	name := fmt.Sprintf("%s-%s.%s", resource.Name, time.Now().In(r.Actor.Zone).Format("2006-01-02-1504"), format)
-	return Download(name, sheets.ContentTypes[format], func(w io.Writer) error { return export.Write(w, format, r.env) }), nil
+	options := export.Options{FileName: name, Format: format, References: string(r.Input.References)}
+	for _, column := range r.Input.Columns {
+		options.Columns = append(options.Columns, string(column))
+	}
+	return Download(name, sheets.ContentTypes[format], func(w io.Writer) error { return export.Write(w, options, r.env) }), nil
 }

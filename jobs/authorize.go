@@ -43,7 +43,7 @@ func (e *execution) newEnv(ctx context.Context, grant *access.Grant, db *gorm.DB
 		}
 		e.workInput = input
 	}
-	return &catalog.Env{RunID: runID, View: grant.View, DB: db, Input: e.workInput, Reporter: reporter{e}}, nil
+	return &catalog.Env{RunID: runID, FromPage: e.claim.Run.Origin == "form", View: grant.View, DB: db, Input: e.workInput, Reporter: reporter{e}}, nil
 }
 
 // fileFinder finds the files that the run holds.

@@ -10,6 +10,7 @@ import (
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/runstore"
+	"github.com/rundesk/rundesk/internal/work/importfile"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -127,13 +128,17 @@ func (c *chunker) workOnTarget(ctx context.Context, tx *database.Tx, plan chunkP
 	case verdict.UsedDB || of.batch != nil:
 		c.spacing.note(position, verdict.UsedDB)
 	}
+	// Whatever asked the database may get another answer in a retry.
+	rejected := importfile.IsRejection(verdict.Failure) && !verdict.UsedDB
 	verdict.Failure = constraint.Explain(tx.WorkDB, verdict.Failure)
 	needsRollback = verdict.UsedDB
 	if needsRollback && plan.savepoints {
 		// If there is no way back to the savepoint, the whole chunk is rolled back, as without one.
 		needsRollback = tx.RollbackToSavepoint() != nil
 	}
-	return c.newFailure(position, t.key, models.TargetFailed, verdict.Failure), needsRollback, nil
+	failure = c.newFailure(position, t.key, models.TargetFailed, verdict.Failure)
+	failure.Rejected = rejected
+	return failure, needsRollback, nil
 }
 
 // flushTogether does the gathered targets of a step in one call. If that fails and names

@@ -76,7 +76,7 @@ func (s *rowSource) close() {
 func (s *rowSource) fillBuffer(ctx context.Context, db *gorm.DB, from int64, limit int) error {
 	if s.pull == nil || from < s.bufferedFrom {
 		s.stopPulling()
-		s.pull, s.stopPulling = iter.Pull2(s.rows.Rows())
+		s.pull, s.stopPulling = iter.Pull2(s.allRows(ctx))
 		s.rowsRead, s.buffered, s.bufferedFrom = 0, nil, from
 	}
 	done := min(from-s.bufferedFrom, int64(len(s.buffered)))
@@ -95,6 +95,15 @@ func (s *rowSource) fillBuffer(ctx context.Context, db *gorm.DB, from int64, lim
 		s.buffered = append(s.buffered, row)
 	}
 	return nil
+}
+
+// allRows reads the file from its start. The built-in import has its next rows validated while it writes.
+func (s *rowSource) allRows(ctx context.Context) iter.Seq2[importer.Row, error] {
+	if !s.action.Work.Traits().Upserts {
+		return s.rows.Rows()
+	}
+	// They are read for later chunks too, and stopPulling ends that.
+	return importfile.OneByOne(importfile.ReadAhead(s.rows.ValidatedRows(context.WithoutCancel(ctx)), s.action.Work.MaxChunk))
 }
 
 // readTo reads on to the row at an index of the file, and returns it.
@@ -153,11 +162,11 @@ func (s *rowSource) next(ctx context.Context, tx *database.Tx, from int64, plan 
 // chunk's transaction, so that a row may refer to what earlier rows have made.
 func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.FormContext, rowForm *forms.Form, formEnv forms.Env, row importer.Row) error {
 	if !row.Problem.IsZero() {
-		return &fault.Error{Code: fault.Invalid, Message: row.Problem}
+		return importfile.Reject(&fault.Error{Code: fault.Invalid, Message: row.Problem})
 	}
 	parsed, problems, err := rowForm.Parse(ctx, row.Values, formEnv)
 	if len(problems) > 0 {
-		return &fault.Error{Code: fault.Invalid, Fields: problems}
+		return s.rows.RejectFields(problems)
 	}
 	if err != nil {
 		return err
@@ -169,7 +178,7 @@ func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.For
 	value, work := built.Addr().Interface(), s.action.Work
 	if work.Row.Validate != nil {
 		if err := work.Row.Validate(ctx, form, value); err != nil {
-			return err
+			return importfile.Reject(err)
 		}
 	}
 	return work.Each(ctx, env, value, "")

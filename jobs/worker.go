@@ -49,6 +49,8 @@ type Config struct {
 	KeepAudit time.Duration
 	// ApplyRule approves the requests that a rule covers.
 	ApplyRule func(ctx context.Context, ruleID string) error
+	// CheckFiles makes the queued checks of imports' files, until its context ends.
+	CheckFiles func(context.Context)
 	// OnEvent is the application's hook, and may be nil.
 	OnEvent func(context.Context, models.AuditEntry) error
 	// Sweeps are further clean-ups, run beside the worker's own.
@@ -108,6 +110,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	var sweeping sync.WaitGroup
 	sweeping.Go(func() { w.reapUntil(ctx) })
 	sweeping.Go(func() { w.sweepUntil(ctx) })
+	sweeping.Go(func() { w.config.CheckFiles(ctx) })
 	<-ctx.Done()
 	select {
 	case <-client.Stopped():

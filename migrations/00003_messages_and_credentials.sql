@@ -296,18 +296,26 @@ BEGIN
 
             ALTER TABLE rundesk.runs
                 ADD records_created bigint NOT NULL DEFAULT 0,
-                ADD records_updated bigint NOT NULL DEFAULT 0;
-            -- What a built-in import was found to change, before it was confirmed. It goes with its file.
+                ADD records_updated bigint NOT NULL DEFAULT 0,
+                ADD rows_rejected bigint NOT NULL DEFAULT 0; -- of an import's failed rows, those that can only fail again
+            -- How an import's file will be read, and what a built-in import was found to change. It goes with its file.
             CREATE TABLE rundesk.import_checks (
                 id          uuid PRIMARY KEY,
                 file_id     uuid NOT NULL REFERENCES rundesk.files ON DELETE CASCADE,
                 subject     text NOT NULL,
-                fingerprint text NOT NULL,
-                fields      json NOT NULL,
-                counts      json, -- NULL until the whole file has been checked
+                request     json NOT NULL,
+                asked_at    timestamptz NOT NULL DEFAULT clock_timestamp(),
+                queue       text NOT NULL, -- empty if it is made in its request
+                lease_until timestamptz, -- set while it is for a worker to make
+                attempts    integer NOT NULL DEFAULT 0,
+                losses      integer NOT NULL DEFAULT 0,
+                rows_done   bigint NOT NULL DEFAULT 0,
+                rows_total  bigint NOT NULL DEFAULT 0,
+                result      json, -- NULL until it has ended
                 confirmed   boolean NOT NULL DEFAULT false
             );
             CREATE INDEX import_checks_of_file ON rundesk.import_checks (file_id);
+            CREATE INDEX import_checks_queued ON rundesk.import_checks (asked_at) WHERE lease_until IS NOT NULL;
             -- The rows that are not unchanged, of up to 1,000 of the file's. A run reads only the arrays.
             CREATE TABLE rundesk.import_check_packs (
                 check_id    uuid NOT NULL REFERENCES rundesk.import_checks ON DELETE CASCADE,
@@ -315,9 +323,43 @@ BEGIN
                 last_row    integer NOT NULL,
                 numbers     integer[] NOT NULL,
                 digests     bigint[] NOT NULL,
-                lines       json NOT NULL,
+                stale       integer[] NOT NULL DEFAULT '{}', -- those that would replace a change made since the file was exported
+                lines       bytea NOT NULL, -- JSON, deflated
                 PRIMARY KEY (check_id, last_row)
             );
+            ALTER TABLE rundesk.import_check_packs ALTER lines SET STORAGE EXTERNAL, ALTER numbers SET STORAGE EXTERNAL, ALTER digests SET STORAGE EXTERNAL;
+            -- The default method takes as long to compress an export as the rest of its work does.
+            IF EXISTS (SELECT FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)) THEN
+                EXECUTE 'ALTER TABLE rundesk.file_pieces ALTER data SET COMPRESSION lz4';
+            END IF;
+            -- The columns that people chose for the last few headers that an import was given.
+            CREATE TABLE rundesk.import_mappings (
+                import        text NOT NULL, -- the tenant and the action
+                header_digest text NOT NULL,
+                mapping       json NOT NULL,
+                used_at       timestamptz NOT NULL DEFAULT clock_timestamp(),
+                PRIMARY KEY (import, header_digest)
+            );
+            -- Hashes of what the last few exports of a table held, by which an import knows such a file and what has changed since.
+            CREATE TABLE rundesk.export_marks (
+                id         uuid PRIMARY KEY,
+                run_id     uuid NOT NULL REFERENCES rundesk.runs ON DELETE CASCADE,
+                table_name text NOT NULL,
+                tenant_id  text NOT NULL,
+                file_name  text NOT NULL,
+                columns    json NOT NULL,
+                made_at    timestamptz NOT NULL DEFAULT clock_timestamp(),
+                complete   boolean NOT NULL DEFAULT false
+            );
+            CREATE INDEX export_marks_of_run ON rundesk.export_marks (run_id);
+            CREATE INDEX export_marks_of_table ON rundesk.export_marks (table_name, tenant_id, made_at);
+            CREATE TABLE rundesk.export_mark_packs (
+                export_id uuid NOT NULL REFERENCES rundesk.export_marks ON DELETE CASCADE,
+                number    integer NOT NULL,
+                marks     bytea NOT NULL,
+                PRIMARY KEY (export_id, number)
+            );
+            ALTER TABLE rundesk.export_mark_packs ALTER marks SET STORAGE EXTERNAL;
 
             -- made_by holds the ids of the other users who have known a credential, which cannot decide their requests.
             ALTER TABLE rundesk.tokens ADD made_by jsonb, ADD last_used_at timestamptz;

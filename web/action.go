@@ -82,10 +82,12 @@ func freezeSelection(a *actionRequest) error {
 		return err
 	}
 	a.returnTo(form.Get("return_to"))
-	if err := a.form.Freeze(readChoice(form)); err != nil {
+	choice := readChoice(form)
+	choice.Sort = a.listSort(form)
+	if err := a.form.Freeze(choice); err != nil {
 		return a.backWith(err)
 	}
-	return a.redirect(a.formURL())
+	return a.redirect(a.withListColumns(a.formURL(), form))
 }
 
 // readChoice reads an index's bulk form: the ticked records, or all that match but for those unticked.
@@ -127,7 +129,7 @@ func showForm(a *actionRequest) error {
 	case needsToken:
 		return a.redirect(a.formURL())
 	case a.query.Has(checkParam):
-		return page.listCheck(a.query.Get(checkParam))
+		return page.showChecking(a.query.Get(checkParam))
 	case a.query.Has(templateParam):
 		return page.sendTemplate(a.query.Get(templateParam))
 	case a.query.Has(pickParam):
@@ -136,6 +138,7 @@ func showForm(a *actionRequest) error {
 	if page.values, err = a.form.Defaults(page.Record); err != nil {
 		return err
 	}
+	page.tickColumns()
 	// An undo has nothing to fill in first. A preview that does the work, and takes its locks, still waits to be asked for.
 	if a.form.Subject().Undo && a.form.Action.Work.Traits().PreviewsBySimulation && page.Earlier == nil {
 		return a.preview(page.values)

@@ -110,6 +110,9 @@ func (f *formPage) show(problem error) error {
 	if page.Frame, err = frameOf(f.request, title, f.form.Resource.Name, crumbs...); err != nil {
 		return err
 	}
+	if f.query.Has(checkParam) {
+		status = http.StatusOK // Whatever a worker found, this request has not failed.
+	}
 	return f.renderKept(status, views.ActionFormPage(page))
 }
 

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"io"
 	"net/http"
+	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,44 +21,52 @@ import (
 
 // This file shows what a built-in import would change: on its check page, as a list and as a file.
 
-const (
-	checkParam         = "_check"
-	checkAfterParam    = "_after"
-	checkDownloadParam = "_download"
-	// firstCheckLines is how many rows the check page itself lists.
-	firstCheckLines = 10
-)
+// firstCheckLines is how many rows the check page itself lists.
+const firstCheckLines = 10
 
-func (f *formPage) checkURL(id string) string { return f.formURL() + "&" + checkParam + "=" + id }
+func (c *request) checkURL(id string) string { return c.root + "/-/checks/" + id }
 
-// addChanges puts a check, if there is one, on the check page.
-func (f *formPage) addChanges(page *ui.SheetCheck, id string) error {
-	if id == "" {
-		return nil
+// addChanges puts what a built-in import would change, if that is known, on its check page.
+func (f *formPage) addChanges(page *ui.SheetCheck, id string) (err error) {
+	page.Changes, err = f.importChanges(id)
+	if page.Changes != nil {
+		page.Warnings = slices.DeleteFunc(page.Warnings, func(warning string) bool { return warning == page.Changes.Stale })
 	}
-	check, err := f.caller.ImportCheck(id)
-	if err != nil {
-		return err
+	return err
+}
+
+// importChanges sums a check up, with its first lines. It returns nil unless the rows were compared with the records.
+func (c *request) importChanges(id string) (*ui.ImportChanges, error) {
+	if id == "" {
+		return nil, nil
+	}
+	check, err := c.caller.ImportCheck(id)
+	if err != nil || !check.Compared {
+		return nil, err
 	}
 	lines, next, err := check.Lines(0, firstCheckLines)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	changes := &ui.ImportChanges{Summary: check.Summary().String(), Rows: checkTable(check, lines), DownloadURL: f.checkURL(id) + "&" + checkDownloadParam + "=1"}
+	changes := &ui.ImportChanges{Summary: check.Summary().String(), Rows: checkTable(check, lines), DownloadURL: c.checkURL(id) + "/changes.csv"}
 	changes.Rows.Pager.Summary = "Every row that changes something or has a problem"
 	if next > 0 {
-		changes.AllURL = f.checkURL(id)
+		changes.AllURL = c.checkURL(id)
 		changes.Rows.Pager.Summary = message.New("The first %d rows that change something or have a problem", firstCheckLines).String()
 	}
-	page.Changes = changes
-	return nil
+	if check.Stale > 0 {
+		changes.Stale, changes.StaleURL = check.Warnings[0].String(), c.checkURL(id)+"?only=stale"
+	}
+	return changes, nil
 }
 
 func outcomeCell(line service.CheckLine) ui.Cell {
-	switch line.Outcome {
-	case service.WouldCreate:
+	switch {
+	case line.Stale:
+		return ui.Cell{Text: "Changed since the export", Tone: "warn"}
+	case line.Outcome == service.WouldCreate:
 		return ui.Cell{Text: "New", Tone: "good"}
-	case service.WouldUpdate:
+	case line.Outcome == service.WouldUpdate:
 		return ui.Cell{Text: "Changed", Tone: "info"}
 	}
 	return ui.Cell{Text: "Problem", Tone: "bad"}
@@ -92,36 +102,50 @@ func oldValue(field service.CheckedField, empty string) string {
 	return *field.Before
 }
 
-// listCheck sends a page of a check's rows, or all of them as a file.
-func (f *formPage) listCheck(id string) error {
-	check, err := f.caller.ImportCheck(id)
-	if err != nil {
-		return err
+// onCheck serves a route about the check that its path names, once its rows have been compared with the records.
+func onCheck(handle func(*request, *service.ImportCheck) error) handler {
+	return func(c *request) error {
+		check, err := c.caller.ImportCheck(c.Param("check"))
+		if err != nil {
+			return err
+		}
+		if !check.Compared {
+			return service.ErrNotFound
+		}
+		return handle(c, check)
 	}
-	if f.query.Has(checkDownloadParam) {
-		return f.Attach(f.form.Resource.Name+"-changes.csv", sheets.ContentTypes[sheets.CSV], func(w io.Writer) error { return writeCheck(w, check) })
-	}
-	after, err := strconv.ParseInt("0"+f.query.Get(checkAfterParam), 10, 64)
+}
+
+func downloadCheck(c *request, check *service.ImportCheck) error {
+	return c.Attach(check.View.Resource.Name+"-changes.csv", sheets.ContentTypes[sheets.CSV], func(w io.Writer) error { return writeCheck(w, check) })
+}
+
+// listCheck sends a page of a check's rows.
+func listCheck(c *request, check *service.ImportCheck) error {
+	after, err := strconv.ParseInt("0"+c.query.Get("after"), 10, 64)
 	if err != nil {
 		return fault.New(fault.BadRequest, "This link to a list of changes is not valid.")
+	}
+	address, title, query := c.checkURL(check.ID), "What the import will change", url.Values{}
+	if check.OnlyStale = c.query.Get("only") == "stale"; check.OnlyStale {
+		title, query = "Changes since the export that the import will overwrite", url.Values{"only": {"stale"}}
 	}
 	lines, next, err := check.Lines(after, pageSize)
 	if err != nil {
 		return err
 	}
-	address := f.checkURL(check.ID)
-	page := ui.ListPage{Table: checkTable(check, lines), Actions: []ui.Link{{Label: "Download CSV", Icon: "download", URL: address + "&" + checkDownloadParam + "=1"}}}
+	page := ui.ListPage{Table: checkTable(check, lines), Actions: []ui.Link{{Label: "Download CSV", Icon: "download", URL: address + "/changes.csv"}}}
 	page.Table.Pager = ui.Pager{Summary: check.Summary().String(), PreviousLabel: "First"}
 	if after > 0 {
-		page.Table.Pager.Previous = address
+		page.Table.Pager.Previous = withQuery(address, query)
 	}
 	if next > 0 {
-		page.Table.Pager.Next = address + "&" + checkAfterParam + "=" + strconv.FormatInt(next, 10)
+		page.Table.Pager.Next = withQuery(address, withParam(query, "after", strconv.FormatInt(next, 10)))
 	}
-	if page.Frame, err = frameOf(f.request, "What the import will change", f.form.Resource.Name, listCrumbs(f.form.View)...); err != nil {
+	if page.Frame, err = frameOf(c, title, check.View.Resource.Name, listCrumbs(check.View)...); err != nil {
 		return err
 	}
-	return f.render(http.StatusOK, views.TablePage(page))
+	return c.render(http.StatusOK, views.TablePage(page))
 }
 
 // writeCheck writes a line for each value that would be written, and for each problem.
@@ -136,6 +160,9 @@ func writeCheck(w io.Writer, check *service.ImportCheck) error {
 		}
 		if len(line.Fields) == 0 {
 			line.Fields = []service.CheckedField{{}}
+		}
+		if line.Stale {
+			line.Reason = message.New("The record has changed since the file was exported.")
 		}
 		for _, field := range line.Fields {
 			err := out.Write([]sheets.Cell{

@@ -234,7 +234,7 @@ func compilerOf(t *testing.T, document any) *jsonschema.Compiler {
 	return compiler
 }
 
-var idInPath = regexp.MustCompile(`^(/v1/(?:executions|approvals))/[^/]+`)
+var idInPath = regexp.MustCompile(`^(/v1/(?:executions|approvals|checks))/[^/]+`)
 
 func (c *contract) check(method string, a answer) error {
 	path, _, _ := strings.Cut(a.Path, "?")

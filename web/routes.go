@@ -113,6 +113,9 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	add(get, "/runs/{run}/undo/form", onFollowUp(models.RetryUndo, showForm)).Name(formRoute)
 	add(post, "/runs/{run}/undo/form", onFollowUp(models.RetryUndo, submitForm))
 
+	add(get, "/-/checks/{check}", onCheck(listCheck)).Name(pageRoute)
+	add(get, "/-/checks/{check}/changes.csv", onCheck(downloadCheck))
+
 	add(get, "/-/notices", showNotices).Name(pageRoute)
 	add(post, "/-/notices/read", markNoticesRead)
 	add(get, "/-/pulse", pollPulse)

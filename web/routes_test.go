@@ -20,6 +20,7 @@ var viewerGets = map[string]int{
 	"GET /": 303,
 
 	"GET PORTAL": 200, "GET PORTAL/": 200, "GET PORTAL/-/overview": 200, "GET PORTAL/audit": 403, "GET PORTAL/audit/export.{format}": 403,
+	"GET PORTAL/-/checks/{check}": 404, "GET PORTAL/-/checks/{check}/changes.csv": 404,
 	"GET PORTAL/-/account": 200, "POST PORTAL/-/account/password": 422, "POST PORTAL/-/account/zone": 303,
 	"GET PORTAL/-/users": 403, "GET PORTAL/-/users/new": 403, "POST PORTAL/-/users/new": 403, "GET PORTAL/-/users/{user}": 403,
 	"POST PORTAL/-/users/{user}/grant": 403, "POST PORTAL/-/users/{user}/revoke": 403, "POST PORTAL/-/users/{user}/profile": 403,
@@ -142,6 +143,10 @@ func TestEveryRouteAnswersNobodyAViewerAndTheOtherTenantAsListed(t *testing.T) {
 	// The refusals above were of things that exist.
 	admin := b.signIn("admin")
 	for _, route := range b.routes {
+		// A check is not even an admin's to read. The service's test of front ends asks for one that exists.
+		if strings.Contains(route.Template, "/-/checks/") {
+			continue
+		}
 		if route.Method == http.MethodGet && strings.HasPrefix(route.Template, "/t/") && !strings.Contains(route.Template, "/folders/") &&
 			admin.Get(b.address(route.Template)).Status == http.StatusNotFound {
 			t.Errorf("there is nothing at %s", b.address(route.Template))

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,8 +32,8 @@ const (
 	templateParam  = "_template"
 )
 
-// sheetChoices picks out what a person has settled, and the fingerprint of the reading that they saw.
-func sheetChoices(values forms.Values) (choices map[string][]string, fingerprint *string) {
+// sheetChoices picks out what a person has settled, and the id of the check that they saw.
+func sheetChoices(values forms.Values) (choices map[string][]string, checked *string) {
 	choices = map[string][]string{}
 	for name, given := range values {
 		if option, ok := strings.CutPrefix(name, sheetPrefix); ok {
@@ -117,7 +118,7 @@ func (f *formPage) detected(option, value string, choices []sheets.Choice) strin
 // check builds the part of an import's form that shows how its file will be read.
 func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
 	check := &ui.SheetCheck{Hidden: []ui.Hidden{
-		{Name: checkedField, Value: u.Fingerprint},
+		{Name: checkedField, Value: u.CheckID},
 		{Name: headerField, Value: u.Plan.HeaderDigest()},
 		{Name: worksheetField, Value: storable.Clean(url.Values(f.values).Get(sheetPrefix+"worksheet"), forms.DefaultTextLength)},
 	}}
@@ -172,6 +173,9 @@ func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
 	check.Preview.Headers = []ui.Header{{Label: "Row", Number: true}}
 	for _, column := range u.Columns {
 		add(&check.Columns, "column."+column.Field, column.Label, strconv.Itoa(column.Column), "Not in the file", headers)
+		if slices.Contains(u.Recalled, column.Field) {
+			check.Columns[len(check.Columns)-1].Options[0].Label = rememberedLabel(column.Column, headers)
+		}
 		if column.Convention != "" {
 			add(&check.Reading, "format."+column.Field, column.Label+" is written with", column.Convention, "Detect it", column.Alternatives)
 		}
@@ -179,6 +183,14 @@ func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
 	}
 	describeRows(check, u.Report)
 	return check
+}
+
+// rememberedLabel words the first entry of a menu of columns, for one that was chosen for an earlier file. headers ends with "No column".
+func rememberedLabel(column int, headers []sheets.Choice) string {
+	if column == 0 {
+		column = len(headers)
+	}
+	return message.New("%s (remembered)", headers[column-1].Label).String()
 }
 
 // describeRows adds the file's first rows and its problems to the check.

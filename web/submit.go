@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"net/url"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
@@ -41,10 +42,10 @@ func submitForm(a *actionRequest) error {
 }
 
 func submissionOf(values forms.Values) service.Submission {
-	sheet, fingerprint := sheetChoices(values)
+	sheet, checked := sheetChoices(values)
 	typed := url.Values(values)
 	return service.Submission{
-		Input: values, StartAt: typed.Get(service.StartAtField), TryFirst: typed.Get(service.TryFirstField), Sheet: sheet, Fingerprint: fingerprint,
+		Input: values, StartAt: typed.Get(service.StartAtField), TryFirst: typed.Get(service.TryFirstField), Sheet: sheet, Checked: checked,
 	}
 }
 
@@ -70,6 +71,9 @@ func (a *actionRequest) submit(values forms.Values) error {
 	receipt, err := a.form.Submit(submissionOf(values))
 	if fault.Is(err, fault.Forbidden) {
 		return err
+	}
+	if queued, ok := errors.AsType[*service.CheckQueued](err); ok {
+		return a.redirect(a.checkingURL(queued.CheckID, url.Values(values)))
 	}
 	if err != nil {
 		return a.showAgain(values, err)

@@ -13,7 +13,7 @@ type productRow struct {
 	SKU         string          `form:"sku,required,unique,max=100" aliases:"code|product code|item number"`
 	Name        string          `form:"name,required,max=500" aliases:"product|product name|title"`
 	Price       decimal.Decimal `form:"price,required,min=0,max=9999999999.99" aliases:"unit price"`
-	Stock       *int32          `form:"stock" aliases:"quantity|qty|in stock"`
+	Stock       *int32          `form:"stock,min=0" aliases:"quantity|qty|in stock"`
 	AvailableOn *time.Time      `form:"available_on,date" aliases:"available|available from"`
 }
 

@@ -68,7 +68,7 @@ func TestAnExportThatLibreOfficeSavesAgainChangesNothing(t *testing.T) {
 	t.Parallel()
 	s := servePages(t)
 	s.exec(`INSERT INTO products (tenant_id, sku, name, price, stock, available_on) VALUES
-		(1, '00099', '=SUM(1+1)', 75.63, -3, '2026-04-03'), (1, '+4412345', 'Größe; Conceição', 1000.99, 1000, NULL),
+		(1, '00099', '=SUM(1+1)', 75.63, 3, '2026-04-03'), (1, '+4412345', 'Größe; Conceição', 1000.99, 1000, NULL),
 		(1, '1E5', E'two\nlines, "quoted"', 9999999999.99, 0, '1999-12-31'), (1, '12345678901234567890', '''quoted', 0, 1, NULL),
 		(1, '3-4', '#N/A', 1.10, 1, '2026-11-12'), (1, '1.10', '@home', 12.01, 1, NULL), (1, '1.2E+15', 'TRUE', 1.25, 1, NULL),
 		(1, '1,5', 'WAHR', 0.05, 1, NULL), (1, 'MARCH1', '1. Mai', 1, 1, NULL), (1, 'OKT-12', '5 €', 1, 1, NULL);

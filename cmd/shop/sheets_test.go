@@ -25,7 +25,7 @@ func TestExportingProductsAndImportingTheFileChangesNothing(t *testing.T) {
 	t.Parallel()
 	s := servePages(t)
 	s.exec(`INSERT INTO products (tenant_id, sku, name, price, stock, available_on) VALUES
-		(1, '00099', '=SUM(1+1)', 75.63, -3, '2026-04-03'), (1, '+4412345', 'Conceição', 1000.99, 1000, NULL),
+		(1, '00099', '=SUM(1+1)', 75.63, 3, '2026-04-03'), (1, '+4412345', 'Conceição', 1000.99, 1000, NULL),
 		(1, '1E5', E'two\nlines, "quoted"', 9999999999.99, 0, '1899-12-31'), (1, '12345678901234567890', '''quoted', 0, 1, NULL),
 		(1, '3-4', '#N/A', 1, 1, NULL), (1, 'Total', '@home', 1, 1, NULL), (1, '1.2E+15', 'TRUE', 1, 1, NULL),
 		(1, 'two  spaces', '-1', 1, 1, NULL), (1, 'tab', E'a\tb;c', 1, 1, NULL);

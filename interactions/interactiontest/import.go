@@ -12,6 +12,8 @@ type ImportCheck struct {
 	Created, Updated, Unchanged, Problems int64
 	// Rows are those that are not unchanged.
 	Rows []CheckedRow
+	// Warnings are as in [Run].
+	Warnings []string
 }
 
 // CheckedRow is a row that would create a record, update one or fail.
@@ -38,37 +40,43 @@ func (d *Desk) CheckImport(call Call) (*ImportCheck, error) {
 	if err != nil {
 		return nil, err
 	}
-	if stored == nil {
+	if stored == nil || stored.Result.Counts == nil {
 		return nil, errors.New(call.Action + " is not an Import")
 	}
-	counts := stored.Counts
+	counts := stored.Result.Counts
 	check := &ImportCheck{Created: counts.Created, Updated: counts.Updated, Unchanged: counts.Unchanged, Problems: counts.Problems}
-	for line, err := range checks.Lines(d.own(), stored.ID, 0) {
+	for _, warning := range made.Warnings {
+		check.Warnings = append(check.Warnings, warning.String())
+	}
+	for lines, err := range checks.Packs(d.own(), stored.ID, 0, false) {
 		if err != nil {
 			return nil, err
 		}
-		row := CheckedRow{Number: line.Number, ID: line.Key, Reason: line.Reason.String(), Before: map[string]string{}, After: map[string]string{}}
-		for _, field := range line.Fields {
-			row.After[field.Name] = field.After
-			if field.Before != nil {
-				row.Before[field.Name] = *field.Before
-			}
+		for _, line := range lines {
+			check.Rows = append(check.Rows, checkedRow(line))
 		}
-		check.Rows = append(check.Rows, row)
 	}
 	return check, nil
 }
 
-// confirmCheck takes an Import through its check page, so that its run is held to that. Whatever stops it there is left for the submission to report.
+func checkedRow(line checks.Line) CheckedRow {
+	row := CheckedRow{Number: line.Number, ID: line.Key, Reason: line.Reason.String(), Before: map[string]string{}, After: map[string]string{}}
+	for _, field := range line.Fields {
+		row.After[field.Name] = field.After
+		if field.Before != nil {
+			row.Before[field.Name] = *field.Before
+		}
+	}
+	return row
+}
+
+// confirmCheck checks the file of an Import, so that its run is held to that. Whatever stops it there is left for the submission to report.
 func (d *Desk) confirmCheck(submission *dispatch.Submission) {
 	action := d.engine.Dispatcher.Access.Action(submission.Subject)
-	if action == nil || !action.Work.Traits().Upserts {
+	if action == nil || submission.Retry != nil || !action.Work.Traits().Upserts {
 		return
 	}
-	unchecked := *submission
-	unchecked.Checked = new("")
-	_, err := d.engine.Dispatcher.Submit(d.t.Context(), unchecked)
-	if page, ok := errors.AsType[*dispatch.SheetNotReviewed](err); ok && page.Ready() {
-		submission.Checked = &page.Fingerprint
+	if _, made, err := d.engine.Dispatcher.Preview(d.t.Context(), *submission); err == nil && made.CheckID != "" {
+		submission.HoldTo = made.CheckID
 	}
 }

@@ -154,12 +154,13 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 	e.Metrics = measure(runs, queues)
 	e.Dispatcher = &dispatch.Dispatcher{
 		Access: authorizer, DB: e.Pools.Pages.DB, InlineDB: e.Pools.Inline.DB, Runs: runs, Storage: storage, Log: o.Log,
-		DisableAsync: o.DisableAsync, DefaultQueue: queues[0],
+		DisableAsync: o.DisableAsync, DefaultQueue: queues[0], LargeChecks: make(chan struct{}, dispatch.LargeChecksAtOnce),
 		DisableAutoCall: o.DisableAutoCall, SyncTimeoutMax: o.SyncTimeoutMax, AsyncTimeoutMax: o.AsyncTimeoutMax,
 	}
+	checker := &dispatch.CheckWorker{Dispatcher: e.Dispatcher, Control: e.Pools.Control.DB, Queues: queues, Lease: o.Lease, MaxAttempts: o.MaxAttempts}
 	e.Worker = jobs.New(jobs.Config{
 		Access: authorizer, Pools: e.Pools, Runs: runs, Storage: storage, Log: o.Log,
-		Queues: queues, Slots: o.Workers, MaxAttempts: o.MaxAttempts, ApplyRule: e.Dispatcher.ApplyRule, OnEvent: o.OnEvent,
+		Queues: queues, Slots: o.Workers, MaxAttempts: o.MaxAttempts, ApplyRule: e.Dispatcher.ApplyRule, CheckFiles: checker.Run, OnEvent: o.OnEvent,
 		KeepRuns: o.KeepRuns, KeepAudit: o.KeepAudit, MaxReplicationLag: o.MaxReplicationLag, Health: o.Health,
 		ClaimLimits: runstore.ClaimLimits{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
 		Sweeps:      []func(context.Context) error{accounts.Sessions{DB: e.Pools.Side.DB}.Sweep, accounts.Store{DB: e.Pools.Side.DB}.SweepTries, desk.Replies{DB: e.Pools.Side.DB}.Sweep},

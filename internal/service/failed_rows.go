@@ -32,17 +32,21 @@ func (r *Run) Warnings() []message.Text {
 }
 
 // canOnlyFailAgain reports whether a retry of an import would apply nothing, because of what the file's cells hold.
-func (r *Run) canOnlyFailAgain() bool {
-	plan, left := importfile.PlanOf(r.stored), r.Total-r.Succeeded
-	switch {
-	case plan.Failing == 0 || !kinds.Of(r.Kind).TargetsAreRows:
-		return false
-	case r.OnFailure == models.Transactional:
-		return true
-	case r.OnFailure == models.Halt:
-		return left <= plan.Rows-plan.SoundAtStart
+func (r *Run) canOnlyFailAgain() (bool, error) {
+	if !kinds.Of(r.Kind).TargetsAreRows {
+		return false, nil
 	}
-	return left <= plan.Failing
+	// The check knows of rows that the run has not reached, and the run of those that Validate refuses.
+	plan, left := importfile.PlanOf(r.stored), r.Total-r.Succeeded
+	rejected, err := runstore.RowsRejected(r.caller.db, r.ID)
+	switch r.OnFailure {
+	case models.Transactional:
+		return rejected > 0 || plan.Failing > 0, err
+	case models.Halt:
+		return rejected > 0 || plan.Failing > 0 && left <= plan.Rows-plan.SoundAtStart, err
+	default:
+		return left > 0 && left <= max(rejected, plan.Failing), err
+	}
 }
 
 // FailedRows is an import's failed rows as they were uploaded, with their reasons, to be corrected and sent again. Close it when done.

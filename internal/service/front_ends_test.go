@@ -125,7 +125,7 @@ func operations() []operation {
 		},
 		{
 			name: "read an import's check", subject: (*world).checked, reads: shows(privateInput),
-			json: "GET /checks/{id}", command: "runs check {id}", want: [...]string{yes, notFound, notFound, notFound, notFound, notFound},
+			page: "GET /-/checks/{id}", json: "GET /checks/{id}", command: "runs check {id}", want: [...]string{yes, notFound, notFound, notFound, notFound, notFound},
 		},
 		control("cancel", (*world).scheduled), control("pause", (*world).scheduled), control("resume", (*world).scheduled),
 		control("go-on", (*world).tried),

@@ -123,10 +123,14 @@ func (r *Run) FollowUps() (map[models.RetryScope]FollowUp, error) {
 	}
 	tooLate := r.IsUndo() && dispatch.TooLate(chain, r.stored)
 	mayAsk := r.May.Control && !tooLate && dispatch.CanFollowUp(chain, r.IsUndo()) && r.caller.mayRunAgain(r.stored)
+	pointless, err := r.canOnlyFailAgain()
+	if err != nil {
+		return nil, err
+	}
 	followUps := map[models.RetryScope]FollowUp{}
 	for _, scope := range []models.RetryScope{models.RetryUnfinished, models.RetryUncertain} {
 		_, possible := dispatch.Retryable(r.stored, scope)
-		followUps[scope] = FollowUp{Offered: mayAsk && possible && !r.canOnlyFailAgain()}
+		followUps[scope] = FollowUp{Offered: mayAsk && possible && !pointless}
 	}
 	for _, run := range slices.Concat(chain.Runs, chain.Undos) {
 		if retried := run.Retried(); retried != nil && *retried == r.ID {

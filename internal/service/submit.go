@@ -23,10 +23,13 @@ type Submission struct {
 	// RequestHash must be the same each time that the form's Token is used.
 	RequestHash string
 
-	// Sheet holds what has been settled of how to read an import's file. If Fingerprint is
-	// not nil, it must be that of this very reading, or the error is a *SheetCheck.
-	Sheet       map[string][]string
-	Fingerprint *string
+	// Sheet holds what has been settled of how to read an import's file. If Checked is not nil,
+	// it must be the id of a check of this very reading, or the error is a *SheetCheck or a *CheckQueued.
+	Sheet   map[string][]string
+	Checked *string
+	// HoldTo is the id of the check that a script's import is held to. With CheckInBackground, the error is a *CheckQueued.
+	HoldTo            string
+	CheckInBackground bool
 
 	// Execution and Timeout follow the declaration when they are zero.
 	Execution models.Execution
@@ -73,7 +76,8 @@ func (f *Form) forDispatch(s Submission) dispatch.Submission {
 	return dispatch.Submission{
 		Subject: f.Subject(), Origin: string(f.caller.origin), Token: f.Token, Record: f.Key, Retry: f.retry,
 		Input: s.Input, Choice: s.Choice, StartAt: s.StartAt, TryFirst: s.TryFirst, RequestHash: s.RequestHash,
-		Sheet: s.Sheet, Checked: s.Fingerprint, Execution: s.Execution, Timeout: s.Timeout, Tags: s.Tags,
+		Sheet: s.Sheet, Checked: s.Checked, HoldTo: s.HoldTo, CheckInBackground: s.CheckInBackground,
+		Execution: s.Execution, Timeout: s.Timeout, Tags: s.Tags,
 	}
 }
 

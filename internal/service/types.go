@@ -23,6 +23,8 @@ type (
 	Selection = runstore.Selection
 	// SheetCheck is the error of an import whose sender has yet to see how its file will be read.
 	SheetCheck = dispatch.SheetNotReviewed
+	// CheckQueued is the error of an import whose file a worker is to check first.
+	CheckQueued = dispatch.CheckQueued
 	// Change is one record before and after work.
 	Change = preview.Line
 	// Cascade is what else a delete would reach.

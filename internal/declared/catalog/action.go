@@ -84,6 +84,8 @@ type Work struct {
 	Row Input
 	// Collects is set for Opaque work that reads a selection, from Env.Targets.
 	Collects bool
+	// Exports is set for the built-in export, whose targets may be in the order of a list.
+	Exports bool
 	// Creates is set for the built-in work that inserts a record, and Updates for that whose form opens on a record's values.
 	Creates, Updates bool
 	// Bind is set for those two, and for the built-in import. It fills in the action's Bindings and Related, and returns the mistakes in its form.
@@ -188,9 +190,11 @@ type File struct {
 // Env is what work is handed.
 type Env struct {
 	RunID string
-	View  *View
-	DB    *gorm.DB
-	Input any
+	// FromPage is set for a background run that a person asked for on a page, and not a program.
+	FromPage bool
+	View     *View
+	DB       *gorm.DB
+	Input    any
 	// Action is set for inline work, with the names of the inputs that were left
 	// as the form opened, and the related records that the form may write.
 	Action    *Action

@@ -83,13 +83,22 @@ func (v *View) Order() string {
 
 // Page reads a page of a set of the view's records, sorted by any column that the actor may see.
 func (v *View) Page(db *gorm.DB, set records.Query, request records.PageRequest) (records.Page, error) {
+	request, err := v.ResolveSort(db, request)
+	if err != nil {
+		return records.Page{}, err
+	}
+	return set.Page(request)
+}
+
+// ResolveSort fills in what a request needs in order to sort by any column that the actor may see, and by no other.
+func (v *View) ResolveSort(db *gorm.DB, request records.PageRequest) (records.PageRequest, error) {
 	if v.Resource.IsDerived(request.Sort) || !v.CanSee(request.Sort) {
 		by, err := v.Operand(db, request.Sort)
 		if err != nil {
-			return records.Page{}, err
+			return request, err
 		}
 		request.Derived = &by
 	}
 	request.Hidden = v.HiddenColumns()
-	return set.Page(request)
+	return request, nil
 }

@@ -150,6 +150,9 @@ const UndoWithRetries = models.Undo + ofRetries
 // RevisedPerRow is an import whose file the release before would read in another way.
 const RevisedPerRow = models.PerRow + "+revised"
 
+// RevisedExport is an export with inputs that the release before does not have.
+const RevisedExport = models.Opaque + "+revised"
+
 // withVariants adds the variants to the plain ones.
 func withVariants(plain map[models.Kind]Traits) map[models.Kind]Traits {
 	all := maps.Clone(plain)
@@ -165,7 +168,7 @@ func withVariants(plain map[models.Kind]Traits) map[models.Kind]Traits {
 			all[InLanes(kind)] = traits
 		}
 	}
-	all[RevisedPerRow] = plain[models.PerRow]
+	all[RevisedPerRow], all[RevisedExport] = plain[models.PerRow], plain[models.Opaque]
 	undo := plain[models.Undo]
 	all[UndoWithRetries] = undo
 	undo.RecordsChanges, undo.PreviewsBySimulation = false, false

@@ -38,7 +38,7 @@ func printJSON(out io.Writer, shape any, err error) error {
 type callFlags struct {
 	call                          script.Call
 	email, tenant, search, words  string
-	execution, startAt, key       string
+	execution, startAt, key, sort string
 	ids, except                   []string
 	filters, inputs, files, sheet []string
 	all, skipUnavailable, wait    bool
@@ -61,6 +61,7 @@ func (c Program) callCommand() *cobra.Command {
 	flags.StringVar(&f.words, "words", "", "take every record that the list's search box finds for this text")
 	flags.BoolVar(&f.all, "all", false, "take every record in scope")
 	flags.StringSliceVar(&f.except, "except", nil, "keys to leave out of a --filter, --words, --search or --all")
+	flags.StringVar(&f.sort, "sort", "", "the order of an export: a column, after - for descending, as in --sort=-total")
 	flags.StringVar(&f.call.Parent, "parent", "", "confine the targets to one parent's, such as customers/7")
 	flags.StringVar(&f.call.Portal, "portal", "", "the portal's name, if several offer the action")
 	flags.StringArrayVar(&f.inputs, "input", nil, "NAME=VALUE: an input, as typed into the form; repeat it for a list")
@@ -73,6 +74,8 @@ func (c Program) callCommand() *cobra.Command {
 	flags.StringArrayVar(&f.call.Tags, "tag", nil, "a tag for the run")
 	flags.StringVar(&f.key, "idempotency-key", "", "makes a repeat of this command lead to the same run")
 	flags.BoolVar(&f.call.Preview, "preview", false, "change nothing, and show what the call would do to its first records")
+	flags.StringVar(&f.call.Check, "check", "", "the id of a check of an import's file: change only what that showed")
+	flags.BoolVar(&f.call.Checking, "check-in-background", false, "change nothing, and have a worker check the import's file; follow it with \"runs check\"")
 	flags.BoolVar(&f.wait, "wait", false, waitHelp)
 	return cmd
 }
@@ -125,7 +128,7 @@ func (f *callFlags) read(cmd *cobra.Command) (script.Envelope, error) {
 		f.call.Sheet[name] = script.Scalar(values[len(values)-1])
 	}
 
-	targets := script.Targets{Filter: script.Filter(filters), Q: f.search, Words: f.words, Except: script.Keys(f.except), SkipUnavailable: f.skipUnavailable}
+	targets := script.Targets{Filter: script.Filter(filters), Q: f.search, Words: f.words, Except: script.Keys(f.except), SkipUnavailable: f.skipUnavailable, Sort: f.sort}
 	if cmd.Flags().Changed("ids") {
 		targets.IDs = append([]script.Key{}, script.Keys(f.ids)...)
 	}

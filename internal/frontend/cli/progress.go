@@ -33,7 +33,7 @@ func printReply(cmd *cobra.Command, app *App, caller *service.Caller, reply scri
 	switch {
 	case wait && reply.Status == script.PendingApproval:
 		return errors.Join(printJSON(out, reply, nil), errors.New("the call is waiting for approval, so nothing has run yet"))
-	case wait && reply.Status != script.Previewed:
+	case wait && reply.Status != script.Previewed && reply.Status != script.Checking:
 		return waitAndPrint(cmd, app, caller, reply)
 	case reply.Status == script.Failed:
 		return errors.Join(printJSON(out, reply, nil), errors.New(reply.Message))

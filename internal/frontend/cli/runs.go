@@ -86,7 +86,7 @@ func (c Program) runsCommand() *cobra.Command {
 				q["resource"], q["id"] = args[:1], args[1:]
 				return s.History(q)
 			}),
-		printing("check ID --as EMAIL --tenant SLUG", "List what a previewed import would change", 1, []string{"limit", "after"},
+		printing("check ID --as EMAIL --tenant SLUG", "Follow the check of an import's file, and list what it would change", 1, []string{"limit", "after"},
 			func(s script.Client, args []string, q script.Query) (any, error) {
 				if s.Caller.IsOperator() {
 					return nil, errNoScope

@@ -62,7 +62,7 @@ func post[Body, Reply any](path, summary string, status func(Reply) int, do func
 func callStatus(reply script.Reply) int {
 	return map[string]int{
 		script.Called: http.StatusOK, script.Previewed: http.StatusOK, script.Accepted: http.StatusAccepted, script.PendingApproval: http.StatusAccepted,
-		script.Failed: http.StatusUnprocessableEntity,
+		script.Checking: http.StatusAccepted, script.Failed: http.StatusUnprocessableEntity,
 	}[reply.Status]
 }
 
@@ -124,7 +124,7 @@ func endpoints() []endpoint {
 			func(c *request, body script.Undoing) (script.Reply, error) {
 				return c.Undo(c.Param("id"), body)
 			}),
-		get("/v1/checks/{id}", "List what a previewed import would change", "limit after",
+		get("/v1/checks/{id}", "Follow the check of an import's file, and list what it would change", "limit after",
 			func(c *request, q script.Query) (script.ImportCheck, error) { return c.ImportCheck(c.Param("id"), q) }),
 		get("/v1/history", "List the recorded changes to a record", "resource id portal limit after",
 			func(c *request, q script.Query) (script.History, error) { return c.History(q) }),

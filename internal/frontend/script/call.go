@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -83,7 +84,7 @@ func (c Client) Call(call Call, envelope Envelope) (Reply, error) {
 	if err := storeUploads(form, envelope, submission.Input, digest); err != nil {
 		return Reply{}, err
 	}
-	if call.Preview {
+	if call.Preview && !call.Checking {
 		return c.preview(form, submission)
 	}
 	if key := envelope.IdempotencyKey; key != "" {
@@ -91,6 +92,9 @@ func (c Client) Call(call Call, envelope Envelope) (Reply, error) {
 		submission.RequestHash = hex.EncodeToString(digest.Sum(nil))
 	}
 	receipt, err := form.Submit(submission)
+	if queued, ok := errors.AsType[*service.CheckQueued](err); ok {
+		return Reply{Status: Checking, CheckID: queued.CheckID, PollAfterMs: pollAfterMs}, nil
+	}
 	if err != nil {
 		return Reply{}, renameOptions(err)
 	}
@@ -100,6 +104,7 @@ func (c Client) Call(call Call, envelope Envelope) (Reply, error) {
 // readOptions reads all of a call but its targets and its inputs.
 func readOptions(call Call) (submission service.Submission, err error) {
 	submission = service.Submission{Execution: call.Execution, Tags: call.Tags, Sheet: map[string][]string{}, TryFirst: tryFirstText(call.TryFirst)}
+	submission.HoldTo, submission.CheckInBackground = call.Check, call.Checking
 	if submission.Timeout, err = milliseconds("timeout_ms", call.TimeoutMs); err != nil {
 		return submission, err
 	}

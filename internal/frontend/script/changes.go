@@ -30,6 +30,10 @@ func (c Client) ApprovalPreview(id string) (Preview, error) {
 	if err != nil {
 		return Preview{}, err
 	}
+	if id := approval.CheckID(); id != "" {
+		check, err := c.ImportCheck(id, nil)
+		return Preview{Total: approval.Total, Records: []Change{}, Notes: []string{}, Check: &check}, err
+	}
 	made, err := approval.Preview()
 	if err != nil {
 		return Preview{}, err

@@ -22,6 +22,8 @@ type Call struct {
 	Tags      []string                   `json:"tags,omitempty"`
 	Sheet     map[string]Scalar          `json:"sheet,omitempty" doc:"How to read an import's file: encoding, delimiter, quote, worksheet, header_row, column.FIELD, format.FIELD."`
 	Preview   bool                       `json:"preview,omitempty" doc:"Change nothing, and show what the call would do to its first records."`
+	Check     string                     `json:"check,omitempty" doc:"The id of a check of an import's file. The call then changes only what that showed. Its file may be left out, and otherwise must be the same."`
+	Checking  bool                       `json:"check_in_background,omitempty" doc:"Change nothing, and have a worker check the import's file. Poll /v1/checks/{check_id}."`
 	Portal    string                     `json:"portal,omitempty" doc:"The default is the first that offers the action."`
 	Parent    string                     `json:"parent,omitempty" doc:"Confines the targets to one parent's: customers/7."`
 }
@@ -35,6 +37,7 @@ type Targets struct {
 	Q               string            `json:"q,omitempty" doc:"Text that one searched column must hold whole."`
 	Words           string            `json:"words,omitempty" doc:"What the search box of the list takes: words in any order and any searched column, or a key."`
 	Except          []Key             `json:"except,omitempty"`
+	Sort            string            `json:"sort,omitempty" doc:"Of an export: a column that the list sorts by, after - for descending. The default is the order of the key."`
 }
 
 // Again asks for a retry.
@@ -80,15 +83,17 @@ const (
 	Accepted        = "accepted"
 	PendingApproval = "pending_approval"
 	Previewed       = "previewed"
+	Checking        = "checking"
 	Failed          = "error"
 )
 
 // Reply answers a call, and any request that is refused.
 type Reply struct {
-	Status      string            `json:"status" enum:"called accepted pending_approval previewed error"`
+	Status      string            `json:"status" enum:"called accepted pending_approval previewed checking error"`
 	Result      json.RawMessage   `json:"result,omitempty"`
 	ExecutionID string            `json:"execution_id,omitempty"`
 	ApprovalID  string            `json:"approval_id,omitempty"`
+	CheckID     string            `json:"check_id,omitempty"`
 	PollAfterMs int               `json:"poll_after_ms,omitempty"`
 	Outcome     models.Outcome    `json:"outcome,omitempty"`
 	Counts      *Counts           `json:"counts,omitempty"`

@@ -21,13 +21,13 @@ func readTargets(form *service.Form, t *Targets) (key *string, choice *service.C
 	case form.Action.Placement == catalog.OnRecord:
 		return new(string(t.IDs[0])), nil, nil
 	case t.IDs != nil:
-		return nil, &service.Choice{Ticked: texts(t.IDs), Exact: !t.SkipUnavailable}, nil
+		return nil, &service.Choice{Ticked: texts(t.IDs), Exact: !t.SkipUnavailable, Sort: t.Sort}, nil
 	}
 	match := &matching.Match{Words: strings.TrimSpace(t.Words), Phrase: strings.TrimSpace(t.Q), Filters: map[string][]string{}}
 	for name, values := range t.Filter {
 		match.Filters[name] = texts(values)
 	}
-	return nil, &service.Choice{Match: match, Unticked: texts(t.Except)}, nil
+	return nil, &service.Choice{Match: match, Unticked: texts(t.Except), Sort: t.Sort}, nil
 }
 
 // checkTargets says what is wrong with a call's targets, for the action's placement.
@@ -44,6 +44,8 @@ func checkTargets(form *service.Form, t *Targets) message.Text {
 		return message.New("can be ids or a filter, and not both")
 	case t.Q != "" && t.Words != "":
 		return message.New("can have q or words, and not both")
+	case t.Sort != "" && (!form.Action.Work.Exports || !form.Resource.Table.HasKey()):
+		return message.New("can have a sort only in an export of records that have a key")
 	case placement == catalog.OnRecord && len(t.IDs) != 1:
 		return message.New("must be exactly one id for this action")
 	case t.IDs != nil && len(t.IDs) == 0:

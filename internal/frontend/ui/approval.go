@@ -47,6 +47,7 @@ type Approval struct {
 	Facts    []Fact
 	// A poll leaves these out.
 	Preview *Comparison
+	Changes *ImportChanges
 	Inputs  []Fact
 	Targets *Table
 }

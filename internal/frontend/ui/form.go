@@ -89,6 +89,16 @@ type ImportChanges struct {
 	Rows    Table
 	// AllURL is empty if Rows has them all.
 	AllURL, DownloadURL string
+	// Stale warns of changes since the file was exported, which StaleURL lists.
+	Stale, StaleURL string
+}
+
+// CheckProgress is how far a worker has got with an import's file. Once that has Ended, URL is the check page.
+type CheckProgress struct {
+	Headline       string
+	Done, Total    int64
+	Ended          bool
+	URL, CancelURL string
 }
 
 // Control is how a Field is entered.

@@ -60,6 +60,17 @@ func (f *Field) checkBoundsOrder() error {
 	return nil
 }
 
+// fixBounds reads Min and Max once, unless they are relative.
+func (f *Field) fixBounds() {
+	fixed := map[string]string{}
+	for _, text := range []string{f.Min, f.Max} {
+		if canonical, ok := f.resolveBound(text, time.UTC); ok && !f.isRelative(text) {
+			fixed[text] = canonical
+		}
+	}
+	f.fixedBounds = fixed
+}
+
 // isRelative reports whether text from a tag is "today" or "now", in a field where that means the present.
 func (f *Field) isRelative(text string) bool {
 	return f.Kind == Date && text == "today" || f.Kind == Time && text == "now"
@@ -82,6 +93,9 @@ func (f *Field) resolveBound(text string, zone *time.Location) (canonical string
 	}
 	if f.isRelative(text) {
 		return f.currentValue(zone), true
+	}
+	if canonical, known := f.fixedBounds[text]; known {
+		return canonical, true
 	}
 	canonical, err := f.codec.read(text, time.UTC)
 	return canonical, err == nil

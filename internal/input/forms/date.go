@@ -18,6 +18,9 @@ var (
 type dateCodec struct{}
 
 func (dateCodec) read(typed string, _ *time.Location) (string, error) {
+	if notation.IsPlainDate(typed) {
+		return typed, nil
+	}
 	date := notation.ParseDate(typed)
 	if date.Clock != "" {
 		return "", notDate

@@ -27,12 +27,14 @@ func (f *Field) entries(typed []string) ([]string, error) {
 		if !storable.Valid(text) {
 			return nil, problemf("has characters that cannot be stored: type it again")
 		}
-		text = lineBreaks.Replace(text)
-		parts := slices.Values([]string{text})
-		if f.splitsLines() {
-			parts = strings.SplitSeq(text, "\n")
+		if strings.Contains(text, "\r") {
+			text = lineBreaks.Replace(text)
 		}
-		for part := range parts {
+		parts := []string{text}
+		if f.splitsLines() {
+			parts = strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
+		}
+		for _, part := range parts {
 			if !f.Secret {
 				part = trim(part)
 			}
@@ -79,7 +81,11 @@ func (f *Field) readEntry(ctx context.Context, entry string, choices []Choice, e
 	if err != nil {
 		return validEntry{}, err
 	}
-	return validEntry{canonical: canonical, display: f.display(canonical, env.Zone)}, f.checkBounds(canonical, env.Zone)
+	valid := validEntry{canonical: canonical}
+	if !env.unshown {
+		valid.display = f.display(canonical, env.Zone)
+	}
+	return valid, f.checkBounds(canonical, env.Zone)
 }
 
 // choices returns those in the field's tag, or else asks env for them.

@@ -77,9 +77,11 @@ type Field struct {
 	Accept  []string // the extensions and media types that a file may have; empty for any
 	Storage string   // the name of the storage that keeps the files; "" for the default
 
-	index    []int    // for reflect.Value.FieldByIndex
-	codec    codec    // nil for a file
-	defaults []string // the entries of the default tag
+	index []int // for reflect.Value.FieldByIndex
+	codec codec // nil for a file
+	// fixedBounds has the canonical text of Min and Max.
+	fixedBounds map[string]string
+	defaults    []string // the entries of the default tag
 }
 
 // Group is a nested struct, whose fields a page shows under a title.

@@ -1,6 +1,7 @@
 package forms
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/big"
@@ -71,6 +72,12 @@ func toDecimal(value notation.Decimal) (decimal.Decimal, error) {
 type numberOrder struct{}
 
 func (numberOrder) compare(a, b string) int {
+	// Rounding keeps the order of numbers that it does not make equal.
+	roundedA, errA := strconv.ParseFloat(a, 64)
+	roundedB, errB := strconv.ParseFloat(b, 64)
+	if errA == nil && errB == nil && roundedA != roundedB {
+		return cmp.Compare(roundedA, roundedB)
+	}
 	x, _ := new(big.Rat).SetString(a)
 	y, _ := new(big.Rat).SetString(b)
 	return x.Cmp(y)
@@ -91,6 +98,11 @@ func newIntegerCodec(bits int, signed bool) integerCodec {
 }
 
 func (c integerCodec) read(typed string, _ *time.Location) (string, error) {
+	if places, plain := notation.IsPlainNumber(typed); plain && places == 0 {
+		if value, _ := strconv.ParseUint(typed, 10, 64); value <= c.most.Uint64() {
+			return typed, nil
+		}
+	}
 	number, err := readNumber(typed, true)
 	if err != nil {
 		return "", err
@@ -137,6 +149,9 @@ type decimalCodec struct {
 }
 
 func (c decimalCodec) read(typed string, _ *time.Location) (string, error) {
+	if places, plain := notation.IsPlainNumber(typed); plain && c.floatBits == 0 && (c.scale == anyScale || places <= c.scale) {
+		return typed, nil
+	}
 	number, err := readNumber(typed, false)
 	if err != nil {
 		return "", err

@@ -30,6 +30,8 @@ type Env struct {
 
 	// others is set while one field is read.
 	others *Others
+	// unshown is set if only the canonical values are wanted.
+	unshown bool
 }
 
 // Parsed is a valid submission. All its text is safe in JSON and jsonb. Fields

@@ -58,5 +58,6 @@ func (f *Field) applyOptions(options []option) (errs []error) {
 			errs = append(errs, fmt.Errorf("option %s: %w", o.name, err))
 		}
 	}
+	f.fixBounds()
 	return append(errs, f.checkBoundsOrder())
 }

@@ -28,6 +28,10 @@ type Choices struct {
 	Attended bool `json:"attended,omitempty"`
 	// TenantColumn names the table's column for the tenant. Rows that name different tenants do not repeat a key.
 	TenantColumn string `json:"-"`
+	// LastWins lets rows that repeat a key be applied in order, with a warning.
+	LastWins bool `json:"-"`
+	// Remembered are the columns that people chose for earlier files, newest first.
+	Remembered []Mapping `json:"-"`
 }
 
 // ColumnsOfOption is the option by which the check page sets Choices.ColumnsOf.

@@ -55,7 +55,11 @@ func (c *column) read(cell sheets.Cell) (values []string, problem message.Text) 
 	if cell.Blank() {
 		return append(values, c.defaults...), noProblem
 	}
-	for _, entry := range c.entries(cell) {
+	entries := []sheets.Cell{cell}
+	if c.field.List {
+		entries = c.entries(cell)
+	}
+	for _, entry := range entries {
 		value, problem := c.readEntry(entry)
 		if !problem.IsZero() {
 			return nil, message.New("%s: %s", c.name, problem)
@@ -169,6 +173,12 @@ func (c *column) readNumber(cell sheets.Cell) (number string, problem message.Te
 
 // parseNumber returns a cell's number in plain digits with a decimal point.
 func (c *column) parseNumber(cell sheets.Cell) (number string, problem message.Text) {
+	if places, plain := notation.IsPlainNumber(cell.Text); plain {
+		hasPoint := cell.Kind == sheets.Number || c.convention == notation.DecimalPoint
+		if (cell.Kind == sheets.Text || cell.Kind == sheets.Number) && (places == 0 || hasPoint) {
+			return cell.Text, noProblem
+		}
+	}
 	switch cell.Kind {
 	case sheets.Number:
 		// A workbook stores its numbers with a point, however it shows them.
@@ -203,6 +213,9 @@ func isAccountingZero(text string) bool {
 
 // readDate reads a date, with its time of day if the field takes one. Form.Parse checks the time.
 func (c *column) readDate(cell sheets.Cell) (date string, problem message.Text) {
+	if notation.IsPlainDate(cell.Text) {
+		return cell.Text, noProblem
+	}
 	all := dateReadings(notation.ParseDate(cell.Text))
 	switch {
 	case len(all) == 0 && notation.IsDigits(cell.Text):

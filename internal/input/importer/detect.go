@@ -54,7 +54,7 @@ func newDetector(c *column, noted notation.Convention) *detector {
 // observe notes what one cell says of the column's convention. A cell to which a workbook
 // gives a type says nothing, and nor does one that no convention reads.
 func (d *detector) observe(row int, cell sheets.Cell) {
-	if cell.Kind != sheets.Text || cell.Blank() {
+	if cell.Kind != sheets.Text || cell.Blank() || d.saysNothingNew(cell.Text) {
 		return
 	}
 	for _, entry := range d.entries(cell) {
@@ -68,6 +68,15 @@ func (d *detector) observe(row int, cell sheets.Cell) {
 		}
 		d.observeReadings(found)
 	}
+}
+
+// saysNothingNew reports whether text is a plain value that all conventions read alike, or that only rules out one that is already.
+func (d *detector) saysNothingNew(text string) bool {
+	if !isNumeric(d.field) {
+		return notation.IsPlainDate(text)
+	}
+	places, plain := notation.IsPlainNumber(text)
+	return plain && (places == 0 || places != 3 && d.isRuledOut(notation.DecimalComma))
 }
 
 // observeReadings notes the conventions that a cell rules out, and those that disagree on it.

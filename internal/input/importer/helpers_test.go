@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"reflect"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -159,3 +161,18 @@ func failures(numbers ...int) func(func(Failed, error) bool) {
 }
 
 var formats = []string{sheets.CSV, sheets.XLSX}
+
+// Inspect makes both passes over a file.
+func Inspect(ctx context.Context, file io.ReaderAt, size int64, form *forms.Form, zone *time.Location, c Choices) (*Report, error) {
+	inspection, err := Survey(ctx, file, size, form, zone, c, new(atomic.Int64))
+	if err != nil {
+		return nil, err
+	}
+	defer inspection.Close()
+	for _, err := range inspection.Rows(ctx) {
+		if err != nil {
+			return nil, err
+		}
+	}
+	return inspection.Report, nil
+}

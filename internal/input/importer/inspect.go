@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
@@ -12,11 +13,22 @@ import (
 	"github.com/rundesk/rundesk/internal/input/sheets"
 )
 
-// Inspect reads the whole file twice: to detect each column's convention, and to
-// check every row by it. Fields that name records or have dynamic choices are
-// left for the run to check. A file that cannot be read, or choices that do not
-// fit the form, give a *sheets.Error.
-func Inspect(ctx context.Context, file io.ReaderAt, size int64, form *forms.Form, zone *time.Location, c Choices) (*Report, error) {
+// Inspection is a file that has been read once, and whose Report lacks only what Rows adds to it. Close it when done.
+type Inspection struct {
+	*Report
+	reader *Reader
+}
+
+// Reader describes the file's columns in messages.
+func (i *Inspection) Reader() *Reader { return i.reader }
+
+// Close removes temporary files. It does not close the file that was surveyed.
+func (i *Inspection) Close() error { return i.reader.Close() }
+
+// Survey reads a whole file, to detect each column's convention. Fields that name records or have dynamic
+// choices are left for the run to check. A file that cannot be read, or choices that do not fit the form, give a *sheets.Error.
+// rowsRead is kept up as it goes.
+func Survey(ctx context.Context, file io.ReaderAt, size int64, form *forms.Form, zone *time.Location, c Choices, rowsRead *atomic.Int64) (*Inspection, error) {
 	if err := checkChoices(form, c); err != nil {
 		return nil, err
 	}
@@ -24,8 +36,6 @@ func Inspect(ctx context.Context, file io.ReaderAt, size int64, form *forms.Form
 	if err != nil {
 		return nil, err
 	}
-	defer sheet.Close()
-
 	report := &Report{Detected: sheet.Detected()}
 	plan := &report.Plan
 	plan.Header, plan.Revision = storableHeader(sheet), revision
@@ -34,26 +44,24 @@ func Inspect(ctx context.Context, file io.ReaderAt, size int64, form *forms.Form
 	}
 	noted := readNotedChoices(plan.Header, form)
 	plan.Choices = Choices{Options: report.Detected.Options, Conventions: c.Conventions}
-	plan.Choices.Columns, report.Blockers = mapColumns(plan.Header, form, noted.columnsUnder(c.Columns))
+	report.chooseColumns(form, noted.columnsUnder(c.Columns), c.Remembered)
 	report.askAboutAmbiguities(c.Attended)
 
 	reader := newReader(sheet, form, zone, *plan)
-	reader.tenantCells = plan.TenantCells(c.TenantColumn)
-	if err := report.survey(ctx, reader, noted.Conventions); err != nil {
+	reader.tenantCells, reader.lastWins = plan.TenantCells(c.TenantColumn), c.LastWins
+	if err := report.survey(ctx, reader, noted.Conventions, rowsRead); err != nil {
+		_ = sheet.Close() // the refusal says more
 		return nil, err
 	}
 	report.listColumns(reader)
-	if err := report.checkRows(ctx, reader, zone); err != nil {
-		return nil, err
-	}
-	return report, nil
+	return &Inspection{report, reader}, nil
 }
 
-// askAboutAmbiguities adds a question for each option that package sheets could only guess, or a
-// warning where the guess will do. An encoding is asked of a person, who can tell it at a glance.
+// askAboutAmbiguities adds a question for each option that package sheets could only guess. Where there is
+// nobody to ask and the guess will do, or it will do for anyone, it adds a warning.
 func (r *Report) askAboutAmbiguities(attended bool) {
 	for _, a := range r.Detected.Ambiguities {
-		if a.Assumption.IsZero() || attended && a.Option == "encoding" {
+		if a.Assumption.IsZero() || attended && !a.Minor {
 			r.Questions = append(r.Questions, Question{Name: a.Option, Text: a.Text, Answers: a.Answers, Samples: a.Samples})
 		} else {
 			r.Plan.Warnings = append(r.Plan.Warnings, a.Assumption)
@@ -63,7 +71,7 @@ func (r *Report) askAboutAmbiguities(attended bool) {
 
 // survey is the first pass over the file. It counts the rows, finds their width, their repeated keys and the columns
 // that are not used, and decides the convention of each column of numbers or dates. noted are those that the file states.
-func (r *Report) survey(ctx context.Context, reader *Reader, noted map[string]notation.Convention) error {
+func (r *Report) survey(ctx context.Context, reader *Reader, noted map[string]notation.Convention, rowsRead *atomic.Int64) error {
 	var detectors []*detector
 	for _, c := range reader.columns {
 		if c.number > 0 && conventionsOf(c.field) != nil {
@@ -85,6 +93,7 @@ func (r *Report) survey(ctx context.Context, reader *Reader, noted map[string]no
 				r.FirstRow = append(r.FirstRow, excerpt(cell.Text))
 			}
 		}
+		rowsRead.Store(r.Plan.Rows)
 		narrowest = min(narrowest, len(row.Cells))
 		if !reader.checkIsRecord(row).IsZero() {
 			continue

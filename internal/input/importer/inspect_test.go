@@ -88,6 +88,7 @@ func TestReport(t *testing.T) {
 			want.Preview = append(want.Preview, PreviewRow{4 + i, []string{"-1", "7", ""}, tooLow})
 		}
 	}
+	want.Mapping = Mapping{HeaderDigest: want.Plan.HeaderDigest(), Columns: map[string]int{}, Headers: map[string]string{}}
 	inEnglish := cmp.Transformer("English", message.Text.String)
 	if diff := cmp.Diff(want, report, inEnglish); diff != "" {
 		t.Error(diff)

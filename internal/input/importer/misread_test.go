@@ -53,7 +53,14 @@ func TestALayoutInDoubtIsAsked(t *testing.T) {
 		{"ref label\nK1 Pot\nK2 Lid", "delimiter", "2 that are separated by spaces"},
 		{"a,b;c\nd,e;f", "delimiter", "Two delimiters"},
 	} {
-		questions := inspect(t, products, c.file, "").Questions
+		forPerson, err := Inspect(t.Context(), strings.NewReader(c.file), int64(len(c.file)), products, nil, Choices{Attended: true})
+		must(t, err)
+		// A script is asked only where whole records would be lost.
+		forScript := inspect(t, products, c.file, "")
+		if isAsked := len(forScript.Questions) > 0; isAsked != strings.Contains(c.file, "Tall pot") || !isAsked && len(forScript.Plan.Warnings) == 0 {
+			t.Errorf("%q: a script gets %+v and %v", c.file, forScript.Questions, forScript.Plan.Warnings)
+		}
+		questions := forPerson.Questions
 		if len(questions) != 1 || questions[0].Name != c.name || !strings.Contains(questions[0].Text.String(), c.text) {
 			t.Errorf("%q: got %+v", c.file, questions)
 			continue

@@ -1,4 +1,4 @@
-// Package importer reads a sheet as rows of a form. Inspect looks at a whole file
+// Package importer reads a sheet as rows of a form. Survey looks at a whole file
 // and makes a Plan, or says what a person must decide first; Read follows the
 // plan. What could be read two ways is a question or a row's problem, never a guess.
 package importer
@@ -56,7 +56,7 @@ func (p Plan) HeaderDigest() string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// Report is what Inspect found in a file. The check page shows it before the import starts.
+// Report is what an Inspection found in a file. The check page shows it before the import starts.
 type Report struct {
 	Plan        Plan
 	Detected    sheets.Detected
@@ -71,6 +71,9 @@ type Report struct {
 	FirstRow []string
 	// ColumnsDropped is set if the chosen columns were those of another table, and so were detected again.
 	ColumnsDropped bool
+	// Mapping has the columns that were chosen or remembered, and Recalled names the fields of those that were remembered.
+	Mapping  Mapping
+	Recalled []string
 }
 
 // Ready reports whether the plan may be run. Rows with problems fail one by one.

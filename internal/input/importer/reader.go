@@ -1,6 +1,8 @@
 package importer
 
 import (
+	"cmp"
+	"context"
 	"io"
 	"iter"
 	"maps"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
 
@@ -17,12 +20,15 @@ import (
 type Reader struct {
 	sheet   *sheets.Sheet
 	form    *forms.Form
+	zone    *time.Location
 	columns []*column // one for each field
 	// width and repeated are as in Plan.
 	width    int
 	repeated map[int]int
 	// tenantCells is set while a file is inspected, as Plan.TenantCells gives it.
 	tenantCells []int
+	// lastWins is set while it is inspected, as in Choices.
+	lastWins bool
 }
 
 // Row is one row of the file below the header, read as the values of a form.
@@ -31,12 +37,18 @@ type Row struct {
 	Cells   []sheets.Cell
 	Values  forms.Values // for Form.Parse; nil if there is a Problem
 	Problem message.Text
+	// Canonical has the value of each field that stands alone, in the form's order, and Invalid what is wrong with
+	// any. Only ValidatedRows sets them.
+	Canonical [][]string
+	Invalid   forms.Errors
+	// Broken is the error of a field type's own method, if that has failed.
+	Broken error
 }
 
 // Read opens the file for which p was made. It returns a *sheets.Error if the
 // file or the form no longer fits the plan.
 func Read(file io.ReaderAt, size int64, form *forms.Form, zone *time.Location, p Plan) (*Reader, error) {
-	if !p.fits(form) {
+	if !p.Fits(form) {
 		return nil, errorf("The import has changed since this file was checked. Upload the file again.")
 	}
 	options := p.Choices.Options
@@ -54,8 +66,8 @@ func Read(file io.ReaderAt, size int64, form *forms.Form, zone *time.Location, p
 	return newReader(sheet, form, zone, p), nil
 }
 
-// fits reports whether the plan can still be followed, since a deploy may have changed the form.
-func (p Plan) fits(form *forms.Form) bool {
+// Fits reports whether the plan can still be followed, since a deploy may have changed the form.
+func (p Plan) Fits(form *forms.Form) bool {
 	if p.Revision > revision || checkChoices(form, p.Choices) != nil {
 		return false
 	}
@@ -79,7 +91,7 @@ func storableHeader(sheet *sheets.Sheet) []string {
 }
 
 func newReader(sheet *sheets.Sheet, form *forms.Form, zone *time.Location, p Plan) *Reader {
-	r := &Reader{sheet: sheet, form: form, width: p.Width, repeated: p.Repeated}
+	r := &Reader{sheet: sheet, form: form, zone: zone, width: p.Width, repeated: p.Repeated}
 	defaults := form.Defaults(zone)
 	for _, field := range form.Fields {
 		c := &column{
@@ -94,6 +106,14 @@ func newReader(sheet *sheets.Sheet, form *forms.Form, zone *time.Location, p Pla
 	return r
 }
 
+// Form returns the form whose rows it reads.
+func (r *Reader) Form() *forms.Form { return r.form }
+
+// IndexOf returns the place of a field in a row's Canonical, or -1.
+func (r *Reader) IndexOf(field string) int {
+	return slices.IndexFunc(r.columns, func(c *column) bool { return c.field.Name == field })
+}
+
 // Close removes temporary files. It does not close the file given to Read.
 func (r *Reader) Close() error { return r.sheet.Close() }
 
@@ -105,46 +125,97 @@ func (r *Reader) Rows() iter.Seq2[Row, error] {
 				yield(Row{}, err)
 				return
 			}
-			if !yield(r.readRow(source), nil) {
+			row, unreadable := r.readRow(source)
+			if !yield(r.withProblems(row, unreadable), nil) {
 				return
 			}
 		}
 	}
 }
 
-// readRow gives a row either its values or, in the order of the fields, all its problems.
-func (r *Reader) readRow(source sheets.Row) Row {
-	row := Row{Number: source.Number, Cells: source.Cells, Problem: r.checkIsRecord(source)}
-	if !row.Problem.IsZero() {
-		return row
+// ValidatedRows is Rows, with each field that stands alone checked by its rules.
+func (r *Reader) ValidatedRows(ctx context.Context) iter.Seq2[Row, error] {
+	return r.validatedRows(ctx, func(Row, forms.Errors) {})
+}
+
+// validatedRows shows each row to observe first, with the values that can be read even if others cannot.
+func (r *Reader) validatedRows(ctx context.Context, observe func(row Row, unreadable forms.Errors)) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		for source, err := range r.sheet.Rows() {
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				yield(Row{}, err)
+				return
+			}
+			row, unreadable := r.readRow(source)
+			if row.Problem.IsZero() {
+				// A field's type may have methods of its own, which may be broken.
+				row.Broken = fault.Catch(func() error { return r.validate(ctx, &row) })
+			}
+			observe(row, unreadable)
+			if !yield(r.withProblems(row, unreadable), nil) {
+				return
+			}
+		}
 	}
-	values, problems := r.readCells(source.Cells)
-	if len(problems) == 0 {
-		row.Values = values
+}
+
+// validate sets a row's Canonical and Invalid.
+func (r *Reader) validate(ctx context.Context, row *Row) error {
+	row.Canonical = make([][]string, len(r.columns))
+	for i, c := range r.columns {
+		// A missing column is a blocker, and would only be repeated for each row.
+		if !c.field.StandsAlone() || c.number < 1 {
+			continue
+		}
+		canonical, invalid, err := c.field.ReadAlone(ctx, row.Values[c.field.Name], r.zone)
+		if err != nil {
+			return err
+		}
+		row.Canonical[i] = canonical
+		row.Invalid = withError(row.Invalid, c.field.Name, invalid)
+	}
+	return nil
+}
+
+// withError adds a field's problem, if it has one, to errors that may be nil.
+func withError(problems forms.Errors, name string, problem message.Text) forms.Errors {
+	if problem.IsZero() {
+		return problems
+	}
+	if problems == nil {
+		problems = forms.Errors{}
+	}
+	problems[name] = problem
+	return problems
+}
+
+// readRow returns a record with the values that can be read, and a sentence for each other field. Any other row has its Problem.
+func (r *Reader) readRow(source sheets.Row) (row Row, unreadable forms.Errors) {
+	row = Row{Number: source.Number, Cells: source.Cells, Problem: r.checkIsRecord(source)}
+	if !row.Problem.IsZero() {
+		return row, nil
+	}
+	row.Values = make(forms.Values, len(r.columns))
+	for _, c := range r.columns {
+		texts, problem := c.read(c.cell(source.Cells))
+		unreadable = withError(unreadable, c.field.Name, problem)
+		if len(texts) > 0 {
+			row.Values[c.field.Name] = texts
+		}
+	}
+	return row, unreadable
+}
+
+// withProblems gives a row that has unreadable cells all their problems, in the order of the fields, in place of its values.
+func (r *Reader) withProblems(row Row, unreadable forms.Errors) Row {
+	if len(unreadable) == 0 {
 		return row
 	}
 	var sentences []message.Text
 	for _, c := range r.columns {
-		sentences = append(sentences, problems[c.field.Name])
+		sentences = append(sentences, unreadable[c.field.Name])
 	}
-	row.Problem = message.Join(" ", sentences...)
-	return row
-}
-
-// readCells returns the values that can be read, and a sentence for each other field.
-func (r *Reader) readCells(cells []sheets.Cell) (values forms.Values, problems map[string]message.Text) {
-	values = make(forms.Values, len(r.columns))
-	problems = map[string]message.Text{}
-	for _, c := range r.columns {
-		texts, problem := c.read(c.cell(cells))
-		switch {
-		case !problem.IsZero():
-			problems[c.field.Name] = problem
-		case len(texts) > 0:
-			values[c.field.Name] = texts
-		}
-	}
-	return values, problems
+	return Row{Number: row.Number, Cells: row.Cells, Problem: message.Join(" ", sentences...)}
 }
 
 // Describe puts the errors of Form.Parse into sentences that name the sheet's columns.

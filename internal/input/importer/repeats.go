@@ -14,7 +14,7 @@ import (
 	"github.com/rundesk/rundesk/internal/text/message"
 )
 
-// This file finds rows that have the same key. All of them fail, since the file does not say which is right.
+// This file finds rows that have the same key. All of them fail, since the file does not say which is right, unless the last is to win.
 
 // MaxRepeated is how many rows of a file may share their keys. A file with more is refused.
 const MaxRepeated = 1_000
@@ -133,6 +133,10 @@ func (r *Report) recordRepeats(ctx context.Context, reader *Reader, keys *keyLog
 	if err != nil || len(repeated) == 0 {
 		return err
 	}
+	if reader.lastWins {
+		r.Plan.Warnings = append(r.Plan.Warnings, warnOfRepeats(repeated, reader.keyName()))
+		return nil
+	}
 	r.Plan.Repeated, reader.repeated = repeated, repeated
 	if len(repeated) > MaxRepeated {
 		row := slices.Min(slices.Collect(maps.Keys(repeated)))
@@ -140,6 +144,21 @@ func (r *Report) recordRepeats(ctx context.Context, reader *Reader, keys *keyLog
 			message.Number(MaxRepeated), reader.keyName(), row, repeated[row]))
 	}
 	return nil
+}
+
+// warnOfRepeats names the first rows that share a key and are all applied.
+func warnOfRepeats(repeated map[int]int, key message.Text) message.Text {
+	const mostNamed = 10
+	var pairs []message.Text
+	for _, row := range slices.Sorted(maps.Keys(repeated)) {
+		if earlier := repeated[row]; earlier < row {
+			pairs = append(pairs, message.New("rows %d and %d", earlier, row))
+		}
+	}
+	if len(pairs) > mostNamed {
+		pairs = append(pairs[:mostNamed], message.New("and more"))
+	}
+	return message.New("Some rows have the same %s: %s. They are applied in order, so the last one's values stay.", key, message.Join("; ", pairs...))
 }
 
 func (r *Reader) keyName() message.Text {

@@ -44,5 +44,10 @@ func FoldName(name string) string {
 
 // IsDigits reports whether text is one or more ASCII digits and nothing else.
 func IsDigits(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+	for i := range len(text) {
+		if text[i] < '0' || text[i] > '9' {
+			return false
+		}
+	}
+	return text != ""
 }

@@ -3,6 +3,7 @@ package sheets
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Row is one record.
@@ -38,7 +39,10 @@ type Cell struct {
 }
 
 // Blank reports whether the cell shows nothing.
-func (c Cell) Blank() bool { return strings.TrimLeftFunc(c.Text, isPadding) == "" }
+func (c Cell) Blank() bool {
+	startsVisibly := c.Text != "" && c.Text[0] > ' ' && c.Text[0] < utf8.RuneSelf
+	return !startsVisibly && strings.TrimLeftFunc(c.Text, isPadding) == ""
+}
 
 // isPadding reports whether r is white space or invisible.
 func isPadding(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -45,6 +46,9 @@ func (s *csvScanner) next() (Row, error) {
 		return Row{}, s.err
 	}
 	s.number++
+	if cells, ok := s.readPlainLine(); ok {
+		return Row{s.number, cells}, nil
+	}
 	s.cells = s.cells[:0]
 	size := 0
 	for {
@@ -73,6 +77,26 @@ func (s *csvScanner) next() (Row, error) {
 			return Row{s.number, slices.Clone(s.cells)}, nil
 		}
 	}
+}
+
+// readPlainLine takes the next line whole, if it is in the buffer and has nothing but text and delimiters. Most lines are so.
+func (s *csvScanner) readPlainLine() (cells []Cell, ok bool) {
+	buffered, _ := s.in.Peek(s.in.Buffered()) // That much is there.
+	end := bytes.IndexByte(buffered, '\n')
+	if end < 0 || s.delimiter == ' ' {
+		return nil, false
+	}
+	line := bytes.TrimSuffix(buffered[:end], []byte("\r"))
+	count := bytes.Count(line, []byte{s.delimiter}) + 1
+	if count > MaxColumns || bytes.IndexByte(line, byte(s.quote)) >= 0 || bytes.IndexByte(line, '\r') >= 0 || !utf8.Valid(line) {
+		return nil, false
+	}
+	cells = make([]Cell, 0, count)
+	for field := range strings.SplitSeq(string(line), string(s.delimiter)) {
+		cells = append(cells, unguard(field, s.released))
+	}
+	_, _ = s.in.Discard(end + 1)
+	return cells, true
 }
 
 // readField fills s.field and returns what ended it.

@@ -51,11 +51,14 @@ func detectDelimiter(file *io.SectionReader, o Options, known func(string) bool)
 			Option: "delimiter", Answers: []Choice{{best.delimiter.Value, message.New("It has one column")}, bySpaces.delimiter},
 			Text: message.New("The file has one column, or %d that are separated by spaces. Choose what separates its cells.",
 				len(bySpaces.header().Cells)),
+			Assumption: message.New("The file is read as one column. If spaces separate its cells, give delimiter=space."),
 		}, nil
 	case best.isRegular() && second.isRegular() && best.knownHeaders == second.knownHeaders:
 		return best.delimiter.Value, &Ambiguity{
 			Option: "delimiter", Answers: []Choice{best.delimiter, second.delimiter},
 			Text: message.New("Two delimiters fit every row of the file. Choose what separates its cells."),
+			Assumption: message.New("Two delimiters fit every row of the file, and it is read with delimiter=%s. If that is wrong, give delimiter=%s.",
+				best.delimiter.Value, second.delimiter.Value),
 		}, nil
 	}
 	return best.delimiter.Value, nil, nil

@@ -38,18 +38,30 @@ func needsGuard(text string) bool { return needsEnglishGuard(text) || needsGerma
 func needsGermanGuard(text string) bool {
 	// The letters that its words start with spare most cells the pattern.
 	word := strings.TrimLeft(text, "'0123456789 /.-")
-	return word != "" && strings.IndexByte("wfjmodWFJMOD", word[0]) >= 0 &&
+	return word != "" && strings.IndexByte("wfjmodWFJMOD", word[0]) >= 0 && !startsAsWord(text) &&
 		looksLikeGermanValue.MatchString(strings.TrimFunc(strings.TrimLeft(text, "'"), isPadding))
 }
 
 func needsEnglishGuard(text string) bool {
 	text = strings.TrimLeft(text, "'")
-	return startsFormula(text) || looksLikeValue.MatchString(strings.TrimFunc(text, isPadding)) ||
+	return startsFormula(text) || !startsAsWord(text) && looksLikeValue.MatchString(strings.TrimFunc(text, isPadding)) ||
 		strings.ContainsRune(text, utf8.RuneError)
+}
+
+// startsAsWord reports whether text begins with letters that no value does, which spares most cells the patterns.
+func startsAsWord(text string) bool {
+	const starts = " jan feb mar apr may jun jul aug sep oct nov dec tru fal err wah mrz mai okt dez "
+	if len(text) < 3 || text[0]|0x20 < 'a' || text[0]|0x20 > 'z' || text[1] >= utf8.RuneSelf || text[2] >= utf8.RuneSelf {
+		return false
+	}
+	return !strings.Contains(starts, string([]byte{' ', text[0] | 0x20, text[1] | 0x20, text[2] | 0x20}))
 }
 
 // startsFormula reports whether text begins with a character that makes a spreadsheet take it for a formula.
 func startsFormula(text string) bool {
+	if text != "" && (text[0] >= 'A' && text[0] <= 'z' || text[0] >= '0' && text[0] <= '9') {
+		return false
+	}
 	if strings.HasPrefix(text, "\t") || strings.HasPrefix(text, "\r") {
 		return true
 	}

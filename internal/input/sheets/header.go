@@ -161,14 +161,14 @@ func (t tableStart) doubtHeader() *Ambiguity {
 	isRecord := func(row Row) bool { return row.hasValue() && row.filledCount() >= max(3, header.filledCount()) }
 	above := slices.IndexFunc(t.rows[:t.headerAt], isRecord)
 	switch {
-	case t.knownHeaders == 0 && header.hasValue():
-	case t.knownHeaders == 0 && t.expects:
+	case t.knownHeaders == 0 && (header.hasValue() || t.expects):
+		question.Minor = !header.hasValue()
 		question.Assumption = message.New("Row %d is taken for the column names, though none of them is known. "+
 			"If it is a record, choose no column names (header_row=none).", header.Number)
 	case above >= 0:
 		question.Text = message.New("Row %d may be a record, but is above the column names in row %d, and is not imported.",
 			t.rows[above].Number, header.Number)
-		question.Assumption = question.Text
+		question.Assumption, question.Minor = question.Text, true
 	default:
 		return nil
 	}

@@ -72,7 +72,8 @@ func (t tableStart) doubtSingleQuotes() *Ambiguity {
 		if len(column) == len(rows) && allInSingleQuotes(column) {
 			return &Ambiguity{
 				Option: "quote", Answers: only(Quotes, DoubleQuotes, singleQuotes),
-				Text: message.New("The values of column %s are in single quotes, which may be part of them. Choose how cells are quoted.", Letter(i+1)),
+				Text:       message.New("The values of column %s are in single quotes, which may be part of them. Choose how cells are quoted.", Letter(i+1)),
+				Assumption: message.New("The values of column %s are in single quotes, which are read as part of them. If they are not, give quote=single.", Letter(i+1)),
 			}
 		}
 	}
@@ -80,29 +81,61 @@ func (t tableStart) doubtSingleQuotes() *Ambiguity {
 }
 
 // findSwallowedRows reads the whole file, and returns a question about the first quoted cell whose lines look like rows.
+// One whose lines are surely rows comes before any other.
 func findSwallowedRows(file *io.SectionReader, o Options, start tableStart) (question *Ambiguity, err error) {
+	delimiter := string(delimiterByte(o.Delimiter))
 	for row, err := range textRows(file, o) {
 		if err != nil {
 			return nil, err
 		}
-		if question != nil || len(start.rows) == 0 {
+		if question != nil && question.Assumption.IsZero() || len(start.rows) == 0 {
 			continue
 		}
-		for i, cell := range row.Cells {
-			if holdsRows(row, i, start.header(), string(delimiterByte(o.Delimiter))) {
-				question = &Ambiguity{
-					Option: "quote", Answers: []Choice{
-						{OneLineQuotes, message.New("Each line is a row, and the mark is part of the text")},
-						{o.Quote, message.New("They are the lines of one cell")},
-					},
-					Text: message.New("In row %d, column %s starts with a quotation mark that takes in %d lines, which look like rows.",
-						row.Number, Letter(i+1), strings.Count(lineEnds.Replace(cell.Text), "\n")+1),
-				}
-				break
+		for i := range row.Cells {
+			if !holdsRows(row, i, start.header(), delimiter) {
+				continue
 			}
+			// A row that is whole only without its quotes has not been read rightly either.
+			sure := holdsRecords(row, i, delimiter) || len(row.Cells) < len(start.header().Cells)
+			if sure || question == nil {
+				question = askAboutLines(row, i, o.Quote, sure)
+			}
+			break
 		}
 	}
 	return question, nil
+}
+
+// askAboutLines asks whether the lines of the cell at an index are rows. Unless that is sure, they may be assumed not to be.
+func askAboutLines(row Row, at int, quote string, sure bool) *Ambiguity {
+	question := &Ambiguity{
+		Option: "quote", Answers: []Choice{
+			{OneLineQuotes, message.New("Each line is a row, and the mark is part of the text")},
+			{quote, message.New("They are the lines of one cell")},
+		},
+		Text: message.New("In row %d, column %s starts with a quotation mark that takes in %d lines, which look like rows.",
+			row.Number, Letter(at+1), strings.Count(lineEnds.Replace(row.Cells[at].Text), "\n")+1),
+	}
+	if !sure {
+		question.Assumption = message.New("%s They are read as the lines of one cell. If they are rows, give quote=one-line.", question.Text)
+	}
+	return question
+}
+
+// holdsRecords reports whether the first line of the cell at an index goes on as its row does, with numbers and dates
+// in just the same columns. Text that was meant for one cell does not.
+func holdsRecords(row Row, at int, delimiter string) bool {
+	firstLine, _, _ := strings.Cut(lineEnds.Replace(row.Cells[at].Text), "\n")
+	inside, after := strings.Split(firstLine, delimiter)[1:], row.Cells[at+1:]
+	hasValue := false
+	for i, text := range inside[:min(len(inside), len(after))] {
+		cell := Cell{Text: text}
+		if !cell.Blank() && !after[i].Blank() && cell.isValue() != after[i].isValue() {
+			return false
+		}
+		hasValue = hasValue || cell.isValue() && after[i].isValue()
+	}
+	return hasValue
 }
 
 // holdsRows reports whether most lines of the cell at an index would be whole rows if its quotes were plain text.

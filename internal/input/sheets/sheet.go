@@ -38,6 +38,8 @@ type Ambiguity struct {
 	Samples map[string]string
 	// Assumption is set if the guess will do where there is nobody to ask. It says what was assumed.
 	Assumption message.Text
+	// Minor is set if it will do even where there is somebody.
+	Minor bool
 }
 
 // Sheet is one table of an open file. It is not safe for concurrent use.

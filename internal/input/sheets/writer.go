@@ -10,6 +10,9 @@ import (
 // Writer writes a table a row at a time. Text stays inert text in a spreadsheet
 // and reads back exactly; a number reads back with the same value.
 type Writer struct {
+	// EnglishOnly leaves text unguarded that only a spreadsheet in German would take for a value.
+	EnglishOnly bool
+
 	out rowWriter
 	// copying is set where the cells came from a file, and must not gain a mark
 	// that says they were meant as they stand.
@@ -86,7 +89,7 @@ func (w *Writer) Write(cells []Cell) error {
 		cell.Text = strings.ToValidUTF8(cell.Text, "\ufffd")
 		switch {
 		case cell.Kind == Text && (cell.Literal || !w.copying):
-			cell.Literal = needsGuard(cell.Text)
+			cell.Literal = w.needsGuard(cell.Text)
 		case cell.Kind == Number:
 			cell.Text, cell.Literal = Disambiguate(cell.Text), false
 		default:
@@ -95,6 +98,15 @@ func (w *Writer) Write(cells []Cell) error {
 		w.cells = append(w.cells, cell)
 	}
 	return w.out.write(w.cells, w.copying)
+}
+
+// needsGuard reports whether a spreadsheet would take text for something else. Text that has an apostrophe of its own
+// must keep it when it is read, in whatever language.
+func (w *Writer) needsGuard(text string) bool {
+	if w.EnglishOnly && !strings.HasPrefix(text, "'") {
+		return needsEnglishGuard(text)
+	}
+	return needsGuard(text)
 }
 
 // Close finishes the file. It does not close the writer beneath.

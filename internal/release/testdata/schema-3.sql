@@ -289,11 +289,28 @@ CREATE SEQUENCE rundesk.chunk_numbers
     NO MINVALUE
     NO MAXVALUE
     CACHE 1;
+CREATE TABLE rundesk.export_mark_packs (
+    export_id uuid NOT NULL,
+    number integer NOT NULL,
+    marks bytea NOT NULL
+);
+ALTER TABLE ONLY rundesk.export_mark_packs ALTER COLUMN marks SET STORAGE EXTERNAL;
+CREATE TABLE rundesk.export_marks (
+    id uuid NOT NULL,
+    run_id uuid NOT NULL,
+    table_name text NOT NULL,
+    tenant_id text NOT NULL,
+    file_name text NOT NULL,
+    columns json NOT NULL,
+    made_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    complete boolean DEFAULT false NOT NULL
+);
 CREATE TABLE rundesk.file_pieces (
     file_id uuid NOT NULL,
     number integer NOT NULL,
     data bytea NOT NULL
 );
+ALTER TABLE ONLY rundesk.file_pieces ALTER COLUMN data SET COMPRESSION lz4;
 CREATE TABLE rundesk.files (
     id uuid NOT NULL,
     backend text NOT NULL,
@@ -311,16 +328,32 @@ CREATE TABLE rundesk.import_check_packs (
     last_row integer NOT NULL,
     numbers integer[] NOT NULL,
     digests bigint[] NOT NULL,
-    lines json NOT NULL
+    stale integer[] DEFAULT '{}'::integer[] NOT NULL,
+    lines bytea NOT NULL
 );
+ALTER TABLE ONLY rundesk.import_check_packs ALTER COLUMN numbers SET STORAGE EXTERNAL;
+ALTER TABLE ONLY rundesk.import_check_packs ALTER COLUMN digests SET STORAGE EXTERNAL;
+ALTER TABLE ONLY rundesk.import_check_packs ALTER COLUMN lines SET STORAGE EXTERNAL;
 CREATE TABLE rundesk.import_checks (
     id uuid NOT NULL,
     file_id uuid NOT NULL,
     subject text NOT NULL,
-    fingerprint text NOT NULL,
-    fields json NOT NULL,
-    counts json,
+    request json NOT NULL,
+    asked_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    queue text NOT NULL,
+    lease_until timestamp with time zone,
+    attempts integer DEFAULT 0 NOT NULL,
+    losses integer DEFAULT 0 NOT NULL,
+    rows_done bigint DEFAULT 0 NOT NULL,
+    rows_total bigint DEFAULT 0 NOT NULL,
+    result json,
     confirmed boolean DEFAULT false NOT NULL
+);
+CREATE TABLE rundesk.import_mappings (
+    import text NOT NULL,
+    header_digest text NOT NULL,
+    mapping json NOT NULL,
+    used_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL
 );
 CREATE TABLE rundesk.journal_counts (
     run_id uuid NOT NULL,
@@ -631,6 +664,7 @@ CREATE TABLE rundesk.runs (
     controlled_version bigint,
     records_created bigint DEFAULT 0 NOT NULL,
     records_updated bigint DEFAULT 0 NOT NULL,
+    rows_rejected bigint DEFAULT 0 NOT NULL,
     CONSTRAINT runs_counts_fit CHECK ((("position" <= total) AND (((((succeeded + failed) + missing) + unauthorized) + uncertain) <= total))),
     CONSTRAINT runs_finished_when_final CHECK (((state = ANY (ARRAY['pending'::text, 'running'::text, 'paused'::text])) = (finished_at IS NULL))),
     CONSTRAINT runs_lease_while_running CHECK (((state = 'running'::text) = (lease_until IS NOT NULL))),
@@ -872,173 +906,177 @@ INSERT INTO public.books VALUES
 	(51, 1, 'Book 51', 1),
 	(61, 1, 'Book 61', 1);
 INSERT INTO public.notes VALUES
-	('token', 'rdk_jek72fwnu4iebquuzxjyqmgb3xwh73xgmaqkag4v43vwdhx42ruc'),
-	('cancelled', '/t/town/runs/01a2c94f-8db3-74d0-8a83-fd7d34d485f3'),
-	('expired', '/t/town/runs/01a2c94f-8e29-785e-9bff-beef27f54575'),
-	('completed', '/t/town/runs/01a2c94f-8f7b-791c-bd66-332e65e9cb9c'),
-	('export', '/t/town/runs/01a2c94f-9075-7843-96b1-ca1789757dde'),
-	('with errors', '/t/town/runs/01a2c94f-90f1-7f03-9c81-996d62747214'),
-	('failed', '/t/town/runs/01a2c94f-9160-719d-bf36-bac7698ea875'),
-	('approval', '/t/town/approvals/01a2c94f-91ce-721a-966a-524335630676'),
-	('paused', '/t/town/runs/01a2c94f-91f2-7892-9d58-3560323abf07'),
-	('running', '/t/town/runs/01a2c94f-9287-7408-8e26-fa08f810cf9d'),
-	('calling', '/t/town/runs/01a2c94f-92b3-7cd7-b2f5-a43c0a30838b'),
-	('pending', '/t/town/runs/01a2c94f-930a-769a-9254-6e11f4e95da4'),
-	('import', '/t/town/runs/01a2c94f-939c-7d90-a6db-0f5af8637758'),
-	('written', '2026-12-30 23:36:05.336493+00');
+	('token', 'rdk_yxtsykcwvekzr7dnib6oc6esi7ztce5hdtiqobvyuvqt2ahdf4f2'),
+	('cancelled', '/t/town/runs/01a2c954-1c9a-757e-b55b-cbfe2e469b35'),
+	('expired', '/t/town/runs/01a2c954-1d42-7327-be03-277c94a074ab'),
+	('completed', '/t/town/runs/01a2c954-1e62-75ba-a287-0a20a715a1df'),
+	('export', '/t/town/runs/01a2c954-2038-716b-baba-105d5610a8c0'),
+	('with errors', '/t/town/runs/01a2c954-2107-7d14-b36d-d9ecdd504e19'),
+	('failed', '/t/town/runs/01a2c954-21ce-79ca-8361-6ce303a126ff'),
+	('approval', '/t/town/approvals/01a2c954-234d-711c-88de-f21fbadd9754'),
+	('paused', '/t/town/runs/01a2c954-23ae-7e8b-a3d2-d8064ce08727'),
+	('running', '/t/town/runs/01a2c954-2531-7b81-90ac-e4da32a26250'),
+	('calling', '/t/town/runs/01a2c954-262e-722f-843a-f65afdb3a313'),
+	('pending', '/t/town/runs/01a2c954-2715-78cb-8ded-044fa785d233'),
+	('import', '/t/town/runs/01a2c954-2843-75ad-a3b4-732934385678'),
+	('written', '2026-12-30 23:41:05.519635+00');
 INSERT INTO rundesk.approvals VALUES
-	('01a2c94f-91ce-721a-966a-524335630676', 'e730ab3d-93e9-47c7-9f95-001d4baed06f', '', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'e730ab3d-93e9-47c7-9f95-001d4baed06f', NULL, '', '01a2c94f-91ce-721a-966a-524335630676', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-30 23:36:04.818571+00', NULL, '2027-01-06 23:36:04.818571+00', NULL, '{"id":"Chosen one by one"}', 0);
+	('01a2c954-234d-711c-88de-f21fbadd9754', '768fd541-9118-4d5f-97be-1c52ff004baa', '', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '768fd541-9118-4d5f-97be-1c52ff004baa', NULL, '', '01a2c954-234d-711c-88de-f21fbadd9754', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-30 23:41:04.209525+00', NULL, '2027-01-06 23:41:04.209525+00', NULL, '{"id":"Chosen one by one"}', 0);
 INSERT INTO rundesk.audit_log OVERRIDING SYSTEM VALUE VALUES
-	(1, '2026-12-30 23:36:03.400825+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL),
-	(2, '2026-12-30 23:36:03.409825+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL),
-	(3, '2026-12-30 23:36:03.541159+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL),
-	(4, '2026-12-30 23:36:03.544212+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL),
-	(5, '2026-12-30 23:36:03.788591+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c94f-8db3-74d0-8a83-fd7d34d485f3', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(6, '2026-12-30 23:36:03.833714+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c94f-8db3-74d0-8a83-fd7d34d485f3', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(7, '2026-12-30 23:36:03.846129+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2c94f-8db3-74d0-8a83-fd7d34d485f3', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(8, '2026-12-30 23:36:03.88862+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c94f-8e29-785e-9bff-beef27f54575', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(9, '2026-12-30 23:36:04.013546+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2c94f-8e29-785e-9bff-beef27f54575', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}'),
-	(10, '2026-12-30 23:36:04.227202+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c94f-8f7b-791c-bd66-332e65e9cb9c', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(11, '2026-12-30 23:36:04.367639+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c94f-8f7b-791c-bd66-332e65e9cb9c', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(12, '2026-12-30 23:36:04.472917+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c94f-9075-7843-96b1-ca1789757dde', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(13, '2026-12-30 23:36:04.534625+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c94f-9075-7843-96b1-ca1789757dde', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(14, '2026-12-30 23:36:04.612905+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c94f-90f1-7f03-9c81-996d62747214', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(15, '2026-12-30 23:36:04.657496+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2c94f-90f1-7f03-9c81-996d62747214', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(16, '2026-12-30 23:36:04.707882+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c94f-9160-719d-bf36-bac7698ea875', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(17, '2026-12-30 23:36:04.753138+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2c94f-9160-719d-bf36-bac7698ea875', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', '{"id":"The run stopped at its first problem."}'),
-	(18, '2026-12-30 23:36:04.820102+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2c94f-91ce-721a-966a-524335630676', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(19, '2026-12-30 23:36:04.853236+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c94f-91f2-7892-9d58-3560323abf07', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(20, '2026-12-30 23:36:04.889803+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c94f-91f2-7892-9d58-3560323abf07', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(21, '2026-12-30 23:36:05.001064+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c94f-9287-7408-8e26-fa08f810cf9d', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(22, '2026-12-30 23:36:05.046644+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c94f-92b3-7cd7-b2f5-a43c0a30838b', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(23, '2026-12-30 23:36:05.142693+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c94f-930a-769a-9254-6e11f4e95da4', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(24, '2026-12-30 23:36:05.297029+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2c94f-939c-7d90-a6db-0f5af8637758', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows"}}]}}]}', NULL);
+	(1, '2026-12-30 23:41:01.529146+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL),
+	(2, '2026-12-30 23:41:01.535138+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL),
+	(3, '2026-12-30 23:41:01.985034+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL),
+	(4, '2026-12-30 23:41:01.990241+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL),
+	(5, '2026-12-30 23:41:02.542939+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c954-1c9a-757e-b55b-cbfe2e469b35', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(6, '2026-12-30 23:41:02.596379+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c954-1c9a-757e-b55b-cbfe2e469b35', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(7, '2026-12-30 23:41:02.605027+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2c954-1c9a-757e-b55b-cbfe2e469b35', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(8, '2026-12-30 23:41:02.662564+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c954-1d42-7327-be03-277c94a074ab', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(9, '2026-12-30 23:41:02.76364+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2c954-1d42-7327-be03-277c94a074ab', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}'),
+	(10, '2026-12-30 23:41:02.961835+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c954-1e62-75ba-a287-0a20a715a1df', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(11, '2026-12-30 23:41:03.187121+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c954-1e62-75ba-a287-0a20a715a1df', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(12, '2026-12-30 23:41:03.424475+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c954-2038-716b-baba-105d5610a8c0', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(13, '2026-12-30 23:41:03.492172+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c954-2038-716b-baba-105d5610a8c0', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(14, '2026-12-30 23:41:03.64305+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c954-2107-7d14-b36d-d9ecdd504e19', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(15, '2026-12-30 23:41:03.748167+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2c954-2107-7d14-b36d-d9ecdd504e19', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(16, '2026-12-30 23:41:03.841088+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c954-21ce-79ca-8361-6ce303a126ff', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(17, '2026-12-30 23:41:03.981013+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2c954-21ce-79ca-8361-6ce303a126ff', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', '{"id":"The run stopped at its first problem."}'),
+	(18, '2026-12-30 23:41:04.211988+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2c954-234d-711c-88de-f21fbadd9754', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(19, '2026-12-30 23:41:04.306314+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c954-23ae-7e8b-a3d2-d8064ce08727', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(20, '2026-12-30 23:41:04.412367+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c954-23ae-7e8b-a3d2-d8064ce08727', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(21, '2026-12-30 23:41:04.726815+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c954-2531-7b81-90ac-e4da32a26250', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(22, '2026-12-30 23:41:04.953666+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c954-262e-722f-843a-f65afdb3a313', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(23, '2026-12-30 23:41:05.231497+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c954-2715-78cb-8ded-044fa785d233', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(24, '2026-12-30 23:41:05.478923+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2c954-2843-75ad-a3b4-732934385678', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows"}}]}}]}', NULL);
 INSERT INTO rundesk.call_gates VALUES
-	('send', '2026-12-30 23:36:05.076124+00', NULL, NULL);
+	('send', '2026-12-30 23:41:05.027477+00', NULL, NULL);
 INSERT INTO rundesk.file_pieces VALUES
-	('06ecf2aa-2f2e-4baf-9300-e63e5b61a357', 0, '\xefbbbf69642c7469746c650d0a312c52657469746c65640d0a322c52657469746c65640d0a'),
-	('32784c00-5984-42de-b5f4-6b8f197128dc', 0, '\x626f6f6b0a38310a38320a');
+	('7f925098-557b-4fa3-9aee-d7a059244acd', 0, '\xefbbbf69642c7469746c650d0a322c52657469746c65640d0a312c52657469746c65640d0a'),
+	('bb524c6b-9ef5-4f49-9f18-462fa0df9087', 0, '\x626f6f6b0a38310a38320a');
 INSERT INTO rundesk.files VALUES
-	('06ecf2aa-2f2e-4baf-9300-e63e5b61a357', 'postgres', 'books-2026-12-30-2336.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-30 23:36:04.508272+00', NULL),
-	('32784c00-5984-42de-b5f4-6b8f197128dc', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-30 23:36:05.212367+00', NULL);
+	('7f925098-557b-4fa3-9aee-d7a059244acd', 'postgres', 'books-2026-12-30-2341.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-30 23:41:03.468476+00', NULL),
+	('bb524c6b-9ef5-4f49-9f18-462fa0df9087', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-30 23:41:05.406063+00', NULL);
+INSERT INTO rundesk.import_checks VALUES
+	('01bb5f88-1d77-46a1-aa7a-ff88ca40d90e', 'bb524c6b-9ef5-4f49-9f18-462fa0df9087', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"import","Placement":"resource","ParentVia":"","ParentID":"","Undo":false}', '{"Sheet":{},"Attended":true,"Zone":"UTC"}', '2026-12-30 23:41:05.423344+00', '', NULL, 0, 0, 0, 0, '{"Error":null,"Report":{"Plan":{"choices":{"encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1,"revision":1,"sound_at_start":2},"Detected":{"Format":"csv","encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"Worksheets":null,"Ambiguities":null},"Columns":[{"Field":"book","Label":"Book","Required":true,"Column":1,"Convention":"","Alternatives":[{"Value":"decimal-point","Label":{"id":"Decimal point (1,234.56)"}},{"Value":"decimal-comma","Label":{"id":"Decimal comma (1.234,56)"}}]}],"Ignored":null,"Questions":null,"Blockers":null,"Preview":[{"Number":2,"Values":["81"],"Problem":{"id":""}},{"Number":3,"Values":["82"],"Problem":{"id":""}}],"Problems":null,"ProblemRows":0,"FirstRow":["81"],"ColumnsDropped":false,"Mapping":{"header_digest":"92719fe0cf8cd515","columns":{},"headers":{}},"Recalled":null},"FileHash":"c804267d5581a9390b05775706bc1bc7d06fd36e81d02ded28f68608f8272c3f","Counts":null}', true);
 INSERT INTO rundesk.memberships VALUES
 	(1, 1, 'clerk');
 INSERT INTO rundesk.river_job VALUES
-	(2, 'completed', 1, 1, '2026-12-30 23:36:03.956446+00', '2026-12-30 23:36:03.883128+00', '2026-12-30 23:36:03.980648+00', '2026-12-30 23:36:03.883128+00', 1, '{"run_id": "01a2c94f-8e29-785e-9bff-beef27f54575", "lock_version": 0}', '{vm_2026_12_30T23_36_03_920775}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(3, 'completed', 1, 1, '2026-12-30 23:36:04.228105+00', '2026-12-30 23:36:04.22466+00', '2026-12-30 23:36:04.381312+00', '2026-12-30 23:36:04.22466+00', 1, '{"run_id": "01a2c94f-8f7b-791c-bd66-332e65e9cb9c", "lock_version": 0}', '{vm_2026_12_30T23_36_03_920775}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(4, 'completed', 1, 1, '2026-12-30 23:36:04.473651+00', '2026-12-30 23:36:04.470641+00', '2026-12-30 23:36:04.540676+00', '2026-12-30 23:36:04.470641+00', 1, '{"run_id": "01a2c94f-9075-7843-96b1-ca1789757dde", "lock_version": 0}', '{vm_2026_12_30T23_36_03_920775}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(5, 'completed', 1, 1, '2026-12-30 23:36:04.613467+00', '2026-12-30 23:36:04.609661+00', '2026-12-30 23:36:04.657842+00', '2026-12-30 23:36:04.609661+00', 1, '{"run_id": "01a2c94f-90f1-7f03-9c81-996d62747214", "lock_version": 0}', '{vm_2026_12_30T23_36_03_920775}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(6, 'completed', 1, 1, '2026-12-30 23:36:04.713431+00', '2026-12-30 23:36:04.705206+00', '2026-12-30 23:36:04.755186+00', '2026-12-30 23:36:04.705206+00', 1, '{"run_id": "01a2c94f-9160-719d-bf36-bac7698ea875", "lock_version": 0}', '{vm_2026_12_30T23_36_03_920775}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(7, 'completed', 1, 1, '2026-12-30 23:36:04.854339+00', '2026-12-30 23:36:04.851163+00', '2026-12-30 23:36:04.904816+00', '2026-12-30 23:36:04.851163+00', 1, '{"run_id": "01a2c94f-91f2-7892-9d58-3560323abf07", "lock_version": 0}', '{vm_2026_12_30T23_36_03_920775}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(8, 'running', 1, 1, '2026-12-30 23:36:05.006242+00', '2026-12-30 23:36:04.999829+00', NULL, '2026-12-30 23:36:04.999829+00', 1, '{"run_id": "01a2c94f-9287-7408-8e26-fa08f810cf9d", "lock_version": 0}', '{vm_2026_12_30T23_36_03_920775}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(9, 'running', 1, 1, '2026-12-30 23:36:05.047838+00', '2026-12-30 23:36:05.045165+00', NULL, '2026-12-30 23:36:05.045165+00', 1, '{"run_id": "01a2c94f-92b3-7cd7-b2f5-a43c0a30838b", "lock_version": 0}', '{vm_2026_12_30T23_36_03_920775}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(10, 'available', 0, 1, NULL, '2026-12-30 23:36:05.132441+00', NULL, '2026-12-30 23:36:55.130461+00', 1, '{"run_id": "01a2c94f-930a-769a-9254-6e11f4e95da4", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(11, 'available', 0, 1, NULL, '2026-12-30 23:36:05.286671+00', NULL, '2026-12-30 23:36:55.276988+00', 1, '{"run_id": "01a2c94f-939c-7d90-a6db-0f5af8637758", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
+	(3, 'completed', 1, 1, '2026-12-30 23:41:02.964297+00', '2026-12-30 23:41:02.957117+00', '2026-12-30 23:41:03.200168+00', '2026-12-30 23:41:02.957117+00', 1, '{"run_id": "01a2c954-1e62-75ba-a287-0a20a715a1df", "lock_version": 0}', '{vm_2026_12_30T23_41_02_683224}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(4, 'completed', 1, 1, '2026-12-30 23:41:03.425741+00', '2026-12-30 23:41:03.421495+00', '2026-12-30 23:41:03.50012+00', '2026-12-30 23:41:03.421495+00', 1, '{"run_id": "01a2c954-2038-716b-baba-105d5610a8c0", "lock_version": 0}', '{vm_2026_12_30T23_41_02_683224}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(5, 'completed', 1, 1, '2026-12-30 23:41:03.647094+00', '2026-12-30 23:41:03.632756+00', '2026-12-30 23:41:03.753378+00', '2026-12-30 23:41:03.632756+00', 1, '{"run_id": "01a2c954-2107-7d14-b36d-d9ecdd504e19", "lock_version": 0}', '{vm_2026_12_30T23_41_02_683224}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(6, 'completed', 1, 1, '2026-12-30 23:41:03.842214+00', '2026-12-30 23:41:03.838032+00', '2026-12-30 23:41:03.989538+00', '2026-12-30 23:41:03.838032+00', 1, '{"run_id": "01a2c954-21ce-79ca-8361-6ce303a126ff", "lock_version": 0}', '{vm_2026_12_30T23_41_02_683224}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(7, 'completed', 1, 1, '2026-12-30 23:41:04.307415+00', '2026-12-30 23:41:04.304272+00', '2026-12-30 23:41:04.443503+00', '2026-12-30 23:41:04.304272+00', 1, '{"run_id": "01a2c954-23ae-7e8b-a3d2-d8064ce08727", "lock_version": 0}', '{vm_2026_12_30T23_41_02_683224}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(8, 'running', 1, 1, '2026-12-30 23:41:04.760241+00', '2026-12-30 23:41:04.709577+00', NULL, '2026-12-30 23:41:04.709577+00', 1, '{"run_id": "01a2c954-2531-7b81-90ac-e4da32a26250", "lock_version": 0}', '{vm_2026_12_30T23_41_02_683224}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(9, 'running', 1, 1, '2026-12-30 23:41:04.955105+00', '2026-12-30 23:41:04.944658+00', NULL, '2026-12-30 23:41:04.944658+00', 1, '{"run_id": "01a2c954-262e-722f-843a-f65afdb3a313", "lock_version": 0}', '{vm_2026_12_30T23_41_02_683224}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(10, 'available', 0, 1, NULL, '2026-12-30 23:41:05.179568+00', NULL, '2026-12-30 23:41:55.173613+00', 1, '{"run_id": "01a2c954-2715-78cb-8ded-044fa785d233", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(11, 'available', 0, 1, NULL, '2026-12-30 23:41:05.476052+00', NULL, '2026-12-30 23:41:55.475421+00', 1, '{"run_id": "01a2c954-2843-75ad-a3b4-732934385678", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
 INSERT INTO rundesk.river_leader VALUES
-	('2026-12-30 23:36:03.941753+00', '2026-12-30 23:36:18.941753+00', 'vm_2026_12_30T23_36_03_920775', 'default');
+	('2026-12-30 23:41:02.697815+00', '2026-12-30 23:41:17.697815+00', 'vm_2026_12_30T23_41_02_683224', 'default');
 INSERT INTO rundesk.river_migration VALUES
-	('main', 1, '2026-12-30 23:36:02.825216+00'),
-	('main', 2, '2026-12-30 23:36:02.846596+00'),
-	('main', 3, '2026-12-30 23:36:02.868309+00'),
-	('main', 4, '2026-12-30 23:36:02.869729+00'),
-	('main', 5, '2026-12-30 23:36:02.87716+00'),
-	('main', 6, '2026-12-30 23:36:02.888516+00'),
-	('main', 7, '2026-12-30 23:36:02.892741+00'),
-	('main', 8, '2026-12-30 23:36:02.909136+00');
+	('main', 1, '2026-12-30 23:41:00.132704+00'),
+	('main', 2, '2026-12-30 23:41:00.154375+00'),
+	('main', 3, '2026-12-30 23:41:00.20936+00'),
+	('main', 4, '2026-12-30 23:41:00.246359+00'),
+	('main', 5, '2026-12-30 23:41:00.264389+00'),
+	('main', 6, '2026-12-30 23:41:00.294545+00'),
+	('main', 7, '2026-12-30 23:41:00.310777+00'),
+	('main', 8, '2026-12-30 23:41:00.326418+00');
 INSERT INTO rundesk.river_queue VALUES
-	('default', '2026-12-30 23:36:03.926433+00', '{}', NULL, '2026-12-30 23:36:03.926433+00'),
-	('rundesk-follow-up', '2026-12-30 23:36:03.935937+00', '{}', NULL, '2026-12-30 23:36:03.935937+00');
+	('rundesk-follow-up', '2026-12-30 23:41:02.701726+00', '{}', NULL, '2026-12-30 23:41:02.701726+00'),
+	('default', '2026-12-30 23:41:02.707045+00', '{}', NULL, '2026-12-30 23:41:02.707045+00');
 INSERT INTO rundesk.run_changes VALUES
-	('01a2c94f-8f7b-791c-bd66-332e65e9cb9c', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]', 1, NULL, '2026-12-30 23:36:04.317301+00'),
-	('01a2c94f-8f7b-791c-bd66-332e65e9cb9c', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]', 2, NULL, '2026-12-30 23:36:04.349063+00');
+	('01a2c954-1e62-75ba-a287-0a20a715a1df', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]', 1, NULL, '2026-12-30 23:41:03.10123+00'),
+	('01a2c954-1e62-75ba-a287-0a20a715a1df', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]', 2, NULL, '2026-12-30 23:41:03.144732+00');
 INSERT INTO rundesk.run_events OVERRIDING SYSTEM VALUE VALUES
-	('01a2c94f-8db3-74d0-8a83-fd7d34d485f3', 1, 'queued', 'Clerk', '2026-12-30 23:36:03.784666+00'),
-	('01a2c94f-8db3-74d0-8a83-fd7d34d485f3', 2, 'cancelled', 'Clerk', '2026-12-30 23:36:03.844696+00'),
-	('01a2c94f-8e29-785e-9bff-beef27f54575', 3, 'queued', 'Clerk', '2026-12-30 23:36:03.888182+00'),
-	('01a2c94f-8e29-785e-9bff-beef27f54575', 4, 'expired', '', '2026-12-30 23:36:04.011394+00'),
-	('01a2c94f-8f7b-791c-bd66-332e65e9cb9c', 5, 'queued', 'Clerk', '2026-12-30 23:36:04.226876+00'),
-	('01a2c94f-8f7b-791c-bd66-332e65e9cb9c', 6, 'started', '', '2026-12-30 23:36:04.242795+00'),
-	('01a2c94f-8f7b-791c-bd66-332e65e9cb9c', 7, 'completed', '', '2026-12-30 23:36:04.358129+00'),
-	('01a2c94f-9075-7843-96b1-ca1789757dde', 8, 'queued', 'Clerk', '2026-12-30 23:36:04.472507+00'),
-	('01a2c94f-9075-7843-96b1-ca1789757dde', 9, 'started', '', '2026-12-30 23:36:04.489169+00'),
-	('01a2c94f-9075-7843-96b1-ca1789757dde', 10, 'completed', '', '2026-12-30 23:36:04.530617+00'),
-	('01a2c94f-90f1-7f03-9c81-996d62747214', 11, 'queued', 'Clerk', '2026-12-30 23:36:04.611499+00'),
-	('01a2c94f-90f1-7f03-9c81-996d62747214', 12, 'started', '', '2026-12-30 23:36:04.624587+00'),
-	('01a2c94f-90f1-7f03-9c81-996d62747214', 13, 'completed', '', '2026-12-30 23:36:04.655855+00'),
-	('01a2c94f-9160-719d-bf36-bac7698ea875', 14, 'queued', 'Clerk', '2026-12-30 23:36:04.707687+00'),
-	('01a2c94f-9160-719d-bf36-bac7698ea875', 15, 'started', '', '2026-12-30 23:36:04.716231+00'),
-	('01a2c94f-9160-719d-bf36-bac7698ea875', 16, 'failed', '', '2026-12-30 23:36:04.751108+00'),
-	('01a2c94f-91f2-7892-9d58-3560323abf07', 17, 'queued', 'Clerk', '2026-12-30 23:36:04.853062+00'),
-	('01a2c94f-91f2-7892-9d58-3560323abf07', 18, 'started', '', '2026-12-30 23:36:04.859074+00'),
-	('01a2c94f-91f2-7892-9d58-3560323abf07', 19, 'paused', 'Clerk', '2026-12-30 23:36:04.903917+00'),
-	('01a2c94f-9287-7408-8e26-fa08f810cf9d', 20, 'queued', 'Clerk', '2026-12-30 23:36:05.000901+00'),
-	('01a2c94f-9287-7408-8e26-fa08f810cf9d', 21, 'started', '', '2026-12-30 23:36:05.01024+00'),
-	('01a2c94f-92b3-7cd7-b2f5-a43c0a30838b', 22, 'queued', 'Clerk', '2026-12-30 23:36:05.046478+00'),
-	('01a2c94f-92b3-7cd7-b2f5-a43c0a30838b', 23, 'started', '', '2026-12-30 23:36:05.05251+00'),
-	('01a2c94f-930a-769a-9254-6e11f4e95da4', 24, 'queued', 'Clerk', '2026-12-30 23:36:05.142483+00'),
-	('01a2c94f-939c-7d90-a6db-0f5af8637758', 25, 'queued', 'Clerk', '2026-12-30 23:36:05.296577+00');
+	('01a2c954-1c9a-757e-b55b-cbfe2e469b35', 1, 'queued', 'Clerk', '2026-12-30 23:41:02.540137+00'),
+	('01a2c954-1c9a-757e-b55b-cbfe2e469b35', 2, 'cancelled', 'Clerk', '2026-12-30 23:41:02.603453+00'),
+	('01a2c954-1d42-7327-be03-277c94a074ab', 3, 'queued', 'Clerk', '2026-12-30 23:41:02.662265+00'),
+	('01a2c954-1d42-7327-be03-277c94a074ab', 4, 'expired', '', '2026-12-30 23:41:02.755974+00'),
+	('01a2c954-1e62-75ba-a287-0a20a715a1df', 5, 'queued', 'Clerk', '2026-12-30 23:41:02.960729+00'),
+	('01a2c954-1e62-75ba-a287-0a20a715a1df', 6, 'started', '', '2026-12-30 23:41:02.972157+00'),
+	('01a2c954-1e62-75ba-a287-0a20a715a1df', 7, 'completed', '', '2026-12-30 23:41:03.172309+00'),
+	('01a2c954-2038-716b-baba-105d5610a8c0', 8, 'queued', 'Clerk', '2026-12-30 23:41:03.424128+00'),
+	('01a2c954-2038-716b-baba-105d5610a8c0', 9, 'started', '', '2026-12-30 23:41:03.430016+00'),
+	('01a2c954-2038-716b-baba-105d5610a8c0', 10, 'completed', '', '2026-12-30 23:41:03.49091+00'),
+	('01a2c954-2107-7d14-b36d-d9ecdd504e19', 11, 'queued', 'Clerk', '2026-12-30 23:41:03.642791+00'),
+	('01a2c954-2107-7d14-b36d-d9ecdd504e19', 12, 'started', '', '2026-12-30 23:41:03.6542+00'),
+	('01a2c954-2107-7d14-b36d-d9ecdd504e19', 13, 'completed', '', '2026-12-30 23:41:03.729135+00'),
+	('01a2c954-21ce-79ca-8361-6ce303a126ff', 14, 'queued', 'Clerk', '2026-12-30 23:41:03.840943+00'),
+	('01a2c954-21ce-79ca-8361-6ce303a126ff', 15, 'started', '', '2026-12-30 23:41:03.860785+00'),
+	('01a2c954-21ce-79ca-8361-6ce303a126ff', 16, 'failed', '', '2026-12-30 23:41:03.934198+00'),
+	('01a2c954-23ae-7e8b-a3d2-d8064ce08727', 17, 'queued', 'Clerk', '2026-12-30 23:41:04.306109+00'),
+	('01a2c954-23ae-7e8b-a3d2-d8064ce08727', 18, 'started', '', '2026-12-30 23:41:04.310082+00'),
+	('01a2c954-23ae-7e8b-a3d2-d8064ce08727', 19, 'paused', 'Clerk', '2026-12-30 23:41:04.441538+00'),
+	('01a2c954-2531-7b81-90ac-e4da32a26250', 20, 'queued', 'Clerk', '2026-12-30 23:41:04.714222+00'),
+	('01a2c954-2531-7b81-90ac-e4da32a26250', 21, 'started', '', '2026-12-30 23:41:04.765948+00'),
+	('01a2c954-262e-722f-843a-f65afdb3a313', 22, 'queued', 'Clerk', '2026-12-30 23:41:04.953426+00'),
+	('01a2c954-262e-722f-843a-f65afdb3a313', 23, 'started', '', '2026-12-30 23:41:04.977896+00'),
+	('01a2c954-2715-78cb-8ded-044fa785d233', 24, 'queued', 'Clerk', '2026-12-30 23:41:05.220087+00'),
+	('01a2c954-2843-75ad-a3b4-732934385678', 25, 'queued', 'Clerk', '2026-12-30 23:41:05.478635+00');
 INSERT INTO rundesk.run_failure_groups VALUES
-	('01a2c94f-90f1-7f03-9c81-996d62747214', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
-	('01a2c94f-9160-719d-bf36-bac7698ea875', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
+	('01a2c954-2107-7d14-b36d-d9ecdd504e19', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
+	('01a2c954-21ce-79ca-8361-6ce303a126ff', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
 INSERT INTO rundesk.run_failures VALUES
-	('01a2c94f-90f1-7f03-9c81-996d62747214', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-30 23:36:04.651111+00'),
-	('01a2c94f-9160-719d-bf36-bac7698ea875', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-30 23:36:04.748538+00');
+	('01a2c954-2107-7d14-b36d-d9ecdd504e19', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-30 23:41:03.718925+00'),
+	('01a2c954-21ce-79ca-8361-6ce303a126ff', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-30 23:41:03.919185+00');
 INSERT INTO rundesk.run_files VALUES
-	('01a2c94f-9075-7843-96b1-ca1789757dde', '06ecf2aa-2f2e-4baf-9300-e63e5b61a357'),
-	('01a2c94f-939c-7d90-a6db-0f5af8637758', '32784c00-5984-42de-b5f4-6b8f197128dc');
+	('01a2c954-2038-716b-baba-105d5610a8c0', '7f925098-557b-4fa3-9aee-d7a059244acd'),
+	('01a2c954-2843-75ad-a3b4-732934385678', 'bb524c6b-9ef5-4f49-9f18-462fa0df9087');
+INSERT INTO rundesk.run_samples VALUES
+	('01a2c954-2531-7b81-90ac-e4da32a26250', '[{"t":0,"n":0},{"t":1031,"n":1}]', 1031),
+	('01a2c954-262e-722f-843a-f65afdb3a313', '[{"t":0,"n":0},{"t":1036,"n":1}]', 1036);
 INSERT INTO rundesk.runs VALUES
-	('01a2c94f-8db3-74d0-8a83-fd7d34d485f3', '3463e3a3-ab57-460b-ae87-50b1b1f72a00', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '3463e3a3-ab57-460b-ae87-50b1b1f72a00', NULL, '', '01a2c94f-8db3-74d0-8a83-fd7d34d485f3', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-30 23:36:03.769923+00', NULL, '2026-12-30 23:36:03.769923+00', '2026-12-31 23:36:03.769923+00', NULL, NULL, NULL, NULL, NULL, '2026-12-30 23:36:03.839512+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0),
-	('01a2c94f-8e29-785e-9bff-beef27f54575', 'e475b58a-231f-437f-a4b2-734d43c287cd', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'e475b58a-231f-437f-a4b2-734d43c287cd', NULL, '', '01a2c94f-8e29-785e-9bff-beef27f54575', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-30 23:36:03.883066+00', NULL, '2026-12-30 23:36:03.883066+00', '2026-12-30 23:36:03.917809+00', NULL, NULL, NULL, NULL, NULL, '2026-12-30 23:36:04.00809+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0),
-	('01a2c94f-8f7b-791c-bd66-332e65e9cb9c', '10782b61-7490-476f-a942-de8b5bd9646e', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, '10782b61-7490-476f-a942-de8b5bd9646e', NULL, '', '01a2c94f-8f7b-791c-bd66-332e65e9cb9c', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 112, 3600000, '2026-12-30 23:36:04.224596+00', NULL, '2026-12-30 23:36:04.224596+00', '2026-12-31 23:36:04.224596+00', NULL, '2026-12-30 23:36:04.242089+00', '2026-12-30 23:36:04.242089+00', NULL, '2026-12-30 23:36:04.34965+00', '2026-12-30 23:36:04.354397+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:36:04.242089+00', 27252, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0),
-	('01a2c94f-9075-7843-96b1-ca1789757dde', '24ea1987-3c89-4930-9e82-09112b1246b9', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque', 'export.release_test.Book', 'continue', true, '{"format": ["csv"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format"}]', NULL, '24ea1987-3c89-4930-9e82-09112b1246b9', NULL, '', '01a2c94f-9075-7843-96b1-ca1789757dde', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"06ecf2aa-2f2e-4baf-9300-e63e5b61a357","name":"books-2026-12-30-2336.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 39, 3600000, '2026-12-30 23:36:04.470572+00', NULL, '2026-12-30 23:36:04.470572+00', '2026-12-31 23:36:04.470572+00', NULL, '2026-12-30 23:36:04.488888+00', '2026-12-30 23:36:04.488888+00', NULL, '2026-12-30 23:36:04.495533+00', '2026-12-30 23:36:04.528159+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:36:04.488888+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0),
-	('01a2c94f-90f1-7f03-9c81-996d62747214', '1896b5a6-43e6-4145-8606-fae948436b2c', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '1896b5a6-43e6-4145-8606-fae948436b2c', NULL, '', '01a2c94f-90f1-7f03-9c81-996d62747214', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 29, 3600000, '2026-12-30 23:36:04.609257+00', NULL, '2026-12-30 23:36:04.609257+00', '2026-12-31 23:36:04.609257+00', NULL, '2026-12-30 23:36:04.624321+00', '2026-12-30 23:36:04.624321+00', NULL, '2026-12-30 23:36:04.650016+00', '2026-12-30 23:36:04.653822+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:36:04.624321+00', 27252, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0),
-	('01a2c94f-9160-719d-bf36-bac7698ea875', '1e16ba55-96e2-4ab0-8d22-3ba0a4e9c57c', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '1e16ba55-96e2-4ab0-8d22-3ba0a4e9c57c', NULL, '', '01a2c94f-9160-719d-bf36-bac7698ea875', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 35, 3600000, '2026-12-30 23:36:04.705145+00', NULL, '2026-12-30 23:36:04.705145+00', '2026-12-31 23:36:04.705145+00', NULL, '2026-12-30 23:36:04.715956+00', '2026-12-30 23:36:04.715956+00', NULL, '2026-12-30 23:36:04.748078+00', '2026-12-30 23:36:04.750663+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:36:04.715956+00', 27252, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"Book"}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}', 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0),
-	('01a2c94f-91f2-7892-9d58-3560323abf07', '41855f0c-8927-464f-bfa6-c8cfdd49769c', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '41855f0c-8927-464f-bfa6-c8cfdd49769c', NULL, '', '01a2c94f-91f2-7892-9d58-3560323abf07', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 43, 3600000, '2026-12-30 23:36:04.851106+00', NULL, '2026-12-30 23:36:04.851106+00', '2026-12-31 23:36:04.902113+00', '2026-12-30 23:36:04.902114+00', '2026-12-30 23:36:04.858817+00', '2026-12-30 23:36:04.858817+00', NULL, '2026-12-30 23:36:04.892129+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:36:04.858817+00', 27252, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0),
-	('01a2c94f-9287-7408-8e26-fa08f810cf9d', 'e8c9e99a-37f8-4661-98cc-cb30b74e3b18', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'e8c9e99a-37f8-4661-98cc-cb30b74e3b18', NULL, '', '01a2c94f-9287-7408-8e26-fa08f810cf9d', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-30 23:36:04.999768+00', NULL, '2026-12-30 23:36:04.999768+00', '2026-12-31 23:36:04.999768+00', NULL, '2026-12-30 23:36:05.009859+00', '2026-12-30 23:36:05.009859+00', '2026-12-30 23:36:20.009923+00', '2026-12-30 23:36:05.020303+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:36:05.009859+00', 27252, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0),
-	('01a2c94f-92b3-7cd7-b2f5-a43c0a30838b', 'fc81ff6f-a26c-4014-a5de-be0f7b2158bb', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'fc81ff6f-a26c-4014-a5de-be0f7b2158bb', NULL, '', '01a2c94f-92b3-7cd7-b2f5-a43c0a30838b', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-30 23:36:05.044559+00', NULL, '2026-12-30 23:36:05.044559+00', '2026-12-31 23:36:05.044559+00', NULL, '2026-12-30 23:36:05.05118+00', '2026-12-30 23:36:05.05118+00', '2026-12-30 23:36:20.051525+00', '2026-12-30 23:36:05.110194+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:36:05.05118+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0),
-	('01a2c94f-930a-769a-9254-6e11f4e95da4', '45e35c51-ecba-4272-9d84-f60aaff2a533', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, '45e35c51-ecba-4272-9d84-f60aaff2a533', NULL, '', '01a2c94f-930a-769a-9254-6e11f4e95da4', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-30 23:36:05.13236+00', NULL, '2026-12-30 23:36:05.13236+00', '2026-12-31 23:36:05.13236+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0),
-	('01a2c94f-939c-7d90-a6db-0f5af8637758', 'cc164290-88f2-4358-831e-733eb5e37fd5', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["32784c00-5984-42de-b5f4-6b8f197128dc"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "32784c00-5984-42de-b5f4-6b8f197128dc", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"32784c00-5984-42de-b5f4-6b8f197128dc","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1,"revision":1,"sound_at_start":2}}', NULL, NULL, '', '01a2c94f-939c-7d90-a6db-0f5af8637758', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-30 23:36:05.286531+00', NULL, '2026-12-30 23:36:05.286531+00', '2026-12-31 23:36:05.286531+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0);
+	('01a2c954-1c9a-757e-b55b-cbfe2e469b35', 'fb13c345-e544-4349-a759-361f5695d5a4', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'fb13c345-e544-4349-a759-361f5695d5a4', NULL, '', '01a2c954-1c9a-757e-b55b-cbfe2e469b35', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-30 23:41:02.498291+00', NULL, '2026-12-30 23:41:02.498291+00', '2026-12-31 23:41:02.498291+00', NULL, NULL, NULL, NULL, NULL, '2026-12-30 23:41:02.599445+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0),
+	('01a2c954-1d42-7327-be03-277c94a074ab', '8b00b95e-54df-4fd1-8152-7ec51e40950e', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '8b00b95e-54df-4fd1-8152-7ec51e40950e', NULL, '', '01a2c954-1d42-7327-be03-277c94a074ab', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-30 23:41:02.659872+00', NULL, '2026-12-30 23:41:02.659872+00', '2026-12-30 23:41:02.679982+00', NULL, NULL, NULL, NULL, NULL, '2026-12-30 23:41:02.754876+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0),
+	('01a2c954-1e62-75ba-a287-0a20a715a1df', '0ebf3327-f8bc-4727-ab23-56dd5d07da29', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, '0ebf3327-f8bc-4727-ab23-56dd5d07da29', NULL, '', '01a2c954-1e62-75ba-a287-0a20a715a1df', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 198, 3600000, '2026-12-30 23:41:02.957061+00', NULL, '2026-12-30 23:41:02.957061+00', '2026-12-31 23:41:02.957061+00', NULL, '2026-12-30 23:41:02.971856+00', '2026-12-30 23:41:02.971856+00', NULL, '2026-12-30 23:41:03.152477+00', '2026-12-30 23:41:03.16979+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:41:02.971856+00', 9447, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c954-2038-716b-baba-105d5610a8c0', '226f2eaf-bf3c-47e8-9c2e-d529d1401069', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque+revised', 'export.release_test.Book', 'continue', true, '{"format": ["csv"], "columns": ["id", "title"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format"}, {"name": "columns", "text": ["ID", "Title"], "label": "Columns"}]', NULL, '226f2eaf-bf3c-47e8-9c2e-d529d1401069', NULL, '', '01a2c954-2038-716b-baba-105d5610a8c0', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"7f925098-557b-4fa3-9aee-d7a059244acd","name":"books-2026-12-30-2341.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 58, 3600000, '2026-12-30 23:41:03.421337+00', NULL, '2026-12-30 23:41:03.421337+00', '2026-12-31 23:41:03.421337+00', NULL, '2026-12-30 23:41:03.429311+00', '2026-12-30 23:41:03.429311+00', NULL, '2026-12-30 23:41:03.439045+00', '2026-12-30 23:41:03.486979+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:41:03.429311+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c954-2107-7d14-b36d-d9ecdd504e19', 'b81ced42-3d4b-4ee6-a538-20c512097ef6', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'b81ced42-3d4b-4ee6-a538-20c512097ef6', NULL, '', '01a2c954-2107-7d14-b36d-d9ecdd504e19', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 71, 3600000, '2026-12-30 23:41:03.630557+00', NULL, '2026-12-30 23:41:03.630557+00', '2026-12-31 23:41:03.630557+00', NULL, '2026-12-30 23:41:03.653922+00', '2026-12-30 23:41:03.653922+00', NULL, '2026-12-30 23:41:03.71061+00', '2026-12-30 23:41:03.724518+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:41:03.653922+00', 9447, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c954-21ce-79ca-8361-6ce303a126ff', '66fa377a-c1ac-4410-8437-01640a4c2e20', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '66fa377a-c1ac-4410-8437-01640a4c2e20', NULL, '', '01a2c954-21ce-79ca-8361-6ce303a126ff', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 70, 3600000, '2026-12-30 23:41:03.828455+00', NULL, '2026-12-30 23:41:03.828455+00', '2026-12-31 23:41:03.828455+00', NULL, '2026-12-30 23:41:03.860182+00', '2026-12-30 23:41:03.860182+00', NULL, '2026-12-30 23:41:03.918216+00', '2026-12-30 23:41:03.930272+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:41:03.860182+00', 9561, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"Book"}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}', 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c954-23ae-7e8b-a3d2-d8064ce08727', '351e7e58-6d07-4b1b-a342-72b284580476', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '351e7e58-6d07-4b1b-a342-72b284580476', NULL, '', '01a2c954-23ae-7e8b-a3d2-d8064ce08727', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 126, 3600000, '2026-12-30 23:41:04.304222+00', NULL, '2026-12-30 23:41:04.304222+00', '2026-12-31 23:41:04.436078+00', '2026-12-30 23:41:04.436078+00', '2026-12-30 23:41:04.309861+00', '2026-12-30 23:41:04.309861+00', NULL, '2026-12-30 23:41:04.425208+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:41:04.309861+00', 9561, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c954-2715-78cb-8ded-044fa785d233', 'b4b429da-0ae1-42b9-95b2-117bff44f42c', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, 'b4b429da-0ae1-42b9-95b2-117bff44f42c', NULL, '', '01a2c954-2715-78cb-8ded-044fa785d233', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-30 23:41:05.179225+00', NULL, '2026-12-30 23:41:05.179225+00', '2026-12-31 23:41:05.179225+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0),
+	('01a2c954-2531-7b81-90ac-e4da32a26250', '4e0790e9-d992-4489-a949-5a844ded5b77', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '4e0790e9-d992-4489-a949-5a844ded5b77', NULL, '', '01a2c954-2531-7b81-90ac-e4da32a26250', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-30 23:41:04.709348+00', NULL, '2026-12-30 23:41:04.709348+00', '2026-12-31 23:41:04.709348+00', NULL, '2026-12-30 23:41:04.765107+00', '2026-12-30 23:41:04.765107+00', '2026-12-30 23:41:20.792175+00', '2026-12-30 23:41:04.840872+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:41:05.792175+00', 9561, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c954-262e-722f-843a-f65afdb3a313', '43ea0b17-9aa8-489b-8cb4-bd174bd58164', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '43ea0b17-9aa8-489b-8cb4-bd174bd58164', NULL, '', '01a2c954-262e-722f-843a-f65afdb3a313', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-30 23:41:04.944578+00', NULL, '2026-12-30 23:41:04.944578+00', '2026-12-31 23:41:04.944578+00', NULL, '2026-12-30 23:41:04.977636+00', '2026-12-30 23:41:04.977636+00', '2026-12-30 23:41:21.006218+00', '2026-12-30 23:41:05.084593+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-30 23:41:06.006219+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c954-2843-75ad-a3b4-732934385678', 'c008a6bf-130f-4551-b042-496931814b1c', '', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["bb524c6b-9ef5-4f49-9f18-462fa0df9087"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "bb524c6b-9ef5-4f49-9f18-462fa0df9087", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"bb524c6b-9ef5-4f49-9f18-462fa0df9087","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1,"revision":1,"sound_at_start":2}}', NULL, NULL, '', '01a2c954-2843-75ad-a3b4-732934385678', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-30 23:41:05.476001+00', NULL, '2026-12-30 23:41:05.476001+00', '2026-12-31 23:41:05.476001+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0);
 INSERT INTO rundesk.schema_versions VALUES
-	(1, 0, true, '2026-12-30 23:36:02.918215'),
-	(2, 1, true, '2026-12-30 23:36:02.931649'),
-	(3, 2, true, '2026-12-30 23:36:02.932047'),
-	(4, 3, true, '2026-12-30 23:36:03.065369');
+	(1, 0, true, '2026-12-30 23:41:00.345543'),
+	(2, 1, true, '2026-12-30 23:41:00.377057'),
+	(3, 2, true, '2026-12-30 23:41:00.379901'),
+	(4, 3, true, '2026-12-30 23:41:00.801571');
 INSERT INTO rundesk.selection_packs VALUES
-	('3463e3a3-ab57-460b-ae87-50b1b1f72a00', 0, '{21}', NULL, '21', '21'),
-	('e475b58a-231f-437f-a4b2-734d43c287cd', 0, '{95}', NULL, '95', '95'),
-	('10782b61-7490-476f-a942-de8b5bd9646e', 0, '{1,2}', NULL, '1', '2'),
-	('24ea1987-3c89-4930-9e82-09112b1246b9', 0, '{1,2}', NULL, '1', '2'),
-	('1896b5a6-43e6-4145-8606-fae948436b2c', 0, '{8,9}', NULL, '8', '9'),
-	('1e16ba55-96e2-4ab0-8d22-3ba0a4e9c57c', 0, '{18,19,20}', NULL, '18', '20'),
-	('e730ab3d-93e9-47c7-9f95-001d4baed06f', 0, '{91}', NULL, '91', '91'),
-	('41855f0c-8927-464f-bfa6-c8cfdd49769c', 0, '{41,42,43}', NULL, '41', '43'),
-	('e8c9e99a-37f8-4661-98cc-cb30b74e3b18', 0, '{51,52,53}', NULL, '51', '53'),
-	('fc81ff6f-a26c-4014-a5de-be0f7b2158bb', 0, '{61,62,63}', NULL, '61', '63'),
-	('45e35c51-ecba-4272-9d84-f60aaff2a533', 0, '{71,72}', NULL, '71', '72');
+	('fb13c345-e544-4349-a759-361f5695d5a4', 0, '{21}', NULL, '21', '21'),
+	('8b00b95e-54df-4fd1-8152-7ec51e40950e', 0, '{95}', NULL, '95', '95'),
+	('0ebf3327-f8bc-4727-ab23-56dd5d07da29', 0, '{1,2}', NULL, '1', '2'),
+	('226f2eaf-bf3c-47e8-9c2e-d529d1401069', 0, '{2,1}', NULL, '1', '2'),
+	('b81ced42-3d4b-4ee6-a538-20c512097ef6', 0, '{8,9}', NULL, '8', '9'),
+	('66fa377a-c1ac-4410-8437-01640a4c2e20', 0, '{18,19,20}', NULL, '18', '20'),
+	('768fd541-9118-4d5f-97be-1c52ff004baa', 0, '{91}', NULL, '91', '91'),
+	('351e7e58-6d07-4b1b-a342-72b284580476', 0, '{41,42,43}', NULL, '41', '43'),
+	('4e0790e9-d992-4489-a949-5a844ded5b77', 0, '{51,52,53}', NULL, '51', '53'),
+	('43ea0b17-9aa8-489b-8cb4-bd174bd58164', 0, '{61,62,63}', NULL, '61', '63'),
+	('b4b429da-0ae1-42b9-95b2-117bff44f42c', 0, '{71,72}', NULL, '71', '72');
 INSERT INTO rundesk.selections VALUES
-	('3463e3a3-ab57-460b-ae87-50b1b1f72a00', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-30 23:36:03.702589+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('e475b58a-231f-437f-a4b2-734d43c287cd', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-30 23:36:03.847704+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('10782b61-7490-476f-a942-de8b5bd9646e', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-30 23:36:04.175238+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('24ea1987-3c89-4930-9e82-09112b1246b9', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-30 23:36:04.432191+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('1896b5a6-43e6-4145-8606-fae948436b2c', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-30 23:36:04.572649+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('1e16ba55-96e2-4ab0-8d22-3ba0a4e9c57c', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-30 23:36:04.69167+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('e730ab3d-93e9-47c7-9f95-001d4baed06f', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-30 23:36:04.780305+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('41855f0c-8927-464f-bfa6-c8cfdd49769c', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-30 23:36:04.837902+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('e8c9e99a-37f8-4661-98cc-cb30b74e3b18', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-30 23:36:04.974121+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('fc81ff6f-a26c-4014-a5de-be0f7b2158bb', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-30 23:36:05.028133+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('45e35c51-ecba-4272-9d84-f60aaff2a533', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-30 23:36:05.115991+00', NULL, '{"id":"Chosen one by one"}', NULL);
+	('fb13c345-e544-4349-a759-361f5695d5a4', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-30 23:41:02.420259+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('8b00b95e-54df-4fd1-8152-7ec51e40950e', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-30 23:41:02.610106+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('0ebf3327-f8bc-4727-ab23-56dd5d07da29', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-30 23:41:02.917154+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('226f2eaf-bf3c-47e8-9c2e-d529d1401069', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-30 23:41:03.350217+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('b81ced42-3d4b-4ee6-a538-20c512097ef6', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-30 23:41:03.554767+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('66fa377a-c1ac-4410-8437-01640a4c2e20', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-30 23:41:03.802754+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('768fd541-9118-4d5f-97be-1c52ff004baa', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-30 23:41:04.174637+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('351e7e58-6d07-4b1b-a342-72b284580476', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-30 23:41:04.253033+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('4e0790e9-d992-4489-a949-5a844ded5b77', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-30 23:41:04.612897+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('43ea0b17-9aa8-489b-8cb4-bd174bd58164', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-30 23:41:04.890774+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('b4b429da-0ae1-42b9-95b2-117bff44f42c', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-30 23:41:05.104042+00', NULL, '{"id":"Chosen one by one"}', NULL);
 INSERT INTO rundesk.sessions VALUES
-	('\x966861f784ac212f3d67d3f743ccb876333777a8f7894e7cefafe63002a574da', '\x7b22646561646c696e65223a22323032372d30312d30365432333a33363a30332e3639363830363133375a222c2276616c756573223a7b227374616d70223a223631613765396536363635343939363063366462346163343831343136323037222c2275736572223a2231222c22776179735f6261636b223a225b7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633934662d386462332d373464302d386138332d6664376433346434383566335c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633934662d386532392d373835652d396266662d6265656632376635343537355c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633934662d386637622d373931632d626436362d3333326536356539636239635c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633934662d393037352d373834332d393662312d6361313738393735376464655c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633934662d393066312d376630332d396338312d3939366436323734373231345c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633934662d393136302d373139642d626633362d6261633736393865613837355c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f617070726f76616c732f30316132633934662d393163652d373231612d393636612d3532343333353633303637365c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633934662d393166322d373839322d396435382d3335363033323361626630375c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633934662d393238372d373430382d386532362d6661303866383130636639645c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633934662d393262332d376364372d623266352d6134336330613330383338625c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633934662d393330612d373639612d393235342d3665313166346539356461345c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633934662d393339632d376439302d613664622d3066356166383633373735385c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d5d227d7d', '2027-01-06 23:36:03.696806+00');
+	('\xcc3aa9cd040d74a8d4a25801194341d37db48437179470dc1be182e91fcafda2', '\x7b22646561646c696e65223a22323032372d30312d30365432333a34313a30322e3431353530313634365a222c2276616c756573223a7b227374616d70223a223761623532663537333066613633623636303765633338383835376563373362222c2275736572223a2231222c22776179735f6261636b223a225b7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633935342d316339612d373537652d623535622d6362666532653436396233355c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633935342d316434322d373332372d626530332d3237376339346130373461625c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633935342d316536322d373562612d613238372d3061323061373135613164665c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633935342d323033382d373136622d626162612d3130356435363130613863305c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633935342d323130372d376431342d623336642d6439656364643530346531395c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633935342d323163652d373963612d383336312d3663653330336131323666665c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f617070726f76616c732f30316132633935342d323334642d373131632d383864652d6632316662616464393735345c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633935342d323361652d376538622d613364322d6438303634636530383732375c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633935342d323533312d376238312d393061632d6534646133326132363235305c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633935342d323632652d373232662d383433612d6636356166646233613331335c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633935342d323731352d373863622d386465642d3034346661373835643233335c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633935342d323834332d373561642d613362342d3733323933343338353637385c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d5d227d7d', '2027-01-06 23:41:02.415501+00');
 INSERT INTO rundesk.sign_in_tries VALUES
-	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-30 23:51:03.5571+00'),
-	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-30 23:51:03.557315+00');
+	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-30 23:56:02.043529+00'),
+	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-30 23:56:02.04412+00');
 INSERT INTO rundesk.tenants OVERRIDING SYSTEM VALUE VALUES
-	(1, 'town', 'Town', '2026-12-30 23:36:03.228253+00');
+	(1, 'town', 'Town', '2026-12-30 23:41:01.063593+00');
 INSERT INTO rundesk.tokens OVERRIDING SYSTEM VALUE VALUES
-	(1, '\xaadcc942c718b1f90a7920a3527b8f155c6a89079285fb2bffff16db321afab8', 1, 1, 'fixture', '2026-12-30 23:36:03.546905+00', NULL, 'null', NULL);
+	(1, '\x12848cc117bef561a12466d95b05cdd291f57674fd1019913c3e975ac2194fdd', 1, 1, 'fixture', '2026-12-30 23:41:02.024522+00', NULL, 'null', NULL);
 INSERT INTO rundesk.users OVERRIDING SYSTEM VALUE VALUES
-	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$VVBDRFlZSEtFTklPT1I1Qw$3wodQsE3udN0OOUUnxo2W7TPHiQTt676eJi4yYhvZx8', false, 'UTC', false, 0, '2026-12-30 23:36:03.231274+00'),
-	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$TUQySzRKU1dQVVU0Rk4yMw$xRTr3kXSt2hn1MMALUTe5qPPaq7Q0yWg5bJXd8XK+H8', true, 'UTC', false, 0, '2026-12-30 23:36:03.410338+00');
+	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$VjMzR1pTVkdBSVRCWlJCUQ$FvLnUvRVZTpZ3CfGlGTbTSl95ZJpR57gxgiMcbWz1W0', false, 'UTC', false, 0, '2026-12-30 23:41:01.065692+00'),
+	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$VE03N0lITEhUWllPNkxNVg$2ZP2Dx3REzQLP4KmI22t3deD6ocCFnxTPReRIuMd/I0', true, 'UTC', false, 0, '2026-12-30 23:41:01.536483+00');
 SELECT pg_catalog.setval('rundesk.audit_log_id_seq', 24, true);
 SELECT pg_catalog.setval('rundesk.chunk_numbers', 2, true);
 SELECT pg_catalog.setval('rundesk.journal_counts_id_seq', 1, false);
@@ -1069,6 +1107,10 @@ ALTER TABLE ONLY rundesk.audit_log
     ADD CONSTRAINT audit_log_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rundesk.call_gates
     ADD CONSTRAINT call_gates_pkey PRIMARY KEY (run_type);
+ALTER TABLE ONLY rundesk.export_mark_packs
+    ADD CONSTRAINT export_mark_packs_pkey PRIMARY KEY (export_id, number);
+ALTER TABLE ONLY rundesk.export_marks
+    ADD CONSTRAINT export_marks_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rundesk.file_pieces
     ADD CONSTRAINT file_pieces_pkey PRIMARY KEY (file_id, number);
 ALTER TABLE ONLY rundesk.files
@@ -1077,6 +1119,8 @@ ALTER TABLE ONLY rundesk.import_check_packs
     ADD CONSTRAINT import_check_packs_pkey PRIMARY KEY (check_id, last_row);
 ALTER TABLE ONLY rundesk.import_checks
     ADD CONSTRAINT import_checks_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.import_mappings
+    ADD CONSTRAINT import_mappings_pkey PRIMARY KEY (import, header_digest);
 ALTER TABLE ONLY rundesk.journal_counts
     ADD CONSTRAINT journal_counts_pkey PRIMARY KEY (run_id, table_name, lane);
 ALTER TABLE ONLY rundesk.journal_rows
@@ -1165,8 +1209,11 @@ CREATE INDEX approvals_undo ON rundesk.approvals USING btree (undo_of) WHERE (un
 CREATE INDEX audit_log_in_tenant ON rundesk.audit_log USING btree (tenant_id, id);
 CREATE INDEX audit_log_of_approval ON rundesk.audit_log USING btree (approval_id) WHERE (approval_id IS NOT NULL);
 CREATE INDEX audit_log_of_run ON rundesk.audit_log USING btree (run_id);
+CREATE INDEX export_marks_of_run ON rundesk.export_marks USING btree (run_id);
+CREATE INDEX export_marks_of_table ON rundesk.export_marks USING btree (table_name, tenant_id, made_at);
 CREATE INDEX files_expiring ON rundesk.files USING btree (expires_at) WHERE (expires_at IS NOT NULL);
 CREATE INDEX import_checks_of_file ON rundesk.import_checks USING btree (file_id);
+CREATE INDEX import_checks_queued ON rundesk.import_checks USING btree (asked_at) WHERE (lease_until IS NOT NULL);
 CREATE INDEX journal_counts_kept ON rundesk.journal_counts USING btree (run_id) WHERE rows_kept;
 CREATE INDEX journal_rows_of_chunk ON rundesk.journal_rows USING btree (chunk);
 CREATE INDEX journal_staging_by_xact ON rundesk.journal_staging USING btree (xact);
@@ -1211,6 +1258,10 @@ ALTER TABLE ONLY rundesk.approvals
     ADD CONSTRAINT approvals_selection_id_fkey FOREIGN KEY (selection_id) REFERENCES rundesk.selections(id) ON DELETE SET NULL;
 ALTER TABLE ONLY rundesk.approvals
     ADD CONSTRAINT approvals_undo_of_fkey FOREIGN KEY (undo_of) REFERENCES rundesk.runs(id) ON DELETE SET NULL;
+ALTER TABLE ONLY rundesk.export_mark_packs
+    ADD CONSTRAINT export_mark_packs_export_id_fkey FOREIGN KEY (export_id) REFERENCES rundesk.export_marks(id) ON DELETE CASCADE;
+ALTER TABLE ONLY rundesk.export_marks
+    ADD CONSTRAINT export_marks_run_id_fkey FOREIGN KEY (run_id) REFERENCES rundesk.runs(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rundesk.import_check_packs
     ADD CONSTRAINT import_check_packs_check_id_fkey FOREIGN KEY (check_id) REFERENCES rundesk.import_checks(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rundesk.import_checks

@@ -85,7 +85,8 @@ func (q Query) matchTogether(columns []string, given [][]string, indexes []int, 
 	for _, name := range names {
 		grouped = grouped.Group(name.SQL)
 	}
-	if err := grouped.Scan(&found).Error; err != nil {
+	// The rest match nothing, and repeat nothing.
+	if err := grouped.Having("count(*) > 1").Scan(&found).Error; err != nil {
 		return err
 	}
 	for _, one := range found {

@@ -64,6 +64,10 @@ func (t *Table) parseCursor(cursor string) (*sortPosition, error) {
 	return &p, nil
 }
 
+func errNotStored(column string) error {
+	return fault.New(fault.BadRequest, "The list cannot be sorted by %q, which is not stored in the database.", column)
+}
+
 // Page reads a page by keyset, which costs the same at any depth.
 func (q Query) Page(request PageRequest) (Page, error) {
 	backwards := request.Before != ""
@@ -76,7 +80,7 @@ func (q Query) Page(request PageRequest) (Page, error) {
 		return Page{}, err
 	}
 	if q.err == nil && request.Derived == nil && !q.hasColumn(info, request.Sort) {
-		return Page{}, fault.New(fault.BadRequest, "The list cannot be sorted by %q, which is not stored in the database.", request.Sort)
+		return Page{}, errNotStored(request.Sort)
 	}
 	if !q.Table.HasKey() {
 		return q.pageByOffset(info, request)

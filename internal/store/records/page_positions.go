@@ -2,6 +2,7 @@ package records
 
 import (
 	"slices"
+	"strconv"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -89,4 +90,36 @@ func (s sortedSet) rangesAfter(descending bool, from *sortPosition) []clause.Exp
 		ranges = append(ranges, gorm.Expr("? IS NULL", s.column))
 	}
 	return ranges
+}
+
+// SortedKeys is Keys, with the order of a page. Only the sort of the request counts.
+func (q Query) SortedKeys(request PageRequest) (keys *gorm.DB, order string, err error) {
+	t := q.Table
+	info, err := t.Info(q.db)
+	if err != nil {
+		return nil, "", err
+	}
+	if request.Derived == nil && !q.hasColumn(info, request.Sort) {
+		return nil, "", errNotStored(request.Sort)
+	}
+	s, direction := q.sortedBy(request), ""
+	if request.Descending {
+		direction = " DESC"
+	}
+	key := t.KeyText()
+	if t.IntegerKeys() {
+		key = gorm.Expr("?", t.keyColumns()[0])
+	}
+	selected, order := gorm.Expr("? AS key, ? AS sorted", key, s.column), "sorted"+direction
+	for i, column := range t.keyColumns() {
+		part := "part" + strconv.Itoa(i)
+		selected, order = gorm.Expr("?, ? AS "+part, selected, column), order+", "+part+direction
+	}
+	keys = s.DB()
+	if !info.UniqueKey {
+		// A view's rows may share a key, or lack a part of it.
+		selected = gorm.Expr("DISTINCT ON ( ? ) ?", columnList(t.keyColumns()), selected)
+		keys = keys.Where("ROW( ? ) IS NOT NULL", columnList(t.keyColumns()))
+	}
+	return keys.Select("?", selected), order, q.err
 }

@@ -15,6 +15,8 @@ import (
 type Failure struct {
 	models.Failure
 	ReasonText message.Text
+	// Rejected is set for a row of a file that fails for what its cells hold, whatever is in the database.
+	Rejected bool `gorm:"-"`
 }
 
 // NewFailure returns a Failure. reference finds the full error in the log, and may be empty.
@@ -45,6 +47,9 @@ func countIncrements(failures []Failure) map[string]any {
 func recordFailures(tx *gorm.DB, runID string, failures []Failure) error {
 	if len(failures) == 0 {
 		return nil
+	}
+	if err := countRejected(tx, runID, failures); err != nil {
+		return err
 	}
 	type row struct {
 		models.Failure

@@ -56,6 +56,15 @@ func PackChildrenFirst(tx *gorm.DB, selectionID string, set records.Query) (int6
 	return packKeys(tx, selectionID, *keys, "place", false)
 }
 
+// PackSorted is Pack in the order of a list.
+func PackSorted(tx *gorm.DB, selectionID string, set records.Query, by records.PageRequest) (int64, error) {
+	keys, order, err := set.SortedKeys(by)
+	if err != nil {
+		return 0, err
+	}
+	return packKeys(tx, selectionID, keys, order, set.Table.IntegerKeys())
+}
+
 // packKeys stores the column "key" of a subquery as packs, sorted by the columns in orderBy, and returns how many keys there were.
 func packKeys(tx *gorm.DB, selectionID string, subquery any, orderBy string, integerKeys bool) (int64, error) {
 	// A pack's lowest and highest text key are in byte order, which is the same for every reader.

@@ -112,12 +112,17 @@ func (c *cluster) collectEvidence(t *testing.T, e *evidence) {
 	}
 	for _, f := range queryValue[[]failure](t, c,
 		"SELECT key::bigint AS item, disposition FROM rundesk.run_failures WHERE run_id = ? ORDER BY 1", e.run.ID) {
-		if e.job.kind == importKind {
+		if e.job.kind.sheet != nil {
 			f.Item += e.job.first - firstRow
 		}
 		e.listed[f.Disposition] = append(e.listed[f.Disposition], f.Item)
 	}
 	e.recorded = queryValue[[]int64](t, c, "SELECT unnest(keys)::bigint FROM rundesk.run_changes WHERE run_id = ? ORDER BY 1", e.run.ID)
+	if e.job.kind.sheet != nil {
+		for i := range e.recorded {
+			e.recorded[i] += e.job.first - firstRow
+		}
+	}
 	e.events = queryValue[[]string](t, c, "SELECT kind FROM rundesk.run_events WHERE run_id = ? ORDER BY id", e.run.ID)
 	if staleWrites := queryValue[[]string](t, c, "SELECT DISTINCT what FROM stale_writes WHERE run = ?", e.run.ID); len(staleWrites) > 0 {
 		e.violated("a run was written by a worker that had lost it: %q", staleWrites)

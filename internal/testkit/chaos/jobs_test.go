@@ -169,7 +169,7 @@ func (c *cluster) submit(t *testing.T, j *job) string {
 	action := "/admin/items/actions/" + j.kind.name
 	form := action + "?form=" + uuid.NewString()
 	filled := url.Values{"job": {j.Job}, "fail_every": {strconv.FormatInt(j.FailEvery, 10)}}
-	if j.kind == importKind {
+	if j.kind.sheet != nil {
 		c.upload(t, form, j, filled)
 	} else if j.kind.targets > 0 {
 		ticked := url.Values{}
@@ -199,12 +199,15 @@ func (c *cluster) upload(t *testing.T, address string, j *job, filled url.Values
 	}
 	sheet, err := parts.CreateFormFile("file", "items.csv")
 	must(t, err)
-	fmt.Fprintln(sheet, "item")
-	for _, id := range j.ids() {
-		fmt.Fprintln(sheet, id)
-	}
+	j.kind.sheet(sheet, j)
 	must(t, parts.Close())
-	_, reply := c.send(t, address, parts.FormDataContentType(), body.Bytes(), http.StatusOK)
+	var reply []byte
+	if j.kind == upsertKind {
+		location, _ := c.send(t, address, parts.FormDataContentType(), body.Bytes(), http.StatusSeeOther)
+		reply = c.awaitCheck(t, location, j)
+	} else {
+		_, reply = c.send(t, address, parts.FormDataContentType(), body.Bytes(), http.StatusOK)
+	}
 	page, err := goquery.NewDocumentFromReader(bytes.NewReader(reply))
 	must(t, err)
 	for _, input := range page.Find("#action input[type=hidden], #action input[checked], #action select").EachIter() {

@@ -3,6 +3,7 @@
 package chaos
 
 import (
+	"io"
 	"slices"
 	"strings"
 
@@ -18,6 +19,8 @@ type kind struct {
 	// Of a job's targets, which have consecutive ids, those divisible by failEvery fail.
 	targets, failEvery int64
 	promise            func(*evidence)
+	// sheet writes the file of an import, which has a row for each target.
+	sheet func(io.Writer, *job)
 }
 
 // submitter is who submits a kind's jobs.
@@ -32,14 +35,17 @@ const (
 
 var (
 	editKind   = &kind{name: "edit", declare: undoableEdit(), targets: 100, failEvery: 23, promise: allButFailuresRecorded}
-	importKind = &kind{name: "import", declare: perRow(), targets: 120, failEvery: 23, promise: allButFailures}
-	undoKind   = &kind{name: "undo", submitter: undoSubmitter, targets: 100, promise: allButFailuresRecorded}
+	importKind = &kind{name: "import", declare: perRow(), targets: 120, failEvery: 23, promise: allButFailures, sheet: writeItemSheet}
+	upsertKind = &kind{
+		name: "upsert", declare: builtInImport(), submitter: journalSubmitter, targets: 100, failEvery: 23, promise: importedOnce, sheet: writeUpsertSheet,
+	}
+	undoKind = &kind{name: "undo", submitter: undoSubmitter, targets: 100, promise: allButFailuresRecorded}
 
 	journaledUndoKind = &kind{name: "journaled-undo", submitter: undoSubmitter, promise: restoredOnce}
 )
 
 var kinds = []*kind{
-	editKind, undoKind, importKind, journaledUndoKind,
+	editKind, undoKind, importKind, upsertKind, journaledUndoKind,
 	{name: "journaled", declare: journaledPerRecord(), submitter: journalSubmitter, targets: 100, failEvery: 23, promise: soldOnce},
 	{name: "journaled-lanes", declare: journaledPerRecord(ix.Lanes(2)), submitter: journalSubmitter, targets: 100, failEvery: 23, promise: soldOnce},
 	{name: "journaled-batch", declare: journaledPerBatch(), submitter: journalSubmitter, targets: 100, failEvery: 43, promise: soldOnce},

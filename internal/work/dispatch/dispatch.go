@@ -14,6 +14,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/checks"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/work/preview"
@@ -40,6 +41,9 @@ type Dispatcher struct {
 	// SyncTimeoutMax and AsyncTimeoutMax cap the time of work in a request, and in the background.
 	SyncTimeoutMax  time.Duration
 	AsyncTimeoutMax time.Duration
+
+	// LargeChecks has room for as many large files as may be checked in requests at once.
+	LargeChecks chan struct{}
 
 	// inCallersTx is set by Within.
 	inCallersTx bool
@@ -76,9 +80,13 @@ type Submission struct {
 
 	// Sheet holds the sender's choices of how to read the file of an import.
 	Sheet map[string][]string
-	// Checked is set by a form, whose sender must first see how the file will be read. Unless it
-	// is the Fingerprint of that reading, the error is an *Unchecked. A script leaves it nil.
+	// Checked is set by a form, whose sender must first see how the file will be read. Unless it is the id of
+	// a check of just this file and Sheet, the error is a *SheetNotReviewed or a *CheckQueued. A script leaves it nil.
 	Checked *string
+	// HoldTo is the id of a check that a script's call is to be held to. Its file need not be sent again.
+	HoldTo string
+	// CheckInBackground has a script's file only checked, by a worker. The error is then a *CheckQueued.
+	CheckInBackground bool
 
 	// Execution and Timeout follow the declaration when they are zero.
 	Execution models.Execution
@@ -115,6 +123,8 @@ type submission struct {
 	sheet     []byte
 	rowCount  int64
 	sheetName string
+	// heldTo is the check that HoldTo names.
+	heldTo *checks.Check
 	// previewed is what a preview of a built-in import has found.
 	previewed *preview.Preview
 	// storingSince is when the first try to store it began.
@@ -163,6 +173,9 @@ func (d *Dispatcher) prepare(ctx context.Context, s *submission) (err error) {
 			return err
 		}
 	}
+	if err := d.takeUpCheck(ctx, s); err != nil {
+		return err
+	}
 	if err := d.decode(ctx, s); err != nil {
 		return err
 	}
@@ -177,7 +190,7 @@ func (d *Dispatcher) prepare(ctx context.Context, s *submission) (err error) {
 	if s.grant.Action.Row != nil {
 		return d.readSheet(ctx, s)
 	}
-	if len(s.Sheet) > 0 {
+	if len(s.Sheet) > 0 || s.HoldTo != "" || s.CheckInBackground {
 		return fault.New(fault.BadRequest, "%s reads no sheet, so it takes no options for one.", s.grant.Name())
 	}
 	return nil

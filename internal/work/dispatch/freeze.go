@@ -44,6 +44,8 @@ type Choice struct {
 	Unticked []string
 	// Exact refuses the choice if a ticked record would be left out. It is for callers who see no form to say so.
 	Exact bool
+	// Sort is the order of an export, as a list names it: a column, after "-" for descending. Other work goes by key.
+	Sort string
 }
 
 // candidates are the records that were asked for and are in scope.
@@ -53,6 +55,8 @@ type candidates struct {
 	listed int64
 	// exact is [Choice.Exact].
 	exact bool
+	// sort is [Choice.Sort].
+	sort string
 	// match is set for records with no key. It is stored in place of keys.
 	match       *matching.Match
 	description message.Text
@@ -108,7 +112,7 @@ func (choice Choice) candidates(grant *access.Grant) (candidateQuery, error) {
 			keys, malformed := resource.Table.ParseKeys(choice.Ticked)
 			return candidates{
 				set: set.Where(resource.Table.KeyIn(keys)), listed: int64(len(keys) + malformed),
-				description: message.New("Chosen one by one"), exact: choice.Exact,
+				description: message.New("Chosen one by one"), exact: choice.Exact, sort: choice.Sort,
 			}, nil
 		}
 		set, description, err := matching.Select(grant.View, tx, *choice.Match)
@@ -123,7 +127,7 @@ func (choice Choice) candidates(grant *access.Grant) (candidateQuery, error) {
 			set = without(set, unticked)
 			description = message.New("%s, except %s", description, message.Number(len(unticked)))
 		}
-		return candidates{set: set, description: description}, nil
+		return candidates{set: set, description: description, sort: choice.Sort}, nil
 	}, nil
 }
 
@@ -193,11 +197,7 @@ func (d *Dispatcher) storeKeys(tx *gorm.DB, grant *access.Grant, chosen candidat
 	if byMatch {
 		set = grant.Eligible(set)
 	}
-	pack := runstore.Pack
-	if grant.Action.Work.Deletes {
-		pack = runstore.PackChildrenFirst
-	}
-	if s.Total, err = pack(tx, s.ID, set); err != nil {
+	if s.Total, err = packInOrder(tx, grant, s.ID, set, chosen.sort); err != nil {
 		return err
 	}
 	s.Refused = int64(len(refused))

@@ -204,6 +204,9 @@ func (d *Dispatcher) draftRun(s *submission) (runstore.Draft, error) {
 		run.Noun, run.Nouns = "row", "rows"
 		draft.DescriptionText = message.Literal(s.sheetName)
 	}
+	if work.Exports && len(s.input.Values) > 1 {
+		run.Kind = kinds.RevisedExport // It has more than its format.
+	}
 	if subject.TenantID != "" {
 		run.TenantID = &subject.TenantID
 	}

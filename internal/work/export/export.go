@@ -15,23 +15,54 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/cells"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // batchSize is how many records have their joined and computed columns read at once.
 const batchSize = 1000
 
-// Write writes the columns that a run's actor may see of its targets, as a sheet in a format.
-func Write(w io.Writer, format string, env *catalog.Env) error {
-	columns := env.View.Columns()
-	header := make([]string, len(columns))
-	for i, column := range columns {
-		header[i] = column.Name
-	}
-	out, err := sheets.NewWriter(w, format, header)
-	if err != nil {
+// Options are what was chosen for one export.
+type Options struct {
+	FileName, Format string
+	// Columns are names. With none, it has all that the actor may see.
+	Columns []string
+	// References is ByTitle or ByCode. Anything else gives keys.
+	References string
+}
+
+// exporter writes one file.
+type exporter struct {
+	env     *catalog.Env
+	columns []*catalog.Column
+	// references has an entry for each column, which is nil unless its keys are replaced.
+	references []*reference
+	out        *sheets.Writer
+	marks      *marker
+}
+
+// Write writes a run's targets as a sheet.
+func Write(w io.Writer, o Options, env *catalog.Env) (err error) {
+	e := &exporter{env: env}
+	if e.columns, err = chooseColumns(env.View, o.Columns); err != nil {
 		return err
 	}
-	var batch []any
+	header := make([]string, len(e.columns))
+	e.references = make([]*reference, len(e.columns))
+	for i, column := range e.columns {
+		header[i] = column.Name
+		if e.references[i] = referenceOf(env.View.Resource, column, o.References); e.references[i] != nil {
+			header[i] = e.references[i].header
+		}
+	}
+	if e.out, err = sheets.NewWriter(w, o.Format, header); err != nil {
+		return err
+	}
+	e.out.EnglishOnly = !env.FromPage
+	if e.marks, err = newMarker(env, o.FileName); err != nil {
+		return err
+	}
+	batch := make([]any, 0, batchSize)
 	for record, err := range env.Targets {
 		if err != nil {
 			return err
@@ -39,37 +70,64 @@ func Write(w io.Writer, format string, env *catalog.Env) error {
 		if batch = append(batch, record); len(batch) < batchSize {
 			continue
 		}
-		if err := writeBatch(out, env, columns, batch); err != nil {
+		if err := e.writeBatch(batch); err != nil {
 			return err
 		}
 		batch = batch[:0]
 	}
-	if err := writeBatch(out, env, columns, batch); err != nil {
+	if err := e.writeBatch(batch); err != nil {
 		return err
 	}
-	return out.Close()
+	if err := e.out.Close(); err != nil {
+		return err
+	}
+	return e.marks.finish()
+}
+
+// chooseColumns returns the named columns in that order, or with no names all that the actor may see.
+func chooseColumns(view *catalog.View, names []string) (columns []*catalog.Column, err error) {
+	if len(names) == 0 {
+		return view.Columns(), nil
+	}
+	for _, name := range names {
+		column := view.Resource.Column(name)
+		if column == nil {
+			return nil, fault.New(fault.Conflict, "%s no longer have a column named %q.", message.Label(view.Resource.Label), name)
+		}
+		columns = append(columns, column)
+	}
+	return columns, nil
 }
 
 // writeBatch writes a row for each record. It fails if the actor has lost a column since the export began.
-func writeBatch(out *sheets.Writer, env *catalog.Env, columns []*catalog.Column, batch []any) error {
-	rows, err := cells.Read(env.DB, env.View, columns, batch)
+func (e *exporter) writeBatch(batch []any) error {
+	view := e.env.View
+	rows, err := cells.Read(e.env.DB, view, e.columns, batch)
 	if err != nil {
 		return err
 	}
-	for i, row := range rows {
-		written := make([]sheets.Cell, len(row))
-		for j, cell := range row {
-			if cell.Text != nil {
-				written[j].Text = *cell.Text
-			} else {
-				written[j] = cellOf(cell.Value.Value, cell.Date, env.View.Actor.Zone)
-			}
+	for at, reference := range e.references {
+		if reference == nil {
+			continue
 		}
-		if err := out.Write(written); err != nil {
-			return sheets.Fault(env.View.Resource.Title(batch[i])+": ", err)
+		if err := reference.replaceKeys(e.env, rows, at); err != nil {
+			return err
 		}
 	}
-	return nil
+	written := make([]sheets.Cell, len(e.columns))
+	for i, row := range rows {
+		for j := range row {
+			if cell := &row[j]; cell.Text != nil {
+				written[j] = sheets.Cell{Text: *cell.Text}
+			} else {
+				written[j] = cellOf(cell.Value.Value, cell.Date, view.Actor.Zone)
+			}
+		}
+		if err := e.out.Write(written); err != nil {
+			return sheets.Fault(view.Resource.Title(batch[i])+": ", err)
+		}
+	}
+	return e.marks.add(batch)
 }
 
 // cellOf gives a value the type of cell that a spreadsheet can calculate with. NULL and the zero time are empty.

@@ -3,6 +3,8 @@ package importfile
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"io"
@@ -58,6 +60,8 @@ func MappedFields(requested models.Requested) (names []string, err error) {
 type Spooled struct {
 	*os.File
 	Size int64
+	// Hash is the SHA-256 of its content, in hexadecimal.
+	Hash string
 }
 
 // Spool copies a stored file to a temporary one. Close it when done.
@@ -74,9 +78,11 @@ func Spool(ctx context.Context, store *blobs.Store, file blobs.File) (*Spooled, 
 	// Where the system allows it, nothing is then left behind by a crash.
 	_ = os.Remove(temporary.Name())
 	spooled := &Spooled{File: temporary}
-	if spooled.Size, err = io.Copy(temporary, content); err != nil {
+	hash := sha256.New()
+	if spooled.Size, err = io.Copy(io.MultiWriter(temporary, hash), content); err != nil {
 		return nil, errors.Join(err, spooled.Close())
 	}
+	spooled.Hash = hex.EncodeToString(hash.Sum(nil))
 	return spooled, nil
 }
 
@@ -119,28 +125,48 @@ func OpenRows(ctx context.Context, store *blobs.Store, run *models.Run, row *for
 	return rows, nil
 }
 
-// ReadRows is OpenRows for a file that is spooled already. Closing the rows leaves that open.
-func ReadRows(spooled *Spooled, sheet Sheet, row *forms.Form, zone *time.Location) (*Rows, error) {
-	reader, err := importer.Read(spooled, spooled.Size, row, zone, sheet.Plan)
-	if err != nil {
-		return nil, sheets.Fault("", err)
-	}
-	return &Rows{Reader: reader, Zone: zone, Sheet: sheet}, nil
-}
-
-// Close removes the temporary files.
-func (r *Rows) Close() error {
-	if r.spooled == nil {
-		return r.Reader.Close()
-	}
-	return errors.Join(r.Reader.Close(), r.spooled.Close())
-}
+// Close removes the temporary files of what OpenRows returned.
+func (r *Rows) Close() error { return errors.Join(r.Reader.Close(), r.spooled.Close()) }
 
 // CiteColumns turns errors at fields into a message that names the file's own columns.
 func (r *Rows) CiteColumns(err error) error {
 	safe := fault.Merge(err)
-	if safe != nil && len(safe.Fields) > 0 {
-		return &fault.Error{Code: safe.Code, Message: message.Join(" ", safe.Message, r.Describe(safe.Fields))}
+	if safe == nil || len(safe.Fields) == 0 {
+		return err
 	}
-	return err
+	cited := &fault.Error{Code: safe.Code, Message: message.Join(" ", safe.Message, r.Describe(safe.Fields))}
+	if IsRejection(err) {
+		return Reject(cited)
+	}
+	return cited
+}
+
+// rejection is a row's failure that its cells alone have decided.
+type rejection struct{ error }
+
+func (r rejection) Unwrap() error { return r.error }
+
+// Reject marks a fault as one that the row's cells alone have decided, as far as is known. It returns any other error as it is.
+func Reject(err error) error {
+	if fault.Merge(err) == nil {
+		return err
+	}
+	return rejection{err}
+}
+
+// IsRejection reports whether an error has been marked by Reject.
+func IsRejection(err error) bool {
+	_, marked := errors.AsType[rejection](err)
+	return marked
+}
+
+// RejectFields is the failure of a row with faulty fields. It is a rejection if one of them stands alone.
+func (r *Rows) RejectFields(problems forms.Errors) error {
+	invalid := &fault.Error{Code: fault.Invalid, Fields: problems}
+	for name := range problems {
+		if field := r.Form().Field(name); field != nil && field.StandsAlone() {
+			return Reject(invalid)
+		}
+	}
+	return invalid
 }

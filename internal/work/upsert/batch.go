@@ -59,7 +59,7 @@ func (r *row) gives(name string) bool {
 	return slices.ContainsFunc(r.given, func(field *forms.Field) bool { return field.Name == name })
 }
 
-// NewBatch reads rows, and finds which records they refer to and match. It takes no lock.
+// NewBatch reads rows that have been validated, and finds which records they refer to and match. It takes no lock.
 func NewBatch(own, app *gorm.DB, grant *access.Grant, file *importfile.Rows, rows []importer.Row) (_ *Batch, err error) {
 	b := &Batch{own: own, app: app, grant: grant, file: file, table: grant.Resource.Table, pending: map[int]*decision{}, written: map[int]Written{}}
 	if b.editor, err = edit.NewEditor(own, b.table); err != nil {

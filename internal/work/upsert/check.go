@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -24,45 +25,50 @@ import (
 // checkBatch is how many rows a check compares in one transaction.
 const checkBatch = 1000
 
-// Check decides each row of a file as its run would, and stores what it finds in db. It reads the records through pool, and neither locks nor writes them.
-func Check(ctx context.Context, db, pool *gorm.DB, grant *access.Grant, file *importfile.Rows, check *checks.Check) error {
-	if err := checks.Begin(db, check); err != nil {
-		return err
-	}
-	var rows []importer.Row
-	compare := func() error {
-		lines, err := compareRows(ctx, pool, grant, file, rows, &check.Counts)
-		if err != nil {
-			return err
-		}
-		rows = rows[:0]
-		return checks.Add(db, check.ID, lines)
-	}
-	for row, err := range file.Rows() {
-		if err != nil {
-			return sheets.Fault("", err)
-		}
-		if len(rows) == checkBatch {
-			if err := compare(); err != nil {
-				return err
-			}
-		}
-		rows = append(rows, row)
-	}
-	if err := compare(); err != nil {
-		return err
-	}
-	return checks.Finish(db, check)
+// checker is one comparison of a file with the records.
+type checker struct {
+	pool   *gorm.DB
+	grant  *access.Grant
+	file   *importfile.Rows
+	stale  *staleFinder
+	counts checks.Counts
 }
 
-// compareRows counts some rows, and returns the lines of those that are not unchanged.
-func compareRows(ctx context.Context, pool *gorm.DB, grant *access.Grant, file *importfile.Rows, rows []importer.Row, counts *checks.Counts) (lines []checks.Line, err error) {
-	tx, err := database.Begin(ctx, pool)
+// Check decides each of a file's rows as its run would, and stores the lines in db. It reads the records through pool,
+// and neither locks nor writes them. The warning, unless it is zero, is of changes made since the file was exported.
+func Check(db, pool *gorm.DB, grant *access.Grant, file *importfile.Rows, rows iter.Seq2[importer.Row, error], check *checks.Check) (_ *checks.Counts, warning message.Text, err error) {
+	c := &checker{pool: pool, grant: grant, file: file}
+	if c.stale, err = newStaleFinder(db, grant, file, check); err != nil {
+		return nil, warning, err
+	}
+	for batch, err := range importfile.ReadAhead(rows, checkBatch) {
+		if err != nil {
+			return nil, warning, sheets.Fault("", err)
+		}
+		lines, err := c.compare(db.Statement.Context, batch)
+		if err != nil {
+			return nil, warning, err
+		}
+		if err := checks.Add(db, check, lines); err != nil {
+			return nil, warning, err
+		}
+		if err := c.stale.flush(false); err != nil {
+			return nil, warning, err
+		}
+	}
+	err = c.stale.flush(true)
+	c.counts.Stale = c.stale.count
+	return &c.counts, c.stale.warning(), err
+}
+
+// compare counts some rows, and returns the lines of those that are not unchanged.
+func (c *checker) compare(ctx context.Context, rows []importer.Row) (lines []checks.Line, err error) {
+	tx, err := database.Begin(ctx, c.pool)
 	if err != nil {
 		return nil, err
 	}
 	defer tx.Close()
-	b, err := NewBatch(tx.DB, tx.DB, grant, file, rows)
+	b, err := NewBatch(tx.DB, tx.DB, c.grant, c.file, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -73,25 +79,31 @@ func compareRows(ctx context.Context, pool *gorm.DB, grant *access.Grant, file *
 	if err != nil {
 		return nil, err
 	}
+	lines = make([]checks.Line, 0, len(rows))
 	for _, r := range b.rows {
 		made, err := b.decide(r)
-		switch {
-		case err != nil:
-			reason := fault.Merge(file.CiteColumns(err))
+		if err != nil {
+			reason := fault.Merge(c.file.CiteColumns(err))
 			if reason == nil {
 				return nil, fmt.Errorf("check row %d: %w", r.Number, err)
 			}
-			counts.Problems++
+			c.counts.Problems++
 			lines = append(lines, checks.Line{Number: r.Number, Outcome: checks.Problem, Reason: fault.Storable(reason.Message)})
-		case made.creates:
-			counts.Created++
-			lines = append(lines, b.describe(r, made, names))
-		case len(made.values) > 0:
-			counts.Updated++
-			lines = append(lines, b.describe(r, made, names))
-		default:
-			counts.Unchanged++
+			continue
 		}
+		if !made.creates {
+			c.stale.observe(r, made)
+		}
+		switch {
+		case made.creates:
+			c.counts.Created++
+		case len(made.values) > 0:
+			c.counts.Updated++
+		default:
+			c.counts.Unchanged++
+			continue
+		}
+		lines = append(lines, b.describe(r, made, names))
 	}
 	return lines, nil
 }

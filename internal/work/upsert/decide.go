@@ -13,6 +13,7 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/crud"
+	"github.com/rundesk/rundesk/internal/work/importfile"
 )
 
 // decision is what one row comes to.
@@ -56,8 +57,8 @@ func (b *Batch) create(r *row) (*decision, error) {
 	if err := b.checkNew(r); err != nil {
 		return nil, err
 	}
-	if err := b.validate(r); err != nil {
-		return nil, err
+	if err := b.validate(r.input); err != nil {
+		return nil, importfile.Reject(err)
 	}
 	record, action := reflect.New(b.table.Model()).Interface(), b.grant.Action
 	implied := maps.Clone(b.implied)
@@ -154,28 +155,36 @@ func (b *Batch) validateOver(r *row, record any) error {
 	if action.Work.Row.Validate == nil {
 		return nil
 	}
+	filled := reflect.New(r.input.Type()).Elem()
+	filled.Set(r.input)
 	for _, field := range action.Row.Whole().Fields {
 		switch {
 		case r.gives(field.Name):
 		case action.Bindings[field.Name].Picked != nil:
-			field.Of(r.input).SetZero()
+			field.Of(filled).SetZero()
 		default:
-			assign(field.Of(r.input), fieldOf(b.table, record, field.Name))
+			assign(field.Of(filled), fieldOf(b.table, record, field.Name))
 		}
 	}
-	if err := b.validate(r); err != nil {
-		return catalog.ConcealIn(err, b.grant.Resource.RestrictedValues(record))
+	err := b.validate(filled)
+	if err == nil {
+		return nil
 	}
-	return nil
+	concealed := catalog.ConcealIn(err, b.grant.Resource.RestrictedValues(record))
+	// If it says the same without the record's values, those are not why.
+	if alone := fault.Catch(func() error { return b.validate(r.input) }); alone != nil && alone.Error() == err.Error() {
+		return importfile.Reject(concealed)
+	}
+	return concealed
 }
 
-// validate calls the row's own Validate method, if it has one.
-func (b *Batch) validate(r *row) error {
+// validate calls the Validate method of a row's struct, if it has one.
+func (b *Batch) validate(input reflect.Value) error {
 	validate := b.grant.Action.Work.Row.Validate
 	if validate == nil {
 		return nil
 	}
-	return validate(b.app.Statement.Context, catalog.FormContext{View: b.grant.View, DB: b.app}, r.input.Addr().Interface())
+	return validate(b.app.Statement.Context, catalog.FormContext{View: b.grant.View, DB: b.app}, input.Addr().Interface())
 }
 
 // set puts one field of a row into a record.

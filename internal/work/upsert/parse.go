@@ -2,7 +2,8 @@ package upsert
 
 import (
 	"context"
-	"maps"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
@@ -11,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
+	"github.com/rundesk/rundesk/internal/work/importfile"
 )
 
 // parse validates each row's cells, and builds its struct.
@@ -24,10 +26,10 @@ func (b *Batch) parse(rows []importer.Row, tenantColumn string) error {
 		r := &row{Row: read}
 		r.err = fault.Catch(func() error {
 			if err := b.checkTenant(r, tenantCells); err != nil {
-				return err
+				return importfile.Reject(err)
 			}
 			if !r.Problem.IsZero() {
-				return &fault.Error{Code: fault.Invalid, Message: r.Problem}
+				return importfile.Reject(&fault.Error{Code: fault.Invalid, Message: r.Problem})
 			}
 			return b.parseRow(r, env)
 		})
@@ -37,23 +39,44 @@ func (b *Batch) parse(rows []importer.Row, tenantColumn string) error {
 }
 
 func (b *Batch) parseRow(r *row, env forms.Env) error {
-	form := b.grant.Action.Row
-	parsed, problems, err := form.Parse(b.own.Statement.Context, r.Values, env)
-	if len(problems) > 0 {
-		return &fault.Error{Code: fault.Invalid, Fields: problems}
-	}
-	if err != nil {
+	if err := b.parseDependent(r, env); err != nil {
 		return err
 	}
-	values := maps.Clone(b.defaults)
-	for _, field := range form.Fields {
-		// Parse makes false of an empty cell.
-		if len(r.Values[field.Name]) > 0 && len(parsed.Values[field.Name]) > 0 {
-			r.given, values[field.Name] = append(r.given, field), parsed.Values[field.Name]
+	if len(r.Invalid) > 0 {
+		return b.file.RejectFields(r.Invalid)
+	}
+	form := b.grant.Action.Row
+	r.input, r.given = reflect.New(b.grant.Action.Work.Row.Type).Elem(), make([]*forms.Field, 0, len(form.Fields))
+	for _, field := range form.Whole().Fields {
+		values := b.defaults[field.Name]
+		// An empty cell of a checkbox is read as false.
+		if at := b.file.IndexOf(field.Name); at >= 0 && len(r.Canonical[at]) > 0 && len(r.Values[field.Name]) > 0 && form.Field(field.Name) != nil {
+			r.given, values = append(r.given, field), r.Canonical[at]
+		}
+		if len(values) == 0 {
+			continue
+		}
+		if err := field.Fill(r.input, values); err != nil {
+			return err
 		}
 	}
-	r.input, err = form.Build(values, nil, nil)
-	return err
+	return nil
+}
+
+// parseDependent adds the fields that do not stand alone to a row's Canonical and Invalid. They may depend on any other, so all are read.
+func (b *Batch) parseDependent(r *row, env forms.Env) error {
+	form := b.grant.Action.Row
+	if r.Broken != nil || !slices.ContainsFunc(form.Fields, func(field *forms.Field) bool { return !field.StandsAlone() }) {
+		return r.Broken
+	}
+	parsed, problems, err := form.Parse(b.own.Statement.Context, r.Values, env)
+	if r.Invalid = problems; len(problems) > 0 || err != nil {
+		return err
+	}
+	for _, field := range form.Fields {
+		r.Canonical[b.file.IndexOf(field.Name)] = parsed.Values[field.Name]
+	}
+	return nil
 }
 
 // formEnv is the row's own, but that the records which rows pick by key are read together.

@@ -1,0 +1,164 @@
+package checks
+
+import (
+	"bytes"
+	"compress/flate"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"iter"
+	"slices"
+	"strconv"
+	"sync"
+
+	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/message"
+)
+
+// Outcome is what a row would do, unless that is nothing.
+type Outcome string
+
+// The outcomes.
+const (
+	Created Outcome = "created"
+	Updated Outcome = "updated"
+	Problem Outcome = "problem"
+)
+
+// Line is a row that would change something, or fail. Its JSON has short names, since a check may have millions.
+type Line struct {
+	Number  int          `json:"n"`
+	Outcome Outcome      `json:"o"`
+	Key     string       `json:"k,omitempty"`
+	Title   string       `json:"t,omitempty"`
+	Reason  message.Text `json:"r,omitzero"`
+	Fields  []Difference `json:"f,omitempty"`
+	// Digest stands for the record and the values that the row would replace. It is 0 for a Problem.
+	Digest int64 `json:"-"`
+	// Stale is set if one of those values has changed since the file was exported.
+	Stale bool `json:"-"`
+}
+
+// Difference is one field of a Line. Before is nil for NULL and in a new record, and if it is Hidden.
+type Difference struct {
+	Name   string  `json:"n"`
+	Before *string `json:"b,omitempty"`
+	After  string  `json:"a"`
+	Hidden bool    `json:"h,omitempty"`
+}
+
+// deflaters are kept, because each takes a megabyte to make.
+var deflaters = sync.Pool{New: func() any {
+	deflater, _ := flate.NewWriter(nil, flate.BestSpeed) // The level is valid.
+	return deflater
+}}
+
+// Add stores some lines as a pack, which is known by the number of the last.
+func Add(db *gorm.DB, check *Check, lines []Line) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	numbers, digests := make([]int, len(lines)), make([]int64, len(lines))
+	for i, line := range lines {
+		numbers[i], digests[i] = line.Number, line.Digest
+	}
+	var packed bytes.Buffer
+	deflater := deflaters.Get().(*flate.Writer)
+	defer deflaters.Put(deflater)
+	deflater.Reset(&packed)
+	if err := errors.Join(json.NewEncoder(deflater).Encode(lines), deflater.Close()); err != nil {
+		return err
+	}
+	return fenced(db.Exec(`INSERT INTO rundesk.import_check_packs (check_id, first_row, last_row, numbers, digests, lines)
+		SELECT id, ?, ?, ?, ?, ? FROM rundesk.import_checks WHERE id = ? AND attempts = ? FOR SHARE`,
+		numbers[0], numbers[len(lines)-1], integerArray(numbers), integerArray(digests), packed.Bytes(), check.ID, check.Attempts))
+}
+
+// MarkStale sets Stale on some lines, whose numbers ascend.
+func MarkStale(db *gorm.DB, check *Check, numbers []int) error {
+	for some := range slices.Chunk(numbers, 1000) {
+		err := db.Exec(`
+			UPDATE rundesk.import_check_packs SET stale = stale || ARRAY(SELECT n FROM unnest(?::integer[]) AS n WHERE n BETWEEN first_row AND last_row)
+			WHERE check_id = (SELECT id FROM rundesk.import_checks WHERE id = ? AND attempts = ? FOR SHARE) AND last_row >= ? AND first_row <= ?`,
+			integerArray(some), check.ID, check.Attempts, some[0], some[len(some)-1]).Error
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// integerArray writes numbers as a PostgreSQL array.
+func integerArray[N int | int64](numbers []N) string {
+	literal := []byte{'{'}
+	for i, number := range numbers {
+		if i > 0 {
+			literal = append(literal, ',')
+		}
+		literal = strconv.AppendInt(literal, int64(number), 10)
+	}
+	return string(literal) + "}"
+}
+
+// Packs yields a check's lines after a row's number, up to a thousand at a time. With onlyStale it leaves the others out.
+func Packs(db *gorm.DB, id string, after int64, onlyStale bool) iter.Seq2[[]Line, error] {
+	return func(yield func([]Line, error) bool) {
+		for from := after; ; {
+			lines, err := packAfter(db, id, from, onlyStale)
+			if err != nil {
+				yield(nil, err)
+			}
+			if len(lines) == 0 {
+				return
+			}
+			from = int64(lines[len(lines)-1].Number)
+			if !yield(slices.DeleteFunc(lines, func(line Line) bool { return onlyStale && !line.Stale }), nil) {
+				return
+			}
+		}
+	}
+}
+
+func packAfter(db *gorm.DB, id string, after int64, onlyStale bool) (lines []Line, err error) {
+	var packed, listed []byte
+	err = db.Raw(`SELECT lines, to_json(stale)::text FROM rundesk.import_check_packs
+		WHERE check_id = ? AND last_row > ?::bigint AND (NOT ? OR stale <> '{}') ORDER BY last_row LIMIT 1`, id, after, onlyStale).Row().Scan(&packed, &listed)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var stale []int
+	if err := errors.Join(json.NewDecoder(flate.NewReader(bytes.NewReader(packed))).Decode(&lines), json.Unmarshal(listed, &stale)); err != nil {
+		return nil, err
+	}
+	for i, line := range lines {
+		_, lines[i].Stale = slices.BinarySearch(stale, line.Number)
+	}
+	return slices.DeleteFunc(lines, func(line Line) bool { return int64(line.Number) <= after }), nil
+}
+
+// Digests returns the Digest of each of some rows, by their numbers, which ascend. A row that was unchanged has none.
+func Digests(db *gorm.DB, id string, numbers []int) (map[int]int64, error) {
+	rows, err := records.WithoutPlanCache(db).Raw(`
+		SELECT number, digest FROM rundesk.import_check_packs, unnest(numbers, digests) AS line(number, digest)
+		WHERE check_id = ? AND last_row >= ? AND first_row <= ? AND number = ANY(?::integer[])`,
+		id, numbers[0], numbers[len(numbers)-1], integerArray(numbers)).Rows()
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	digests := make(map[int]int64, len(numbers))
+	for rows.Next() {
+		var number int
+		var digest int64
+		if err := rows.Scan(&number, &digest); err != nil {
+			return nil, err
+		}
+		digests[number] = digest
+	}
+	return digests, rows.Err()
+}

@@ -1,0 +1,36 @@
+package checks
+
+import (
+	"time"
+
+	"gorm.io/gorm"
+)
+
+// A check in the background is held under a lease, as a run is. It writes nothing of the application's, so a new worker begins it again.
+
+// Claim takes the oldest check in some queues that no worker holds, without the lines that an earlier one left. It returns nil if there is none.
+func Claim(db *gorm.DB, queues []string, lease time.Duration) (*Check, error) {
+	check, err := first(db.Raw(`
+		UPDATE rundesk.import_checks
+		SET attempts = attempts + 1, losses = losses + 1, rows_done = 0, rows_total = 0, lease_until = now() + make_interval(secs => ?)
+		WHERE id = (SELECT id FROM rundesk.import_checks WHERE lease_until <= now() AND queue IN ? ORDER BY asked_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
+		RETURNING `+checkColumns, lease.Seconds(), queues))
+	if check == nil || check.Attempts == 1 {
+		return check, err
+	}
+	// The lock keeps this from taking the lines of a later claim.
+	return check, db.Exec(`DELETE FROM rundesk.import_check_packs
+		WHERE check_id = (SELECT id FROM rundesk.import_checks WHERE id = ? AND attempts = ? FOR SHARE)`, check.ID, check.Attempts).Error
+}
+
+// Renew extends a claimed check's lease, and says how far it has got.
+func Renew(db *gorm.DB, check *Check, lease time.Duration, rowsDone, rowsTotal int64) error {
+	return fenced(db.Exec(`UPDATE rundesk.import_checks SET lease_until = now() + make_interval(secs => ?), rows_done = ?, rows_total = ?
+		WHERE id = ? AND attempts = ? AND result IS NULL`, lease.Seconds(), rowsDone, rowsTotal, check.ID, check.Attempts))
+}
+
+// HandBack leaves a claimed check for another worker, at no cost of an attempt.
+func HandBack(db *gorm.DB, check *Check) error {
+	return db.Exec("UPDATE rundesk.import_checks SET lease_until = now(), losses = losses - 1 WHERE id = ? AND attempts = ? AND result IS NULL",
+		check.ID, check.Attempts).Error
+}
