@@ -8,6 +8,7 @@ package rundesk
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	_ "time/tzdata" // Readers' time zones must load on a machine that has no zone files.
 
@@ -15,6 +16,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/internal/frontend/httpbase"
+	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/settings"
 	"github.com/rundesk/rundesk/web"
@@ -31,8 +33,9 @@ type App struct {
 // connections. Its error lists every faulty declaration. It does not migrate.
 // ctx bounds only the start.
 func New(ctx context.Context, config Config) (*App, error) {
-	options, err := config.options()
-	if err != nil {
+	options, badSettings := config.options()
+	brand, badBrand := ui.NewBrand(ui.BrandSource(config.Brand))
+	if err := errors.Join(badSettings, badBrand); err != nil {
 		return nil, err
 	}
 	e, err := engine.New(ctx, options)
@@ -41,7 +44,7 @@ func New(ctx context.Context, config Config) (*App, error) {
 	}
 	proxies, _ := settings.ParseProxies(config.TrustedProxies) // Checked with the other settings.
 	// The command line and Go callers have no limit on a read.
-	site := &httpbase.Site{Name: config.Name, Service: e.Service.WithReadLimit(httpbase.ReadLimit), Log: config.Logger, Proxies: proxies}
+	site := &httpbase.Site{Name: config.Name, Brand: brand, Service: e.Service.WithReadLimit(httpbase.ReadLimit), Log: config.Logger, Proxies: proxies}
 	return &App{config: config, engine: e, handler: web.New(site)}, nil
 }
 

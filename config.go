@@ -20,6 +20,8 @@ type Config struct {
 	// Name is shown on every page. The default is "Rundesk".
 	Name    string
 	Portals []interactions.Portal
+	// Brand is a logo, an accent colour and a style sheet of your own.
+	Brand Brand
 
 	// DB, if set, is the application's own handle, on PostgreSQL through pgx. Its
 	// callbacks, plugins and logger apply to the handles that your work is given.

@@ -98,3 +98,10 @@ func ExampleApp_Dispatch() {
 	check(app.Work(ctx))
 	// Output: Archive 2 orders: completed
 }
+
+func ExampleBrand() {
+	rundesk.Main(rundesk.Config{
+		Name: "Orders desk", Portals: portals,
+		Brand: rundesk.Brand{Accent: "#0f766e", Files: os.DirFS("brand"), Logo: "logo.svg", Stylesheet: "desk.css"},
+	})
+}

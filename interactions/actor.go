@@ -25,7 +25,7 @@ type Actor struct {
 	TenantID   string
 	TenantSlug string
 	TenantName string
-	// Zone is the time zone that the actor reads and types times in.
+	// Zone is the time zone that the actor reads and types times in. For dates in SQL, see [Actor.Days].
 	Zone *time.Location
 }
 

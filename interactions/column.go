@@ -1,6 +1,10 @@
 package interactions
 
-import "github.com/rundesk/rundesk/internal/declared/catalog"
+import (
+	"github.com/a-h/templ"
+
+	"github.com/rundesk/rundesk/internal/declared/catalog"
+)
 
 // Column is a value shown of each record. Numbers, booleans and times are
 // formatted by their Go type; a time tagged gorm:"type:date" is a date.
@@ -18,7 +22,7 @@ type Column[T any] struct {
 	SQL string
 	// Allow, if set, says who may see the column. For anyone else it is also absent
 	// from sorting, search, filters, built-in forms, previews, changes and exports,
-	// and its field is zero in the record that Title and Text are given.
+	// and its field is zero in the record that Title, Text and Cell are given.
 	Allow func(Actor) bool
 	// Sort offers sorting by the column. On a large table, index it together with the key.
 	Sort bool
@@ -36,6 +40,10 @@ type Column[T any] struct {
 	Plain bool
 	// Text replaces the formatting.
 	Text func(*T) string
+	// Cell draws the column in lists and on the record's page. Exports, previews and JSON keep the value, or Text.
+	// So does a page if Cell returns nil, fails or panics. In a list's first column, or with Link, it is drawn inside
+	// the link.
+	Cell func(*T) templ.Component
 }
 
 // Tone is the colour of a badge.
@@ -54,6 +62,9 @@ func (c Column[T]) erase() *catalog.Column {
 	erased := &catalog.Column{
 		Name: c.Name, Label: c.Label, Sort: c.Sort, DetailOnly: c.DetailOnly, Link: c.Link, Text: eraseText(c.Text),
 		SQL: c.SQL, Allow: eraseRule(c.Allow), Currency: c.Currency, Plain: c.Plain,
+	}
+	if c.Cell != nil {
+		erased.Cell = func(record any) templ.Component { return c.Cell(record.(*T)) }
 	}
 	if c.Tones != nil {
 		erased.Tones = map[string]string{}

@@ -18,6 +18,8 @@
 //		Bulk:   []ix.Action[Order]{{Name: "archive", Allow: ix.Roles("staff"), Do: ix.Async(archive)}},
 //	}
 //
+// A [Widget] or a [Page] shows figures, charts and components of your own.
+//
 // Declarations are plain values. rundesk.New checks them all, and reports
 // every fault at once.
 package interactions

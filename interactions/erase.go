@@ -28,6 +28,9 @@ func (p Portal) Erase(erased *catalog.Portal) {
 		}
 		registration.register(erased)
 	}
+	for _, widget := range p.Widgets {
+		erased.Widgets = append(erased.Widgets, widget.erase())
+	}
 }
 
 // runs is the Registration of [Runs].

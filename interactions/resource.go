@@ -19,9 +19,11 @@ type Portal struct {
 	// Resources are in the order of the navigation. Add [Runs] for the runs
 	// index and the banners.
 	Resources []Registration
+	// Widgets are shown in this order on the portal's home, above its runs.
+	Widgets []Widget
 }
 
-// Registration is an entry of a [Portal]: a [Resource], or [Runs].
+// Registration is an entry of a [Portal]: a [Resource], a [Page], or [Runs].
 type Registration interface {
 	register(*catalog.Portal)
 }

@@ -2,9 +2,12 @@ package interactions
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
+	"slices"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/content"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
@@ -23,6 +26,7 @@ type Result struct {
 	flash    *message.Text
 	value    func() (json.RawMessage, error)
 	download *catalog.Download
+	shown    []Content
 }
 
 // Flash returns a Result with a formatted Message.
@@ -43,8 +47,31 @@ func Download(name, contentType string, write func(io.Writer) error) Result {
 	return Result{download: &catalog.Download{Name: name, ContentType: contentType, Write: write}}
 }
 
+// Show returns the result with figures, tables and charts for the run's page, where they take the place of any [Value].
+// Scripts are still given the Value, or the file. What is shown takes up to 1 MB.
+func (r Result) Show(shown ...Content) Result {
+	r.shown = slices.Concat(r.shown, shown)
+	return r
+}
+
+func (r Result) blocks() (blocks []content.Block, err error) {
+	blocks = make([]content.Block, len(r.shown))
+	for i, shown := range r.shown {
+		if shown == nil {
+			return nil, errors.New("Result.Show was given nil")
+		}
+		if blocks[i], err = shown.block(); err != nil {
+			return nil, err
+		}
+	}
+	return blocks, nil
+}
+
 func (r Result) erase() catalog.Result {
 	erased := catalog.Result{Message: r.Message, Redirect: r.Redirect, Value: r.value, Download: r.download}
+	if len(r.shown) > 0 {
+		erased.Content = r.blocks
+	}
 	if r.flash != nil {
 		erased.Flash = *r.flash
 	}

@@ -147,6 +147,8 @@ type Result struct {
 	Redirect string          `json:"redirect,omitempty"`
 	Value    json.RawMessage `json:"value,omitempty"`
 	File     *ResultFile     `json:"file,omitempty"`
+	// Content is the figures, tables and charts of the run's page, in a form that is Rundesk's own.
+	Content json.RawMessage `json:"content,omitempty"`
 }
 
 // ResultFile describes a stored file, so that pages need not touch storage.

@@ -12,3 +12,11 @@ import (
 func own(ctx context.Context, path string) string { return ui.Prefix(ctx) + path }
 
 func asset(ctx context.Context, name string) string { return own(ctx, ui.AssetURL(name)) }
+
+// ownMarkup is what an application draws in a cell, or "".
+func ownMarkup(ctx context.Context, cell ui.Cell) string {
+	if cell.Own == nil {
+		return ""
+	}
+	return cell.Own(ctx)
+}

@@ -49,12 +49,14 @@ const longestCell = 100_000
 // formatCell writes one column of a record for a page.
 func formatCell(cell service.Cell, zone *time.Location, timeLayout string) ui.Cell {
 	if cell.Ref != nil {
-		return refCell(cell.Ref)
+		linked := refCell(cell.Ref)
+		linked.Own = ownCell(cell.Component)
+		return linked
 	}
 	if cell.Date {
 		zone, timeLayout = time.UTC, dateLayout
 	}
-	shown := ui.Cell{Text: valueText(cell.Value, zone, timeLayout), Number: cell.Quantity}
+	shown := ui.Cell{Text: valueText(cell.Value, zone, timeLayout), Number: cell.Quantity, Own: ownCell(cell.Component)}
 	items, isList := cell.Items()
 	switch {
 	case cell.Text != nil:

@@ -36,12 +36,13 @@ func frameOf(c *request, title, section string, crumbs ...ui.Link) (ui.Frame, er
 
 // navigation lists the parts of the portal that the reader can open.
 func navigation(c *request, section string) []ui.Link {
-	var links []ui.Link
-	for _, resource := range c.portal.Resources {
+	links := pageLinks(c, 0, section)
+	for i, resource := range c.portal.Resources {
 		if view, err := c.caller.Open(resource.Name); err == nil {
 			links = append(links,
 				ui.Link{Label: resource.Label, URL: listURL(view), Icon: resource.Icon, Current: resource.Name == section})
 		}
+		links = append(links, pageLinks(c, i+1, section)...)
 	}
 	if c.portal.HasRuns {
 		links = append(links, ui.Link{Label: "Runs", URL: c.root + "/runs", Icon: "pulse", Current: section == runsSection})

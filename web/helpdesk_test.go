@@ -52,6 +52,7 @@ type closing struct {
 type helpDesk struct {
 	tickets ix.Resource[Ticket]
 	others  []ix.Registration
+	widgets []ix.Widget
 	// gate holds each record of Step and Move, and Report.
 	gate gate
 }
@@ -126,7 +127,7 @@ func (d *helpDesk) portals() []ix.Portal {
 	allTickets.Policy = ix.Policy{Name: "all", Scope: ix.Everything}
 	allFolders.Policy = allTickets.Policy
 	return []ix.Portal{
-		{Name: "tenant", Path: "/t/{tenant}", Allow: ix.Members, Resources: append([]ix.Registration{d.tickets, folders, ix.Runs()}, d.others...)},
+		{Name: "tenant", Path: "/t/{tenant}", Allow: ix.Members, Widgets: d.widgets, Resources: append([]ix.Registration{d.tickets, folders, ix.Runs()}, d.others...)},
 		{Name: "inbox", Path: "/inbox/{tenant}", Allow: staff, Resources: []ix.Registration{inboxTickets, folders}},
 		{Name: "admin", Path: "/admin", Allow: ix.Admins, Resources: []ix.Registration{allTickets, allFolders, ix.Runs()}},
 	}

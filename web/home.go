@@ -16,6 +16,7 @@ const (
 )
 
 func portalHome(c *request) error {
+	widgets := homeWidgets(c)
 	overview, err := overviewOf(c)
 	if err != nil {
 		return err
@@ -27,7 +28,7 @@ func portalHome(c *request) error {
 	if overview.PollURL != "" {
 		frame.Refresh = 5 * refreshSeconds
 	}
-	return c.render(http.StatusOK, views.HomePage(frame, overview))
+	return c.render(http.StatusOK, views.HomePage(frame, widgets, overview))
 }
 
 func pollHome(c *request) error {

@@ -29,7 +29,8 @@ type request struct {
 }
 
 func (s *server) newRequest(w http.ResponseWriter, r *http.Request) *request {
-	return &request{server: s, Exchange: s.Begin(w, r), ctx: ui.WithPrefix(r.Context(), s.Prefix()), query: r.URL.Query()}
+	ctx := ui.WithBrand(ui.WithPrefix(r.Context(), s.Prefix()), s.Brand)
+	return &request{server: s, Exchange: s.Begin(w, r), ctx: ctx, query: r.URL.Query()}
 }
 
 // keyParam returns a record's key from a segment of the path, without the tilde that may guard it.

@@ -39,6 +39,9 @@ func (s *server) routes() *mux.Router {
 		router.Handle(s.Prefix()+path, handler).Methods(allowed.list()...)
 	}
 	add(get, ui.AssetPrefix+"{file}", http.HandlerFunc(ui.ServeAsset))
+	if s.Brand.HasFiles() {
+		add(get, ui.BrandPrefix+"{file:.+}", s.withoutSession(serveBrandFile))
+	}
 	add(get, "/healthz", s.withoutSession(health))
 	add(get, "/readyz", s.withoutSession(ready))
 	add(get, "/", s.withSession(home))
@@ -65,6 +68,12 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	add(get, "/", portalHome)
 	// No resource's name can be "-".
 	add(get, "/-/overview", pollHome)
+	if len(portal.Widgets) > 0 {
+		add(get, "/-/widgets/{widget}", showWidget)
+	}
+	for _, page := range portal.Pages {
+		add(get, "/"+page.Name, showOwnPage(page)).Name(pageRoute)
+	}
 	if s.Service.Identity() == nil {
 		add(get, "/-/account", showAccount).Name(pageRoute)
 		add(post, "/-/account/password", changingAccount("password", changeOwnPassword))

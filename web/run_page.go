@@ -1,8 +1,6 @@
 package web
 
 import (
-	"bytes"
-	"encoding/json"
 	"strings"
 	"time"
 
@@ -124,27 +122,6 @@ func (p runPage) facts() []ui.Fact {
 	}
 	facts.addLineage(p.place, &run.Request)
 	return facts
-}
-
-func (p runPage) addResult(page *ui.Run) error {
-	stored, err := p.run.ReadResult()
-	if err != nil || stored == nil {
-		return err
-	}
-	result := ui.Result{Message: stored.Text.String()}
-	// A plain string reads better without its quotes.
-	isString := json.Unmarshal(stored.Value, &result.Value) == nil
-	var indented bytes.Buffer
-	if !isString && json.Indent(&indented, stored.Value, "", "  ") == nil {
-		result.Value = indented.String()
-	}
-	if stored.File != nil {
-		result.Download = fileLink(page.URL, *stored.File)
-	}
-	if result != (ui.Result{}) {
-		page.Result = &result
-	}
-	return nil
 }
 
 func (p runPage) addLog(page *ui.Run) error {

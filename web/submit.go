@@ -109,7 +109,8 @@ func (a *actionRequest) afterInline(run *service.Run) string {
 		return a.runURL(run.ID)
 	}
 	result = cmp.Or(result, &service.Result{})
-	if result.File != nil {
+	// With more to show than the file, the run's page offers it.
+	if result.File != nil && result.Content == nil {
 		return a.portal.RunFilePath(a.actor.TenantSlug, run.ID, result.File.ID)
 	}
 	done := "“" + a.form.Action.Label + "” is done"
@@ -120,8 +121,8 @@ func (a *actionRequest) afterInline(run *service.Run) string {
 	if to := resolveRedirect(a.root, result.Redirect); to != "" {
 		return to
 	}
-	// A value has nowhere else to be shown.
-	if result.Value != nil {
+	// These have nowhere else to be shown.
+	if result.Value != nil || result.Content != nil {
 		return a.runURL(run.ID)
 	}
 	// The work may have taken the record out of sight, as deleting it does.

@@ -7,7 +7,7 @@ import (
 )
 
 type archiving struct {
-	Reason string `form:"reason,required,max=200" help:"Kept as each order's note."`
+	Reason string `form:"reason,required,max=200" help:"Added to each order's note."`
 }
 
 var archive = ix.PerRecord("orders.archive",
@@ -15,7 +15,7 @@ var archive = ix.PerRecord("orders.archive",
 		if o.Status == "disputed" {
 			return errDisputed
 		}
-		return r.DB.Model(o).Updates(Order{Status: "archived", Note: r.Input.Reason}).Error
+		return r.DB.Model(o).Updates(Order{Status: "archived", Note: o.noteWith(r.Input.Reason)}).Error
 	}, ix.OnFailure(ix.Continue), ix.Lanes(4))
 
 type fraudCase struct {

@@ -68,7 +68,7 @@ func callExitsZeroOnlyIfCompleted(in *installation) {
 	in.replies(0, "call orders.refund --ids 5 --input reason=x"+asStaff, `"status": "pending_approval"`)
 	in.replies(1, "call orders.archive --ids 5"+asStaff, `"reason": "is required"`)
 	in.replies(1, archive, `"targets"`)
-	in.replies(0, "call orders.mark-paid"+asStaff+" --preview --filter status=disputed --filter status=archived --words #9", `"total": 1`)
+	in.replies(0, "call orders.mark-paid"+asStaff+" --preview --filter status=open --filter status=archived --words #5", `"total": 1`)
 	in.replies(1, archive+" --filter flagged=true --filter flagged=false", "takes one value")
 	in.replies(1, archive+" --search gift --words gift", "q or words")
 	in.replies(1, archive+" --ids 5 --file reason="+in.program, "not a file input")

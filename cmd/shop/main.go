@@ -2,6 +2,7 @@
 package main
 
 import (
+	"embed"
 	"slices"
 	"time"
 
@@ -11,9 +12,13 @@ import (
 
 func main() { rundesk.Main(config()) }
 
+//go:embed brand
+var brandFiles embed.FS
+
 func config() rundesk.Config {
 	return rundesk.Config{
 		Name:       "Shop",
+		Brand:      rundesk.Brand{Accent: "#0e7490", Files: brandFiles, Logo: "brand/logo.svg", Stylesheet: "brand/shop.css"},
 		Portals:    []ix.Portal{tenantPortal(), adminPortal()},
 		Migrate:    migrate,
 		FirstStart: firstStart,
@@ -27,6 +32,9 @@ var (
 	inTenant = ix.InTenant("tenant_id")
 )
 
+// staffOfTenant is the rule of work that makes sense only within one tenant, which an admin must enter first.
+func staffOfTenant(a ix.Actor) bool { return staff(a) && a.TenantID != "" }
+
 const (
 	currency = "EUR"
 	// week is for how long a run can be undone.
@@ -35,7 +43,7 @@ const (
 
 func tenantPortal() ix.Portal {
 	return ix.Portal{
-		Name: "tenant", Path: "/t/{tenant}", Allow: ix.Members,
+		Name: "tenant", Path: "/t/{tenant}", Allow: ix.Members, Widgets: widgets,
 		Resources: []ix.Registration{
 			orders(ix.Policy{Name: "orders-by-tenant", Scope: inTenant}),
 			orderItems(ix.Policy{Name: "order-items-by-tenant", Scope: ofTenantsOrders}),
@@ -43,6 +51,7 @@ func tenantPortal() ix.Portal {
 			withCreate(customers(ix.Policy{Name: "customers-by-tenant", Scope: inTenant}), ix.Create[Customer, contact](staff)),
 			withCreate(products(ix.Policy{Name: "products-by-tenant", Scope: inTenant}), createProductAction),
 			vouchers(ix.Policy{Name: "vouchers-by-tenant", Scope: inTenant}),
+			bestCustomers,
 			ix.Runs(),
 		},
 	}
@@ -51,7 +60,7 @@ func tenantPortal() ix.Portal {
 // adminPortal shows the same resources across every tenant, each with a column that says whose a record is.
 func adminPortal() ix.Portal {
 	return ix.Portal{
-		Name: "admin", Label: "All tenants", Path: "/admin", Allow: ix.Admins,
+		Name: "admin", Label: "All tenants", Path: "/admin", Allow: ix.Admins, Widgets: widgets,
 		Resources: []ix.Registration{
 			withTenant(orders(ix.Policy{Name: "all-orders", Scope: ix.Everything})),
 			orderItems(ix.Policy{Name: "all-order-items", Scope: ix.Everything}),
@@ -60,6 +69,7 @@ func adminPortal() ix.Portal {
 			withTenant(products(ix.Policy{Name: "all-products", Scope: ix.Everything})),
 			withTenant(vouchers(ix.Policy{Name: "all-vouchers", Scope: ix.Everything})),
 			tenants,
+			bestCustomers,
 			ix.Runs(),
 		},
 	}

@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
-	"gorm.io/gorm"
 
 	ix "github.com/rundesk/rundesk/interactions"
 )
@@ -29,13 +27,14 @@ func orders(policy ix.Policy) ix.Resource[Order] {
 		Name: "archive", Icon: "archive", Danger: true, Allow: staff, Do: ix.Async(archive),
 		Description: "An archived order takes no further action. Disputed orders are left as they are, and listed on the run's page.",
 	}
+	annotateAction := ix.Action[Order]{Name: "annotate", Icon: "pencil", Allow: staff, Do: ix.Execute(annotate)}
 	flagAction := ix.Action[Order]{Name: "flag", Icon: "flag", Allow: staff, Do: ix.ExecuteBulk(flagOrders), Confirm: "Flag these orders for review?"}
 	return ix.Resource[Order]{
 		Name: "orders", Icon: "cart", Policy: policy, Order: "-placed_at",
 		Columns: []ix.Column[Order]{
 			{Name: "id", Label: "Order", Sort: true},
 			{Name: "customer_id", Link: "customers"},
-			{Name: "status", Tones: map[string]ix.Tone{"open": ix.Info, "paid": ix.Good, "disputed": ix.Bad, "refunded": ix.Warn}},
+			{Name: "status", Tones: statusTones},
 			{Name: "total", Currency: currency, Sort: true},
 			{Name: "placed_at", Label: "Placed", Sort: true},
 			{Name: "ship_on", Label: "Ships on", DetailOnly: true},
@@ -52,16 +51,19 @@ func orders(policy ix.Policy) ix.Resource[Order] {
 			{Name: "total", Range: true},
 		},
 		Parents: []ix.Parent{{Resource: "customers", Column: "customer_id"}},
-		Record: unlessArchived(
-			ix.Action[Order]{Name: "annotate", Icon: "pencil", Allow: staff, Do: ix.Execute(annotate)},
-			archiveAction,
-		),
-		Bulk: slices.Concat(
-			unlessArchived(flagAction, markPaidAction, shipAction, reassignAction, notifyAction),
-			[]ix.Action[Order]{refundAction},
-			unlessArchived(archiveAction, archiveFraudAction),
-			[]ix.Action[Order]{closeAction, ix.Export[Order](staff), ix.BulkDelete[Order](managers, ix.Undoable(week))},
-		),
+		Record:  unlessArchived(annotateAction, archiveAction),
+		// Where a dispute is not refused here, the work fails on it, so that the run lists the order.
+		Bulk: []ix.Action[Order]{
+			unless(flagAction, "archived"),
+			unless(markPaidAction, "paid", "shipped", "disputed", "refunded", "archived"),
+			unless(shipAction, "shipped", "refunded", "archived"),
+			unless(reassignAction, "refunded", "archived"),
+			unless(notifyAction, "shipped", "disputed", "refunded", "archived"),
+			refundAction,
+			unless(archiveAction, "archived"),
+			unless(archiveFraudAction, "archived"),
+			closeAction, ix.Export[Order](staff), ix.BulkDelete[Order](managers, ix.Undoable(week)),
+		},
 		Resource: []ix.Action[ix.NoTarget]{salesReportAction},
 	}
 }
@@ -72,25 +74,6 @@ func flagText(o *Order) string {
 	}
 	return ""
 }
-
-// unlessArchived gives actions the rule that most of an order's share.
-func unlessArchived(actions ...ix.Action[Order]) []ix.Action[Order] {
-	for i := range actions {
-		actions[i].When = func(_ ix.Actor, o *Order) error {
-			if o.Status == "archived" {
-				return errArchived
-			}
-			return nil
-		}
-		actions[i].WhenSQL = func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Where("status <> 'archived'") }
-	}
-	return actions
-}
-
-var (
-	errArchived = ix.Failf("The order is archived.")
-	errDisputed = ix.Failf("The order has an open dispute.")
-)
 
 type annotation struct {
 	Note string `form:"note,required,long,max=2000"`

@@ -55,6 +55,7 @@ func servePages(t *testing.T) shopPages {
 	s.exec("UPDATE rundesk.users SET password_hash = ?", webtest.PasswordHash())
 	s.exec(`UPDATE orders SET note = '', total = 10, customer_id = 1, placed_at = '2026-02-03 12:00Z',
 		status = CASE WHEN id % 10 = 2 THEN 'disputed' ELSE 'open' END WHERE id <= 100`)
+	s.exec("DELETE FROM refunds WHERE order_id <= 100")
 	s.exec("UPDATE products SET stock = 2, price = 1.50 WHERE id <= 10")
 	return s
 }
@@ -151,7 +152,7 @@ func TestPagesRunEveryActionOfTheSample(t *testing.T) {
 		s.wantRows("SELECT id FROM orders WHERE customer_id = 2 ORDER BY id", "34, 35")
 	})
 	try("notify-warehouse", func(s shopPages) {
-		s.bulk("Notify warehouse", "41 42", nil).Ends("Completed").Says("#counts", "Succeeded2")
+		s.bulk("Notify warehouse", "41 43", nil).Ends("Completed").Says("#counts", "Succeeded2")
 	})
 	try("sales-report", func(s shopPages) {
 		refused := s.open("orders", "Sales report").Submit(url.Values{"from": {"2026-01-01"}, "to": {"2025-12-31"}}).Want(http.StatusUnprocessableEntity)
@@ -168,8 +169,8 @@ func TestPagesRunEveryActionOfTheSample(t *testing.T) {
 	try("stock-take", func(s shopPages) {
 		s.open("products", "Stock take").Upload(nil,
 			webtest.TextFile("files", "a.txt", "\ufeffSKU-00001\r\nSKU-00002\r\n"), webtest.TextFile("files", "b.txt", "SKU-00001\nSKU-00150"),
-		).Follow().Ends("Completed").Says("#log", "SKU-00150 is not a product").
-			Says("#result", `"units_scanned": 4, "products_that_agree": 1, "products_that_differ": 1, "unknown_skus": 1`)
+		).Follow().Ends("Completed").
+			Lists("#result .has-figure strong", "4", "1", "9", "1").Says("#result tbody", "SKU-00150", "Not a product")
 	})
 	try("adjust-stock", func(s shopPages) {
 		s.open("products/3", "Adjust stock").Submit(url.Values{"change": {"-3"}}).Want(http.StatusUnprocessableEntity).Says(".problem", "the 2 in stock").

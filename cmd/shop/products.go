@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 	"gorm.io/gorm"
 
 	ix "github.com/rundesk/rundesk/interactions"
@@ -24,7 +26,14 @@ type Product struct {
 	AvailableOn *time.Time `gorm:"type:date"`
 }
 
-const lowStock = 10
+const (
+	lowStock = 10
+	// fullShelf is the stock at which the bar in its cell is full.
+	fullShelf = 100
+)
+
+// inEnglish writes numbers with separators.
+var inEnglish = message.NewPrinter(language.English)
 
 func products(policy ix.Policy) ix.Resource[Product] {
 	return ix.Resource[Product]{
@@ -32,7 +41,7 @@ func products(policy ix.Policy) ix.Resource[Product] {
 		Title: func(p *Product) string { return p.Name + " (" + p.SKU + ")" },
 		Columns: []ix.Column[Product]{
 			{Name: "sku", Sort: true}, {Name: "name", Sort: true}, {Name: "price", Currency: currency, Sort: true},
-			{Name: "stock", Sort: true}, {Name: "available_on", Sort: true},
+			{Name: "stock", Sort: true, Cell: stockCell}, {Name: "available_on", Sort: true},
 		},
 		Search: []string{"sku", "name"},
 		Filters: []ix.Filter{{
@@ -53,8 +62,8 @@ func products(policy ix.Policy) ix.Resource[Product] {
 		Resource: []ix.Action[ix.NoTarget]{
 			importAction,
 			{
-				Name: "stock-take", Icon: "upload", Allow: staff, Do: ix.Async(ix.Opaque("products.stock-take", stockTake, ix.Repeatable())),
-				Description: "Compares what was scanned on the shelves with the stock on record. Nothing is changed.",
+				Name: "stock-take", Icon: "upload", Allow: staffOfTenant, Do: ix.Async(ix.Opaque("products.stock-take", stockTake, ix.Repeatable())),
+				Description: "Compares what was scanned on the shelves with the stock on record. A product that was not scanned counts as none. Nothing is changed.",
 			},
 			{
 				Name: "stock-summary", Icon: "download", Allow: staff, Do: ix.ExecuteResource(stockSummary),

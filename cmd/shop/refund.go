@@ -32,7 +32,7 @@ func refunds(policy ix.Policy) ix.Resource[Refund] {
 }
 
 type refunding struct {
-	Reason string `form:"reason,required,max=200" help:"Kept as each order's note."`
+	Reason string `form:"reason,required,max=200" help:"Added to each order's note."`
 }
 
 var errRefunded = ix.Failf("The order has already been refunded.")
@@ -81,5 +81,5 @@ func refund(_ context.Context, r *ix.Run[refunding], o *Order) error {
 	if err != nil {
 		return err
 	}
-	return r.DB.Model(o).Updates(Order{Status: "refunded", Note: r.Input.Reason}).Error
+	return r.DB.Model(o).Updates(Order{Status: "refunded", Note: o.noteWith(r.Input.Reason)}).Error
 }

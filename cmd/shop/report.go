@@ -18,8 +18,7 @@ type period struct {
 }
 
 func (p *period) Defaults(_ context.Context, f ix.Form) error {
-	now := time.Now().In(f.Actor.Zone)
-	p.From = time.Date(now.Year(), time.January, 1, 0, 0, 0, 0, time.UTC)
+	p.From = time.Date(f.Actor.Today().Year(), time.January, 1, 0, 0, 0, 0, time.UTC)
 	return nil
 }
 
@@ -32,20 +31,14 @@ func (p period) Validate(context.Context, ix.Form) error {
 
 var salesReportAction = ix.Action[ix.NoTarget]{
 	Name: "sales-report", Icon: "chart", Allow: staff,
-	Description: "Makes a CSV file of each day's orders and takings. Refunded orders are left out.",
+	Description: "Shows each day's orders and takings, as a chart and a CSV file. Refunded orders are left out.",
 	Do:          ix.Async(ix.Opaque("orders.sales-report", salesReport, ix.Repeatable())),
 }
 
-type daySales struct {
-	Day     string
-	Orders  int64
-	Takings decimal.Decimal
-}
-
-// reportState is the checkpoint: a new worker goes on from the next stretch.
+// reportState is the checkpoint: a new worker goes on after DaysDone.
 type reportState struct {
-	Stretches int
-	Days      []daySales
+	DaysDone int
+	Sales    []daySales
 }
 
 const daysPerStretch = 92
@@ -55,39 +48,47 @@ func salesReport(ctx context.Context, r *ix.Run[period]) (ix.Result, error) {
 	if err != nil {
 		return ix.Result{}, err
 	}
-	// Midnight in the reader's zone, some days into the period.
-	midnight := func(days int) time.Time {
-		year, month, day := r.Input.From.Date()
-		return time.Date(year, month, day+days, 0, 0, 0, 0, r.Actor.Zone)
-	}
-	days := int((r.Input.To.Unix()-r.Input.From.Unix())/86400) + 1
-	for done := state.Stretches * daysPerStretch; done < days; {
-		next := min(done+daysPerStretch, days)
-		var found []daySales
-		err := r.Scoped("orders").
-			Select("to_char(placed_at AT TIME ZONE ?, 'YYYY-MM-DD') AS day, count(*) AS orders, sum(total) AS takings", r.Actor.Zone.String()).
-			Where("placed_at >= ? AND placed_at < ? AND status <> 'refunded'", midnight(done), midnight(next)).
-			Group("day").Order("day").Scan(&found).Error
+	from, to := r.Input.From, r.Input.To
+	for days := int((to.Unix()-from.Unix())/86400) + 1; state.DaysDone < days; {
+		done := min(state.DaysDone+daysPerStretch, days)
+		last := from.AddDate(0, 0, done-1)
+		found, err := salesByDay(r.Scoped("orders"), r.Actor, from.AddDate(0, 0, state.DaysDone), last)
 		if err != nil {
 			return ix.Result{}, err
 		}
-		state = reportState{Stretches: state.Stretches + 1, Days: append(state.Days, found...)}
+		state = reportState{DaysDone: done, Sales: append(state.Sales, found...)}
 		if err := ix.SaveCheckpoint(ctx, r, state); err != nil {
 			return ix.Result{}, err
 		}
-		if err := r.Logf(ctx, "Up to %s: %d days with sales", midnight(next-1).Format(time.DateOnly), len(state.Days)); err != nil {
+		if err := r.Logf(ctx, "Up to %s: %d days with sales", last.Format(time.DateOnly), len(state.Sales)); err != nil {
 			return ix.Result{}, err
 		}
-		done = next
 		r.Progress(int64(done), int64(days))
 	}
 
-	name := "sales-" + r.Input.From.Format(time.DateOnly) + "-to-" + r.Input.To.Format(time.DateOnly) + ".csv"
+	name := "sales-" + from.Format(time.DateOnly) + "-to-" + to.Format(time.DateOnly) + ".csv"
 	return ix.Download(name, "text/csv", func(w io.Writer) error {
 		rows := [][]string{{"day", "orders", "takings"}}
-		for _, d := range state.Days {
-			rows = append(rows, []string{d.Day, strconv.FormatInt(d.Orders, 10), d.Takings.StringFixed(2)})
+		for _, d := range state.Sales {
+			rows = append(rows, []string{d.Day.Format(time.DateOnly), strconv.FormatInt(d.Orders, 10), d.Takings.StringFixed(2)})
 		}
 		return csv.NewWriter(w).WriteAll(rows)
-	}), nil
+	}).Show(summarize(state.Sales)...), nil
+}
+
+// summarize returns the totals of some days, and their chart.
+func summarize(days []daySales) []ix.Content {
+	orders, takings := ix.Figure{Label: "Orders"}, ix.Figure{Label: "Takings", Currency: currency}
+	for _, d := range days {
+		orders.Value, takings.Value = orders.Value.Add(decimal.NewFromInt(d.Orders)), takings.Value.Add(d.Takings)
+	}
+	chart := ix.Chart[daySales]{Label: "Takings by day", Kind: ix.Lines, Columns: []ix.Column[daySales]{{Name: "day"}, takingsColumn}}
+	if len(days) > 0 {
+		chart.Rows = everyDay(days, days[0].Day, days[len(days)-1].Day)
+	}
+	const mostCharted = 1000
+	if over := len(chart.Rows) - mostCharted; over > 0 {
+		chart.Rows, chart.Note = chart.Rows[over:], "The chart has the last 1,000 days. The file has them all."
+	}
+	return []ix.Content{takings, orders, chart}
 }

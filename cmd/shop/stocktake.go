@@ -2,11 +2,15 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/shopspring/decimal"
+	"gorm.io/gorm"
 
 	ix "github.com/rundesk/rundesk/interactions"
 )
@@ -22,6 +26,15 @@ type stockTakeResult struct {
 	Unknown  int `json:"unknown_skus"`
 }
 
+// difference is a SKU whose count is not what is on record. OnRecord is nil if it is no product's.
+type difference struct {
+	SKU        string `gorm:"column:sku"`
+	Difference int
+	Scanned    int
+	OnRecord   *int
+	Product    string
+}
+
 func stockTake(ctx context.Context, r *ix.Run[scans]) (ix.Result, error) {
 	counted := map[string]int{}
 	for _, file := range r.Input.Files {
@@ -30,31 +43,47 @@ func stockTake(ctx context.Context, r *ix.Run[scans]) (ix.Result, error) {
 		}
 	}
 	var result stockTakeResult
-	for sku, units := range counted {
+	for _, units := range counted {
 		result.Scanned += units
-		var stock []int
-		if err := r.Scoped("products").Where("sku = ?", sku).Limit(1).Pluck("stock", &stock).Error; err != nil {
-			return ix.Result{}, err
-		}
-		var err error
-		switch {
-		case len(stock) == 0:
-			result.Unknown++
-			err = r.Logf(ctx, "%s is not a product", sku)
-		case stock[0] != units:
-			result.Disagree++
-			err = r.Logf(ctx, "%s: %d scanned, %d on record", sku, units, stock[0])
-		default:
-			result.Agree++
-		}
-		if err != nil {
-			return ix.Result{}, err
-		}
-		r.Progress(int64(result.Agree+result.Disagree+result.Unknown), int64(len(counted)))
 	}
-	summary := ix.Value(result)
-	summary.Message = fmt.Sprintf("Products whose count differs: %d. Unknown SKUs: %d. The log names them.", result.Disagree, result.Unknown)
-	return summary, nil
+
+	// Every product is compared, and not only those that were scanned: the others may have gone missing.
+	var differences []difference
+	var batch []Product
+	err := r.Scoped("products").FindInBatches(&batch, 5000, func(*gorm.DB, int) error {
+		for _, p := range batch {
+			scanned := counted[p.SKU]
+			delete(counted, p.SKU)
+			if scanned == p.Stock {
+				result.Agree++
+				continue
+			}
+			result.Disagree++
+			differences = append(differences, difference{SKU: p.SKU, Difference: scanned - p.Stock, Scanned: scanned, OnRecord: &p.Stock, Product: p.Name})
+		}
+		r.Progress(int64(result.Agree+result.Disagree), 0)
+		return r.Heartbeat(ctx)
+	}).Error
+	if err != nil {
+		return ix.Result{}, err
+	}
+	result.Unknown = len(counted)
+	for sku, scanned := range counted {
+		differences = append(differences, difference{SKU: sku, Product: "Not a product", Scanned: scanned, Difference: scanned})
+	}
+	slices.SortFunc(differences, func(a, b difference) int {
+		return cmp.Or(cmp.Compare(max(b.Difference, -b.Difference), max(a.Difference, -a.Difference)), cmp.Compare(a.SKU, b.SKU))
+	})
+
+	count := func(label string, n int) ix.Figure {
+		return ix.Figure{Label: label, Value: decimal.NewFromInt(int64(n))}
+	}
+	// Scripts are given the value, and staff the figures and the table.
+	return ix.Value(result).Show(
+		count("Units scanned", result.Scanned), count("Products that agree", result.Agree),
+		count("Products that differ", result.Disagree), count("Unknown SKUs", result.Unknown),
+		ix.Table[difference]{Label: "Differences, largest first", Rows: differences},
+	), nil
 }
 
 func countScans(ctx context.Context, file ix.File, counted map[string]int) error {

@@ -82,12 +82,11 @@ func TestAnOrderCannotBeRefundedTwice(t *testing.T) {
 	choose().Says("#action", "already been refunded")
 	openedBefore.Submit(broken).Follow().Ends("Completed with errors").Says("#failures", "already been refunded")
 
-	for label, inputs := range map[string]url.Values{"Mark paid": nil, "Ship": {"ship_on": {"2026-03-04"}}} {
-		s.bulk(label, "1", inputs).Ends("Completed")
-		before := s.tables()
-		s.bulk("Refund", "1", broken).Ends("Completed with errors").Says("#failures", "already been refunded")
-		s.wantTables(before)
-	}
+	// The shop's other programs may set a status that these actions would not.
+	s.exec("UPDATE orders SET status = 'paid' WHERE id = 1")
+	before := s.tables()
+	s.bulk("Refund", "1", broken).Ends("Completed with errors").Says("#failures", "already been refunded")
+	s.wantTables(before)
 	s.bulk("Archive", "1", broken).Ends("Completed")
 	s.exec("UPDATE orders SET status = 'open' WHERE id = 5")
 	choose().Says("#action", "is archived").Submit(broken).Follow().Ends("Completed with errors")

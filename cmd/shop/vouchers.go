@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
 	ix "github.com/rundesk/rundesk/interactions"
@@ -86,6 +87,9 @@ var giveVoucherAction = ix.Action[Customer]{
 
 func giveVoucher(_ context.Context, r *ix.Run[voucherTerms], c *Customer) error {
 	terms := r.Input
+	if err := checkLine(r.DB, terms.Line, c); err != nil {
+		return err
+	}
 	signature := hmac.New(sha256.New, []byte(terms.SigningKey))
 	fmt.Fprintln(signature, c.ID, terms.Code.text, terms.Amount.StringFixed(2))
 	added := r.DB.Clauses(clause.OnConflict{DoNothing: true}).Create(&Voucher{
@@ -97,4 +101,17 @@ func giveVoucher(_ context.Context, r *ix.Run[voucherTerms], c *Customer) error 
 		return ix.Failf("The customer already has a voucher with this code.")
 	}
 	return added.Error
+}
+
+// checkLine is needed because an admin is offered every tenant's product lines.
+func checkLine(db *gorm.DB, line productLine, c *Customer) error {
+	if line == "" {
+		return nil
+	}
+	var sold bool
+	err := db.Raw("SELECT EXISTS (SELECT FROM products WHERE tenant_id = ? AND split_part(name, ' ', 1) = ?)", c.TenantID, line).Scan(&sold).Error
+	if err == nil && !sold {
+		return ix.Failf("The customer's tenant does not sell this product line.")
+	}
+	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/matching"
+	"github.com/rundesk/rundesk/internal/input/days"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -48,7 +49,7 @@ func (c *Caller) parseDate(text string) (start, end time.Time, err error) {
 		return start, end, nil
 	}
 	if day, err := time.Parse(time.DateOnly, text); err == nil && day.Year() > 0 {
-		return matching.DayStart(day, c.Actor.Zone), matching.DayStart(day.AddDate(0, 0, 1), c.Actor.Zone), nil
+		return days.Start(day, c.Actor.Zone), days.End(day, c.Actor.Zone), nil
 	}
 	if at, err := time.Parse(time.RFC3339, text); err == nil && at.Year() > 0 {
 		return at, at.Add(time.Microsecond), nil

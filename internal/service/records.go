@@ -103,6 +103,11 @@ func (rs Records) Cells(columns []*catalog.Column, records []any) ([][]Cell, err
 	if err != nil {
 		return nil, err
 	}
+	return rs.caller.withRefs(read, rs.view.OpenResource)
+}
+
+// withRefs adds to cells the records that they link to, in the resources that open gives.
+func (c *Caller) withRefs(read [][]cells.Cell, open func(resource string) (*catalog.View, error)) (_ [][]Cell, err error) {
 	references := map[string][]string{}
 	for _, cell := range slices.Concat(read...) {
 		references[cell.Link] = append(references[cell.Link], cell.Key)
@@ -110,8 +115,8 @@ func (rs Records) Cells(columns []*catalog.Column, records []any) ([][]Cell, err
 	refs := map[string]map[string]*RecordRef{}
 	for resource, keys := range references {
 		// A link that the caller may not follow is no error.
-		if other, refusal := rs.view.OpenResource(resource); refusal == nil {
-			if refs[resource], err = rs.caller.Records(other).Refs(keys); err != nil {
+		if other, refusal := open(resource); refusal == nil {
+			if refs[resource], err = c.Records(other).Refs(keys); err != nil {
 				return nil, err
 			}
 		}

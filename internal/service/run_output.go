@@ -1,10 +1,12 @@
 package service
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"slices"
 
+	"github.com/rundesk/rundesk/internal/declared/content"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/store/runstore"
@@ -38,6 +40,25 @@ type Result struct {
 	models.Result
 	// Text is its Message, in a form that can be translated.
 	Text message.Text
+	// Blocks is its Content, decoded.
+	Blocks []content.Block
+}
+
+// blocksOf returns the figures, tables and charts of a result. It has none if a later release wrote them in another form.
+func blocksOf(result *models.Result) (blocks []content.Block) {
+	if json.Unmarshal(result.Content, &blocks) != nil {
+		return nil
+	}
+	return blocks
+}
+
+// hasFile reports whether a file is a result's own, or that of one of its tables. result may be nil.
+func hasFile(result *models.Result, id string) bool {
+	if result == nil {
+		return false
+	}
+	is := func(file *models.ResultFile) bool { return file != nil && file.ID == id }
+	return is(result.File) || slices.ContainsFunc(blocksOf(result), func(block content.Block) bool { return is(block.File) })
 }
 
 // ReadResult returns the run's result, or nil if it has none or the caller may not read it, and
@@ -47,8 +68,8 @@ func (r *Run) ReadResult() (*Result, error) {
 	if !r.May.ReadOutput || stored == nil {
 		return nil, nil
 	}
-	result := &Result{Result: *stored, Text: r.resultMessage}
-	if stored.Message == "" && stored.Redirect == "" && stored.Value == nil {
+	result := &Result{Result: *stored, Text: r.resultMessage, Blocks: blocksOf(stored)}
+	if stored.Message == "" && stored.Redirect == "" && stored.Value == nil && stored.Content == nil {
 		if stored.File == nil {
 			return nil, nil
 		}
@@ -97,7 +118,7 @@ func (r *Run) OpenFile(id string) (*File, error) {
 	if err != nil {
 		return nil, fileError(err)
 	}
-	if result := r.stored.Result; result != nil && result.File != nil && result.File.ID == stored.ID {
+	if hasFile(r.stored.Result, stored.ID) {
 		if !r.May.ReadOutput {
 			return nil, errPrivateOutput
 		}

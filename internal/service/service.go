@@ -39,6 +39,7 @@ type Service struct {
 	worker     Worker
 	identity   *accounts.Host
 	migrated   func(context.Context) error
+	panels     *panelLoad
 	// readLimit is 0 unless WithReadLimit has set it.
 	readLimit time.Duration
 }
@@ -48,7 +49,7 @@ func New(config Config) *Service {
 	authorizer := config.Dispatcher.Access
 	return &Service{
 		Catalog: authorizer.Catalog, dispatcher: config.Dispatcher, access: authorizer,
-		worker: config.Worker, identity: config.Identity, migrated: config.Migrated,
+		worker: config.Worker, identity: config.Identity, migrated: config.Migrated, panels: newPanelLoad(config.Dispatcher.InlineDB),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/content"
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/journal"
@@ -236,6 +237,8 @@ type Result struct {
 	Redirect string
 	Value    func() (json.RawMessage, error)
 	Download *Download
+	// Content is nil unless the result has figures, tables or charts.
+	Content func() ([]content.Block, error)
 }
 
 // Text returns the result's message: Flash, unless the application has changed Message since.

@@ -1,6 +1,17 @@
 package catalog
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+
+	"github.com/a-h/templ"
+)
+
+// Tones are the colours that a badge can have.
+var Tones = []string{"neutral", "info", "good", "warn", "bad"}
+
+// IsCurrencyCode tells "EUR" from the name of a column.
+var IsCurrencyCode = regexp.MustCompile(`^[A-Z]{3}$`).MatchString
 
 // Column is a value shown of each record. interactions.Column documents the fields that it shares.
 type Column struct {
@@ -15,6 +26,7 @@ type Column struct {
 	Currency   string
 	Plain      bool
 	Text       func(record any) string
+	Cell       func(record any) templ.Component
 }
 
 // Column returns the first column that is declared with a name, or nil.

@@ -15,6 +15,8 @@ type Portal struct {
 	Path      string
 	Allow     func(Actor) bool
 	Resources []*Resource
+	// Widgets are on its home, and Pages are the application's own.
+	Widgets, Pages []*Panel
 	// HasRuns is set if the portal has the index of runs.
 	HasRuns bool
 	// Faults are mistakes found while the types were erased, for package compile to report.

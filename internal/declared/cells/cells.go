@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/a-h/templ"
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
@@ -24,6 +25,8 @@ type Cell struct {
 	Value catalog.Value
 	// Text, if not nil, is what the column's function says. It comes first, since it may be there to mask the value.
 	Text *string
+	// Component, if not nil, calls the column's Cell function. Only pages do.
+	Component func() templ.Component
 	// Link is the resource that the cell refers to, and Key the record. Link is empty if it refers to none.
 	Link, Key string
 	Format
@@ -101,6 +104,9 @@ func (r *reader) read(column *catalog.Column) (cells []Cell, err error) {
 func (r *reader) addDeclared(cell *Cell, column *catalog.Column, record any) {
 	if column.Text != nil {
 		cell.Text = new(r.view.TextOf(column, record))
+	}
+	if column.Cell != nil {
+		cell.Component = func() templ.Component { return column.Cell(r.view.Redact(record)) }
 	}
 	if r.table.Field(column.Currency) != nil {
 		cell.Currency = strings.TrimSpace(r.view.Resource.Value(r.view.Redact(record), column.Currency).Key())

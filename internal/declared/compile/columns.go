@@ -2,7 +2,6 @@ package compile
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,9 +11,6 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 )
-
-// tones are the colours that a badge can have.
-var tones = []string{"neutral", "info", "good", "warn", "bad"}
 
 // compileColumns checks a resource's Columns and Order, and fills in their defaults.
 func (b *builder) compileColumns(p *catalog.Portal, r *catalog.Resource) {
@@ -108,17 +104,14 @@ func (b *builder) checkReadable(p *catalog.Portal, r *catalog.Resource, where, n
 	return true
 }
 
-// isCurrencyCode tells "EUR" from the name of a column.
-var isCurrencyCode = regexp.MustCompile(`^[A-Z]{3}$`).MatchString
-
 // checkFormat checks the options that say how a column is shown.
 func (b *builder) checkFormat(r *catalog.Resource, c *catalog.Column) {
 	for _, tone := range c.Tones {
-		if !slices.Contains(tones, tone) {
+		if !slices.Contains(catalog.Tones, tone) {
 			b.addFault(placeOf(r), "the column %q has the unknown tone %q", c.Name, tone)
 		}
 	}
-	if c.Currency != "" && r.Table.Field(c.Currency) == nil && !isCurrencyCode(c.Currency) {
+	if c.Currency != "" && r.Table.Field(c.Currency) == nil && !catalog.IsCurrencyCode(c.Currency) {
 		b.addFault(placeOf(r), "the Currency %q of the column %q is neither three capitals, such as EUR, nor a column of %s", c.Currency, c.Name, r.Model)
 	}
 }

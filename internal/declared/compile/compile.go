@@ -102,7 +102,7 @@ func (b *builder) compilePortal(p *catalog.Portal, earlier []*catalog.Portal) {
 			b.addFault(place, "the Path %q overlaps %q of portal %s", p.Path, other.Path, other.Name)
 		}
 	}
-	if len(p.Resources) == 0 && !p.HasRuns {
+	if len(p.Resources)+len(p.Pages)+len(p.Widgets) == 0 && !p.HasRuns {
 		b.addFault(place, "has no Resources")
 	}
 	for i, resource := range p.Resources {
@@ -115,6 +115,7 @@ func (b *builder) compilePortal(p *catalog.Portal, earlier []*catalog.Portal) {
 	for _, resource := range p.Resources {
 		b.compileResource(p, resource)
 	}
+	b.compilePanels(p)
 }
 
 func (b *builder) checkPath(place, path string) {

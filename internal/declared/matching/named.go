@@ -2,7 +2,6 @@ package matching
 
 import (
 	"strings"
-	"time"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 )
@@ -22,6 +21,3 @@ func NamedKeys(resource *catalog.Resource, search string, bare bool) []string {
 
 // Words returns the different words of a search.
 func Words(search string) []string { return splitWords(search) }
-
-// DayStart returns the first instant of a day in a zone.
-func DayStart(day time.Time, zone *time.Location) time.Time { return time.Time(dayStart(day, zone)) }

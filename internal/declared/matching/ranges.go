@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/days"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -94,9 +95,9 @@ func (f filter) compareTo(operator string, given bound) clause.Expr {
 	case f.column.isDate():
 		return gorm.Expr(compare+"?::date", column, given.Date.Format(time.DateOnly))
 	case operator == "<=":
-		return gorm.Expr("? < ?", column, dayStart(given.Date.AddDate(0, 0, 1), zone))
+		return gorm.Expr("? < ?", column, records.TimeArg(days.End(given.Date, zone)))
 	}
-	return gorm.Expr("? >= ?", column, dayStart(given.Date, zone))
+	return gorm.Expr("? >= ?", column, records.TimeArg(days.Start(given.Date, zone)))
 }
 
 func (c column) isFloat() bool {
@@ -111,14 +112,4 @@ func (c column) isDate() bool {
 		return table.IsDate(c.names[0])
 	}
 	return c.parts[0].BaseType == "date"
-}
-
-// dayStart returns the first instant of a day in a zone.
-func dayStart(day time.Time, zone *time.Location) records.TimeArg {
-	start := time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, zone)
-	// Where a clock change skips midnight, Go may answer with the evening before.
-	if start.Day() != day.Day() {
-		_, start = start.ZoneBounds()
-	}
-	return records.TimeArg(start)
 }

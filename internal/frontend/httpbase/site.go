@@ -12,6 +12,7 @@ import (
 
 	"github.com/klauspost/compress/gzhttp"
 
+	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 )
@@ -19,6 +20,7 @@ import (
 // Site is an application as it is served.
 type Site struct {
 	Name    string
+	Brand   ui.Brand
 	Service *service.Service
 	Log     *slog.Logger
 	Proxies Proxies

@@ -41,8 +41,12 @@ func joinFiles(pattern string) asset {
 		content, _ := fs.ReadFile(static.Files(), name)
 		joined = append(joined, content...)
 	}
-	sum := sha256.Sum256(joined)
-	return asset{joined, hex.EncodeToString(sum[:6])}
+	return newAsset(joined)
+}
+
+func newAsset(content []byte) asset {
+	sum := sha256.Sum256(content)
+	return asset{content, hex.EncodeToString(sum[:6])}
 }
 
 // AssetURL returns a file's address, which changes with its content.
@@ -65,6 +69,10 @@ func ServeAsset(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
+	f.serve(w, r, name)
+}
+
+func (f asset) serve(w http.ResponseWriter, r *http.Request, name string) {
 	// During a rolling deploy, an old process must not answer for good under the new address.
 	if r.URL.Query().Get("v") == f.version {
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")

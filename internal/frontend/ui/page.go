@@ -2,6 +2,8 @@
 // The web package fills them in, and the views package renders them.
 package ui
 
+import "context"
+
 // Frame is what surrounds every page of a portal.
 type Frame struct {
 	App    string
@@ -57,6 +59,8 @@ type Cell struct {
 	Wrap   bool
 	// Items, if any, are shown one by one in place of Text.
 	Items []string
+	// Own, if set, gives the application's own markup, which is shown in place of Text unless it is empty.
+	Own func(context.Context) string
 	// In a table, Note and More make a quieter second line.
 	Note string
 	More Link

@@ -109,6 +109,7 @@ type Result struct {
 	Message  string
 	Value    string
 	Download Link
+	Content  []Content
 }
 
 // Failures is a titled list of the targets that did not succeed, by reason.

@@ -43,14 +43,19 @@ type Ending struct {
 type Result struct {
 	models.Result
 	MessageText message.Text
+	// TableFileIDs are the files that its Content refers to.
+	TableFileIDs []string
 }
 
 // FileIDs lists the stored files that the run must hold for its result. r may be nil.
 func (r *Result) FileIDs() []string {
-	if r == nil || r.File == nil {
+	if r == nil {
 		return nil
 	}
-	return []string{r.File.ID}
+	if r.File == nil {
+		return r.TableFileIDs
+	}
+	return append([]string{r.File.ID}, r.TableFileIDs...)
 }
 
 // Failed returns the Ending of a failed run that has no detail.

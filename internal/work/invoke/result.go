@@ -39,6 +39,15 @@ func PrepareResult(ctx context.Context, storage *runfiles.Storage, grant *access
 		}
 		result.Value = input.RedactJSON(value)
 	}
+	if given.Content != nil {
+		blocks, err := given.Content()
+		if err != nil {
+			return nil, fmt.Errorf("show the result: %w", err)
+		}
+		if err := addContent(ctx, storage, grant, input, blocks, result); err != nil {
+			return nil, err
+		}
+	}
 	if given.Download != nil {
 		file, err := storage.StageDownload(ctx, grant, given.Download)
 		if err != nil {

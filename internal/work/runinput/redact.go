@@ -22,6 +22,9 @@ func (in Input) Redact(text string) string {
 	return in.replacer().Replace(text)
 }
 
+// Redactor is Redact for many texts.
+func (in Input) Redactor() func(string) string { return in.replacer().Replace }
+
 // replacer replaces each spelling of each secret, longest first, so that no part of one is left.
 func (in Input) replacer() *strings.Replacer {
 	var spellings []string
