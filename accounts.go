@@ -21,6 +21,14 @@ func (a *App) SaveTenant(ctx context.Context, slug, name string) (id string, err
 	return strconv.FormatInt(tenant.ID, 10), err
 }
 
+// Role is one of [Config.Roles].
+type Role struct {
+	// Name is what rules ask for: 1 to 63 lower-case letters, digits, - or _.
+	Name string
+	// Description tells an admin what the role is for.
+	Description string
+}
+
 // User is an account for [App.SaveUser].
 type User struct {
 	Email string

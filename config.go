@@ -30,6 +30,8 @@ type Config struct {
 	DB *gorm.DB
 	// Identity, if set, replaces the built-in users, sign-in and tokens.
 	Identity *Identity
+	// Roles, if set, are the only roles that built-in users can be given. Admins then choose among them.
+	Roles []Role
 
 	// Migrate, if set, brings the application's own tables up to date, after
 	// Rundesk's. It is called in one process at a time.

@@ -43,6 +43,10 @@ func (c *Config) options() (engine.Options, error) {
 		QueueTTL: c.QueueTTL, MaxAttempts: c.MaxAttempts, SyncTimeoutMax: c.SyncTimeoutMax, AsyncTimeoutMax: c.AsyncTimeoutMax,
 		KeepRuns: c.KeepRuns, KeepAudit: c.KeepAudit, MaxReplicationLag: c.MaxReplicationLag, Health: c.Health,
 	}
+	for _, role := range c.Roles {
+		o.Roles = append(o.Roles, accounts.DeclaredRole(role))
+	}
+	problems = append(problems, accounts.CheckRoles(o.Roles))
 	if c.Identity != nil {
 		var err error
 		o.Identity, err = c.Identity.erase(c.Portals)

@@ -41,6 +41,9 @@ type Action[T any] struct {
 	// matching" selection beyond the 10,000 that the form asks When about.
 	// For [InSQL] work it is the rule itself, and When only adds a reason.
 	WhenSQL Scope
+	// ConflictsOn names columns that the action's form on one record relies on. If someone changes one of them after the form
+	// has opened, nothing is done, and the form comes back saying what they changed. [Update] does this for its inputs by itself.
+	ConflictsOn []string
 
 	// Summary, if set, sums up the targets on the form and for an approver.
 	Summary Summary

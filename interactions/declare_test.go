@@ -120,6 +120,7 @@ func TestNewReportsEveryFaultyActionAtOnce(t *testing.T) {
 			action[ix.NoInput]("big-chunk", ix.MaxChunk(1001)),
 			{Name: "big-in-sql", Allow: ix.Admins, Do: inSQL("items.big", ix.MaxChunk(5001))},
 			{Name: "when-only", Allow: ix.Admins, When: func(ix.Actor, *item) error { return nil }, Do: inSQL("items.when", ix.MaxChunk(5000))},
+			{Name: "unread", Allow: ix.Admins, ConflictsOn: []string{"colour"}, Do: inSQL("items.unread", ix.MaxChunk(10))},
 			action[ix.NoInput]("halts", ix.PauseOnFailures(5, 10)),
 			action[ix.NoInput]("bad-share", ix.PauseOnFailures(5, 4)),
 			action[ix.NoInput]("bad-queue", ix.Queue("Slow Jobs")),
@@ -130,6 +131,8 @@ func TestNewReportsEveryFaultyActionAtOnce(t *testing.T) {
 	}))
 	wantFaults(t, got,
 		"items.no-work: has no work",
+		"items.unread: has ConflictsOn, but InSQL work does not read its record under a lock",
+		`items.unread: has "colour" in ConflictsOn, which is not a column`,
 		"items.nil-work: has no work",
 		"items.no-allow: has no Allow",
 		"items.twice: is a duplicate name",

@@ -15,6 +15,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/work/crud"
 	"github.com/rundesk/rundesk/internal/work/invoke"
 	"github.com/rundesk/rundesk/models"
 )
@@ -88,6 +89,9 @@ func (e *execution) checkTarget(loaded loadedRecords, position int64, key string
 	}
 	if refusal := loaded.grant.Refusal(record); refusal != nil {
 		return nil, e.newFailure(position, key, models.TargetUnauthorized, refusal)
+	}
+	if conflict := crud.CheckSeen(loaded.grant, record, e.input.Values); conflict != nil {
+		return nil, e.newFailure(position, key, models.TargetFailed, conflict)
 	}
 	return record, nil
 }

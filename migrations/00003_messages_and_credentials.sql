@@ -40,6 +40,11 @@ CREATE TABLE rundesk.notice_reads (
     PRIMARY KEY (user_id, subject_id)
 );
 CREATE INDEX notice_reads_expiring ON rundesk.notice_reads (at);
+-- The forms that have made a password or a token, so that sending one again makes no other.
+CREATE TABLE rundesk.used_forms (
+    id_hash bytea PRIMARY KEY,
+    used_at timestamptz NOT NULL DEFAULT now()
+);
 
 -- The journal
 

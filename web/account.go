@@ -20,12 +20,13 @@ func renderAccount(c *request, tried attempt) error {
 	}
 	zone := ui.Field{
 		Name: "zone", Label: "Time zone", Type: "text", Value: account.ChosenZone,
-		Help: "Such as Europe/Lisbon. Left empty, it follows your browser when you sign in.",
+		Help: "Such as Europe/Lisbon. Left empty, it follows your browser.",
 	}
 	page := ui.Settings{Panels: []ui.Panel{
 		{
 			ID: "time-zone", Title: "Time zone", Text: "You read and type times in " + c.actor.Zone.String() + ".",
-			Fields: []ui.Field{zone}, Submit: ui.Link{Label: "Save time zone", URL: c.accountURL() + "/zone"},
+			Fields: []ui.Field{zone}, Hidden: []ui.Hidden{{Name: "time_zone"}},
+			Submit: ui.Link{Label: "Save time zone", URL: c.accountURL() + "/zone"},
 		},
 		{
 			ID: "password", Title: "Password", Text: "You sign in as " + account.Email + ". A new password signs you out everywhere else.",
@@ -68,7 +69,7 @@ func changingAccount(panel string, change func(*request, *service.OwnAccount, ur
 }
 
 func chooseOwnZone(_ *request, account *service.OwnAccount, typed url.Values) (string, error) {
-	return "Your time zone is saved.", account.ChooseZone(strings.TrimSpace(typed.Get("zone")))
+	return "Your time zone is saved.", account.ChooseZone(strings.TrimSpace(typed.Get("zone")), typed.Get("time_zone"))
 }
 
 func changeOwnPassword(c *request, account *service.OwnAccount, typed url.Values) (string, error) {

@@ -122,6 +122,7 @@ func showForm(a *actionRequest) error {
 	if needsToken {
 		a.form.Token = uuid.NewString()
 	}
+	a.form.ReadTimesIn(a.draft.Get(zoneField))
 	page, err := a.openForm()
 	switch {
 	case err != nil:
@@ -139,6 +140,10 @@ func showForm(a *actionRequest) error {
 		return err
 	}
 	page.tickColumns()
+	if seen := a.form.Seen(page.Record); seen != nil && !a.isFollowUp() {
+		page.values[service.SeenField] = seen
+	}
+	page.restoreDraft()
 	// An undo has nothing to fill in first. A preview that does the work, and takes its locks, still waits to be asked for.
 	if a.form.Subject().Undo && a.form.Action.Work.Traits().PreviewsBySimulation && page.Earlier == nil {
 		return a.preview(page.values)

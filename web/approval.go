@@ -27,7 +27,7 @@ func onApproval(handle func(*request, *service.Approval) error) handler {
 }
 
 func showApproval(c *request, a *service.Approval) error {
-	return renderApproval(c, a, http.StatusOK, "", message.Text{})
+	return renderApproval(c, a, http.StatusOK, c.draft.Get("reason"), message.Text{})
 }
 
 // renderApproval shows the page, with a reason for denial as it was typed and what is wrong with it.
@@ -65,6 +65,7 @@ func renderApproval(c *request, a *service.Approval, status int, reason string, 
 	frame.Back = c.wayBackFrom(c.approvalURL(a.ID))
 	frame.Progress, frame.Pulse.URL = page.Status.Text, pulseURL(c, a.ID)
 	if d := page.Decision; d != nil {
+		d.Hidden = c.keptInDraft(d.Reason.Name)
 		d.Reason.Value, d.Reason.Problem = storable.Clean(reason, maxSmallForm), problemSentence(d.Reason.Label, problem)
 	} else if page.PollURL != "" {
 		// Not for an approver: reloading would wipe what they are typing.

@@ -43,8 +43,8 @@ func TestBrowserTicksAcrossPagesRunAndAreWatchedToTheEnd(t *testing.T) {
 	await.Until(t, "the run is marked as seen", func() bool { return len(s.texts("SELECT id FROM rundesk.runs WHERE seen")) == 1 })
 
 	run := browsertest.Eval[string](tab, "location.pathname")
-	tab.Run("history.back()").Shows("#action", "already been submitted").Follow("Close 5 tickets")
-	equal(t, "the page after Back and a second submit", browsertest.Eval[string](tab, "location.pathname"), run)
+	tab.Run("history.back()").Shows("#action", "already been submitted").Until("!" + element("#action button")).Follow("See its run")
+	equal(t, "the page that the closed form leads to", browsertest.Eval[string](tab, "location.pathname"), run)
 	s.wantRuns(1)
 	tab.Go(tickets).Shows("[data-count]", "Tick tickets")
 }

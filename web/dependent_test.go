@@ -160,5 +160,7 @@ func TestBrowserRefreshesDependentChoicesInPlace(t *testing.T) {
 	pickFirstTopic().Until(offers(details, "bill_a/1")).Type("#field-into [type=search]", "Subject 1").Until(offers(targets, "10")).
 		Click("[name=into][value='10']").Until("window.same && "+element("[name=key]")+".value === 'kept'").
 		Follow("Merge").Shows("main", "into 10.")
+
+	tab.Go(tickets).Follow("Merge").Click("[name=folder_id][value='2']").Until(offers(topics, "bill_a")).Follow("Cancel")
 	tab.Run("history.back()").Until(element("[name=folder_id][value='2']") + ".checked").Until(offers(topics, "bill_a"))
 }

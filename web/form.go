@@ -30,6 +30,9 @@ type formPage struct {
 	preview  *ui.Comparison
 	// previewed is what preview was made from.
 	previewed *service.Preview
+	// changedEntries is set if the form was used, and has been sent with other values. replaces is what it made, if this is a new form.
+	changedEntries bool
+	replaces       *service.Receipt
 }
 
 // openForm finds the form's targets, and begins its page.
@@ -48,9 +51,9 @@ func (f *formPage) show(problem error) error {
 		Submit: ui.Link{Label: title, Icon: action.Icon, Danger: action.Danger},
 	}
 	if action.Work.Updates {
-		version := storable.Clean(strings.Join(f.values[service.VersionField], ""), forms.DefaultLongTextLength)
-		page.Hidden, page.Submit = []ui.Hidden{{Name: service.VersionField, Value: version}}, ui.Link{Label: "Save changes", Icon: "check"}
+		page.Submit = ui.Link{Label: "Save changes", Icon: "check"}
 	}
+	page.Hidden = f.hiddenInputs()
 	status := http.StatusOK
 	page.Preview, page.Previewable = f.preview, action.Previews()
 	if f.form.Undoable() {
@@ -100,6 +103,7 @@ func (f *formPage) show(problem error) error {
 	}
 
 	page.FocusFirst()
+	status = f.markUsed(&page, status)
 
 	crumbs := listCrumbs(f.form.View)
 	if f.Record != nil {
@@ -113,7 +117,28 @@ func (f *formPage) show(problem error) error {
 	if f.query.Has(checkParam) {
 		status = http.StatusOK // Whatever a worker found, this request has not failed.
 	}
+	if page.Closed {
+		return f.renderKept(status, views.ClosedFormPage(page))
+	}
 	return f.renderKept(status, views.ActionFormPage(page))
+}
+
+// zoneField names the time zone that a form's page has told its reader to type in.
+const zoneField = "_zone"
+
+// hiddenInputs returns what the form must remember of how it opened.
+func (f *formPage) hiddenInputs() []ui.Hidden {
+	hidden := append(f.keptInDraft(f.draftInputs()...), ui.Hidden{Name: zoneField, Value: f.form.Actor.Zone.String()})
+	remember := func(name string) {
+		hidden = append(hidden, ui.Hidden{Name: name, Value: storable.Clean(strings.Join(f.values[name], ""), forms.DefaultLongTextLength)})
+	}
+	if f.form.Action.Work.Updates {
+		remember(service.VersionField)
+	}
+	if f.values[service.SeenField] != nil {
+		remember(service.SeenField)
+	}
+	return hidden
 }
 
 // groups returns the form's controls in order, with those of each nested struct under its title.
@@ -223,14 +248,9 @@ func problemSentence(label string, problem message.Text) string {
 	return storable.Clean(message.Sentence(message.Label(label), problem).String(), fault.MaxMessage)
 }
 
-// notices lists what to say above the form of a repeat or a retry.
+// notices lists what to say above the form of a retry.
 func (f *formPage) notices() []ui.Notice {
 	switch {
-	case f.Earlier != nil:
-		return []ui.Notice{{
-			Tone: "info", Text: "This form has already been submitted, and will not run again.",
-			Link: ui.Link{Label: map[bool]string{true: "See its run", false: "See its request"}[f.Earlier.Run != nil], URL: f.receiptURL(f.Earlier)},
-		}}
 	case !f.isFollowUp():
 		return nil
 	case f.form.RetryScope() == models.RetryUncertain:

@@ -26,6 +26,8 @@ type request struct {
 	// caller is set once they have been identified, and place once a portal has admitted them.
 	caller *service.Caller
 	place
+	// draft is what was typed into this page before its reader had to sign in again, or nil.
+	draft url.Values
 }
 
 func (s *server) newRequest(w http.ResponseWriter, r *http.Request) *request {

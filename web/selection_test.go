@@ -109,8 +109,8 @@ func TestAFormPostedManyTimesMakesOneRun(t *testing.T) {
 	}
 	s.work()
 	v.Get(run).Ends("Completed")
-	afterBack := opened.Reload().Says("#action", "already been submitted").Has(1, "a[href='"+run+"']")
-	afterBack.Submit(nil).LeadsTo(run).Follow().Says("#flash", "nothing new was started")
+	opened.Reload().Says("#action", "already been submitted").Has(1, "a[href='"+run+"']").Has(0, "#action button")
+	opened.Submit(form("reason", "x")).LeadsTo(run).Follow().Says("#flash", "nothing new was started")
 	s.wantRuns(2)
 	s.wantTouched("1", "2", "3")
 }

@@ -90,6 +90,9 @@ func (s *server) inPortal(portal *catalog.Portal, handle handler) http.Handler {
 		if c.R.Method == http.MethodGet && c.query.Has(replyParam) {
 			return showKeptReply(c)
 		}
+		if err := c.takeDraft(); err != nil {
+			return err
+		}
 		return handle(c)
 	})
 }

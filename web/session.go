@@ -31,10 +31,24 @@ func (s *server) newSessions() *scs.SessionManager {
 	return &scs.SessionManager{
 		Store: s.Service.Sessions(), Codec: textCodec{}, Lifetime: sessionLifetime, ErrorFunc: s.sessionFailed,
 		Cookie: scs.SessionCookie{
-			Name: sessionCookie, Path: cmp.Or(s.Prefix(), "/"), HttpOnly: true, Persist: true, SameSite: http.SameSiteLaxMode,
+			Name: sessionCookie, Path: s.cookiePath(), HttpOnly: true, Persist: true, SameSite: http.SameSiteLaxMode,
 		},
 	}
 }
+
+// cookiePath covers every page.
+func (s *server) cookiePath() string { return cmp.Or(s.Prefix(), "/") }
+
+// setCookie gives the browser a cookie for the pages under a path.
+func (c *request) setCookie(name, path, value string, lifetime time.Duration) {
+	http.SetCookie(c.W, &http.Cookie{ //nolint:gosec // It is Secure wherever the site is.
+		Name: name, Path: path, Value: value, MaxAge: int(lifetime.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.Proxies.IsHTTPS(c.R),
+	})
+}
+
+func (c *request) dropCookie(name, path string) { c.setCookie(name, path, "", -time.Second) }
+
+func (c *request) hasCookie(name string) bool { return len(c.R.CookiesNamed(name)) > 0 }
 
 // textCodec stores a session, all of whose values are text, as JSON. scs's own builds a gob decoder for each request.
 type textCodec struct{}

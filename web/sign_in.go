@@ -18,7 +18,14 @@ func showLogin(c *request) error {
 	if c.identify("") == nil {
 		return c.redirect(cmp.Or(returnTo, c.Prefix()+"/"))
 	}
-	return c.render(http.StatusOK, views.LoginPage(withRefusal(c, ui.Login{App: c.Name, ReturnTo: returnTo})))
+	page := ui.Login{App: c.Name, ReturnTo: returnTo}
+	switch {
+	case returnTo != "" && c.hasCookie(draftCookie):
+		page.Notice = ui.Notice{Tone: "info", Text: "Your session has ended, so nothing was done. Sign in to go on where you were."}
+	case c.sessions.Exists(c.ctx, userKey) || returnTo != "" && c.hasCookie(sessionCookie):
+		page.Notice = ui.Notice{Tone: "info", Text: "Your session has ended. Sign in again to go on."}
+	}
+	return c.render(http.StatusOK, views.LoginPage(withRefusal(c, page)))
 }
 
 func signIn(c *request) error {
@@ -57,12 +64,17 @@ func askToSignIn(c *request) {
 		http.Error(c.W, "Sign in to continue.", http.StatusUnauthorized)
 		return
 	}
+	if c.isBrowserPost() {
+		_ = c.redirect(signInURLBackTo(c, c.keepDraft()))
+		return
+	}
 	_ = c.redirect(signInURL(c))
 }
 
-// signInURL leads back to this page afterwards. For a form that was posted, that is the form.
-// It is "" if the application's own identity names no place.
-func signInURL(c *request) string {
+// signInURL leads back to this page afterwards. It is "" if the application's own identity names no place.
+func signInURL(c *request) string { return signInURLBackTo(c, c.R.URL.RequestURI()) }
+
+func signInURLBackTo(c *request, page string) string {
 	address := c.Prefix() + "/login"
 	if c.Service.Identity() != nil {
 		address = c.Service.Identity().SignInURL
@@ -73,7 +85,7 @@ func signInURL(c *request) string {
 	if err != nil || address == "" {
 		return ""
 	}
-	target.RawQuery = withParam(target.Query(), "return_to", c.R.URL.RequestURI()).Encode()
+	target.RawQuery = withParam(target.Query(), "return_to", page).Encode()
 	return target.String()
 }
 

@@ -30,6 +30,7 @@ func submitForm(a *actionRequest) error {
 	if a.form.Action.Form.Field("return_to") == nil {
 		a.returnTo(url.Values(values).Get("return_to"))
 	}
+	a.form.ReadTimesIn(url.Values(values).Get(zoneField))
 	switch button := url.Values(values).Get("_do"); {
 	case err == nil && button == "refresh":
 		return a.refreshChoices(values)
@@ -68,7 +69,15 @@ func (a *actionRequest) preview(values forms.Values) error {
 }
 
 func (a *actionRequest) submit(values forms.Values) error {
-	receipt, err := a.form.Submit(submissionOf(values))
+	submission := submissionOf(values)
+	var err error
+	if submission.RequestHash, err = a.hashEntries(values); err != nil {
+		return err
+	}
+	receipt, err := a.form.Submit(submission)
+	if errors.Is(err, service.ErrTokenUsed) {
+		return a.showChangedEntries(values)
+	}
 	if fault.Is(err, fault.Forbidden) {
 		return err
 	}

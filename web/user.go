@@ -29,7 +29,7 @@ func onUser(handle func(userPage) error) handler {
 	})
 }
 
-func showUser(p userPage) error { return p.show(attempt{}) }
+func showUser(p userPage) error { return p.show(attempt{secret: p.takeSecret()}) }
 
 // button posts one of the userSteps.
 func (p userPage) button(label, step string) ui.Link {
@@ -71,7 +71,11 @@ func (p userPage) show(tried attempt) error {
 		remove.Danger = true
 		page.Panels = append(page.Panels, ui.Panel{
 			ID: "password", Title: "Password", Text: "Makes a new password, shows it once, and signs them out everywhere.",
-			Fields: []ui.Field{endTokensField("Revoke their API tokens too")},
+			Fields: []ui.Field{
+				{Name: "sure", Label: "I want their present password to stop working", Control: ui.Checkbox, Required: true},
+				endTokensField("Revoke their API tokens too"),
+			},
+			Hidden: newFormID(),
 			Submit: p.button("Reset password", "password"),
 		}, ui.Panel{
 			ID: "remove", Title: "Remove", Text: "Ends their sessions and tokens, and fails their runs that have yet to end. Past runs and the audit log keep their name.",
@@ -101,16 +105,29 @@ func (p userPage) tenantChoices() ([]forms.Choice, error) {
 	return choices, err
 }
 
+// roleField offers the declared roles. Where there are none, any name can be typed.
+func (p userPage) roleField() (ui.Field, error) {
+	if declared := p.accounts.DeclaredRoles(); declared != nil {
+		field := ui.Field{Name: "role", Label: "Role", Control: ui.Radios, Required: true}
+		for _, role := range declared {
+			field.Options = append(field.Options, ui.Option{Value: role.Name, Label: role.Name, Detail: role.Description})
+		}
+		return field, nil
+	}
+	field := textField("role", "Role", "", "")
+	inUse, err := p.accounts.CommonRoles()
+	if len(inUse) > 0 {
+		field.Help = "In use: " + strings.Join(inUse, ", ") + "."
+	}
+	return field, err
+}
+
 func (p userPage) rolesPanel(roles []service.Role) (ui.Panel, error) {
 	tenants, err := p.tenantChoices()
 	if err != nil {
 		return ui.Panel{}, err
 	}
-	inUse, err := p.accounts.CommonRoles()
-	role := textField("role", "Role", "", "")
-	if len(inUse) > 0 {
-		role.Help = "In use: " + strings.Join(inUse, ", ") + "."
-	}
+	role, err := p.roleField()
 	panel := ui.Panel{
 		ID: "roles", Title: "Roles", Text: "A user has one role in a tenant, so a new one replaces it. Revoking a role signs them out, and can revoke their API tokens for that tenant.",
 		Headers: []ui.Header{{Label: "Tenant"}, {Label: "Role"}, {Label: "Change", Number: true}},
@@ -141,6 +158,7 @@ func (p userPage) tokensPanel(roles []service.Role) (panel ui.Panel, err error) 
 		ID: "tokens", Title: "API tokens", Text: "A token acts as this user, with the roles that they have at the time. It cannot approve a request of whoever made it.",
 		Headers: []ui.Header{{Label: "For"}, {Label: "Tenant"}, {Label: "Made"}, {Label: "Last used"}, {Label: "Change", Number: true}},
 		Fields:  []ui.Field{textField("purpose", "What it is for", "", "")},
+		Hidden:  newFormID(),
 		Submit:  p.button("Make token", "token"),
 	}
 	if len(tenants) > 0 {

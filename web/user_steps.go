@@ -13,7 +13,7 @@ import (
 // userStep is one of the forms on a user's page. change returns what to tell the admin, with any secret.
 type userStep struct {
 	name, panel string
-	change      func(p userPage, typed url.Values) (ui.Secret, error)
+	change      func(user *service.Account, typed url.Values) (ui.Secret, error)
 }
 
 const removeStep = "remove"
@@ -33,7 +33,11 @@ func (step userStep) serve(p userPage) error {
 	if err != nil {
 		return err
 	}
-	told, err := step.change(p, typed)
+	told, err := step.changeOnce(p, typed)
+	if errors.Is(err, service.ErrFormUsed) {
+		p.flash("info", "This had already been done, so nothing was made a second time. A password or a token is shown only once: if you missed it, make another.")
+		return p.redirect(p.userURL(p.user.ID))
+	}
 	if belongsInForm(err) && !errors.Is(err, service.ErrOwnAccount) {
 		return p.show(attempt{panel: step.panel, typed: typed, problem: err})
 	}
@@ -42,7 +46,7 @@ func (step userStep) serve(p userPage) error {
 	}
 	p.Log.Info("an admin changed an account", "admin", p.actor.Email, "user", p.user.Email, "change", step.name)
 	if told.Value != "" {
-		return p.show(attempt{secret: told})
+		return p.showSecret(told)
 	}
 	p.flash("good", told.Text)
 	if step.name == removeStep {
@@ -51,45 +55,52 @@ func (step userStep) serve(p userPage) error {
 	return p.redirect(p.userURL(p.user.ID))
 }
 
-func grantRole(p userPage, typed url.Values) (ui.Secret, error) {
-	return ui.Secret{Text: "The role is given."}, p.user.Grant(strings.TrimSpace(typed.Get("tenant")), strings.TrimSpace(typed.Get("role")))
-}
-
-func revokeRole(p userPage, typed url.Values) (ui.Secret, error) {
-	return ui.Secret{Text: "The role is revoked."}, p.user.Revoke(typed.Get("tenant"), "", typed.Has(endTokensName))
-}
-
-func saveProfile(p userPage, typed url.Values) (ui.Secret, error) {
-	return ui.Secret{Text: "The profile is saved."}, p.accounts.Atomically(func(tx service.Accounts) error {
+// changeOnce makes the change, unless the form has an id that has been used.
+func (step userStep) changeOnce(p userPage, typed url.Values) (told ui.Secret, err error) {
+	err = p.accounts.Once(typed.Get(formIDName), func(tx service.Accounts) error {
 		user, err := tx.WithEmail(p.user.Email)
 		if err != nil {
 			return err
 		}
-		if err := user.SetAdmin(typed.Get("admin") != "", typed.Has(endTokensName)); err != nil {
-			return err
-		}
-		return user.Rename(strings.TrimSpace(typed.Get("name")))
+		told, err = step.change(user, typed)
+		return err
 	})
+	return told, err
 }
 
-func makeToken(p userPage, typed url.Values) (ui.Secret, error) {
-	token, err := p.user.MakeToken(strings.TrimSpace(typed.Get("within")), strings.TrimSpace(typed.Get("purpose")))
-	return ui.Secret{Text: "Copy the token. It is shown only now.", Value: token}, err
+func grantRole(user *service.Account, typed url.Values) (ui.Secret, error) {
+	return ui.Secret{Text: "The role is given."}, user.Grant(strings.TrimSpace(typed.Get("tenant")), strings.TrimSpace(typed.Get("role")))
 }
 
-func revokeToken(p userPage, typed url.Values) (ui.Secret, error) {
-	return ui.Secret{Text: "The token is revoked."}, p.user.RevokeToken(typed.Get("token"))
+func revokeRole(user *service.Account, typed url.Values) (ui.Secret, error) {
+	return ui.Secret{Text: "The role is revoked."}, user.Revoke(typed.Get("tenant"), "", typed.Has(endTokensName))
 }
 
-func resetPassword(p userPage, typed url.Values) (ui.Secret, error) {
+func saveProfile(user *service.Account, typed url.Values) (ui.Secret, error) {
+	if err := user.SetAdmin(typed.Get("admin") != "", typed.Has(endTokensName)); err != nil {
+		return ui.Secret{}, err
+	}
+	return ui.Secret{Text: "The profile is saved."}, user.Rename(strings.TrimSpace(typed.Get("name")))
+}
+
+func makeToken(user *service.Account, typed url.Values) (ui.Secret, error) {
+	token, err := user.MakeToken(strings.TrimSpace(typed.Get("within")), strings.TrimSpace(typed.Get("purpose")))
+	return tokenSecret(token), err
+}
+
+func revokeToken(user *service.Account, typed url.Values) (ui.Secret, error) {
+	return ui.Secret{Text: "The token is revoked."}, user.RevokeToken(typed.Get("token"))
+}
+
+func resetPassword(user *service.Account, typed url.Values) (ui.Secret, error) {
 	password := service.NewPassword()
-	return passwordSecret(password), p.user.SetPassword(password, typed.Has(endTokensName))
+	return passwordSecret(password), user.SetPassword(password, typed.Has(endTokensName))
 }
 
-func removeUser(p userPage, typed url.Values) (ui.Secret, error) {
+func removeUser(user *service.Account, typed url.Values) (ui.Secret, error) {
 	// The box is not asked for where the service would refuse anyway.
-	if typed.Get("sure") == "" && !p.user.IsMine() {
+	if typed.Get("sure") == "" && !user.IsMine() {
 		return ui.Secret{}, fault.New(fault.Invalid, "Tick the box to remove the account.")
 	}
-	return ui.Secret{Text: p.user.Name + " is removed."}, p.user.Remove()
+	return ui.Secret{Text: user.Name + " is removed."}, user.Remove()
 }

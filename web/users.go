@@ -103,10 +103,5 @@ func addUser(c *request, accounts service.Accounts) error {
 		return err
 	}
 	c.Log.Info("an admin changed an account", "admin", c.actor.Email, "user", user.Email, "change", "add")
-	return userPage{c, accounts, user}.show(attempt{secret: passwordSecret(password)})
-}
-
-// passwordSecret goes into the reply itself, as all secrets do. A flash would leave it in the session's row.
-func passwordSecret(password string) ui.Secret {
-	return ui.Secret{Text: "Pass this password on to them. It is shown only now.", Value: password}
+	return userPage{c, accounts, user}.showSecret(passwordSecret(password))
 }

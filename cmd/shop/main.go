@@ -23,6 +23,11 @@ func config() rundesk.Config {
 		Migrate:    migrate,
 		FirstStart: firstStart,
 		Commands:   []rundesk.Command{seedCommand()},
+		Roles: []rundesk.Role{
+			{Name: "viewer", Description: "Reads orders, customers and products."},
+			{Name: "staff", Description: "Also acts on them. A refund needs a manager's approval."},
+			{Name: "manager", Description: "Also approves, and deletes orders."},
+		},
 	}
 }
 

@@ -27,7 +27,7 @@ func orders(policy ix.Policy) ix.Resource[Order] {
 		Name: "archive", Icon: "archive", Danger: true, Allow: staff, Do: ix.Async(archive),
 		Description: "An archived order takes no further action. Disputed orders are left as they are, and listed on the run's page.",
 	}
-	annotateAction := ix.Action[Order]{Name: "annotate", Icon: "pencil", Allow: staff, Do: ix.Execute(annotate)}
+	annotateAction := ix.Action[Order]{Name: "annotate", Icon: "pencil", Allow: staff, ConflictsOn: []string{"note"}, Do: ix.Execute(annotate)}
 	flagAction := ix.Action[Order]{Name: "flag", Icon: "flag", Allow: staff, Do: ix.ExecuteBulk(flagOrders), Confirm: "Flag these orders for review?"}
 	return ix.Resource[Order]{
 		Name: "orders", Icon: "cart", Policy: policy, Order: "-placed_at",

@@ -58,6 +58,7 @@ type Options struct {
 	// Host and Identity are an application's own handle and its own users, or nil.
 	Host        *gorm.DB
 	Identity    *accounts.Host
+	Roles       []accounts.DeclaredRole
 	Prefix      string
 	DatabaseURL string
 	Local       localpg.Options
@@ -158,14 +159,18 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 		DisableAutoCall: o.DisableAutoCall, SyncTimeoutMax: o.SyncTimeoutMax, AsyncTimeoutMax: o.AsyncTimeoutMax,
 	}
 	checker := &dispatch.CheckWorker{Dispatcher: e.Dispatcher, Control: e.Pools.Control.DB, Queues: queues, Lease: o.Lease, MaxAttempts: o.MaxAttempts}
+	side := e.Pools.Side.DB
 	e.Worker = jobs.New(jobs.Config{
 		Access: authorizer, Pools: e.Pools, Runs: runs, Storage: storage, Log: o.Log,
 		Queues: queues, Slots: o.Workers, MaxAttempts: o.MaxAttempts, ApplyRule: e.Dispatcher.ApplyRule, CheckFiles: checker.Run, OnEvent: o.OnEvent,
 		KeepRuns: o.KeepRuns, KeepAudit: o.KeepAudit, MaxReplicationLag: o.MaxReplicationLag, Health: o.Health,
 		ClaimLimits: runstore.ClaimLimits{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
-		Sweeps:      []func(context.Context) error{accounts.Sessions{DB: e.Pools.Side.DB}.Sweep, accounts.Store{DB: e.Pools.Side.DB}.SweepTries, desk.Replies{DB: e.Pools.Side.DB}.Sweep},
+		Sweeps: []func(context.Context) error{
+			accounts.Sessions{DB: side}.Sweep, accounts.Store{DB: side}.SweepTries, accounts.Store{DB: side}.SweepUsedForms,
+			desk.Replies{DB: side}.Sweep,
+		},
 	})
-	e.Service = service.New(service.Config{Dispatcher: e.Dispatcher, Worker: e.Worker, Identity: o.Identity, Migrated: e.Ready})
+	e.Service = service.New(service.Config{Dispatcher: e.Dispatcher, Worker: e.Worker, Identity: o.Identity, Roles: o.Roles, Migrated: e.Ready})
 	return nil
 }
 

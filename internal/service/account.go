@@ -108,6 +108,9 @@ func changeIn(tenant models.Tenant, event models.AuditEvent, title message.Text)
 
 // Grant gives the user a role in the tenant with a slug, in place of any that they had there.
 func (a *Account) Grant(slug, role string) error {
+	if err := accounts.CheckDeclared(a.accounts.DeclaredRoles(), role); err != nil {
+		return err
+	}
 	return a.accounts.Atomically(func(tx Accounts) error {
 		tenant, err := tx.Tenant(slug)
 		if err != nil {

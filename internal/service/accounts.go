@@ -120,6 +120,22 @@ func (as Accounts) FirstEmail() (email string, err error) {
 	return email, err
 }
 
+// DeclaredRoles returns the roles that can be given, or nil if any can.
+func (as Accounts) DeclaredRoles() []accounts.DeclaredRole { return as.caller.service.roles }
+
+// Once is Atomically for a form that has an id. If that id has been used, it changes nothing and returns ErrFormUsed.
+func (as Accounts) Once(formID string, change func(Accounts) error) error {
+	return as.Atomically(func(tx Accounts) error {
+		if err := tx.store().UseForm(as.caller.ctx, formID); err != nil {
+			return err
+		}
+		return change(tx)
+	})
+}
+
+// ErrFormUsed is the refusal of Once.
+var ErrFormUsed = accounts.ErrFormUsed
+
 // CommonRoles returns the names of the roles that are most in use.
 func (as Accounts) CommonRoles() ([]string, error) { return as.store().RoleNames(as.caller.ctx) }
 

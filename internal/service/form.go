@@ -6,6 +6,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/store/accounts"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/work/crud"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
@@ -166,6 +167,17 @@ func (f *Form) OpenWithoutTargets() (err error) {
 // Defaults returns what the form shows when it opens. record is nil unless the action is on one record.
 func (f *Form) Defaults(record any) (forms.Values, error) {
 	return f.dispatcher().Defaults(f.caller.ctx, f.Grant, record, f.retry)
+}
+
+// Seen returns the value of the SeenField for a page that shows the form on a record, or nil if it has none.
+func (f *Form) Seen(record any) []string { return crud.Seen(f.Grant, record) }
+
+// ReadTimesIn has the form's times shown and read in the zone that its page has named, which the caller may since have left.
+// It ignores a name that is no zone's.
+func (f *Form) ReadTimesIn(zoneName string) {
+	if zone := accounts.Zone(zoneName); zone != nil {
+		f.Grant = f.InZone(zone)
+	}
 }
 
 // NarrowVersion has an edit conflict only with changes to the inputs that a script gives.

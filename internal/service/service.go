@@ -25,6 +25,8 @@ type Config struct {
 	Worker     Worker
 	// Identity is the application's own users, or nil for the built-in accounts.
 	Identity *accounts.Host
+	// Roles, if set, are the only ones that can be given.
+	Roles []accounts.DeclaredRole
 	// Migrated returns an error for as long as the database is not ready for this release.
 	Migrated func(context.Context) error
 }
@@ -38,6 +40,7 @@ type Service struct {
 	access     *access.Authorizer
 	worker     Worker
 	identity   *accounts.Host
+	roles      []accounts.DeclaredRole
 	migrated   func(context.Context) error
 	panels     *panelLoad
 	// readLimit is 0 unless WithReadLimit has set it.
@@ -49,7 +52,8 @@ func New(config Config) *Service {
 	authorizer := config.Dispatcher.Access
 	return &Service{
 		Catalog: authorizer.Catalog, dispatcher: config.Dispatcher, access: authorizer,
-		worker: config.Worker, identity: config.Identity, migrated: config.Migrated, panels: newPanelLoad(config.Dispatcher.InlineDB),
+		worker: config.Worker, identity: config.Identity, roles: config.Roles, migrated: config.Migrated,
+		panels: newPanelLoad(config.Dispatcher.InlineDB),
 	}
 }
 

@@ -58,8 +58,8 @@ func (c *Caller) OwnAccount() (*OwnAccount, error) {
 }
 
 // ChooseZone sets the caller's time zone for good, or with "" has it follow their browser again.
-func (o *OwnAccount) ChooseZone(name string) error {
-	return o.caller.service.accounts().ChooseZone(o.caller.ctx, o.user, name)
+func (o *OwnAccount) ChooseZone(name, browserZone string) error {
+	return o.caller.service.accounts().ChooseZone(o.caller.ctx, o.user, name, browserZone)
 }
 
 // ChangePassword replaces the caller's password, which ends their sessions, and returns the Login of a new one.

@@ -75,11 +75,14 @@ func (f *Form) newReceipt(made dispatch.Receipt) *Receipt {
 func (f *Form) forDispatch(s Submission) dispatch.Submission {
 	return dispatch.Submission{
 		Subject: f.Subject(), Origin: string(f.caller.origin), Token: f.Token, Record: f.Key, Retry: f.retry,
-		Input: s.Input, Choice: s.Choice, StartAt: s.StartAt, TryFirst: s.TryFirst, RequestHash: s.RequestHash,
+		Zone: f.Actor.Zone, Input: s.Input, Choice: s.Choice, StartAt: s.StartAt, TryFirst: s.TryFirst, RequestHash: s.RequestHash,
 		Sheet: s.Sheet, Checked: s.Checked, HoldTo: s.HoldTo, CheckInBackground: s.CheckInBackground,
 		Execution: s.Execution, Timeout: s.Timeout, Tags: s.Tags,
 	}
 }
+
+// ErrTokenUsed says that the form has been submitted before, with another RequestHash.
+var ErrTokenUsed = dispatch.ErrTokenUsed
 
 // Submit takes the form through dispatch. Faulty inputs give a fault.Invalid with Fields. With any error, nothing was changed.
 func (f *Form) Submit(s Submission) (_ *Receipt, err error) {

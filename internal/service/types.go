@@ -59,6 +59,7 @@ const (
 	TryFirstField = dispatch.TryFirstField
 	TargetsField  = dispatch.TargetsField
 	VersionField  = crud.VersionInput
+	SeenField     = crud.SeenInput
 )
 
 // The outcomes of a Change that are not dispositions.

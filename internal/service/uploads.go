@@ -1,12 +1,14 @@
 package service
 
 import (
+	"errors"
 	"io"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/work/runfiles"
 )
 
 // ErrUploadCutShort is the error for a file whose sender stopped before its end.
@@ -48,4 +50,20 @@ func (f *Form) CheckBodyLength(length int64) error {
 			message.Label(field.Label), message.Count(field.MaxItems, "file", "files"), message.Size(field.MaxSize))
 	}
 	return fault.New(fault.TooLarge, "The files are too large, so none was stored. %s", message.Join(" ", limits...))
+}
+
+// StagedFiles describes those of some files that the caller has uploaded.
+func (f *Form) StagedFiles(ids []string) ([]forms.FileInfo, error) {
+	var files []forms.FileInfo
+	for _, id := range ids {
+		file, err := f.dispatcher().Storage.Staged(f.caller.ctx, id, f.Actor.ID, f.Actor.TenantID)
+		if errors.Is(err, blobs.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, runfiles.InfoOf(file))
+	}
+	return files, nil
 }

@@ -5,6 +5,7 @@ package access
 import (
 	"context"
 	"strings"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -159,4 +160,11 @@ func (auth *Authorizer) Action(s Subject) *catalog.Action {
 		return action.Undo
 	}
 	return action
+}
+
+// InZone returns the grant with its actor in another time zone.
+func (g *Grant) InZone(zone *time.Location) *Grant {
+	view := *g.View
+	view.Actor.Zone = zone
+	return &Grant{View: &view, Action: g.Action}
 }

@@ -43,6 +43,7 @@ type Action struct {
 	When        func(actor Actor, record any) error
 	WhenSQL     Scope
 	Summary     func(targets *gorm.DB, reader Actor) (string, error)
+	ConflictsOn []string
 	Approval    *Approval
 	ShareWith   func(Actor) bool
 	AllowInputs map[string]func(Actor) bool

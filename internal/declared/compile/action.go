@@ -82,6 +82,7 @@ func (b *builder) compileAction(p *catalog.Portal, r *catalog.Resource, a *catal
 	b.compileWork(place, a.Work)
 	a.Form = b.compileForm(place, p, a.Work.Input)
 	b.compileJoining(place, p, r, a)
+	b.compileConflicts(place, r, a)
 	guardWork(r, a)
 	if traits.TargetsAreRows {
 		b.compileRowForm(place, p, a)
@@ -110,6 +111,30 @@ func (b *builder) compileWhen(place string, a *catalog.Action) {
 		b.addFault(place, "has When but no WhenSQL; InSQL work loads no record to ask When about")
 	case !inSQL && a.When == nil && a.WhenSQL != nil:
 		b.addFault(place, "has WhenSQL but no When; WhenSQL only narrows \"all matching\", and checks nothing")
+	}
+}
+
+// compileConflicts checks ConflictsOn. One action may be offered in bulk too, where it has no effect.
+func (b *builder) compileConflicts(place string, r *catalog.Resource, a *catalog.Action) {
+	if len(a.ConflictsOn) == 0 || r.Table == nil {
+		return
+	}
+	traits := a.Work.Traits()
+	switch {
+	case a.Placement == catalog.OnResource:
+		b.addFault(place, "has ConflictsOn, but a resource action has no record to compare")
+	case a.Work.Updates:
+		b.addFault(place, "has ConflictsOn, but Update finds the conflicts of its inputs by itself")
+	case traits.LoadsNoRecords || !traits.LocksRecords:
+		b.addFault(place, "has ConflictsOn, but %s work does not read its record under a lock", traits.Name)
+	}
+	for _, column := range a.ConflictsOn {
+		if r.Table.Field(column) == nil {
+			b.addFault(place, "has %q in ConflictsOn, which is not a column of %s", column, r.Model)
+		}
+	}
+	if a.Placement != catalog.OnRecord {
+		a.ConflictsOn = nil
 	}
 }
 

@@ -65,4 +65,6 @@ type Decision struct {
 	Remember string
 	Periods  []Option
 	Reason   Field
+	// Hidden goes with the Reason.
+	Hidden []Hidden
 }

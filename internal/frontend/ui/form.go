@@ -23,10 +23,12 @@ type ActionForm struct {
 	Preview     *Comparison
 	Undo        string
 	Multipart   bool
-	Approval    string
-	Confirm     string
-	Submit      Link
-	CancelURL   string
+	// Closed is set for a form that has been submitted, and cannot be again. Submit then leads to a new one.
+	Closed    bool
+	Approval  string
+	Confirm   string
+	Submit    Link
+	CancelURL string
 }
 
 // FocusFirst gives the keyboard to the first input that has a problem, or else to the first of all. A form that has come

@@ -9,7 +9,7 @@ type Settings struct {
 }
 
 // Secret is a password or a token, shown this once.
-type Secret struct{ Text, Value string }
+type Secret struct{ Kind, Text, Value string }
 
 // Panel is a card with a form, under a list whose rows can each be taken away.
 type Panel struct {
@@ -20,6 +20,7 @@ type Panel struct {
 	Headers []Header
 	Rows    []Removable
 	Fields  []Field
+	Hidden  []Hidden
 	Submit  Link
 }
 

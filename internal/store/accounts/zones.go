@@ -36,14 +36,19 @@ func (s Store) FollowBrowserZone(ctx context.Context, user User, name string) er
 	return s.DB.WithContext(ctx).Model(&user).Update("time_zone", name).Error
 }
 
-// ChooseZone sets a user's time zone for good, or with "" has it follow their browser again.
-func (s Store) ChooseZone(ctx context.Context, user User, name string) error {
-	changes := map[string]any{"zone_chosen": name != ""}
-	if name != "" {
-		changes["time_zone"] = name
-		if Zone(name) == nil {
-			return fault.New(fault.Invalid, "%q is not the name of a time zone, such as Europe/Lisbon", storable.Clean(name, 80))
-		}
+// ChooseZone sets a user's time zone for good. With "" it follows their browser again, from browserZone or else from UTC.
+func (s Store) ChooseZone(ctx context.Context, user User, name, browserZone string) error {
+	chosen := name != ""
+	switch {
+	case chosen && Zone(name) == nil:
+		return fault.New(fault.Invalid, "%q is not the name of a time zone, such as Europe/Lisbon", storable.Clean(name, 80))
+	case chosen:
+	case Zone(browserZone) != nil:
+		name = browserZone
+	case user.ZoneChosen:
+		name = "UTC"
+	default:
+		return nil
 	}
-	return s.DB.WithContext(ctx).Model(&user).Updates(changes).Error
+	return s.DB.WithContext(ctx).Model(&user).Updates(map[string]any{"zone_chosen": chosen, "time_zone": name}).Error
 }

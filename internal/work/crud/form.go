@@ -155,5 +155,8 @@ func (f *Form) CheckStored(values, secrets forms.Values) error {
 			}
 		}
 	}
+	if conflict := CheckSeen(f.Grant, f.Record, values); conflict != nil {
+		return conflict
+	}
 	return f.checkVersion(values)
 }

@@ -3,6 +3,7 @@ package crud
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/declared/access"
@@ -133,7 +134,7 @@ func (f *Form) checkVersion(values forms.Values) error {
 		return nil
 	}
 	was, is, now := readDigests(f.Grant, values), f.storedDigests(), f.Current()
-	conflict, changed := f.newConflict(), false
+	conflict, changed := newConflict(f.Grant), false
 	for i, field := range f.Action.Form.Whole().Fields {
 		if was[i] == is[i] || was[i] == notGiven || was[i] == notShown || field.Secret {
 			continue
@@ -153,15 +154,20 @@ func (f *Form) checkVersion(values forms.Values) error {
 	return nil
 }
 
-// Rebase returns a conflict if an edit's records are no longer as they were when a form that is filled in as typed opened.
+// Rebase returns a conflict if a form's records are no longer as they were when a form that is filled in as typed opened.
 // rebased is then the form to show again: it keeps what was typed, and has the records' new values in the inputs that were left alone.
 func (f *Form) Rebase(typed forms.Values) (rebased forms.Values, conflict *fault.Error) {
+	if conflict := CheckSeen(f.Grant, f.Record, typed); conflict != nil {
+		rebased = maps.Clone(typed)
+		rebased[SeenInput] = Seen(f.Grant, f.Record)
+		return rebased, conflict
+	}
 	if f.Stored == nil {
 		return typed, nil
 	}
 	now := f.Current()
 	was, is := readDigests(f.Grant, typed), readDigests(f.Grant, now)
-	rebased, conflict = forms.Values{VersionInput: now[VersionInput]}, f.newConflict()
+	rebased, conflict = forms.Values{VersionInput: now[VersionInput]}, newConflict(f.Grant)
 	for i, field := range f.Action.Form.Whole().Fields {
 		if f.Action.Form.IsHidden(field.Name) {
 			continue
@@ -183,9 +189,9 @@ func (f *Form) Rebase(typed forms.Values) (rebased forms.Values, conflict *fault
 	return rebased, conflict
 }
 
-func (f *Form) newConflict() *fault.Error {
+func newConflict(g *access.Grant) *fault.Error {
 	return &fault.Error{Code: fault.Conflict, Fields: map[string]message.Text{}, Message: message.New(
-		"Someone changed this %s in the meantime, so nothing was saved.", message.Label(f.Resource.Noun))}
+		"Someone changed this %s in the meantime, so nothing was saved.", message.Label(g.Resource.Noun))}
 }
 
 // changedTo says what another person has made of a field.

@@ -55,6 +55,13 @@ func (d *Dispatcher) decode(ctx context.Context, s *submission) (err error) {
 	if form.Action.Work.Updates {
 		parsed.Values[crud.VersionInput] = []string{form.VersionToStore(s.Input)}
 	}
+	if s.record != nil && s.Input[crud.SeenInput] != nil && len(form.Action.ConflictsOn) > 0 {
+		// It is checked again under the record's lock, which for work that waits is too late to tell the form.
+		if conflict := crud.CheckSeen(s.grant, s.record, s.Input); conflict != nil {
+			return conflict
+		}
+		parsed.Values[crud.SeenInput] = crud.Seen(s.grant, s.record)
+	}
 	if row := form.Action.Row; row != nil && slices.ContainsFunc(row.Fields, func(field *forms.Field) bool { return field.Restricted }) {
 		// The file may hold what the row restricts.
 		at := slices.IndexFunc(parsed.Shown, func(shown forms.Shown) bool { return len(shown.Files) > 0 })

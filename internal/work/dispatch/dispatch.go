@@ -71,7 +71,9 @@ type Submission struct {
 	Record *string
 	Choice *Choice
 	Input  forms.Values
-	// StartAt delays a background run. It is typed in the actor's zone.
+	// Zone, if set, is the one that times were typed in, in place of the actor's.
+	Zone *time.Location
+	// StartAt delays a background run.
 	StartAt string
 	// TryFirst, as it was typed, is how many targets are done before the run pauses for someone to look.
 	TryFirst string
@@ -138,7 +140,7 @@ type submission struct {
 func (d *Dispatcher) Submit(ctx context.Context, given Submission) (Receipt, error) {
 	s := &submission{Submission: given}
 	var err error
-	if s.grant, err = d.Access.Authorize(ctx, d.DB.WithContext(ctx), s.Subject); err != nil {
+	if err = d.authorize(ctx, s); err != nil {
 		return Receipt{}, err
 	}
 	if s.Token, err = ParseToken(s.Token); err != nil {
@@ -164,6 +166,17 @@ func (d *Dispatcher) Submit(ctx context.Context, given Submission) (Receipt, err
 	}
 	receipt, err := d.store(ctx, s)
 	return receipt, s.input.RedactError(err)
+}
+
+// authorize gives a submission its grant.
+func (d *Dispatcher) authorize(ctx context.Context, s *submission) (err error) {
+	if s.grant, err = d.Access.Authorize(ctx, d.DB.WithContext(ctx), s.Subject); err != nil {
+		return err
+	}
+	if s.Zone != nil {
+		s.grant = s.grant.InZone(s.Zone)
+	}
+	return nil
 }
 
 // prepare finds the targets and reads the inputs. A Choice is frozen only once the inputs can be read, or when a menu asks for it.
@@ -196,10 +209,14 @@ func (d *Dispatcher) prepare(ctx context.Context, s *submission) (err error) {
 	return nil
 }
 
+// ErrTokenUsed refuses a submission that differs from the one that its Token has made a run of.
+var ErrTokenUsed = fault.New(fault.Conflict, "This idempotency key has already been used for a different call.")
+
 // repeatOf returns the receipt of a submission that was already made. It refuses a token that was used for another call.
 func (s *submission) repeatOf(earlier runstore.Created) (Receipt, error) {
-	if s.Retry == nil && earlier.Request().RequestHash != s.RequestHash {
-		return Receipt{}, fault.New(fault.Conflict, "This idempotency key has already been used for a different call.")
+	// The release before stores no hash for a page's form.
+	if stored := earlier.Request().RequestHash; s.Retry == nil && stored != "" && stored != s.RequestHash {
+		return Receipt{}, ErrTokenUsed
 	}
 	return Receipt{Created: earlier, Repeat: true}, nil
 }

@@ -4,12 +4,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
+	"maps"
 
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/work/crud"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -23,7 +26,10 @@ func (d *Dispatcher) requireApproval(tx *gorm.DB, s *submission, run runstore.Dr
 	approval := &models.Approval{ID: run.ID, Request: run.Request, Total: run.Total, ExecutionMode: s.Execution, ByInput: byInput}
 	// No digest of a secret is kept: it could be guessed from. An undo has no inputs of its own to tell it by.
 	if len(s.input.Secrets) == 0 && !s.Subject.Undo {
-		sum := sha256.Sum256(run.Input)
+		inputs := maps.Clone(s.input.Values)
+		delete(inputs, crud.SeenInput)
+		encoded, _ := json.Marshal(inputs) // Strings always encode.
+		sum := sha256.Sum256(encoded)
 		approval.InputDigest = hex.EncodeToString(sum[:])
 	}
 	rule, err := d.coveringRule(tx, approval)

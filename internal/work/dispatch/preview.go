@@ -22,7 +22,7 @@ import (
 func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*access.Grant, *preview.Preview, error) {
 	s, db := &submission{Submission: given, previewing: true}, d.DB.WithContext(ctx)
 	var err error
-	if s.grant, err = d.Access.Authorize(ctx, db, s.Subject); err != nil {
+	if err = d.authorize(ctx, s); err != nil {
 		return nil, nil, err
 	}
 	if s.grant.Action.Work.Traits().Upserts && s.Retry == nil {

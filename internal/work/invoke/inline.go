@@ -201,7 +201,7 @@ func (c Inline) lock(ctx context.Context, tx *database.Tx, resource *catalog.Res
 // OpenForm locks the related records of a built-in form and gives them to env. It refuses an edit whose records are no longer as it found them.
 func OpenForm(tx *database.Tx, grant *access.Grant, input runinput.Input, targets []any, env *catalog.Env, lock crud.Locker) error {
 	var record any
-	if grant.Action.Work.Updates {
+	if grant.Action.Work.Updates || len(grant.Action.ConflictsOn) > 0 {
 		record = targets[0]
 	}
 	form, err := crud.OpenLocked(tx.DB, grant, record, lock)
