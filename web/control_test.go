@@ -61,7 +61,8 @@ func TestARunningRunPausesAndStopsAfterItsRecord(t *testing.T) {
 	leave.let(10)
 	run = run.Ends("Cancelled")
 	applied := s.texts("SELECT count(*) FROM tickets WHERE touches > 0")[0]
-	run.Says("#progress", "Applied to "+applied+" of 5 tickets.", "not attempted").Press(retry, nil).Follow().Submit(nil).Follow().Ends("Completed")
+	run.Says("#progress", "Applied to "+applied+" of 5 tickets.", "not attempted").Press(retry, nil).Follow().
+		Says("#action", "The earlier run was cancelled").Submit(nil).Follow().Ends("Completed")
 	s.wantTouched(span(1, 5)...)
 }
 

@@ -51,8 +51,10 @@ func overviewOf(c *request) (overview ui.Overview, err error) {
 		return overview, err
 	}
 	overview.Active, overview.Ended = shortRunList(c.place, active[:min(len(active), homeRows)]), shortRunList(c.place, ended)
-	if len(active) > 0 {
-		overview.PollURL = c.root + "/-/overview"
+	overview.WakeURL = c.root + "/-/overview"
+	// Scheduled runs come last.
+	if len(active) > 0 && !active[0].IsScheduled() {
+		overview.PollURL = overview.WakeURL
 	}
 	if c.portal.HasRuns {
 		overview.AllRuns = ui.Link{Label: "All runs", URL: c.root + "/runs"}

@@ -133,3 +133,15 @@ func TestBrowserTheTitleFollowsARunAndWhatIsWatchedIsRead(t *testing.T) {
 	s.desk.gate.let(2)
 	tab.Until(`document.title.startsWith("Completed · Step 4 tickets · ")`)
 }
+
+func TestAHostsOwnUsersAreToldUnderItsPrefix(t *testing.T) {
+	t.Parallel()
+	s := newHost(t)
+	const root = office + "/t/1"
+	sam := s.enter("sam")
+	run := sam.Get(root+"/tickets").Press("Close", form("ids", "2")).Follow().Submit(form("reason", "x")).Follow()
+	s.enter("own").Post(office+"/admin/runs/"+path.Base(run.Path)+"/pause", nil).Want(303)
+	s.enter("val").Get(root+"/-/notices").Has(0, "#notices li")
+	sam.Get(run.Attrs("#pulse", "data-pulse")[0]).Has(1, "#pulse[data-unread='1'][data-in-sight='"+path.Base(run.Path)+"']")
+	sam.Get(root+"/-/notices").Has(1, "#notices .unread a[href='"+run.Path+"']").Press("Mark as read", nil).Follow().Has(0, ".unread")
+}

@@ -128,6 +128,7 @@ func TestARunsFailuresAreSelectedOnTheirListAndARetryMendsThem(t *testing.T) {
 	list := run.Click("Select them in Tickets").Says("main", "Did not succeed in “Close 6 tickets”")
 	equal(t, "all of them", listed(list), []string{"2", "4", "6"})
 	list.Press("Step", nil).Follow().Says("#targets", "3 tickets", "Did not succeed in “Close 6 tickets”")
+	s.bearer("staff").call("flag", `"targets":{"filter":{"_failed":"`+path.Base(run.Path)+`","status":"stuck"}}`).refused(422, "The ticket is stuck")
 	v.Get("/t/acme/folders?"+url.Values{service.FailedFilter: {path.Base(run.Path)}}.Encode()).Says("main", "were not folders")
 
 	s.exec("UPDATE tickets SET status = 'open' WHERE id <> 6")

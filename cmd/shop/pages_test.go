@@ -184,6 +184,13 @@ func TestPagesRunEveryActionOfTheSample(t *testing.T) {
 	try("a report under a customer says whose it is", func(s shopPages) {
 		s.open("customers/2/orders", "Sales report").Submit(nil).Follow().Ends("Completed").Says("#details", "All orders of ")
 	})
+	try("a refund is summed up for staff and for their manager", func(s shopPages) {
+		s.exec("UPDATE orders SET status = 'paid', total = 420.37 WHERE id BETWEEN 86 AND 89")
+		const summed = "Refund 4 orders, 1,681.48 €"
+		form := s.as("staff@acme.example").Get("/t/acme/orders").Press("Refund", url.Values{"ids": {"86", "87", "88", "89"}}).Follow()
+		request := form.Says("h1", summed).Press(summed, url.Values{"reason": {"Damaged"}}).Follow()
+		s.as("manager@acme.example").Get(request.Path).Says("#sum", summed)
+	})
 	try("retrying a cancelled dangerous action asks first", func(s shopPages) {
 		later := url.Values{"reason": {"later"}, "_start_at": {time.Now().AddDate(0, 1, 0).Format("2006-01-02T15:04")}}
 		s.bulk("Archive", "51 53", later).Confirm("Cancel…").Follow().

@@ -62,7 +62,8 @@ func totalOf(orders *gorm.DB, _ ix.Actor) (string, error) {
 	if err := orders.Select("sum(total)").Scan(&total).Error; err != nil {
 		return "", err
 	}
-	return message.NewPrinter(language.English).Sprintf("%.2f €", total.InexactFloat64()), nil
+	cents := total.Shift(2).IntPart()
+	return message.NewPrinter(language.English).Sprintf("%d.%02d €", cents/100, cents%100), nil
 }
 
 func refund(_ context.Context, r *ix.Run[refunding], o *Order) error {

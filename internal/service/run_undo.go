@@ -148,7 +148,7 @@ func (f *Form) Undoable() bool { return f.Action.Undo != nil && !f.dispatcher().
 // UndoOnly narrows the form of an undo to some of the changed targets. It comes before BeginFollowUp.
 func (f *Form) UndoOnly(keys []string) error { return f.retry.Choose(f.Grant, keys) }
 
-// Notes say what a person should know before they submit an undo.
+// Notes say what a person should know before they submit an undo or a retry.
 func (f *Form) Notes() []message.Text {
 	if f.retry == nil {
 		return nil

@@ -142,7 +142,7 @@ type Moment struct {
 
 // Overview is the part of the home page that polls. It has approvals if it has AllApprovals.
 type Overview struct {
-	PollURL                          string
+	PollURL, WakeURL                 string
 	Active, Ended                    RunList
 	Approvals                        Table
 	AllActive, AllRuns, AllApprovals Link

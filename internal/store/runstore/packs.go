@@ -105,12 +105,13 @@ func insertPacks(tx *gorm.DB, insert string, args ...any) (total int64, err erro
 	return total, err
 }
 
-// InSelection narrows a set to the records whose keys a selection holds.
-func InSelection(set records.Query, selectionID string) records.Query {
-	if set.Table.IntegerKeys() {
-		return set.WithKeys(gorm.Expr("SELECT unnest(int_keys) FROM rundesk.selection_packs WHERE selection_id = ?", selectionID))
-	}
-	return set.WithKeys(gorm.Expr("SELECT unnest(text_keys) FROM rundesk.selection_packs WHERE selection_id = ?", selectionID))
+// InSelection narrows a set, which is read through db, to the records whose keys a selection holds.
+func InSelection(db *gorm.DB, set records.Query, selectionID string) records.Query {
+	// Pack by pack, each through the key's index, which OFFSET holds PostgreSQL to. Key by key took six times as long.
+	inPack := set.WithKeyArray("rundesk_pack.int_keys", "rundesk_pack.text_keys").DB()
+	rows := db.Raw(`SELECT target.* FROM rundesk.selection_packs AS rundesk_pack, LATERAL (SELECT * FROM (?) AS packed OFFSET 0) AS target
+		WHERE rundesk_pack.selection_id = ?`, inPack, selectionID)
+	return set.Table.FromSubquery(db, rows.Session(&gorm.Session{})).WithDeleted()
 }
 
 // KeyReader reads a selection's keys by position, keeping one pack in memory.

@@ -148,9 +148,18 @@ func (k *tableTest[T]) resource() ix.Resource[T] {
 			return nil
 		}, ix.Undoable(time.Hour))),
 	} {
-		resource.Bulk = append(resource.Bulk, ix.Action[T]{Name: name, Allow: ix.Admins, Do: work})
+		action := ix.Action[T]{Name: name, Allow: ix.Admins, Do: work}
+		if name == "each" {
+			action.Summary = labelsOf
+		}
+		resource.Bulk = append(resource.Bulk, action)
 	}
 	return resource
+}
+
+func labelsOf(things *gorm.DB, _ ix.Actor) (labels string, err error) {
+	err = things.Select("string_agg(label, '+' ORDER BY label)").Scan(&labels).Error
+	return labels, err
 }
 
 // addInSQL adds to the stock with a condition that is true of every row.
@@ -188,7 +197,7 @@ func (k *tableTest[T]) readPages() {
 // runEachKind wants each kind to be handed what plain GORM reads, and to write what plain SQL does.
 func (k *tableTest[T]) runEachKind() {
 	k.wantSameAsSQL(k.stored, "SELECT", func() {
-		k.open("each").Press("Preview", nil).Want(200).Has(3, "#preview .after").Says("#preview .after", "105")
+		k.open("each").Says("h1", "3 things, a+b+c").Press("Preview", nil).Want(200).Has(3, "#preview .after").Says("#preview .after", "105")
 	})
 	for _, action := range []string{"each", "whole", "batch", "call", "collect", "inline"} {
 		var plain []T
@@ -228,6 +237,8 @@ func (k *tableTest[T]) retry() {
 			k.failOnB.Store(true)
 			k.open(action).Press("Preview", nil).Has(2, "#preview .after").Says("#preview", "Not b.")
 			run := k.run(action, "Completed with errors").Says("#failures", "Not b.")
+			failed := run.Click("Select them in Things").Has(1, "tbody tr").Says("tbody th", "b")
+			k.Get("/desk/runs?"+url.Values{"resource": {"things"}, "q": failed.Attrs("[name=ids]", "value")}.Encode()).Has(1, "a[href='"+run.Path+"']")
 			k.failOnB.Store(false)
 			run.Press("Retry what did not succeed", nil).Follow().Ends("Completed")
 		})

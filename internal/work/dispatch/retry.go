@@ -146,6 +146,17 @@ func (d *Dispatcher) OpenRetry(ctx context.Context, grant *access.Grant, retry *
 	return selection.ID, ask || selection.Total < selection.Asked, nil
 }
 
+// restartNotes warn that a retry would go on with what someone has stopped, or faster than they allowed.
+func (r *Retry) restartNotes() (notes []message.Text) {
+	if r.Of.State == models.Cancelled {
+		notes = append(notes, message.New("The earlier run was cancelled. Submitting starts what it left."))
+	}
+	if r.Of.RateLimit > 0 {
+		notes = append(notes, message.New("The earlier run was limited to %s a second. This one starts with no limit.", message.Count(r.Of.RateLimit, r.Of.Noun, r.Of.Nouns)))
+	}
+	return notes
+}
+
 // freezeRows stores the rows that the retry of an import takes as a selection, and returns its id.
 func (d *Dispatcher) freezeRows(ctx context.Context, grant *access.Grant, retry *Retry) (string, error) {
 	selection := &runstore.Selection{

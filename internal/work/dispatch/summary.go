@@ -81,7 +81,7 @@ func targetsIn(tx *gorm.DB, view *catalog.View, record any, selection *runstore.
 	case record != nil:
 		return view.Records(tx).Where(table.KeyIn(table.KeysOf(record))), nil
 	case table.HasKey():
-		return runstore.InSelection(view.Records(tx), selection.ID), nil
+		return runstore.InSelection(tx, view.Records(tx), selection.ID), nil
 	}
 	var match matching.Match
 	if err := runstore.ReadMatch(tx, selection.ID, &match); err != nil {

@@ -99,10 +99,10 @@ func (r *Retry) changedRuns(db *gorm.DB) (runs []*models.Run, err error) {
 	return runs, nil
 }
 
-// Notes say what an undo's form should: that it takes several runs, or cannot take them all.
+// Notes say what an undo's form should: that it takes several runs, or cannot take them all. A retry's says what it reverses.
 func (r *Retry) Notes() []message.Text {
 	if r.Scope != models.RetryUndo {
-		return nil
+		return r.restartNotes()
 	}
 	var notes []message.Text
 	if retries := len(r.chain.Runs) - 1; retries > 0 {
