@@ -32,13 +32,13 @@ func (s *rowSource) nextUpserts(ctx context.Context, tx *database.Tx, grant *acc
 	if grant, err = s.authorize(ctx, tx.DB); err != nil {
 		return chunk{}, err
 	}
-	if err := batch.CutToLocked(grant, locked); err != nil {
+	if err := batch.CutToLocked(grant, locked, plan.waitForLocks); err != nil {
 		return chunk{}, err
 	}
 	if batch.Len() == 0 {
 		return chunk{}, errLocked
 	}
-	if err := batch.Load(); err != nil {
+	if err := batch.LoadCheck(); err != nil {
 		return chunk{}, err
 	}
 	targets := make([]target, batch.Len())

@@ -39,6 +39,10 @@ func Read(db *gorm.DB, view *catalog.View, columns []*catalog.Column, records []
 	if len(records) == 0 {
 		return rows, nil
 	}
+	all := make([]Cell, len(records)*len(columns))
+	for i := range rows {
+		rows[i] = all[i*len(columns) : i*len(columns) : (i+1)*len(columns)]
+	}
 	for _, column := range columns {
 		if !view.CanSee(column.Name) {
 			return nil, fault.New(fault.Forbidden, "%s may no longer see “%s”.", view.Actor.Name, message.Label(column.Label))

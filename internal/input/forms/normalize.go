@@ -9,6 +9,9 @@ import (
 // Normalize reduces typed text, valid or not, to a form that can be compared. It evens out what a
 // browser alters by itself, such as line breaks, so an input that comes back equal was not edited.
 func (f *Field) Normalize(typed []string, zone *time.Location) string {
+	if len(typed) == 1 && !f.List && !strings.Contains(typed[0], "\r") {
+		return f.normalizeEntry(trim(typed[0]), orUTC(zone))
+	}
 	parts := []string{lineBreaks.Replace(strings.Join(typed, "\n"))}
 	if f.List {
 		parts = strings.SplitN(parts[0], "\n", 2*f.MaxItems+1)

@@ -44,7 +44,15 @@ func (w *csvWriter) needsQuotes(text string) bool {
 	if w.delimiter == ';' && strings.Trim(text, "0123456789.,-") == "" {
 		return false
 	}
-	return strings.ContainsAny(text, delimiterBytes+"\"\r\n") || strings.HasPrefix(text, "\ufeff")
+	for i := range len(text) {
+		if isQuoted[text[i]] {
+			return true
+		}
+	}
+	return strings.HasPrefix(text, "\ufeff")
 }
+
+// isQuoted has delimiterBytes, the quote and the ends of lines.
+var isQuoted = [256]bool{',': true, ';': true, '\t': true, '|': true, '"': true, '\r': true, '\n': true}
 
 func (w *csvWriter) close() error { return w.out.Flush() }

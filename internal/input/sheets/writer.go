@@ -5,6 +5,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 // Writer writes a table a row at a time. Text stays inert text in a spreadsheet
@@ -86,7 +87,9 @@ func newWriter(w io.Writer, format string, delimiter byte, header []string, isTe
 func (w *Writer) Write(cells []Cell) error {
 	w.cells = w.cells[:0]
 	for _, cell := range cells {
-		cell.Text = strings.ToValidUTF8(cell.Text, "\ufffd")
+		if !utf8.ValidString(cell.Text) {
+			cell.Text = strings.ToValidUTF8(cell.Text, "\ufffd")
+		}
 		switch {
 		case cell.Kind == Text && (cell.Literal || !w.copying):
 			cell.Literal = w.needsGuard(cell.Text)

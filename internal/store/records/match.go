@@ -75,10 +75,6 @@ func (q Query) matchTogether(columns []string, given [][]string, indexes []int, 
 		conditions = append(conditions, gorm.Expr("? = ANY( ? )", q.Table.Column(name), array))
 	}
 	stored := q.DB().Where(AllOf(conditions)).Select("?, NULL::bigint, ?", columnList(q.Table.Columns(columns)), q.Table.KeyText())
-	var found []struct {
-		Nth, First, Count int
-		Key               string
-	}
 	grouped := WithoutPlanCache(q.db).
 		Table("?", gorm.Expr("(SELECT *, NULL::text FROM unnest( ? ) WITH ORDINALITY UNION ALL (?)) AS either( ? , nth, key)", joinExprs(", ", arrays), stored, joinExprs(", ", names))).
 		Select("unnest(array_agg(nth) FILTER (WHERE nth IS NOT NULL)) AS nth, min(nth) AS first, count(key) AS count, coalesce(min(key), '') AS key")
@@ -86,11 +82,19 @@ func (q Query) matchTogether(columns []string, given [][]string, indexes []int, 
 		grouped = grouped.Group(name.SQL)
 	}
 	// The rest match nothing, and repeat nothing.
-	if err := grouped.Having("count(*) > 1").Scan(&found).Error; err != nil {
+	rows, err := grouped.Having("count(*) > 1").Rows()
+	if err != nil {
 		return err
 	}
-	for _, one := range found {
-		matches[indexes[one.Nth-1]] = Match{Count: one.Count, Key: one.Key, Repeat: one.First < one.Nth}
+	defer rows.Close()
+	var nth, first int
+	var match Match
+	for rows.Next() {
+		if err := rows.Scan(&nth, &first, &match.Count, &match.Key); err != nil {
+			return err
+		}
+		match.Repeat = first < nth
+		matches[indexes[nth-1]] = match
 	}
-	return nil
+	return rows.Err()
 }

@@ -76,7 +76,9 @@ func Unwrap(value reflect.Value) reflect.Value {
 func FormatValue(value reflect.Value) string {
 	switch v := value.Interface().(type) {
 	case decimal.Decimal:
-		return v.StringFixed(max(0, -v.Exponent()))
+		return FormatDecimal(v)
+	case string:
+		return v
 	case fmt.Stringer:
 		return v.String()
 	}
@@ -97,4 +99,31 @@ func FormatValue(value reflect.Value) string {
 		}
 	}
 	return KeyText(value)
+}
+
+// FormatDecimal writes a number with all its places. The package's own way is several times slower for the small ones that most are.
+func FormatDecimal(number decimal.Decimal) string {
+	const int64Digits = 18
+	places := -int(number.Exponent())
+	if places < 0 || places > int64Digits || number.NumDigits() > int64Digits {
+		return number.StringFixed(max(0, -number.Exponent()))
+	}
+	digits, negative := strings.CutPrefix(strconv.FormatInt(number.CoefficientInt64(), 10), "-")
+	if places > 0 {
+		digits = strings.Repeat("0", max(0, places+1-len(digits))) + digits
+		digits = digits[:len(digits)-places] + "." + digits[len(digits)-places:]
+	}
+	if negative {
+		return "-" + digits
+	}
+	return digits
+}
+
+// ShortestDecimal is FormatDecimal without the zeros that end a fraction, as the number's String method writes it.
+func ShortestDecimal(number decimal.Decimal) string {
+	text := FormatDecimal(number)
+	if number.Exponent() >= 0 {
+		return text
+	}
+	return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
 }

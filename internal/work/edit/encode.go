@@ -7,10 +7,14 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"time"
 
 	"github.com/davecgh/go-spew/spew"
 	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/shopspring/decimal"
 	"gorm.io/gorm/schema"
+
+	"github.com/rundesk/rundesk/internal/store/records"
 )
 
 // encodedValue is a field's value as it would be sent to PostgreSQL. Being text, it shares nothing with the record, so a
@@ -54,6 +58,14 @@ func (e *Editor) encode(c *column, value any) encodedValue {
 		return encodedValue{text: strconv.FormatUint(reflect.ValueOf(v).Uint(), 10)}
 	case *int, *int32, *int64:
 		return e.encode(c, reflect.ValueOf(v).Elem().Interface())
+	case decimal.Decimal:
+		return encodedValue{text: records.ShortestDecimal(v)}
+	case *time.Time:
+		return e.encode(c, *v)
+	case time.Time:
+		if c.BaseTypeID == pgtype.DateOID && v.Year() >= 1 && v.Year() <= 9999 {
+			return encodedValue{text: v.Format(time.DateOnly)}
+		}
 	case driver.Valuer:
 		inner, err := v.Value()
 		if err != nil {

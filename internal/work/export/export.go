@@ -2,6 +2,7 @@
 package export
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -62,26 +63,68 @@ func Write(w io.Writer, o Options, env *catalog.Env) (err error) {
 	if e.marks, err = newMarker(env, o.FileName); err != nil {
 		return err
 	}
-	batch := make([]any, 0, batchSize)
-	for record, err := range env.Targets {
-		if err != nil {
-			return err
-		}
-		if batch = append(batch, record); len(batch) < batchSize {
-			continue
-		}
-		if err := e.writeBatch(batch); err != nil {
-			return err
-		}
-		batch = batch[:0]
-	}
-	if err := e.writeBatch(batch); err != nil {
+	if err := e.writeAll(); err != nil {
 		return err
 	}
 	if err := e.out.Close(); err != nil {
 		return err
 	}
 	return e.marks.finish()
+}
+
+// batch is some records, with the actor's rights as they were when the last was read.
+type batch struct {
+	records []any
+	view    *catalog.View
+}
+
+// writeAll writes each batch in a goroutine, while the next is read.
+func (e *exporter) writeAll() error {
+	batches, written := make(chan batch, 1), make(chan error, 1)
+	go func() {
+		written <- fault.Catch(func() error {
+			for next := range batches {
+				if err := e.writeBatch(next); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}()
+	var writeErr error
+	readErr := fault.Catch(func() error {
+		return e.readBatches(func(next batch) bool {
+			select {
+			case batches <- next:
+			case writeErr = <-written:
+			}
+			return writeErr == nil
+		})
+	})
+	close(batches)
+	if writeErr == nil {
+		writeErr = <-written
+	}
+	return cmp.Or(readErr, writeErr)
+}
+
+// readBatches sends the run's targets, until send returns false.
+func (e *exporter) readBatches(send func(batch) bool) error {
+	next := make([]any, 0, batchSize)
+	for record, err := range e.env.Targets {
+		if err != nil {
+			return err
+		}
+		if next = append(next, record); len(next) < batchSize {
+			continue
+		}
+		if !send(batch{next, e.env.View}) {
+			return nil
+		}
+		next = make([]any, 0, batchSize)
+	}
+	send(batch{next, e.env.View})
+	return nil
 }
 
 // chooseColumns returns the named columns in that order, or with no names all that the actor may see.
@@ -100,9 +143,9 @@ func chooseColumns(view *catalog.View, names []string) (columns []*catalog.Colum
 }
 
 // writeBatch writes a row for each record. It fails if the actor has lost a column since the export began.
-func (e *exporter) writeBatch(batch []any) error {
-	view := e.env.View
-	rows, err := cells.Read(e.env.DB, view, e.columns, batch)
+func (e *exporter) writeBatch(b batch) error {
+	view := b.view
+	rows, err := cells.Read(e.env.DB, view, e.columns, b.records)
 	if err != nil {
 		return err
 	}
@@ -110,7 +153,7 @@ func (e *exporter) writeBatch(batch []any) error {
 		if reference == nil {
 			continue
 		}
-		if err := reference.replaceKeys(e.env, rows, at); err != nil {
+		if err := reference.replaceKeys(e.env.DB, view, rows, at); err != nil {
 			return err
 		}
 	}
@@ -124,10 +167,10 @@ func (e *exporter) writeBatch(batch []any) error {
 			}
 		}
 		if err := e.out.Write(written); err != nil {
-			return sheets.Fault(view.Resource.Title(batch[i])+": ", err)
+			return sheets.Fault(view.Resource.Title(b.records[i])+": ", err)
 		}
 	}
-	return e.marks.add(batch)
+	return e.marks.add(b.records)
 }
 
 // cellOf gives a value the type of cell that a spreadsheet can calculate with. NULL and the zero time are empty.
@@ -136,10 +179,12 @@ func cellOf(value reflect.Value, isDate bool, zone *time.Location) sheets.Cell {
 		return sheets.Cell{}
 	}
 	switch v := value.Interface().(type) {
+	case string:
+		return sheets.Cell{Text: v}
 	case time.Time:
 		return timeCell(v, isDate, zone)
 	case decimal.Decimal:
-		return sheets.Cell{Text: records.FormatValue(value), Kind: sheets.Number}
+		return sheets.Cell{Text: records.FormatDecimal(v), Kind: sheets.Number}
 	case fmt.Stringer: // such as an enumeration, whose number would say nothing
 		return sheets.Cell{Text: records.FormatValue(value)}
 	}

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/store/checks"
+	"github.com/rundesk/rundesk/internal/store/records"
 )
 
 // An export's file has nothing to tell it by, and a spreadsheet would drop it if it had. So the export leaves
@@ -44,9 +44,7 @@ func ValueMark(resource *catalog.Resource, record any, column string) uint32 {
 	case time.Time:
 		text = strconv.FormatInt(v.UnixMicro(), 10)
 	case decimal.Decimal:
-		if text = value.Text(); v.Exponent() < 0 {
-			text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
-		}
+		text = records.ShortestDecimal(v)
 	default:
 		text = value.Text()
 	}
@@ -114,11 +112,11 @@ func imports(resource *catalog.Resource) []*catalog.Action {
 	return slices.DeleteFunc(slices.Clone(resource.Actions), func(action *catalog.Action) bool { return !action.Work.Traits().Upserts })
 }
 
-func (m *marker) add(records []any) error {
+func (m *marker) add(batch []any) error {
 	if m.export.ID == "" {
 		return nil
 	}
-	for _, record := range records {
+	for _, record := range batch {
 		m.pack = binary.BigEndian.AppendUint64(m.pack, KeyMark(m.resource.Table.Key(record)))
 		for _, column := range m.export.Columns {
 			m.pack = binary.BigEndian.AppendUint32(m.pack, ValueMark(m.resource, record, column))

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"gorm.io/gorm"
+
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/cells"
 	"github.com/rundesk/rundesk/internal/input/forms"
@@ -68,14 +70,14 @@ func referenceOf(resource *catalog.Resource, column *catalog.Column, way string)
 }
 
 // replaceKeys puts titles or codes in the column at an index of rows. A record that is out of the actor's reach leaves its cell empty.
-func (r *reference) replaceKeys(env *catalog.Env, rows [][]cells.Cell, at int) error {
+func (r *reference) replaceKeys(db *gorm.DB, from *catalog.View, rows [][]cells.Cell, at int) error {
 	keys := map[string]bool{}
 	for _, row := range rows {
 		if row[at].Link != "" {
 			keys[row[at].Key] = true
 		}
 	}
-	named, err := r.name(env, slices.Collect(maps.Keys(keys)))
+	named, err := r.name(db, from, slices.Collect(maps.Keys(keys)))
 	for _, row := range rows {
 		if row[at].Link != "" {
 			row[at] = named[row[at].Key]
@@ -85,13 +87,13 @@ func (r *reference) replaceKeys(env *catalog.Env, rows [][]cells.Cell, at int) e
 }
 
 // name returns the cell for each of the keys whose record the actor can reach.
-func (r *reference) name(env *catalog.Env, keys []string) (map[string]cells.Cell, error) {
-	view, refusal := env.View.OpenResource(r.resource)
+func (r *reference) name(db *gorm.DB, from *catalog.View, keys []string) (map[string]cells.Cell, error) {
+	view, refusal := from.OpenResource(r.resource)
 	if refusal != nil || r.code != "" && !view.CanSee(r.code) {
 		return nil, nil //nolint:nilerr // The actor can reach none.
 	}
 	keys, _ = view.Resource.Table.ParseKeys(keys)
-	found, err := view.Records(env.DB).Load(keys)
+	found, err := view.Records(db).Load(keys)
 	named := make(map[string]cells.Cell, len(found))
 	for key, record := range found {
 		switch column := view.Resource.Column(r.code); {

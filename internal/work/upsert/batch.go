@@ -12,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/checks"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/crud"
 	"github.com/rundesk/rundesk/internal/work/edit"
 	"github.com/rundesk/rundesk/internal/work/importfile"
@@ -25,6 +26,7 @@ type Batch struct {
 	file     *importfile.Rows
 	table    *records.Table
 	editor   *edit.Editor
+	noun     message.Text
 	// implied has the columns that every new record gets, and defaults the canonical values of its fields.
 	implied  map[string]string
 	defaults forms.Values
@@ -33,6 +35,11 @@ type Batch struct {
 
 	rows   []*row
 	stored records.ByKey
+	// blank is a new record with what all new ones get, in blankColumns. It is nil until one is needed.
+	blank        any
+	blankColumns []string
+	// shapes is set in a check. It has the first new record for each set of given fields, which stands for the others.
+	shapes map[string]*decision
 	// checked has what the confirmed check found of the rows, by their numbers. It is nil if the run has no check.
 	checked map[int]int64
 	// pending are the decisions to write at the next Flush, and written is what has been, both by the row's index.
@@ -62,6 +69,7 @@ func (r *row) gives(name string) bool {
 // NewBatch reads rows that have been validated, and finds which records they refer to and match. It takes no lock.
 func NewBatch(own, app *gorm.DB, grant *access.Grant, file *importfile.Rows, rows []importer.Row) (_ *Batch, err error) {
 	b := &Batch{own: own, app: app, grant: grant, file: file, table: grant.Resource.Table, pending: map[int]*decision{}, written: map[int]Written{}}
+	b.noun = message.Label(grant.Resource.Noun)
 	if b.editor, err = edit.NewEditor(own, b.table); err != nil {
 		return nil, err
 	}
@@ -100,12 +108,12 @@ func (b *Batch) readMatchValues() {
 	lacks := func(r *row) bool {
 		return slices.ContainsFunc(action.Work.MatchBy, func(name string) bool { return !r.gives(name) })
 	}
+	probe := reflect.New(b.table.Model()).Interface()
 	for _, r := range b.rows {
 		if r.err != nil || len(columns) == 0 || lacks(r) {
 			continue
 		}
 		r.err = fault.Catch(func() error {
-			probe := reflect.New(b.table.Model()).Interface()
 			for _, name := range action.Work.MatchBy {
 				if err := b.set(probe, r, action.Row.Field(name)); err != nil {
 					return err
@@ -149,11 +157,14 @@ func (b *Batch) Keys() (keys []string) {
 	return keys
 }
 
-// CutToLocked matches again, since a record may have changed before it was locked, and
-// ends the batch before the first row whose record is not among the locked. It may leave none.
-func (b *Batch) CutToLocked(grant *access.Grant, locked []string) error {
+// CutToLocked reads the locked records, and ends the batch before the first row whose record is not among them. It may leave none.
+// It matches again if one has changed before it was locked, or a lock was waited for.
+func (b *Batch) CutToLocked(grant *access.Grant, locked []string, waited bool) (err error) {
 	b.grant = grant
-	if len(locked) > 0 {
+	if b.stored, err = grant.Records(b.own).LoadAll(locked); err != nil {
+		return err
+	}
+	if len(locked) > 0 && (waited || !b.matchesStillHold()) {
 		if err := b.match(); err != nil {
 			return err
 		}
@@ -166,11 +177,19 @@ func (b *Batch) CutToLocked(grant *access.Grant, locked []string) error {
 	return nil
 }
 
-// Load reads the records that the rows match, and what the run's check found of the rows.
-func (b *Batch) Load() (err error) {
-	b.stored, err = b.grant.Records(b.own).LoadAll(b.Keys())
-	if err != nil || b.file.Sheet.Check == "" {
-		return err
+// matchesStillHold reports whether each matched record has been read, with just the values that its row has.
+func (b *Batch) matchesStillHold() bool {
+	columns := b.matchColumns()
+	return !slices.ContainsFunc(b.rows, func(r *row) bool {
+		found := b.stored[r.match.Key]
+		return r.match.Count == 1 && (len(found) != 1 || !slices.Equal(b.editor.Texts(found[0], columns), r.matchValues))
+	})
+}
+
+// LoadCheck reads what the run's check found of the rows.
+func (b *Batch) LoadCheck() (err error) {
+	if b.file.Sheet.Check == "" {
+		return nil
 	}
 	numbers := make([]int, len(b.rows))
 	for i, r := range b.rows {

@@ -72,7 +72,8 @@ func (c *checker) compare(ctx context.Context, rows []importer.Row) (lines []che
 	if err != nil {
 		return nil, err
 	}
-	if err := b.Load(); err != nil {
+	b.shapes = map[string]*decision{}
+	if b.stored, err = c.grant.Records(tx.DB).LoadAll(b.Keys()); err != nil {
 		return nil, err
 	}
 	names, err := b.namesOfReferred()
@@ -116,16 +117,21 @@ func (b *Batch) digest(made *decision) int64 {
 	if made.creates {
 		return digestOfNew
 	}
-	replaced := fmt.Appendf(nil, "%q", made.key)
+	replaced := appendSized(make([]byte, 0, 128), made.key)
 	for _, column := range slices.Sorted(maps.Keys(made.values)) {
-		replaced = fmt.Appendf(replaced, " %q", column)
+		replaced = appendSized(replaced, column)
 		// In UTC, since the run may be in another process.
 		if text := b.textOf(made.before, column, time.UTC); text != nil {
-			replaced = fmt.Appendf(replaced, "=%q", *text)
+			replaced = appendSized(append(replaced, '='), *text)
 		}
 	}
 	sum := sha256.Sum256(replaced)
 	return int64(binary.BigEndian.Uint64(sum[:])>>1) | 2
+}
+
+// appendSized puts its length before text, so that no two lists of texts give the same bytes.
+func appendSized(to []byte, text string) []byte {
+	return append(binary.BigEndian.AppendUint64(to, uint64(len(text))), text...)
 }
 
 // holdToCheck refuses a change that is not the one which the run's check showed. A row that had a problem then has shown none, and is free.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/postgres/database"
@@ -33,7 +35,7 @@ func (b *Batch) decide(r *row) (made *decision, err error) {
 		return nil, r.err
 	}
 	work, resource := b.grant.Action.Work, b.grant.Resource
-	noun := message.Label(resource.Noun)
+	noun := b.noun
 	switch {
 	case r.match.Count > 1:
 		return nil, fault.New(fault.Conflict, "The row matches %s, so it is not known which is meant.", message.Count(int64(r.match.Count), resource.Noun, resource.Nouns))
@@ -60,11 +62,47 @@ func (b *Batch) create(r *row) (*decision, error) {
 	if err := b.validate(r.input); err != nil {
 		return nil, importfile.Reject(err)
 	}
-	record, action := reflect.New(b.table.Model()).Interface(), b.grant.Action
-	implied := maps.Clone(b.implied)
-	crud.AddNewKey(b.table, implied)
-	var columns []string
-	for column, text := range implied {
+	if b.shapes == nil {
+		return b.build(r)
+	}
+	// A check needs only to know which columns would be written, and whether they can be.
+	var shape []byte
+	for _, field := range r.given {
+		shape = append(append(shape, field.Name...), 0)
+	}
+	if made := b.shapes[string(shape)]; made != nil {
+		return made, nil
+	}
+	made, err := b.build(r)
+	if err == nil {
+		b.shapes[string(shape)] = made
+	}
+	return made, err
+}
+
+// newRecord returns a record with its tenant, its parent and a key of its own if it needs one, and the columns that those are in.
+func (b *Batch) newRecord() (record any, columns []string, err error) {
+	if b.blank == nil {
+		blank := reflect.New(b.table.Model()).Interface()
+		if b.blankColumns, err = b.setTexts(blank, b.implied); err != nil {
+			return nil, nil, err
+		}
+		b.blank = blank
+	}
+	record = reflect.New(b.table.Model()).Interface()
+	for _, column := range b.blankColumns {
+		fieldOf(b.table, record, column).Set(fieldOf(b.table, b.blank, column))
+	}
+	withKey := maps.Clone(b.implied)
+	crud.AddNewKey(b.table, withKey)
+	maps.DeleteFunc(withKey, func(column, _ string) bool { return slices.Contains(b.blankColumns, column) })
+	keyColumns, err := b.setTexts(record, withKey)
+	return record, slices.Concat(b.blankColumns, keyColumns), err
+}
+
+// setTexts sets those of some columns that the model has, and lists them.
+func (b *Batch) setTexts(record any, texts map[string]string) (columns []string, err error) {
+	for column, text := range texts {
 		if b.table.Field(column) == nil {
 			continue
 		}
@@ -72,6 +110,16 @@ func (b *Batch) create(r *row) (*decision, error) {
 			return nil, err
 		}
 		columns = append(columns, column)
+	}
+	return columns, nil
+}
+
+// build makes the new record of a row.
+func (b *Batch) build(r *row) (*decision, error) {
+	action := b.grant.Action
+	record, columns, err := b.newRecord()
+	if err != nil {
+		return nil, err
 	}
 	for _, field := range action.Row.Whole().Fields {
 		if !r.gives(field.Name) && b.defaults[field.Name] == nil {
@@ -88,7 +136,7 @@ func (b *Batch) create(r *row) (*decision, error) {
 
 // checkNew asks of a row what is required of a new record.
 func (b *Batch) checkNew(r *row) error {
-	problems, noun := forms.Errors{}, message.Label(b.grant.Resource.Noun)
+	problems, noun := forms.Errors{}, b.noun
 	for _, field := range b.grant.Action.NewRow.Fields {
 		given, column := r.gives(field.Name), b.table.Field(field.Name)
 		switch {
@@ -119,27 +167,55 @@ func (b *Batch) update(r *row) (*decision, error) {
 	if err := b.validateOver(r, record); err != nil {
 		return nil, err
 	}
-	before := record
-	record = b.copyToSet(before, r)
-	values, err := b.editor.Edit(record, func() error {
-		for _, field := range r.given {
-			// It may differ by what its column's equality ignores, such as case.
-			if slices.Contains(b.grant.Action.Work.MatchBy, field.Name) {
-				continue
-			}
-			if err := b.set(record, r, field); err != nil {
+	// A matching field may differ by what its column's equality ignores, such as case.
+	fields := slices.DeleteFunc(slices.Clone(r.given), func(field *forms.Field) bool {
+		return slices.Contains(b.grant.Action.Work.MatchBy, field.Name) || b.plainlyHolds(record, r, field)
+	})
+	made := &decision{key: r.match.Key, before: record, after: record}
+	if len(fields) == 0 {
+		return made, nil
+	}
+	made.after = b.copyToSet(record, fields)
+	made.values, err = b.editor.Edit(made.after, func() error {
+		for _, field := range fields {
+			if err := b.set(made.after, r, field); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	return &decision{key: r.match.Key, values: values, before: before, after: record}, err
+	return made, err
 }
 
-// copyToSet returns a copy of a record in which a row's columns can be set without changing the original.
-func (b *Batch) copyToSet(record any, r *row) any {
+// plainlyHolds reports whether a record has a row's value already, where the two can be compared without encoding them.
+func (b *Batch) plainlyHolds(record any, r *row, field *forms.Field) bool {
+	if b.grant.Action.Bindings[field.Name].Picked != nil {
+		return false
+	}
+	held, given := reflect.Indirect(fieldOf(b.table, record, field.Name)), reflect.Indirect(field.Of(r.input))
+	switch {
+	case !held.IsValid() || !given.IsValid():
+		return false
+	case held.CanInt() && given.CanInt():
+		return held.Int() == given.Int()
+	case held.Kind() == reflect.String && given.Kind() == reflect.String:
+		return held.String() == given.String()
+	case held.Type() != given.Type():
+		return false
+	}
+	switch value := held.Addr().Interface().(type) {
+	case *decimal.Decimal:
+		return value.Equal(*given.Addr().Interface().(*decimal.Decimal))
+	case *time.Time:
+		return field.Kind == forms.Date && *value == *given.Addr().Interface().(*time.Time) //nolint:staticcheck // Its zone counts too.
+	}
+	return false
+}
+
+// copyToSet returns a copy of a record in which some fields can be set without changing the original.
+func (b *Batch) copyToSet(record any, fields []*forms.Field) any {
 	var columns []string
-	for _, field := range r.given {
+	for _, field := range fields {
 		columns = append(columns, b.grant.Action.Bindings[field.Name].Columns...)
 	}
 	copied := b.table.Blank(record, columns)

@@ -58,6 +58,7 @@ func (b *Batch) describe(r *row, made *decision, names referredNames) checks.Lin
 		_, written := made.values[column]
 		return written
 	}
+	line.Fields = make([]checks.Difference, 0, min(len(r.given), len(made.values)))
 	for _, field := range r.given {
 		if slices.ContainsFunc(b.grant.Action.Bindings[field.Name].Columns, isWritten) {
 			line.Fields = append(line.Fields, b.difference(r, field, made, names))

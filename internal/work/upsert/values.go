@@ -43,6 +43,10 @@ func fits(from, to reflect.Type) bool {
 
 // assign sets to to the value of from. It writes through no pointer, which another record may share.
 func assign(to, from reflect.Value) {
+	if to.Type() == from.Type() && to.Kind() != reflect.Pointer {
+		to.Set(from)
+		return
+	}
 	to.SetZero()
 	from = reflect.Indirect(from)
 	if from.IsValid() && isWrapper(from.Type()) {
