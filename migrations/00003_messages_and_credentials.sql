@@ -329,13 +329,14 @@ BEGIN
                 numbers     integer[] NOT NULL,
                 digests     bigint[] NOT NULL,
                 stale       integer[] NOT NULL DEFAULT '{}', -- those that would replace a change made since the file was exported
-                lines       bytea NOT NULL, -- JSON, deflated
+                lines       bytea NOT NULL,
                 PRIMARY KEY (check_id, last_row)
             );
             ALTER TABLE rundesk.import_check_packs ALTER lines SET STORAGE EXTERNAL, ALTER numbers SET STORAGE EXTERNAL, ALTER digests SET STORAGE EXTERNAL;
             -- The default method takes as long to compress an export as the rest of its work does.
             IF EXISTS (SELECT FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)) THEN
                 EXECUTE 'ALTER TABLE rundesk.file_pieces ALTER data SET COMPRESSION lz4';
+                EXECUTE 'ALTER TABLE rundesk.import_check_packs ALTER lines SET STORAGE EXTENDED, ALTER lines SET COMPRESSION lz4';
             END IF;
             -- The columns that people chose for the last few headers that an import was given.
             CREATE TABLE rundesk.import_mappings (

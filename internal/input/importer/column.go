@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -125,7 +126,7 @@ func (c *column) readText(cell sheets.Cell) (value string, problem message.Text)
 		text = roundAsSpreadsheet(text)
 	}
 	// É may be one character or two, which look alike but would be two keys.
-	if c.field.Unique && c.revision > 0 {
+	if c.field.Unique && c.revision > 0 && strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		text = norm.NFC.String(text)
 	}
 	return matchChoice(c.field.Choices, text), noProblem

@@ -20,6 +20,7 @@ type csvScanner struct {
 	backslash bool   // inside quotes, it makes a quote or a backslash plain text
 	oneLine   bool   // a quote is plain text unless it is closed where a cell of its line ends
 	released  bool   // as in Options
+	skipPlain bool   // a line with no quotes is given as a blank row
 	number    int    // of the row being read
 	field     []byte // the field being read
 	cells     []Cell // the row so far
@@ -79,24 +80,51 @@ func (s *csvScanner) next() (Row, error) {
 	}
 }
 
-// readPlainLine takes the next line whole, if it is in the buffer and has nothing but text and delimiters. Most lines are so.
+// readPlainLine takes the next line whole, if it is in the buffer and any quotes in it just enclose cells. Most lines are so.
 func (s *csvScanner) readPlainLine() (cells []Cell, ok bool) {
 	buffered, _ := s.in.Peek(s.in.Buffered()) // That much is there.
 	end := bytes.IndexByte(buffered, '\n')
-	if end < 0 || s.delimiter == ' ' {
+	if end < 0 || s.delimiter == ' ' || s.backslash {
 		return nil, false
 	}
 	line := bytes.TrimSuffix(buffered[:end], []byte("\r"))
-	count := bytes.Count(line, []byte{s.delimiter}) + 1
-	if count > MaxColumns || bytes.IndexByte(line, byte(s.quote)) >= 0 || bytes.IndexByte(line, '\r') >= 0 || !utf8.Valid(line) {
+	most := bytes.Count(line, []byte{s.delimiter}) + 1
+	if most > MaxColumns || bytes.IndexByte(line, '\r') >= 0 || !utf8.Valid(line) {
 		return nil, false
 	}
-	cells = make([]Cell, 0, count)
-	for field := range strings.SplitSeq(string(line), string(s.delimiter)) {
+	if s.skipPlain && bytes.IndexByte(line, byte(s.quote)) < 0 {
+		_, _ = s.in.Discard(end + 1)
+		return nil, true
+	}
+	cells = make([]Cell, 0, most)
+	for rest, more := string(line), true; more; {
+		var field string
+		if field, rest, more, ok = s.cutPlainField(rest); !ok {
+			return nil, false
+		}
 		cells = append(cells, unguard(field, s.released))
 	}
 	_, _ = s.in.Discard(end + 1)
 	return cells, true
+}
+
+// cutPlainField takes the first field off a line. It fails if that has quotes other than a pair around it. more is false after the last.
+func (s *csvScanner) cutPlainField(line string) (field, rest string, more, ok bool) {
+	quote := byte(s.quote)
+	if line == "" || line[0] != quote {
+		if at := strings.IndexByte(line, s.delimiter); at >= 0 {
+			line, rest, more = line[:at], line[at+1:], true
+		}
+		return line, rest, more, strings.IndexByte(line, quote) < 0
+	}
+	switch end := strings.IndexByte(line[1:], quote) + 1; {
+	case end == 0:
+	case end == len(line)-1:
+		return line[1:end], "", false, true
+	case line[end+1] == s.delimiter:
+		return line[1:end], line[end+2:], true, true
+	}
+	return "", "", false, false
 }
 
 // readField fills s.field and returns what ended it.

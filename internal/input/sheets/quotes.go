@@ -84,7 +84,7 @@ func (t tableStart) doubtSingleQuotes() *Ambiguity {
 // One whose lines are surely rows comes before any other.
 func findSwallowedRows(file *io.SectionReader, o Options, start tableStart) (question *Ambiguity, err error) {
 	delimiter := string(delimiterByte(o.Delimiter))
-	for row, err := range textRows(file, o) {
+	for row, err := range scanRows(file, o, true) {
 		if err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -57,6 +58,11 @@ func openText(file *io.SectionReader, o Options, known func(string) bool) (*Shee
 
 // textRows yields the rows of a CSV file that are not blank.
 func textRows(file *io.SectionReader, o Options) iter.Seq2[Row, error] {
+	return scanRows(file, o, false)
+}
+
+// scanRows is textRows. With skipPlain, it may leave out rows that have no quotes.
+func scanRows(file *io.SectionReader, o Options, skipPlain bool) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		in := decode(file, o.Encoding)
 		if _, err := takeSepLine(in); err != nil {
@@ -64,6 +70,7 @@ func textRows(file *io.SectionReader, o Options) iter.Seq2[Row, error] {
 			return
 		}
 		scanner := newCSVScanner(in, o)
+		scanner.skipPlain = skipPlain
 		for {
 			row, err := scanner.next()
 			if errors.Is(err, io.EOF) {
@@ -73,7 +80,7 @@ func textRows(file *io.SectionReader, o Options) iter.Seq2[Row, error] {
 				yield(Row{}, err)
 				return
 			}
-			if row.filledCount() > 0 && !yield(row, nil) {
+			if slices.ContainsFunc(row.Cells, func(c Cell) bool { return !c.Blank() }) && !yield(row, nil) {
 				return
 			}
 		}

@@ -1,10 +1,15 @@
 package sheets
 
 import (
+	"bufio"
 	"errors"
+	"fmt"
 	"io"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"golang.org/x/text/encoding/ianaindex"
 )
@@ -198,5 +203,29 @@ func TestAMarkOfUTF8IsDroppedFromTextInAChosenEncoding(t *testing.T) {
 	defer sheet.Close()
 	if got := strings.Join(sheet.Header(), ","); got != "sku,name" {
 		t.Errorf("the header is %q", got)
+	}
+}
+
+func TestALineIsReadTheSameWholeAsByteByByte(t *testing.T) {
+	rowsOf := func(in io.Reader) (rows []string) {
+		scanner := newCSVScanner(bufio.NewReader(in), Options{Delimiter: "comma", Quote: DoubleQuotes})
+		for {
+			row, err := scanner.next()
+			if rows = append(rows, fmt.Sprintf("%v %v", row, err)); err != nil {
+				return rows
+			}
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{`"`, `"`, ",", ",", "a", "é", " ", "\n", "\r\n", "\r", `"b,c"`, "'=", "\x1a"}
+	for range 5000 {
+		file := "first\n"
+		for range random.IntN(12) {
+			file += pieces[random.IntN(len(pieces))]
+		}
+		whole, byByte := rowsOf(strings.NewReader(file+"\n")), rowsOf(iotest.OneByteReader(strings.NewReader(file+"\n")))
+		if !slices.Equal(whole, byByte) {
+			t.Fatalf("%q is read as %q and as %q", file, whole, byByte)
+		}
 	}
 }

@@ -1,15 +1,12 @@
 package checks
 
 import (
-	"bytes"
-	"compress/flate"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"iter"
 	"slices"
 	"strconv"
-	"sync"
 
 	"gorm.io/gorm"
 
@@ -27,33 +24,27 @@ const (
 	Problem Outcome = "problem"
 )
 
-// Line is a row that would change something, or fail. Its JSON has short names, since a check may have millions.
+// Line is a row that would change something, or fail.
 type Line struct {
-	Number  int          `json:"n"`
-	Outcome Outcome      `json:"o"`
-	Key     string       `json:"k,omitempty"`
-	Title   string       `json:"t,omitempty"`
-	Reason  message.Text `json:"r,omitzero"`
-	Fields  []Difference `json:"f,omitempty"`
+	Number  int
+	Outcome Outcome
+	Key     string
+	Title   string
+	Reason  message.Text
+	Fields  []Difference
 	// Digest stands for the record and the values that the row would replace. It is 0 for a Problem.
-	Digest int64 `json:"-"`
+	Digest int64
 	// Stale is set if one of those values has changed since the file was exported.
-	Stale bool `json:"-"`
+	Stale bool
 }
 
 // Difference is one field of a Line. Before is nil for NULL and in a new record, and if it is Hidden.
 type Difference struct {
-	Name   string  `json:"n"`
-	Before *string `json:"b,omitempty"`
-	After  string  `json:"a"`
-	Hidden bool    `json:"h,omitempty"`
+	Name   string
+	Before *string
+	After  string
+	Hidden bool
 }
-
-// deflaters are kept, because each takes a megabyte to make.
-var deflaters = sync.Pool{New: func() any {
-	deflater, _ := flate.NewWriter(nil, flate.BestSpeed) // The level is valid.
-	return deflater
-}}
 
 // Add stores some lines as a pack, which is known by the number of the last.
 func Add(db *gorm.DB, check *Check, lines []Line) error {
@@ -64,16 +55,13 @@ func Add(db *gorm.DB, check *Check, lines []Line) error {
 	for i, line := range lines {
 		numbers[i], digests[i] = line.Number, line.Digest
 	}
-	var packed bytes.Buffer
-	deflater := deflaters.Get().(*flate.Writer)
-	defer deflaters.Put(deflater)
-	deflater.Reset(&packed)
-	if err := errors.Join(json.NewEncoder(deflater).Encode(lines), deflater.Close()); err != nil {
+	packed, err := encodeLines(lines)
+	if err != nil {
 		return err
 	}
 	return fenced(db.Exec(`INSERT INTO rundesk.import_check_packs (check_id, first_row, last_row, numbers, digests, lines)
 		SELECT id, ?, ?, ?, ?, ? FROM rundesk.import_checks WHERE id = ? AND attempts = ? FOR SHARE`,
-		numbers[0], numbers[len(lines)-1], integerArray(numbers), integerArray(digests), packed.Bytes(), check.ID, check.Attempts))
+		numbers[0], numbers[len(lines)-1], integerArray(numbers), integerArray(digests), packed, check.ID, check.Attempts))
 }
 
 // MarkStale sets Stale on some lines, whose numbers ascend.
@@ -132,7 +120,8 @@ func packAfter(db *gorm.DB, id string, after int64, onlyStale bool) (lines []Lin
 		return nil, err
 	}
 	var stale []int
-	if err := errors.Join(json.NewDecoder(flate.NewReader(bytes.NewReader(packed))).Decode(&lines), json.Unmarshal(listed, &stale)); err != nil {
+	lines, err = decodeLines(packed)
+	if err := errors.Join(err, json.Unmarshal(listed, &stale)); err != nil {
 		return nil, err
 	}
 	for i, line := range lines {

@@ -18,7 +18,10 @@ func ArrayLiteral(values []string) string {
 			b.WriteByte(',')
 		}
 		b.WriteByte('"')
-		b.WriteString(arrayEscaper.Replace(value))
+		if strings.IndexByte(value, '"') >= 0 || strings.IndexByte(value, '\\') >= 0 {
+			value = arrayEscaper.Replace(value)
+		}
+		b.WriteString(value)
 		b.WriteByte('"')
 	}
 	b.WriteByte('}')

@@ -53,7 +53,11 @@ func (t *Table) IsNumber(column string) bool {
 // Unwrap returns the value inside the likes of sql.NullString, and any other value as it is. NULL is the invalid
 // reflect.Value.
 func Unwrap(value reflect.Value) reflect.Value {
-	if !value.IsValid() {
+	// Most values are plain, and asking for their interface would copy them.
+	if value.Kind() != reflect.Struct && value.Kind() != reflect.Interface {
+		return value
+	}
+	if t := value.Type(); t == reflect.TypeFor[decimal.Decimal]() || t == reflect.TypeFor[time.Time]() {
 		return value
 	}
 	switch v := value.Interface().(type) {

@@ -3,6 +3,7 @@ package runstore
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"strconv"
 
 	"gorm.io/gorm"
@@ -62,7 +63,16 @@ func PackSorted(tx *gorm.DB, selectionID string, set records.Query, by records.P
 	if err != nil {
 		return 0, err
 	}
-	return packKeys(tx, selectionID, keys, order, set.Table.IntegerKeys())
+	if !set.Table.IntegerKeys() {
+		return packKeys(tx, selectionID, keys, order, false)
+	}
+	// The keys are in no order of their own, so no pack rules any out.
+	return insertPacks(tx, fmt.Sprintf(`
+		INSERT INTO rundesk.selection_packs (selection_id, number, int_keys, low_key, high_key)
+		SELECT ?, number, keys[number * %[1]d + 1 : (number + 1) * %[1]d], %[4]d, %[5]d
+		FROM (SELECT ARRAY(SELECT key FROM (?) AS chosen ORDER BY %[2]s LIMIT %[3]d)::bigint[] AS keys OFFSET 0) AS sorted,
+			generate_series(0, (cardinality(keys) + %[1]d - 1) / %[1]d - 1) AS number
+		RETURNING cardinality(int_keys) AS size`, packSize, order, MaxTargets+1, int64(math.MinInt64), int64(math.MaxInt64)), selectionID, keys)
 }
 
 // packKeys stores the column "key" of a subquery as packs, sorted by the columns in orderBy, and returns how many keys there were.

@@ -178,9 +178,15 @@ func cellOf(value reflect.Value, isDate bool, zone *time.Location) sheets.Cell {
 	if !value.IsValid() {
 		return sheets.Cell{}
 	}
+	switch v := addressOf(value).(type) {
+	case *string:
+		return sheets.Cell{Text: *v}
+	case *int:
+		return sheets.Cell{Text: strconv.Itoa(*v), Kind: sheets.Number}
+	case *int64:
+		return sheets.Cell{Text: strconv.FormatInt(*v, 10), Kind: sheets.Number}
+	}
 	switch v := value.Interface().(type) {
-	case string:
-		return sheets.Cell{Text: v}
 	case time.Time:
 		return timeCell(v, isDate, zone)
 	case decimal.Decimal:

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/fnv"
 	"iter"
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -33,24 +34,48 @@ func KeyMark(key string) uint64 {
 
 // ValueMark returns the mark of what a record holds in a column. It is the same for 12.5 and 12.50, and in any time zone.
 func ValueMark(resource *catalog.Resource, record any, column string) uint32 {
-	value := resource.Value(record, column)
+	value := resource.Table.Value(record, column)
 	if !value.IsValid() {
 		return 0
 	}
 	var text string
-	switch v := value.Interface().(type) {
-	case string:
-		text = v
-	case time.Time:
+	switch v := addressOf(value).(type) {
+	case *string:
+		text = *v
+	case *int:
+		text = strconv.Itoa(*v)
+	case *time.Time:
 		text = strconv.FormatInt(v.UnixMicro(), 10)
-	case decimal.Decimal:
-		text = records.ShortestDecimal(v)
+	case *decimal.Decimal:
+		text = records.ShortestDecimal(*v)
 	default:
-		text = value.Text()
+		text = wrappedText(records.Unwrap(value))
 	}
 	hash := fnv.New32a()
 	_, _ = hash.Write([]byte(text))
 	return hash.Sum32()
+}
+
+// addressOf returns a pointer to a field, which unlike its value costs no allocation. It is nil if there is none.
+func addressOf(value reflect.Value) any {
+	if !value.CanAddr() {
+		return nil
+	}
+	return value.Addr().Interface()
+}
+
+// wrappedText is the text to mark of any other value, as records.Unwrap returns it.
+func wrappedText(value reflect.Value) string {
+	if !value.IsValid() {
+		return "\x00"
+	}
+	switch v := value.Interface().(type) {
+	case time.Time:
+		return strconv.FormatInt(v.UnixMicro(), 10)
+	case decimal.Decimal:
+		return records.ShortestDecimal(v)
+	}
+	return records.FormatValue(value)
 }
 
 // Marked is one record's marks.

@@ -27,7 +27,7 @@ func TestACheckShowsOldAndNewValuesAndWritesNothing(t *testing.T) {
 	d := newDesk(t, resource, "UPDATE films SET language_id = 1")
 	everything := "SELECT xmin::text, xmax::text, * FROM films ORDER BY id"
 	before := d.rows(everything)
-	rows := d.check(upload("code,title,price,stock,note,language\nA,Alpha,9,11,second,Czech\nB,Beta,2,20,,English\nC,Gamma,3,,,\nD,,3,,,\n"), [4]int64{1, 1, 1, 1})
+	rows := d.check(upload("code,title,price,stock,note,language\nA,Alpha,9,11,second,Czech\nB,Beta,2,20,,English\nC, Gamma ,3,,,\nD,,3,,,\n"), [4]int64{1, 1, 1, 1})
 	// The stock has a mask, and the note is not among the resource's columns.
 	want := "{2 1  map[language:English price:1.50 stock:**] map[language:Czech note:second price:9 stock:**]} {4   map[] map[code:C price:3 title:Gamma]}"
 	if got := fmt.Sprint(rows[0], rows[1]); got != want {

@@ -68,7 +68,11 @@ func (b *Batch) describe(r *row, made *decision, names referredNames) checks.Lin
 }
 
 func (b *Batch) difference(r *row, field *forms.Field, made *decision, names referredNames) checks.Difference {
-	d := checks.Difference{Name: field.Name, After: strings.Join(r.Values[field.Name], ", ")}
+	values := r.Canonical[b.file.IndexOf(field.Name)]
+	if field.Kind == forms.Time {
+		values = r.Values[field.Name] // In the file's zone.
+	}
+	d := checks.Difference{Name: field.Name, After: strings.Join(values, ", ")}
 	binding, column := b.grant.Action.Bindings[field.Name], b.grant.Resource.Column(field.Name)
 	switch {
 	case made.creates:
