@@ -26,7 +26,7 @@ type Column[T any] struct {
 	Allow func(Actor) bool
 	// Sort offers sorting by the column. On a large table, index it together with the key.
 	Sort bool
-	// DetailOnly keeps the column off the index.
+	// DetailOnly keeps the column off the index, unless a reader chooses to show it. To restrict it, use Allow.
 	DetailOnly bool
 	// Link names the resource whose key the column holds. The cell shows that
 	// record's title, if the reader may see it. For a key of several columns, Name

@@ -1018,7 +1018,7 @@ func options(list []ui.Option) templ.Component {
 	})
 }
 
-// noSubmitOnEnter goes first in a form of checkboxes. Enter presses a form's first button, unless that is disabled.
+// noSubmitOnEnter goes first in a form of checkboxes. Enter presses a form's first button, and outside a dialog this one does nothing.
 func noSubmitOnEnter() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -1036,7 +1036,7 @@ func noSubmitOnEnter() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 79, "<input type=\"submit\" disabled hidden>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 79, "<input type=\"submit\" formmethod=\"dialog\" hidden>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -214,7 +214,7 @@ func (p approvalPage) targets() (*ui.Table, error) {
 			return nil, err
 		}
 		var rows []ui.Row
-		if table.Headers, rows, err = recordRows(p.caller, view, nil, slices.Collect(maps.Values(byKey))); err != nil {
+		if table.Headers, rows, err = recordRows(p.caller, view, list{}, indexColumns(view), slices.Collect(maps.Values(byKey))); err != nil {
 			return nil, err
 		}
 		for _, row := range rows {

@@ -90,7 +90,7 @@ func showAudit(c *request) error {
 	}
 	l, toolbar, filter, err := readAuditList(c)
 	if err != nil {
-		return err
+		return showBadFilter(c, "Audit log", auditSection, toolbar, err)
 	}
 	found, err := log.List(filter, l.request)
 	if err != nil {

@@ -53,11 +53,11 @@ func TestBrowserKeepsTextTicksFocusAndOpenSectionsWhilePollsArrive(t *testing.T)
 	t.Parallel()
 	s := newSite(t).work()
 	run := choose(s.signIn("staff"), "Step", span(1, 4)...).Submit(nil).Follow()
-	tab := s.browse(tickets).Click(box(7)).Click(".switcher summary").Type("[name=q]", "half typ")
+	tab := s.browse(tickets).Click(box(7)).Click(".switcher summary").Type("[name=q]", "subj").Until("location.search === '?q=subj'")
 	s.desk.gate.let(1)
 	tab.Shows("#banner", "1 of 4")
 	equal(t, "the index", browsertest.Eval[[]any](tab, "[document.activeElement.value, "+element(box(7))+".checked, "+element(".switcher")+".open]"),
-		[]any{"half typ", true, true})
+		[]any{"subj", true, true})
 
 	focused := func() string { return browsertest.Eval[string](tab, "document.activeElement.innerText.trim()") }
 	tab.Run(element("#banner a") + ".focus()")

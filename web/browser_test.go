@@ -54,10 +54,12 @@ func TestBrowserSelectsAllMatchingButForUnticks(t *testing.T) {
 	s := newSite(t).work()
 	s.addTickets(11, 70)
 	s.exec("UPDATE tickets SET status = 'stuck' WHERE id > 60")
-	tab := s.browse(tickets).Click("[data-tick-page]").Shows("[data-count]", "50 selected").
+	tab := s.browse(tickets+"?status=open").Click("[data-select-all]").Shows("[data-count]", "All 60 selected").
+		Follow("Close").Follow("Cancel").Shows("[data-count]", "Tick tickets").
+		Click("[data-select-all]").Follow("Close").Run("history.back()").Shows("[data-count]", "Tick tickets").
+		Go(tickets+"?select=all").Shows("[data-count]", "All 70 selected").Until("location.search === ''").
 		Go(tickets+"?status=open").Shows("[data-count]", "Tick tickets").
-		Click("[data-select-all]").Shows("[data-count]", "All 60 selected").Click(box(1)).Follow("Next").Click(box(60)).Shows("[data-count]", "58 selected").
-		Follow("Close").Follow("Cancel").Shows("[data-count]", "58 selected")
+		Click("[data-select-all]").Click(box(1)).Follow("Next").Click(box(60)).Shows("[data-count]", "58 selected")
 	tab.Follow("Close").Type("[name=reason]", "x").Follow("Close 58 tickets").Shows("#outcome", "Completed")
 	s.wantTouched(span(2, 59)...)
 }

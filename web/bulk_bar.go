@@ -1,10 +1,13 @@
 package web
 
 import (
+	"cmp"
+	"net/url"
 	"strconv"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/words"
 )
 
@@ -12,8 +15,9 @@ import (
 const matchPrefix = "match."
 
 // bulkBar is the bar of bulk actions, or nil if the reader may run none.
-func bulkBar(c *request, view *catalog.View, l list, count int64, exact bool) *ui.Bulk {
+func bulkBar(c *request, view *catalog.View, l list, page service.RecordPage, chosenColumns []string) *ui.Bulk {
 	actions := c.caller.Records(view).Actions(catalog.InBulk)
+	count, exact := page.Count, page.Exact
 	if len(actions) == 0 {
 		return nil
 	}
@@ -22,7 +26,7 @@ func bulkBar(c *request, view *catalog.View, l list, count int64, exact bool) *u
 		Hidden:    []ui.Hidden{{Name: "return_to", Value: l.url()}},
 		Summary:   "Tick " + view.Resource.Nouns + " to act on them",
 		SelectAll: ui.Link{Label: "Select all matching", URL: withQuery(l.path, withParam(l.current, "select", "all"))},
-		ClearURL:  l.url(), Everything: c.query.Get("select") == "all",
+		ClearURL:  l.url(), Everything: c.query.Get("select") == "all" && count > 0,
 	}
 	all := "All matching"
 	if exact {
@@ -34,6 +38,9 @@ func bulkBar(c *request, view *catalog.View, l list, count int64, exact bool) *u
 		bulk.Hidden = append(bulk.Hidden, ui.Hidden{Name: "all", Value: "1"})
 	}
 	bulk.Hidden = append(bulk.Hidden, hiddenInputs(matchPrefix, l.match)...)
+	// For an export, which follows the list's sort and any choice of columns.
+	layout := url.Values{"sort": {cmp.Or(l.sorted.Get("sort"), view.Order())}, "columns": chosenColumns}
+	bulk.Hidden = append(bulk.Hidden, hiddenInputs("list.", layout)...)
 	for _, action := range actions {
 		link := actionLink(action, l.path, "")
 		link.URL += "/select"

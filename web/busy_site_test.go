@@ -47,7 +47,7 @@ var variable = regexp.MustCompile(`\{(\w+)[^}]*\}`)
 func (b *busySite) address(template string) string {
 	values := map[string]string{
 		"tenant": "acme", "run": b.edit, "id": b.edit, "approval": b.approval, "rule": b.rule, "file": "base.css",
-		"key": "1", "parent": "1", "action": "close", "user": "2", "format": "csv", "check": b.edit,
+		"key": "1", "parent": "1", "action": "close", "user": "2", "format": "csv", "check": b.edit, "resource": "tickets",
 	}
 	switch has := func(part string) bool { return strings.Contains(template, part) }; {
 	case has("/approvals/"):

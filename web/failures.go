@@ -10,7 +10,6 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
-	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -131,11 +130,11 @@ func failuresFilter(c *request, view *catalog.View, l list) ([]ui.Filter, error)
 	if err != nil {
 		return nil, err
 	}
-	label := message.New("Did not succeed in “%s”", titleOf(run))
+	label := message.New("“%s”", titleOf(run))
 	if groupID != "" {
-		label = message.New("Did not succeed in “%s”, for one reason", titleOf(run))
+		label = message.New("“%s”, for one reason", titleOf(run))
 	}
-	return []ui.Filter{l.filter(service.FailedFilter, "Run", []forms.Choice{{Value: value, Label: label.String()}})}, nil
+	return []ui.Filter{l.chip("Did not succeed in", label.String(), service.FailedFilter)}, nil
 }
 
 // failureDownloads links to the failures of the run at an address, as files.

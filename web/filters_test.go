@@ -121,15 +121,55 @@ func TestBrowserFiltersByPanels(t *testing.T) {
 	s.exec("INSERT INTO folders SELECT n, 1, 'Folder ' || n FROM generate_series(100, 199) AS n")
 	s.exec("UPDATE tickets SET folder_id = 177 WHERE id < 5; UPDATE tickets SET status = 'closed' WHERE id = 1; UPDATE tickets SET status = 'stuck' WHERE id = 2")
 	noneOpen := "!" + element("details.filter[open]")
-	tab := s.browse(tickets).Click(statusFilter+" summary").Click("[value=open]").Click("[value=stuck]").Shows(statusFilter+" summary", "Status: Open, Stuck").
+	tab := s.browse(tickets).Run("window.same = true").Click(statusFilter+" summary").Click("[value=open]").Click("[value=stuck]").
+		Shows(statusFilter+" summary", "Status: Open, Stuck").Shows(".pager", "9 tickets").
 		Do(chromedp.KeyEvent(kb.Escape)).Until(noneOpen + " && document.activeElement.matches('summary')")
 
-	// By keyboard, on to the next filter.
-	tab.Do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter)).Shows(folderFilter+" .options", "Search to find other folders.").
-		Do(chromedp.KeyEvent("177\r")).Until("!" + element(folderFilter+" [value='100']")).Click(folderFilter + " [value=true]").Click("[name=folder_id][value='177']").
+	// By keyboard, past the chip's cross and on to the next filter.
+	tab.Do(chromedp.KeyEvent(kb.Tab+kb.Tab+kb.Enter)).Shows(folderFilter+" .options", "Search to find other folders.").
+		Do(chromedp.KeyEvent("177\r")).Until("!"+element(folderFilter+" [value='100']")).Click(folderFilter+" [value=true]").
+		Shows(".empty", "No tickets match").Click("[name=folder_id][value='177']").
 		Until(element(folderFilter+" summary") + ".innerText === 'Folder: Folder 177'").Click("h1").Until(noneOpen)
-	tab.Click(".toolbar > .row button").Shows(".pager", "3 tickets").Shows(folderFilter+" summary", "Folder 177").
+	tab.Shows(".pager", "3 tickets").Until("window.same").
 		Click("[data-select-all]").Follow("Close").Shows("main", "Folder: Folder 177, Status: Open or Stuck")
+}
+
+func TestBrowserKeepsTheChipsAndTheRowsTogether(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withEveryFilter)
+	s.exec("UPDATE tickets SET status = 'stuck' WHERE id < 4")
+	unfiltered := "location.search === '' && !" + element(".chip.active, .toolbar [type=checkbox]:checked") + " && " + element("[name=q]") + ".value === ''"
+	tab := s.browse(tickets).Click(statusFilter+" summary").Click("[value=stuck]").Shows(".pager", "3 tickets").
+		Type("[name=q]", "billing").Shows(".pager", "1 ticket").Until("location.search === '?q=billing&status=stuck'").
+		Run("history.back()").Shows(".pager", "3 tickets").Run("history.back()").Shows(".pager", "10 tickets").Until(unfiltered).
+		Run("history.forward()").Shows(statusFilter, "Status: Stuck").Follow("3").
+		Run("history.back()").Shows(".pager", "3 tickets").Until(element("[value=stuck]")+".checked").
+		Click(".chip.active > a").Shows(".pager", "10 tickets").Until(unfiltered)
+
+	tab.Run("window.fetch = () => Promise.reject(new Error())").Click(statusFilter+" summary").Click("[value=closed]").
+		Shows("[data-trouble=unapplied]", "as it was").Until(unfiltered)
+
+	// With scripts off, a chip says what was applied, whatever has been ticked inside it.
+	tab = browsertest.Open(t, s.url).WithoutScripts().Go(tickets).SignIn("staff@example.com", webtest.Password).
+		Click(statusFilter+" summary").Click("[value=stuck]").Until("!"+element(".chip.active")).Follow("Apply").Shows(statusFilter, "Status: Stuck")
+	tab.Run("history.back()").Shows(".pager", "10 tickets").Until("!" + element(".chip.active"))
+}
+
+func TestABadFilterIsExplainedInPlaceOfTheRows(t *testing.T) {
+	t.Parallel()
+	v := newSite(t, withEveryFilter).signIn("admin")
+	for query, problem := range map[string]string{
+		"opened_at.from=31/31/2026": "The filter “Opened", "touches.to=1e99": "The filter “Touches”", "touches.from=%00": "The filter “Touches”",
+		"folder_id=9": "has no choice", "status=lost": "has no choice",
+	} {
+		page := v.Get(tickets+"?q=subject&select=all&"+query).Want(400).Says(".empty", problem).Has(0, "tbody, [name=all]").Has(1, ".chip.active").Omits("Globex private", "\x00")
+		equal(t, "the chip's cross", page.Attrs(".chip.active > a", "href"), []string{tickets + "?q=subject"})
+	}
+	for _, path := range []string{runs, "/t/acme/audit"} {
+		v.Get(path+"?from=yesterday").Want(400).Says(".empty", "is not a day").Says(".chip.active", "yesterday")
+	}
+	v.Get(tickets+"?opened_at.from=2026-01-02&opened_at.to=2026-01-31&touches.to=2000").
+		Says(".chips", "2 Jan 2026 – 31 Jan 2026", "Touches: up to 2,000").Says(".pager", "10 tickets")
 }
 
 func TestBrowserPicksAFiltersRecordWithScriptsOff(t *testing.T) {
@@ -138,6 +178,6 @@ func TestBrowserPicksAFiltersRecordWithScriptsOff(t *testing.T) {
 	s.exec("UPDATE tickets SET status = 'stuck' WHERE id = 2")
 	browsertest.Open(t, s.url).WithoutScripts().Go(tickets+"?status=open").SignIn("staff@example.com", webtest.Password).
 		Click(folderFilter+" summary").Type("[name=_find]", "bill\r").Shows(folderFilter+" .options", "Billing").
-		Click("[name=folder_id][value='2']").Click(folderFilter+" .panel > button").Shows(".pager", "4 tickets").
+		Click("[name=folder_id][value='2']").Click(folderFilter+" .panel > .without-scripts").Shows(".pager", "4 tickets").
 		Until("!"+element("details.filter[open]")).Type("[name=q]", "subject 4\r").Shows(".pager", "1 ticket")
 }

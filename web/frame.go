@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/text/fault"
 )
@@ -25,6 +26,7 @@ func frameOf(c *request, title, section string, crumbs ...ui.Link) (ui.Frame, er
 	frame := ui.Frame{
 		App: c.Name, Title: title, Home: c.root, Place: placeName(c.Service.Catalog, c.portal, c.actor), Places: places,
 		Nav: nav, Pulse: pulse, User: c.actor.Name, Email: c.actor.Email, Crumbs: c.crumbsAsLeft(crumbs), SignIn: signInURL(c), SignOut: signOutURL(c),
+		Search:        ui.Search{URL: c.searchURL(), Limit: matching.MaxSearch},
 		Flash:         ui.Notice{Text: c.sessions.PopString(c.ctx, flashKey), Tone: c.sessions.PopString(c.ctx, flashToneKey)},
 		UsedSelection: c.sessions.PopString(c.ctx, usedSelectionKey),
 	}

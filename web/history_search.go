@@ -51,10 +51,9 @@ func readDates(c *request, l list, toolbar *ui.Toolbar, label string) (service.D
 	for name := range given {
 		l.keep(name, given.Get(name))
 	}
-	from, to := ui.Hidden{Name: "from", Value: given.Get("from")}, ui.Hidden{Name: "to", Value: given.Get("to")}
-	toolbar.Filters = append(toolbar.Filters, ui.Filter{Label: label, Range: &ui.Range{Dates: true, From: from, To: to}})
+	toolbar.Filters = append(toolbar.Filters, l.rangeFilter(label, "from", "to", true))
 	toolbar.ClearURL = l.clearURL()
-	return c.caller.ParseDates(from.Value, to.Value)
+	return c.caller.ParseDates(given.Get("from"), given.Get("to"))
 }
 
 // sayHowFar says, of a search that has stopped at its depth, up to when it has looked and how to look further.

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
@@ -43,23 +46,44 @@ func showIndex(c *request, view *catalog.View) error {
 		return err
 	}
 	records := c.caller.Records(view)
-	page, err := records.List(match, l.request)
+	saved, err := records.SavedViews()
 	if err != nil {
 		return err
 	}
+	asked := readLayout(view, c.query)
+	chosen := asked.or(saved.Layout)
+	l = l.laidOut(asked.params())
+	l.request.Size, l.request.Locate = cmp.Or(chosen.size, pageSize), true
+	columns := chosen.shown(view)
 	index := ui.Index{
-		Empty: emptyIndex(view, l), Bulk: bulkBar(c, view, l, page.Count, page.Exact),
-		Pager: l.pager(page.Previous, page.Next, countText(page.Count, page.Exact, resource.Noun, resource.Nouns)),
+		Empty: emptyIndex(view, l), Keyless: !resource.Table.HasKey(),
+		Views: savedViews(c, view, l, saved.Views), Layout: layoutForm(c, view, l, columns),
 	}
-	index.Keyless = !resource.Table.HasKey()
+
+	status := http.StatusOK
+	page, err := records.List(match, l.request)
+	if fault.Is(err, fault.BadRequest) {
+		// In place of the rows, under the filters that can put it right.
+		showAll := ui.Link{Label: "Show all " + resource.Nouns, URL: withQuery(l.path, l.unmatched())}
+		status, index.Empty = http.StatusBadRequest, badList(c, err, showAll)
+	} else if err != nil {
+		return err
+	}
+	if status == http.StatusOK {
+		index.Pager, index.Bulk = l.pager(page.Previous, page.Next, positionText(resource, page)), bulkBar(c, view, l, page, chosen.columns)
+	}
 	if index.Toolbar, err = indexToolbar(c, view, l); err != nil {
 		return err
 	}
 	for _, action := range records.Actions(catalog.OnResource) {
 		index.Actions = append(index.Actions, actionLink(action, l.path, l.url()))
 	}
-	if index.Headers, index.Rows, err = recordRows(c.caller, view, &l, page.Items); err != nil {
+	if index.Headers, index.Rows, err = recordRows(c.caller, view, l, columns, page.Items); err != nil {
 		return err
+	}
+	addRowActions(records, view, index.Rows, page.Items, l.url())
+	if slices.ContainsFunc(index.Rows, func(row ui.Row) bool { return len(row.Actions) > 0 }) {
+		index.Headers = append(index.Headers, ui.Header{Menus: true})
 	}
 	if c.portal.HasRuns {
 		banner, err := bannerOf(c, view, loaded, l.url())
@@ -71,7 +95,31 @@ func showIndex(c *request, view *catalog.View) error {
 	if index.Frame, err = frameOf(c, resource.Label, resource.Name, parentCrumbs(view)...); err != nil {
 		return err
 	}
-	return c.render(http.StatusOK, views.IndexPage(index))
+	return c.render(status, views.IndexPage(index))
+}
+
+// positionText says which of the records that match are on a page.
+func positionText(resource *catalog.Resource, page service.RecordPage) string {
+	first, last := page.Preceding+1, int64(page.Preceding+len(page.Items))
+	isWhole, isLost := page.Previous == "" && page.Next == "", page.Previous != "" && page.Preceding == 0
+	if isWhole || isLost {
+		return countText(page.Count, page.Exact, resource.Noun, resource.Nouns)
+	}
+	// A reader may page beyond where the count stopped.
+	format, total := "%s–%s of %s", max(page.Count, last)
+	if !page.Exact && page.Next != "" {
+		format = "%s–%s of more than %s"
+	}
+	return message.New(format, message.Number(first), message.Number(last), message.Count(total, resource.Noun, resource.Nouns)).String()
+}
+
+// addRowActions gives each row the actions on its record. They return to the page at here.
+func addRowActions(records service.Records, view *catalog.View, rows []ui.Row, found []any, here string) {
+	for i, actions := range records.ActionsOn(found...) {
+		for _, action := range actions {
+			rows[i].Actions = append(rows[i].Actions, actionLink(action, recordURL(view, rows[i].Key), here))
+		}
+	}
 }
 
 // indexColumns are those of a view's columns that a list shows.
@@ -79,16 +127,15 @@ func indexColumns(view *catalog.View) []*catalog.Column {
 	return slices.DeleteFunc(view.Columns(), func(column *catalog.Column) bool { return column.DetailOnly })
 }
 
-// recordRows reads and formats records. With a nil list, its columns cannot be sorted.
-func recordRows(caller *service.Caller, view *catalog.View, l *list, found []any) ([]ui.Header, []ui.Row, error) {
-	columns := indexColumns(view)
+// recordRows reads and formats some columns of records. With the zero list, they cannot be sorted.
+func recordRows(caller *service.Caller, view *catalog.View, l list, columns []*catalog.Column, found []any) ([]ui.Header, []ui.Row, error) {
 	cells, err := caller.Records(view).Cells(columns, found)
 	if err != nil {
 		return nil, nil, err
 	}
 	headers, rows := formatRows(view, columns, found, cells)
 	for i, column := range columns {
-		if column.Sort && l != nil {
+		if column.Sort && l.path != "" {
 			number := headers[i].Number
 			headers[i] = l.sortHeader(column.Label, column.Name)
 			headers[i].Number = number

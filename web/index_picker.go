@@ -59,7 +59,7 @@ func fillPicker(c *request, view *catalog.View, l list, filter *catalog.Filter, 
 	panel.Values.PickerURL = withQuery(l.path, url.Values{pickParam: {filter.Name}})
 	panel.Finder = "find-" + strconv.Itoa(slices.IndexFunc(view.Resource.Filters, func(f *catalog.Filter) bool { return f.Name == filter.Name }))
 	carried := withParam(l.sorted, pickParam, filter.Name)
-	panel.FinderHidden = slices.DeleteFunc(hiddenInputs("", carried), func(input ui.Hidden) bool { return input.Value == "" })
+	panel.FinderHidden = slices.DeleteFunc(hiddenInputs("", carried), func(input ui.Hidden) bool { return input.Value == "" || !storable.Valid(input.Value) })
 	if panel.Open = c.query.Get(pickParam) == filter.Name; panel.Open {
 		return addSuggestions(c, picked, &panel.Values)
 	}

@@ -1,9 +1,7 @@
 package web
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
@@ -24,11 +22,11 @@ func indexToolbar(c *request, view *catalog.View, l list) (ui.Toolbar, error) {
 		if repeatsParent(view, filter) && !slices.ContainsFunc(filter.Parameters(), l.match.Has) {
 			continue
 		}
-		controls, err := filterControls(c, view, l, filter)
+		control, err := filterControl(c, view, l, filter)
 		if err != nil {
 			return toolbar, err
 		}
-		toolbar.Filters = append(toolbar.Filters, controls...)
+		toolbar.Filters = append(toolbar.Filters, control)
 	}
 	failed, err := failuresFilter(c, view, l)
 	toolbar.Filters = append(failed, toolbar.Filters...)
@@ -40,42 +38,34 @@ func repeatsParent(view *catalog.View, filter *catalog.Filter) bool {
 	return view.Parent != nil && view.Parent.Through == "" && filter.Pick == view.Parent.Resource && filter.Column == view.Parent.Column
 }
 
-// filterControls chooses how a filter is shown. A menu has one parameter with one value, so anything more takes a panel.
-func filterControls(c *request, view *catalog.View, l list, filter *catalog.Filter) ([]ui.Filter, error) {
-	emptyMenu := l.filter(filter.Name+catalog.EmptySuffix, filter.Label, labelled(filter.Label, emptiness))
+// filterControl chooses what a filter's chip opens.
+func filterControl(c *request, view *catalog.View, l list, filter *catalog.Filter) (ui.Filter, error) {
 	switch {
-	case filter.Range != "" && filter.Empty:
-		return []ui.Filter{rangeControl(l, filter), emptyMenu}, nil
 	case filter.Range != "":
-		return []ui.Filter{rangeControl(l, filter)}, nil
+		control := rangeControl(l, filter)
+		control.Panel = &ui.FilterPanel{Emptiness: emptinessField(l, filter)}
+		return control, nil
 	case filter.IsBare():
-		return []ui.Filter{emptyMenu}, nil
-	case filter.Pick != "" || filter.Multiple || filter.Empty:
-		panel, err := filterPanel(c, view, l, filter)
-		return []ui.Filter{{Label: filter.Label, Panel: &panel}}, err
-	case filter.YesNo:
-		return []ui.Filter{l.filter(filter.Name, filter.Label, labelled(filter.Label, filter.Choices))}, nil
+		return l.filter(filter.Name+catalog.EmptySuffix, filter.Label, emptiness), nil
 	}
-	return []ui.Filter{l.filter(filter.Name, filter.Label, filter.Choices)}, nil
+	panel, err := filterPanel(c, view, l, filter)
+	return ui.Filter{Label: filter.Label, Panel: &panel}, err
 }
 
 var emptiness = []forms.Choice{{Value: "true", Label: "Empty"}, {Value: "false", Label: "Not empty"}}
 
-// labelled puts a filter's label before choices of Rundesk's own, which in a closed menu would not say what they are of.
-func labelled(label string, choices []forms.Choice) []forms.Choice {
-	choices = slices.Clone(choices)
-	for i := range choices {
-		choices[i].Label = label + ": " + strings.ToLower(choices[i].Label)
+// emptinessField has no options if the filter does not offer it.
+func emptinessField(l list, filter *catalog.Filter) ui.Field {
+	if !filter.Empty {
+		return ui.Field{}
 	}
-	return choices
+	name := filter.Name + catalog.EmptySuffix
+	choices := append([]forms.Choice{{Label: "Empty or not"}}, emptiness...)
+	return ui.Field{Control: ui.Picker, Name: name, Options: options(choices, []string{l.match.Get(name)})}
 }
 
 func rangeControl(l list, filter *catalog.Filter) ui.Filter {
-	from, to := filter.Name+catalog.FromSuffix, filter.Name+catalog.ToSuffix
-	return ui.Filter{Label: filter.Label, Range: &ui.Range{
-		Dates: filter.Range == forms.Date,
-		From:  ui.Hidden{Name: from, Value: l.match.Get(from)}, To: ui.Hidden{Name: to, Value: l.match.Get(to)},
-	}}
+	return l.rangeFilter(filter.Label, filter.Name+catalog.FromSuffix, filter.Name+catalog.ToSuffix, filter.Range == forms.Date)
 }
 
 func filterPanel(c *request, view *catalog.View, l list, filter *catalog.Filter) (ui.FilterPanel, error) {
@@ -89,16 +79,6 @@ func filterPanel(c *request, view *catalog.View, l list, filter *catalog.Filter)
 	if !filter.Multiple {
 		panel.Values.Options = slices.Insert(panel.Values.Options, 0, ui.Option{Label: "Any", Selected: len(chosen) == 0})
 	}
-	if name := filter.Name + catalog.EmptySuffix; filter.Empty {
-		choices := append([]forms.Choice{{Label: "Empty or not"}}, emptiness...)
-		panel.Emptiness = ui.Field{Control: ui.Picker, Name: name, Options: options(choices, []string{l.match.Get(name)})}
-	}
-	var labels []string
-	for _, option := range slices.Concat(panel.Values.Options, panel.Emptiness.Options) {
-		if option.Selected && option.Value != "" {
-			labels = append(labels, option.Label)
-		}
-	}
-	panel.Summary, panel.Active = cmp.Or(strings.Join(labels, ", "), "any"), len(labels) > 0
+	panel.Emptiness = emptinessField(l, filter)
 	return panel, nil
 }

@@ -19,10 +19,13 @@ import (
 
 const pageSize = 50
 
+// longestEchoed is how much of a search that is too long is shown again.
+const longestEchoed = 1000
+
 // list is one page of a list, as its address asks for it.
 type list struct {
 	path string
-	// match is the search and filters; sorted adds the sort, and current the cursor.
+	// match is the search and filters; sorted adds the sort and the layout, and current the cursor.
 	match, sorted, current url.Values
 	request                service.PageRequest
 }
@@ -56,6 +59,20 @@ func readList(path string, query, match url.Values, sortable []string, defaultOr
 	return l, nil
 }
 
+// laidOut returns the list with the parameters of a layout in all its addresses.
+func (l list) laidOut(params url.Values) list {
+	maps.Copy(l.sorted, params)
+	maps.Copy(l.current, params)
+	return l
+}
+
+// unmatched is the list's sort and layout.
+func (l list) unmatched() url.Values {
+	params := maps.Clone(l.sorted)
+	maps.DeleteFunc(params, func(name string, values []string) bool { return l.match.Has(name) || values[0] == "" })
+	return params
+}
+
 func (l list) url() string { return withQuery(l.path, l.current) }
 
 // sortHeader is a column's header that sorts by it, or reverses the sort.
@@ -68,7 +85,7 @@ func (l list) sortHeader(label, column string) ui.Header {
 	default:
 		header.Sorted, next = "ascending", "-"+column
 	}
-	header.SortURL = withQuery(l.path, withParam(l.match, "sort", next))
+	header.SortURL = withQuery(l.path, withParam(l.sorted, "sort", next))
 	return header
 }
 
@@ -76,6 +93,7 @@ func (l list) sortHeader(label, column string) ui.Header {
 func (l list) pager(previous, next, summary string) ui.Pager {
 	pager := ui.Pager{Summary: summary}
 	if previous != "" {
+		pager.First = withQuery(l.path, l.sorted)
 		pager.Previous = withQuery(l.path, withParam(l.sorted, "before", previous))
 	}
 	if next != "" {
@@ -89,15 +107,14 @@ func (l list) clearURL() string {
 	if len(l.match) == 0 {
 		return ""
 	}
-	return withQuery(l.path, url.Values{"sort": l.sorted["sort"]})
+	return withQuery(l.path, l.unmatched())
 }
 
 func (l list) toolbar() ui.Toolbar {
-	toolbar := ui.Toolbar{URL: l.path, SearchName: "q", Search: l.match.Get("q"), SearchLimit: matching.MaxSearch, ClearURL: l.clearURL()}
-	if order := l.sorted.Get("sort"); order != "" {
-		toolbar.Hidden = []ui.Hidden{{Name: "sort", Value: order}}
+	return ui.Toolbar{
+		URL: l.path, SearchName: "q", Search: storable.Clean(l.match.Get("q"), longestEchoed), SearchLimit: matching.MaxSearch,
+		ClearURL: l.clearURL(), Hidden: hiddenInputs("", l.unmatched()), Applied: l.sorted,
 	}
-	return toolbar
 }
 
 // hiddenInputs carries some values through a form, each under its name after a prefix.
@@ -112,12 +129,25 @@ func hiddenInputs(prefix string, values url.Values) (inputs []ui.Hidden) {
 
 // filter is the menu of one filter, at its present value.
 func (l list) filter(name, label string, choices []forms.Choice) ui.Filter {
-	filter := ui.Filter{Name: name, Label: label, Options: []ui.Option{{Label: label + ": any"}}}
+	filter := ui.Filter{Name: name, Label: label, Options: []ui.Option{{Label: "Any", Selected: !l.match.Has(name)}}}
 	for _, choice := range choices {
 		filter.Options = append(filter.Options,
 			ui.Option{Value: choice.Value, Label: choice.Label, Selected: choice.Value == l.match.Get(name)})
 	}
 	return filter
+}
+
+// rangeFilter is the filter of a pair of days or of numbers, at their present values.
+func (l list) rangeFilter(label, from, to string, dates bool) ui.Filter {
+	end := func(name string) ui.Hidden {
+		return ui.Hidden{Name: name, Value: storable.Clean(l.match.Get(name), longestEchoed)}
+	}
+	return ui.Filter{Label: label, Range: &ui.Range{Dates: dates, From: end(from), To: end(to)}}
+}
+
+// chip is a filter that a link has applied, and that can only be removed.
+func (l list) chip(label, value, name string) ui.Filter {
+	return ui.Filter{Name: name, Label: label, Fixed: &ui.Option{Value: l.match.Get(name), Label: value}}
 }
 
 // noMatch is the empty state of a list that a search or filter has emptied.

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"net/http"
 	"net/url"
 	"slices"
 	"unicode/utf8"
@@ -11,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
+	"github.com/rundesk/rundesk/views"
 )
 
 // This file reads the search and filters of the lists of runs, audit entries and users. A resource's are declared.
@@ -35,16 +37,36 @@ func readFilteredList(path string, query url.Values, box searchBox, menus []menu
 		return l, ui.Toolbar{}, err
 	}
 	toolbar := l.toolbar()
-	toolbar.SearchName, toolbar.SearchLabel, toolbar.Search = box.name, box.label, l.match.Get(box.name)
-	if !storable.Valid(toolbar.Search) || utf8.RuneCountInString(toolbar.Search) > matching.MaxSearch {
+	toolbar.SearchName, toolbar.SearchLabel, toolbar.Search = box.name, box.label, storable.Clean(l.match.Get(box.name), longestEchoed)
+	for _, menu := range menus {
+		toolbar.Filters = append(toolbar.Filters, l.filter(menu.name, menu.label, menu.choices))
+	}
+	if search := l.match.Get(box.name); !storable.Valid(search) || utf8.RuneCountInString(search) > matching.MaxSearch {
 		return l, toolbar, fault.New(fault.BadRequest, "A search must be text of at most %d characters.", matching.MaxSearch)
 	}
 	for _, menu := range menus {
-		toolbar.Filters = append(toolbar.Filters, l.filter(menu.name, menu.label, menu.choices))
 		value := l.match.Get(menu.name)
 		if value != "" && !slices.ContainsFunc(menu.choices, func(choice forms.Choice) bool { return choice.Value == value }) {
 			return l, toolbar, fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", message.Label(menu.label), storable.Clean(value, 50))
 		}
 	}
 	return l, toolbar, nil
+}
+
+// showBadFilter explains a search or a filter that cannot be used under the toolbar that can put it right. It returns any other error.
+func showBadFilter(c *request, title, section string, toolbar ui.Toolbar, problem error) error {
+	if !fault.Is(problem, fault.BadRequest) || toolbar.URL == "" {
+		return problem
+	}
+	frame, err := frameOf(c, title, section)
+	if err != nil {
+		return err
+	}
+	page := ui.ListPage{Frame: frame, Toolbar: toolbar, Table: ui.Table{Empty: badList(c, problem, ui.Link{Label: "Show all", URL: toolbar.URL})}}
+	return c.render(http.StatusBadRequest, views.TablePage(page))
+}
+
+// badList stands in for the rows of a list that cannot be shown as it was asked for.
+func badList(c *request, problem error, next ui.Link) ui.Empty {
+	return ui.Empty{Icon: "alert", Title: "This list cannot be shown", Text: c.Describe(problem).String(), Next: next}
 }

@@ -30,7 +30,7 @@ func showRecord(c *request, view *catalog.View) error {
 	for i, column := range columns {
 		page.Facts = append(page.Facts, ui.Fact{Label: column.Label, Cells: cells[0][i : i+1]})
 	}
-	for _, action := range records.ActionsOn(record) {
+	for _, action := range records.ActionsOn(record)[0] {
 		page.Actions = append(page.Actions, actionLink(action, recordURL(view, key), ""))
 	}
 	if page.Related, err = relatedLists(c, records.Related(record), recordURL(view, key)); err != nil {

@@ -59,15 +59,9 @@ func relatedList(c *request, relation service.Related, here string, deadline tim
 		return list, nil
 	}
 	headers, rows := formatRows(view, columns, glimpse.Items, glimpse.Cells)
-	list.Headers = headers
-	for i, row := range rows {
-		shown := ui.RelatedRow{Row: row}
-		for _, action := range records.ActionsOn(glimpse.Items[i]) {
-			shown.Actions = append(shown.Actions, actionLink(action, recordURL(view, row.Key), here))
-		}
-		list.Rows = append(list.Rows, shown)
-	}
-	if slices.ContainsFunc(list.Rows, func(row ui.RelatedRow) bool { return len(row.Actions) > 0 }) {
+	addRowActions(records, view, rows, glimpse.Items, here)
+	list.Headers, list.Rows = headers, rows
+	if slices.ContainsFunc(rows, func(row ui.Row) bool { return len(row.Actions) > 0 }) {
 		list.Headers = append(list.Headers, ui.Header{Label: "Actions", Number: true})
 	}
 	return list, nil

@@ -74,6 +74,10 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	for _, page := range portal.Pages {
 		add(get, "/"+page.Name, showOwnPage(page)).Name(pageRoute)
 	}
+	add(get, "/-/search", showSearch).Name(pageRoute)
+	add(post, "/-/lists/{resource}/layout", changingList(changeLayout))
+	add(post, "/-/lists/{resource}/views", changingList(saveView))
+	add(post, "/-/lists/{resource}/views/delete", changingList(deleteView))
 	if s.Service.Identity() == nil {
 		add(get, "/-/account", showAccount).Name(pageRoute)
 		add(post, "/-/account/password", changingAccount("password", changeOwnPassword))

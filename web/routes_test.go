@@ -27,6 +27,9 @@ var viewerGets = map[string]int{
 	"POST PORTAL/-/users/{user}/token": 403, "POST PORTAL/-/users/{user}/revoke-token": 403,
 	"POST PORTAL/-/users/{user}/password": 403, "POST PORTAL/-/users/{user}/remove": 403,
 
+	"GET PORTAL/-/search": 200, "POST PORTAL/-/lists/{resource}/layout": 303,
+	"POST PORTAL/-/lists/{resource}/views": 303, "POST PORTAL/-/lists/{resource}/views/delete": 303,
+
 	"GET LIST": 200, "GET LIST/{key}": 200, "POST LIST/actions/{action}/select": 403,
 	"GET LIST/actions/{action}": 403, "POST LIST/actions/{action}": 403,
 	"GET LIST/{key}/actions/{action}": 403, "POST LIST/{key}/actions/{action}": 403,

@@ -125,7 +125,7 @@ func TestARunsFailuresAreSelectedOnTheirListAndARetryMendsThem(t *testing.T) {
 	v := s.signIn("staff")
 	run := startClosing(v, span(1, 6)...).Ends("Completed with errors")
 	equal(t, "those of one reason", listed(run.Click("Select these")), []string{"2", "4"})
-	list := run.Click("Select them in Tickets").Says("main", "Did not succeed in “Close 6 tickets”")
+	list := run.Click("Select them in Tickets").Says(".chip.active", "Did not succeed in: “Close 6 tickets”")
 	equal(t, "all of them", listed(list), []string{"2", "4", "6"})
 	list.Press("Step", nil).Follow().Says("#targets", "3 tickets", "Did not succeed in “Close 6 tickets”")
 	s.bearer("staff").call("flag", `"targets":{"filter":{"_failed":"`+path.Base(run.Path)+`","status":"stuck"}}`).refused(422, "The ticket is stuck")

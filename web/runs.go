@@ -125,7 +125,7 @@ func withPinned(newest, underWay []*service.Run) []*service.Run {
 func showRuns(c *request) error {
 	shown, toolbar, err := runList(c)
 	if err != nil {
-		return err
+		return showBadFilter(c, "Runs", runsSection, toolbar, err)
 	}
 	frame, err := frameOf(c, "Runs", runsSection)
 	if err != nil {

@@ -18,7 +18,7 @@ func TestPagesTakeAFixedFewReadsAtAnySize(t *testing.T) {
 	s.addTickets(11, 60)
 	run := strings.Split(startClosing(v, "1").Path, "?")[0]
 	most := map[string]int{
-		run + "/progress": 4, tickets: 10, tickets + "?q=subject": 11, tickets + "/1": 7, runs: 8,
+		run + "/progress": 4, tickets: 11, tickets + "?q=subject": 12, tickets + "/1": 7, runs: 8,
 	}
 	count := func() map[string]int {
 		counts := map[string]int{}

@@ -57,17 +57,20 @@ func (rs Records) Actions(placement catalog.Placement) []*catalog.Action {
 	return actions
 }
 
-// ActionsOn lists the actions that the caller may run on one record as it is.
-func (rs Records) ActionsOn(record any) []*catalog.Action {
-	var actions []*catalog.Action
+// ActionsOn lists, for each of some records as it is, the actions that the caller may run on it. It takes at most a query
+// for each action, however many records there are.
+func (rs Records) ActionsOn(records ...any) [][]*catalog.Action {
+	actions := make([][]*catalog.Action, len(records))
 	for _, grant := range access.Grants(rs.view, catalog.OnRecord) {
-		if !rs.view.Offers(grant.Action) {
+		if len(records) == 0 || !rs.view.Offers(grant.Action) {
 			continue
 		}
 		// A rule that fails refuses, as one that panics does.
-		refusalOf, err := grant.Refusals(rs.caller.db, rs.view.Resource.Table.KeysOf(record))
-		if err == nil && refusalOf(record) == nil {
-			actions = append(actions, grant.Action)
+		refusalOf, err := grant.Refusals(rs.caller.db, rs.view.Resource.Table.KeysOf(records...))
+		for i, record := range records {
+			if err == nil && refusalOf(record) == nil {
+				actions[i] = append(actions[i], grant.Action)
+			}
 		}
 	}
 	return actions

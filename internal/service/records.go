@@ -37,6 +37,8 @@ type RecordPage struct {
 	// Count stops at a bound, and Exact is then false.
 	Count int64
 	Exact bool
+	// Preceding is how many come before the page, or 0 if that is not known.
+	Preceding int
 }
 
 // List returns a page of the records that match a search and filters.
@@ -46,7 +48,7 @@ func (rs Records) List(match matching.Match, request PageRequest) (RecordPage, e
 		return RecordPage{}, err
 	}
 	found, err := matching.List(rs.view, rs.caller.db, match, request)
-	return RecordPage{Page[any]{found.Records, found.Next, found.Previous}, found.Count, found.Exact}, err
+	return RecordPage{Page[any]{found.Records, found.Next, found.Previous}, found.Count, found.Exact, found.Preceding}, err
 }
 
 // Filters lists the filters that the caller has, with the choices and the kinds of range that the database decides.

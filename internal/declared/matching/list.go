@@ -96,10 +96,14 @@ func (m *matched) page(v *catalog.View, db *gorm.DB, request records.PageRequest
 		return v.Page(db, m.set, request)
 	}
 	page, err := v.Page(db, m.set.Where(gorm.Expr("? IS NOT TRUE", *m.exact)), request)
-	if err != nil || page.Previous != "" {
+	if err != nil || page.Previous != "" && page.Preceding == 0 {
 		return page, err
 	}
 	exact, err := m.filtered.Where(*m.exact).First(request.Size)
-	page.Records = append(exact, page.Records...)
+	if page.Previous == "" {
+		page.Records = append(exact, page.Records...)
+	} else {
+		page.Preceding += len(exact)
+	}
 	return page, err
 }

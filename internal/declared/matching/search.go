@@ -14,13 +14,34 @@ import (
 	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
-func checkSearch(v *catalog.View, search string) error {
+func checkText(search string) error {
 	switch {
 	case !storable.Valid(search):
 		return fault.New(fault.BadRequest, "The search holds a character that is not text.")
 	case utf8.RuneCountInString(search) > MaxSearch:
 		return fault.New(fault.BadRequest, "A search can have at most %d characters.", MaxSearch)
-	case len(v.Resource.Search) == 0:
+	}
+	return nil
+}
+
+var errTooManyWords = fault.New(fault.BadRequest, "A search can have at most %d words.", MaxWords)
+
+// CheckWords refuses a search of words that no resource would take.
+func CheckWords(search string) error {
+	if err := checkText(search); err != nil {
+		return err
+	}
+	if len(splitWords(search)) > MaxWords {
+		return errTooManyWords
+	}
+	return nil
+}
+
+func checkSearch(v *catalog.View, search string) error {
+	if err := checkText(search); err != nil {
+		return err
+	}
+	if len(v.Resource.Search) == 0 {
 		return fault.New(fault.BadRequest, "%s cannot be searched.", message.Label(v.Resource.Label))
 	}
 	return nil
@@ -67,7 +88,7 @@ func (m *matched) searchIn(v *catalog.View, db *gorm.DB, columns []string, text 
 		words = []string{number}
 	}
 	if len(words) > MaxWords {
-		return fault.New(fault.BadRequest, "A search can have at most %d words.", MaxWords)
+		return errTooManyWords
 	}
 	if len(words) > 0 {
 		hasWords := func(column records.Searched) ([]clause.Expr, error) { return column.HasWords(words) }

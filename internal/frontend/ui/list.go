@@ -6,6 +6,8 @@ type Index struct {
 	Actions []Link
 	Banner  *Banner
 	Toolbar Toolbar
+	Views   SavedViews
+	Layout  Layout
 	Bulk    *Bulk
 	// Keyless rows cannot be ticked, so a bulk action takes all that match.
 	Keyless bool
@@ -37,6 +39,8 @@ type Header struct {
 	SortURL string
 	Sorted  string
 	Number  bool
+	// Menus is set for the last column of a list whose rows have menus. It has no label.
+	Menus bool
 }
 
 // Row is a record in a list. Its first cell leads to it.
@@ -44,6 +48,8 @@ type Row struct {
 	Key   string
 	Title string
 	Cells []Cell
+	// Actions are those that can be run on the record.
+	Actions []Link
 }
 
 // Empty stands in for a list with no rows, and says what to do next.
@@ -57,6 +63,7 @@ type Empty struct {
 // Pager is a list's count, and the way to the pages beside this one.
 type Pager struct {
 	Summary       string
+	First         string
 	Previous      string
 	PreviousLabel string
 	Next          string
@@ -81,15 +88,40 @@ type Related struct {
 	ID      string
 	Actions []Link
 	Headers []Header
-	Rows    []RelatedRow
+	Rows    []Row
 	// Summary counts the records, or says why none are shown.
 	Summary string
 	// More are other lists of the same relation.
 	More []Link
 }
 
-// RelatedRow is a record with the actions on it.
-type RelatedRow struct {
-	Row
-	Actions []Link
+// SavedViews is a list's saved views, and the form that saves another.
+type SavedViews struct {
+	All   Link
+	Views []SavedView
+
+	URL    string
+	Hidden []Hidden
+	// Name and Shared are those of the reader's own view, if the list is one.
+	Name    string
+	Shared  bool
+	MaxName int
+	// Place is where a view is shared.
+	Place string
+}
+
+// SavedView leads to a list. It has an ID if the reader may delete it.
+type SavedView struct {
+	Link
+	ID   string
+	Note string
+}
+
+// Layout is the choice of a list's columns and page size.
+type Layout struct {
+	URL            string
+	Hidden         []Hidden
+	Columns, Sizes []Option
+	// Changed is set if the columns are not the declared ones.
+	Changed bool
 }

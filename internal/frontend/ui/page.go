@@ -18,6 +18,7 @@ type Frame struct {
 	// Back leads to the list that the reader came from, if it has a URL.
 	Back   Link
 	Flash  Notice
+	Search Search
 	SignIn string
 	// SignOut and Account are empty where the application has no such page.
 	SignOut string

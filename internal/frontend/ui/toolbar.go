@@ -1,5 +1,7 @@
 package ui
 
+import "net/url"
+
 // Toolbar is a list's search and filters.
 type Toolbar struct {
 	URL string
@@ -11,23 +13,25 @@ type Toolbar struct {
 	Filters     []Filter
 	Hidden      []Hidden
 	ClearURL    string
+	// Applied is the search, filters and sort of the rows that are shown.
+	Applied url.Values
 }
 
-// Filter is a control of a Toolbar: a Range, a Panel, or else a menu of Options.
+// Filter is a chip of a Toolbar. It opens a Range, a Panel, or else a choice of one of Options. Beside a Range, a Panel has
+// only its Emptiness.
 type Filter struct {
 	Name    string
 	Label   string
 	Options []Option
 	Range   *Range
 	Panel   *FilterPanel
+	// Fixed is the value of a filter that can only be removed.
+	Fixed *Option
 }
 
 // FilterPanel is a filter that opens, to show checkboxes or radio buttons.
 type FilterPanel struct {
-	// Summary is what is chosen, or "any", and Active is set if something is.
-	Summary string
-	Active  bool
-	Open    bool
+	Open bool
 	// Values has the options. With a PickerURL, its Value is the search for them.
 	Values Field
 	// Emptiness has no Options if the filter does not offer it.

@@ -34,7 +34,7 @@ func (q Query) pageByOffset(info *TableInfo, request PageRequest) (page Page, er
 		page.Records, page.Next = page.Records[:request.Size], strconv.Itoa(offset+request.Size)
 	}
 	if offset > 0 {
-		page.Previous = strconv.Itoa(max(0, offset-request.Size))
+		page.Previous, page.Preceding = strconv.Itoa(max(0, offset-request.Size)), offset
 	}
 	return page, nil
 }

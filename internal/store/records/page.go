@@ -24,6 +24,8 @@ type PageRequest struct {
 	Size   int
 	// NoRestart gives an empty page past the end. People are shown the first, but a script would never finish.
 	NoRestart bool
+	// Locate asks how many records precede the page.
+	Locate bool
 }
 
 // Page is some records in order, with the cursors of the pages beside it, if there are any.
@@ -31,7 +33,12 @@ type Page struct {
 	Records  []any
 	Next     string
 	Previous string
+	// Preceding is how many records come before the page. It is 0 if that was not asked for, or is more than maxPreceding.
+	Preceding int
 }
+
+// maxPreceding bounds the cost of locating a page.
+const maxPreceding = 10_000
 
 // sortPosition is where a record sorts: its value of the sort column, then its key. PostgreSQL writes the value as text
 // and reads it back, so it is exact for every column type.
@@ -118,6 +125,17 @@ func (q Query) Page(request PageRequest) (Page, error) {
 	}
 	if from != nil {
 		page.Previous = positions[0].cursor()
+	}
+	if from != nil && request.Locate {
+		preceding, err := q.sortedBy(request).positionsAfter(!request.Descending, &positions[0], maxPreceding+1)
+		if err != nil {
+			return Page{}, err
+		}
+		if len(preceding) == 0 {
+			page.Previous = ""
+		} else if len(preceding) <= maxPreceding {
+			page.Preceding = len(preceding)
+		}
 	}
 	page.Records, err = q.recordsAt(positions)
 	return page, err
