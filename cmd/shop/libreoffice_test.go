@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/rundesk/rundesk/internal/testkit/slowtest"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 // office is LibreOffice with a profile of its own, set to one locale.
@@ -96,6 +97,11 @@ func TestAnExportThatLibreOfficeSavesAgainChangesNothing(t *testing.T) {
 					importProducts(v, saved).Ends("Completed")
 				}
 				s.wantRows("SELECT sku || '|' || name FROM (SELECT xmin::text, * FROM products EXCEPT TABLE before) AS changed", "")
+				// Under another name, it is still known for that export.
+				s.exec("UPDATE products SET stock = stock + 1 WHERE sku = '00099'")
+				v.Get("/t/acme/products").Click("Import").Upload(nil, webtest.File{Field: "file", Name: "edited", Content: bytes.NewReader(saved)}).
+					Says("#stale", "has changed since")
+				s.exec("UPDATE products SET stock = stock - 1 WHERE sku = '00099'; UPDATE before SET version = (SELECT xmin::text FROM products WHERE id = before.id) WHERE sku = '00099'")
 			}
 		}
 	}
