@@ -78,7 +78,7 @@ func ExamplePage() {
 		return templ.Join(chart, ix.List{Label: "Latest", Resource: "invoices"}), err
 	}}
 
-	look(ix.Portal{Resources: []ix.Registration{allInvoices, debtors}}, "/admin/debtors", "h1, dt, dd")
+	look(ix.Portal{Resources: []ix.Registration{allInvoices, debtors}}, "/admin/debtors", "h1, main dt, main dd")
 	// Output:
 	// Debtors
 	// Ada

@@ -151,6 +151,7 @@ func startIsRetried(in *installation) {
 func attemptLimitEndsRun(in *installation) {
 	in.seed(pgtest.EmptyURL(in.T), "50")
 	visitor := in.signIn(in.start("web"))
+	in.exec("UPDATE orders SET status = 'open' WHERE id = 1")
 	in.hold("SELECT FROM orders WHERE id = 1 FOR UPDATE")
 	// Work with no lanes, which cannot go round the order.
 	form := visitor.Post("/t/acme/orders/actions/mark-paid/select", url.Values{"all": {"1"}}).Follow()

@@ -62,9 +62,11 @@ var orderInReply = regexp.MustCompile(`(?m)"id": ?"(\d+)"|>Order (\d+)<|^(\d+),|
 func listsOrders(body, _ string) string {
 	var ids []string
 	for _, match := range orderInReply.FindAllStringSubmatch(body, -1) {
-		ids = append(ids, strings.Join(match[1:], ""))
+		if id := strings.Join(match[1:], ""); !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
 	}
-	return strings.Join(slices.Compact(ids), ",")
+	return strings.Join(ids, ",")
 }
 
 func run(action, ids string) func(*world) string {
