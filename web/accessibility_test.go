@@ -108,3 +108,18 @@ func TestBrowserFindsNoAccessibilityFaultOnAnyPage(t *testing.T) {
 	tab = browsertest.Open(t, b.url).Go(approvalPage(b.approval)).SignIn("manager@example.com", webtest.Password).Shows("#decision", "Approve")
 	check()
 }
+
+func TestBrowserFindsNoAccessibilityFaultInAListsMenusAndDialogs(t *testing.T) {
+	slowtest.Skip(t)
+	t.Parallel()
+	axe, s := fetchAxe(t), newSite(t, withEveryFilter)
+	s.addTickets(11, 60)
+	tab := s.browse(tickets+"?status=open&opened_at.from=2026-01-01").Click("#save-view summary").Type("#view-name", "Open").Follow("Save view").
+		Click(box(1)).Follow("Next").Click("#save-view summary")
+	wantAccessible(t, tab, axe)
+	wantAccessible(t, tab.Click("[popovertarget=ticked]").Shows("#ticked.placed", "Ticket 1"), axe)
+	wantAccessible(t, tab.Click("[popovertarget=row-menu-0]").Shows("#row-menu-0.placed", "Annotate"), axe)
+	wantAccessible(t, tab.Go(tickets).Click("[data-shortcuts]").Shows("dialog", "Next row"), axe)
+	wantAccessible(t, tab.Go(tickets).Click("[data-open-search]").Type("dialog input", "inbox").Shows("dialog", "See all"), axe)
+	wantAccessible(t, tab.Go(searchPage+"inbox").Do(chromedp.EmulateViewport(390, 700)).Click(".opener"), axe)
+}

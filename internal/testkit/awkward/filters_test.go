@@ -40,7 +40,7 @@ func TestFiltersTakeTheirChoicesFromTheColumn(t *testing.T) {
 		ix.Filter{Name: "rating", Multiple: true, Empty: true}, ix.Filter{Name: "lent"}, ix.Filter{Name: "long"},
 		ix.Filter{Name: "note", Empty: true}, ix.Filter{Name: "tags", Empty: true}, ix.Filter{Name: "pages", Range: true, Empty: true},
 	))
-	page := s.Get(list).Says("[data-filter=Rating]", "G PG-13 empty a, b").Says("select[name=lent]", "Lent: yes", "Lent: no")
+	page := s.Get(list).Says("[data-filter=Rating]", "G PG-13 empty a, b").Says("[data-filter=Lent]", "Any Yes No")
 	s.exec("ALTER TYPE rating ADD VALUE 'R'")
 	page.Until("[data-filter=Rating]", "a, b R")
 	s.wantFiltered(map[string]string{
@@ -137,7 +137,7 @@ func TestAFilterThatTheReaderLacksIsLikeOneThatDoesNotExist(t *testing.T) {
 			{Name: "pages", Range: true},
 		}
 	})
-	s.Get(list).Has(0, ".toolbar select, .toolbar details").Omits("PG-13")
+	s.Get(list).Has(1, ".chip").Has(1, "[data-filter=Pages]").Omits("PG-13")
 	for _, query := range []string{"rating=G", "rating.empty=true", "lent=true", "writer.email.empty=true", "shelves=a%257Eb~1", "unknown=1"} {
 		s.wantMatches(query, "1 2 3 4 5")
 		s.wantRefused(map[string]string{query: "Books have no filter named"})

@@ -82,6 +82,7 @@ func testTable[T any](t *testing.T, awkward table[T]) {
 		t.Errorf("the start logged %q, want %q", log, awkward.warning)
 	}
 	k.readPages()
+	k.Get("/desk/-/search?q=1").Want(200).Omits("could not be searched")
 	k.runEachKind()
 	k.editAndUndo()
 	k.retry()

@@ -81,7 +81,7 @@ func TestARestrictedColumnIsAbsentFromPages(t *testing.T) {
 	bob.Get(list+"?q=secret").Has(0, "tbody tr")
 	bob.Get(list+"?salary.from=100").Has(3, "tbody tr")
 	bob.Post(list+"/actions/export/select", url.Values{"all": {"1"}, "match.salary.from": {"100"}}).Want(400)
-	equal(t, "Bob's export", bob.download(bob.run("export", "Completed")), []string{"label,contact", "a,", "b,", "c,"})
+	equal(t, "Bob's export", bob.download(bob.run("export", "Completed")), []string{"label,contact", "c,", "b,", "a,"})
 }
 
 func TestARestrictedColumnIsAbsentFromRuns(t *testing.T) {

@@ -89,7 +89,7 @@ func TestAnExactKeyComesFirstAndOnlyOnce(t *testing.T) {
 		equal(t, "in another order", firstCells(s.Get(list + "?q=177&sort=id"))[0], "100")
 		equal(t, "filtered out", firstCells(s.Get(list + "?q=177&lent=true"))[0], want[1])
 		equal(t, "two words", firstCells(s.Get(list+"?q=177+volume")), byTitle[:50])
-		equal(t, "in a picker", s.Get(list+"?_pick=id&_find=177").Attrs(".options input", "value")[1:], want[:20])
+		equal(t, "in a picker", s.Get(list+"?_pick=id&_find=177").Attrs("[data-picker] .options input", "value")[1:], want[:20])
 	}
 }
 
@@ -98,8 +98,8 @@ func TestASearchOfALargeTableIsCountedUpToItsBound(t *testing.T) {
 	s := newLibrary(t, searching("title"))
 	s.exec(`INSERT INTO books (id, title) SELECT n, 'Volume ' || CASE WHEN n > 100 THEN 'late' ELSE 'early' END FROM generate_series(100, 2100) AS n;
 		ALTER TABLE books SET (autovacuum_enabled = false); UPDATE pg_class SET reltuples = 1e6 WHERE oid = 'books'::regclass`)
-	s.Get(list+"?q=volume").Says(".pager", "More than 2,000 books")
-	s.Get(list+"?q=volume+late").Says(".pager", "2,000 books").Omits("More than")
+	s.Get(list+"?q=volume").Says(".pager", "1–50 of more than 2,000 books")
+	s.Get(list+"?q=volume+late").Says(".pager", "1–50 of 2,000 books")
 }
 
 func TestASearchOfRecordsWithNoKeyIsExportedAsListed(t *testing.T) {
