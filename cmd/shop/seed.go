@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"gorm.io/gorm"
@@ -68,9 +69,6 @@ func seed(ctx context.Context, app *rundesk.App, orders int, password string, ou
 			return err
 		}
 	}
-	if err := app.DB().WithContext(ctx).Exec("ANALYZE customers, orders, products, order_items, refunds").Error; err != nil {
-		return err
-	}
 
 	told := "the one you gave"
 	if password == "" {
@@ -93,12 +91,18 @@ func seed(ctx context.Context, app *rundesk.App, orders int, password string, ou
 //go:embed seed.sql
 var seedSQL string
 
+var insertedTable = regexp.MustCompile(`INSERT INTO (\w+)`)
+
 // topUp adds what a tenant lacks of the sizes, and removes nothing.
 func topUp(db *gorm.DB, tenantID string, orders, products int) error {
 	sizes := map[string]any{"tenant": tenantID, "customers": max(orders/8, 5), "orders": orders, "products": products}
 	return db.Transaction(func(tx *gorm.DB) error {
 		for statement := range strings.SplitSeq(strings.TrimSuffix(seedSQL, ";\n"), ";\n") {
 			if err := tx.Exec(statement, sizes).Error; err != nil {
+				return err
+			}
+			// Plans that were made for a small table would take the next statement many minutes.
+			if err := tx.Exec("ANALYZE " + insertedTable.FindStringSubmatch(statement)[1]).Error; err != nil {
 				return err
 			}
 		}
