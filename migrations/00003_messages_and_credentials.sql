@@ -46,6 +46,17 @@ CREATE TABLE rundesk.used_forms (
     used_at timestamptz NOT NULL DEFAULT now()
 );
 
+-- Has the rest of the transaction compress with lz4, if this server can: the default method takes as long over an export
+-- as all its other work. A column's own setting would be in every dump, and fail its restore on a server that cannot.
+-- +goose StatementBegin
+CREATE FUNCTION rundesk.prefer_lz4() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    SET LOCAL default_toast_compression = lz4;
+EXCEPTION WHEN invalid_parameter_value THEN
+    NULL;
+END $$;
+-- +goose StatementEnd
+
 -- The journal
 
 -- Where the triggers on an application's tables put its rows, until the transaction that wrote them takes them out again.
@@ -332,12 +343,7 @@ BEGIN
                 lines       bytea NOT NULL,
                 PRIMARY KEY (check_id, last_row)
             );
-            ALTER TABLE rundesk.import_check_packs ALTER lines SET STORAGE EXTERNAL, ALTER numbers SET STORAGE EXTERNAL, ALTER digests SET STORAGE EXTERNAL;
-            -- The default method takes as long to compress an export as the rest of its work does.
-            IF EXISTS (SELECT FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)) THEN
-                EXECUTE 'ALTER TABLE rundesk.file_pieces ALTER data SET COMPRESSION lz4';
-                EXECUTE 'ALTER TABLE rundesk.import_check_packs ALTER lines SET STORAGE EXTENDED, ALTER lines SET COMPRESSION lz4';
-            END IF;
+            ALTER TABLE rundesk.import_check_packs ALTER numbers SET STORAGE EXTERNAL, ALTER digests SET STORAGE EXTERNAL;
             -- The columns that people chose for the last few headers that an import was given.
             CREATE TABLE rundesk.import_mappings (
                 import        text NOT NULL, -- the tenant and the action

@@ -37,7 +37,7 @@ func (p postgres) Put(ctx context.Context, id string, content io.Reader) error {
 		// Empty content has one empty piece, which tells it from none.
 		if len(data) > 0 || number == 0 {
 			err := p.db.WithContext(ctx).Exec(
-				`INSERT INTO rundesk.file_pieces (file_id, number, data) VALUES (?, ?, ?)`, id, number, data).Error
+				`INSERT INTO rundesk.file_pieces (file_id, number, data) SELECT ?, ?, ? FROM rundesk.prefer_lz4()`, id, number, data).Error
 			if err != nil {
 				return fmt.Errorf("write piece %d: %w", number, err)
 			}

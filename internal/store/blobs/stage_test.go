@@ -200,3 +200,15 @@ func TestAStagedFileIsOnlyForItsOwnerAndTenantUntilItExpires(t *testing.T) {
 	f.expireAll()
 	wantNotFound(file.ID, "ada", "t1")
 }
+
+func TestPiecesUseLZ4WhereTheServerHasItAndADumpWouldNotAskForIt(t *testing.T) {
+	f := newFixture(t)
+	f.stage("postgres", bytes.Repeat([]byte("sku,price\n"), 10_000))
+	available := f.count("pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)")
+	if pieces := f.count("rundesk.file_pieces WHERE pg_column_compression(data) = 'lz4'"); pieces != available {
+		t.Errorf("%d pieces use lz4, want %d", pieces, available)
+	}
+	if columns := f.count("pg_attribute WHERE attcompression = 'l'"); columns > 0 {
+		t.Errorf("%d columns need lz4 to be restored", columns)
+	}
+}

@@ -32,7 +32,7 @@ type Line struct {
 	Title   string
 	Reason  message.Text
 	Fields  []Difference
-	// Digest stands for the record and the values that the row would replace. It is 0 for a Problem.
+	// Digest stands for the record and the values that the row would replace. It is 0 for a Problem that matched no record.
 	Digest int64
 	// Stale is set if one of those values has changed since the file was exported.
 	Stale bool
@@ -60,7 +60,7 @@ func Add(db *gorm.DB, check *Check, lines []Line) error {
 		return err
 	}
 	return fenced(db.Exec(`INSERT INTO rundesk.import_check_packs (check_id, first_row, last_row, numbers, digests, lines)
-		SELECT id, ?, ?, ?, ?, ? FROM rundesk.import_checks WHERE id = ? AND attempts = ? FOR SHARE`,
+		SELECT id, ?, ?, ?, ?, ? FROM rundesk.import_checks, rundesk.prefer_lz4() WHERE id = ? AND attempts = ? FOR SHARE OF import_checks`,
 		numbers[0], numbers[len(lines)-1], integerArray(numbers), integerArray(digests), packed, check.ID, check.Attempts))
 }
 
