@@ -29,6 +29,8 @@ func (r subjectRow) Validate(_ context.Context, f ix.Form) error {
 	switch r.Status {
 	case "waits":
 		return f.DB.Exec("SELECT pg_advisory_xact_lock_shared(17)").Error
+	case "quotes":
+		return ix.Invalid("status", "cannot be that for %s", r.Subject)
 	case "asks":
 		f.DB.Exec("SELECT")
 		fallthrough
@@ -113,6 +115,10 @@ func TestACheckWhoseWorkerIsLostIsBegunAgainUntilItsAttemptsRunOut(t *testing.T)
 		return waiting
 	}
 	once, always := lose(1), lose(3)
+	// Lines that are slow to delete must not keep a check from ending.
+	holder := s.db.Begin()
+	defer holder.Rollback()
+	holder.Exec("SELECT FROM rundesk.import_check_packs WHERE check_id IN (SELECT id FROM rundesk.import_checks WHERE losses = 3) FOR UPDATE")
 	s.work()
 	once.Until("#changes", "3 changed").Has(3, "#changes tbody tr")
 	always.Until("#action", "each time its worker was lost")
@@ -198,6 +204,21 @@ func TestAnApproverSeesTheCheckAsFarAsTheyReachAndTheRunIsHeldToIt(t *testing.T)
 	c.ended("/v1/executions/"+approver.post(request+"/approve", "{}").want(202).at("execution.id"), "completed_with_errors")
 	equal(t, "subjects", s.texts("SELECT subject FROM tickets WHERE id < 3 ORDER BY id"), []string{"theirs", "second"})
 	approver.get("/v1/checks/" + id).want(404)
+}
+
+func TestAnApproverIsNotShownWhatValidateOrTextMakesOfWhatTheyCannotSee(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withUpsert(), func(d *helpDesk, _ *rundesk.Config) {
+		d.tickets.Resource[1].Approval = &ix.Approval{Approvers: ix.Roles("viewer")}
+		d.tickets.Policy = byTenant.Narrow("not-2", func(db *gorm.DB, a ix.Actor) *gorm.DB { return db.Where("id <> 2 OR ?", staff(a)) })
+		d.tickets.Columns[3].Text = func(ticket *Ticket) string { return ticket.Status + ticket.Note }
+		d.tickets.Columns[5].Allow = staff
+	})
+	s.exec("UPDATE tickets SET note = CASE id WHEN 1 THEN ' for staff' ELSE '' END")
+	request := s.bearer("staff").callWithParts("call", callJSON("import"), "file", "id,status\n1,a\n2,quotes\n3,quotes\n4,b\n").want(202).pending()
+	page := s.signIn("viewer").Get("/t/acme"+strings.TrimPrefix(request, "/v1")).
+		Says("#changes", "(not shown) → (not shown)", "a record that you cannot see", "cannot be that for Subject 3", "open → b").Omits("Subject 2", "for staff")
+	page.Click("Download the old and new values").Want(200).Omits("Subject 2", "for staff")
 }
 
 // exportAll returns the file of an export of the list at an address.

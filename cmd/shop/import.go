@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -15,14 +14,6 @@ type productRow struct {
 	Price       decimal.Decimal `form:"price,required,min=0,max=9999999999.99" aliases:"unit price"`
 	Stock       *int32          `form:"stock,min=0" aliases:"quantity|qty|in stock"`
 	AvailableOn *time.Time      `form:"available_on,date" aliases:"available|available from"`
-}
-
-// Validate refuses a price that the column would round. 12.500 is fine, so the scale tag would not do.
-func (p productRow) Validate(context.Context, ix.Form) error {
-	if !p.Price.Equal(p.Price.Round(2)) {
-		return ix.Invalid("price", "must have at most 2 decimal places")
-	}
-	return nil
 }
 
 var importAction = ix.Action[ix.NoTarget]{

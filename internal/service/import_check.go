@@ -217,7 +217,7 @@ func (k *ImportCheck) linesAfter(after int64) iter.Seq2[CheckLine, error] {
 func (k *ImportCheck) limitToReader(lines []CheckLine) error {
 	var keys []string
 	for _, line := range lines {
-		if line.Outcome == WouldUpdate {
+		if line.Key != "" || line.Outcome == WouldUpdate {
 			keys = append(keys, line.Key)
 		}
 	}
@@ -226,21 +226,43 @@ func (k *ImportCheck) limitToReader(lines []CheckLine) error {
 		return err
 	}
 	for i, line := range lines {
-		if line.Outcome != WouldUpdate {
+		if line.Key == "" && line.Outcome != WouldUpdate {
 			continue
 		}
 		record := reachable[line.Key]
-		if lines[i].Key, lines[i].Title = "", ""; record != nil {
-			lines[i].Key, lines[i].Title = line.Key, k.View.Title(record)
+		switch {
+		case record == nil && line.Outcome != WouldUpdate:
+			// Validate has seen the record, and may quote it.
+			lines[i].Key, lines[i].Reason = "", message.New("The row has a problem with a record that you cannot see.")
+		case record == nil:
+			lines[i].Key, lines[i].Title = "", ""
+		case line.Outcome == WouldUpdate:
+			lines[i].Title = k.View.Title(record)
 		}
-		for at, field := range line.Fields {
-			// What a record refers to was named within the requester's scope.
-			if record == nil || k.action.Bindings[field.Name].Picked != nil || !k.View.CanSee(field.Name) {
-				line.Fields[at].Before, line.Fields[at].Hidden = nil, true
-			}
+		for at := range line.Fields {
+			k.limitField(&line.Fields[at], record)
 		}
 	}
 	return nil
+}
+
+// limitField is limitToReader for one value. record is nil if the approver cannot reach it.
+func (k *ImportCheck) limitField(field *CheckedField, record any) {
+	// What a record refers to was named within the requester's scope.
+	if k.action.Bindings[field.Name].Picked != nil {
+		field.Before, field.Hidden = nil, true
+		return
+	}
+	visible := record != nil && k.View.CanSee(field.Name)
+	// Text makes both values from the whole record, as the requester sees it.
+	if column := k.View.Resource.Column(field.Name); column != nil && column.Text != nil {
+		if visible = visible && field.Before != nil && *field.Before == k.View.TextOf(column, record); !visible {
+			field.After = message.New("(not shown)").String()
+		}
+	}
+	if !visible {
+		field.Before, field.Hidden = nil, true
+	}
 }
 
 // Lines returns up to limit of those after a row's number. next is where to go on from, or 0 at the end.

@@ -41,6 +41,8 @@ type ColumnInfo struct {
 	HasDefault bool
 	// DeclaredType is the column's type, with its domain, length and scale.
 	DeclaredType string
+	// Scale is set for a numeric column that rounds to so many decimal places. It may be negative.
+	Scale *int32
 	Type
 }
 
@@ -61,16 +63,17 @@ const tableInfoQuery = `
 		FROM pg_class WHERE oid = to_regclass($1)
 	), typed AS (
 		SELECT attnum, attname AS name, attnotnull AS required, attgenerated <> '' OR attidentity = 'a' AS computed,
-			atthasdef OR attidentity <> '' AS has_default, format_type(atttypid, atttypmod) AS declared, atttypid AS base_id
+			atthasdef OR attidentity <> '' AS has_default, format_type(atttypid, atttypmod) AS declared, atttypid AS base_id, atttypmod AS modifier
 		FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped
 		UNION ALL
-		SELECT attnum, name, required, computed, has_default OR typdefault IS NOT NULL, declared, typbasetype
+		SELECT attnum, name, required, computed, has_default OR typdefault IS NOT NULL, declared, typbasetype, greatest(modifier, typtypmod)
 		FROM typed JOIN pg_type ON oid = base_id WHERE typtype = 'd'
 	)
 	SELECT coalesce((SELECT json_build_object(
 		'Kind', relkind,
 		'Columns', (SELECT json_agg(json_build_object('Name', name, 'Required', required, 'Computed', computed,
-			'HasDefault', has_default, 'DeclaredType', declared, ` + typeFields + `) ORDER BY attnum)
+			'HasDefault', has_default, 'DeclaredType', declared,
+			'Scale', CASE WHEN base_id = 'numeric'::regtype AND modifier >= 0 THEN (((modifier - 4) & 2047) # 1024) - 1024 END, ` + typeFields + `) ORDER BY attnum)
 			FROM typed JOIN pg_type ON pg_type.oid = base_id WHERE typtype <> 'd'),
 		'UniqueKey', NOT inherited AND EXISTS (SELECT FROM pg_index WHERE indrelid = own.oid
 			AND indisunique AND indisvalid AND indpred IS NULL AND (indkey::smallint[])[0:indnkeyatts - 1] <@ key),

@@ -100,6 +100,9 @@ func (w *CheckWorker) makeCheck(ctx context.Context, c *checking) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, d.AsyncTimeoutMax)
 	defer cancel()
+	if err := checks.DropLines(d.DB.WithContext(ctx), c.Check); err != nil {
+		return err
+	}
 	subject, err := SubjectOfCheck(c.Check)
 	if err != nil {
 		return err

@@ -1,9 +1,11 @@
 package upsert
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/access"
@@ -32,6 +34,8 @@ type Batch struct {
 	defaults forms.Values
 	// links are the columns that refer to other records.
 	links []string
+	// scales has the decimal places of each field whose column rounds.
+	scales map[string]int32
 
 	rows   []*row
 	stored records.ByKey
@@ -52,6 +56,8 @@ type row struct {
 	importer.Row
 	// err is set once it is known to fail.
 	err error
+	// parsed is set if its cells are sound, though it may yet fail for what they name.
+	parsed bool
 	// input is the row's struct, with its defaults. given are the fields whose cells hold something.
 	input reflect.Value
 	given []*forms.Field
@@ -80,6 +86,9 @@ func NewBatch(own, app *gorm.DB, grant *access.Grant, file *importfile.Rows, row
 	if b.defaults, err = newRow.Hide(func(*forms.Field) bool { return true }).Assume(newRow.Defaults(file.Zone), file.Zone); err != nil {
 		return nil, err
 	}
+	if err := b.readScales(); err != nil {
+		return nil, err
+	}
 	var tenantColumn string
 	b.implied, tenantColumn = crud.Implied(own, grant.View)
 	if err := b.parse(rows, tenantColumn); err != nil {
@@ -103,17 +112,21 @@ func (b *Batch) matchColumns() (columns []string) {
 	return columns
 }
 
+// readMatchValues includes rows with a faulty reference: a check notes their records, in case the run finds it sound.
 func (b *Batch) readMatchValues() {
 	action, columns := b.grant.Action, b.matchColumns()
 	lacks := func(r *row) bool {
-		return slices.ContainsFunc(action.Work.MatchBy, func(name string) bool { return !r.gives(name) })
+		return slices.ContainsFunc(action.Work.MatchBy, func(name string) bool {
+			_, found := r.referred[name]
+			return !r.gives(name) || action.Bindings[name].Picked != nil && !found
+		})
 	}
 	probe := reflect.New(b.table.Model()).Interface()
 	for _, r := range b.rows {
-		if r.err != nil || len(columns) == 0 || lacks(r) {
+		if !r.parsed || len(columns) == 0 || lacks(r) {
 			continue
 		}
-		r.err = fault.Catch(func() error {
+		err := fault.Catch(func() error {
 			for _, name := range action.Work.MatchBy {
 				if err := b.set(probe, r, action.Row.Field(name)); err != nil {
 					return err
@@ -122,6 +135,7 @@ func (b *Batch) readMatchValues() {
 			r.matchValues = b.editor.Texts(probe, columns)
 			return nil
 		})
+		r.err = cmp.Or(r.err, err)
 	}
 }
 
@@ -134,8 +148,34 @@ func (b *Batch) match() error {
 	for i, match := range matches {
 		b.rows[i].match = match
 	}
+	if err != nil {
+		return err
+	}
+	return b.matchDecomposed()
+}
+
+// matchDecomposed looks again for the keys that matched nothing, with their accents as separate characters.
+// A file's keys are read in Unicode's composed form, but other code may have stored them so.
+func (b *Batch) matchDecomposed() error {
+	values := make([][]string, len(b.rows))
+	for i, r := range b.rows {
+		if r.match.Count > 0 || !slices.ContainsFunc(r.matchValues, isComposed) {
+			continue
+		}
+		for _, value := range r.matchValues {
+			values[i] = append(values[i], norm.NFD.String(value))
+		}
+	}
+	matches, err := b.grant.Records(b.own).Match(b.matchColumns(), values)
+	for i, match := range matches {
+		if match.Count > 0 {
+			b.rows[i].match = match
+		}
+	}
 	return err
 }
+
+func isComposed(text string) bool { return !norm.NFD.IsNormalString(text) }
 
 // cutAt ends the batch before the first row that passes a test.
 func (b *Batch) cutAt(test func(*row) bool) {

@@ -1,6 +1,7 @@
 package upsert
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -68,7 +69,7 @@ func (c *checker) compare(ctx context.Context, rows []importer.Row) (lines []che
 		return nil, err
 	}
 	defer tx.Close()
-	b, err := NewBatch(tx.DB, tx.DB, c.grant, c.file, rows)
+	b, err := NewBatch(tx.DB, tx.WorkDB, c.grant, c.file, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -80,16 +81,20 @@ func (c *checker) compare(ctx context.Context, rows []importer.Row) (lines []che
 	if err != nil {
 		return nil, err
 	}
+	if c.grant.Action.Work.Row.Validate != nil {
+		if err := tx.Savepoint(); err != nil {
+			return nil, err
+		}
+	}
 	lines = make([]checks.Line, 0, len(rows))
 	for _, r := range b.rows {
-		made, err := b.decide(r)
+		made, failure, err := b.tryToDecide(tx, r)
 		if err != nil {
-			reason := fault.Merge(c.file.CiteColumns(err))
-			if reason == nil {
-				return nil, fmt.Errorf("check row %d: %w", r.Number, err)
-			}
+			return nil, fmt.Errorf("check row %d: %w", r.Number, err)
+		}
+		if failure != nil {
 			c.counts.Problems++
-			lines = append(lines, checks.Line{Number: r.Number, Outcome: checks.Problem, Reason: fault.Storable(reason.Message)})
+			lines = append(lines, b.describeProblem(r, failure))
 			continue
 		}
 		if !made.creates {
@@ -109,6 +114,22 @@ func (c *checker) compare(ctx context.Context, rows []importer.Row) (lines []che
 	return lines, nil
 }
 
+// tryToDecide is decide in a check. As in the run, whatever Validate does wrong is the failure of its row alone.
+func (b *Batch) tryToDecide(tx *database.Tx, r *row) (made *decision, failure, err error) {
+	if b.grant.Action.Work.Row.Validate == nil {
+		made, failure = b.decide(r)
+		return made, failure, nil
+	}
+	result, err := tx.Call(func() (err error) {
+		made, err = b.decide(r)
+		return err
+	})
+	if err == nil && result.Failure != nil && result.UsedDB {
+		err = tx.RollbackToSavepoint()
+	}
+	return made, result.Failure, cmp.Or(err, context.Cause(tx.Context()))
+}
+
 // digestOfNew is the digest of a row that creates a record.
 const digestOfNew = 1
 
@@ -117,11 +138,27 @@ func (b *Batch) digest(made *decision) int64 {
 	if made.creates {
 		return digestOfNew
 	}
-	replaced := appendSized(make([]byte, 0, 128), made.key)
-	for _, column := range slices.Sorted(maps.Keys(made.values)) {
+	return b.digestOf(made.key, made.before, slices.Collect(maps.Keys(made.values)))
+}
+
+// digestOfProblem stands for the record of a row with a problem, and what that holds in all of the file's columns.
+func (b *Batch) digestOfProblem(key string, record any) int64 {
+	var columns []string
+	for name, binding := range b.grant.Action.Bindings {
+		if b.file.Sheet.Plan.Choices.Columns[name] > 0 {
+			columns = append(columns, binding.Columns...)
+		}
+	}
+	return b.digestOf(key, record, columns)
+}
+
+func (b *Batch) digestOf(key string, record any, columns []string) int64 {
+	replaced := appendSized(make([]byte, 0, 128), key)
+	slices.Sort(columns)
+	for _, column := range columns {
 		replaced = appendSized(replaced, column)
 		// In UTC, since the run may be in another process.
-		if text := b.textOf(made.before, column, time.UTC); text != nil {
+		if text := b.textOf(record, column, time.UTC); text != nil {
 			replaced = appendSized(append(replaced, '='), *text)
 		}
 	}
@@ -134,14 +171,19 @@ func appendSized(to []byte, text string) []byte {
 	return append(binary.BigEndian.AppendUint64(to, uint64(len(text))), text...)
 }
 
-// holdToCheck refuses a change that is not the one which the run's check showed. A row that had a problem then has shown none, and is free.
+// holdToCheck refuses a change that is not the one which the run's check showed. A row that had a problem then
+// may create a record if it matched none, or update the one that it matched if that is still as it was.
 func (b *Batch) holdToCheck(r *row, made *decision) error {
 	shown, listed := b.checked[r.Number]
-	if b.checked == nil || listed && (shown == 0 || shown == b.digest(made)) {
+	if b.checked == nil || listed && shown == b.digest(made) {
 		return nil
 	}
 	noun := message.Label(b.grant.Resource.Noun)
-	switch {
+	switch matchedNone := listed && shown == 0; {
+	case matchedNone && made.creates, !made.creates && shown == b.digestOfProblem(made.key, made.before):
+		return nil
+	case matchedNone:
+		return fault.New(fault.Conflict, "The check matched this row to no %s, so the one that it matches now was left as it is. Check the file again to change it.", noun)
 	case made.creates:
 		return fault.New(fault.Conflict, "The %s that this row matched when the file was checked is no longer there. Check the file again to add it.", noun)
 	case shown == digestOfNew:

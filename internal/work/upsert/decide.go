@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -164,6 +165,7 @@ func (b *Batch) update(r *row) (*decision, error) {
 	if record == nil {
 		return nil, fault.New(fault.Conflict, "The %s was deleted, or has moved out of this run's reach.", message.Label(b.grant.Resource.Noun))
 	}
+	r.given = slices.DeleteFunc(r.given, func(field *forms.Field) bool { return b.isAsShown(record, r, field) })
 	if err := b.validateOver(r, record); err != nil {
 		return nil, err
 	}
@@ -185,6 +187,18 @@ func (b *Batch) update(r *row) (*decision, error) {
 		return nil
 	})
 	return made, err
+}
+
+// isAsShown reports whether a cell has just what its column's Text makes of the record, as an export does. That may
+// be a mask, which must not replace the value.
+func (b *Batch) isAsShown(record any, r *row, field *forms.Field) bool {
+	action := b.grant.Action
+	column := b.grant.Resource.Column(field.Name)
+	if column == nil || column.Text == nil || action.Bindings[field.Name].Picked != nil || slices.Contains(action.Work.MatchBy, field.Name) {
+		return false
+	}
+	cell := r.Cells[b.file.Sheet.Plan.Choices.Columns[field.Name]-1]
+	return strings.TrimSpace(cell.Text) == strings.TrimSpace(b.grant.TextOf(column, record))
 }
 
 // plainlyHolds reports whether a record has a row's value already, where the two can be compared without encoding them.

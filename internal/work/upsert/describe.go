@@ -7,7 +7,10 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/checks"
+	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
+	"github.com/rundesk/rundesk/internal/work/importfile"
 )
 
 // This file puts a decision into words, with nothing that the resource does not show to the actor.
@@ -63,6 +66,25 @@ func (b *Batch) describe(r *row, made *decision, names referredNames) checks.Lin
 		if slices.ContainsFunc(b.grant.Action.Bindings[field.Name].Columns, isWritten) {
 			line.Fields = append(line.Fields, b.difference(r, field, made, names))
 		}
+	}
+	return line
+}
+
+// describeProblem returns the line of a row that would fail. It has a key if its reason may speak of the record.
+func (b *Batch) describeProblem(r *row, failure error) checks.Line {
+	line := checks.Line{Number: r.Number, Outcome: checks.Problem}
+	if reason := fault.Merge(b.file.CiteColumns(failure)); reason != nil {
+		line.Reason = fault.Storable(reason.Message)
+	} else {
+		line.Reason = message.New("An unexpected error occurred while the row was checked. The run tries it again.")
+	}
+	found := b.stored[r.match.Key]
+	if r.match.Count != 1 || len(found) != 1 {
+		return line
+	}
+	line.Digest = b.digestOfProblem(r.match.Key, found[0])
+	if r.err == nil && !importfile.IsRejection(failure) {
+		line.Key = r.match.Key
 	}
 	return line
 }

@@ -33,6 +33,7 @@ func (b *Batch) parse(rows []importer.Row, tenantColumn string) error {
 			}
 			return b.parseRow(r, env)
 		})
+		r.parsed = r.err == nil
 		b.rows = append(b.rows, r)
 	}
 	return nil
@@ -60,7 +61,7 @@ func (b *Batch) parseRow(r *row, env forms.Env) error {
 			return err
 		}
 	}
-	return nil
+	return b.checkRounding(r)
 }
 
 // parseDependent adds the fields that do not stand alone to a row's Canonical and Invalid. They may depend on any other, so all are read.
