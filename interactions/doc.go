@@ -9,7 +9,7 @@
 //
 //	var archive = ix.PerRecord("orders.archive",
 //		func(ctx context.Context, r *ix.Run[archiving], o *Order) error {
-//			return r.DB.Model(o).Updates(Order{Status: "archived", Note: r.Input.Reason}).Error
+//			return r.DB.Model(o).Updates(Order{Status: "archived", ArchivedFor: r.Input.Reason}).Error
 //		})
 //
 //	var orders = ix.Resource[Order]{

@@ -94,7 +94,7 @@ func showAudit(c *request) error {
 	}
 	found, err := log.List(filter, l.request)
 	if err != nil {
-		return err
+		return showBadFilter(c, "Audit log", auditSection, toolbar, err)
 	}
 	page := ui.ListPage{Toolbar: toolbar, Table: ui.Table{
 		Headers: c.withTenantHeader("What", "Event", "Who", "When"), Empty: l.noMatch("entries"),

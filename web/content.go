@@ -17,6 +17,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
@@ -133,6 +134,9 @@ func (r renderer) List(ctx context.Context, w io.Writer, list content.List) erro
 	if err != nil {
 		return fmt.Errorf("a List of %s: %w", list.Resource, err)
 	}
+	if reliesOnHidden(view, list, request.Sort) {
+		return fault.New(fault.Forbidden, "This list is not available to you.")
+	}
 	records := r.caller.Records(view)
 	page, err := records.List(matching.Match{Filters: list.Filters}, request)
 	if err != nil {
@@ -156,6 +160,18 @@ func (r renderer) List(ctx context.Context, w io.Writer, list content.List) erro
 		shown.Note = cmp.Or(shown.Note, countText(page.Count, page.Exact, view.Resource.Noun, view.Resource.Nouns))
 	}
 	return views.Content(shown).Render(ctx, w)
+}
+
+// reliesOnHidden reports whether a list is sorted or filtered by something that its reader may not see.
+func reliesOnHidden(view *catalog.View, list content.List, sort string) bool {
+	for _, filter := range view.Resource.Filters {
+		for _, parameter := range filter.Parameters() {
+			if _, given := list.Filters[parameter]; given && view.Filter(parameter) == nil {
+				return true
+			}
+		}
+	}
+	return list.Order != "" && !view.CanSee(sort)
 }
 
 // planList checks a list against its resource, and returns the columns and the page to read.

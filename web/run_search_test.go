@@ -50,6 +50,11 @@ func TestRunsAreFoundByActionPersonRecordIDAndDates(t *testing.T) {
 	admin.Get("/admin/audit?q=ticket+3").Has(1, "tbody tr").Says("tbody", "Step 2 tickets")
 	admin.Get("/admin/audit?q=close+staff").Has(1, "tbody tr")
 	admin.Get("/admin/audit?to=2026-03-01").Has(0, "tbody tr")
+
+	// A search that cannot be made is explained under its box.
+	for _, list := range []string{"/admin/runs", "/admin/audit"} {
+		admin.Get(list+"?q="+strings.Join(span(1, 40), "+")).Want(400).Says("main", "A search can have at most").Has(1, "main input[name=q]")
+	}
 }
 
 func TestASearchOfTheAuditLogStopsAtItsDepthAndGoesOnFromThere(t *testing.T) {

@@ -193,3 +193,18 @@ func TestAListWidgetIsTheStartOfItsIndex(t *testing.T) {
 		Omits("4,242", "Globex").Says("#widget-closed", "There are no tickets to show.")
 	equal(t, "all of them", listed(home.Click("See all: Stuck")), []string{"4", "3", "2"})
 }
+
+func TestAListWidgetIsLeftOutIfItsReaderMayNotSortOrFilterAsItDoes(t *testing.T) {
+	t.Parallel()
+	hidden := func(d *helpDesk, _ *rundesk.Config) {
+		d.tickets.Columns = append(d.tickets.Columns, ix.Column[Ticket]{Name: "touches", Sort: true, Allow: staff})
+		d.tickets.Filters = append(d.tickets.Filters, ix.Filter{Name: "touches", Range: true})
+	}
+	s := newSite(t, hidden, withWidgets(
+		widget("sorted", showing(ix.List{Resource: "tickets", Order: "-touches"})),
+		widget("filtered", showing(ix.List{Resource: "tickets", Filters: map[string][]string{"touches.from": {"0"}}})),
+		widget("plain", showing(ix.List{Resource: "tickets"})),
+	))
+	s.signIn("staff").Get(wholeHome).Has(3, ".widget table").Has(0, ".failed")
+	s.signIn("viewer").Get(wholeHome).Has(1, ".widget").Has(1, "#widget-plain table").Omits("touches")
+}

@@ -19,7 +19,7 @@ type productRow struct {
 var importAction = ix.Action[ix.NoTarget]{
 	Name: "import", Icon: "upload",
 	// A new product needs a tenant, which an admin has only inside one.
-	Allow:       func(a ix.Actor) bool { return staff(a) && a.TenantID != "" },
+	Allow:       staffOfTenant,
 	Description: "Adds products, and updates those whose SKU is known. An empty cell, or a column that the file lacks, leaves a product's value as it is.",
 	Do:          ix.Async(ix.Import[Product, productRow]("products.import", ix.MatchBy("sku"), ix.Undoable(week))),
 }

@@ -147,15 +147,38 @@ func (l AuditLog) search(filter AuditFilter) (s auditSearch, err error) {
 		return s, nil
 	}
 	byWords, err := eachWord(filter.Search, runstore.EntryHasWord)
-	ways := []clause.Expr{byWords}
+	if err != nil {
+		return s, err
+	}
+	byRecord, err := l.targeting(c.recordsNamed(filter.Search, ""))
 	s.depth = SearchDepth
-	for _, record := range c.recordsNamed(filter.Search, "") {
+	if len(byRecord) > 0 {
+		s.depth = RecordSearchDepth
+	}
+	s.set = s.set.Where(records.AnyOf(append([]clause.Expr{byWords}, byRecord...)))
+	return s, err
+}
+
+// targeting returns conditions of which one holds if an entry's run or request has one of some records among its targets.
+// A run from outside the tenant may have other tenants' records too, so it is found only by one that the caller can open.
+func (l AuditLog) targeting(named []namedRecord) (conditions []clause.Expr, err error) {
+	c := l.caller
+	for _, record := range named {
+		mayKnow := c.Actor.TenantID == ""
+		if !mayKnow {
+			if mayKnow, err = record.isInScope(c.db); err != nil {
+				return nil, err
+			}
+		}
 		for _, target := range c.service.targetsOf(record) {
-			ways, s.depth = append(ways, target.InEntry()), RecordSearchDepth
+			condition := target.InEntry()
+			if !mayKnow {
+				condition = gorm.Expr("event <> ? AND ?", models.RunFromOutside, condition)
+			}
+			conditions = append(conditions, condition)
 		}
 	}
-	s.set = s.set.Where(records.AnyOf(ways))
-	return s, err
+	return conditions, nil
 }
 
 // between returns the entries of every tenant whose ids could be of some dates.

@@ -5,6 +5,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
@@ -92,6 +93,15 @@ func eachWord(search string, has func(word string) clause.Expr) (clause.Expr, er
 type namedRecord struct {
 	view *catalog.View
 	key  string
+}
+
+// isInScope reports whether the record exists, and the caller can open it.
+func (r namedRecord) isInScope(db *gorm.DB) (bool, error) {
+	found, err := r.view.Records(db).Find(r.key)
+	if records.IsBadValue(err) {
+		return false, nil
+	}
+	return found != nil, err
 }
 
 // views opens each resource that the caller has, once for each name and table. An operator opens them all, and reads no records.

@@ -163,11 +163,9 @@ func (rs Runs) targeting(named []namedRecord) (conditions []clause.Expr, err err
 	for _, record := range named {
 		mayKnow := c.Actor.Admin
 		if !mayKnow {
-			found, err := record.view.Records(c.db).Find(record.key)
-			if err != nil && !records.IsBadValue(err) {
+			if mayKnow, err = record.isInScope(c.db); err != nil {
 				return nil, err
 			}
-			mayKnow = found != nil
 		}
 		for _, target := range c.service.targetsOf(record) {
 			condition := target.In("runs")

@@ -115,6 +115,10 @@ func TestATenantLearnsWhoChangedItsRecordsFromOutside(t *testing.T) {
 	vic.Get("/t/acme/runs/" + runID).Want(404)
 	w.signIn("otto").Get("/t/globex/runs").Says("#outside", "Note 2 orders").Omits("Delete 1", "3 orders", "Acme")
 	w.signIn("ada").Get("/t/acme/audit").Says("main", "Note 3 orders", "Submitted outside the tenant").Omits("5 orders")
+	// A search must not tell which of another tenant's records the run had.
+	w.signIn("ada").Get("/t/acme/audit?q=order+5").Says("tbody", "Note 3 orders")
+	w.signIn("ada").Get("/t/acme/audit?q=order+92").Says("main", "No entries match")
+	w.signIn("ada").Get("/admin/audit?q=order+92").Says("tbody", "Note 5 orders")
 
 	// From outside, a record's history has its tenant's runs.
 	own := w.finished(w.as("nora"), "note", "1")
