@@ -132,7 +132,7 @@ func TestARunsFailuresAreSelectedOnTheirListAndARetryMendsThem(t *testing.T) {
 	equal(t, "those of one reason", listed(run.Click("Select these")), []string{"2", "4"})
 	list := run.Click("Select them in Tickets").Says(".chip.active", "Did not succeed in: “Close 6 tickets”")
 	equal(t, "all of them", listed(list), []string{"2", "4", "6"})
-	list.Press("Step", nil).Follow().Says("#targets", "3 tickets", "Did not succeed in “Close 6 tickets”")
+	list.Press("Step", nil).Follow().Says("#targets", "3 tickets", "All tickets matching the failures of “Close 6 tickets”")
 	s.bearer("staff").call("flag", `"targets":{"filter":{"_failed":"`+path.Base(run.Path)+`","status":"stuck"}}`).refused(422, "The ticket is stuck")
 	v.Get("/t/acme/folders?"+url.Values{service.FailedFilter: {path.Base(run.Path)}}.Encode()).Says("main", "were not folders")
 

@@ -73,9 +73,9 @@ func (rs Records) resolveFailed(match matching.Match) (matching.Match, error) {
 		return match, err
 	}
 	title := message.Title(run.ActionLabel, run.Total, run.Noun, run.Nouns)
-	description := message.New("Did not succeed in “%s”", title)
+	description := message.New("the failures of “%s”", title)
 	if groupID != "" {
-		description = message.New("Did not succeed in “%s”, for one reason", title)
+		description = message.New("some of the failures of “%s”", title)
 	}
 	match.Filters = maps.Clone(match.Filters)
 	delete(match.Filters, FailedFilter)
