@@ -8,6 +8,7 @@ import (
 	"math"
 	"net"
 	"net/url"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -18,7 +19,9 @@ import (
 
 // BenchmarkDistance has PerRecord work in one lane and in four, on a worker whose every round trip to the database is longer.
 func BenchmarkDistance(b *testing.B) {
-	r := newRig(b, 10_000)
+	// The proxy waits in system calls, each of which keeps one of this process's threads from the other connections for a while.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(16))
+	r := newRig(b, 100_000)
 	r.processURL = r.delayed(500 * time.Microsecond)
 	added := r.roundTrip(r.processURL) - r.roundTrip(r.url)
 	times := map[string][]time.Duration{}

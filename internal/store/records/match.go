@@ -2,6 +2,7 @@ package records
 
 import (
 	"fmt"
+	"slices"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -32,26 +33,37 @@ func (q Query) Match(columns []string, given [][]string) ([]Match, error) {
 	if err := q.db.Exec("SAVEPOINT rundesk_match").Error; err != nil {
 		return nil, err
 	}
-	if err := q.matchByHalves(columns, given, indexes, matches); err != nil {
+	valid, err := q.matchByHalves(columns, given, indexes, matches)
+	if err != nil {
 		return nil, err
+	}
+	// Once more, since values that went into different halves may repeat one another.
+	if 1 < len(valid) && len(valid) < len(indexes) {
+		if err := q.matchTogether(columns, given, valid, matches); err != nil {
+			return nil, err
+		}
 	}
 	return matches, q.db.Exec("RELEASE SAVEPOINT rundesk_match").Error
 }
 
-// matchByHalves fills in the matches at some indexes. One bad value fails a whole statement, so it halves until that is alone.
-func (q Query) matchByHalves(columns []string, given [][]string, indexes []int, matches []Match) error {
-	err := q.matchTogether(columns, given, indexes, matches)
+// matchByHalves fills in the matches at some indexes, and returns those whose values are valid.
+// One bad value fails a whole statement, so it halves until that is alone.
+func (q Query) matchByHalves(columns []string, given [][]string, indexes []int, matches []Match) (valid []int, err error) {
+	err = q.matchTogether(columns, given, indexes, matches)
 	if !IsBadValue(err) {
-		return err
+		return indexes, err
 	}
 	if err := q.db.Exec("ROLLBACK TO SAVEPOINT rundesk_match").Error; err != nil || len(indexes) == 1 {
-		return err
+		return nil, err
 	}
-	half := len(indexes) / 2
-	if err := q.matchByHalves(columns, given, indexes[:half], matches); err != nil {
-		return err
+	for half := range slices.Chunk(indexes, (len(indexes)+1)/2) {
+		ofHalf, err := q.matchByHalves(columns, given, half, matches)
+		if err != nil {
+			return nil, err
+		}
+		valid = append(valid, ofHalf...)
 	}
-	return q.matchByHalves(columns, given, indexes[half:], matches)
+	return valid, nil
 }
 
 // matchTogether groups the given values with the stored ones. A join would leave the planner free to choose a plan that is quadratic.
