@@ -101,11 +101,12 @@ func runSummary(p place, run *service.Run) ui.RunSummary {
 	case done > 0:
 		s.Tally = words.Number(done) + " so far"
 	}
-	if progress.Uncommitted {
+	switch {
+	case progress.Uncommitted:
 		s.Tally += " prepared"
-	} else if run.Mended && run.Total > 0 {
+	case run.Mended && run.Total > 0:
 		s.Bar.Value, s.Tally = s.Bar.Max, words.Number(run.Total)+" of "+words.Number(run.Total)
-	} else if !run.Active() && run.Succeeded < run.Total {
+	case !run.Active() && run.Succeeded < run.Total:
 		verb := " applied"
 		if run.IsUndo() {
 			verb = " put back"

@@ -72,7 +72,8 @@ func TestAKeptReplyIsItsReadersAloneAndExpires(t *testing.T) {
 	kept := post()
 	equal(t, "caching", v.Get(kept).Want(422).Says(".problem", "40").Header.Get("Cache-Control"), "no-store")
 	s.signIn("colleague").Get(kept).LeadsTo(opened.Path)
-	s.signIn("outsider").Get("/t/globex/tickets?" + kept[strings.Index(kept, "_reply"):]).LeadsTo("/t/globex/tickets")
+	_, id, _ := strings.Cut(kept, "_reply=")
+	s.signIn("outsider").Get("/t/globex/tickets?_reply=" + id).LeadsTo("/t/globex/tickets")
 	v.Get(tickets + "?_reply=%00").LeadsTo(tickets)
 
 	for range 25 {

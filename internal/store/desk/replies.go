@@ -43,7 +43,7 @@ func (r Replies) Keep(address string, reply Reply) (string, error) {
 func (r Replies) Find(address, id string) (*Reply, error) {
 	parsed, notAnID := uuid.Parse(id)
 	if notAnID != nil {
-		return nil, nil
+		return nil, nil //nolint:nilerr // It is no reply's.
 	}
 	var reply *Reply
 	err := r.DB.Raw("SELECT status, body FROM rundesk.replies WHERE id = ? AND owner_id = ? AND address = ? AND expires_at > now()",
