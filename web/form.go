@@ -70,7 +70,7 @@ func (f *formPage) show(problem error) error {
 			status, page.Submit.Label = http.StatusUnprocessableEntity, "Check again"
 		}
 		page.Check.Ready = unchecked.Ready()
-		if err := f.addChanges(page.Check, unchecked.CheckID); err != nil {
+		if err := f.addChanges(page.Check, unchecked); err != nil {
 			return err
 		}
 	} else if problem != nil {

@@ -1,7 +1,10 @@
 package web_test
 
 import (
+	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 
 	"github.com/rundesk/rundesk/internal/testkit/browsertest"
 )
@@ -21,4 +24,12 @@ func TestBrowserGoesFromTheProgressOfACheckToItsPage(t *testing.T) {
 			tab.Shows("#changes", "2 changed").Click("#action footer .primary").Shows("main", "Timeline")
 		})
 	}
+}
+
+func TestBrowserShowsAChecksValuesWithinAPhonesWidth(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withUpsert())
+	list := uploadSheet(s.signIn("staff"), "id,subject\n1,"+strings.Repeat("long ", 30)+"\n").Attrs("#changes p a", "href")[0]
+	s.browse(tickets).Do(chromedp.EmulateViewport(390, 800)).Go(strings.TrimSuffix(list, "/changes.csv")).
+		Until(`(({left, right}) => left < 40 && right <= innerWidth)(document.querySelector("tbody .wraps").getBoundingClientRect())`)
 }

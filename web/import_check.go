@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/importer"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -27,12 +28,33 @@ const firstCheckLines = 10
 func (c *request) checkURL(id string) string { return c.root + "/-/checks/" + id }
 
 // addChanges puts what a built-in import would change, if that is known, on its check page.
-func (f *formPage) addChanges(page *ui.SheetCheck, id string) (err error) {
-	page.Changes, err = f.importChanges(id)
-	if page.Changes != nil {
-		page.Warnings = slices.DeleteFunc(page.Warnings, func(warning string) bool { return warning == page.Changes.Stale })
+func (f *formPage) addChanges(page *ui.SheetCheck, read *service.SheetCheck) (err error) {
+	if page.Changes, err = f.importChanges(read.CheckID); page.Changes == nil {
+		return err
 	}
-	return err
+	page.Warnings = slices.DeleteFunc(page.Warnings, func(warning string) bool { return warning == page.Changes.Stale })
+	return f.addProblems(page, read)
+}
+
+// addProblems lists the problems of the comparison with the records, if that found more than reading the cells did.
+func (f *formPage) addProblems(page *ui.SheetCheck, read *service.SheetCheck) error {
+	check, err := f.caller.ImportCheck(read.CheckID)
+	if err != nil || check.Problems == read.ProblemRows {
+		return err
+	}
+	page.Failing, page.Problems = willFail(check.Problems), nil
+	for line, err := range check.AllLines() {
+		if err != nil {
+			return err
+		}
+		if !line.Reason.IsZero() {
+			page.Problems = append(page.Problems, problemOfRow(line.Number, line.Reason))
+		}
+		if int64(len(page.Problems)) == min(check.Problems, importer.MaxProblems) {
+			break
+		}
+	}
+	return nil
 }
 
 // importChanges sums a check up, with its first lines. It returns nil unless the rows were compared with the records.
@@ -145,7 +167,7 @@ func listCheck(c *request, check *service.ImportCheck) error {
 	if page.Frame, err = frameOf(c, title, check.View.Resource.Name, listCrumbs(check.View)...); err != nil {
 		return err
 	}
-	return c.render(http.StatusOK, views.TablePage(page))
+	return c.render(http.StatusOK, views.CheckLinesPage(page))
 }
 
 // writeCheck writes a line for each value that would be written, and for each problem.

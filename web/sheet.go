@@ -211,9 +211,17 @@ func describeRows(check *ui.SheetCheck, report *importer.Report) {
 	}
 	if report.ProblemRows > 0 {
 		// A row's Validate method and the work have their say only in the run.
-		check.Failing = "At least " + words.Count(report.ProblemRows, "row", "rows") + " will fail as the file stands."
+		check.Failing = willFail(report.ProblemRows)
 	}
 	for _, problem := range report.Problems {
-		check.Problems = append(check.Problems, storable.Clean(fmt.Sprintf("Row %d: %s", problem.Row, problem.Text), fault.MaxMessage))
+		check.Problems = append(check.Problems, problemOfRow(problem.Row, problem.Text))
 	}
+}
+
+func willFail(rows int64) string {
+	return message.New("At least %s will fail as the file stands.", message.Count(rows, "row", "rows")).String()
+}
+
+func problemOfRow(number int, problem message.Text) string {
+	return storable.Clean(message.New("Row %d: %s", number, problem).String(), fault.MaxMessage)
 }

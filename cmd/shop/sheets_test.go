@@ -72,7 +72,8 @@ func TestTheCheckPageListsChangesForItsMakerAndTheRunIsHeldToThem(t *testing.T) 
 	}
 	v := s.as("staff@acme.example")
 	check := v.Get("/t/acme/products").Click("Import").Upload(nil, webtest.File{Field: "file", Name: "products", Content: strings.NewReader(file)}).Want(200).
-		Says("#changes", "300 new, 2 changed, 1 unchanged, 1 with problems", "One (T1)", "Price: 1.00 → 1.75", "is required for a new product")
+		Says("#changes", "300 new, 2 changed, 1 unchanged, 1 with problems", "One (T1)", "Price: 1.00 → 1.75", "is required for a new product").
+		Says("#problems", "At least 1 row will fail", "Row 5: name (column B) is required for a new product")
 	links := check.Attrs("#changes p a", "href")
 	v.Get(links[0]).Want(200).Says("main", "Price: 2.00 → 2.75").Click("Next").Want(200).Says("main", "SKU: N").Omits("2.75")
 	values := string(v.Get(links[1]).Want(200).Body)
