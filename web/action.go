@@ -148,5 +148,8 @@ func showForm(a *actionRequest) error {
 	if a.form.Subject().Undo && a.form.Action.Work.Traits().PreviewsBySimulation && page.Earlier == nil {
 		return a.preview(page.values)
 	}
+	if a.draft != nil {
+		return page.showTyped(nil)
+	}
 	return page.show(nil)
 }

@@ -49,6 +49,7 @@ func renderApproval(c *request, a *service.Approval, status int, reason string, 
 		page.Preview = builder.preview()
 	}
 	if page.Decision != nil {
+		c.announceDraft()
 		// A request can be decided without it.
 		page.Changes, _ = c.importChanges(a.CheckID())
 		page.Decision.Cascade = c.cascadeSentences(a.Cascade())

@@ -24,7 +24,7 @@ func TestARecordActionNoticesAChangeSinceItsFormOpened(t *testing.T) {
 	s.signIn("colleague").Get(tickets + "/1").Click("Annotate").Submit(form("reason", "<theirs>")).Follow()
 
 	told := mine.Submit(form("reason", "mine")).Want(http.StatusConflict).
-		Says("#action", "Someone changed this ticket in the meantime, so nothing was saved. “Note” is now “<theirs>”.")
+		Says("#action", "Someone changed this ticket in the meantime, so nothing was saved. “Note” is now “<theirs>”. What you entered is below")
 	equal(t, "the note", s.texts("SELECT note FROM tickets WHERE id = 1"), []string{"<theirs>"})
 	told.Submit(nil).Follow().Says("#flash", "Noted: mine")
 }
@@ -49,4 +49,12 @@ func TestAConflictTellsNothingOfARestrictedColumn(t *testing.T) {
 	equal(t, "what staff's form has of the note", ofStaff.Attrs("[name=_seen]", "value"), []string{"x"})
 	s.exec("UPDATE tickets SET note = 'restricted text'")
 	ofAdmin.Submit(form("reason", "x")).Want(http.StatusConflict).Says("#action", "“Note” was changed.").Omits("restricted text")
+}
+
+func TestAPreviewThatMeetsAConflictCanBeAskedForAgain(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withRename, conflictsOn("note"))
+	opened := s.signIn("staff").Get(tickets + "/1").Click("Rename")
+	s.exec("UPDATE tickets SET note = 'theirs'")
+	opened.Press("Preview", form("prefix", "mine")).Want(http.StatusConflict).Says("#action", "“theirs”").Press("Preview", nil).Says("#preview", "mineSubject 1")
 }

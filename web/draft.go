@@ -84,13 +84,18 @@ func (c *request) takeDraft() error {
 	}
 	c.dropCookie(draftCookie, c.cookiePath())
 	draft, _ := url.ParseQuery(encoded) // keepDraft encoded it.
-	if draft.Get(typistName) != c.actor.ID {
-		c.flash("warn", "Your session had ended, so nothing was done. Try it again.")
-		return nil
+	if draft.Get(typistName) == c.actor.ID {
+		c.draft = draft
 	}
-	c.draft = draft
-	c.flash("warn", "Your session had ended, so nothing was done. What you typed is below, but for any file or secret: check it, and submit it again.")
+	c.flash("warn", "Your session had ended, so nothing was done. Try it again.")
 	return nil
+}
+
+// announceDraft is for a page that shows its draft. One that has gone meanwhile, as a selection does, must not say so.
+func (c *request) announceDraft() {
+	if c.draft != nil {
+		c.flash("warn", "Your session had ended, so nothing was done. What you typed is below, except for any file or secret: check it, and submit it again.")
+	}
 }
 
 // draftInputs names what a draft keeps of an action's form.
@@ -106,6 +111,9 @@ func (f *formPage) draftInputs() []string {
 
 // restoreDraft puts a draft's values, if there is one, in place of those that the form opens with.
 func (f *formPage) restoreDraft() {
+	if f.Earlier == nil {
+		f.announceDraft()
+	}
 	kept := strings.Fields(f.draft.Get(keepName))
 	for _, name := range f.draftInputs() {
 		if slices.Contains(kept, name) {

@@ -49,3 +49,20 @@ func TestBrowserComesBackToItsListWhenTheSessionHasEnded(t *testing.T) {
 	signInAgain(tab.Follow("Close"), "staff").Shows("#flash", "nothing was done").
 		Until("location.search === '?q=Subject&status=open' && " + element(box(2)) + ".checked")
 }
+
+func TestBrowserKeepsWhatWasTypedWhenItsReaderFollowsTheLinkToSignIn(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withResource("file", echo("file", make(chan filing, 1))))
+	tab := s.browse(tickets).Follow("File").Type("[name=note]", "typed")
+	s.exec("DELETE FROM rundesk.sessions")
+	signInAgain(tab.Type("[type=search]", "bill").Follow("Sign in to continue"), "staff").Until(element("[name=note]") + ".value === 'typed'")
+	s.wantRuns(0)
+}
+
+func TestBrowserPromisesNoDraftOnAFormThatHasGone(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	tab := s.browse(tickets).Click(box(2)).Follow("Close").Type("[name=reason]", "typed")
+	s.exec("DELETE FROM rundesk.sessions; UPDATE rundesk.selections SET expires_at = now()")
+	signInAgain(tab.Follow("Close 1 ticket"), "staff").Shows("main", "Select the records again").Shows("#flash", "Try it again")
+}

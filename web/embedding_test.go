@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
@@ -261,4 +262,45 @@ func TestAnIdentityMustListTenantsIfAPortalHasThem(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "needs Tenants") {
 		t.Errorf("the error is %v", err)
 	}
+}
+
+func TestBrowserLeadsAFilterToASignInAtAnotherOrigin(t *testing.T) {
+	t.Parallel()
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("Who are you?")) }))
+	t.Cleanup(elsewhere.Close)
+	var signedOut atomic.Bool
+	s := newSite(t, func(_ *helpDesk, config *rundesk.Config) {
+		config.Identity = &rundesk.Identity{
+			SignInURL: elsewhere.URL,
+			Current: func(*http.Request) (string, error) {
+				if signedOut.Load() {
+					return "", nil
+				}
+				return "sam", nil
+			},
+			Load: func(context.Context, *gorm.DB, string, string) (*ix.Actor, error) {
+				return &ix.Actor{Roles: []string{"staff"}}, nil
+			},
+			Tenants: func(context.Context, *gorm.DB, string) ([]string, error) { return []string{"1"}, nil },
+		}
+	})
+	tab := browsertest.Open(t, s.url).Go("/t/1/tickets").Shows(".tally", "10 tickets")
+	signedOut.Store(true)
+	tab.Type("[name=q]", "7").Shows("body", "Who are you?").Until("new URLSearchParams(location.search).get('return_to') === '/t/1/tickets?q=7'")
+}
+
+func TestAHostsFixedZoneIsNotTakenForTheOneWithItsName(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, func(_ *helpDesk, config *rundesk.Config) {
+		config.Identity = &rundesk.Identity{
+			Current: func(*http.Request) (string, error) { return "sam", nil },
+			Load: func(context.Context, *gorm.DB, string, string) (*ix.Actor, error) {
+				return &ix.Actor{Roles: []string{"staff"}, Zone: time.FixedZone("CET", 5*60*60)}, nil
+			},
+			Tenants: func(context.Context, *gorm.DB, string) ([]string, error) { return []string{"1"}, nil },
+		}
+	})
+	day := time.Now().AddDate(0, 0, 3).Format(time.DateOnly)
+	webtest.NewVisitor(t, s.url).Get("/t/1/tickets/1").Click("Close").Submit(form("reason", "x", "_start_at", day+"T09:00")).Want(303)
+	equal(t, "the start, in UTC", s.texts("SELECT (scheduled_at AT TIME ZONE 'UTC')::text FROM rundesk.runs"), []string{day + " 04:00:00"})
 }

@@ -127,7 +127,7 @@ func TestBrowserFiltersByPanels(t *testing.T) {
 
 	// By keyboard, past the chip's cross and on to the next filter.
 	tab.Do(chromedp.KeyEvent(kb.Tab+kb.Tab+kb.Enter)).Shows(folderFilter+" .options", "Search to find other folders.").
-		Do(chromedp.KeyEvent("177\r")).Until("!"+element(folderFilter+" [value='100']")).Click(folderFilter+" [value=true]").
+		Do(chromedp.KeyEvent("177\r")).Until("!"+element(folderFilter+" :is([value='100'], [value='170'])")).Click(folderFilter+" [value=true]").
 		Shows(".empty", "No tickets match").Click("[name=folder_id][value='177']").
 		Until(element(folderFilter+" summary") + ".innerText === 'Folder: Folder 177'").Click("h1").Until(noneOpen)
 	tab.Shows(".pager", "3 tickets").Until("window.same").

@@ -201,3 +201,10 @@ func TestBrowserShowsRowsAndTheActionBarOnAPhonesFirstScreen(t *testing.T) {
 		Run("scrollTo(0, 0)").Until(inSight(".bulk")).Until("!"+element("nav[aria-label=Main]")+".checkVisibility()").
 		Click("[popovertarget=navigation]").Click("#navigation a[href$=folders]").Shows("h1", "Folders")
 }
+
+func TestBrowserTicksNoRowThatASearchIsAboutToReplace(t *testing.T) {
+	t.Parallel()
+	newSite(t).browse(tickets).Run("window.fetch = () => new Promise(() => {})").
+		Type("[name=q]", "7"+kb.ArrowDown+"x").Click(box(2)).
+		Until(element("[name=q]") + ".value === '7x' && !" + element("[name=ids]:checked"))
+}

@@ -52,7 +52,7 @@ func (c *request) replyAddress() string {
 	if !strings.HasPrefix(from, c.root+"/") {
 		from = c.root
 	}
-	return withoutReply(cmp.Or(c.ownURL(c.R.URL.RequestURI(), pageRoute, formRoute), from, "/"))
+	return withoutReply(cmp.Or(c.replyAt, c.ownURL(c.R.URL.RequestURI(), pageRoute, formRoute), from, "/"))
 }
 
 func withReply(address, id string) string {

@@ -28,6 +28,8 @@ type request struct {
 	place
 	// draft is what was typed into this page before its reader had to sign in again, or nil.
 	draft url.Values
+	// replyAt is set if the reply to a POST is another form than the one that was posted.
+	replyAt string
 }
 
 func (s *server) newRequest(w http.ResponseWriter, r *http.Request) *request {

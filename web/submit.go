@@ -58,9 +58,12 @@ func (a *actionRequest) preview(values forms.Values) error {
 	}
 	page.values = values
 	if page.Earlier != nil {
-		return page.show(nil)
+		return page.showTyped(nil)
 	}
 	made, problem := a.form.Preview(submissionOf(values))
+	if fault.Is(problem, fault.Conflict) {
+		return a.showAgain(values, problem)
+	}
 	if problem == nil {
 		page.previewed = made
 		page.preview, problem = previewTable(a.request, made)
@@ -153,9 +156,13 @@ func (a *actionRequest) showAgain(values forms.Values, problem error) error {
 	if fault.Is(problem, fault.Conflict) {
 		// Asked again, so that the form's new version is that of the values which it reports.
 		if rebased, conflict := a.form.Rebase(values); conflict != nil {
-			conflict.Message = message.New("%s Check what is marked, and save again.", conflict.Message)
+			if len(conflict.Fields) > 0 {
+				conflict.Message = message.New("%s Check what is marked, and save again.", conflict.Message)
+			} else {
+				conflict.Message = message.New("%s What you entered is below: change it if need be, and submit it again.", conflict.Message)
+			}
 			page.values, problem = rebased, conflict
 		}
 	}
-	return page.show(problem)
+	return page.showTyped(problem)
 }

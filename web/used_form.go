@@ -44,6 +44,22 @@ func (a *actionRequest) hashEntries(values forms.Values) (string, error) {
 	return hex.EncodeToString(sum[:]), err
 }
 
+// showTyped is show for values that were typed. If the form turns out to be used, it keeps those that differ from what was submitted.
+func (f *formPage) showTyped(problem error) error {
+	if f.Earlier == nil || f.isFollowUp() {
+		return f.show(problem)
+	}
+	hash, err := f.hashEntries(f.values)
+	if err != nil {
+		return err
+	}
+	// The release before stores no hash for a page's form.
+	if stored := f.Earlier.RequestHash(); stored != "" && stored != hash {
+		return f.showChangedEntries(f.values)
+	}
+	return f.show(problem)
+}
+
 // showChangedEntries answers a used form that has been sent with other entries. Unless its targets were frozen, it becomes a new form.
 func (a *actionRequest) showChangedEntries(values forms.Values) error {
 	page, err := a.openForm()
@@ -55,6 +71,7 @@ func (a *actionRequest) showChangedEntries(values forms.Values) error {
 	if reachable {
 		page.replaces, page.Earlier = page.Earlier, nil
 		a.form.Token = uuid.NewString()
+		a.replyAt = a.formURL()
 	}
 	return page.show(nil)
 }

@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 )
 
@@ -35,4 +36,28 @@ func TestOtherEntriesInAUsedFormAreKept(t *testing.T) {
 	bulk.Submit(form("reason", "second")).Want(http.StatusConflict).Says("#action", "has not been saved").
 		Has(1, "[name=reason][value=second]").Has(0, "#action button").Click("Choose again")
 	s.wantRuns(3)
+}
+
+func TestOtherEntriesInAUsedFormAreKeptByAPreviewToo(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withRename)
+	opened := s.signIn("staff").Get(tickets + "/1").Click("Rename")
+	opened.Submit(form("prefix", "first")).Follow()
+	opened.Press("Preview", form("prefix", "first")).Says("#action", "will not run again").Has(0, "#action input")
+	opened.Press("Preview", form("prefix", "second")).Want(http.StatusConflict).Says("#action", "has not been saved").Has(1, "[name=prefix][value=second]")
+	s.wantRuns(1)
+}
+
+func TestTheFormThatReplacesAUsedOneClosesInItsTurn(t *testing.T) {
+	t.Parallel()
+	v := newSite(t).signIn("staff")
+	asBrowser := func(path, reason string) string {
+		header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Sec-Fetch-Mode": {"navigate"}}
+		return v.Do(http.MethodPost, path, header, strings.NewReader(form("reason", reason).Encode())).Want(303).Location()
+	}
+	opened := v.Get(tickets + "/1").Click("Annotate")
+	asBrowser(opened.Path, "first")
+	kept := asBrowser(opened.Path, "second")
+	asBrowser(v.Get(kept).Says("#action", "has not been saved").Attrs("#action", "action")[0], "second")
+	v.Get(kept).Follow().Says("#action", "will not run again")
 }

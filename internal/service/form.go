@@ -175,7 +175,8 @@ func (f *Form) Seen(record any) []string { return crud.Seen(f.Grant, record) }
 // ReadTimesIn has the form's times shown and read in the zone that its page has named, which the caller may since have left.
 // It ignores a name that is no zone's.
 func (f *Form) ReadTimesIn(zoneName string) {
-	if zone := accounts.Zone(zoneName); zone != nil {
+	// A host may give a fixed zone the name of one that has summer time.
+	if zone := accounts.Zone(zoneName); zone != nil && zoneName != f.Actor.Zone.String() {
 		f.Grant = f.InZone(zone)
 	}
 }

@@ -52,6 +52,14 @@ type Receipt struct {
 // Warnings say what was assumed about an import's file, and what of it is not imported.
 func (r *Receipt) Warnings() []message.Text { return r.warnings }
 
+// RequestHash is that of the submission which made the run or the request.
+func (r *Receipt) RequestHash() string {
+	if r.Run != nil {
+		return r.Run.RequestHash
+	}
+	return r.Approval.RequestHash
+}
+
 // CheckOpen says what became of a request for approval that no longer waits. It returns nil for any other receipt.
 func (r *Receipt) CheckOpen() error {
 	if r.Approval == nil || r.Approval.IsOpen() {

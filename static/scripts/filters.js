@@ -6,7 +6,7 @@ function applyAsChosen(toolbar) {
   // Until the rows match the toolbar, they cannot be acted on.
   function setBusy(busy) {
     toolbar.closest("main").classList.toggle("loading", busy);
-    for (const control of all(".bulk, [data-select-all]")) control.inert = busy;
+    for (const control of all(".bulk, [data-select-all], .selectable table")) control.inert = busy;
   }
 
   function stop() {
@@ -26,7 +26,8 @@ function applyAsChosen(toolbar) {
     const { signal } = (loading = new AbortController());
     let page;
     try {
-      const reply = await fetch(url, { signal });
+      // A redirect is left to the browser, since signing in may be at another origin.
+      const reply = await fetch(url, { signal, redirect: "manual" });
       page = new DOMParser().parseFromString(await reply.text(), "text/html");
     } catch {
       if (signal.aborted) return;

@@ -27,6 +27,18 @@ function limitSize(input) {
   });
 }
 
+// The link to sign in would drop what has been typed. Sent as for a picker's search, it is kept, and nothing can run.
+function signInWithDraft(form) {
+  document.querySelector("[data-trouble=signed-out] a")?.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    const find = Object.assign(document.createElement("button"), { name: "_do", value: "find", formNoValidate: true, hidden: true });
+    form.append(find);
+    find.click();
+  });
+}
+
+all("form#action").forEach(signInWithDraft);
 all("form #preview:has(#out-of-date)").forEach(watchPreview);
 all("[data-max-size]").forEach(limitSize);
 for (const input of all("input[name=time_zone]")) input.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
