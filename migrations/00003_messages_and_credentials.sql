@@ -205,7 +205,7 @@ DO $$
 DECLARE
     usual_timeout text := current_setting('lock_timeout');
 BEGIN
-    PERFORM set_config('lock_timeout', '120ms', true);
+    PERFORM set_config('lock_timeout', '80ms', true);
     LOOP
         BEGIN
             ALTER TABLE rundesk.runs
