@@ -127,7 +127,7 @@ func (v *visit) useResource(path string, keyless bool) {
 func (v *visit) useToolbar(list *webtest.Page) {
 	byType := map[string]string{"search": "1", "number": "1", "date": "2020-01-01"}
 	queries := map[string]bool{}
-	list.Find("form[role=search] [name]:not([type=hidden])").Each(func(_ int, input *goquery.Selection) {
+	list.Find("main form[role=search] [name]:not([type=hidden])").Each(func(_ int, input *goquery.Selection) {
 		value := cmp.Or(byType[input.AttrOr("type", "")], input.Find("option").Last().AttrOr("value", ""), input.AttrOr("value", ""))
 		queries[url.Values{input.AttrOr("name", ""): {value}}.Encode()] = true
 		if input.Is("[type=search]") {
