@@ -33,14 +33,24 @@ func evictLane(db *gorm.DB, runID string, lane laneClaim) error {
 		gorm.Expr("SELECT FROM rundesk.run_lanes WHERE run_id = ? AND number = ? AND lock_version = ?", runID, lane.Number, lane.LockVersion))
 }
 
-// evictHolders ends the backends that hold an advisory lock, if a query finds a row, and waits up to a second for their locks to be freed.
+// evictionGrace lets a transaction that is ending anyway do so. Behind a pooler its backend is someone else's the next moment,
+// and a signal that was meant for it would end theirs.
+const evictionGrace = 100 * time.Millisecond
+
+// evictHolders ends the backends that go on holding an advisory lock, if a query finds a row, and waits up to a second for their locks to be freed.
 func evictHolders(db *gorm.DB, key int64, onlyIf clause.Expr) error {
-	return db.Exec(`
-		SELECT pg_terminate_backend(pid, 1000) FROM pg_locks
+	holders := gorm.Expr(`pg_locks
 		WHERE locktype = 'advisory' AND granted AND classid::bigint = ? AND objid::bigint = ? AND objsubid = 1
 			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-			AND pid <> pg_backend_pid() AND EXISTS (?)`,
-		key>>32, key&0xffffffff, onlyIf).Error
+			AND pid <> pg_backend_pid() AND EXISTS (?)`, key>>32, key&0xffffffff, onlyIf)
+	var transactions []string
+	if err := db.Raw("SELECT virtualtransaction FROM ?", holders).Scan(&transactions).Error; err != nil || len(transactions) == 0 {
+		return err
+	}
+	if err := database.Sleep(db.Statement.Context, evictionGrace); err != nil {
+		return err
+	}
+	return db.Exec("SELECT pg_terminate_backend(pid, 1000) FROM ? AND virtualtransaction IN ?", holders, transactions).Error
 }
 
 // Progress is how far a run has got, as committed.
