@@ -95,7 +95,7 @@ func TestBrowserFindsNoAccessibilityFaultOnAnyPage(t *testing.T) {
 	check()
 	tab.Go(contacts).Follow("Add contact").Type("[name=name]", "Nobody").Follow("Add contact").Shows(".problem", "Name")
 	check()
-	tab.Go(users+"/2").Follow("Reset password").Shows("#secret", "only now")
+	tab.Go(users+"/2").Click("#password [name=sure]").Follow("Reset password").Shows("#secret", "only now")
 	check()
 	sheet := filepath.Join(t.TempDir(), "notes.csv")
 	if err := os.WriteFile(sheet, []byte("ticket,note,due\n1,a,03/04/2030\nx,b,\n"), 0o600); err != nil {
