@@ -39,6 +39,8 @@ func (w *Worker) sweepUntil(ctx context.Context) {
 			return err
 		},
 		func(ctx context.Context) error { return runs.ExpireAudit(ctx, w.config.KeepAudit) },
+		runs.SweepFeed,
+		runs.ExpireDeliveries,
 	}, w.config.Sweeps...)
 	w.every(ctx, min(sweepEvery, w.config.KeepRuns), "clean up", sweeps...)
 }

@@ -191,6 +191,66 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
+-- The feed, and deliveries
+
+-- The audit log's entries in the order in which they were found to have committed. tenant_id and resource say who may read one.
+CREATE TABLE rundesk.feed (
+    place     bigint PRIMARY KEY,
+    entry_id  bigint NOT NULL, -- of audit_log, and deleted after that entry expires
+    tenant_id text,
+    resource  text NOT NULL
+);
+CREATE INDEX feed_in_tenant ON rundesk.feed (tenant_id, place);
+CREATE TABLE rundesk.unplaced_events (
+    entry_id  bigint PRIMARY KEY,
+    tenant_id text,
+    resource  text NOT NULL
+) WITH (autovacuum_vacuum_scale_factor = 0, vacuum_truncate = false);
+-- One row. Entries up to history_end were there before the feed, and their place is their id.
+CREATE TABLE rundesk.feed_state (
+    only_row    boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    history_end bigint NOT NULL,
+    last_place  bigint NOT NULL
+);
+
+-- A trigger, so that the entries of the release before reach the feed too.
+-- +goose StatementBegin
+CREATE FUNCTION rundesk.note_event() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    INSERT INTO rundesk.unplaced_events VALUES (NEW.id, NEW.tenant_id, NEW.resource);
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+
+-- How far webhooks and mail have each followed the feed.
+CREATE TABLE rundesk.feed_readers (
+    channel text PRIMARY KEY,
+    place   bigint NOT NULL
+);
+
+CREATE TABLE rundesk.deliveries (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    channel    text NOT NULL,
+    subject    text NOT NULL, -- what is to be sent: the id of an audit entry, or a notice and its reader
+    entry_id   bigint GENERATED ALWAYS AS (CASE WHEN channel = 'webhook' THEN subject::bigint END) STORED,
+    message_id uuid NOT NULL DEFAULT gen_random_uuid(),
+    state      text NOT NULL DEFAULT 'waiting' CHECK (state IN ('waiting', 'delivered', 'failed')),
+    sending    boolean NOT NULL DEFAULT false,
+    due_at     timestamptz NOT NULL, -- while sending, when the worker's hold ends; once it has ended, when it did
+    job_id     bigint,
+    tries      integer NOT NULL DEFAULT 0,
+    failures   integer NOT NULL DEFAULT 0,
+    tried_at   timestamptz,
+    problem    json, -- the message of the last try, if that failed
+    UNIQUE (channel, subject)
+);
+CREATE INDEX deliveries_due ON rundesk.deliveries (channel, due_at, id) WHERE state = 'waiting';
+CREATE INDEX deliveries_in_state ON rundesk.deliveries (channel, state, id);
+CREATE INDEX deliveries_expiring ON rundesk.deliveries (due_at);
+
+-- Those who have turned off the mail of their notices. Not a column of users, since an application may have users of its own.
+CREATE TABLE rundesk.mail_opt_outs (user_id text PRIMARY KEY);
+
 -- Beside each column of English, the same message as an id with arguments. It is NULL for text
 -- that is never translated, and for what the release before writes. That release may also rewrite
 -- the English alone, so a message counts only while it still renders to the English beside it.
@@ -230,6 +290,10 @@ BEGIN
             -- A group holds the message for all its failures.
             ALTER TABLE rundesk.run_failure_groups ADD reason_message json;
             ALTER TABLE rundesk.audit_log ADD title_message json, ADD detail_message json;
+            -- Under that lock no entry is being written, so each one is either history or noted.
+            CREATE TRIGGER note_event AFTER INSERT ON rundesk.audit_log FOR EACH ROW EXECUTE FUNCTION rundesk.note_event();
+            INSERT INTO rundesk.feed_state (history_end, last_place)
+                SELECT last, last FROM (SELECT CASE WHEN is_called THEN last_value ELSE 0 END FROM rundesk.audit_log_id_seq) AS ids (last);
 
             -- number is taken after a chunk's last write, while it holds its locks, so it is the order in which chunks
             -- wrote any one row. journal holds the units of a journaled run, whose changes are then empty.

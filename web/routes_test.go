@@ -57,6 +57,7 @@ var viewerGets = map[string]int{
 	"POST /v1/executions/{id}/cancel": 403, "POST /v1/executions/{id}/pause": 403, "POST /v1/executions/{id}/resume": 403,
 	"POST /v1/executions/{id}/go-on": 403, "POST /v1/executions/{id}/limit": 403,
 	"POST /v1/executions/{id}/retry": 403, "POST /v1/executions/{id}/undo": 403,
+	"GET /v1/events": 403,
 	"GET /v1/history": 200, "GET /v1/checks/{id}": 404,
 	"GET /v1/approvals": 200, "GET /v1/approvals/{id}": 404, "GET /v1/approvals/{id}/targets": 404, "GET /v1/approvals/{id}/preview": 404,
 	"POST /v1/approvals/{id}/approve": 404, "POST /v1/approvals/{id}/deny": 404,
@@ -110,6 +111,8 @@ func TestEveryRouteAnswersNobodyAViewerAndTheOtherTenantAsListed(t *testing.T) {
 			forOutsider = 303
 		case kind == "POST /v1/actions/call":
 			forNobody, forOutsider, body = 401, 422, callJSON("close", onIDs("1"), because("x"))
+		case kind == "GET /v1/events":
+			forNobody, forOutsider = 401, 403
 		case kind == "GET /v1/history":
 			forNobody, query = 401, "?resource=tickets&id=1"
 		case isJSON && !strings.Contains(kind, "{id}"):

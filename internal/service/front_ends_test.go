@@ -182,6 +182,10 @@ func operations() []operation {
 			want: [...]string{yes, notFound, yes, yes, notFound, yes},
 		},
 		{name: "read the audit log", subject: request, page: "GET /audit", want: adminsOnly},
+		{
+			name: "follow events", subject: request, reads: shows("{id}"), want: adminsOnly,
+			page: "GET /audit?q={id}", json: "GET /events?limit=1000",
+		},
 		{name: "manage accounts", subject: request, page: "GET /-/users", want: adminsOnly},
 		{
 			name: "revoke a rule", changes: true, page: "POST /approvals/rules/{id}/revoke", want: [...]string{yes, notFound, notFound, yes, notFound, yes},

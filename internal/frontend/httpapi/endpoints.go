@@ -126,6 +126,8 @@ func endpoints() []endpoint {
 			}),
 		get("/v1/checks/{id}", "Follow the check of an import's file, and list what it would change", "limit after",
 			func(c *request, q script.Query) (script.ImportCheck, error) { return c.ImportCheck(c.Param("id"), q) }),
+		get("/v1/events", "Follow the audit log, oldest first and with no event skipped", "limit after",
+			func(c *request, q script.Query) (script.Events, error) { return c.Events(q) }),
 		get("/v1/history", "List the recorded changes to a record", "resource id portal limit after",
 			func(c *request, q script.Query) (script.History, error) { return c.History(q) }),
 

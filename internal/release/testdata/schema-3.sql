@@ -79,6 +79,14 @@ BEGIN
     NEW.trial_end := CASE WHEN NEW.try_first BETWEEN 1 AND NEW.total - 1 THEN NEW.try_first END;
     RETURN NEW;
 END $$;
+CREATE FUNCTION rundesk.note_event() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+BEGIN
+    INSERT INTO rundesk.unplaced_events VALUES (NEW.id, NEW.tenant_id, NEW.resource);
+    RETURN NULL;
+END $$;
 CREATE FUNCTION rundesk.prefer_lz4() RETURNS void
     LANGUAGE plpgsql
     AS $$
@@ -297,6 +305,34 @@ CREATE SEQUENCE rundesk.chunk_numbers
     NO MINVALUE
     NO MAXVALUE
     CACHE 1;
+CREATE TABLE rundesk.deliveries (
+    id bigint NOT NULL,
+    channel text NOT NULL,
+    subject text NOT NULL,
+    entry_id bigint GENERATED ALWAYS AS (
+CASE
+    WHEN (channel = 'webhook'::text) THEN (subject)::bigint
+    ELSE NULL::bigint
+END) STORED,
+    message_id uuid DEFAULT gen_random_uuid() NOT NULL,
+    state text DEFAULT 'waiting'::text NOT NULL,
+    sending boolean DEFAULT false NOT NULL,
+    due_at timestamp with time zone NOT NULL,
+    job_id bigint,
+    tries integer DEFAULT 0 NOT NULL,
+    failures integer DEFAULT 0 NOT NULL,
+    tried_at timestamp with time zone,
+    problem json,
+    CONSTRAINT deliveries_state_check CHECK ((state = ANY (ARRAY['waiting'::text, 'delivered'::text, 'failed'::text])))
+);
+ALTER TABLE rundesk.deliveries ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.deliveries_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
 CREATE TABLE rundesk.export_mark_packs (
     export_id uuid NOT NULL,
     number integer NOT NULL,
@@ -312,6 +348,22 @@ CREATE TABLE rundesk.export_marks (
     columns json NOT NULL,
     made_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
     complete boolean DEFAULT false NOT NULL
+);
+CREATE TABLE rundesk.feed (
+    place bigint NOT NULL,
+    entry_id bigint NOT NULL,
+    tenant_id text,
+    resource text NOT NULL
+);
+CREATE TABLE rundesk.feed_readers (
+    channel text NOT NULL,
+    place bigint NOT NULL
+);
+CREATE TABLE rundesk.feed_state (
+    only_row boolean DEFAULT true NOT NULL,
+    history_end bigint NOT NULL,
+    last_place bigint NOT NULL,
+    CONSTRAINT feed_state_only_row_check CHECK (only_row)
 );
 CREATE TABLE rundesk.file_pieces (
     file_id uuid NOT NULL,
@@ -394,6 +446,9 @@ ALTER TABLE rundesk.journal_staging ALTER COLUMN number ADD GENERATED ALWAYS AS 
     NO MINVALUE
     NO MAXVALUE
     CACHE 10000
+);
+CREATE TABLE rundesk.mail_opt_outs (
+    user_id text NOT NULL
 );
 CREATE TABLE rundesk.memberships (
     user_id bigint NOT NULL,
@@ -790,6 +845,12 @@ ALTER TABLE rundesk.tokens ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     NO MAXVALUE
     CACHE 1
 );
+CREATE TABLE rundesk.unplaced_events (
+    entry_id bigint NOT NULL,
+    tenant_id text,
+    resource text NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0', vacuum_truncate='false');
 CREATE TABLE rundesk.used_forms (
     id_hash bytea NOT NULL,
     used_at timestamp with time zone DEFAULT now() NOT NULL
@@ -916,177 +977,206 @@ INSERT INTO public.books VALUES
 	(51, 1, 'Book 51', 1),
 	(61, 1, 'Book 61', 1);
 INSERT INTO public.notes VALUES
-	('token', 'rdk_bdezogt3iyplnwho3lnpo26u65x375om5ybkgeumkwi674kcwu7u'),
-	('cancelled', '/t/town/runs/01a2c997-bf0c-79be-bc12-f4d6dd14b8bf'),
-	('expired', '/t/town/runs/01a2c997-bf9e-72a3-af68-3544f162f33d'),
-	('completed', '/t/town/runs/01a2c997-c0ef-7b2a-ab81-029a34989d21'),
-	('export', '/t/town/runs/01a2c997-c1d7-7e51-8919-668221560561'),
-	('with errors', '/t/town/runs/01a2c997-c26e-7867-a6d8-23778cc06fc5'),
-	('failed', '/t/town/runs/01a2c997-c2b4-7c34-a4e7-1bb9cfcfcc30'),
-	('approval', '/t/town/approvals/01a2c997-c32a-702b-8851-c0553d3b3fbc'),
-	('paused', '/t/town/runs/01a2c997-c351-7286-a784-5cd689ed064c'),
-	('running', '/t/town/runs/01a2c997-c3d6-72da-8897-e520af3c60cc'),
-	('calling', '/t/town/runs/01a2c997-c3fb-7cc9-97bb-b7892f447585'),
-	('pending', '/t/town/runs/01a2c997-c464-7063-84da-52502d393bc5'),
-	('import', '/t/town/runs/01a2c997-c4b6-72f2-a045-05c29f31bde1'),
-	('written', '2026-12-31 00:54:56.456475+00');
+	('token', 'rdk_vf52klhbvzsxe4ekzdwjwewx77lxsqyecknfv6s2ojgjplwcxdp2'),
+	('cancelled', '/t/town/runs/01a2c9db-edfd-723f-8dff-6fd94a3ad1e6'),
+	('expired', '/t/town/runs/01a2c9db-ee1f-7c02-b286-8480c9cf9e16'),
+	('completed', '/t/town/runs/01a2c9db-ee76-7813-af60-a0aa439636d6'),
+	('export', '/t/town/runs/01a2c9db-eecf-7a6a-a422-fc3379877e62'),
+	('with errors', '/t/town/runs/01a2c9db-ef00-7816-9be9-6b445fb56cd9'),
+	('failed', '/t/town/runs/01a2c9db-ef29-7608-86b0-fd0c11c5211a'),
+	('approval', '/t/town/approvals/01a2c9db-ef57-71d0-9ae0-18c2a3558c61'),
+	('paused', '/t/town/runs/01a2c9db-ef63-7be8-b444-1a435c5f59b5'),
+	('running', '/t/town/runs/01a2c9db-ef89-7338-92e7-589b7e3d41b2'),
+	('calling', '/t/town/runs/01a2c9db-ef98-7bfb-bbeb-7a91b152da4b'),
+	('pending', '/t/town/runs/01a2c9db-efb7-7048-9961-08428af9ba47'),
+	('import', '/t/town/runs/01a2c9db-efe2-7470-88b5-139cf8d684aa'),
+	('written', '2026-12-31 02:09:23.94836+00');
 INSERT INTO rundesk.approvals VALUES
-	('01a2c997-c32a-702b-8851-c0553d3b3fbc', '9d401ac6-3356-4b0f-a8a1-3f0136572b14', '8f4d26bbf63349c2a81cf1c1d6cf15cd871729ef330bd1ce82c6aa5308b4199d', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '9d401ac6-3356-4b0f-a8a1-3f0136572b14', NULL, '', '01a2c997-c32a-702b-8851-c0553d3b3fbc', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-31 00:54:56.044767+00', NULL, '2027-01-07 00:54:56.044767+00', NULL, '{"id":"Chosen one by one"}', 0);
+	('01a2c9db-ef57-71d0-9ae0-18c2a3558c61', '9f8332ae-2e74-4812-b4f8-6b641d67297e', '8f4d26bbf63349c2a81cf1c1d6cf15cd871729ef330bd1ce82c6aa5308b4199d', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '9f8332ae-2e74-4812-b4f8-6b641d67297e', NULL, '', '01a2c9db-ef57-71d0-9ae0-18c2a3558c61', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-31 02:09:23.800761+00', NULL, '2027-01-07 02:09:23.800761+00', NULL, '{"id":"Chosen one by one"}', 0);
 INSERT INTO rundesk.audit_log OVERRIDING SYSTEM VALUE VALUES
-	(1, '2026-12-31 00:54:54.501686+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL),
-	(2, '2026-12-31 00:54:54.507146+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL),
-	(3, '2026-12-31 00:54:54.701066+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL),
-	(4, '2026-12-31 00:54:54.701907+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL),
-	(5, '2026-12-31 00:54:55.013695+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c997-bf0c-79be-bc12-f4d6dd14b8bf', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(6, '2026-12-31 00:54:55.081485+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c997-bf0c-79be-bc12-f4d6dd14b8bf', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(7, '2026-12-31 00:54:55.093041+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2c997-bf0c-79be-bc12-f4d6dd14b8bf', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(8, '2026-12-31 00:54:55.146505+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c997-bf9e-72a3-af68-3544f162f33d', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(9, '2026-12-31 00:54:55.360106+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2c997-bf9e-72a3-af68-3544f162f33d', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}'),
-	(10, '2026-12-31 00:54:55.475084+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c997-c0ef-7b2a-ab81-029a34989d21', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(11, '2026-12-31 00:54:55.614643+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c997-c0ef-7b2a-ab81-029a34989d21', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(12, '2026-12-31 00:54:55.710232+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c997-c1d7-7e51-8919-668221560561', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(13, '2026-12-31 00:54:55.770803+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c997-c1d7-7e51-8919-668221560561', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(14, '2026-12-31 00:54:55.860338+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c997-c26e-7867-a6d8-23778cc06fc5', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(15, '2026-12-31 00:54:55.888242+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2c997-c26e-7867-a6d8-23778cc06fc5', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(16, '2026-12-31 00:54:55.928627+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c997-c2b4-7c34-a4e7-1bb9cfcfcc30', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(17, '2026-12-31 00:54:55.974509+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2c997-c2b4-7c34-a4e7-1bb9cfcfcc30', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', '{"id":"The run stopped at its first problem."}'),
-	(18, '2026-12-31 00:54:56.047787+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2c997-c32a-702b-8851-c0553d3b3fbc', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
-	(19, '2026-12-31 00:54:56.087917+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c997-c351-7286-a784-5cd689ed064c', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(20, '2026-12-31 00:54:56.135234+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c997-c351-7286-a784-5cd689ed064c', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(21, '2026-12-31 00:54:56.222733+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c997-c3d6-72da-8897-e520af3c60cc', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(22, '2026-12-31 00:54:56.255667+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c997-c3fb-7cc9-97bb-b7892f447585', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(23, '2026-12-31 00:54:56.364784+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c997-c464-7063-84da-52502d393bc5', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
-	(24, '2026-12-31 00:54:56.44166+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2c997-c4b6-72f2-a045-05c29f31bde1', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows"}}]}}]}', NULL);
+	(1, '2026-12-31 02:09:23.326799+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL),
+	(2, '2026-12-31 02:09:23.329752+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL),
+	(3, '2026-12-31 02:09:23.377824+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL),
+	(4, '2026-12-31 02:09:23.378487+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL),
+	(5, '2026-12-31 02:09:23.459555+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c9db-edfd-723f-8dff-6fd94a3ad1e6', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(6, '2026-12-31 02:09:23.475857+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c9db-edfd-723f-8dff-6fd94a3ad1e6', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(7, '2026-12-31 02:09:23.47856+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2c9db-edfd-723f-8dff-6fd94a3ad1e6', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(8, '2026-12-31 02:09:23.491019+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c9db-ee1f-7c02-b286-8480c9cf9e16', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(9, '2026-12-31 02:09:23.542261+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2c9db-ee1f-7c02-b286-8480c9cf9e16', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}'),
+	(10, '2026-12-31 02:09:23.577842+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c9db-ee76-7813-af60-a0aa439636d6', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(11, '2026-12-31 02:09:23.621294+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c9db-ee76-7813-af60-a0aa439636d6', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(12, '2026-12-31 02:09:23.665969+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c9db-eecf-7a6a-a422-fc3379877e62', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(13, '2026-12-31 02:09:23.681579+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c9db-eecf-7a6a-a422-fc3379877e62', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(14, '2026-12-31 02:09:23.715198+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c9db-ef00-7816-9be9-6b445fb56cd9', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(15, '2026-12-31 02:09:23.729138+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2c9db-ef00-7816-9be9-6b445fb56cd9', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(16, '2026-12-31 02:09:23.756005+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9db-ef29-7608-86b0-fd0c11c5211a', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(17, '2026-12-31 02:09:23.774802+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2c9db-ef29-7608-86b0-fd0c11c5211a', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', '{"id":"The run stopped at its first problem."}'),
+	(18, '2026-12-31 02:09:23.80189+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2c9db-ef57-71d0-9ae0-18c2a3558c61', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book"}}]}}]}', NULL),
+	(19, '2026-12-31 02:09:23.813779+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9db-ef63-7be8-b444-1a435c5f59b5', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(20, '2026-12-31 02:09:23.827621+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9db-ef63-7be8-b444-1a435c5f59b5', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(21, '2026-12-31 02:09:23.851649+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9db-ef89-7338-92e7-589b7e3d41b2', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(22, '2026-12-31 02:09:23.866279+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9db-ef98-7bfb-bbeb-7a91b152da4b', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(23, '2026-12-31 02:09:23.898408+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c9db-efb7-7048-9961-08428af9ba47', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books"}}]}}]}', NULL),
+	(24, '2026-12-31 02:09:23.941212+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2c9db-efe2-7470-88b5-139cf8d684aa', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows"}}]}}]}', NULL);
 INSERT INTO rundesk.call_gates VALUES
-	('send', '2026-12-31 00:54:56.284365+00', NULL, NULL);
+	('send', '2026-12-31 02:09:23.878382+00', NULL, NULL);
+INSERT INTO rundesk.feed VALUES
+	(1, 1, NULL, ''),
+	(2, 2, '1', ''),
+	(3, 3, NULL, ''),
+	(4, 4, NULL, ''),
+	(5, 5, '1', 'books'),
+	(6, 6, '1', 'books'),
+	(7, 7, '1', 'books'),
+	(8, 8, '1', 'books');
+INSERT INTO rundesk.feed_state VALUES
+	(true, 0, 8);
 INSERT INTO rundesk.file_pieces VALUES
-	('30b80831-43be-4a65-9d7a-98481146ce2a', 0, '\xefbbbf69642c7469746c650d0a322c52657469746c65640d0a312c52657469746c65640d0a'),
-	('b008a4a3-c462-4673-9916-f42348ac4511', 0, '\x626f6f6b0a38310a38320a');
+	('783eed07-716f-449c-93c0-684999ae3b99', 0, '\xefbbbf69642c7469746c650d0a322c52657469746c65640d0a312c52657469746c65640d0a'),
+	('2a3a1dbb-4f0a-49e3-b9d4-6e5c2e28a586', 0, '\x626f6f6b0a38310a38320a');
 INSERT INTO rundesk.files VALUES
-	('30b80831-43be-4a65-9d7a-98481146ce2a', 'postgres', 'books-2026-12-31-0054.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-31 00:54:55.743474+00', NULL),
-	('b008a4a3-c462-4673-9916-f42348ac4511', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-31 00:54:56.409816+00', NULL);
+	('783eed07-716f-449c-93c0-684999ae3b99', 'postgres', 'books-2026-12-31-0209.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-31 02:09:23.67737+00', NULL),
+	('2a3a1dbb-4f0a-49e3-b9d4-6e5c2e28a586', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-31 02:09:23.919541+00', NULL);
 INSERT INTO rundesk.import_checks VALUES
-	('67d6cca7-727a-4151-8df9-303f9d849a34', 'b008a4a3-c462-4673-9916-f42348ac4511', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"import","Placement":"resource","ParentVia":"","ParentID":"","Undo":false}', '{"Sheet":{},"Attended":true,"Zone":"UTC"}', '2026-12-31 00:54:56.415654+00', '', NULL, 0, 0, 0, 0, '{"Error":null,"Report":{"Plan":{"choices":{"encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1,"revision":1,"sound_at_start":2},"Detected":{"Format":"csv","encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"Worksheets":null,"Ambiguities":null},"Columns":[{"Field":"book","Label":"Book","Required":true,"Column":1,"Convention":"","Alternatives":[{"Value":"decimal-point","Label":{"id":"Decimal point (1,234.56)"}},{"Value":"decimal-comma","Label":{"id":"Decimal comma (1.234,56)"}}]}],"Ignored":null,"Questions":null,"Blockers":null,"Preview":[{"Number":2,"Values":["81"],"Problem":{"id":""}},{"Number":3,"Values":["82"],"Problem":{"id":""}}],"Problems":null,"ProblemRows":0,"FirstRow":["81"],"ColumnsDropped":false,"Mapping":{"header_digest":"92719fe0cf8cd515","columns":{},"headers":{}},"Recalled":null},"FileHash":"c804267d5581a9390b05775706bc1bc7d06fd36e81d02ded28f68608f8272c3f","Counts":null}', true);
+	('f686dcb8-22db-4f32-8337-b4b1dc92f1f6', '2a3a1dbb-4f0a-49e3-b9d4-6e5c2e28a586', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"import","Placement":"resource","ParentVia":"","ParentID":"","Undo":false}', '{"Sheet":{},"Attended":true,"Zone":"UTC"}', '2026-12-31 02:09:23.923549+00', '', NULL, 0, 0, 0, 0, '{"Error":null,"Report":{"Plan":{"choices":{"encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1,"revision":1,"sound_at_start":2},"Detected":{"Format":"csv","encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"Worksheets":null,"Ambiguities":null},"Columns":[{"Field":"book","Label":"Book","Required":true,"Column":1,"Convention":"","Alternatives":[{"Value":"decimal-point","Label":{"id":"Decimal point (1,234.56)"}},{"Value":"decimal-comma","Label":{"id":"Decimal comma (1.234,56)"}}]}],"Ignored":null,"Questions":null,"Blockers":null,"Preview":[{"Number":2,"Values":["81"],"Problem":{"id":""}},{"Number":3,"Values":["82"],"Problem":{"id":""}}],"Problems":null,"ProblemRows":0,"FirstRow":["81"],"ColumnsDropped":false,"Mapping":{"header_digest":"92719fe0cf8cd515","columns":{},"headers":{}},"Recalled":null},"FileHash":"c804267d5581a9390b05775706bc1bc7d06fd36e81d02ded28f68608f8272c3f","Counts":null}', true);
 INSERT INTO rundesk.memberships VALUES
 	(1, 1, 'clerk');
 INSERT INTO rundesk.river_job VALUES
-	(2, 'completed', 1, 1, '2026-12-31 00:54:55.216131+00', '2026-12-31 00:54:55.139257+00', '2026-12-31 00:54:55.243116+00', '2026-12-31 00:54:55.139257+00', 1, '{"run_id": "01a2c997-bf9e-72a3-af68-3544f162f33d", "lock_version": 0}', '{vm_2026_12_31T00_54_55_178088}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(3, 'completed', 1, 1, '2026-12-31 00:54:55.475796+00', '2026-12-31 00:54:55.473061+00', '2026-12-31 00:54:55.615661+00', '2026-12-31 00:54:55.473061+00', 1, '{"run_id": "01a2c997-c0ef-7b2a-ab81-029a34989d21", "lock_version": 0}', '{vm_2026_12_31T00_54_55_178088}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(4, 'completed', 1, 1, '2026-12-31 00:54:55.710848+00', '2026-12-31 00:54:55.705123+00', '2026-12-31 00:54:55.783226+00', '2026-12-31 00:54:55.705123+00', 1, '{"run_id": "01a2c997-c1d7-7e51-8919-668221560561", "lock_version": 0}', '{vm_2026_12_31T00_54_55_178088}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(5, 'completed', 1, 1, '2026-12-31 00:54:55.861144+00', '2026-12-31 00:54:55.856717+00', '2026-12-31 00:54:55.889213+00', '2026-12-31 00:54:55.856717+00', 1, '{"run_id": "01a2c997-c26e-7867-a6d8-23778cc06fc5", "lock_version": 0}', '{vm_2026_12_31T00_54_55_178088}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(6, 'completed', 1, 1, '2026-12-31 00:54:55.929516+00', '2026-12-31 00:54:55.926189+00', '2026-12-31 00:54:55.975+00', '2026-12-31 00:54:55.926189+00', 1, '{"run_id": "01a2c997-c2b4-7c34-a4e7-1bb9cfcfcc30", "lock_version": 0}', '{vm_2026_12_31T00_54_55_178088}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(8, 'running', 1, 1, '2026-12-31 00:54:56.223987+00', '2026-12-31 00:54:56.218044+00', NULL, '2026-12-31 00:54:56.218044+00', 1, '{"run_id": "01a2c997-c3d6-72da-8897-e520af3c60cc", "lock_version": 0}', '{vm_2026_12_31T00_54_55_178088}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(7, 'completed', 1, 1, '2026-12-31 00:54:56.089979+00', '2026-12-31 00:54:56.083391+00', '2026-12-31 00:54:56.16588+00', '2026-12-31 00:54:56.083391+00', 1, '{"run_id": "01a2c997-c351-7286-a784-5cd689ed064c", "lock_version": 0}', '{vm_2026_12_31T00_54_55_178088}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(9, 'running', 1, 1, '2026-12-31 00:54:56.256516+00', '2026-12-31 00:54:56.25366+00', NULL, '2026-12-31 00:54:56.25366+00', 1, '{"run_id": "01a2c997-c3fb-7cc9-97bb-b7892f447585", "lock_version": 0}', '{vm_2026_12_31T00_54_55_178088}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(10, 'available', 0, 1, NULL, '2026-12-31 00:54:56.357343+00', NULL, '2026-12-31 00:55:46.356074+00', 1, '{"run_id": "01a2c997-c464-7063-84da-52502d393bc5", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(11, 'available', 0, 1, NULL, '2026-12-31 00:54:56.438986+00', NULL, '2026-12-31 00:55:46.438251+00', 1, '{"run_id": "01a2c997-c4b6-72f2-a045-05c29f31bde1", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
+	(2, 'completed', 1, 1, '2026-12-31 02:09:23.515017+00', '2026-12-31 02:09:23.489016+00', '2026-12-31 02:09:23.527554+00', '2026-12-31 02:09:23.489016+00', 1, '{"run_id": "01a2c9db-ee1f-7c02-b286-8480c9cf9e16", "lock_version": 0}', '{vm_2026_12_31T02_09_23_502032}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(3, 'completed', 1, 1, '2026-12-31 02:09:23.578416+00', '2026-12-31 02:09:23.575449+00', '2026-12-31 02:09:23.623351+00', '2026-12-31 02:09:23.575449+00', 1, '{"run_id": "01a2c9db-ee76-7813-af60-a0aa439636d6", "lock_version": 0}', '{vm_2026_12_31T02_09_23_502032}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(4, 'completed', 1, 1, '2026-12-31 02:09:23.667263+00', '2026-12-31 02:09:23.664258+00', '2026-12-31 02:09:23.683334+00', '2026-12-31 02:09:23.664258+00', 1, '{"run_id": "01a2c9db-eecf-7a6a-a422-fc3379877e62", "lock_version": 0}', '{vm_2026_12_31T02_09_23_502032}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(5, 'completed', 1, 1, '2026-12-31 02:09:23.715734+00', '2026-12-31 02:09:23.713265+00', '2026-12-31 02:09:23.729646+00', '2026-12-31 02:09:23.713265+00', 1, '{"run_id": "01a2c9db-ef00-7816-9be9-6b445fb56cd9", "lock_version": 0}', '{vm_2026_12_31T02_09_23_502032}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(6, 'completed', 1, 1, '2026-12-31 02:09:23.756588+00', '2026-12-31 02:09:23.754123+00', '2026-12-31 02:09:23.775225+00', '2026-12-31 02:09:23.754123+00', 1, '{"run_id": "01a2c9db-ef29-7608-86b0-fd0c11c5211a", "lock_version": 0}', '{vm_2026_12_31T02_09_23_502032}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(7, 'running', 1, 1, '2026-12-31 02:09:23.814228+00', '2026-12-31 02:09:23.812589+00', NULL, '2026-12-31 02:09:23.812589+00', 1, '{"run_id": "01a2c9db-ef63-7be8-b444-1a435c5f59b5", "lock_version": 0}', '{vm_2026_12_31T02_09_23_502032}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(8, 'running', 1, 1, '2026-12-31 02:09:23.852151+00', '2026-12-31 02:09:23.850181+00', NULL, '2026-12-31 02:09:23.850181+00', 1, '{"run_id": "01a2c9db-ef89-7338-92e7-589b7e3d41b2", "lock_version": 0}', '{vm_2026_12_31T02_09_23_502032}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(9, 'running', 1, 1, '2026-12-31 02:09:23.866636+00', '2026-12-31 02:09:23.865264+00', NULL, '2026-12-31 02:09:23.865264+00', 1, '{"run_id": "01a2c9db-ef98-7bfb-bbeb-7a91b152da4b", "lock_version": 0}', '{vm_2026_12_31T02_09_23_502032}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(10, 'available', 0, 1, NULL, '2026-12-31 02:09:23.895702+00', NULL, '2026-12-31 02:10:13.895064+00', 1, '{"run_id": "01a2c9db-efb7-7048-9961-08428af9ba47", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(11, 'available', 0, 1, NULL, '2026-12-31 02:09:23.939255+00', NULL, '2026-12-31 02:10:13.938382+00', 1, '{"run_id": "01a2c9db-efe2-7470-88b5-139cf8d684aa", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
 INSERT INTO rundesk.river_leader VALUES
-	('2026-12-31 00:54:55.179866+00', '2026-12-31 00:55:10.179866+00', 'vm_2026_12_31T00_54_55_178088', 'default');
+	('2026-12-31 02:09:23.508824+00', '2026-12-31 02:09:38.508824+00', 'vm_2026_12_31T02_09_23_502032', 'default');
 INSERT INTO rundesk.river_migration VALUES
-	('main', 1, '2026-12-31 00:54:53.8236+00'),
-	('main', 2, '2026-12-31 00:54:53.852233+00'),
-	('main', 3, '2026-12-31 00:54:53.88266+00'),
-	('main', 4, '2026-12-31 00:54:53.886294+00'),
-	('main', 5, '2026-12-31 00:54:53.896674+00'),
-	('main', 6, '2026-12-31 00:54:53.916159+00'),
-	('main', 7, '2026-12-31 00:54:53.925775+00'),
-	('main', 8, '2026-12-31 00:54:53.939669+00');
+	('main', 1, '2026-12-31 02:09:23.118768+00'),
+	('main', 2, '2026-12-31 02:09:23.123321+00'),
+	('main', 3, '2026-12-31 02:09:23.131291+00'),
+	('main', 4, '2026-12-31 02:09:23.132373+00'),
+	('main', 5, '2026-12-31 02:09:23.136821+00'),
+	('main', 6, '2026-12-31 02:09:23.144112+00'),
+	('main', 7, '2026-12-31 02:09:23.146451+00'),
+	('main', 8, '2026-12-31 02:09:23.151352+00');
 INSERT INTO rundesk.river_queue VALUES
-	('rundesk-follow-up', '2026-12-31 00:54:55.200118+00', '{}', NULL, '2026-12-31 00:54:55.200118+00'),
-	('default', '2026-12-31 00:54:55.205215+00', '{}', NULL, '2026-12-31 00:54:55.205215+00');
+	('rundesk-follow-up', '2026-12-31 02:09:23.505602+00', '{}', NULL, '2026-12-31 02:09:23.505602+00'),
+	('default', '2026-12-31 02:09:23.508991+00', '{}', NULL, '2026-12-31 02:09:23.508991+00');
 INSERT INTO rundesk.run_changes VALUES
-	('01a2c997-c0ef-7b2a-ab81-029a34989d21', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]', 1, NULL, '2026-12-31 00:54:55.562017+00'),
-	('01a2c997-c0ef-7b2a-ab81-029a34989d21', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]', 2, NULL, '2026-12-31 00:54:55.607647+00');
+	('01a2c9db-ee76-7813-af60-a0aa439636d6', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]', 1, NULL, '2026-12-31 02:09:23.608125+00'),
+	('01a2c9db-ee76-7813-af60-a0aa439636d6', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]', 2, NULL, '2026-12-31 02:09:23.615749+00');
 INSERT INTO rundesk.run_events OVERRIDING SYSTEM VALUE VALUES
-	('01a2c997-bf0c-79be-bc12-f4d6dd14b8bf', 1, 'queued', 'Clerk', '2026-12-31 00:54:55.012832+00'),
-	('01a2c997-bf0c-79be-bc12-f4d6dd14b8bf', 2, 'cancelled', 'Clerk', '2026-12-31 00:54:55.089832+00'),
-	('01a2c997-bf9e-72a3-af68-3544f162f33d', 3, 'queued', 'Clerk', '2026-12-31 00:54:55.143816+00'),
-	('01a2c997-bf9e-72a3-af68-3544f162f33d', 4, 'expired', '', '2026-12-31 00:54:55.351418+00'),
-	('01a2c997-c0ef-7b2a-ab81-029a34989d21', 5, 'queued', 'Clerk', '2026-12-31 00:54:55.474699+00'),
-	('01a2c997-c0ef-7b2a-ab81-029a34989d21', 6, 'started', '', '2026-12-31 00:54:55.491378+00'),
-	('01a2c997-c0ef-7b2a-ab81-029a34989d21', 7, 'completed', '', '2026-12-31 00:54:55.612804+00'),
-	('01a2c997-c1d7-7e51-8919-668221560561', 8, 'queued', 'Clerk', '2026-12-31 00:54:55.709769+00'),
-	('01a2c997-c1d7-7e51-8919-668221560561', 9, 'started', '', '2026-12-31 00:54:55.721683+00'),
-	('01a2c997-c1d7-7e51-8919-668221560561', 10, 'completed', '', '2026-12-31 00:54:55.765463+00'),
-	('01a2c997-c26e-7867-a6d8-23778cc06fc5', 11, 'queued', 'Clerk', '2026-12-31 00:54:55.859143+00'),
-	('01a2c997-c26e-7867-a6d8-23778cc06fc5', 12, 'started', '', '2026-12-31 00:54:55.866103+00'),
-	('01a2c997-c26e-7867-a6d8-23778cc06fc5', 13, 'completed', '', '2026-12-31 00:54:55.887139+00'),
-	('01a2c997-c2b4-7c34-a4e7-1bb9cfcfcc30', 14, 'queued', 'Clerk', '2026-12-31 00:54:55.928323+00'),
-	('01a2c997-c2b4-7c34-a4e7-1bb9cfcfcc30', 15, 'started', '', '2026-12-31 00:54:55.932528+00'),
-	('01a2c997-c2b4-7c34-a4e7-1bb9cfcfcc30', 16, 'failed', '', '2026-12-31 00:54:55.973631+00'),
-	('01a2c997-c351-7286-a784-5cd689ed064c', 17, 'queued', 'Clerk', '2026-12-31 00:54:56.087332+00'),
-	('01a2c997-c351-7286-a784-5cd689ed064c', 18, 'started', '', '2026-12-31 00:54:56.092026+00'),
-	('01a2c997-c351-7286-a784-5cd689ed064c', 19, 'paused', 'Clerk', '2026-12-31 00:54:56.164982+00'),
-	('01a2c997-c3d6-72da-8897-e520af3c60cc', 20, 'queued', 'Clerk', '2026-12-31 00:54:56.222446+00'),
-	('01a2c997-c3d6-72da-8897-e520af3c60cc', 21, 'started', '', '2026-12-31 00:54:56.226766+00'),
-	('01a2c997-c3fb-7cc9-97bb-b7892f447585', 22, 'queued', 'Clerk', '2026-12-31 00:54:56.255464+00'),
-	('01a2c997-c3fb-7cc9-97bb-b7892f447585', 23, 'started', '', '2026-12-31 00:54:56.266077+00'),
-	('01a2c997-c464-7063-84da-52502d393bc5', 24, 'queued', 'Clerk', '2026-12-31 00:54:56.364339+00'),
-	('01a2c997-c4b6-72f2-a045-05c29f31bde1', 25, 'queued', 'Clerk', '2026-12-31 00:54:56.441464+00');
+	('01a2c9db-edfd-723f-8dff-6fd94a3ad1e6', 1, 'queued', 'Clerk', '2026-12-31 02:09:23.459139+00'),
+	('01a2c9db-edfd-723f-8dff-6fd94a3ad1e6', 2, 'cancelled', 'Clerk', '2026-12-31 02:09:23.477844+00'),
+	('01a2c9db-ee1f-7c02-b286-8480c9cf9e16', 3, 'queued', 'Clerk', '2026-12-31 02:09:23.490682+00'),
+	('01a2c9db-ee1f-7c02-b286-8480c9cf9e16', 4, 'expired', '', '2026-12-31 02:09:23.540208+00'),
+	('01a2c9db-ee76-7813-af60-a0aa439636d6', 5, 'queued', 'Clerk', '2026-12-31 02:09:23.577463+00'),
+	('01a2c9db-ee76-7813-af60-a0aa439636d6', 6, 'started', '', '2026-12-31 02:09:23.582471+00'),
+	('01a2c9db-ee76-7813-af60-a0aa439636d6', 7, 'completed', '', '2026-12-31 02:09:23.619641+00'),
+	('01a2c9db-eecf-7a6a-a422-fc3379877e62', 8, 'queued', 'Clerk', '2026-12-31 02:09:23.665745+00'),
+	('01a2c9db-eecf-7a6a-a422-fc3379877e62', 9, 'started', '', '2026-12-31 02:09:23.672048+00'),
+	('01a2c9db-eecf-7a6a-a422-fc3379877e62', 10, 'completed', '', '2026-12-31 02:09:23.680884+00'),
+	('01a2c9db-ef00-7816-9be9-6b445fb56cd9', 11, 'queued', 'Clerk', '2026-12-31 02:09:23.714842+00'),
+	('01a2c9db-ef00-7816-9be9-6b445fb56cd9', 12, 'started', '', '2026-12-31 02:09:23.717698+00'),
+	('01a2c9db-ef00-7816-9be9-6b445fb56cd9', 13, 'completed', '', '2026-12-31 02:09:23.728476+00'),
+	('01a2c9db-ef29-7608-86b0-fd0c11c5211a', 14, 'queued', 'Clerk', '2026-12-31 02:09:23.755795+00'),
+	('01a2c9db-ef29-7608-86b0-fd0c11c5211a', 15, 'started', '', '2026-12-31 02:09:23.758648+00'),
+	('01a2c9db-ef29-7608-86b0-fd0c11c5211a', 16, 'failed', '', '2026-12-31 02:09:23.774015+00'),
+	('01a2c9db-ef63-7be8-b444-1a435c5f59b5', 17, 'queued', 'Clerk', '2026-12-31 02:09:23.813576+00'),
+	('01a2c9db-ef63-7be8-b444-1a435c5f59b5', 18, 'started', '', '2026-12-31 02:09:23.816207+00'),
+	('01a2c9db-ef63-7be8-b444-1a435c5f59b5', 19, 'paused', 'Clerk', '2026-12-31 02:09:23.831031+00'),
+	('01a2c9db-ef89-7338-92e7-589b7e3d41b2', 20, 'queued', 'Clerk', '2026-12-31 02:09:23.851416+00'),
+	('01a2c9db-ef89-7338-92e7-589b7e3d41b2', 21, 'started', '', '2026-12-31 02:09:23.853871+00'),
+	('01a2c9db-ef98-7bfb-bbeb-7a91b152da4b', 22, 'queued', 'Clerk', '2026-12-31 02:09:23.866155+00'),
+	('01a2c9db-ef98-7bfb-bbeb-7a91b152da4b', 23, 'started', '', '2026-12-31 02:09:23.867934+00'),
+	('01a2c9db-efb7-7048-9961-08428af9ba47', 24, 'queued', 'Clerk', '2026-12-31 02:09:23.898191+00'),
+	('01a2c9db-efe2-7470-88b5-139cf8d684aa', 25, 'queued', 'Clerk', '2026-12-31 02:09:23.940963+00');
 INSERT INTO rundesk.run_failure_groups VALUES
-	('01a2c997-c26e-7867-a6d8-23778cc06fc5', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
-	('01a2c997-c2b4-7c34-a4e7-1bb9cfcfcc30', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
+	('01a2c9db-ef00-7816-9be9-6b445fb56cd9', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
+	('01a2c9db-ef29-7608-86b0-fd0c11c5211a', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
 INSERT INTO rundesk.run_failures VALUES
-	('01a2c997-c26e-7867-a6d8-23778cc06fc5', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-31 00:54:55.8831+00'),
-	('01a2c997-c2b4-7c34-a4e7-1bb9cfcfcc30', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-31 00:54:55.969739+00');
+	('01a2c9db-ef00-7816-9be9-6b445fb56cd9', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-31 02:09:23.726775+00'),
+	('01a2c9db-ef29-7608-86b0-fd0c11c5211a', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-31 02:09:23.772148+00');
 INSERT INTO rundesk.run_files VALUES
-	('01a2c997-c1d7-7e51-8919-668221560561', '30b80831-43be-4a65-9d7a-98481146ce2a'),
-	('01a2c997-c4b6-72f2-a045-05c29f31bde1', 'b008a4a3-c462-4673-9916-f42348ac4511');
+	('01a2c9db-eecf-7a6a-a422-fc3379877e62', '783eed07-716f-449c-93c0-684999ae3b99'),
+	('01a2c9db-efe2-7470-88b5-139cf8d684aa', '2a3a1dbb-4f0a-49e3-b9d4-6e5c2e28a586');
 INSERT INTO rundesk.runs VALUES
-	('01a2c997-bf0c-79be-bc12-f4d6dd14b8bf', '324cdee9-b87e-4bca-ac9c-103c049bc081', '8f4d26bbf63349c2a81cf1c1d6cf15cd871729ef330bd1ce82c6aa5308b4199d', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '324cdee9-b87e-4bca-ac9c-103c049bc081', NULL, '', '01a2c997-bf0c-79be-bc12-f4d6dd14b8bf', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-31 00:54:54.991559+00', NULL, '2026-12-31 00:54:54.991559+00', '2027-01-01 00:54:54.991559+00', NULL, NULL, NULL, NULL, NULL, '2026-12-31 00:54:55.088929+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0),
-	('01a2c997-bf9e-72a3-af68-3544f162f33d', 'c96fffb5-56d8-4e24-bca8-35288c4173f0', '8f4d26bbf63349c2a81cf1c1d6cf15cd871729ef330bd1ce82c6aa5308b4199d', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'c96fffb5-56d8-4e24-bca8-35288c4173f0', NULL, '', '01a2c997-bf9e-72a3-af68-3544f162f33d', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-31 00:54:55.139172+00', NULL, '2026-12-31 00:54:55.139172+00', '2026-12-31 00:54:55.175661+00', NULL, NULL, NULL, NULL, NULL, '2026-12-31 00:54:55.342441+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0),
-	('01a2c997-c0ef-7b2a-ab81-029a34989d21', '729f6707-35ca-49ad-8902-05b904211ec4', '77b2edf471454e5abc6bd101ac5f7d57fd1a13ee7b023ea9def14ccead00a26e', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, '729f6707-35ca-49ad-8902-05b904211ec4', NULL, '', '01a2c997-c0ef-7b2a-ab81-029a34989d21', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 125, 3600000, '2026-12-31 00:54:55.47294+00', NULL, '2026-12-31 00:54:55.47294+00', '2027-01-01 00:54:55.47294+00', NULL, '2026-12-31 00:54:55.486344+00', '2026-12-31 00:54:55.486344+00', NULL, '2026-12-31 00:54:55.608365+00', '2026-12-31 00:54:55.611329+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 00:54:55.486344+00', 19945, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c997-c1d7-7e51-8919-668221560561', '47f61ab1-0169-40a4-ba9a-24ead9408b50', 'fed1005dc47558b2960b9ef5b01aa3f8cdedf26a95534f48bb431abea169b3ac', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque+revised', 'export.release_test.Book', 'continue', true, '{"format": ["csv"], "columns": ["id", "title"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format"}, {"name": "columns", "text": ["ID", "Title"], "label": "Columns"}]', NULL, '47f61ab1-0169-40a4-ba9a-24ead9408b50', NULL, '', '01a2c997-c1d7-7e51-8919-668221560561', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"30b80831-43be-4a65-9d7a-98481146ce2a","name":"books-2026-12-31-0054.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 43, 3600000, '2026-12-31 00:54:55.705028+00', NULL, '2026-12-31 00:54:55.705028+00', '2027-01-01 00:54:55.705028+00', NULL, '2026-12-31 00:54:55.721252+00', '2026-12-31 00:54:55.721252+00', NULL, '2026-12-31 00:54:55.726646+00', '2026-12-31 00:54:55.763817+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 00:54:55.721252+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c997-c26e-7867-a6d8-23778cc06fc5', '44097a4e-f56f-43a4-a4e6-3e08bdefbf80', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '44097a4e-f56f-43a4-a4e6-3e08bdefbf80', NULL, '', '01a2c997-c26e-7867-a6d8-23778cc06fc5', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 21, 3600000, '2026-12-31 00:54:55.856561+00', NULL, '2026-12-31 00:54:55.856561+00', '2027-01-01 00:54:55.856561+00', NULL, '2026-12-31 00:54:55.865798+00', '2026-12-31 00:54:55.865798+00', NULL, '2026-12-31 00:54:55.880615+00', '2026-12-31 00:54:55.886565+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 00:54:55.865798+00', 19943, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c997-c2b4-7c34-a4e7-1bb9cfcfcc30', 'c6fd377e-8267-4641-8bee-2479426cd0bc', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'c6fd377e-8267-4641-8bee-2479426cd0bc', NULL, '', '01a2c997-c2b4-7c34-a4e7-1bb9cfcfcc30', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 41, 3600000, '2026-12-31 00:54:55.926091+00', NULL, '2026-12-31 00:54:55.926091+00', '2027-01-01 00:54:55.926091+00', NULL, '2026-12-31 00:54:55.93221+00', '2026-12-31 00:54:55.93221+00', NULL, '2026-12-31 00:54:55.969045+00', '2026-12-31 00:54:55.973235+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 00:54:55.93221+00', 19943, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"Book"}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}', 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c997-c351-7286-a784-5cd689ed064c', '541212f1-9fd3-4a83-8099-0745fe666545', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '541212f1-9fd3-4a83-8099-0745fe666545', NULL, '', '01a2c997-c351-7286-a784-5cd689ed064c', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 72, 3600000, '2026-12-31 00:54:56.083347+00', NULL, '2026-12-31 00:54:56.083347+00', '2027-01-01 00:54:56.163502+00', '2026-12-31 00:54:56.163502+00', '2026-12-31 00:54:56.09181+00', '2026-12-31 00:54:56.09181+00', NULL, '2026-12-31 00:54:56.1531+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 00:54:56.09181+00', 19943, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c997-c3d6-72da-8897-e520af3c60cc', '77ec6a12-1f09-436f-9d51-5b30cc5f9457', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '77ec6a12-1f09-436f-9d51-5b30cc5f9457', NULL, '', '01a2c997-c3d6-72da-8897-e520af3c60cc', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-31 00:54:56.217945+00', NULL, '2026-12-31 00:54:56.217945+00', '2027-01-01 00:54:56.217945+00', NULL, '2026-12-31 00:54:56.226536+00', '2026-12-31 00:54:56.226536+00', '2026-12-31 00:55:11.226585+00', '2026-12-31 00:54:56.232255+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 00:54:56.226536+00', 19943, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c997-c3fb-7cc9-97bb-b7892f447585', 'c4df4827-bf14-455a-8a69-7eb5aca3dd02', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'c4df4827-bf14-455a-8a69-7eb5aca3dd02', NULL, '', '01a2c997-c3fb-7cc9-97bb-b7892f447585', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-31 00:54:56.253507+00', NULL, '2026-12-31 00:54:56.253507+00', '2027-01-01 00:54:56.253507+00', NULL, '2026-12-31 00:54:56.265836+00', '2026-12-31 00:54:56.265836+00', '2026-12-31 00:55:11.265888+00', '2026-12-31 00:54:56.325028+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 00:54:56.265836+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c997-c464-7063-84da-52502d393bc5', 'e9982921-0b04-4838-a143-81a3fda902c5', '8b04845915879f38dbfbd3c2f04d6eb162fda59e675462e02199a68f2c792550', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, 'e9982921-0b04-4838-a143-81a3fda902c5', NULL, '', '01a2c997-c464-7063-84da-52502d393bc5', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-31 00:54:56.357211+00', NULL, '2026-12-31 00:54:56.357211+00', '2027-01-01 00:54:56.357211+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0),
-	('01a2c997-c4b6-72f2-a045-05c29f31bde1', 'a271fa7d-05e5-4354-be9b-f04c2a38fcdc', '2716b3f6fe7af428093f3da07a95467859b1e390ebbe4f5d368260b9fdd640e7', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["b008a4a3-c462-4673-9916-f42348ac4511"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "b008a4a3-c462-4673-9916-f42348ac4511", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"b008a4a3-c462-4673-9916-f42348ac4511","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1,"revision":1,"sound_at_start":2}}', NULL, NULL, '', '01a2c997-c4b6-72f2-a045-05c29f31bde1', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-31 00:54:56.438926+00', NULL, '2026-12-31 00:54:56.438926+00', '2027-01-01 00:54:56.438926+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0);
+	('01a2c9db-edfd-723f-8dff-6fd94a3ad1e6', '85b80cdf-7306-4543-a334-ec28bf0fb435', '8f4d26bbf63349c2a81cf1c1d6cf15cd871729ef330bd1ce82c6aa5308b4199d', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '85b80cdf-7306-4543-a334-ec28bf0fb435', NULL, '', '01a2c9db-edfd-723f-8dff-6fd94a3ad1e6', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-31 02:09:23.454658+00', NULL, '2026-12-31 02:09:23.454658+00', '2027-01-01 02:09:23.454658+00', NULL, NULL, NULL, NULL, NULL, '2026-12-31 02:09:23.477472+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0),
+	('01a2c9db-ee1f-7c02-b286-8480c9cf9e16', 'da927c74-0b8f-4556-8bd4-b9130b58047a', '8f4d26bbf63349c2a81cf1c1d6cf15cd871729ef330bd1ce82c6aa5308b4199d', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'da927c74-0b8f-4556-8bd4-b9130b58047a', NULL, '', '01a2c9db-ee1f-7c02-b286-8480c9cf9e16', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-31 02:09:23.488941+00', NULL, '2026-12-31 02:09:23.488941+00', '2026-12-31 02:09:23.499556+00', NULL, NULL, NULL, NULL, NULL, '2026-12-31 02:09:23.539461+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0),
+	('01a2c9db-ee76-7813-af60-a0aa439636d6', 'b36ba0d4-b408-4aa1-a391-35f3e62fe5f4', '77b2edf471454e5abc6bd101ac5f7d57fd1a13ee7b023ea9def14ccead00a26e', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, 'b36ba0d4-b408-4aa1-a391-35f3e62fe5f4', NULL, '', '01a2c9db-ee76-7813-af60-a0aa439636d6', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 36, 3600000, '2026-12-31 02:09:23.575354+00', NULL, '2026-12-31 02:09:23.575354+00', '2027-01-01 02:09:23.575354+00', NULL, '2026-12-31 02:09:23.582177+00', '2026-12-31 02:09:23.582177+00', NULL, '2026-12-31 02:09:23.616307+00', '2026-12-31 02:09:23.618676+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:09:23.582177+00', 2873, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c9db-eecf-7a6a-a422-fc3379877e62', '2b43c787-2225-4de1-9ddf-4dd133502f62', 'fed1005dc47558b2960b9ef5b01aa3f8cdedf26a95534f48bb431abea169b3ac', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque+revised', 'export.release_test.Book', 'continue', true, '{"format": ["csv"], "columns": ["id", "title"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format"}, {"name": "columns", "text": ["ID", "Title"], "label": "Columns"}]', NULL, '2b43c787-2225-4de1-9ddf-4dd133502f62', NULL, '', '01a2c9db-eecf-7a6a-a422-fc3379877e62', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"783eed07-716f-449c-93c0-684999ae3b99","name":"books-2026-12-31-0209.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 10, 3600000, '2026-12-31 02:09:23.66422+00', NULL, '2026-12-31 02:09:23.66422+00', '2027-01-01 02:09:23.66422+00', NULL, '2026-12-31 02:09:23.670945+00', '2026-12-31 02:09:23.670945+00', NULL, '2026-12-31 02:09:23.674492+00', '2026-12-31 02:09:23.680594+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:09:23.670945+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c9db-ef00-7816-9be9-6b445fb56cd9', '76c125cb-9ae4-478b-93d9-8a195eb3cdd0', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '76c125cb-9ae4-478b-93d9-8a195eb3cdd0', NULL, '', '01a2c9db-ef00-7816-9be9-6b445fb56cd9', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 11, 3600000, '2026-12-31 02:09:23.713162+00', NULL, '2026-12-31 02:09:23.713162+00', '2027-01-01 02:09:23.713162+00', NULL, '2026-12-31 02:09:23.717494+00', '2026-12-31 02:09:23.717494+00', NULL, '2026-12-31 02:09:23.724388+00', '2026-12-31 02:09:23.728111+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:09:23.717494+00', 2873, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c9db-ef29-7608-86b0-fd0c11c5211a', '10fa9ad7-3c53-4713-b802-40785cdce91e', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '10fa9ad7-3c53-4713-b802-40785cdce91e', NULL, '', '01a2c9db-ef29-7608-86b0-fd0c11c5211a', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 15, 3600000, '2026-12-31 02:09:23.754076+00', NULL, '2026-12-31 02:09:23.754076+00', '2027-01-01 02:09:23.754076+00', NULL, '2026-12-31 02:09:23.758422+00', '2026-12-31 02:09:23.758422+00', NULL, '2026-12-31 02:09:23.771782+00', '2026-12-31 02:09:23.773676+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:09:23.758422+00', 2873, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"Book"}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}', 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c9db-ef63-7be8-b444-1a435c5f59b5', 'b0824666-bd75-4d7d-a75d-77349976e8ac', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'b0824666-bd75-4d7d-a75d-77349976e8ac', NULL, '', '01a2c9db-ef63-7be8-b444-1a435c5f59b5', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 15, 3600000, '2026-12-31 02:09:23.812512+00', NULL, '2026-12-31 02:09:23.812512+00', '2027-01-01 02:09:23.830654+00', '2026-12-31 02:09:23.830654+00', '2026-12-31 02:09:23.815958+00', '2026-12-31 02:09:23.815958+00', NULL, '2026-12-31 02:09:23.829187+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:09:23.815958+00', 2873, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c9db-ef89-7338-92e7-589b7e3d41b2', 'b4d234c2-84d2-41e9-b0b5-7e87a42e6291', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'b4d234c2-84d2-41e9-b0b5-7e87a42e6291', NULL, '', '01a2c9db-ef89-7338-92e7-589b7e3d41b2', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-31 02:09:23.850097+00', NULL, '2026-12-31 02:09:23.850097+00', '2027-01-01 02:09:23.850097+00', NULL, '2026-12-31 02:09:23.85365+00', '2026-12-31 02:09:23.85365+00', '2026-12-31 02:09:38.853693+00', '2026-12-31 02:09:23.856843+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:09:23.85365+00', 2873, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c9db-ef98-7bfb-bbeb-7a91b152da4b', 'f64a7d1b-3da8-4679-9b84-13193b620297', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'f64a7d1b-3da8-4679-9b84-13193b620297', NULL, '', '01a2c9db-ef98-7bfb-bbeb-7a91b152da4b', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-31 02:09:23.865194+00', NULL, '2026-12-31 02:09:23.865194+00', '2027-01-01 02:09:23.865194+00', NULL, '2026-12-31 02:09:23.867716+00', '2026-12-31 02:09:23.867716+00', '2026-12-31 02:09:38.867753+00', '2026-12-31 02:09:23.885992+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:09:23.867716+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
+	('01a2c9db-efb7-7048-9961-08428af9ba47', '2261e60d-ebbb-4fdf-8a43-72b34e4f271a', '8b04845915879f38dbfbd3c2f04d6eb162fda59e675462e02199a68f2c792550', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, '2261e60d-ebbb-4fdf-8a43-72b34e4f271a', NULL, '', '01a2c9db-efb7-7048-9961-08428af9ba47', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-31 02:09:23.895638+00', NULL, '2026-12-31 02:09:23.895638+00', '2027-01-01 02:09:23.895638+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0),
+	('01a2c9db-efe2-7470-88b5-139cf8d684aa', 'ac112ec0-fec9-45ad-9873-c70f0b899200', '2716b3f6fe7af428093f3da07a95467859b1e390ebbe4f5d368260b9fdd640e7', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["2a3a1dbb-4f0a-49e3-b9d4-6e5c2e28a586"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "2a3a1dbb-4f0a-49e3-b9d4-6e5c2e28a586", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"2a3a1dbb-4f0a-49e3-b9d4-6e5c2e28a586","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1,"revision":1,"sound_at_start":2}}', NULL, NULL, '', '01a2c9db-efe2-7470-88b5-139cf8d684aa', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-31 02:09:23.939154+00', NULL, '2026-12-31 02:09:23.939154+00', '2027-01-01 02:09:23.939154+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0);
 INSERT INTO rundesk.schema_versions VALUES
-	(1, 0, true, '2026-12-31 00:54:53.944733'),
-	(2, 1, true, '2026-12-31 00:54:53.952064'),
-	(3, 2, true, '2026-12-31 00:54:53.952925'),
-	(4, 3, true, '2026-12-31 00:54:54.105313');
+	(1, 0, true, '2026-12-31 02:09:23.153711'),
+	(2, 1, true, '2026-12-31 02:09:23.156738'),
+	(3, 2, true, '2026-12-31 02:09:23.157171'),
+	(4, 3, true, '2026-12-31 02:09:23.210991');
 INSERT INTO rundesk.selection_packs VALUES
-	('324cdee9-b87e-4bca-ac9c-103c049bc081', 0, '{21}', NULL, '21', '21'),
-	('c96fffb5-56d8-4e24-bca8-35288c4173f0', 0, '{95}', NULL, '95', '95'),
-	('729f6707-35ca-49ad-8902-05b904211ec4', 0, '{1,2}', NULL, '1', '2'),
-	('47f61ab1-0169-40a4-ba9a-24ead9408b50', 0, '{2,1}', NULL, '-9223372036854775808', '9223372036854775807'),
-	('44097a4e-f56f-43a4-a4e6-3e08bdefbf80', 0, '{8,9}', NULL, '8', '9'),
-	('c6fd377e-8267-4641-8bee-2479426cd0bc', 0, '{18,19,20}', NULL, '18', '20'),
-	('9d401ac6-3356-4b0f-a8a1-3f0136572b14', 0, '{91}', NULL, '91', '91'),
-	('541212f1-9fd3-4a83-8099-0745fe666545', 0, '{41,42,43}', NULL, '41', '43'),
-	('77ec6a12-1f09-436f-9d51-5b30cc5f9457', 0, '{51,52,53}', NULL, '51', '53'),
-	('c4df4827-bf14-455a-8a69-7eb5aca3dd02', 0, '{61,62,63}', NULL, '61', '63'),
-	('e9982921-0b04-4838-a143-81a3fda902c5', 0, '{71,72}', NULL, '71', '72');
+	('85b80cdf-7306-4543-a334-ec28bf0fb435', 0, '{21}', NULL, '21', '21'),
+	('da927c74-0b8f-4556-8bd4-b9130b58047a', 0, '{95}', NULL, '95', '95'),
+	('b36ba0d4-b408-4aa1-a391-35f3e62fe5f4', 0, '{1,2}', NULL, '1', '2'),
+	('2b43c787-2225-4de1-9ddf-4dd133502f62', 0, '{2,1}', NULL, '-9223372036854775808', '9223372036854775807'),
+	('76c125cb-9ae4-478b-93d9-8a195eb3cdd0', 0, '{8,9}', NULL, '8', '9'),
+	('10fa9ad7-3c53-4713-b802-40785cdce91e', 0, '{18,19,20}', NULL, '18', '20'),
+	('9f8332ae-2e74-4812-b4f8-6b641d67297e', 0, '{91}', NULL, '91', '91'),
+	('b0824666-bd75-4d7d-a75d-77349976e8ac', 0, '{41,42,43}', NULL, '41', '43'),
+	('b4d234c2-84d2-41e9-b0b5-7e87a42e6291', 0, '{51,52,53}', NULL, '51', '53'),
+	('f64a7d1b-3da8-4679-9b84-13193b620297', 0, '{61,62,63}', NULL, '61', '63'),
+	('2261e60d-ebbb-4fdf-8a43-72b34e4f271a', 0, '{71,72}', NULL, '71', '72');
 INSERT INTO rundesk.selections VALUES
-	('324cdee9-b87e-4bca-ac9c-103c049bc081', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-31 00:54:54.909976+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('c96fffb5-56d8-4e24-bca8-35288c4173f0', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-31 00:54:55.094415+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('729f6707-35ca-49ad-8902-05b904211ec4', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-31 00:54:55.452499+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('47f61ab1-0169-40a4-ba9a-24ead9408b50', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-31 00:54:55.691516+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('44097a4e-f56f-43a4-a4e6-3e08bdefbf80', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-31 00:54:55.838327+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('c6fd377e-8267-4641-8bee-2479426cd0bc', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-31 00:54:55.911285+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('9d401ac6-3356-4b0f-a8a1-3f0136572b14', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-31 00:54:56.024041+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('541212f1-9fd3-4a83-8099-0745fe666545', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-31 00:54:56.063575+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('77ec6a12-1f09-436f-9d51-5b30cc5f9457', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-31 00:54:56.197877+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('c4df4827-bf14-455a-8a69-7eb5aca3dd02', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-31 00:54:56.241952+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('e9982921-0b04-4838-a143-81a3fda902c5', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-31 00:54:56.336876+00', NULL, '{"id":"Chosen one by one"}', NULL);
+	('85b80cdf-7306-4543-a334-ec28bf0fb435', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-31 02:09:23.436343+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('da927c74-0b8f-4556-8bd4-b9130b58047a', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-31 02:09:23.479493+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('b36ba0d4-b408-4aa1-a391-35f3e62fe5f4', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-31 02:09:23.567138+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('2b43c787-2225-4de1-9ddf-4dd133502f62', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-31 02:09:23.657932+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('76c125cb-9ae4-478b-93d9-8a195eb3cdd0', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-31 02:09:23.705701+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('10fa9ad7-3c53-4713-b802-40785cdce91e', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-31 02:09:23.746995+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('9f8332ae-2e74-4812-b4f8-6b641d67297e', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-31 02:09:23.793973+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('b0824666-bd75-4d7d-a75d-77349976e8ac', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-31 02:09:23.807461+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('b4d234c2-84d2-41e9-b0b5-7e87a42e6291', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-31 02:09:23.843258+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('f64a7d1b-3da8-4679-9b84-13193b620297', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-31 02:09:23.85904+00', NULL, '{"id":"Chosen one by one"}', NULL),
+	('2261e60d-ebbb-4fdf-8a43-72b34e4f271a', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-31 02:09:23.889211+00', NULL, '{"id":"Chosen one by one"}', NULL);
 INSERT INTO rundesk.sessions VALUES
-	('\x9e3bf19a86a573b9745cdc6c24d03636eb456ea2acae20c0273b32e2155648a2', '\x7b22646561646c696e65223a22323032372d30312d30375430303a35343a35342e3930343837313736325a222c2276616c756573223a7b227374616d70223a223961613762663661623730393939613966633035663262353762626330663761222c2275736572223a2231222c22776179735f6261636b223a225b7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633939372d626630632d373962652d626331322d6634643664643134623862665c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633939372d626639652d373261332d616636382d3335343466313632663333645c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633939372d633065662d376232612d616238312d3032396133343938396432315c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633939372d633164372d376535312d383931392d3636383232313536303536315c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633939372d633236652d373836372d613664382d3233373738636330366663355c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633939372d633262342d376333342d613465372d3162623963666366636333305c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f617070726f76616c732f30316132633939372d633332612d373032622d383835312d6330353533643362336662635c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633939372d633335312d373238362d613738342d3563643638396564303634635c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633939372d633364362d373264612d383839372d6535323061663363363063635c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633939372d633366622d376363392d393762622d6237383932663434373538355c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633939372d633436342d373036332d383464612d3532353032643339336263355c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633939372d633462362d373266322d613034352d3035633239663331626465315c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d5d227d7d', '2027-01-07 00:54:54.904871+00');
+	('\x9644d974459cf298fd768dcf5f4b47cad3236d801dffb7fcf4ca08fb1b7e2df9', '\x7b22646561646c696e65223a22323032372d30312d30375430323a30393a32332e34333430363333345a222c2276616c756573223a7b227374616d70223a223230643463343163353338613763396234633961316439306131373736376232222c2275736572223a2231222c22776179735f6261636b223a225b7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633964622d656466642d373233662d386466662d3666643934613361643165365c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633964622d656531662d376330322d623238362d3834383063396366396531365c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633964622d656537362d373831332d616636302d6130616134333936333664365c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633964622d656563662d376136612d613432322d6663333337393837376536325c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633964622d656630302d373831362d396265392d3662343435666235366364395c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633964622d656632392d373630382d383662302d6664306331316335323131615c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f617070726f76616c732f30316132633964622d656635372d373164302d396165302d3138633261333535386336315c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633964622d656636332d376265382d623434342d3161343335633566353962355c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633964622d656638392d373333382d393265372d3538396237653364343162325c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633964622d656639382d376266622d626265622d3761393162313532646134625c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633964622d656662372d373034382d393936312d3038343238616639626134375c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633964622d656665322d373437302d383862352d3133396366386436383461615c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d5d227d7d', '2027-01-07 02:09:23.434063+00');
 INSERT INTO rundesk.sign_in_tries VALUES
-	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-31 01:09:54.723113+00'),
-	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-31 01:09:54.723387+00');
+	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-31 02:24:23.384042+00'),
+	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-31 02:24:23.384236+00');
 INSERT INTO rundesk.tenants OVERRIDING SYSTEM VALUE VALUES
-	(1, 'town', 'Town', '2026-12-31 00:54:54.296651+00');
+	(1, 'town', 'Town', '2026-12-31 02:09:23.275915+00');
 INSERT INTO rundesk.tokens OVERRIDING SYSTEM VALUE VALUES
-	(1, '\xc18221a1ad5912189b295bbcbeb6614a1ddad08a6590c4f42c28b05fbe8248d1', 1, 1, 'fixture', '2026-12-31 00:54:54.715069+00', NULL, 'null', NULL);
+	(1, '\xbc0e2248bfff4e759d520877155d88050288473c7aea1cef46e892ed6f34e8f8', 1, 1, 'fixture', '2026-12-31 02:09:23.381184+00', NULL, 'null', NULL);
+INSERT INTO rundesk.unplaced_events VALUES
+	(9, '1', 'books'),
+	(10, '1', 'books'),
+	(11, '1', 'books'),
+	(12, '1', 'books'),
+	(13, '1', 'books'),
+	(14, '1', 'books'),
+	(15, '1', 'books'),
+	(16, '1', 'books'),
+	(17, '1', 'books'),
+	(18, '1', 'books'),
+	(19, '1', 'books'),
+	(20, '1', 'books'),
+	(21, '1', 'books'),
+	(22, '1', 'books'),
+	(23, '1', 'books'),
+	(24, '1', 'books');
 INSERT INTO rundesk.users OVERRIDING SYSTEM VALUE VALUES
-	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$NUNPREw1T1NNSVFNTDJQSg$byq1hydL4oXnR/GmZTpp/L+B6nEXWZKz03ygoDESybU', false, 'UTC', false, 0, '2026-12-31 00:54:54.299988+00'),
-	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$RVNFR1FaTEZEVzZaNFlQUw$s9jKsNGplDa4YceXwpCKvPeJCrRQlQtXWYr3nqjLIrU', true, 'UTC', false, 0, '2026-12-31 00:54:54.51005+00');
+	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$WjRSNjRCRjI3Tk9JNkJWSg$yumtu7zYwGWOq8PPj1h6ExNgeo7TD7m4xKsjgZkjJes', false, 'UTC', false, 0, '2026-12-31 02:09:23.277167+00'),
+	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$RkNGNUVSTkJFS1ZOV0FCTw$l5uVdzzNt/hWQeV36NLImI25AaYBN7XrIbzxbTnxA+I', true, 'UTC', false, 0, '2026-12-31 02:09:23.330559+00');
 SELECT pg_catalog.setval('rundesk.audit_log_id_seq', 24, true);
 SELECT pg_catalog.setval('rundesk.chunk_numbers', 2, true);
+SELECT pg_catalog.setval('rundesk.deliveries_id_seq', 1, false);
 SELECT pg_catalog.setval('rundesk.journal_counts_id_seq', 1, false);
 SELECT pg_catalog.setval('rundesk.journal_staging_number_seq', 1, false);
 SELECT pg_catalog.setval('rundesk.river_job_id_seq', 11, true);
@@ -1115,10 +1205,20 @@ ALTER TABLE ONLY rundesk.audit_log
     ADD CONSTRAINT audit_log_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rundesk.call_gates
     ADD CONSTRAINT call_gates_pkey PRIMARY KEY (run_type);
+ALTER TABLE ONLY rundesk.deliveries
+    ADD CONSTRAINT deliveries_channel_subject_key UNIQUE (channel, subject);
+ALTER TABLE ONLY rundesk.deliveries
+    ADD CONSTRAINT deliveries_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rundesk.export_mark_packs
     ADD CONSTRAINT export_mark_packs_pkey PRIMARY KEY (export_id, number);
 ALTER TABLE ONLY rundesk.export_marks
     ADD CONSTRAINT export_marks_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.feed
+    ADD CONSTRAINT feed_pkey PRIMARY KEY (place);
+ALTER TABLE ONLY rundesk.feed_readers
+    ADD CONSTRAINT feed_readers_pkey PRIMARY KEY (channel);
+ALTER TABLE ONLY rundesk.feed_state
+    ADD CONSTRAINT feed_state_pkey PRIMARY KEY (only_row);
 ALTER TABLE ONLY rundesk.file_pieces
     ADD CONSTRAINT file_pieces_pkey PRIMARY KEY (file_id, number);
 ALTER TABLE ONLY rundesk.files
@@ -1133,6 +1233,8 @@ ALTER TABLE ONLY rundesk.journal_counts
     ADD CONSTRAINT journal_counts_pkey PRIMARY KEY (run_id, table_name, lane);
 ALTER TABLE ONLY rundesk.journal_rows
     ADD CONSTRAINT journal_rows_pkey PRIMARY KEY (table_name, row_id, run_id, chunk);
+ALTER TABLE ONLY rundesk.mail_opt_outs
+    ADD CONSTRAINT mail_opt_outs_pkey PRIMARY KEY (user_id);
 ALTER TABLE ONLY rundesk.memberships
     ADD CONSTRAINT memberships_pkey PRIMARY KEY (user_id, tenant_id);
 ALTER TABLE ONLY rundesk.notice_reads
@@ -1201,6 +1303,8 @@ ALTER TABLE ONLY rundesk.tokens
     ADD CONSTRAINT tokens_hash_key UNIQUE (hash);
 ALTER TABLE ONLY rundesk.tokens
     ADD CONSTRAINT tokens_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY rundesk.unplaced_events
+    ADD CONSTRAINT unplaced_events_pkey PRIMARY KEY (entry_id);
 ALTER TABLE ONLY rundesk.used_forms
     ADD CONSTRAINT used_forms_pkey PRIMARY KEY (id_hash);
 ALTER TABLE ONLY rundesk.users
@@ -1219,8 +1323,12 @@ CREATE INDEX approvals_undo ON rundesk.approvals USING btree (undo_of) WHERE (un
 CREATE INDEX audit_log_in_tenant ON rundesk.audit_log USING btree (tenant_id, id);
 CREATE INDEX audit_log_of_approval ON rundesk.audit_log USING btree (approval_id) WHERE (approval_id IS NOT NULL);
 CREATE INDEX audit_log_of_run ON rundesk.audit_log USING btree (run_id);
+CREATE INDEX deliveries_due ON rundesk.deliveries USING btree (channel, due_at, id) WHERE (state = 'waiting'::text);
+CREATE INDEX deliveries_expiring ON rundesk.deliveries USING btree (due_at);
+CREATE INDEX deliveries_in_state ON rundesk.deliveries USING btree (channel, state, id);
 CREATE INDEX export_marks_of_run ON rundesk.export_marks USING btree (run_id);
 CREATE INDEX export_marks_of_table ON rundesk.export_marks USING btree (table_name, tenant_id, made_at);
+CREATE INDEX feed_in_tenant ON rundesk.feed USING btree (tenant_id, place);
 CREATE INDEX files_expiring ON rundesk.files USING btree (expires_at) WHERE (expires_at IS NOT NULL);
 CREATE INDEX import_checks_of_file ON rundesk.import_checks USING btree (file_id);
 CREATE INDEX import_checks_queued ON rundesk.import_checks USING btree (asked_at) WHERE (lease_until IS NOT NULL);
@@ -1259,6 +1367,7 @@ CREATE TRIGGER append_only BEFORE DELETE OR UPDATE OR TRUNCATE ON rundesk.audit_
 CREATE TRIGGER follow_lanes BEFORE UPDATE ON rundesk.runs FOR EACH ROW WHEN ((new.kind ~~ '%+lanes%'::text)) EXECUTE FUNCTION rundesk.follow_lanes();
 CREATE TRIGGER forget_journal_rows AFTER DELETE ON rundesk.run_changes FOR EACH ROW WHEN ((old.journal IS NOT NULL)) EXECUTE FUNCTION rundesk.forget_journal_rows();
 CREATE TRIGGER keep_approved_trial BEFORE INSERT ON rundesk.runs FOR EACH ROW WHEN (((new.approval_id IS NOT NULL) AND (new.try_first = 0))) EXECUTE FUNCTION rundesk.keep_approved_trial();
+CREATE TRIGGER note_event AFTER INSERT ON rundesk.audit_log FOR EACH ROW EXECUTE FUNCTION rundesk.note_event();
 CREATE TRIGGER refuse_old_claim BEFORE UPDATE OF state ON rundesk.runs FOR EACH ROW WHEN (((old.state = 'pending'::text) AND (new.state = 'running'::text) AND ((new.trial_end IS NOT NULL) OR (new.rate_limit > 0)) AND (new.controlled_version IS DISTINCT FROM new.lock_version))) EXECUTE FUNCTION rundesk.refuse_old_claim();
 CREATE TRIGGER refuse_old_release BEFORE INSERT ON rundesk.approvals FOR EACH ROW WHEN (((new.retry_of IS NOT NULL) AND (COALESCE(current_setting('rundesk.knows_schema'::text, true), ''::text) = ''::text))) EXECUTE FUNCTION rundesk.refuse_old_release();
 CREATE TRIGGER refuse_old_release BEFORE INSERT ON rundesk.runs FOR EACH ROW WHEN ((((new.retry_of IS NOT NULL) OR ((new.approval_id IS NOT NULL) AND (new.mode = 'inline'::text))) AND (COALESCE(current_setting('rundesk.knows_schema'::text, true), ''::text) = ''::text))) EXECUTE FUNCTION rundesk.refuse_old_release();
