@@ -3,6 +3,7 @@ package rundesk
 import (
 	"context"
 	"io"
+	"io/fs"
 	"log/slog"
 	"time"
 
@@ -22,6 +23,9 @@ type Config struct {
 	Portals []interactions.Portal
 	// Brand is a logo, an accent colour and a style sheet of your own.
 	Brand Brand
+	// Languages holds a file for each language, such as de.json, that translates your labels and messages.
+	// Rundesk's own words are built in for English and German. A file for another language has those too.
+	Languages fs.FS
 
 	// DB, if set, is the application's own handle, on PostgreSQL through pgx. Its
 	// callbacks, plugins and logger apply to the handles that your work is given.

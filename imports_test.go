@@ -26,7 +26,7 @@ var mayImport = map[string]string{
 	// Front ends reach runs, records and accounts through the service alone.
 	"web":      "views frontend service declared input text models",
 	"frontend": "static service settings declared input text models",
-	"views":    "frontend",
+	"views":    "frontend text",
 
 	"service": "work declared store input postgres text models",
 	"jobs":    "work declared store input postgres text models",

@@ -14,6 +14,7 @@ import (
 	"github.com/rundesk/rundesk/internal/settings"
 	"github.com/rundesk/rundesk/internal/store/accounts"
 	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/internal/text/locale"
 )
 
 // Resolve is for package interactiontest. It takes an internal type, so no application can call it.
@@ -43,12 +44,15 @@ func (c *Config) options() (engine.Options, error) {
 		QueueTTL: c.QueueTTL, MaxAttempts: c.MaxAttempts, SyncTimeoutMax: c.SyncTimeoutMax, AsyncTimeoutMax: c.AsyncTimeoutMax,
 		KeepRuns: c.KeepRuns, KeepAudit: c.KeepAudit, MaxReplicationLag: c.MaxReplicationLag, Health: c.Health,
 	}
+	var err error
+	if o.Languages, err = locale.Load(c.Languages); err != nil {
+		problems = append(problems, fmt.Errorf("Config.Languages: %w", err))
+	}
 	for _, role := range c.Roles {
 		o.Roles = append(o.Roles, accounts.DeclaredRole(role))
 	}
 	problems = append(problems, accounts.CheckRoles(o.Roles))
 	if c.Identity != nil {
-		var err error
 		o.Identity, err = c.Identity.erase(c.Portals)
 		o.Directory, problems = o.Identity, append(problems, err)
 	}

@@ -27,6 +27,8 @@ type Actor struct {
 	TenantName string
 	// Zone is the time zone that the actor reads and types times in. For dates in SQL, see [Actor.Days].
 	Zone *time.Location
+	// Language is the tag, such as "de", of the language that the actor has chosen. If it is empty, pages follow the browser.
+	Language string
 }
 
 // HasRole reports whether the actor has any of the roles.

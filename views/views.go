@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/text/locale"
 )
 
 func own(ctx context.Context, path string) string { return ui.Prefix(ctx) + path }
@@ -19,4 +20,9 @@ func ownMarkup(ctx context.Context, cell ui.Cell) string {
 		return ""
 	}
 	return cell.Own(ctx)
+}
+
+// say writes a whole phrase in the reader's language.
+func say(ctx context.Context, format string, args ...any) string {
+	return locale.From(ctx).Say(format, args...)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
 )
@@ -69,7 +70,7 @@ func formatCell(cell service.Cell, zone *time.Location, timeLayout string) ui.Ce
 	case cell.Tones != nil:
 		shown.Text = badgeText(shown.Text, cell.Tones)
 	case cell.Currency != "":
-		shown.Text = words.Money(shown.Text, cell.Currency)
+		shown.Text = locale.English.Money(shown.Text, cell.Currency)
 	case cell.Quantity:
 		shown.Text = words.Grouped(shown.Text)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/text/words"
@@ -86,7 +87,7 @@ func (r renderer) describe(block content.Block) (ui.Content, error) {
 func figureOf(block content.Block) *ui.Figure {
 	format := func(number string) string {
 		if block.Currency != "" {
-			return words.Money(number, block.Currency)
+			return locale.English.Money(number, block.Currency)
 		}
 		return words.Grouped(number)
 	}

@@ -57,7 +57,7 @@ func (f *formPage) show(problem error) error {
 	status := http.StatusOK
 	page.Preview, page.Previewable = f.preview, action.Previews()
 	if f.form.Undoable() {
-		page.Undo = "This can be undone for " + words.Span(action.Work.UndoFor) + " after it has run."
+		page.Undo = "This can be undone for " + message.Span(action.Work.UndoFor).String() + " after it has run."
 	}
 	if action.Row != nil && !f.isFollowUp() {
 		page.Templates, page.Submit.Label = f.templates(), "Check the file"

@@ -8,21 +8,24 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/locale"
 )
 
-// place is a portal as one person has entered it. It makes the addresses within it, and writes times in their zone.
+// place is a portal as one person has entered it. It makes the addresses within it, and writes in their language and zone.
 type place struct {
 	portal *catalog.Portal
 	actor  catalog.Actor
+	// lang is the reader's language. A request has it before it has the rest.
+	lang *locale.Language
 	// root is the portal's path, with the tenant filled in.
 	root string
 	// showsTenants is set in a portal that lists several tenants' runs together.
 	showsTenants bool
 }
 
-func newPlace(declared *catalog.Catalog, portal *catalog.Portal, actor catalog.Actor) place {
+func newPlace(declared *catalog.Catalog, portal *catalog.Portal, actor catalog.Actor, lang *locale.Language) place {
 	return place{
-		portal: portal, actor: actor, root: portal.Root(actor.TenantSlug),
+		portal: portal, actor: actor, lang: lang, root: portal.Root(actor.TenantSlug),
 		showsTenants: !portal.HasTenants() && declared.HasTenants(),
 	}
 }
@@ -46,7 +49,9 @@ func (p place) receiptURL(receipt *service.Receipt) string {
 }
 
 // when writes a time in the reader's zone.
-func (p place) when(at time.Time, layout string) string { return at.In(p.actor.Zone).Format(layout) }
+func (p place) when(at time.Time, layout string) string {
+	return p.lang.Time(at.In(p.actor.Zone), layout)
+}
 
 // withTenantHeader heads a table, with a last column for the tenant where several are listed.
 func (p place) withTenantHeader(labels ...string) []ui.Header {

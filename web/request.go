@@ -14,6 +14,7 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/httpbase"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/locale"
 )
 
 // request is one request for a page, with as much as is known of who makes it.
@@ -34,7 +35,15 @@ type request struct {
 
 func (s *server) newRequest(w http.ResponseWriter, r *http.Request) *request {
 	ctx := ui.WithBrand(ui.WithPrefix(r.Context(), s.Prefix()), s.Brand)
-	return &request{server: s, Exchange: s.Begin(w, r), ctx: ctx, query: r.URL.Query()}
+	c := &request{server: s, Exchange: s.Begin(w, r), ctx: ctx, query: r.URL.Query()}
+	c.chooseLanguage("")
+	return c
+}
+
+// chooseLanguage writes in the language that the reader has chosen, or else in their browser's.
+func (c *request) chooseLanguage(chosen string) {
+	c.lang = c.Service.Catalog.Languages.Choose(chosen, c.R.Header.Get("Accept-Language"))
+	c.ctx = locale.With(c.ctx, c.lang)
 }
 
 // keyParam returns a record's key from a segment of the path, without the tilde that may guard it.

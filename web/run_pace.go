@@ -17,14 +17,14 @@ func (p runPage) addPace(page *ui.Run) error {
 	run := p.run
 	pace, err := run.Pace()
 	if !run.Active() && run.StartedAt != nil {
-		page.Pace = append(page.Pace, "Took "+words.Span(run.FinishedAt.Sub(*run.StartedAt)))
+		page.Pace = append(page.Pace, "Took "+message.Span(run.FinishedAt.Sub(*run.StartedAt)).String())
 	}
 	tooFew := !run.Active() && (run.Progress().Done < 2 || run.Succeeded == 0)
 	if pace.PerSecond > 0 && run.Total > 0 && !tooFew {
 		page.Pace = append(page.Pace, rateText(run, pace.PerSecond))
 	}
 	if pace.Left > 0 {
-		page.Pace = append(page.Pace, "About "+words.Span(pace.Left)+" left")
+		page.Pace = append(page.Pace, "About "+message.Span(pace.Left).String()+" left")
 	}
 	if pace.Standstill > 0 {
 		page.Pace = append(page.Pace, message.New("Nothing has moved for %s", message.Span(pace.Standstill)).String())

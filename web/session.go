@@ -112,10 +112,13 @@ func (s *server) sessionFailed(w http.ResponseWriter, r *http.Request, err error
 func (c *request) identify(tenant string) (err error) {
 	if c.Service.Identity() != nil {
 		c.caller, err = c.Service.AsHostUser(c.R, service.FromForm, tenant)
-		return err
+	} else {
+		login := service.Login{UserID: c.sessions.GetString(c.ctx, userKey), Stamp: c.sessions.GetString(c.ctx, stampKey)}
+		c.caller, err = c.Service.AsSignedIn(c.ctx, login, tenant)
 	}
-	login := service.Login{UserID: c.sessions.GetString(c.ctx, userKey), Stamp: c.sessions.GetString(c.ctx, stampKey)}
-	c.caller, err = c.Service.AsSignedIn(c.ctx, login, tenant)
+	if c.caller != nil {
+		c.chooseLanguage(c.caller.Actor.Language)
+	}
 	return err
 }
 

@@ -31,6 +31,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/desk"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/internal/work/runfiles"
@@ -60,6 +61,7 @@ type Options struct {
 	Identity    *accounts.Host
 	Roles       []accounts.DeclaredRole
 	Prefix      string
+	Languages   *locale.Set
 	DatabaseURL string
 	Local       localpg.Options
 
@@ -111,7 +113,7 @@ func New(ctx context.Context, o Options) (*Engine, error) {
 		}
 	}
 	declared, err := compile.Build(o.Portals, compile.Rules{
-		Namer: namer, Prefix: o.Prefix, Icons: ui.Icons(),
+		Namer: namer, Prefix: o.Prefix, Languages: o.Languages, Icons: ui.Icons(),
 		Storage: append(slices.Collect(maps.Keys(o.Storage)), PostgresStorage, DirectoryStorage),
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rundesk/rundesk/internal/store/journal"
+	"github.com/rundesk/rundesk/internal/text/locale"
 )
 
 // Catalog is everything that an application has declared, once package compile has checked it and filled in the defaults.
@@ -14,6 +15,8 @@ type Catalog struct {
 	Portals []*Portal
 	// Prefix is the path that the handler is mounted at. Each portal's Path begins with it.
 	Prefix string
+	// Languages are those that staff can read the application in.
+	Languages *locale.Set
 }
 
 // Portal returns the portal with that name, or nil.

@@ -20,6 +20,7 @@ type Actor struct {
 	TenantSlug string
 	TenantName string
 	Zone       *time.Location
+	Language   string
 }
 
 // Scope narrows a query to what an actor may reach.

@@ -11,11 +11,14 @@ import (
 	"gorm.io/gorm/schema"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/text/locale"
 )
 
 // Rules is what Build checks declarations against.
 type Rules struct {
 	Namer schema.Namer
+	// Languages is nil for the built-in ones.
+	Languages *locale.Set
 	// Prefix is the path that the handler is mounted at, or "".
 	Prefix  string
 	Icons   []string
@@ -44,7 +47,7 @@ func Build(portals []*catalog.Portal, rules Rules) (*catalog.Catalog, error) {
 	for _, portal := range portals {
 		portal.Path = rules.Prefix + portal.Path
 	}
-	return &catalog.Catalog{Portals: portals, Prefix: rules.Prefix}, nil
+	return &catalog.Catalog{Portals: portals, Prefix: rules.Prefix, Languages: cmp.Or(rules.Languages, locale.BuiltIn())}, nil
 }
 
 // builder walks the declarations, and collects their faults.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/text/locale"
 )
 
 // axis is a range of round numbers that holds a chart's values, and zero. It is worked out in decimals, since a
@@ -75,7 +75,7 @@ func short(number decimal.Decimal, currency string) string {
 		text = size.Shift(-power/3*3).String() + []string{"K", "M", "B", "T"}[power/3-1]
 	}
 	if currency != "" {
-		symbol, _, _ := strings.Cut(words.Money("0", currency), "0")
+		symbol, _, _ := strings.Cut(locale.English.Money("0", currency), "0")
 		text = symbol + text
 	}
 	if number.IsNegative() {

@@ -3,10 +3,13 @@ package message
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/shopspring/decimal"
 
 	"github.com/rundesk/rundesk/internal/text/words"
 )
@@ -23,51 +26,37 @@ type Arg struct {
 	Text   *Text          `json:"t,omitempty"`
 	// Instant is shown to the minute, in UTC unless [Text.In] has given it a zone.
 	Instant *time.Time `json:"at,omitempty"`
+	// Decimal goes with String, which is then a number with a point in it.
+	Decimal bool `json:"decimal,omitempty"`
 	// FullStop goes with Text, which is then shown with a full stop at its end.
 	FullStop bool `json:"stop,omitempty"`
 }
 
-// argOf stores a value that was given to New. One of any other type is stored as it prints.
+// argOf stores a value that was given to New. One that is no message and no plain number is stored as it prints.
 func argOf(value any) Arg {
 	switch v := value.(type) {
 	case Text:
 		return Arg{Text: &v}
-	case int:
-		return Arg{Int: new(int64(v))}
-	case int64:
-		return Arg{Int: &v}
-	case float64:
-		// JSON has no NaN or infinity.
-		if !math.IsNaN(v) && !math.IsInf(v, 0) {
-			return Arg{Float: &v}
-		}
+	case decimal.Decimal:
+		return Arg{String: new(v.String()), Decimal: true}
+	case fmt.Stringer, fmt.Formatter, error:
+		return Arg{String: new(fmt.Sprint(value))}
+	}
+	switch v := reflect.ValueOf(value); {
+	case v.CanInt():
+		return Arg{Int: new(v.Int())}
+	case v.CanUint() && v.Uint() <= math.MaxInt64:
+		return Arg{Int: new(int64(v.Uint()))}
+	// JSON has no NaN or infinity.
+	case v.CanFloat() && !math.IsNaN(v.Float()) && !math.IsInf(v.Float(), 0):
+		return Arg{Float: new(v.Float())}
 	}
 	return Arg{String: new(fmt.Sprint(value))}
 }
 
-// value returns what package fmt is given for the argument.
-func (a Arg) value() any {
-	switch {
-	case a.String != nil:
-		return *a.String
-	case a.Int != nil:
-		return *a.Int
-	case a.Float != nil:
-		return *a.Float
-	case a.Number != nil:
-		return words.Number(*a.Number)
-	case a.Span != nil:
-		return words.Span(*a.Span)
-	case a.Date != nil:
-		return time.Date(a.Date[0], time.Month(a.Date[1]), a.Date[2], 0, 0, 0, 0, time.UTC).Format("2 Jan 2006")
-	case a.Instant != nil:
-		return a.Instant.Format("2 Jan 2006, 15:04 MST")
-	case a.Text != nil && a.FullStop:
-		return strings.TrimSpace(strings.TrimSuffix(a.Text.String(), ".")) + "."
-	case a.Text != nil:
-		return a.Text.String()
-	}
-	return ""
+// Decimal is a plain decimal number, such as -1204.50, to be shown with the reader's decimal mark.
+func Decimal(number string) Text {
+	return Text{ID: "%s", Args: []Arg{{String: &number, Decimal: true}}}
 }
 
 // Number is n with separators: 1,204.
@@ -114,14 +103,14 @@ func Size(bytes int64) Text {
 	if bytes < step {
 		return Count(bytes, "byte", "bytes")
 	}
-	formats := []string{"%s KB", "%s MB", "%s GB", "%s TB"}
+	units := []string{"KB", "MB", "GB", "TB"}
 	round := func(size float64) float64 { return math.Round(size*10) / 10 }
 	size, unit := float64(bytes)/step, 0
-	for round(size) >= step && unit < len(formats)-1 {
+	for round(size) >= step && unit < len(units)-1 {
 		size /= step
 		unit++
 	}
-	return New(formats[unit], strconv.FormatFloat(round(size), 'f', -1, 64))
+	return New("%s %s", Decimal(strconv.FormatFloat(round(size), 'f', -1, 64)), units[unit])
 }
 
 // Sentence is a subject followed by what is said of it, such as a field's label and its problem.
@@ -136,13 +125,25 @@ func Count[N int | int64](n N, one, many string) Text {
 }
 
 // Agree is one if n is 1, and otherwise many.
-func Agree[N int | int64](n N, one, many string) Text { return Label(words.Agree(n, one, many)) }
+func Agree[N int | int64](n N, one, many string) Text {
+	text := Label(words.Agree(n, one, many))
+	text.Counted = &Counted{N: int64(n), Many: Label(many).ID}
+	return text
+}
 
 // Title names a request by its action and the number of its targets: Archive 1,204 orders.
 // label has braces where the targets go, as for [words.Phrase].
 func Title(label string, targets int64, noun, nouns string) Text {
-	if targets == 0 || !strings.Contains(label, "{") {
+	if targets == 0 {
+		return Phrase(label, Text{})
+	}
+	return Phrase(label, Count(targets, noun, nouns))
+}
+
+// Phrase puts targets, which may be zero, where an action's label has braces.
+func Phrase(label string, targets Text) Text {
+	if targets.IsZero() || !strings.Contains(label, "{") {
 		return Label(words.Phrase(label, ""))
 	}
-	return Text{ID: words.Phrase(Label(label).ID, "%s"), Args: []Arg{{Text: new(Count(targets, noun, nouns))}}}
+	return Text{ID: words.Phrase(Label(label).ID, "%s"), Args: []Arg{{Text: &targets}}}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 // Text is a message that has not been put into words yet. The zero Text is no message.
@@ -14,30 +16,51 @@ import (
 type Text struct {
 	ID   string `json:"id"`
 	Args []Arg  `json:"args,omitempty"`
+	// Counted is set if the wording agrees with a number.
+	Counted *Counted `json:"counted,omitempty"`
+}
+
+// Counted is what a language needs in order to choose among its own plural forms.
+type Counted struct {
+	N int64 `json:"n"`
+	// Many is the English format for any number but 1, under which the forms are found.
+	Many string `json:"many"`
 }
 
 // New returns a message with a format of package fmt as its id. An argument may be another
 // Text. If the arguments cannot be stored so that they print the same, the result is a [Literal].
 func New(format string, args ...any) Text {
-	english := fmt.Sprintf(format, args...)
+	printed := fmt.Sprintf(format, args...)
 	text := Text{ID: format}
 	for _, value := range args {
 		arg := argOf(value)
 		// A format such as %.4s shows a part on purpose. The rest must not be stored.
-		if arg.String != nil && !shows(english, *arg.String) {
-			return Literal(english)
+		if arg.String != nil && !shows(printed, *arg.String) {
+			return Literal(printed)
 		}
 		text.Args = append(text.Args, arg)
 	}
-	if text.String() != english {
-		return Literal(english)
+	if text.String() != printed {
+		return Literal(printed)
 	}
 	return text
 }
 
-// shows reports whether the whole of value appears in english, quoted or not.
-func shows(english, value string) bool {
-	return strings.Contains(english, value) || strings.Contains(english, strconv.Quote(value))
+// Plural is like [New], with the format that agrees with n. n is no argument unless it is given again:
+//
+//	Plural(n, "%s was left alone.", "%s were left alone.", Number(n))
+func Plural[N int | int64](n N, one, many string, args ...any) Text {
+	format := words.Agree(n, one, many)
+	text := New(format, args...)
+	if text.ID == format {
+		text.Counted = &Counted{N: int64(n), Many: many}
+	}
+	return text
+}
+
+// shows reports whether the whole of value appears in printed, quoted or not.
+func shows(printed, value string) bool {
+	return strings.Contains(printed, value) || strings.Contains(printed, strconv.Quote(value))
 }
 
 // Literal returns text that is never translated, such as what a person typed.
@@ -73,20 +96,11 @@ func (t Text) IsZero() bool { return t.ID == "" }
 
 // IsLiteral reports whether the message is what [Literal] makes, and so has nothing to translate.
 func (t Text) IsLiteral() bool {
-	return t.IsZero() || t.ID == "%s" && len(t.Args) == 1 && t.Args[0].String != nil
+	return t.IsZero() || t.ID == "%s" && len(t.Args) == 1 && t.Args[0].String != nil && !t.Args[0].Decimal
 }
 
 // String returns the message in English.
-func (t Text) String() string {
-	if t.IsLiteral() && !t.IsZero() {
-		return *t.Args[0].String
-	}
-	values := make([]any, len(t.Args))
-	for i, arg := range t.Args {
-		values[i] = arg.value()
-	}
-	return fmt.Sprintf(t.ID, values...)
-}
+func (t Text) String() string { return t.Render(english{}) }
 
 // Rewrite passes a message through an edit such as redaction. One that the edit would change,
 // as a whole or in any part, becomes a [Literal], so that no argument keeps what was taken out.
@@ -110,9 +124,9 @@ func Strings(texts map[string]Text) map[string]string {
 	if texts == nil {
 		return nil
 	}
-	english := make(map[string]string, len(texts))
+	printed := make(map[string]string, len(texts))
 	for name, text := range texts {
-		english[name] = text.String()
+		printed[name] = text.String()
 	}
-	return english
+	return printed
 }

@@ -1,12 +1,10 @@
-// Package words writes numbers, counts and spans of time in English. Outside the
-// front ends, use package message, which puts off the choice of language.
+// Package words writes numbers and counts in English, for JSON, logs and the command line.
+// For what staff read, use package message, which puts off the choice of language.
 package words
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Number writes n with separators: 1,204.
@@ -59,28 +57,6 @@ func Title(label string, targets int64, noun, nouns string) string {
 		return Phrase(label, "")
 	}
 	return Phrase(label, Count(targets, noun, nouns))
-}
-
-// Span writes a duration in at most two units: 4 min 10 s.
-func Span(d time.Duration) string {
-	seconds := int64(d.Round(time.Second).Seconds())
-	pair := func(large int64, largeUnit string, small int64, smallUnit string) string {
-		if small == 0 {
-			return fmt.Sprintf("%d %s", large, largeUnit)
-		}
-		return fmt.Sprintf("%d %s %d %s", large, largeUnit, small, smallUnit)
-	}
-	switch {
-	case d < time.Second:
-		return "under a second"
-	case seconds < 60:
-		return fmt.Sprintf("%d s", seconds)
-	case seconds < 3600:
-		return pair(seconds/60, "min", seconds%60, "s")
-	case seconds >= 48*3600:
-		return pair(seconds/86400, "days", seconds%86400/3600, "h")
-	}
-	return pair(seconds/3600, "h", seconds%3600/60, "min")
 }
 
 // Capitalize puts text's first letter in upper case.
