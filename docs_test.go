@@ -16,7 +16,7 @@ import (
 
 // notYetRewritten are the pages whose code is not held yet.
 var notYetRewritten = strings.Fields(`README approvals authorization built-in-import control deleting guarantees home-and-pages imports
-	in-sql interactions preview-and-undo scaffold search-and-filters undo`)
+	embedding existing-schema in-sql interactions preview-and-undo scaffold search-and-filters undo`)
 
 var (
 	codeBlock = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```")

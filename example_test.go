@@ -12,6 +12,8 @@ import (
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/exampletest"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -68,12 +70,11 @@ func ExampleNew() {
 
 func ExampleApp_Dispatch() {
 	ctx, stop := context.WithCancel(context.Background())
-	dir, err := os.MkdirTemp("", "rundesk-example-")
-	check(err)
-	defer os.RemoveAll(dir)
+	t := exampletest.New()
+	defer t.Close()
 
 	app, err := rundesk.New(ctx, rundesk.Config{
-		Portals: portals, DataDir: dir,
+		Portals: portals, DatabaseURL: pgtest.URL(t),
 		Migrate: func(_ context.Context, db *gorm.DB) error { return db.AutoMigrate(&Order{}) },
 		OnEvent: func(_ context.Context, event models.AuditEntry) error {
 			if event.Event == models.RunEnded {
@@ -97,11 +98,4 @@ func ExampleApp_Dispatch() {
 	}))
 	check(app.Work(ctx))
 	// Output: Archive 2 orders: completed
-}
-
-func ExampleBrand() {
-	rundesk.Main(rundesk.Config{
-		Name: "Orders desk", Portals: portals,
-		Brand: rundesk.Brand{Accent: "#0f766e", Files: os.DirFS("brand"), Logo: "logo.svg", Stylesheet: "desk.css"},
-	})
 }

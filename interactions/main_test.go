@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/rundesk/rundesk/internal/testkit/leaktest"
+	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 )
 
-func TestMain(m *testing.M) { os.Exit(leaktest.Check(m.Run())) }
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -32,17 +31,18 @@ func join(ctx context.Context, db *gorm.DB, office *rundesk.App, by *User, email
 
 func joinHandler(db *gorm.DB, office *rundesk.App) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		user, err := signedIn(db, r)
-		if err == nil && user == nil {
+		id := sessions.GetString(r.Context(), "user")
+		if id == "" {
 			http.Error(w, "Sign in first.", http.StatusUnauthorized)
 			return
 		}
+		var user User
+		err := db.WithContext(r.Context()).Take(&user, "id = ?", id).Error
 		if err == nil {
-			err = join(r.Context(), db, office, user, r.FormValue("email"))
+			err = join(r.Context(), db, office, &user, r.FormValue("email"))
 		}
 		if err != nil {
-			log.Print(err)
-			http.Error(w, "The member was not added.", http.StatusInternalServerError)
+			fail(w, err)
 			return
 		}
 		fmt.Fprintln(w, "Welcome.")

@@ -1,86 +1,74 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
+	"crypto/subtle"
 	"fmt"
+	"log"
 	"net/http"
-	"strconv"
+	"os"
+	"strings"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
-
-	"github.com/rundesk/rundesk"
-	ix "github.com/rundesk/rundesk/interactions"
 )
 
-// User is the application's own. It signs in by a secret link, which stands for whatever yours does.
-type User struct {
-	ID     uuid.UUID `gorm:"type:uuid"`
-	Name   string
-	ClubID int64
-	Role   string
-	Secret string `gorm:"uniqueIndex"`
-}
-
-func identity(db *gorm.DB) *rundesk.Identity {
-	return &rundesk.Identity{
-		SignInURL: "/sign-in", SignOutURL: "/sign-out",
-		Current: func(r *http.Request) (string, error) {
-			user, err := signedIn(db, r)
-			if user == nil {
-				return "", err
-			}
-			return user.ID.String(), nil
-		},
-		Load: func(_ context.Context, db *gorm.DB, id, club string) (*ix.Actor, error) {
-			var user User
-			err := db.Limit(1).Find(&user, "id = ?", id).Error
-			if err != nil || user.ID == uuid.Nil || strconv.FormatInt(user.ClubID, 10) != club {
-				return nil, err
-			}
-			return &ix.Actor{Name: user.Name, Roles: []string{user.Role}, TenantName: "Club " + club}, nil
-		},
-		Tenants: func(_ context.Context, db *gorm.DB, id string) (clubs []string, err error) {
-			err = db.Model(&User{}).Where("id = ?", id).Pluck("club_id", &clubs).Error
-			return clubs, err
-		},
-	}
-}
-
-const sessionCookie = "club_session"
-
-func signedIn(db *gorm.DB, r *http.Request) (*User, error) {
+// addSignIn uses single sign-on if OIDC_ISSUER is set, and otherwise a link that it prints.
+func addSignIn(ctx context.Context, routes *http.ServeMux, db *gorm.DB, address string) error {
+	first := User{ID: uuid.New(), Name: "The secretary", Email: cmp.Or(os.Getenv("FIRST_USER"), "secretary@example.com"), ClubID: 1, Role: "staff"}
 	var user User
-	cookies := r.CookiesNamed(sessionCookie)
-	if len(cookies) == 0 {
-		return nil, nil
+	if err := db.Attrs(first).FirstOrCreate(&user).Error; err != nil {
+		return err
 	}
-	switch err := db.WithContext(r.Context()).Take(&user, "secret = ?", cookies[0].Value).Error; {
-	case errors.Is(err, gorm.ErrRecordNotFound):
-		return nil, nil
-	case err != nil:
-		return nil, err
+	routes.HandleFunc("POST /sign-out", signOut)
+
+	if issuer := os.Getenv("OIDC_ISSUER"); issuer != "" {
+		sso, err := newSSO(ctx, db, issuer, address+"/signed-in")
+		if err != nil {
+			return err
+		}
+		routes.HandleFunc("GET /sign-in", sso.begin)
+		routes.HandleFunc("GET /signed-in", sso.finish)
+		fmt.Printf("Sign in at %s/sign-in\n", address)
+		return nil
 	}
-	return &user, nil
+
+	secret := rand.Text()
+	routes.HandleFunc("GET /sign-in", func(w http.ResponseWriter, r *http.Request) {
+		if subtle.ConstantTimeCompare([]byte(r.FormValue("secret")), []byte(secret)) != 1 {
+			fmt.Fprintln(w, "Open the link that the program printed.")
+			return
+		}
+		signIn(w, r, user, "")
+	})
+	fmt.Printf("Sign in at %s/sign-in?secret=%s\n", address, secret)
+	return nil
 }
 
-func signIn(w http.ResponseWriter, r *http.Request) {
-	if !r.URL.Query().Has("secret") {
-		fmt.Fprintln(w, "Open the link that the program printed.")
+// signIn starts a user's session, and leads to the page that they had asked for, if that is one of the office's.
+func signIn(w http.ResponseWriter, r *http.Request, user User, returnTo string) {
+	if err := sessions.RenewToken(r.Context()); err != nil {
+		fail(w, err)
 		return
 	}
-	http.SetCookie(w, &http.Cookie{Name: sessionCookie, Value: r.FormValue("secret"), HttpOnly: true, SameSite: http.SameSiteLaxMode})
-	http.Redirect(w, r, "/office/", http.StatusSeeOther)
+	sessions.Put(r.Context(), "user", user.ID.String())
+	if !strings.HasPrefix(returnTo, "/office/") || strings.Contains(returnTo, "..") {
+		returnTo = "/office/"
+	}
+	http.Redirect(w, r, returnTo, http.StatusSeeOther)
 }
 
 func signOut(w http.ResponseWriter, r *http.Request) {
-	http.SetCookie(w, &http.Cookie{Name: sessionCookie, MaxAge: -1})
-	http.Redirect(w, r, "/sign-in", http.StatusSeeOther)
+	if err := sessions.Destroy(r.Context()); err != nil {
+		fail(w, err)
+		return
+	}
+	fmt.Fprintln(w, "You have signed out.")
 }
 
-func firstUser(db *gorm.DB) (user User, err error) {
-	err = db.Attrs(User{ID: uuid.New(), Name: "The secretary", ClubID: 1, Role: "staff", Secret: rand.Text()}).FirstOrCreate(&user).Error
-	return user, err
+func fail(w http.ResponseWriter, err error) {
+	log.Print(err)
+	http.Error(w, "Something went wrong.", http.StatusInternalServerError)
 }

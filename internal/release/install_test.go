@@ -105,8 +105,8 @@ func TestItCompilesForMacOSAndWindows(t *testing.T) {
 func TestAnOutsideModuleWithItsOwnSignInRunsTheTutorialsActions(t *testing.T) {
 	s, commit := published(t)
 	dir := t.TempDir()
-	s.run("sh", "-c", `cd docs && cp embedding/main.go embedding/signin.go embedding/join.go "$0" &&
-		cd tutorial && cp members.go plan.go extend.go census.go remind.go "$0"`, dir)
+	s.run("sh", "-c", `cd docs/embedding && cp main.go identity.go signin.go sso.go join.go "$0" &&
+		cd ../tutorial && cp members.go plan.go extend.go census.go remind.go "$0"`, dir)
 	s = s.in(dir)
 	s.run("go", "mod", "init", "example.com/club")
 	s.run("go", "get", module+"@"+commit)
