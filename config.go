@@ -121,6 +121,12 @@ type Config struct {
 	// which cannot be shorter than KeepRuns. The default is seven years.
 	KeepAudit time.Duration
 
+	// WebhookURL (RUNDESK_WEBHOOK_URL), if set, is posted each entry of the audit log from then on, at least once.
+	WebhookURL string
+	// WebhookSecret (RUNDESK_WEBHOOK_SECRET) signs those posts: "whsec_" and at least 24 bytes in base64.
+	// While it is being replaced, give the old and the new with a space between them.
+	WebhookSecret string
+
 	// Storage adds places to keep files, by name, to the built-in "postgres" and "directory".
 	Storage map[string]Storage
 	// DefaultStorage (RUNDESK_STORAGE) takes files for which neither their

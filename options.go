@@ -10,6 +10,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/internal/frontend/cli"
+	"github.com/rundesk/rundesk/internal/frontend/webhook"
 	"github.com/rundesk/rundesk/internal/postgres/localpg"
 	"github.com/rundesk/rundesk/internal/settings"
 	"github.com/rundesk/rundesk/internal/store/accounts"
@@ -55,6 +56,12 @@ func (c *Config) options() (engine.Options, error) {
 	if c.Identity != nil {
 		o.Identity, err = c.Identity.erase(c.Portals)
 		o.Directory, problems = o.Identity, append(problems, err)
+	}
+	if c.WebhookURL != "" {
+		o.Webhook, _ = webhook.New(c.WebhookURL, c.WebhookSecret) // Checked with the other settings.
+		if len(settings.SplitList(c.WebhookSecret)) == 0 {
+			problems = append(problems, errors.New("RUNDESK_WEBHOOK_URL needs RUNDESK_WEBHOOK_SECRET; make one with: echo whsec_$(openssl rand -base64 32)"))
+		}
 	}
 	for name, storage := range c.Storage {
 		if storage == nil {

@@ -53,6 +53,8 @@ type Config struct {
 	CheckFiles func(context.Context)
 	// OnEvent is the application's hook, and may be nil.
 	OnEvent func(context.Context, models.AuditEntry) error
+	// Channels are the ways out that this worker has been set up for.
+	Channels []Channel
 	// Sweeps are further clean-ups, run beside the worker's own.
 	Sweeps []func(context.Context) error
 }
@@ -93,6 +95,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	for _, queue := range w.config.Queues {
 		queues[queue] = river.QueueConfig{MaxWorkers: w.config.Slots}
 	}
+	w.addDeliveries(ctx, workers, queues)
 	control := w.config.Pools.Control
 	client, err := w.start(ctx, riverdatabasesql.NewWithPgxListener(control.SQL, control.Pgx), &river.Config{
 		Schema: runstore.Schema, Workers: workers, Queues: queues,
@@ -111,6 +114,9 @@ func (w *Worker) Run(ctx context.Context) error {
 	sweeping.Go(func() { w.reapUntil(ctx) })
 	sweeping.Go(func() { w.sweepUntil(ctx) })
 	sweeping.Go(func() { w.config.CheckFiles(ctx) })
+	for _, channel := range w.config.Channels {
+		sweeping.Go(func() { w.collectUntil(ctx, channel) })
+	}
 	<-ctx.Done()
 	select {
 	case <-client.Stopped():

@@ -29,6 +29,9 @@ const RunRateLimited AuditEvent = "run.rate_limited"
 // AuditExported records that an admin has downloaded entries of the audit log. It names no Resource.
 const AuditExported AuditEvent = "audit.exported"
 
+// WebhookResent records that an admin has had webhooks sent again. It names no Resource.
+const WebhookResent AuditEvent = "webhook.resent"
+
 // RunFromOutside tells a tenant that a run on its records was started in a portal without tenants.
 // The entry counts that tenant's records alone.
 const RunFromOutside AuditEvent = "run.from_outside"

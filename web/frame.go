@@ -56,6 +56,7 @@ func navigation(c *request, section string) []ui.Link {
 	if c.actor.Admin {
 		links = append(links, ui.Link{Label: "Audit log", URL: c.root + "/audit", Icon: "file", Current: section == auditSection})
 	}
+	links = append(links, webhookLinks(c, section)...)
 	if c.actor.Admin && c.Service.Identity() == nil {
 		links = append(links, ui.Link{Label: "Users", URL: c.usersURL(), Icon: "lock", Current: section == usersSection})
 	}

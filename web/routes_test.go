@@ -27,6 +27,8 @@ var viewerGets = map[string]int{
 	"POST PORTAL/-/users/{user}/token": 403, "POST PORTAL/-/users/{user}/revoke-token": 403,
 	"POST PORTAL/-/users/{user}/password": 403, "POST PORTAL/-/users/{user}/remove": 403,
 
+	"GET PORTAL/-/webhooks": 403, "POST PORTAL/-/webhooks/resend": 403, "POST PORTAL/-/webhooks/resend-failed": 403,
+
 	"GET PORTAL/-/search": 200, "POST PORTAL/-/lists/{resource}/layout": 303,
 	"POST PORTAL/-/lists/{resource}/views": 303, "POST PORTAL/-/lists/{resource}/views/delete": 303,
 

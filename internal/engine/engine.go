@@ -23,6 +23,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/check"
 	"github.com/rundesk/rundesk/internal/declared/compile"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/frontend/webhook"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/postgres/localpg"
 	"github.com/rundesk/rundesk/internal/service"
@@ -53,6 +54,8 @@ type Options struct {
 	Migrate   func(context.Context, *gorm.DB) error
 	OnEvent   func(context.Context, models.AuditEntry) error
 	Log       *slog.Logger
+	// Webhook is nil unless there is one.
+	Webhook *webhook.Sender
 	// Program is the name of the binary, for messages that give a command.
 	Program string
 
@@ -166,13 +169,14 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 		Access: authorizer, Pools: e.Pools, Runs: runs, Storage: storage, Log: o.Log,
 		Queues: queues, Slots: o.Workers, MaxAttempts: o.MaxAttempts, ApplyRule: e.Dispatcher.ApplyRule, CheckFiles: checker.Run, OnEvent: o.OnEvent,
 		KeepRuns: o.KeepRuns, KeepAudit: o.KeepAudit, MaxReplicationLag: o.MaxReplicationLag, Health: o.Health,
+		Channels:    e.channels(runs),
 		ClaimLimits: runstore.ClaimLimits{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
 		Sweeps: []func(context.Context) error{
 			accounts.Sessions{DB: side}.Sweep, accounts.Store{DB: side}.SweepTries, accounts.Store{DB: side}.SweepUsedForms,
 			desk.Replies{DB: side}.Sweep,
 		},
 	})
-	e.Service = service.New(service.Config{Dispatcher: e.Dispatcher, Worker: e.Worker, Identity: o.Identity, Roles: o.Roles, Migrated: e.Ready})
+	e.Service = service.New(service.Config{WebhookHost: o.Webhook.Host(), Dispatcher: e.Dispatcher, Worker: e.Worker, Identity: o.Identity, Roles: o.Roles, Migrated: e.Ready})
 	return nil
 }
 
@@ -181,6 +185,9 @@ func (e *Engine) Migrate(ctx context.Context) error {
 	ctx = database.WithLog(ctx, e.options.Log)
 	// Not the pages' pool, which may be sized down to one: migrating takes two connections.
 	if err := migrations.Up(ctx, e.Pools.Control.SQL); err != nil {
+		return err
+	}
+	if err := e.subscribe(ctx); err != nil {
 		return err
 	}
 	pool := e.Pools.Migrations
@@ -248,6 +255,8 @@ func (e *Engine) Migrated(ctx context.Context) error {
 		return fault.New(fault.Unavailable, "The database has not been migrated for this version. Run “%s migrate”, or call App.Migrate.", e.options.Program)
 	case errors.Is(err, migrations.ErrAhead):
 		return fault.New(fault.Unavailable, "%s.", words.Capitalize(err.Error()))
+	case err == nil:
+		err = e.subscribe(ctx)
 	}
 	e.migrated.Store(err == nil)
 	return err
@@ -255,6 +264,9 @@ func (e *Engine) Migrated(ctx context.Context) error {
 
 // Close closes the pools, and stops the local server if this process started it.
 func (e *Engine) Close() error {
+	if e.options.Webhook != nil {
+		e.options.Webhook.Close()
+	}
 	if e.Pools != nil {
 		e.Pools.Close()
 	}

@@ -97,6 +97,7 @@ func orders() ix.Resource[Order] {
 type world struct {
 	t      *testing.T
 	db     *gorm.DB
+	config rundesk.Config
 	app    *rundesk.App
 	engine *engine.Engine
 	url    string
@@ -116,7 +117,7 @@ func newWorld(t *testing.T, changes ...func(*rundesk.Config)) *world {
 	for _, change := range changes {
 		change(&config)
 	}
-	w := &world{t: t, db: pgtest.Open(t, config.DatabaseURL)}
+	w := &world{t: t, config: config, db: pgtest.Open(t, config.DatabaseURL)}
 	w.exec(fixtureSQL)
 	w.exec("UPDATE rundesk.users SET password_hash = ?", webtest.PasswordHash())
 

@@ -186,6 +186,8 @@ func operations() []operation {
 			name: "follow events", subject: request, reads: shows("{id}"), want: adminsOnly,
 			page: "GET /audit?q={id}", json: "GET /events?limit=1000",
 		},
+		{name: "list webhooks", subject: request, page: "GET /-/webhooks", want: adminsOnly},
+		{name: "send webhooks again", subject: request, page: "POST /-/webhooks/resend-failed", want: adminsOnly},
 		{name: "manage accounts", subject: request, page: "GET /-/users", want: adminsOnly},
 		{
 			name: "revoke a rule", changes: true, page: "POST /approvals/rules/{id}/revoke", want: [...]string{yes, notFound, notFound, yes, notFound, yes},

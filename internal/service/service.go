@@ -27,6 +27,8 @@ type Config struct {
 	Identity *accounts.Host
 	// Roles, if set, are the only ones that can be given.
 	Roles []accounts.DeclaredRole
+	// WebhookHost is where this process sends events, or "".
+	WebhookHost string
 	// Migrated returns an error for as long as the database is not ready for this release.
 	Migrated func(context.Context) error
 }
@@ -43,6 +45,8 @@ type Service struct {
 	roles      []accounts.DeclaredRole
 	migrated   func(context.Context) error
 	panels     *panelLoad
+
+	webhookHost string
 	// readLimit is 0 unless WithReadLimit has set it.
 	readLimit time.Duration
 }
@@ -54,6 +58,8 @@ func New(config Config) *Service {
 		Catalog: authorizer.Catalog, dispatcher: config.Dispatcher, access: authorizer,
 		worker: config.Worker, identity: config.Identity, roles: config.Roles, migrated: config.Migrated,
 		panels: newPanelLoad(config.Dispatcher.InlineDB),
+
+		webhookHost: config.WebhookHost,
 	}
 }
 

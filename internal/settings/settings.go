@@ -58,6 +58,20 @@ func Text(name, help string, field *string, fallback string, check func(string) 
 	return newSetting(name, help, field, fallback, func(text string) (string, error) { return text, nil }, check)
 }
 
+// Secret is a Text that has no default, and whose value neither --help nor an error shows.
+func Secret(name, help string, field *string, check func(string) error) Setting {
+	resolve := func() error {
+		if err := check(*field); err != nil {
+			return fmt.Errorf("%s %w", name, err)
+		}
+		return nil
+	}
+	return Setting{Name: name, Help: help, Resolve: resolve, Set: func(text string) error {
+		*field = strings.TrimSpace(text)
+		return resolve()
+	}}
+}
+
 // AnyText is the check of a Text that has no rule.
 func AnyText(string) error { return nil }
 
