@@ -139,13 +139,13 @@ func OverviewFragment(o ui.Overview) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = runTable("Runs in progress", o.Active).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = runTable(say(ctx, "Runs in progress"), o.Active).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = digest("active", "In progress", o.AllActive, len(o.Active.Runs), "Nothing is running. To start something, tick records in a list and choose an action.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = digest("active", say(ctx, "In progress"), o.AllActive, len(o.Active.Runs), say(ctx, "Nothing is running. To start something, tick records in a list and choose an action.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -190,13 +190,13 @@ func OverviewFragment(o ui.Overview) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = table("Open requests", o.Approvals.Headers, false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = table(say(ctx, "Open requests"), o.Approvals.Headers, false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = digest("waiting", "Waiting for approval", o.AllApprovals, len(o.Approvals.Rows), "No request is waiting.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = digest("waiting", say(ctx, "Waiting for approval"), o.AllApprovals, len(o.Approvals.Rows), say(ctx, "No request is waiting.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -213,13 +213,13 @@ func OverviewFragment(o ui.Overview) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = runTable("Runs that have ended", o.Ended).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = runTable(say(ctx, "Runs that have ended"), o.Ended).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = digest("ended", "Recent outcomes", o.AllRuns, len(o.Ended.Runs), "No run has ended in the last 7 days.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = digest("ended", say(ctx, "Recent outcomes"), o.AllRuns, len(o.Ended.Runs), say(ctx, "No run has ended in the last 7 days.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -444,7 +444,7 @@ func inputs(list []ui.Fact) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = section("input-list", "Inputs").Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = section("input-list", say(ctx, "Inputs")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -41,7 +41,7 @@ func renderApproval(c *request, a *service.Approval, status int, reason string, 
 	if err != nil {
 		return err
 	}
-	page.Inputs = inputFacts(inputs, c.approvalURL(a.ID))
+	page.Inputs = c.inputFacts(inputs, c.approvalURL(a.ID))
 	if page.Targets, err = builder.targets(); err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func renderApproval(c *request, a *service.Approval, status int, reason string, 
 		// A request can be decided without it.
 		page.Changes, _ = c.importChanges(a.CheckID())
 		page.Decision.Cascade = c.cascadeSentences(a.Cascade())
-		page.Decision.Summary, page.Decision.SummaryNote = summedUp(page.Title, a.Summary())
+		page.Decision.Summary, page.Decision.SummaryNote = c.summedUp(page.Title, a.Summary())
 	}
 	// Before the frame, which counts what is unread.
 	if err := c.caller.Notices().MarkRead(a.ID); err != nil {
@@ -119,7 +119,7 @@ func afterDecision(c *request, a *service.Approval, wanted models.ApprovalState,
 		return err
 	}
 	if *a.ApproverID != c.actor.ID {
-		c.flash("info", message.New("%s had already decided this, so nothing of yours was recorded.", a.ApproverName).String())
+		c.flash("info", c.lang.Say("%s had already decided this, so nothing of yours was recorded.", c.person(a.ApproverName)))
 	}
 	return c.redirect(c.approvalURL(a.ID))
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -30,8 +29,8 @@ func (p approvalPage) build() (ui.Approval, error) {
 		return ui.Approval{}, err
 	}
 	page := ui.Approval{
-		Title: approvalTitle(a), Status: approvalStatus(a), Facts: p.facts(selection),
-		Crumbs: []ui.Link{{Label: "Approvals", URL: p.root + "/approvals"}},
+		Title: p.approvalTitle(a), Status: p.approvalStatus(a), Facts: p.facts(selection),
+		Crumbs: []ui.Link{{Label: p.lang.Say("Approvals"), URL: p.root + "/approvals"}},
 	}
 	if err := p.addStop(&page); err != nil {
 		return page, err
@@ -40,12 +39,12 @@ func (p approvalPage) build() (ui.Approval, error) {
 	case a.RunID != nil:
 		p.describeCalled(&page)
 	case a.State == models.Denied:
-		page.Headline = "Denied by " + a.ApproverName + ". Nothing was run."
+		page.Headline = p.lang.Say("Denied by %s. Nothing was run.", a.ApproverName)
 		page.Notices = []ui.Notice{{Tone: "bad", Text: a.Reason}}
 	case a.State == models.Withdrawn:
 		err = p.describeWithdrawn(&page)
 	case !a.IsOpen():
-		page.Headline = "The request expired. Nothing was run."
+		page.Headline = p.lang.Say("The request expired. Nothing was run.")
 	case a.State == models.Approved:
 		p.describeApproved(&page)
 	default:
@@ -61,32 +60,32 @@ func (p approvalPage) addStop(page *ui.Approval) error {
 	switch address := p.approvalURL(a.ID) + "/cancel"; {
 	case !can:
 	case a.RunID == nil:
-		page.Controls = []ui.Link{{Label: "Withdraw", Icon: "x", URL: address}}
+		page.Controls = []ui.Link{{Label: p.lang.Say("Withdraw"), Icon: "x", URL: address}}
 	default:
-		page.Links = []ui.Link{{Label: "Cancel the run…", Icon: "x", Danger: true, URL: address}}
+		page.Links = []ui.Link{{Label: p.lang.Say("Cancel the run…"), Icon: "x", Danger: true, URL: address}}
 	}
 	return err
 }
 
 func (p approvalPage) describeWithdrawn(page *ui.Approval) error {
 	by, err := p.approval.WithdrawnBy()
-	page.Headline = "The request was withdrawn. Nothing was run."
+	page.Headline = p.lang.Say("The request was withdrawn. Nothing was run.")
 	if by != "" {
-		page.Headline = message.New("The request was withdrawn by %s. Nothing was run.", by).String()
+		page.Headline = p.lang.Say("The request was withdrawn by %s. Nothing was run.", p.person(by))
 	}
 	return err
 }
 
 func (p approvalPage) describeUndecided(page *ui.Approval) error {
 	a := p.approval
-	page.PollURL, page.Headline = p.approvalURL(a.ID)+"/progress", "Waiting for someone to approve it. Nothing has been run."
+	page.PollURL, page.Headline = p.approvalURL(a.ID)+"/progress", p.lang.Say("Waiting for someone to approve it. Nothing has been run.")
 	switch refusal := a.CheckApprover(); {
 	case refusal == nil:
-		page.Headline, page.Decision = a.InitiatorName+" is asking for your approval.", p.decision()
+		page.Headline, page.Decision = p.lang.Say("%s is asking for your approval.", a.InitiatorName), p.decision()
 	case errors.Is(refusal, service.ErrRequestersCredential):
-		page.Notices = []ui.Notice{{Tone: "warn", Text: refusal.Error(), Link: ui.Link{Label: "Your account", URL: p.accountURL()}}}
+		page.Notices = []ui.Notice{{Tone: "warn", Text: p.lang.Text(p.Describe(refusal)), Link: ui.Link{Label: p.lang.Say("Your account"), URL: p.accountURL()}}}
 	case errors.Is(refusal, service.ErrUnseenInput):
-		page.Notices = []ui.Notice{{Tone: "info", Text: refusal.Error()}}
+		page.Notices = []ui.Notice{{Tone: "info", Text: p.lang.Text(p.Describe(refusal))}}
 	case fault.Merge(refusal) == nil:
 		return refusal
 	}
@@ -95,31 +94,31 @@ func (p approvalPage) describeUndecided(page *ui.Approval) error {
 
 func (p approvalPage) describeApproved(page *ui.Approval) {
 	a := p.approval
-	page.Headline = "Approved by " + a.ApproverName + ". It starts when " + a.InitiatorName + " runs it."
+	page.Headline = p.lang.Say("Approved by %s. It starts when %s runs it.", a.ApproverName, a.InitiatorName)
 	if why := a.CheckCallable(); why != nil {
-		page.Notices = []ui.Notice{{Tone: "warn", Text: why.Error()}}
+		page.Notices = []ui.Notice{{Tone: "warn", Text: p.lang.Text(p.Describe(why))}}
 	} else if a.IsMine() {
-		page.Headline = "Approved by " + a.ApproverName + ". It starts when you run it."
-		page.Controls = append(page.Controls, ui.Link{Label: "Run now", Icon: "play", URL: p.approvalURL(a.ID) + "/call", Current: true})
+		page.Headline = p.lang.Say("Approved by %s. It starts when you run it.", a.ApproverName)
+		page.Controls = append(page.Controls, ui.Link{Label: p.lang.Say("Run now"), Icon: "play", URL: p.approvalURL(a.ID) + "/call", Current: true})
 	}
 }
 
 func (p approvalPage) describeCalled(page *ui.Approval) {
 	a, run := p.approval, p.approval.Run
-	page.Headline = "Approved by " + a.ApproverName + "."
+	page.Headline = p.lang.Say("Approved by %s.", a.ApproverName)
 	if a.RuleID != nil {
-		page.Headline = "Approved by a rule of " + a.ApproverName + "'s."
+		page.Headline = p.lang.Say("Approved by a rule of %s's.", a.ApproverName)
 	}
 	if run == nil {
 		return
 	}
-	text := "Its run has been queued."
+	text := p.lang.Say("Its run has been queued.")
 	if !run.Active() {
-		text = "Its run has ended. " + appliedText(run)
+		text = p.lang.Say("Its run has ended. %s", appliedText(run))
 	} else if run.StartedAt != nil {
-		text = "Its run has started."
+		text = p.lang.Say("Its run has started.")
 	}
-	page.Notices = []ui.Notice{{Tone: statusOf(run).Tone, Text: text, Link: ui.Link{Label: "See the run", URL: p.runURL(run.ID)}}}
+	page.Notices = []ui.Notice{{Tone: p.statusOf(run).Tone, Text: text, Link: ui.Link{Label: p.lang.Say("See the run"), URL: p.runURL(run.ID)}}}
 	if run.Active() && !run.IsScheduled() {
 		page.PollURL = p.approvalURL(a.ID) + "/progress"
 	}
@@ -130,15 +129,15 @@ func (p approvalPage) decision() *ui.Decision {
 	a := p.approval
 	address := p.approvalURL(a.ID)
 	d := &ui.Decision{
-		ApproveURL: address + "/approve", DenyURL: address + "/deny", Approve: ui.Link{Label: "Approve"},
-		Reason: ui.Field{Control: ui.TextArea, Name: "reason", Label: "Reason", Required: true, Help: a.InitiatorName + " will see it."},
+		ApproveURL: address + "/approve", DenyURL: address + "/deny", Approve: ui.Link{Label: p.lang.Say("Approve")},
+		Reason: ui.Field{Control: ui.TextArea, Name: "reason", Label: p.lang.Say("Reason"), Required: true, Help: p.lang.Say("%s will see it.", a.InitiatorName)},
 		Periods: []ui.Option{
-			{Value: "1", Label: "For a day"}, {Value: "7", Label: "For 7 days", Selected: true}, {Value: "30", Label: "For 30 days"},
+			{Value: "1", Label: p.lang.Say("For a day")}, {Value: "7", Label: p.lang.Say("For 7 days"), Selected: true}, {Value: "30", Label: p.lang.Say("For 30 days")},
 		},
 	}
 	if a.CanRemember() {
-		d.Remember = "Once this has run, " + a.InitiatorName + " needs no approval for: " +
-			ruleCovers(a.ActionLabel, a.Total, a.Noun, a.Nouns, a.ByInput) + ". Their waiting requests that fit are then approved too."
+		d.Remember = p.lang.Say("Once this has run, %s needs no approval for: %s. Their waiting requests that fit are then approved too.",
+			a.InitiatorName, ruleCovers(a.ActionLabel, a.Total, a.Noun, a.Nouns, a.ByInput))
 	}
 	return d
 }
@@ -146,32 +145,32 @@ func (p approvalPage) decision() *ui.Decision {
 func (p approvalPage) facts(selection message.Text) []ui.Fact {
 	a := p.approval
 	var facts factList
-	facts.add("Asked by", a.InitiatorName, "")
-	facts.add("Asked", p.when(a.CreatedAt, secondLayout), "")
-	facts.add("From", origins[a.Origin], "")
+	facts.add(p.lang.Say("Asked by"), a.InitiatorName, "")
+	facts.add(p.lang.Say("Asked"), p.when(a.CreatedAt, secondLayout), "")
+	facts.add(p.lang.Say("From"), p.origin(a.Origin), "")
 	if !p.portal.HasTenants() {
-		facts.add("Tenant", a.TenantName, "")
+		facts.add(p.lang.Say("Tenant"), a.TenantName, "")
 	}
-	facts.add("Selection", selection.String(), "")
+	facts.add(p.lang.Say("Selection"), p.lang.Text(selection), "")
 	switch {
 	case a.ScheduledAt != nil:
-		facts.add("Runs", "Not before "+p.when(*a.ScheduledAt, secondLayout), "")
+		facts.add(p.lang.Say("Will run"), p.lang.Say("Not before %s", p.when(*a.ScheduledAt, secondLayout)), "")
 	case a.ExecutionMode == models.Sync:
-		facts.add("Runs", "At once", "")
+		facts.add(p.lang.Say("Will run"), p.lang.Say("At once"), "")
 	default:
-		facts.add("Runs", "In the background", "")
+		facts.add(p.lang.Say("Will run"), p.lang.Say("In the background"), "")
 	}
-	facts.addTrial(&a.Request)
-	facts.add("Tags", strings.Join(a.Tags, ", "), "")
+	facts.addTrial(p.place, &a.Request)
+	facts.add(p.lang.Say("Tags"), strings.Join(a.Tags, ", "), "")
 	facts.addLineage(p.place, &a.Request)
 	if a.DecidedAt != nil {
-		facts.add("Decided", p.when(*a.DecidedAt, secondLayout), "")
+		facts.add(p.lang.Say("Decided"), p.when(*a.DecidedAt, secondLayout), "")
 	}
 	if a.State == models.Withdrawn {
-		facts.add("Withdrawn", p.when(*a.ClosedAt, secondLayout), "")
+		facts.add(p.lang.Say("Withdrawn"), p.when(*a.ClosedAt, secondLayout), "")
 	}
 	if a.IsOpen() {
-		facts.add("Expires", p.when(a.ExpiresAt, secondLayout), "")
+		facts.add(p.lang.Say("Expires"), p.when(a.ExpiresAt, secondLayout), "")
 	}
 	return facts
 }
@@ -179,7 +178,7 @@ func (p approvalPage) facts(selection message.Text) []ui.Fact {
 // preview never fails: a request can be decided without it.
 func (p approvalPage) preview() *ui.Comparison {
 	missing := func(err error) *ui.Comparison {
-		return &ui.Comparison{Notes: []string{"There is no preview. " + p.Describe(err).String()}}
+		return &ui.Comparison{Notes: []string{p.lang.Say("There is no preview. %s", p.Describe(err))}}
 	}
 	made, err := p.approval.Preview()
 	if err != nil {
@@ -206,7 +205,7 @@ func (p approvalPage) targets() (*ui.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	table := &ui.Table{Headers: []ui.Header{{Label: words.Capitalize(a.Noun)}}, Pager: p.targetPager(from, from+int64(len(keys)))}
+	table := &ui.Table{Headers: []ui.Header{{Label: p.capital(a.Noun)}}, Pager: p.targetPager(from, from+int64(len(keys)))}
 	reachable := map[string][]ui.Cell{}
 	if view := a.View(); view != nil {
 		byKey, err := p.caller.Records(view).Load(keys)
@@ -225,7 +224,7 @@ func (p approvalPage) targets() (*ui.Table, error) {
 		row, ok := reachable[key]
 		if !ok {
 			row = make([]ui.Cell, len(table.Headers))
-			row[0].Text = keyTitle(a.Noun, key) + " (not available to you now)"
+			row[0].Text = p.lang.Say("%s (not available to you now)", keyTitle(a.Noun, key))
 		}
 		table.Rows = append(table.Rows, row)
 	}
@@ -238,7 +237,7 @@ func (p approvalPage) targetPager(from, to int64) ui.Pager {
 	pageAt := func(position int64) string {
 		return withQuery(p.approvalURL(a.ID), url.Values{"from": {strconv.FormatInt(position, 10)}})
 	}
-	pager := ui.Pager{Summary: words.Number(from+1) + " to " + words.Number(to) + " of " + words.Count(a.Total, a.Noun, a.Nouns)}
+	pager := ui.Pager{Summary: p.lang.Say("%s to %s of %s", message.Number(from+1), message.Number(to), message.Count(a.Total, a.Noun, a.Nouns))}
 	if from > 0 {
 		pager.Previous = pageAt(max(0, from-pageSize))
 	}

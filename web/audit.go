@@ -9,64 +9,61 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
-	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
 
 const auditSection = "audit"
 
-var auditEvents = []forms.Choice{
-	{Value: string(models.RunSubmitted), Label: "Submitted"},
-	{Value: string(models.RunEnded), Label: "Ended"},
-	{Value: string(models.RunCancelAsked), Label: "Cancel asked"},
-	{Value: string(models.RunPauseAsked), Label: "Pause asked"},
-	{Value: string(models.RunResumed), Label: "Resumed"},
-	{Value: string(models.RunRateLimited), Label: "Rate limit changed"},
-	{Value: string(models.RunResultRead), Label: "Result read"},
-	{Value: string(models.CallFailed), Label: "Rolled back"},
-	{Value: string(models.ApprovalRequested), Label: "Approval asked"},
-	{Value: string(models.ApprovalApproved), Label: "Approved"},
-	{Value: string(models.ApprovalDenied), Label: "Denied"},
-	{Value: string(models.ApprovalWithdrawn), Label: "Withdrawn"},
-	{Value: string(models.ApprovalExpired), Label: "Request expired"},
-	{Value: string(models.RuleMade), Label: "Rule made"},
-	{Value: string(models.RuleRevoked), Label: "Rule revoked"},
-	{Value: string(models.RunFromOutside), Label: "Submitted outside the tenant"},
-	{Value: string(models.UserAdded), Label: "User added"},
-	{Value: string(models.UserRenamed), Label: "User renamed"},
-	{Value: string(models.UserRemoved), Label: "User removed"},
-	{Value: string(models.PasswordSet), Label: "Password set"},
-	{Value: string(models.AdminGranted), Label: "Admin made"},
-	{Value: string(models.AdminRevoked), Label: "Admin revoked"},
-	{Value: string(models.RoleGranted), Label: "Role given"},
-	{Value: string(models.RoleRevoked), Label: "Role revoked"},
-	{Value: string(models.TokenMade), Label: "Token made"},
-	{Value: string(models.TokenRevoked), Label: "Token revoked"},
-	{Value: string(models.AuditExported), Label: "Log exported"},
+var auditEvents = []namedValue{
+	{string(models.RunSubmitted), message.New("Submitted")},
+	{string(models.RunEnded), message.New("Ended")},
+	{string(models.RunCancelAsked), message.New("Cancel asked")},
+	{string(models.RunPauseAsked), message.New("Pause asked")},
+	{string(models.RunResumed), message.New("Resumed")},
+	{string(models.RunRateLimited), message.New("Rate limit changed")},
+	{string(models.RunResultRead), message.New("Result read")},
+	{string(models.CallFailed), message.New("Rolled back")},
+	{string(models.ApprovalRequested), message.New("Approval asked")},
+	{string(models.ApprovalApproved), message.New("Approved")},
+	{string(models.ApprovalDenied), message.New("Denied")},
+	{string(models.ApprovalWithdrawn), message.New("Withdrawn")},
+	{string(models.ApprovalExpired), message.New("Request expired")},
+	{string(models.RuleMade), message.New("Rule made")},
+	{string(models.RuleRevoked), message.New("Rule revoked")},
+	{string(models.RunFromOutside), message.New("Submitted outside the tenant")},
+	{string(models.UserAdded), message.New("User added")},
+	{string(models.UserRenamed), message.New("User renamed")},
+	{string(models.UserRemoved), message.New("User removed")},
+	{string(models.PasswordSet), message.New("Password set")},
+	{string(models.AdminGranted), message.New("Admin made")},
+	{string(models.AdminRevoked), message.New("Admin revoked")},
+	{string(models.RoleGranted), message.New("Role given")},
+	{string(models.RoleRevoked), message.New("Role revoked")},
+	{string(models.TokenMade), message.New("Token made")},
+	{string(models.TokenRevoked), message.New("Token revoked")},
+	{string(models.AuditExported), message.New("Log exported")},
 }
 
 func auditFilters(c *request) []menuFilter {
-	var from, ended []forms.Choice
-	for _, origin := range []string{"form", "json", "cli", "go", "rule"} {
-		from = append(from, forms.Choice{Value: origin, Label: origins[origin]})
-	}
+	var ended []forms.Choice
 	for _, outcome := range []models.Outcome{"completed", models.CompletedWithErrors, "failed", "cancelled", "expired"} {
-		ended = append(ended, outcomeChoice(outcome))
+		ended = append(ended, c.outcomeChoice(outcome))
 	}
 	return []menuFilter{
-		{"event", "Event", auditEvents}, {"action", "Action", actionChoices(c)}, {"origin", "From", from}, {"outcome", "Outcome", ended},
+		{"event", c.lang.Say("Event"), c.menuOf(auditEvents)}, {"action", c.lang.Say("Action"), actionChoices(c)}, {"origin", c.lang.Say("From"), c.menuOf(origins)}, {"outcome", c.lang.Say("Outcome"), ended},
 	}
 }
 
-var auditPeriods = []forms.Choice{{Value: "24h", Label: "Last day"}, {Value: "168h", Label: "Last 7 days"}, {Value: "720h", Label: "Last 30 days"}}
+var auditPeriods = []namedValue{{"24h", message.New("Last day")}, {"168h", message.New("Last 7 days")}, {"720h", message.New("Last 30 days")}}
 
 // readAuditList reads the address of the audit log, or of its export.
 func readAuditList(c *request) (list, ui.Toolbar, service.AuditFilter, error) {
 	menus := auditFilters(c)
 	// Dates have taken its place, but links to it still work.
 	if c.query.Get("within") != "" {
-		menus = append(menus, menuFilter{"within", "Time", auditPeriods})
+		menus = append(menus, menuFilter{"within", c.lang.Say("Time"), c.menuOf(auditPeriods)})
 	}
 	l, toolbar, err := readFilteredList(c.root+"/audit", c.query, historySearchBox(c), menus, nil, "-id")
 	if err != nil {
@@ -76,7 +73,7 @@ func readAuditList(c *request) (list, ui.Toolbar, service.AuditFilter, error) {
 		Search: l.match.Get("q"), Event: l.match.Get("event"), Action: l.match.Get("action"),
 		Origin: l.match.Get("origin"), Outcome: l.match.Get("outcome"),
 	}
-	filter.Dates, err = readDates(c, l, &toolbar, "When")
+	filter.Dates, err = readDates(c, l, &toolbar, c.lang.Say("When"))
 	if within, _ := time.ParseDuration(l.match.Get("within")); within > 0 && time.Since(filter.Dates.From) > within {
 		filter.Dates.From = time.Now().Add(-within)
 	}
@@ -90,58 +87,54 @@ func showAudit(c *request) error {
 	}
 	l, toolbar, filter, err := readAuditList(c)
 	if err != nil {
-		return showBadFilter(c, "Audit log", auditSection, toolbar, err)
+		return showBadFilter(c, c.lang.Say("Audit log"), auditSection, toolbar, err)
 	}
 	found, err := log.List(filter, l.request)
 	if err != nil {
-		return showBadFilter(c, "Audit log", auditSection, toolbar, err)
+		return showBadFilter(c, c.lang.Say("Audit log"), auditSection, toolbar, err)
 	}
+	listed := int64(len(found.Items))
 	page := ui.ListPage{Toolbar: toolbar, Table: ui.Table{
-		Headers: c.withTenantHeader("What", "Event", "Who", "When"), Empty: l.noMatch("entries"),
-		Pager: l.pager(found.Previous, found.Next, words.Count(len(found.Items), "entry", "entries")+" on this page"),
+		Headers: c.withTenantHeader(c.lang.Say("What"), c.lang.Say("Event"), c.lang.Say("Who"), c.lang.Say("When")), Empty: l.noMatch("entries"),
+		Pager: l.pager(found.Previous, found.Next, c.lang.Plural(listed, "%s entry on this page", "%s entries on this page", message.Number(listed))),
 	}}
 	if len(l.match) == 0 {
-		page.Table.Empty = ui.Empty{Icon: "file", Title: "Nothing has been recorded yet", Text: "Every run, decision and cancel is recorded here."}
+		page.Table.Empty = ui.Empty{Icon: "file", Title: c.lang.Say("Nothing has been recorded yet"), Text: c.lang.Say("Every run, decision and cancel is recorded here.")}
 	}
 	sayHowFar(c.place, found.SearchedTo, &page.Table.Pager, &page.Table.Empty)
 	for _, entry := range found.Items {
 		page.Table.Rows = append(page.Table.Rows, auditRow(c, entry))
 	}
 	page.Actions = []ui.Link{
-		{Label: "Export CSV", Icon: "download", URL: withQuery(l.path+"/export.csv", l.match)},
-		{Label: "Export XLSX", Icon: "download", URL: withQuery(l.path+"/export.xlsx", l.match)},
+		{Label: c.lang.Say("Export CSV"), Icon: "download", URL: withQuery(l.path+"/export.csv", l.match)},
+		{Label: c.lang.Say("Export XLSX"), Icon: "download", URL: withQuery(l.path+"/export.xlsx", l.match)},
 	}
-	if page.Frame, err = frameOf(c, "Audit log", auditSection); err != nil {
+	if page.Frame, err = frameOf(c, c.lang.Say("Audit log"), auditSection); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.TablePage(page))
 }
 
 func auditRow(c *request, e service.AuditEntry) []ui.Cell {
-	what := ui.Cell{Text: e.Title.String(), Note: e.Detail.String(), Wrap: true}
+	what := ui.Cell{Text: c.lang.Text(e.Title), Note: c.lang.Text(e.Detail), Wrap: true}
 	// A tenant's portal does not have the runs that were started outside it.
 	if e.RunID != nil && (e.Event != models.RunFromOutside || !c.portal.HasTenants()) {
 		what.URL = c.runURL(*e.RunID)
 	}
 	if e.ApprovalID != nil {
-		what.More = ui.Link{Label: "See its approval", URL: c.approvalURL(*e.ApprovalID)}
+		what.More = ui.Link{Label: c.lang.Say("See its approval"), URL: c.approvalURL(*e.ApprovalID)}
 	}
 	if e.Event == models.RunEnded && e.Succeeded < e.Total {
-		what.Note = strings.TrimSpace(words.Number(e.Succeeded) + " applied. " + what.Note)
+		what.Note = strings.TrimSpace(c.lang.Say("%s applied.", message.Number(e.Succeeded)) + " " + what.Note)
 	}
-	event := ui.Cell{Text: string(e.Event)}
-	for _, choice := range auditEvents {
-		if choice.Value == event.Text {
-			event.Text = choice.Label
-		}
-	}
+	event := ui.Cell{Text: cmp.Or(c.nameOf(auditEvents, string(e.Event)), string(e.Event))}
 	if e.Event == models.RunEnded {
-		event = outcomes[e.Outcome]
+		event = c.badge(outcomes[e.Outcome])
 	}
 	if e.LeftAlone() > 0 {
-		event, what.Note = completedLeaving(e.LeftAlone()), words.Number(e.Succeeded)+" put back."
+		event, what.Note = c.completedLeaving(e.LeftAlone()), c.lang.Say("%s put back.", message.Number(e.Succeeded))
 	}
-	who := ui.Cell{Text: cmp.Or(e.ActorName, c.Name), Note: origins[e.Origin]}
+	who := ui.Cell{Text: cmp.Or(c.person(e.ActorName), c.Name), Note: c.origin(e.Origin)}
 	// An operator has no name but where they came from.
 	if e.ActorID == "" && who.Note != "" {
 		who = ui.Cell{Text: who.Note}

@@ -32,7 +32,7 @@ func exportAudit(c *request) error {
 	if err != nil {
 		return err
 	}
-	name := "audit-log-" + c.when(time.Now(), time.DateOnly) + "." + format
+	name := "audit-log-" + time.Now().In(c.actor.Zone).Format(time.DateOnly) + "." + format
 	return c.Attach(name, sheets.ContentTypes[format], func(w io.Writer) error {
 		out, err := sheets.NewWriter(w, format, auditColumns)
 		if err != nil {
@@ -60,7 +60,7 @@ func auditCells(p place, e service.AuditEntry) []sheets.Cell {
 		return sheets.Cell{Text: *id}
 	}
 	return []sheets.Cell{
-		number(e.ID), {Text: p.when(e.At, time.RFC3339)}, {Text: string(e.Event)}, {Text: e.TenantName}, {Text: e.ActorID}, {Text: e.ActorName},
+		number(e.ID), {Text: e.At.In(p.actor.Zone).Format(time.RFC3339)}, {Text: string(e.Event)}, {Text: e.TenantName}, {Text: e.ActorID}, {Text: e.ActorName},
 		{Text: e.Origin}, {Text: e.Resource}, {Text: e.Action}, {Text: e.Title.String()}, {Text: string(e.Outcome)},
 		number(e.Total), number(e.Succeeded), number(e.Failed), number(e.Missing), number(e.Unauthorized), number(e.Uncertain),
 		id(e.RunID), id(e.ApprovalID), {Text: e.Detail.String()},

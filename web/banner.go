@@ -22,13 +22,13 @@ func bannerOf(c *request, view *catalog.View, loaded time.Time, page string) (ui
 	banner := ui.Banner{ReturnTo: page, WakeURL: withQuery(c.root+"/runs/banner",
 		url.Values{"resource": {resource}, "since": {strconv.FormatInt(loaded.UnixMicro(), 10)}, "page": {page}})}
 	if len(runs) > bannerRuns {
-		runs, banner.More = runs[:bannerRuns], ui.Link{Label: "See the other runs", URL: c.root + "/runs?resource=" + resource}
+		runs, banner.More = runs[:bannerRuns], ui.Link{Label: c.lang.Say("See the other runs"), URL: c.root + "/runs?resource=" + resource}
 	}
 	for _, run := range runs {
 		summary := runSummary(c.place, run)
-		summary.By = "by " + run.InitiatorName
+		summary.By = c.lang.Say("by %s", c.person(run.InitiatorName))
 		if !c.portal.HasTenants() && run.TenantName != "" {
-			summary.By += " in " + run.TenantName
+			summary.By = c.lang.Say("by %s in %s", c.person(run.InitiatorName), run.TenantName)
 		}
 		switch {
 		case run.IsScheduled():
@@ -38,7 +38,7 @@ func bannerOf(c *request, view *catalog.View, loaded time.Time, page string) (ui
 			banner.Reload = page
 		}
 		if banner.TabTitle == "" && run.State == models.Running && run.IsMine() {
-			banner.TabTitle = tabTitle(run)
+			banner.TabTitle = c.tabTitle(run)
 		}
 		if !run.Active() && run.IsMine() && run.Outcome() != models.Outcome(models.Completed) {
 			summary.DismissURL = summary.URL + "/seen"

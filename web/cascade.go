@@ -7,10 +7,10 @@ import (
 // cascadeSentences words what else a delete would reach. It never fails: a delete can be decided without the counts.
 func (c *request) cascadeSentences(cascade service.Cascade, err error) (sentences []string) {
 	if err != nil {
-		return []string{"What else this would delete could not be worked out. " + c.Describe(err).String()}
+		return []string{c.lang.Say("What else this would delete could not be worked out. %s", c.Describe(err))}
 	}
 	for _, sentence := range cascade.Sentences() {
-		sentences = append(sentences, sentence.String())
+		sentences = append(sentences, c.lang.Text(sentence))
 	}
 	return sentences
 }

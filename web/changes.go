@@ -9,7 +9,6 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
@@ -28,24 +27,24 @@ func changesTable(c *request, run *service.Run, from int64, limit int) (*ui.Comp
 	}
 	for i, change := range changes.Changes {
 		if cursor := service.RowsCursor(change); cursor > 0 {
-			shown.Records[i].Others.More = ui.Link{Label: "List more", URL: changesURL(c, run, cursor)}
+			shown.Records[i].Others.More = ui.Link{Label: c.lang.Say("List more"), URL: changesURL(c, run, cursor)}
 		}
 	}
 	if run.Total > 0 {
-		shown.Pager.Summary = changedText(run)
+		shown.Pager.Summary = c.changedText(run)
 	}
 	if run.IsFiltered() {
-		shown.Notes = []string{withinScope}
+		shown.Notes = []string{c.lang.Text(withinScope)}
 	}
 	return shown, next, offerChosenUndo(c, run, changes.Changes, shown)
 }
 
 // changedText counts the targets that a run has changed.
-func changedText(run *service.Run) string {
+func (p place) changedText(run *service.Run) string {
 	if run.IsUndo() {
-		return targetCount(run, run.Changed) + " put back"
+		return p.lang.Say("%s put back", p.targetCount(run, run.Changed))
 	}
-	return targetCount(run, run.Changed) + " changed"
+	return p.lang.Say("%s changed", p.targetCount(run, run.Changed))
 }
 
 func changesURL(c *request, run *service.Run, from int64) string {
@@ -53,22 +52,22 @@ func changesURL(c *request, run *service.Run, from int64) string {
 }
 
 // addWritten says what a journaled run has written in every table. written is nil for any other.
-func addWritten(shown *ui.Comparison, run *service.Run, written *service.Written) {
+func (p place) addWritten(shown *ui.Comparison, run *service.Run, written *service.Written) {
 	switch {
 	case written == nil:
 	case run.Active():
-		shown.Summary = message.New("%s: so far %s.", titleOf(run), written.Tables.Past()).String()
+		shown.Summary = p.lang.Say("%s: so far %s.", p.titleOf(run), written.Tables.Past())
 	default:
-		shown.Summary = message.New("%s: %s.", titleOf(run), written.Tables.Past()).String()
+		shown.Summary = p.lang.Say("%s: %s.", p.titleOf(run), written.Tables.Past())
 	}
 	if written != nil && !written.RowsKept {
-		shown.Notes, shown.Pager = []string{"The time to undo has passed, so the rows are no longer kept. Only their counts are."}, ui.Pager{}
+		shown.Notes, shown.Pager = []string{p.lang.Say("The time to undo has passed, so the rows are no longer kept. Only their counts are.")}, ui.Pager{}
 	}
 }
 
 // addChanges shows the run's first changes. While the run is under way it only leads to them, so that a poll stays cheap.
 func (p runPage) addChanges(page *ui.Run) error {
-	run, all := p.run, ui.Link{Label: "List them all", URL: page.URL + "/changes"}
+	run, all := p.run, ui.Link{Label: p.lang.Say("List them all"), URL: page.URL + "/changes"}
 	if !run.May.ReadRecords || run.Changed == 0 {
 		return nil
 	}
@@ -76,15 +75,15 @@ func (p runPage) addChanges(page *ui.Run) error {
 	if err != nil {
 		return err
 	}
-	defer func() { addWritten(page.Changes, run, written) }()
+	defer func() { p.addWritten(page.Changes, run, written) }()
 	if run.Active() && run.State != models.Paused {
-		page.Changes = &ui.Comparison{Pager: ui.Pager{Summary: changedText(run) + " so far"}, More: all}
+		page.Changes = &ui.Comparison{Pager: ui.Pager{Summary: p.lang.Say("%s so far", p.changedText(run))}, More: all}
 		return nil
 	}
 	shown, next, err := changesTable(p.request, run, 0, shownChanges)
 	if err != nil {
 		// The rest of the page holds even if, say, a column's type has changed since.
-		page.Changes = &ui.Comparison{Notes: []string{"The changes cannot be shown here. " + p.Describe(err).String()}}
+		page.Changes = &ui.Comparison{Notes: []string{p.lang.Say("The changes cannot be shown here. %s", p.Describe(err))}}
 		return p.ctx.Err()
 	}
 	if next > 0 {
@@ -104,7 +103,7 @@ func listChanges(c *request, run *service.Run) error {
 		return err
 	}
 	path := c.runURL(run.ID) + "/changes"
-	shown.Pager.PreviousLabel = "First"
+	shown.Pager.PreviousLabel = c.lang.Say("First")
 	if from > 0 {
 		shown.Pager.Previous = path
 	}
@@ -115,11 +114,11 @@ func listChanges(c *request, run *service.Run) error {
 	if err != nil {
 		return err
 	}
-	addWritten(shown, run, written)
+	c.addWritten(shown, run, written)
 	if run.Changed == 0 {
-		shown.Notes, shown.Pager = []string{"This run has recorded no change. Only an action that can be undone records them."}, ui.Pager{}
+		shown.Notes, shown.Pager = []string{c.lang.Say("This run has recorded no change. Only an action that can be undone records them.")}, ui.Pager{}
 	}
-	frame, err := frameOf(c, "What changed", runsSection, ui.Link{Label: titleOf(run), URL: c.runURL(run.ID)})
+	frame, err := frameOf(c, c.lang.Say("What changed"), runsSection, ui.Link{Label: c.titleOf(run), URL: c.runURL(run.ID)})
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
@@ -9,25 +8,24 @@ import (
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 )
 
 // This file sets records side by side, before and after: in a preview, or as a run has changed them.
 
-var previewOutcomes = map[string]ui.Cell{
-	service.Added:                     {Text: "Would be added", Tone: "good"},
-	service.Unchanged:                 {Text: "No change", Tone: "neutral"},
+var previewOutcomes = map[string]badge{
+	service.Added:                     {message.New("Would be added"), "good"},
+	service.Unchanged:                 {message.New("No change"), "neutral"},
 	service.Concealed:                 concealedOutcome,
-	service.Deleted:                   {Text: "Would be deleted", Tone: "warn"},
-	service.Hidden:                    {Text: "Not available to you", Tone: "neutral"},
-	string(models.TargetFailed):       {Text: "Would fail", Tone: "bad"},
-	string(models.TargetMissing):      {Text: "Missing", Tone: "warn"},
-	string(models.TargetUnauthorized): {Text: "Would be refused", Tone: "warn"},
+	service.Deleted:                   {message.New("Would be deleted"), "warn"},
+	service.Hidden:                    {message.New("Not available to you"), "neutral"},
+	string(models.TargetFailed):       {message.New("Would fail"), "bad"},
+	string(models.TargetMissing):      {message.New("Missing"), "warn"},
+	string(models.TargetUnauthorized): {message.New("Would be refused"), "warn"},
 }
 
-var undoPreviewOutcomes = map[string]ui.Cell{
-	service.Added:                     {Text: "Would come back", Tone: "good"},
+var undoPreviewOutcomes = map[string]badge{
+	service.Added:                     {message.New("Would come back"), "good"},
 	service.Unchanged:                 previewOutcomes[service.Unchanged],
 	service.Concealed:                 concealedOutcome,
 	service.Deleted:                   previewOutcomes[service.Deleted],
@@ -37,17 +35,17 @@ var undoPreviewOutcomes = map[string]ui.Cell{
 	string(models.TargetUnauthorized): wouldBeLeftAlone,
 }
 
-var wouldBeLeftAlone = ui.Cell{Text: "Would be left alone", Tone: "neutral"}
+var wouldBeLeftAlone = badge{message.New("Would be left alone"), "neutral"}
 
-var recordedOutcomes = map[string]ui.Cell{
-	service.Added:     {Text: "Added", Tone: "good"},
-	service.Deleted:   {Text: "Deleted", Tone: "warn"},
+var recordedOutcomes = map[string]badge{
+	service.Added:     {message.New("Added"), "good"},
+	service.Deleted:   {message.New("Deleted"), "warn"},
 	service.Unchanged: previewOutcomes[service.Unchanged],
-	service.Hidden:    {Text: "Deleted since, or not available to you", Tone: "neutral"},
+	service.Hidden:    {message.New("Deleted since, or not available to you"), "neutral"},
 	service.Concealed: concealedOutcome,
 }
 
-var concealedOutcome = ui.Cell{Text: "No change in what you can see", Tone: "neutral"}
+var concealedOutcome = badge{message.New("No change in what you can see"), "neutral"}
 
 // previewTable formats a preview.
 func previewTable(c *request, made *service.Preview) (*ui.Comparison, error) {
@@ -59,23 +57,23 @@ func previewTable(c *request, made *service.Preview) (*ui.Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	shown.Summary = made.Summary.String()
+	shown.Summary = c.lang.Text(made.Summary)
 	for _, note := range made.Notes {
-		shown.Notes = append(shown.Notes, note.String())
+		shown.Notes = append(shown.Notes, c.lang.Text(note))
 	}
 	if made.Noun == "" {
 		return shown, nil
 	}
-	shown.Pager.Summary = words.Count(made.Total, made.Noun, made.Nouns)
+	shown.Pager.Summary = c.lang.Count(made.Total, made.Noun, made.Nouns)
 	if made.Tried < made.Total {
-		shown.Pager.Summary = "The first " + words.Number(made.Tried) + " of " + shown.Pager.Summary
+		shown.Pager.Summary = c.lang.Say("The first %s of %s", message.Number(made.Tried), shown.Pager.Summary)
 	}
 	return shown, nil
 }
 
 // comparisonTable formats changes as their resources' own pages would. outcomes holds the badge
 // of each outcome that has one, and tense words what is written besides the targets.
-func comparisonTable(c *request, comparison service.Comparison, outcomes map[string]ui.Cell, tense func(service.TableCounts) message.Text) (*ui.Comparison, error) {
+func comparisonTable(c *request, comparison service.Comparison, outcomes map[string]badge, tense func(service.TableCounts) message.Text) (*ui.Comparison, error) {
 	view := comparison.View
 	if view == nil {
 		return &ui.Comparison{}, nil
@@ -89,7 +87,10 @@ func comparisonTable(c *request, comparison service.Comparison, outcomes map[str
 	if err != nil {
 		return nil, err
 	}
-	shown := &ui.Comparison{Noun: words.Capitalize(cmp.Or(comparison.Noun, "action")), Records: records}
+	shown := &ui.Comparison{Noun: c.lang.Say("Action"), Records: records}
+	if comparison.Noun != "" {
+		shown.Noun = c.capital(comparison.Noun)
+	}
 	for i, change := range comparison.Changes {
 		record := &records[i]
 		if change.Numbered {
@@ -99,10 +100,10 @@ func comparisonTable(c *request, comparison service.Comparison, outcomes map[str
 			record.Record.Text = keyTitle(comparison.Noun, change.Key)
 		}
 		if change.Together > 1 {
-			record.Record.Note = "One of " + words.Number(change.Together) + " changed together"
+			record.Record.Note = c.lang.Say("One of %s changed together", message.Number(change.Together))
 		}
 		if len(change.Counts) > 0 {
-			record.Others = otherRows(change, others[i], tense)
+			record.Others = c.otherRows(change, others[i], tense)
 			record.Others.Open = len(comparison.Changes) == 1
 		}
 	}
@@ -110,16 +111,18 @@ func comparisonTable(c *request, comparison service.Comparison, outcomes map[str
 }
 
 // otherRows sets out what is written for a target besides its own row.
-func otherRows(change service.Change, rows []ui.Compared, tense func(service.TableCounts) message.Text) *ui.OtherRows {
-	others := &ui.OtherRows{Summary: "Also " + tense(change.Counts).String(), Rows: rows}
+func (p place) otherRows(change service.Change, rows []ui.Compared, tense func(service.TableCounts) message.Text) *ui.OtherRows {
+	others := &ui.OtherRows{Summary: p.lang.Say("Also %s", tense(change.Counts)), Rows: rows}
 	if change.Numbered {
-		others.Summary = words.Capitalize(tense(change.Counts).String())
+		others.Summary = p.lang.Text(message.Capitalize(tense(change.Counts)))
 	}
 	if n := change.Unlisted; n > 0 {
-		others.Notes = append(others.Notes, words.Count(n, "row is", "rows are")+" only counted: not available to you, or deleted since.")
+		others.Notes = append(others.Notes, p.lang.Plural(int64(n),
+			"%s row is only counted: not available to you, or deleted since.",
+			"%s rows are only counted: not available to you, or deleted since.", message.Number(n)))
 	}
 	if change.NextRow > 0 {
-		others.Notes = append(others.Notes, "There are more rows than are listed here.")
+		others.Notes = append(others.Notes, p.lang.Say("There are more rows than are listed here."))
 	}
 	return others
 }
@@ -128,7 +131,7 @@ func otherRows(change service.Change, rows []ui.Compared, tense func(service.Tab
 type comparer struct {
 	*request
 	redact   func(string) string
-	outcomes map[string]ui.Cell
+	outcomes map[string]badge
 }
 
 // compareRows formats the other rows of each change, resource by resource.
@@ -148,7 +151,7 @@ func (f comparer) compareRows(changes []service.Change) ([][]ui.Compared, error)
 		}
 		for i, row := range compared {
 			// Rows of several resources are listed together, so each says what it is.
-			if noun := words.Capitalize(view.Resource.Noun); !strings.HasPrefix(row.Record.Text, noun) {
+			if noun := f.capital(view.Resource.Noun); !strings.HasPrefix(row.Record.Text, noun) {
 				row.Record.Note = noun
 			}
 			*places[view][i] = row
@@ -165,10 +168,10 @@ func (f comparer) compare(view *catalog.View, changes []service.Change) ([]ui.Co
 	}
 	records := make([]ui.Compared, len(changes))
 	for i, change := range changes {
-		records[i] = ui.Compared{Record: f.title(view, change), Outcome: f.outcomes[change.Outcome()], Reason: change.Reason.String()}
+		records[i] = ui.Compared{Record: f.title(view, change), Outcome: f.badge(f.outcomes[change.Outcome()]), Reason: f.lang.Text(change.Reason)}
 		for _, field := range change.Fields {
 			records[i].Fields = append(records[i].Fields, ui.Difference{
-				Label: field.Label, Hidden: field.Column == nil,
+				Label: f.lang.Label(field.Label), Hidden: field.Column == nil,
 				Before: cells[recordColumn{change.Before, field.Column}], After: cells[recordColumn{change.After, field.Column}],
 			})
 		}

@@ -21,7 +21,6 @@ import (
 	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -29,6 +28,7 @@ import (
 // which a widget may outlive.
 type renderer struct {
 	caller *service.Caller
+	lang   *locale.Language
 	root   string
 	// title is that of the card or the page around the content, and within is set for a card.
 	title  string
@@ -50,15 +50,16 @@ func (r renderer) Block(ctx context.Context, w io.Writer, block content.Block) e
 }
 
 func (r renderer) heading(label, note string) ui.Content {
-	return ui.Content{Label: label, Name: cmp.Or(label, r.title), Note: note, Within: r.within, None: "There is nothing to show."}
+	label = r.lang.Label(label)
+	return ui.Content{Label: label, Name: cmp.Or(label, r.title), Note: r.lang.Label(note), Within: r.within, None: r.lang.Say("There is nothing to show.")}
 }
 
 // describe formats a block.
 func (r renderer) describe(block content.Block) (ui.Content, error) {
 	shown := r.heading(block.Label, block.Note)
-	shown.More = ui.Link{Label: "See more", URL: r.URL(block.URL)}
+	shown.More = ui.Link{Label: r.lang.Say("See more"), URL: r.URL(block.URL)}
 	if block.Kind == content.Figure {
-		shown.Figure = figureOf(block)
+		shown.Figure = r.figure(block)
 		return shown, nil
 	}
 	if len(block.Rows) == 0 {
@@ -70,28 +71,28 @@ func (r renderer) describe(block content.Block) (ui.Content, error) {
 	}
 	table := ui.Table{Rows: formatCells(read, r.caller.Actor.Zone, minuteLayout)}
 	for _, column := range block.Columns {
-		table.Headers = append(table.Headers, ui.Header{Label: column.Label, Number: column.Quantity})
+		table.Headers = append(table.Headers, ui.Header{Label: r.lang.Label(column.Label), Number: column.Quantity})
 	}
 	if slices.Contains([]content.Kind{content.Bars, content.HorizontalBars, content.Lines}, block.Kind) {
-		shown.Chart = drawingOf(block, table)
+		shown.Chart = r.drawing(block, table)
 		return shown, nil
 	}
 	shown.Table = &table
 	if block.Omitted > 0 {
 		cut := message.New("These are the first %s of %s rows.", message.Number(len(block.Rows)), message.Number(len(block.Rows)+block.Omitted))
-		shown.Note = strings.TrimSpace(shown.Note + " " + cut.String())
+		shown.Note = strings.TrimSpace(shown.Note + " " + r.lang.Text(cut))
 	}
 	return shown, nil
 }
 
-func figureOf(block content.Block) *ui.Figure {
+func (r renderer) figure(block content.Block) *ui.Figure {
 	format := func(number string) string {
 		if block.Currency != "" {
-			return locale.English.Money(number, block.Currency)
+			return r.lang.Money(number, block.Currency)
 		}
-		return words.Grouped(number)
+		return r.lang.Grouped(number)
 	}
-	figure := &ui.Figure{Value: format(block.Value), Unit: block.Unit}
+	figure := &ui.Figure{Value: format(block.Value), Unit: r.lang.Label(block.Unit)}
 	value, badValue := decimal.NewFromString(block.Value)
 	previous, noPrevious := decimal.NewFromString(block.Previous)
 	if badValue != nil || noPrevious != nil {
@@ -99,30 +100,30 @@ func figureOf(block content.Block) *ui.Figure {
 	}
 	change := value.Sub(previous)
 	if change.IsZero() {
-		figure.Change, figure.ChangeMeans = ui.Cell{Text: "No change", Tone: "neutral"}, "No change."
+		figure.Change, figure.ChangeMeans = ui.Cell{Text: r.lang.Say("No change"), Tone: "neutral"}, r.lang.Say("No change.")
 		return figure
 	}
 	// No percentage leads from zero.
 	size := format(change.Abs().String())
 	if !previous.IsZero() {
-		size = percentText(change.Abs().Shift(2).DivRound(previous.Abs(), 1))
+		size = r.percent(change.Abs().Shift(2).DivRound(previous.Abs(), 1))
 	}
 	figure.Change = ui.Cell{Text: size, Tone: "good"}
 	if change.IsPositive() == block.LowerIsBetter {
 		figure.Change.Tone = "bad"
 	}
-	figure.ChangeIcon, figure.ChangeMeans = "arrow-up", message.New("Up %s from %s.", size, format(block.Previous)).String()
+	figure.ChangeIcon, figure.ChangeMeans = "arrow-up", r.lang.Say("Up %s from %s.", size, format(block.Previous))
 	if change.IsNegative() {
-		figure.ChangeIcon, figure.ChangeMeans = "arrow-down", message.New("Down %s from %s.", size, format(block.Previous)).String()
+		figure.ChangeIcon, figure.ChangeMeans = "arrow-down", r.lang.Say("Down %s from %s.", size, format(block.Previous))
 	}
 	return figure
 }
 
-func percentText(percent decimal.Decimal) string {
+func (r renderer) percent(percent decimal.Decimal) string {
 	if percent.IsZero() {
-		return "<0.1%"
+		return "<" + r.percent(decimal.New(1, -1))
 	}
-	return words.Grouped(percent.String()) + "%"
+	return r.lang.Say("%[1]s%%", r.lang.Grouped(percent.String()))
 }
 
 // List implements content.Renderer.
@@ -148,7 +149,7 @@ func (r renderer) List(ctx context.Context, w io.Writer, list content.List) erro
 		return err
 	}
 	shown := r.heading(storable.Clean(list.Label, content.MaxText), storable.Clean(list.Note, content.MaxText))
-	shown.None = message.New("There are no %s to show.", message.Label(view.Resource.Nouns)).String()
+	shown.None = r.lang.Say("There are no %s to show.", message.Label(view.Resource.Nouns))
 	if len(page.Items) > 0 {
 		headers, rows := formatRows(view, columns, page.Items, cells)
 		shown.Table = &ui.Table{Headers: headers}
@@ -157,7 +158,7 @@ func (r renderer) List(ctx context.Context, w io.Writer, list content.List) erro
 		}
 		query := url.Values{"sort": {list.Order}}
 		maps.Copy(query, list.Filters)
-		shown.More = ui.Link{Label: "See all", URL: withQuery(listURL(view), query)}
+		shown.More = ui.Link{Label: r.lang.Say("See all"), URL: withQuery(listURL(view), query)}
 		shown.Note = cmp.Or(shown.Note, countText(page.Count, page.Exact, view.Resource.Noun, view.Resource.Nouns))
 	}
 	return views.Content(shown).Render(ctx, w)

@@ -34,7 +34,7 @@ func downloadLog(c *request, run *service.Run) error {
 	}
 	return c.Attach("log-"+run.ID+".txt", "text/plain; charset=utf-8", func(w io.Writer) error {
 		for _, line := range lines {
-			if _, err := fmt.Fprintln(w, c.when(line.At, time.RFC3339), line.Line); err != nil {
+			if _, err := fmt.Fprintln(w, line.At.In(c.actor.Zone).Format(time.RFC3339), line.Line); err != nil {
 				return err
 			}
 		}

@@ -19,14 +19,14 @@ func showError(c *request, err error) {
 		return
 	}
 	refusal := c.Refuse(err)
-	status, title, text := refusal.Status, refusal.Title.String(), refusal.Text.String()
+	status, title, text := refusal.Status, c.lang.Text(refusal.Title), c.lang.Text(refusal.Text)
 	if c.isFragment() {
 		http.Error(c.W, text, status)
 		return
 	}
 	page := ui.Problem{
 		App: c.Name, Title: title, Text: text, SignOut: signOutURL(c),
-		Back: ui.Link{Label: "Go to the start page", URL: c.Prefix() + "/"},
+		Back: ui.Link{Label: c.lang.Say("Go to the start page"), URL: c.Prefix() + "/"},
 	}
 	if c.portal != nil && status != http.StatusServiceUnavailable {
 		if frame, err := frameOf(c, title, ""); err == nil {
@@ -34,10 +34,10 @@ func showError(c *request, err error) {
 		}
 	}
 	if runID := c.Param("run"); c.portal != nil && status == http.StatusConflict && runID != "" {
-		page.Back = ui.Link{Label: "Back to the run", URL: c.runURL(runID)}
+		page.Back = ui.Link{Label: c.lang.Say("Back to the run"), URL: c.runURL(runID)}
 	}
 	if id := c.Param("approval"); c.portal != nil && status == http.StatusConflict && id != "" {
-		page.Back = ui.Link{Label: "Back to the request", URL: c.approvalURL(id)}
+		page.Back = ui.Link{Label: c.lang.Say("Back to the request"), URL: c.approvalURL(id)}
 	}
 	if err := c.render(status, views.ProblemPage(page)); err != nil {
 		http.Error(c.W, text, status)

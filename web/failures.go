@@ -13,7 +13,6 @@ import (
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -23,17 +22,17 @@ const (
 )
 
 // withinScope tells a reader who did not start a run why it lists less than it counts.
-const withinScope = "Only the records that you can open are listed."
+var withinScope = message.New("Only the records that you can open are listed.")
 
-func failuresTitle(run *service.Run) string {
+func (p place) failuresTitle(run *service.Run) string {
 	if run.IsUndo() {
-		return "What was left alone"
+		return p.lang.Say("What was left alone")
 	}
-	return "What did not succeed"
+	return p.lang.Say("What did not succeed")
 }
 
 // targetCell names a failure's target. One that the reader can open has its title, and a link.
-func targetCell(run *service.Run, failure service.Failure) ui.Cell {
+func (p place) targetCell(run *service.Run, failure service.Failure) ui.Cell {
 	if failure.Record != nil {
 		return refCell(failure.Record)
 	}
@@ -53,10 +52,10 @@ func (p runPage) addFailures(page *ui.Run) error {
 		count     int64
 	}{
 		{ui.Failures{
-			ID: "uncertain", Title: "Uncertain calls",
-			Note: "These calls may or may not have had their effect. They are not made again unless someone chooses to.",
+			ID: "uncertain", Title: p.lang.Say("Uncertain calls"),
+			Note: p.lang.Say("These calls may or may not have had their effect. They are not made again unless someone chooses to."),
 		}, true, run.Uncertain},
-		{ui.Failures{ID: "failures", Title: failuresTitle(run)}, false, run.Problems() - run.Uncertain},
+		{ui.Failures{ID: "failures", Title: p.failuresTitle(run)}, false, run.Problems() - run.Uncertain},
 	} {
 		if part.count == 0 {
 			continue
@@ -68,7 +67,7 @@ func (p runPage) addFailures(page *ui.Run) error {
 		section, unlisted := part.section, part.count
 		for _, group := range groups {
 			unlisted -= group.Count
-			shown := failureGroup(run, group, listing)
+			shown := p.failureGroup(run, group, listing)
 			if group.Count < run.Problems() {
 				shown.Select = selectFailures(p.request, run, group.ID)
 			}
@@ -76,31 +75,32 @@ func (p runPage) addFailures(page *ui.Run) error {
 		}
 		switch {
 		case unlisted > 0 && run.IsFiltered():
-			section.Note += " " + withinScope + " The full list may have more."
+			section.Note += " " + p.lang.Say("Only the records that you can open are listed. The full list may have more.")
 		case unlisted > 0 && len(groups) == shownGroups:
-			section.Note += " These are the first reasons met; the full list has " + words.Number(unlisted) + " more " + run.Nouns + "."
+			section.Note += " " + p.lang.Say("These are the first reasons met; the full list has %s more %s.",
+				message.Number(unlisted), message.Agree(unlisted, run.Noun, run.Nouns))
 		}
 		page.Failures = append(page.Failures, section)
 	}
 	if last := len(page.Failures) - 1; last >= 0 {
-		page.Failures[last].Links = append([]ui.Link{selectFailures(p.request, run, ""), {Label: "List them all", URL: listing}}, failureDownloads(run, page.URL)...)
+		page.Failures[last].Links = append([]ui.Link{selectFailures(p.request, run, ""), {Label: p.lang.Say("List them all"), URL: listing}}, p.failureDownloads(run, page.URL)...)
 	}
 	return nil
 }
 
-func failureGroup(run *service.Run, group service.FailureGroup, listing string) ui.FailureGroup {
+func (p place) failureGroup(run *service.Run, group service.FailureGroup, listing string) ui.FailureGroup {
 	shown := ui.FailureGroup{
-		ID: group.ID, Disposition: dispositionOf(run.IsUndo(), group.Disposition), Reason: group.Reason.String(), Count: targetCount(run, group.Count),
+		ID: group.ID, Disposition: p.dispositionOf(run.IsUndo(), group.Disposition), Reason: p.lang.Text(group.Reason), Count: p.targetCount(run, group.Count),
 	}
 	for _, sample := range group.Samples {
-		cell := targetCell(run, sample)
+		cell := p.targetCell(run, sample)
 		if sample.Reference != "" {
-			cell.Text += " (reference " + sample.Reference + ")"
+			cell.Text = p.lang.Say("%s (reference %s)", cell.Text, sample.Reference)
 		}
 		shown.Samples = append(shown.Samples, cell)
 	}
 	if more := group.Count - int64(len(group.Samples)); more > 0 {
-		shown.More = ui.Link{Label: "and " + words.Number(more) + " more", URL: listing + "?group=" + group.ID}
+		shown.More = ui.Link{Label: p.lang.Say("and %s more", message.Number(more)), URL: listing + "?group=" + group.ID}
 	}
 	return shown
 }
@@ -113,9 +113,9 @@ func selectFailures(c *request, run *service.Run, groupID string) ui.Link {
 		return ui.Link{}
 	}
 	query := url.Values{service.FailedFilter: {run.FailedValue(groupID)}, "select": {"all"}}
-	link := ui.Link{Label: "Select these", URL: withQuery(listURL(view), query)}
+	link := ui.Link{Label: c.lang.Say("Select these"), URL: withQuery(listURL(view), query)}
 	if groupID == "" {
-		link.Label, link.Icon = message.New("Select them in %s", message.Label(view.Resource.Label)).String(), "table"
+		link.Label, link.Icon = c.lang.Say("Select them in %s", message.Label(view.Resource.Label)), "table"
 	}
 	return link
 }
@@ -130,24 +130,24 @@ func failuresFilter(c *request, view *catalog.View, l list) ([]ui.Filter, error)
 	if err != nil {
 		return nil, err
 	}
-	label := message.New("“%s”", titleOf(run))
+	label := message.New("“%[1]s”", c.titleOf(run))
 	if groupID != "" {
-		label = message.New("“%s”, for one reason", titleOf(run))
+		label = message.New("“%s”, for one reason", c.titleOf(run))
 	}
-	return []ui.Filter{l.chip("Did not succeed in", label.String(), service.FailedFilter)}, nil
+	return []ui.Filter{l.chip(c.lang.Say("Did not succeed in"), c.lang.Text(label), service.FailedFilter)}, nil
 }
 
 // failureDownloads links to the failures of the run at an address, as files.
-func failureDownloads(run *service.Run, address string) []ui.Link {
+func (p place) failureDownloads(run *service.Run, address string) []ui.Link {
 	if !kinds.Of(run.Kind).TargetsAreRows {
 		return []ui.Link{
-			{Label: "Download CSV", Icon: "download", URL: address + "/failures.csv"},
-			{Label: "Download XLSX", Icon: "download", URL: address + "/failures.xlsx"},
+			{Label: p.lang.Say("Download CSV"), Icon: "download", URL: address + "/failures.csv"},
+			{Label: p.lang.Say("Download XLSX"), Icon: "download", URL: address + "/failures.xlsx"},
 		}
 	}
-	label := "Download the failed rows"
+	label := p.lang.Say("Download the failed rows")
 	if run.StoppedShort() {
-		label = "Download the failed and remaining rows"
+		label = p.lang.Say("Download the failed and remaining rows")
 	}
 	return []ui.Link{{Label: label, Icon: "download", URL: address + "/failed-rows"}}
 }
@@ -169,9 +169,9 @@ func listFailures(c *request, run *service.Run) error {
 		return err
 	}
 	table := ui.Table{
-		Headers: []ui.Header{{Label: words.Capitalize(run.Noun)}, {Label: "Result"}, {Label: "Reason"}},
-		Pager:   ui.Pager{Summary: targetCount(run, run.Problems()) + " in the whole run", PreviousLabel: "First"},
-		Empty:   ui.Empty{Icon: "check", Title: "Nothing to list", Text: "No record of this run has had such a problem."},
+		Headers: []ui.Header{{Label: c.capital(run.Noun)}, {Label: c.lang.Say("Result")}, {Label: c.lang.Say("Reason")}},
+		Pager:   ui.Pager{Summary: c.lang.Say("%s in the whole run", c.targetCount(run, run.Problems())), PreviousLabel: c.lang.Say("First")},
+		Empty:   ui.Empty{Icon: "check", Title: c.lang.Say("Nothing to list"), Text: c.lang.Say("No record of this run has had such a problem.")},
 	}
 	if from > 0 {
 		table.Pager.Previous = withQuery(address+"/failures", url.Values{"group": {group}})
@@ -180,15 +180,15 @@ func listFailures(c *request, run *service.Run) error {
 		table.Pager.Next = withQuery(address+"/failures", url.Values{"group": {group}, "from": {strconv.FormatInt(next, 10)}})
 	}
 	if run.IsFiltered() {
-		table.Pager.Summary += ". " + withinScope
-		table.Empty.Text, table.Empty.Next = withinScope, ui.Link{Label: "Look further", URL: table.Pager.Next}
+		table.Pager.Summary += ". " + c.lang.Text(withinScope)
+		table.Empty.Text, table.Empty.Next = c.lang.Text(withinScope), ui.Link{Label: c.lang.Say("Look further"), URL: table.Pager.Next}
 	}
 	for _, f := range failures {
-		reason := fault.WithReference(f.ReasonText, f.Reference).String()
-		table.Rows = append(table.Rows, []ui.Cell{targetCell(run, f), dispositionOf(run.IsUndo(), f.Disposition), {Text: reason, Wrap: true}})
+		reason := c.lang.Text(fault.WithReference(f.ReasonText, f.Reference))
+		table.Rows = append(table.Rows, []ui.Cell{c.targetCell(run, f), c.dispositionOf(run.IsUndo(), f.Disposition), {Text: reason, Wrap: true}})
 	}
-	page := ui.ListPage{Table: table, Actions: append([]ui.Link{selectFailures(c, run, group)}, failureDownloads(run, address)...)}
-	if page.Frame, err = frameOf(c, failuresTitle(run), runsSection, ui.Link{Label: titleOf(run), URL: address}); err != nil {
+	page := ui.ListPage{Table: table, Actions: append([]ui.Link{selectFailures(c, run, group)}, c.failureDownloads(run, address)...)}
+	if page.Frame, err = frameOf(c, c.failuresTitle(run), runsSection, ui.Link{Label: c.titleOf(run), URL: address}); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.TablePage(page))

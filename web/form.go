@@ -44,7 +44,7 @@ func (a *actionRequest) openForm() (*formPage, error) {
 // show renders the form. problem, if not nil, sets the status and is shown in it.
 func (f *formPage) show(problem error) error {
 	action := f.form.Action
-	summed, summaryNote := summedUp(f.phrase(), f.form.Summary(f.Targets))
+	summed, summaryNote := f.summedUp(f.phrase(), f.form.Summary(f.Targets))
 	title := cmp.Or(summed, f.phrase())
 	page := ui.ActionForm{
 		URL: f.formURL(), Description: action.Description, CancelURL: f.from, Confirm: action.Confirm,

@@ -18,13 +18,13 @@ func frameOf(c *request, title, section string, crumbs ...ui.Link) (ui.Frame, er
 	if err != nil {
 		return ui.Frame{}, err
 	}
-	nav := append([]ui.Link{{Label: "Home", URL: c.root, Icon: "home", Current: section == homeSection}}, navigation(c, section)...)
+	nav := append([]ui.Link{{Label: c.lang.Say("Home"), URL: c.root, Icon: "home", Current: section == homeSection}}, navigation(c, section)...)
 	pulse, err := countInbox(c, nav)
 	if err != nil {
 		return ui.Frame{}, err
 	}
 	frame := ui.Frame{
-		App: c.Name, Title: title, Home: c.root, Place: placeName(c.Service.Catalog, c.portal, c.actor), Places: places,
+		App: c.Name, Title: title, Home: c.root, Place: placeName(c, c.portal, c.actor), Places: places,
 		Nav: nav, Pulse: pulse, User: c.actor.Name, Email: c.actor.Email, Crumbs: c.crumbsAsLeft(crumbs), SignIn: signInURL(c), SignOut: signOutURL(c),
 		Search:        ui.Search{URL: c.searchURL(), Limit: matching.MaxSearch},
 		Flash:         ui.Notice{Text: c.sessions.PopString(c.ctx, flashKey), Tone: c.sessions.PopString(c.ctx, flashToneKey)},
@@ -42,23 +42,23 @@ func navigation(c *request, section string) []ui.Link {
 	for i, resource := range c.portal.Resources {
 		if view, err := c.caller.Open(resource.Name); err == nil {
 			links = append(links,
-				ui.Link{Label: resource.Label, URL: listURL(view), Icon: resource.Icon, Current: resource.Name == section})
+				ui.Link{Label: c.lang.Label(resource.Label), URL: listURL(view), Icon: resource.Icon, Current: resource.Name == section})
 		}
 		links = append(links, pageLinks(c, i+1, section)...)
 	}
 	if c.portal.HasRuns {
-		links = append(links, ui.Link{Label: "Runs", URL: c.root + "/runs", Icon: "pulse", Current: section == runsSection})
+		links = append(links, ui.Link{Label: c.lang.Say("Runs"), URL: c.root + "/runs", Icon: "pulse", Current: section == runsSection})
 	}
 	if c.Service.Catalog.HasApprovals() {
-		links = append(links, ui.Link{Label: "Approvals", URL: c.root + "/approvals", Icon: "shield", Current: section == approvalsSection})
+		links = append(links, ui.Link{Label: c.lang.Say("Approvals"), URL: c.root + "/approvals", Icon: "shield", Current: section == approvalsSection})
 	}
-	links = append(links, ui.Link{Label: "Notices", URL: c.noticesURL(), Icon: "bell", Current: section == noticesSection})
+	links = append(links, ui.Link{Label: c.lang.Say("Notices"), URL: c.noticesURL(), Icon: "bell", Current: section == noticesSection})
 	if c.actor.Admin {
-		links = append(links, ui.Link{Label: "Audit log", URL: c.root + "/audit", Icon: "file", Current: section == auditSection})
+		links = append(links, ui.Link{Label: c.lang.Say("Audit log"), URL: c.root + "/audit", Icon: "file", Current: section == auditSection})
 	}
 	links = append(links, webhookLinks(c, section)...)
 	if c.actor.Admin && c.Service.Identity() == nil {
-		links = append(links, ui.Link{Label: "Users", URL: c.usersURL(), Icon: "lock", Current: section == usersSection})
+		links = append(links, ui.Link{Label: c.lang.Say("Users"), URL: c.usersURL(), Icon: "lock", Current: section == usersSection})
 	}
 	return links
 }
@@ -69,18 +69,19 @@ func destinations(c *request) ([]ui.Link, error) {
 	var links []ui.Link
 	for _, to := range found {
 		root := to.Portal.Root(to.Actor.TenantSlug)
-		links = append(links, ui.Link{Label: placeName(c.Service.Catalog, to.Portal, to.Actor), URL: root, Current: root == c.root})
+		links = append(links, ui.Link{Label: placeName(c, to.Portal, to.Actor), URL: root, Current: root == c.root})
 	}
 	return links, err
 }
 
 // placeName names a portal in the switcher. The first portal with tenants goes by the tenant's name alone.
-func placeName(declared *catalog.Catalog, portal *catalog.Portal, actor catalog.Actor) string {
+func placeName(c *request, portal *catalog.Portal, actor catalog.Actor) string {
+	declared, label := c.Service.Catalog, c.lang.Label(portal.Label)
 	first := slices.IndexFunc(declared.Portals, (*catalog.Portal).HasTenants)
 	if portal.HasTenants() && declared.Portals[first] != portal {
-		return actor.TenantName + " · " + portal.Label
+		return actor.TenantName + " · " + label
 	}
-	return cmp.Or(actor.TenantName, portal.Label)
+	return cmp.Or(actor.TenantName, label)
 }
 
 // home leads to the first portal that the reader may enter.

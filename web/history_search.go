@@ -16,10 +16,10 @@ import (
 func historySearchBox(c *request) searchBox {
 	for _, resource := range c.portal.Resources {
 		if _, refusal := c.caller.Open(resource.Name); refusal == nil && resource.Table.IntegerKeys() {
-			return searchBox{"q", message.New("Action, person, id or “%s 12”", message.Label(resource.Noun)).String()}
+			return searchBox{"q", c.lang.Say("Action, person, id or “%s 12”", message.Label(resource.Noun))}
 		}
 	}
-	return searchBox{"q", "Action, person or id"}
+	return searchBox{"q", c.lang.Say("Action, person or id")}
 }
 
 // actionChoices lists, by their full names, the actions of the resources that the reader can open.
@@ -31,7 +31,7 @@ func actionChoices(c *request) (choices []forms.Choice) {
 		}
 		for _, action := range resource.Actions {
 			if name := resource.Name + "." + action.Name; !seen[name] {
-				choices, seen[name] = append(choices, forms.Choice{Value: name, Label: resource.Label + ": " + action.Label}), true
+				choices, seen[name] = append(choices, forms.Choice{Value: name, Label: c.lang.Label(resource.Label) + ": " + c.lang.Label(action.Label)}), true
 			}
 		}
 	}
@@ -65,8 +65,8 @@ func sayHowFar(p place, searchedTo time.Time, pager *ui.Pager, empty *ui.Empty) 
 	if pager.Next == "" {
 		text = message.New("In this order, only what came after %s is listed. Choose dates to see the rest.", p.when(searchedTo, minuteLayout))
 	} else {
-		empty.Next = ui.Link{Label: "Look further", URL: pager.Next}
+		empty.Next = ui.Link{Label: p.lang.Say("Look further"), URL: pager.Next}
 	}
-	pager.Summary += ". " + text.String()
-	empty.Title, empty.Text = "Nothing matches so far", text.String()
+	pager.Summary += ". " + p.lang.Text(text)
+	empty.Title, empty.Text = p.lang.Say("Nothing matches so far"), p.lang.Text(text)
 }

@@ -21,7 +21,7 @@ func portalHome(c *request) error {
 	if err != nil {
 		return err
 	}
-	frame, err := frameOf(c, "Home", homeSection)
+	frame, err := frameOf(c, c.lang.Say("Home"), homeSection)
 	if err != nil {
 		return err
 	}
@@ -57,13 +57,13 @@ func overviewOf(c *request) (overview ui.Overview, err error) {
 		overview.PollURL = overview.WakeURL
 	}
 	if c.portal.HasRuns {
-		overview.AllRuns = ui.Link{Label: "All runs", URL: c.root + "/runs"}
+		overview.AllRuns = ui.Link{Label: c.lang.Say("All runs"), URL: c.root + "/runs"}
 	}
 	if c.portal.HasRuns && len(active) > homeRows {
-		overview.AllActive = ui.Link{Label: "All that have yet to end", URL: c.root + "/runs?outcome=active"}
+		overview.AllActive = ui.Link{Label: c.lang.Say("All that have yet to end"), URL: c.root + "/runs?outcome=active"}
 	}
 	if c.Service.Catalog.HasApprovals() {
-		overview.AllApprovals = ui.Link{Label: "All requests", URL: c.root + "/approvals"}
+		overview.AllApprovals = ui.Link{Label: c.lang.Say("All requests"), URL: c.root + "/approvals"}
 		overview.Approvals, err = waitingApprovals(c)
 	}
 	return overview, err
@@ -73,7 +73,7 @@ func overviewOf(c *request) (overview ui.Overview, err error) {
 func shortRunList(p place, runs []*service.Run) ui.RunList {
 	list := ui.RunList{
 		ShowTenants: p.showsTenants,
-		Headers:     []ui.Header{{Label: "Run"}, {Label: "Outcome"}, {Label: "Records"}, {Label: "Started by"}, {Label: "Submitted"}},
+		Headers:     []ui.Header{{Label: p.lang.Say("Run")}, {Label: p.lang.Say("Outcome")}, {Label: p.lang.Say("Records")}, {Label: p.lang.Say("Started by")}, {Label: p.lang.Say("Submitted")}},
 	}
 	for _, run := range runs {
 		list.Runs = append(list.Runs, runSummary(p, run))
@@ -84,10 +84,10 @@ func shortRunList(p place, runs []*service.Run) ui.RunList {
 // waitingApprovals lists the open requests that the reader can see, the nearest to expiring first.
 func waitingApprovals(c *request) (ui.Table, error) {
 	found, err := c.caller.Approvals().List(service.ApprovalFilter{Open: true}, service.PageRequest{Sort: "expires_at", Size: homeRows})
-	table := ui.Table{Headers: c.withTenantHeader("Request", "Status", "Asked by", "Asked")}
+	table := ui.Table{Headers: c.withTenantHeader(c.lang.Say("Request"), c.lang.Say("Status"), c.lang.Say("Asked by"), c.lang.Say("Asked"))}
 	for _, a := range found.Items {
-		table.Rows = append(table.Rows, c.withTenantCell(a.TenantName, ui.Cell{Text: approvalTitle(a), URL: c.approvalURL(a.ID)},
-			approvalStatus(a), ui.Cell{Text: a.InitiatorName}, ui.Cell{Text: c.when(a.CreatedAt, minuteLayout)}))
+		table.Rows = append(table.Rows, c.withTenantCell(a.TenantName, ui.Cell{Text: c.approvalTitle(a), URL: c.approvalURL(a.ID)},
+			c.approvalStatus(a), ui.Cell{Text: a.InitiatorName}, ui.Cell{Text: c.when(a.CreatedAt, minuteLayout)}))
 	}
 	return table, err
 }

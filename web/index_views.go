@@ -29,7 +29,7 @@ func savedViews(c *request, view *catalog.View, l list, saved []service.SavedVie
 	here := withQuery(l.path, l.sorted)
 	shown := ui.SavedViews{
 		URL: settingsURL(c, view) + "/views", Hidden: []ui.Hidden{{Name: "return_to", Value: here}},
-		MaxName: service.MaxViewName, Place: placeName(c.Service.Catalog, c.portal, c.actor),
+		MaxName: service.MaxViewName, Place: placeName(c, c.portal, c.actor),
 		All: ui.Link{Label: message.New("All %s", message.Label(view.Resource.Nouns)).String(), URL: l.path, Current: len(l.match) == 0},
 	}
 	for _, one := range saved {

@@ -29,12 +29,12 @@ var newsIcons = map[string]string{"good": "check", "bad": "alert", "warn": "aler
 func newsOf(p place, notice service.Notice) ui.News {
 	news := ui.News{
 		ID: notice.SubjectID, Key: notice.SubjectID + "-" + strconv.FormatInt(notice.At.UnixMicro(), 10), Unread: notice.Unread,
-		Title: notice.Title.String(), Text: notice.Text.String(), When: p.when(notice.At, minuteLayout),
+		Title: p.lang.Text(notice.Title), Text: p.lang.Text(notice.Text), When: p.when(notice.At, minuteLayout),
 	}
 	if notice.Run != nil {
-		news.URL, news.Tone = p.runURL(notice.SubjectID), statusOf(notice.Run).Tone
+		news.URL, news.Tone = p.runURL(notice.SubjectID), p.statusOf(notice.Run).Tone
 	} else {
-		news.URL, news.Tone = p.approvalURL(notice.SubjectID), approvalStatus(notice.Approval).Tone
+		news.URL, news.Tone = p.approvalURL(notice.SubjectID), p.approvalStatus(notice.Approval).Tone
 	}
 	switch notice.Kind {
 	case service.RunHeldUp:
@@ -53,19 +53,19 @@ func showNotices(c *request) error {
 		return err
 	}
 	page := ui.NewsPage{
-		ReadURL: c.noticesURL() + "/read", Note: "A notice goes once you have read it, unless something still waits.",
-		Empty: ui.Empty{Icon: "bell", Title: "You are up to date", Text: "You are told here when a run of yours ends or is held up, and of requests for approval."},
+		ReadURL: c.noticesURL() + "/read", Note: c.lang.Say("A notice goes once you have read it, unless something still waits."),
+		Empty: ui.Empty{Icon: "bell", Title: c.lang.Say("You are up to date"), Text: c.lang.Say("You are told here when a run of yours ends or is held up, and of requests for approval.")},
 	}
 	if len(notices) == shownNotices {
-		page.Note = message.New("The first %s. More follow as you read them.", message.Number(shownNotices)).String()
+		page.Note = c.lang.Say("The first %s. More follow as you read them.", message.Number(shownNotices))
 	}
 	for _, notice := range notices {
 		page.News = append(page.News, newsOf(c.place, notice))
 	}
 	if slices.ContainsFunc(notices, func(n service.Notice) bool { return n.Unread }) {
-		page.Controls = []ui.Link{{Label: "Mark all as read", Icon: "check", URL: page.ReadURL}}
+		page.Controls = []ui.Link{{Label: c.lang.Say("Mark all as read"), Icon: "check", URL: page.ReadURL}}
 	}
-	if page.Frame, err = frameOf(c, "Notices", noticesSection); err != nil {
+	if page.Frame, err = frameOf(c, c.lang.Say("Notices"), noticesSection); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.NewsPage(page))
@@ -103,9 +103,9 @@ func countInbox(c *request, links []ui.Link) (ui.Pulse, error) {
 	for i, link := range links {
 		switch link.URL {
 		case c.noticesURL():
-			links[i].Count, links[i].CountMeans = countOf(inbox.Notices), "unread"
+			links[i].Count, links[i].CountMeans = countOf(inbox.Notices), c.lang.Say("unread")
 		case c.root + "/approvals":
-			links[i].Count, links[i].CountMeans = countOf(inbox.Approvals), "waiting for you"
+			links[i].Count, links[i].CountMeans = countOf(inbox.Approvals), c.lang.Say("waiting for you")
 		}
 	}
 	return ui.Pulse{URL: pulseURL(c, ""), ReadURL: c.noticesURL() + "/read", Unread: countOf(inbox.Notices)}, err

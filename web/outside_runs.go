@@ -33,7 +33,7 @@ func listOutsideRuns(c *request) error {
 	if page.Table, err = outsideRunsTable(c, below, pageSize); err != nil {
 		return err
 	}
-	if page.Frame, err = frameOf(c, "Started outside "+c.actor.TenantName, runsSection, ui.Link{Label: "Runs", URL: c.root + "/runs"}); err != nil {
+	if page.Frame, err = frameOf(c, c.lang.Say("Started outside %s", c.actor.TenantName), runsSection, ui.Link{Label: c.lang.Say("Runs"), URL: c.root + "/runs"}); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.TablePage(page))
@@ -44,9 +44,9 @@ func outsideRunsTable(c *request, below int64, limit int) (ui.Table, error) {
 	runs, err := c.caller.Runs().OutsideRuns(below, limit+1)
 	path := c.root + "/runs/outside"
 	table := ui.Table{
-		Headers: []ui.Header{{Label: "Run"}, {Label: "Outcome"}, {Label: "Started by"}, {Label: "Submitted"}},
-		Pager:   ui.Pager{Summary: "Newest first. Each counts only the records of " + c.actor.TenantName + ".", PreviousLabel: "First"},
-		Empty:   ui.Empty{Icon: "pulse", Title: "Nothing to list", Text: "A run is listed here if it is started elsewhere, on records of yours."},
+		Headers: []ui.Header{{Label: c.lang.Say("Run")}, {Label: c.lang.Say("Outcome")}, {Label: c.lang.Say("Started by")}, {Label: c.lang.Say("Submitted")}},
+		Pager:   ui.Pager{Summary: c.lang.Say("Newest first. Each counts only the records of %s.", c.actor.TenantName), PreviousLabel: c.lang.Say("First")},
+		Empty:   ui.Empty{Icon: "pulse", Title: c.lang.Say("Nothing to list"), Text: c.lang.Say("A run is listed here if it is started elsewhere, on records of yours.")},
 	}
 	if below > 0 {
 		table.Pager.Previous = path
@@ -57,11 +57,11 @@ func outsideRunsTable(c *request, below int64, limit int) (ui.Table, error) {
 	}
 	for _, run := range runs {
 		// The state alone: whether every target succeeded would tell of other tenants' too.
-		status := outcomes[models.Outcome(run.State)]
+		status := c.badge(outcomes[models.Outcome(run.State)])
 		if run.State == models.Pending && run.ScheduledAt != nil && run.ScheduledAt.After(time.Now()) {
-			status = ui.Cell{Text: "Scheduled", Tone: "neutral", Note: c.when(*run.ScheduledAt, minuteLayout)}
+			status = ui.Cell{Text: c.lang.Say("Scheduled"), Tone: "neutral", Note: c.when(*run.ScheduledAt, minuteLayout)}
 		}
-		table.Rows = append(table.Rows, []ui.Cell{{Text: run.Title.String()}, status, {Text: run.ActorName}, {Text: c.when(run.At, minuteLayout)}})
+		table.Rows = append(table.Rows, []ui.Cell{{Text: c.lang.Text(run.Title)}, status, {Text: c.person(run.ActorName)}, {Text: c.when(run.At, minuteLayout)}})
 	}
 	return table, err
 }

@@ -53,11 +53,11 @@ func markupOf(ctx context.Context, component templ.Component) (string, error) {
 
 // showPanel runs a widget or a page, and returns its markup.
 func (c *request) showPanel(ctx context.Context, panel *catalog.Panel, query url.Values, within bool) (string, error) {
-	log, root := c.Log, c.root
+	log, root, lang := c.Log, c.root, c.lang
 	return c.caller.ShowPanel(ctx, panel, query, func(ctx context.Context, caller *service.Caller, component templ.Component) (string, error) {
 		// Widgets are rendered side by side, and must not share the state that a host's use of templ has put in ctx.
 		ctx = templ.InitializeDocumentContext(ctx)
-		return markupOf(forComponents(ctx, log, renderer{caller: caller, root: root, title: panel.Label, within: within}), component)
+		return markupOf(forComponents(ctx, log, renderer{lang: lang, caller: caller, root: root, title: lang.Label(panel.Label), within: within}), component)
 	})
 }
 
@@ -88,7 +88,7 @@ func isLeftOut(widget ui.Widget) bool {
 }
 
 func (c *request) emptyWidget(panel *catalog.Panel) ui.Widget {
-	return ui.Widget{ID: "widget-" + panel.Name, Label: panel.Label, Width: panel.Width, WaitURL: c.root + "?" + waitParam + "=1"}
+	return ui.Widget{ID: "widget-" + panel.Name, Label: c.lang.Label(panel.Label), Width: panel.Width, WaitURL: c.root + "?" + waitParam + "=1"}
 }
 
 func (c *request) laterWidget(panel *catalog.Panel) ui.Widget {
@@ -107,7 +107,7 @@ func (c *request) readWidget(ctx context.Context, panel *catalog.Panel) ui.Widge
 	case ctx.Err() != nil:
 		return c.laterWidget(panel)
 	case !fault.Is(err, fault.Forbidden):
-		widget.Problem = c.describePanelError(panel, err).String()
+		widget.Problem = c.lang.Text(c.describePanelError(panel, err))
 	}
 	return widget
 }
@@ -144,12 +144,12 @@ func showOwnPage(page *catalog.Panel) handler {
 		}
 		status, problem := http.StatusOK, ui.Notice{Tone: "warn"}
 		if err != nil {
-			status, problem.Text = http.StatusInternalServerError, c.describePanelError(page, err).String()
+			status, problem.Text = http.StatusInternalServerError, c.lang.Text(c.describePanelError(page, err))
 		}
 		if fault.Merge(err) != nil {
 			status = c.Refuse(err).Status
 		}
-		frame, err := frameOf(c, page.Label, page.Name)
+		frame, err := frameOf(c, c.lang.Label(page.Label), page.Name)
 		if err != nil {
 			return err
 		}
@@ -161,7 +161,7 @@ func showOwnPage(page *catalog.Panel) handler {
 func pageLinks(c *request, after int, section string) (links []ui.Link) {
 	for _, page := range c.caller.Pages() {
 		if page.After == after {
-			links = append(links, ui.Link{Label: page.Label, URL: c.root + "/" + page.Name, Icon: page.Icon, Current: page.Name == section})
+			links = append(links, ui.Link{Label: c.lang.Label(page.Label), URL: c.root + "/" + page.Name, Icon: page.Icon, Current: page.Name == section})
 		}
 	}
 	return links

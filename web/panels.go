@@ -11,7 +11,6 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -39,7 +38,7 @@ func showPanels(c *request, page ui.Settings, tried attempt) error {
 		refusal := c.Refuse(tried.problem)
 		status = refusal.Status
 		// The command line shows the same messages, as clauses.
-		page.Panels[i].Problem = words.Capitalize(message.Sentence(message.Text{}, refusal.Text).String())
+		page.Panels[i].Problem = c.lang.Text(message.Capitalize(message.Sentence(message.Text{}, refusal.Text)))
 		for j, field := range panel.Fields {
 			panel.Fields[j].Focus = j == 0
 			typed := storable.Clean(tried.typed.Get(field.Name), forms.DefaultTextLength)

@@ -56,7 +56,7 @@ func (p place) when(at time.Time, layout string) string {
 // withTenantHeader heads a table, with a last column for the tenant where several are listed.
 func (p place) withTenantHeader(labels ...string) []ui.Header {
 	if p.showsTenants {
-		labels = append(labels, "Tenant")
+		labels = append(labels, p.lang.Say("Tenant"))
 	}
 	headers := make([]ui.Header, len(labels))
 	for i, label := range labels {

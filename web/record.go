@@ -64,11 +64,11 @@ func historyTable(p place, resource *catalog.Resource, history []service.History
 	for _, entry := range history {
 		run := ui.Cell{Text: words.Phrase(entry.Action, ""), Note: "From " + entry.Portal}
 		if entry.Run != nil {
-			run = ui.Cell{Text: titleOf(entry.Run), URL: p.runURL(entry.Run.ID)}
+			run = ui.Cell{Text: p.titleOf(entry.Run), URL: p.runURL(entry.Run.ID)}
 		}
 		result := ui.Cell{Text: "Succeeded", Tone: "good"}
 		if entry.Disposition != "" {
-			result = dispositionOf(entry.IsUndo, entry.Disposition)
+			result = p.dispositionOf(entry.IsUndo, entry.Disposition)
 		} else if entry.IsUndo {
 			result.Text = "Put back"
 		}

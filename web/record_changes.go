@@ -7,7 +7,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
-	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -25,14 +25,14 @@ func recordChanges(c *request, page service.RecordChanges) (*ui.Comparison, erro
 		return nil, err
 	}
 	for i, entry := range page.Entries {
-		run := ui.Cell{Text: words.Phrase(entry.Action, "") + ", from " + entry.Portal}
+		run := ui.Cell{Text: c.lang.Say("%s, from %s", message.Phrase(entry.Action, message.Text{}), message.Label(entry.Portal))}
 		if entry.Run != nil {
-			run = ui.Cell{Text: titleOf(entry.Run), URL: c.runURL(entry.Run.ID)}
+			run = ui.Cell{Text: c.titleOf(entry.Run), URL: c.runURL(entry.Run.ID)}
 		}
-		run.Note = entry.By + ", " + c.when(entry.At, minuteLayout)
+		run.Note = c.person(entry.By) + ", " + c.when(entry.At, minuteLayout)
 		rows[i].Record = run
 	}
-	return &ui.Comparison{Noun: "Run", Records: rows, Pager: ui.Pager{Summary: "Latest first. Only undoable actions record their changes."}}, nil
+	return &ui.Comparison{Noun: c.lang.Say("Run"), Records: rows, Pager: ui.Pager{Summary: c.lang.Say("Latest first. Only undoable actions record their changes.")}}, nil
 }
 
 // latestChanges is the section of a record's page. It is nil if nothing is recorded.
@@ -44,9 +44,9 @@ func latestChanges(c *request, view *catalog.View, record any, runs []service.Hi
 	switch {
 	case err != nil:
 		// The rest of the page holds even if, say, the model can no longer take an old value.
-		return &ui.Comparison{Notes: []string{"The changes cannot be shown here. " + c.Describe(err).String()}}, c.ctx.Err()
+		return &ui.Comparison{Notes: []string{c.lang.Say("The changes cannot be shown here. %s", c.Describe(err))}}, c.ctx.Err()
 	case page.Next != "":
-		shown.More = ui.Link{Label: "Older changes", URL: recordChangesURL(view, record, page.Next)}
+		shown.More = ui.Link{Label: c.lang.Say("Older changes"), URL: recordChangesURL(view, record, page.Next)}
 	case len(shown.Records) == 0:
 		return nil, nil
 	}
@@ -63,7 +63,7 @@ func listRecordChanges(c *request, view *catalog.View, record any) error {
 	if err != nil {
 		return err
 	}
-	shown.Pager.PreviousLabel = "Latest"
+	shown.Pager.PreviousLabel = c.lang.Say("Latest")
 	if page.Next != "" {
 		shown.Pager.Next = recordChangesURL(view, record, page.Next)
 	}
@@ -71,7 +71,7 @@ func listRecordChanges(c *request, view *catalog.View, record any) error {
 		shown.Pager.Previous = recordChangesURL(view, record, "")
 	}
 	crumbs := append(listCrumbs(view), ui.Link{Label: view.Title(record), URL: recordURL(view, view.Resource.Table.Key(record))})
-	frame, err := frameOf(c, "Changes", view.Resource.Name, crumbs...)
+	frame, err := frameOf(c, c.lang.Say("Changes"), view.Resource.Name, crumbs...)
 	if err != nil {
 		return err
 	}

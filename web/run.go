@@ -36,7 +36,7 @@ func showRun(c *request, run *service.Run) error {
 	if err != nil {
 		return err
 	}
-	page.Inputs = inputFacts(inputs, page.URL)
+	page.Inputs = c.inputFacts(inputs, page.URL)
 	// Before the frame, which counts what is unread.
 	if err := run.MarkRead(); err != nil {
 		return err
@@ -95,7 +95,7 @@ func afterControl(c *request, run *service.Run, control service.Control, err err
 			return cmp.Or(readErr, err)
 		}
 		if control != service.Cancel || latest.State != models.Cancelled {
-			c.flash("info", "This run has already ended.")
+			c.flash("info", c.lang.Say("This run has already ended."))
 		}
 	} else if err != nil {
 		return err

@@ -6,7 +6,6 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
-	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
@@ -29,25 +28,25 @@ func confirmCancel(c *request, run *service.Run) error {
 		return c.redirect(address)
 	}
 	return confirm(c, ui.Confirmation{
-		Standing: headline(c.place, run), Effects: cancelEffects(run),
-		Submit: ui.Link{Label: "Cancel the run", Icon: "x", URL: address + "/cancel"}, Back: ui.Link{Label: "Leave it as it is", URL: address},
-	}, message.New("Cancel “%s”?", titleOf(run)).String(), runsSection, ui.Link{Label: titleOf(run), URL: address})
+		Standing: headline(c.place, run), Effects: cancelEffects(c.place, run),
+		Submit: ui.Link{Label: c.lang.Say("Cancel the run"), Icon: "x", URL: address + "/cancel"}, Back: ui.Link{Label: c.lang.Say("Leave it as it is"), URL: address},
+	}, c.lang.Say("Cancel “%s”?", c.titleOf(run)), runsSection, ui.Link{Label: c.titleOf(run), URL: address})
 }
 
 // cancelEffects says what cancelling a run would leave.
-func cancelEffects(run *service.Run) []string {
-	kind, final := kinds.Of(run.Kind), "A cancelled run cannot be resumed. What it left can be started again as a new run."
+func cancelEffects(p place, run *service.Run) []string {
+	kind, final := kinds.Of(run.Kind), p.lang.Say("A cancelled run cannot be resumed. What it left can be started again as a new run.")
 	switch {
 	case run.StartedAt == nil:
-		return []string{"It has not started, so nothing will be changed.", final}
+		return []string{p.lang.Say("It has not started, so nothing will be changed."), final}
 	case kind.ReportsOwnProgress:
-		return []string{"The work is asked to stop. Whatever it has already done stays.", final}
+		return []string{p.lang.Say("The work is asked to stop. Whatever it has already done stays."), final}
 	case run.OnFailure == models.Transactional:
-		return []string{"It is all or nothing, so nothing will be applied.", final}
+		return []string{p.lang.Say("It is all or nothing, so nothing will be applied."), final}
 	case kind.CallsOutside:
-		return []string{"The calls that have been made cannot be taken back. No further call is begun.", final}
+		return []string{p.lang.Say("The calls that have been made cannot be taken back. No further call is begun."), final}
 	}
-	return []string{"What is already done stays, and the rest is not attempted.", final}
+	return []string{p.lang.Say("What is already done stays, and the rest is not attempted."), final}
 }
 
 func confirmCancelAndUndo(c *request, run *service.Run) error {
@@ -60,10 +59,10 @@ func confirmCancelAndUndo(c *request, run *service.Run) error {
 	}
 	return confirm(c, ui.Confirmation{
 		Standing: headline(c.place, run),
-		Effects:  []string{"The run is cancelled at once, and cannot be resumed. The form of its undo comes next: nothing is put back until you submit that."},
-		Submit:   ui.Link{Label: "Cancel the run, and go on to undo it", Icon: "undo", URL: address + "/cancel-and-undo"},
-		Back:     ui.Link{Label: "Leave it as it is", URL: address},
-	}, message.New("Cancel and undo “%s”?", titleOf(run)).String(), runsSection, ui.Link{Label: titleOf(run), URL: address})
+		Effects:  []string{c.lang.Say("The run is cancelled at once, and cannot be resumed. The form of its undo comes next: nothing is put back until you submit that.")},
+		Submit:   ui.Link{Label: c.lang.Say("Cancel the run, and go on to undo it"), Icon: "undo", URL: address + "/cancel-and-undo"},
+		Back:     ui.Link{Label: c.lang.Say("Leave it as it is"), URL: address},
+	}, c.lang.Say("Cancel and undo “%s”?", c.titleOf(run)), runsSection, ui.Link{Label: c.titleOf(run), URL: address})
 }
 
 // confirmCancelApproved is confirmCancel from the request's page, also for an approver who cannot open its run.
@@ -82,7 +81,7 @@ func confirmCancelApproved(c *request, a *service.Approval) error {
 		return confirmCancel(c, a.Run)
 	}
 	return confirm(c, ui.Confirmation{
-		Standing: "Its run has yet to end.", Effects: []string{"Whatever it has already done stays. A cancelled run cannot be resumed."},
-		Submit: ui.Link{Label: "Cancel the run", Icon: "x", URL: address + "/cancel"}, Back: ui.Link{Label: "Leave it as it is", URL: address},
-	}, message.New("Cancel “%s”?", approvalTitle(a)).String(), approvalsSection, ui.Link{Label: approvalTitle(a), URL: address})
+		Standing: c.lang.Say("Its run has yet to end."), Effects: []string{c.lang.Say("Whatever it has already done stays. A cancelled run cannot be resumed.")},
+		Submit: ui.Link{Label: c.lang.Say("Cancel the run"), Icon: "x", URL: address + "/cancel"}, Back: ui.Link{Label: c.lang.Say("Leave it as it is"), URL: address},
+	}, c.lang.Say("Cancel “%s”?", c.approvalTitle(a)), approvalsSection, ui.Link{Label: c.approvalTitle(a), URL: address})
 }

@@ -6,18 +6,23 @@ import (
 	"github.com/rundesk/rundesk/models"
 )
 
-var controlButtons = map[service.Control]ui.Link{
-	service.Cancel: {Label: "Cancel…", Icon: "x"},
-	service.Pause:  {Label: "Pause", Icon: "pause"},
-	service.Resume: {Label: "Resume", Icon: "play"},
-	service.GoOn:   {Label: "Go on", Icon: "play", Current: true},
+func (p runPage) controlButton(control service.Control) ui.Link {
+	switch control {
+	case service.Cancel:
+		return ui.Link{Label: p.lang.Say("Cancel…"), Icon: "x"}
+	case service.Pause:
+		return ui.Link{Label: p.lang.Say("Pause"), Icon: "pause"}
+	case service.Resume:
+		return ui.Link{Label: p.lang.Say("Resume"), Icon: "play"}
+	}
+	return ui.Link{Label: p.lang.Say("Go on"), Icon: "play", Current: true}
 }
 
 // addControls offers what the reader can do with the run as it stands, and links to its retries.
 func (p runPage) addControls(page *ui.Run) error {
 	p.addRateLimit(page)
 	for _, control := range p.run.Controls() {
-		button := controlButtons[control]
+		button := p.controlButton(control)
 		button.URL = page.URL + "/" + string(control)
 		if control == service.Cancel {
 			page.Stops = append(page.Stops, button)
@@ -26,21 +31,21 @@ func (p runPage) addControls(page *ui.Run) error {
 		}
 	}
 	if p.run.State == models.Paused && p.run.CheckCancelForUndo() == nil {
-		page.Stops = append(page.Stops, ui.Link{Label: "Cancel and undo…", Icon: "undo", URL: page.URL + "/cancel-and-undo"})
+		page.Stops = append(page.Stops, ui.Link{Label: p.lang.Say("Cancel and undo…"), Icon: "undo", URL: page.URL + "/cancel-and-undo"})
 	}
 	followUps, err := p.run.FollowUps()
-	retryLabel := "Retry what did not succeed"
+	retryLabel := p.lang.Say("Retry what did not succeed")
 	if p.run.Total == 0 {
-		retryLabel = "Run again"
+		retryLabel = p.lang.Say("Run again")
 	} else if p.run.IsUndo() {
-		retryLabel = "Retry what was not put back…"
+		retryLabel = p.lang.Say("Retry what was not put back…")
 	}
 	for _, retry := range []struct {
 		scope                  models.RetryScope
 		label, icon, linkLabel string
 	}{
-		{models.RetryUnfinished, retryLabel, "retry", "See the retry"},
-		{models.RetryUncertain, "Repeat the uncertain calls…", "alert", "See the repeated calls"},
+		{models.RetryUnfinished, retryLabel, "retry", p.lang.Say("See the retry")},
+		{models.RetryUncertain, p.lang.Say("Repeat the uncertain calls…"), "alert", p.lang.Say("See the repeated calls")},
 	} {
 		switch followUp := followUps[retry.scope]; {
 		case followUp.RunID != "":

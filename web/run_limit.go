@@ -11,7 +11,6 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -20,19 +19,19 @@ import (
 // addRateLimit says what the run is limited to, and offers to change that.
 func (p runPage) addRateLimit(page *ui.Run) {
 	run := p.run
-	link := ui.Link{Label: "Slow down…", Icon: "clock", URL: page.URL + "/limit"}
+	link := ui.Link{Label: p.lang.Say("Slow down…"), Icon: "clock", URL: page.URL + "/limit"}
 	limited := run.RateLimit > 0 && run.Active()
 	if limited {
 		text := message.New("It is limited to %s a second.", message.Count(run.RateLimit, run.Noun, run.Nouns))
-		page.Notices = append(page.Notices, ui.Notice{Tone: "neutral", Text: text.String()})
-		link.Label = "Change the limit…"
+		page.Notices = append(page.Notices, ui.Notice{Tone: "neutral", Text: p.lang.Text(text)})
+		link.Label = p.lang.Say("Change the limit…")
 	}
 	if run.CheckRateLimit() != nil {
 		return
 	}
 	page.Links = append(page.Links, link)
 	if limited {
-		page.Controls = append(page.Controls, ui.Link{Label: "Lift the limit", Icon: "pulse", URL: link.URL + "?lift"})
+		page.Controls = append(page.Controls, ui.Link{Label: p.lang.Say("Lift the limit"), Icon: "pulse", URL: link.URL + "?lift"})
 	}
 }
 
@@ -67,7 +66,7 @@ func setRateLimit(c *request, run *service.Run) error {
 		err = run.LimitRate(perSecond)
 	}
 	if fault.Is(err, fault.Invalid) {
-		return renderRateLimit(c, run, http.StatusUnprocessableEntity, typed, fault.Merge(err).Message.String())
+		return renderRateLimit(c, run, http.StatusUnprocessableEntity, typed, c.lang.Text(fault.Merge(err).Message))
 	}
 	return afterControl(c, run, "", err)
 }
@@ -75,16 +74,16 @@ func setRateLimit(c *request, run *service.Run) error {
 func renderRateLimit(c *request, run *service.Run, status int, typed, problem string) (err error) {
 	url := c.runURL(run.ID)
 	page := ui.ActionForm{
-		URL: url + "/limit", CancelURL: url, Submit: ui.Link{Label: "Set the limit", Icon: "clock"},
-		Description: message.New("The run waits between chunks, and holds no locks while it does. The limit can be changed or lifted at any time.").String(),
+		URL: url + "/limit", CancelURL: url, Submit: ui.Link{Label: c.lang.Say("Set the limit"), Icon: "clock"},
+		Description: c.lang.Say("The run waits between chunks, and holds no locks while it does. The limit can be changed or lifted at any time."),
 		Groups: []ui.FieldGroup{{Fields: []ui.Field{{
 			Control: ui.Input, Type: "text", InputMode: "numeric", Short: true, Required: true,
-			Name: "per_second", Label: message.New("%s a second, at most", message.Label(words.Capitalize(run.Nouns))).String(),
+			Name: "per_second", Label: c.lang.Say("%s a second, at most", c.capital(run.Nouns)),
 			Value: storable.Clean(typed, forms.DefaultTextLength), Problem: problem,
 		}}}},
 	}
 	page.FocusFirst()
-	if page.Frame, err = frameOf(c, "Slow down", runsSection, ui.Link{Label: titleOf(run), URL: url}); err != nil {
+	if page.Frame, err = frameOf(c, c.lang.Say("Slow down"), runsSection, ui.Link{Label: c.titleOf(run), URL: url}); err != nil {
 		return err
 	}
 	return c.render(status, views.ActionFormPage(page))

@@ -9,7 +9,6 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 // addPace gives the rate, the time left or taken, and the chart of the rate.
@@ -17,40 +16,40 @@ func (p runPage) addPace(page *ui.Run) error {
 	run := p.run
 	pace, err := run.Pace()
 	if !run.Active() && run.StartedAt != nil {
-		page.Pace = append(page.Pace, "Took "+message.Span(run.FinishedAt.Sub(*run.StartedAt)).String())
+		page.Pace = append(page.Pace, p.lang.Say("Took %s", message.Span(run.FinishedAt.Sub(*run.StartedAt))))
 	}
 	tooFew := !run.Active() && (run.Progress().Done < 2 || run.Succeeded == 0)
 	if pace.PerSecond > 0 && run.Total > 0 && !tooFew {
-		page.Pace = append(page.Pace, rateText(run, pace.PerSecond))
+		page.Pace = append(page.Pace, p.rateText(run, pace.PerSecond))
 	}
 	if pace.Left > 0 {
-		page.Pace = append(page.Pace, "About "+message.Span(pace.Left).String()+" left")
+		page.Pace = append(page.Pace, p.lang.Say("About %s left", message.Span(pace.Left)))
 	}
 	if pace.Standstill > 0 {
-		page.Pace = append(page.Pace, message.New("Nothing has moved for %s", message.Span(pace.Standstill)).String())
+		page.Pace = append(page.Pace, p.lang.Say("Nothing has moved for %s", message.Span(pace.Standstill)))
 	}
-	page.Chart = chartOf(run, pace.History)
+	page.Chart = chartOf(p.place, run, pace.History)
 	return err
 }
 
 // rateText words a rate by the second, the minute or the hour.
-func rateText(run *service.Run, perSecond float64) string {
-	count := func(n float64) string { return targetCount(run, int64(n+0.5)) }
+func (p place) rateText(run *service.Run, perSecond float64) string {
+	count := func(n float64) string { return p.targetCount(run, int64(n+0.5)) }
 	if run.Total == 0 {
 		// What such work counts is its own affair.
-		count = func(n float64) string { return words.Number(int64(n + 0.5)) }
+		count = func(n float64) string { return p.lang.Number(int64(n + 0.5)) }
 	}
 	switch {
 	case perSecond >= 2 || perSecond == 0:
-		return count(perSecond) + " a second"
+		return p.lang.Say("%s a second", count(perSecond))
 	case perSecond*60 >= 2:
-		return count(perSecond*60) + " a minute"
+		return p.lang.Say("%s a minute", count(perSecond*60))
 	}
-	return count(perSecond*3600) + " an hour"
+	return p.lang.Say("%s an hour", count(perSecond*3600))
 }
 
 // chartOf draws a run's history as steps. It is nil if there is too little to draw.
-func chartOf(run *service.Run, history []service.Period) *ui.Chart {
+func chartOf(p place, run *service.Run, history []service.Period) *ui.Chart {
 	if len(history) < 2 {
 		return nil
 	}
@@ -69,8 +68,8 @@ func chartOf(run *service.Run, history []service.Period) *ui.Chart {
 	}
 	return &ui.Chart{
 		Line: steps.String(), Area: fmt.Sprintf("%sV%dH0Z", steps.String(), ui.ChartHeight),
-		Top: message.New("Peak: %s", rateText(run, highest.PerSecond)).String(), End: message.New("%s of running", message.Span(last.To)).String(),
-		Summary: message.New("The rate over %s of running. It began at %s, was between %s and %s, and was last %s.", message.Span(last.To),
-			rateText(run, history[0].PerSecond), rateText(run, lowest.PerSecond), rateText(run, highest.PerSecond), rateText(run, last.PerSecond)).String(),
+		Top: p.lang.Say("Peak: %s", p.rateText(run, highest.PerSecond)), End: p.lang.Say("%s of running", message.Span(last.To)),
+		Summary: p.lang.Say("The rate over %s of running. It began at %s, was between %s and %s, and was last %s.", message.Span(last.To),
+			p.rateText(run, history[0].PerSecond), p.rateText(run, lowest.PerSecond), p.rateText(run, highest.PerSecond), p.rateText(run, last.PerSecond)),
 	}
 }

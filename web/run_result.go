@@ -12,15 +12,15 @@ func (p runPage) addResult(page *ui.Run) error {
 	if err != nil || stored == nil {
 		return err
 	}
-	result := ui.Result{Message: stored.Text.String()}
-	inCard := renderer{caller: p.caller, root: p.root, title: "Result", within: true}
+	result := ui.Result{Message: p.lang.Text(stored.Text)}
+	inCard := renderer{lang: p.lang, caller: p.caller, root: p.root, title: p.lang.Say("Result"), within: true}
 	for _, block := range stored.Blocks {
 		shown, err := inCard.describe(block)
 		if err != nil {
 			return err
 		}
 		if block.File != nil {
-			shown.File = ui.Link{Label: "Download all rows", URL: fileLink(page.URL, *block.File).URL}
+			shown.File = ui.Link{Label: p.lang.Say("Download all rows"), URL: p.fileLink(page.URL, *block.File).URL}
 		}
 		result.Content = append(result.Content, shown)
 	}
@@ -28,7 +28,7 @@ func (p runPage) addResult(page *ui.Run) error {
 		result.Value = jsonText(stored.Value)
 	}
 	if stored.File != nil {
-		result.Download = fileLink(page.URL, *stored.File)
+		result.Download = p.fileLink(page.URL, *stored.File)
 	}
 	if result.Message != "" || result.Value != "" || stored.File != nil || len(result.Content) > 0 {
 		page.Result = &result

@@ -1,117 +1,114 @@
 package web
 
 import (
-	"fmt"
-
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 )
 
 // This file puts a run's row into words for staff. It reads nothing else.
 
-var outcomes = map[models.Outcome]ui.Cell{
-	models.Outcome(models.Pending):   {Text: "Queued", Tone: "neutral"},
-	models.Outcome(models.Running):   {Text: "Running", Tone: "info"},
-	models.Outcome(models.Paused):    {Text: "Paused", Tone: "neutral"},
-	models.Outcome(models.Completed): {Text: "Completed", Tone: "good"},
-	models.CompletedWithErrors:       {Text: "Completed with errors", Tone: "warn"},
-	models.Outcome(models.Failed):    {Text: "Failed", Tone: "bad"},
-	models.Outcome(models.Cancelled): {Text: "Cancelled", Tone: "neutral"},
-	models.Outcome(models.Expired):   {Text: "Expired", Tone: "warn"},
+var outcomes = map[models.Outcome]badge{
+	models.Outcome(models.Pending):   {message.New("Queued"), "neutral"},
+	models.Outcome(models.Running):   {message.New("Running"), "info"},
+	models.Outcome(models.Paused):    {message.New("Paused"), "neutral"},
+	models.Outcome(models.Completed): {message.New("Completed"), "good"},
+	models.CompletedWithErrors:       {message.New("Completed with errors"), "warn"},
+	models.Outcome(models.Failed):    {message.New("Failed"), "bad"},
+	models.Outcome(models.Cancelled): {message.New("Cancelled"), "neutral"},
+	models.Outcome(models.Expired):   {message.New("Expired"), "warn"},
 }
 
-var dispositions = map[models.Disposition]ui.Cell{
-	models.TargetFailed:       {Text: "Failed", Tone: "bad"},
-	models.TargetMissing:      {Text: "Missing", Tone: "warn"},
-	models.TargetUnauthorized: {Text: "Unauthorized", Tone: "warn"},
-	models.TargetUncertain:    {Text: "Uncertain", Tone: "warn"},
+var dispositions = map[models.Disposition]badge{
+	models.TargetFailed:       {message.New("Failed"), "bad"},
+	models.TargetMissing:      {message.New("Missing"), "warn"},
+	models.TargetUnauthorized: {message.New("Unauthorized"), "warn"},
+	models.TargetUncertain:    {message.New("Uncertain"), "warn"},
 }
 
 // leftAlone takes the place of every disposition in an undo, which passes over a record to lose nobody's work.
-var leftAlone = ui.Cell{Text: "Left alone", Tone: "neutral"}
+var leftAlone = badge{message.New("Left alone"), "neutral"}
 
 // dispositionOf is the badge of a target on which a run did not succeed.
-func dispositionOf(isUndo bool, disposition models.Disposition) ui.Cell {
+func (p place) dispositionOf(isUndo bool, disposition models.Disposition) ui.Cell {
 	if isUndo {
-		return leftAlone
+		return p.badge(leftAlone)
 	}
-	return dispositions[disposition]
+	return p.badge(dispositions[disposition])
 }
 
 // statusOf is a run's badge.
-func statusOf(run *service.Run) ui.Cell {
+func (p place) statusOf(run *service.Run) ui.Cell {
 	switch {
 	case run.State == models.Running && run.CancelBy != nil:
-		return ui.Cell{Text: "Stopping…", Tone: "warn"}
+		return ui.Cell{Text: p.lang.Say("Stopping…"), Tone: "warn"}
 	case run.State == models.Running && run.PauseBy != nil:
-		return ui.Cell{Text: "Pausing…", Tone: "info"}
+		return ui.Cell{Text: p.lang.Say("Pausing…"), Tone: "info"}
 	case run.State == models.Running && run.IsHeldUp():
-		return ui.Cell{Text: "Waiting", Tone: "warn"}
+		return ui.Cell{Text: p.lang.Say("Waiting"), Tone: "warn"}
 	case run.IsScheduled():
-		return ui.Cell{Text: "Scheduled", Tone: "neutral"}
+		return ui.Cell{Text: p.lang.Say("Scheduled"), Tone: "neutral"}
 	case run.Mended:
-		return ui.Cell{Text: "Completed by a retry", Tone: "good"}
+		return ui.Cell{Text: p.lang.Say("Completed by a retry"), Tone: "good"}
 	}
-	return outcomeOf(run)
+	return p.outcomeOf(run)
 }
 
-func outcomeOf(run *service.Run) ui.Cell {
+func (p place) outcomeOf(run *service.Run) ui.Cell {
 	if run.State == models.Completed && run.LeftAlone() > 0 {
-		return completedLeaving(run.LeftAlone())
+		return p.completedLeaving(run.LeftAlone())
 	}
-	return outcomes[run.Outcome()]
+	return p.badge(outcomes[run.Outcome()])
 }
 
 // completedLeaving is the badge of an undo that has passed over some targets.
-func completedLeaving(left int64) ui.Cell {
-	return ui.Cell{Text: "Completed, " + words.Number(left) + " left alone", Tone: "neutral"}
+func (p place) completedLeaving(left int64) ui.Cell {
+	return ui.Cell{Text: p.lang.Plural(left, "Completed, %s left alone", "Completed, %s left alone", message.Number(left)), Tone: "neutral"}
 }
 
 // targetCount words a number of a run's targets.
-func targetCount(run *service.Run, n int64) string { return words.Count(n, run.Noun, run.Nouns) }
+func (p place) targetCount(run *service.Run, n int64) string {
+	return p.lang.Count(n, run.Noun, run.Nouns)
+}
 
 // titleOf names a run by its action and the number of its targets.
-func titleOf(run *service.Run) string {
-	return words.Title(run.ActionLabel, run.Total, run.Noun, run.Nouns)
+func (p place) titleOf(run *service.Run) string {
+	return p.lang.Text(message.Title(run.ActionLabel, run.Total, run.Noun, run.Nouns))
 }
 
 // runSummary is a run as a list or a banner shows it.
 func runSummary(p place, run *service.Run) ui.RunSummary {
 	s := ui.RunSummary{
-		ID: run.ID, Title: titleOf(run), URL: p.runURL(run.ID), Status: statusOf(run),
-		By: run.InitiatorName, Tenant: run.TenantName, When: p.when(run.CreatedAt, minuteLayout),
+		ID: run.ID, Title: p.titleOf(run), URL: p.runURL(run.ID), Status: p.statusOf(run),
+		By: p.person(run.InitiatorName), Tenant: run.TenantName, When: p.when(run.CreatedAt, minuteLayout),
 		Unseen: !run.Active() && !run.Seen && run.IsMine(),
 	}
 	if run.IsScheduled() {
-		s.Starts = message.New("Starts %s", p.when(*run.ScheduledAt, minuteLayout)).String()
+		s.Starts = p.lang.Say("Starts %s", p.when(*run.ScheduledAt, minuteLayout))
 	}
 	progress := run.Progress()
 	done, total := progress.Done, progress.Total
 	switch {
 	case total > 0:
-		s.Bar, s.Tally = ui.Bar{Value: min(done, total), Max: total}, words.Number(done)+" of "+words.Number(total)
+		s.Bar, s.Tally = ui.Bar{Value: min(done, total), Max: total}, p.lang.Say("%s of %s", message.Number(done), message.Number(total))
 	case run.State == models.Completed:
 		s.Bar = ui.Bar{Value: 1, Max: 1}
 	case !run.Active() || run.IsScheduled():
 		s.Bar = ui.Bar{Max: 1}
 	case done > 0:
-		s.Tally = words.Number(done) + " so far"
+		s.Tally = p.lang.Say("%s so far", message.Number(done))
 	}
 	switch {
 	case progress.Uncommitted:
-		s.Tally += " prepared"
+		s.Tally = p.lang.Say("%s of %s prepared", message.Number(done), message.Number(total))
 	case run.Mended && run.Total > 0:
-		s.Bar.Value, s.Tally = s.Bar.Max, words.Number(run.Total)+" of "+words.Number(run.Total)
+		s.Bar.Value, s.Tally = s.Bar.Max, p.lang.Say("%s of %s", message.Number(run.Total), message.Number(run.Total))
+	case !run.Active() && run.Succeeded < run.Total && run.IsUndo():
+		s.Tally = p.lang.Say("%s of %s put back", message.Number(run.Succeeded), message.Number(run.Total))
 	case !run.Active() && run.Succeeded < run.Total:
-		verb := " applied"
-		if run.IsUndo() {
-			verb = " put back"
-		}
-		s.Tally = words.Number(run.Succeeded) + " of " + words.Number(run.Total) + verb
+		s.Tally = p.lang.Say("%s of %s applied", message.Number(run.Succeeded), message.Number(run.Total))
 	}
 	return s
 }
@@ -119,66 +116,72 @@ func runSummary(p place, run *service.Run) ui.RunSummary {
 // headline says in one sentence how a run stands.
 func headline(p place, run *service.Run) string {
 	progress := run.Progress()
-	done, total := progress.Done, progress.Total
-	soFar := words.Number(done) + " of " + targetCount(run, total)
+	done, targets := message.Number(progress.Done), message.Count(progress.Total, run.Noun, run.Nouns)
 	switch {
 	case run.IsScheduled():
-		return "Starts on " + p.when(*run.ScheduledAt, secondLayout) + "."
+		return p.lang.Say("Starts on %s.", p.when(*run.ScheduledAt, secondLayout))
 	case run.State == models.Pending && run.StartedAt != nil:
-		return "Waiting for a worker to carry on."
+		return p.lang.Say("Waiting for a worker to carry on.")
 	case run.State == models.Pending:
-		return "Waiting for a worker."
+		return p.lang.Say("Waiting for a worker.")
 	case run.State == models.Paused && run.StartedAt == nil:
-		return "Paused before it had started."
+		return p.lang.Say("Paused before it had started.")
 	case run.State == models.Paused:
-		return "Paused after " + soFar + "."
+		return p.lang.Say("Paused after %s of %s.", done, targets)
 	case !run.Active() && run.IsUndo():
-		return undoneText(run)
+		return p.lang.Text(undoneText(run))
 	case !run.Active():
-		return appliedText(run)
+		return p.lang.Text(appliedText(run))
 	case progress.Uncommitted:
-		return soFar + " prepared, not yet committed."
+		return p.lang.Say("%s of %s prepared, not yet committed.", done, targets)
 	case run.Total > 0:
-		return soFar + " done."
-	case total > 0:
-		return words.Number(done) + " of " + words.Number(total) + " done."
-	case done > 0:
-		return words.Number(done) + " done so far."
+		return p.lang.Say("%s of %s done.", done, targets)
+	case progress.Total > 0:
+		return p.lang.Say("%s of %s done.", done, message.Number(progress.Total))
+	case progress.Done > 0:
+		return p.lang.Say("%s done so far.", done)
 	}
-	return "Working…"
+	return p.lang.Say("Working…")
 }
 
 // appliedText says what a finished run has changed.
-func appliedText(run *service.Run) string {
+func appliedText(run *service.Run) message.Text {
 	kind := kinds.Of(run.Kind)
+	succeeded, targets := message.Number(run.Succeeded), message.Count(run.Total, run.Noun, run.Nouns)
 	switch {
 	case run.Total == 0 && run.State == models.Completed:
-		return "The work is done."
+		return message.New("The work is done.")
 	case kind.ReportsOwnProgress && run.State == models.Completed:
-		return "The work is done, with " + words.Number(run.Succeeded) + " of " + targetCount(run, run.Total) + "."
+		return message.New("The work is done, with %s of %s.", succeeded, targets)
 	case (run.Total == 0 || kind.ReportsOwnProgress) && run.StartedAt == nil:
-		return "The work was never started."
+		return message.New("The work was never started.")
 	case run.Total == 0 && kind.RunsInRequest:
-		return "Nothing was applied."
+		return message.New("Nothing was applied.")
 	case run.Total == 0 || kind.ReportsOwnProgress:
-		return "The work did not finish. Whatever it had already done stays."
+		return message.New("The work did not finish. Whatever it had already done stays.")
 	case kind.Upserts && run.Succeeded > 0:
 		return importedText(run)
 	case run.Succeeded == run.Total && run.Total > 1:
-		return "Applied to all " + targetCount(run, run.Total) + "."
+		return message.New("Applied to all %s.", targets)
 	case run.Succeeded == run.Total:
-		return "Applied to the " + run.Noun + "."
+		return message.New("Applied to the %s.", message.Label(run.Noun))
 	case run.Succeeded == 0 && run.OnFailure == models.Transactional:
-		return "Nothing was applied."
+		return message.New("Nothing was applied.")
 	}
-	text := "Applied to " + words.Number(run.Succeeded) + " of " + targetCount(run, run.Total) + "."
+	applied := message.New("Applied to %s of %s.", succeeded, targets)
 	if run.Succeeded+run.Uncertain == 0 {
-		text = "Nothing was applied."
+		applied = message.New("Nothing was applied.")
 	}
-	if left := run.Total - run.Settled(); left > 0 {
-		text += " " + words.Count(left, "was", "were") + " not attempted."
+	return message.Join(" ", applied, notAttemptedText(run))
+}
+
+// notAttemptedText is zero if the run has reached every target.
+func notAttemptedText(run *service.Run) message.Text {
+	left := run.Total - run.Settled()
+	if left <= 0 {
+		return message.Text{}
 	}
-	return text
+	return message.Plural(left, "%s was not attempted.", "%s were not attempted.", message.Number(left))
 }
 
 // retriedText says what a run's retries have done of what it left. It is zero if they have done nothing.
@@ -196,55 +199,51 @@ func retriedText(run *service.Run) message.Text {
 }
 
 // importedText says what the rows of a finished built-in import have done.
-func importedText(run *service.Run) string {
-	applied := message.New("Imported %s of %s: %s new, %s changed, %s unchanged.", message.Number(run.Succeeded), message.Count(run.Total, run.Noun, run.Nouns),
-		message.Number(run.RecordsCreated), message.Number(run.RecordsUpdated), message.Number(run.RecordsUnchanged())).String()
-	if left := run.Total - run.Settled(); left > 0 {
-		applied += " " + words.Count(left, "was", "were") + " not attempted."
-	}
-	return applied
+func importedText(run *service.Run) message.Text {
+	imported := message.New("Imported %s of %s: %s new, %s changed, %s unchanged.", message.Number(run.Succeeded), message.Count(run.Total, run.Noun, run.Nouns),
+		message.Number(run.RecordsCreated), message.Number(run.RecordsUpdated), message.Number(run.RecordsUnchanged()))
+	return message.Join(" ", imported, notAttemptedText(run))
 }
 
 // undoneText says what a finished undo has put back.
-func undoneText(run *service.Run) string {
-	text := "Put back " + words.Number(run.Succeeded) + " of " + targetCount(run, run.Total) + "."
+func undoneText(run *service.Run) message.Text {
+	targets := message.Count(run.Total, run.Noun, run.Nouns)
+	text := message.New("Put back %s of %s.", message.Number(run.Succeeded), targets)
 	switch {
 	case run.Succeeded == 0:
-		text = "Nothing was put back."
+		text = message.New("Nothing was put back.")
 	case run.Total == 1:
-		text = "Put back the " + run.Noun + "."
+		text = message.New("Put back the %s.", message.Label(run.Noun))
 	case run.Succeeded == run.Total:
-		text = "Put back all " + targetCount(run, run.Total) + "."
+		text = message.New("Put back all %s.", targets)
 	}
+	var leftAlone message.Text
 	if left := run.LeftAlone(); left > 0 {
-		text += " " + words.Count(left, "was", "were") + " left alone."
+		leftAlone = message.Plural(left, "%s was left alone.", "%s were left alone.", message.Number(left))
 	}
-	if left := run.Total - run.Settled(); left > 0 {
-		text += " " + words.Count(left, "was", "were") + " not attempted."
-	}
-	return text
+	return message.Join(" ", text, leftAlone, notAttemptedText(run))
 }
 
 // percentOf is empty unless an active run knows its total.
-func percentOf(run *service.Run) string {
+func (p place) percentOf(run *service.Run) string {
 	progress := run.Progress()
 	done, total := progress.Done, progress.Total
 	if total == 0 || !run.Active() {
 		return ""
 	}
-	return fmt.Sprintf("%d%%", int(100*float64(min(done, total))/float64(total)))
+	return p.lang.Say("%[1]d%%", int(100*float64(min(done, total))/float64(total)))
 }
 
 // tabTitle is what goes before a run's name in the title of the browser's tab.
-func tabTitle(run *service.Run) string {
-	if percent := percentOf(run); percent != "" && statusOf(run).Text == outcomes[models.Outcome(models.Running)].Text {
+func (p place) tabTitle(run *service.Run) string {
+	if percent := p.percentOf(run); percent != "" && p.statusOf(run).Text == p.badge(outcomes[models.Outcome(models.Running)]).Text {
 		return percent
 	}
-	return statusOf(run).Text
+	return p.statusOf(run).Text
 }
 
 // countsOf lists how the run's targets have ended.
-func countsOf(run *service.Run) []ui.Fact {
+func (p place) countsOf(run *service.Run) []ui.Fact {
 	kind := kinds.Of(run.Kind)
 	if run.Total == 0 || kind.ReportsOwnProgress && run.State != models.Completed {
 		return nil
@@ -254,14 +253,14 @@ func countsOf(run *service.Run) []ui.Fact {
 		if n == 0 {
 			tone = "neutral"
 		}
-		counts = append(counts, ui.Fact{Label: label, Cells: []ui.Cell{{Text: words.Number(n), Tone: tone}}})
+		counts = append(counts, ui.Fact{Label: label, Cells: []ui.Cell{{Text: p.lang.Number(n), Tone: tone}}})
 	}
-	addProblem := func(d models.Disposition, n int64) { add(dispositions[d].Text, dispositions[d].Tone, n) }
+	addProblem := func(d models.Disposition, n int64) { add(p.lang.Text(dispositions[d].text), dispositions[d].tone, n) }
 	if kind.IsUndo {
-		add("Put back", "good", run.Succeeded)
-		add(leftAlone.Text, leftAlone.Tone, run.LeftAlone())
+		add(p.lang.Say("Put back"), "good", run.Succeeded)
+		add(p.lang.Text(leftAlone.text), leftAlone.tone, run.LeftAlone())
 	} else {
-		add("Succeeded", "good", run.Succeeded)
+		add(p.lang.Say("Succeeded"), "good", run.Succeeded)
 		addProblem(models.TargetFailed, run.Failed)
 		addProblem(models.TargetMissing, run.Missing)
 		addProblem(models.TargetUnauthorized, run.Unauthorized)
@@ -271,15 +270,17 @@ func countsOf(run *service.Run) []ui.Fact {
 	}
 	switch left := run.Total - run.Settled(); {
 	case run.Active():
-		add("Remaining", "neutral", left)
+		add(p.lang.Say("Remaining"), "neutral", left)
 	case run.OnFailure == models.Transactional:
-		add("Not applied", "neutral", left)
+		add(p.lang.Say("Not applied"), "neutral", left)
 	default:
-		add("Not attempted", "neutral", left)
+		add(p.lang.Say("Not attempted"), "neutral", left)
 	}
 	return counts
 }
 
-var policyWords = map[models.FailurePolicy]string{
-	models.Halt: "Stop, and keep what is done", models.Continue: "Carry on", models.Transactional: "Apply nothing",
+var policyWords = map[models.FailurePolicy]message.Text{
+	models.Halt:          message.New("Stop, and keep what is done"),
+	models.Continue:      message.New("Carry on"),
+	models.Transactional: message.New("Apply nothing"),
 }

@@ -9,38 +9,39 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/views"
 )
 
 const shownEvents = 30
 
-var events = map[service.EventKind]ui.Moment{
-	service.EventQueued:     {Text: "Queued"},
-	service.EventStarted:    {Text: "Started", Tone: "info"},
-	service.EventWorkerLost: {Text: "Worker lost", Tone: "warn"},
-	service.EventStalled:    {Text: "Stalled, and taken from its worker", Tone: "warn"},
-	service.EventJobLost:    {Text: "Queued again, after its job was lost", Tone: "warn"},
-	service.EventHandedBack: {Text: "Its worker shut down"},
-	service.EventContinued:  {Text: "Resumed on a worker", Tone: "info"},
-	service.EventPaused:     {Text: "Paused"},
-	service.EventResumed:    {Text: "Resumed"},
-	service.EventStopAsked:  {Text: "Asked to stop"},
+var events = map[service.EventKind]badge{
+	service.EventQueued:     {message.New("Queued"), ""},
+	service.EventStarted:    {message.New("Started"), "info"},
+	service.EventWorkerLost: {message.New("Worker lost"), "warn"},
+	service.EventStalled:    {message.New("Stalled, and taken from its worker"), "warn"},
+	service.EventJobLost:    {message.New("Queued again, after its job was lost"), "warn"},
+	service.EventHandedBack: {message.New("Its worker shut down"), ""},
+	service.EventContinued:  {message.New("Resumed on a worker"), "info"},
+	service.EventPaused:     {message.New("Paused"), ""},
+	service.EventResumed:    {message.New("Resumed"), ""},
+	service.EventStopAsked:  {message.New("Asked to stop"), ""},
 
-	service.EventLimited:     {Text: "Rate limited"},
-	service.EventLimitLifted: {Text: "Limit lifted"},
+	service.EventLimited:     {message.New("Rate limited"), ""},
+	service.EventLimitLifted: {message.New("Limit lifted"), ""},
 }
 
 // momentOf words one of a run's events.
 func momentOf(p place, run *service.Run, event service.Event) ui.Moment {
-	moment, ok := events[event.Kind]
-	if !ok {
-		moment = ui.Moment{Text: outcomeOf(run).Text, Tone: outcomeOf(run).Tone}
+	happened, known := events[event.Kind]
+	shown := p.badge(happened)
+	if !known {
+		shown = p.outcomeOf(run)
 	}
 	if event.Actor != "" {
-		moment.Text += " by " + event.Actor
+		shown.Text = p.lang.Say("%s by %s", shown.Text, p.person(event.Actor))
 	}
-	moment.When = p.when(event.At, secondLayout)
-	return moment
+	return ui.Moment{Text: shown.Text, Tone: shown.Tone, When: p.when(event.At, secondLayout)}
 }
 
 func (p runPage) addTimeline(page *ui.Run) error {
@@ -49,7 +50,7 @@ func (p runPage) addTimeline(page *ui.Run) error {
 		page.Timeline = append(page.Timeline, momentOf(p.place, p.run, event))
 	}
 	if more {
-		page.EarlierEvents = ui.Link{Label: "There are earlier events. See them all", URL: page.URL + "/timeline"}
+		page.EarlierEvents = ui.Link{Label: p.lang.Say("There are earlier events. See them all"), URL: page.URL + "/timeline"}
 	}
 	return err
 }
@@ -66,8 +67,8 @@ func listTimeline(c *request, run *service.Run) error {
 	}
 	address := c.runURL(run.ID)
 	page := ui.ListPage{Table: ui.Table{
-		Headers: []ui.Header{{Label: "Event"}, {Label: "When"}}, Pager: ui.Pager{Summary: "Newest first", PreviousLabel: "First"},
-		Empty: ui.Empty{Icon: "clock", Title: "Nothing to list", Text: "The run has no earlier events."},
+		Headers: []ui.Header{{Label: c.lang.Say("Event")}, {Label: c.lang.Say("When")}}, Pager: ui.Pager{Summary: c.lang.Say("Newest first"), PreviousLabel: c.lang.Say("First")},
+		Empty: ui.Empty{Icon: "clock", Title: c.lang.Say("Nothing to list"), Text: c.lang.Say("The run has no earlier events.")},
 	}}
 	if before > 0 {
 		page.Table.Pager.Previous = address + "/timeline"
@@ -79,7 +80,7 @@ func listTimeline(c *request, run *service.Run) error {
 		moment := momentOf(c.place, run, event)
 		page.Table.Rows = append(page.Table.Rows, []ui.Cell{{Text: moment.Text}, {Text: moment.When}})
 	}
-	if page.Frame, err = frameOf(c, "Timeline", runsSection, ui.Link{Label: titleOf(run), URL: address}); err != nil {
+	if page.Frame, err = frameOf(c, c.lang.Say("Timeline"), runsSection, ui.Link{Label: c.titleOf(run), URL: address}); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.TablePage(page))

@@ -30,15 +30,15 @@ func (p runPage) addTried(page *ui.Run) error {
 		page.Tried = append(page.Tried, refCell(record))
 	}
 	if len(tried) > 0 && int64(len(tried)) < *p.run.TrialEnd {
-		page.Tried = append(page.Tried, ui.Cell{Text: message.New("and %s more", message.Number(*p.run.TrialEnd-int64(len(tried)))).String()})
+		page.Tried = append(page.Tried, ui.Cell{Text: p.lang.Say("and %s more", message.Number(*p.run.TrialEnd-int64(len(tried))))})
 	}
 	return err
 }
 
 // addTrial says how many targets a request tries first, if it does.
-func (l *factList) addTrial(r *models.Request) {
+func (l *factList) addTrial(p place, r *models.Request) {
 	if r.TryFirst > 0 {
-		l.add("Tries first", message.Count(r.TryFirst, r.Noun, r.Nouns).String(), "")
+		l.add(p.lang.Say("Tries first"), p.lang.Count(r.TryFirst, r.Noun, r.Nouns), "")
 	}
 }
 

@@ -17,29 +17,29 @@ func (p runPage) addUndo(page *ui.Run) error {
 	}
 	if latest := status.Latest; latest != nil {
 		text := message.Join(" ", p.undoState(latest), putBackText(p.run, status))
-		page.Notices = append(page.Notices, ui.Notice{Tone: "info", Text: text.String(), Link: ui.Link{Label: "See the undo", URL: p.runURL(latest.ID)}})
+		page.Notices = append(page.Notices, ui.Notice{Tone: "info", Text: p.lang.Text(text), Link: ui.Link{Label: p.lang.Say("See the undo"), URL: p.runURL(latest.ID)}})
 	}
 	if status.Requested {
 		text := message.New("An undo of this run is waiting for approval.")
 		if status.ReadyToCall {
 			text = message.New("An undo of this run has been approved, and is waiting to be started.")
 		}
-		notice := ui.Notice{Tone: "info", Text: text.String()}
+		notice := ui.Notice{Tone: "info", Text: p.lang.Text(text)}
 		if status.RequestID != "" {
-			notice.Link = ui.Link{Label: "See the request", URL: p.approvalURL(status.RequestID)}
+			notice.Link = ui.Link{Label: p.lang.Say("See the request"), URL: p.approvalURL(status.RequestID)}
 		}
 		page.Notices = append(page.Notices, notice)
 	}
 	if status.SwitchedOff {
 		text := message.New("This run cannot be undone while background runs are switched off.")
-		page.Notices = append(page.Notices, ui.Notice{Tone: "info", Text: text.String()})
+		page.Notices = append(page.Notices, ui.Notice{Tone: "info", Text: p.lang.Text(text)})
 	} else if status.PutBack < status.Changed && !status.Until.IsZero() {
-		page.Facts = append(page.Facts, ui.Fact{Label: "Undo open until", Cells: []ui.Cell{{Text: p.when(status.Until, secondLayout)}}})
+		page.Facts = append(page.Facts, ui.Fact{Label: p.lang.Say("Undo open until"), Cells: []ui.Cell{{Text: p.when(status.Until, secondLayout)}}})
 	}
 	if status.Offered {
-		label := "Undo…"
+		label := p.lang.Say("Undo…")
 		if status.PutBack > 0 {
-			label = "Undo the rest…"
+			label = p.lang.Say("Undo the rest…")
 		}
 		page.Controls = append(page.Controls, ui.Link{Label: label, Icon: "undo", URL: page.URL + "/undo"})
 	}
@@ -88,7 +88,7 @@ func offerChosenUndo(c *request, run *service.Run, changes []service.Change, sho
 	for i, change := range changes {
 		switch record := &shown.Records[i]; {
 		case putBack[change.Key]:
-			record.Record.Note = "Put back"
+			record.Record.Note = c.lang.Say("Put back")
 		case offered:
 			record.Tick, shown.UndoURL = &change.Key, c.runURL(run.ID)+"/undo?"+chosenParam
 		}

@@ -9,32 +9,33 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
 
 // outcomeChoice is an outcome in a filter's menu.
-func outcomeChoice(outcome models.Outcome) forms.Choice {
+func (p place) outcomeChoice(outcome models.Outcome) forms.Choice {
 	if outcome == models.CompletedWithErrors {
-		return forms.Choice{Value: string(outcome), Label: "Completed, some failed or left alone"}
+		return forms.Choice{Value: string(outcome), Label: p.lang.Say("Completed, some failed or left alone")}
 	}
-	return forms.Choice{Value: string(outcome), Label: outcomes[outcome].Text}
+	return forms.Choice{Value: string(outcome), Label: p.lang.Text(outcomes[outcome].text)}
 }
 
 func runFilters(c *request) []menuFilter {
-	byOutcome := []forms.Choice{{Value: "active", Label: "Not yet ended"}, {Value: "scheduled", Label: "Scheduled"}}
+	byOutcome := []forms.Choice{{Value: "active", Label: c.lang.Say("Not yet ended")}, {Value: "scheduled", Label: c.lang.Say("Scheduled")}}
 	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
-		byOutcome = append(byOutcome, outcomeChoice(outcome))
+		byOutcome = append(byOutcome, c.outcomeChoice(outcome))
 	}
 	var byResource []forms.Choice
 	for _, resource := range c.portal.Resources {
-		byResource = append(byResource, forms.Choice{Value: resource.Name, Label: resource.Label})
+		byResource = append(byResource, forms.Choice{Value: resource.Name, Label: c.lang.Label(resource.Label)})
 	}
 	return []menuFilter{
-		{"outcome", "Outcome", byOutcome},
-		{"resource", "Resource", byResource},
-		{"action", "Action", actionChoices(c)},
-		{"by", "Started by", []forms.Choice{{Value: "me", Label: "Started by me"}, {Value: "unseen", Label: "Mine, not yet seen"}}},
+		{"outcome", c.lang.Say("Outcome"), byOutcome},
+		{"resource", c.lang.Say("Resource"), byResource},
+		{"action", c.lang.Say("Action"), actionChoices(c)},
+		{"by", c.lang.Say("Started by"), []forms.Choice{{Value: "me", Label: c.lang.Say("Started by me")}, {Value: "unseen", Label: c.lang.Say("Mine, not yet seen")}}},
 	}
 }
 
@@ -58,9 +59,9 @@ func readRunList(c *request) (list, ui.Toolbar, service.RunFilter, error) {
 		}
 		l.keep("tag", tag)
 		filter.Tags = []string{tag}
-		toolbar.Filters = append(toolbar.Filters, l.filter("tag", "Tag", []forms.Choice{{Value: tag, Label: tag}}))
+		toolbar.Filters = append(toolbar.Filters, l.filter("tag", c.lang.Say("Tag"), []forms.Choice{{Value: tag, Label: tag}}))
 	}
-	filter.Dates, err = readDates(c, l, &toolbar, "Submitted")
+	filter.Dates, err = readDates(c, l, &toolbar, c.lang.Say("Submitted"))
 	return l, toolbar, filter, err
 }
 
@@ -84,17 +85,18 @@ func runList(c *request) (ui.RunList, ui.Toolbar, error) {
 	if len(l.match) == 0 && found.Previous == "" && l.request.Sort == "created_at" && l.request.Descending {
 		runs = withPinned(runs, underWay)
 	}
+	listed := int64(len(runs))
 	shown := ui.RunList{
 		ShowTenants: c.showsTenants, Empty: l.noMatch("runs"),
-		Pager: l.pager(found.Previous, found.Next, countText(int64(len(runs)), true, "run", "runs")+" on this page"),
+		Pager: l.pager(found.Previous, found.Next, c.lang.Plural(listed, "%s run on this page", "%s runs on this page", message.Number(listed))),
 		Headers: []ui.Header{
-			{Label: "Run"}, {Label: "Outcome"}, l.sortHeader("Records", "total"),
-			{Label: "Started by"}, l.sortHeader("Submitted", "created_at"),
+			{Label: c.lang.Say("Run")}, {Label: c.lang.Say("Outcome")}, l.sortHeader(c.lang.Say("Records"), "total"),
+			{Label: c.lang.Say("Started by")}, l.sortHeader(c.lang.Say("Submitted"), "created_at"),
 		},
 	}
 	if len(l.match) == 0 {
 		shown.Empty = ui.Empty{
-			Icon: "pulse", Title: "No runs yet", Text: "Tick some records in a list and choose an action. Its run is listed here.",
+			Icon: "pulse", Title: c.lang.Say("No runs yet"), Text: c.lang.Say("Tick some records in a list and choose an action. Its run is listed here."),
 			Next: navigation(c, "")[0],
 		}
 	}
@@ -125,9 +127,9 @@ func withPinned(newest, underWay []*service.Run) []*service.Run {
 func showRuns(c *request) error {
 	shown, toolbar, err := runList(c)
 	if err != nil {
-		return showBadFilter(c, "Runs", runsSection, toolbar, err)
+		return showBadFilter(c, c.lang.Say("Runs"), runsSection, toolbar, err)
 	}
-	frame, err := frameOf(c, "Runs", runsSection)
+	frame, err := frameOf(c, c.lang.Say("Runs"), runsSection)
 	if err != nil {
 		return err
 	}
@@ -137,7 +139,7 @@ func showRuns(c *request) error {
 	}
 	page := ui.RunsIndex{Frame: frame, Toolbar: toolbar, List: shown}
 	if slices.ContainsFunc(shown.Runs, func(run ui.RunSummary) bool { return run.Unseen }) {
-		page.Controls = []ui.Link{{Label: "Mark mine as seen", Icon: "check", URL: c.root + "/runs/seen"}}
+		page.Controls = []ui.Link{{Label: c.lang.Say("Mark mine as seen"), Icon: "check", URL: c.root + "/runs/seen"}}
 	}
 	// The index's filters and pages do not apply to these.
 	if len(c.query) == 0 {

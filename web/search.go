@@ -25,14 +25,14 @@ func showSearch(c *request) error {
 	status := http.StatusOK
 	found, err := search(c, strings.TrimSpace(c.query.Get("q")))
 	if fault.Is(err, fault.BadRequest) {
-		status, found.Summary = http.StatusBadRequest, c.Describe(err).String()
+		status, found.Summary = http.StatusBadRequest, c.lang.Text(c.Describe(err))
 	} else if err != nil {
 		return err
 	}
 	if c.isFragment() {
 		return c.renderFragment(views.SearchFragment(found))
 	}
-	frame, err := frameOf(c, "Search", "")
+	frame, err := frameOf(c, c.lang.Say("Search"), "")
 	if err != nil {
 		return err
 	}
@@ -58,16 +58,16 @@ func search(c *request, text string) (ui.SearchResults, error) {
 	for _, group := range shown.Groups {
 		count += len(group.Results)
 	}
-	shown.Summary = message.Count(count, "result", "results").String()
+	shown.Summary = c.lang.Count(int64(count), "result", "results")
 	if len(shown.Groups) == 0 {
-		shown.Summary = message.New("Nothing that you can open matches “%s”.", shown.Text).String()
+		shown.Summary = c.lang.Say("Nothing that you can open matches “%s”.", shown.Text)
 	}
 	return shown, nil
 }
 
 // pagesFound lists the entries of the navigation that have a word which begins with the text.
 func pagesFound(c *request, text string) ui.ResultGroup {
-	group := ui.ResultGroup{Label: "Go to"}
+	group := ui.ResultGroup{Label: c.lang.Say("Go to")}
 	for _, link := range navigation(c, "") {
 		if strings.Contains(" "+strings.ToLower(link.Label), " "+strings.ToLower(text)) {
 			group.Results = append(group.Results, ui.SearchResult{Link: link})
@@ -81,10 +81,10 @@ func recordsFound(c *request, part *service.FoundRecords, text string) ui.Result
 	if len(resource.Search) > 0 {
 		list = withQuery(list, url.Values{"q": {text}})
 	}
-	group := resultGroup(c, resource.Label, list, part.SearchPart)
+	group := resultGroup(c, c.lang.Label(resource.Label), list, part.SearchPart)
 	if !resource.Table.HasKey() && len(part.Items) > 0 {
-		label := message.New("The %s that match", message.Label(resource.Nouns)).String()
-		return ui.ResultGroup{Label: resource.Label, Results: []ui.SearchResult{{Link: ui.Link{Label: label, URL: list, Icon: resource.Icon}}}}
+		label := c.lang.Say("The %s that match", message.Label(resource.Nouns))
+		return ui.ResultGroup{Label: group.Label, Results: []ui.SearchResult{{Link: ui.Link{Label: label, URL: list, Icon: resource.Icon}}}}
 	}
 	for _, record := range part.Items {
 		link := ui.Link{Label: record.Title, URL: recordURL(part.View, record.Key), Icon: resource.Icon}
@@ -94,11 +94,11 @@ func recordsFound(c *request, part *service.FoundRecords, text string) ui.Result
 }
 
 func runsFound(c *request, part service.SearchPart[*service.Run], text string) ui.ResultGroup {
-	group := resultGroup(c, "Runs", withQuery(c.root+"/runs", url.Values{"q": {text}}), part)
+	group := resultGroup(c, c.lang.Say("Runs"), withQuery(c.root+"/runs", url.Values{"q": {text}}), part)
 	for _, run := range part.Items {
 		group.Results = append(group.Results, ui.SearchResult{
-			Link:   ui.Link{Label: titleOf(run), URL: c.runURL(run.ID), Icon: "pulse"},
-			Detail: statusOf(run).Text + " · " + run.InitiatorName + " · " + c.when(run.CreatedAt, minuteLayout),
+			Link:   ui.Link{Label: c.titleOf(run), URL: c.runURL(run.ID), Icon: "pulse"},
+			Detail: c.statusOf(run).Text + " · " + c.person(run.InitiatorName) + " · " + c.when(run.CreatedAt, minuteLayout),
 		})
 	}
 	return group
@@ -109,11 +109,11 @@ func resultGroup[T any](c *request, label, list string, part service.SearchPart[
 	group := ui.ResultGroup{Label: label}
 	switch {
 	case errors.Is(part.Err, service.ErrSearchTooSlow):
-		group.Problem, group.More = message.New("These take too long to search here.").String(), ui.Link{Label: "Search the list", URL: list}
+		group.Problem, group.More = c.lang.Say("These take too long to search here."), ui.Link{Label: c.lang.Say("Search the list"), URL: list}
 	case part.Err != nil:
-		group.Problem = message.New("These could not be searched. %s", c.Describe(part.Err)).String()
+		group.Problem = c.lang.Say("These could not be searched. %s", c.Describe(part.Err))
 	case part.More:
-		group.More = ui.Link{Label: "See all", URL: list}
+		group.More = ui.Link{Label: c.lang.Say("See all"), URL: list}
 	}
 	return group
 }

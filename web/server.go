@@ -86,7 +86,7 @@ func (s *server) inPortal(portal *catalog.Portal, handle handler) http.Handler {
 			return err
 		}
 		c.place = newPlace(s.Service.Catalog, portal, c.caller.Actor, c.lang)
-		c.ctx = forComponents(c.ctx, c.Log, renderer{caller: c.caller, root: c.root, within: true})
+		c.ctx = forComponents(c.ctx, c.Log, renderer{lang: c.lang, caller: c.caller, root: c.root, within: true})
 		if c.R.Method == http.MethodGet && c.query.Has(replyParam) {
 			return showKeptReply(c)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/accounts"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 )
 
@@ -84,9 +85,9 @@ func (s *Service) loadUser(ctx context.Context, who, tenant string) (catalog.Act
 // AsOperator returns the caller for whoever holds the database itself: the command line
 // when it names no user, or the application's code. They are an admin with no scope.
 func (s *Service) AsOperator(ctx context.Context, origin Origin) *Caller {
-	name := "the application"
+	name := theApplication
 	if origin == FromCommandLine {
-		name = "the command line"
+		name = theCommandLine
 	}
 	caller := s.AsActor(ctx, origin, catalog.Actor{Name: name, Admin: true, Zone: time.UTC})
 	caller.operator = true
@@ -169,4 +170,21 @@ func (c *Caller) auditActor() runstore.Actor {
 // decider names the caller for a step on an approval.
 func (c *Caller) decider() dispatch.Decider {
 	return dispatch.Decider{Actor: c.Actor, Origin: string(c.origin)}
+}
+
+// An operator has no name, so a run or an entry of the audit log stores one of these.
+const (
+	theApplication = "the application"
+	theCommandLine = "the command line"
+)
+
+// NameText is the stored name of whoever did something. Only an operator's is translated.
+func NameText(name string) message.Text {
+	switch name {
+	case theApplication:
+		return message.New(theApplication)
+	case theCommandLine:
+		return message.New(theCommandLine)
+	}
+	return message.Literal(name)
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 const maxTitle = 120
@@ -51,7 +50,7 @@ func textOf(text func(record any) string, record any) (result string) {
 
 // KeyTitleText names a record of which only the key is known: Order 17.
 func KeyTitleText(noun, key string) message.Text {
-	return message.New("%s %s", message.Label(words.Capitalize(noun)), key)
+	return message.New("%s %s", message.Capitalize(message.Label(noun)), key)
 }
 
 // KeyTitle is KeyTitleText in English.

@@ -2,11 +2,10 @@ package chart
 
 import (
 	"strconv"
-	"strings"
 
 	"github.com/shopspring/decimal"
 
-	"github.com/rundesk/rundesk/internal/text/locale"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // axis is a range of round numbers that holds a chart's values, and zero. It is worked out in decimals, since a
@@ -64,22 +63,34 @@ func (a axis) ticks() (ticks []decimal.Decimal) {
 }
 
 // short writes a round number in few characters: €1.5M, 20K, 2e21.
-func short(number decimal.Decimal, currency string) string {
+func (d Data) short(number decimal.Decimal) string {
 	size, power := number.Abs(), magnitude(number)
-	text := size.String()
+	text := d.Language.Say("%s", size)
 	switch {
 	case number.IsZero():
 	case power >= 15 || power < -4:
-		text = size.Shift(-power).String() + "e" + strconv.Itoa(int(power))
+		text = d.Language.Say("%s", size.Shift(-power)) + "e" + strconv.Itoa(int(power))
 	case power >= 3:
-		text = size.Shift(-power/3*3).String() + []string{"K", "M", "B", "T"}[power/3-1]
+		text = d.Language.Text(abbreviated(size.Shift(-power/3*3), power/3))
 	}
-	if currency != "" {
-		symbol, _, _ := strings.Cut(locale.English.Money("0", currency), "0")
-		text = symbol + text
+	if d.Currency != "" {
+		text = d.Language.InCurrency(text, d.Currency)
 	}
 	if number.IsNegative() {
 		return "-" + text
 	}
 	return text
+}
+
+// abbreviated is a number of thousands, for a step of 1, and so on up to trillions.
+func abbreviated(number decimal.Decimal, step int32) message.Text {
+	switch step {
+	case 1:
+		return message.New("%sK", number)
+	case 2:
+		return message.New("%sM", number)
+	case 3:
+		return message.New("%sB", number)
+	}
+	return message.New("%sT", number)
 }

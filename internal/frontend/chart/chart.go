@@ -11,6 +11,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
@@ -23,6 +24,8 @@ type Data struct {
 	// Series each have a value for every row, or nil for a gap.
 	Series   [][]*decimal.Decimal
 	Currency string
+	// Language is that of the numbers on the axis.
+	Language *locale.Language
 }
 
 func (d Data) axis() axis {
@@ -115,7 +118,7 @@ func HorizontalBars(d Data) (bars [][]string, zeroLine string) {
 // frame is a plot's grid and labels.
 func (d Data) frame(scale axis) (plot ui.Plot) {
 	for _, tick := range scale.ticks() {
-		plot.Ticks = append(plot.Ticks, short(tick, d.Currency))
+		plot.Ticks = append(plot.Ticks, d.short(tick))
 		line := fmt.Sprintf("M0 %.1fH1000", box*(1-scale.place(tick)))
 		if tick.IsZero() {
 			plot.Zero = line

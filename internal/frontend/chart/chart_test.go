@@ -6,11 +6,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/shopspring/decimal"
+
+	"github.com/rundesk/rundesk/internal/text/locale"
 )
 
 // dataOf makes one series of numbers, in which "-" is a gap.
 func dataOf(numbers, currency string) Data {
-	data := Data{Series: make([][]*decimal.Decimal, 1), Currency: currency}
+	data := Data{Series: make([][]*decimal.Decimal, 1), Currency: currency, Language: locale.English}
 	for number := range strings.FieldsSeq(numbers) {
 		var value *decimal.Decimal
 		if number != "-" {

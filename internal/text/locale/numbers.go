@@ -67,17 +67,24 @@ func (l *Language) Money(plain, code string) string {
 		return plain
 	}
 	sign, whole, fraction := parts[1], parts[2], parts[3]
-	symbol, places := code, len(fraction)
+	places := len(fraction)
 	if unit, err := currency.ParseISO(code); err == nil {
-		symbol = l.numbers.printer.Sprint(currency.Symbol(unit))
 		places, _ = currency.Standard.Rounding(unit)
 	}
 	fraction = strings.TrimRight(fraction, "0")
 	fraction += strings.Repeat("0", max(0, places-len(fraction)))
-	amount := l.Grouped(strings.TrimSuffix(whole+"."+fraction, "."))
+	return sign + l.InCurrency(l.Grouped(strings.TrimSuffix(whole+"."+fraction, ".")), code)
+}
+
+// InCurrency puts a currency's symbol beside an amount that is already written, and has no sign.
+func (l *Language) InCurrency(amount, code string) string {
+	symbol := code
+	if unit, err := currency.ParseISO(code); err == nil {
+		symbol = l.numbers.printer.Sprint(currency.Symbol(unit))
+	}
 	// x/text does not know on which side a language puts the symbol, so that is a phrase.
 	if last, _ := utf8.DecodeLastRuneInString(symbol); unicode.IsLetter(last) {
-		return sign + l.Say("%[1]s\u00a0%[2]s", symbol, amount)
+		return l.Say("%[1]s\u00a0%[2]s", symbol, amount)
 	}
-	return sign + l.Say("%[1]s%[2]s", symbol, amount)
+	return l.Say("%[1]s%[2]s", symbol, amount)
 }

@@ -30,6 +30,8 @@ type Arg struct {
 	Decimal bool `json:"decimal,omitempty"`
 	// FullStop goes with Text, which is then shown with a full stop at its end.
 	FullStop bool `json:"stop,omitempty"`
+	// Capital goes with Text, which is then shown with its first letter in upper case.
+	Capital bool `json:"capital,omitempty"`
 }
 
 // argOf stores a value that was given to New. One that is no message and no plain number is stored as it prints.
@@ -118,6 +120,9 @@ func Size(bytes int64) Text {
 func Sentence(subject, predicate Text) Text {
 	return Text{ID: "%s", Args: []Arg{{Text: new(Join(" ", subject, predicate)), FullStop: true}}}
 }
+
+// Capitalize is text with its first letter in upper case, in whatever language it is shown.
+func Capitalize(text Text) Text { return Text{ID: "%s", Args: []Arg{{Text: &text, Capital: true}}} }
 
 // Count is n with the noun that agrees: 1 order, 1,204 orders.
 func Count[N int | int64](n N, one, many string) Text {

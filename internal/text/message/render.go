@@ -74,6 +74,8 @@ func (a Arg) value(l Language) any {
 		return l.Time(*a.Instant, "2 Jan 2006, 15:04 MST")
 	case a.Text != nil && a.FullStop:
 		return strings.TrimSpace(strings.TrimSuffix(a.Text.Render(l), ".")) + "."
+	case a.Text != nil && a.Capital:
+		return words.Capitalize(a.Text.Render(l))
 	case a.Text != nil:
 		return a.Text.Render(l)
 	}
