@@ -8,7 +8,6 @@ import (
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 const (
@@ -90,7 +89,7 @@ func (h *healthWatch) check(ctx context.Context) (message.Text, error) {
 		return message.Text{}, nil
 	}
 	if safe := fault.Merge(err); safe != nil {
-		return message.New("Holding back, as the application asks: %s", message.Literal(storable.Clean(safe.Text().String(), fault.MaxMessage))), nil
+		return message.New("Holding back, as the application asks: %s", fault.Storable(safe.Text())), nil
 	}
 	return message.New("Holding back, because the application's health check fails."), err
 }

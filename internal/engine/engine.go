@@ -33,7 +33,6 @@ import (
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/locale"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/internal/work/runfiles"
 	"github.com/rundesk/rundesk/jobs"
@@ -254,7 +253,7 @@ func (e *Engine) Migrated(ctx context.Context) error {
 	case errors.Is(err, migrations.ErrBehind):
 		return fault.New(fault.Unavailable, "The database has not been migrated for this version. Run “%s migrate”, or call App.Migrate.", e.options.Program)
 	case errors.Is(err, migrations.ErrAhead):
-		return fault.New(fault.Unavailable, "%s.", words.Capitalize(err.Error()))
+		return fault.New(fault.Unavailable, "The database was migrated by a newer version of this program: run that version.")
 	case err == nil:
 		err = e.subscribe(ctx)
 	}

@@ -146,7 +146,7 @@ func (l AuditLog) search(filter AuditFilter) (s auditSearch, err error) {
 	if filter.Search == "" {
 		return s, nil
 	}
-	byWords, err := eachWord(filter.Search, runstore.EntryHasWord)
+	byWords, err := eachWord(filter.Search, c.orTranslated(runstore.EntryHasWord))
 	if err != nil {
 		return s, err
 	}

@@ -2,6 +2,7 @@ package service
 
 import (
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -14,6 +15,8 @@ import (
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/locale"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
@@ -87,6 +90,35 @@ func eachWord(search string, has func(word string) clause.Expr) (clause.Expr, er
 		conditions[i] = has(word)
 	}
 	return records.AllOf(conditions), nil
+}
+
+// orTranslated widens the condition that a word is found in a title, which is stored as it was declared,
+// to the actions whose title has the word in the caller's language.
+func (c *Caller) orTranslated(has func(word string) clause.Expr) func(word string) clause.Expr {
+	language, titles := locale.From(c.ctx), map[string]string{}
+	for _, portal := range c.service.Catalog.Portals {
+		for _, resource := range portal.Resources {
+			nouns := message.Join(" ", message.Label(resource.Noun), message.Label(resource.Nouns))
+			for _, action := range resource.Actions {
+				title := message.Join(" ", message.Label(action.Label), message.Phrase(action.Phrase, nouns))
+				if translated := language.Text(title); translated != title.String() {
+					titles[resource.Name+"."+action.Name] += " " + records.Fold(strings.ToLower(translated))
+				}
+			}
+		}
+	}
+	return func(word string) clause.Expr {
+		var called []string
+		for name, title := range titles {
+			if folded := records.Fold(strings.ToLower(word)); folded != "" && strings.Contains(title, folded) {
+				called = append(called, name)
+			}
+		}
+		if len(called) == 0 {
+			return has(word)
+		}
+		return records.AnyOf([]clause.Expr{has(word), runstore.OfActions(called)})
+	}
 }
 
 // namedRecord is a record that a search names. It need not exist any longer.

@@ -84,7 +84,9 @@ func runNews(run *Run) message.Text {
 	case run.State == models.Completed && run.LeftAlone() > 0:
 		return message.New("Your undo has completed, and left %s alone.", message.Count(run.LeftAlone(), run.Noun, run.Nouns))
 	case run.Outcome() == models.CompletedWithErrors:
-		return message.New("Your run has completed, but %s did not succeed.", message.Count(run.Total-run.Succeeded, run.Noun, run.Nouns))
+		left := run.Total - run.Succeeded
+		return message.Plural(left, "Your run has completed, but %s did not succeed.", "Your run has completed, but %s did not succeed.",
+			message.Count(left, run.Noun, run.Nouns))
 	case run.State == models.Completed:
 		return message.New("Your run has completed.")
 	case run.State == models.Failed:

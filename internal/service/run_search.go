@@ -126,7 +126,7 @@ func (rs Runs) narrow(set records.Query, filter RunFilter) (_ records.Query, dep
 	if filter.isByID() {
 		return set.Where(runstore.RunHasID(uuid.MustParse(filter.Search))), depth, nil
 	}
-	byWords, err := eachWord(filter.Search, runstore.RunHasWord)
+	byWords, err := eachWord(filter.Search, c.orTranslated(runstore.RunHasWord))
 	if err != nil {
 		return set, 0, err
 	}

@@ -46,8 +46,8 @@ func (f *Form) CheckBodyLength(length int64) error {
 	// The length does not say which file is at fault.
 	limits := make([]message.Text, len(files))
 	for i, field := range files {
-		limits[i] = message.New("%s takes %s of at most %s.",
-			message.Label(field.Label), message.Count(field.MaxItems, "file", "files"), message.Size(field.MaxSize))
+		limits[i] = message.Plural(field.MaxItems, "%s takes %s file of at most %s.", "%s takes %s files of at most %s.",
+			message.Label(field.Label), message.Number(field.MaxItems), message.Size(field.MaxSize))
 	}
 	return fault.New(fault.TooLarge, "The files are too large, so none was stored. %s", message.Join(" ", limits...))
 }

@@ -29,6 +29,9 @@ type Resource struct {
 
 	// Table is set by package compile, from Model.
 	Table *records.Table
+
+	// TranslatedNouns is what Noun is in the other languages.
+	TranslatedNouns []string
 }
 
 // Parent says that a resource is also listed under the records of another: Column holds the key of a record of

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/text/locale"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // Rules is what Build checks declarations against.
@@ -47,7 +48,22 @@ func Build(portals []*catalog.Portal, rules Rules) (*catalog.Catalog, error) {
 	for _, portal := range portals {
 		portal.Path = rules.Prefix + portal.Path
 	}
-	return &catalog.Catalog{Portals: portals, Prefix: rules.Prefix, Languages: cmp.Or(rules.Languages, locale.BuiltIn())}, nil
+	languages := cmp.Or(rules.Languages, locale.BuiltIn())
+	translateNouns(portals, languages)
+	return &catalog.Catalog{Portals: portals, Prefix: rules.Prefix, Languages: languages}, nil
+}
+
+// translateNouns lets a search name a record as its title does in any language.
+func translateNouns(portals []*catalog.Portal, languages *locale.Set) {
+	for _, portal := range portals {
+		for _, resource := range portal.Resources {
+			for _, language := range languages.All {
+				if noun := language.Text(message.Agree(1, resource.Noun, resource.Nouns)); noun != resource.Noun {
+					resource.TranslatedNouns = append(resource.TranslatedNouns, noun)
+				}
+			}
+		}
+	}
 }
 
 // builder walks the declarations, and collects their faults.

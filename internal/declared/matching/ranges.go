@@ -37,9 +37,9 @@ func (f filter) readRange(from, to []string) (wanted criterion, err error) {
 	var conditions []clause.Expr
 	var descriptions []message.Text
 	for _, end := range []struct {
-		texts            []string
-		operator, format string
-	}{{from, ">=", "from %s"}, {to, "<=", "up to %s"}} {
+		texts    []string
+		operator string
+	}{{from, ">="}, {to, "<="}} {
 		if len(end.texts) == 0 {
 			continue
 		}
@@ -48,7 +48,11 @@ func (f filter) readRange(from, to []string) (wanted criterion, err error) {
 			return wanted, err
 		}
 		conditions = append(conditions, f.compareTo(end.operator, given))
-		descriptions = append(descriptions, message.New("%s %s", f.label(), message.New(end.format, shown)))
+		description := message.New("%s from %s", f.label(), shown)
+		if end.operator == "<=" {
+			description = message.New("%s up to %s", f.label(), shown)
+		}
+		descriptions = append(descriptions, description)
 	}
 	if len(conditions) == 0 {
 		return wanted, nil

@@ -33,7 +33,7 @@ func splitWords(search string) (words []string) {
 // keysIn lists the keys that a search may be: "19000", "#19000", "Order 19000" or "Order #19000".
 func keysIn(resource *catalog.Resource, search string) []string {
 	texts := []string{strings.TrimSpace(search)}
-	if rest, ok := cutNoun(texts[0], resource.Noun); ok {
+	if rest, ok := cutNoun(texts[0], resource); ok {
 		texts = append(texts, rest)
 	}
 	for _, text := range texts {
@@ -49,14 +49,24 @@ var isNumber = regexp.MustCompile(`^[0-9]+$`).MatchString
 
 // numberAfterNoun returns the 19000 of "Order 19000" or "Order #19000".
 func numberAfterNoun(resource *catalog.Resource, search string) (number string, found bool) {
-	rest, found := cutNoun(strings.TrimSpace(search), resource.Noun)
+	rest, found := cutNoun(strings.TrimSpace(search), resource)
 	number = strings.TrimPrefix(rest, "#")
 	return number, found && isNumber(number)
 }
 
-// cutNoun returns what follows a noun of one or more words at the start of a text.
-func cutNoun(text, noun string) (rest string, ok bool) {
-	for word := range strings.FieldsSeq(noun) {
+// cutNoun returns what follows a resource's noun, in any language, at the start of a text.
+func cutNoun(text string, resource *catalog.Resource) (rest string, ok bool) {
+	for _, noun := range slices.Concat([]string{resource.Noun}, resource.TranslatedNouns) {
+		if rest, ok := cutWords(text, noun); ok {
+			return rest, true
+		}
+	}
+	return "", false
+}
+
+// cutWords returns what follows one or more words at the start of a text.
+func cutWords(text, words string) (rest string, ok bool) {
+	for word := range strings.FieldsSeq(words) {
 		end := strings.IndexFunc(text, unicode.IsSpace)
 		if end < 0 || !strings.EqualFold(records.Fold(text[:end]), records.Fold(word)) {
 			return "", false

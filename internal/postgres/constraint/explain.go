@@ -41,63 +41,75 @@ func (v *Violation) text() message.Text {
 	case v.ReferringTable != "":
 		return message.New("Records in the table “%s” refer to what would be deleted or changed.", v.ReferringTable)
 	}
-	formats := wordingOf(v.Code)
+	sentences := wordingOf(v.Code, v.columnLabels(), v.Constraint)
 	hasColumns := len(v.Columns) > 0
-	hasConstraint := v.Constraint != "" && formats.withConstraint != ""
+	hasConstraint := v.Constraint != "" && !sentences.withConstraint.IsZero()
 	switch {
 	case hasColumns && hasConstraint:
-		return message.New(formats.withBoth, v.columnLabels(), v.Constraint)
+		return sentences.withBoth
 	case hasColumns:
-		return message.New(formats.withColumns, v.columnLabels())
+		return sentences.withColumns
 	case hasConstraint:
-		return message.New(formats.withConstraint, v.Constraint)
+		return sentences.withConstraint
 	}
-	return message.Label(formats.plain)
+	return sentences.plain
 }
 
 // columnLabels lists the columns at fault: “Room” and “Day”.
 func (v *Violation) columnLabels() message.Text {
 	labels := make([]message.Text, len(v.Columns))
 	for i, column := range v.Columns {
-		labels[i] = message.New("“%s”", message.Label(forms.Humanize(column)))
+		labels[i] = message.New("“%[1]s”", message.Label(forms.Humanize(column)))
 	}
-	return message.Join(" and ", labels...)
+	return message.And(labels...)
 }
 
 // wording holds a whole sentence for each thing that may be known of a violation: nothing more, its columns,
 // its constraint's name, or both. The last two are empty where the name would not help.
-type wording struct{ plain, withColumns, withConstraint, withBoth string }
+type wording struct{ plain, withColumns, withConstraint, withBoth message.Text }
 
 // wordingOf returns the sentences for an SQLSTATE.
-func wordingOf(code string) wording {
+func wordingOf(code string, columns message.Text, constraint string) wording {
 	switch {
 	case code == NotNull:
-		return wording{plain: "A value that is required cannot be empty.", withColumns: "%s cannot be empty."}
+		return wording{
+			plain:       message.New("A value that is required cannot be empty."),
+			withColumns: message.New("%s cannot be empty.", columns),
+		}
 	case code == Unique:
 		return wording{
-			plain:          "Another record already has the new value.",
-			withColumns:    "Another record already has the new value of %s.",
-			withConstraint: "Another record already has the new value, against the database's rule “%s”.",
-			withBoth:       "Another record already has the new value of %s, against the database's rule “%s”.",
+			plain:          message.New("Another record already has the new value."),
+			withColumns:    message.New("Another record already has the new value of %s.", columns),
+			withConstraint: message.New("Another record already has the new value, against the database's rule “%s”.", constraint),
+			withBoth:       message.New("Another record already has the new value of %s, against the database's rule “%s”.", columns, constraint),
 		}
 	case code == ForeignKey:
 		return wording{
-			plain:          "The change would refer to a record that does not exist.",
-			withColumns:    "The change to %s would refer to a record that does not exist.",
-			withConstraint: "The change would refer to a record that does not exist, against the database's rule “%s”.",
-			withBoth:       "The change to %s would refer to a record that does not exist, against the database's rule “%s”.",
+			plain:          message.New("The change would refer to a record that does not exist."),
+			withColumns:    message.New("The change to %s would refer to a record that does not exist.", columns),
+			withConstraint: message.New("The change would refer to a record that does not exist, against the database's rule “%s”.", constraint),
+			withBoth:       message.New("The change to %s would refer to a record that does not exist, against the database's rule “%s”.", columns, constraint),
 		}
 	case code == TooLong:
-		return wording{plain: "A new value is too long for its column.", withColumns: "The new value of %s is too long for its column."}
+		return wording{
+			plain:       message.New("A new value is too long for its column."),
+			withColumns: message.New("The new value of %s is too long for its column.", columns),
+		}
 	case code == TooLarge:
-		return wording{plain: "A new value is too large for its column.", withColumns: "The new value of %s is too large for its column."}
+		return wording{
+			plain:       message.New("A new value is too large for its column."),
+			withColumns: message.New("The new value of %s is too large for its column.", columns),
+		}
 	case strings.HasPrefix(code, dataException):
-		return wording{plain: "A new value is not one that its column can hold.", withColumns: "The new value of %s is not one that its column can hold."}
+		return wording{
+			plain:       message.New("A new value is not one that its column can hold."),
+			withColumns: message.New("The new value of %s is not one that its column can hold.", columns),
+		}
 	}
 	return wording{
-		plain:          "The change is against a rule of the database.",
-		withColumns:    "The change to %s is against a rule of the database.",
-		withConstraint: "The change is against the database's rule “%s”.",
-		withBoth:       "The change to %s is against the database's rule “%s”.",
+		plain:          message.New("The change is against a rule of the database."),
+		withColumns:    message.New("The change to %s is against a rule of the database.", columns),
+		withConstraint: message.New("The change is against the database's rule “%s”.", constraint),
+		withBoth:       message.New("The change to %s is against the database's rule “%s”.", columns, constraint),
 	}
 }

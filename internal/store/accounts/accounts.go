@@ -13,6 +13,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/models"
 )
@@ -31,7 +32,7 @@ const (
 var slugPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`)
 
 // checkSlug refuses text that cannot name a tenant or a role. what says which.
-func checkSlug(what, slug string) error {
+func checkSlug(what message.Text, slug string) error {
 	if !slugPattern.MatchString(slug) {
 		return fault.New(fault.Invalid, "the %s %q must be 1 to 63 lower-case letters, digits, - or _", what, storable.Clean(slug, 80))
 	}
@@ -58,7 +59,7 @@ func normalEmail(email string) (string, error) {
 // SaveTenant creates a tenant, or renames the one with that slug.
 func (s Store) SaveTenant(ctx context.Context, slug, name string) (models.Tenant, error) {
 	tenant := models.Tenant{Slug: slug, Name: name}
-	if err := errors.Join(checkSlug("tenant", slug), checkName(name)); err != nil {
+	if err := errors.Join(checkSlug(message.New("tenant"), slug), checkName(name)); err != nil {
 		return tenant, err
 	}
 	err := s.DB.WithContext(ctx).Clauses(clause.OnConflict{
@@ -70,7 +71,7 @@ func (s Store) SaveTenant(ctx context.Context, slug, name string) (models.Tenant
 // Tenant returns the tenant with a slug.
 func (s Store) Tenant(ctx context.Context, slug string) (models.Tenant, error) {
 	var tenant models.Tenant
-	if err := checkSlug("tenant", slug); err != nil {
+	if err := checkSlug(message.New("tenant"), slug); err != nil {
 		return tenant, err
 	}
 	err := s.DB.WithContext(ctx).Session(namedColumns).Where("slug = ?", slug).Take(&tenant).Error
@@ -168,7 +169,7 @@ func (s Store) SetAdmin(ctx context.Context, userID int64, admin bool) (changed 
 
 // Grant gives a user a role in a tenant, in place of any that they had there, and reports whether that is a change.
 func (s Store) Grant(ctx context.Context, userID, tenantID int64, role string) (changed bool, err error) {
-	if err := checkSlug("role", role); err != nil {
+	if err := checkSlug(message.New("role"), role); err != nil {
 		return false, err
 	}
 	result := s.DB.WithContext(ctx).Exec(`INSERT INTO rundesk.memberships (user_id, tenant_id, role) VALUES (?, ?, ?)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
@@ -18,7 +19,7 @@ func CheckRoles(roles []DeclaredRole) error {
 	var problems []error
 	seen := map[string]bool{}
 	for _, role := range roles {
-		if err := checkSlug("role", role.Name); err != nil {
+		if err := checkSlug(message.New("role"), role.Name); err != nil {
 			problems = append(problems, fmt.Errorf("in Config.Roles, %w", err))
 		}
 		if seen[role.Name] {

@@ -100,3 +100,8 @@ func bisectAudit(db *gorm.DB, at time.Time) (low, high int64, err error) {
 		) SELECT max(low) AS low, min(high) AS high FROM halves`, at).Scan(&found).Error
 	return found.Low, found.High, err
 }
+
+// OfActions is the condition that a run or an entry is of one of some actions, each named as resource.action.
+func OfActions(names []string) clause.Expr {
+	return gorm.Expr("resource || '.' || action = ANY(?::text[])", records.ArrayLiteral(names))
+}

@@ -102,11 +102,28 @@ func (t Text) IsLiteral() bool {
 // String returns the message in English.
 func (t Text) String() string { return t.Render(english{}) }
 
-// Rewrite passes a message through an edit such as redaction. One that the edit would change,
-// as a whole or in any part, becomes a [Literal], so that no argument keeps what was taken out.
+// Rewrite passes a message through an edit such as redaction. No argument keeps what was taken out: unless
+// editing the arguments alone gives the same words, the result is a [Literal], which cannot be translated.
 func (t Text) Rewrite(edit func(string) string) Text {
-	if t.changedBy(edit) {
-		return Literal(edit(t.String()))
+	if !t.changedBy(edit) {
+		return t
+	}
+	whole := edit(t.String())
+	if edited := t.withEditedArgs(edit); edited.String() == whole && !edited.changedBy(edit) {
+		return edited
+	}
+	return Literal(whole)
+}
+
+func (t Text) withEditedArgs(edit func(string) string) Text {
+	t.Args = slices.Clone(t.Args)
+	for i, arg := range t.Args {
+		switch {
+		case arg.String != nil:
+			t.Args[i].String = new(edit(*arg.String))
+		case arg.Text != nil:
+			t.Args[i].Text = new(arg.Text.withEditedArgs(edit))
+		}
 	}
 	return t
 }

@@ -65,6 +65,20 @@ func TestWhatAMessageDoesNotShowIsNotStored(t *testing.T) {
 	}
 }
 
+func TestARedactedMessageCanStillBeTranslated(t *testing.T) {
+	redact := strings.NewReplacer("s3cret", "[hidden]").Replace
+	inArgument := message.New("Failed: %s", message.New("bad %q", "s3cret")).Rewrite(redact)
+	if inArgument.ID != "Failed: %s" || inArgument.String() != `Failed: bad "[hidden]"` {
+		t.Errorf("got %q, with the id %q", inArgument, inArgument.ID)
+	}
+	// No argument has the whole of it.
+	for _, text := range []message.Text{message.New("%s%s", "s3c", "ret"), message.New("s3c%s", "ret")} {
+		if _, encoded := stored(t, text.Rewrite(redact)); strings.Contains(encoded, "s3c") || strings.Contains(encoded, "ret") {
+			t.Errorf("stored as %s", encoded)
+		}
+	}
+}
+
 func TestMessagesCompose(t *testing.T) {
 	for want, text := range map[string]message.Text{
 		"":                               message.Join(" ", message.Text{}, message.Literal("")),

@@ -115,7 +115,7 @@ func (d *Dispatcher) Stage(ctx context.Context, grant *access.Grant, field *form
 		OwnerID: grant.Actor.ID, TenantID: grant.Actor.TenantID, Limit: field.MaxSize,
 	}, content)
 	if errors.Is(err, blobs.ErrTooLarge) {
-		return "", fault.AtField(fault.TooLarge, field.Name, message.New("must be at most %s", forms.FormatSize(field.MaxSize)))
+		return "", fault.AtField(fault.TooLarge, field.Name, message.New("must be at most %s", message.Size(field.MaxSize)))
 	}
 	return file.ID, err
 }

@@ -241,17 +241,14 @@ func (d *Dispatcher) checkRecords(tx *gorm.DB, grant *access.Grant, records []an
 func errSomeLeftOut(grant *access.Grant, s *runstore.Selection) error {
 	var notFound, refused message.Text
 	if count := s.Asked - s.Total - s.Refused; count > 0 {
-		notFound = message.New("%s could not be found", message.Number(count))
+		notFound = message.Plural(count, "%s could not be found", "%s could not be found", message.Number(count))
 	}
 	if s.Refused > 0 {
-		format := "%s are not permitted (%s: %s)"
-		if s.Refused == 1 {
-			format = "%s is not permitted (%s: %s)"
-		}
-		refused = message.New(format, message.Number(s.Refused), s.Refusals[0].Title, s.Refusals[0].ReasonText)
+		refused = message.Plural(s.Refused, "%s is not permitted (%s: %s)", "%s are not permitted (%s: %s)",
+			message.Number(s.Refused), s.Refusals[0].Title, s.Refusals[0].ReasonText)
 	}
 	return fault.AtField(fault.Invalid, TargetsField, message.New("name %s, of which %s; to run on the rest, set skip_unavailable",
-		message.Count(s.Asked, grant.Resource.Noun, grant.Resource.Nouns), message.Join(" and ", notFound, refused)))
+		message.Count(s.Asked, grant.Resource.Noun, grant.Resource.Nouns), message.And(notFound, refused)))
 }
 
 // checkSize refuses a selection that is empty, or larger than inline work takes.

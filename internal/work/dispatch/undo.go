@@ -106,7 +106,9 @@ func (r *Retry) Notes() []message.Text {
 	}
 	var notes []message.Text
 	if retries := len(r.chain.Runs) - 1; retries > 0 {
-		notes = append(notes, message.New("The run has had %s. They are undone together, the newest change first.", message.Count(retries, "retry", "retries")))
+		notes = append(notes, message.Plural(retries,
+			"The run has had %s retry. They are undone together, the newest change first.",
+			"The run has had %s retries. They are undone together, the newest change first.", message.Number(retries)))
 	}
 	tooOld := r.chain.Changed()
 	for _, run := range r.chain.Undoable() {
@@ -153,6 +155,9 @@ func (d *Dispatcher) formOf(run *models.Run) (any, error) {
 	}
 	return form, nil
 }
+
+// These nouns are stored with a run, and translated when it is shown. The calls list them as phrases.
+var _ = []message.Text{message.Count(0, "row", "rows"), message.Count(0, "change", "changes"), message.Label("row"), message.Label("change")}
 
 // UndoNouns returns what the targets of an undo are called: records, the rows of a file, or the one change of a resource action.
 func (r *Retry) UndoNouns(grant *access.Grant) (noun, nouns string) {

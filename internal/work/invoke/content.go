@@ -10,10 +10,10 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/content"
-	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/runfiles"
 	"github.com/rundesk/rundesk/internal/work/runinput"
 	"github.com/rundesk/rundesk/models"
@@ -44,7 +44,7 @@ func addContent(ctx context.Context, storage *runfiles.Storage, grant *access.Gr
 		return err
 	}
 	if len(result.Content) > MaxJSON {
-		return fault.New(fault.TooLarge, "The result's tables and charts are larger than %s. They must be given as a file.", forms.FormatSize(MaxJSON))
+		return fault.New(fault.TooLarge, "The result's tables and charts are larger than %s. They must be given as a file.", message.Size(MaxJSON))
 	}
 	return nil
 }

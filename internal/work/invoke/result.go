@@ -6,9 +6,9 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
-	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/work/runfiles"
 	"github.com/rundesk/rundesk/internal/work/runinput"
@@ -35,7 +35,7 @@ func PrepareResult(ctx context.Context, storage *runfiles.Storage, grant *access
 			return nil, fmt.Errorf("encode the result: %w", err)
 		}
 		if len(value) > MaxJSON {
-			return nil, fault.New(fault.TooLarge, "The result is larger than %s. It must be given as a file.", forms.FormatSize(MaxJSON))
+			return nil, fault.New(fault.TooLarge, "The result is larger than %s. It must be given as a file.", message.Size(MaxJSON))
 		}
 		result.Value = input.RedactJSON(value)
 	}

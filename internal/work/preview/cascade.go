@@ -63,15 +63,18 @@ func (c Cascade) Sentences() (sentences []message.Text) {
 		sentences = append(sentences, message.New("May also delete %s, which could not be counted.", uncounted.rows()))
 	}
 	for _, effect := range c {
-		if format, changes := changeFormats[changeKind{effect.Rule, effect.Rows > 0}]; changes {
-			sentences = append(sentences, message.New(format, effect.columns(), effect.rows()))
+		if change := effect.change(); !change.IsZero() {
+			sentences = append(sentences, change)
 		}
 	}
-	switch counted := c.list(cascade.Blocks, true); {
-	case len(counted) == 1 && counted[0].Rows == 1:
-		sentences = append(sentences, message.New("There is %s in the way: what it refers to cannot be deleted.", counted.rows()))
-	case len(counted) > 0:
-		sentences = append(sentences, message.New("There are %s in the way: what they refer to cannot be deleted.", counted.rows()))
+	if counted := c.list(cascade.Blocks, true); len(counted) > 0 {
+		var rows int64
+		for _, effect := range counted {
+			rows += effect.Rows
+		}
+		sentences = append(sentences, message.Plural(rows,
+			"There is %s in the way: what it refers to cannot be deleted.",
+			"There are %s in the way: what they refer to cannot be deleted.", counted.rows()))
 	}
 	if uncounted := c.list(cascade.Blocks, false); len(uncounted) > 0 {
 		sentences = append(sentences, message.New("There may be %s in the way, which could not be counted.", uncounted.rows()))
@@ -79,17 +82,19 @@ func (c Cascade) Sentences() (sentences []message.Text) {
 	return sentences
 }
 
-// changeKind picks the sentence for rows that stay and are changed.
-type changeKind struct {
-	rule    cascade.Rule
-	counted bool
-}
-
-var changeFormats = map[changeKind]string{
-	{cascade.Clears, true}:  "Clears the %s of %s.",
-	{cascade.Clears, false}: "May clear the %s of %s, which could not be counted.",
-	{cascade.Resets, true}:  "Resets the %s of %s to the default.",
-	{cascade.Resets, false}: "May reset the %s of %s, which could not be counted.",
+// change says what is done to rows that stay. It is zero if they go, or are left as they are.
+func (e TableEffect) change() message.Text {
+	switch {
+	case e.Rule == cascade.Clears && e.Rows > 0:
+		return message.New("Clears the %s of %s.", e.columns(), e.rows())
+	case e.Rule == cascade.Clears:
+		return message.New("May clear the %s of %s, which could not be counted.", e.columns(), e.rows())
+	case e.Rule == cascade.Resets && e.Rows > 0:
+		return message.New("Resets the %s of %s to the default.", e.columns(), e.rows())
+	case e.Rule == cascade.Resets:
+		return message.New("May reset the %s of %s, which could not be counted.", e.columns(), e.rows())
+	}
+	return message.Text{}
 }
 
 // list returns the effects of a rule that have a count, or those that have none.
@@ -103,7 +108,7 @@ func (c Cascade) rows() message.Text {
 	for i, effect := range c {
 		parts[i] = effect.rows()
 	}
-	return listOf(parts)
+	return message.List(parts...)
 }
 
 // rows names an effect's rows, with as much of their number as is known.
@@ -117,7 +122,7 @@ func (e TableEffect) rows() message.Text {
 	case e.Resource != nil:
 		rows = message.Count(e.Rows, e.Resource.Noun, e.Resource.Nouns)
 	default:
-		rows = message.New("%s of “%s”", message.Count(e.Rows, "row", "rows"), e.Table)
+		rows = rowsOf(e.Rows, e.Table)
 	}
 	if !e.Exact {
 		return message.New("at least %s", rows)
@@ -131,11 +136,5 @@ func (e TableEffect) columns() message.Text {
 	for i, column := range e.Columns {
 		parts[i] = message.Label(strings.ToLower(forms.Humanize(strings.TrimSuffix(column, "_id"))))
 	}
-	return listOf(parts)
-}
-
-// listOf joins one or more parts with commas, and the last with "and".
-func listOf(parts []message.Text) message.Text {
-	last := len(parts) - 1
-	return message.Join(" and ", message.Join(", ", parts[:last]...), parts[last])
+	return message.List(parts...)
 }

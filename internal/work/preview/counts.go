@@ -21,7 +21,7 @@ func (c Counts) Present() message.Text {
 	if len(c) == 0 {
 		return message.New("changes nothing")
 	}
-	return c.phrase("changes %s", "adds %s", "deletes %s")
+	return message.Join(", ", c.clause("changes %s", changed), c.clause("adds %s", added), c.clause("deletes %s", deleted))
 }
 
 // Past is Present for what has been done.
@@ -29,14 +29,16 @@ func (c Counts) Past() message.Text {
 	if len(c) == 0 {
 		return message.New("changed nothing")
 	}
-	return c.phrase("changed %s", "added %s", "deleted %s")
+	return message.Join(", ", c.clause("changed %s", changed), c.clause("added %s", added), c.clause("deleted %s", deleted))
 }
 
-func (c Counts) phrase(changes, adds, deletes string) message.Text {
-	return message.Join(", ",
-		c.clause(changes, func(count Count) int64 { return count.Changed }),
-		c.clause(adds, func(count Count) int64 { return count.Added }),
-		c.clause(deletes, func(count Count) int64 { return count.Deleted }))
+func changed(count Count) int64 { return count.Changed }
+func added(count Count) int64   { return count.Added }
+func deleted(count Count) int64 { return count.Deleted }
+
+// rowsOf counts the rows of a table that no resource names.
+func rowsOf(n int64, table string) message.Text {
+	return message.Plural(n, "%s row of “%s”", "%s rows of “%s”", message.Number(n), table)
 }
 
 // clause lists one number of each table. It is empty if they are all 0.
@@ -48,12 +50,11 @@ func (c Counts) clause(format string, numberOf func(Count) int64) message.Text {
 		case count.Resource != nil:
 			parts = append(parts, message.Count(number, count.Resource.Noun, count.Resource.Nouns))
 		default:
-			parts = append(parts, message.New("%s of “%s”", message.Count(number, "row", "rows"), count.Label))
+			parts = append(parts, rowsOf(number, count.Label))
 		}
 	}
 	if len(parts) == 0 {
 		return message.Text{}
 	}
-	last := len(parts) - 1
-	return message.New(format, message.Join(" and ", message.Join(", ", parts[:last]...), parts[last]))
+	return message.New(format, message.List(parts...))
 }

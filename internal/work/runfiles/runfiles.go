@@ -12,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 const maxResultFile = 10 << 30
@@ -61,7 +62,7 @@ func (s *Storage) StageDownload(ctx context.Context, grant *access.Grant, downlo
 	writer.CloseWithError(writeErr)
 	stageErr := <-staged
 	if errors.Is(stageErr, blobs.ErrTooLarge) {
-		return file, fault.New(fault.TooLarge, "The result is larger than %s.", forms.FormatSize(maxResultFile))
+		return file, fault.New(fault.TooLarge, "The result is larger than %s.", message.Size(maxResultFile))
 	}
 	return file, cmp.Or(writeErr, stageErr)
 }
