@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -40,12 +41,16 @@ var mayImport = map[string]string{
 	"migrations": "postgres",
 	"testkit":    "migrations postgres",
 
+	// Optional services, which only an application imports.
+	"s3storage": "store",
+	"smtpmail":  ".",
+
 	// The scaffold names things as pages do, and is no part of an application.
 	"scaffold":    "input",
 	"cmd/rundesk": "scaffold",
 
 	// Applications see the public API alone.
-	"cmd":  ". interactions models",
+	"cmd":  ". interactions models s3storage smtpmail",
 	"docs": ". interactions",
 }
 
@@ -128,6 +133,20 @@ func TestOnlyTheCommandLineReadsTheEnvironment(t *testing.T) {
 			t.Errorf("%s reads the environment", path)
 		}
 	})
+}
+
+func TestAnApplicationLinksNoServiceThatItDoesNotImport(t *testing.T) {
+	for packages, want := range map[string]bool{". ./interactions/... ./models ./docs/tutorial": false, "./cmd/shop": true} {
+		linked, err := exec.Command("go", append([]string{"list", "-deps"}, strings.Fields(packages)...)...).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, library := range []string{"minio/minio-go"} {
+			if got := strings.Contains(string(linked), library); got != want {
+				t.Errorf("whether %s links %s: got %t", packages, library, got)
+			}
+		}
+	}
 }
 
 func TestGoModHasNoReplace(t *testing.T) {

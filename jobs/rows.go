@@ -44,15 +44,17 @@ func (e *execution) openRows(ctx context.Context) (source, error) {
 	// Finding its place in a large file must not use up the run's turn, or it might never get further.
 	// So it keeps its slot while it does, and then for some times as long as that took.
 	const workPerOpening = 4
-	began := time.Now()
-	e.keepSlotUntil(began.Add(e.limits.StallAfter))
-	defer func() { e.keepSlotUntil(time.Now().Add(workPerOpening * time.Since(began))) }()
-	return s, e.retryTransient(ctx, func() (err error) {
-		s.close()
-		if s.rows, err = importfile.OpenRows(ctx, config.Storage.Store, run, e.action.Row); err != nil {
-			return err
-		}
-		return s.fillBuffer(ctx, config.Pools.Work.WithContext(ctx), run.Position, 1)
+	return s, e.awaitStorage(ctx, func() error {
+		began := time.Now()
+		e.keepSlotUntil(began.Add(e.limits.StallAfter))
+		defer func() { e.keepSlotUntil(time.Now().Add(workPerOpening * time.Since(began))) }()
+		return e.retryTransient(ctx, func() (err error) {
+			s.close()
+			if s.rows, err = importfile.OpenRows(ctx, config.Storage.Store, run, e.action.Row); err != nil {
+				return err
+			}
+			return s.fillBuffer(ctx, config.Pools.Work.WithContext(ctx), run.Position, 1)
+		})
 	})
 }
 

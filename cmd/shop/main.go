@@ -3,6 +3,7 @@ package main
 
 import (
 	"embed"
+	"log"
 	"slices"
 	"time"
 
@@ -10,7 +11,13 @@ import (
 	ix "github.com/rundesk/rundesk/interactions"
 )
 
-func main() { rundesk.Main(config()) }
+func main() {
+	shop := config()
+	if err := addS3(&shop); err != nil {
+		log.Fatal(err)
+	}
+	rundesk.Main(shop)
+}
 
 //go:embed brand
 var brandFiles embed.FS

@@ -149,6 +149,7 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 	}
 	maps.Copy(backends, o.Storage)
 	storage := &runfiles.Storage{Store: blobs.New(e.Pools.Side.DB, backends), Default: o.DefaultStorage, Async: o.AsyncStorage}
+	storage.Log = o.Log
 
 	authorizer := &access.Authorizer{Catalog: declared, Directory: o.Directory}
 	queues := o.Queues

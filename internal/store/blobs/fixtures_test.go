@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,25 +15,33 @@ import (
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 )
 
-func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+func TestMain(m *testing.M) {
+	if slices.Contains(os.Args, serveFakeS3) {
+		fakeS3Main()
+		return
+	}
+	os.Exit(pgtest.Main(m))
+}
 
 type fixture struct {
 	*testing.T
 	*blobs.Store
 	db     *gorm.DB
 	folder string
+	bucket *bucket
 }
 
 func newFixture(t *testing.T) fixture {
 	db, folder := pgtest.Open(t, pgtest.URL(t)), t.TempDir()+"/files"
 	store := blobs.New(db, map[string]blobs.Backend{"postgres": blobs.Postgres(db), "directory": blobs.Directory(folder)})
-	return fixture{t, store, db, folder}
+	return fixture{t, store, db, folder, nil}
 }
 
 func eachBackend(t *testing.T, test func(f fixture, backend string)) {
 	for _, backend := range []string{"postgres", "directory"} {
 		t.Run(backend, func(t *testing.T) { test(newFixture(t), backend) })
 	}
+	t.Run("s3", func(t *testing.T) { test(newS3Fixture(t), "s3") })
 }
 
 func (f fixture) must(err error) {
@@ -81,6 +90,9 @@ func (f fixture) wantNothingStored() {
 	onDisk, _ := os.ReadDir(f.folder) // it need not exist
 	if rows, pieces := f.count("rundesk.files"), f.count("rundesk.file_pieces"); rows+pieces+len(onDisk) > 0 {
 		f.Errorf("%d rows, %d pieces and %d files on disk are left", rows, pieces, len(onDisk))
+	}
+	if left := f.leftInBucket(); left > 0 {
+		f.Errorf("%d objects and unfinished uploads are left in the bucket", left)
 	}
 }
 

@@ -54,6 +54,7 @@ func (r *uploadReader) Read(p []byte) (int, error) {
 // exactReader turns content of the wrong length into an error.
 type exactReader struct {
 	io.ReadCloser
+	store *Store
 	file  File
 	count int64
 }
@@ -68,7 +69,7 @@ func (r *exactReader) Read(p []byte) (int, error) {
 		// Not io.ErrUnexpectedEOF, which callers of io.ReadFull take for a normal end.
 		return n, fmt.Errorf("file %s ends after %d of its %d bytes", r.file.ID, r.count, r.file.Size)
 	}
-	return n, err
+	return n, r.store.logged(err)
 }
 
 // fill reads until buffer is full or source ends. Unlike io.ReadFull it tells a

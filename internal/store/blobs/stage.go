@@ -28,7 +28,7 @@ type Upload struct {
 }
 
 // Stage stores content as a file that expires after StagedLifetime unless a run holds it. It returns ErrTooLarge after
-// reading one byte past the limit. On any failure it removes what it had stored.
+// reading one byte past the limit. On any failure but ErrUnavailable it removes what it had stored.
 func (s *Store) Stage(ctx context.Context, u Upload, content io.Reader) (File, error) {
 	backend, err := s.backend(u.Backend)
 	if err != nil {
@@ -58,6 +58,10 @@ func (s *Store) Stage(ctx context.Context, u Upload, content io.Reader) (File, e
 
 // abandon removes a file whose staging has failed, and returns the error for Stage.
 func (s *Store) abandon(ctx context.Context, f File, cause error) error {
+	if errors.Is(cause, ErrUnavailable) {
+		// Asking it again would only keep the sender waiting. The row expires, and a sweep finds it.
+		return fmt.Errorf("stage file: %w", s.logged(cause))
+	}
 	// The usual cause is a sender who left, and whose context ended with them.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()

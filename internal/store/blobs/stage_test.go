@@ -25,7 +25,7 @@ func noise(size int64) io.Reader { return io.LimitReader(rand.NewChaCha8([32]byt
 
 func TestAnyBytesComeBack(t *testing.T) {
 	eachBackend(t, func(f fixture, backend string) {
-		for _, size := range []int64{0, 1, 511, 512, 513, megabyte/2 - 1, megabyte / 2, megabyte/2 + 1, 3 * megabyte} {
+		for _, size := range []int64{0, 1, 511, 512, 513, megabyte/2 - 1, megabyte / 2, megabyte/2 + 1, megabyte, megabyte + 1, 8 * megabyte, 8*megabyte + 1} {
 			content, _ := io.ReadAll(noise(size))
 			file, err := f.Stage(f.Context(), blobs.Upload{Backend: backend, Limit: size}, iotest.DataErrReader(bytes.NewReader(content)))
 			f.must(err)
@@ -86,7 +86,7 @@ func TestAnUploadPastItsLimitIsCutOffAndRemoved(t *testing.T) {
 
 func TestAnInterruptedUploadLeavesNothing(t *testing.T) {
 	eachBackend(t, func(f fixture, backend string) {
-		for _, size := range []int64{100, megabyte + 100} {
+		for _, size := range []int64{100, megabyte + 100, 9 * megabyte} {
 			dropped := io.MultiReader(noise(size), iotest.ErrReader(io.ErrUnexpectedEOF))
 			if _, err := f.Stage(f.Context(), blobs.Upload{Backend: backend}, dropped); !errors.Is(err, io.ErrUnexpectedEOF) {
 				f.Errorf("dropped after %d bytes: got %v", size, err)

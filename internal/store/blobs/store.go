@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 
 	"github.com/google/uuid"
@@ -43,6 +44,9 @@ type File struct {
 
 // Store keeps files in named backends. It is safe for concurrent use.
 type Store struct {
+	// Log, if set, is told why a backend is not available.
+	Log *slog.Logger
+
 	db       *gorm.DB
 	backends map[string]Backend
 }
@@ -95,9 +99,9 @@ func (s *Store) Open(ctx context.Context, f File) (io.ReadCloser, error) {
 	}
 	content, err := backend.Open(ctx, f.ID)
 	if err != nil {
-		return nil, fmt.Errorf("open file %s: %w", f.ID, err)
+		return nil, fmt.Errorf("open file %s: %w", f.ID, s.logged(err))
 	}
-	return &exactReader{ReadCloser: content, file: f}, nil
+	return &exactReader{ReadCloser: content, file: f, store: s}, nil
 }
 
 func (s *Store) backend(name string) (Backend, error) {

@@ -117,5 +117,9 @@ func (d *Dispatcher) Stage(ctx context.Context, grant *access.Grant, field *form
 	if errors.Is(err, blobs.ErrTooLarge) {
 		return "", fault.AtField(fault.TooLarge, field.Name, message.New("must be at most %s", message.Size(field.MaxSize)))
 	}
+	if errors.Is(err, blobs.ErrUnavailable) {
+		// At its field, so that the form comes back with what was typed.
+		return "", fault.AtField(fault.Unavailable, field.Name, message.New("was not stored, because the file storage is not available. Send it again in a moment"))
+	}
 	return file.ID, err
 }

@@ -64,5 +64,8 @@ func (s *Storage) StageDownload(ctx context.Context, grant *access.Grant, downlo
 	if errors.Is(stageErr, blobs.ErrTooLarge) {
 		return file, fault.New(fault.TooLarge, "The result is larger than %s.", message.Size(maxResultFile))
 	}
+	if errors.Is(stageErr, blobs.ErrUnavailable) {
+		return file, fault.New(fault.Unavailable, "The result was not stored, because the file storage is not available.")
+	}
 	return file, cmp.Or(writeErr, stageErr)
 }
