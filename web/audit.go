@@ -44,6 +44,7 @@ var auditEvents = []namedValue{
 	{string(models.TokenMade), message.New("Token made")},
 	{string(models.TokenRevoked), message.New("Token revoked")},
 	{string(models.AuditExported), message.New("Log exported")},
+	{string(models.WebhookResent), message.New("Webhook sent again")},
 }
 
 func auditFilters(c *request) []menuFilter {
