@@ -50,9 +50,9 @@ func Collect[T, In any](name string, work func(ctx context.Context, r *Run[In], 
 
 // exporting is the input of an export.
 type exporting struct {
-	Format     exportFormat     `form:"format,required" default:"csv"`
-	Columns    []exportColumn   `form:"columns" help:"With none chosen, the file has them all."`
-	References exportReferences `form:"references" label:"Give other records by" help:"Left empty, by their keys. An import takes titles and codes too."`
+	Format     exportFormat     `form:"format,required,translate" default:"csv"`
+	Columns    []exportColumn   `form:"columns,translate" help:"With none chosen, the file has them all."`
+	References exportReferences `form:"references,translate" label:"Give other records by" help:"Left empty, by their keys. An import takes titles and codes too."`
 }
 
 // exportColumn is the name of a column that the actor may see.

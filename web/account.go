@@ -19,27 +19,27 @@ func renderAccount(c *request, tried attempt) error {
 		return err
 	}
 	zone := ui.Field{
-		Name: "zone", Label: "Time zone", Type: "text", Value: account.ChosenZone,
-		Help: "Such as Europe/Lisbon. Left empty, it follows your browser.",
+		Name: "zone", Label: c.lang.Say("Time zone"), Type: "text", Value: account.ChosenZone,
+		Help: c.lang.Say("Such as Europe/Lisbon. Left empty, it follows your browser."),
 	}
 	page := ui.Settings{Panels: []ui.Panel{
 		{
-			ID: "time-zone", Title: "Time zone", Text: "You read and type times in " + c.actor.Zone.String() + ".",
+			ID: "time-zone", Title: c.lang.Say("Time zone"), Text: c.lang.Say("You read and type times in %s.", c.actor.Zone),
 			Fields: []ui.Field{zone}, Hidden: []ui.Hidden{{Name: "time_zone"}},
-			Submit: ui.Link{Label: "Save time zone", URL: c.accountURL() + "/zone"},
+			Submit: ui.Link{Label: c.lang.Say("Save time zone"), URL: c.accountURL() + "/zone"},
 		},
 		{
-			ID: "password", Title: "Password", Text: "You sign in as " + account.Email + ". A new password signs you out everywhere else.",
+			ID: "password", Title: c.lang.Say("Password"), Text: c.lang.Say("You sign in as %s. A new password signs you out everywhere else.", account.Email),
 			Fields: []ui.Field{
-				{Name: "current", Label: "Current password", Type: "password", Required: true, Autocomplete: "current-password"},
-				{Name: "new", Label: "New password", Type: "password", Required: true, Help: "At least 8 characters."},
-				{Name: "again", Label: "New password again", Type: "password", Required: true},
-				endTokensField("Revoke your API tokens too"),
+				{Name: "current", Label: c.lang.Say("Current password"), Type: "password", Required: true, Autocomplete: "current-password"},
+				{Name: "new", Label: c.lang.Say("New password"), Type: "password", Required: true, Help: c.lang.Say("At least 8 characters.")},
+				{Name: "again", Label: c.lang.Say("New password again"), Type: "password", Required: true},
+				endTokensField(c.lang.Say("Revoke your API tokens too")),
 			},
-			Submit: ui.Link{Label: "Change password", URL: c.accountURL() + "/password"},
+			Submit: ui.Link{Label: c.lang.Say("Change password"), URL: c.accountURL() + "/password"},
 		},
 	}}
-	if page.Frame, err = frameOf(c, "Your account", ""); err != nil {
+	if page.Frame, err = frameOf(c, c.lang.Say("Your account"), ""); err != nil {
 		return err
 	}
 	return showPanels(c, page, tried)
@@ -68,8 +68,8 @@ func changingAccount(panel string, change func(*request, *service.OwnAccount, ur
 	}
 }
 
-func chooseOwnZone(_ *request, account *service.OwnAccount, typed url.Values) (string, error) {
-	return "Your time zone is saved.", account.ChooseZone(strings.TrimSpace(typed.Get("zone")), typed.Get("time_zone"))
+func chooseOwnZone(c *request, account *service.OwnAccount, typed url.Values) (string, error) {
+	return c.lang.Say("Your time zone is saved."), account.ChooseZone(strings.TrimSpace(typed.Get("zone")), typed.Get("time_zone"))
 }
 
 func changeOwnPassword(c *request, account *service.OwnAccount, typed url.Values) (string, error) {
@@ -80,5 +80,5 @@ func changeOwnPassword(c *request, account *service.OwnAccount, typed url.Values
 	if err != nil {
 		return "", err
 	}
-	return "Your password is changed.", c.beginSession(login)
+	return c.lang.Say("Your password is changed."), c.beginSession(login)
 }

@@ -71,7 +71,7 @@ func (a *actionRequest) backWith(err error) error {
 	if !fault.Is(err, fault.Invalid) {
 		return err
 	}
-	a.flash("warn", fault.Describe(a.Log, err).String())
+	a.flash("warn", a.lang.Text(fault.Describe(a.Log, err)))
 	return a.redirect(a.from)
 }
 

@@ -67,7 +67,7 @@ func renderApproval(c *request, a *service.Approval, status int, reason string, 
 	frame.Progress, frame.Pulse.URL = page.Status.Text, pulseURL(c, a.ID)
 	if d := page.Decision; d != nil {
 		d.Hidden = c.keptInDraft(d.Reason.Name)
-		d.Reason.Value, d.Reason.Problem = storable.Clean(reason, maxSmallForm), problemSentence(d.Reason.Label, problem)
+		d.Reason.Value, d.Reason.Problem = storable.Clean(reason, maxSmallForm), problemSentence(c.lang, d.Reason.Label, problem)
 	} else if page.PollURL != "" {
 		// Not for an approver: reloading would wipe what they are typing.
 		frame.Refresh = refreshSeconds

@@ -213,7 +213,7 @@ func (p approvalPage) targets() (*ui.Table, error) {
 			return nil, err
 		}
 		var rows []ui.Row
-		if table.Headers, rows, err = recordRows(p.caller, view, list{}, indexColumns(view), slices.Collect(maps.Values(byKey))); err != nil {
+		if table.Headers, rows, err = recordRows(p.lang, p.caller, view, list{}, indexColumns(view), slices.Collect(maps.Values(byKey))); err != nil {
 			return nil, err
 		}
 		for _, row := range rows {
@@ -224,7 +224,7 @@ func (p approvalPage) targets() (*ui.Table, error) {
 		row, ok := reachable[key]
 		if !ok {
 			row = make([]ui.Cell, len(table.Headers))
-			row[0].Text = p.lang.Say("%s (not available to you now)", keyTitle(a.Noun, key))
+			row[0].Text = p.lang.Say("%s (not available to you now)", keyTitle(p.lang, a.Noun, key))
 		}
 		table.Rows = append(table.Rows, row)
 	}

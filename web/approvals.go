@@ -68,7 +68,7 @@ func (p place) approvalStatus(a *service.Approval) ui.Cell {
 }
 
 func showApprovals(c *request) error {
-	l, err := readList(c.root+"/approvals", c.query, firstValues(c.query, "view"), nil, "-created_at")
+	l, err := readList(c.lang, c.root+"/approvals", c.query, firstValues(c.query, "view"), nil, "-created_at")
 	if err != nil {
 		return err
 	}

@@ -66,7 +66,7 @@ func readAuditList(c *request) (list, ui.Toolbar, service.AuditFilter, error) {
 	if c.query.Get("within") != "" {
 		menus = append(menus, menuFilter{"within", c.lang.Say("Time"), c.menuOf(auditPeriods)})
 	}
-	l, toolbar, err := readFilteredList(c.root+"/audit", c.query, historySearchBox(c), menus, nil, "-id")
+	l, toolbar, err := readFilteredList(c.lang, c.root+"/audit", c.query, historySearchBox(c), menus, nil, "-id")
 	if err != nil {
 		return l, toolbar, service.AuditFilter{}, err
 	}

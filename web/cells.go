@@ -2,17 +2,18 @@ package web
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/declared/cells"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
-	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/locale"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 const (
@@ -22,60 +23,71 @@ const (
 )
 
 // recordCells reads and formats the columns of some records.
-func recordCells(caller *service.Caller, view *catalog.View, columns []*catalog.Column, records []any, timeLayout string) ([][]ui.Cell, error) {
+func recordCells(lang *locale.Language, caller *service.Caller, view *catalog.View, columns []*catalog.Column, records []any, timeLayout string) ([][]ui.Cell, error) {
 	read, err := caller.Records(view).Cells(columns, records)
-	return formatCells(read, view.Actor.Zone, timeLayout), err
+	return formatCells(lang, read, view.Actor.Zone, timeLayout), err
 }
 
-func formatCells(read [][]service.Cell, zone *time.Location, timeLayout string) [][]ui.Cell {
+func formatCells(lang *locale.Language, read [][]service.Cell, zone *time.Location, timeLayout string) [][]ui.Cell {
 	rows := make([][]ui.Cell, len(read))
 	for i, row := range read {
 		for _, cell := range row {
-			rows[i] = append(rows[i], formatCell(cell, zone, timeLayout))
+			rows[i] = append(rows[i], formatCell(lang, cell, zone, timeLayout))
 		}
 	}
 	return rows
 }
 
 // refCell links to a record by its title.
-func refCell(ref *service.RecordRef) ui.Cell {
-	return ui.Cell{Text: ref.Title, URL: recordURL(ref.View, ref.Key)}
+func refCell(lang *locale.Language, ref *service.RecordRef) ui.Cell {
+	return ui.Cell{Text: lang.Text(catalog.TitleAsText(ref.View.Resource.Noun, ref.Key, ref.Title)), URL: recordURL(ref.View, ref.Key)}
 }
 
 // keyTitle names a record that the reader cannot open.
-func keyTitle(noun, key string) string { return storable.Clean(catalog.KeyTitle(noun, key), 120) }
+func keyTitle(lang *locale.Language, noun, key string) string {
+	return storable.Clean(lang.Text(catalog.KeyTitleText(noun, key)), 120)
+}
 
 const longestCell = 100_000
 
 // formatCell writes one column of a record for a page.
-func formatCell(cell service.Cell, zone *time.Location, timeLayout string) ui.Cell {
+func formatCell(lang *locale.Language, cell service.Cell, zone *time.Location, timeLayout string) ui.Cell {
 	if cell.Ref != nil {
-		linked := refCell(cell.Ref)
+		linked := refCell(lang, cell.Ref)
 		linked.Own = ownCell(cell.Component)
 		return linked
 	}
 	if cell.Date {
 		zone, timeLayout = time.UTC, dateLayout
 	}
-	shown := ui.Cell{Text: valueText(cell.Value, zone, timeLayout), Number: cell.Quantity, Own: ownCell(cell.Component)}
+	shown := ui.Cell{Text: valueText(lang, cell.Value, zone, timeLayout), Number: cell.Quantity, Own: ownCell(cell.Component)}
+	// english is the text by which the application's declarations know the value.
+	english := valueText(locale.English, cell.Value, zone, timeLayout)
 	items, isList := cell.Items()
 	switch {
 	case cell.Text != nil:
-		shown.Text = *cell.Text
+		shown.Text, english = *cell.Text, *cell.Text
 	case isList:
 		for _, item := range items {
-			shown.Items = append(shown.Items, cmp.Or(valueText(item, zone, timeLayout), "—"))
+			shown.Items = append(shown.Items, cmp.Or(valueText(lang, item, zone, timeLayout), "—"))
 		}
 		shown.Text = strings.Join(shown.Items, ", ")
+		english = shown.Text
 	case cell.Tones != nil:
-		shown.Text = badgeText(shown.Text, cell.Tones)
+		shown.Text, english = cells.BadgeText(shown.Text, cell.Tones), cells.BadgeText(english, cell.Tones)
 	case cell.Currency != "":
-		shown.Text = locale.English.Money(shown.Text, cell.Currency)
+		shown.Text = lang.Money(english, cell.Currency)
 	case cell.Quantity:
-		shown.Text = words.Grouped(shown.Text)
+		shown.Text = lang.Grouped(english)
 	}
+	tone := ""
 	if cell.Tones != nil {
-		shown.Tone = cmp.Or(cell.Tones[cell.Value.Key()], cell.Tones[shown.Text], "neutral")
+		tone = cmp.Or(cell.Tones[cell.Value.Key()], cell.Tones[english])
+		shown.Tone = cmp.Or(tone, "neutral")
+	}
+	// Any other value is data, and is not translated.
+	if isLabel := tone != "" || cell.Enum && cell.Text == nil; isLabel && shown.Text == english {
+		shown.Text = lang.Label(english)
 	}
 	return clipCell(shown, longestCell)
 }
@@ -88,24 +100,8 @@ func clipCell(cell ui.Cell, longest int) ui.Cell {
 	return cell
 }
 
-var isCodeName = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)*$`).MatchString
-
-// badgeText puts a value such as "on_hold" in words, if the developer has written the column's values as names in code.
-// Any other, such as "PG-13", is data.
-func badgeText(value string, tones map[string]string) string {
-	for declared := range tones {
-		if !isCodeName(declared) {
-			return value
-		}
-	}
-	if len(tones) == 0 || !isCodeName(value) {
-		return value
-	}
-	return forms.Humanize(value)
-}
-
 // valueText writes a stored value for a page.
-func valueText(value catalog.Value, zone *time.Location, timeLayout string) string {
+func valueText(lang *locale.Language, value catalog.Value, zone *time.Location, timeLayout string) string {
 	if !value.IsValid() {
 		return ""
 	}
@@ -114,13 +110,19 @@ func valueText(value catalog.Value, zone *time.Location, timeLayout string) stri
 		if v.IsZero() {
 			return ""
 		}
-		return v.In(zone).Format(timeLayout)
+		return lang.Time(v.In(zone), timeLayout)
 	case bool:
-		return map[bool]string{true: "Yes", false: "No"}[v]
+		if v {
+			return lang.Say("Yes")
+		}
+		return lang.Say("No")
 	case []byte:
 		if !storable.Valid(string(v)) {
-			return "Binary data, " + words.Count(len(v), "byte", "bytes")
+			return lang.Say("Binary data, %s", message.Count(len(v), "byte", "bytes"))
 		}
+	}
+	if _, isDecimal := value.Interface().(decimal.Decimal); isDecimal || value.CanFloat() {
+		return lang.Text(message.Decimal(value.Text()))
 	}
 	return value.Text()
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/views"
@@ -36,7 +37,7 @@ func (f *formPage) showChecking(id string) error {
 	if err != nil {
 		return err
 	}
-	progress := checkProgress(checked.ImportCheck, f.checkingURL(id, f.query))
+	progress := checkProgress(f.lang, checked.ImportCheck, f.checkingURL(id, f.query))
 	if f.isFragment() {
 		return f.renderFragment(views.CheckProgress(progress))
 	}
@@ -51,7 +52,7 @@ func (f *formPage) showChecking(id string) error {
 		return f.show(checked.Problem)
 	}
 	progress.CancelURL = f.from
-	frame, err := frameOf(f.request, f.phrase(), f.form.Resource.Name, listCrumbs(f.form.View)...)
+	frame, err := frameOf(f.request, f.phrase(), f.form.Resource.Name, listCrumbs(f.lang, f.form.View)...)
 	if err != nil {
 		return err
 	}
@@ -59,17 +60,17 @@ func (f *formPage) showChecking(id string) error {
 	return f.render(http.StatusOK, views.CheckingPage(frame, progress))
 }
 
-func checkProgress(check *service.ImportCheck, address string) ui.CheckProgress {
+func checkProgress(lang *locale.Language, check *service.ImportCheck, address string) ui.CheckProgress {
 	progress := ui.CheckProgress{URL: address, Ended: check.Ended}
 	switch {
 	case check.Ended:
-		progress.Headline, progress.Done, progress.Total = "The file has been checked.", 1, 1
+		progress.Headline, progress.Done, progress.Total = lang.Say("The file has been checked."), 1, 1
 	case !check.Begun:
-		progress.Headline = "Waiting for a worker to check the file."
+		progress.Headline = lang.Say("Waiting for a worker to check the file.")
 	case check.RowsTotal == 0:
-		progress.Headline = message.New("Reading the file: %s so far.", message.Count(check.RowsDone, "row", "rows")).String()
+		progress.Headline = lang.Say("Reading the file: %s so far.", message.Count(check.RowsDone, "row", "rows"))
 	default:
-		progress.Headline = message.New("Checked %s of %s.", message.Number(check.RowsDone), message.Count(check.RowsTotal, "row", "rows")).String()
+		progress.Headline = lang.Say("Checked %s of %s.", message.Number(check.RowsDone), message.Count(check.RowsTotal, "row", "rows"))
 		progress.Done, progress.Total = check.RowsDone, check.RowsTotal
 	}
 	return progress

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/views"
 )
@@ -21,21 +22,24 @@ func (f *formPage) choiceField(field *forms.Field, shown ui.Field, typed []strin
 		}
 	}
 	choices = slices.Clone(choices)
+	if field.TranslatesChoices() {
+		choices = translated(f.lang, choices)
+	}
 	for _, value := range f.Stored[field.Name] {
 		if !others.Changed && !slices.ContainsFunc(choices, func(c forms.Choice) bool { return c.Value == value }) {
-			choices = append(choices, forms.Choice{Value: value, Label: value + " (no longer offered)"})
+			choices = append(choices, forms.Choice{Value: value, Label: f.lang.Say("%s (no longer offered)", value)})
 		}
 	}
 	shown.Control = ui.Checkboxes
 	if !field.List {
-		shown.Control, choices = ui.Menu, append([]forms.Choice{{Label: "Choose…"}}, choices...)
+		shown.Control, choices = ui.Menu, append([]forms.Choice{{Label: f.lang.Say("Choose…")}}, choices...)
 	}
 	shown.Options = options(choices, typed)
-	return asDependent(shown, others, typed), nil
+	return asDependent(f.lang, shown, others, typed), nil
 }
 
 // asDependent says which inputs a control's choices depend on, if any, and whether what was chosen is no longer among them.
-func asDependent(shown ui.Field, others *forms.Others, chosen []string) ui.Field {
+func asDependent(lang *locale.Language, shown ui.Field, others *forms.Others, chosen []string) ui.Field {
 	if len(others.Inputs) == 0 {
 		return shown
 	}
@@ -51,7 +55,7 @@ func asDependent(shown ui.Field, others *forms.Others, chosen []string) ui.Field
 	if shown.Problem == "" && slices.ContainsFunc(chosen, isGone) {
 		note = message.New("What was chosen does not go with what is now entered for %s. Choose again.", message.Join(", ", labels...))
 	}
-	shown.Help = strings.TrimSpace(shown.Help + " " + note.String())
+	shown.Help = strings.TrimSpace(shown.Help + " " + lang.Text(note))
 	return shown
 }
 

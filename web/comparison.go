@@ -97,7 +97,7 @@ func comparisonTable(c *request, comparison service.Comparison, outcomes map[str
 			record.Record = ui.Cell{Text: "This action"}
 		}
 		if change.Numbered && comparison.Noun != "" {
-			record.Record.Text = keyTitle(comparison.Noun, change.Key)
+			record.Record.Text = keyTitle(c.lang, comparison.Noun, change.Key)
 		}
 		if change.Together > 1 {
 			record.Record.Note = c.lang.Say("One of %s changed together", message.Number(change.Together))
@@ -183,7 +183,7 @@ func (f comparer) compare(view *catalog.View, changes []service.Change) ([]ui.Co
 func (f comparer) title(view *catalog.View, change service.Change) ui.Cell {
 	record := change.Record()
 	if record == nil {
-		return ui.Cell{Text: keyTitle(view.Resource.Noun, change.Key)}
+		return ui.Cell{Text: keyTitle(f.lang, view.Resource.Noun, change.Key)}
 	}
 	title := ui.Cell{Text: strings.TrimSpace(f.redact(view.Title(record)))}
 	if !change.Absent {
@@ -213,7 +213,7 @@ func (f comparer) cellsOf(view *catalog.View, changes []service.Change) (map[rec
 	}
 	all := map[recordColumn]ui.Cell{}
 	for column, records := range compared {
-		cells, err := recordCells(f.caller, view, []*catalog.Column{column}, records, secondLayout)
+		cells, err := recordCells(f.lang, f.caller, view, []*catalog.Column{column}, records, secondLayout)
 		if err != nil {
 			return nil, err
 		}

@@ -69,7 +69,7 @@ func (r renderer) describe(block content.Block) (ui.Content, error) {
 	if err != nil {
 		return shown, err
 	}
-	table := ui.Table{Rows: formatCells(read, r.caller.Actor.Zone, minuteLayout)}
+	table := ui.Table{Rows: formatCells(r.lang, read, r.caller.Actor.Zone, minuteLayout)}
 	for _, column := range block.Columns {
 		table.Headers = append(table.Headers, ui.Header{Label: r.lang.Label(column.Label), Number: column.Quantity})
 	}
@@ -151,7 +151,7 @@ func (r renderer) List(ctx context.Context, w io.Writer, list content.List) erro
 	shown := r.heading(storable.Clean(list.Label, content.MaxText), storable.Clean(list.Note, content.MaxText))
 	shown.None = r.lang.Say("There are no %s to show.", message.Label(view.Resource.Nouns))
 	if len(page.Items) > 0 {
-		headers, rows := formatRows(view, columns, page.Items, cells)
+		headers, rows := formatRows(r.lang, view, columns, page.Items, cells)
 		shown.Table = &ui.Table{Headers: headers}
 		for _, row := range rows {
 			shown.Table.Rows = append(shown.Table.Rows, row.Cells)
@@ -159,7 +159,7 @@ func (r renderer) List(ctx context.Context, w io.Writer, list content.List) erro
 		query := url.Values{"sort": {list.Order}}
 		maps.Copy(query, list.Filters)
 		shown.More = ui.Link{Label: r.lang.Say("See all"), URL: withQuery(listURL(view), query)}
-		shown.Note = cmp.Or(shown.Note, countText(page.Count, page.Exact, view.Resource.Noun, view.Resource.Nouns))
+		shown.Note = cmp.Or(shown.Note, countText(r.lang, page.Count, page.Exact, view.Resource.Noun, view.Resource.Nouns))
 	}
 	return views.Content(shown).Render(ctx, w)
 }

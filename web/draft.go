@@ -87,14 +87,14 @@ func (c *request) takeDraft() error {
 	if draft.Get(typistName) == c.actor.ID {
 		c.draft = draft
 	}
-	c.flash("warn", "Your session had ended, so nothing was done. Try it again.")
+	c.flash("warn", c.lang.Say("Your session had ended, so nothing was done. Try it again."))
 	return nil
 }
 
 // announceDraft is for a page that shows its draft. One that has gone meanwhile, as a selection does, must not say so.
 func (c *request) announceDraft() {
 	if c.draft != nil {
-		c.flash("warn", "Your session had ended, so nothing was done. What you typed is below, except for any file or secret: check it, and submit it again.")
+		c.flash("warn", c.lang.Say("Your session had ended, so nothing was done. What you typed is below, except for any file or secret: check it, and submit it again."))
 	}
 }
 

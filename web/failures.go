@@ -34,9 +34,9 @@ func (p place) failuresTitle(run *service.Run) string {
 // targetCell names a failure's target. One that the reader can open has its title, and a link.
 func (p place) targetCell(run *service.Run, failure service.Failure) ui.Cell {
 	if failure.Record != nil {
-		return refCell(failure.Record)
+		return refCell(p.lang, failure.Record)
 	}
-	return ui.Cell{Text: keyTitle(run.Noun, failure.Key)}
+	return ui.Cell{Text: keyTitle(p.lang, run.Noun, failure.Key)}
 }
 
 // addFailures groups the run's failures by reason, with uncertain calls apart.

@@ -9,6 +9,7 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 )
@@ -21,14 +22,15 @@ func (f *formPage) field(field *forms.Field) (ui.Field, error) {
 			typed = append(typed, storable.Clean(value, maxFormBytes))
 		}
 	}
+	label := f.lang.Label(field.Label)
 	shown := ui.Field{
-		Name: field.Name, Label: field.Label, Help: field.Help, Required: field.Required, Multiple: field.List,
-		Problem: problemSentence(field.Label, f.problems[field.Name]), Value: strings.Join(typed, "\n"), Type: "text",
+		Name: field.Name, Label: label, Help: f.lang.Label(field.Help), Required: field.Required, Multiple: field.List,
+		Problem: problemSentence(f.lang, label, f.problems[field.Name]), Value: strings.Join(typed, "\n"), Type: "text",
 	}
 	help := func(text string) { shown.Help = strings.TrimSpace(shown.Help + " " + text) }
 	switch {
 	case field.Kind == forms.File:
-		help("At most " + forms.FormatSize(field.MaxSize) + ".")
+		help(f.lang.Say("At most %s.", message.Size(field.MaxSize)))
 		return f.uploadField(field, shown, typed)
 	case field.Kind == forms.Pick:
 		return f.pickerField(field, shown, typed, url.Values(f.values).Get(findParam+"."+field.Name))
@@ -36,13 +38,13 @@ func (f *formPage) field(field *forms.Field) (ui.Field, error) {
 		return f.choiceField(field, shown, typed)
 	case field.List:
 		shown.Control = ui.TextArea
-		help("One on each line.")
+		help(f.lang.Say("One on each line."))
 	// A one-line box would drop the line breaks of a value that a record already has.
 	case field.Kind == forms.LongText, field.Kind == forms.Text && strings.Contains(shown.Value, "\n"):
 		shown.Control = ui.TextArea
 	case field.Kind == forms.Boolean && field.Nullable:
 		shown.Control = ui.Menu
-		shown.Options = options([]forms.Choice{{}, {Value: "true", Label: "Yes"}, {Value: "false", Label: "No"}}, typed)
+		shown.Options = options([]forms.Choice{{}, {Value: "true", Label: f.lang.Say("Yes")}, {Value: "false", Label: f.lang.Say("No")}}, typed)
 	case field.Kind == forms.Boolean:
 		shown.Control = ui.Checkbox
 		if shown.Value == "false" {
@@ -67,7 +69,7 @@ func (f *formPage) field(field *forms.Field) (ui.Field, error) {
 // asTime makes a field a control for a date and a time of day.
 func (f *formPage) asTime(shown ui.Field) ui.Field {
 	shown.Type, shown.Short = "datetime-local", true
-	shown.Help = strings.TrimSpace(shown.Help + " In your time zone, " + f.form.Actor.Zone.String() + ".")
+	shown.Help = strings.TrimSpace(shown.Help + " " + f.lang.Say("In your time zone, %s.", f.form.Actor.Zone))
 	// The browser's control can neither show nor take an offset, which a repeated hour needs, nor microseconds.
 	_, minuteErr := time.Parse("2006-01-02T15:04", shown.Value)
 	_, secondErr := time.Parse("2006-01-02T15:04:05", shown.Value)
@@ -78,22 +80,31 @@ func (f *formPage) asTime(shown ui.Field) ui.Field {
 }
 
 func (f *formPage) startAtField() ui.Field {
-	const label = "Start at"
+	label := f.lang.Say("Start at")
 	return f.asTime(ui.Field{
-		Name: service.StartAtField, Label: label, Problem: problemSentence(label, f.problems[service.StartAtField]),
+		Name: service.StartAtField, Label: label, Problem: problemSentence(f.lang, label, f.problems[service.StartAtField]),
 		Value: storable.Clean(url.Values(f.values).Get(service.StartAtField), forms.DefaultTextLength),
-		Help:  "Permissions are checked again then.",
+		Help:  f.lang.Say("Permissions are checked again then."),
 	})
 }
 
 func (f *formPage) tryFirstField() ui.Field {
-	const label = "Pause after"
+	label := f.lang.Say("Pause after")
 	return ui.Field{
-		Name: service.TryFirstField, Label: label, Problem: problemSentence(label, f.problems[service.TryFirstField]),
+		Name: service.TryFirstField, Label: label, Problem: problemSentence(f.lang, label, f.problems[service.TryFirstField]),
 		Value:   storable.Clean(url.Values(f.values).Get(service.TryFirstField), forms.DefaultTextLength),
 		Control: ui.Input, Type: "text", InputMode: "numeric", Short: true,
-		Help: message.New("This many are done for real. You can then look at them, and go on or cancel.").String(),
+		Help: f.lang.Say("This many are done for real. You can then look at them, and go on or cancel."),
 	}
+}
+
+// translated returns choices that an application has declared, with their labels in a language.
+func translated(lang *locale.Language, declared []forms.Choice) []forms.Choice {
+	choices := make([]forms.Choice, len(declared))
+	for i, choice := range declared {
+		choices[i] = forms.Choice{Value: choice.Value, Label: lang.Label(choice.Label)}
+	}
+	return choices
 }
 
 // options turns choices into a menu's entries, with the chosen ones selected.
@@ -107,7 +118,7 @@ func options(choices []forms.Choice, chosen []string) []ui.Option {
 
 func (f *formPage) uploadField(field *forms.Field, shown ui.Field, ids []string) (ui.Field, error) {
 	shown.Control, shown.Accept = ui.Upload, strings.Join(field.Accept, ",")
-	shown.MaxSize, shown.MaxText = field.MaxSize, forms.FormatSize(field.MaxSize)
+	shown.MaxSize, shown.TooLarge = field.MaxSize, f.lang.Say("%s is larger than %s.", ui.Blank, message.Size(field.MaxSize))
 	for _, id := range ids[:min(len(ids), 2*field.MaxItems)] {
 		file, found, err := f.form.Uploaded(field, id)
 		if err != nil {
@@ -115,7 +126,7 @@ func (f *formPage) uploadField(field *forms.Field, shown ui.Field, ids []string)
 		}
 		if found && field.CheckFile(file.Name, file.ContentType, file.Size).IsZero() {
 			shown.Options = append(shown.Options,
-				ui.Option{Value: id, Label: "Keep " + file.Name + " (" + forms.FormatSize(file.Size) + ")", Selected: true})
+				ui.Option{Value: id, Label: f.lang.Say("Keep %s (%s)", file.Name, message.Size(file.Size)), Selected: true})
 		}
 	}
 	return shown, nil

@@ -3,19 +3,19 @@ package web
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 	"github.com/rundesk/rundesk/views"
 )
@@ -47,27 +47,27 @@ func (f *formPage) show(problem error) error {
 	summed, summaryNote := f.summedUp(f.phrase(), f.form.Summary(f.Targets))
 	title := cmp.Or(summed, f.phrase())
 	page := ui.ActionForm{
-		URL: f.formURL(), Description: action.Description, CancelURL: f.from, Confirm: action.Confirm,
+		URL: f.formURL(), Description: f.lang.Label(action.Description), CancelURL: f.from, Confirm: f.lang.Label(action.Confirm),
 		Submit: ui.Link{Label: title, Icon: action.Icon, Danger: action.Danger},
 	}
 	if action.Work.Updates {
-		page.Submit = ui.Link{Label: "Save changes", Icon: "check"}
+		page.Submit = ui.Link{Label: f.lang.Say("Save changes"), Icon: "check"}
 	}
 	page.Hidden = f.hiddenInputs()
 	status := http.StatusOK
 	page.Preview, page.Previewable = f.preview, action.Previews()
 	if f.form.Undoable() {
-		page.Undo = "This can be undone for " + message.Span(action.Work.UndoFor).String() + " after it has run."
+		page.Undo = f.lang.Say("This can be undone for %s after it has run.", message.Span(action.Work.UndoFor))
 	}
 	if action.Row != nil && !f.isFollowUp() {
-		page.Templates, page.Submit.Label = f.templates(), "Check the file"
+		page.Templates, page.Submit.Label = f.templates(), f.lang.Say("Check the file")
 	}
 	if unchecked, ok := errors.AsType[*service.SheetCheck](problem); ok {
 		page.Check = f.check(unchecked)
 		if unchecked.Ready() {
-			page.Submit.Label = words.Title(action.Phrase, unchecked.Plan.Rows, "row", "rows")
+			page.Submit.Label = f.lang.Text(message.Title(action.Phrase, unchecked.Plan.Rows, "row", "rows"))
 		} else {
-			status, page.Submit.Label = http.StatusUnprocessableEntity, "Check again"
+			status, page.Submit.Label = http.StatusUnprocessableEntity, f.lang.Say("Check again")
 		}
 		page.Check.Ready = unchecked.Ready()
 		if err := f.addChanges(page.Check, unchecked); err != nil {
@@ -78,7 +78,7 @@ func (f *formPage) show(problem error) error {
 	}
 	page.Notices = append(page.Notices, f.notices()...)
 	for _, note := range f.form.Notes() {
-		page.Notices = append(page.Notices, ui.Notice{Tone: "info", Text: note.String()})
+		page.Notices = append(page.Notices, ui.Notice{Tone: "info", Text: f.lang.Text(note)})
 	}
 	if summaryNote != "" {
 		page.Notices = append(page.Notices, ui.Notice{Tone: "warn", Text: summaryNote})
@@ -105,11 +105,11 @@ func (f *formPage) show(problem error) error {
 	page.FocusFirst()
 	status = f.markUsed(&page, status)
 
-	crumbs := listCrumbs(f.form.View)
+	crumbs := listCrumbs(f.lang, f.form.View)
 	if f.Record != nil {
 		resource := f.form.Resource
 		crumbs = append(crumbs,
-			ui.Link{Label: resource.Title(f.Record), URL: recordURL(f.form.View, resource.Table.Key(f.Record))})
+			ui.Link{Label: f.lang.Text(resource.TitleText(f.Record)), URL: recordURL(f.form.View, resource.Table.Key(f.Record))})
 	}
 	if page.Frame, err = frameOf(f.request, title, f.form.Resource.Name, crumbs...); err != nil {
 		return err
@@ -155,7 +155,7 @@ func (f *formPage) groups() ([]ui.FieldGroup, error) {
 			shown.Required, shown.Plain = false, true
 		}
 		if field.Kind == forms.File {
-			shown.Label = field.FullLabel()
+			shown.Label = f.lang.Text(field.LabelText())
 			uploads.Fields = append(uploads.Fields, shown)
 			continue
 		}
@@ -178,56 +178,56 @@ func (f *formPage) emptyGroup(group *forms.Group) ui.FieldGroup {
 	if group == nil {
 		return ui.FieldGroup{}
 	}
-	shown := ui.FieldGroup{Title: group.Label, Help: group.Help}
+	shown := ui.FieldGroup{Title: f.lang.Label(group.Label), Help: f.lang.Label(group.Help)}
 	if f.form.IsOptional(group) {
-		shown.Help = strings.TrimSpace(shown.Help + " " + message.New("Fill this in to add one, or leave all of it empty.").String())
+		shown.Help = strings.TrimSpace(shown.Help + " " + f.lang.Say("Fill this in to add one, or leave all of it empty."))
 	}
 	return shown
 }
 
 // phrase says what the form's button will do, and to how many.
 func (f *formPage) phrase() string {
-	resource, targets := f.form.Resource, ""
+	resource, targets := f.form.Resource, message.Text{}
 	if f.Record != nil {
-		targets = resource.Title(f.Record)
+		targets = resource.TitleText(f.Record)
 	} else if f.Selection != nil {
 		targets = f.countText(f.Selection.Total)
 	}
-	return words.Phrase(f.form.Action.Phrase, targets)
+	return f.lang.Text(message.Phrase(f.form.Action.Phrase, targets))
 }
 
 // question is what a form with no inputs asks.
 func (f *formPage) question() string {
 	if f.form.Action.Work.Joins && f.form.Parent != nil {
-		return f.phrase() + " from " + f.form.Parent.Title + "?"
+		return f.lang.Say("%s from %s?", f.phrase(), f.form.ParentTitle())
 	}
-	return f.phrase() + "?"
+	return f.lang.Say("%[1]s?", f.phrase())
 }
 
 // countText words a number of the form's targets.
-func (f *formPage) countText(targets int64) string {
+func (f *formPage) countText(targets int64) message.Text {
 	noun, nouns := f.form.TargetNouns()
-	return words.Count(targets, noun, nouns)
+	return message.Count(targets, noun, nouns)
 }
 
 // explain returns the status and the notice for a problem, and marks the inputs that it names.
 func (f *formPage) explain(problem error) (int, []ui.Notice) {
 	refusal, safe := f.Refuse(problem), fault.Merge(problem)
-	text := refusal.Text.String()
+	text := f.lang.Text(refusal.Text)
 	if safe == nil || len(safe.Fields) == 0 {
 		if refusal.Status == http.StatusInternalServerError {
-			text = "Nothing was changed. " + text
+			text = f.lang.Say("Nothing was changed. %s", text)
 		}
 		return refusal.Status, []ui.Notice{{Tone: "bad", Text: text}}
 	}
 	f.problems = safe.Fields
-	text = cmp.Or(safe.Message.String(), "Nothing has been run. Correct what is marked below.")
+	text = cmp.Or(f.lang.Text(safe.Message), f.lang.Say("Nothing has been run. Correct what is marked below."))
 	for _, name := range slices.Sorted(maps.Keys(safe.Fields)) {
 		// An error for a field that this form lacks would otherwise go unseen.
 		onForm := f.form.Action.Form.Field(name) != nil || name == service.StartAtField && f.canStartLater() ||
 			name == service.TryFirstField && f.offersTrial()
 		if !onForm {
-			text += " " + problemSentence(forms.Humanize(name), safe.Fields[name])
+			text += " " + problemSentence(f.lang, f.lang.Label(forms.Humanize(name)), safe.Fields[name])
 		}
 	}
 	return refusal.Status, []ui.Notice{{Tone: "bad", Text: storable.Clean(text, fault.MaxMessage)}}
@@ -240,12 +240,12 @@ func (f *formPage) offersTrial() bool {
 	return f.form.CanTryFirst() && (f.Count() > 1 || f.form.Action.Row != nil)
 }
 
-// problemSentence puts an input's label before its problem.
-func problemSentence(label string, problem message.Text) string {
+// problemSentence puts an input's translated label before its problem.
+func problemSentence(lang *locale.Language, label string, problem message.Text) string {
 	if problem.IsZero() {
 		return ""
 	}
-	return storable.Clean(message.Sentence(message.Label(label), problem).String(), fault.MaxMessage)
+	return storable.Clean(lang.Text(message.Sentence(message.Literal(label), problem)), fault.MaxMessage)
 }
 
 // notices lists what to say above the form of a retry.
@@ -254,64 +254,69 @@ func (f *formPage) notices() []ui.Notice {
 	case !f.isFollowUp():
 		return nil
 	case f.form.RetryScope() == models.RetryUncertain:
-		return []ui.Notice{{Tone: "warn", Text: "These calls may already have had their effect. " +
-			"Check with the other side first: making them again could do it twice."}}
+		return []ui.Notice{{Tone: "warn", Text: f.lang.Say("These calls may already have had their effect. " +
+			"Check with the other side first: making them again could do it twice.")}}
 	case slices.ContainsFunc(f.form.Action.Form.Fields, func(field *forms.Field) bool { return field.Secret }):
-		return []ui.Notice{{Tone: "info", Text: "Secrets are wiped when a run ends, so they must be entered again."}}
+		return []ui.Notice{{Tone: "info", Text: f.lang.Say("Secrets are wiped when a run ends, so they must be entered again.")}}
 	}
 	return nil
 }
 
 // approvalNote warns that submitting may only ask.
 func (f *formPage) approvalNote() string {
-	const then = " Unless a remembered rule covers it, submitting sends a request, and nothing runs until that is approved."
 	if needed, _ := f.form.NeedsApproval(f.Count(), nil); needed {
-		return "This needs a second person's approval." + then
+		return f.lang.Say("This needs a second person's approval. " +
+			"Unless a remembered rule covers it, submitting sends a request, and nothing runs until that is approved.")
 	}
 	switch rule := f.form.Action.Approval; {
 	case rule == nil || rule.ByInput == nil:
 		return ""
 	case f.form.Subject().Undo:
-		return "If the run needed a second person's approval for what was entered, so does its undo."
+		return f.lang.Say("If the run needed a second person's approval for what was entered, so does its undo.")
 	}
-	return "Depending on what you enter, this may need a second person's approval."
+	return f.lang.Say("Depending on what you enter, this may need a second person's approval.")
 }
 
 // targets describes the frozen selection, and what was left out of it.
 func (f *formPage) targets() *ui.Targets {
 	s, count := f.Selection, f.countText
+	titleOf := func(key, title string) string {
+		return f.lang.Text(catalog.TitleAsText(f.form.Resource.Noun, key, title))
+	}
 	titles := make([]string, len(s.Samples))
 	for i, sample := range s.Samples {
-		titles[i] = sample.Title
+		titles[i] = titleOf(sample.Key, sample.Title)
 	}
-	t := &ui.Targets{Count: count(s.Total), Description: s.DescriptionText.String(), Samples: strings.Join(titles, ", ")}
+	t := &ui.Targets{Count: f.lang.Text(count(s.Total)), Description: f.lang.Text(s.DescriptionText), Samples: strings.Join(titles, ", ")}
 	if more := s.Total - int64(len(titles)); more > 0 && len(titles) > 0 {
-		t.Samples += " and " + words.Number(more) + " more"
+		t.Samples = f.lang.Plural(more, "%s and %s more", "%s and %s more", t.Samples, message.Number(more))
 	}
 	if s.Unchecked > 0 {
-		t.Unchecked = fmt.Sprintf("Permission for the last %s is checked during the run.", count(s.Unchecked))
+		t.Unchecked = f.lang.Say("Permission for the last %s is checked during the run.", count(s.Unchecked))
 	}
 	if s.Asked == s.Total {
 		return t
 	}
-	t.LeftOut = fmt.Sprintf("%s of the %s selected will be left out. Submitting runs the other %s.",
-		words.Number(s.Asked-s.Total), count(s.Asked), words.Number(s.Total))
+	t.LeftOut = f.lang.Plural(s.Asked-s.Total,
+		"%s of the %s selected will be left out. Submitting runs the other %s.",
+		"%s of the %s selected will be left out. Submitting runs the other %s.",
+		message.Number(s.Asked-s.Total), count(s.Asked), message.Number(s.Total))
 	// Records that are out of scope are only counted: nothing of them may show.
 	notPermitted, notFound := s.Asked-s.Total, int64(0)
 	if s.Ticked {
 		notPermitted, notFound = s.Refused, s.Asked-s.Total-s.Refused
 	}
 	if notFound > 0 {
-		t.Why = append(t.Why, count(notFound)+" could not be found.")
+		t.Why = append(t.Why, f.lang.Plural(notFound, "%s could not be found.", "%s could not be found.", count(notFound)))
 	}
 	if notPermitted > 0 {
-		t.Why = append(t.Why, fmt.Sprintf("“%s” is not permitted on %s.", f.form.Action.Label, count(notPermitted)))
+		t.Why = append(t.Why, f.lang.Say("“%s” is not permitted on %s.", message.Label(f.form.Action.Label), count(notPermitted)))
 	}
 	for _, refusal := range s.Refusals {
-		t.Refusals = append(t.Refusals, refusal.Title+": "+refusal.ReasonText.String())
+		t.Refusals = append(t.Refusals, f.lang.Say("%s: %s", titleOf(refusal.Key, refusal.Title), refusal.ReasonText))
 	}
 	if more := notPermitted - int64(len(s.Refusals)); more > 0 && len(s.Refusals) > 0 {
-		t.Refusals = append(t.Refusals, "and "+words.Number(more)+" more")
+		t.Refusals = append(t.Refusals, f.lang.Plural(more, "and %s more", "and %s more", message.Number(more)))
 	}
 	return t
 }

@@ -10,11 +10,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/importer"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/views"
@@ -42,13 +44,13 @@ func (f *formPage) addProblems(page *ui.SheetCheck, read *service.SheetCheck) er
 	if err != nil || check.Problems == read.ProblemRows {
 		return err
 	}
-	page.Failing, page.Problems = willFail(check.Problems), nil
+	page.Failing, page.Problems = willFail(f.lang, check.Problems), nil
 	for line, err := range check.AllLines() {
 		if err != nil {
 			return err
 		}
 		if !line.Reason.IsZero() {
-			page.Problems = append(page.Problems, problemOfRow(line.Number, line.Reason))
+			page.Problems = append(page.Problems, problemOfRow(f.lang, line.Number, line.Reason))
 		}
 		if int64(len(page.Problems)) == min(check.Problems, importer.MaxProblems) {
 			break
@@ -70,56 +72,57 @@ func (c *request) importChanges(id string) (*ui.ImportChanges, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes := &ui.ImportChanges{Summary: check.Summary().String(), Rows: checkTable(check, lines), DownloadURL: c.checkURL(id) + "/changes.csv"}
-	changes.Rows.Pager.Summary = "Every row that changes something or has a problem"
+	changes := &ui.ImportChanges{Summary: c.lang.Text(check.Summary()), Rows: checkTable(c.lang, check, lines), DownloadURL: c.checkURL(id) + "/changes.csv"}
+	changes.Rows.Pager.Summary = c.lang.Say("Every row that changes something or has a problem")
 	if next > 0 {
 		changes.AllURL = c.checkURL(id)
-		changes.Rows.Pager.Summary = message.New("The first %d rows that change something or have a problem", firstCheckLines).String()
+		changes.Rows.Pager.Summary = c.lang.Say("The first %d rows that change something or have a problem", firstCheckLines)
 	}
 	if check.Stale > 0 {
-		changes.Stale, changes.StaleURL = check.Warnings[0].String(), c.checkURL(id)+"?only=stale"
+		changes.Stale, changes.StaleURL = c.lang.Text(check.Warnings[0]), c.checkURL(id)+"?only=stale"
 	}
 	return changes, nil
 }
 
-func outcomeCell(line service.CheckLine) ui.Cell {
+func outcomeCell(lang *locale.Language, line service.CheckLine) ui.Cell {
 	switch {
 	case line.Stale:
-		return ui.Cell{Text: "Changed since the export", Tone: "warn"}
+		return ui.Cell{Text: lang.Say("Changed since the export"), Tone: "warn"}
 	case line.Outcome == service.WouldCreate:
-		return ui.Cell{Text: "New", Tone: "good"}
+		return ui.Cell{Text: lang.Say("New"), Tone: "good"}
 	case line.Outcome == service.WouldUpdate:
-		return ui.Cell{Text: "Changed", Tone: "info"}
+		return ui.Cell{Text: lang.Say("Changed"), Tone: "info"}
 	}
-	return ui.Cell{Text: "Problem", Tone: "bad"}
+	return ui.Cell{Text: lang.Say("Problem"), Tone: "bad"}
 }
 
-func checkTable(check *service.ImportCheck, lines []service.CheckLine) ui.Table {
+func checkTable(lang *locale.Language, check *service.ImportCheck, lines []service.CheckLine) ui.Table {
 	table := ui.Table{
-		Headers: []ui.Header{{Label: "Row", Number: true}, {Label: "Result"}, {Label: "Values"}},
-		Empty:   ui.Empty{Icon: "check", Title: "Nothing to list", Text: "No more rows change anything."},
+		Headers: []ui.Header{{Label: lang.Say("Row"), Number: true}, {Label: lang.Say("Result")}, {Label: lang.Say("Values")}},
+		Empty:   ui.Empty{Icon: "check", Title: lang.Say("Nothing to list"), Text: lang.Say("No more rows change anything.")},
 	}
 	for _, line := range lines {
 		var changes []string
 		for _, field := range line.Fields {
 			text := storable.Clean(field.After, 200)
 			if line.Outcome == service.WouldUpdate {
-				text = storable.Clean(oldValue(field, "(empty)"), 200) + " → " + text
+				text = storable.Clean(oldValue(lang, field, lang.Say("(empty)")), 200) + " → " + text
 			}
-			changes = append(changes, check.Label(field)+": "+text)
+			changes = append(changes, lang.Label(check.Label(field))+": "+text)
 		}
-		values := ui.Cell{Text: cmp.Or(line.Reason.String(), strings.Join(changes, " · ")), Note: line.Title, Wrap: true}
-		table.Rows = append(table.Rows, []ui.Cell{{Text: strconv.Itoa(line.Number), Number: true}, outcomeCell(line), values})
+		title := catalog.TitleAsText(check.View.Resource.Noun, line.Key, line.Title)
+		values := ui.Cell{Text: cmp.Or(lang.Text(line.Reason), strings.Join(changes, " · ")), Note: lang.Text(title), Wrap: true}
+		table.Rows = append(table.Rows, []ui.Cell{{Text: strconv.Itoa(line.Number), Number: true}, outcomeCell(lang, line), values})
 	}
 	return table
 }
 
-func oldValue(field service.CheckedField, empty string) string {
+func oldValue(lang *locale.Language, field service.CheckedField, ifEmpty string) string {
 	switch {
 	case field.Hidden:
-		return "(not shown)"
+		return lang.Say("(not shown)")
 	case field.Before == nil || *field.Before == "":
-		return empty
+		return ifEmpty
 	}
 	return *field.Before
 }
@@ -148,23 +151,23 @@ func listCheck(c *request, check *service.ImportCheck) error {
 	if err != nil {
 		return fault.New(fault.BadRequest, "This link to a list of changes is not valid.")
 	}
-	address, title, query := c.checkURL(check.ID), "What the import will change", url.Values{}
+	address, title, query := c.checkURL(check.ID), c.lang.Say("What the import will change"), url.Values{}
 	if check.OnlyStale = c.query.Get("only") == "stale"; check.OnlyStale {
-		title, query = "Changes since the export that the import will overwrite", url.Values{"only": {"stale"}}
+		title, query = c.lang.Say("Changes since the export that the import will overwrite"), url.Values{"only": {"stale"}}
 	}
 	lines, next, err := check.Lines(after, pageSize)
 	if err != nil {
 		return err
 	}
-	page := ui.ListPage{Table: checkTable(check, lines), Actions: []ui.Link{{Label: "Download CSV", Icon: "download", URL: address + "/changes.csv"}}}
-	page.Table.Pager = ui.Pager{Summary: check.Summary().String(), PreviousLabel: "First"}
+	page := ui.ListPage{Table: checkTable(c.lang, check, lines), Actions: []ui.Link{{Label: c.lang.Say("Download CSV"), Icon: "download", URL: address + "/changes.csv"}}}
+	page.Table.Pager = ui.Pager{Summary: c.lang.Text(check.Summary()), PreviousLabel: c.lang.Say("First")}
 	if after > 0 {
 		page.Table.Pager.Previous = withQuery(address, query)
 	}
 	if next > 0 {
 		page.Table.Pager.Next = withQuery(address, withParam(query, "after", strconv.FormatInt(next, 10)))
 	}
-	if page.Frame, err = frameOf(c, title, check.View.Resource.Name, listCrumbs(check.View)...); err != nil {
+	if page.Frame, err = frameOf(c, title, check.View.Resource.Name, listCrumbs(c.lang, check.View)...); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.CheckLinesPage(page))
@@ -189,7 +192,7 @@ func writeCheck(w io.Writer, check *service.ImportCheck) error {
 		for _, field := range line.Fields {
 			err := out.Write([]sheets.Cell{
 				{Text: strconv.Itoa(line.Number), Kind: sheets.Number}, {Text: string(line.Outcome)}, {Text: line.Key}, {Text: line.Title},
-				{Text: field.Name}, valueCell(check, field, oldValue(field, "")), valueCell(check, field, field.After), {Text: line.Reason.String()},
+				{Text: field.Name}, valueCell(check, field, oldValue(locale.English, field, "")), valueCell(check, field, field.After), {Text: line.Reason.String()},
 			})
 			if err != nil {
 				return err

@@ -12,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
@@ -41,7 +42,7 @@ func (at location) onList(handle func(*request, *catalog.View) error) handler {
 
 func showIndex(c *request, view *catalog.View) error {
 	resource, loaded := view.Resource, time.Now()
-	l, match, err := readIndex(view, c.query)
+	l, match, err := readIndex(c.lang, view, c.query)
 	if err != nil {
 		return err
 	}
@@ -64,24 +65,24 @@ func showIndex(c *request, view *catalog.View) error {
 	page, err := records.List(match, l.request)
 	if fault.Is(err, fault.BadRequest) {
 		// In place of the rows, under the filters that can put it right.
-		showAll := ui.Link{Label: "Show all " + resource.Nouns, URL: withQuery(l.path, l.unmatched())}
+		showAll := ui.Link{Label: c.lang.Say("Show all %s", message.Label(resource.Nouns)), URL: withQuery(l.path, l.unmatched())}
 		status, index.Empty = http.StatusBadRequest, badList(c, err, showAll)
 	} else if err != nil {
 		return err
 	}
 	if status == http.StatusOK {
-		index.Pager, index.Bulk = l.pager(page.Previous, page.Next, positionText(resource, page)), bulkBar(c, view, l, page, chosen.columns)
+		index.Pager, index.Bulk = l.pager(page.Previous, page.Next, positionText(c.lang, resource, page)), bulkBar(c, view, l, page, chosen.columns)
 	}
 	if index.Toolbar, err = indexToolbar(c, view, l); err != nil {
 		return err
 	}
 	for _, action := range records.Actions(catalog.OnResource) {
-		index.Actions = append(index.Actions, actionLink(action, l.path, l.url()))
+		index.Actions = append(index.Actions, actionLink(c.lang, action, l.path, l.url()))
 	}
-	if index.Headers, index.Rows, err = recordRows(c.caller, view, l, columns, page.Items); err != nil {
+	if index.Headers, index.Rows, err = recordRows(c.lang, c.caller, view, l, columns, page.Items); err != nil {
 		return err
 	}
-	addRowActions(records, view, index.Rows, page.Items, l.url())
+	addRowActions(c.lang, records, view, index.Rows, page.Items, l.url())
 	if slices.ContainsFunc(index.Rows, func(row ui.Row) bool { return len(row.Actions) > 0 }) {
 		index.Headers = append(index.Headers, ui.Header{Menus: true})
 	}
@@ -92,32 +93,32 @@ func showIndex(c *request, view *catalog.View) error {
 		}
 		index.Banner = &banner
 	}
-	if index.Frame, err = frameOf(c, resource.Label, resource.Name, parentCrumbs(view)...); err != nil {
+	if index.Frame, err = frameOf(c, c.lang.Label(resource.Label), resource.Name, parentCrumbs(c.lang, view)...); err != nil {
 		return err
 	}
 	return c.render(status, views.IndexPage(index))
 }
 
 // positionText says which of the records that match are on a page.
-func positionText(resource *catalog.Resource, page service.RecordPage) string {
+func positionText(lang *locale.Language, resource *catalog.Resource, page service.RecordPage) string {
 	first, last := page.Preceding+1, int64(page.Preceding+len(page.Items))
 	isWhole, isLost := page.Previous == "" && page.Next == "", page.Previous != "" && page.Preceding == 0
 	if isWhole || isLost {
-		return countText(page.Count, page.Exact, resource.Noun, resource.Nouns)
+		return countText(lang, page.Count, page.Exact, resource.Noun, resource.Nouns)
 	}
 	// A reader may page beyond where the count stopped.
 	format, total := "%s–%s of %s", max(page.Count, last)
 	if !page.Exact && page.Next != "" {
 		format = "%s–%s of more than %s"
 	}
-	return message.New(format, message.Number(first), message.Number(last), message.Count(total, resource.Noun, resource.Nouns)).String()
+	return lang.Say(format, message.Number(first), message.Number(last), message.Count(total, resource.Noun, resource.Nouns))
 }
 
 // addRowActions gives each row the actions on its record. They return to the page at here.
-func addRowActions(records service.Records, view *catalog.View, rows []ui.Row, found []any, here string) {
+func addRowActions(lang *locale.Language, records service.Records, view *catalog.View, rows []ui.Row, found []any, here string) {
 	for i, actions := range records.ActionsOn(found...) {
 		for _, action := range actions {
-			rows[i].Actions = append(rows[i].Actions, actionLink(action, recordURL(view, rows[i].Key), here))
+			rows[i].Actions = append(rows[i].Actions, actionLink(lang, action, recordURL(view, rows[i].Key), here))
 		}
 	}
 }
@@ -128,16 +129,16 @@ func indexColumns(view *catalog.View) []*catalog.Column {
 }
 
 // recordRows reads and formats some columns of records. With the zero list, they cannot be sorted.
-func recordRows(caller *service.Caller, view *catalog.View, l list, columns []*catalog.Column, found []any) ([]ui.Header, []ui.Row, error) {
+func recordRows(lang *locale.Language, caller *service.Caller, view *catalog.View, l list, columns []*catalog.Column, found []any) ([]ui.Header, []ui.Row, error) {
 	cells, err := caller.Records(view).Cells(columns, found)
 	if err != nil {
 		return nil, nil, err
 	}
-	headers, rows := formatRows(view, columns, found, cells)
+	headers, rows := formatRows(lang, view, columns, found, cells)
 	for i, column := range columns {
 		if column.Sort && l.path != "" {
 			number := headers[i].Number
-			headers[i] = l.sortHeader(column.Label, column.Name)
+			headers[i] = l.sortHeader(headers[i].Label, column.Name)
 			headers[i].Number = number
 		}
 	}
@@ -145,18 +146,18 @@ func recordRows(caller *service.Caller, view *catalog.View, l list, columns []*c
 }
 
 // formatRows makes a table of records. A row's first cell leads to its record.
-func formatRows(view *catalog.View, columns []*catalog.Column, found []any, read [][]service.Cell) ([]ui.Header, []ui.Row) {
-	table, cells := view.Resource.Table, formatCells(read, view.Actor.Zone, minuteLayout)
+func formatRows(lang *locale.Language, view *catalog.View, columns []*catalog.Column, found []any, read [][]service.Cell) ([]ui.Header, []ui.Row) {
+	table, cells := view.Resource.Table, formatCells(lang, read, view.Actor.Zone, minuteLayout)
 	headers := make([]ui.Header, len(columns))
 	for i, column := range columns {
-		headers[i] = ui.Header{Label: column.Label, Number: len(read) > 0 && read[0][i].Quantity}
+		headers[i] = ui.Header{Label: lang.Label(column.Label), Number: len(read) > 0 && read[0][i].Quantity}
 	}
 	if len(columns) == 0 {
-		headers = []ui.Header{{Label: words.Capitalize(view.Resource.Noun)}}
+		headers = []ui.Header{{Label: words.Capitalize(lang.Label(view.Resource.Noun))}}
 	}
 	rows := make([]ui.Row, len(found))
 	for i, record := range found {
-		row := ui.Row{Key: table.Key(record), Title: view.Title(record), Cells: make([]ui.Cell, len(headers))}
+		row := ui.Row{Key: table.Key(record), Title: lang.Text(view.TitleText(record)), Cells: make([]ui.Cell, len(headers))}
 		for j, cell := range cells[i] {
 			const longestInList = 200
 			row.Cells[j] = clipCell(cell, longestInList)
@@ -178,18 +179,21 @@ func emptyIndex(view *catalog.View, l list) ui.Empty {
 	if len(l.match) > 0 {
 		return l.noMatch(resource.Nouns)
 	}
-	return ui.Empty{Icon: resource.Icon, Title: "No " + resource.Nouns + " yet", Text: "They are listed here as soon as there are some."}
+	return ui.Empty{
+		Icon: resource.Icon, Title: l.lang.Say("No %s yet", message.Label(resource.Nouns)),
+		Text: l.lang.Say("They are listed here as soon as there are some."),
+	}
 }
 
-func actionLink(action *catalog.Action, base, returnTo string) ui.Link {
+func actionLink(lang *locale.Language, action *catalog.Action, base, returnTo string) ui.Link {
 	return ui.Link{
-		Label: action.Label, Icon: action.Icon, Danger: action.Danger,
+		Label: lang.Label(action.Label), Icon: action.Icon, Danger: action.Danger,
 		URL: withQuery(base+"/actions/"+action.Name, url.Values{"return_to": {returnTo}}),
 	}
 }
 
 // parentCrumbs leads back to the parent of a nested list.
-func parentCrumbs(view *catalog.View) []ui.Link {
+func parentCrumbs(lang *locale.Language, view *catalog.View) []ui.Link {
 	if view.Parent == nil {
 		return nil
 	}
@@ -198,12 +202,12 @@ func parentCrumbs(view *catalog.View) []ui.Link {
 		return nil
 	}
 	return []ui.Link{
-		{Label: parent.Resource.Label, URL: listURL(parent)},
-		{Label: view.Parent.Title, URL: recordURL(parent, view.Parent.Key)},
+		{Label: lang.Label(parent.Resource.Label), URL: listURL(parent)},
+		{Label: lang.Text(view.ParentTitle()), URL: recordURL(parent, view.Parent.Key)},
 	}
 }
 
 // listCrumbs leads back to a list, through its parent.
-func listCrumbs(view *catalog.View) []ui.Link {
-	return append(parentCrumbs(view), ui.Link{Label: view.Resource.Label, URL: listURL(view)})
+func listCrumbs(lang *locale.Language, view *catalog.View) []ui.Link {
+	return append(parentCrumbs(lang, view), ui.Link{Label: lang.Label(view.Resource.Label), URL: listURL(view)})
 }

@@ -96,7 +96,8 @@ func layoutForm(c *request, view *catalog.View, l list, shown []*catalog.Column)
 	form := ui.Layout{URL: settingsURL(c, view) + "/layout", Hidden: []ui.Hidden{{Name: "return_to", Value: l.url()}}}
 	chosen := columnNames(shown)
 	for _, name := range columnNames(view.Columns()) {
-		form.Columns = append(form.Columns, ui.Option{Value: name, Label: view.Resource.Column(name).Label, Selected: slices.Contains(chosen, name)})
+		label := c.lang.Label(view.Resource.Column(name).Label)
+		form.Columns = append(form.Columns, ui.Option{Value: name, Label: label, Selected: slices.Contains(chosen, name)})
 	}
 	form.Changed = !slices.Equal(shown, indexColumns(view))
 	for _, size := range pageSizes {
@@ -134,7 +135,7 @@ func changingList(change func(*listChange) error) handler {
 		posted := &listChange{c, view, c.caller.Records(view), form, index.EscapedPath(), index.Query()}
 		err = change(posted)
 		if fault.Is(err, fault.Invalid) || fault.Is(err, fault.BadRequest) {
-			c.flash("warn", fault.Describe(c.Log, err).String())
+			c.flash("warn", c.lang.Text(fault.Describe(c.Log, err)))
 		} else if err != nil {
 			return err
 		}

@@ -8,10 +8,11 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/locale"
 )
 
 // readIndex reads the address of a resource's index.
-func readIndex(view *catalog.View, query url.Values) (list, matching.Match, error) {
+func readIndex(lang *locale.Language, view *catalog.View, query url.Values) (list, matching.Match, error) {
 	given := firstValues(query, "q", service.FailedFilter)
 	for _, filter := range view.Filters() {
 		maps.Copy(given, firstValues(query, filter.Parameters()...))
@@ -31,7 +32,7 @@ func readIndex(view *catalog.View, query url.Values) (list, matching.Match, erro
 			sortable = append(sortable, column.Name)
 		}
 	}
-	l, err := readList(listURL(view), query, given, sortable, view.Order())
+	l, err := readList(lang, listURL(view), query, given, sortable, view.Order())
 	match := matching.Match{Words: given.Get("q"), Filters: maps.Clone(given)}
 	delete(match.Filters, "q")
 	return l, match, err

@@ -32,7 +32,7 @@ func showIndexOrPicker(c *request, view *catalog.View) error {
 	}
 	shown := ui.Field{Control: ui.Picker, Name: filter.Name, Multiple: filter.Multiple}
 	if !filter.Multiple {
-		shown.Options = []ui.Option{{Label: "Any"}}
+		shown.Options = []ui.Option{{Label: c.lang.Say("Any")}}
 	}
 	if err := addSuggestions(c, picked, &shown); err != nil {
 		return err
@@ -53,7 +53,7 @@ func fillPicker(c *request, view *catalog.View, l list, filter *catalog.Filter, 
 	}
 	for _, key := range keys {
 		if record := chosen[key]; record != nil {
-			panel.Values.Options = append(panel.Values.Options, recordOption(picked, record, true))
+			panel.Values.Options = append(panel.Values.Options, recordOption(c.lang, picked, record, true))
 		}
 	}
 	panel.Values.PickerURL = withQuery(l.path, url.Values{pickParam: {filter.Name}})
@@ -70,6 +70,6 @@ func fillPicker(c *request, view *catalog.View, l list, filter *catalog.Filter, 
 func addSuggestions(c *request, picked *catalog.View, shown *ui.Field) error {
 	shown.Value = storable.Clean(strings.TrimSpace(c.query.Get(findParam)), matching.MaxSearch)
 	found, err := c.caller.Records(picked).Suggest(shown.Value, pickerOptions+1)
-	offer(shown, picked, found)
+	offer(c.lang, shown, picked, found)
 	return err
 }

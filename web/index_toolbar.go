@@ -6,13 +6,15 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/text/locale"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // indexToolbar is the search box and the filters of a resource's index.
 func indexToolbar(c *request, view *catalog.View, l list) (ui.Toolbar, error) {
 	toolbar := l.toolbar()
 	if len(view.Resource.Search) > 0 {
-		toolbar.SearchLabel = "Search " + view.Resource.Nouns
+		toolbar.SearchLabel = c.lang.Say("Search %s", message.Label(view.Resource.Nouns))
 	}
 	filters, err := c.caller.Records(view).Filters()
 	if err != nil {
@@ -46,13 +48,15 @@ func filterControl(c *request, view *catalog.View, l list, filter *catalog.Filte
 		control.Panel = &ui.FilterPanel{Emptiness: emptinessField(l, filter)}
 		return control, nil
 	case filter.IsBare():
-		return l.filter(filter.Name+catalog.EmptySuffix, filter.Label, emptiness), nil
+		return l.filter(filter.Name+catalog.EmptySuffix, c.lang.Label(filter.Label), emptiness(c.lang)), nil
 	}
 	panel, err := filterPanel(c, view, l, filter)
-	return ui.Filter{Label: filter.Label, Panel: &panel}, err
+	return ui.Filter{Label: c.lang.Label(filter.Label), Panel: &panel}, err
 }
 
-var emptiness = []forms.Choice{{Value: "true", Label: "Empty"}, {Value: "false", Label: "Not empty"}}
+func emptiness(lang *locale.Language) []forms.Choice {
+	return []forms.Choice{{Value: "true", Label: lang.Say("Empty")}, {Value: "false", Label: lang.Say("Not empty")}}
+}
 
 // emptinessField has no options if the filter does not offer it.
 func emptinessField(l list, filter *catalog.Filter) ui.Field {
@@ -60,24 +64,25 @@ func emptinessField(l list, filter *catalog.Filter) ui.Field {
 		return ui.Field{}
 	}
 	name := filter.Name + catalog.EmptySuffix
-	choices := append([]forms.Choice{{Label: "Empty or not"}}, emptiness...)
+	choices := append([]forms.Choice{{Label: l.lang.Say("Empty or not")}}, emptiness(l.lang)...)
 	return ui.Field{Control: ui.Picker, Name: name, Options: options(choices, []string{l.match.Get(name)})}
 }
 
 func rangeControl(l list, filter *catalog.Filter) ui.Filter {
-	return l.rangeFilter(filter.Label, filter.Name+catalog.FromSuffix, filter.Name+catalog.ToSuffix, filter.Range == forms.Date)
+	return l.rangeFilter(l.lang.Label(filter.Label), filter.Name+catalog.FromSuffix, filter.Name+catalog.ToSuffix, filter.Range == forms.Date)
 }
 
 func filterPanel(c *request, view *catalog.View, l list, filter *catalog.Filter) (ui.FilterPanel, error) {
 	chosen := l.match[filter.Name]
-	panel := ui.FilterPanel{Values: ui.Field{Control: ui.Picker, Name: filter.Name, Multiple: filter.Multiple, Options: options(filter.Choices, chosen)}}
+	offered := options(translated(c.lang, filter.Choices), chosen)
+	panel := ui.FilterPanel{Values: ui.Field{Control: ui.Picker, Name: filter.Name, Multiple: filter.Multiple, Options: offered}}
 	if filter.Pick != "" {
 		if err := fillPicker(c, view, l, filter, &panel); err != nil {
 			return panel, err
 		}
 	}
 	if !filter.Multiple {
-		panel.Values.Options = slices.Insert(panel.Values.Options, 0, ui.Option{Label: "Any", Selected: len(chosen) == 0})
+		panel.Values.Options = slices.Insert(panel.Values.Options, 0, ui.Option{Label: c.lang.Say("Any"), Selected: len(chosen) == 0})
 	}
 	panel.Emptiness = emptinessField(l, filter)
 	return panel, nil

@@ -30,13 +30,13 @@ func savedViews(c *request, view *catalog.View, l list, saved []service.SavedVie
 	shown := ui.SavedViews{
 		URL: settingsURL(c, view) + "/views", Hidden: []ui.Hidden{{Name: "return_to", Value: here}},
 		MaxName: service.MaxViewName, Place: placeName(c, c.portal, c.actor),
-		All: ui.Link{Label: message.New("All %s", message.Label(view.Resource.Nouns)).String(), URL: l.path, Current: len(l.match) == 0},
+		All: ui.Link{Label: c.lang.Say("All %s", message.Label(view.Resource.Nouns)), URL: l.path, Current: len(l.match) == 0},
 	}
 	for _, one := range saved {
 		tab := ui.SavedView{Link: ui.Link{Label: one.Name, URL: withQuery(l.path, paramsOf(one.Settings))}}
 		tab.Current = tab.URL == here
 		if one.Shared {
-			tab.Icon, tab.Note = "users", message.New("Shared by %s", one.OwnerName).String()
+			tab.Icon, tab.Note = "users", c.lang.Say("Shared by %s", one.OwnerName)
 		}
 		if one.MayDelete {
 			tab.ID = strconv.FormatInt(one.ID, 10)
@@ -52,7 +52,7 @@ func savedViews(c *request, view *catalog.View, l list, saved []service.SavedVie
 
 // saveView stores the index as the reader has it, and leads to the view.
 func saveView(c *listChange) error {
-	l, _, err := readIndex(c.view, c.listQuery)
+	l, _, err := readIndex(c.lang, c.view, c.listQuery)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func saveView(c *listChange) error {
 	if err := c.records.SaveView(name, c.form.Has("shared"), settings); err != nil {
 		return err
 	}
-	c.flash("good", message.New("The view “%s” is saved.", name).String())
+	c.flash("good", c.lang.Say("The view “%s” is saved.", name))
 	c.listQuery = paramsOf(settings)
 	return nil
 }
@@ -82,6 +82,6 @@ func deleteView(c *listChange) error {
 	if err := c.records.DeleteView(id); err != nil {
 		return err
 	}
-	c.flash("good", message.New("The view is deleted.").String())
+	c.flash("good", c.lang.Say("The view is deleted."))
 	return nil
 }

@@ -11,8 +11,9 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/locale"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 // This file is what every list shares: its address, sort, filters and pages.
@@ -24,6 +25,7 @@ const longestEchoed = 1000
 
 // list is one page of a list, as its address asks for it.
 type list struct {
+	lang *locale.Language
 	path string
 	// match is the search and filters; sorted adds the sort and the layout, and current the cursor.
 	match, sorted, current url.Values
@@ -42,8 +44,8 @@ func firstValues(query url.Values, names ...string) url.Values {
 }
 
 // readList reads the sort and the cursor of a list. match is its search and filters: only those that it declares.
-func readList(path string, query, match url.Values, sortable []string, defaultOrder string) (list, error) {
-	l := list{path: path, match: match}
+func readList(lang *locale.Language, path string, query, match url.Values, sortable []string, defaultOrder string) (list, error) {
+	l := list{lang: lang, path: path, match: match}
 	order := query.Get("sort")
 	l.sorted = withParam(l.match, "sort", order)
 	if order == "" || order == defaultOrder {
@@ -129,7 +131,7 @@ func hiddenInputs(prefix string, values url.Values) (inputs []ui.Hidden) {
 
 // filter is the menu of one filter, at its present value.
 func (l list) filter(name, label string, choices []forms.Choice) ui.Filter {
-	filter := ui.Filter{Name: name, Label: label, Options: []ui.Option{{Label: "Any", Selected: !l.match.Has(name)}}}
+	filter := ui.Filter{Name: name, Label: label, Options: []ui.Option{{Label: l.lang.Say("Any"), Selected: !l.match.Has(name)}}}
 	for _, choice := range choices {
 		filter.Options = append(filter.Options,
 			ui.Option{Value: choice.Value, Label: choice.Label, Selected: choice.Value == l.match.Get(name)})
@@ -153,15 +155,15 @@ func (l list) chip(label, value, name string) ui.Filter {
 // noMatch is the empty state of a list that a search or filter has emptied.
 func (l list) noMatch(nouns string) ui.Empty {
 	return ui.Empty{
-		Icon: "search", Title: "No " + nouns + " match", Text: "Try another search, or fewer filters.",
-		Next: ui.Link{Label: "Show all " + nouns, URL: l.clearURL()},
+		Icon: "search", Title: l.lang.Say("No %s match", message.Label(nouns)), Text: l.lang.Say("Try another search, or fewer filters."),
+		Next: ui.Link{Label: l.lang.Say("Show all %s", message.Label(nouns)), URL: l.clearURL()},
 	}
 }
 
 // countText words a count that may have stopped at a bound.
-func countText(n int64, exact bool, noun, nouns string) string {
+func countText(lang *locale.Language, n int64, exact bool, noun, nouns string) string {
 	if !exact {
-		return "More than " + words.Count(n, noun, nouns)
+		return lang.Say("More than %s", message.Count(n, noun, nouns))
 	}
-	return words.Count(n, noun, nouns)
+	return lang.Count(n, noun, nouns)
 }

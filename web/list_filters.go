@@ -10,7 +10,7 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/views"
 )
@@ -27,12 +27,14 @@ type menuFilter struct {
 type searchBox struct{ name, label string }
 
 // readFilteredList is readList for a list with a search box and menus. It checks their values, and returns their toolbar.
-func readFilteredList(path string, query url.Values, box searchBox, menus []menuFilter, sortable []string, order string) (list, ui.Toolbar, error) {
+func readFilteredList(
+	lang *locale.Language, path string, query url.Values, box searchBox, menus []menuFilter, sortable []string, order string,
+) (list, ui.Toolbar, error) {
 	names := []string{box.name}
 	for _, menu := range menus {
 		names = append(names, menu.name)
 	}
-	l, err := readList(path, query, firstValues(query, names...), sortable, order)
+	l, err := readList(lang, path, query, firstValues(query, names...), sortable, order)
 	if err != nil {
 		return l, ui.Toolbar{}, err
 	}
@@ -47,7 +49,7 @@ func readFilteredList(path string, query url.Values, box searchBox, menus []menu
 	for _, menu := range menus {
 		value := l.match.Get(menu.name)
 		if value != "" && !slices.ContainsFunc(menu.choices, func(choice forms.Choice) bool { return choice.Value == value }) {
-			return l, toolbar, fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", message.Label(menu.label), storable.Clean(value, 50))
+			return l, toolbar, fault.New(fault.BadRequest, "The filter “%s” has no choice %q.", menu.label, storable.Clean(value, 50))
 		}
 	}
 	return l, toolbar, nil
@@ -62,11 +64,11 @@ func showBadFilter(c *request, title, section string, toolbar ui.Toolbar, proble
 	if err != nil {
 		return err
 	}
-	page := ui.ListPage{Frame: frame, Toolbar: toolbar, Table: ui.Table{Empty: badList(c, problem, ui.Link{Label: "Show all", URL: toolbar.URL})}}
+	page := ui.ListPage{Frame: frame, Toolbar: toolbar, Table: ui.Table{Empty: badList(c, problem, ui.Link{Label: c.lang.Say("Show all"), URL: toolbar.URL})}}
 	return c.render(http.StatusBadRequest, views.TablePage(page))
 }
 
 // badList stands in for the rows of a list that cannot be shown as it was asked for.
 func badList(c *request, problem error, next ui.Link) ui.Empty {
-	return ui.Empty{Icon: "alert", Title: "This list cannot be shown", Text: c.Describe(problem).String(), Next: next}
+	return ui.Empty{Icon: "alert", Title: c.lang.Say("This list cannot be shown"), Text: c.lang.Text(c.Describe(problem)), Next: next}
 }

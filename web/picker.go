@@ -10,6 +10,8 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/locale"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/views"
 )
@@ -32,7 +34,7 @@ func (f *formPage) pickerField(field *forms.Field, shown ui.Field, chosen []stri
 	search = storable.Clean(strings.TrimSpace(search), matching.MaxSearch)
 	shown.Control, shown.Value, shown.PickerURL = ui.Picker, search, f.formURL()+"&"+pickParam+"="+url.QueryEscape(field.Name)
 	if !field.Required && !field.List {
-		shown.Options = []ui.Option{{Label: "None"}}
+		shown.Options = []ui.Option{{Label: f.lang.Say("None")}}
 	}
 	keys, _ := resource.Table.ParseKeys(chosen[:min(len(chosen), field.MaxItems)])
 	picked, err := f.caller.Records(view).Load(keys)
@@ -41,47 +43,48 @@ func (f *formPage) pickerField(field *forms.Field, shown ui.Field, chosen []stri
 	}
 	for _, key := range keys {
 		if record, ok := picked[key]; ok {
-			shown.Options = append(shown.Options, recordOption(view, record, true))
+			shown.Options = append(shown.Options, recordOption(f.lang, view, record, true))
 		} else if !others.Changed && slices.Contains(f.Stored[field.Name], key) {
-			shown.Options = append(shown.Options, ui.Option{Value: key, Label: catalog.KeyTitle(resource.Noun, key) + " (not available)", Selected: true})
+			label := f.lang.Say("%s (not available)", catalog.KeyTitleText(resource.Noun, key))
+			shown.Options = append(shown.Options, ui.Option{Value: key, Label: label, Selected: true})
 		}
 	}
 
 	found, err := f.form.Suggest(view, search, pickerOptions+1)
-	offer(&shown, view, found)
-	return asDependent(shown, others, keys), err
+	offer(f.lang, &shown, view, found)
+	return asDependent(f.lang, shown, others, keys), err
 }
 
 // offer adds what a picker's search has found to the records that are chosen. found has one more than fits, if there are more.
-func offer(shown *ui.Field, view *catalog.View, found []any) {
+func offer(lang *locale.Language, shown *ui.Field, view *catalog.View, found []any) {
 	for _, record := range found[:min(len(found), pickerOptions)] {
-		offered := recordOption(view, record, false)
+		offered := recordOption(lang, view, record, false)
 		if !slices.ContainsFunc(shown.Options, func(option ui.Option) bool { return option.Value == offered.Value }) {
 			shown.Options = append(shown.Options, offered)
 		}
 	}
-	tellApart(shown.Options, view.Resource.Noun)
+	tellApart(lang, shown.Options, view.Resource.Noun)
 	if len(found) == 0 {
-		shown.Note = "No " + view.Resource.Nouns + " match."
+		shown.Note = lang.Say("No %s match.", message.Label(view.Resource.Nouns))
 	} else if len(found) > pickerOptions {
-		shown.Note = "Search to find other " + view.Resource.Nouns + "."
+		shown.Note = lang.Say("Search to find other %s.", message.Label(view.Resource.Nouns))
 	}
 }
 
 // recordOption offers a record, as the view's actor may see it.
-func recordOption(view *catalog.View, record any, selected bool) ui.Option {
-	return ui.Option{Value: view.Resource.Table.Key(record), Label: view.Title(record), Detail: view.Subtitle(record), Selected: selected}
+func recordOption(lang *locale.Language, view *catalog.View, record any, selected bool) ui.Option {
+	return ui.Option{Value: view.Resource.Table.Key(record), Label: lang.Text(view.TitleText(record)), Detail: view.Subtitle(record), Selected: selected}
 }
 
 // tellApart adds its key to each record that shares both of its lines with another.
-func tellApart(options []ui.Option, noun string) {
+func tellApart(lang *locale.Language, options []ui.Option, noun string) {
 	uses := map[[2]string]int{}
 	for _, option := range options {
 		uses[[2]string{option.Label, option.Detail}]++
 	}
 	for i, option := range options {
 		if uses[[2]string{option.Label, option.Detail}] > 1 && option.Value != "" {
-			options[i].Label += " (" + catalog.KeyTitle(noun, option.Value) + ")"
+			options[i].Label = lang.Say("%s (%s)", option.Label, catalog.KeyTitleText(noun, option.Value))
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
-	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -22,16 +22,16 @@ func showRecord(c *request, view *catalog.View) error {
 	key := resource.Table.Key(record)
 	c.noteListOf(view, key)
 	columns := view.Columns()
-	cells, err := recordCells(c.caller, view, columns, []any{record}, secondLayout)
+	cells, err := recordCells(c.lang, c.caller, view, columns, []any{record}, secondLayout)
 	if err != nil {
 		return err
 	}
 	var page ui.Show
 	for i, column := range columns {
-		page.Facts = append(page.Facts, ui.Fact{Label: column.Label, Cells: cells[0][i : i+1]})
+		page.Facts = append(page.Facts, ui.Fact{Label: c.lang.Label(column.Label), Cells: cells[0][i : i+1]})
 	}
 	for _, action := range records.ActionsOn(record)[0] {
-		page.Actions = append(page.Actions, actionLink(action, recordURL(view, key), ""))
+		page.Actions = append(page.Actions, actionLink(c.lang, action, recordURL(view, key), ""))
 	}
 	if page.Related, err = relatedLists(c, records.Related(record), recordURL(view, key)); err != nil {
 		return err
@@ -44,7 +44,7 @@ func showRecord(c *request, view *catalog.View) error {
 	if page.Changes, err = latestChanges(c, view, record, history); err != nil {
 		return err
 	}
-	if page.Frame, err = frameOf(c, view.Title(record), resource.Name, listCrumbs(view)...); err != nil {
+	if page.Frame, err = frameOf(c, c.lang.Text(view.TitleText(record)), resource.Name, listCrumbs(c.lang, view)...); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.ShowPage(page))
@@ -58,19 +58,21 @@ func historyTable(p place, resource *catalog.Resource, history []service.History
 		return nil
 	}
 	table := &ui.Table{
-		Headers: []ui.Header{{Label: "Run"}, {Label: "For this " + resource.Noun}, {Label: "Started by"}, {Label: "Submitted"}},
-		Pager:   ui.Pager{Summary: "Newest first, from the last " + words.Number(service.HistoryDepth) + " runs on " + resource.Nouns},
+		Headers: []ui.Header{
+			{Label: p.lang.Say("Run")}, {Label: p.lang.Say("For this %s", message.Label(resource.Noun))}, {Label: p.lang.Say("Started by")}, {Label: p.lang.Say("Submitted")},
+		},
+		Pager: ui.Pager{Summary: p.lang.Say("Newest first, from the last %s runs on %s", message.Number(service.HistoryDepth), message.Label(resource.Nouns))},
 	}
 	for _, entry := range history {
-		run := ui.Cell{Text: words.Phrase(entry.Action, ""), Note: "From " + entry.Portal}
+		run := ui.Cell{Text: p.lang.Text(message.Phrase(entry.Action, message.Text{})), Note: p.lang.Say("From %s", message.Label(entry.Portal))}
 		if entry.Run != nil {
 			run = ui.Cell{Text: p.titleOf(entry.Run), URL: p.runURL(entry.Run.ID)}
 		}
-		result := ui.Cell{Text: "Succeeded", Tone: "good"}
+		result := ui.Cell{Text: p.lang.Say("Succeeded"), Tone: "good"}
 		if entry.Disposition != "" {
 			result = p.dispositionOf(entry.IsUndo, entry.Disposition)
 		} else if entry.IsUndo {
-			result.Text = "Put back"
+			result.Text = p.lang.Say("Put back")
 		}
 		table.Rows = append(table.Rows, []ui.Cell{run, result, {Text: entry.By}, {Text: p.when(entry.At, minuteLayout)}})
 	}

@@ -1,14 +1,14 @@
 package web
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
-	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/text/locale"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // This file shows the records that are listed under another, on its page.
@@ -36,9 +36,9 @@ func relatedLists(c *request, relations []service.Related, here string) ([]ui.Re
 func relatedList(c *request, relation service.Related, here string, deadline time.Time) (ui.Related, error) {
 	view := relation.View
 	resource, records := view.Resource, c.caller.Records(view)
-	list := ui.Related{ID: "related-" + resource.Name, All: ui.Link{Label: resource.Label, Icon: resource.Icon, URL: listURL(view)}}
+	list := ui.Related{ID: "related-" + resource.Name, All: ui.Link{Label: c.lang.Label(resource.Label), Icon: resource.Icon, URL: listURL(view)}}
 	for _, action := range records.Actions(catalog.OnResource) {
-		list.Actions = append(list.Actions, actionLink(action, listURL(view), here))
+		list.Actions = append(list.Actions, actionLink(c.lang, action, listURL(view), here))
 	}
 	// The column that names the parent would say the same in every row.
 	columns := slices.DeleteFunc(indexColumns(view), func(column *catalog.Column) bool {
@@ -49,35 +49,35 @@ func relatedList(c *request, relation service.Related, here string, deadline tim
 		return list, err
 	}
 	if glimpse == nil || glimpse.Count > 0 {
-		list.More = append(list.More, ui.Link{Label: "See all", URL: list.All.URL})
+		list.More = append(list.More, ui.Link{Label: c.lang.Say("See all"), URL: list.All.URL})
 	}
 	if relation.Join != nil {
-		list.More = append(list.More, ui.Link{Label: relation.Join.Resource.Label, URL: listURL(relation.Join)})
+		list.More = append(list.More, ui.Link{Label: c.lang.Label(relation.Join.Resource.Label), URL: listURL(relation.Join)})
 	}
-	list.Summary = glimpseSummary(glimpse)
+	list.Summary = glimpseSummary(c.lang, glimpse)
 	if glimpse == nil {
 		return list, nil
 	}
-	headers, rows := formatRows(view, columns, glimpse.Items, glimpse.Cells)
-	addRowActions(records, view, rows, glimpse.Items, here)
+	headers, rows := formatRows(c.lang, view, columns, glimpse.Items, glimpse.Cells)
+	addRowActions(c.lang, records, view, rows, glimpse.Items, here)
 	list.Headers, list.Rows = headers, rows
 	if slices.ContainsFunc(rows, func(row ui.Row) bool { return len(row.Actions) > 0 }) {
-		list.Headers = append(list.Headers, ui.Header{Label: "Actions", Number: true})
+		list.Headers = append(list.Headers, ui.Header{Label: c.lang.Say("Actions"), Number: true})
 	}
 	return list, nil
 }
 
 // glimpseSummary says how many records a list has.
-func glimpseSummary(glimpse *service.Glimpse) string {
+func glimpseSummary(lang *locale.Language, glimpse *service.Glimpse) string {
 	switch {
 	case glimpse == nil:
-		return "Too slow to show here"
+		return lang.Say("Too slow to show here")
 	case glimpse.Count == 0:
-		return "None"
+		return lang.Say("None")
 	case glimpse.Next == "":
-		return words.Number(glimpse.Count)
+		return lang.Number(glimpse.Count)
 	case glimpse.Exact:
-		return fmt.Sprintf("%d of %s", len(glimpse.Items), words.Number(glimpse.Count))
+		return lang.Say("%d of %s", len(glimpse.Items), message.Number(glimpse.Count))
 	}
-	return fmt.Sprintf("%d of more than %s", len(glimpse.Items), words.Number(glimpse.Count))
+	return lang.Say("%d of more than %s", len(glimpse.Items), message.Number(glimpse.Count))
 }

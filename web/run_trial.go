@@ -27,7 +27,7 @@ func (p runPage) addTried(page *ui.Run) error {
 	}
 	tried, err := p.run.Tried()
 	for _, record := range tried {
-		page.Tried = append(page.Tried, refCell(record))
+		page.Tried = append(page.Tried, refCell(p.lang, record))
 	}
 	if len(tried) > 0 && int64(len(tried)) < *p.run.TrialEnd {
 		page.Tried = append(page.Tried, ui.Cell{Text: p.lang.Say("and %s more", message.Number(*p.run.TrialEnd-int64(len(tried))))})

@@ -41,7 +41,7 @@ func runFilters(c *request) []menuFilter {
 
 // readRunList reads the address of the runs index.
 func readRunList(c *request) (list, ui.Toolbar, service.RunFilter, error) {
-	l, toolbar, err := readFilteredList(c.root+"/runs", c.query, historySearchBox(c), runFilters(c), []string{"created_at", "total"}, "-created_at")
+	l, toolbar, err := readFilteredList(c.lang, c.root+"/runs", c.query, historySearchBox(c), runFilters(c), []string{"created_at", "total"}, "-created_at")
 	if err != nil {
 		return l, toolbar, service.RunFilter{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/text/locale"
 )
 
 // A new password or token is shown once, and is stored nowhere but as a hash. A browser carries it to the user's page in a
@@ -20,12 +21,12 @@ const (
 
 func newFormID() []ui.Hidden { return []ui.Hidden{{Name: formIDName, Value: uuid.NewString()}} }
 
-func passwordSecret(password string) ui.Secret {
-	return ui.Secret{Kind: "password", Text: "Pass this password on to them. It is shown only now.", Value: password}
+func passwordSecret(lang *locale.Language, password string) ui.Secret {
+	return ui.Secret{Kind: "password", Text: lang.Say("Pass this password on to them. It is shown only now."), Value: password}
 }
 
-func tokenSecret(token string) ui.Secret {
-	return ui.Secret{Kind: "token", Text: "Copy the token. It is shown only now.", Value: token}
+func tokenSecret(lang *locale.Language, token string) ui.Secret {
+	return ui.Secret{Kind: "token", Text: lang.Say("Copy the token. It is shown only now."), Value: token}
 }
 
 // showSecret answers the form that has made a secret.
@@ -46,7 +47,7 @@ func (p userPage) takeSecret() ui.Secret {
 	p.dropCookie(secretCookie, p.userURL(p.user.ID))
 	carried, _ := url.ParseQuery(cookie.Value) // What does not parse is no secret of ours.
 	if carried.Has("token") {
-		return tokenSecret(carried.Get("token"))
+		return tokenSecret(p.lang, carried.Get("token"))
 	}
-	return passwordSecret(carried.Get("password"))
+	return passwordSecret(p.lang, carried.Get("password"))
 }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"maps"
 	"net/url"
@@ -16,9 +15,9 @@ import (
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 // This file is the check page: an import's form, shown again with how its file will be read.
@@ -68,7 +67,7 @@ func (f *formPage) templates() []ui.Link {
 	link := func(label, format string) ui.Link {
 		return ui.Link{Label: label, URL: f.formURL() + "&" + templateParam + "=" + format}
 	}
-	return []ui.Link{link("CSV", sheets.CSV), link("Excel", sheets.XLSX)}
+	return []ui.Link{link(f.lang.Say("CSV"), sheets.CSV), link(f.lang.Say("Excel"), sheets.XLSX)}
 }
 
 func (f *formPage) sendTemplate(format string) error {
@@ -83,7 +82,7 @@ func (f *formPage) sendTemplate(format string) error {
 func (f *formPage) sheetMenu(option, label, unchosen string, choices []sheets.Choice) ui.Field {
 	menu := []forms.Choice{{Label: unchosen}}
 	for _, choice := range choices {
-		menu = append(menu, forms.Choice{Value: choice.Value, Label: choice.Label.String()})
+		menu = append(menu, forms.Choice{Value: choice.Value, Label: f.lang.Text(choice.Label)})
 	}
 	name := sheetPrefix + option
 	return ui.Field{Control: ui.Menu, Name: name, Label: label, Plain: true, Options: options(menu, f.values[name])}
@@ -91,7 +90,7 @@ func (f *formPage) sheetMenu(option, label, unchosen string, choices []sheets.Ch
 
 // sheetQuestion asks with a menu, or with a list if each answer has a sample of the file to show.
 func (f *formPage) sheetQuestion(q importer.Question) ui.Field {
-	field := f.sheetMenu(q.Name, q.Text.String(), "Choose…", q.Answers)
+	field := f.sheetMenu(q.Name, f.lang.Text(q.Text), f.lang.Say("Choose…"), q.Answers)
 	if len(q.Samples) == 0 {
 		return field
 	}
@@ -105,11 +104,11 @@ func (f *formPage) sheetQuestion(q importer.Question) ui.Field {
 // detected words the first entry of a menu. Once a person has chosen, what detection would give is not known.
 func (f *formPage) detected(option, value string, choices []sheets.Choice) string {
 	if url.Values(f.values).Get(sheetPrefix+option) != "" {
-		return "Detect it"
+		return f.lang.Say("Detect it")
 	}
 	for _, choice := range choices {
 		if choice.Value == value {
-			return message.New("%s (detected)", choice.Label).String()
+			return f.lang.Say("%s (detected)", choice.Label)
 		}
 	}
 	return ""
@@ -124,19 +123,20 @@ func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
 	}}
 	if u.ColumnsDropped {
 		maps.DeleteFunc(f.values, func(name string, _ []string) bool { return isColumnChoice(name) })
-		check.Warnings = []string{"These are other columns than you chose from, so they have been matched by their names again."}
+		check.Warnings = []string{f.lang.Say("These are other columns than you chose from, so they have been matched by their names again.")}
 	}
 	for _, warning := range u.Plan.Warnings {
-		check.Warnings = append(check.Warnings, storable.Clean(warning.String(), fault.MaxMessage))
+		check.Warnings = append(check.Warnings, storable.Clean(f.lang.Text(warning), fault.MaxMessage))
 	}
 	for _, blocker := range u.Blockers {
-		check.Blockers = append(check.Blockers, blocker.Text.String())
+		check.Blockers = append(check.Blockers, f.lang.Text(blocker.Text))
 	}
 	asked := map[string]bool{}
 	for _, question := range u.Questions {
 		asked[question.Name] = true
 		check.Questions = append(check.Questions, f.sheetQuestion(question))
 	}
+	detect := f.lang.Say("Detect it")
 	add := func(to *[]ui.Field, option, label, value, otherwise string, choices []sheets.Choice) {
 		if !asked[option] {
 			*to = append(*to, f.sheetMenu(option, label, cmp.Or(f.detected(option, value, choices), otherwise), choices))
@@ -147,11 +147,11 @@ func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
 		for i, name := range d.Worksheets {
 			names[i] = sheets.Choice{Value: name, Label: message.Literal(name)}
 		}
-		add(&check.Reading, "worksheet", "Worksheet", d.Worksheet, "Detect it", names)
+		add(&check.Reading, "worksheet", f.lang.Say("Worksheet"), d.Worksheet, detect, names)
 	} else {
-		add(&check.Reading, "encoding", "Encoding", d.Encoding, "Detect it", sheets.Encodings)
-		add(&check.Reading, "delimiter", "Cells are separated by", d.Delimiter, "Detect it", sheets.Delimiters)
-		add(&check.Reading, "quote", "Cells are quoted with", d.Quote, "Detect it", sheets.Quotes)
+		add(&check.Reading, "encoding", f.lang.Say("Encoding"), d.Encoding, detect, sheets.Encodings)
+		add(&check.Reading, "delimiter", f.lang.Say("Cells are separated by"), d.Delimiter, detect, sheets.Delimiters)
+		add(&check.Reading, "quote", f.lang.Say("Cells are quoted with"), d.Quote, detect, sheets.Quotes)
 	}
 	rows := []sheets.Choice{{Value: "none", Label: message.New("No column names")}}
 	for n := 1; n <= max(sheets.HeaderSearch, u.Detected.HeaderRow); n++ {
@@ -159,7 +159,7 @@ func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
 			rows = append(rows, sheets.Choice{Value: strconv.Itoa(n), Label: message.New("Row %d", n)})
 		}
 	}
-	add(&check.Reading, "header_row", "Column names are in", strconv.Itoa(u.Detected.HeaderRow), "Detect it", rows)
+	add(&check.Reading, "header_row", f.lang.Say("Column names are in"), strconv.Itoa(u.Detected.HeaderRow), detect, rows)
 
 	var headers []sheets.Choice
 	for i, header := range u.Plan.Header {
@@ -170,31 +170,32 @@ func (f *formPage) check(u *service.SheetCheck) *ui.SheetCheck {
 		headers = append(headers, sheets.Choice{Value: strconv.Itoa(i + 1), Label: label})
 	}
 	headers = append(headers, sheets.Choice{Value: "none", Label: message.New("No column")})
-	check.Preview.Headers = []ui.Header{{Label: "Row", Number: true}}
+	check.Preview.Headers = []ui.Header{{Label: f.lang.Say("Row"), Number: true}}
 	for _, column := range u.Columns {
-		add(&check.Columns, "column."+column.Field, column.Label, strconv.Itoa(column.Column), "Not in the file", headers)
+		label := f.lang.Label(column.Label)
+		add(&check.Columns, "column."+column.Field, label, strconv.Itoa(column.Column), f.lang.Say("Not in the file"), headers)
 		if slices.Contains(u.Recalled, column.Field) {
-			check.Columns[len(check.Columns)-1].Options[0].Label = rememberedLabel(column.Column, headers)
+			check.Columns[len(check.Columns)-1].Options[0].Label = rememberedLabel(f.lang, column.Column, headers)
 		}
 		if column.Convention != "" {
-			add(&check.Reading, "format."+column.Field, column.Label+" is written with", column.Convention, "Detect it", column.Alternatives)
+			add(&check.Reading, "format."+column.Field, f.lang.Say("%s is written with", label), column.Convention, detect, column.Alternatives)
 		}
-		check.Preview.Headers = append(check.Preview.Headers, ui.Header{Label: column.Label})
+		check.Preview.Headers = append(check.Preview.Headers, ui.Header{Label: label})
 	}
-	describeRows(check, u.Report)
+	f.describeRows(check, u.Report)
 	return check
 }
 
 // rememberedLabel words the first entry of a menu of columns, for one that was chosen for an earlier file. headers ends with "No column".
-func rememberedLabel(column int, headers []sheets.Choice) string {
+func rememberedLabel(lang *locale.Language, column int, headers []sheets.Choice) string {
 	if column == 0 {
 		column = len(headers)
 	}
-	return message.New("%s (remembered)", headers[column-1].Label).String()
+	return lang.Say("%s (remembered)", headers[column-1].Label)
 }
 
 // describeRows adds the file's first rows and its problems to the check.
-func describeRows(check *ui.SheetCheck, report *importer.Report) {
+func (f *formPage) describeRows(check *ui.SheetCheck, report *importer.Report) {
 	for _, row := range report.Preview {
 		cells := []ui.Cell{{Text: strconv.Itoa(row.Number), Number: true}}
 		if !row.Problem.IsZero() {
@@ -205,23 +206,23 @@ func describeRows(check *ui.SheetCheck, report *importer.Report) {
 		}
 		check.Preview.Rows = append(check.Preview.Rows, cells)
 	}
-	check.Preview.Pager.Summary = "Every row, as it will be read"
+	check.Preview.Pager.Summary = f.lang.Say("Every row, as it will be read")
 	if shown := len(report.Preview); int64(shown) < report.Plan.Rows {
-		check.Preview.Pager.Summary = fmt.Sprintf("The first %d of %s rows, as they will be read", shown, words.Number(report.Plan.Rows))
+		check.Preview.Pager.Summary = f.lang.Say("The first %d of %s rows, as they will be read", shown, message.Number(report.Plan.Rows))
 	}
 	if report.ProblemRows > 0 {
 		// A row's Validate method and the work have their say only in the run.
-		check.Failing = willFail(report.ProblemRows)
+		check.Failing = willFail(f.lang, report.ProblemRows)
 	}
 	for _, problem := range report.Problems {
-		check.Problems = append(check.Problems, problemOfRow(problem.Row, problem.Text))
+		check.Problems = append(check.Problems, problemOfRow(f.lang, problem.Row, problem.Text))
 	}
 }
 
-func willFail(rows int64) string {
-	return message.New("At least %s will fail as the file stands.", message.Count(rows, "row", "rows")).String()
+func willFail(lang *locale.Language, rows int64) string {
+	return lang.Plural(rows, "At least %s will fail as the file stands.", "At least %s will fail as the file stands.", message.Count(rows, "row", "rows"))
 }
 
-func problemOfRow(number int, problem message.Text) string {
-	return storable.Clean(message.New("Row %d: %s", number, problem).String(), fault.MaxMessage)
+func problemOfRow(lang *locale.Language, number int, problem message.Text) string {
+	return storable.Clean(lang.Say("Row %d: %s", number, problem), fault.MaxMessage)
 }

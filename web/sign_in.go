@@ -21,9 +21,9 @@ func showLogin(c *request) error {
 	page := ui.Login{App: c.Name, ReturnTo: returnTo}
 	switch {
 	case returnTo != "" && c.hasCookie(draftCookie):
-		page.Notice = ui.Notice{Tone: "info", Text: "Your session has ended, so nothing was done. Sign in to go on where you were."}
+		page.Notice = ui.Notice{Tone: "info", Text: c.lang.Say("Your session has ended, so nothing was done. Sign in to go on where you were.")}
 	case c.sessions.Exists(c.ctx, userKey) || returnTo != "" && c.hasCookie(sessionCookie):
-		page.Notice = ui.Notice{Tone: "info", Text: "Your session has ended. Sign in again to go on."}
+		page.Notice = ui.Notice{Tone: "info", Text: c.lang.Say("Your session has ended. Sign in again to go on.")}
 	}
 	return c.render(http.StatusOK, views.LoginPage(withRefusal(c, page)))
 }
@@ -39,7 +39,7 @@ func signIn(c *request) error {
 		refusal := c.Refuse(err)
 		return refuseSignIn(c, refusal.Status, ui.Login{
 			App: c.Name, Email: storable.Clean(form.Get("email"), 254), ReturnTo: returnTo,
-			Notice: ui.Notice{Tone: "bad", Text: refusal.Text.String()},
+			Notice: ui.Notice{Tone: "bad", Text: c.lang.Text(refusal.Text)},
 		})
 	}
 	if err != nil {
@@ -61,7 +61,7 @@ func signOut(c *request) error {
 // askToSignIn leads to the sign-in page, or for a poll answers 401.
 func askToSignIn(c *request) {
 	if c.isFragment() {
-		http.Error(c.W, "Sign in to continue.", http.StatusUnauthorized)
+		http.Error(c.W, c.lang.Say("Sign in to continue."), http.StatusUnauthorized)
 		return
 	}
 	if c.isBrowserPost() {

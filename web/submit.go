@@ -10,7 +10,6 @@ import (
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -102,7 +101,7 @@ func (a *actionRequest) submit(values forms.Values) error {
 	next := a.receiptURL(receipt)
 	switch {
 	case receipt.Repeat:
-		a.flash("info", "This had already been submitted, so nothing new was started. Here is what it did.")
+		a.flash("info", a.lang.Say("This had already been submitted, so nothing new was started. Here is what it did."))
 	case receipt.Run != nil && receipt.Run.Mode == models.InRequest:
 		next = a.afterInline(receipt.Run)
 	}
@@ -125,11 +124,12 @@ func (a *actionRequest) afterInline(run *service.Run) string {
 	if result.File != nil && result.Content == nil {
 		return a.portal.RunFilePath(a.actor.TenantSlug, run.ID, result.File.ID)
 	}
-	done := "“" + a.form.Action.Label + "” is done"
+	label := message.Label(a.form.Action.Label)
+	done := message.New("“%s” is done.", label)
 	if run.Total > 0 {
-		done += " for " + words.Count(run.Total, run.Noun, run.Nouns)
+		done = message.New("“%s” is done for %s.", label, message.Count(run.Total, run.Noun, run.Nouns))
 	}
-	a.flash("good", cmp.Or(result.Text.String(), done+"."))
+	a.flash("good", cmp.Or(a.lang.Text(result.Text), a.lang.Text(done)))
 	if to := resolveRedirect(a.root, result.Redirect); to != "" {
 		return to
 	}

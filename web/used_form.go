@@ -79,26 +79,26 @@ func (a *actionRequest) showChangedEntries(values forms.Values) error {
 // earlierLink leads to what a form has made.
 func (f *formPage) earlierLink(earlier *service.Receipt) ui.Link {
 	if earlier.Run != nil {
-		return ui.Link{Label: "See its run", URL: f.receiptURL(earlier)}
+		return ui.Link{Label: f.lang.Say("See its run"), URL: f.receiptURL(earlier)}
 	}
-	return ui.Link{Label: "See its request", URL: f.receiptURL(earlier)}
+	return ui.Link{Label: f.lang.Say("See its request"), URL: f.receiptURL(earlier)}
 }
 
 // markUsed closes the page of a form that has been submitted, and explains one that takes the place of such a form.
 // It returns the page's status.
 func (f *formPage) markUsed(page *ui.ActionForm, status int) int {
 	if f.replaces != nil {
-		text := "This form had already been submitted with other entries. What is below has not been saved: submit it to do this as well."
+		text := f.lang.Say("This form had already been submitted with other entries. What is below has not been saved: submit it to do this as well.")
 		page.Notices = []ui.Notice{{Tone: "warn", Text: text, Link: f.earlierLink(f.replaces)}}
 		return http.StatusConflict
 	}
 	if f.Earlier == nil {
 		return status
 	}
-	notice := ui.Notice{Tone: "info", Text: "This form has already been submitted, and will not run again.", Link: f.earlierLink(f.Earlier)}
+	notice := ui.Notice{Tone: "info", Text: f.lang.Say("This form has already been submitted, and will not run again."), Link: f.earlierLink(f.Earlier)}
 	closed := ui.ActionForm{Closed: true, Targets: page.Targets, CancelURL: page.CancelURL, Submit: f.newFormLink()}
 	if f.changedEntries {
-		notice.Tone, notice.Text = "warn", "This form had already been submitted with other entries, so what is below has not been saved."
+		notice.Tone, notice.Text = "warn", f.lang.Say("This form had already been submitted with other entries, so what is below has not been saved.")
 		closed.Groups, status = page.Groups, http.StatusConflict
 	}
 	closed.Notices = []ui.Notice{notice}
@@ -110,11 +110,11 @@ func (f *formPage) markUsed(page *ui.ActionForm, status int) int {
 func (f *formPage) newFormLink() ui.Link {
 	switch {
 	case f.isFollowUp():
-		return ui.Link{Label: "Back to the run", URL: f.from}
+		return ui.Link{Label: f.lang.Say("Back to the run"), URL: f.from}
 	case f.form.Action.Placement == catalog.InBulk:
-		return ui.Link{Label: "Choose again", URL: f.from}
+		return ui.Link{Label: f.lang.Say("Choose again"), URL: f.from}
 	case f.form.Action.Placement == catalog.OnRecord && f.Record == nil:
-		return ui.Link{Label: "Back to the list", URL: listURL(f.form.View)}
+		return ui.Link{Label: f.lang.Say("Back to the list"), URL: listURL(f.form.View)}
 	}
-	return ui.Link{Label: "Open a new form", URL: withQuery(f.path, url.Values{"return_to": {f.from}})}
+	return ui.Link{Label: f.lang.Say("Open a new form"), URL: withQuery(f.path, url.Values{"return_to": {f.from}})}
 }

@@ -54,46 +54,46 @@ func (p userPage) show(tried attempt) error {
 	if err != nil {
 		return err
 	}
-	admin := ui.Field{Name: "admin", Label: "Admin", Control: ui.Checkbox, Help: "An admin enters every tenant, controls every run, and manages users."}
-	profile := []ui.Field{textField("name", "Name", user.Name, ""), admin}
+	admin := ui.Field{Name: "admin", Label: p.lang.Say("Admin"), Control: ui.Checkbox, Help: p.lang.Say("An admin enters every tenant, controls every run, and manages users.")}
+	profile := []ui.Field{textField("name", p.lang.Say("Name"), user.Name, ""), admin}
 	if user.Admin {
-		profile[1].Value, page.Status = "true", ui.Cell{Text: "Admin", Tone: "info"}
+		profile[1].Value, page.Status = "true", ui.Cell{Text: p.lang.Say("Admin"), Tone: "info"}
 	}
 	if user.Admin && !user.IsMine() {
-		profile = append(profile, endTokensField("If they stop being an admin, revoke their API tokens too"))
+		profile = append(profile, endTokensField(p.lang.Say("If they stop being an admin, revoke their API tokens too")))
 	}
 	page.Panels = append(page.Panels, ui.Panel{
-		ID: "profile", Title: "Profile", Text: "Signs in as " + user.Email + ".",
-		Fields: profile, Submit: p.button("Save profile", "profile"),
+		ID: "profile", Title: p.lang.Say("Profile"), Text: p.lang.Say("Signs in as %s.", user.Email),
+		Fields: profile, Submit: p.button(p.lang.Say("Save profile"), "profile"),
 	}, tokens)
 	if !user.IsMine() {
-		remove := p.button("Remove "+user.Name, "remove")
+		remove := p.button(p.lang.Say("Remove %s", user.Name), "remove")
 		remove.Danger = true
 		page.Panels = append(page.Panels, ui.Panel{
-			ID: "password", Title: "Password", Text: "Makes a new password, shows it once, and signs them out everywhere.",
+			ID: "password", Title: p.lang.Say("Password"), Text: p.lang.Say("Makes a new password, shows it once, and signs them out everywhere."),
 			Fields: []ui.Field{
-				{Name: "sure", Label: "I want their present password to stop working", Control: ui.Checkbox, Required: true},
-				endTokensField("Revoke their API tokens too"),
+				{Name: "sure", Label: p.lang.Say("I want their present password to stop working"), Control: ui.Checkbox, Required: true},
+				endTokensField(p.lang.Say("Revoke their API tokens too")),
 			},
 			Hidden: newFormID(),
-			Submit: p.button("Reset password", "password"),
+			Submit: p.button(p.lang.Say("Reset password"), "password"),
 		}, ui.Panel{
-			ID: "remove", Title: "Remove", Text: "Ends their sessions and tokens, and fails their runs that have yet to end. Past runs and the audit log keep their name.",
-			Fields: []ui.Field{{Name: "sure", Label: "I want to remove this account for good", Control: ui.Checkbox, Required: true}}, Submit: remove,
+			ID: "remove", Title: p.lang.Say("Remove"), Text: p.lang.Say("Ends their sessions and tokens, and fails their runs that have yet to end. Past runs and the audit log keep their name."),
+			Fields: []ui.Field{{Name: "sure", Label: p.lang.Say("I want to remove this account for good"), Control: ui.Checkbox, Required: true}}, Submit: remove,
 		})
 	}
-	if page.Frame, err = frameOf(p.request, user.Name, usersSection, ui.Link{Label: "Users", URL: p.usersURL()}); err != nil {
+	if page.Frame, err = frameOf(p.request, user.Name, usersSection, ui.Link{Label: p.lang.Say("Users"), URL: p.usersURL()}); err != nil {
 		return err
 	}
 	return showPanels(p.request, page, tried)
 }
 
 // tenantField is a menu, or a box for the slug where there are too many for one.
-func tenantField(name string, choices []forms.Choice, chosen string) ui.Field {
+func (p userPage) tenantField(name string, choices []forms.Choice, chosen string) ui.Field {
 	if len(choices) > service.MaxTenantsListed {
-		return textField(name, "Tenant", chosen, "Its name as in an address.")
+		return textField(name, p.lang.Say("Tenant"), chosen, p.lang.Say("Its name as in an address."))
 	}
-	return ui.Field{Name: name, Label: "Tenant", Control: ui.Menu, Plain: true, Options: options(choices, []string{chosen})}
+	return ui.Field{Name: name, Label: p.lang.Say("Tenant"), Control: ui.Menu, Plain: true, Options: options(choices, []string{chosen})}
 }
 
 func (p userPage) tenantChoices() ([]forms.Choice, error) {
@@ -108,16 +108,16 @@ func (p userPage) tenantChoices() ([]forms.Choice, error) {
 // roleField offers the declared roles. Where there are none, any name can be typed.
 func (p userPage) roleField() (ui.Field, error) {
 	if declared := p.accounts.DeclaredRoles(); declared != nil {
-		field := ui.Field{Name: "role", Label: "Role", Control: ui.Radios, Required: true}
+		field := ui.Field{Name: "role", Label: p.lang.Say("Role"), Control: ui.Radios, Required: true}
 		for _, role := range declared {
-			field.Options = append(field.Options, ui.Option{Value: role.Name, Label: role.Name, Detail: role.Description})
+			field.Options = append(field.Options, ui.Option{Value: role.Name, Label: p.lang.Label(role.Name), Detail: p.lang.Label(role.Description)})
 		}
 		return field, nil
 	}
-	field := textField("role", "Role", "", "")
+	field := textField("role", p.lang.Say("Role"), "", "")
 	inUse, err := p.accounts.CommonRoles()
 	if len(inUse) > 0 {
-		field.Help = "In use: " + strings.Join(inUse, ", ") + "."
+		field.Help = p.lang.Say("In use: %s.", strings.Join(inUse, ", "))
 	}
 	return field, err
 }
@@ -129,16 +129,16 @@ func (p userPage) rolesPanel(roles []service.Role) (ui.Panel, error) {
 	}
 	role, err := p.roleField()
 	panel := ui.Panel{
-		ID: "roles", Title: "Roles", Text: "A user has one role in a tenant, so a new one replaces it. Revoking a role signs them out, and can revoke their API tokens for that tenant.",
-		Headers: []ui.Header{{Label: "Tenant"}, {Label: "Role"}, {Label: "Change", Number: true}},
-		Fields:  []ui.Field{tenantField("tenant", tenants, p.actor.TenantSlug), role},
-		Submit:  p.button("Give role", "grant"),
+		ID: "roles", Title: p.lang.Say("Roles"), Text: p.lang.Say("A user has one role in a tenant, so a new one replaces it. Revoking a role signs them out, and can revoke their API tokens for that tenant."),
+		Headers: []ui.Header{{Label: p.lang.Say("Tenant")}, {Label: p.lang.Say("Role")}, {Label: p.lang.Say("Change"), Number: true}},
+		Fields:  []ui.Field{p.tenantField("tenant", tenants, p.actor.TenantSlug), role},
+		Submit:  p.button(p.lang.Say("Give role"), "grant"),
 	}
 	for _, held := range roles {
 		panel.Rows = append(panel.Rows, ui.Removable{
-			Cells:  []ui.Cell{{Text: held.TenantName}, {Text: held.Role}},
-			Remove: p.button("Revoke role", "revoke"), Value: ui.Hidden{Name: "tenant", Value: held.Slug},
-			Also: ui.Option{Value: endTokensName, Label: "With its tokens", Selected: true},
+			Cells:  []ui.Cell{{Text: held.TenantName}, {Text: p.lang.Label(held.Role)}},
+			Remove: p.button(p.lang.Say("Revoke role"), "revoke"), Value: ui.Hidden{Name: "tenant", Value: held.Slug},
+			Also: ui.Option{Value: endTokensName, Label: p.lang.Say("With its tokens"), Selected: true},
 		})
 	}
 	return panel, err
@@ -155,26 +155,26 @@ func (p userPage) tokensPanel(roles []service.Role) (panel ui.Panel, err error) 
 		}
 	}
 	panel = ui.Panel{
-		ID: "tokens", Title: "API tokens", Text: "A token acts as this user, with the roles that they have at the time. It cannot approve a request of whoever made it.",
-		Headers: []ui.Header{{Label: "For"}, {Label: "Tenant"}, {Label: "Made"}, {Label: "Last used"}, {Label: "Change", Number: true}},
-		Fields:  []ui.Field{textField("purpose", "What it is for", "", "")},
+		ID: "tokens", Title: p.lang.Say("API tokens"), Text: p.lang.Say("A token acts as this user, with the roles that they have at the time. It cannot approve a request of whoever made it."),
+		Headers: []ui.Header{{Label: p.lang.Say("For")}, {Label: p.lang.Say("Tenant")}, {Label: p.lang.Say("Made")}, {Label: p.lang.Say("Last used")}, {Label: p.lang.Say("Change"), Number: true}},
+		Fields:  []ui.Field{textField("purpose", p.lang.Say("What it is for"), "", "")},
 		Hidden:  newFormID(),
-		Submit:  p.button("Make token", "token"),
+		Submit:  p.button(p.lang.Say("Make token"), "token"),
 	}
 	if len(tenants) > 0 {
-		where := tenantField("within", append(tenants, forms.Choice{Label: "None"}), p.actor.TenantSlug)
+		where := p.tenantField("within", append(tenants, forms.Choice{Label: p.lang.Say("None")}), p.actor.TenantSlug)
 		where.Required = false
 		panel.Fields = append(panel.Fields, where)
 	}
 	tokens, err := p.accounts.Tokens(p.user.Email)
 	for _, token := range tokens {
-		lastUsed := "Not seen"
+		lastUsed := p.lang.Say("Not seen")
 		if token.LastUsedAt != nil {
 			lastUsed = p.when(*token.LastUsedAt, minuteLayout)
 		}
 		panel.Rows = append(panel.Rows, ui.Removable{
 			Cells:  []ui.Cell{{Text: token.Name}, {Text: token.Tenant}, {Text: p.when(token.CreatedAt, minuteLayout)}, {Text: lastUsed}},
-			Remove: p.button("Revoke token", "revoke-token"),
+			Remove: p.button(p.lang.Say("Revoke token"), "revoke-token"),
 			Value:  ui.Hidden{Name: "token", Value: strconv.FormatInt(token.ID, 10)},
 		})
 	}

@@ -8,12 +8,13 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/locale"
 )
 
 // userStep is one of the forms on a user's page. change returns what to tell the admin, with any secret.
 type userStep struct {
 	name, panel string
-	change      func(user *service.Account, typed url.Values) (ui.Secret, error)
+	change      func(lang *locale.Language, user *service.Account, typed url.Values) (ui.Secret, error)
 }
 
 const removeStep = "remove"
@@ -35,7 +36,7 @@ func (step userStep) serve(p userPage) error {
 	}
 	told, err := step.changeOnce(p, typed)
 	if errors.Is(err, service.ErrFormUsed) {
-		p.flash("info", "This had already been done, so nothing was made a second time. A password or a token is shown only once: if you missed it, make another.")
+		p.flash("info", p.lang.Say("This had already been done, so nothing was made a second time. A password or a token is shown only once: if you missed it, make another."))
 		return p.redirect(p.userURL(p.user.ID))
 	}
 	if belongsInForm(err) && !errors.Is(err, service.ErrOwnAccount) {
@@ -62,45 +63,45 @@ func (step userStep) changeOnce(p userPage, typed url.Values) (told ui.Secret, e
 		if err != nil {
 			return err
 		}
-		told, err = step.change(user, typed)
+		told, err = step.change(p.lang, user, typed)
 		return err
 	})
 	return told, err
 }
 
-func grantRole(user *service.Account, typed url.Values) (ui.Secret, error) {
-	return ui.Secret{Text: "The role is given."}, user.Grant(strings.TrimSpace(typed.Get("tenant")), strings.TrimSpace(typed.Get("role")))
+func grantRole(lang *locale.Language, user *service.Account, typed url.Values) (ui.Secret, error) {
+	return ui.Secret{Text: lang.Say("The role is given.")}, user.Grant(strings.TrimSpace(typed.Get("tenant")), strings.TrimSpace(typed.Get("role")))
 }
 
-func revokeRole(user *service.Account, typed url.Values) (ui.Secret, error) {
-	return ui.Secret{Text: "The role is revoked."}, user.Revoke(typed.Get("tenant"), "", typed.Has(endTokensName))
+func revokeRole(lang *locale.Language, user *service.Account, typed url.Values) (ui.Secret, error) {
+	return ui.Secret{Text: lang.Say("The role is revoked.")}, user.Revoke(typed.Get("tenant"), "", typed.Has(endTokensName))
 }
 
-func saveProfile(user *service.Account, typed url.Values) (ui.Secret, error) {
+func saveProfile(lang *locale.Language, user *service.Account, typed url.Values) (ui.Secret, error) {
 	if err := user.SetAdmin(typed.Get("admin") != "", typed.Has(endTokensName)); err != nil {
 		return ui.Secret{}, err
 	}
-	return ui.Secret{Text: "The profile is saved."}, user.Rename(strings.TrimSpace(typed.Get("name")))
+	return ui.Secret{Text: lang.Say("The profile is saved.")}, user.Rename(strings.TrimSpace(typed.Get("name")))
 }
 
-func makeToken(user *service.Account, typed url.Values) (ui.Secret, error) {
+func makeToken(lang *locale.Language, user *service.Account, typed url.Values) (ui.Secret, error) {
 	token, err := user.MakeToken(strings.TrimSpace(typed.Get("within")), strings.TrimSpace(typed.Get("purpose")))
-	return tokenSecret(token), err
+	return tokenSecret(lang, token), err
 }
 
-func revokeToken(user *service.Account, typed url.Values) (ui.Secret, error) {
-	return ui.Secret{Text: "The token is revoked."}, user.RevokeToken(typed.Get("token"))
+func revokeToken(lang *locale.Language, user *service.Account, typed url.Values) (ui.Secret, error) {
+	return ui.Secret{Text: lang.Say("The token is revoked.")}, user.RevokeToken(typed.Get("token"))
 }
 
-func resetPassword(user *service.Account, typed url.Values) (ui.Secret, error) {
+func resetPassword(lang *locale.Language, user *service.Account, typed url.Values) (ui.Secret, error) {
 	password := service.NewPassword()
-	return passwordSecret(password), user.SetPassword(password, typed.Has(endTokensName))
+	return passwordSecret(lang, password), user.SetPassword(password, typed.Has(endTokensName))
 }
 
-func removeUser(user *service.Account, typed url.Values) (ui.Secret, error) {
+func removeUser(lang *locale.Language, user *service.Account, typed url.Values) (ui.Secret, error) {
 	// The box is not asked for where the service would refuse anyway.
 	if typed.Get("sure") == "" && !user.IsMine() {
 		return ui.Secret{}, fault.New(fault.Invalid, "Tick the box to remove the account.")
 	}
-	return ui.Secret{Text: user.Name + " is removed."}, user.Remove()
+	return ui.Secret{Text: lang.Say("%s is removed.", user.Name)}, user.Remove()
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 	"github.com/rundesk/rundesk/views"
 )
 
@@ -28,11 +28,11 @@ func onAccounts(handle func(*request, service.Accounts) error) handler {
 }
 
 func showUsers(c *request, accounts service.Accounts) error {
-	byAccess := menuFilter{"access", "Access", []forms.Choice{{Value: "admin", Label: "Admins"}}}
+	byAccess := menuFilter{"access", c.lang.Say("Access"), []forms.Choice{{Value: "admin", Label: c.lang.Say("Admins")}}}
 	if c.actor.TenantID != "" {
-		byAccess.choices = append(byAccess.choices, forms.Choice{Value: "member", Label: "With a role in " + c.actor.TenantName})
+		byAccess.choices = append(byAccess.choices, forms.Choice{Value: "member", Label: c.lang.Say("With a role in %s", c.actor.TenantName)})
 	}
-	l, toolbar, err := readFilteredList(c.usersURL(), c.query, searchBox{"q", "Name or email address"}, []menuFilter{byAccess},
+	l, toolbar, err := readFilteredList(c.lang, c.usersURL(), c.query, searchBox{"q", c.lang.Say("Name or email address")}, []menuFilter{byAccess},
 		[]string{"email", "name"}, "email")
 	if err != nil {
 		return err
@@ -48,26 +48,26 @@ func showUsers(c *request, accounts service.Accounts) error {
 		return err
 	}
 	page := ui.ListPage{
-		Actions: []ui.Link{{Label: "Add user", Icon: "plus", URL: c.usersURL() + "/new"}}, Toolbar: toolbar,
+		Actions: []ui.Link{{Label: c.lang.Say("Add user"), Icon: "plus", URL: c.usersURL() + "/new"}}, Toolbar: toolbar,
 		Table: ui.Table{
-			Headers: []ui.Header{l.sortHeader("Email address", "email"), l.sortHeader("Name", "name"), {Label: "Access"}},
+			Headers: []ui.Header{l.sortHeader(c.lang.Say("Email address"), "email"), l.sortHeader(c.lang.Say("Name"), "name"), {Label: c.lang.Say("Access")}},
 			Empty:   l.noMatch("users"),
-			Pager:   l.pager(found.Previous, found.Next, words.Count(len(found.Items), "user", "users")+" on this page"),
+			Pager:   l.pager(found.Previous, found.Next, c.lang.Say("%s on this page", message.Count(len(found.Items), "user", "users"))),
 		},
 	}
 	for _, user := range found.Items {
 		var held []string
 		if user.Admin {
-			held = append(held, "Admin")
+			held = append(held, c.lang.Say("Admin"))
 		}
 		for _, role := range roles[user.ID] {
-			held = append(held, role.Role+" in "+role.TenantName)
+			held = append(held, c.lang.Say("%s in %s", message.Label(role.Role), role.TenantName))
 		}
 		page.Table.Rows = append(page.Table.Rows, []ui.Cell{
 			{Text: user.Email, URL: c.userURL(user.ID)}, {Text: user.Name}, {Text: storable.Clean(strings.Join(held, ", "), 300), Wrap: true},
 		})
 	}
-	if page.Frame, err = frameOf(c, "Users", usersSection); err != nil {
+	if page.Frame, err = frameOf(c, c.lang.Say("Users"), usersSection); err != nil {
 		return err
 	}
 	return c.render(http.StatusOK, views.TablePage(page))
@@ -76,14 +76,14 @@ func showUsers(c *request, accounts service.Accounts) error {
 func showNewUser(c *request, _ service.Accounts) error { return renderNewUser(c, attempt{}) }
 
 func renderNewUser(c *request, tried attempt) (err error) {
-	email := textField("email", "Email address", "", "")
+	email := textField("email", c.lang.Say("Email address"), "", "")
 	email.Type, email.Focus = "email", true
 	page := ui.Settings{Panels: []ui.Panel{{
-		ID: "new", Title: "Who", Text: "The next page shows their first password, and lets you give them roles.",
-		Fields: []ui.Field{email, textField("name", "Name", "", "")},
-		Submit: ui.Link{Label: "Add user", URL: c.usersURL() + "/new", Current: true},
+		ID: "new", Title: c.lang.Say("Who"), Text: c.lang.Say("The next page shows their first password, and lets you give them roles."),
+		Fields: []ui.Field{email, textField("name", c.lang.Say("Name"), "", "")},
+		Submit: ui.Link{Label: c.lang.Say("Add user"), URL: c.usersURL() + "/new", Current: true},
 	}}}
-	if page.Frame, err = frameOf(c, "Add user", usersSection, ui.Link{Label: "Users", URL: c.usersURL()}); err != nil {
+	if page.Frame, err = frameOf(c, c.lang.Say("Add user"), usersSection, ui.Link{Label: c.lang.Say("Users"), URL: c.usersURL()}); err != nil {
 		return err
 	}
 	return showPanels(c, page, tried)
@@ -103,5 +103,5 @@ func addUser(c *request, accounts service.Accounts) error {
 		return err
 	}
 	c.Log.Info("an admin changed an account", "admin", c.actor.Email, "user", user.Email, "change", "add")
-	return userPage{c, accounts, user}.showSecret(passwordSecret(password))
+	return userPage{c, accounts, user}.showSecret(passwordSecret(c.lang, password))
 }

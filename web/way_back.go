@@ -105,14 +105,14 @@ func (c *request) crumbsAsLeft(crumbs []ui.Link) []ui.Link {
 // listLeft is the list that the action was chosen on, or that its record was opened from.
 func (a *actionRequest) listLeft() ui.Link {
 	view := a.form.View
-	back := ui.Link{Label: message.New("Back to %s", message.Label(view.Resource.Nouns)).String(), URL: a.from}
+	back := ui.Link{Label: a.lang.Say("Back to %s", message.Label(view.Resource.Nouns)), URL: a.from}
 	switch {
 	case a.isFollowUp():
 		return a.wayBackFrom(a.from)
 	case a.form.Key != nil && a.from == recordURL(view, *a.form.Key):
 		back.URL = cmp.Or(a.wayBackFrom(a.from).URL, listURL(view))
 	case pathOf(a.from) != listURL(view):
-		back.Label = message.New("Back").String()
+		back.Label = a.lang.Say("Back")
 	}
 	return back
 }

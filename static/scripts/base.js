@@ -6,6 +6,13 @@ const fragment = (html) => Object.assign(document.createElement("template"), { i
 const request = (url, headers, method = "GET", body) =>
   fetch(url, { method, body, headers: { "Rundesk-Fragment": "1", ...headers }, cache: "no-store", signal: AbortSignal.timeout(10000) });
 
+// Scripts have no words of their own. A page gives each phrase with {} to fill in, and one with a count for each plural form.
+const fill = (phrase, text) => phrase.replace("{}", () => text);
+function counted(forms, n) {
+  const { lang } = document.documentElement;
+  return fill(forms[new Intl.PluralRules(lang).select(n)] ?? forms.other, n.toLocaleString(lang, { numberingSystem: "latn" }));
+}
+
 // Storage can be switched off; the selection then lasts for one page.
 const saved = {
   get(key) {

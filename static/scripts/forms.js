@@ -22,7 +22,7 @@ function watchPreview(preview) {
 function limitSize(input) {
   input.addEventListener("change", () => {
     const large = [...input.files].find((file) => file.size > input.dataset.maxSize);
-    input.setCustomValidity(large ? `${large.name} is larger than ${input.dataset.maxText}.` : "");
+    input.setCustomValidity(large ? fill(input.dataset.tooLarge, large.name) : "");
     input.reportValidity();
   });
 }

@@ -2,11 +2,11 @@
 // its filters, and ends as soon as the reader is on any other page.
 
 function select(form) {
-  const { selection, match, total, nouns } = form.dataset;
+  const { selection, match, total } = form.dataset;
+  const words = JSON.parse(form.dataset.words);
   const boxes = all("input[name=ids]", form);
   const page = form.querySelector("[data-tick-page]");
   const tray = form.querySelector("#ticked");
-  const number = (n) => n.toLocaleString("en");
   // keys maps each key to its title. With everything set, they are the rows that are unticked; otherwise, those that are ticked.
   let everything, keys;
 
@@ -23,9 +23,9 @@ function select(form) {
   }
 
   function countText() {
-    if (everything && total) return `${keys.size ? "" : "All "}${number(total - keys.size)} selected`;
-    if (everything) return `All matching selected${keys.size ? `, except ${number(keys.size)}` : ""}`;
-    return keys.size ? `${number(keys.size)} selected` : `Tick ${nouns} to act on them`;
+    if (everything && total) return counted(keys.size ? words.some : words.all, total - keys.size);
+    if (everything) return keys.size ? counted(words.except, keys.size) : words.matching;
+    return keys.size ? counted(words.some, keys.size) : words.none;
   }
 
   function show() {
@@ -44,14 +44,14 @@ function select(form) {
     const elsewhere = everything ? 0 : keys.size - new Set(ticked.map((box) => box.value)).size;
     const review = form.querySelector("[popovertarget=ticked]");
     review.hidden = elsewhere === 0;
-    review.textContent = `${number(elsewhere)} not on this page`;
+    review.textContent = counted(words.elsewhere, elsewhere);
   }
 
   function showTray() {
     const lines = [...keys].map(([key, title]) => {
       const line = tray.querySelector("template").content.firstElementChild.cloneNode(true);
       line.querySelector("span").textContent = title;
-      line.querySelector("button").setAttribute("aria-label", `Untick ${title}`);
+      line.querySelector("button").setAttribute("aria-label", fill(words.untick, title));
       line.querySelector("button").addEventListener("click", () => {
         keys.delete(key);
         (line.nextElementSibling ?? line.previousElementSibling)?.querySelector("button").focus();

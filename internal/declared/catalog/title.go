@@ -18,8 +18,16 @@ func (r *Resource) TitleText(record any) message.Text {
 // Title is TitleText in English.
 func (r *Resource) Title(record any) string { return r.TitleText(record).String() }
 
-// Title names a record for the view's actor alone.
-func (v *View) Title(record any) string { return v.Resource.titleText(v.Redact(record)).String() }
+// TitleText names a record for the view's actor alone.
+func (v *View) TitleText(record any) message.Text { return v.Resource.titleText(v.Redact(record)) }
+
+// Title is TitleText in English.
+func (v *View) Title(record any) string { return v.TitleText(record).String() }
+
+// ParentTitle names the record that the view is under.
+func (v *View) ParentTitle() message.Text {
+	return TitleAsText(v.Portal.Resource(v.Parent.Resource).Noun, v.Parent.Key, v.Parent.Title)
+}
 
 // Subtitle is the line that tells a record from its namesakes, for the view's actor alone. It is empty if none is declared.
 func (v *View) Subtitle(record any) string {
@@ -55,3 +63,11 @@ func KeyTitleText(noun, key string) message.Text {
 
 // KeyTitle is KeyTitleText in English.
 func KeyTitle(noun, key string) string { return KeyTitleText(noun, key).String() }
+
+// TitleAsText makes a message of a title that was kept in English. It can be translated if it is only the record's noun and key.
+func TitleAsText(noun, key, title string) message.Text {
+	if byKey := KeyTitleText(noun, key); title == byKey.String() {
+		return byKey
+	}
+	return message.Literal(title)
+}

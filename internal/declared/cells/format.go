@@ -20,6 +20,8 @@ type Format struct {
 	Date bool
 	// Array is set if a string is PostgreSQL's literal for one.
 	Array bool
+	// Enum is set if the values are a few words, of a type of PostgreSQL's or of Go's, and so can be translated.
+	Enum bool
 	// Quantity is set for an amount, as against a number that names something.
 	Quantity bool
 	// Currency is the code of the money that the value is in, or empty.
@@ -41,7 +43,7 @@ func (f *Format) apply(column *catalog.Column) {
 func typeFormat(name string, of records.Type) Format {
 	integer := slices.Contains([]uint32{pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID}, of.BaseTypeID)
 	return Format{
-		Date: of.BaseTypeID == pgtype.DateOID, Array: of.Category == records.Arrays,
+		Date: of.BaseTypeID == pgtype.DateOID, Array: of.Category == records.Arrays, Enum: of.Category == records.Enums,
 		Quantity: of.Category == records.Numbers && !namesSomething(name, integer),
 	}
 }
@@ -54,6 +56,7 @@ func storedFormat(table *records.Table, name string, of records.Type) Format {
 	worded := zero.Kind() != reflect.Struct && zero.Type().Implements(reflect.TypeFor[fmt.Stringer]())
 	number := format.Quantity || table.IsNumber(name) && of.Category != records.Numbers && !namesSomething(name, zero.CanInt() || zero.CanUint())
 	format.Quantity = number && !worded && !table.InKey(name)
+	format.Enum = format.Enum || worded && (zero.CanInt() || zero.CanUint())
 	format.Date = format.Date || table.IsDate(name)
 	return format
 }

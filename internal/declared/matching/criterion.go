@@ -83,7 +83,7 @@ func (f filter) readValues(texts []string) (wanted criterion, err error) {
 	if err != nil {
 		return wanted, err
 	}
-	wanted.description = message.New("%s: %s", f.label(), message.Join(" or ", labels...))
+	wanted.description = message.New("%s: %s", f.label(), message.Or(labels...))
 	if f.Where != nil {
 		for _, value := range values {
 			wanted.scopes = append(wanted.scopes, func(db *gorm.DB) *gorm.DB { return f.Where(db, value) })

@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rundesk/rundesk/internal/text/message"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/storable"
-	"github.com/rundesk/rundesk/internal/text/words"
 )
 
 // This file works out a filter's chip from its controls, so that the two cannot disagree.
@@ -30,11 +29,11 @@ func (f Filter) parameters() []string {
 func (f Filter) ID() string { return "filter-" + url.QueryEscape(f.parameters()[0]) }
 
 // Describe says what a filter has been given, or returns "" if it is not in use.
-func (t Toolbar) Describe(f Filter) string {
+func (t Toolbar) Describe(lang *locale.Language, f Filter) string {
 	var parts []string
 	options := f.Options
 	if f.Range != nil {
-		parts = f.Range.describe()
+		parts = f.Range.describe(lang)
 	}
 	if f.Panel != nil {
 		options = slices.Concat(f.Panel.Values.Options, f.Panel.Emptiness.Options)
@@ -57,28 +56,28 @@ func (t Toolbar) Describe(f Filter) string {
 	return storable.Clean(strings.Join(parts, ", "), longest)
 }
 
-func (r Range) describe() []string {
-	from, to := r.bound(r.From.Value), r.bound(r.To.Value)
+func (r Range) describe(lang *locale.Language) []string {
+	from, to := r.bound(lang, r.From.Value), r.bound(lang, r.To.Value)
 	switch {
 	case from == "" && to == "":
 		return nil
 	case from == to:
 		return []string{from}
 	case to == "":
-		return []string{message.New("from %s", from).String()}
+		return []string{lang.Say("from %s", from)}
 	case from == "":
-		return []string{message.New("up to %s", to).String()}
+		return []string{lang.Say("up to %s", to)}
 	}
 	return []string{from + " – " + to}
 }
 
 // bound writes one end of the range as cells are written, if it is valid.
-func (r Range) bound(value string) string {
+func (r Range) bound(lang *locale.Language, value string) string {
 	if day, err := time.Parse(time.DateOnly, value); err == nil {
-		return day.Format("2 Jan 2006")
+		return lang.Time(day, "2 Jan 2006")
 	}
 	if !r.Dates && strings.Trim(value, "0123456789") == "" {
-		return words.Grouped(value)
+		return lang.Grouped(value)
 	}
 	return value
 }

@@ -150,5 +150,6 @@ type Field struct {
 	// For an Upload, whose Options are the files already staged.
 	Accept  string
 	MaxSize int64
-	MaxText string
+	// TooLarge is what the script says of a file, whose name goes in its Blank.
+	TooLarge string
 }

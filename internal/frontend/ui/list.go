@@ -31,6 +31,21 @@ type Bulk struct {
 	Summary    string
 	SelectAll  Link
 	ClearURL   string
+	Words      SelectionWords
+}
+
+// Blank is where the script fills in a phrase that a page has given it.
+const Blank = "{}"
+
+// SelectionWords are the script's phrases about a selection. One that has a count is given for each plural form.
+type SelectionWords struct {
+	None      string            `json:"none"`
+	Some      map[string]string `json:"some"`
+	All       map[string]string `json:"all"`
+	Matching  string            `json:"matching"`
+	Except    map[string]string `json:"except"`
+	Elsewhere map[string]string `json:"elsewhere"`
+	Untick    string            `json:"untick"`
 }
 
 // Header heads a column. Sorted is "ascending", "descending" or "".

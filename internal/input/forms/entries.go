@@ -117,8 +117,7 @@ func (f *Field) readChoice(entry string, choices []Choice, env Env) (validEntry,
 		return validEntry{}, fmt.Errorf("the choice %q does not fit %v: %s", choice.Value, f.Type, err.Error())
 	}
 	label := storable.Repair(cmp.Or(choice.Label, choice.Value))
-	if f.Dynamic {
-		// Choices that are listed at run time are usually data.
+	if !f.TranslatesChoices() {
 		return validEntry{canonical: canonical, display: message.Literal(label)}, nil
 	}
 	return validEntry{canonical: canonical, display: message.Label(label)}, nil

@@ -44,7 +44,7 @@ func (f *Field) CheckFile(name, contentType string, size int64) message.Text {
 	for i, rule := range f.Accept {
 		types[i] = message.Literal(strings.TrimSuffix(rule, "/*"))
 	}
-	return message.New("must be of type %s", message.Join(" or ", types...))
+	return message.New("must be of type %s", message.Or(types...))
 }
 
 // readFile checks the staged file that has that id.

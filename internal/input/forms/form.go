@@ -82,6 +82,7 @@ type Field struct {
 	// fixedBounds has the canonical text of Min and Max.
 	fixedBounds map[string]string
 	defaults    []string // the entries of the default tag
+	translate   bool
 }
 
 // Group is a nested struct, whose fields a page shows under a title.
@@ -118,12 +119,19 @@ func (f *Form) Only(keep func(*Field) bool) *Form {
 func (f *Field) ShortName() string { return f.Name[strings.IndexByte(f.Name, '.')+1:] }
 
 // FullLabel names the field away from its form, where no title says which group it is in.
-func (f *Field) FullLabel() string {
+func (f *Field) FullLabel() string { return f.LabelText().String() }
+
+// LabelText is FullLabel as a message.
+func (f *Field) LabelText() message.Text {
 	if f.Group == nil {
-		return f.Label
+		return message.Label(f.Label)
 	}
-	return f.Group.Label + ": " + f.Label
+	return message.Join(": ", message.Label(f.Group.Label), message.Label(f.Label))
 }
+
+// TranslatesChoices reports whether the labels of the field's choices are words of the application's.
+// Those that are listed at run time are data, unless the tag says otherwise.
+func (f *Field) TranslatesChoices() bool { return !f.Dynamic || f.translate }
 
 // Scale returns the most decimal places that the field takes, if it has a limit.
 func (f *Field) Scale() (places int, limited bool) {

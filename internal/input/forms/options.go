@@ -26,21 +26,22 @@ type rule struct {
 
 // rules has the rule of each option, by the option's name.
 var rules = map[string]rule{
-	"long":     {stageReading, false, setLong},
-	"date":     {stageReading, false, setDate},
-	"scale":    {stageReading, true, setScale},
-	"choices":  {stageSource, true, setChoices},
-	"pick":     {stageSource, true, setPick},
-	"secret":   {stageSecrecy, false, setSecret},
-	"required": {stageLimits, false, func(f *Field, _ string) error { f.Required = true; return nil }},
-	"unique":   {stageLimits, false, func(f *Field, _ string) error { f.Unique = true; return nil }},
-	"min":      {stageLimits, true, func(f *Field, v string) error { return f.setBound(v, &f.Min, &f.MinLength) }},
-	"max":      {stageLimits, true, func(f *Field, v string) error { return f.setBound(v, &f.Max, &f.MaxLength) }},
-	"columns":  {stageLimits, true, setColumns},
-	"items":    {stageLimits, true, setItems},
-	"size":     {stageLimits, true, forFiles(setSize)},
-	"accept":   {stageLimits, true, forFiles(setAccept)},
-	"storage":  {stageLimits, true, forFiles(func(f *Field, v string) error { f.Storage = v; return nil })},
+	"long":      {stageReading, false, setLong},
+	"date":      {stageReading, false, setDate},
+	"scale":     {stageReading, true, setScale},
+	"choices":   {stageSource, true, setChoices},
+	"pick":      {stageSource, true, setPick},
+	"secret":    {stageSecrecy, false, setSecret},
+	"required":  {stageLimits, false, func(f *Field, _ string) error { f.Required = true; return nil }},
+	"unique":    {stageLimits, false, func(f *Field, _ string) error { f.Unique = true; return nil }},
+	"translate": {stageLimits, false, setTranslate},
+	"min":       {stageLimits, true, func(f *Field, v string) error { return f.setBound(v, &f.Min, &f.MinLength) }},
+	"max":       {stageLimits, true, func(f *Field, v string) error { return f.setBound(v, &f.Max, &f.MaxLength) }},
+	"columns":   {stageLimits, true, setColumns},
+	"items":     {stageLimits, true, setItems},
+	"size":      {stageLimits, true, forFiles(setSize)},
+	"accept":    {stageLimits, true, forFiles(setAccept)},
+	"storage":   {stageLimits, true, forFiles(func(f *Field, v string) error { f.Storage = v; return nil })},
 }
 
 func setLong(f *Field, _ string) error {
@@ -48,6 +49,14 @@ func setLong(f *Field, _ string) error {
 		return errors.New("applies only to a single text value")
 	}
 	f.Kind, f.MaxLength = LongText, DefaultLongTextLength
+	return nil
+}
+
+func setTranslate(f *Field, _ string) error {
+	if !f.Dynamic {
+		return errors.New("applies only to a type with a Choices method")
+	}
+	f.translate = true
 	return nil
 }
 

@@ -194,9 +194,9 @@ func (d *detector) askAboutAmbiguity(cell example, candidates []notation.Convent
 	for _, convention := range candidates {
 		value, _ := cell.readings.Under(convention)
 		// Without its zeros, 1.250 cannot itself be taken two ways.
-		spelled := trimZeros(value.number, 0)
+		spelled := message.Decimal(trimZeros(value.number, 0))
 		if !isNumeric(d.field) {
-			spelled = value.day.String()
+			spelled = message.Literal(value.day.String())
 		}
 		meanings = append(meanings, message.New("%s (%s)", spelled, conventionWords[convention].name))
 	}
@@ -204,7 +204,7 @@ func (d *detector) askAboutAmbiguity(cell example, candidates []notation.Convent
 		Name:    "format." + d.field.Name,
 		Answers: conventionMenu(candidates),
 		Text: message.New("%s is ambiguous: %s could be %s, and no other row settles it.",
-			d.name, cell.describe(), message.Join(" or ", meanings...)),
+			d.name, cell.describe(), message.Or(meanings...)),
 	}
 }
 

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -43,17 +42,21 @@ func (u *unusedColumns) observe(cells []sheets.Cell) {
 func (r *Report) recordUnused(u *unusedColumns) {
 	const mostNamed = 30
 	slices.Sort(u.found)
-	var names []string
+	var names []message.Text
 	for _, i := range u.found {
 		name := r.Plan.Header[i]
+		shown := message.Literal(excerpt(name))
 		if name == "" {
-			name = columnName(r.Plan.Header, i+1).String()
+			shown = columnName(r.Plan.Header, i+1)
+			name = shown.String()
 		}
-		r.Ignored, names = append(r.Ignored, name), append(names, excerpt(name))
+		r.Ignored, names = append(r.Ignored, name), append(names, shown)
 	}
-	switch list := strings.Join(names[:min(len(names), mostNamed)], ", "); {
+	switch list := message.Join(", ", names[:min(len(names), mostNamed)]...); {
 	case len(names) > mostNamed:
-		r.Plan.Warnings = append(r.Plan.Warnings, message.New("Not imported: %s and %d more columns.", list, len(names)-mostNamed))
+		more := len(names) - mostNamed
+		r.Plan.Warnings = append(r.Plan.Warnings,
+			message.Plural(more, "Not imported: %s and %d more column.", "Not imported: %s and %d more columns.", list, more))
 	case len(names) > 0:
 		r.Plan.Warnings = append(r.Plan.Warnings, message.New("Not imported: %s.", list))
 	}

@@ -62,8 +62,10 @@ func (l *Language) Count(n int64, one, many string) string {
 // Translation returns the language's format for a message, if it has one.
 func (l *Language) Translation(t message.Text) (string, bool) {
 	if t.Counted == nil {
-		format, found := l.phrases[t.ID][plural.Other]
-		return format, found
+		if format, found := l.phrases[t.ID][plural.Other]; found {
+			return format, true
+		}
+		return l.composed(t.ID)
 	}
 	// The plural rules take no sign, and look at no more than seven digits.
 	n := max(t.Counted.N, -t.Counted.N)
@@ -81,6 +83,21 @@ func (l *Language) Translation(t message.Text) (string, bool) {
 	}
 	format, found := many[plural.Other]
 	return format, found
+}
+
+// PluralForms has a number of each of the language's plural forms, by the form's name.
+func (l *Language) PluralForms() map[string]int64 {
+	// In some languages only fractions are "other", but every phrase has that form.
+	samples := map[string]int64{otherForm: 2}
+	for _, n := range []int{1_000_000, 100, 21, 11, 7, 6, 5, 4, 3, 0, 2, 1} {
+		form := plural.Cardinal.MatchPlural(l.Tag, n, 0, 0, 0, 0)
+		for name := range pluralForms {
+			if pluralForms[name] == form {
+				samples[name] = int64(n)
+			}
+		}
+	}
+	return samples
 }
 
 var nameInLayout = regexp.MustCompile(`January|Jan|Monday|Mon`)

@@ -91,6 +91,17 @@ func Join(separator string, parts ...Text) Text {
 	return joined
 }
 
+// Or lists alternatives: a or b or c.
+func Or(parts ...Text) Text {
+	parts = slices.DeleteFunc(slices.Clone(parts), Text.IsZero)
+	if len(parts) < 2 {
+		return Join("", parts...)
+	}
+	// In halves, so that a long list is not nested deeply.
+	half := len(parts) / 2
+	return New("%s or %s", Or(parts[:half]...), Or(parts[half:]...))
+}
+
 // IsZero reports whether there is no message.
 func (t Text) IsZero() bool { return t.ID == "" }
 

@@ -52,7 +52,7 @@ func tooPrecise(scale int32) message.Text {
 	case scale == 0:
 		return message.New("must be a whole number")
 	case scale < 0:
-		return message.New("must be a multiple of %s", decimal.New(1, -scale).String())
+		return message.New("must be a multiple of %s", decimal.New(1, -scale))
 	}
 	return message.New("must have at most %s", message.Count(int64(scale), "decimal place", "decimal places"))
 }

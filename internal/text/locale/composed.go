@@ -1,0 +1,46 @@
+package locale
+
+import (
+	"cmp"
+	"strings"
+
+	"golang.org/x/text/feature/plural"
+
+	"github.com/rundesk/rundesk/internal/text/message"
+)
+
+// Package compile labels some built-in actions from an application's words, and runs store those labels in English.
+// They are taken apart again here, so that an application need not translate each.
+var (
+	undoLabels = []string{message.New("Undo “%s”", "").ID, message.New("Undo “%s” on %s", "", "").ID}
+	nounLabels = []string{message.New("Add %s", "").ID, message.New("Attach %s", "").ID}
+)
+
+// composed returns the format for such a label.
+func (l *Language) composed(id string) (format string, found bool) {
+	for _, whole := range undoLabels {
+		if label, found := l.partOf(id, whole); found {
+			return l.fill(whole, cmp.Or(l.phrases[label][plural.Other], label)), true
+		}
+	}
+	for _, whole := range nounLabels {
+		// Without the noun's translation, it may be any label that begins with the same word.
+		if noun, found := l.partOf(id, whole); found && l.phrases[noun] != nil {
+			return l.fill(whole, l.phrases[noun][plural.Other]), true
+		}
+	}
+	return "", false
+}
+
+// partOf returns what id has in place of the first argument of a phrase, if the language has that phrase.
+func (l *Language) partOf(id, whole string) (part string, found bool) {
+	before, after, _ := strings.Cut(whole, "%s")
+	part, begins := strings.CutPrefix(id, before)
+	part, ends := strings.CutSuffix(part, after)
+	return part, begins && ends && l.phrases[whole] != nil
+}
+
+// fill puts a part into the translation of a phrase, and leaves a place for any second argument.
+func (l *Language) fill(whole, part string) string {
+	return message.Sprintf(l.phrases[whole][plural.Other], []any{part, "%s"})
+}
