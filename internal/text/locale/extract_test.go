@@ -117,6 +117,9 @@ func (s *source) scanCall(pkg string, within ast.Decl, call *ast.CallExpr) {
 	}
 	arg := call.Args[taken.index]
 	if function, is := within.(*ast.FuncDecl); is && parameterIndex(function, arg) >= 0 {
+		if _, listed := slots[keyOf(pkg, function)]; listed {
+			return
+		}
 		taken.index = parameterIndex(function, arg)
 		if earlier, known := s.slots[keyOf(pkg, function)]; known && earlier.index != taken.index && !taken.optional {
 			s.built[s.files.Position(call.Pos()).String()+", the second phrase that its function takes"] = true
