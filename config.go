@@ -121,6 +121,11 @@ type Config struct {
 	// which cannot be shorter than KeepRuns. The default is seven years.
 	KeepAudit time.Duration
 
+	// Mailer, if set, is given each notice that its reader has not read in the application. It needs BaseURL.
+	Mailer Mailer
+	// BaseURL (RUNDESK_BASE_URL) is where people reach the application, such as "https://admin.example.com", for links in mail.
+	BaseURL string
+
 	// WebhookURL (RUNDESK_WEBHOOK_URL), if set, is posted each entry of the audit log from then on, at least once.
 	WebhookURL string
 	// WebhookSecret (RUNDESK_WEBHOOK_SECRET) signs those posts: "whsec_" and at least 24 bytes in base64.

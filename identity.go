@@ -28,6 +28,10 @@ type Identity struct {
 	// Tenants is required if a portal has tenants. It lists an actor's, for the start page
 	// and the switcher, which take the first 200.
 	Tenants func(ctx context.Context, db *gorm.DB, id string) ([]string, error)
+	// Approvers is for mail. It lists up to 1,000 ids of those who may approve requests in a tenant, or with "" outside any.
+	// Each is loaded and asked the action's rule, so too many do no harm. Without it, a request is mailed only to approvers
+	// who appear in the tenant's recent audit log.
+	Approvers func(ctx context.Context, db *gorm.DB, tenant string) ([]string, error)
 	// SignInURL is where nobody is sent, with the page that they asked for in the parameter return_to.
 	SignInURL string
 	// SignOutURL, if set, is where the button "Sign out" posts.
@@ -43,7 +47,7 @@ func (i *Identity) erase(portals []interactions.Portal) (*accounts.Host, error) 
 		return nil, errors.New("Config.Identity needs Tenants, since a portal's Path has {tenant}")
 	}
 	return &accounts.Host{
-		Current: i.Current, Tenants: i.Tenants, SignInURL: i.SignInURL, SignOutURL: i.SignOutURL,
+		Current: i.Current, Tenants: i.Tenants, Approvers: i.Approvers, SignInURL: i.SignInURL, SignOutURL: i.SignOutURL,
 		Load: func(ctx context.Context, db *gorm.DB, id, tenant string) (*catalog.Actor, error) {
 			actor, err := i.Load(ctx, db, id, tenant)
 			return (*catalog.Actor)(actor), err

@@ -141,7 +141,7 @@ func TestAnApplicationLinksNoServiceThatItDoesNotImport(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, library := range []string{"minio/minio-go"} {
+		for _, library := range []string{"minio/minio-go", "wneessen/go-mail"} {
 			if got := strings.Contains(string(linked), library); got != want {
 				t.Errorf("whether %s links %s: got %t", packages, library, got)
 			}

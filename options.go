@@ -57,6 +57,9 @@ func (c *Config) options() (engine.Options, error) {
 		o.Identity, err = c.Identity.erase(c.Portals)
 		o.Directory, problems = o.Identity, append(problems, err)
 	}
+	var badMail error
+	o.Mail, badMail = c.mailSender()
+	problems = append(problems, badMail)
 	if c.WebhookURL != "" {
 		o.Webhook, _ = webhook.New(c.WebhookURL, c.WebhookSecret) // Checked with the other settings.
 		if len(settings.SplitList(c.WebhookSecret)) == 0 {

@@ -248,8 +248,13 @@ CREATE INDEX deliveries_due ON rundesk.deliveries (channel, due_at, id) WHERE st
 CREATE INDEX deliveries_in_state ON rundesk.deliveries (channel, state, id);
 CREATE INDEX deliveries_expiring ON rundesk.deliveries (due_at);
 
--- Those who have turned off the mail of their notices. Not a column of users, since an application may have users of its own.
-CREATE TABLE rundesk.mail_opt_outs (user_id text PRIMARY KEY);
+-- What a person has chosen for themselves. Not columns of users, since an application may have users of its own.
+CREATE TABLE rundesk.preferences (
+    user_id         text PRIMARY KEY,
+    language        text NOT NULL DEFAULT '',
+    language_chosen boolean NOT NULL DEFAULT false,
+    mail_off        boolean NOT NULL DEFAULT false
+);
 
 -- Beside each column of English, the same message as an id with arguments. It is NULL for text
 -- that is never translated, and for what the release before writes. That release may also rewrite

@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/rundesk/rundesk/internal/frontend/ui"
@@ -39,6 +40,11 @@ func renderAccount(c *request, tried attempt) error {
 			Submit: ui.Link{Label: c.lang.Say("Change password"), URL: c.accountURL() + "/password"},
 		},
 	}}
+	mail, err := mailPanels(c)
+	if err != nil {
+		return err
+	}
+	page.Panels = slices.Concat(mail, page.Panels)
 	if page.Frame, err = frameOf(c, c.lang.Say("Your account"), ""); err != nil {
 		return err
 	}

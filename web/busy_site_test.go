@@ -1,12 +1,14 @@
 package web_test
 
 import (
+	"context"
 	"net/http"
 	"path"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 	"github.com/rundesk/rundesk/web"
@@ -24,7 +26,7 @@ type busySite struct {
 
 func newBusySite(t *testing.T) *busySite {
 	t.Helper()
-	s, requester, manager := newGatedSite(t, withRename, withImport(ix.Continue), withContacts)
+	s, requester, manager := newGatedSite(t, withRename, withImport(ix.Continue), withContacts, withMail)
 	b, v := &busySite{site: s.addContacts().work()}, s.signIn("staff")
 	s.exec("UPDATE tickets SET status = 'stuck' WHERE id = 2")
 	b.edit = path.Base(choose(v, "Rename", "1", "2").Submit(form("prefix", "private")).Follow().Ends("Completed with errors").Path)
@@ -80,4 +82,13 @@ func (b *busySite) pages(admin *webtest.Visitor) (pages []*webtest.Page) {
 	return append(pages,
 		admin.Get(ada).Click("Edit"), admin.Get(contacts).Click("Add contact"), choose(admin, "Rename", "4", "5"),
 		admin.Get(tickets).Click("Import"), admin.Get(runs+"/"+b.imported), admin.Get("/t/acme/approvals?view=all"))
+}
+
+// nowhere is a Mailer that drops its mail.
+type nowhere struct{}
+
+func (nowhere) Send(context.Context, rundesk.Mail) error { return nil }
+
+func withMail(_ *helpDesk, c *rundesk.Config) {
+	c.Mailer, c.BaseURL = nowhere{}, "https://desk.example"
 }

@@ -30,7 +30,7 @@ func frameOf(c *request, title, section string, crumbs ...ui.Link) (ui.Frame, er
 		Flash:         ui.Notice{Text: c.sessions.PopString(c.ctx, flashKey), Tone: c.sessions.PopString(c.ctx, flashToneKey)},
 		UsedSelection: c.sessions.PopString(c.ctx, usedSelectionKey),
 	}
-	if c.Service.Identity() == nil {
+	if c.Service.Identity() == nil || c.Service.HasMail() {
 		frame.Account = c.accountURL()
 	}
 	return frame, nil

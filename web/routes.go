@@ -78,6 +78,12 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	add(post, "/-/lists/{resource}/layout", changingList(changeLayout))
 	add(post, "/-/lists/{resource}/views", changingList(saveView))
 	add(post, "/-/lists/{resource}/views/delete", changingList(deleteView))
+	if s.Service.Identity() != nil && s.Service.HasMail() {
+		add(get, "/-/account", showHostAccount).Name(pageRoute)
+	}
+	if s.Service.HasMail() {
+		add(post, "/-/account/mail", switchMail)
+	}
 	if s.Service.Identity() == nil {
 		add(get, "/-/account", showAccount).Name(pageRoute)
 		add(post, "/-/account/password", changingAccount("password", changeOwnPassword))

@@ -27,7 +27,8 @@ var viewerGets = map[string]int{
 	"POST PORTAL/-/users/{user}/token": 403, "POST PORTAL/-/users/{user}/revoke-token": 403,
 	"POST PORTAL/-/users/{user}/password": 403, "POST PORTAL/-/users/{user}/remove": 403,
 
-	"GET PORTAL/-/webhooks": 403, "POST PORTAL/-/webhooks/resend": 403, "POST PORTAL/-/webhooks/resend-failed": 403,
+	"POST PORTAL/-/account/mail": 303,
+	"GET PORTAL/-/webhooks":      403, "POST PORTAL/-/webhooks/resend": 403, "POST PORTAL/-/webhooks/resend-failed": 403,
 
 	"GET PORTAL/-/search": 200, "POST PORTAL/-/lists/{resource}/layout": 303,
 	"POST PORTAL/-/lists/{resource}/views": 303, "POST PORTAL/-/lists/{resource}/views/delete": 303,
@@ -59,7 +60,7 @@ var viewerGets = map[string]int{
 	"POST /v1/executions/{id}/cancel": 403, "POST /v1/executions/{id}/pause": 403, "POST /v1/executions/{id}/resume": 403,
 	"POST /v1/executions/{id}/go-on": 403, "POST /v1/executions/{id}/limit": 403,
 	"POST /v1/executions/{id}/retry": 403, "POST /v1/executions/{id}/undo": 403,
-	"GET /v1/events": 403,
+	"GET /v1/events":  403,
 	"GET /v1/history": 200, "GET /v1/checks/{id}": 404,
 	"GET /v1/approvals": 200, "GET /v1/approvals/{id}": 404, "GET /v1/approvals/{id}/targets": 404, "GET /v1/approvals/{id}/preview": 404,
 	"POST /v1/approvals/{id}/approve": 404, "POST /v1/approvals/{id}/deny": 404,

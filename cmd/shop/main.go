@@ -3,6 +3,7 @@ package main
 
 import (
 	"embed"
+	"errors"
 	"log"
 	"slices"
 	"time"
@@ -13,7 +14,7 @@ import (
 
 func main() {
 	shop := config()
-	if err := addS3(&shop); err != nil {
+	if err := errors.Join(addMail(&shop), addS3(&shop)); err != nil {
 		log.Fatal(err)
 	}
 	rundesk.Main(shop)

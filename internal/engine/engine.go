@@ -22,6 +22,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/check"
 	"github.com/rundesk/rundesk/internal/declared/compile"
+	"github.com/rundesk/rundesk/internal/frontend/noticemail"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/frontend/webhook"
 	"github.com/rundesk/rundesk/internal/postgres/database"
@@ -53,7 +54,8 @@ type Options struct {
 	Migrate   func(context.Context, *gorm.DB) error
 	OnEvent   func(context.Context, models.AuditEntry) error
 	Log       *slog.Logger
-	// Webhook is nil unless there is one.
+	// Webhook and Mail are nil unless they have been set up.
+	Mail    *noticemail.Sender
 	Webhook *webhook.Sender
 	// Program is the name of the binary, for messages that give a command.
 	Program string
@@ -176,7 +178,7 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 			desk.Replies{DB: side}.Sweep,
 		},
 	})
-	e.Service = service.New(service.Config{WebhookHost: o.Webhook.Host(), Dispatcher: e.Dispatcher, Worker: e.Worker, Identity: o.Identity, Roles: o.Roles, Migrated: e.Ready})
+	e.Service = service.New(service.Config{WebhookHost: o.Webhook.Host(), HasMail: o.Mail != nil, Dispatcher: e.Dispatcher, Worker: e.Worker, Identity: o.Identity, Roles: o.Roles, Migrated: e.Ready})
 	return nil
 }
 

@@ -39,9 +39,11 @@ const (
 )
 
 // List returns the newest notices, the unread ones first. One that has been read stays only for as long as something waits.
-func (ns Notices) List(limit int) ([]Notice, error) {
+func (ns Notices) List(limit int) ([]Notice, error) { return ns.list(ns.recipient(), limit) }
+
+func (ns Notices) list(recipient runstore.Recipient, limit int) ([]Notice, error) {
 	c := ns.caller
-	found, err := ns.recipient().Notices(c.db, limit)
+	found, err := recipient.Notices(c.db, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -29,6 +29,7 @@ type Config struct {
 	Roles []accounts.DeclaredRole
 	// WebhookHost is where this process sends events, or "".
 	WebhookHost string
+	HasMail     bool
 	// Migrated returns an error for as long as the database is not ready for this release.
 	Migrated func(context.Context) error
 }
@@ -47,6 +48,7 @@ type Service struct {
 	panels     *panelLoad
 
 	webhookHost string
+	hasMail     bool
 	// readLimit is 0 unless WithReadLimit has set it.
 	readLimit time.Duration
 }
@@ -59,7 +61,7 @@ func New(config Config) *Service {
 		worker: config.Worker, identity: config.Identity, roles: config.Roles, migrated: config.Migrated,
 		panels: newPanelLoad(config.Dispatcher.InlineDB),
 
-		webhookHost: config.WebhookHost,
+		webhookHost: config.WebhookHost, hasMail: config.HasMail,
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"net/url"
 	"os"
 	"regexp"
 	"slices"
@@ -21,6 +22,13 @@ func CheckAddr(addr string) error {
 		_, err = strconv.ParseUint(port, 10, 16)
 	}
 	return unless(err == nil, errors.New("must be a host and a port, such as 127.0.0.1:8080"))
+}
+
+// CheckBaseURL refuses text that is neither empty nor an address that links can begin with.
+func CheckBaseURL(address string) error {
+	base, err := url.Parse(address)
+	valid := err == nil && (base.Scheme == "https" || base.Scheme == "http") && base.Host != "" && base.User == nil && base.RawQuery+base.Fragment == ""
+	return unless(address == "" || valid, errors.New("must be an address such as https://admin.example.com"))
 }
 
 // CheckFolder passes a path with nothing at it, since a folder is made when first needed.

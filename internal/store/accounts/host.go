@@ -19,6 +19,7 @@ type Host struct {
 	Current    func(*http.Request) (string, error)
 	Load       func(ctx context.Context, db *gorm.DB, id, tenant string) (*catalog.Actor, error)
 	Tenants    func(ctx context.Context, db *gorm.DB, id string) ([]string, error)
+	Approvers  func(ctx context.Context, db *gorm.DB, tenant string) ([]string, error)
 	SignInURL  string
 	SignOutURL string
 }
