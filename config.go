@@ -46,6 +46,10 @@ type Config struct {
 	FirstStart func(ctx context.Context, app *App, out io.Writer) error
 	// Commands are added to the command line.
 	Commands []Command
+	// Repeat has forms offer "Repeat", by which staff make schedules of their own. Set it in every process.
+	Repeat bool
+	// Schedules are calls that recur. Workers start them.
+	Schedules []Schedule
 	// OnEvent, if set, is told of each entry of the audit log by a worker, after
 	// what it records has committed: at least once, and in no fixed order. It
 	// has 30 seconds. After an error it is called again, up to 25 times over

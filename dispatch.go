@@ -2,6 +2,7 @@ package rundesk
 
 import (
 	"context"
+	"errors"
 	"net/url"
 	"time"
 
@@ -63,7 +64,15 @@ type Refusal struct {
 	Fields map[string]string
 	// Denied is set if the actor may not run the action, or cannot see it or its record.
 	Denied bool
+	// NothingMatched is set if the search and filters left no record that the action can run on.
+	NothingMatched bool
 }
+
+// ErrNothingMatched is found by errors.Is in the [*Refusal] of a call that has no record to run on.
+var ErrNothingMatched = errors.New("nothing matched")
+
+// Is makes a Refusal with NothingMatched an [ErrNothingMatched].
+func (r *Refusal) Is(target error) bool { return r.NothingMatched && target == ErrNothingMatched }
 
 // Error joins the Message and the Fields.
 func (r *Refusal) Error() string {

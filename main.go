@@ -20,7 +20,7 @@ type Command struct {
 }
 
 // Main gives an application its command line: serve (the default), web,
-// worker, migrate, check, user, token, tenant, call, runs, read-sheet, version, and Config.Commands. It does not return.
+// worker, migrate, check, user, token, tenant, call, runs, schedules, read-sheet, version, and Config.Commands. It does not return.
 func Main(config Config) {
 	os.Exit(cli.Run(config.program()))
 }
@@ -29,7 +29,7 @@ func Main(config Config) {
 func (c *Config) program() cli.Program {
 	// A command opens the application once, before it runs.
 	var app *App
-	program := cli.Program{Settings: c.settings(), BuiltInAccounts: c.Identity == nil}
+	program := cli.Program{Settings: c.settings(), BuiltInAccounts: c.Identity == nil, Schedules: c.Repeat || len(c.Schedules) > 0}
 	program.Open = func(ctx context.Context) (_ *cli.App, err error) {
 		if app, err = New(ctx, *c); err != nil {
 			return nil, err

@@ -49,6 +49,8 @@ func (c *Config) options() (engine.Options, error) {
 	if o.Languages, err = locale.Load(c.Languages); err != nil {
 		problems = append(problems, fmt.Errorf("Config.Languages: %w", err))
 	}
+	scheduling, badSchedules := c.scheduling()
+	o.Scheduling, problems = scheduling, append(problems, badSchedules)
 	for _, role := range c.Roles {
 		o.Roles = append(o.Roles, accounts.DeclaredRole(role))
 	}

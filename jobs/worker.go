@@ -51,6 +51,8 @@ type Config struct {
 	ApplyRule func(ctx context.Context, ruleID string) error
 	// CheckFiles makes the queued checks of imports' files, until its context ends.
 	CheckFiles func(context.Context)
+	// Schedules starts those that fall due, until its context ends.
+	Schedules func(context.Context)
 	// OnEvent is the application's hook, and may be nil.
 	OnEvent func(context.Context, models.AuditEntry) error
 	// Channels are the ways out that this worker has been set up for.
@@ -117,6 +119,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	for _, channel := range w.config.Channels {
 		sweeping.Go(func() { w.collectUntil(ctx, channel) })
 	}
+	sweeping.Go(func() { w.config.Schedules(ctx) })
 	<-ctx.Done()
 	select {
 	case <-client.Stopped():

@@ -57,6 +57,59 @@ EXCEPTION WHEN invalid_parameter_value THEN
 END $$;
 -- +goose StatementEnd
 
+-- Schedules
+
+CREATE TABLE rundesk.schedules (
+    id             uuid PRIMARY KEY,
+    name           text,        -- of one that is declared in code
+    declared_at    timestamptz, -- when a worker last had that declaration
+    digest         text NOT NULL,
+    initiator_id   text NOT NULL, -- its owner; '' until a declared one's has been found
+    initiator_name text NOT NULL,
+    tenant_id      text,
+    tenant_name    text NOT NULL,
+    portal         text NOT NULL,
+    resource       text NOT NULL,
+    action         text NOT NULL,
+    action_label   text NOT NULL,
+    noun           text NOT NULL,
+    nouns          text NOT NULL,
+    rule           json NOT NULL,
+    call           json NOT NULL,
+    description    json NOT NULL,
+    shown_input    json,
+    moves_dates    boolean NOT NULL,
+    created_at     timestamptz NOT NULL,
+    next_at        timestamptz, -- NULL while it is paused
+    paused_by      text NOT NULL,
+    planned_at     timestamptz NOT NULL,
+    tries          integer NOT NULL,
+    tried_at       timestamptz,
+    failures       integer NOT NULL,
+    failed_at      timestamptz,
+    owner_refused  boolean NOT NULL
+);
+CREATE INDEX schedules_due ON rundesk.schedules (next_at);
+CREATE INDEX schedules_planned ON rundesk.schedules (planned_at);
+CREATE INDEX schedules_in_tenant ON rundesk.schedules (tenant_id, created_at);
+CREATE INDEX schedules_failing ON rundesk.schedules (failed_at) WHERE failed_at IS NOT NULL;
+
+-- The last few of each schedule's.
+CREATE TABLE rundesk.schedule_occurrences (
+    schedule_id  uuid NOT NULL REFERENCES rundesk.schedules ON DELETE CASCADE,
+    id           bigint GENERATED ALWAYS AS IDENTITY,
+    at           timestamptz NOT NULL,
+    due_at       timestamptz, -- NULL if someone ran it
+    started_by   text NOT NULL,
+    missed_since timestamptz,
+    outcome      text NOT NULL,
+    reason       json NOT NULL,
+    run_id       uuid,
+    approval_id  uuid,
+    PRIMARY KEY (schedule_id, id),
+    UNIQUE (schedule_id, due_at)
+);
+
 -- The journal
 
 -- Where the triggers on an application's tables put its rows, until the transaction that wrote them takes them out again.
@@ -181,11 +234,12 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
--- Nor does it carry the trial of a request over to the run that it makes of it.
+-- Nor does it carry the trial or the schedule of a request over to the run that it makes of it.
 -- +goose StatementBegin
 CREATE FUNCTION rundesk.keep_approved_trial() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     NEW.try_first := coalesce((SELECT try_first FROM rundesk.approvals WHERE id = NEW.approval_id), 0);
+    NEW.schedule_id := (SELECT schedule_id FROM rundesk.approvals WHERE id = NEW.approval_id);
     NEW.trial_end := CASE WHEN NEW.try_first BETWEEN 1 AND NEW.total - 1 THEN NEW.try_first END;
     RETURN NEW;
 END $$;
@@ -441,6 +495,12 @@ BEGIN
                 PRIMARY KEY (export_id, number)
             );
             ALTER TABLE rundesk.export_mark_packs ALTER marks SET STORAGE EXTERNAL;
+
+            ALTER TABLE rundesk.runs ADD schedule_id uuid;
+            ALTER TABLE rundesk.approvals ADD schedule_id uuid;
+            ALTER TABLE rundesk.audit_log ADD schedule_id uuid;
+            -- choice is the search, filters and exceptions of a selection whose form can be repeated.
+            ALTER TABLE rundesk.selections ADD choice json;
 
             -- made_by holds the ids of the other users who have known a credential, which cannot decide their requests.
             ALTER TABLE rundesk.tokens ADD made_by jsonb, ADD last_used_at timestamptz;

@@ -36,6 +36,17 @@ const WebhookResent AuditEvent = "webhook.resent"
 // The entry counts that tenant's records alone.
 const RunFromOutside AuditEvent = "run.from_outside"
 
+// The events of schedules. ScheduleChanged is for a declaration in code. ScheduleFailed records an occurrence
+// that could not run: the first in a row, and some of those that follow.
+const (
+	ScheduleMade    AuditEvent = "schedule.made"
+	ScheduleChanged AuditEvent = "schedule.changed"
+	SchedulePaused  AuditEvent = "schedule.paused"
+	ScheduleResumed AuditEvent = "schedule.resumed"
+	ScheduleRemoved AuditEvent = "schedule.removed"
+	ScheduleFailed  AuditEvent = "schedule.failed"
+)
+
 // The events of the built-in accounts. Their entries name no Resource, and have a tenant only if the role or the token has one.
 const (
 	UserAdded    AuditEvent = "user.added"
@@ -63,7 +74,7 @@ type AuditEntry struct {
 	// ActorID is who did it; for RunEnded, who started the run. It is empty for Rundesk itself.
 	ActorID   string
 	ActorName string
-	// Origin is "form", "json", "cli", "go" or "rule".
+	// Origin is "form", "json", "cli", "go", "schedule" or "rule".
 	Origin string
 
 	Resource string
@@ -76,6 +87,8 @@ type AuditEntry struct {
 	// ApprovalID is the approval that it is about, or ran under, directly or through a rule.
 	ApprovalID *string
 	Detail     string
+	// ScheduleID is the schedule that it is about, or that began its run or request.
+	ScheduleID *string
 }
 
 // TableName implements GORM's Tabler.

@@ -13,6 +13,8 @@ type Request struct {
 	RequestHash string
 	// Origin names the front end that the request came through.
 	Origin string
+	// ScheduleID is the schedule that began it, which may since have been removed.
+	ScheduleID *string
 
 	// What was authorized. A worker rebuilds the run's permissions from these.
 	InitiatorID string

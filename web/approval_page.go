@@ -162,6 +162,7 @@ func (p approvalPage) facts(selection message.Text) []ui.Fact {
 	}
 	facts.addTrial(p.place, &a.Request)
 	facts.add(p.lang.Say("Tags"), strings.Join(a.Tags, ", "), "")
+	facts.addSchedule(p.request, &a.Request)
 	facts.addLineage(p.place, &a.Request)
 	if a.DecidedAt != nil {
 		facts.add(p.lang.Say("Decided"), p.when(*a.DecidedAt, secondLayout), "")

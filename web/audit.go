@@ -33,6 +33,12 @@ var auditEvents = []namedValue{
 	{string(models.RuleMade), message.New("Rule made")},
 	{string(models.RuleRevoked), message.New("Rule revoked")},
 	{string(models.RunFromOutside), message.New("Submitted outside the tenant")},
+	{string(models.ScheduleMade), message.New("Schedule made")},
+	{string(models.ScheduleChanged), message.New("Schedule changed")},
+	{string(models.SchedulePaused), message.New("Schedule paused")},
+	{string(models.ScheduleResumed), message.New("Schedule resumed")},
+	{string(models.ScheduleRemoved), message.New("Schedule removed")},
+	{string(models.ScheduleFailed), message.New("Schedule could not run")},
 	{string(models.UserAdded), message.New("User added")},
 	{string(models.UserRenamed), message.New("User renamed")},
 	{string(models.UserRemoved), message.New("User removed")},
@@ -121,6 +127,9 @@ func auditRow(c *request, e service.AuditEntry) []ui.Cell {
 	// A tenant's portal does not have the runs that were started outside it.
 	if e.RunID != nil && (e.Event != models.RunFromOutside || !c.portal.HasTenants()) {
 		what.URL = c.runURL(*e.RunID)
+	}
+	if e.ScheduleID != nil && c.Service.HasSchedules() && e.Event != models.ScheduleRemoved && e.Event != models.RunFromOutside {
+		what.More = ui.Link{Label: c.lang.Say("See its schedule"), URL: c.scheduleURL(*e.ScheduleID)}
 	}
 	if e.ApprovalID != nil {
 		what.More = ui.Link{Label: c.lang.Say("See its approval"), URL: c.approvalURL(*e.ApprovalID)}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
@@ -21,12 +22,14 @@ type busySite struct {
 	// The runs: an undoable edit with a failure, and an import with one.
 	edit, imported, runFile string
 	approval, approvalFile  string
-	rule                    string
+	rule, schedule          string
 }
+
+func withRepeat(_ *helpDesk, c *rundesk.Config) { c.Repeat = true }
 
 func newBusySite(t *testing.T) *busySite {
 	t.Helper()
-	s, requester, manager := newGatedSite(t, withRename, withImport(ix.Continue), withContacts, withMail)
+	s, requester, manager := newGatedSite(t, withRename, withImport(ix.Continue), withContacts, withMail, withRepeat)
 	b, v := &busySite{site: s.addContacts().work()}, s.signIn("staff")
 	s.exec("UPDATE tickets SET status = 'stuck' WHERE id = 2")
 	b.edit = path.Base(choose(v, "Rename", "1", "2").Submit(form("prefix", "private")).Follow().Ends("Completed with errors").Path)
@@ -36,6 +39,8 @@ func newBusySite(t *testing.T) *busySite {
 	b.rule = s.texts("SELECT id FROM rundesk.approval_rules")[0]
 	b.runFile = s.texts("SELECT file_id FROM rundesk.run_files WHERE run_id = ?", b.imported)[0]
 	b.approvalFile = s.texts("SELECT id FROM rundesk.files WHERE name = 'paper.bin'")[0]
+	daily := form("prefix", "private", "_repeat.every", "daily", "_repeat.at", time.Now().UTC().Add(12*time.Hour).Format("15:04"))
+	b.schedule = path.Base(v.Get(tickets+"?select=all").Press("Rename", nil).Follow().Submit(daily).Follow().Path)
 	var err error
 	if b.routes, err = web.RoutesOf(s.app.Handler()); err != nil {
 		t.Fatal(err)
@@ -54,6 +59,8 @@ func (b *busySite) address(template string) string {
 	switch has := func(part string) bool { return strings.Contains(template, part) }; {
 	case has("/approvals/"):
 		values["id"], values["file"] = b.approval, b.approvalFile
+	case has("/schedules/"):
+		values["id"], values["schedule"] = b.schedule, b.schedule
 	case has("/files/"), has("/failed-rows"):
 		values["run"], values["file"] = b.imported, b.runFile
 	case has("/contacts"):

@@ -101,6 +101,9 @@ func (c *request) announceDraft() {
 // draftInputs names what a draft keeps of an action's form.
 func (f *formPage) draftInputs() []string {
 	names := []string{zoneField, service.VersionField, service.SeenField, service.StartAtField, service.TryFirstField}
+	if f.Service.OffersRepeat() {
+		names = append(names, repeatInputs()...)
+	}
 	for _, field := range f.form.Action.Form.Fields {
 		if !field.Secret && field.Kind != forms.File {
 			names = append(names, field.Name)

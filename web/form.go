@@ -101,6 +101,9 @@ func (f *formPage) show(problem error) error {
 	if f.offersTrial() {
 		page.TryFirst = new(f.tryFirstField())
 	}
+	if page.Repeat, err = f.repeat(); err != nil {
+		return err
+	}
 
 	page.FocusFirst()
 	status = f.markUsed(&page, status)
@@ -225,7 +228,7 @@ func (f *formPage) explain(problem error) (int, []ui.Notice) {
 	for _, name := range slices.Sorted(maps.Keys(safe.Fields)) {
 		// An error for a field that this form lacks would otherwise go unseen.
 		onForm := f.form.Action.Form.Field(name) != nil || name == service.StartAtField && f.canStartLater() ||
-			name == service.TryFirstField && f.offersTrial()
+			name == service.TryFirstField && f.offersTrial() || strings.HasPrefix(name, service.RepeatPrefix)
 		if !onForm {
 			text += " " + problemSentence(f.lang, f.lang.Label(forms.Humanize(name)), safe.Fields[name])
 		}

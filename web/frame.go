@@ -49,6 +49,9 @@ func navigation(c *request, section string) []ui.Link {
 	if c.portal.HasRuns {
 		links = append(links, ui.Link{Label: c.lang.Say("Runs"), URL: c.root + "/runs", Icon: "pulse", Current: section == runsSection})
 	}
+	if c.Service.HasSchedules() {
+		links = append(links, ui.Link{Label: c.lang.Say("Schedules"), URL: c.schedulesURL(), Icon: "clock", Current: section == schedulesSection})
+	}
 	if c.Service.Catalog.HasApprovals() {
 		links = append(links, ui.Link{Label: c.lang.Say("Approvals"), URL: c.root + "/approvals", Icon: "shield", Current: section == approvalsSection})
 	}

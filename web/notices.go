@@ -31,9 +31,12 @@ func newsOf(p place, notice service.Notice) ui.News {
 		ID: notice.SubjectID, Key: notice.SubjectID + "-" + strconv.FormatInt(notice.At.UnixMicro(), 10), Unread: notice.Unread,
 		Title: p.lang.Text(notice.Title), Text: p.lang.Text(notice.Text), When: p.when(notice.At, minuteLayout),
 	}
-	if notice.Run != nil {
+	switch {
+	case notice.Schedule != nil:
+		news.URL, news.Tone = p.scheduleURL(notice.SubjectID), "bad"
+	case notice.Run != nil:
 		news.URL, news.Tone = p.runURL(notice.SubjectID), p.statusOf(notice.Run).Tone
-	} else {
+	default:
 		news.URL, news.Tone = p.approvalURL(notice.SubjectID), p.approvalStatus(notice.Approval).Tone
 	}
 	switch notice.Kind {

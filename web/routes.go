@@ -135,6 +135,17 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	add(get, "/-/checks/{check}", onCheck(listCheck)).Name(pageRoute)
 	add(get, "/-/checks/{check}/changes.csv", onCheck(downloadCheck))
 
+	if s.Service.HasSchedules() {
+		add(get, "/-/schedules", showSchedules).Name(pageRoute)
+		add(get, "/-/schedules/{schedule}", onSchedule(showSchedule)).Name(pageRoute)
+		add(post, "/-/schedules/{schedule}/pause", onSchedule(pauseSchedule))
+		add(post, "/-/schedules/{schedule}/resume", onSchedule(resumeSchedule))
+		add(get, "/-/schedules/{schedule}/run", onSchedule(confirmRunNow)).Name(formRoute)
+		add(post, "/-/schedules/{schedule}/run", onSchedule(runScheduleNow))
+		add(get, "/-/schedules/{schedule}/remove", onSchedule(confirmRemoveSchedule)).Name(formRoute)
+		add(post, "/-/schedules/{schedule}/remove", onSchedule(removeSchedule))
+	}
+
 	add(get, "/-/notices", showNotices).Name(pageRoute)
 	add(post, "/-/notices/read", markNoticesRead)
 	add(get, "/-/pulse", pollPulse)

@@ -55,6 +55,11 @@ var viewerGets = map[string]int{
 	"GET APPROVAL": 404, "GET APPROVAL/progress": 404, "GET APPROVAL/files/{file}": 404,
 	"POST APPROVAL/approve": 404, "POST APPROVAL/deny": 404, "POST APPROVAL/call": 404, "POST APPROVAL/cancel": 404,
 
+	"GET PORTAL/-/schedules": 200, "GET SCHEDULE": 200, "POST SCHEDULE/pause": 403, "POST SCHEDULE/resume": 403,
+	"GET SCHEDULE/run": 403, "POST SCHEDULE/run": 403, "GET SCHEDULE/remove": 403, "POST SCHEDULE/remove": 403,
+	"GET /v1/schedules": 200, "GET /v1/schedules/{id}": 200, "POST /v1/schedules/{id}/pause": 403, "POST /v1/schedules/{id}/resume": 403,
+	"POST /v1/schedules/{id}/run": 403, "POST /v1/schedules/{id}/remove": 403,
+
 	"GET /v1/actions": 200, "POST /v1/actions/call": 403, "GET /v1/executions": 200, "GET /v1/executions/{id}": 200,
 	"GET /v1/executions/{id}/failures": 403, "GET /v1/executions/{id}/result": 403, "GET /v1/executions/{id}/changes": 403,
 	"POST /v1/executions/{id}/cancel": 403, "POST /v1/executions/{id}/pause": 403, "POST /v1/executions/{id}/resume": 403,
@@ -70,7 +75,7 @@ var viewerGets = map[string]int{
 var (
 	portalPath = regexp.MustCompile(`^(/t/\{tenant\}|/inbox/\{tenant\}|/admin)`)
 	listPath   = regexp.MustCompile(`^PORTAL(/folders/\{parent\})?/(tickets|folders|contacts)`)
-	shorthand  = strings.NewReplacer("PORTAL/runs/{run}", "RUN", "PORTAL/approvals/{approval}", "APPROVAL")
+	shorthand  = strings.NewReplacer("PORTAL/runs/{run}", "RUN", "PORTAL/approvals/{approval}", "APPROVAL", "PORTAL/-/schedules/{schedule}", "SCHEDULE")
 )
 
 func kindOf(method, template string) string {
@@ -80,7 +85,7 @@ func kindOf(method, template string) string {
 
 // contents changes with any row that a request could harm.
 func (s *site) contents() (sums []string) {
-	for _, table := range strings.Fields("tickets contacts rundesk.runs rundesk.approvals rundesk.approval_rules rundesk.users rundesk.memberships rundesk.tokens") {
+	for _, table := range strings.Fields("tickets contacts rundesk.runs rundesk.approvals rundesk.approval_rules rundesk.schedules rundesk.users rundesk.memberships rundesk.tokens") {
 		// Even a refused call is a use of its token.
 		rows := "SELECT (to_jsonb(whole) - 'last_used_at')::text AS line FROM " + table + " AS whole"
 		sums = append(sums, table+s.texts("SELECT md5(string_agg(line, '' ORDER BY line)) FROM (" + rows + ") AS lines")[0])

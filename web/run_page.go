@@ -118,6 +118,7 @@ func (p runPage) facts() []ui.Fact {
 	case run.RuleID != nil:
 		facts.add(p.lang.Say("Approval"), p.lang.Say("Covered by a rule"), "")
 	}
+	facts.addSchedule(p.request, &run.Request)
 	facts.addLineage(p.place, &run.Request)
 	return facts
 }

@@ -37,6 +37,8 @@ func submitForm(a *actionRequest) error {
 		return a.showAgain(values, err)
 	case button == "preview":
 		return a.preview(values)
+	case asksToRepeat(values):
+		return a.makeSchedule(values)
 	}
 	return a.submit(values)
 }

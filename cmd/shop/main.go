@@ -31,6 +31,8 @@ func config() rundesk.Config {
 		Migrate:    migrate,
 		FirstStart: firstStart,
 		Commands:   []rundesk.Command{seedCommand()},
+		Repeat:     true,
+		Schedules:  []rundesk.Schedule{weeklySales},
 		Roles: []rundesk.Role{
 			{Name: "viewer", Description: "Reads orders, customers and products."},
 			{Name: "staff", Description: "Also acts on them. A refund needs a manager's approval."},

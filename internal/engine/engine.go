@@ -59,6 +59,8 @@ type Options struct {
 	Webhook *webhook.Sender
 	// Program is the name of the binary, for messages that give a command.
 	Program string
+	// Scheduling is what recurs.
+	Scheduling service.Scheduling
 
 	// Host and Identity are an application's own handle and its own users, or nil.
 	Host        *gorm.DB
@@ -123,6 +125,9 @@ func New(ctx context.Context, o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := service.CheckSchedules(declared, o.Scheduling.Declared); err != nil {
+		return nil, err
+	}
 	e := &Engine{options: o}
 	if o.DatabaseURL == "" && o.Host == nil {
 		if e.Local, err = localpg.Start(ctx, o.Local); err != nil {
@@ -173,12 +178,16 @@ func (e *Engine) connect(ctx context.Context, o Options, declared *catalog.Catal
 		KeepRuns: o.KeepRuns, KeepAudit: o.KeepAudit, MaxReplicationLag: o.MaxReplicationLag, Health: o.Health,
 		Channels:    e.channels(runs),
 		ClaimLimits: runstore.ClaimLimits{Lease: o.Lease, StallAfter: o.StallAfter, MaxTimeout: o.AsyncTimeoutMax},
+		Schedules:   func(ctx context.Context) { e.Service.RunSchedules(ctx) },
 		Sweeps: []func(context.Context) error{
 			accounts.Sessions{DB: side}.Sweep, accounts.Store{DB: side}.SweepTries, accounts.Store{DB: side}.SweepUsedForms,
 			desk.Replies{DB: side}.Sweep,
 		},
 	})
-	e.Service = service.New(service.Config{WebhookHost: o.Webhook.Host(), HasMail: o.Mail != nil, Dispatcher: e.Dispatcher, Worker: e.Worker, Identity: o.Identity, Roles: o.Roles, Migrated: e.Ready})
+	e.Service = service.New(service.Config{
+		WebhookHost: o.Webhook.Host(), HasMail: o.Mail != nil, Dispatcher: e.Dispatcher, Worker: e.Worker, Identity: o.Identity, Roles: o.Roles,
+		Migrated: e.Ready, Scheduling: o.Scheduling,
+	})
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/work/dispatch"
 )
 
 // This file tells front ends what an error of the database means, since they do not know the database.
@@ -25,3 +26,6 @@ func IsTransient(err error) bool { return database.Transient(err) }
 
 // IsUnreachable reports whether PostgreSQL could not be reached. Other network errors do not count.
 func IsUnreachable(err error) bool { return database.Unreachable(err) && database.FromPostgres(err) }
+
+// ErrNothingMatched is found by errors.Is in the refusal of a selection that has no record to run on.
+var ErrNothingMatched = dispatch.ErrNothingMatched

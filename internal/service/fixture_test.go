@@ -20,6 +20,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/input/recurrence"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
@@ -109,6 +110,7 @@ func newWorld(t *testing.T, changes ...func(*rundesk.Config)) *world {
 	everywhere.Policy = ix.Policy{Name: "all", Scope: ix.Everything}
 	config := rundesk.Config{
 		DatabaseURL: pgtest.URL(t), Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Repeat: true,
 		Portals: []ix.Portal{
 			{Name: "tenant", Path: "/t/{tenant}", Allow: ix.Members, Resources: []ix.Registration{orders(), ix.Runs()}},
 			{Name: "admin", Path: "/admin", Allow: ix.Admins, Resources: []ix.Registration{everywhere, ix.Runs()}},
@@ -244,6 +246,15 @@ func (w *world) awaitEnd(runID string) string {
 func (w *world) scheduled() string {
 	w.t.Helper()
 	return w.submit(w.as("nora"), "note", "1", service.Submission{StartAt: inAnHour()}).Run.ID
+}
+
+// repeating returns a schedule of Nora's that will not fall due during the test.
+func (w *world) repeating() string {
+	w.t.Helper()
+	form := must(w.as("nora").FormNamed(access.Reference{Name: "orders.count"}))(w.t)
+	form.Token = uuid.NewString()
+	rule := recurrence.Rule{Kind: recurrence.Daily, At: time.Now().UTC().Add(12 * time.Hour).Format("15:04"), Zone: "UTC"}
+	return must(form.Repeat(service.Submission{Input: forms.Values{"text": {privateInput}}}, service.Repeating{Rule: rule}))(w.t).ID
 }
 
 // tried returns a run of Nora's that is paused after its trial.

@@ -71,10 +71,11 @@ func (f *Form) Freeze(choice Choice) error {
 		return err
 	}
 	selection, err := f.dispatcher().Freeze(f.caller.ctx, f.Grant, *resolved)
-	if err == nil {
-		f.Token = selection.ID
+	if err != nil {
+		return err
 	}
-	return err
+	f.Token = selection.ID
+	return f.keepChoice(resolved)
 }
 
 // BeginFollowUp freezes the targets of a retry or an undo. If that has already been asked for, it returns what

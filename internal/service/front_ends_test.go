@@ -91,6 +91,18 @@ func operations() []operation {
 			page: "GET /runs/{id}", json: "GET /executions/{id}", command: "runs show {id}",
 		}
 	}
+	onSchedule := func(name string, want [len(people)]string) operation {
+		return operation{
+			name: name + " a schedule", subject: (*world).repeating, changes: true, want: want,
+			page: "POST /-/schedules/{id}/" + name, json: "POST /schedules/{id}/" + name, command: "schedules " + name + " {id}",
+		}
+	}
+	showSchedule := func(name, text string, want [len(people)]string) operation {
+		return operation{
+			name: name, subject: (*world).repeating, reads: shows(text), want: want,
+			page: "GET /-/schedules/{id}", json: "GET /schedules/{id}", command: "schedules show {id}",
+		}
+	}
 	return []operation{
 		show("see a run", run("count", ""), "{id}", [...]string{yes, yes, yes, yes, notFound, yes}),
 		show("read a result", run("count", ""), "the private total", [...]string{yes, no, no, no, notFound, yes}),
@@ -181,6 +193,13 @@ func operations() []operation {
 			page: "GET /orders/1?changes=", json: "GET /history?resource=orders&id=1", command: "runs history orders 1",
 			want: [...]string{yes, notFound, yes, yes, notFound, yes},
 		},
+		{
+			name: "list schedules", subject: (*world).repeating, reads: shows("{id}"), want: [...]string{yes, yes, yes, yes, no, yes},
+			page: "GET /-/schedules", json: "GET /schedules", command: "schedules list",
+		},
+		showSchedule("see a schedule", "Every day", [...]string{yes, yes, yes, yes, notFound, yes}),
+		showSchedule("read a schedule's inputs", privateInput, [...]string{yes, no, no, no, notFound, yes}),
+		onSchedule("pause", owners), onSchedule("resume", owners), onSchedule("run", owners), onSchedule("remove", owners),
 		{name: "read the audit log", subject: request, page: "GET /audit", want: adminsOnly},
 		{
 			name: "follow events", subject: request, reads: shows("{id}"), want: adminsOnly,
@@ -283,7 +302,7 @@ func (staysOpen) Close() error { return nil }
 
 // command runs the real command line in this process.
 func (w *world) command(line string) (stdout, stderr string, err error) {
-	root := cli.Program{BuiltInAccounts: true, Open: func(context.Context) (*cli.App, error) {
+	root := cli.Program{BuiltInAccounts: true, Schedules: true, Open: func(context.Context) (*cli.App, error) {
 		return &cli.App{Process: staysOpen{w.app}, Database: w.engine, Service: w.engine.Service}, nil
 	}}.Root()
 	var out, errOut bytes.Buffer

@@ -194,3 +194,16 @@ func TestMailNeedsABaseURL(t *testing.T) {
 		}
 	}
 }
+
+func TestAScheduleThatCannotRunIsMailedToItsOwner(t *testing.T) {
+	t.Parallel()
+	o, app := newOutbox(t)
+	id := o.repeating()
+	o.work(app)
+	o.exec("UPDATE rundesk.memberships SET role = 'viewer' WHERE user_id = 1; UPDATE rundesk.schedules SET next_at = now()")
+	o.awaitDeliveries(1, "subject LIKE '%"+id+"%'")
+	mails := o.flush()
+	if len(mails) != 1 || !strings.HasPrefix(mails[0].Text, "Your schedule could not run.\n\nCount\nhttps://desk.example/t/acme/-/schedules/"+id+"\n") {
+		t.Errorf("got %q", mails)
+	}
+}

@@ -18,16 +18,21 @@ func (c *Caller) Notices() Notices { return Notices{c} }
 
 func (ns Notices) recipient() runstore.Recipient {
 	c := ns.caller
-	return runstore.Recipient{ID: c.Actor.ID, Runs: c.visibleRuns, Approvals: c.visibleApprovals, ToDecide: c.approvalsToDecide}
+	recipient := runstore.Recipient{ID: c.Actor.ID, Runs: c.visibleRuns, Approvals: c.visibleApprovals, ToDecide: c.approvalsToDecide}
+	if c.service.HasSchedules() {
+		recipient.Failing = c.failingSchedules
+	}
+	return recipient
 }
 
-// Notice is one thing that a caller is told. It has a Run or else an Approval.
+// Notice is one thing that a caller is told. It has a Run, an Approval or a Schedule.
 type Notice struct {
 	runstore.Notice
 	// Title names the run or the request, and Text says what has happened. Neither quotes a record or an input.
 	Title, Text message.Text
 	Run         *Run
 	Approval    *Approval
+	Schedule    *Schedule
 }
 
 // The kinds of notice.
@@ -36,6 +41,7 @@ const (
 	RunHeldUp      = runstore.RunHeldUp
 	RequestDecided = runstore.RequestDecided
 	RequestWaiting = runstore.RequestWaiting
+	ScheduleFailed = runstore.ScheduleFailed
 )
 
 // List returns the newest notices, the unread ones first. One that has been read stays only for as long as something waits.
@@ -72,7 +78,12 @@ func (ns Notices) list(recipient runstore.Recipient, limit int) ([]Notice, error
 		} else if a, ok := requests[stored.SubjectID].(*models.Approval); ok {
 			notice.Approval = c.newApproval(a)
 			notice.Title, notice.Text = message.Title(a.ActionLabel, a.Total, a.Noun, a.Nouns), requestNews(notice.Approval)
-		} else {
+		} else if stored.Kind == ScheduleFailed {
+			if err := c.wordScheduleNotice(&notice); err != nil {
+				return nil, err
+			}
+		}
+		if notice.Text.IsZero() {
 			continue // It has been removed since.
 		}
 		notices = append(notices, notice)

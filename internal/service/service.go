@@ -30,6 +30,8 @@ type Config struct {
 	// WebhookHost is where this process sends events, or "".
 	WebhookHost string
 	HasMail     bool
+	// Scheduling is what recurs.
+	Scheduling Scheduling
 	// Migrated returns an error for as long as the database is not ready for this release.
 	Migrated func(context.Context) error
 }
@@ -49,6 +51,7 @@ type Service struct {
 
 	webhookHost string
 	hasMail     bool
+	scheduling  Scheduling
 	// readLimit is 0 unless WithReadLimit has set it.
 	readLimit time.Duration
 }
@@ -62,6 +65,7 @@ func New(config Config) *Service {
 		panels: newPanelLoad(config.Dispatcher.InlineDB),
 
 		webhookHost: config.WebhookHost, hasMail: config.HasMail,
+		scheduling: config.Scheduling,
 	}
 }
 

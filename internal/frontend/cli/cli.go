@@ -24,7 +24,9 @@ type Program struct {
 	Settings []settings.Setting
 	// BuiltInAccounts is false for an application with an identity of its own, which has no commands for users or tokens.
 	BuiltInAccounts bool
-	Commands        []Command
+	// Schedules is set if the application has set them up.
+	Schedules bool
+	Commands  []Command
 	// Open connects the application, with its settings as they are by then.
 	Open func(context.Context) (*App, error)
 }

@@ -44,6 +44,9 @@ func (c Program) Root() *cobra.Command {
 	if c.BuiltInAccounts {
 		root.AddCommand(c.userCommand(), c.tokenCommand())
 	}
+	if c.Schedules {
+		root.AddCommand(c.schedulesCommand())
+	}
 	// An application may have had a command of this name first.
 	if !slices.ContainsFunc(c.Commands, func(own Command) bool { return strings.HasPrefix(own.Name+" ", "check ") }) {
 		root.AddCommand(c.checkCommand(), c.triggersCommand())

@@ -15,6 +15,12 @@ import (
 // runsFlags says whose view of the runs a command has.
 type runsFlags struct{ email, tenant string }
 
+// addTo declares the flags for a group of commands.
+func (f *runsFlags) addTo(parent *cobra.Command) {
+	parent.PersistentFlags().StringVar(&f.email, "as", "", "see and do only what this user may")
+	parent.PersistentFlags().StringVar(&f.tenant, "tenant", "", "the tenant's slug")
+}
+
 // client is the user that --as names, or else the operator.
 func (f *runsFlags) client(ctx context.Context, app *App) (script.Client, error) {
 	var caller *service.Caller
@@ -30,55 +36,56 @@ func (f *runsFlags) client(ctx context.Context, app *App) (script.Client, error)
 	return app.client(caller), err
 }
 
+// printing returns a command that prints what ask returns. parameters become flags, and its query.
+func (c Program) printing(f *runsFlags, use, summary string, ids int, parameters []string, ask func(script.Client, []string, script.Query) (any, error)) *cobra.Command {
+	cmd := c.command(use, summary, ids, ids, func(cmd *cobra.Command, app *App, args []string) error {
+		query := script.Query{}
+		for _, name := range parameters {
+			if cmd.Flags().Changed(name) {
+				query[name], _ = cmd.Flags().GetStringArray(name) // Declared as that, below.
+			}
+		}
+		client, err := f.client(cmd.Context(), app)
+		if err != nil {
+			return printJSON(cmd.OutOrStdout(), nil, err)
+		}
+		shape, err := ask(client, args, query)
+		return printJSON(cmd.OutOrStdout(), shape, err)
+	})
+	for _, name := range parameters {
+		cmd.Flags().StringArray(name, nil, listFlags[name])
+	}
+	return cmd
+}
+
 func (c Program) runsCommand() *cobra.Command {
 	f := &runsFlags{}
-	// printing returns a command that prints what ask returns. parameters become flags, and its query.
-	printing := func(use, summary string, ids int, parameters []string, ask func(script.Client, []string, script.Query) (any, error)) *cobra.Command {
-		cmd := c.command(use, summary, ids, ids, func(cmd *cobra.Command, app *App, args []string) error {
-			query := script.Query{}
-			for _, name := range parameters {
-				if cmd.Flags().Changed(name) {
-					query[name], _ = cmd.Flags().GetStringArray(name) // Declared as that, below.
-				}
-			}
-			client, err := f.client(cmd.Context(), app)
-			if err != nil {
-				return printJSON(cmd.OutOrStdout(), nil, err)
-			}
-			shape, err := ask(client, args, query)
-			return printJSON(cmd.OutOrStdout(), shape, err)
-		})
-		for _, name := range parameters {
-			cmd.Flags().StringArray(name, nil, listFlags[name])
-		}
-		return cmd
-	}
 	control := func(name service.Control, summary string) *cobra.Command {
-		return printing(string(name)+" ID", summary, 1, nil, func(s script.Client, args []string, _ script.Query) (any, error) {
+		return c.printing(f, string(name)+" ID", summary, 1, nil, func(s script.Client, args []string, _ script.Query) (any, error) {
 			return s.Control(args[0], name)
 		})
 	}
 	parent := group("runs", "Look at runs and control them; replies are JSON",
-		printing("list", "List runs, newest first", 0, script.RunParameters,
+		c.printing(f, "list", "List runs, newest first", 0, script.RunParameters,
 			func(s script.Client, _ []string, q script.Query) (any, error) {
 				return s.Executions(q)
 			}),
-		printing("show ID", "Show a run", 1, nil,
+		c.printing(f, "show ID", "Show a run", 1, nil,
 			func(s script.Client, args []string, _ script.Query) (any, error) {
 				return s.Execution(args[0])
 			}),
-		printing("failures ID", "List the targets that did not succeed", 1, []string{"limit", "after"},
+		c.printing(f, "failures ID", "List the targets that did not succeed", 1, []string{"limit", "after"},
 			func(s script.Client, args []string, q script.Query) (any, error) {
 				return s.Failures(args[0], q)
 			}),
-		printing("changes ID --as EMAIL --tenant SLUG", "List what an undoable run has changed", 1, []string{"limit", "after"},
+		c.printing(f, "changes ID --as EMAIL --tenant SLUG", "List what an undoable run has changed", 1, []string{"limit", "after"},
 			func(s script.Client, args []string, q script.Query) (any, error) {
 				if s.Caller.IsOperator() {
 					return nil, errNoScope
 				}
 				return s.Changes(args[0], q)
 			}),
-		printing("history RESOURCE ID --as EMAIL --tenant SLUG", "List the recorded changes to a record", 2, []string{"portal", "limit", "after"},
+		c.printing(f, "history RESOURCE ID --as EMAIL --tenant SLUG", "List the recorded changes to a record", 2, []string{"portal", "limit", "after"},
 			func(s script.Client, args []string, q script.Query) (any, error) {
 				if s.Caller.IsOperator() {
 					return nil, errNoScope
@@ -86,7 +93,7 @@ func (c Program) runsCommand() *cobra.Command {
 				q["resource"], q["id"] = args[:1], args[1:]
 				return s.History(q)
 			}),
-		printing("check ID --as EMAIL --tenant SLUG", "Follow the check of an import's file, and list what it would change", 1, []string{"limit", "after"},
+		c.printing(f, "check ID --as EMAIL --tenant SLUG", "Follow the check of an import's file, and list what it would change", 1, []string{"limit", "after"},
 			func(s script.Client, args []string, q script.Query) (any, error) {
 				if s.Caller.IsOperator() {
 					return nil, errNoScope
@@ -97,10 +104,9 @@ func (c Program) runsCommand() *cobra.Command {
 		c.command("result ID", "Write a run's result: a file's bytes, or JSON", 1, 1, f.writeResult),
 		control(service.Cancel, "Cancel a run"), control(service.Pause, "Pause a run"), control(service.Resume, "Resume a paused run"),
 		control(service.GoOn, "Send a run that has done its --try-first on to the rest"),
-		printing("limit ID PER_SECOND", "Limit a run's records a second; 0 lifts the limit", 2, nil, limitRate),
+		c.printing(f, "limit ID PER_SECOND", "Limit a run's records a second; 0 lifts the limit", 2, nil, limitRate),
 	)
-	parent.PersistentFlags().StringVar(&f.email, "as", "", "see and do only what this user may")
-	parent.PersistentFlags().StringVar(&f.tenant, "tenant", "", "the tenant's slug")
+	f.addTo(parent)
 	return parent
 }
 

@@ -44,7 +44,7 @@ type request struct {
 func (a *API) AddRoutes(router *mux.Router) {
 	prefix := a.site.Prefix()
 	var operations []operation
-	for _, e := range endpoints() {
+	for _, e := range append(endpoints(), scheduleEndpoints(a.site.Service)...) {
 		operations = append(operations, e.operation)
 		router.Handle(prefix+e.Path, a.serve(e.handle)).Methods(e.Method)
 	}

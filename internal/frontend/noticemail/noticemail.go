@@ -51,8 +51,11 @@ func (s *Sender) Send(ctx context.Context, from *service.Service, id, subject st
 
 // pathOf is the page that a notice is about, under its portal.
 func pathOf(notice service.Notice) string {
-	if notice.Run != nil {
+	switch {
+	case notice.Run != nil:
 		return "/runs/" + notice.SubjectID
+	case notice.Schedule != nil:
+		return "/-/schedules/" + notice.SubjectID
 	}
 	return "/approvals/" + notice.SubjectID
 }

@@ -208,6 +208,8 @@ type GoRefusal struct {
 	Message string
 	Fields  map[string]string
 	Denied  bool
+
+	NothingMatched bool
 }
 
 // GoRefusalOf describes an error that staff would read, for Go code. It returns nil for any other.
@@ -217,5 +219,7 @@ func GoRefusalOf(err error) *GoRefusal {
 		return nil
 	}
 	denied := safe.Code == fault.Forbidden || safe.Code == fault.NotFound
-	return &GoRefusal{Message: safe.Message.String(), Fields: message.Strings(safe.Fields), Denied: denied}
+	return &GoRefusal{
+		Message: safe.Message.String(), Fields: message.Strings(safe.Fields), Denied: denied, NothingMatched: errors.Is(err, service.ErrNothingMatched),
+	}
 }

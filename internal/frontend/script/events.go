@@ -23,6 +23,7 @@ type Event struct {
 	Action      string            `json:"action,omitempty"`
 	ExecutionID string            `json:"execution_id,omitempty"`
 	ApprovalID  string            `json:"approval_id,omitempty"`
+	ScheduleID  string            `json:"schedule_id,omitempty"`
 	Outcome     models.Outcome    `json:"outcome,omitempty"`
 	Counts      *Counts           `json:"counts,omitempty" doc:"Of an action's targets. Until its run has ended, only total is set."`
 }
@@ -45,7 +46,7 @@ func EventOf(entry models.AuditEntry) Event {
 	event := Event{
 		ID: strconv.FormatInt(entry.ID, 10), Type: entry.Event, At: entry.At.UTC(), Title: entry.Title, Detail: entry.Detail,
 		TenantID: text(entry.TenantID), Tenant: entry.TenantName, ActorID: entry.ActorID, Actor: entry.ActorName, Origin: entry.Origin,
-		ExecutionID: text(entry.RunID), ApprovalID: text(entry.ApprovalID), Outcome: entry.Outcome,
+		ExecutionID: text(entry.RunID), ApprovalID: text(entry.ApprovalID), ScheduleID: text(entry.ScheduleID), Outcome: entry.Outcome,
 	}
 	if entry.Resource != "" {
 		event.Action, event.Counts = entry.Resource+"."+entry.Action, new(Counts(entry.Counts))

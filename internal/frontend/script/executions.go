@@ -21,7 +21,7 @@ func describe(run *service.Run) Execution {
 		Queued: run.Mode == models.OnWorker, Stopping: run.Active() && run.CancelBy != nil, Attempts: run.Attempts,
 		Counts: Counts(run.Counts), Result: jsonNull, Error: run.Messages.Error.String(),
 		Tags:   append([]string{}, run.Tags...),
-		Origin: run.Origin, StartedBy: run.InitiatorName, ApprovalID: run.ApprovalID, RuleID: run.RuleID, RetryOf: run.Retried(),
+		Origin: run.Origin, ScheduleID: run.ScheduleID, StartedBy: run.InitiatorName, ApprovalID: run.ApprovalID, RuleID: run.RuleID, RetryOf: run.Retried(),
 		Changed: run.Changed, UndoOf: run.UndoOf, UndoUntil: run.UndoUntil(), LeftAlone: run.LeftAlone(),
 		CreatedAt: run.CreatedAt, StartAt: run.ScheduledAt, FinishedAt: run.FinishedAt, ResultRead: run.ResultReadAt,
 		TryFirst: run.TryFirst, AwaitsGoOn: run.AwaitsGoOn(), PauseReason: run.Messages.PauseReason.String(),

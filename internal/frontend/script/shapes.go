@@ -141,6 +141,7 @@ type Execution struct {
 	Tags        []string              `json:"tags"`
 	Origin      string                `json:"origin"`
 	StartedBy   string                `json:"started_by"`
+	ScheduleID  *string               `json:"schedule_id,omitempty" doc:"The schedule that began it."`
 	ApprovalID  *string               `json:"approval_id,omitempty"`
 	RuleID      *string               `json:"rule_id,omitempty" doc:"The remembered rule that approved it."`
 	RetryOf     *string               `json:"retry_of,omitempty"`
@@ -327,6 +328,7 @@ type Approval struct {
 	RetryOf       *string               `json:"retry_of,omitempty"`
 	UndoOf        *string               `json:"undo_of,omitempty"`
 	RequestedBy   string                `json:"requested_by"`
+	ScheduleID    *string               `json:"schedule_id,omitempty" doc:"The schedule that asked for it."`
 	WithdrawnBy   string                `json:"withdrawn_by,omitempty" doc:"Not in lists."`
 	Summary       string                `json:"summary,omitempty" doc:"What its targets come to, for a caller who may decide it. Not in lists."`
 	DecidedBy     string                `json:"decided_by,omitempty"`

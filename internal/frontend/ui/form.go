@@ -15,6 +15,8 @@ type ActionForm struct {
 	StartAt *Field
 	// TryFirst is set for work that can pause.
 	TryFirst *Field
+	// Repeat is set for work that can recur.
+	Repeat *Repeat
 	// Templates and Check are for an import.
 	Templates []Link
 	Check     *SheetCheck
@@ -40,7 +42,13 @@ func (f *ActionForm) FocusFirst() {
 			fields = append(fields, &group.Fields[i])
 		}
 	}
-	for _, field := range append(fields, f.TryFirst, f.StartAt) {
+	options := []*Field{f.TryFirst, f.StartAt}
+	if f.Repeat != nil {
+		for i := range f.Repeat.Fields {
+			options = append(options, &f.Repeat.Fields[i].Field)
+		}
+	}
+	for _, field := range append(fields, options...) {
 		if field != nil && field.Problem != "" {
 			field.Focus = true
 			return

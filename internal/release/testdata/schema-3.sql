@@ -76,6 +76,7 @@ CREATE FUNCTION rundesk.keep_approved_trial() RETURNS trigger
     AS $$
 BEGIN
     NEW.try_first := coalesce((SELECT try_first FROM rundesk.approvals WHERE id = NEW.approval_id), 0);
+    NEW.schedule_id := (SELECT schedule_id FROM rundesk.approvals WHERE id = NEW.approval_id);
     NEW.trial_end := CASE WHEN NEW.try_first BETWEEN 1 AND NEW.total - 1 THEN NEW.try_first END;
     RETURN NEW;
 END $$;
@@ -251,6 +252,7 @@ CREATE TABLE rundesk.approvals (
     closed_at timestamp with time zone,
     description_message json,
     try_first bigint DEFAULT 0 NOT NULL,
+    schedule_id uuid,
     CONSTRAINT approvals_approver_known CHECK (((state <> ALL (ARRAY['approved'::text, 'denied'::text])) OR (approver_id IS NOT NULL))),
     CONSTRAINT approvals_closed CHECK (((closed_at IS NULL) = ((state = ANY (ARRAY['pending'::text, 'approved'::text])) AND (run_id IS NULL)))),
     CONSTRAINT approvals_execution_mode_check CHECK ((execution_mode = ANY (ARRAY['sync'::text, 'async'::text, 'hybrid'::text]))),
@@ -283,7 +285,8 @@ CREATE TABLE rundesk.audit_log (
     approval_id uuid,
     detail text NOT NULL,
     title_message json,
-    detail_message json
+    detail_message json,
+    schedule_id uuid
 );
 ALTER TABLE rundesk.audit_log ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     SEQUENCE NAME rundesk.audit_log_id_seq
@@ -729,6 +732,7 @@ CREATE TABLE rundesk.runs (
     records_created bigint DEFAULT 0 NOT NULL,
     records_updated bigint DEFAULT 0 NOT NULL,
     rows_rejected bigint DEFAULT 0 NOT NULL,
+    schedule_id uuid,
     CONSTRAINT runs_counts_fit CHECK ((("position" <= total) AND (((((succeeded + failed) + missing) + unauthorized) + uncertain) <= total))),
     CONSTRAINT runs_finished_when_final CHECK (((state = ANY (ARRAY['pending'::text, 'running'::text, 'paused'::text])) = (finished_at IS NULL))),
     CONSTRAINT runs_lease_while_running CHECK (((state = 'running'::text) = (lease_until IS NOT NULL))),
@@ -759,6 +763,56 @@ ALTER TABLE rundesk.saved_views ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY
     NO MINVALUE
     NO MAXVALUE
     CACHE 1
+);
+CREATE TABLE rundesk.schedule_occurrences (
+    schedule_id uuid NOT NULL,
+    id bigint NOT NULL,
+    at timestamp with time zone NOT NULL,
+    due_at timestamp with time zone,
+    started_by text NOT NULL,
+    missed_since timestamp with time zone,
+    outcome text NOT NULL,
+    reason json NOT NULL,
+    run_id uuid,
+    approval_id uuid
+);
+ALTER TABLE rundesk.schedule_occurrences ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rundesk.schedule_occurrences_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE rundesk.schedules (
+    id uuid NOT NULL,
+    name text,
+    declared_at timestamp with time zone,
+    digest text NOT NULL,
+    initiator_id text NOT NULL,
+    initiator_name text NOT NULL,
+    tenant_id text,
+    tenant_name text NOT NULL,
+    portal text NOT NULL,
+    resource text NOT NULL,
+    action text NOT NULL,
+    action_label text NOT NULL,
+    noun text NOT NULL,
+    nouns text NOT NULL,
+    rule json NOT NULL,
+    call json NOT NULL,
+    description json NOT NULL,
+    shown_input json,
+    moves_dates boolean NOT NULL,
+    created_at timestamp with time zone NOT NULL,
+    next_at timestamp with time zone,
+    paused_by text NOT NULL,
+    planned_at timestamp with time zone NOT NULL,
+    tries integer NOT NULL,
+    tried_at timestamp with time zone,
+    failures integer NOT NULL,
+    failed_at timestamp with time zone,
+    owner_refused boolean NOT NULL
 );
 CREATE TABLE rundesk.schema_versions (
     id integer NOT NULL,
@@ -798,7 +852,8 @@ CREATE TABLE rundesk.selections (
     created_at timestamp with time zone DEFAULT now() NOT NULL,
     expires_at timestamp with time zone,
     description_message json,
-    match json
+    match json,
+    choice json
 );
 CREATE TABLE rundesk.sessions (
     token_hash bytea NOT NULL,
@@ -980,49 +1035,49 @@ INSERT INTO public.books VALUES
 	(51, 1, 'Book 51', 1),
 	(61, 1, 'Book 61', 1);
 INSERT INTO public.notes VALUES
-	('token', 'rdk_4sxpudq3vmqle55h7wud6prjnjbpzt62g5xn7wazq2zcisvzjc3g'),
-	('cancelled', '/t/town/runs/01a2c9ee-aa0e-7d2e-9f6a-39ebe96c74fc'),
-	('expired', '/t/town/runs/01a2c9ee-aa6d-7a6d-93b7-a96807367812'),
-	('completed', '/t/town/runs/01a2c9ee-ab68-7a06-8c15-98b161bfdc69'),
-	('export', '/t/town/runs/01a2c9ee-ac56-78d8-b537-8c903808bf7e'),
-	('with errors', '/t/town/runs/01a2c9ee-ace6-7efe-a713-2f973055647f'),
-	('failed', '/t/town/runs/01a2c9ee-ad74-792b-b3d3-ad9bc4694578'),
-	('approval', '/t/town/approvals/01a2c9ee-ae0f-785b-8d84-0355dee2bcbd'),
-	('paused', '/t/town/runs/01a2c9ee-ae57-7b70-9841-35f0cde7d834'),
-	('running', '/t/town/runs/01a2c9ee-aec9-728c-9f1d-c70f476e6503'),
-	('calling', '/t/town/runs/01a2c9ee-af25-70dd-8bbf-656f04d3d8fa'),
-	('pending', '/t/town/runs/01a2c9ee-af89-73b1-adf1-570497f668da'),
-	('import', '/t/town/runs/01a2c9ee-afeb-7be2-8607-21dce2964acd'),
-	('written', '2026-12-31 02:29:52.776094+00');
+	('token', 'rdk_t7y2rp6gc4d67kozdoe3vdtwkh2zbd2nywiv2a5palkm3zyadbdx'),
+	('cancelled', '/t/town/runs/01a2c9f4-3ee1-7224-abb0-5e8188970b15'),
+	('expired', '/t/town/runs/01a2c9f4-3f1d-7bcb-8bc1-87d59a6a66af'),
+	('completed', '/t/town/runs/01a2c9f4-4001-74d5-b1c4-4e04247c88aa'),
+	('export', '/t/town/runs/01a2c9f4-4086-7ad2-9c17-74b5fe2e3385'),
+	('with errors', '/t/town/runs/01a2c9f4-40d2-7209-89cd-dfc4b2c299e3'),
+	('failed', '/t/town/runs/01a2c9f4-4135-7e35-af1f-92019d2adb83'),
+	('approval', '/t/town/approvals/01a2c9f4-418b-7457-a131-c7ffa4bd599b'),
+	('paused', '/t/town/runs/01a2c9f4-41bd-78dd-95bb-e55ea3555aab'),
+	('running', '/t/town/runs/01a2c9f4-4209-72f9-90cb-b2d3fbdd93bf'),
+	('calling', '/t/town/runs/01a2c9f4-4243-7118-80e4-c62aad822f5e'),
+	('pending', '/t/town/runs/01a2c9f4-4288-7984-82b9-f743a231cdfe'),
+	('import', '/t/town/runs/01a2c9f4-42e3-73d5-8524-a339681c8597'),
+	('written', '2026-12-31 02:35:58.064811+00');
 INSERT INTO rundesk.approvals VALUES
-	('01a2c9ee-ae0f-785b-8d84-0355dee2bcbd', '656da706-937d-4be6-ba6e-f917d18127d0', '8f4d26bbf63349c2a81cf1c1d6cf15cd871729ef330bd1ce82c6aa5308b4199d', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '656da706-937d-4be6-ba6e-f917d18127d0', NULL, '', '01a2c9ee-ae0f-785b-8d84-0355dee2bcbd', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-31 02:29:52.277698+00', NULL, '2027-01-07 02:29:52.277698+00', NULL, '{"id":"Chosen one by one"}', 0);
+	('01a2c9f4-418b-7457-a131-c7ffa4bd599b', 'c580e2a3-9c2a-4de0-9a2b-4d05e2541424', '8f4d26bbf63349c2a81cf1c1d6cf15cd871729ef330bd1ce82c6aa5308b4199d', 'form', '1', '1', 'library', 'books', 'by-tenant', 'stamp-if-approved', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp if approved {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'c580e2a3-9c2a-4de0-9a2b-4d05e2541424', NULL, '', '01a2c9f4-418b-7457-a131-c7ffa4bd599b', NULL, 0, 'default', 0, NULL, NULL, 1, 'async', false, '95c7a771c131b4bda4e06dd6031c8bd667b86b38ec047b2b368de3373620e26d', 'pending', NULL, '', NULL, '', NULL, '2026-12-31 02:35:57.715695+00', NULL, '2027-01-07 02:35:57.715695+00', NULL, '{"id":"Chosen one by one"}', 0, NULL);
 INSERT INTO rundesk.audit_log OVERRIDING SYSTEM VALUE VALUES
-	(1, '2026-12-31 02:29:50.907803+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL),
-	(2, '2026-12-31 02:29:50.917278+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL),
-	(3, '2026-12-31 02:29:51.097102+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL),
-	(4, '2026-12-31 02:29:51.097793+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL),
-	(5, '2026-12-31 02:29:51.265467+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c9ee-aa0e-7d2e-9f6a-39ebe96c74fc', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book","counted":{"n":1,"many":"books"}}}]}}]}', NULL),
-	(6, '2026-12-31 02:29:51.30681+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c9ee-aa0e-7d2e-9f6a-39ebe96c74fc', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book","counted":{"n":1,"many":"books"}}}]}}]}', NULL),
-	(7, '2026-12-31 02:29:51.314483+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2c9ee-aa0e-7d2e-9f6a-39ebe96c74fc', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book","counted":{"n":1,"many":"books"}}}]}}]}', NULL),
-	(8, '2026-12-31 02:29:51.350883+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c9ee-aa6d-7a6d-93b7-a96807367812', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book","counted":{"n":1,"many":"books"}}}]}}]}', NULL),
-	(9, '2026-12-31 02:29:51.468977+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2c9ee-aa6d-7a6d-93b7-a96807367812', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book","counted":{"n":1,"many":"books"}}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}'),
-	(10, '2026-12-31 02:29:51.597995+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c9ee-ab68-7a06-8c15-98b161bfdc69', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL),
-	(11, '2026-12-31 02:29:51.733928+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c9ee-ab68-7a06-8c15-98b161bfdc69', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL),
-	(12, '2026-12-31 02:29:51.840055+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c9ee-ac56-78d8-b537-8c903808bf7e', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL),
-	(13, '2026-12-31 02:29:51.90094+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c9ee-ac56-78d8-b537-8c903808bf7e', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL),
-	(14, '2026-12-31 02:29:51.983931+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c9ee-ace6-7efe-a713-2f973055647f', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL),
-	(15, '2026-12-31 02:29:52.045785+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2c9ee-ace6-7efe-a713-2f973055647f', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL),
-	(16, '2026-12-31 02:29:52.121504+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9ee-ad74-792b-b3d3-ad9bc4694578', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books","counted":{"n":3,"many":"books"}}}]}}]}', NULL),
-	(17, '2026-12-31 02:29:52.176562+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2c9ee-ad74-792b-b3d3-ad9bc4694578', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books","counted":{"n":3,"many":"books"}}}]}}]}', '{"id":"The run stopped at its first problem."}'),
-	(18, '2026-12-31 02:29:52.301918+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2c9ee-ae0f-785b-8d84-0355dee2bcbd', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book","counted":{"n":1,"many":"books"}}}]}}]}', NULL),
-	(19, '2026-12-31 02:29:52.352339+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9ee-ae57-7b70-9841-35f0cde7d834', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books","counted":{"n":3,"many":"books"}}}]}}]}', NULL),
-	(20, '2026-12-31 02:29:52.385362+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9ee-ae57-7b70-9841-35f0cde7d834', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books","counted":{"n":3,"many":"books"}}}]}}]}', NULL),
-	(21, '2026-12-31 02:29:52.465946+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9ee-aec9-728c-9f1d-c70f476e6503', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books","counted":{"n":3,"many":"books"}}}]}}]}', NULL),
-	(22, '2026-12-31 02:29:52.551598+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9ee-af25-70dd-8bbf-656f04d3d8fa', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books","counted":{"n":3,"many":"books"}}}]}}]}', NULL),
-	(23, '2026-12-31 02:29:52.660505+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c9ee-af89-73b1-adf1-570497f668da', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL),
-	(24, '2026-12-31 02:29:52.749582+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2c9ee-afeb-7be2-8607-21dce2964acd', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows","counted":{"n":2,"many":"rows"}}}]}}]}', NULL);
+	(1, '2026-12-31 02:35:56.812287+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user clerk@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"clerk@example.com"}]}', NULL, NULL),
+	(2, '2026-12-31 02:35:56.817799+00', 'role.granted', '1', 'Town', '', 'the application', 'go', '', '', 'Give clerk@example.com the role clerk', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Give %s the role %s","args":[{"s":"clerk@example.com"},{"s":"clerk"}]}', NULL, NULL),
+	(3, '2026-12-31 02:35:56.920471+00', 'user.added', NULL, '', '', 'the application', 'go', '', '', 'Add the user admin@example.com', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Add the user %s","args":[{"s":"admin@example.com"}]}', NULL, NULL),
+	(4, '2026-12-31 02:35:56.921181+00', 'admin.granted', NULL, '', '', 'the application', 'go', '', '', 'Make admin@example.com an admin', 0, 0, 0, 0, 0, 0, '', NULL, NULL, '', '{"id":"Make %s an admin","args":[{"s":"admin@example.com"}]}', NULL, NULL),
+	(5, '2026-12-31 02:35:57.045676+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c9f4-3ee1-7224-abb0-5e8188970b15', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book","counted":{"n":1,"many":"books"}}}]}}]}', NULL, NULL),
+	(6, '2026-12-31 02:35:57.069407+00', 'run.cancel_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c9f4-3ee1-7224-abb0-5e8188970b15', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book","counted":{"n":1,"many":"books"}}}]}}]}', NULL, NULL),
+	(7, '2026-12-31 02:35:57.073141+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'cancelled', '01a2c9f4-3ee1-7224-abb0-5e8188970b15', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book","counted":{"n":1,"many":"books"}}}]}}]}', NULL, NULL),
+	(8, '2026-12-31 02:35:57.089057+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, '', '01a2c9f4-3f1d-7bcb-8bc1-87d59a6a66af', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book","counted":{"n":1,"many":"books"}}}]}}]}', NULL, NULL),
+	(9, '2026-12-31 02:35:57.200185+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 1 book', 1, 0, 0, 0, 0, 0, 'expired', '01a2c9f4-3f1d-7bcb-8bc1-87d59a6a66af', NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book","counted":{"n":1,"many":"books"}}}]}}]}', '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL),
+	(10, '2026-12-31 02:35:57.316345+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c9f4-4001-74d5-b1c4-4e04247c88aa', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL, NULL),
+	(11, '2026-12-31 02:35:57.36064+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'retitle', 'Retitle 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c9f4-4001-74d5-b1c4-4e04247c88aa', NULL, '', '{"id":"Retitle %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL, NULL),
+	(12, '2026-12-31 02:35:57.450164+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c9f4-4086-7ad2-9c17-74b5fe2e3385', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL, NULL),
+	(13, '2026-12-31 02:35:57.4857+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'export', 'Export 2 books', 2, 2, 0, 0, 0, 0, 'completed', '01a2c9f4-4086-7ad2-9c17-74b5fe2e3385', NULL, '', '{"id":"Export %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL, NULL),
+	(14, '2026-12-31 02:35:57.525376+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c9f4-40d2-7209-89cd-dfc4b2c299e3', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL, NULL),
+	(15, '2026-12-31 02:35:57.568562+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 1, 1, 0, 0, 0, 'completed_with_errors', '01a2c9f4-40d2-7209-89cd-dfc4b2c299e3', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL, NULL),
+	(16, '2026-12-31 02:35:57.62583+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9f4-4135-7e35-af1f-92019d2adb83', NULL, '', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books","counted":{"n":3,"many":"books"}}}]}}]}', NULL, NULL),
+	(17, '2026-12-31 02:35:57.665696+00', 'run.ended', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-or-halt', 'Stamp or halt 3 books', 3, 1, 1, 0, 0, 0, 'failed', '01a2c9f4-4135-7e35-af1f-92019d2adb83', NULL, 'The run stopped at its first problem.', '{"id":"Stamp or halt %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books","counted":{"n":3,"many":"books"}}}]}}]}', '{"id":"The run stopped at its first problem."}', NULL),
+	(18, '2026-12-31 02:35:57.718017+00', 'approval.requested', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp-if-approved', 'Stamp if approved 1 book', 1, 0, 0, 0, 0, 0, '', NULL, '01a2c9f4-418b-7457-a131-c7ffa4bd599b', '', '{"id":"Stamp if approved %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":1}]}},{"t":{"id":"book","counted":{"n":1,"many":"books"}}}]}}]}', NULL, NULL),
+	(19, '2026-12-31 02:35:57.760518+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9f4-41bd-78dd-95bb-e55ea3555aab', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books","counted":{"n":3,"many":"books"}}}]}}]}', NULL, NULL),
+	(20, '2026-12-31 02:35:57.789428+00', 'run.pause_asked', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9f4-41bd-78dd-95bb-e55ea3555aab', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books","counted":{"n":3,"many":"books"}}}]}}]}', NULL, NULL),
+	(21, '2026-12-31 02:35:57.836097+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9f4-4209-72f9-90cb-b2d3fbdd93bf', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books","counted":{"n":3,"many":"books"}}}]}}]}', NULL, NULL),
+	(22, '2026-12-31 02:35:57.89574+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'send', 'Send 3 books', 3, 0, 0, 0, 0, 0, '', '01a2c9f4-4243-7118-80e4-c62aad822f5e', NULL, '', '{"id":"Send %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":3}]}},{"t":{"id":"books","counted":{"n":3,"many":"books"}}}]}}]}', NULL, NULL),
+	(23, '2026-12-31 02:35:57.969037+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'stamp', 'Stamp 2 books', 2, 0, 0, 0, 0, 0, '', '01a2c9f4-4288-7984-82b9-f743a231cdfe', NULL, '', '{"id":"Stamp %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"books","counted":{"n":2,"many":"books"}}}]}}]}', NULL, NULL),
+	(24, '2026-12-31 02:35:58.053735+00', 'run.submitted', '1', 'Town', '1', 'Clerk', 'form', 'books', 'import', 'Import 2 rows', 2, 0, 0, 0, 0, 0, '', '01a2c9f4-42e3-73d5-8524-a339681c8597', NULL, '', '{"id":"Import %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"n":2}]}},{"t":{"id":"rows","counted":{"n":2,"many":"rows"}}}]}}]}', NULL, NULL);
 INSERT INTO rundesk.call_gates VALUES
-	('send', '2026-12-31 02:29:52.603108+00', NULL, NULL);
+	('send', '2026-12-31 02:35:57.924788+00', NULL, NULL);
 INSERT INTO rundesk.feed VALUES
 	(1, 1, NULL, ''),
 	(2, 2, '1', ''),
@@ -1031,133 +1086,133 @@ INSERT INTO rundesk.feed VALUES
 	(5, 5, '1', 'books'),
 	(6, 6, '1', 'books'),
 	(7, 7, '1', 'books'),
-	(8, 8, '1', 'books'),
-	(9, 9, '1', 'books');
+	(8, 8, '1', 'books');
 INSERT INTO rundesk.feed_state VALUES
-	(true, 0, 9);
+	(true, 0, 8);
 INSERT INTO rundesk.file_pieces VALUES
-	('e98c749e-03dd-41d8-9aed-6ae710c57888', 0, '\xefbbbf69642c7469746c650d0a322c52657469746c65640d0a312c52657469746c65640d0a'),
-	('6cf4525f-eb3b-45d0-a68b-d0bdd7e7a96a', 0, '\x626f6f6b0a38310a38320a');
+	('cb5e9461-2861-4eb7-b313-fea988d6b7d1', 0, '\xefbbbf69642c7469746c650d0a322c52657469746c65640d0a312c52657469746c65640d0a'),
+	('8621577e-1490-4b5d-8242-3398ccd98372', 0, '\x626f6f6b0a38310a38320a');
 INSERT INTO rundesk.files VALUES
-	('e98c749e-03dd-41d8-9aed-6ae710c57888', 'postgres', 'books-2026-12-31-0229.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-31 02:29:51.872156+00', NULL),
-	('6cf4525f-eb3b-45d0-a68b-d0bdd7e7a96a', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-31 02:29:52.72708+00', NULL);
+	('cb5e9461-2861-4eb7-b313-fea988d6b7d1', 'postgres', 'books-2026-12-31-0235.csv', 'text/csv; charset=utf-8', 37, '1', '1', '2026-12-31 02:35:57.474685+00', NULL),
+	('8621577e-1490-4b5d-8242-3398ccd98372', 'postgres', 'books.csv', 'text/csv', 11, '1', '1', '2026-12-31 02:35:58.019448+00', NULL);
 INSERT INTO rundesk.import_checks VALUES
-	('57b83c32-ca7d-4ab1-a93c-a55a395e10b2', '6cf4525f-eb3b-45d0-a68b-d0bdd7e7a96a', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"import","Placement":"resource","ParentVia":"","ParentID":"","Undo":false}', '{"Sheet":{},"Attended":true,"Zone":"UTC"}', '2026-12-31 02:29:52.73131+00', '', NULL, 0, 0, 0, 0, '{"Error":null,"Report":{"Plan":{"choices":{"encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1,"revision":1,"sound_at_start":2},"Detected":{"Format":"csv","encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"Worksheets":null,"Ambiguities":null},"Columns":[{"Field":"book","Label":"Book","Required":true,"Column":1,"Convention":"","Alternatives":[{"Value":"decimal-point","Label":{"id":"Decimal point (1,234.56)"}},{"Value":"decimal-comma","Label":{"id":"Decimal comma (1.234,56)"}}]}],"Ignored":null,"Questions":null,"Blockers":null,"Preview":[{"Number":2,"Values":["81"],"Problem":{"id":""}},{"Number":3,"Values":["82"],"Problem":{"id":""}}],"Problems":null,"ProblemRows":0,"FirstRow":["81"],"ColumnsDropped":false,"Mapping":{"header_digest":"92719fe0cf8cd515","columns":{},"headers":{}},"Recalled":null},"FileHash":"c804267d5581a9390b05775706bc1bc7d06fd36e81d02ded28f68608f8272c3f","Counts":null}', true);
+	('8762015d-b4ca-4c14-92f8-6d8e9445f88e', '8621577e-1490-4b5d-8242-3398ccd98372', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"import","Placement":"resource","ParentVia":"","ParentID":"","Undo":false}', '{"Sheet":{},"Attended":true,"Zone":"UTC"}', '2026-12-31 02:35:58.036968+00', '', NULL, 0, 0, 0, 0, '{"Error":null,"Report":{"Plan":{"choices":{"encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1,"revision":1,"sound_at_start":2},"Detected":{"Format":"csv","encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"Worksheets":null,"Ambiguities":null},"Columns":[{"Field":"book","Label":"Book","Required":true,"Column":1,"Convention":"","Alternatives":[{"Value":"decimal-point","Label":{"id":"Decimal point (1,234.56)"}},{"Value":"decimal-comma","Label":{"id":"Decimal comma (1.234,56)"}}]}],"Ignored":null,"Questions":null,"Blockers":null,"Preview":[{"Number":2,"Values":["81"],"Problem":{"id":""}},{"Number":3,"Values":["82"],"Problem":{"id":""}}],"Problems":null,"ProblemRows":0,"FirstRow":["81"],"ColumnsDropped":false,"Mapping":{"header_digest":"92719fe0cf8cd515","columns":{},"headers":{}},"Recalled":null},"FileHash":"c804267d5581a9390b05775706bc1bc7d06fd36e81d02ded28f68608f8272c3f","Counts":null}', true);
 INSERT INTO rundesk.memberships VALUES
 	(1, 1, 'clerk');
 INSERT INTO rundesk.river_job VALUES
-	(3, 'completed', 1, 1, '2026-12-31 02:29:51.599255+00', '2026-12-31 02:29:51.593901+00', '2026-12-31 02:29:51.73594+00', '2026-12-31 02:29:51.593901+00', 1, '{"run_id": "01a2c9ee-ab68-7a06-8c15-98b161bfdc69", "lock_version": 0}', '{vm_2026_12_31T02_29_51_375542}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(4, 'completed', 1, 1, '2026-12-31 02:29:51.841006+00', '2026-12-31 02:29:51.834369+00', '2026-12-31 02:29:51.907999+00', '2026-12-31 02:29:51.834369+00', 1, '{"run_id": "01a2c9ee-ac56-78d8-b537-8c903808bf7e", "lock_version": 0}', '{vm_2026_12_31T02_29_51_375542}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(5, 'completed', 1, 1, '2026-12-31 02:29:51.985016+00', '2026-12-31 02:29:51.97681+00', '2026-12-31 02:29:52.05659+00', '2026-12-31 02:29:51.97681+00', 1, '{"run_id": "01a2c9ee-ace6-7efe-a713-2f973055647f", "lock_version": 0}', '{vm_2026_12_31T02_29_51_375542}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(6, 'completed', 1, 1, '2026-12-31 02:29:52.122248+00', '2026-12-31 02:29:52.117461+00', '2026-12-31 02:29:52.178088+00', '2026-12-31 02:29:52.117461+00', 1, '{"run_id": "01a2c9ee-ad74-792b-b3d3-ad9bc4694578", "lock_version": 0}', '{vm_2026_12_31T02_29_51_375542}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(7, 'completed', 1, 1, '2026-12-31 02:29:52.353999+00', '2026-12-31 02:29:52.344748+00', '2026-12-31 02:29:52.394022+00', '2026-12-31 02:29:52.344748+00', 1, '{"run_id": "01a2c9ee-ae57-7b70-9841-35f0cde7d834", "lock_version": 0}', '{vm_2026_12_31T02_29_51_375542}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(8, 'running', 1, 1, '2026-12-31 02:29:52.467781+00', '2026-12-31 02:29:52.458145+00', NULL, '2026-12-31 02:29:52.458145+00', 1, '{"run_id": "01a2c9ee-aec9-728c-9f1d-c70f476e6503", "lock_version": 0}', '{vm_2026_12_31T02_29_51_375542}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(9, 'running', 1, 1, '2026-12-31 02:29:52.560636+00', '2026-12-31 02:29:52.550052+00', NULL, '2026-12-31 02:29:52.550052+00', 1, '{"run_id": "01a2c9ee-af25-70dd-8bbf-656f04d3d8fa", "lock_version": 0}', '{vm_2026_12_31T02_29_51_375542}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(10, 'available', 0, 1, NULL, '2026-12-31 02:29:52.655431+00', NULL, '2026-12-31 02:30:42.649309+00', 1, '{"run_id": "01a2c9ee-af89-73b1-adf1-570497f668da", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
-	(11, 'available', 0, 1, NULL, '2026-12-31 02:29:52.748202+00', NULL, '2026-12-31 02:30:42.747817+00', 1, '{"run_id": "01a2c9ee-afeb-7be2-8607-21dce2964acd", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
+	(3, 'completed', 1, 1, '2026-12-31 02:35:57.319111+00', '2026-12-31 02:35:57.314286+00', '2026-12-31 02:35:57.363363+00', '2026-12-31 02:35:57.314286+00', 1, '{"run_id": "01a2c9f4-4001-74d5-b1c4-4e04247c88aa", "lock_version": 0}', '{vm_2026_12_31T02_35_57_102990}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(4, 'completed', 1, 1, '2026-12-31 02:35:57.453135+00', '2026-12-31 02:35:57.447749+00', '2026-12-31 02:35:57.496698+00', '2026-12-31 02:35:57.447749+00', 1, '{"run_id": "01a2c9f4-4086-7ad2-9c17-74b5fe2e3385", "lock_version": 0}', '{vm_2026_12_31T02_35_57_102990}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(5, 'completed', 1, 1, '2026-12-31 02:35:57.52634+00', '2026-12-31 02:35:57.523279+00', '2026-12-31 02:35:57.574993+00', '2026-12-31 02:35:57.523279+00', 1, '{"run_id": "01a2c9f4-40d2-7209-89cd-dfc4b2c299e3", "lock_version": 0}', '{vm_2026_12_31T02_35_57_102990}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(8, 'running', 1, 1, '2026-12-31 02:35:57.837067+00', '2026-12-31 02:35:57.834313+00', NULL, '2026-12-31 02:35:57.834313+00', 1, '{"run_id": "01a2c9f4-4209-72f9-90cb-b2d3fbdd93bf", "lock_version": 0}', '{vm_2026_12_31T02_35_57_102990}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(9, 'running', 1, 1, '2026-12-31 02:35:57.89656+00', '2026-12-31 02:35:57.892632+00', NULL, '2026-12-31 02:35:57.892632+00', 1, '{"run_id": "01a2c9f4-4243-7118-80e4-c62aad822f5e", "lock_version": 0}', '{vm_2026_12_31T02_35_57_102990}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(6, 'completed', 1, 1, '2026-12-31 02:35:57.628485+00', '2026-12-31 02:35:57.623296+00', '2026-12-31 02:35:57.666235+00', '2026-12-31 02:35:57.623296+00', 1, '{"run_id": "01a2c9f4-4135-7e35-af1f-92019d2adb83", "lock_version": 0}', '{vm_2026_12_31T02_35_57_102990}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(7, 'completed', 1, 1, '2026-12-31 02:35:57.763181+00', '2026-12-31 02:35:57.758674+00', '2026-12-31 02:35:57.795797+00', '2026-12-31 02:35:57.758674+00', 1, '{"run_id": "01a2c9f4-41bd-78dd-95bb-e55ea3555aab", "lock_version": 0}', '{vm_2026_12_31T02_35_57_102990}', NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(10, 'available', 0, 1, NULL, '2026-12-31 02:35:57.961677+00', NULL, '2026-12-31 02:36:47.960693+00', 1, '{"run_id": "01a2c9f4-4288-7984-82b9-f743a231cdfe", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL),
+	(11, 'available', 0, 1, NULL, '2026-12-31 02:35:58.051915+00', NULL, '2026-12-31 02:36:48.051321+00', 1, '{"run_id": "01a2c9f4-42e3-73d5-8524-a339681c8597", "lock_version": 0}', NULL, NULL, 'rundesk_run', '{}', 'default', '{}', NULL, NULL);
 INSERT INTO rundesk.river_leader VALUES
-	('2026-12-31 02:29:51.39468+00', '2026-12-31 02:30:06.39468+00', 'vm_2026_12_31T02_29_51_375542', 'default');
+	('2026-12-31 02:35:57.109813+00', '2026-12-31 02:36:12.109813+00', 'vm_2026_12_31T02_35_57_102990', 'default');
 INSERT INTO rundesk.river_migration VALUES
-	('main', 1, '2026-12-31 02:29:50.232145+00'),
-	('main', 2, '2026-12-31 02:29:50.246803+00'),
-	('main', 3, '2026-12-31 02:29:50.266025+00'),
-	('main', 4, '2026-12-31 02:29:50.273296+00'),
-	('main', 5, '2026-12-31 02:29:50.277954+00'),
-	('main', 6, '2026-12-31 02:29:50.294169+00'),
-	('main', 7, '2026-12-31 02:29:50.301038+00'),
-	('main', 8, '2026-12-31 02:29:50.308996+00');
+	('main', 1, '2026-12-31 02:35:56.383685+00'),
+	('main', 2, '2026-12-31 02:35:56.394237+00'),
+	('main', 3, '2026-12-31 02:35:56.408796+00'),
+	('main', 4, '2026-12-31 02:35:56.410417+00'),
+	('main', 5, '2026-12-31 02:35:56.419168+00'),
+	('main', 6, '2026-12-31 02:35:56.430168+00'),
+	('main', 7, '2026-12-31 02:35:56.433211+00'),
+	('main', 8, '2026-12-31 02:35:56.440052+00');
 INSERT INTO rundesk.river_queue VALUES
-	('rundesk-follow-up', '2026-12-31 02:29:51.390792+00', '{}', NULL, '2026-12-31 02:29:51.390792+00'),
-	('default', '2026-12-31 02:29:51.394709+00', '{}', NULL, '2026-12-31 02:29:51.394709+00');
+	('rundesk-follow-up', '2026-12-31 02:35:57.118747+00', '{}', NULL, '2026-12-31 02:35:57.118747+00'),
+	('default', '2026-12-31 02:35:57.121433+00', '{}', NULL, '2026-12-31 02:35:57.121433+00');
 INSERT INTO rundesk.run_changes VALUES
-	('01a2c9ee-ab68-7a06-8c15-98b161bfdc69', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]', 1, NULL, '2026-12-31 02:29:51.682995+00'),
-	('01a2c9ee-ab68-7a06-8c15-98b161bfdc69', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]', 2, NULL, '2026-12-31 02:29:51.710508+00');
+	('01a2c9f4-4001-74d5-b1c4-4e04247c88aa', 1, 1, '{1}', '[{"p":0,"k":"1","b":{"title":"Book 1"},"a":{"title":"Retitled"}}]', 1, NULL, '2026-12-31 02:35:57.352045+00'),
+	('01a2c9f4-4001-74d5-b1c4-4e04247c88aa', 2, 1, '{2}', '[{"p":1,"k":"2","b":{"title":"Book 2"},"a":{"title":"Retitled"}}]', 2, NULL, '2026-12-31 02:35:57.356731+00');
 INSERT INTO rundesk.run_events OVERRIDING SYSTEM VALUE VALUES
-	('01a2c9ee-aa0e-7d2e-9f6a-39ebe96c74fc', 1, 'queued', 'Clerk', '2026-12-31 02:29:51.264734+00'),
-	('01a2c9ee-aa0e-7d2e-9f6a-39ebe96c74fc', 2, 'cancelled', 'Clerk', '2026-12-31 02:29:51.313487+00'),
-	('01a2c9ee-aa6d-7a6d-93b7-a96807367812', 3, 'queued', 'Clerk', '2026-12-31 02:29:51.350481+00'),
-	('01a2c9ee-aa6d-7a6d-93b7-a96807367812', 4, 'expired', '', '2026-12-31 02:29:51.463596+00'),
-	('01a2c9ee-ab68-7a06-8c15-98b161bfdc69', 5, 'queued', 'Clerk', '2026-12-31 02:29:51.597601+00'),
-	('01a2c9ee-ab68-7a06-8c15-98b161bfdc69', 6, 'started', '', '2026-12-31 02:29:51.609338+00'),
-	('01a2c9ee-ab68-7a06-8c15-98b161bfdc69', 7, 'completed', '', '2026-12-31 02:29:51.73124+00'),
-	('01a2c9ee-ac56-78d8-b537-8c903808bf7e', 8, 'queued', 'Clerk', '2026-12-31 02:29:51.839445+00'),
-	('01a2c9ee-ac56-78d8-b537-8c903808bf7e', 9, 'started', '', '2026-12-31 02:29:51.847685+00'),
-	('01a2c9ee-ac56-78d8-b537-8c903808bf7e', 10, 'completed', '', '2026-12-31 02:29:51.899108+00'),
-	('01a2c9ee-ace6-7efe-a713-2f973055647f', 11, 'queued', 'Clerk', '2026-12-31 02:29:51.983483+00'),
-	('01a2c9ee-ace6-7efe-a713-2f973055647f', 12, 'started', '', '2026-12-31 02:29:51.992846+00'),
-	('01a2c9ee-ace6-7efe-a713-2f973055647f', 13, 'completed', '', '2026-12-31 02:29:52.034176+00'),
-	('01a2c9ee-ad74-792b-b3d3-ad9bc4694578', 14, 'queued', 'Clerk', '2026-12-31 02:29:52.121294+00'),
-	('01a2c9ee-ad74-792b-b3d3-ad9bc4694578', 15, 'started', '', '2026-12-31 02:29:52.124337+00'),
-	('01a2c9ee-ad74-792b-b3d3-ad9bc4694578', 16, 'failed', '', '2026-12-31 02:29:52.173916+00'),
-	('01a2c9ee-ae57-7b70-9841-35f0cde7d834', 17, 'queued', 'Clerk', '2026-12-31 02:29:52.35212+00'),
-	('01a2c9ee-ae57-7b70-9841-35f0cde7d834', 18, 'started', '', '2026-12-31 02:29:52.360578+00'),
-	('01a2c9ee-ae57-7b70-9841-35f0cde7d834', 19, 'paused', 'Clerk', '2026-12-31 02:29:52.39366+00'),
-	('01a2c9ee-aec9-728c-9f1d-c70f476e6503', 20, 'queued', 'Clerk', '2026-12-31 02:29:52.46067+00'),
-	('01a2c9ee-aec9-728c-9f1d-c70f476e6503', 21, 'started', '', '2026-12-31 02:29:52.478804+00'),
-	('01a2c9ee-af25-70dd-8bbf-656f04d3d8fa', 22, 'queued', 'Clerk', '2026-12-31 02:29:52.551356+00'),
-	('01a2c9ee-af25-70dd-8bbf-656f04d3d8fa', 23, 'started', '', '2026-12-31 02:29:52.573283+00'),
-	('01a2c9ee-af89-73b1-adf1-570497f668da', 24, 'queued', 'Clerk', '2026-12-31 02:29:52.660243+00'),
-	('01a2c9ee-afeb-7be2-8607-21dce2964acd', 25, 'queued', 'Clerk', '2026-12-31 02:29:52.749391+00');
+	('01a2c9f4-3ee1-7224-abb0-5e8188970b15', 1, 'queued', 'Clerk', '2026-12-31 02:35:57.044531+00'),
+	('01a2c9f4-3ee1-7224-abb0-5e8188970b15', 2, 'cancelled', 'Clerk', '2026-12-31 02:35:57.072094+00'),
+	('01a2c9f4-3f1d-7bcb-8bc1-87d59a6a66af', 3, 'queued', 'Clerk', '2026-12-31 02:35:57.088735+00'),
+	('01a2c9f4-3f1d-7bcb-8bc1-87d59a6a66af', 4, 'expired', '', '2026-12-31 02:35:57.196971+00'),
+	('01a2c9f4-4001-74d5-b1c4-4e04247c88aa', 5, 'queued', 'Clerk', '2026-12-31 02:35:57.31601+00'),
+	('01a2c9f4-4001-74d5-b1c4-4e04247c88aa', 6, 'started', '', '2026-12-31 02:35:57.329626+00'),
+	('01a2c9f4-4001-74d5-b1c4-4e04247c88aa', 7, 'completed', '', '2026-12-31 02:35:57.359368+00'),
+	('01a2c9f4-4086-7ad2-9c17-74b5fe2e3385', 8, 'queued', 'Clerk', '2026-12-31 02:35:57.449833+00'),
+	('01a2c9f4-4086-7ad2-9c17-74b5fe2e3385', 9, 'started', '', '2026-12-31 02:35:57.461039+00'),
+	('01a2c9f4-4086-7ad2-9c17-74b5fe2e3385', 10, 'completed', '', '2026-12-31 02:35:57.484107+00'),
+	('01a2c9f4-40d2-7209-89cd-dfc4b2c299e3', 11, 'queued', 'Clerk', '2026-12-31 02:35:57.525028+00'),
+	('01a2c9f4-40d2-7209-89cd-dfc4b2c299e3', 12, 'started', '', '2026-12-31 02:35:57.535792+00'),
+	('01a2c9f4-40d2-7209-89cd-dfc4b2c299e3', 13, 'completed', '', '2026-12-31 02:35:57.564461+00'),
+	('01a2c9f4-4135-7e35-af1f-92019d2adb83', 14, 'queued', 'Clerk', '2026-12-31 02:35:57.625531+00'),
+	('01a2c9f4-4135-7e35-af1f-92019d2adb83', 15, 'started', '', '2026-12-31 02:35:57.631639+00'),
+	('01a2c9f4-4135-7e35-af1f-92019d2adb83', 16, 'failed', '', '2026-12-31 02:35:57.664559+00'),
+	('01a2c9f4-41bd-78dd-95bb-e55ea3555aab', 17, 'queued', 'Clerk', '2026-12-31 02:35:57.760169+00'),
+	('01a2c9f4-41bd-78dd-95bb-e55ea3555aab', 18, 'started', '', '2026-12-31 02:35:57.767535+00'),
+	('01a2c9f4-41bd-78dd-95bb-e55ea3555aab', 19, 'paused', 'Clerk', '2026-12-31 02:35:57.795361+00'),
+	('01a2c9f4-4209-72f9-90cb-b2d3fbdd93bf', 20, 'queued', 'Clerk', '2026-12-31 02:35:57.835888+00'),
+	('01a2c9f4-4209-72f9-90cb-b2d3fbdd93bf', 21, 'started', '', '2026-12-31 02:35:57.839151+00'),
+	('01a2c9f4-4243-7118-80e4-c62aad822f5e', 22, 'queued', 'Clerk', '2026-12-31 02:35:57.895482+00'),
+	('01a2c9f4-4243-7118-80e4-c62aad822f5e', 23, 'started', '', '2026-12-31 02:35:57.902608+00'),
+	('01a2c9f4-4288-7984-82b9-f743a231cdfe', 24, 'queued', 'Clerk', '2026-12-31 02:35:57.96877+00'),
+	('01a2c9f4-42e3-73d5-8524-a339681c8597', 25, 'queued', 'Clerk', '2026-12-31 02:35:58.053502+00');
 INSERT INTO rundesk.run_failure_groups VALUES
-	('01a2c9ee-ace6-7efe-a713-2f973055647f', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
-	('01a2c9ee-ad74-792b-b3d3-ad9bc4694578', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
+	('01a2c9f4-40d2-7209-89cd-dfc4b2c299e3', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}'),
+	('01a2c9f4-4135-7e35-af1f-92019d2adb83', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', 'failed', 'The book is lost.', 1, 1, '{"id":"The book is lost."}');
 INSERT INTO rundesk.run_failures VALUES
-	('01a2c9ee-ace6-7efe-a713-2f973055647f', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-31 02:29:52.029575+00'),
-	('01a2c9ee-ad74-792b-b3d3-ad9bc4694578', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-31 02:29:52.161503+00');
+	('01a2c9f4-40d2-7209-89cd-dfc4b2c299e3', 1, '9', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-31 02:35:57.557715+00'),
+	('01a2c9f4-4135-7e35-af1f-92019d2adb83', 1, '19', 'failed', 'The book is lost.', '', 'b206f157-bfcd-56a8-afef-5f2c325d87d7', '2026-12-31 02:35:57.662763+00');
 INSERT INTO rundesk.run_files VALUES
-	('01a2c9ee-ac56-78d8-b537-8c903808bf7e', 'e98c749e-03dd-41d8-9aed-6ae710c57888'),
-	('01a2c9ee-afeb-7be2-8607-21dce2964acd', '6cf4525f-eb3b-45d0-a68b-d0bdd7e7a96a');
+	('01a2c9f4-4086-7ad2-9c17-74b5fe2e3385', 'cb5e9461-2861-4eb7-b313-fea988d6b7d1'),
+	('01a2c9f4-42e3-73d5-8524-a339681c8597', '8621577e-1490-4b5d-8242-3398ccd98372');
 INSERT INTO rundesk.runs VALUES
-	('01a2c9ee-aa0e-7d2e-9f6a-39ebe96c74fc', 'fc66f7d5-d869-4c0f-9cc3-e08cfa3e700f', '8f4d26bbf63349c2a81cf1c1d6cf15cd871729ef330bd1ce82c6aa5308b4199d', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'fc66f7d5-d869-4c0f-9cc3-e08cfa3e700f', NULL, '', '01a2c9ee-aa0e-7d2e-9f6a-39ebe96c74fc', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-31 02:29:51.252722+00', NULL, '2026-12-31 02:29:51.252722+00', '2027-01-01 02:29:51.252722+00', NULL, NULL, NULL, NULL, NULL, '2026-12-31 02:29:51.312919+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0),
-	('01a2c9ee-aa6d-7a6d-93b7-a96807367812', 'ba29c129-e70c-4d81-8216-3751561e3950', '8f4d26bbf63349c2a81cf1c1d6cf15cd871729ef330bd1ce82c6aa5308b4199d', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'ba29c129-e70c-4d81-8216-3751561e3950', NULL, '', '01a2c9ee-aa6d-7a6d-93b7-a96807367812', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-31 02:29:51.343147+00', NULL, '2026-12-31 02:29:51.343147+00', '2026-12-31 02:29:51.372645+00', NULL, NULL, NULL, NULL, NULL, '2026-12-31 02:29:51.463056+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0),
-	('01a2c9ee-ab68-7a06-8c15-98b161bfdc69', '1febc5ed-ddb5-4498-88af-4b258bd076cd', '77b2edf471454e5abc6bd101ac5f7d57fd1a13ee7b023ea9def14ccead00a26e', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, '1febc5ed-ddb5-4498-88af-4b258bd076cd', NULL, '', '01a2c9ee-ab68-7a06-8c15-98b161bfdc69', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 108, 3600000, '2026-12-31 02:29:51.593834+00', NULL, '2026-12-31 02:29:51.593834+00', '2027-01-01 02:29:51.593834+00', NULL, '2026-12-31 02:29:51.608987+00', '2026-12-31 02:29:51.608987+00', NULL, '2026-12-31 02:29:51.712665+00', '2026-12-31 02:29:51.716806+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:29:51.608987+00', 8602, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c9ee-ac56-78d8-b537-8c903808bf7e', 'b53c1735-da0a-4651-b4e8-5ede3840f652', 'fed1005dc47558b2960b9ef5b01aa3f8cdedf26a95534f48bb431abea169b3ac', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque+revised', 'export.release_test.Book', 'continue', true, '{"format": ["csv"], "columns": ["id", "title"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format", "messages": [{"id": "CSV"}]}, {"name": "columns", "text": ["ID", "Title"], "label": "Columns", "messages": [{"id": "ID"}, {"id": "Title"}]}]', NULL, 'b53c1735-da0a-4651-b4e8-5ede3840f652', NULL, '', '01a2c9ee-ac56-78d8-b537-8c903808bf7e', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"e98c749e-03dd-41d8-9aed-6ae710c57888","name":"books-2026-12-31-0229.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 51, 3600000, '2026-12-31 02:29:51.834287+00', NULL, '2026-12-31 02:29:51.834287+00', '2027-01-01 02:29:51.834287+00', NULL, '2026-12-31 02:29:51.847003+00', '2026-12-31 02:29:51.847003+00', NULL, '2026-12-31 02:29:51.850549+00', '2026-12-31 02:29:51.898396+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:29:51.847003+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c9ee-ace6-7efe-a713-2f973055647f', '978a473b-7d45-46e7-ad43-f549183f70bf', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '978a473b-7d45-46e7-ad43-f549183f70bf', NULL, '', '01a2c9ee-ace6-7efe-a713-2f973055647f', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 41, 3600000, '2026-12-31 02:29:51.976612+00', NULL, '2026-12-31 02:29:51.976612+00', '2027-01-01 02:29:51.976612+00', NULL, '2026-12-31 02:29:51.992579+00', '2026-12-31 02:29:51.992579+00', NULL, '2026-12-31 02:29:52.0263+00', '2026-12-31 02:29:52.033636+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:29:51.992579+00', 8617, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c9ee-ad74-792b-b3d3-ad9bc4694578', '05b161b8-3f18-477c-96e0-7145c6eafb4e', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '05b161b8-3f18-477c-96e0-7145c6eafb4e', NULL, '', '01a2c9ee-ad74-792b-b3d3-ad9bc4694578', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 45, 3600000, '2026-12-31 02:29:52.117387+00', NULL, '2026-12-31 02:29:52.117387+00', '2027-01-01 02:29:52.117387+00', NULL, '2026-12-31 02:29:52.124103+00', '2026-12-31 02:29:52.124103+00', NULL, '2026-12-31 02:29:52.161072+00', '2026-12-31 02:29:52.168693+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:29:52.124103+00', 8617, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"t":{"id":"book"},"capital":true}]}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}', 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c9ee-ae57-7b70-9841-35f0cde7d834', 'fe63b010-343b-4e6d-8dbc-00f3551bd00a', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'fe63b010-343b-4e6d-8dbc-00f3551bd00a', NULL, '', '01a2c9ee-ae57-7b70-9841-35f0cde7d834', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 37, 3600000, '2026-12-31 02:29:52.344671+00', NULL, '2026-12-31 02:29:52.344671+00', '2027-01-01 02:29:52.393344+00', '2026-12-31 02:29:52.393344+00', '2026-12-31 02:29:52.355868+00', '2026-12-31 02:29:52.355868+00', NULL, '2026-12-31 02:29:52.391352+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:29:52.355868+00', 8617, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c9ee-aec9-728c-9f1d-c70f476e6503', 'f586efdd-ac09-46e3-8217-14b7fb205142', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'f586efdd-ac09-46e3-8217-14b7fb205142', NULL, '', '01a2c9ee-aec9-728c-9f1d-c70f476e6503', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-31 02:29:52.458097+00', NULL, '2026-12-31 02:29:52.458097+00', '2027-01-01 02:29:52.458097+00', NULL, '2026-12-31 02:29:52.478569+00', '2026-12-31 02:29:52.478569+00', '2026-12-31 02:30:07.478625+00', '2026-12-31 02:29:52.504212+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:29:52.478569+00', 8617, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c9ee-af25-70dd-8bbf-656f04d3d8fa', '4352470e-761d-44d4-969b-512bc8cab527', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '4352470e-761d-44d4-969b-512bc8cab527', NULL, '', '01a2c9ee-af25-70dd-8bbf-656f04d3d8fa', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-31 02:29:52.549991+00', NULL, '2026-12-31 02:29:52.549991+00', '2027-01-01 02:29:52.549991+00', NULL, '2026-12-31 02:29:52.57291+00', '2026-12-31 02:29:52.57291+00', '2026-12-31 02:30:07.57302+00', '2026-12-31 02:29:52.630447+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:29:52.57291+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0),
-	('01a2c9ee-af89-73b1-adf1-570497f668da', 'bb53126b-8d3c-4e25-b175-e13ea9626baf', '8b04845915879f38dbfbd3c2f04d6eb162fda59e675462e02199a68f2c792550', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, 'bb53126b-8d3c-4e25-b175-e13ea9626baf', NULL, '', '01a2c9ee-af89-73b1-adf1-570497f668da', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-31 02:29:52.655349+00', NULL, '2026-12-31 02:29:52.655349+00', '2027-01-01 02:29:52.655349+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0),
-	('01a2c9ee-afeb-7be2-8607-21dce2964acd', '94007170-93ec-430f-a9f4-c170f7f06747', '2716b3f6fe7af428093f3da07a95467859b1e390ebbe4f5d368260b9fdd640e7', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["6cf4525f-eb3b-45d0-a68b-d0bdd7e7a96a"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "6cf4525f-eb3b-45d0-a68b-d0bdd7e7a96a", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"6cf4525f-eb3b-45d0-a68b-d0bdd7e7a96a","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1,"revision":1,"sound_at_start":2}}', NULL, NULL, '', '01a2c9ee-afeb-7be2-8607-21dce2964acd', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-31 02:29:52.748166+00', NULL, '2026-12-31 02:29:52.748166+00', '2027-01-01 02:29:52.748166+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0);
+	('01a2c9f4-3ee1-7224-abb0-5e8188970b15', 'a7c01415-99fa-49c4-87d9-ae33f95a699a', '8f4d26bbf63349c2a81cf1c1d6cf15cd871729ef330bd1ce82c6aa5308b4199d', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'a7c01415-99fa-49c4-87d9-ae33f95a699a', NULL, '', '01a2c9f4-3ee1-7224-abb0-5e8188970b15', NULL, 0, 'cancelled', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 0, 0, 0, '2026-12-31 02:35:57.027017+00', NULL, '2026-12-31 02:35:57.027017+00', '2027-01-01 02:35:57.027017+00', NULL, NULL, NULL, NULL, NULL, '2026-12-31 02:35:57.071624+00', NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0, NULL),
+	('01a2c9f4-3f1d-7bcb-8bc1-87d59a6a66af', 'efcec7fe-0ffb-4037-a2c5-7fcb09c60c01', '8f4d26bbf63349c2a81cf1c1d6cf15cd871729ef330bd1ce82c6aa5308b4199d', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'efcec7fe-0ffb-4037-a2c5-7fcb09c60c01', NULL, '', '01a2c9f4-3f1d-7bcb-8bc1-87d59a6a66af', NULL, 0, 'expired', 1, 0, 0, NULL, NULL, '', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run waited too long for a worker. None took it from the queue “default”.', '', 'default', NULL, 0, 0, 0, '2026-12-31 02:35:57.086739+00', NULL, '2026-12-31 02:35:57.086739+00', '2026-12-31 02:35:57.100685+00', NULL, NULL, NULL, NULL, NULL, '2026-12-31 02:35:57.190951+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, '{"id":"The run waited too long for a worker. %s","args":[{"t":{"id":"None took it from the queue “%s”.","args":[{"s":"default"}]}}]}', NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0, NULL),
+	('01a2c9f4-4001-74d5-b1c4-4e04247c88aa', 'b41c4190-8588-46fb-a263-d801a78e6f4a', '77b2edf471454e5abc6bd101ac5f7d57fd1a13ee7b023ea9def14ccead00a26e', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'retitle', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Retitle {}', 'book', 'books', 'Chosen one by one', 'edit', 'retitle', 'halt', false, '{}', NULL, 'null', NULL, 'b41c4190-8588-46fb-a263-d801a78e6f4a', NULL, '', '01a2c9f4-4001-74d5-b1c4-4e04247c88aa', NULL, 2592000000, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 29, 3600000, '2026-12-31 02:35:57.314175+00', NULL, '2026-12-31 02:35:57.314175+00', '2027-01-01 02:35:57.314175+00', NULL, '2026-12-31 02:35:57.329213+00', '2026-12-31 02:35:57.329213+00', NULL, '2026-12-31 02:35:57.357107+00', '2026-12-31 02:35:57.358606+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:35:57.329213+00', 14613, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0, NULL),
+	('01a2c9f4-4086-7ad2-9c17-74b5fe2e3385', 'b55686c8-c2df-44f7-9263-a2532a655a90', 'fed1005dc47558b2960b9ef5b01aa3f8cdedf26a95534f48bb431abea169b3ac', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'export', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Export {}', 'book', 'books', 'Chosen one by one', 'opaque+revised', 'export.release_test.Book', 'continue', true, '{"format": ["csv"], "columns": ["id", "title"]}', NULL, '[{"name": "format", "text": ["CSV"], "label": "Format", "messages": [{"id": "CSV"}]}, {"name": "columns", "text": ["ID", "Title"], "label": "Columns", "messages": [{"id": "ID"}, {"id": "Title"}]}]', NULL, 'b55686c8-c2df-44f7-9263-a2532a655a90', NULL, '', '01a2c9f4-4086-7ad2-9c17-74b5fe2e3385', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, NULL, NULL, '{"file":{"id":"cb5e9461-2861-4eb7-b313-fea988d6b7d1","name":"books-2026-12-31-0235.csv","content_type":"text/csv; charset=utf-8","size":37}}', '', '', 'default', NULL, 86400000, 21, 3600000, '2026-12-31 02:35:57.447638+00', NULL, '2026-12-31 02:35:57.447638+00', '2027-01-01 02:35:57.447638+00', NULL, '2026-12-31 02:35:57.460459+00', '2026-12-31 02:35:57.460459+00', NULL, '2026-12-31 02:35:57.464003+00', '2026-12-31 02:35:57.481284+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:35:57.460459+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0, NULL),
+	('01a2c9f4-40d2-7209-89cd-dfc4b2c299e3', 'cf5c1794-93f2-4333-9400-b19b4ff42236', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, 'cf5c1794-93f2-4333-9400-b19b4ff42236', NULL, '', '01a2c9f4-40d2-7209-89cd-dfc4b2c299e3', NULL, 0, 'completed', 2, 0, 0, NULL, NULL, '', 2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 24, 3600000, '2026-12-31 02:35:57.523159+00', NULL, '2026-12-31 02:35:57.523159+00', '2027-01-01 02:35:57.523159+00', NULL, '2026-12-31 02:35:57.535515+00', '2026-12-31 02:35:57.535515+00', NULL, '2026-12-31 02:35:57.552984+00', '2026-12-31 02:35:57.560001+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:35:57.535515+00', 14613, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0, NULL),
+	('01a2c9f4-4135-7e35-af1f-92019d2adb83', '45885362-7c21-4025-bcc0-ff4d499f7aef', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp-or-halt', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp or halt {}', 'book', 'books', 'Chosen one by one', 'per_record', 'halt', 'halt', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '45885362-7c21-4025-bcc0-ff4d499f7aef', NULL, '', '01a2c9f4-4135-7e35-af1f-92019d2adb83', NULL, 0, 'failed', 2, 0, 0, NULL, NULL, '', 3, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 'The run stopped at its first problem.', 'Book 19: The book is lost.', 'default', NULL, 86400000, 33, 3600000, '2026-12-31 02:35:57.623194+00', NULL, '2026-12-31 02:35:57.623194+00', '2027-01-01 02:35:57.623194+00', NULL, '2026-12-31 02:35:57.631276+00', '2026-12-31 02:35:57.631276+00', NULL, '2026-12-31 02:35:57.66223+00', '2026-12-31 02:35:57.664079+00', NULL, true, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:35:57.631276+00', 14613, NULL, '{"id":"The run stopped at its first problem."}', '{"id":"%s: %s","args":[{"t":{"id":"%s %s","args":[{"t":{"id":"%s","args":[{"t":{"id":"book"},"capital":true}]}},{"s":"19"}]}},{"t":{"id":"The book is lost."}}]}', 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0, NULL),
+	('01a2c9f4-41bd-78dd-95bb-e55ea3555aab', '35928c90-7e31-4cc9-9c68-24067351393b', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '35928c90-7e31-4cc9-9c68-24067351393b', NULL, '', '01a2c9f4-41bd-78dd-95bb-e55ea3555aab', NULL, 0, 'paused', 2, 0, 0, NULL, NULL, '', 3, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', NULL, 86400000, 28, 3600000, '2026-12-31 02:35:57.758624+00', NULL, '2026-12-31 02:35:57.758624+00', '2027-01-01 02:35:57.79445+00', '2026-12-31 02:35:57.79445+00', '2026-12-31 02:35:57.766589+00', '2026-12-31 02:35:57.766589+00', NULL, '2026-12-31 02:35:57.791197+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:35:57.766589+00', 14612, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0, NULL),
+	('01a2c9f4-4209-72f9-90cb-b2d3fbdd93bf', '913657ea-50ba-436b-bbb7-b71766d5e563', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '913657ea-50ba-436b-bbb7-b71766d5e563', NULL, '', '01a2c9f4-4209-72f9-90cb-b2d3fbdd93bf', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 8, 86400000, 0, 3600000, '2026-12-31 02:35:57.834218+00', NULL, '2026-12-31 02:35:57.834218+00', '2027-01-01 02:35:57.834218+00', NULL, '2026-12-31 02:35:57.838933+00', '2026-12-31 02:35:57.838933+00', '2026-12-31 02:36:12.838973+00', '2026-12-31 02:35:57.847228+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:35:57.838933+00', 14612, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0, NULL),
+	('01a2c9f4-4243-7118-80e4-c62aad822f5e', '904be741-2a1c-45fb-bff6-c1ff40983531', 'ec1e0ce165a394951bc453531c33df5321bf3de482db5bd80b30696b391fd69a', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'send', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Send {}', 'book', 'books', 'Chosen one by one', 'external', 'send', 'continue', false, '{"by": ["1"]}', NULL, '[{"name": "by", "text": ["1"], "label": "By"}]', NULL, '904be741-2a1c-45fb-bff6-c1ff40983531', NULL, '', '01a2c9f4-4243-7118-80e4-c62aad822f5e', NULL, 0, 'running', 1, 0, 0, NULL, NULL, '', 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '[{"k": "62", "n": 1, "p": 1}]', NULL, NULL, '', '', 'default', 9, 86400000, 0, 3600000, '2026-12-31 02:35:57.892583+00', NULL, '2026-12-31 02:35:57.892583+00', '2027-01-01 02:35:57.892583+00', NULL, '2026-12-31 02:35:57.902291+00', '2026-12-31 02:35:57.902291+00', '2026-12-31 02:36:12.902352+00', '2026-12-31 02:35:57.939069+00', NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, '2026-12-31 02:35:57.902291+00', NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, 1, 0, 0, 0, NULL),
+	('01a2c9f4-4288-7984-82b9-f743a231cdfe', '41ab4a60-a77a-4daf-844c-e25aca882570', '8b04845915879f38dbfbd3c2f04d6eb162fda59e675462e02199a68f2c792550', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'stamp', 'bulk', NULL, NULL, 'Clerk', 'Town', 'Stamp {}', 'book', 'books', 'Chosen one by one', 'per_record', 'stamp', 'continue', false, '{"by": ["5"]}', '{"word": ["a stored secret"]}', '[{"name": "by", "text": ["5"], "label": "By"}, {"name": "word", "label": "Word", "secret": true}]', NULL, '41ab4a60-a77a-4daf-844c-e25aca882570', NULL, '', '01a2c9f4-4288-7984-82b9-f743a231cdfe', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 10, 0, 0, 0, '2026-12-31 02:35:57.961468+00', NULL, '2026-12-31 02:35:57.961468+00', '2027-01-01 02:35:57.961468+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, '{"id":"Chosen one by one"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0, NULL),
+	('01a2c9f4-42e3-73d5-8524-a339681c8597', '0a79d392-7509-4d38-9487-e80a69f76a8e', '2716b3f6fe7af428093f3da07a95467859b1e390ebbe4f5d368260b9fdd640e7', 'form', 'async', NULL, NULL, NULL, '1', '1', 'library', 'books', 'by-tenant', 'import', 'resource', NULL, NULL, 'Clerk', 'Town', 'Import {}', 'row', 'rows', 'books.csv', 'per_row', 'import', 'halt', false, '{"file": ["8621577e-1490-4b5d-8242-3398ccd98372"]}', NULL, '[{"name": "file", "text": ["books.csv"], "files": [{"id": "8621577e-1490-4b5d-8242-3398ccd98372", "name": "books.csv", "size": 11, "content_type": "text/csv"}], "label": "File"}]', '{"file":"8621577e-1490-4b5d-8242-3398ccd98372","zone":"UTC","plan":{"choices":{"encoding":"utf-8","delimiter":"comma","quote":"double","header_row":1,"columns":{"book":1}},"header":["book"],"rows":2,"width":1,"revision":1,"sound_at_start":2}}', NULL, NULL, '', '01a2c9f4-42e3-73d5-8524-a339681c8597', NULL, 0, 'pending', 0, 0, 0, NULL, NULL, '', 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, '', '', 'default', 11, 0, 0, 0, '2026-12-31 02:35:58.05186+00', NULL, '2026-12-31 02:35:58.05186+00', '2027-01-01 02:35:58.05186+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, 0, '', NULL, NULL, NULL, 0, 0, 0, NULL);
 INSERT INTO rundesk.schema_versions VALUES
-	(1, 0, true, '2026-12-31 02:29:50.313398'),
-	(2, 1, true, '2026-12-31 02:29:50.318166'),
-	(3, 2, true, '2026-12-31 02:29:50.319692'),
-	(4, 3, true, '2026-12-31 02:29:50.474671');
+	(1, 0, true, '2026-12-31 02:35:56.445545'),
+	(2, 1, true, '2026-12-31 02:35:56.450079'),
+	(3, 2, true, '2026-12-31 02:35:56.450513'),
+	(4, 3, true, '2026-12-31 02:35:56.55597');
 INSERT INTO rundesk.selection_packs VALUES
-	('fc66f7d5-d869-4c0f-9cc3-e08cfa3e700f', 0, '{21}', NULL, '21', '21'),
-	('ba29c129-e70c-4d81-8216-3751561e3950', 0, '{95}', NULL, '95', '95'),
-	('1febc5ed-ddb5-4498-88af-4b258bd076cd', 0, '{1,2}', NULL, '1', '2'),
-	('b53c1735-da0a-4651-b4e8-5ede3840f652', 0, '{2,1}', NULL, '-9223372036854775808', '9223372036854775807'),
-	('978a473b-7d45-46e7-ad43-f549183f70bf', 0, '{8,9}', NULL, '8', '9'),
-	('05b161b8-3f18-477c-96e0-7145c6eafb4e', 0, '{18,19,20}', NULL, '18', '20'),
-	('656da706-937d-4be6-ba6e-f917d18127d0', 0, '{91}', NULL, '91', '91'),
-	('fe63b010-343b-4e6d-8dbc-00f3551bd00a', 0, '{41,42,43}', NULL, '41', '43'),
-	('f586efdd-ac09-46e3-8217-14b7fb205142', 0, '{51,52,53}', NULL, '51', '53'),
-	('4352470e-761d-44d4-969b-512bc8cab527', 0, '{61,62,63}', NULL, '61', '63'),
-	('bb53126b-8d3c-4e25-b175-e13ea9626baf', 0, '{71,72}', NULL, '71', '72');
+	('a7c01415-99fa-49c4-87d9-ae33f95a699a', 0, '{21}', NULL, '21', '21'),
+	('efcec7fe-0ffb-4037-a2c5-7fcb09c60c01', 0, '{95}', NULL, '95', '95'),
+	('b41c4190-8588-46fb-a263-d801a78e6f4a', 0, '{1,2}', NULL, '1', '2'),
+	('b55686c8-c2df-44f7-9263-a2532a655a90', 0, '{2,1}', NULL, '-9223372036854775808', '9223372036854775807'),
+	('cf5c1794-93f2-4333-9400-b19b4ff42236', 0, '{8,9}', NULL, '8', '9'),
+	('45885362-7c21-4025-bcc0-ff4d499f7aef', 0, '{18,19,20}', NULL, '18', '20'),
+	('c580e2a3-9c2a-4de0-9a2b-4d05e2541424', 0, '{91}', NULL, '91', '91'),
+	('35928c90-7e31-4cc9-9c68-24067351393b', 0, '{41,42,43}', NULL, '41', '43'),
+	('913657ea-50ba-436b-bbb7-b71766d5e563', 0, '{51,52,53}', NULL, '51', '53'),
+	('904be741-2a1c-45fb-bff6-c1ff40983531', 0, '{61,62,63}', NULL, '61', '63'),
+	('41ab4a60-a77a-4daf-844c-e25aca882570', 0, '{71,72}', NULL, '71', '72');
 INSERT INTO rundesk.selections VALUES
-	('fc66f7d5-d869-4c0f-9cc3-e08cfa3e700f', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-31 02:29:51.198546+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('ba29c129-e70c-4d81-8216-3751561e3950', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-31 02:29:51.317957+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('1febc5ed-ddb5-4498-88af-4b258bd076cd', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-31 02:29:51.568797+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('b53c1735-da0a-4651-b4e8-5ede3840f652', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-31 02:29:51.806215+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('978a473b-7d45-46e7-ad43-f549183f70bf', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-31 02:29:51.960527+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('05b161b8-3f18-477c-96e0-7145c6eafb4e', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-31 02:29:52.094842+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('656da706-937d-4be6-ba6e-f917d18127d0', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-31 02:29:52.250606+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('fe63b010-343b-4e6d-8dbc-00f3551bd00a', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-31 02:29:52.32302+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('f586efdd-ac09-46e3-8217-14b7fb205142', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-31 02:29:52.432608+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('4352470e-761d-44d4-969b-512bc8cab527', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-31 02:29:52.528836+00', NULL, '{"id":"Chosen one by one"}', NULL),
-	('bb53126b-8d3c-4e25-b175-e13ea9626baf', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-31 02:29:52.634058+00', NULL, '{"id":"Chosen one by one"}', NULL);
+	('a7c01415-99fa-49c4-87d9-ae33f95a699a', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "21", "title": "Book 21"}]', 'null', '2026-12-31 02:35:56.987754+00', NULL, '{"id":"Chosen one by one"}', NULL, NULL),
+	('efcec7fe-0ffb-4037-a2c5-7fcb09c60c01', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "95", "title": "Book 95"}]', 'null', '2026-12-31 02:35:57.074356+00', NULL, '{"id":"Chosen one by one"}', NULL, NULL),
+	('b41c4190-8588-46fb-a263-d801a78e6f4a', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"retitle","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-31 02:35:57.303634+00', NULL, '{"id":"Chosen one by one"}', NULL, NULL),
+	('b55686c8-c2df-44f7-9263-a2532a655a90', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"export","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "1", "title": "Book 1"}, {"key": "2", "title": "Book 2"}]', 'null', '2026-12-31 02:35:57.432075+00', NULL, '{"id":"Chosen one by one"}', NULL, NULL),
+	('cf5c1794-93f2-4333-9400-b19b4ff42236', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "8", "title": "Book 8"}, {"key": "9", "title": "Book 9"}]', 'null', '2026-12-31 02:35:57.510655+00', NULL, '{"id":"Chosen one by one"}', NULL, NULL),
+	('45885362-7c21-4025-bcc0-ff4d499f7aef', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-or-halt","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "18", "title": "Book 18"}, {"key": "19", "title": "Book 19"}, {"key": "20", "title": "Book 20"}]', 'null', '2026-12-31 02:35:57.607797+00', NULL, '{"id":"Chosen one by one"}', NULL, NULL),
+	('c580e2a3-9c2a-4de0-9a2b-4d05e2541424', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp-if-approved","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 1, 1, 0, 0, true, '[{"key": "91", "title": "Book 91"}]', 'null', '2026-12-31 02:35:57.697291+00', NULL, '{"id":"Chosen one by one"}', NULL, NULL),
+	('35928c90-7e31-4cc9-9c68-24067351393b', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "41", "title": "Book 41"}, {"key": "42", "title": "Book 42"}, {"key": "43", "title": "Book 43"}]', 'null', '2026-12-31 02:35:57.739787+00', NULL, '{"id":"Chosen one by one"}', NULL, NULL),
+	('913657ea-50ba-436b-bbb7-b71766d5e563', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "51", "title": "Book 51"}, {"key": "52", "title": "Book 52"}, {"key": "53", "title": "Book 53"}]', 'null', '2026-12-31 02:35:57.824213+00', NULL, '{"id":"Chosen one by one"}', NULL, NULL),
+	('904be741-2a1c-45fb-bff6-c1ff40983531', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"send","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 3, 3, 0, 0, true, '[{"key": "61", "title": "Book 61"}, {"key": "62", "title": "Book 62"}, {"key": "63", "title": "Book 63"}]', 'null', '2026-12-31 02:35:57.85194+00', NULL, '{"id":"Chosen one by one"}', NULL, NULL),
+	('41ab4a60-a77a-4daf-844c-e25aca882570', '{"ActorID":"1","TenantID":"1","Portal":"library","Resource":"books","Policy":"by-tenant","Action":"stamp","Placement":"bulk","ParentVia":"","ParentID":"","Undo":false}', 'Chosen one by one', 2, 2, 0, 0, true, '[{"key": "71", "title": "Book 71"}, {"key": "72", "title": "Book 72"}]', 'null', '2026-12-31 02:35:57.945363+00', NULL, '{"id":"Chosen one by one"}', NULL, NULL);
 INSERT INTO rundesk.sessions VALUES
-	('\x27b74591cf53fd8df464e94bf5ba525149cb4fc5320b4c4cf69790031b16b9f0', '\x7b22646561646c696e65223a22323032372d30312d30375430323a32393a35312e3139313330353733355a222c2276616c756573223a7b227374616d70223a223632366264383461343839313131353135356563306362383135623532326265222c2275736572223a2231222c22776179735f6261636b223a225b7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633965652d616130652d376432652d396636612d3339656265393663373466635c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633965652d616136642d376136642d393362372d6139363830373336373831325c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633965652d616236382d376130362d386331352d3938623136316266646336395c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633965652d616335362d373864382d623533372d3863393033383038626637655c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633965652d616365362d376566652d613731332d3266393733303535363437665c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633965652d616437342d373932622d623364332d6164396263343639343537385c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f617070726f76616c732f30316132633965652d616530662d373835622d386438342d3033353564656532626362645c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633965652d616535372d376237302d393834312d3335663063646537643833345c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633965652d616563392d373238632d396631642d6337306634373665363530335c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633965652d616632352d373064642d386262662d3635366630346433643866615c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633965652d616638392d373362312d616466312d3537303439376636363864615c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633965652d616665622d376265322d383630372d3231646365323936346163645c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d5d227d7d', '2027-01-07 02:29:51.191305+00');
+	('\x0b7a22e74e409c2da5708942b2fd1a7a844bb63a53394febf8eac8caa740c4c5', '\x7b22646561646c696e65223a22323032372d30312d30375430323a33353a35362e3938323336353431335a222c2276616c756573223a7b227374616d70223a226237353163613638313931316638313437333337386332343230313465633761222c2275736572223a2231222c22776179735f6261636b223a225b7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633966342d336565312d373232342d616262302d3565383138383937306231355c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633966342d336631642d376263622d386263312d3837643539613661363661665c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633966342d343030312d373464352d623163342d3465303432343763383861615c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633966342d343038362d376164322d396331372d3734623566653265333338355c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633966342d343064322d373230392d383963642d6466633462326332393965335c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633966342d343133352d376533352d616631662d3932303139643261646238335c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f617070726f76616c732f30316132633966342d343138622d373435372d613133312d6337666661346264353939625c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633966342d343162642d373864642d393562622d6535356561333535356161625c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633966342d343230392d373266392d393063622d6232643366626464393362665c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633966342d343234332d373131382d383065342d6336326161643832326635655c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633966342d343238382d373938342d383262392d6637343361323331636466655c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d2c7b5c2266726f6d5c223a5c222f742f746f776e2f72756e732f30316132633966342d343265332d373364352d383532342d6133333936383163383539375c222c5c22746f5c223a5c222f742f746f776e2f626f6f6b735c222c5c226c6162656c5c223a5c224261636b20746f20626f6f6b735c227d5d227d7d', '2027-01-07 02:35:56.982365+00');
 INSERT INTO rundesk.sign_in_tries VALUES
-	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-31 02:44:51.107296+00'),
-	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-31 02:44:51.107538+00');
+	('\xa15c9f518da60f6e69e3d5c2f986dc42fec4073cccab1817934a5ca28f03753d', 0, '2026-12-31 02:50:56.92791+00'),
+	('\x6b55531d063a115313207f0e93989561a7b805f1efbab1080e641299ebe4b0fd', 0, '2026-12-31 02:50:56.928186+00');
 INSERT INTO rundesk.tenants OVERRIDING SYSTEM VALUE VALUES
-	(1, 'town', 'Town', '2026-12-31 02:29:50.697279+00');
+	(1, 'town', 'Town', '2026-12-31 02:35:56.704702+00');
 INSERT INTO rundesk.tokens OVERRIDING SYSTEM VALUE VALUES
-	(1, '\x61c4d7d15f77c6c0c0d26847e781903607917be069a15fdb1f6119054f205737', 1, 1, 'fixture', '2026-12-31 02:29:51.102762+00', NULL, 'null', NULL);
+	(1, '\xcf25c38d5fb18b08cbce6f5f382a9c575153fa834e3734c00b4537ea81bdbadd', 1, 1, 'fixture', '2026-12-31 02:35:56.924367+00', NULL, 'null', NULL);
 INSERT INTO rundesk.unplaced_events VALUES
+	(9, '1', 'books'),
 	(10, '1', 'books'),
 	(11, '1', 'books'),
 	(12, '1', 'books'),
@@ -1174,8 +1229,8 @@ INSERT INTO rundesk.unplaced_events VALUES
 	(23, '1', 'books'),
 	(24, '1', 'books');
 INSERT INTO rundesk.users OVERRIDING SYSTEM VALUE VALUES
-	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$TkRFTE5HNkNSNlNWVVVVTw$VajUaZqnaZeSzYJPkspmws7bQtUqDObka0bsvrVk+Ok', false, 'UTC', false, 0, '2026-12-31 02:29:50.699262+00'),
-	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$RFdXN1BXRERSUTJNRU9GWQ$flUvgcFdSDRbNSWxcIuF4fmxSEd71T6bBI2nK1h+Fh8', true, 'UTC', false, 0, '2026-12-31 02:29:50.918006+00');
+	(1, 'clerk@example.com', 'Clerk', '$argon2id$v=19$m=19456,t=2,p=1$WEpPU0ozQVA2VEszTlJNVw$x+gdT+7dvHvVTrLyXGasx6RpYSauGuH0CREJ70FqQrs', false, 'UTC', false, 0, '2026-12-31 02:35:56.706234+00'),
+	(2, 'admin@example.com', 'Admin', '$argon2id$v=19$m=19456,t=2,p=1$WEVIR1VWSExMUVBPNTJVMw$/Nbuvrb6tZpfnkRboWC21PJqfM+LVPpNfa6rYBrxmf4', true, 'UTC', false, 0, '2026-12-31 02:35:56.819749+00');
 SELECT pg_catalog.setval('rundesk.audit_log_id_seq', 24, true);
 SELECT pg_catalog.setval('rundesk.chunk_numbers', 2, true);
 SELECT pg_catalog.setval('rundesk.deliveries_id_seq', 1, false);
@@ -1185,6 +1240,7 @@ SELECT pg_catalog.setval('rundesk.river_job_id_seq', 11, true);
 SELECT pg_catalog.setval('rundesk.river_notification_id_seq', 1, false);
 SELECT pg_catalog.setval('rundesk.run_events_id_seq', 25, true);
 SELECT pg_catalog.setval('rundesk.saved_views_id_seq', 1, false);
+SELECT pg_catalog.setval('rundesk.schedule_occurrences_id_seq', 1, false);
 SELECT pg_catalog.setval('rundesk.schema_versions_id_seq', 4, true);
 SELECT pg_catalog.setval('rundesk.tenants_id_seq', 1, true);
 SELECT pg_catalog.setval('rundesk.tokens_id_seq', 1, true);
@@ -1285,6 +1341,12 @@ ALTER TABLE ONLY rundesk.saved_views
     ADD CONSTRAINT saved_views_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rundesk.saved_views
     ADD CONSTRAINT saved_views_tenant_id_portal_resource_owner_id_name_key UNIQUE (tenant_id, portal, resource, owner_id, name);
+ALTER TABLE ONLY rundesk.schedule_occurrences
+    ADD CONSTRAINT schedule_occurrences_pkey PRIMARY KEY (schedule_id, id);
+ALTER TABLE ONLY rundesk.schedule_occurrences
+    ADD CONSTRAINT schedule_occurrences_schedule_id_due_at_key UNIQUE (schedule_id, due_at);
+ALTER TABLE ONLY rundesk.schedules
+    ADD CONSTRAINT schedules_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rundesk.schema_versions
     ADD CONSTRAINT schema_versions_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY rundesk.selection_packs
@@ -1363,6 +1425,10 @@ CREATE INDEX runs_tagged ON rundesk.runs USING gin (tags jsonb_path_ops) WHERE (
 CREATE INDEX runs_under_rule ON rundesk.runs USING btree (rule_id) WHERE (rule_id IS NOT NULL);
 CREATE INDEX runs_undo ON rundesk.runs USING btree (undo_of) WHERE (undo_of IS NOT NULL);
 CREATE INDEX runs_unseen ON rundesk.runs USING btree (initiator_id, finished_at) WHERE ((finished_at IS NOT NULL) AND (NOT seen));
+CREATE INDEX schedules_due ON rundesk.schedules USING btree (next_at);
+CREATE INDEX schedules_failing ON rundesk.schedules USING btree (failed_at) WHERE (failed_at IS NOT NULL);
+CREATE INDEX schedules_in_tenant ON rundesk.schedules USING btree (tenant_id, created_at);
+CREATE INDEX schedules_planned ON rundesk.schedules USING btree (planned_at);
 CREATE INDEX selections_expiring ON rundesk.selections USING btree (expires_at) WHERE (expires_at IS NOT NULL);
 CREATE INDEX sessions_expiring ON rundesk.sessions USING btree (expires_at);
 CREATE TRIGGER append_only BEFORE DELETE OR UPDATE OR TRUNCATE ON rundesk.audit_log FOR EACH STATEMENT EXECUTE FUNCTION rundesk.refuse_audit_change();
@@ -1419,6 +1485,8 @@ ALTER TABLE ONLY rundesk.runs
     ADD CONSTRAINT runs_selection_id_fkey FOREIGN KEY (selection_id) REFERENCES rundesk.selections(id);
 ALTER TABLE ONLY rundesk.runs
     ADD CONSTRAINT runs_undo_of_fkey FOREIGN KEY (undo_of) REFERENCES rundesk.runs(id) ON DELETE SET NULL;
+ALTER TABLE ONLY rundesk.schedule_occurrences
+    ADD CONSTRAINT schedule_occurrences_schedule_id_fkey FOREIGN KEY (schedule_id) REFERENCES rundesk.schedules(id) ON DELETE CASCADE;
 ALTER TABLE ONLY rundesk.selection_packs
     ADD CONSTRAINT selection_packs_selection_id_fkey FOREIGN KEY (selection_id) REFERENCES rundesk.selections(id) ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED;
 ALTER TABLE ONLY rundesk.tokens

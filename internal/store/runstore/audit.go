@@ -54,7 +54,7 @@ func newAuditRow(event models.AuditEvent, r *models.Request, total int64, by Act
 	title := message.Title(r.ActionLabel, total, r.Noun, r.Nouns)
 	return &auditRow{TitleMessage: toStore(title), AuditEntry: models.AuditEntry{
 		Event: event, TenantID: r.TenantID, TenantName: r.TenantName, ActorID: by.ID, ActorName: by.Name, Origin: by.Origin,
-		Resource: r.Resource, Action: r.Action, Title: title.String(), Counts: models.Counts{Total: total},
+		Resource: r.Resource, Action: r.Action, Title: title.String(), Counts: models.Counts{Total: total}, ScheduleID: r.ScheduleID,
 	}}
 }
 

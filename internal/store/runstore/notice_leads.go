@@ -28,16 +28,18 @@ const leadColumns = "coalesce(tenant_id, '') AS tenant_id, portal, id AS subject
 
 // LeadsOf returns the leads that follow from some entries of the audit log.
 func LeadsOf(db *gorm.DB, entries []FeedEntry) (leads []Lead, err error) {
-	var runIDs, requestIDs []string
+	var runIDs, requestIDs, scheduleIDs []string
 	for _, entry := range entries {
 		switch {
 		case entry.Event == models.RunEnded && entry.RunID != nil:
 			runIDs = append(runIDs, *entry.RunID)
+		case entry.Event == models.ScheduleFailed:
+			scheduleIDs = append(scheduleIDs, *entry.ScheduleID)
 		case entry.ApprovalID != nil:
 			requestIDs = append(requestIDs, *entry.ApprovalID)
 		}
 	}
-	if len(runIDs)+len(requestIDs) == 0 {
+	if len(runIDs)+len(requestIDs)+len(scheduleIDs) == 0 {
 		return nil, nil
 	}
 	err = db.Raw(`
@@ -46,7 +48,10 @@ func LeadsOf(db *gorm.DB, entries []FeedEntry) (leads []Lead, err error) {
 		UNION ALL SELECT initiator_id, `+leadColumns+`, 'request_decided', at, ''
 			FROM rundesk.approvals AS own, LATERAL (SELECT `+decidedAt+` AS at OFFSET 0) AS decision WHERE id IN ? AND at IS NOT NULL
 		UNION ALL SELECT '', `+leadColumns+`, 'request_waiting', created_at, portal || ' ' || resource || ' ' || action
-			FROM rundesk.approvals WHERE id IN ? AND state = 'pending' AND `+isOpen, runIDs, requestIDs, requestIDs).Scan(&leads).Error
+			FROM rundesk.approvals WHERE id IN ? AND state = 'pending' AND `+isOpen+`
+		UNION ALL SELECT initiator_id, `+leadColumns+`, 'schedule_failed', failed_at, ''
+			FROM rundesk.schedules WHERE id IN ? AND failed_at IS NOT NULL AND initiator_id <> ''`,
+		runIDs, requestIDs, requestIDs, scheduleIDs).Scan(&leads).Error
 	return leads, err
 }
 
@@ -64,6 +69,9 @@ func (r Recipient) About(subjectID string) Recipient {
 		return func(db *gorm.DB) *gorm.DB { return visible(db).Where("id = ?", subjectID) }
 	}
 	r.Runs, r.Approvals, r.ToDecide = narrow(r.Runs), narrow(r.Approvals), narrow(r.ToDecide)
+	if r.Failing != nil {
+		r.Failing = narrow(r.Failing)
+	}
 	return r
 }
 

@@ -24,10 +24,13 @@ const (
 	RequestWaiting NoticeKind = "request_waiting"
 )
 
+// ScheduleFailed is the kind of notice about a schedule that could not run.
+const ScheduleFailed NoticeKind = "schedule_failed"
+
 // Notice is something that one person is told. Kind, SubjectID and At together tell it from any other.
 type Notice struct {
 	Kind NoticeKind
-	// SubjectID is the id of its run or request.
+	// SubjectID is the id of its run, request or schedule.
 	SubjectID string
 	At        time.Time
 	Unread    bool
@@ -38,6 +41,8 @@ type Recipient struct {
 	ID string
 	// Runs and Approvals narrow a query to what they can see, and ToDecide to the requests that wait for them.
 	Runs, Approvals, ToDecide func(*gorm.DB) *gorm.DB
+	// Failing narrows schedules to those whose failure they are told of. It is nil if there are no schedules.
+	Failing func(*gorm.DB) *gorm.DB
 }
 
 // noticeLife is for how long a decision is told of, and a read is remembered.
@@ -75,16 +80,21 @@ func (r Recipient) notices(db *gorm.DB, limit int) clause.Expr {
 	own := r.Approvals(db.Model(&models.Approval{})).Select("id, initiator_id, state, run_id, decided_at, expires_at, closed_at").
 		Where("initiator_id = ? AND created_at > now() - 3 * "+noticeLife, r.ID).Order("created_at DESC").Limit(ownRequests)
 	waiting := r.ToDecide(db.Model(&models.Approval{})).Select("id, created_at")
+	failing := gorm.Expr("")
+	if r.Failing != nil {
+		failing = gorm.Expr("UNION ALL SELECT 'schedule_failed', id, failed_at, FALSE FROM (?) AS failing WHERE failed_at > now() - "+noticeLife,
+			r.Failing(db.Table("rundesk.schedules")).Select("id, failed_at"))
+	}
 	return gorm.Expr(`
 		SELECT 'run_ended' AS kind, id AS subject_id, finished_at AS at, TRUE AS unread FROM (?) AS ended
 		UNION ALL SELECT kind, id, at, unread FROM (
 			SELECT 'run_held_up' AS kind, id, at, TRUE AS stands FROM (?) AS active WHERE at <= now()
 			UNION ALL SELECT 'request_decided', id, at, state = 'approved' AND `+isOpen+`
 				FROM (?) AS own, LATERAL (SELECT `+decidedAt+` AS at OFFSET 0) AS decision WHERE at > now() - `+noticeLife+`
-			UNION ALL SELECT 'request_waiting', id, created_at, TRUE FROM (?) AS waiting
+			UNION ALL SELECT 'request_waiting', id, created_at, TRUE FROM (?) AS waiting ?
 		) AS notice, LATERAL (
 			SELECT NOT EXISTS (SELECT FROM rundesk.notice_reads WHERE user_id = ? AND subject_id = notice.id AND at >= notice.at) AS unread
-		) AS reading WHERE stands OR unread`, ended, active, own, waiting, r.ID)
+		) AS reading WHERE stands OR unread`, ended, active, own, waiting, failing, r.ID)
 }
 
 // Notices returns a person's newest notices, the unread ones first.

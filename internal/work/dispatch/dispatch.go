@@ -61,6 +61,8 @@ type Submission struct {
 	Subject access.Subject
 	// Origin names the front end, for the audit log.
 	Origin string
+	// ScheduleID is set for an occurrence of a schedule.
+	ScheduleID *string
 	// Token is a UUID that makes at most one run. Where the targets were frozen
 	// beforehand, it is their selection's id.
 	Token string

@@ -256,10 +256,10 @@ func checkSize(grant *access.Grant, s *runstore.Selection) error {
 	resource, action := grant.Resource, grant.Action
 	switch {
 	case s.Total == 0 && len(s.Refusals) > 0:
-		return fault.New(fault.Invalid, "“%s” cannot run on any of the selected %s. %s: %s",
-			message.Label(action.Label), message.Label(resource.Nouns), s.Refusals[0].Title, s.Refusals[0].ReasonText)
+		return nothingMatched{fault.New(fault.Invalid, "“%s” cannot run on any of the selected %s. %s: %s",
+			message.Label(action.Label), message.Label(resource.Nouns), s.Refusals[0].Title, s.Refusals[0].ReasonText)}
 	case s.Total == 0:
-		return fault.New(fault.Invalid, "None of the selected %s is available, so there is nothing to run.", message.Label(resource.Nouns))
+		return nothingMatched{fault.New(fault.Invalid, "None of the selected %s is available, so there is nothing to run.", message.Label(resource.Nouns))}
 	case action.Work.Traits().RunsInRequest && s.Total > int64(action.Work.MaxTargets):
 		return fault.New(fault.Invalid, "“%s” takes at most %s at a time, and %s are selected.",
 			message.Label(action.Label), message.Count(action.Work.MaxTargets, resource.Noun, resource.Nouns), message.Number(s.Total))

@@ -184,7 +184,7 @@ func (d *Dispatcher) draftRun(s *submission) (runstore.Draft, error) {
 	}
 	subject, work, resource := s.Subject, s.grant.Action.Work, s.grant.Resource
 	run := &models.Run{ID: id.String(), Request: models.Request{
-		Lineage: id.String(), Token: s.Token, RequestHash: s.RequestHash, Origin: s.Origin,
+		Lineage: id.String(), Token: s.Token, RequestHash: s.RequestHash, Origin: s.Origin, ScheduleID: s.ScheduleID,
 
 		InitiatorID: subject.ActorID, Portal: subject.Portal, Resource: subject.Resource, Policy: subject.Policy,
 		Action: subject.Action, Placement: string(subject.Placement),
