@@ -69,7 +69,7 @@ func ReadFeed(db *gorm.DB, visible func(*gorm.DB) *gorm.DB, after, upTo int64, l
 	read := func(places *gorm.DB) error {
 		var found []FeedEntry
 		err := db.Raw(`SELECT place, id, at, event, tenant_id, tenant_name, actor_id, actor_name, origin, resource, action, title,
-				total, succeeded, failed, missing, unauthorized, uncertain, outcome, run_id, approval_id, detail
+				total, succeeded, failed, missing, unauthorized, uncertain, outcome, run_id, approval_id, detail, schedule_id
 			FROM (?) AS places JOIN rundesk.audit_log ON id = entry_id ORDER BY place`, places.Limit(limit-len(events))).Scan(&found).Error
 		events = append(events, found...)
 		return err

@@ -33,7 +33,7 @@ func LeadsOf(db *gorm.DB, entries []FeedEntry) (leads []Lead, err error) {
 		switch {
 		case entry.Event == models.RunEnded && entry.RunID != nil:
 			runIDs = append(runIDs, *entry.RunID)
-		case entry.Event == models.ScheduleFailed:
+		case entry.Event == models.ScheduleFailed && entry.ScheduleID != nil:
 			scheduleIDs = append(scheduleIDs, *entry.ScheduleID)
 		case entry.ApprovalID != nil:
 			requestIDs = append(requestIDs, *entry.ApprovalID)
