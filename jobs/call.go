@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/http"
 	"net/url"
 
 	"github.com/google/uuid"
@@ -91,9 +92,15 @@ func (c *caller) answerToError(call runstore.Call, r callReturn) *answer {
 	// The error's own text stays in the log, but its kind tells staff what to check.
 	_, isNetwork := errors.AsType[net.Error](r.err)
 	if isNetwork && a.reference != "" {
-		a.reason = message.New("The other side could not be reached.")
-		if a.unsure {
+		switch {
+		case a.unsure:
 			a.reason = message.New("No clear answer came from the other side.")
+		case isUntrusted(r.err):
+			a.reason = message.New("The other side's certificate was refused.")
+		case lacksTLS(r.err):
+			a.reason = message.New("The other side does not speak TLS.")
+		default:
+			a.reason = message.New("The other side could not be reached.")
 		}
 	}
 	return a
@@ -105,7 +112,7 @@ func mayHaveArrived(err error) bool {
 	if netErr, ok := errors.AsType[*net.OpError](err); ok {
 		return netErr.Op != "dial" && netErr.Op != "proxyconnect"
 	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+	if isUntrusted(err) || lacksTLS(err) {
 		return false
 	}
 	// Any other error of an HTTP client, such as a garbled reply, may have come after the request was sent.
@@ -117,4 +124,16 @@ func mayHaveArrived(err error) bool {
 	}
 	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// isUntrusted reports whether a handshake failed on the other side's certificate.
+func isUntrusted(err error) bool {
+	_, ok := errors.AsType[*tls.CertificateVerificationError](err)
+	return ok
+}
+
+// lacksTLS reports whether a handshake was answered in some other protocol. Only then does the error have a Conn.
+func lacksTLS(err error) bool {
+	garbled, _ := errors.AsType[tls.RecordHeaderError](err)
+	return garbled.Conn != nil || errors.Is(err, http.ErrSchemeMismatch)
 }

@@ -33,6 +33,7 @@ func TestProcess(t *testing.T) {
 	}{
 		{"kill -9 in a long run changes every order once", killedLongRunFinishes},
 		{"kill -9 in a short run changes every order once", killedShortRunFinishes},
+		{"kill -9 in a webhook has it sent again", killedWebhookIsSentAgain},
 		{"the first start seeds and the second keeps the data", firstStartSeeds},
 		{"web and worker survive a database restart", databaseRestartIsSurvived},
 		{"SIGTERM hands the run on at no cost", terminationHandsBack},
