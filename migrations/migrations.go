@@ -1,5 +1,10 @@
 // Package migrations creates and upgrades the PostgreSQL schema "rundesk",
 // which holds Rundesk's tables and River's.
+//
+// A migration leaves the release before it working, so that release must still be able to start: in the middle of a
+// deploy, or to roll one back. The first release starts only while the highest version in rundesk.schema_versions is
+// its own, which is 2. So later migrations are recorded in rundesk.migrations, and the older table now says what a
+// program must know to start. A migration that shuts out the programs before version N inserts N there.
 package migrations
 
 import (
@@ -21,7 +26,10 @@ import (
 var files embed.FS
 
 const (
-	versionTable = "rundesk.schema_versions"
+	requiredTable = "rundesk.schema_versions"
+	appliedTable  = "rundesk.migrations"
+	// firstRelease is the last migration that is recorded in requiredTable.
+	firstRelease = 2
 	// riverVersion is pinned, so that upgrading River alone never changes the schema.
 	riverVersion = 8
 )
@@ -29,7 +37,7 @@ const (
 // ErrBehind is returned by Check for a database that Up has yet to upgrade.
 var ErrBehind = errors.New("the database has not been migrated for this version")
 
-// ErrAhead is returned for a database that a later release has upgraded.
+// ErrAhead is returned for a database that a later release has upgraded past what this one can work with.
 var ErrAhead = errors.New("the database was migrated by a newer version of this program: run that version")
 
 // Up applies the missing migrations. Several processes may call it at once.
@@ -46,7 +54,7 @@ func Up(ctx context.Context, db *sql.DB) error {
 	if err != nil {
 		return fmt.Errorf("create the schema rundesk: %w", err)
 	}
-	provider, err := newProvider(db)
+	first, later, err := newProviders(db)
 	if err != nil {
 		return err
 	}
@@ -56,7 +64,10 @@ func Up(ctx context.Context, db *sql.DB) error {
 		if err := migrateRiver(ctx, db); err != nil {
 			return err
 		}
-		_, err := provider.Up(ctx)
+		if _, err := first.Up(ctx); err != nil {
+			return err
+		}
+		_, err := later.Up(ctx)
 		return err
 	})
 	if err != nil {
@@ -65,42 +76,65 @@ func Up(ctx context.Context, db *sql.DB) error {
 	return nil
 }
 
-// Check returns nil if the schema is the one this release works with. It writes nothing.
+// Check returns nil if this release works with the schema. It writes nothing.
 func Check(ctx context.Context, db *sql.DB) error {
-	provider, err := newProvider(db)
+	_, later, err := newProviders(db)
 	if err != nil {
 		return err
 	}
-	sources := provider.ListSources()
-	want := sources[len(sources)-1].Version
+	sources := later.ListSources()
+	known := sources[len(sources)-1].Version
 
-	var exists bool
-	if err := db.QueryRowContext(ctx, `SELECT to_regclass($1) IS NOT NULL`, versionTable).Scan(&exists); err != nil {
+	required, err := highestVersion(ctx, db, requiredTable)
+	if err != nil {
 		return err
 	}
-	var have int64
-	if exists {
-		if err := db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM `+versionTable).Scan(&have); err != nil {
-			return err
-		}
-	}
-	switch {
-	case have < want:
-		return ErrBehind
-	case have > want:
+	if required > known {
 		return ErrAhead
+	}
+	applied, err := highestVersion(ctx, db, appliedTable)
+	if err != nil {
+		return err
+	}
+	if applied < known {
+		return ErrBehind
 	}
 	return nil
 }
 
-// newProvider returns goose, set up for the embedded SQL files and Rundesk's own table of versions.
-func newProvider(db *sql.DB) (*goose.Provider, error) {
-	return goose.NewProvider(goose.DialectPostgres, db, files,
-		goose.WithTableName(versionTable),
+// highestVersion reads one of goose's tables, and gives 0 if there is none yet.
+func highestVersion(ctx context.Context, db *sql.DB, table string) (version int64, err error) {
+	var exists bool
+	err = db.QueryRowContext(ctx, `SELECT to_regclass($1) IS NOT NULL`, table).Scan(&exists)
+	if err != nil || !exists {
+		return 0, err
+	}
+	err = db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM `+table).Scan(&version)
+	return version, err
+}
+
+// newProviders returns goose, set up for the first release's migrations and for the later ones.
+func newProviders(db *sql.DB) (first, later *goose.Provider, err error) {
+	later, err = goose.NewProvider(goose.DialectPostgres, db, files,
+		goose.WithTableName(appliedTable),
 		goose.WithDisableGlobalRegistry(true),
+		goose.WithExcludeVersions([]int64{firstRelease}),
+	)
+	if err != nil {
+		return nil, nil, err
+	}
+	var laterVersions []int64
+	for _, source := range later.ListSources() {
+		laterVersions = append(laterVersions, source.Version)
+	}
+	first, err = goose.NewProvider(goose.DialectPostgres, db, files,
+		goose.WithTableName(requiredTable),
+		goose.WithDisableGlobalRegistry(true),
+		goose.WithExcludeVersions(laterVersions),
 		// Version 1 is River's tables, which Up makes itself.
 		goose.WithGoMigrations(goose.NewGoMigration(1, nil, nil)),
 	)
+	return first, later, err
 }
 
 // migrateRiver brings River's tables to riverVersion.

@@ -53,3 +53,20 @@ func TestANewerSchemaIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheReleaseBeforeAMigrationCanStillStart(t *testing.T) {
+	db := open(t, pgtest.URL(t))
+	// The first release's own check, which it passes only with 2.
+	var version int
+	err := db.QueryRowContext(t.Context(), "SELECT max(version_id) FROM rundesk.schema_versions").Scan(&version)
+	if err != nil || version != 2 {
+		t.Errorf("the first release would find version %d (%v)", version, err)
+	}
+
+	// What the next release's migration does, if it shuts out only the first.
+	_, err = db.ExecContext(t.Context(), `INSERT INTO rundesk.migrations (version_id, is_applied) VALUES (9999, true);
+		INSERT INTO rundesk.schema_versions (version_id, is_applied) VALUES (3, true)`)
+	if err := errors.Join(err, migrations.Check(t.Context(), db), migrations.Up(t.Context(), db)); err != nil {
+		t.Error(err)
+	}
+}

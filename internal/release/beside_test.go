@@ -27,33 +27,53 @@ type deploy struct {
 	shell
 	db      *gorm.DB
 	program string
-	old     *child.Process
-	address string
+	// released is the program of the release before, and old its process.
+	released string
+	old      *child.Process
+	address  string
 }
 
-func halfDeployed(t *testing.T) *deploy {
+// withReleasedSource returns a shell on an empty database, in a folder whose "source" is the release before.
+func withReleasedSource(t *testing.T) (s shell, database string) {
 	if !*install {
 		t.Skip("needs -install")
 	}
 	if exec.Command("git", "cat-file", "-e", releasedCommit+"^{commit}").Run() != nil {
 		t.Skip("needs the git history, with the commit " + releasedCommit)
 	}
-	dir, database := t.TempDir(), pgtest.EmptyURL(t)
-	s := shell{t, dir, []string{"DATABASE_URL=" + database, "GOWORK=off"}}
-	released, current := filepath.Join(dir, "released"), filepath.Join(dir, "current")
-	s.in("../..").run("git", "archive", "--prefix=source/", "-o", filepath.Join(dir, "source.tar"), releasedCommit)
+	database = pgtest.EmptyURL(t)
+	s = shell{t, t.TempDir(), []string{"DATABASE_URL=" + database, "GOWORK=off"}}
+	s.in("../..").run("git", "archive", "--prefix=source/", "-o", filepath.Join(s.dir, "source.tar"), releasedCommit)
 	s.run("tar", "-xf", "source.tar")
+	return s, database
+}
+
+// buildReleased builds the sample of the release before, on its own library.
+func buildReleased(s shell) (program string) {
+	program = filepath.Join(s.dir, "released")
 	// With -trimpath, the build cache serves the next run of this test.
-	s.in(filepath.Join(dir, "source")).run("go", "build", "-trimpath", "-o", released, "./cmd/shop")
+	s.in(filepath.Join(s.dir, "source")).run("go", "build", "-trimpath", "-o", program, "./cmd/shop")
+	return program
+}
+
+func halfDeployed(t *testing.T) *deploy {
+	s, database := withReleasedSource(t)
+	released, current := buildReleased(s), filepath.Join(s.dir, "current")
 	s.in("../..").run("go", "build", "-o", current, "./cmd/shop")
 
 	s.run(released, "seed", "--orders", "10", "--password", password)
-	d := &deploy{shell: s, db: pgtest.Open(t, database), program: current}
-	d.old = child.Start(t, released, append(s.env, "RUNDESK_ADDR=127.0.0.1:0"), "serve")
-	t.Cleanup(d.old.Kill)
-	d.address = d.old.WaitForOutput(t, `Shop is at (http://127\.0\.0\.1:\d+)\n`)
+	d := &deploy{shell: s, db: pgtest.Open(t, database), program: current, released: released}
+	d.old, d.address = s.serve(released)
 	s.run(current, "migrate")
 	return d
+}
+
+// serve starts a sample's pages and worker, for the rest of the test.
+func (s shell) serve(program string) (process *child.Process, address string) {
+	s.Helper()
+	process = child.Start(s.T, program, append(s.env, "RUNDESK_ADDR=127.0.0.1:0"), "serve")
+	s.Cleanup(process.Kill)
+	return process, process.WaitForOutput(s.T, `Shop is at (http://127\.0\.0\.1:\d+)\n`)
 }
 
 func (d *deploy) exec(statement string) {
@@ -257,9 +277,8 @@ func TestTheReleaseBeforeOnlyControlsARunInLanes(t *testing.T) {
 	d.oldPost("manager", executions+id+"/cancel").Want(http.StatusOK)
 	until(id, "state = 'cancelled' AND "+countsAreTrue)
 	d.exec("DELETE FROM held")
-	web := child.Start(t, d.program, append(d.env, "RUNDESK_ADDR=127.0.0.1:0"), "serve")
-	t.Cleanup(web.Kill)
-	retry := d.post(web.WaitForOutput(t, `Shop is at (http://127\.0\.0\.1:\d+)\n`), "manager", executions+id+"/retry").Want(http.StatusAccepted)
+	_, address := d.serve(d.program)
+	retry := d.post(address, "manager", executions+id+"/retry").Want(http.StatusAccepted)
 	d.awaitCompleted(d.executionOf(string(retry.Body)))
 	d.want(writtenOnce)
 }

@@ -21,7 +21,7 @@ var writeFixture = flag.Bool("write-fixture", false, "write the fixture of a sch
 func TestThisSchemaHasAFixture(t *testing.T) {
 	database := pgtest.EmptyURL(t)
 	l := openLibrary(t, database)
-	path := "testdata/schema-" + l.text("SELECT max(version_id) FROM rundesk.schema_versions") + ".sql"
+	path := "testdata/schema-" + l.text("SELECT max(version_id) FROM rundesk.migrations") + ".sql"
 	if _, err := os.Stat(path); err == nil {
 		return
 	} else if !*writeFixture {
