@@ -31,6 +31,10 @@ type Config struct {
 	// callbacks, plugins and logger apply to the handles that your work is given.
 	// Rundesk takes no connection from its pool, so that nothing can starve a lease:
 	// it opens its own, for LISTEN too, with the same settings or with DatabaseURL.
+	//
+	// Its NamingStrategy may rename tables, but must leave columns in snake case. Rundesk's connections set
+	// extra_float_digits to 3 and DateStyle to ISO, for your work too, so that an undo is exact, and turn jit off for
+	// pages. Through a pooler, such settings hold only within transactions.
 	DB *gorm.DB
 	// Identity, if set, replaces the built-in users, sign-in and tokens.
 	Identity *Identity
@@ -97,6 +101,9 @@ type Config struct {
 	Workers int
 	// MaxConnections (RUNDESK_MAX_CONNECTIONS) is the most connections that this process
 	// holds to the database. The least is 10, and the default is 16 and two for each of Workers.
+	//
+	// Another budget is shared among requests, inline work and runs in the same proportions. Without one, pool_max_conns
+	// in the URL sizes the first two.
 	MaxConnections int
 	// Lease (RUNDESK_LEASE) is how long a dead worker keeps its runs. The
 	// default is 15 seconds, and the least is 1.

@@ -14,10 +14,6 @@ import (
 	"testing"
 )
 
-// notYetRewritten are the pages whose code is not held yet.
-var notYetRewritten = strings.Fields(`README approvals authorization built-in-import control deleting guarantees home-and-pages imports
-	embedding existing-schema in-sql interactions preview-and-undo scaffold search-and-filters undo`)
-
 var (
 	codeBlock = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```")
 	elision   = regexp.MustCompile(`(?m)^\s*// \.\.\.$`)
@@ -94,9 +90,6 @@ func codeThatRuns(t *testing.T) string {
 func TestDocsShowOnlyCodeThatRuns(t *testing.T) {
 	code, held := codeThatRuns(t), 0
 	for _, page := range docPages(t) {
-		if slices.Contains(notYetRewritten, strings.TrimSuffix(filepath.Base(page), ".md")) {
-			continue
-		}
 		for _, block := range codeBlock.FindAllStringSubmatch(readFile(t, page), -1) {
 			if language := block[1]; language != "go" && language != "templ" {
 				continue

@@ -16,6 +16,9 @@ import (
 
 // Identity is an application's own users and sign-in, in place of Rundesk's.
 // A tenant then has one name, which is both its TenantID and its segment of the path.
+//
+// Posts from another origin are still refused. What was typed into a form whose session had ended is put back, if the
+// sign-in follows return_to within 30 minutes.
 type Identity struct {
 	// Current is required. It returns the id of whoever makes a request, or "" for
 	// nobody. It is asked for the JSON routes too, where it may accept a token of yours.

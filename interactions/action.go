@@ -9,6 +9,10 @@ import (
 
 // Action is an interaction on records of T: a button, a form made from the
 // work's input struct, and the rules for who may run it.
+//
+// A form makes one run. Opened again, it is closed, and links to a new one. Sent again unchanged, it leads to that run.
+// Sent with other entries, it does nothing and comes back with them. Its times are read in the zone that its page
+// named.
 type Action[T any] struct {
 	// Name is in the action's path, and is stored with runs, so keep it stable.
 	Name string
@@ -32,6 +36,10 @@ type Action[T any] struct {
 	// AllowInputs limits some inputs to some actors, by the name of an input, of a group, or of a field of an import's
 	// rows. Anyone else neither sees such an input nor can give it: it takes its default, or in an [Update] keeps the
 	// record's value. If it is required and has no default, they cannot run the action.
+	//
+	// The rules hold for admins too. Such an input is not shown to others in a run or a request, nor are the file and the
+	// failures of an import that has a column for it. It counts as given unless it was left empty, at its tag's default,
+	// or in an Update as it was. Whoever may not give it cannot decide, retry or undo a call in which it was given.
 	AllowInputs map[string]func(Actor) bool
 	// When is asked about each record as the form opens, and again under the
 	// record's lock just before the work. Any error refuses the record; staff
@@ -43,6 +51,9 @@ type Action[T any] struct {
 	WhenSQL Scope
 	// ConflictsOn names columns that the action's form on one record relies on. If someone changes one of them after the form
 	// has opened, nothing is done, and the form comes back saying what they changed. [Update] does this for its inputs by itself.
+	//
+	// It is checked again under the record's lock, so a run that has waited for a worker or an approval fails. A column
+	// that the person may not see is not checked. InSQL, External and Opaque work cannot ask for it.
 	ConflictsOn []string
 
 	// Summary, if set, sums up the targets on the form and for an approver.
@@ -52,6 +63,8 @@ type Action[T any] struct {
 	Approval *Approval
 	// ShareWith, if set, says who else may read the inputs, the result and the log of the action's runs, besides
 	// whoever started each and admins. No scope filters those: an export holds all that its initiator could reach.
+	//
+	// They must also be able to see the run, and to open its resource.
 	ShareWith func(Actor) bool
 
 	// Do is required: [Execute], [ExecuteBulk] or [ExecuteResource] to work in
@@ -87,6 +100,9 @@ type Work[T any] struct {
 //
 // After a deadlock the function is called again, so it must act only through
 // r.DB. Mail and HTTP calls belong in [External].
+//
+// It waits 10 seconds for records that are locked. It is also rolled back and called again while others need its locks
+// or its connection.
 //
 // It takes the options [Undoable], [MaxTargets] and [Timeout].
 func Execute[T, In any](work func(ctx context.Context, r *Run[In], record *T) (Result, error), options ...Option) Work[T] {

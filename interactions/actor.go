@@ -71,6 +71,14 @@ func (p Policy) Narrow(name string, scope Scope) Policy {
 // Scope adds conditions to a query of a resource's table. A scope that adds
 // none fails the query, because GORM drops zero values from a struct
 // condition: to allow all records, return [Everything].
+//
+// Each scope, filter and search reads from the one before it as a subquery, so an OR or a join in one cannot reach past
+// another. A scope that replaces the query, with Raw or a From of its own, fails it.
+//
+// A Select in a scope can fill computed fields. It must include the key, and cannot replace a stored column, which Save
+// would write back. A Preload is read afresh for each record of [PerRecord], and is not locked; as anywhere in GORM,
+// saving the record puts its foreign key back to the association's unless you Omit that. Joins only narrows, and
+// [Run.Scoped] leaves preloading to you.
 type Scope func(db *gorm.DB, actor Actor) *gorm.DB
 
 // Everything is the [Scope] of all records.

@@ -12,6 +12,19 @@ import (
 //
 // What is approved is exactly what runs: the frozen targets and the inputs.
 // It then runs as the requester, whose own permissions are checked as ever.
+//
+// A request starts once. An approved sync call runs in the request that starts it; if that process dies, the call fails
+// at its time limit, and is never given to a worker. If background runs have been switched off since the request,
+// [Execute] work runs inline, and [Async] work stays approved and says which setting stops it.
+//
+// A password or a token that an admin made for someone else cannot decide that admin's requests, nor can one that was
+// made with it, until the user chooses another password. Credentials from the command line or from Go count as
+// nobody's.
+//
+// A person's approval stands even if they later lose the role. A remembered rule does not cover a start later than its
+// own end, and one made for harmless inputs never covers inputs that need approval. An undo is asked about with its own
+// size, and with the inputs of the run and each retry; if those held a secret or a file, ByInput says yes. An undo's
+// approval cannot be remembered.
 type Approval struct {
 	// Approvers is required. Nobody approves their own request.
 	Approvers func(Actor) bool

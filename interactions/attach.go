@@ -16,6 +16,9 @@ type attaching struct {
 // unless there is one. The rows must be within the policy of the join table's resource.
 //
 // A join table with columns of its own to fill in takes [Create] instead.
+//
+// A row of the join table outside its policy joins nothing, and someone who may not open that table sees no relation.
+// For a resource that is joined to itself, one column is the join table's Parent and the other a Link.
 func Attach(allow func(Actor) bool) Action[NoTarget] {
 	do := ExecuteResource(func(_ context.Context, r *Run[attaching]) (Result, error) {
 		added, err := writerOf(r).Attach(r.Input.Keys)

@@ -8,6 +8,15 @@ import (
 
 // Column is a value shown of each record. Numbers, booleans and times are
 // formatted by their Go type; a time tagged gorm:"type:date" is a date.
+//
+// A number has separators, unless it is a key, its name ends in "id", or it is a whole number named like a year, a
+// postcode or a code. Money is never rounded; for an amount in cents, use SQL such as "cents / 100.0". An array or a
+// slice is a list of its items. A badge is put in words, "on_hold" as "On hold", only if it and all the column's Tones
+// are written that way. Bytes that are not text show their size, and export in hexadecimal. An export has the stored
+// values, with no separators or symbols.
+//
+// A joined column is empty for a record out of scope, and absent if a resource or a column on its way is closed to the
+// reader. A page takes one query for each link and each SQL, however many rows it has.
 type Column[T any] struct {
 	// Name is the database column. With SQL, or with Text alone, it can be any name.
 	//
@@ -23,6 +32,11 @@ type Column[T any] struct {
 	// Allow, if set, says who may see the column. For anyone else it is also absent
 	// from sorting, search, filters, built-in forms, previews, changes and exports,
 	// and its field is zero in the record that Title, Text and Cell are given.
+	//
+	// For them it cannot be followed by a joined column, lists no record under its parent, and as the Order gives way to
+	// the key. A record's change in no other column reads as "concealed". For everyone, it is zero in a title that is
+	// stored, as with a run, and "[hidden]" where a failure quotes it from a record that When or the work was handed. A
+	// value that is reworded, copied by a hook, or put in a result, a log or an import's failure cannot be hidden.
 	Allow func(Actor) bool
 	// Sort offers sorting by the column. On a large table, index it together with the key.
 	Sort bool

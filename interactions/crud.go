@@ -30,6 +30,17 @@ type Preparer[T any] interface {
 // policy's scope is refused. GORM's hooks run; associations are not saved.
 //
 // Like the other built-in actions it is an ordinary value, so its fields can be changed.
+//
+// If several links lead to a resource with a key of several columns, or none is declared, name the columns in the key's
+// order: form:"line,pick=order-items,columns=order_id|line_no". Emptying the input clears those that can be NULL. An
+// input for a Link or a parent's column must have a pick=. One that only narrows another's choices is no column, so its
+// struct needs a [Preparer], even an empty one.
+//
+// A group's record is locked and checked for changes as the form's own is. If there is none yet, the group may be left
+// empty unless the link cannot be NULL; any value in it, a default included, adds the record. The group is absent if
+// its record is out of scope, refused by When, one of several that link back, or could be written only with an
+// approval. It cannot change together with its link. Both records must be in scope afterwards. The other form's
+// Validate and Prepare are not called, and the run is only in the history of the form's own record.
 func Create[T, In any](allow func(Actor) bool) Action[NoTarget] {
 	do := ExecuteResource(func(ctx context.Context, r *Run[In]) (Result, error) {
 		record := new(T)
@@ -52,6 +63,10 @@ func Create[T, In any](allow func(Actor) bool) Action[NoTarget] {
 // If someone changes one of the form's columns after the form has opened, nothing is
 // written, and the form comes back saying what they changed. A change that would
 // take the record outside the policy's scope is refused.
+//
+// A script's edit changes only the inputs that it gives. If it waits for a worker or an approval, it fails when one of
+// those has changed since the call, or any input if the form has a Validate. A retry fails in the same way, so make the
+// call again.
 func Update[T, In any](allow func(Actor) bool) Action[T] {
 	do := Execute(func(ctx context.Context, r *Run[In], record *T) (Result, error) {
 		err := writerOf(r).Update(&r.Input, record, func() error { return prepare(ctx, r, record) })
@@ -64,6 +79,10 @@ func Update[T, In any](allow func(Actor) bool) Action[T] {
 // Delete returns the action "delete", for a record or for up to 1,000 in bulk: all of them, or none.
 // It deletes through GORM, so hooks run, and a model with a DeletedAt is soft-deleted. A record goes
 // after those that refer to it. The form first says what else foreign keys would delete or clear, and what is in the way.
+//
+// That warning gives only "at least", or a table's name, where row security or the role hides rows, or a step takes
+// over 2 seconds. It is empty for a model that is soft-deleted, and for a view, although the keys of the table behind
+// it do act.
 func Delete[T any](allow func(Actor) bool) Action[T] {
 	do := Execute(func(_ context.Context, r *Run[NoInput], record *T) (Result, error) {
 		return Result{}, writerOf(r).Delete(record)
@@ -77,6 +96,11 @@ func Delete[T any](allow func(Actor) bool) Action[T] {
 //
 // It takes the options of [PerBatch]. A model with a BeforeDelete or AfterDelete hook takes a statement for
 // each record, and the hooks may be called again after a rollback, so they must act only through their *gorm.DB.
+//
+// A selection is frozen with children before their parents, through any foreign keys and tables. If records have moved
+// since its form opened, retry what did not succeed. A child that cannot be deleted holds back its parents, except
+// under CASCADE, where it goes with them and its hooks are not asked. Records in a ring all go under CASCADE, and some
+// may be listed as missing.
 func BulkDelete[T any](allow func(Actor) bool, options ...Option) Action[T] {
 	work := newWork(models.PerBatch, "", deleteBatch, append([]Option{OnFailure(Continue), Previewable()}, options...))
 	work.Deletes, work.Whole = true, deleteBatch

@@ -39,6 +39,13 @@ func (r *EditRun[In]) Logf(ctx context.Context, format string, args ...any) erro
 // Every edit has a Preview button. The function is also called for that, and
 // again after a rollback, so it must do nothing but change the record.
 //
+// A record that does not differ is not written. A change to a read-only or generated column, to a field whose type has
+// a GormValue method, or to one that the model's hooks would encode, fails the record.
+//
+// Its preview only reads: PostgreSQL is asked about NOT NULL, checks, unique indexes and foreign keys, and the preview
+// says so if the table has triggers. Records that trade unique values may be refused there and accepted in the run. An
+// undo cannot reverse a swap that only a deferred constraint allowed, and lists those records.
+//
 // It takes the options [Undoable], [OnFailure], [PauseOnFailures], [Lanes], [MaxChunk], [Queue], [Timeout] and [StallAfter].
 func Edit[T, In any](name string, work func(ctx context.Context, r *EditRun[In], record *T) error, options ...Option) RunType[T, In] {
 	if work == nil {

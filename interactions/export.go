@@ -98,6 +98,13 @@ var notInRunType = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
 // their names and as they are stored; a column with Text has that text. Its form offers
 // a choice of those, and of titles or codes in place of the keys of other records.
 // The action is an ordinary value, so its fields can be changed.
+//
+// With titles or codes, "customer_id" is headed "customer", as [Import] takes it, and a record that the actor cannot
+// reach leaves its cell empty. Times carry their offset. In CSV, text that a spreadsheet in English or German would
+// take for a value has an apostrophe in front; a script's CSV guards only what English would.
+//
+// An export imports unchanged, also once LibreOffice has saved it. But importing trims text and turns its line breaks
+// into LF, and a workbook that is saved as CSV loses its marks, so that text such as #N/A then fails its row.
 func Export[T any](allow func(Actor) bool) Action[T] {
 	name := "export." + notInRunType.ReplaceAllString(reflect.TypeFor[T]().String(), "_")
 	exporter := Collect(name, writeExport[T], Repeatable())

@@ -11,6 +11,14 @@ import (
 
 // Filter narrows an index, by a menu of Choices, a picker or a Range. With none of them, a boolean
 // column offers yes and no, and an enum its labels.
+//
+// A range's bound is 0, or from 1e-37 to 1e38 in size. For Empty, a joined column or a many-to-many parent with no
+// record that the reader can reach is empty; beside other values of its filter, it adds the empty records to theirs.
+//
+// A selection that names a filter which the actor lacks is refused. A run's description leaves out the value of a
+// restricted filter, and the text of a search that read a restricted column. A saved view is hidden from a reader who
+// lacks one of its filters or its sort, cannot open a record that it picks, or may not see every column that it
+// searches.
 type Filter struct {
 	// Name is the query parameter and, without Where, the column: a stored, computed or joined one. With
 	// Pick it may also be the columns of a link, as in "order_id,line_no", or one of the Parents.

@@ -35,6 +35,8 @@ func RecordOf[T any](f Form) (record *T, ok bool) {
 
 // TargetsOf yields the records that the form is for, in key order: the one of a record action, or the selection of a bulk
 // action, which it reads 1,000 at a time. [Defaulter] is not told of a selection.
+//
+// It reads the selection each time that the form is shown or checked, so leave the loop as soon as you can.
 func TargetsOf[T any](f Form) iter.Seq2[*T, error] {
 	return func(yield func(*T, error) bool) {
 		if f.context.Others != nil {
@@ -65,6 +67,9 @@ func TargetsOf[T any](f Form) iter.Seq2[*T, error] {
 //
 // V is the input's type without its pointer, or another of the same kind. Within a
 // group, name is looked for there first. A wrong name or type fails the form.
+//
+// It never gives a secret or a file. A choice that no longer fits is refused at its field, even one that an edit left
+// alone.
 func InputOf[V any](f Form, name string) (value V, ok bool) {
 	if others := f.context.Others; others != nil {
 		ok = others.Load(f.DB.Statement.Context, name, reflect.ValueOf(&value).Elem())
@@ -100,6 +105,9 @@ type PickScoper interface {
 
 // File is an input that takes an upload. A *File is nil when none was given,
 // and a []File takes several.
+//
+// A file that no run takes is removed after 24 hours. A request that declares 40 MB more than the action's files can
+// fill is refused before anything is stored.
 type File struct {
 	Name string
 	// ContentType is decided from the bytes, and not only from what the browser claimed.

@@ -20,6 +20,36 @@ import (
 //
 // It needs [MatchBy] or [OnlyCreate]. It also takes [OnlyUpdate], [ReferBy] and the options of [PerRow], and
 // its failure policy is [Continue] unless it is told another. Under the name of PerRow work, it finishes that work's runs.
+//
+// # What a row writes
+//
+// An empty cell of a new record takes its field's default tag, then the column's default, then the zero of a field that
+// cannot be nil, and else NULL. Validate sees those defaults, or the values of the record that matches. The matching
+// fields of a record are never written. A number that its column would round fails its row. A cell that holds just what
+// its column's Text makes of the record counts as empty, so a mask is not written over what it hides. A column that the
+// actor may not see is not read from their file.
+//
+// Rows are matched by the columns' own equality, so citext ignores case, and a key also finds a record that has its
+// accents decomposed. A title matches in any case, unless one record has it exactly. A row fails if it would leave its
+// record outside the scope, or names a title or a code that several have. Under [InTenant] it fails if the file has a
+// column for the tenant, and that holds anything but the tenant's id, slug or name. A file that refers to the import's
+// own table is written one row at a time.
+//
+// # The check
+//
+// A run and its retries are held to the check that was confirmed. A row fails if its record has come or gone, or has
+// changed in a column that the row gives. A row that had a problem in the check is decided afresh, so one that refers
+// to a row above it succeeds; but if it refers by key and would update a record, the file must be checked again. A
+// script's call that needs approval is checked first, and held to that. A file that is sent beside a check must be the
+// checked one.
+//
+// The check keeps 1,000 characters of each value, and shows old values only of the resource's Columns. Its maker can
+// read it until the file expires. So can the approvers of an open request, less the records, columns and references
+// that they cannot see.
+//
+// Each of the last 20 exports of a table in a tenant keeps a hash of the values that an import can write. A file is
+// known for one of them by its name, or else by its headers and half of the cells of its first 1,000 rows. Rows that
+// would overwrite a change made since are then warned of, and are still written if the import goes ahead.
 func Import[T, Row any](name string, options ...Option) RunType[NoTarget, Upload] {
 	work := newWork(models.Import, name, upsert.Bind, append([]Option{OnFailure(Continue)}, options...))
 	work.Row = inputOf[Row](work)

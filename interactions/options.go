@@ -57,6 +57,8 @@ func OnFailure(policy FailurePolicy) Option {
 // PauseOnFailures pauses a run under [Continue] once that many of any among records in a row
 // have failed or are uncertain. It stops after the chunk that shows it, and its page says why.
 // Once it is resumed, only later failures count. The run's undo has the same limit.
+//
+// Missing and unauthorized records do not count. In an undo, those that are left alone for a conflict do.
 func PauseOnFailures(failures, among int) Option {
 	return Option{"PauseOnFailures", func(t kinds.Traits) bool { return t.CanPause },
 		unless(failures >= 1 && failures <= 10_000 && among >= failures && among <= 1_000_000_000,
@@ -77,6 +79,10 @@ func MaxChunk(records int) Option {
 //
 // Records are then worked on in no particular order, so it needs the failure policy [Continue], and the function
 // is called from several goroutines. Work that writes the same rows for many records gains nothing from it.
+//
+// A lost lane is queued again while the others go on, and counts as an attempt. One worker with one slot can finish any
+// run. The run's counts follow its lanes twice a second, and are exact once it has paused or ended. An undo has one
+// lane.
 func Lanes(lanes int) Option {
 	return Option{"Lanes", func(t kinds.Traits) bool { return t.CanHaveLanes }, unless(lanes >= 1 && lanes <= maxLanes, "from 1 to 64"),
 		func(o *catalog.Options) { o.Lanes = lanes }}
@@ -86,6 +92,11 @@ func Lanes(lanes int) Option {
 // calls the function for the first records in a transaction that is rolled back,
 // before any approval, so declare it only for work that acts through r.DB alone.
 // For work that is also [Undoable], it shows what is written in every table.
+//
+// A preview waits up to 3 seconds for locks, and stops early at 50,000 rows or 16 MB. The keys of the records that it
+// adds are not those that they will get. An approver's is made as the requester, and limited to the records that the
+// approver can reach. Execute work is called once, with the first 20 records, and as a resource action must be Undoable
+// too.
 func Previewable() Option {
 	return Option{"Previewable", func(t kinds.Traits) bool { return t.PreviewsByRollback }, "",
 		func(o *catalog.Options) { o.Previewable = true }}
@@ -133,6 +144,9 @@ func Idempotent() Option {
 
 // Concurrency is the most calls in flight, over all runs of the type and all
 // workers, from the default of 1 to 256.
+//
+// A call that has timed out keeps its place until its function returns. One that never does gives it up after ten times
+// [CallTimeout] or 30 seconds, whichever is longer, or after [StallAfter] if that is sooner.
 func Concurrency(calls int) Option {
 	return Option{"Concurrency", external, unless(calls >= 1 && calls <= maxConcurrency, "from 1 to 256"),
 		func(o *catalog.Options) { o.Concurrency = calls }}

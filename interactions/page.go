@@ -14,6 +14,9 @@ import (
 
 // Widget is a card on a portal's home. Each is read apart from the others: one that is slow is filled in later, and one
 // that fails or panics says so in its own card.
+//
+// It is filled in later if it takes over a second, or took over half a second last time. Widgets use the pool of inline
+// work, leave that work a connection, and each take at most half of the rest.
 type Widget struct {
 	// Name is unique among the portal's widgets.
 	Name string

@@ -81,6 +81,9 @@ func (r Result) erase() catalog.Result {
 // Failf returns an error whose text staff see. Any other error shows as a
 // short notice with a reference, and goes to the log in full. A run's page
 // groups failures by their text, so leave the record's key out of it.
+//
+// A violated constraint needs none: it is told in words that name the rule and, where the statement shows it, the
+// field. No value is quoted, since it may be another tenant's.
 func Failf(format string, args ...any) error { return fault.New(fault.Invalid, format, args...) }
 
 // Invalid returns an error that a form shows at the named input, after its
@@ -101,6 +104,8 @@ func Temporary(err error) error {
 // Uncertain marks the error of an [External] call that may have had its
 // effect. Timeouts, and connections that broke before the answer, count as
 // uncertain without it. It returns nil for nil.
+//
+// An error that is both uncertain and [Temporary] is uncertain. A failure to connect is not uncertain.
 func Uncertain(err error) error {
 	if err == nil {
 		return nil

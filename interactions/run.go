@@ -40,6 +40,8 @@ func (r *Run[In]) Scoped(resource string) *gorm.DB { return r.env.View.Scoped(r.
 // It is never called for you. It returns an error once the run is cancelled,
 // has passed to another worker, or its actor has lost permission: return that
 // error. Each call goes to the database, outside any transaction of the work's.
+//
+// In [External] work a cancel does not fail it, since the call in flight is left to finish.
 func (r *Run[In]) Heartbeat(ctx context.Context) error { return r.env.Reporter.Heartbeat(ctx) }
 
 // Progress fills the bar of [Opaque] work. Give a total of 0 when it is not

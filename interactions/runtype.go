@@ -26,6 +26,14 @@ type RunType[T, In any] struct {
 // lost, it is rolled back and the function is called again. So the function
 // must act only through r.DB: mail and HTTP calls belong in [External].
 //
+// The records of a chunk are read together. If the work turns out to write to other records of their table, or twice to
+// its own, the chunk is done again with each record read just before its turn. Work that writes only to another target,
+// and not to its own, can still leave that one's copy stale: give it MaxChunk(1).
+//
+// A chunk gives way, and ctx ends, once it has waited 200 ms in all for locks, or has been open for 400 ms while
+// someone waits for it. A single record may wait until someone has waited 600 ms for it. Past 32 savepoints, a
+// [Transactional] run leaves out those of r.DB.Transaction, and starts again if one was needed.
+//
 // It takes the options [OnFailure], [PauseOnFailures], [Lanes], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
 func PerRecord[T, In any](name string, work func(ctx context.Context, r *Run[In], record *T) error, options ...Option) RunType[T, In] {
 	if work == nil {
@@ -67,6 +75,10 @@ func PerBatch[T, In any](name string, work func(ctx context.Context, r *Run[In],
 // The action's WhenSQL decides under the lock which records are permitted, so an
 // action with When must have WhenSQL too. Name T in the call, as in InSQL[Order].
 //
+// Update sets UpdatedAt and calls hooks once, on an empty model. Delete is soft if the model is, unless Unscoped. A
+// session with NewDB is not held to the records. The query holds them by key, so it still reaches one that an earlier
+// statement has moved out of scope, but not one whose key was changed.
+//
 // It takes the options [OnFailure], [PauseOnFailures], [Lanes], [MaxChunk], [Previewable], [Undoable], [Queue], [Timeout] and [StallAfter].
 func InSQL[T, In any](name string, work func(ctx context.Context, r *Run[In], records *gorm.DB) error, options ...Option) RunType[T, In] {
 	if work == nil {
@@ -88,6 +100,10 @@ func InSQL[T, In any](name string, work func(ctx context.Context, r *Run[In], re
 // record's row is written all the same, the batch is rolled back and done again without it.
 //
 // It panics, which fails the call, in other work, for a nil reason, and for a record that is not in the batch.
+//
+// The batch is also done again if the function returns an error as well, or if the row cannot be checked, as in a view.
+// What the work writes to other rows for the record is kept if it comes after this call, or from a function in a
+// SELECT.
 func FailRecord[T, In any](r *Run[In], record *T, reason error) {
 	var err error
 	switch {

@@ -40,3 +40,26 @@ func TestExtendSkipsThoseWhoOwe(t *testing.T) {
 		t.Errorf("a viewer got %v", err)
 	}
 }
+
+func TestExtendCanBePreviewedAndUndone(t *testing.T) {
+	desk := interactiontest.New(t, config)
+	member := Member{ID: uuid.New(), ClubID: 1, Plan: "basic", PaidUntil: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+	desk.DB.Create(&member)
+	call := interactiontest.Call{Action: "members.extend", All: true, As: ix.Actor{TenantID: "1", Roles: []string{"staff"}}}
+
+	preview, err := interactiontest.Preview[Member](desk, call)
+	if err != nil || preview[0].After.PaidUntil.Day() != 31 {
+		t.Fatalf("the preview is %+v, %v", preview, err)
+	}
+	run, err := desk.Submit(call)
+	if err != nil {
+		t.Fatal(err)
+	}
+	undo, err := desk.Undo(run, call)
+	if err != nil || undo.Changed != 1 {
+		t.Fatalf("the undo is %+v, %v", undo, err)
+	}
+	if desk.DB.Take(&member); member.PaidUntil.Day() != 1 {
+		t.Errorf("paid until %s", member.PaidUntil)
+	}
+}

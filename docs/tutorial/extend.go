@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"time"
 
 	ix "github.com/rundesk/rundesk/interactions"
 )
@@ -16,7 +17,7 @@ var extending = ix.PerRecord("members.extend",
 			return ix.Failf("The member has an unpaid bill.")
 		}
 		return r.DB.Model(m).Update("paid_until", m.PaidUntil.AddDate(0, 0, r.Input.Days)).Error
-	}, ix.OnFailure(ix.Continue))
+	}, ix.OnFailure(ix.Continue), ix.Previewable(), ix.Undoable(24*time.Hour))
 
 var extend = ix.Action[Member]{
 	Name: "extend", Allow: ix.Roles("staff", "treasurer"), When: paying, Do: ix.Async(extending),
