@@ -87,6 +87,8 @@ type Config struct {
 	TrustedProxies string
 	// MetricsAddr (RUNDESK_METRICS_ADDR) is where Main serves [App.Metrics]. By default it does not.
 	MetricsAddr string
+	// MCP (RUNDESK_MCP) serves agents at /mcp, under the same tokens and rules as the JSON routes.
+	MCP bool
 
 	// DisableAsync (RUNDESK_ASYNC=false) refuses new background runs.
 	DisableAsync bool

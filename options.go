@@ -10,6 +10,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/internal/frontend/cli"
+	"github.com/rundesk/rundesk/internal/frontend/mcpapi"
 	"github.com/rundesk/rundesk/internal/frontend/webhook"
 	"github.com/rundesk/rundesk/internal/postgres/localpg"
 	"github.com/rundesk/rundesk/internal/settings"
@@ -78,6 +79,9 @@ func (c *Config) options() (engine.Options, error) {
 		erased := &catalog.Portal{}
 		portal.Erase(erased)
 		o.Portals = append(o.Portals, erased)
+		if c.MCP && portal.Path == mcpapi.Path {
+			problems = append(problems, fmt.Errorf("RUNDESK_MCP is true, but the portal %s has the Path %s, where agents would be served", portal.Name, portal.Path))
+		}
 	}
 	return o, errors.Join(problems...)
 }

@@ -24,6 +24,7 @@ func (c *Config) settings() []settings.Setting {
 		settings.Text("RUNDESK_LOG_LEVEL", "debug, info, warn or error", &c.LogLevel, "", settings.OneOf("debug", "info", "warn", "error")),
 		settings.Text("RUNDESK_METRICS_ADDR", "address to serve Prometheus metrics on", &c.MetricsAddr, "",
 			checkOptionalAddr),
+		settings.OptIn("RUNDESK_MCP", "whether agents are served at /mcp", &c.MCP),
 		settings.Text("RUNDESK_DATA_DIR", "folder of the local PostgreSQL", &c.DataDir, ".rundesk", settings.CheckFolder),
 		settings.Text("RUNDESK_POSTGRES_BIN", "folder with postgres and initdb", &c.PostgresBin, "", settings.AnyText),
 		settings.Switch("RUNDESK_ASYNC", "whether background runs are accepted", &c.DisableAsync),

@@ -504,6 +504,17 @@ BEGIN
 
             -- made_by holds the ids of the other users who have known a credential, which cannot decide their requests.
             ALTER TABLE rundesk.tokens ADD made_by jsonb, ADD last_used_at timestamptz;
+            -- The hash of a token that has either of these is one byte longer, so the release before never finds it.
+            ALTER TABLE rundesk.tokens ADD limits jsonb, ADD expires_at timestamptz;
+            -- token_review is set if a request came by a token that names its approvers. Until one of them has approved,
+            -- nothing can, a rule or the release before included. Its owner may, unless the action needs a second person.
+            ALTER TABLE rundesk.approvals ADD token_review jsonb,
+                DROP CONSTRAINT approvals_not_ones_own,
+                ADD CONSTRAINT approvals_not_ones_own CHECK (approver_id <> initiator_id OR approver_id IS NULL
+                    OR (token_review -> 'approver_ids' @> to_jsonb(initiator_id)
+                        AND (state = 'denied' OR token_review -> 'action_needs_approval' = 'false')) IS TRUE) NOT VALID,
+                ADD CONSTRAINT approvals_token_reviewed CHECK (
+                    state <> 'approved' OR token_review IS NULL OR token_review ->> 'approved_by_id' IS NOT NULL) NOT VALID;
             -- Not a column of users, which the release before reads with SELECT *: its cached plans would fail.
             CREATE TABLE rundesk.password_makers (
                 user_id  bigint PRIMARY KEY REFERENCES rundesk.users ON DELETE CASCADE,

@@ -26,6 +26,9 @@ const (
 // RunRateLimited records that a run's rate limit was set, changed or lifted. Its Detail says which.
 const RunRateLimited AuditEvent = "run.rate_limited"
 
+// ApprovalTokenApproved records that an approver of an API token has approved a request that also needs the action's own approval.
+const ApprovalTokenApproved AuditEvent = "approval.token_approved"
+
 // AuditExported records that an admin has downloaded entries of the audit log. It names no Resource.
 const AuditExported AuditEvent = "audit.exported"
 
@@ -74,7 +77,7 @@ type AuditEntry struct {
 	// ActorID is who did it; for RunEnded, who started the run. It is empty for Rundesk itself.
 	ActorID   string
 	ActorName string
-	// Origin is "form", "json", "cli", "go", "schedule" or "rule".
+	// Origin is "form", "json", "mcp", "cli", "go", "schedule" or "rule".
 	Origin string
 
 	Resource string

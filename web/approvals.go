@@ -22,7 +22,7 @@ type approvalTab struct {
 }
 
 // approvalTabs starts with the reader's inbox, if they are an approver of anything.
-func approvalTabs(c *request) []approvalTab {
+func approvalTabs(c *request) ([]approvalTab, error) {
 	all := []approvalTab{
 		{"inbox", c.lang.Say("To decide"), service.ApprovalFilter{ToDecide: []bool{true}},
 			ui.Empty{Icon: "check", Title: c.lang.Say("Nothing to decide"), Text: c.lang.Say("Requests that need your approval are listed here.")}},
@@ -33,15 +33,16 @@ func approvalTabs(c *request) []approvalTab {
 		{"all", c.lang.Say("All"), service.ApprovalFilter{},
 			ui.Empty{Icon: "shield", Title: c.lang.Say("No requests yet"), Text: c.lang.Say("Submitting an action that needs approval makes one.")}},
 	}
-	if !c.caller.Approvals().IsApprover() {
-		return all[1:]
+	isApprover, err := c.caller.Approvals().IsApprover()
+	if !isApprover {
+		return all[1:], err
 	}
-	return all
+	return all, err
 }
 
-func approvalTabLinks(c *request, current string) []ui.Link {
+func approvalTabLinks(c *request, tabs []approvalTab, current string) []ui.Link {
 	var links []ui.Link
-	for _, tab := range approvalTabs(c) {
+	for _, tab := range tabs {
 		links = append(links, ui.Link{Label: tab.label, URL: c.root + "/approvals?view=" + tab.name, Current: tab.name == current})
 	}
 	return append(links, ui.Link{Label: c.lang.Say("Rules"), URL: c.root + "/approvals/rules", Current: current == "rules"})
@@ -72,7 +73,10 @@ func showApprovals(c *request) error {
 	if err != nil {
 		return err
 	}
-	tabs := approvalTabs(c)
+	tabs, err := approvalTabs(c)
+	if err != nil {
+		return err
+	}
 	name := cmp.Or(l.match.Get("view"), tabs[0].name)
 	current := slices.IndexFunc(tabs, func(tab approvalTab) bool { return tab.name == name })
 	if current < 0 {
@@ -83,7 +87,7 @@ func showApprovals(c *request) error {
 		return err
 	}
 	listed := int64(len(found.Items))
-	page := ui.ListPage{Tabs: approvalTabLinks(c, name), Table: ui.Table{
+	page := ui.ListPage{Tabs: approvalTabLinks(c, tabs, name), Table: ui.Table{
 		Headers: c.withTenantHeader(c.lang.Say("Request"), c.lang.Say("Status"), c.lang.Say("Run"), c.lang.Say("Asked by"), c.lang.Say("Asked"), c.lang.Say("Decided by")), Empty: tabs[current].empty,
 		Pager: l.pager(found.Previous, found.Next, c.lang.Plural(listed, "%s request on this page", "%s requests on this page", message.Number(listed))),
 	}}

@@ -27,6 +27,7 @@ var auditEvents = []namedValue{
 	{string(models.CallFailed), message.New("Rolled back")},
 	{string(models.ApprovalRequested), message.New("Approval asked")},
 	{string(models.ApprovalApproved), message.New("Approved")},
+	{string(models.ApprovalTokenApproved), message.New("Approved for a token")},
 	{string(models.ApprovalDenied), message.New("Denied")},
 	{string(models.ApprovalWithdrawn), message.New("Withdrawn")},
 	{string(models.ApprovalExpired), message.New("Request expired")},

@@ -57,6 +57,8 @@ func (b *busySite) address(template string) string {
 		"key": "1", "parent": "1", "action": "close", "user": "2", "format": "csv", "check": b.edit, "resource": "tickets",
 	}
 	switch has := func(part string) bool { return strings.Contains(template, part) }; {
+	case has("/v1/resources/"):
+		values["name"], values["id"] = "tickets", "1"
 	case has("/approvals/"):
 		values["id"], values["file"] = b.approval, b.approvalFile
 	case has("/schedules/"):

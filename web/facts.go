@@ -28,7 +28,7 @@ func (l *factList) addLineage(p place, r *models.Request) {
 }
 
 var origins = []namedValue{
-	{"form", message.New("A form")}, {"json", message.New("JSON")}, {"cli", message.New("The command line")},
+	{"form", message.New("A form")}, {"json", message.New("JSON")}, {"mcp", message.New("MCP")}, {"cli", message.New("The command line")},
 	{"go", message.New("The application's code")}, {"rule", message.New("A rule")},
 	{"schedule", message.New("A schedule")},
 }

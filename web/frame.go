@@ -23,6 +23,10 @@ func frameOf(c *request, title, section string, crumbs ...ui.Link) (ui.Frame, er
 	if err != nil {
 		return ui.Frame{}, err
 	}
+	if !c.Service.Catalog.HasApprovals() {
+		// A token can still ask for approval.
+		nav = slices.DeleteFunc(nav, func(link ui.Link) bool { return link.URL == c.root+"/approvals" && link.Count == "" && !link.Current })
+	}
 	frame := ui.Frame{
 		App: c.Name, Title: title, Home: c.root, Place: placeName(c, c.portal, c.actor), Places: places,
 		Nav: nav, Pulse: pulse, User: c.actor.Name, Email: c.actor.Email, Crumbs: c.crumbsAsLeft(crumbs), SignIn: signInURL(c), SignOut: signOutURL(c),
@@ -52,9 +56,7 @@ func navigation(c *request, section string) []ui.Link {
 	if c.Service.HasSchedules() {
 		links = append(links, ui.Link{Label: c.lang.Say("Schedules"), URL: c.schedulesURL(), Icon: "clock", Current: section == schedulesSection})
 	}
-	if c.Service.Catalog.HasApprovals() {
-		links = append(links, ui.Link{Label: c.lang.Say("Approvals"), URL: c.root + "/approvals", Icon: "shield", Current: section == approvalsSection})
-	}
+	links = append(links, ui.Link{Label: c.lang.Say("Approvals"), URL: c.root + "/approvals", Icon: "shield", Current: section == approvalsSection})
 	links = append(links, ui.Link{Label: c.lang.Say("Notices"), URL: c.noticesURL(), Icon: "bell", Current: section == noticesSection})
 	if c.actor.Admin {
 		links = append(links, ui.Link{Label: c.lang.Say("Audit log"), URL: c.root + "/audit", Icon: "file", Current: section == auditSection})

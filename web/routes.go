@@ -8,6 +8,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/httpbase"
+	"github.com/rundesk/rundesk/internal/frontend/mcpapi"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/models"
@@ -54,6 +55,10 @@ func (s *server) routes() *mux.Router {
 		add(post, "/logout", s.withSession(signOut))
 	}
 	s.api.AddRoutes(router)
+	if s.MCP {
+		// The protocol has its own answer to GET and DELETE.
+		add("POST GET DELETE", mcpapi.Path, mcpapi.New(s.Site, s.api.Fail))
+	}
 	for _, portal := range s.Service.Catalog.Portals {
 		s.portalRoutes(router, portal)
 	}

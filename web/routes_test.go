@@ -65,7 +65,8 @@ var viewerGets = map[string]int{
 	"POST /v1/executions/{id}/cancel": 403, "POST /v1/executions/{id}/pause": 403, "POST /v1/executions/{id}/resume": 403,
 	"POST /v1/executions/{id}/go-on": 403, "POST /v1/executions/{id}/limit": 403,
 	"POST /v1/executions/{id}/retry": 403, "POST /v1/executions/{id}/undo": 403,
-	"GET /v1/events":  403,
+	"GET /v1/events":    403,
+	"GET /v1/resources": 200, "GET /v1/resources/{name}": 200, "GET /v1/resources/{name}/{id}": 200,
 	"GET /v1/history": 200, "GET /v1/checks/{id}": 404,
 	"GET /v1/approvals": 200, "GET /v1/approvals/{id}": 404, "GET /v1/approvals/{id}/targets": 404, "GET /v1/approvals/{id}/preview": 404,
 	"POST /v1/approvals/{id}/approve": 404, "POST /v1/approvals/{id}/deny": 404,
@@ -145,7 +146,11 @@ func TestEveryRouteAnswersNobodyAViewerAndTheOtherTenantAsListed(t *testing.T) {
 			t.Errorf("%s sends nobody to %q", kind, reply.Location())
 		}
 		ask("a viewer", viewer, forViewer).Omits("Globex", "The ticket is stuck")
-		ask("the other tenant", outsider, forOutsider).Omits("Subject", "Acme", "Staff", b.edit+`"`, b.approval+`"`)
+		acmesSubject := "Subject"
+		if kind == "GET /v1/resources" {
+			acmesSubject = "Subject " // The word alone is the label of a column.
+		}
+		ask("the other tenant", outsider, forOutsider).Omits(acmesSubject, "Acme", "Staff", b.edit+`"`, b.approval+`"`)
 	}
 	for kind := range viewerGets {
 		if !walked[kind] {

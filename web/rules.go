@@ -34,8 +34,12 @@ func showRules(c *request) error {
 	if err != nil {
 		return err
 	}
+	tabs, err := approvalTabs(c)
+	if err != nil {
+		return err
+	}
 	page := ui.Rules{
-		Tabs:    approvalTabLinks(c, "rules"),
+		Tabs:    approvalTabLinks(c, tabs, "rules"),
 		Headers: append(c.withTenantHeader(c.lang.Say("Needs no approval"), c.lang.Say("For"), c.lang.Say("Status"), c.lang.Say("Until"), c.lang.Say("Made by")), ui.Header{Label: c.lang.Say("Change")}),
 		Empty:   ui.Empty{Icon: "shield", Title: c.lang.Say("No rules"), Text: c.lang.Say("An approver makes one with “Approve and remember”.")},
 		Note:    c.lang.Count(int64(len(rules)), "rule", "rules"),

@@ -14,6 +14,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/httpapi"
 	"github.com/rundesk/rundesk/internal/frontend/httpbase"
+	"github.com/rundesk/rundesk/internal/frontend/mcpapi"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 )
@@ -43,7 +44,7 @@ type handler func(*request) error
 
 // fail answers a request that has reached no handler.
 func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
-	if s.api.Covers(r) {
+	if s.api.Covers(r) || s.MCP && r.URL.Path == s.Prefix()+mcpapi.Path {
 		s.api.Fail(w, r, err)
 		return
 	}

@@ -166,6 +166,7 @@ func (p userPage) tokensPanel(roles []service.Role) (panel ui.Panel, err error) 
 		where.Required = false
 		panel.Fields = append(panel.Fields, where)
 	}
+	panel.Fields = append(panel.Fields, p.tokenLimitFields()...)
 	tokens, err := p.accounts.Tokens(p.user.Email)
 	for _, token := range tokens {
 		lastUsed := p.lang.Say("Not seen")
@@ -173,7 +174,7 @@ func (p userPage) tokensPanel(roles []service.Role) (panel ui.Panel, err error) 
 			lastUsed = p.when(*token.LastUsedAt, minuteLayout)
 		}
 		panel.Rows = append(panel.Rows, ui.Removable{
-			Cells:  []ui.Cell{{Text: token.Name}, {Text: token.Tenant}, {Text: p.when(token.CreatedAt, minuteLayout)}, {Text: lastUsed}},
+			Cells:  []ui.Cell{p.tokenNameCell(token), {Text: token.Tenant}, {Text: p.when(token.CreatedAt, minuteLayout)}, {Text: lastUsed}},
 			Remove: p.button(p.lang.Say("Revoke token"), "revoke-token"),
 			Value:  ui.Hidden{Name: "token", Value: strconv.FormatInt(token.ID, 10)},
 		})

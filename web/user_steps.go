@@ -85,7 +85,11 @@ func saveProfile(lang *locale.Language, user *service.Account, typed url.Values)
 }
 
 func makeToken(lang *locale.Language, user *service.Account, typed url.Values) (ui.Secret, error) {
-	token, err := user.MakeToken(strings.TrimSpace(typed.Get("within")), strings.TrimSpace(typed.Get("purpose")))
+	limits, err := readTokenLimits(typed)
+	if err != nil {
+		return ui.Secret{}, err
+	}
+	token, err := user.MakeToken(strings.TrimSpace(typed.Get("within")), strings.TrimSpace(typed.Get("purpose")), limits)
 	return tokenSecret(lang, token), err
 }
 

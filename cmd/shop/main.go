@@ -30,6 +30,7 @@ func config() rundesk.Config {
 		Portals:    []ix.Portal{tenantPortal(), adminPortal()},
 		Migrate:    migrate,
 		FirstStart: firstStart,
+		MCP:        true,
 		Commands:   []rundesk.Command{seedCommand()},
 		Repeat:     true,
 		Schedules:  []rundesk.Schedule{weeklySales},

@@ -17,7 +17,7 @@ var (
 	endOutcomes = []string{
 		string(models.Completed), string(models.CompletedWithErrors), string(models.Failed), string(models.Cancelled), string(models.Expired),
 	}
-	origins = []string{"form", "json", "cli", "go"}
+	origins = []string{"form", "json", "mcp", "cli", "go"}
 )
 
 // measure counts what a store does, in a registry of its own so that the host's is not disturbed.

@@ -162,29 +162,6 @@ func (a *Account) Remove() error {
 	})
 }
 
-// MakeToken returns a new API token that acts as the user in the tenant with a slug, or with "" outside any.
-func (a *Account) MakeToken(slug, purpose string) (token string, err error) {
-	err = a.accounts.Atomically(func(tx Accounts) error {
-		actor, err := tx.store().ActorByEmail(a.ctx(), a.Email, slug)
-		if err != nil {
-			return err
-		}
-		if !tx.caller.service.admits(actor) {
-			return fault.New(fault.Invalid,
-				"%s can enter no portal there, so a token could do nothing. Give them a role, or choose their tenant.", a.Name)
-		}
-		if token, err = tx.store().CreateToken(a.ctx(), actor, purpose, tx.makers()); err != nil {
-			return err
-		}
-		change := runstore.AccountChange{Event: models.TokenMade, Title: message.New("Make the token “%s” for %s", purpose, a.Email)}
-		if actor.TenantID != "" {
-			change.TenantID, change.TenantName = &actor.TenantID, actor.TenantName
-		}
-		return tx.audit(change)
-	})
-	return token, err
-}
-
 // RevokeToken ends one of the user's tokens, by its id.
 func (a *Account) RevokeToken(id string) error {
 	tokens, err := a.accounts.Tokens(a.Email)

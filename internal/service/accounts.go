@@ -26,6 +26,9 @@ func (c *Caller) Accounts() (Accounts, error) {
 	if !c.Actor.Admin {
 		return Accounts{}, fault.New(fault.Forbidden, "Users are managed by admins.")
 	}
+	if err := c.CheckUnlimited(); err != nil {
+		return Accounts{}, err
+	}
 	return Accounts{caller: c, db: c.db}, nil
 }
 

@@ -9,11 +9,21 @@ import (
 	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
+// newForm makes every Form that can be submitted, so that a token's limits hold for all that is done with one.
+func (c *Caller) newForm(grant *access.Grant) (*Form, error) {
+	if err := c.checkMayRun(grant.Name()); err != nil {
+		return nil, err
+	}
+	return &Form{Grant: grant, caller: c}, nil
+}
+
 // Actions returns the forms of the actions that the caller may run, one for each name, as FormNamed would find them.
 func (c *Caller) Actions() []*Form {
 	var offered []*Form
 	for _, grant := range c.service.access.Offered(c.Actor) {
-		offered = append(offered, &Form{Grant: grant, caller: c})
+		if form, refusal := c.newForm(grant); refusal == nil {
+			offered = append(offered, form)
+		}
 	}
 	return offered
 }
@@ -27,7 +37,7 @@ func (c *Caller) FormNamed(reference access.Reference) (*Form, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Form{Grant: grant, caller: c}, nil
+	return c.newForm(grant)
 }
 
 // Form opens the form of a resource's action, in the first of the placements that has it, if the caller may run it.
@@ -41,7 +51,7 @@ func (rs Records) Form(name string, placements ...catalog.Placement) (*Form, err
 		if err != nil {
 			return nil, err
 		}
-		return &Form{Grant: grant, caller: rs.caller}, nil
+		return rs.caller.newForm(grant)
 	}
 	return nil, ErrNotFound
 }

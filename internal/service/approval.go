@@ -59,11 +59,23 @@ func (a *Approval) IsOpen() bool { return a.ClosedAt == nil }
 // IsMine reports whether the caller made the request.
 func (a *Approval) IsMine() bool { return a.InitiatorID == a.caller.Actor.ID }
 
+// AwaitsTokenApprover reports whether the request is for the approvers of the token that it came by, and none has approved.
+func (a *Approval) AwaitsTokenApprover() bool { return access.AwaitsTokenApprover(a.Approval) }
+
+// Path is that of the request's page, or "" if the caller is outside its tenant or its portal is gone.
+func (a *Approval) Path() string {
+	actor, portal := a.caller.Actor, a.caller.service.Catalog.Portal(a.Portal)
+	if portal == nil || access.SubjectOf(a).TenantID != actor.TenantID {
+		return ""
+	}
+	return portal.Root(actor.TenantSlug) + "/approvals/" + a.ID
+}
+
 // CheckMayCancel refuses anyone but the request's owners and whoever approved it.
 func (a *Approval) CheckMayCancel() error {
 	approvedIt := a.State != models.Denied && a.ApproverID != nil && *a.ApproverID == a.caller.Actor.ID
 	if approvedIt || a.caller.owns(&a.Request) {
-		return nil
+		return a.checkLimits()
 	}
 	return errMayNotCancel
 }
@@ -153,6 +165,9 @@ func (a *Approval) HasPreview() bool { return a.caller.service.dispatcher.HasPre
 // as the requester, like the run, and holds only the records that the caller can reach.
 func (a *Approval) Preview() (*Preview, error) {
 	c := a.caller
+	if err := c.checkMayRun(actionOf(&a.Request)); err != nil {
+		return nil, err
+	}
 	reader, err := a.previewReader()
 	if err != nil {
 		return nil, err
@@ -201,10 +216,16 @@ var ErrUnseenInput = dispatch.ErrUnseenInput
 // CheckApprover says why the caller may not approve or deny the request, or returns nil.
 func (a *Approval) CheckApprover() error {
 	c := a.caller
+	if c.limited != nil {
+		return errLimitedApprover
+	}
 	if _, err := c.service.dispatcher.CheckApprover(c.db, c.Actor.ID, a.Approval); err != nil {
 		return err
 	}
-	if slices.Contains(c.credentialMakers, a.InitiatorID) {
+	switch {
+	case a.IsMine() && !c.isSignedIn():
+		return errOwnerSignsIn
+	case !a.IsMine() && slices.Contains(c.credentialMakers, a.InitiatorID):
 		return ErrRequestersCredential
 	}
 	return nil
@@ -232,6 +253,9 @@ func (a *Approval) Deny(reason string) (*Approval, error) {
 func (a *Approval) Call() (*Approval, error) {
 	if !a.IsMine() {
 		return nil, fault.New(fault.Forbidden, "Only the person who asked for this can run it.")
+	}
+	if err := a.checkLimits(); err != nil {
+		return nil, err
 	}
 	c := a.caller
 	return a.after(c.service.dispatcher.CallApproved(c.ctx, c.decider(), a.ID))

@@ -13,8 +13,16 @@ type Approvals struct{ caller *Caller }
 // Approvals returns the requests that the caller may know of.
 func (c *Caller) Approvals() Approvals { return Approvals{c} }
 
-// IsApprover reports whether the caller may approve any action.
-func (as Approvals) IsApprover() bool { return len(as.caller.approvable()) > 0 }
+// IsApprover reports whether the caller may approve any action, or a request that waits.
+func (as Approvals) IsApprover() (bool, error) {
+	c := as.caller
+	if len(c.approvable()) > 0 {
+		return true, nil
+	}
+	var waiting []string
+	err := c.approvalsToDecide(c.db.Model(&models.Approval{})).Limit(1).Pluck("id", &waiting).Error
+	return len(waiting) > 0, err
+}
 
 // Get returns one request. One that is not visible reads the same as one that does not exist.
 func (as Approvals) Get(id string) (*Approval, error) {
@@ -98,14 +106,14 @@ func (as Approvals) addRuns(approvals []*Approval) error {
 // Rules returns the newest remembered approvals that have neither expired nor been revoked.
 func (as Approvals) Rules(limit int) ([]Rule, error) {
 	var rules []Rule
-	err := as.caller.visibleApprovals(as.caller.db).Session(&gorm.Session{QueryFields: true}).
+	err := as.caller.visibleRules(as.caller.db).Session(&gorm.Session{QueryFields: true}).
 		Where(runstore.IsLive).Order("created_at DESC").Limit(limit).Find(&rules).Error
 	return rules, err
 }
 
 // Rule returns one rule. It may have ended.
 func (as Approvals) Rule(id string) (*Rule, error) {
-	return runstore.FindRule(as.caller.visibleApprovals(as.caller.db), id)
+	return runstore.FindRule(as.caller.visibleRules(as.caller.db), id)
 }
 
 // UnderRule is what has yet to end, and has been approved by nothing but a rule.
@@ -129,6 +137,9 @@ func (as Approvals) Under(rule *Rule, limit int) (under UnderRule, err error) {
 // RevokeRule ends a rule and returns it. All who can see a rule may: revoking only ever takes a permission away.
 func (as Approvals) RevokeRule(id string) (*Rule, error) {
 	c := as.caller
+	if err := c.CheckUnlimited(); err != nil {
+		return nil, err
+	}
 	rule, err := as.Rule(id)
 	if err != nil {
 		return nil, err

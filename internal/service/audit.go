@@ -63,6 +63,9 @@ func (c *Caller) AuditLog() (AuditLog, error) {
 	if !c.Actor.Admin {
 		return AuditLog{}, fault.New(fault.Forbidden, "The audit log is for admins.")
 	}
+	if c.hasNamedActions() {
+		return AuditLog{}, c.CheckUnlimited()
+	}
 	return AuditLog{c}, nil
 }
 

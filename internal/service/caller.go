@@ -25,6 +25,7 @@ type Origin string
 const (
 	FromForm        Origin = "form"
 	FromJSON        Origin = "json"
+	FromMCP         Origin = "mcp"
 	FromCommandLine Origin = "cli"
 	FromGo          Origin = "go"
 	FromTest        Origin = "test"
@@ -42,6 +43,8 @@ type Caller struct {
 	userID  string
 	// credentialMakers are the other users who have known the password or the token that the caller came with.
 	credentialMakers []string
+	// limited is set if they came with a token that has limits. See limits.go.
+	limited *accounts.LimitedToken
 	// operator is set for whoever holds the database itself, and so sees every run.
 	operator bool
 	// portal is set once a page has entered one. Only the runs that it shows are then visible.
@@ -50,8 +53,9 @@ type Caller struct {
 
 // The errors of identifying a caller.
 var (
-	ErrSignedOut = errors.New("not signed in")
-	ErrBadToken  = errors.New("no valid token")
+	ErrSignedOut    = errors.New("not signed in")
+	ErrBadToken     = errors.New("no valid token")
+	ErrTokenExpired = accounts.ErrTokenExpired
 )
 
 // AsActor returns a caller who has been identified elsewhere.
@@ -109,7 +113,7 @@ func (s *Service) AsOperatorIn(ctx context.Context, origin Origin, tenant string
 	return caller, nil
 }
 
-// AsTokenHolder returns the user whose API token it is, or ErrBadToken.
+// AsTokenHolder returns the user whose API token it is, held to its limits, or ErrBadToken or ErrTokenExpired.
 func (s *Service) AsTokenHolder(ctx context.Context, origin Origin, token string) (*Caller, error) {
 	holder, err := s.accounts().TokenHolder(ctx, token)
 	if holder == nil {
@@ -133,7 +137,7 @@ func (s *Service) AsSignedIn(ctx context.Context, login Login, tenant string) (*
 // asHolder returns the caller behind a password or a token.
 func (s *Service) asHolder(ctx context.Context, origin Origin, holder *accounts.Holder) *Caller {
 	caller := s.AsActor(ctx, origin, holder.Actor)
-	caller.credentialMakers = holder.MadeBy
+	caller.credentialMakers, caller.limited = holder.MadeBy, holder.Limited
 	return caller
 }
 

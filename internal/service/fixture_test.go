@@ -102,6 +102,8 @@ type world struct {
 	app    *rundesk.App
 	engine *engine.Engine
 	url    string
+	// agents are connected by MCP, by their tokens.
+	agents map[string]agent
 }
 
 func newWorld(t *testing.T, changes ...func(*rundesk.Config)) *world {
@@ -110,7 +112,7 @@ func newWorld(t *testing.T, changes ...func(*rundesk.Config)) *world {
 	everywhere.Policy = ix.Policy{Name: "all", Scope: ix.Everything}
 	config := rundesk.Config{
 		DatabaseURL: pgtest.URL(t), Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
-		Repeat: true,
+		Repeat: true, MCP: true,
 		Portals: []ix.Portal{
 			{Name: "tenant", Path: "/t/{tenant}", Allow: ix.Members, Resources: []ix.Registration{orders(), ix.Runs()}},
 			{Name: "admin", Path: "/admin", Allow: ix.Admins, Resources: []ix.Registration{everywhere, ix.Runs()}},
@@ -119,7 +121,7 @@ func newWorld(t *testing.T, changes ...func(*rundesk.Config)) *world {
 	for _, change := range changes {
 		change(&config)
 	}
-	w := &world{t: t, config: config, db: pgtest.Open(t, config.DatabaseURL)}
+	w := &world{t: t, agents: map[string]agent{}, config: config, db: pgtest.Open(t, config.DatabaseURL)}
 	w.exec(fixtureSQL)
 	w.exec("UPDATE rundesk.users SET password_hash = ?", webtest.PasswordHash())
 
@@ -206,8 +208,13 @@ func (w *world) signIn(name string) *webtest.Visitor {
 // token makes one as the command line would, so that no user has made it.
 func (w *world) token(name, tenant string) string {
 	w.t.Helper()
+	return w.limitedToken(name, tenant, service.TokenLimits{})
+}
+
+func (w *world) limitedToken(name, tenant string, limits service.TokenLimits) string {
+	w.t.Helper()
 	accounts := must(w.engine.Service.AsOperator(w.t.Context(), service.FromCommandLine).Accounts())(w.t)
-	return must(must(accounts.WithEmail(email(name)))(w.t).MakeToken(tenant, "tests"))(w.t)
+	return must(must(accounts.WithEmail(email(name)))(w.t).MakeToken(tenant, "tests", limits))(w.t)
 }
 
 const privateInput = "the private input"

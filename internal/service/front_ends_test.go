@@ -30,6 +30,8 @@ const (
 	notFound  = "not found"
 )
 
+const everyOrder = "1,2,3,4,5,6"
+
 // people are the initiator, a colleague with another scope, a viewer, an approver, someone of another tenant, and an admin.
 var people = [...]string{"nora", "sam", "vic", "mia", "otto", "ada"}
 
@@ -42,6 +44,8 @@ type operation struct {
 	changes bool
 	// page and json are a method and a path, and json may go on with a body. command is a command's arguments.
 	page, json, command string
+	// tool is the name of an MCP tool, and its arguments.
+	tool string
 	// reads reduces the text of a reply that was not a refusal. Without it, any such reply is a yes.
 	reads func(body, id string) string
 	want  [len(people)]string
@@ -83,12 +87,14 @@ func operations() []operation {
 		return operation{
 			name: name + " a run", subject: subject, changes: true, want: owners,
 			page: "POST /runs/{id}/" + name, json: "POST /executions/{id}/" + name, command: "runs " + name + " {id}",
+			tool: strings.Replace(name, "go-on", "continue", 1) + `_execution {"execution_id":"{id}"}`,
 		}
 	}
 	show := func(name string, subject func(*world) string, text string, want [len(people)]string) operation {
 		return operation{
 			name: name, subject: subject, reads: shows(text), want: want,
 			page: "GET /runs/{id}", json: "GET /executions/{id}", command: "runs show {id}",
+			tool: `get_execution {"execution_id":"{id}"}`,
 		}
 	}
 	onSchedule := func(name string, want [len(people)]string) operation {
@@ -111,19 +117,23 @@ func operations() []operation {
 		show("read approved inputs", (*world).approved, privateInput, [...]string{yes, no, no, yes, notFound, yes}),
 		{
 			name: "poll a result", subject: run("count", ""), reads: shows("the private total"),
+			tool: `get_execution {"execution_id":"{id}"}`,
 			page: "GET /runs/{id}/progress", json: "GET /executions/{id}", want: [...]string{yes, no, no, no, notFound, yes},
 		},
 		{
 			name: "list runs", subject: run("count", ""), reads: shows("{id}"),
+			tool: "list_executions",
 			page: "GET /runs", json: "GET /executions", command: "runs list", want: [...]string{yes, yes, yes, yes, no, yes},
 		},
 		{
 			name: "download an export", subject: run("export", "1,3"), reads: listsOrders,
+			tool: `get_result {"execution_id":"{id}"}`,
 			page: "GET /runs/{id}/files/{file}", json: "GET /executions/{id}/result", command: "runs result {id}",
 			want: [...]string{"1,3", forbidden, forbidden, forbidden, notFound, "1,3"},
 		},
 		{
 			name: "list failures", subject: run("note", "1,2,3,4"), reads: listsOrders,
+			tool: `list_failures {"execution_id":"{id}"}`,
 			page: "GET /runs/{id}/failures", json: "GET /executions/{id}/failures", command: "runs failures {id}",
 			want: [...]string{"2,4", "4", forbidden, forbidden, notFound, "2,4"},
 		},
@@ -134,17 +144,20 @@ func operations() []operation {
 		},
 		{
 			name: "list changes", subject: run("note", "1,2,3,4"), reads: listsOrders,
+			tool: `list_changes {"execution_id":"{id}"}`,
 			page: "GET /runs/{id}/changes", json: "GET /executions/{id}/changes", command: "runs changes {id}",
 			want: [...]string{"1,3", "3", forbidden, forbidden, notFound, "1,3"},
 		},
 		{
 			name: "read an import's check", subject: (*world).checked, reads: shows(privateInput),
+			tool: `get_check {"check_id":"{id}"}`,
 			page: "GET /-/checks/{id}", json: "GET /checks/{id}", command: "runs check {id}", want: [...]string{yes, notFound, notFound, notFound, notFound, notFound},
 		},
 		control("cancel", (*world).scheduled), control("pause", (*world).scheduled), control("resume", (*world).scheduled),
 		control("go-on", (*world).tried),
 		{
 			name: "cancel and undo a run", subject: (*world).tried, changes: true, want: owners,
+			tool: `undo_execution {"execution_id":"{id}","cancel":true}`,
 			page: "POST /runs/{id}/cancel-and-undo", json: `POST /executions/{id}/undo {"cancel":true}`, command: "runs undo {id} --cancel",
 		},
 		{
@@ -153,6 +166,7 @@ func operations() []operation {
 		},
 		{
 			name: "find the runs on a record", subject: run("note", "1"), reads: shows("{id}"), want: [...]string{yes, no, yes, yes, no, yes},
+			tool: `list_executions {"q":"order 1"}`,
 			page: "GET /runs?q=order+1", json: "GET /executions?resource=orders&record=1", command: "runs list --resource orders --record 1",
 		},
 		{
@@ -163,10 +177,12 @@ func operations() []operation {
 		control("retry", run("note", "2")), control("undo", run("note", "1")),
 		{
 			name: "see a request", subject: request, reads: shows(privateInput),
+			tool: `get_approval {"approval_id":"{id}"}`,
 			page: "GET /approvals/{id}", json: "GET /approvals/{id}", want: [...]string{yes, notFound, notFound, yes, notFound, yes},
 		},
 		{
 			name: "list requests", subject: request, reads: shows("{id}"),
+			tool: "list_approvals",
 			page: "GET /approvals?view=all", json: "GET /approvals", want: [...]string{yes, no, no, yes, no, yes},
 		},
 		{
@@ -179,6 +195,7 @@ func operations() []operation {
 		},
 		{
 			name: "be offered an action", subject: request, reads: shows("refund"),
+			tool: "list_actions",
 			page: "GET /orders", json: "GET /actions", want: [...]string{yes, yes, no, no, yes, yes},
 		},
 		{
@@ -200,6 +217,14 @@ func operations() []operation {
 		showSchedule("see a schedule", "Every day", [...]string{yes, yes, yes, yes, notFound, yes}),
 		showSchedule("read a schedule's inputs", privateInput, [...]string{yes, no, no, no, notFound, yes}),
 		onSchedule("pause", owners), onSchedule("resume", owners), onSchedule("run", owners), onSchedule("remove", owners),
+		{
+			name: "list records", subject: request, reads: listsOrders, want: [...]string{"1,2,3,4", "3,4,5,6", everyOrder, everyOrder, "91,92", everyOrder},
+			page: "GET /orders", json: "GET /resources/orders", tool: `list_records {"resource":"orders"}`,
+		},
+		{
+			name: "open a record", subject: request, reads: shows("north"), want: [...]string{yes, notFound, yes, yes, notFound, yes},
+			page: "GET /orders/1", json: "GET /resources/orders/1", tool: `get_record {"resource":"orders","id":1}`,
+		},
 		{name: "read the audit log", subject: request, page: "GET /audit", want: adminsOnly},
 		{
 			name: "follow events", subject: request, reads: shows("{id}"), want: adminsOnly,
@@ -226,10 +251,12 @@ func operations() []operation {
 		},
 		{
 			name: "withdraw", subject: request, changes: true, want: [...]string{yes, notFound, notFound, forbidden, notFound, yes},
+			tool: `withdraw_request {"approval_id":"{id}"}`,
 			page: "POST /approvals/{id}/cancel", json: "POST /approvals/{id}/cancel",
 		},
 		{
 			name: "start an approved request", changes: true, want: [...]string{yes, notFound, notFound, forbidden, notFound, forbidden},
+			tool: `call_approved {"approval_id":"{id}"}`,
 			page: "POST /approvals/{id}/call", json: "POST /approvals/{id}/call",
 			subject: func(w *world) string {
 				id := request(w)
@@ -239,6 +266,7 @@ func operations() []operation {
 		},
 		{
 			name: "run an action", subject: func(*world) string { return uuid.NewString() }, changes: true,
+			tool: `call_action {"action":"orders.count"}`,
 			page: "POST /orders/actions/count?form={id}", json: `POST /actions/call {"action":"orders.count"}`, command: "call orders.count",
 			want: [...]string{yes, yes, forbidden, forbidden, yes, yes},
 		},
@@ -342,6 +370,7 @@ func TestEveryFrontEndGivesEachPersonTheSameAnswer(t *testing.T) {
 				ask        func(string) (refusal, body string)
 			}{
 				{"a page", op.page, p.byPage}, {"JSON", op.json, p.byJSON}, {"the command line", op.command, p.byCommand}, {"Go", action, p.byGo},
+				{"MCP", op.tool, p.byTool},
 			} {
 				if frontEnd.line == "" {
 					continue
@@ -377,6 +406,7 @@ func TestAReadOfAResultIsAuditedOnceForEachReaderByWhicheverWay(t *testing.T) {
 	}{
 		{"GET /runs/{id}", "form", nora.byPage}, {"GET /runs/{id}/progress", "form", nora.byPage},
 		{"GET /executions/{id}", "json", nora.byJSON}, {"GET /executions/{id}/result", "json", nora.byJSON},
+		{`get_execution {"execution_id":"{id}"}`, "mcp", nora.byTool}, {`get_result {"execution_id":"{id}"}`, "mcp", nora.byTool},
 		{"runs show {id}", "cli", nora.byCommand}, {"runs result {id}", "cli", nora.byCommand},
 	} {
 		id := w.finished(w.as("nora"), "count", "")

@@ -65,6 +65,9 @@ func (c *Caller) ImportCheck(id string) (*ImportCheck, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.checkNamed(subject.Resource+"."+subject.Action) != nil {
+		return nil, errNoCheck
+	}
 	check := &ImportCheck{ID: id, Begun: stored.Attempts > 0, RowsDone: stored.RowsDone, RowsTotal: stored.RowsTotal, stored: stored, caller: c}
 	if subject.ActorID == c.Actor.ID && subject.TenantID == c.Actor.TenantID {
 		err = check.openAsMaker(subject)

@@ -22,6 +22,9 @@ func (c *Caller) WantsMail() (bool, error) { return c.service.accounts().WantsMa
 
 // SetWantsMail turns that on or off, for every tenant.
 func (c *Caller) SetWantsMail(wants bool) error {
+	if err := c.CheckUnlimited(); err != nil {
+		return err
+	}
 	return c.service.accounts().SetWantsMail(c.ctx, c.userID, wants)
 }
 

@@ -123,6 +123,8 @@ func runNews(run *Run) message.Text {
 // requestNews tells an approver that a request waits, or its requester what has become of it.
 func requestNews(a *Approval) message.Text {
 	switch {
+	case a.State == models.Undecided && a.IsMine() && a.AwaitsTokenApprover():
+		return message.New("Your token “%s” is asking for your approval.", a.TokenReview.TokenName)
 	case !a.IsMine():
 		return message.New("%s is asking for your approval.", a.InitiatorName)
 	case a.State == models.Denied:

@@ -172,7 +172,7 @@ func (c *Caller) OpenIn(portalName, resource string) (*catalog.View, error) {
 		}
 		view, err := portal.View(c.Actor, resource)
 		if err == nil {
-			return view, nil
+			return view, c.checkMayOpen(view.Resource)
 		}
 		refusal = err
 	}

@@ -131,3 +131,24 @@ func (c *Caller) withRefs(read [][]cells.Cell, open func(resource string) (*cata
 	}
 	return rows, nil
 }
+
+// Resources opens each resource that the caller can read, once for each name, as OpenIn would find it.
+func (c *Caller) Resources() []*catalog.View {
+	var views []*catalog.View
+	seen := map[string]bool{}
+	for _, portal := range c.portals() {
+		for _, resource := range portal.Resources {
+			view, refusal := portal.View(c.Actor, resource.Name)
+			if refusal == nil && !seen[resource.Name] && c.checkMayOpen(resource) == nil {
+				seen[resource.Name] = true
+				views = append(views, view)
+			}
+		}
+	}
+	return views
+}
+
+// Under narrows the records to those of one parent, which the caller must be able to see.
+func (rs Records) Under(parent, parentKey string) (*catalog.View, error) {
+	return rs.view.UnderParent(rs.caller.db, parent, parentKey)
+}

@@ -49,10 +49,12 @@ func (r *Run) CheckAllowed(control Control) error {
 	switch {
 	case control == Cancel && !r.May.Cancel && (r.ApprovalID != nil || r.RuleID != nil):
 		return errMayNotCancel
-	case control == Cancel && r.May.Cancel, r.May.Control:
-		return nil
+	case !r.May.Control && (control != Cancel || !r.May.Cancel):
+		return errNotOwner
+	case control == Cancel || control == Pause:
+		return r.checkLimitsToStop()
 	}
-	return errNotOwner
+	return r.checkLimitsToSteer()
 }
 
 // Control does what one of the controls asks.
@@ -77,18 +79,25 @@ func (r *Run) Control(control Control) error {
 // ErrBadRateLimit refuses a limit that is out of range, or no number.
 var ErrBadRateLimit = runstore.ErrBadRateLimit
 
-// CheckRateLimit says why the caller cannot slow the run down, if they cannot.
-func (r *Run) CheckRateLimit() error {
+func (r *Run) checkMaySetRate() error {
 	if !r.May.Control {
 		return errNotOwner
+	}
+	return r.checkLimitsToSteer()
+}
+
+// CheckRateLimit says why the caller cannot slow the run down, if they cannot.
+func (r *Run) CheckRateLimit() error {
+	if err := r.checkMaySetRate(); err != nil {
+		return err
 	}
 	return runstore.CheckRateLimit(r.stored)
 }
 
 // LimitRate sets the most targets that the run takes in a second. 0 lifts the limit.
 func (r *Run) LimitRate(perSecond int64) error {
-	if !r.May.Control {
-		return errNotOwner
+	if err := r.checkMaySetRate(); err != nil {
+		return err
 	}
 	c := r.caller
 	return c.service.dispatcher.Runs.LimitRate(c.ctx, r.ID, perSecond, c.auditActor())
@@ -155,9 +164,18 @@ func (r *Run) FollowUpForm(scope models.RetryScope) (*Form, error) {
 		return nil, errNotOwner
 	}
 	c := r.caller
+	// Before dispatch, whose refusal would not name the token as the cause.
+	if err := c.checkMayRun(actionOf(&r.Request)); err != nil {
+		return nil, err
+	}
 	grant, retry, err := c.service.dispatcher.AuthorizeRetry(c.ctx, c.Actor, r.ID, scope)
 	if err != nil {
 		return nil, err
 	}
-	return &Form{Grant: grant, caller: c, retry: retry}, nil
+	form, err := c.newForm(grant)
+	if err != nil {
+		return nil, err
+	}
+	form.retry = retry
+	return form, nil
 }

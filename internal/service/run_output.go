@@ -160,3 +160,8 @@ func (r *Run) Log(limit int) ([]LogLine, error) {
 	}
 	return runstore.LogLines(r.caller.db, r.ID, limit)
 }
+
+// HasResultFile reports whether the run gave a file that the caller may open.
+func (r *Run) HasResultFile() bool {
+	return r.May.ReadOutput && r.stored.Result != nil && r.stored.Result.File != nil
+}

@@ -18,7 +18,7 @@ func (s *Schedule) CheckControl() error {
 	if !s.MayControl {
 		return errNotSchedulesOwner
 	}
-	return nil
+	return s.caller.CheckUnlimited()
 }
 
 // change calls do with the schedule as it is now, locked, if the caller controls it.

@@ -93,6 +93,10 @@ func (f *Form) isDateRange(parameter string, values []string) bool {
 // Repeat checks the form as Submit would, and stores a schedule in place of a run. Sent twice, it makes one.
 func (f *Form) Repeat(s Submission, repeating Repeating) (*Schedule, error) {
 	c := f.caller
+	// Its runs would be the user's own, with no limits and no end.
+	if err := c.CheckUnlimited(); err != nil {
+		return nil, err
+	}
 	targets, err := f.Targets()
 	if err != nil {
 		return nil, err

@@ -87,7 +87,10 @@ func (o occurrence) openForm(ctx context.Context, within *Service) (*Form, error
 	subject := *call.Subject
 	subject.ActorID = caller.Actor.ID
 	grant, err := within.access.Authorize(ctx, caller.db, subject)
-	return &Form{Grant: grant, caller: caller}, err
+	if err != nil {
+		return nil, err
+	}
+	return caller.newForm(grant)
 }
 
 // caller loads whoever the occurrence runs as, in the schedule's tenant.

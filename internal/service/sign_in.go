@@ -49,6 +49,9 @@ type OwnAccount struct {
 
 // OwnAccount returns the caller's account.
 func (c *Caller) OwnAccount() (*OwnAccount, error) {
+	if err := c.CheckUnlimited(); err != nil {
+		return nil, err
+	}
 	user, err := c.service.accounts().UserByID(c.ctx, c.Actor.ID)
 	account := &OwnAccount{Email: user.Email, caller: c, user: user}
 	if user.ZoneChosen {

@@ -22,7 +22,10 @@ func (f *Form) Summary(targets Targets) Summary {
 func (a *Approval) Summary() Summary {
 	c := a.caller
 	action := c.service.access.Action(access.SubjectOf(a))
-	if action == nil || action.Summary == nil || a.State != models.Undecided || a.IsMine() || !a.HasTargets() {
+	if action == nil || action.Summary == nil || a.State != models.Undecided || !a.HasTargets() {
+		return Summary{}
+	}
+	if decidesOwn := a.AwaitsTokenApprover() && c.isSignedIn(); a.IsMine() && !decidesOwn {
 		return Summary{}
 	}
 	reader, refusal := a.previewReader()

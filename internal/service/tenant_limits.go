@@ -24,5 +24,8 @@ func (c *Caller) SetLongestRun(ceiling time.Duration) error {
 	if !c.Actor.Admin {
 		return errAdminsOnly
 	}
+	if err := c.CheckUnlimited(); err != nil {
+		return err
+	}
 	return runstore.SetTenantTimeout(c.db, c.Actor.TenantID, ceiling)
 }

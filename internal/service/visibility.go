@@ -2,8 +2,10 @@ package service
 
 import (
 	"slices"
+	"strings"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
@@ -32,6 +34,7 @@ func (c *Caller) visibleRuns(db *gorm.DB) *gorm.DB {
 	if c.operator {
 		return c.inTenant(db)
 	}
+	db = c.ofNamedActions(db)
 	portals := c.portals()
 	if len(portals) == 0 {
 		return db.Where("FALSE")
@@ -52,18 +55,26 @@ func (c *Caller) visibleRuns(db *gorm.DB) *gorm.DB {
 	return c.inTenant(db).Where("initiator_id = ? OR portal IN ?", c.Actor.ID, withIndex)
 }
 
-// visibleApprovals narrows approvals or rules to the caller's own and those they may decide; for an admin, all.
-func (c *Caller) visibleApprovals(db *gorm.DB) *gorm.DB {
-	return c.inTenant(db).Where("? OR initiator_id = ? OR "+placedAction+" IN ?", c.Actor.Admin, c.Actor.ID, c.approvable())
+// visibleRules narrows rules to the caller's own and those of the actions that they may approve; for an admin, all.
+func (c *Caller) visibleRules(db *gorm.DB) *gorm.DB {
+	return c.inTenant(c.ofNamedActions(db)).Where("? OR initiator_id = ? OR "+placedAction+" IN ?", c.Actor.Admin, c.Actor.ID, c.approvable())
 }
 
-// approvalsToDecide narrows approvals to others' requests that wait for a decision the caller may take.
+// visibleApprovals is visibleRules for approvals, with those of a token that names the caller as an approver.
+func (c *Caller) visibleApprovals(db *gorm.DB) *gorm.DB {
+	return c.inTenant(c.ofNamedActions(db)).Where("? OR initiator_id = ? OR "+placedAction+" IN ? OR ?",
+		c.Actor.Admin, c.Actor.ID, c.approvable(), c.isTokenApprover())
+}
+
+// approvalsToDecide narrows approvals to those that wait for a decision the caller may take.
 func (c *Caller) approvalsToDecide(db *gorm.DB) *gorm.DB {
-	db = c.inTenant(db).Where("initiator_id <> ? AND "+placedAction+" IN ?", c.Actor.ID, c.approvable())
+	if c.limited != nil {
+		return db.Where("FALSE")
+	}
+	db = c.inTenant(db).Where("CASE WHEN "+runstore.AwaitsTokenApprover+
+		" THEN ? AND (? OR initiator_id <> ?) ELSE initiator_id <> ? AND "+placedAction+" IN ? END",
+		c.isTokenApprover(), c.isSignedIn(), c.Actor.ID, c.Actor.ID, c.approvable())
 	for placed := range c.service.Catalog.Actions() {
-		if placed.Action.Approval == nil {
-			continue
-		}
 		view := &catalog.View{Actor: c.Actor, Portal: placed.Portal, Resource: placed.Resource}
 		for _, input := range access.UnseenInputs(view, placed.Action) {
 			name := placed.Portal.Name + " " + placed.Resource.Name + " " + placed.Action.Name
@@ -75,7 +86,7 @@ func (c *Caller) approvalsToDecide(db *gorm.DB) *gorm.DB {
 
 // approvalsReadyToCall narrows approvals to the caller's own that are approved and not yet started.
 func (c *Caller) approvalsReadyToCall(db *gorm.DB) *gorm.DB {
-	return runstore.ReadyFor(c.visibleApprovals(db), c.Actor.ID)
+	return runstore.ReadyFor(c.callable(c.visibleApprovals(db)), c.Actor.ID)
 }
 
 // placedAction is the SQL for a row's action, in the form that approvable lists.
@@ -83,19 +94,40 @@ const placedAction = "portal || ' ' || resource || ' ' || action"
 
 // approvable lists the actions that the caller may approve, each as its portal, resource and name.
 func (c *Caller) approvable() []string {
-	// An admin looks into every tenant from outside, and is loaded in it when they decide.
-	looksIn := c.Actor.Admin && c.Actor.TenantID == ""
 	var names []string
 	for placed := range c.service.Catalog.Actions() {
 		approval := placed.Action.Approval
-		if approval == nil || !catalog.Allows(approval.Approvers, c.Actor) {
-			continue
-		}
-		if _, err := placed.Portal.View(c.Actor, placed.Resource.Name); err == nil || looksIn {
+		if approval != nil && catalog.Allows(approval.Approvers, c.Actor) && c.canSeeRequestsOn(placed.Portal, placed.Resource) {
 			names = append(names, placed.Portal.Name+" "+placed.Resource.Name+" "+placed.Action.Name)
 		}
 	}
 	return names
+}
+
+// isTokenApprover is the condition that a request's token names the caller as an approver, and they can open its resource.
+func (c *Caller) isTokenApprover() clause.Expr {
+	if c.service.identity != nil {
+		return gorm.Expr("FALSE") // There are no tokens.
+	}
+	var open []string
+	for _, portal := range c.service.Catalog.Portals {
+		for _, resource := range portal.Resources {
+			if c.canSeeRequestsOn(portal, resource) {
+				open = append(open, portal.Name+" "+resource.Name)
+			}
+		}
+	}
+	// Every page asks this, so the names go as one parameter. None has a comma.
+	return gorm.Expr("(? AND portal || ' ' || resource = ANY(string_to_array(?, ',')))", runstore.NamesApprover(c.Actor.ID), strings.Join(open, ","))
+}
+
+func (c *Caller) canSeeRequestsOn(portal *catalog.Portal, resource *catalog.Resource) bool {
+	// An admin looks into every tenant from outside, and is loaded in it when they decide.
+	if c.Actor.Admin && c.Actor.TenantID == "" {
+		return true
+	}
+	_, err := portal.View(c.Actor, resource.Name)
+	return err == nil
 }
 
 var errNotOwner = fault.New(fault.Forbidden, "Only the person who asked for this, or an admin, can do that.")
@@ -172,6 +204,9 @@ func (c *Caller) declaredAction(run *models.Run) *catalog.Action {
 
 // mayRunAgain reports whether to offer the caller a retry or an undo. Dispatch has the last word.
 func (c *Caller) mayRunAgain(run *models.Run) bool {
+	if c.checkMayRun(actionOf(&run.Request)) != nil {
+		return false
+	}
 	subject := access.SubjectOf(run)
 	// An admin looking in from outside the tenant has to be loaded inside it before any rule can be asked.
 	if c.Actor.Admin && subject.TenantID != c.Actor.TenantID {

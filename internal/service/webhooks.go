@@ -32,6 +32,9 @@ func (c *Caller) Webhooks() (Webhooks, error) {
 	if !c.Actor.Admin {
 		return Webhooks{}, fault.New(fault.Forbidden, "Webhooks are for admins.")
 	}
+	if err := c.CheckUnlimited(); err != nil {
+		return Webhooks{}, err
+	}
 	return Webhooks{Host: c.service.webhookHost, caller: c}, nil
 }
 

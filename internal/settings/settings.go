@@ -156,6 +156,16 @@ func Switch(name, help string, off *bool) Setting {
 	return s
 }
 
+// OptIn is a switch that is off by default.
+func OptIn(name, help string, on *bool) Setting {
+	s := newSetting(name, help, on, false, func(text string) (bool, error) {
+		value, err := strconv.ParseBool(text)
+		return value, unless(err == nil, errors.New("must be true or false"))
+	}, func(bool) error { return nil })
+	s.Bare = "true"
+	return s
+}
+
 // unless returns err, or nil if ok.
 func unless(ok bool, err error) error {
 	if ok {

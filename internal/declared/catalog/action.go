@@ -295,3 +295,14 @@ func (a *Action) SheetField() *forms.Field {
 	}
 	return found
 }
+
+// DefaultApprovalLifetime is the ApprovalLifetime of an action that declares none.
+const DefaultApprovalLifetime = 7 * 24 * time.Hour
+
+// ApprovalLifetime is how long a request waits to be decided, and then to be called. A token can make one for any action.
+func (a *Action) ApprovalLifetime() time.Duration {
+	if a.Approval == nil {
+		return DefaultApprovalLifetime
+	}
+	return a.Approval.ExpiresAfter
+}

@@ -19,12 +19,11 @@ import (
 
 // Defaults of Options.
 const (
-	MaxChunk            = 1000
-	MaxChunkInSQL       = 5000
-	defaultMaxTargets   = 1000
-	defaultCallTimeout  = 30 * time.Second
-	defaultApprovalLife = 7 * 24 * time.Hour
-	defaultBackoff      = time.Second
+	MaxChunk           = 1000
+	MaxChunkInSQL      = 5000
+	defaultMaxTargets  = 1000
+	defaultCallTimeout = 30 * time.Second
+	defaultBackoff     = time.Second
 )
 
 var (
@@ -181,7 +180,7 @@ func (b *builder) compileInputRules(place string, a *catalog.Action) {
 // compileApproval checks an action's approval rule, and sets when a request expires by default.
 func (b *builder) compileApproval(place string, a *catalog.Action) {
 	rule := a.Approval
-	rule.ExpiresAfter = cmp.Or(rule.ExpiresAfter, defaultApprovalLife)
+	rule.ExpiresAfter = cmp.Or(rule.ExpiresAfter, catalog.DefaultApprovalLifetime)
 	if rule.Approvers == nil {
 		b.addFault(place, "its Approval has no Approvers, so nobody could give it")
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -9,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/settings"
 )
 
 // operatorAccounts returns the accounts, as whoever runs the command manages them.
@@ -17,19 +20,39 @@ func operatorAccounts(cmd *cobra.Command, app *App) (service.Accounts, error) {
 }
 
 func (c Program) tokenCommand() *cobra.Command {
-	var tenant, name string
+	var tenant, name, expiresIn string
+	var limits service.TokenLimits
 	create := c.command("create EMAIL", "Print a new API token, which is shown only now", 1, 1,
 		func(cmd *cobra.Command, app *App, args []string) error {
-			return createToken(cmd, app, args[0], tenant, name)
+			if err := readLimitFlags(cmd, expiresIn, &limits); err != nil {
+				return err
+			}
+			return createToken(cmd, app, args[0], tenant, name, limits)
 		})
 	create.Flags().StringVar(&tenant, "tenant", "", "the tenant's slug; leave it out for a portal without tenants")
 	create.Flags().StringVar(&name, "name", "unnamed", "what the token is for")
+	create.Flags().BoolVar(&limits.ReadOnly, "read-only", false, "let it read, and run nothing")
+	create.Flags().StringSliceVar(&limits.Actions, "action", nil, "let it run only these actions, such as orders.archive")
+	create.Flags().StringSliceVar(&limits.Approvers, "approver", nil, "have each change wait for one of these users, by email; its owner may be one")
+	create.Flags().StringVar(&expiresIn, "expires-in", "", "how long it lasts, such as 12h or 30d; by default until it is revoked")
 	return group("token", "Manage API tokens", create,
 		c.command("list [EMAIL]", "List the tokens that have not been revoked", 0, 1, listTokens),
 		c.command("revoke ID|TOKEN", "Revoke a token", 1, 1, revokeToken))
 }
 
-func createToken(cmd *cobra.Command, app *App, email, tenant, name string) error {
+// readLimitFlags completes the limits. An empty flag, as from a variable that is not set, must not make a token with none.
+func readLimitFlags(cmd *cobra.Command, expiresIn string, limits *service.TokenLimits) error {
+	given := cmd.Flags().Changed
+	if given("action") && len(limits.Actions) == 0 || given("approver") && len(limits.Approvers) == 0 {
+		return errors.New("--action and --approver cannot be empty")
+	}
+	if !given("expires-in") {
+		return nil
+	}
+	return settings.Retention("--expires-in", "", &limits.Lifetime, 0).Set(expiresIn)
+}
+
+func createToken(cmd *cobra.Command, app *App, email, tenant, name string, limits service.TokenLimits) error {
 	// Its refusal names the flag to give.
 	if _, err := app.Service.AsUser(cmd.Context(), service.FromCommandLine, email, tenant); err != nil {
 		return err
@@ -42,7 +65,7 @@ func createToken(cmd *cobra.Command, app *App, email, tenant, name string) error
 	if err != nil {
 		return err
 	}
-	token, err := account.MakeToken(tenant, name)
+	token, err := account.MakeToken(tenant, name, limits)
 	if err != nil {
 		return err
 	}
@@ -60,15 +83,19 @@ func listTokens(cmd *cobra.Command, app *App, args []string) error {
 		return err
 	}
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tEMAIL\tTENANT\tNAME\tCREATED\tLAST USED")
+	fmt.Fprintln(table, "ID\tEMAIL\tTENANT\tNAME\tCREATED\tLAST USED\tEXPIRES\tLIMITS")
 	for _, t := range tokens {
-		lastUsed := "-"
-		if t.LastUsedAt != nil {
-			lastUsed = t.LastUsedAt.UTC().Format(time.RFC3339)
-		}
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", t.ID, t.Email, t.Tenant, t.Name, t.CreatedAt.UTC().Format(time.RFC3339), lastUsed)
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", t.ID, t.Email, t.Tenant, t.Name,
+			timeOrDash(&t.CreatedAt), timeOrDash(t.LastUsedAt), timeOrDash(t.ExpiresAt), cmp.Or(service.DescribeLimits(t).String(), "-"))
 	}
 	return table.Flush()
+}
+
+func timeOrDash(at *time.Time) string {
+	if at == nil {
+		return "-"
+	}
+	return at.UTC().Format(time.RFC3339)
 }
 
 func revokeToken(cmd *cobra.Command, app *App, args []string) error {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/gorilla/mux"
@@ -15,11 +16,7 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
-const (
-	pathPrefix = "/v1/"
-	// tenantHeader names a call's tenant under an application's own identity, which has no token to say it.
-	tenantHeader = "Rundesk-Tenant"
-)
+const pathPrefix = "/v1/"
 
 // API is the JSON routes of a site.
 type API struct {
@@ -44,9 +41,9 @@ type request struct {
 func (a *API) AddRoutes(router *mux.Router) {
 	prefix := a.site.Prefix()
 	var operations []operation
-	for _, e := range append(endpoints(), scheduleEndpoints(a.site.Service)...) {
+	for _, e := range slices.Concat(endpoints(), recordEndpoints(), scheduleEndpoints(a.site.Service)) {
 		operations = append(operations, e.operation)
-		router.Handle(prefix+e.Path, a.serve(e.handle)).Methods(e.Method)
+		router.Handle(prefix+e.Path, a.serve(e)).Methods(e.Method)
 	}
 	document := openAPI(a.site, operations)
 	router.HandleFunc(prefix+pathPrefix+"openapi.json", func(w http.ResponseWriter, r *http.Request) {
@@ -69,40 +66,23 @@ func (a *API) Fail(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 // serve identifies the caller, runs a handler, and answers any error as JSON.
-func (a *API) serve(handle func(*request) error) http.Handler {
+func (a *API) serve(e endpoint) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		err := fault.Catch(func() error {
-			if err := a.site.Service.Migrated(r.Context()); err != nil {
-				return err
-			}
-			caller, err := a.identify(r)
+			caller, err := a.site.IdentifyScript(r, service.FromJSON)
 			if err != nil {
 				return err
 			}
+			if err := caller.CheckUnlimited(); err != nil && !e.knowsLimits() {
+				return err
+			}
 			x := a.site.Begin(w, r)
-			return handle(&request{Exchange: x, Client: script.Client{Caller: caller, Prefix: a.site.Prefix(), Log: x.Log}, api: a})
+			return e.handle(&request{Exchange: x, Client: script.Client{Caller: caller, Prefix: a.site.Prefix(), Log: x.Log}, api: a})
 		})
 		if err != nil {
 			a.Fail(w, r, err)
 		}
 	})
-}
-
-// identify finds the caller by a token, or by the application's own identity. Rundesk's own session counts for nothing here.
-func (a *API) identify(r *http.Request) (*service.Caller, error) {
-	s := a.site.Service
-	if s.Identity() == nil {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") {
-			return nil, service.ErrBadToken
-		}
-		return s.AsTokenHolder(r.Context(), service.FromJSON, strings.TrimSpace(token))
-	}
-	caller, err := s.AsHostUser(r, service.FromJSON, r.Header.Get(tenantHeader))
-	if err == nil && !caller.HasPortal() {
-		return nil, fault.New(fault.Forbidden, "The caller can enter no portal. If it has tenants, name one in the header %s.", tenantHeader)
-	}
-	return caller, err
 }
 
 // replyJSON sends a reply, unless making it gave an error.

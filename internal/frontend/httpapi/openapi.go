@@ -2,11 +2,9 @@ package httpapi
 
 import (
 	"cmp"
-	"encoding/json"
 	"reflect"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/rundesk/rundesk/internal/frontend/httpbase"
 	"github.com/rundesk/rundesk/internal/frontend/script"
@@ -32,7 +30,7 @@ func openAPI(site *httpbase.Site, operations []operation) Schema {
 	ownIdentity := site.Service.Identity() != nil
 	var tenant []Schema
 	if ownIdentity && site.Service.Catalog.HasTenants() {
-		tenant = []Schema{{"name": tenantHeader, "in": "header", "schema": textSchema, "description": "The tenant, as in the path of its portal."}}
+		tenant = []Schema{{"name": httpbase.TenantHeader, "in": "header", "schema": textSchema, "description": "The tenant, as in the path of its portal."}}
 	}
 	schemas, paths := Schema{}, map[string]Schema{}
 	for _, op := range operations {
@@ -61,11 +59,13 @@ func (op operation) describe(schemas Schema, shared []Schema) Schema {
 		if shape == nil {
 			return Schema{"*/*": Schema{"schema": Schema{}}}
 		}
-		return Schema{"application/json": Schema{"schema": schemaOf(shape, schemas)}}
+		return Schema{"application/json": Schema{"schema": script.SchemaOf(shape, schemas)}}
 	}
 	parameters := append([]Schema{}, shared...)
-	if strings.Contains(op.Path, "{id}") {
-		parameters = append(parameters, Schema{"name": "id", "in": "path", "required": true, "schema": textSchema})
+	for segment := range strings.SplitSeq(op.Path, "/") {
+		if strings.HasPrefix(segment, "{") {
+			parameters = append(parameters, Schema{"name": strings.Trim(segment, "{}"), "in": "path", "required": true, "schema": textSchema})
+		}
 	}
 	for name := range strings.FieldsSeq(op.Query) {
 		parameters = append(parameters, Schema{"name": name, "in": "query", "schema": textSchema})
@@ -85,7 +85,7 @@ func (op operation) describe(schemas Schema, shared []Schema) Schema {
 				Schema{"name": "Idempotency-Key", "in": "header", "schema": Schema{"type": "string", "maxLength": script.MaxIdempotencyKey}})
 			bodies["multipart/form-data"] = Schema{"schema": Schema{
 				"type": "object", "description": "The part named call comes first. Each file is a part named for its input.",
-				"required": []string{"call"}, "properties": Schema{"call": schemaOf(op.Body, schemas)},
+				"required": []string{"call"}, "properties": Schema{"call": script.SchemaOf(op.Body, schemas)},
 				"additionalProperties": Schema{"type": "string", "format": "binary"},
 			}}
 		}
@@ -93,74 +93,4 @@ func (op operation) describe(schemas Schema, shared []Schema) Schema {
 	}
 	described["parameters"] = parameters
 	return described
-}
-
-// releasedNames holds the components whose name is not their type's. Generated clients depend on it.
-var releasedNames = map[reflect.Type]string{reflect.TypeFor[script.ShownInput](): "Said"}
-
-// schemaOf describes a shape. A struct goes into components, and is referred to.
-func schemaOf(shape reflect.Type, components Schema) Schema {
-	switch shape {
-	case reflect.TypeFor[json.RawMessage]():
-		return Schema{}
-	case reflect.TypeFor[time.Time]():
-		return Schema{"type": "string", "format": "date-time"}
-	case reflect.TypeFor[script.Key]():
-		return Schema{"type": []string{"integer", "string"}}
-	case reflect.TypeFor[script.Scalar]():
-		return Schema{"type": []string{"string", "number", "boolean"}}
-	case reflect.TypeFor[script.Values]():
-		return Schema{"type": []string{"string", "number", "boolean", "array"}, "items": schemaOf(shape.Elem(), components), "minItems": 1}
-	case reflect.TypeFor[Schema]():
-		return Schema{"type": "object"}
-	}
-	switch shape.Kind() {
-	case reflect.Pointer:
-		return schemaOf(shape.Elem(), components)
-	case reflect.String:
-		return Schema{"type": "string"}
-	case reflect.Bool:
-		return Schema{"type": "boolean"}
-	case reflect.Slice:
-		return Schema{"type": "array", "items": schemaOf(shape.Elem(), components)}
-	case reflect.Map:
-		return Schema{"type": "object", "additionalProperties": schemaOf(shape.Elem(), components)}
-	case reflect.Struct:
-		name := cmp.Or(releasedNames[shape], shape.Name())
-		components[name] = structSchema(shape, components)
-		return Schema{"$ref": "#/components/schemas/" + name}
-	case reflect.Float32, reflect.Float64:
-		return Schema{"type": "number"}
-	case reflect.Interface:
-		return Schema{}
-	default:
-		return Schema{"type": "integer"}
-	}
-}
-
-// structSchema describes a shape from its fields' json, enum and doc tags.
-func structSchema(shape reflect.Type, components Schema) Schema {
-	properties, required := Schema{}, []string{}
-	for field := range shape.Fields() {
-		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "-" {
-			continue
-		}
-		schema := schemaOf(field.Type, components)
-		if !optional {
-			required = append(required, name)
-			if field.Type.Kind() == reflect.Pointer {
-				schema = Schema{"oneOf": []Schema{schema, {"type": "null"}}}
-			}
-		}
-		if values := field.Tag.Get("enum"); values != "" {
-			schema["enum"] = strings.Fields(values)
-		}
-		if doc := field.Tag.Get("doc"); doc != "" {
-			schema["description"] = doc
-		}
-		properties[name] = schema
-	}
-	// Left open, since a later release may add to a reply.
-	return Schema{"type": "object", "properties": properties, "required": required}
 }

@@ -55,6 +55,9 @@ func (x Exchange) Refuse(err error) Refusal {
 	case errors.Is(err, service.ErrBadToken):
 		header.Set("WWW-Authenticate", "Bearer")
 		return Refusal{Status: http.StatusUnauthorized, Text: message.New("Send a valid token in the header Authorization: Bearer TOKEN.")}
+	case errors.Is(err, service.ErrTokenExpired):
+		header.Set("WWW-Authenticate", `Bearer error="invalid_token"`)
+		return Refusal{Status: http.StatusUnauthorized, Text: message.New("This token has expired. Ask an admin for a new one.")}
 	case errors.Is(err, ErrMethod):
 		return Refusal{http.StatusMethodNotAllowed, refusals[fault.BadRequest].Title, message.New("This address does not take %s requests.", x.R.Method)}
 	case x.tookTooLong(err):

@@ -24,6 +24,8 @@ type Site struct {
 	Service *service.Service
 	Log     *slog.Logger
 	Proxies Proxies
+	// MCP is set if agents are served.
+	MCP bool
 }
 
 // ReadLimit is how long one read of a page or of a JSON route may take.

@@ -14,27 +14,29 @@ import (
 func (c Client) Actions() Actions {
 	list := Actions{Actions: []Action{}}
 	for _, form := range c.Caller.Actions() {
-		list.Actions = append(list.Actions, c.describeAction(form))
+		described := c.DescribeAction(form)
+		if form.Action.Placement == catalog.InBulk {
+			c.describeFilters(form, &described)
+		}
+		list.Actions = append(list.Actions, described)
 	}
 	return list
 }
 
 var targetWords = map[catalog.Placement]string{catalog.InBulk: "many", catalog.OnRecord: "one", catalog.OnResource: "none"}
 
-func (c Client) describeAction(form *service.Form) Action {
+// DescribeAction shapes one of the caller's actions, without the filters of its resource.
+func (c Client) DescribeAction(form *service.Form) Action {
 	action := form.Action
 	described := Action{
 		Name: form.Name(), Label: action.Label, Description: action.Description, Danger: action.Danger, InputSchema: c.inputSchema(form),
 		Previewable: action.Previews() || action.Work.Traits().Upserts, Undoable: form.Undoable(), Pausable: form.CanTryFirst(),
 		Targets: targetWords[action.Placement], Execution: form.DefaultExecution(), Approval: "never",
 	}
-	if always, _ := form.NeedsApproval(0, nil); always {
+	if always, _ := form.NeedsApproval(0, nil); always || form.NeedsTokenApproval() {
 		described.Approval = "always"
 	} else if action.Approval != nil && (action.Approval.ByInput != nil || action.Approval.OverTargets > 0) {
 		described.Approval = "sometimes"
-	}
-	if action.Placement == catalog.InBulk {
-		c.describeFilters(form, &described)
 	}
 	return described
 }
@@ -132,7 +134,7 @@ func (c Client) listChoices(form *service.Form, field *forms.Field, defaults for
 func hint(field *forms.Field) string {
 	switch {
 	case field.Kind == forms.File:
-		return "Send as a multipart part of this name, of at most " + forms.FormatSize(field.MaxSize) + "."
+		return "Send as a multipart part of this name (by MCP, in files), of at most " + forms.FormatSize(field.MaxSize) + "."
 	case field.Pick != "":
 		return "The id of one of " + field.Pick + "."
 	}

@@ -14,7 +14,10 @@ func describeApproval(a *service.Approval) (Approval, error) {
 		ID: a.ID, Action: a.Resource + "." + a.Action, State: a.State, ExecutionMode: a.ExecutionMode, ReadyToCall: a.ReadyToCall(),
 		Total: a.Total, Selection: a.Description, RequestedBy: a.InitiatorName, DecidedBy: a.ApproverName, Reason: a.Reason,
 		CreatedAt: a.CreatedAt, StartAt: a.ScheduledAt, TimeoutMs: a.TimeoutMs, Tags: a.Tags, RetryOf: a.Retried(), UndoOf: a.UndoOf,
-		TryFirst: a.TryFirst, ScheduleID: a.ScheduleID, Accepted: a.IsQueued(),
+		TryFirst: a.TryFirst, ScheduleID: a.ScheduleID, Accepted: a.IsQueued(), Page: a.Path(),
+	}
+	if review := a.TokenReview; review != nil {
+		shape.Token, shape.TokenApprovedBy = review.TokenName, review.ApprovedByName
 	}
 	if a.ParentVia != nil {
 		parent, _, _ := strings.Cut(*a.ParentVia, ":")

@@ -170,7 +170,10 @@ func (c Client) reply(receipt *service.Receipt, wait bool) (Reply, error) {
 	}
 	warnings := sentences(receipt.Warnings())
 	if receipt.Approval != nil {
-		return Reply{Status: PendingApproval, ApprovalID: receipt.Approval.ID, PollAfterMs: pollAfterMs, LeftOut: receipt.LeftOut, Warnings: warnings}, nil
+		return Reply{
+			Status: PendingApproval, ApprovalID: receipt.Approval.ID, ApprovalPage: receipt.Approval.Path(),
+			PollAfterMs: pollAfterMs, LeftOut: receipt.LeftOut, Warnings: warnings,
+		}, nil
 	}
 	run := receipt.Run
 	if wait {

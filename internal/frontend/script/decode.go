@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -99,10 +100,13 @@ func jsonTypeOf(field reflect.Type) string {
 	}
 }
 
+// embeddedNames finds the names of embedded structs, which encoding/json puts before that of a field.
+var embeddedNames = regexp.MustCompile(`^([A-Z]\w*\.)+`)
+
 // explain turns an error of encoding/json into one for the script's author.
 func explain(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return badRequest("The field %q must be of type %s, and is %s.", wrong.Field, jsonTypeOf(wrong.Type), storable.Clean(wrong.Value, 60))
+		return badRequest("The field %q must be of type %s, and is %s.", embeddedNames.ReplaceAllString(wrong.Field, ""), jsonTypeOf(wrong.Type), storable.Clean(wrong.Value, 60))
 	}
 	if _, ok := errors.AsType[*time.ParseError](err); ok || err != nil && strings.HasPrefix(err.Error(), "Time.UnmarshalJSON") {
 		return errStartAt

@@ -238,7 +238,7 @@ func (c Client) Result(id string) (Result, error) {
 	if file == nil {
 		result.ReadCloser = io.NopCloser(strings.NewReader(string(c.describeResult(run.ID, stored)) + "\n"))
 	}
-	if err := run.MarkSeen(); err != nil {
+	if err := run.MarkReadByAgent(); err != nil {
 		return Result{}, errors.Join(err, result.Close())
 	}
 	return result, nil

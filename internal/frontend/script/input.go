@@ -134,7 +134,7 @@ func readField(field *forms.Field, raw json.RawMessage) (texts []string, problem
 	case string(raw) == "null":
 		return nil, message.Text{}
 	case field.Kind == forms.File:
-		return nil, message.New("is a file: send it as a part of a multipart/form-data body")
+		return nil, message.New("is a file: send it as a part of a multipart/form-data body, or by MCP in files")
 	case field.List:
 		wrongType = message.New("must be an array of type %s", strings.Join(types, " or "))
 		if json.Unmarshal(raw, &entries) != nil {

@@ -103,3 +103,11 @@ func (q Query) byPosition() (from int64, limit int, err error) {
 	}
 	return from, limit, nil
 }
+
+// CheckEmpty refuses any parameter.
+func (q Query) CheckEmpty() error {
+	if len(q) > 0 {
+		return badRequest("This list takes no parameters.")
+	}
+	return nil
+}

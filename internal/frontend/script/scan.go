@@ -134,8 +134,8 @@ func (s scanner) readName(path string, seen map[string]bool) (name, innerPath st
 
 // fieldNamed returns the type of the field with a JSON name, or nil.
 func fieldNamed(shape reflect.Type, name string) reflect.Type {
-	for field := range shape.Fields() {
-		if jsonName, _, _ := strings.Cut(field.Tag.Get("json"), ","); jsonName == name && field.IsExported() {
+	for _, field := range reflect.VisibleFields(shape) {
+		if jsonName, _, _ := strings.Cut(field.Tag.Get("json"), ","); jsonName == name && field.IsExported() && !field.Anonymous {
 			return field.Type
 		}
 	}

@@ -89,19 +89,20 @@ const (
 
 // Reply answers a call, and any request that is refused.
 type Reply struct {
-	Status      string            `json:"status" enum:"called accepted pending_approval previewed checking error"`
-	Result      json.RawMessage   `json:"result,omitempty"`
-	ExecutionID string            `json:"execution_id,omitempty"`
-	ApprovalID  string            `json:"approval_id,omitempty"`
-	CheckID     string            `json:"check_id,omitempty"`
-	PollAfterMs int               `json:"poll_after_ms,omitempty"`
-	Outcome     models.Outcome    `json:"outcome,omitempty"`
-	Counts      *Counts           `json:"counts,omitempty"`
-	LeftOut     int64             `json:"left_out,omitempty" doc:"How many of the records asked for are not among the targets."`
-	Preview     *Preview          `json:"preview,omitempty"`
-	Warnings    []string          `json:"warnings,omitempty" doc:"Of an import: what was assumed about its file, and what of it is not imported."`
-	Message     string            `json:"message,omitempty"`
-	Fields      map[string]string `json:"fields,omitempty"`
+	Status       string            `json:"status" enum:"called accepted pending_approval previewed checking error"`
+	Result       json.RawMessage   `json:"result,omitempty"`
+	ExecutionID  string            `json:"execution_id,omitempty"`
+	ApprovalID   string            `json:"approval_id,omitempty"`
+	ApprovalPage string            `json:"approval_page,omitempty" doc:"The path of the page where a person decides it."`
+	CheckID      string            `json:"check_id,omitempty"`
+	PollAfterMs  int               `json:"poll_after_ms,omitempty"`
+	Outcome      models.Outcome    `json:"outcome,omitempty"`
+	Counts       *Counts           `json:"counts,omitempty"`
+	LeftOut      int64             `json:"left_out,omitempty" doc:"How many of the records asked for are not among the targets."`
+	Preview      *Preview          `json:"preview,omitempty"`
+	Warnings     []string          `json:"warnings,omitempty" doc:"Of an import: what was assumed about its file, and what of it is not imported."`
+	Message      string            `json:"message,omitempty"`
+	Fields       map[string]string `json:"fields,omitempty"`
 }
 
 const pollAfterMs = 1000
@@ -311,32 +312,35 @@ type Changes struct {
 
 // Approval is a request that needs a second person.
 type Approval struct {
-	ID            string                `json:"id"`
-	Action        string                `json:"action"`
-	State         models.ApprovalState  `json:"state" enum:"pending approved denied withdrawn expired"`
-	ExecutionMode models.Execution      `json:"execution_mode" enum:"sync async hybrid"`
-	ReadyToCall   bool                  `json:"ready_to_call"`
-	Execution     *Execution            `json:"execution" doc:"Null until it is called, and for those who may not know of the run."`
-	Total         int64                 `json:"total"`
-	Selection     string                `json:"selection,omitempty"`
-	Input         map[string]ShownInput `json:"input,omitempty"`
-	Parent        string                `json:"parent,omitempty"`
-	StartAt       *time.Time            `json:"start_at,omitempty"`
-	TryFirst      int64                 `json:"try_first,omitempty"`
-	TimeoutMs     int64                 `json:"timeout_ms,omitempty"`
-	Tags          []string              `json:"tags,omitempty"`
-	RetryOf       *string               `json:"retry_of,omitempty"`
-	UndoOf        *string               `json:"undo_of,omitempty"`
-	RequestedBy   string                `json:"requested_by"`
-	ScheduleID    *string               `json:"schedule_id,omitempty" doc:"The schedule that asked for it."`
-	WithdrawnBy   string                `json:"withdrawn_by,omitempty" doc:"Not in lists."`
-	Summary       string                `json:"summary,omitempty" doc:"What its targets come to, for a caller who may decide it. Not in lists."`
-	DecidedBy     string                `json:"decided_by,omitempty"`
-	Reason        string                `json:"reason,omitempty"`
-	Message       string                `json:"message,omitempty" doc:"Why it cannot be called yet."`
-	CreatedAt     time.Time             `json:"created_at"`
-	ExpiresAt     *time.Time            `json:"expires_at,omitempty"`
-	PollAfterMs   int                   `json:"poll_after_ms,omitempty"`
+	ID              string                `json:"id"`
+	Action          string                `json:"action"`
+	State           models.ApprovalState  `json:"state" enum:"pending approved denied withdrawn expired"`
+	ExecutionMode   models.Execution      `json:"execution_mode" enum:"sync async hybrid"`
+	ReadyToCall     bool                  `json:"ready_to_call"`
+	Execution       *Execution            `json:"execution" doc:"Null until it is called, and for those who may not know of the run."`
+	Total           int64                 `json:"total"`
+	Selection       string                `json:"selection,omitempty"`
+	Input           map[string]ShownInput `json:"input,omitempty"`
+	Parent          string                `json:"parent,omitempty"`
+	StartAt         *time.Time            `json:"start_at,omitempty"`
+	TryFirst        int64                 `json:"try_first,omitempty"`
+	TimeoutMs       int64                 `json:"timeout_ms,omitempty"`
+	Tags            []string              `json:"tags,omitempty"`
+	RetryOf         *string               `json:"retry_of,omitempty"`
+	UndoOf          *string               `json:"undo_of,omitempty"`
+	RequestedBy     string                `json:"requested_by"`
+	ScheduleID      *string               `json:"schedule_id,omitempty" doc:"The schedule that asked for it."`
+	WithdrawnBy     string                `json:"withdrawn_by,omitempty" doc:"Not in lists."`
+	Summary         string                `json:"summary,omitempty" doc:"What its targets come to, for a caller who may decide it. Not in lists."`
+	DecidedBy       string                `json:"decided_by,omitempty"`
+	Reason          string                `json:"reason,omitempty"`
+	Message         string                `json:"message,omitempty" doc:"Why it cannot be called yet."`
+	CreatedAt       time.Time             `json:"created_at"`
+	ExpiresAt       *time.Time            `json:"expires_at,omitempty"`
+	PollAfterMs     int                   `json:"poll_after_ms,omitempty"`
+	Page            string                `json:"page,omitempty" doc:"The path of its page, where a person decides it."`
+	Token           string                `json:"token,omitempty" doc:"The name of the token that it came by, if that needs approval for every change."`
+	TokenApprovedBy string                `json:"token_approved_by,omitempty" doc:"Which of that token's approvers has approved. If it is still pending, it waits for the action's own."`
 
 	// Accepted is set if a worker has the request's run, and its result is not in this reply.
 	Accepted bool `json:"-"`

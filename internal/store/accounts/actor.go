@@ -95,6 +95,8 @@ type Holder struct {
 	Actor catalog.Actor
 	// MadeBy holds the ids of the other users who have known that credential.
 	MadeBy []string
+	// Limited is set if the credential is a token with limits.
+	Limited *LimitedToken
 }
 
 // SessionHolder returns a session's user, in the tenant with that slug if they belong there, or nil if the session has ended.

@@ -14,7 +14,8 @@ import (
 // AccountChange is a change to the built-in accounts.
 type AccountChange struct {
 	Event models.AuditEvent
-	Title message.Text
+	// Detail may be zero.
+	Title, Detail message.Text
 	// TenantID is nil unless the role or the token belongs to a tenant.
 	TenantID   *string
 	TenantName string
@@ -22,10 +23,12 @@ type AccountChange struct {
 
 // AuditAccountChange records a change in the transaction that makes it.
 func (s *Store) AuditAccountChange(tx *gorm.DB, change AccountChange, by Actor) error {
-	return s.audit(tx, &auditRow{TitleMessage: toStore(change.Title), AuditEntry: models.AuditEntry{
+	entry := &auditRow{TitleMessage: toStore(change.Title), AuditEntry: models.AuditEntry{
 		Event: change.Event, Title: change.Title.String(), TenantID: change.TenantID, TenantName: change.TenantName,
 		ActorID: by.ID, ActorName: by.Name, Origin: by.Origin,
-	}})
+	}}
+	entry.setDetail(change.Detail)
+	return s.audit(tx, entry)
 }
 
 // AuditExport records that someone has taken a copy of the log, in a tenant or, with "", outside any.

@@ -58,6 +58,9 @@ func (d *Dispatcher) decide(ctx context.Context, id string, step func(*gorm.DB, 
 
 // CheckApprover refuses anyone who may not decide a request. They are loaded afresh, in its tenant.
 func (d *Dispatcher) CheckApprover(db *gorm.DB, actorID string, a *models.Approval) (catalog.Actor, error) {
+	if isForTokenApprovers(a) {
+		return d.checkTokenApprover(db, actorID, a)
+	}
 	if actorID == a.InitiatorID {
 		return catalog.Actor{}, fault.New(fault.Forbidden, "Nobody can approve or deny their own request.")
 	}
@@ -84,7 +87,7 @@ func actionName(a *models.Approval) message.Text {
 
 // approvalLifetime is how long an approved request may wait to be called. Its action must still be declared.
 func (d *Dispatcher) approvalLifetime(a *models.Approval) time.Duration {
-	return d.Access.Action(access.SubjectOf(a)).Approval.ExpiresAfter
+	return d.Access.Action(access.SubjectOf(a)).ApprovalLifetime()
 }
 
 // Approve approves a request and, where auto-call is on, starts it. If remember is not 0, it also makes a rule for that long.
@@ -93,8 +96,15 @@ func (d *Dispatcher) Approve(ctx context.Context, who Decider, id string, rememb
 		return nil, fault.New(fault.BadRequest, "An approval can be remembered for a second to 90 days.")
 	}
 	return d.decide(ctx, id, func(tx *gorm.DB, a *models.Approval) (*runstore.Claim, error) {
-		if _, err := d.CheckApprover(tx, who.Actor.ID, a); err != nil {
+		approver, err := d.CheckApprover(tx, who.Actor.ID, a)
+		if err != nil {
 			return nil, err
+		}
+		if remember > 0 && isForTokenApprovers(a) {
+			return nil, fault.New(fault.Invalid, "This cannot be remembered: its token needs a person's approval for every change.")
+		}
+		if access.AwaitsTokenApprover(a) {
+			return d.approveForToken(tx, a, approver, who.AuditActor())
 		}
 		if remember > 0 && !CanRemember(a) {
 			return nil, fault.New(fault.Invalid, "This cannot be remembered: it is an undo, or it is the inputs that need approval and they hold a secret.")
@@ -114,7 +124,7 @@ func (d *Dispatcher) Approve(ctx context.Context, who Decider, id string, rememb
 // CanRemember reports whether a rule made from an approval could ever cover another request.
 func CanRemember(a *models.Approval) bool {
 	traits := kinds.Of(a.Kind)
-	return traits.Known && !traits.IsUndo && (!a.ByInput || a.InputDigest != "")
+	return traits.Known && !traits.IsUndo && !isForTokenApprovers(a) && (!a.ByInput || a.InputDigest != "")
 }
 
 // Deny refuses a request, with a reason for its requester.

@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/work/crud"
@@ -20,10 +21,14 @@ import (
 // that a remembered rule covers goes ahead, under that rule. The approval is nil if the run may go ahead.
 func (d *Dispatcher) requireApproval(tx *gorm.DB, s *submission, run runstore.Draft) (*models.Approval, error) {
 	needed, byInput := s.grant.NeedsApproval(run.Total, s.form)
-	if !needed {
+	if !needed && s.TokenReview == nil {
 		return nil, nil
 	}
 	approval := &models.Approval{ID: run.ID, Request: run.Request, Total: run.Total, ExecutionMode: s.Execution, ByInput: byInput}
+	if s.TokenReview != nil {
+		approval.TokenReview = new(*s.TokenReview)
+		approval.TokenReview.ActionNeedsApproval = needed
+	}
 	// No digest of a secret is kept: it could be guessed from. An undo has no inputs of its own to tell it by.
 	if len(s.input.Secrets) == 0 && !s.Subject.Undo {
 		inputs := maps.Clone(s.input.Values)
@@ -40,11 +45,15 @@ func (d *Dispatcher) requireApproval(tx *gorm.DB, s *submission, run runstore.Dr
 		run.RuleID = &rule.ID
 		return nil, nil
 	}
-	return approval, d.Runs.RequestApproval(tx, approval, run.DescriptionText, s.grant.Action.Approval.ExpiresAfter)
+	return approval, d.Runs.RequestApproval(tx, approval, run.DescriptionText, s.grant.Action.ApprovalLifetime())
 }
 
 // coveringRule returns a rule that covers a request, and whose maker could still approve it in person.
 func (d *Dispatcher) coveringRule(tx *gorm.DB, a *models.Approval) (*runstore.Rule, error) {
+	// A token's approvers see every change.
+	if access.AwaitsTokenApprover(a) {
+		return nil, nil
+	}
 	rules, err := runstore.CoveringRules(tx, a)
 	if err != nil {
 		return nil, err
@@ -62,6 +71,19 @@ func (d *Dispatcher) coveringRule(tx *gorm.DB, a *models.Approval) (*runstore.Ru
 	return nil, nil
 }
 
+// approveByRule approves a pending request if a rule covers it.
+func (d *Dispatcher) approveByRule(tx *gorm.DB, a *models.Approval) (*runstore.Claim, error) {
+	rule, err := d.coveringRule(tx, a)
+	if rule == nil {
+		return nil, err
+	}
+	by := runstore.Actor{ID: rule.ApproverID, Name: rule.ApproverName, Origin: "rule"}
+	if err := d.Runs.Approve(tx, a, by, rule, d.approvalLifetime(a)); err != nil {
+		return nil, err
+	}
+	return d.autoCall(tx, a, by)
+}
+
 // ApplyRule approves the pending requests that a rule covers, now that it is in force.
 func (d *Dispatcher) ApplyRule(ctx context.Context, ruleID string) error {
 	pending, err := runstore.PendingForRule(d.DB.WithContext(ctx), ruleID)
@@ -69,17 +91,7 @@ func (d *Dispatcher) ApplyRule(ctx context.Context, ruleID string) error {
 		return err
 	}
 	for _, id := range pending {
-		_, approveErr := d.decide(ctx, id, func(tx *gorm.DB, a *models.Approval) (*runstore.Claim, error) {
-			rule, err := d.coveringRule(tx, a)
-			if rule == nil {
-				return nil, err
-			}
-			by := runstore.Actor{ID: rule.ApproverID, Name: rule.ApproverName, Origin: "rule"}
-			if err := d.Runs.Approve(tx, a, by, rule, d.approvalLifetime(a)); err != nil {
-				return nil, err
-			}
-			return d.autoCall(tx, a, by)
-		})
+		_, approveErr := d.decide(ctx, id, d.approveByRule)
 		// A conflict means that someone decided it first.
 		if !fault.Is(approveErr, fault.Conflict) {
 			err = errors.Join(err, approveErr)

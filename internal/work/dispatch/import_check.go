@@ -68,7 +68,7 @@ func (d *Dispatcher) checkForScript(ctx context.Context, s *submission, check *c
 	}
 	c := &checking{Check: check, grant: s.grant, file: file}
 	if action := s.grant.Action; action.Work.Traits().Upserts {
-		c.stored = s.previewing || action.Approval != nil && !d.inCallersTx
+		c.stored = s.previewing || s.TokenReview != nil || action.Approval != nil && !d.inCallersTx
 		// As it was for the PerRow work that an Import may have taken the place of.
 		c.lastWins = !c.stored
 	}
@@ -81,7 +81,7 @@ func (d *Dispatcher) checkForScript(ctx context.Context, s *submission, check *c
 		return nil, false, err
 	}
 	needsApproval, _ := s.grant.NeedsApproval(check.Result.Report.Plan.Rows, s.form)
-	return check, c.stored && needsApproval, nil
+	return check, c.stored && (needsApproval || s.TokenReview != nil), nil
 }
 
 // newCheck describes the check that a submission asks for.

@@ -105,7 +105,7 @@ func (d *Dispatcher) commit(ctx context.Context, s *submission) (_ Receipt, err 
 	}
 	if receipt.Approval != nil {
 		// An approval may come at the last moment, and the call at the end of the time that it then allows.
-		lastUse := receipt.Approval.ExpiresAt.Add(s.grant.Action.Approval.ExpiresAfter)
+		lastUse := receipt.Approval.ExpiresAt.Add(s.grant.Action.ApprovalLifetime())
 		err = blobs.KeepUntil(tx.DB, FileIDs(s.parsed.Shown), lastUse.Add(blobs.StagedLifetime))
 	} else {
 		receipt.Run = run.Run

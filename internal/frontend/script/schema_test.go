@@ -1,4 +1,4 @@
-package httpapi
+package script
 
 import (
 	"reflect"
@@ -9,7 +9,7 @@ func TestEachKindOfNumberHasItsOwnSchemaType(t *testing.T) {
 	for shape, want := range map[reflect.Type]string{
 		reflect.TypeFor[int64](): "integer", reflect.TypeFor[float64](): "number", reflect.TypeFor[*float32](): "number",
 	} {
-		if got := schemaOf(shape, Schema{})["type"]; got != want {
+		if got := SchemaOf(shape, Schema{})["type"]; got != want {
 			t.Errorf("%s is described as %v, want %s", shape, got, want)
 		}
 	}
