@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -15,13 +16,13 @@ func (w *Worker) reapUntil(ctx context.Context) {
 	w.every(ctx, min(reapEvery, w.config.ClaimLimits.Lease/3), "reap runs", w.Reap)
 }
 
-// Reap makes one pass that recovers the runs that nobody is working on.
+// Reap makes one pass that recovers the runs that nobody is working on, and moves up those that others keep overtaking.
 func (w *Worker) Reap(ctx context.Context) error {
 	reaped, err := w.config.Runs.Reap(ctx, w.config.MaxAttempts)
 	for _, r := range reaped {
 		w.config.Log.Warn("the reaper took up a run", "run", r.RunID, "cause", r.Event)
 	}
-	return err
+	return errors.Join(err, w.config.Runs.PromoteOvertaken(ctx, w.config.Queues))
 }
 
 // sweepUntil regularly deletes what has expired, until ctx ends.

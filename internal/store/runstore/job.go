@@ -32,7 +32,7 @@ type Job struct {
 func (Job) Kind() string { return "rundesk_run" }
 
 // River takes the lowest priority first, so a short run overtakes long ones
-// and any new run overtakes one that has had its turn.
+// and any new run overtakes one that has had its turn. PromoteOvertaken keeps that from going on for ever.
 const (
 	priorityShort   = 1
 	priorityLong    = 2
@@ -155,6 +155,30 @@ func (s *Store) AnyRunDue(ctx context.Context, queues []string, countYielded boo
 		return nil
 	})
 	return due, err
+}
+
+// overtakenFor is how long a run lets others go first.
+const overtakenFor = 10 * time.Second
+
+// PromoteOvertaken gives the first priority to the run of each queue that has let others go first for longest. A queue has
+// one such run at a time, so that a short run waits for one turn more at most. A run whose further lanes wait is getting on.
+// It is a query because River's API changes no job's priority.
+func (s *Store) PromoteOvertaken(ctx context.Context, queues []string) error {
+	for _, queue := range queues {
+		err := s.db.WithContext(ctx).Exec(`
+			UPDATE rundesk.river_job SET priority = @first, metadata = metadata || '{"promoted": true}'
+			WHERE id = (
+				SELECT id FROM rundesk.river_job WHERE state = 'available' AND queue = @queue AND priority > @first AND kind = @kind
+					AND scheduled_at < @since AND args->'lane' IS NULL ORDER BY scheduled_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+			AND NOT EXISTS (
+				SELECT FROM rundesk.river_job WHERE state = 'available' AND queue = @queue AND priority = @first
+					AND scheduled_at < @since AND metadata->'promoted' IS NOT NULL)`,
+			map[string]any{"first": priorityShort, "queue": queue, "kind": Job{}.Kind(), "since": fromNow(-overtakenFor)}).Error
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // SweepJobs removes the jobs whose worker died after their run had moved on.
