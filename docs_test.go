@@ -166,3 +166,36 @@ func TestDocsNameOnlyWhatExists(t *testing.T) {
 		}
 	}
 }
+
+func TestDocsGiveOnlyCommandsAndFlagsThatExist(t *testing.T) {
+	api := strings.Split(readFile(t, "api.txt"), "\n")
+	commandLine := regexp.MustCompile(`(?m)(?:^|[ (/])shop ([a-z][^#|>\n]*)`)
+	for _, page := range docPages(t) {
+		for _, block := range codeBlock.FindAllStringSubmatch(readFile(t, page), -1) {
+			if block[1] != "sh" {
+				continue
+			}
+			for _, line := range commandLine.FindAllStringSubmatch(block[2], -1) {
+				words := strings.Fields(line[1])
+				// A command takes its own flags, and those of the commands above it.
+				commands := []string{"command", "command " + words[0]}
+				if len(words) > 1 && slices.Contains(api, commands[1]+" "+words[1]) {
+					commands = append(commands, commands[1]+" "+words[1])
+				}
+				if words[0] == "seed" { // The sample's own.
+					continue
+				}
+				if !slices.Contains(api, commands[1]) {
+					t.Errorf("%s: there is no command in %q", page, line[0])
+				}
+				for _, word := range words {
+					flag, _, _ := strings.Cut(strings.TrimSuffix(word, ")"), "=")
+					takes := func(command string) bool { return slices.Contains(api, command+" "+flag) }
+					if strings.HasPrefix(flag, "--") && !slices.ContainsFunc(commands, takes) {
+						t.Errorf("%s: there is no %s in %q", page, flag, line[0])
+					}
+				}
+			}
+		}
+	}
+}
