@@ -30,14 +30,15 @@ var mayImport = map[string]string{
 	"views":    "frontend text",
 
 	"service": "work declared store input postgres text models",
-	"jobs":    "work declared store input postgres text models",
+	"jobs":    "work declared store input postgres text models parallel",
 
-	"work":       "declared store input postgres text models",
+	"work":       "declared store input postgres text models parallel",
 	"declared":   "work store input text models",
-	"store":      "declared input postgres text models",
+	"store":      "declared input postgres text models parallel",
 	"postgres":   "store input text",
-	"input":      "text",
+	"input":      "text parallel",
 	"settings":   "declared",
+	"parallel":   "text",
 	"migrations": "postgres",
 	"testkit":    "migrations postgres",
 

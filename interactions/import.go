@@ -18,7 +18,7 @@ import (
 // Defaults and required fields are for new records, which also get their tenant and parent as in [Create].
 // As with [Edit], GORM's hooks do not run.
 //
-// It needs [MatchBy] or [OnlyCreate]. It also takes [OnlyUpdate], [ReferBy] and the options of [PerRow], and
+// It needs [MatchBy] or [OnlyCreate]. It also takes [OnlyUpdate], [ReferBy], [Lanes] and the options of [PerRow], and
 // its failure policy is [Continue] unless it is told another. Under the name of PerRow work, it finishes that work's runs.
 //
 // # What a row writes

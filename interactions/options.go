@@ -83,6 +83,9 @@ func MaxChunk(records int) Option {
 // A lost lane is queued again while the others go on, and counts as an attempt. One worker with one slot can finish any
 // run. The run's counts follow its lanes twice a second, and are exact once it has paused or ended. An undo has one
 // lane.
+//
+// An [Import] in lanes does not number its new records in the file's order. If two spellings of a key are equal to
+// the database, as in a citext column, it needs a unique index to keep two lanes from each adding one.
 func Lanes(lanes int) Option {
 	return Option{"Lanes", func(t kinds.Traits) bool { return t.CanHaveLanes }, unless(lanes >= 1 && lanes <= maxLanes, "from 1 to 64"),
 		func(o *catalog.Options) { o.Lanes = lanes }}

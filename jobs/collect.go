@@ -3,12 +3,15 @@ package jobs
 import (
 	"context"
 	"errors"
+	"iter"
+	"time"
 
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/compile"
 	"github.com/rundesk/rundesk/internal/declared/matching"
+	"github.com/rundesk/rundesk/internal/parallel"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -93,27 +96,16 @@ func (c *collection) readMatching(ctx context.Context, yield func(any, error) bo
 	})
 }
 
-// read yields each record that is still there and permitted, and sends a heartbeat before each batch.
+// read yields each record that is still there and permitted.
 func (c *collection) read(ctx context.Context, yield func(any, error) bool) error {
-	run, db := c.claim.Run, c.worker.config.Pools.Work.WithContext(ctx)
-	targets, report := runstore.KeyReader{SelectionID: *run.SelectionID}, reporter{c.execution}
-	for c.position < run.Total {
-		report.Progress(c.position, run.Total)
-		if err := report.Heartbeat(ctx); err != nil {
-			return err
-		}
-		var keys []string
-		var loaded loadedRecords
-		err := c.retryTransient(ctx, func() (err error) {
-			keys, loaded, err = c.loadFrom(ctx, db, &targets, c.position)
-			return err
-		})
+	run := c.claim.Run
+	for batch, err := range c.batches(ctx) {
 		if err != nil {
 			return err
 		}
-		c.env.View = loaded.grant.View
-		for _, key := range keys {
-			record, failure := c.checkTarget(loaded, c.position, key)
+		c.env.View = batch.grant.View
+		for _, key := range batch.keys {
+			record, failure := c.checkTarget(batch.loadedRecords, c.position, key)
 			c.position++
 			if failure != nil {
 				c.failures = append(c.failures, *failure)
@@ -129,4 +121,60 @@ func (c *collection) read(ctx context.Context, yield func(any, error) bool) erro
 		}
 	}
 	return nil
+}
+
+// loadedBatch is some of a selection's keys, with their records.
+type loadedBatch struct {
+	keys []string
+	loadedRecords
+}
+
+// batches yields the selection's records. An export has the next ones read while it writes, so that neither it nor the
+// database waits for the other. An application's work may be slow, and so is given each batch fresh.
+func (c *collection) batches(ctx context.Context) iter.Seq2[loadedBatch, error] {
+	db, ahead, largest := c.worker.config.Pools.Work.WithContext(ctx), 0, compile.MaxChunk
+	if c.action.Work.Exports {
+		ahead, largest = 2, 4*compile.MaxChunk
+	}
+	return parallel.Map(c.keyBatches(ctx, db, largest), ahead, func(keys []string) (loadedBatch, error) {
+		batch := loadedBatch{keys: keys}
+		err := c.retryTransient(ctx, func() (err error) {
+			batch.loadedRecords, err = c.loadRecords(ctx, db, keys)
+			return err
+		})
+		return batch, err
+	})
+}
+
+// keyBatches yields the selection's keys, with a heartbeat before each batch. Batches grow, up to largest, while they
+// are taken so quickly that their fixed cost counts. Wide records keep them small, which bounds memory.
+func (c *collection) keyBatches(ctx context.Context, db *gorm.DB, largest int) iter.Seq2[[]string, error] {
+	const quick = 25 * time.Millisecond
+	run, report := c.claim.Run, reporter{c.execution}
+	return func(yield func([]string, error) bool) {
+		targets := runstore.KeyReader{SelectionID: *run.SelectionID}
+		size := compile.MaxChunk
+		for from := int64(0); from < run.Total; {
+			report.Progress(c.position, run.Total)
+			var keys []string
+			err := report.Heartbeat(ctx)
+			if err == nil {
+				err = c.retryTransient(ctx, func() (err error) {
+					keys, err = targets.Span(db, from, int(min(int64(size), run.Total-from)))
+					return err
+				})
+			}
+			began := time.Now()
+			if !yield(keys, err) || err != nil {
+				return
+			}
+			from += int64(len(keys))
+			// The first few are taken at once, before anything is known of them.
+			if c.position > 0 && time.Since(began) < quick {
+				size = min(size+compile.MaxChunk, largest)
+			} else {
+				size = max(size/2, compile.MaxChunk)
+			}
+		}
+	}
 }

@@ -37,24 +37,36 @@ type rowSource struct {
 	batch *upsert.Batch
 }
 
-// openRows opens an import's file, and reads up to the run's position.
+// openRows opens an import's file, and reads up to the run's position. A lane does that when it has taken a range.
 func (e *execution) openRows(ctx context.Context) (source, error) {
-	run, config := e.claim.Run, e.worker.config
-	s := &rowSource{execution: e, indexes: runstore.RowIndexesOf(run), stopPulling: func() {}}
-	// Finding its place in a large file must not use up the run's turn, or it might never get further.
-	// So it keeps its slot while it does, and then for some times as long as that took.
-	const workPerOpening = 4
-	return s, e.awaitStorage(ctx, func() error {
+	s := &rowSource{execution: e, indexes: runstore.RowIndexesOf(e.claim.Run), stopPulling: func() {}}
+	if e.traits.InLanes {
+		return s, nil
+	}
+	return s, s.seek(ctx, func(*gorm.DB) (int64, error) { return e.claim.Run.Position, nil })
+}
+
+// seek reads up to a position, outside any chunk's transaction. It opens the file if need be.
+func (s *rowSource) seek(ctx context.Context, position func(*gorm.DB) (int64, error)) error {
+	config := s.worker.config
+	db := config.Pools.Work.WithContext(ctx)
+	if s.rows == nil {
+		// Finding its place in a large file must not use up the run's turn, or it might never get further.
+		// So it keeps its slot while it does, and then for some times as long as that took.
+		const workPerOpening = 4
 		began := time.Now()
-		e.keepSlotUntil(began.Add(e.limits.StallAfter))
-		defer func() { e.keepSlotUntil(time.Now().Add(workPerOpening * time.Since(began))) }()
-		return e.retryTransient(ctx, func() (err error) {
-			s.close()
-			if s.rows, err = importfile.OpenRows(ctx, config.Storage.Store, run, e.action.Row); err != nil {
-				return err
-			}
-			return s.fillBuffer(ctx, config.Pools.Work.WithContext(ctx), run.Position, 1)
-		})
+		s.keepSlotUntil(began.Add(s.limits.StallAfter))
+		defer func() { s.keepSlotUntil(time.Now().Add(workPerOpening * time.Since(began))) }()
+	}
+	return s.retryTransient(ctx, func() error {
+		from, err := position(db)
+		if err == nil && s.rows == nil {
+			s.rows, err = importfile.OpenRows(ctx, config.Storage.Store, s.claim.Run, s.action.Row)
+		}
+		if err != nil {
+			return err
+		}
+		return s.fillBuffer(ctx, db, from, 1)
 	})
 }
 
@@ -166,7 +178,7 @@ func (s *rowSource) work(ctx context.Context, env *catalog.Env, form catalog.For
 	if !row.Problem.IsZero() {
 		return importfile.Reject(&fault.Error{Code: fault.Invalid, Message: row.Problem})
 	}
-	parsed, problems, err := rowForm.Parse(ctx, row.Values, formEnv)
+	parsed, problems, err := rowForm.Parse(ctx, s.rows.Values(row), formEnv)
 	if len(problems) > 0 {
 		return s.rows.RejectFields(problems)
 	}

@@ -188,8 +188,8 @@ BEGIN
         UPDATE rundesk.run_lanes SET lock_version = lock_version + 1, lease_until = NULL, job_id = NULL, waiting = false WHERE run_id = NEW.id;
     END IF;
     SELECT coalesce(sum(succeeded), 0), coalesce(sum(failed), 0), coalesce(sum(missing), 0), coalesce(sum(unauthorized), 0),
-        coalesce(sum(changed), 0), greatest(NEW.moved_at, max(moved_at))
-    INTO NEW.succeeded, NEW.failed, NEW.missing, NEW.unauthorized, NEW.changed, NEW.moved_at
+        coalesce(sum(changed), 0), coalesce(sum(records_created), 0), coalesce(sum(records_updated), 0), greatest(NEW.moved_at, max(moved_at))
+    INTO NEW.succeeded, NEW.failed, NEW.missing, NEW.unauthorized, NEW.changed, NEW.records_created, NEW.records_updated, NEW.moved_at
     FROM rundesk.run_lanes WHERE run_id = NEW.id;
     IF NEW.succeeded + NEW.failed + NEW.missing + NEW.unauthorized > OLD.succeeded + OLD.failed + OLD.missing + OLD.unauthorized THEN
         NEW.losses_in_row := greatest(0, NEW.losses_in_row - OLD.losses_in_row);
@@ -395,6 +395,8 @@ BEGIN
                 missing       bigint NOT NULL DEFAULT 0,
                 unauthorized  bigint NOT NULL DEFAULT 0,
                 changed       bigint NOT NULL DEFAULT 0,
+                records_created bigint NOT NULL DEFAULT 0,
+                records_updated bigint NOT NULL DEFAULT 0,
                 PRIMARY KEY (run_id, number),
                 CONSTRAINT run_lanes_within_range CHECK (position <= until)
             ) WITH (fillfactor = 50);

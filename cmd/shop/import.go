@@ -21,5 +21,5 @@ var importAction = ix.Action[ix.NoTarget]{
 	// A new product needs a tenant, which an admin has only inside one.
 	Allow:       staffOfTenant,
 	Description: "Adds products, and updates those whose SKU is known. An empty cell, or a column that the file lacks, leaves a product's value as it is.",
-	Do:          ix.Async(ix.Import[Product, productRow]("products.import", ix.MatchBy("sku"), ix.Undoable(week))),
+	Do:          ix.Async(ix.Import[Product, productRow]("products.import", ix.MatchBy("sku"), ix.Undoable(week), ix.Lanes(2))),
 }

@@ -34,28 +34,39 @@ type Cell struct {
 
 // Read returns the cells of each record, in the order of columns. The view must be able to see those.
 func Read(db *gorm.DB, view *catalog.View, columns []*catalog.Column, records []any) ([][]Cell, error) {
-	r := newReader(db, view, records)
+	byColumn, err := ReadColumns(db, view, columns, records)
+	if err != nil {
+		return nil, err
+	}
 	rows := make([][]Cell, len(records))
-	if len(records) == 0 {
-		return rows, nil
-	}
-	all := make([]Cell, len(records)*len(columns))
 	for i := range rows {
-		rows[i] = all[i*len(columns) : i*len(columns) : (i+1)*len(columns)]
-	}
-	for _, column := range columns {
-		if !view.CanSee(column.Name) {
-			return nil, fault.New(fault.Forbidden, "%s may no longer see “%s”.", view.Actor.Name, message.Label(column.Label))
-		}
-		cells, err := r.read(column)
-		if err != nil {
-			return nil, fmt.Errorf("read the column %s of %s: %w", column.Name, view.Resource.Name, err)
-		}
-		for i, cell := range cells {
-			rows[i] = append(rows[i], cell)
+		rows[i] = make([]Cell, len(columns))
+		for j, cellAt := range byColumn {
+			rows[i][j] = cellAt(i)
 		}
 	}
 	return rows, nil
+}
+
+// Column gives one column's cell of the record at an index.
+type Column func(index int) Cell
+
+// ReadColumns is Read, column by column. It keeps no cell that can be made from its record alone.
+func ReadColumns(db *gorm.DB, view *catalog.View, columns []*catalog.Column, records []any) (byColumn []Column, err error) {
+	r := newReader(db, view, records)
+	byColumn = make([]Column, len(columns))
+	if len(records) == 0 {
+		return byColumn, nil
+	}
+	for i, column := range columns {
+		if !view.CanSee(column.Name) {
+			return nil, fault.New(fault.Forbidden, "%s may no longer see “%s”.", view.Actor.Name, message.Label(column.Label))
+		}
+		if byColumn[i], err = r.read(column); err != nil {
+			return nil, fmt.Errorf("read the column %s of %s: %w", column.Name, view.Resource.Name, err)
+		}
+	}
+	return byColumn, nil
 }
 
 // reader reads columns of some records of one view.
@@ -82,26 +93,24 @@ func (r *reader) present(yield func(int, any) bool) {
 	}
 }
 
-// read returns a column's cell for each record.
-func (r *reader) read(column *catalog.Column) (cells []Cell, err error) {
+func (r *reader) read(column *catalog.Column) (_ Column, err error) {
+	var plain Column
 	switch {
 	case column.SQL != "":
-		cells, err = r.computed(column)
+		plain, err = r.computed(column)
 	case r.view.Resource.IsJoined(column.Name):
-		cells, err = r.joined(column)
+		plain, err = r.joined(column)
 	default:
-		cells, err = r.stored(column)
+		plain, err = r.stored(column)
 	}
-	if err != nil {
-		return nil, err
-	}
-	for i := range cells {
-		cells[i].apply(column)
-	}
-	for i, record := range r.present {
-		r.addDeclared(&cells[i], column, record)
-	}
-	return cells, nil
+	return func(i int) Cell {
+		cell := plain(i)
+		cell.apply(column)
+		if record := r.records[i]; record != nil {
+			r.addDeclared(&cell, column, record)
+		}
+		return cell
+	}, err
 }
 
 // addDeclared adds to a cell what its column's options make of the record.
@@ -112,7 +121,7 @@ func (r *reader) addDeclared(cell *Cell, column *catalog.Column, record any) {
 	if column.Cell != nil {
 		cell.Component = func() templ.Component { return column.Cell(r.view.Redact(record)) }
 	}
-	if r.table.Field(column.Currency) != nil {
+	if column.Currency != "" && r.table.Field(column.Currency) != nil {
 		cell.Currency = strings.TrimSpace(r.view.Resource.Value(r.view.Redact(record), column.Currency).Key())
 	}
 	if column.Link == "" {
@@ -132,24 +141,22 @@ func (r *reader) addDeclared(cell *Cell, column *catalog.Column, record any) {
 }
 
 // stored reads a column that the records hold.
-func (r *reader) stored(column *catalog.Column) ([]Cell, error) {
-	cells := make([]Cell, len(r.records))
+func (r *reader) stored(column *catalog.Column) (Column, error) {
 	if r.table.Field(column.Name) == nil {
-		return cells, nil
+		return func(int) Cell { return Cell{} }, nil
 	}
 	operand, err := r.table.All(r.db).Stored(column.Name)
-	format := storedFormat(r.table, column.Name, operand.Type)
-	for i := range cells {
-		cells[i].Format = format
-	}
-	for i, record := range r.present {
-		cells[i].Value = r.view.Resource.Value(record, column.Name)
-	}
-	return cells, err
+	format, valueOf := storedFormat(r.table, column.Name, operand.Type), r.table.Getter(column.Name)
+	return func(i int) Cell {
+		if r.records[i] == nil {
+			return Cell{Format: format}
+		}
+		return Cell{Value: catalog.Value{Value: records.Unwrap(valueOf(r.records[i]))}, Format: format}
+	}, err
 }
 
 // computed reads a column in SQL, with one query.
-func (r *reader) computed(column *catalog.Column) ([]Cell, error) {
+func (r *reader) computed(column *catalog.Column) (Column, error) {
 	set := r.view.Records(r.db)
 	operand, err := set.Computed(column.SQL)
 	if err != nil {
@@ -160,18 +167,17 @@ func (r *reader) computed(column *catalog.Column) ([]Cell, error) {
 		keys = append(keys, r.table.Key(record))
 	}
 	values, err := set.Values(operand, keys)
-	cells := make([]Cell, len(r.records))
-	for i := range cells {
-		cells[i].Format = typeFormat(column.Name, operand.Type)
-	}
-	for i, record := range r.present {
-		cells[i].Value = catalog.Value{Value: reflect.ValueOf(values[r.table.Key(record)])}
-	}
-	return cells, err
+	format := typeFormat(column.Name, operand.Type)
+	return func(i int) Cell {
+		if r.records[i] == nil {
+			return Cell{Format: format}
+		}
+		return Cell{Value: catalog.Value{Value: reflect.ValueOf(values[r.table.Key(r.records[i])])}, Format: format}
+	}, err
 }
 
 // joined reads a column of the records that a link leads to, as their own resource would show it.
-func (r *reader) joined(column *catalog.Column) ([]Cell, error) {
+func (r *reader) joined(column *catalog.Column) (Column, error) {
 	step, _ := r.view.Follow(column.Name)
 	first := strings.TrimSuffix(column.Name, step.Rest)
 	if r.linked[first] == nil {

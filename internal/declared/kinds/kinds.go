@@ -116,7 +116,7 @@ var table = withVariants(map[models.Kind]Traits{
 		Name: "Import", Chunked: true, Batched: true,
 		TargetsAreRows: true, Upserts: true,
 		SettlesEachTarget: true, CanPause: true, Resumable: true,
-		CanJournal: true,
+		CanHaveLanes: true, CanJournal: true,
 	},
 	models.External: {
 		Name: "External", CallsOutside: true,

@@ -51,8 +51,8 @@ func (c *column) entries(cell sheets.Cell) []sheets.Cell {
 	return entries
 }
 
-// read returns a cell's values, in text that a form reads in one way only. A problem names the column.
-func (c *column) read(cell sheets.Cell) (values []string, problem message.Text) {
+// read appends a cell's values, in text that a form reads in one way only. A problem names the column.
+func (c *column) read(values []string, cell sheets.Cell) (_ []string, problem message.Text) {
 	if cell.Blank() {
 		return append(values, c.defaults...), noProblem
 	}

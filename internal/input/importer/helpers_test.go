@@ -99,7 +99,7 @@ func imported(t failer, form *forms.Form, file, options string) []string {
 	var rows []string
 	for row, err := range reader.Rows() {
 		must(t, err)
-		parsed, invalid, err := form.Parse(context.Background(), row.Values, forms.Env{})
+		parsed, invalid, err := form.Parse(context.Background(), reader.Values(row), forms.Env{})
 		must(t, err)
 		if row.Problem.IsZero() {
 			row.Problem = reader.Describe(invalid)

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/notation"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/parallel"
 )
 
 // Inspection is a file that has been read once, and whose Report lacks only what Rows adds to it. Close it when done.
@@ -69,6 +71,9 @@ func (r *Report) askAboutAmbiguities(attended bool) {
 	}
 }
 
+// surveyBatch is how many rows are looked at while the next are read.
+const surveyBatch = 1000
+
 // survey is the first pass over the file. It counts the rows, finds their width, their repeated keys and the columns
 // that are not used, and decides the convention of each column of numbers or dates. noted are those that the file states.
 func (r *Report) survey(ctx context.Context, reader *Reader, noted map[string]notation.Convention, rowsRead *atomic.Int64) error {
@@ -81,30 +86,33 @@ func (r *Report) survey(ctx context.Context, reader *Reader, noted map[string]no
 	keys, unused := newKeyLog(reader), newUnusedColumns(reader, r.Plan.Header)
 	defer keys.close()
 	narrowest := sheets.MaxColumns
-	for row, err := range reader.sheet.Rows() {
-		if err != nil {
-			return err
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if r.Plan.Rows++; r.Plan.Rows == 1 {
-			for _, cell := range row.Cells {
-				r.FirstRow = append(r.FirstRow, excerpt(cell.Text))
+	observe := func(rows []sheets.Row) (int, error) {
+		for _, row := range rows {
+			if r.Plan.Rows++; r.Plan.Rows == 1 {
+				for _, cell := range row.Cells {
+					r.FirstRow = append(r.FirstRow, excerpt(cell.Text))
+				}
+			}
+			narrowest = min(narrowest, len(row.Cells))
+			if !reader.checkIsRecord(row).IsZero() {
+				continue
+			}
+			for _, d := range detectors {
+				d.observe(row.Number, d.cell(row.Cells))
+			}
+			unused.observe(row.Cells)
+			if err := keys.add(row); err != nil {
+				return 0, err
 			}
 		}
-		rowsRead.Store(r.Plan.Rows)
-		narrowest = min(narrowest, len(row.Cells))
-		if !reader.checkIsRecord(row).IsZero() {
-			continue
-		}
-		for _, d := range detectors {
-			d.observe(row.Number, d.cell(row.Cells))
-		}
-		unused.observe(row.Cells)
-		if err := keys.add(row); err != nil {
+		return len(rows), nil
+	}
+	rowsRead.Store(0)
+	for count, err := range parallel.Map(InBatches(reader.sheet.Rows(), surveyBatch, sheets.Row.Size), 1, observe) {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
+		rowsRead.Add(int64(count))
 	}
 	if r.Plan.Rows == 0 {
 		r.Blockers = append(r.Blockers, blockerf("The file has no rows below the column names in row %d.", r.Detected.HeaderRow))

@@ -162,7 +162,7 @@ func TestAPlanWithNoRevisionReadsAsItDid(t *testing.T) {
 		var got []string
 		for row, err := range reader.Rows() {
 			must(t, err)
-			got = append(got, strings.Join(slices.Concat(row.Values["code"], row.Values["price"]), "¦")+row.Problem.String())
+			got = append(got, strings.Join(slices.Concat(reader.Values(row)["code"], reader.Values(row)["price"]), "¦")+row.Problem.String())
 		}
 		must(t, reader.Close())
 		if strings.Join(got, " ") != c.want {

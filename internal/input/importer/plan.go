@@ -32,6 +32,8 @@ type Plan struct {
 	Revision int `json:"revision,omitempty"`
 	// Repeated gives, for each row that shares its key, the number of another that has it.
 	Repeated map[int]int `json:"repeated,omitempty"`
+	// InOrder is set if rows that share a key are all to be applied, so that the last must be written last.
+	InOrder bool `json:"in_order,omitempty"`
 	// Failing is how many rows fail for what they hold, whatever is in the database. SoundAtStart is how many come before the first.
 	Failing      int64 `json:"failing,omitempty"`
 	SoundAtStart int64 `json:"sound_at_start,omitempty"`

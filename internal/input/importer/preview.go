@@ -51,9 +51,10 @@ func (r *Report) addRow(reader *Reader, row Row, problems []Problem) {
 		return
 	}
 	preview := PreviewRow{Number: row.Number}
+	values := reader.Values(row)
 	for _, c := range reader.columns {
 		text := c.cell(row.Cells).Text
-		if read, ok := row.Values[c.field.Name]; ok {
+		if read, ok := values[c.field.Name]; ok {
 			text = strings.Join(read, "\n")
 		}
 		preview.Values = append(preview.Values, strings.TrimSpace(text))

@@ -33,9 +33,10 @@ type Reader struct {
 
 // Row is one row of the file below the header, read as the values of a form.
 type Row struct {
-	Number  int // as a spreadsheet shows it
-	Cells   []sheets.Cell
-	Values  forms.Values // for Form.Parse; nil if there is a Problem
+	Number int // as a spreadsheet shows it
+	Cells  []sheets.Cell
+	// Typed has the texts of each field, in the form's order. It is nil if there is a Problem.
+	Typed   [][]string
 	Problem message.Text
 	// Canonical has the value of each field that stands alone, in the form's order, and Invalid what is wrong with
 	// any. Only ValidatedRows sets them.
@@ -109,9 +110,20 @@ func newReader(sheet *sheets.Sheet, form *forms.Form, zone *time.Location, p Pla
 // Form returns the form whose rows it reads.
 func (r *Reader) Form() *forms.Form { return r.form }
 
-// IndexOf returns the place of a field in a row's Canonical, or -1.
+// IndexOf returns the place of a field in a row's Typed and Canonical, or -1.
 func (r *Reader) IndexOf(field string) int {
 	return slices.IndexFunc(r.columns, func(c *column) bool { return c.field.Name == field })
+}
+
+// Values returns what a row has for Form.Parse.
+func (r *Reader) Values(row Row) forms.Values {
+	values := make(forms.Values, len(row.Typed))
+	for i, texts := range row.Typed {
+		if len(texts) > 0 {
+			values[r.columns[i].field.Name] = texts
+		}
+	}
+	return values
 }
 
 // Close removes temporary files. It does not close the file given to Read.
@@ -167,7 +179,7 @@ func (r *Reader) validate(ctx context.Context, row *Row) error {
 		if !c.field.StandsAlone() || c.number < 1 {
 			continue
 		}
-		canonical, invalid, err := c.field.ReadAlone(ctx, row.Values[c.field.Name], r.zone)
+		canonical, invalid, err := c.field.ReadAlone(ctx, row.Typed[i], r.zone)
 		if err != nil {
 			return err
 		}
@@ -195,13 +207,13 @@ func (r *Reader) readRow(source sheets.Row) (row Row, unreadable forms.Errors) {
 	if !row.Problem.IsZero() {
 		return row, nil
 	}
-	row.Values = make(forms.Values, len(r.columns))
-	for _, c := range r.columns {
-		texts, problem := c.read(c.cell(source.Cells))
+	row.Typed = make([][]string, len(r.columns))
+	// Most fields have one text, so they share one allocation.
+	shared := make([]string, len(r.columns))
+	for i, c := range r.columns {
+		var problem message.Text
+		row.Typed[i], problem = c.read(shared[i:i:i+1], c.cell(source.Cells))
 		unreadable = withError(unreadable, c.field.Name, problem)
-		if len(texts) > 0 {
-			row.Values[c.field.Name] = texts
-		}
 	}
 	return row, unreadable
 }

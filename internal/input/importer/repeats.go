@@ -34,7 +34,9 @@ type keyLog struct {
 	file        *os.File // nil until the first key
 	out         *bufio.Writer
 	count       int
-	key         []byte // reused for each row
+	// key and values are reused for each row.
+	key    []byte
+	values [1]string
 }
 
 func newKeyLog(reader *Reader) *keyLog {
@@ -56,7 +58,7 @@ func (l *keyLog) add(row sheets.Row) (err error) {
 	l.key = l.key[:0]
 	for _, c := range l.columns {
 		cell := c.cell(row.Cells)
-		values, problem := c.read(cell)
+		values, problem := c.read(l.values[:0], cell)
 		if !problem.IsZero() { // it may only be waiting for the column's convention
 			values = []string{cell.Text}
 		}
@@ -134,6 +136,7 @@ func (r *Report) recordRepeats(ctx context.Context, reader *Reader, keys *keyLog
 		return err
 	}
 	if reader.lastWins {
+		r.Plan.InOrder = true
 		r.Plan.Warnings = append(r.Plan.Warnings, warnOfRepeats(repeated, reader.keyName()))
 		return nil
 	}

@@ -47,6 +47,16 @@ func (c Cell) Blank() bool {
 // isPadding reports whether r is white space or invisible.
 func isPadding(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }
 
+// Size is about how many bytes of memory the row takes, with what is made of its cells.
+func (r Row) Size() int {
+	const perCell = 100
+	size := 0
+	for _, cell := range r.Cells {
+		size += perCell + len(cell.Text)
+	}
+	return size
+}
+
 // filledCount counts the cells that are not blank.
 func (r Row) filledCount() int {
 	count := 0

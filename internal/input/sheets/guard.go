@@ -36,9 +36,12 @@ var (
 func needsGuard(text string) bool { return needsEnglishGuard(text) || needsGermanGuard(text) }
 
 func needsGermanGuard(text string) bool {
+	if startsAsWord(text) {
+		return false
+	}
 	// The letters that its words start with spare most cells the pattern.
 	word := strings.TrimLeft(text, "'0123456789 /.-")
-	return word != "" && strings.IndexByte("wfjmodWFJMOD", word[0]) >= 0 && !startsAsWord(text) &&
+	return word != "" && strings.IndexByte("wfjmodWFJMOD", word[0]) >= 0 &&
 		looksLikeGermanValue.MatchString(strings.TrimFunc(strings.TrimLeft(text, "'"), isPadding))
 }
 
@@ -50,11 +53,14 @@ func needsEnglishGuard(text string) bool {
 
 // startsAsWord reports whether text begins with letters that no value does, which spares most cells the patterns.
 func startsAsWord(text string) bool {
-	const starts = " jan feb mar apr may jun jul aug sep oct nov dec tru fal err wah mrz mai okt dez "
 	if len(text) < 3 || text[0]|0x20 < 'a' || text[0]|0x20 > 'z' || text[1] >= utf8.RuneSelf || text[2] >= utf8.RuneSelf {
 		return false
 	}
-	return !strings.Contains(starts, string([]byte{' ', text[0] | 0x20, text[1] | 0x20, text[2] | 0x20}))
+	switch start := [3]byte{text[0] | 0x20, text[1] | 0x20, text[2] | 0x20}; string(start[:]) {
+	case "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec", "tru", "fal", "err", "wah", "mrz", "mai", "okt", "dez":
+		return false
+	}
+	return true
 }
 
 // startsFormula reports whether text begins with a character that makes a spreadsheet take it for a formula.

@@ -43,6 +43,9 @@ func infoOf(db *gorm.DB) handleInfo {
 	return found
 }
 
+// IsOwn reports whether a handle is Rundesk's, and so has none of the host's callbacks.
+func IsOwn(db *gorm.DB) bool { return infoOf(db).pool != nil }
+
 // OutsideTx returns a handle on the Side pool, for statements that must run although db's transaction is aborted.
 func OutsideTx(db *gorm.DB) *gorm.DB {
 	return infoOf(db).pool.pools.Side.WithContext(db.Statement.Context)

@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
+
+	"github.com/rundesk/rundesk/internal/parallel"
 )
 
 const (
@@ -27,23 +30,46 @@ func Postgres(db *gorm.DB) Backend {
 // postgres is the Backend that keeps each file in rows of the database.
 type postgres struct{ db *gorm.DB }
 
+// piece is a part of a file's content.
+type piece struct {
+	number int
+	data   []byte
+}
+
+// Put reads each piece while the one before is being written.
 func (p postgres) Put(ctx context.Context, id string, content io.Reader) error {
-	buffer := make([]byte, pieceSize)
-	for number := 0; ; number++ {
-		data, ended, err := fill(content, buffer)
+	write := func(next piece) (piece, error) {
+		err := p.db.WithContext(ctx).Exec(
+			`INSERT INTO rundesk.file_pieces (file_id, number, data) SELECT ?, ?, ? FROM rundesk.prefer_lz4()`, id, next.number, next.data).Error
+		if err != nil {
+			return next, fmt.Errorf("write piece %d: %w", next.number, err)
+		}
+		return next, nil
+	}
+	for _, err := range parallel.Map(pieces(content), 1, write) {
 		if err != nil {
 			return err
 		}
-		// Empty content has one empty piece, which tells it from none.
-		if len(data) > 0 || number == 0 {
-			err := p.db.WithContext(ctx).Exec(
-				`INSERT INTO rundesk.file_pieces (file_id, number, data) SELECT ?, ?, ? FROM rundesk.prefer_lz4()`, id, number, data).Error
-			if err != nil {
-				return fmt.Errorf("write piece %d: %w", number, err)
+	}
+	return nil
+}
+
+// pieces cuts content up. A piece's bytes stay as they are until the next but one is read.
+func pieces(content io.Reader) iter.Seq2[piece, error] {
+	return func(yield func(piece, error) bool) {
+		var buffers [2][]byte
+		for number := 0; ; number++ {
+			if number < len(buffers) {
+				buffers[number] = make([]byte, pieceSize)
 			}
-		}
-		if ended {
-			return nil
+			data, ended, err := fill(content, buffers[number%len(buffers)])
+			// Empty content has one empty piece, which tells it from none.
+			if err == nil && len(data) == 0 && number > 0 {
+				return
+			}
+			if !yield(piece{number, data}, err) || ended || err != nil {
+				return
+			}
 		}
 	}
 }

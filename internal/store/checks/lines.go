@@ -46,11 +46,21 @@ type Difference struct {
 	Hidden bool
 }
 
-// Add stores some lines as a pack, which is known by the number of the last.
+// packSize is the most lines in one row of the table.
+const packSize = 1000
+
+// Add stores some lines, whose numbers ascend.
 func Add(db *gorm.DB, check *Check, lines []Line) error {
-	if len(lines) == 0 {
-		return nil
+	for pack := range slices.Chunk(lines, packSize) {
+		if err := addPack(db, check, pack); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// addPack stores lines in one row, which is known by the number of the last.
+func addPack(db *gorm.DB, check *Check, lines []Line) error {
 	numbers, digests := make([]int, len(lines)), make([]int64, len(lines))
 	for i, line := range lines {
 		numbers[i], digests[i] = line.Number, line.Digest

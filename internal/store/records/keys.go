@@ -57,7 +57,11 @@ func (t *Table) UUIDKeys() bool { return len(t.key) == 1 && keyKindOf(t.key[0]) 
 // Key returns a record's key.
 func (t *Table) Key(record any) string {
 	if len(t.key) == 1 {
-		return t.keyPart(0).format(t.Value(record, t.key[0].DBName))
+		value := reflect.Indirect(t.key[0].ReflectValueOf(context.Background(), reflect.ValueOf(record)))
+		if value.CanInt() {
+			return KeyText(value) // The column's type has no say in it.
+		}
+		return t.keyPart(0).format(value)
 	}
 	key, _ := t.Reference(t, record, t.KeyNames())
 	return key

@@ -134,22 +134,6 @@ func (q Query) selectStored(db *gorm.DB) (*gorm.DB, error) {
 	return db.Clauses(clause.Select{Columns: columns}), nil
 }
 
-// scan runs a query, and returns its rows as records. The model's hooks run.
-func (q Query) scan(db *gorm.DB) ([]any, error) {
-	for association, conditions := range q.preloads {
-		db = db.Preload(association, conditions...)
-	}
-	slice := q.newSlice()
-	if err := db.Find(slice.Interface()).Error; err != nil {
-		return nil, err
-	}
-	found := make([]any, slice.Elem().Len())
-	for i := range found {
-		found[i] = slice.Elem().Index(i).Interface()
-	}
-	return found, nil
-}
-
 // First returns up to limit records, in key order.
 func (q Query) First(limit int) ([]any, error) {
 	return q.find(q.DB().Order(orderBy(q.Table.keyColumns(), false)).Limit(limit))

@@ -131,3 +131,11 @@ func (t *Table) Field(column string) *schema.Field { return t.schema.FieldsByDBN
 func (t *Table) Value(record any, column string) reflect.Value {
 	return reflect.Indirect(t.Field(column).ReflectValueOf(context.Background(), reflect.ValueOf(record)))
 }
+
+// Getter returns Value for one column, which is quicker over many records.
+func (t *Table) Getter(column string) func(record any) reflect.Value {
+	field := t.Field(column)
+	return func(record any) reflect.Value {
+		return reflect.Indirect(field.ReflectValueOf(context.Background(), reflect.ValueOf(record)))
+	}
+}

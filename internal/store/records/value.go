@@ -112,15 +112,21 @@ func FormatDecimal(number decimal.Decimal) string {
 	if places < 0 || places > int64Digits || number.NumDigits() > int64Digits {
 		return number.StringFixed(max(0, -number.Exponent()))
 	}
-	digits, negative := strings.CutPrefix(strconv.FormatInt(number.CoefficientInt64(), 10), "-")
-	if places > 0 {
-		digits = strings.Repeat("0", max(0, places+1-len(digits))) + digits
-		digits = digits[:len(digits)-places] + "." + digits[len(digits)-places:]
+	var buffer [int64Digits + 3]byte
+	at, rest := len(buffer), max(number.CoefficientInt64(), -number.CoefficientInt64())
+	for digits := 0; rest > 0 || digits <= places; digits++ {
+		if digits == places && places > 0 {
+			at--
+			buffer[at] = '.'
+		}
+		at--
+		buffer[at], rest = byte('0'+rest%10), rest/10
 	}
-	if negative {
-		return "-" + digits
+	if number.IsNegative() {
+		at--
+		buffer[at] = '-'
 	}
-	return digits
+	return string(buffer[at:])
 }
 
 // ShortestDecimal is FormatDecimal without the zeros that end a fraction, as the number's String method writes it.

@@ -144,9 +144,10 @@ func (c *Claim) Checkpoint(tx *gorm.DB, step Step) (Signals, error) {
 // advance moves the position on by a step, and adds it to the counts.
 func (c *Claim) advance(tx *gorm.DB, step Step) (Signals, error) {
 	const set = `position = ?, succeeded = succeeded + ?, changed = changed + ?, failed = ?, missing = ?, unauthorized = ?,
+		records_created = records_created + ?, records_updated = records_updated + ?,
 		moved_at = clock_timestamp(), losses_in_row = CASE WHEN ? THEN 0 ELSE losses_in_row END`
 	counts := countIncrements(step.Failures)
-	args := []any{step.To, step.Succeeded, step.Changed, counts["failed"], counts["missing"], counts["unauthorized"], step.Progressed}
+	args := []any{step.To, step.Succeeded, step.Changed, counts["failed"], counts["missing"], counts["unauthorized"], step.Created, step.Updated, step.Progressed}
 	if c.lane != nil {
 		return c.updateLane(tx, set, gorm.Expr("position = ?", step.From), args...)
 	}
@@ -158,8 +159,7 @@ func (c *Claim) advance(tx *gorm.DB, step Step) (Signals, error) {
 		}
 		calls = new(string(encoded))
 	}
-	return scanFenced[Signals](tx.Raw("UPDATE rundesk.runs SET "+set+", uncertain = ?, calls = ?, waiting_for = CASE WHEN ? THEN waiting_for ELSE '' END, "+
-		"records_created = records_created + ?, records_updated = records_updated + ? "+
+	return scanFenced[Signals](tx.Raw("UPDATE rundesk.runs SET "+set+", uncertain = ?, calls = ?, waiting_for = CASE WHEN ? THEN waiting_for ELSE '' END "+
 		"WHERE id = ? AND lock_version = ? AND position = ? RETURNING "+signalColumns,
-		append(args, counts["uncertain"], calls, step.HeldBack, step.Created, step.Updated, c.Run.ID, c.Run.LockVersion, step.From)...))
+		append(args, counts["uncertain"], calls, step.HeldBack, c.Run.ID, c.Run.LockVersion, step.From)...))
 }

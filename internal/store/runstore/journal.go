@@ -27,7 +27,7 @@ func recordUnits(tx *gorm.DB, runID string, lane int, upto int64, units []journa
 	}
 	keys := journal.Keys(units)
 	var chunk int64
-	err = tx.Raw("INSERT INTO rundesk.run_changes (run_id, upto, size, keys, changes, journal) VALUES (?, ?, ?, ?, '[]', ?) RETURNING number",
+	err = tx.Raw("INSERT INTO rundesk.run_changes (run_id, upto, size, keys, changes, journal) SELECT ?, ?, ?, ?, '[]', ? FROM rundesk.prefer_lz4() RETURNING number",
 		runID, upto, len(keys), records.ArrayLiteral(keys), encoded).Scan(&chunk).Error
 	if err != nil {
 		return 0, err

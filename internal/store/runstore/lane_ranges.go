@@ -50,6 +50,11 @@ func (c *Claim) TakeRange(ctx context.Context, chunk int) (more bool, err error)
 	return more, err
 }
 
+// LanePosition returns the position of the lane's next target.
+func (c *Claim) LanePosition(db *gorm.DB) (int64, error) {
+	return scanFenced[int64](db.Raw("SELECT position FROM rundesk.run_lanes WHERE ?", c.isOwnLane()))
+}
+
 // takeRange prefers what a lane with no worker has left, so that one worker alone can finish a run.
 func (c *Claim) takeRange(tx *gorm.DB, run *models.Run, unsettled []laneRange, chunk int64) (taken bool, err error) {
 	for _, other := range unsettled {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"gorm.io/gorm"
 
@@ -160,14 +161,16 @@ func (t *KeyReader) Span(db *gorm.DB, position int64, count int) ([]string, erro
 }
 
 func (t *KeyReader) loadPack(db *gorm.DB, number int64) error {
-	var encoded string
-	err := db.Raw(`SELECT to_json(coalesce(int_keys::text[], text_keys))::text
-		FROM rundesk.selection_packs WHERE selection_id = ? AND number = ?`, t.SelectionID, number).Scan(&encoded).Error
-	if err != nil {
-		return err
-	}
+	var integers, texts string
+	err := db.Raw(`SELECT coalesce(array_to_string(int_keys, ','), ''), coalesce(to_json(text_keys)::text, '')
+		FROM rundesk.selection_packs WHERE selection_id = ? AND number = ?`, t.SelectionID, number).Row().Scan(&integers, &texts)
 	var pack []string
-	if err := json.Unmarshal([]byte(encoded), &pack); err != nil {
+	if err == nil && integers != "" {
+		pack = strings.Split(integers, ",")
+	} else if err == nil {
+		err = json.Unmarshal([]byte(texts), &pack)
+	}
+	if err != nil {
 		return fmt.Errorf("read pack %d of selection %s: %w", number, t.SelectionID, err)
 	}
 	t.packNumber, t.pack = number, pack

@@ -36,9 +36,9 @@ func (r upsertRow) Validate(context.Context, ix.Form) error {
 	return nil
 }
 
-func builtInImport() declaration {
+func builtInImport(lanes int) declaration {
 	return func(items *ix.Resource[item], name string) {
-		work := ix.Import[item, upsertRow](name, ix.MatchBy("id"), ix.MaxChunk(10), ix.Undoable(time.Hour), ix.Leaves("updates"))
+		work := ix.Import[item, upsertRow](name, ix.MatchBy("id"), ix.MaxChunk(10), ix.Undoable(time.Hour), ix.Leaves("updates"), ix.Lanes(lanes))
 		items.Resource = append(items.Resource, ix.Action[ix.NoTarget]{Name: name, Allow: ix.Admins, Do: ix.Async(work)})
 	}
 }

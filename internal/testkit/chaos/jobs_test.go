@@ -202,7 +202,7 @@ func (c *cluster) upload(t *testing.T, address string, j *job, filled url.Values
 	j.kind.sheet(sheet, j)
 	must(t, parts.Close())
 	var reply []byte
-	if j.kind == upsertKind {
+	if j.kind == upsertKind || j.kind == upsertLanesKind {
 		location, _ := c.send(t, address, parts.FormDataContentType(), body.Bytes(), http.StatusSeeOther)
 		reply = c.awaitCheck(t, location, j)
 	} else {

@@ -37,7 +37,10 @@ var (
 	editKind   = &kind{name: "edit", declare: undoableEdit(), targets: 100, failEvery: 23, promise: allButFailuresRecorded}
 	importKind = &kind{name: "import", declare: perRow(), targets: 120, failEvery: 23, promise: allButFailures, sheet: writeItemSheet}
 	upsertKind = &kind{
-		name: "upsert", declare: builtInImport(), submitter: journalSubmitter, targets: 100, failEvery: 23, promise: importedOnce, sheet: writeUpsertSheet,
+		name: "upsert", declare: builtInImport(1), submitter: journalSubmitter, targets: 100, failEvery: 23, promise: importedOnce, sheet: writeUpsertSheet,
+	}
+	upsertLanesKind = &kind{
+		name: "upsert-lanes", declare: builtInImport(2), submitter: journalSubmitter, targets: 100, failEvery: 23, promise: importedOnce, sheet: writeUpsertSheet,
 	}
 	undoKind = &kind{name: "undo", submitter: undoSubmitter, targets: 100, promise: allButFailuresRecorded}
 
@@ -45,7 +48,7 @@ var (
 )
 
 var kinds = []*kind{
-	editKind, undoKind, importKind, upsertKind, journaledUndoKind,
+	editKind, undoKind, importKind, upsertKind, upsertLanesKind, journaledUndoKind,
 	{name: "journaled", declare: journaledPerRecord(), submitter: journalSubmitter, targets: 100, failEvery: 23, promise: soldOnce},
 	{name: "journaled-lanes", declare: journaledPerRecord(ix.Lanes(2)), submitter: journalSubmitter, targets: 100, failEvery: 23, promise: soldOnce},
 	{name: "journaled-batch", declare: journaledPerBatch(), submitter: journalSubmitter, targets: 100, failEvery: 43, promise: soldOnce},

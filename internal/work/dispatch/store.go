@@ -198,7 +198,11 @@ func (d *Dispatcher) draftRun(s *submission) (runstore.Draft, error) {
 	draft := runstore.Draft{Run: run}
 	if s.sheet != nil {
 		run.Sheet, run.Total = s.sheet, s.rowCount
-		if importfile.PlanOf(run).NeedsRevision() {
+		plan := importfile.PlanOf(run)
+		if plan.InOrder {
+			run.Kind = work.Kind // Without its lanes.
+		}
+		if plan.NeedsRevision() {
 			run.Kind = kinds.Revised(run.Kind)
 		}
 		run.Noun, run.Nouns = "row", "rows"

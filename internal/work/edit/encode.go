@@ -34,6 +34,19 @@ func (v encodedValue) same(other encodedValue) bool {
 
 // encodeField encodes one field of a record. One that cannot be encoded still gets a text, so that a change to it shows.
 func (e *Editor) encodeField(c *column, record reflect.Value) encodedValue {
+	if c.shallow {
+		// Most fields are of these types, which need not be copied to be asked.
+		switch v := c.field.ReflectValueOf(context.Background(), record).Addr().Interface().(type) {
+		case *string:
+			return encodedValue{text: *v}
+		case *int:
+			return encodedValue{text: strconv.Itoa(*v)}
+		case *int64:
+			return encodedValue{text: strconv.FormatInt(*v, 10)}
+		case *decimal.Decimal:
+			return encodedValue{text: records.ShortestDecimal(*v)}
+		}
+	}
 	field, _ := c.field.ValueOf(context.Background(), record)
 	encoded := e.encode(c, field)
 	if encoded.err != nil {

@@ -38,8 +38,8 @@ func (e *Editor) Texts(record any, names []string) []string {
 // NewValues returns what to insert for a record in which the given columns have been set. Any other column is
 // left to its default, and without one gets what GORM would write, unless it is among links, where a zero refers to nothing.
 func (e *Editor) NewValues(record any, given, links []string) (records.Values, error) {
-	values := records.Values{}
-	for _, c := range e.fields {
+	values, texts := make(records.Values, len(e.fields)), make([]string, len(e.fields))
+	for i, c := range e.fields {
 		isGiven := slices.Contains(given, c.Name)
 		var value encodedValue
 		switch isWritable := c.BaseType != "" && !c.Computed && c.field.Creatable; {
@@ -68,7 +68,8 @@ func (e *Editor) NewValues(record any, given, links []string) (records.Values, e
 		case !storable.Valid(value.text):
 			return nil, fault.New(fault.Invalid, "The new value of “%s” holds a character that is not text.", labelOf(c.Name))
 		case !value.null:
-			values[c.Name] = &value.text
+			texts[i] = value.text
+			values[c.Name] = &texts[i]
 		}
 	}
 	return values, nil
@@ -100,8 +101,9 @@ func inTimeType(timeType schema.TimeType, now time.Time) any {
 // Insert adds rows, and returns their keys in the same order. It takes one statement for each set of columns that they have.
 func (e *Editor) Insert(db *gorm.DB, rows []records.Values) ([]string, error) {
 	alike := map[string][]int{}
+	present := make([]byte, len(e.columns))
 	for i, values := range rows {
-		present := make([]byte, len(e.columns))
+		clear(present)
 		for at, c := range e.columns {
 			if values[c.Name] != nil {
 				present[at] = 1
@@ -132,11 +134,14 @@ func (e *Editor) Insert(db *gorm.DB, rows []records.Values) ([]string, error) {
 func (e *Editor) insertAlike(db *gorm.DB, rows []records.Values, indexes []int) ([][]*string, error) {
 	columns := e.writtenColumns(Writes{"": rows[indexes[0]]})
 	given := make([][]*string, len(indexes))
+	for i := range given {
+		given[i] = make([]*string, len(columns))
+	}
 	var names, selected []string
 	for at, c := range columns {
 		names, selected = append(names, quote(c.Name)), append(selected, fmt.Sprintf("(texts ->> %d)::%s", at, c.BaseType))
 		for i, index := range indexes {
-			given[i] = append(given[i], rows[index][c.Name])
+			given[i][at] = rows[index][c.Name]
 		}
 	}
 	encoded, _ := json.Marshal(given) // Strings always encode.

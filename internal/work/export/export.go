@@ -2,7 +2,6 @@
 package export
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -15,6 +14,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/cells"
 	"github.com/rundesk/rundesk/internal/input/sheets"
+	"github.com/rundesk/rundesk/internal/parallel"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -78,53 +78,37 @@ type batch struct {
 	view    *catalog.View
 }
 
-// writeAll writes each batch in a goroutine, while the next is read.
+// writeAll writes each batch while the one before is marked and the next is read.
 func (e *exporter) writeAll() error {
-	batches, written := make(chan batch, 1), make(chan error, 1)
-	go func() {
-		written <- fault.Catch(func() error {
-			for next := range batches {
-				if err := e.writeBatch(next); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}()
-	var writeErr error
-	readErr := fault.Catch(func() error {
-		return e.readBatches(func(next batch) bool {
-			select {
-			case batches <- next:
-			case writeErr = <-written:
-			}
-			return writeErr == nil
-		})
-	})
-	close(batches)
-	if writeErr == nil {
-		writeErr = <-written
+	write := func(b batch) (batch, error) { return b, e.writeBatch(b) }
+	for written, err := range parallel.Map(e.batches, 1, write) {
+		if err != nil {
+			return err
+		}
+		if err := e.marks.add(written.records); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(readErr, writeErr)
+	return nil
 }
 
-// readBatches sends the run's targets, until send returns false.
-func (e *exporter) readBatches(send func(batch) bool) error {
+// batches yields the run's targets.
+func (e *exporter) batches(yield func(batch, error) bool) {
 	next := make([]any, 0, batchSize)
 	for record, err := range e.env.Targets {
 		if err != nil {
-			return err
+			yield(batch{}, err)
+			return
 		}
 		if next = append(next, record); len(next) < batchSize {
 			continue
 		}
-		if !send(batch{next, e.env.View}) {
-			return nil
+		if !yield(batch{next, e.env.View}, nil) {
+			return
 		}
 		next = make([]any, 0, batchSize)
 	}
-	send(batch{next, e.env.View})
-	return nil
+	yield(batch{next, e.env.View}, nil)
 }
 
 // chooseColumns returns the named columns in that order, or with no names all that the actor may see.
@@ -145,7 +129,7 @@ func chooseColumns(view *catalog.View, names []string) (columns []*catalog.Colum
 // writeBatch writes a row for each record. It fails if the actor has lost a column since the export began.
 func (e *exporter) writeBatch(b batch) error {
 	view := b.view
-	rows, err := cells.Read(e.env.DB, view, e.columns, b.records)
+	byColumn, err := cells.ReadColumns(e.env.DB, view, e.columns, b.records)
 	if err != nil {
 		return err
 	}
@@ -153,14 +137,14 @@ func (e *exporter) writeBatch(b batch) error {
 		if reference == nil {
 			continue
 		}
-		if err := reference.replaceKeys(e.env.DB, view, rows, at); err != nil {
+		if byColumn[at], err = reference.replaceKeys(e.env.DB, view, byColumn[at], len(b.records)); err != nil {
 			return err
 		}
 	}
 	written := make([]sheets.Cell, len(e.columns))
-	for i, row := range rows {
-		for j := range row {
-			if cell := &row[j]; cell.Text != nil {
+	for i := range b.records {
+		for j, cellAt := range byColumn {
+			if cell := cellAt(i); cell.Text != nil {
 				written[j] = sheets.Cell{Text: *cell.Text}
 			} else {
 				written[j] = cellOf(cell.Value.Value, cell.Date, view.Actor.Zone)
@@ -170,7 +154,7 @@ func (e *exporter) writeBatch(b batch) error {
 			return sheets.Fault(view.Resource.Title(b.records[i])+": ", err)
 		}
 	}
-	return e.marks.add(b.records)
+	return nil
 }
 
 // cellOf gives a value the type of cell that a spreadsheet can calculate with. NULL and the zero time are empty.
@@ -185,6 +169,10 @@ func cellOf(value reflect.Value, isDate bool, zone *time.Location) sheets.Cell {
 		return sheets.Cell{Text: strconv.Itoa(*v), Kind: sheets.Number}
 	case *int64:
 		return sheets.Cell{Text: strconv.FormatInt(*v, 10), Kind: sheets.Number}
+	case *time.Time:
+		return timeCell(*v, isDate, zone)
+	case *decimal.Decimal:
+		return sheets.Cell{Text: records.FormatDecimal(*v), Kind: sheets.Number}
 	}
 	switch v := value.Interface().(type) {
 	case time.Time:

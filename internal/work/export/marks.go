@@ -34,7 +34,10 @@ func KeyMark(key string) uint64 {
 
 // ValueMark returns the mark of what a record holds in a column. It is the same for 12.5 and 12.50, and in any time zone.
 func ValueMark(resource *catalog.Resource, record any, column string) uint32 {
-	value := resource.Table.Value(record, column)
+	return markOf(resource.Table.Value(record, column))
+}
+
+func markOf(value reflect.Value) uint32 {
 	if !value.IsValid() {
 		return 0
 	}
@@ -141,10 +144,14 @@ func (m *marker) add(batch []any) error {
 	if m.export.ID == "" {
 		return nil
 	}
+	getters := make([]func(any) reflect.Value, len(m.export.Columns))
+	for i, column := range m.export.Columns {
+		getters[i] = m.resource.Table.Getter(column)
+	}
 	for _, record := range batch {
 		m.pack = binary.BigEndian.AppendUint64(m.pack, KeyMark(m.resource.Table.Key(record)))
-		for _, column := range m.export.Columns {
-			m.pack = binary.BigEndian.AppendUint32(m.pack, ValueMark(m.resource, record, column))
+		for _, valueOf := range getters {
+			m.pack = binary.BigEndian.AppendUint32(m.pack, markOf(valueOf(record)))
 		}
 	}
 	if len(m.pack) < markPackSize {

@@ -69,21 +69,22 @@ func referenceOf(resource *catalog.Resource, column *catalog.Column, way string)
 	return r
 }
 
-// replaceKeys puts titles or codes in the column at an index of rows. A record that is out of the actor's reach leaves its cell empty.
-func (r *reference) replaceKeys(db *gorm.DB, from *catalog.View, rows [][]cells.Cell, at int) error {
+// replaceKeys returns a column of count cells with titles or codes for its keys. A record that is out of the actor's reach leaves its cell empty.
+func (r *reference) replaceKeys(db *gorm.DB, from *catalog.View, cellAt cells.Column, count int) (cells.Column, error) {
 	keys := map[string]bool{}
-	for _, row := range rows {
-		if row[at].Link != "" {
-			keys[row[at].Key] = true
+	for i := range count {
+		if cell := cellAt(i); cell.Link != "" {
+			keys[cell.Key] = true
 		}
 	}
 	named, err := r.name(db, from, slices.Collect(maps.Keys(keys)))
-	for _, row := range rows {
-		if row[at].Link != "" {
-			row[at] = named[row[at].Key]
+	return func(i int) cells.Cell {
+		cell := cellAt(i)
+		if cell.Link == "" {
+			return cell
 		}
-	}
-	return err
+		return named[cell.Key]
+	}, err
 }
 
 // name returns the cell for each of the keys whose record the actor can reach.

@@ -7,9 +7,6 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
-// batchBytes ends a batch of long rows early, which bounds the memory that reading ahead takes.
-const batchBytes = 4 << 20
-
 // ReadAhead yields rows in batches of at most size. It reads the next in a goroutine while the caller
 // waits for the database over one. That has ended by the time the loop has. An error ends it.
 func ReadAhead(rows iter.Seq2[importer.Row, error], size int) iter.Seq2[[]importer.Row, error] {
@@ -36,19 +33,10 @@ func ReadAhead(rows iter.Seq2[importer.Row, error], size int) iter.Seq2[[]import
 	}
 }
 
-// sendBatches sends the rows that come before an error too.
-func sendBatches(rows iter.Seq2[importer.Row, error], size int, batches chan<- []importer.Row, stop <-chan struct{}) (err error) {
-	batch, bytes := make([]importer.Row, 0, size), 0
-	for row, readErr := range rows {
-		if err = readErr; err != nil {
-			break
-		}
-		batch = append(batch, row)
-		for _, cell := range row.Cells {
-			bytes += len(cell.Text) + 1
-		}
-		if len(batch) < size && bytes < batchBytes {
-			continue
+func sendBatches(rows iter.Seq2[importer.Row, error], size int, batches chan<- []importer.Row, stop <-chan struct{}) error {
+	for batch, err := range importer.InBatches(rows, size, importer.Row.Size) {
+		if err != nil {
+			return err
 		}
 		select {
 		case <-stop:
@@ -56,12 +44,8 @@ func sendBatches(rows iter.Seq2[importer.Row, error], size int, batches chan<- [
 		default:
 			batches <- batch
 		}
-		batch, bytes = make([]importer.Row, 0, size), 0
 	}
-	if len(batch) > 0 {
-		batches <- batch
-	}
-	return err
+	return nil
 }
 
 // OneByOne yields the rows of batches.

@@ -32,6 +32,11 @@ type Batch struct {
 	// implied has the columns that every new record gets, and defaults the canonical values of its fields.
 	implied  map[string]string
 	defaults forms.Values
+	fields   []rowField
+	// hasDependentFields is set if a field cannot be read without the others, or without the database.
+	hasDependentFields bool
+	// serialColumns are those of the key that a sequence fills in.
+	serialColumns []string
 	// links are the columns that refer to other records.
 	links []string
 	// scales has the decimal places of each field whose column rounds.
@@ -78,6 +83,11 @@ func NewBatch(own, app *gorm.DB, grant *access.Grant, file *importfile.Rows, row
 	b.noun = message.Label(grant.Resource.Noun)
 	if b.editor, err = edit.NewEditor(own, b.table); err != nil {
 		return nil, err
+	}
+	for _, field := range b.table.Schema().PrimaryFields {
+		if field.AutoIncrement {
+			b.serialColumns = append(b.serialColumns, field.DBName)
+		}
 	}
 	for _, link := range grant.Resource.Links() {
 		b.links = append(b.links, link.Columns...)

@@ -34,6 +34,7 @@ func Bind(model reflect.Type, portal *catalog.Portal, resource *catalog.Resource
 		b.bind(field)
 	}
 	b.checkOptions()
+	b.checkLanes()
 	if !slices.ContainsFunc(action.Row.Fields, func(field *forms.Field) bool { return field.Unique }) {
 		for _, field := range action.Row.Fields {
 			field.Unique = slices.Contains(action.Work.MatchBy, field.Name)
@@ -142,6 +143,23 @@ func (b *binder) checkOptions() {
 	for _, name := range slices.Sorted(maps.Keys(work.ReferBy)) {
 		if b.action.Bindings[name].Picked == nil {
 			b.addFault("ReferBy names %q, which is not a field of the row that is named for a link", name)
+		}
+	}
+}
+
+// checkLanes refuses lanes where a row may need an earlier one to have been written.
+func (b *binder) checkLanes() {
+	work := b.action.Work
+	if work.Lanes <= 1 {
+		return
+	}
+	const noOrder = "has Lanes, which keep no order among the rows, but "
+	for _, field := range b.action.Row.Fields {
+		if refersToOwnTable(b.portal, b.resource, b.action, field) {
+			b.addFault(noOrder+"its field %q may name a record that an earlier row adds", field.Name)
+		}
+		if field.Unique && len(work.MatchBy) > 0 && !slices.Contains(work.MatchBy, field.Name) {
+			b.addFault(noOrder+"its unique field %q is not in MatchBy, so two rows may be for one record", field.Name)
 		}
 	}
 }

@@ -67,7 +67,7 @@ func (b *Batch) create(r *row) (*decision, error) {
 		return b.build(r)
 	}
 	// A check needs only to know which columns would be written, and whether they can be.
-	var shape []byte
+	shape := make([]byte, 0, 128)
 	for _, field := range r.given {
 		shape = append(append(shape, field.Name...), 0)
 	}
@@ -94,6 +94,9 @@ func (b *Batch) newRecord() (record any, columns []string, err error) {
 	for _, column := range b.blankColumns {
 		fieldOf(b.table, record, column).Set(fieldOf(b.table, b.blank, column))
 	}
+	if !b.table.UUIDKeys() {
+		return record, slices.Clip(b.blankColumns), nil
+	}
 	withKey := maps.Clone(b.implied)
 	crud.AddNewKey(b.table, withKey)
 	maps.DeleteFunc(withKey, func(column, _ string) bool { return slices.Contains(b.blankColumns, column) })
@@ -117,19 +120,19 @@ func (b *Batch) setTexts(record any, texts map[string]string) (columns []string,
 
 // build makes the new record of a row.
 func (b *Batch) build(r *row) (*decision, error) {
-	action := b.grant.Action
 	record, columns, err := b.newRecord()
 	if err != nil {
 		return nil, err
 	}
-	for _, field := range action.Row.Whole().Fields {
-		if !r.gives(field.Name) && b.defaults[field.Name] == nil {
+	columns = slices.Grow(columns, len(b.fields))
+	for _, field := range b.fields {
+		if field.defaults == nil && !r.gives(field.Name) {
 			continue
 		}
-		if err := b.set(record, r, field); err != nil {
+		if err := b.set(record, r, field.Field); err != nil {
 			return nil, err
 		}
-		columns = append(columns, action.Bindings[field.Name].Columns...)
+		columns = append(columns, field.columns...)
 	}
 	values, err := b.editor.NewValues(record, columns, b.links)
 	return &decision{creates: true, values: values, after: record}, err
@@ -139,9 +142,9 @@ func (b *Batch) build(r *row) (*decision, error) {
 func (b *Batch) checkNew(r *row) error {
 	problems, noun := forms.Errors{}, b.noun
 	for _, field := range b.grant.Action.NewRow.Fields {
-		given, column := r.gives(field.Name), b.table.Field(field.Name)
+		given := r.gives(field.Name)
 		switch {
-		case given && column != nil && column.PrimaryKey && column.AutoIncrement:
+		case given && slices.Contains(b.serialColumns, field.Name):
 			// Its sequence would later give the same number to another record.
 			problems[field.Name] = message.New("is that of no %s that is available to you. Leave it empty to add one", noun)
 		case !field.Required:

@@ -92,7 +92,7 @@ func (b *Batch) describeProblem(r *row, failure error) checks.Line {
 func (b *Batch) difference(r *row, field *forms.Field, made *decision, names referredNames) checks.Difference {
 	values := r.Canonical[b.file.IndexOf(field.Name)]
 	if field.Kind == forms.Time {
-		values = r.Values[field.Name] // In the file's zone.
+		values = r.Typed[b.file.IndexOf(field.Name)] // In the file's zone.
 	}
 	d := checks.Difference{Name: field.Name, After: strings.Join(values, ", ")}
 	binding, column := b.grant.Action.Bindings[field.Name], b.grant.Resource.Column(field.Name)

@@ -287,15 +287,21 @@ func TestMistakesInADeclarationAreNamedAtStartUp(t *testing.T) {
 		LanguageID int64  `form:"language_id"`
 		Language   string `form:"language"`
 	}
+	type unordered struct {
+		Code     string `form:"code,required"`
+		Title    string `form:"title,unique"`
+		SequelOf string `form:"sequel_of"`
+	}
 	url := pgtest.URL(t)
 	for resource, faults := range map[*ix.Resource[film]][]string{
 		new(films(ix.Import[film, wrong]("i", ix.MatchBy("title", "sku"), ix.ReferBy("language", "iso"), ix.ReferBy("title", "code")))): {
 			`"colour" is neither a column`, `"stock" is a string, which does not fit`, "add pick=languages", "written to the same column",
 			`"title", which must then be required`, `"sku", which is not a field`, `"iso", which is not a column`, `ReferBy names "title"`,
 		},
-		new(films(ix.Import[film, filmRow]("i"))):                         {"needs MatchBy"},
-		new(films(ix.Import[language, filmRow]("i", ix.MatchBy("code")))): {"but the resource is of"},
-		new(byCode(ix.OnlyCreate(), ix.OnlyUpdate(), ix.Lanes(2))):        {"has both", "Lanes does not apply to Import"},
+		new(films(ix.Import[film, filmRow]("i"))):                                    {"needs MatchBy"},
+		new(films(ix.Import[language, filmRow]("i", ix.MatchBy("code")))):            {"but the resource is of"},
+		new(byCode(ix.OnlyCreate(), ix.OnlyUpdate(), ix.Previewable())):              {"has both", "Previewable does not apply to Import"},
+		new(films(ix.Import[film, unordered]("i", ix.MatchBy("code"), ix.Lanes(2)))): {`"sequel_of" may name a record`, `"title" is not in MatchBy`},
 	} {
 		_, err := rundesk.New(context.Background(), configOf(url, *resource))
 		for _, fault := range faults {

@@ -22,8 +22,12 @@ func (b *Batch) parse(rows []importer.Row, tenantColumn string) error {
 		return err
 	}
 	tenantCells := b.file.Sheet.Plan.TenantCells(tenantColumn)
-	for _, read := range rows {
-		r := &row{Row: read}
+	b.listFields()
+	all := make([]row, len(rows))
+	b.rows = make([]*row, len(rows))
+	for i := range rows {
+		r := &all[i]
+		r.Row, b.rows[i] = rows[i], r
 		r.err = fault.Catch(func() error {
 			if err := b.checkTenant(r, tenantCells); err != nil {
 				return importfile.Reject(err)
@@ -34,9 +38,29 @@ func (b *Batch) parse(rows []importer.Row, tenantColumn string) error {
 			return b.parseRow(r, env)
 		})
 		r.parsed = r.err == nil
-		b.rows = append(b.rows, r)
 	}
 	return nil
+}
+
+// rowField is a field of the row's struct, with what would otherwise be looked up for every row.
+type rowField struct {
+	*forms.Field
+	// at is its place in a row's Canonical, or -1 if the actor may not give it.
+	at       int
+	defaults []string
+	columns  []string
+}
+
+func (b *Batch) listFields() {
+	action := b.grant.Action
+	for _, field := range action.Row.Whole().Fields {
+		listed := rowField{Field: field, at: -1, defaults: b.defaults[field.Name], columns: action.Bindings[field.Name].Columns}
+		if action.Row.Field(field.Name) != nil {
+			listed.at = b.file.IndexOf(field.Name)
+		}
+		b.fields = append(b.fields, listed)
+	}
+	b.hasDependentFields = slices.ContainsFunc(action.Row.Fields, func(field *forms.Field) bool { return !field.StandsAlone() })
 }
 
 func (b *Batch) parseRow(r *row, env forms.Env) error {
@@ -46,13 +70,12 @@ func (b *Batch) parseRow(r *row, env forms.Env) error {
 	if len(r.Invalid) > 0 {
 		return b.file.RejectFields(r.Invalid)
 	}
-	form := b.grant.Action.Row
-	r.input, r.given = reflect.New(b.grant.Action.Work.Row.Type).Elem(), make([]*forms.Field, 0, len(form.Fields))
-	for _, field := range form.Whole().Fields {
-		values := b.defaults[field.Name]
+	r.input, r.given = reflect.New(b.grant.Action.Work.Row.Type).Elem(), make([]*forms.Field, 0, len(b.fields))
+	for _, field := range b.fields {
+		values := field.defaults
 		// An empty cell of a checkbox is read as false.
-		if at := b.file.IndexOf(field.Name); at >= 0 && len(r.Canonical[at]) > 0 && len(r.Values[field.Name]) > 0 && form.Field(field.Name) != nil {
-			r.given, values = append(r.given, field), r.Canonical[at]
+		if at := field.at; at >= 0 && len(r.Canonical[at]) > 0 && len(r.Typed[at]) > 0 {
+			r.given, values = append(r.given, field.Field), r.Canonical[at]
 		}
 		if len(values) == 0 {
 			continue
@@ -67,10 +90,10 @@ func (b *Batch) parseRow(r *row, env forms.Env) error {
 // parseDependent adds the fields that do not stand alone to a row's Canonical and Invalid. They may depend on any other, so all are read.
 func (b *Batch) parseDependent(r *row, env forms.Env) error {
 	form := b.grant.Action.Row
-	if r.Broken != nil || !slices.ContainsFunc(form.Fields, func(field *forms.Field) bool { return !field.StandsAlone() }) {
+	if r.Broken != nil || !b.hasDependentFields {
 		return r.Broken
 	}
-	parsed, problems, err := form.Parse(b.own.Statement.Context, r.Values, env)
+	parsed, problems, err := form.Parse(b.own.Statement.Context, b.file.Values(r.Row), env)
 	if r.Invalid = problems; len(problems) > 0 || err != nil {
 		return err
 	}
@@ -95,7 +118,7 @@ func (b *Batch) formEnv(rows []importer.Row) (forms.Env, error) {
 		}
 		var typed []string
 		for _, r := range rows {
-			typed = append(typed, r.Values[field.Name]...)
+			typed = append(typed, b.file.Values(r)[field.Name]...)
 		}
 		// The column's type has a say in what can be a key.
 		_, err := view.Resource.Table.Info(b.own)

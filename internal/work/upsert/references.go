@@ -20,12 +20,16 @@ const MaxTitles = 5000
 // RefersToItself reports whether a row of a file may name a record that an earlier one writes.
 func RefersToItself(grant *access.Grant, file *importfile.Rows) bool {
 	return slices.ContainsFunc(grant.Action.Row.Fields, func(field *forms.Field) bool {
-		other := grant.Action.Bindings[field.Name].Picked
-		if field.Kind == forms.Pick {
-			other = grant.Portal.Resource(field.Pick)
-		}
-		return other != nil && other.SameTable(grant.Resource) && file.Sheet.Plan.Choices.Columns[field.Name] > 0
+		return refersToOwnTable(grant.Portal, grant.Resource, grant.Action, field) && file.Sheet.Plan.Choices.Columns[field.Name] > 0
 	})
+}
+
+func refersToOwnTable(portal *catalog.Portal, resource *catalog.Resource, action *catalog.Action, field *forms.Field) bool {
+	other := action.Bindings[field.Name].Picked
+	if field.Kind == forms.Pick {
+		other = portal.Resource(field.Pick)
+	}
+	return other != nil && other.SameTable(resource)
 }
 
 // resolveReferences finds the records that rows name by a title or a code, among those that the actor may see.
