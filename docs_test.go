@@ -76,10 +76,11 @@ func codeThatRuns(t *testing.T) string {
 	for _, path := range filesEndingIn(t, ".go", ".templ") {
 		isExample, _ := filepath.Match("example*_test.go", filepath.Base(path))
 		isProgram := strings.HasPrefix(path, "docs/") || strings.HasPrefix(path, "cmd/shop/")
+		tests, _ := filepath.Glob(filepath.Dir(path) + "/*_test.go")
 		switch {
 		case isExample:
 			code.WriteString(squeeze(withoutUnrunExamples(t, path)))
-		case isProgram:
+		case isProgram && len(tests) > 0:
 			code.WriteString(squeeze(readFile(t, path)))
 		}
 	}
