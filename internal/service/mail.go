@@ -47,17 +47,17 @@ func (s *Service) StandingMail(ctx context.Context) ([]string, error) {
 }
 
 func (s *Service) mailSubjects(ctx context.Context, leads []runstore.Lead) (subjects []string, err error) {
-	approvers := map[[2]string][]string{}
+	found := map[[2]string][]string{}
 	for _, lead := range leads {
 		readers := []string{lead.UserID}
-		if lead.Kind == RequestWaiting {
+		if lead.UserID == "" {
 			key := [2]string{lead.TenantID, lead.Action}
-			if _, known := approvers[key]; !known {
-				if approvers[key], err = s.possibleApprovers(ctx, lead); err != nil {
+			if _, known := found[key]; !known {
+				if found[key], err = s.possibleReaders(ctx, lead); err != nil {
 					return nil, fmt.Errorf("list the approvers in the tenant %q: %w", lead.TenantID, err)
 				}
 			}
-			readers = approvers[key]
+			readers = found[key]
 		}
 		for _, id := range readers {
 			lead.UserID, lead.At = id, lead.At.UTC()
@@ -74,13 +74,13 @@ func (s *Service) mailSubjects(ctx context.Context, leads []runstore.Lead) (subj
 // mostApprovers bounds those whom an application's own identity names for one request.
 const mostApprovers = 1000
 
-// possibleApprovers returns the ids of those who may be told of a request. Too many do no harm.
-func (s *Service) possibleApprovers(ctx context.Context, lead runstore.Lead) (ids []string, err error) {
+// possibleReaders returns the ids of those who may be told of a lead that names nobody. Too many do no harm.
+func (s *Service) possibleReaders(ctx context.Context, lead runstore.Lead) (ids []string, err error) {
 	switch {
 	case s.identity == nil:
 		everyone, err := s.accounts().EveryoneIn(ctx, lead.TenantID)
 		for _, actor := range everyone {
-			if slices.Contains(s.AsActor(ctx, FromGo, actor).approvable(), lead.Action) {
+			if lead.Kind == ScheduleFailed && actor.Admin || slices.Contains(s.AsActor(ctx, FromGo, actor).approvable(), lead.Action) {
 				ids = append(ids, actor.ID)
 			}
 		}

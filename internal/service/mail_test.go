@@ -195,15 +195,17 @@ func TestMailNeedsABaseURL(t *testing.T) {
 	}
 }
 
-func TestAScheduleThatCannotRunIsMailedToItsOwner(t *testing.T) {
+func TestAScheduleThatCannotRunIsMailedToItsOwnerAndToAdmins(t *testing.T) {
 	t.Parallel()
 	o, app := newOutbox(t)
 	id := o.repeating()
 	o.work(app)
 	o.exec("UPDATE rundesk.memberships SET role = 'viewer' WHERE user_id = 1; UPDATE rundesk.schedules SET next_at = now()")
-	o.awaitDeliveries(1, "subject LIKE '%"+id+"%'")
-	mails := o.flush()
-	if len(mails) != 1 || !strings.HasPrefix(mails[0].Text, "Your schedule could not run.\n\nCount\nhttps://desk.example/t/acme/-/schedules/"+id+"\n") {
-		t.Errorf("got %q", mails)
+	o.awaitDeliveries(3, "subject LIKE '%"+id+"%'")
+	const toAdmins = "A schedule cannot run, because its owner, Nora, has no access to what it does."
+	got := map[string]string{}
+	for _, mail := range o.flush() {
+		got[mail.ToName], _, _ = strings.Cut(mail.Text, "\n\nCount\nhttps://desk.example/t/acme/-/schedules/"+id+"\n")
 	}
+	equal(t, "mails", got, map[string]string{"Nora": "Your schedule could not run.", "Ada": toAdmins, "Adam": toAdmins})
 }

@@ -13,14 +13,14 @@ import (
 
 // Lead is a notice that someone may have.
 type Lead struct {
-	// UserID is empty for a request that waits, which is for whoever may decide it.
+	// UserID is empty for a request that waits, which is for whoever may decide it, and for a schedule's failure as admins are told of it.
 	UserID    string     `json:"user"`
 	TenantID  string     `json:"tenant"`
 	Portal    string     `json:"portal"`
 	Kind      NoticeKind `json:"kind"`
 	SubjectID string     `json:"subject"`
 	At        time.Time  `json:"at"`
-	// Action is set with an empty UserID. It is the request's portal, resource and action, with spaces.
+	// Action is set for a request that waits. It is its portal, resource and action, with spaces.
 	Action string `json:"-"`
 }
 
@@ -50,8 +50,10 @@ func LeadsOf(db *gorm.DB, entries []FeedEntry) (leads []Lead, err error) {
 		UNION ALL SELECT '', `+leadColumns+`, 'request_waiting', created_at, portal || ' ' || resource || ' ' || action
 			FROM rundesk.approvals WHERE id IN ? AND state = 'pending' AND `+isOpen+`
 		UNION ALL SELECT initiator_id, `+leadColumns+`, 'schedule_failed', failed_at, ''
-			FROM rundesk.schedules WHERE id IN ? AND failed_at IS NOT NULL AND initiator_id <> ''`,
-		runIDs, requestIDs, requestIDs, scheduleIDs).Scan(&leads).Error
+			FROM rundesk.schedules WHERE id IN ? AND failed_at IS NOT NULL AND initiator_id <> ''
+		UNION ALL SELECT '', `+leadColumns+`, 'schedule_failed', failed_at, ''
+			FROM rundesk.schedules WHERE id IN ? AND failed_at IS NOT NULL AND owner_refused`,
+		runIDs, requestIDs, requestIDs, scheduleIDs, scheduleIDs).Scan(&leads).Error
 	return leads, err
 }
 
