@@ -22,6 +22,7 @@ import (
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/browsertest"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
