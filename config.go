@@ -26,6 +26,9 @@ type Config struct {
 	// Languages holds a file for each language, such as de.json, that translates your labels and messages.
 	// Rundesk's own words are built in for English and German. A file for another language has those too.
 	Languages fs.FS
+	// OnlyLanguage, if set, is the tag of the one language that everyone reads, such as "en". Otherwise each reader has
+	// the one that they choose, or their browser's. RUNDESK_ONLY_LANGUAGE.
+	OnlyLanguage string
 
 	// DB, if set, is the application's own handle, on PostgreSQL through pgx. Its
 	// callbacks, plugins and logger apply to the handles that your work is given.

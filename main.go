@@ -20,7 +20,7 @@ type Command struct {
 }
 
 // Main gives an application its command line: serve (the default), web,
-// worker, migrate, check, user, token, tenant, call, runs, schedules, read-sheet, version, and Config.Commands. It does not return.
+// worker, migrate, check, user, token, tenant, call, runs, schedules, read-sheet, language, version, and Config.Commands. It does not return.
 //
 // Its server gives a client 10 seconds for its headers, drops one that stands still for a minute within a body, and at
 // SIGTERM gives requests five seconds.

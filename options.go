@@ -49,6 +49,10 @@ func (c *Config) options() (engine.Options, error) {
 	var err error
 	if o.Languages, err = locale.Load(c.Languages); err != nil {
 		problems = append(problems, fmt.Errorf("Config.Languages: %w", err))
+	} else if c.OnlyLanguage != "" {
+		if o.Languages, err = o.Languages.Only(c.OnlyLanguage); err != nil {
+			problems = append(problems, fmt.Errorf("RUNDESK_ONLY_LANGUAGE is %q, but %w", c.OnlyLanguage, err))
+		}
 	}
 	scheduling, badSchedules := c.scheduling()
 	o.Scheduling, problems = scheduling, append(problems, badSchedules)

@@ -20,6 +20,7 @@ func (c *Config) settings() []settings.Setting {
 		settings.Text("RUNDESK_PREFIX", "path under which the pages are served", &c.Prefix, "", settings.CheckPrefix),
 		settings.Text("RUNDESK_TRUSTED_PROXIES", "addresses or networks, with commas, whose forwarded headers are believed", &c.TrustedProxies, "",
 			func(list string) error { _, err := settings.ParseProxies(list); return err }),
+		settings.Text("RUNDESK_ONLY_LANGUAGE", "the one language of all pages, such as en; by default each reader has their own", &c.OnlyLanguage, "", settings.AnyText),
 		settings.Text("RUNDESK_LOG_FORMAT", "text or json", &c.LogFormat, "", settings.OneOf("text", "json")),
 		settings.Text("RUNDESK_LOG_LEVEL", "debug, info, warn or error", &c.LogLevel, "", settings.OneOf("debug", "info", "warn", "error")),
 		settings.Text("RUNDESK_METRICS_ADDR", "address to serve Prometheus metrics on", &c.MetricsAddr, "",

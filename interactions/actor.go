@@ -28,6 +28,7 @@ type Actor struct {
 	// Zone is the time zone that the actor reads and types times in. For dates in SQL, see [Actor.Days].
 	Zone *time.Location
 	// Language is the tag, such as "de", of the language that the actor has chosen. If it is empty, pages follow the browser.
+	// Away from a page, a built-in user who has chosen none has that of the browser they last signed in with. To translate, see [Say].
 	Language string
 }
 

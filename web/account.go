@@ -44,7 +44,7 @@ func renderAccount(c *request, tried attempt) error {
 	if err != nil {
 		return err
 	}
-	page.Panels = slices.Concat(mail, page.Panels)
+	page.Panels = slices.Concat(languagePanels(c), mail, page.Panels)
 	if page.Frame, err = frameOf(c, c.lang.Say("Your account"), ""); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/matching"
+	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
@@ -24,6 +25,8 @@ type actionRequest struct {
 	path string
 	// from is where the form's Cancel leads, and where inline work returns to.
 	from string
+	// misread has the inputs that could not be read in the notation of the form that was sent.
+	misread map[string]misreading
 }
 
 // onAction serves a route about the action that its path names, in the first of the placements that has it.
@@ -117,12 +120,15 @@ func showForm(a *actionRequest) error {
 	needsToken := a.form.Token == "" && !a.isFollowUp()
 	if needsToken && a.form.Action.Placement == catalog.InBulk {
 		return a.backWith(fault.New(fault.Invalid, "Tick some %s first, then choose “%s”.",
-			message.Label(a.form.Resource.Nouns), message.Label(a.form.Action.Label)))
+			message.Label(a.form.Resource.Nouns), a.form.Action.LabelText()))
 	}
 	if needsToken {
 		a.form.Token = uuid.NewString()
 	}
 	a.form.ReadTimesIn(a.draft.Get(zoneField))
+	if err := a.readNotation(forms.Values(a.draft)); err != nil {
+		return err
+	}
 	page, err := a.openForm()
 	switch {
 	case err != nil:

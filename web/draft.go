@@ -100,7 +100,7 @@ func (c *request) announceDraft() {
 
 // draftInputs names what a draft keeps of an action's form.
 func (f *formPage) draftInputs() []string {
-	names := []string{zoneField, service.VersionField, service.SeenField, service.StartAtField, service.TryFirstField}
+	names := []string{zoneField, typedInField, service.VersionField, service.SeenField, service.StartAtField, service.TryFirstField}
 	if f.Service.OffersRepeat() {
 		names = append(names, repeatInputs()...)
 	}

@@ -17,7 +17,8 @@ import (
 // field chooses the control for an input, and fills it in.
 func (f *formPage) field(field *forms.Field) (ui.Field, error) {
 	var typed []string
-	for _, value := range f.values[field.Name] {
+	written, problem := f.written(field)
+	for _, value := range written {
 		if !field.Secret && value != "" {
 			typed = append(typed, storable.Clean(value, maxFormBytes))
 		}
@@ -25,7 +26,7 @@ func (f *formPage) field(field *forms.Field) (ui.Field, error) {
 	label := f.lang.Label(field.Label)
 	shown := ui.Field{
 		Name: field.Name, Label: label, Help: f.lang.Label(field.Help), Required: field.Required, Multiple: field.List,
-		Problem: problemSentence(f.lang, label, f.problems[field.Name]), Value: strings.Join(typed, "\n"), Type: "text",
+		Problem: problemSentence(f.lang, label, problem), Value: strings.Join(typed, "\n"), Type: "text",
 	}
 	help := func(text string) { shown.Help = strings.TrimSpace(shown.Help + " " + text) }
 	switch {
@@ -81,18 +82,20 @@ func (f *formPage) asTime(shown ui.Field) ui.Field {
 
 func (f *formPage) startAtField() ui.Field {
 	label := f.lang.Say("Start at")
+	written, problem := f.written(startAtInput)
 	return f.asTime(ui.Field{
-		Name: service.StartAtField, Label: label, Problem: problemSentence(f.lang, label, f.problems[service.StartAtField]),
-		Value: storable.Clean(url.Values(f.values).Get(service.StartAtField), forms.DefaultTextLength),
+		Name: service.StartAtField, Label: label, Problem: problemSentence(f.lang, label, problem),
+		Value: storable.Clean(strings.Join(written, " "), forms.DefaultTextLength),
 		Help:  f.lang.Say("Permissions are checked again then."),
 	})
 }
 
 func (f *formPage) tryFirstField() ui.Field {
 	label := f.lang.Say("Pause after")
+	written, problem := f.written(tryFirstInput)
 	return ui.Field{
-		Name: service.TryFirstField, Label: label, Problem: problemSentence(f.lang, label, f.problems[service.TryFirstField]),
-		Value:   storable.Clean(url.Values(f.values).Get(service.TryFirstField), forms.DefaultTextLength),
+		Name: service.TryFirstField, Label: label, Problem: problemSentence(f.lang, label, problem),
+		Value:   storable.Clean(strings.Join(written, " "), forms.DefaultTextLength),
 		Control: ui.Input, Type: "text", InputMode: "numeric", Short: true,
 		Help: f.lang.Say("This many are done for real. You can then look at them, and go on or cancel."),
 	}

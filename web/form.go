@@ -132,6 +132,7 @@ const zoneField = "_zone"
 // hiddenInputs returns what the form must remember of how it opened.
 func (f *formPage) hiddenInputs() []ui.Hidden {
 	hidden := append(f.keptInDraft(f.draftInputs()...), ui.Hidden{Name: zoneField, Value: f.form.Actor.Zone.String()})
+	hidden = append(hidden, f.typedIn()...)
 	remember := func(name string) {
 		hidden = append(hidden, ui.Hidden{Name: name, Value: storable.Clean(strings.Join(f.values[name], ""), forms.DefaultLongTextLength)})
 	}
@@ -313,7 +314,7 @@ func (f *formPage) targets() *ui.Targets {
 		t.Why = append(t.Why, f.lang.Plural(notFound, "%s could not be found.", "%s could not be found.", count(notFound)))
 	}
 	if notPermitted > 0 {
-		t.Why = append(t.Why, f.lang.Say("“%s” is not permitted on %s.", message.Label(f.form.Action.Label), count(notPermitted)))
+		t.Why = append(t.Why, f.lang.Say("“%s” is not permitted on %s.", f.form.Action.LabelText(), count(notPermitted)))
 	}
 	for _, refusal := range s.Refusals {
 		t.Refusals = append(t.Refusals, f.lang.Say("%s: %s", titleOf(refusal.Key, refusal.Title), refusal.ReasonText))

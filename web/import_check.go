@@ -12,6 +12,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
+	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/importer"
 	"github.com/rundesk/rundesk/internal/input/sheets"
 	"github.com/rundesk/rundesk/internal/service"
@@ -104,6 +105,12 @@ func checkTable(lang *locale.Language, check *service.ImportCheck, lines []servi
 	for _, line := range lines {
 		var changes []string
 		for _, field := range line.Fields {
+			if input, notation := check.Input(field), forms.NotationOf(lang); input != nil {
+				field.After = notation.Write(input, field.After)
+				if field.Before != nil {
+					field.Before = new(notation.Write(input, *field.Before))
+				}
+			}
 			text := storable.Clean(field.After, 200)
 			if line.Outcome == service.WouldUpdate {
 				text = storable.Clean(oldValue(lang, field, lang.Say("(empty)")), 200) + " → " + text

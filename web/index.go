@@ -187,7 +187,7 @@ func emptyIndex(view *catalog.View, l list) ui.Empty {
 
 func actionLink(lang *locale.Language, action *catalog.Action, base, returnTo string) ui.Link {
 	return ui.Link{
-		Label: lang.Label(action.Label), Icon: action.Icon, Danger: action.Danger,
+		Label: lang.Text(action.LabelText()), Icon: action.Icon, Danger: action.Danger,
 		URL: withQuery(base+"/actions/"+action.Name, url.Values{"return_to": {returnTo}}),
 	}
 }

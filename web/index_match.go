@@ -26,6 +26,7 @@ func readIndex(lang *locale.Language, view *catalog.View, query url.Values) (lis
 			given[filter.Name] = values[:1]
 		}
 	}
+	keepTypedIn(view, given, query)
 	var sortable []string
 	for _, column := range view.Columns() {
 		if column.Sort {

@@ -13,6 +13,9 @@ import (
 // indexToolbar is the search box and the filters of a resource's index.
 func indexToolbar(c *request, view *catalog.View, l list) (ui.Toolbar, error) {
 	toolbar := l.toolbar()
+	if c.notation().HasDecimalComma() {
+		toolbar.Hidden = append(toolbar.Hidden, c.typedIn()...)
+	}
 	if len(view.Resource.Search) > 0 {
 		toolbar.SearchLabel = c.lang.Say("Search %s", message.Label(view.Resource.Nouns))
 	}
@@ -45,6 +48,9 @@ func filterControl(c *request, view *catalog.View, l list, filter *catalog.Filte
 	switch {
 	case filter.Range != "":
 		control := rangeControl(l, filter)
+		if filter.Range == forms.Decimal {
+			l.inReadersNotation(control.Range)
+		}
 		control.Panel = &ui.FilterPanel{Emptiness: emptinessField(l, filter)}
 		return control, nil
 	case filter.IsBare():

@@ -92,6 +92,7 @@ func (s *server) portalRoutes(router *mux.Router, portal *catalog.Portal) {
 	if s.Service.Identity() == nil {
 		add(get, "/-/account", showAccount).Name(pageRoute)
 		add(post, "/-/account/password", changingAccount("password", changeOwnPassword))
+		add(post, "/-/account/language", changingAccount("language", chooseOwnLanguage))
 		add(post, "/-/account/zone", changingAccount("time-zone", chooseOwnZone))
 		add(get, "/-/users", onAccounts(showUsers)).Name(pageRoute)
 		add(get, "/-/users/new", onAccounts(showNewUser)).Name(formRoute)

@@ -55,7 +55,12 @@ func setRateLimit(c *request, run *service.Run) error {
 		return afterControl(c, run, "", err)
 	}
 	typed := form.Get("per_second")
-	perSecond, parseErr := strconv.ParseInt(strings.TrimSpace(typed), 10, 64)
+	typedIn, err := c.notationOf(form)
+	if err != nil {
+		return err
+	}
+	digits, _ := typedIn.Read(forms.Single("per_second", forms.Integer), []string{typed}) // With a problem there are none.
+	perSecond, parseErr := strconv.ParseInt(strings.Join(digits, ""), 10, 64)
 	switch {
 	case c.query.Has("lift"):
 		err = run.LimitRate(0)
@@ -74,7 +79,7 @@ func setRateLimit(c *request, run *service.Run) error {
 func renderRateLimit(c *request, run *service.Run, status int, typed, problem string) (err error) {
 	url := c.runURL(run.ID)
 	page := ui.ActionForm{
-		URL: url + "/limit", CancelURL: url, Submit: ui.Link{Label: c.lang.Say("Set the limit"), Icon: "clock"},
+		URL: url + "/limit", CancelURL: url, Hidden: c.typedIn(), Submit: ui.Link{Label: c.lang.Say("Set the limit"), Icon: "clock"},
 		Description: c.lang.Say("The run waits between chunks, and holds no locks while it does. The limit can be changed or lifted at any time."),
 		Groups: []ui.FieldGroup{{Fields: []ui.Field{{
 			Control: ui.Input, Type: "text", InputMode: "numeric", Short: true, Required: true,

@@ -79,7 +79,11 @@ func pagesFound(c *request, text string) ui.ResultGroup {
 func recordsFound(c *request, part *service.FoundRecords, text string) ui.ResultGroup {
 	resource, list := part.View.Resource, listURL(part.View)
 	if len(resource.Search) > 0 {
-		list = withQuery(list, url.Values{"q": {text}})
+		query := url.Values{"q": {text}}
+		if c.notation().HasDecimalComma() {
+			query.Set(typedInField, c.lang.Tag.String())
+		}
+		list = withQuery(list, query)
 	}
 	group := resultGroup(c, c.lang.Label(resource.Label), list, part.SearchPart)
 	if !resource.Table.HasKey() && len(part.Items) > 0 {

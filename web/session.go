@@ -118,6 +118,7 @@ func (c *request) identify(tenant string) (err error) {
 	}
 	if c.caller != nil {
 		c.chooseLanguage(c.caller.Actor.Language)
+		c.caller.ReadIn(c.lang)
 	}
 	return err
 }

@@ -201,7 +201,10 @@ func (f *formPage) describeRows(check *ui.SheetCheck, report *importer.Report) {
 		if !row.Problem.IsZero() {
 			cells[0].Tone = "bad"
 		}
-		for _, value := range row.Values {
+		for i, value := range row.Values {
+			if field := f.form.Action.Row.Field(report.Columns[i].Field); field != nil && !slices.Contains(row.Unread, i) {
+				value = f.notation().Write(field, value)
+			}
 			cells = append(cells, ui.Cell{Text: storable.Clean(value, 200)})
 		}
 		check.Preview.Rows = append(check.Preview.Rows, cells)

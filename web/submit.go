@@ -126,7 +126,7 @@ func (a *actionRequest) afterInline(run *service.Run) string {
 	if result.File != nil && result.Content == nil {
 		return a.portal.RunFilePath(a.actor.TenantSlug, run.ID, result.File.ID)
 	}
-	label := message.Label(a.form.Action.Label)
+	label := a.form.Action.LabelText()
 	done := message.New("“%s” is done.", label)
 	if run.Total > 0 {
 		done = message.New("“%s” is done for %s.", label, message.Count(run.Total, run.Noun, run.Nouns))

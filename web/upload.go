@@ -18,10 +18,19 @@ const (
 	maxSkipped = 8 << 20
 )
 
-// readInputs reads an action's form, streaming its files to storage, and gives
+// readInputs is readPosted, with numbers and dates as the service takes them.
+func (a *actionRequest) readInputs() (forms.Values, error) {
+	values, problem := a.readPosted()
+	if err := a.readNotation(values); err != nil {
+		return nil, err
+	}
+	return values, problem
+}
+
+// readPosted reads an action's form, streaming its files to storage, and gives
 // their ids as their fields' values. If it returns both values and an error,
 // the form can be shown again with them.
-func (a *actionRequest) readInputs() (forms.Values, error) {
+func (a *actionRequest) readPosted() (forms.Values, error) {
 	parts, err := a.R.MultipartReader()
 	if err != nil {
 		values, err := a.readForm(maxFormBytes)

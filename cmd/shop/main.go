@@ -23,10 +23,14 @@ func main() {
 //go:embed brand
 var brandFiles embed.FS
 
+//go:embed languages
+var languages embed.FS
+
 func config() rundesk.Config {
 	return rundesk.Config{
 		Name:       "Shop",
 		Brand:      rundesk.Brand{Accent: "#0e7490", Files: brandFiles, Logo: "brand/logo.svg", Stylesheet: "brand/shop.css"},
+		Languages:  languages,
 		Portals:    []ix.Portal{tenantPortal(), adminPortal()},
 		Migrate:    migrate,
 		FirstStart: firstStart,

@@ -48,6 +48,7 @@ func TestProcess(t *testing.T) {
 		{"each bad setting is named", badSettingsAreNamed},
 		{"a failed start names its cause", failedStartNamesCause},
 		{"call exits 0 only for what completed", asScript(callExitsZeroOnlyIfCompleted)},
+		{"the German file lacks nothing, and another is printed blank", asScript(languagesArePrinted)},
 		{"runs lists, shows, cancels and gives bytes", asScript(runsAreManaged)},
 		{"runs undo schedules, previews and takes chosen records", asScript(runsAreUndoneInParts)},
 		{"an interrupted wait hands its run back", asScript(interruptedWaitHandsBack)},

@@ -32,8 +32,10 @@ const (
 	fullShelf = 100
 )
 
-// inEnglish writes numbers with separators.
-var inEnglish = message.NewPrinter(language.English)
+// printer writes numbers as the reader of a page does.
+func printer(ctx context.Context) *message.Printer {
+	return message.NewPrinter(language.Make(ix.Language(ctx)))
+}
 
 func products(policy ix.Policy) ix.Resource[Product] {
 	return ix.Resource[Product]{

@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/shopspring/decimal"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
@@ -62,8 +60,7 @@ func totalOf(orders *gorm.DB, _ ix.Actor) (string, error) {
 	if err := orders.Select("sum(total)").Scan(&total).Error; err != nil {
 		return "", err
 	}
-	cents := total.Shift(2).IntPart()
-	return message.NewPrinter(language.English).Sprintf("%d.%02d €", cents/100, cents%100), nil
+	return printer(orders.Statement.Context).Sprintf("%.2f €", total.InexactFloat64()), nil
 }
 
 func refund(_ context.Context, r *ix.Run[refunding], o *Order) error {

@@ -75,13 +75,13 @@ func stockTake(ctx context.Context, r *ix.Run[scans]) (ix.Result, error) {
 		return cmp.Or(cmp.Compare(max(b.Difference, -b.Difference), max(a.Difference, -a.Difference)), cmp.Compare(a.SKU, b.SKU))
 	})
 
-	count := func(label string, n int) ix.Figure {
-		return ix.Figure{Label: label, Value: decimal.NewFromInt(int64(n))}
-	}
+	count := func(n int) decimal.Decimal { return decimal.NewFromInt(int64(n)) }
 	// Scripts are given the value, and staff the figures and the table.
 	return ix.Value(result).Show(
-		count("Units scanned", result.Scanned), count("Products that agree", result.Agree),
-		count("Products that differ", result.Disagree), count("Unknown SKUs", result.Unknown),
+		ix.Figure{Label: "Units scanned", Value: count(result.Scanned)},
+		ix.Figure{Label: "Products that agree", Value: count(result.Agree)},
+		ix.Figure{Label: "Products that differ", Value: count(result.Disagree)},
+		ix.Figure{Label: "Unknown SKUs", Value: count(result.Unknown)},
 		ix.Table[difference]{Label: "Differences, largest first", Rows: differences},
 	), nil
 }

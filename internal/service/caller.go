@@ -14,6 +14,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/accounts"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/locale"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 )
@@ -153,6 +154,12 @@ func (s *Service) AsHostUser(r *http.Request, origin Origin, tenant string) (*Ca
 	caller := s.AsActor(r.Context(), origin, actor)
 	caller.userID = id
 	return caller, nil
+}
+
+// ReadIn gives the application's code, and searches, the language of the page that the caller is reading.
+func (c *Caller) ReadIn(lang *locale.Language) {
+	c.ctx = locale.With(c.ctx, lang)
+	c.db = c.service.database(c.ctx)
 }
 
 // WithoutCancel returns the caller with a context that the end of the request does not end.

@@ -100,7 +100,7 @@ func (c *Caller) orTranslated(has func(word string) clause.Expr) func(word strin
 		for _, resource := range portal.Resources {
 			nouns := message.Join(" ", message.Label(resource.Noun), message.Label(resource.Nouns))
 			for _, action := range resource.Actions {
-				title := message.Join(" ", message.Label(action.Label), message.Phrase(action.Phrase, nouns))
+				title := message.Join(" ", action.LabelText(), message.Phrase(action.Phrase, nouns))
 				if translated := language.Text(title); translated != title.String() {
 					titles[resource.Name+"."+action.Name] += " " + records.Fold(strings.ToLower(translated))
 				}

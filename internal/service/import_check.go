@@ -185,6 +185,9 @@ func (k *ImportCheck) Label(field CheckedField) string {
 	return forms.Humanize(field.Name)
 }
 
+// Input returns the input of a row that a field of the check's lines was read into, or nil.
+func (k *ImportCheck) Input(field CheckedField) *forms.Field { return k.action.Row.Field(field.Name) }
+
 // IsNumber reports whether a field of the check's lines holds numbers.
 func (k *ImportCheck) IsNumber(field CheckedField) bool {
 	declared := k.action.Row.Field(field.Name)

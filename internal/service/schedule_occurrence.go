@@ -15,7 +15,6 @@ import (
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/schedules"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
@@ -152,7 +151,7 @@ func recurringInput(form *Form, stored forms.Values, today time.Time) (forms.Val
 // recurringChoice returns a schedule's choice as it is on a day. Package matching refuses a filter that is gone.
 func recurringChoice(form *Form, stored *schedules.Choice, today time.Time) (*Choice, error) {
 	if (stored != nil) != (form.Action.Placement == catalog.InBulk) {
-		return nil, fault.New(fault.Conflict, "“%s” no longer takes the targets that the schedule gives it.", message.Label(form.Action.Label))
+		return nil, fault.New(fault.Conflict, "“%s” no longer takes the targets that the schedule gives it.", form.Action.LabelText())
 	}
 	if stored == nil {
 		return nil, nil

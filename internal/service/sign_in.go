@@ -8,6 +8,8 @@ import (
 
 	"github.com/rundesk/rundesk/internal/store/accounts"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/locale"
+	"github.com/rundesk/rundesk/internal/text/storable"
 )
 
 // ErrThrottled refuses a password without looking at it, after too many wrong ones within ThrottleWindow.
@@ -28,10 +30,13 @@ func (s *Service) accounts() accounts.Store { return accounts.Store{DB: s.dispat
 // Sessions returns where browsers' sessions are kept.
 func (s *Service) Sessions() scs.Store { return accounts.Sessions{DB: s.dispatcher.DB} }
 
-// SignIn checks a password that comes from a network, and notes the time zone that the browser reports.
+// SignIn checks a password that comes from a network, and notes the time zone that the browser reports, and the language of ctx.
 func (s *Service) SignIn(ctx context.Context, email, password, network, browserZone string) (Login, error) {
 	user, err := s.accounts().SignIn(ctx, email, password, network)
 	if err != nil {
+		return Login{}, err
+	}
+	if err := s.accounts().FollowBrowserLanguage(ctx, user, locale.From(ctx).Tag.String()); err != nil {
 		return Login{}, err
 	}
 	return loginOf(user), s.accounts().FollowBrowserZone(ctx, user, browserZone)
@@ -63,6 +68,16 @@ func (c *Caller) OwnAccount() (*OwnAccount, error) {
 // ChooseZone sets the caller's time zone for good, or with "" has it follow their browser again.
 func (o *OwnAccount) ChooseZone(name, browserZone string) error {
 	return o.caller.service.accounts().ChooseZone(o.caller.ctx, o.user, name, browserZone)
+}
+
+// ChooseLanguage sets the caller's language for good, or with "" has it follow their browser again, which asks for browserWish.
+func (o *OwnAccount) ChooseLanguage(tag, browserWish string) error {
+	c := o.caller
+	languages := c.service.Catalog.Languages
+	if tag != "" && languages.Offered(tag) == nil {
+		return fault.New(fault.Invalid, "%q is not one of the languages.", storable.Clean(tag, 80))
+	}
+	return c.service.accounts().SetLanguage(c.ctx, o.user, languages.Choose(tag, browserWish).Tag.String(), tag != "")
 }
 
 // ChangePassword replaces the caller's password, which ends their sessions, and returns the Login of a new one.

@@ -109,15 +109,15 @@ func AllowHere(v *catalog.View, action *catalog.Action) (*Grant, error) {
 	case err != nil || v.Offers(action):
 		return grant, err
 	case action.Work.Joins:
-		return nil, fault.New(fault.BadRequest, "“%s” needs a parent that %s are joined to, many to many.", message.Label(action.Label), message.Label(v.Resource.Nouns))
+		return nil, fault.New(fault.BadRequest, "“%s” needs a parent that %s are joined to, many to many.", action.LabelText(), message.Label(v.Resource.Nouns))
 	}
-	return nil, fault.New(fault.BadRequest, "“%s” is not offered under %s. Add the record first, and then attach it.", message.Label(action.Label), v.Parent.Title)
+	return nil, fault.New(fault.BadRequest, "“%s” is not offered under %s. Add the record first, and then attach it.", action.LabelText(), v.Parent.Title)
 }
 
 // Allow asks whether the actor may run an action of the view's resource, and which of its inputs they may give.
 func Allow(v *catalog.View, action *catalog.Action) (*Grant, error) {
 	if !catalog.Allows(action.Allow, v.Actor) {
-		return nil, fault.New(fault.Forbidden, "%s does not have permission for “%s”.", v.Actor.Name, message.Label(action.Label))
+		return nil, fault.New(fault.Forbidden, "%s does not have permission for “%s”.", v.Actor.Name, action.LabelText())
 	}
 	grant := &Grant{View: v, Action: hideInputs(v, action)}
 	if grant.lacksInput() {

@@ -7,7 +7,6 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/importfile"
 	"github.com/rundesk/rundesk/models"
 )
@@ -41,7 +40,7 @@ func (g *Grant) CheckGiven(requested models.Requested) error {
 	}
 	if slices.ContainsFunc(given, func(name string) bool { return form.IsHidden(name) || row != nil && row.IsHidden(name) }) {
 		return fault.New(fault.Forbidden, "%s does not have permission for one of the inputs that were given to “%s”.",
-			g.Actor.Name, message.Label(g.Action.Label))
+			g.Actor.Name, g.Action.LabelText())
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/text/fault"
-	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // This file says which of an action's inputs an actor may see, and which they may give.
@@ -150,5 +149,5 @@ func (g *Grant) lacksInput() bool {
 // ErrNeedsHiddenInput refuses an action whose form the actor cannot complete.
 func (g *Grant) ErrNeedsHiddenInput() error {
 	return fault.New(fault.Forbidden, "%s does not have permission for “%s”, which needs an input that they may not give.",
-		g.Actor.Name, message.Label(g.Action.Label))
+		g.Actor.Name, g.Action.LabelText())
 }

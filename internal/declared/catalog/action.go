@@ -65,6 +65,9 @@ type Action struct {
 	Undo *Action
 }
 
+// LabelText is Label as a message.
+func (a *Action) LabelText() message.Text { return message.Phrase(a.Phrase, message.Text{}) }
+
 // Previews reports whether the action can be previewed.
 func (a *Action) Previews() bool {
 	traits := a.Work.Traits()

@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
@@ -37,7 +38,8 @@ type filter struct {
 	view *catalog.View
 	db   *gorm.DB
 	// column is not set for a many-to-many parent, or where Where does all the work.
-	column column
+	column  column
+	typedIn forms.Notation
 }
 
 func openFilter(v *catalog.View, db *gorm.DB, declared *catalog.Filter) (filter, error) {
@@ -71,6 +73,7 @@ func (m *matched) filter(v *catalog.View, db *gorm.DB, given map[string][]string
 		if err != nil {
 			return err
 		}
+		f.typedIn = m.typedIn
 		wanted, err := f.read(given)
 		if err != nil {
 			return err

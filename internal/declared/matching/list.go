@@ -7,7 +7,9 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/locale"
 )
 
 // Listing is a page of the records that match, with how many match in all.
@@ -56,7 +58,8 @@ func (m *matched) weighAndList(v *catalog.View, db *gorm.DB, request records.Pag
 // Suggest returns the first records that a picker offers for a search. Without Search columns, it looks in the key's.
 func Suggest(v *catalog.View, db *gorm.DB, text string, limit int) ([]any, error) {
 	db = records.WithoutPlanCache(db)
-	found, table := matched{set: v.Records(db)}, v.Resource.Table
+	// A picker's search is in no address, so it is in the language of whoever asks.
+	found, table := matched{set: v.Records(db), typedIn: forms.NotationOf(locale.From(db.Statement.Context))}, v.Resource.Table
 	found.filtered = found.set
 	columns := v.Resource.Search
 	if len(columns) == 0 {

@@ -6,6 +6,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
+	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/text/message"
 )
@@ -82,17 +83,23 @@ type matched struct {
 	words []clause.Expr
 	// criteria say in words what has narrowed the set.
 	criteria []message.Text
+	// typedIn is how the numbers of the search and the filters are written.
+	typedIn forms.Notation
 }
 
 func apply(v *catalog.View, db *gorm.DB, match Match, reads reading) (matched, error) {
 	if match.Words != "" || match.Phrase != "" || len(match.Filters) > 0 || match.Among != nil {
 		db = records.WithoutPlanCache(db)
 	}
-	found := matched{set: v.Records(db)}
+	filters, typedIn, err := cutTypedIn(match)
+	if err != nil {
+		return matched{}, err
+	}
+	found := matched{set: v.Records(db), typedIn: typedIn}
 	if among := match.Among; among != nil {
 		found.set, found.criteria = found.set.WithKeys(among.Keys), []message.Text{among.Description}
 	}
-	if err := found.filter(v, db, match.Filters); err != nil {
+	if err := found.filter(v, db, filters); err != nil {
 		return found, err
 	}
 	if match.Phrase != "" {
@@ -104,6 +111,6 @@ func apply(v *catalog.View, db *gorm.DB, match Match, reads reading) (matched, e
 	if match.Words == "" {
 		return found, nil
 	}
-	err := found.searchWords(v, db, match.Words, reads)
+	err = found.searchWords(v, db, match.Words, reads)
 	return found, err
 }

@@ -9,7 +9,6 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/days"
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/store/records"
@@ -43,7 +42,7 @@ func (f filter) readRange(from, to []string) (wanted criterion, err error) {
 		if len(end.texts) == 0 {
 			continue
 		}
-		given, shown, err := parseBound(f.Filter, end.texts[0], f.view.Actor.Zone)
+		given, shown, err := f.parseBound(end.texts[0])
 		if err != nil {
 			return wanted, err
 		}
@@ -62,9 +61,13 @@ func (f filter) readRange(from, to []string) (wanted criterion, err error) {
 }
 
 // parseBound reads a bound as a form's input would be read. shown is how a page writes it.
-func parseBound(f *catalog.Filter, text string, zone *time.Location) (given bound, shown message.Text, err error) {
+func (f filter) parseBound(text string) (given bound, shown message.Text, err error) {
 	name, label := string(f.Range), message.Label(f.Label)
-	parsed, problems, err := boundForm.Parse(context.Background(), forms.Values{name: {text}}, forms.Env{Zone: zone})
+	typed, problem := f.typedIn.Read(boundForm.Field(name), []string{text})
+	if !problem.IsZero() {
+		return given, shown, fault.New(fault.BadRequest, "The filter “%s” %s.", label, problem)
+	}
+	parsed, problems, err := boundForm.Parse(context.Background(), forms.Values{name: typed}, forms.Env{Zone: f.view.Actor.Zone})
 	switch {
 	case err != nil:
 		return given, shown, err

@@ -91,7 +91,12 @@ func (m *matched) searchIn(v *catalog.View, db *gorm.DB, columns []string, text 
 		return errTooManyWords
 	}
 	if len(words) > 0 {
-		hasWords := func(column records.Searched) ([]clause.Expr, error) { return column.HasWords(words) }
+		hasWords := func(column records.Searched) ([]clause.Expr, error) {
+			if column.IsNumber() {
+				return column.HasWords(asNumbers(words, m.typedIn))
+			}
+			return column.HasWords(words)
+		}
 		var err error
 		if m.words, err = (search{db: db, reads: reads, terms: words, in: hasWords}).conditions(v, columns); err != nil {
 			return err

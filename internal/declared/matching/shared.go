@@ -30,6 +30,9 @@ func CouldAsk(v *catalog.View, db *gorm.DB, matches []Match) (func(Match) bool, 
 	seesAllSearched := len(v.Resource.Search) > 0 && !slices.ContainsFunc(v.Resource.Search, func(name string) bool { return !v.CanSee(name) })
 	return func(match Match) bool {
 		for parameter, values := range match.Filters {
+			if parameter == TypedIn {
+				continue
+			}
 			filter := v.Filter(parameter)
 			if filter == nil || parameter == filter.Name && !offersAll(filter, values, reachable[parameter]) {
 				return false

@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/rundesk/rundesk/internal/declared/check"
+	"github.com/rundesk/rundesk/internal/declared/labels"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/settings"
 )
@@ -67,6 +68,7 @@ type Database interface {
 	Check(context.Context) ([]check.Finding, error)
 	TriggerSQL(context.Context) ([]string, error)
 	SearchIndexes(context.Context) ([]string, error)
+	Labels(context.Context) (labels.List, error)
 	Warn(context.Context)
 }
 

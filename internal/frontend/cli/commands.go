@@ -51,6 +51,9 @@ func (c Program) Root() *cobra.Command {
 	if !slices.ContainsFunc(c.Commands, func(own Command) bool { return strings.HasPrefix(own.Name+" ", "check ") }) {
 		root.AddCommand(c.checkCommand(), c.triggersCommand())
 	}
+	if !slices.ContainsFunc(c.Commands, func(own Command) bool { return strings.HasPrefix(own.Name+" ", "language ") }) {
+		root.AddCommand(c.languageCommand())
+	}
 	for _, command := range c.Commands {
 		root.AddCommand(c.ownCommand(command))
 	}

@@ -43,6 +43,8 @@ type FilterPanel struct {
 
 // Range is a Toolbar's pair of days or of numbers.
 type Range struct {
-	Dates    bool
+	Dates bool
+	// AsText is set for numbers that the browser's own control would misread.
+	AsText   bool
 	From, To Hidden
 }

@@ -121,9 +121,9 @@ func (f *Field) checkLength(text string) error {
 	length := utf8.RuneCountInString(text)
 	switch {
 	case length > f.MaxLength:
-		return problemf("must be at most %s", message.Count(f.MaxLength, "character", "characters"))
+		return &problem{message.Plural(f.MaxLength, "must be at most %s character", "must be at most %s characters", message.Number(f.MaxLength))}
 	case length < f.MinLength:
-		return problemf("must be at least %s", message.Count(f.MinLength, "character", "characters"))
+		return &problem{message.Plural(f.MinLength, "must be at least %s character", "must be at least %s characters", message.Number(f.MinLength))}
 	}
 	return nil
 }

@@ -89,7 +89,7 @@ func (f *Field) display(canonical string, zone *time.Location) message.Text {
 			return message.Time(instant.In(zone))
 		}
 	}
-	return message.Literal(canonical)
+	return f.Quoted(canonical)
 }
 
 type stringCodec struct{}

@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	notNumber       = problemf("must be a number, such as 1234.5")
+	notNumber       = problemf("must be a number, such as %s", message.Decimal("1234.5"))
 	notWholeNumber  = problemf("must be a whole number, such as 1234")
 	ambiguousNumber = problemf("could be read two ways: leave out a comma that marks thousands (1234), " +
 		"and write decimals with a point (1.234)")

@@ -77,7 +77,7 @@ func TestReport(t *testing.T) {
 			{Field: "shop", Label: "Shop", Column: 2}, {Field: "note", Label: "Note"},
 		},
 		Ignored:     []string{"id"},
-		Preview:     []PreviewRow{{3, []string{"1000.50", "7", ""}, message.Text{}}},
+		Preview:     []PreviewRow{{3, []string{"1000.50", "7", ""}, message.Text{}, nil}},
 		ProblemRows: 60,
 		FirstRow:    []string{"1", "7", "1.000,50"},
 	}
@@ -85,7 +85,7 @@ func TestReport(t *testing.T) {
 	for i := range MaxProblems {
 		want.Problems = append(want.Problems, Problem{4 + i, message.Literal("price (column C)"), tooLow})
 		if len(want.Preview) < PreviewRows {
-			want.Preview = append(want.Preview, PreviewRow{4 + i, []string{"-1", "7", ""}, tooLow})
+			want.Preview = append(want.Preview, PreviewRow{4 + i, []string{"-1", "7", ""}, tooLow, nil})
 		}
 	}
 	want.Mapping = Mapping{HeaderDigest: want.Plan.HeaderDigest(), Columns: map[string]int{}, Headers: map[string]string{}}

@@ -121,6 +121,8 @@ type PreviewRow struct {
 	Number  int
 	Values  []string // in the order of Columns; a cell that cannot be read is as it stands
 	Problem message.Text
+	// Unread has the indexes of the values that are as they stand.
+	Unread []int
 }
 
 // Problem is one reason why a row will fail.

@@ -52,10 +52,12 @@ func (r *Report) addRow(reader *Reader, row Row, problems []Problem) {
 	}
 	preview := PreviewRow{Number: row.Number}
 	values := reader.Values(row)
-	for _, c := range reader.columns {
+	for i, c := range reader.columns {
 		text := c.cell(row.Cells).Text
 		if read, ok := values[c.field.Name]; ok {
 			text = strings.Join(read, "\n")
+		} else if text != "" {
+			preview.Unread = append(preview.Unread, i)
 		}
 		preview.Values = append(preview.Values, strings.TrimSpace(text))
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/mail"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -207,5 +208,9 @@ func (s Store) Rename(ctx context.Context, userID int64, name string) error {
 
 // Remove deletes a user, with their roles and tokens.
 func (s Store) Remove(ctx context.Context, userID int64) error {
-	return s.DB.WithContext(ctx).Delete(&User{ID: userID}).Error
+	db := s.DB.WithContext(ctx)
+	if err := db.Exec("DELETE FROM rundesk.preferences WHERE user_id = ?", strconv.FormatInt(userID, 10)).Error; err != nil {
+		return err
+	}
+	return db.Delete(&User{ID: userID}).Error
 }

@@ -20,6 +20,9 @@ type member struct {
 	TenantSlug string
 	TenantName string
 	Role       string
+	// Language is their browser's at their last sign-in, unless LanguageChosen.
+	Language       string
+	LanguageChosen bool
 	// PasswordMadeBy holds the ids of the other users who have known the password.
 	PasswordMadeBy []string `gorm:"serializer:json"`
 }
@@ -27,6 +30,8 @@ type member struct {
 // memberColumns is selected from users, joined with tenants and memberships.
 const memberColumns = `users.id, email, users.name, password_hash, session_epoch, admin, time_zone,
 	(SELECT made_by FROM rundesk.password_makers AS makers WHERE makers.user_id = users.id AND for_hash = password_hash) AS password_made_by,
+	coalesce((SELECT language FROM rundesk.preferences WHERE preferences.user_id = users.id::text), '') AS language,
+	EXISTS (SELECT FROM rundesk.preferences WHERE preferences.user_id = users.id::text AND language_chosen) AS language_chosen,
 	tenants.id::text AS tenant_id, slug AS tenant_slug, tenants.name AS tenant_name, role`
 
 // findMember loads a user, in the tenant whose tenantColumn holds tenant if there is one. It returns nil if the user is gone.
@@ -54,7 +59,7 @@ func (s member) inTenant() bool { return s.TenantID != nil && (s.Admin || s.Role
 // actor returns the user as rules see them, in the tenant only if they may enter it.
 func (s member) actor() catalog.Actor {
 	actor := catalog.Actor{
-		ID: strconv.FormatInt(s.ID, 10), Name: s.Name, Email: s.Email, Admin: s.Admin, Zone: time.UTC,
+		ID: strconv.FormatInt(s.ID, 10), Name: s.Name, Email: s.Email, Admin: s.Admin, Zone: time.UTC, Language: s.Language,
 	}
 	if zone := Zone(s.TimeZone); zone != nil {
 		actor.Zone = zone
@@ -107,6 +112,10 @@ func (s Store) SessionHolder(ctx context.Context, userID, stamp, slug string) (*
 	found, err := findMember(s.DB.WithContext(ctx), userID, "slug", slug)
 	if found == nil || Stamp(found.User) != stamp {
 		return nil, err
+	}
+	// This browser may not be the one that they last signed in with.
+	if !found.LanguageChosen {
+		found.Language = ""
 	}
 	return &Holder{Actor: found.actor(), MadeBy: found.PasswordMadeBy}, nil
 }

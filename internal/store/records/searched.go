@@ -71,6 +71,9 @@ func (q Query) Searched(column, sql string) (s Searched, err error) {
 	return s, err
 }
 
+// IsNumber reports whether the column holds numbers.
+func (s Searched) IsNumber() bool { return s.value.Category == Numbers }
+
 // HasPhrase is the condition that the column holds a text just as it is, but for case.
 func (s Searched) HasPhrase(text string) clause.Expr {
 	switch {

@@ -20,16 +20,21 @@ var (
 func (l *Language) composed(id string) (format string, found bool) {
 	for _, whole := range undoLabels {
 		if label, found := l.partOf(id, whole); found {
-			return l.fill(whole, cmp.Or(l.phrases[label][plural.Other], label)), true
+			return l.fill(whole, cmp.Or(l.declared(label+bareSuffix), l.declared(label), label)), true
 		}
 	}
 	for _, whole := range nounLabels {
 		// Without the noun's translation, it may be any label that begins with the same word.
-		if noun, found := l.partOf(id, whole); found && l.phrases[noun] != nil {
-			return l.fill(whole, l.phrases[noun][plural.Other]), true
+		if noun, found := l.partOf(id, whole); found && l.declared(noun) != "" {
+			return l.fill(whole, l.declared(noun)), true
 		}
 	}
 	return "", false
+}
+
+// declared returns the format for a label, or "".
+func (l *Language) declared(id string) string {
+	return cmp.Or(l.labels[id][plural.Other], l.phrases[id][plural.Other])
 }
 
 // partOf returns what id has in place of the first argument of a phrase, if the language has that phrase.

@@ -125,7 +125,10 @@ func (s *source) scanCall(pkg string, within ast.Decl, call *ast.CallExpr) {
 			s.built[s.files.Position(call.Pos()).String()+", the second phrase that its function takes"] = true
 			return
 		}
-		s.slots[keyOf(pkg, function)] = taken
+		// A noun that is counted may be passed on as a label too.
+		if !s.slots[keyOf(pkg, function)].counted {
+			s.slots[keyOf(pkg, function)] = taken
+		}
 		return
 	}
 	at := strings.TrimPrefix(s.files.Position(call.Pos()).String(), "../../../")

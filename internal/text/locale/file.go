@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -24,7 +25,9 @@ type File struct {
 	// Name is what the language calls itself.
 	Name string `json:"name"`
 	// Note is for whoever reads the file.
-	Note    string             `json:"note,omitempty"`
+	Note string `json:"note,omitempty"`
+	// Labels are what an application has declared. Phrases are Rundesk's words, and the application's messages.
+	Labels  map[string]Wording `json:"labels,omitempty"`
 	Phrases map[string]Wording `json:"phrases"`
 }
 
@@ -58,6 +61,9 @@ func ReadFile(content []byte) (File, error) {
 	decoder := json.NewDecoder(bytes.NewReader(content))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(&file)
+	if errors.Is(err, io.EOF) {
+		err = errors.New("the file is empty")
+	}
 	if syntax, is := errors.AsType[*json.SyntaxError](err); is {
 		err = fmt.Errorf("line %d: %w", 1+bytes.Count(content[:syntax.Offset], []byte("\n")), err)
 	}
@@ -66,15 +72,23 @@ func ReadFile(content []byte) (File, error) {
 
 // Bytes writes the file with one phrase a line, in order, so that changes to it merge.
 func (f File) Bytes() []byte {
+	labels := ""
+	if len(f.Labels) > 0 {
+		labels = section("labels", f.Labels) + ",\n"
+	}
+	return fmt.Appendf(nil, "{\n  \"name\": %s,\n  \"note\": %s,\n%s%s\n}\n", quote(f.Name), quote(f.Note), labels, section("phrases", f.Phrases))
+}
+
+func section(name string, wordings map[string]Wording) string {
 	var lines []string
-	for _, id := range slices.Sorted(maps.Keys(f.Phrases)) {
-		wording := quote(f.Phrases[id])
-		if len(f.Phrases[id]) <= 1 {
-			wording = quote(f.Phrases[id][otherForm])
+	for _, id := range slices.Sorted(maps.Keys(wordings)) {
+		wording := quote(wordings[id])
+		if len(wordings[id]) <= 1 {
+			wording = quote(wordings[id][otherForm])
 		}
 		lines = append(lines, "    "+quote(id)+": "+wording)
 	}
-	return fmt.Appendf(nil, "{\n  \"name\": %s,\n  \"note\": %s,\n  \"phrases\": {\n%s\n  }\n}\n", quote(f.Name), quote(f.Note), strings.Join(lines, ",\n"))
+	return "  " + quote(name) + ": {\n" + strings.Join(lines, ",\n") + "\n  }"
 }
 
 func quote[V string | Wording](value V) string {
@@ -85,7 +99,7 @@ func quote[V string | Wording](value V) string {
 	return strings.TrimSpace(encoded.String())
 }
 
-func (s *Set) addFile(source fs.FS, name string) error {
+func (s *Set) addFile(source fs.FS, name string, isOwn bool) error {
 	tag, err := language.Parse(strings.TrimSuffix(path.Base(name), ".json"))
 	if err != nil {
 		return fmt.Errorf("%s is not named for a language, as de.json and pt-BR.json are", name)
@@ -102,14 +116,31 @@ func (s *Set) addFile(source fs.FS, name string) error {
 	l.Name = cmp.Or(file.Name, l.Name)
 	var problems []error
 	for _, id := range slices.Sorted(maps.Keys(file.Phrases)) {
-		if err := l.addPhrase(id, file.Phrases[id]); err != nil {
+		if err := l.phrases.add(id, file.Phrases[id]); err != nil {
 			problems = append(problems, fmt.Errorf("%s: %q: %w", name, id, err))
 		}
+	}
+	for _, label := range slices.Sorted(maps.Keys(file.Labels)) {
+		if err := l.labels.add(message.Label(label).ID, file.Labels[label].asFormats()); err != nil {
+			problems = append(problems, fmt.Errorf("%s: %q: %w", name, label, err))
+		}
+	}
+	if isOwn {
+		s.own[tag] = file
 	}
 	return errors.Join(problems...)
 }
 
-func (l *Language) addPhrase(id string, wording Wording) error {
+// asFormats escapes the translation of a label, in which a per cent sign is no placeholder.
+func (w Wording) asFormats() Wording {
+	formats := Wording{}
+	for form, text := range w {
+		formats[form] = message.Label(text).ID
+	}
+	return formats
+}
+
+func (p phrasebook) add(id string, wording Wording) error {
 	added := forms{}
 	for name, format := range wording {
 		form, known := pluralForms[name]
@@ -130,21 +161,26 @@ func (l *Language) addPhrase(id string, wording Wording) error {
 	if added[plural.Other] == "" {
 		return errors.New(`the form "other" is missing`)
 	}
-	l.phrases[id] = added
+	p[id] = added
 	return nil
 }
 
+// bareSuffix keeps an action's label without its targets apart from any other that is spelt the same, as a noun may be.
+const bareSuffix = "\x00action"
+
 // addTitles makes two phrases of each action's label that has braces, since a message holds
 // "Archive {}" as "Archive %s" where it names the targets, and otherwise as "Archive".
-func (l *Language) addTitles() {
-	for _, id := range slices.Sorted(maps.Keys(l.phrases)) {
+func addTitles(p phrasebook) {
+	for _, id := range slices.Sorted(maps.Keys(p)) {
 		if !strings.Contains(id, "{") {
 			continue
 		}
-		label := l.phrases[id][plural.Other]
-		l.phrases[words.Phrase(id, "%s")] = forms{plural.Other: words.Phrase(label, "%s")}
-		if bare := words.Phrase(id, ""); l.phrases[bare] == nil {
-			l.phrases[bare] = forms{plural.Other: words.Capitalize(words.Phrase(label, ""))}
+		label := p[id][plural.Other]
+		p[words.Phrase(id, "%s")] = forms{plural.Other: words.Phrase(label, "%s")}
+		bare := words.Phrase(id, "")
+		p[bare+bareSuffix] = forms{plural.Other: words.Capitalize(words.Phrase(label, ""))}
+		if p[bare] == nil {
+			p[bare] = p[bare+bareSuffix]
 		}
 	}
 }

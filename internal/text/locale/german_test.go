@@ -27,10 +27,21 @@ func needsTranslating(phrase string) bool {
 	return letter.MatchString(verb.ReplaceAllString(phrase, "")) || strings.Contains(phrase, "%[")
 }
 
+// builtInLabels are those that the built-in actions get from their names and tags. The sample's test finds any that is missing.
+var builtInLabels = []string{
+	"Export {}", "Edit {}", "Delete {}", "Detach {}", "Import {}", "Format", "Columns", "File", "Give other records by",
+	"Left empty, by their keys. An import takes titles and codes too.", "With none chosen, the file has them all.",
+	"Key", "Title", "Code, or title where there is none", "CSV", "Excel workbook (XLSX)",
+	"A CSV, TSV or XLSX file. You can check how it is read before anything is changed.",
+}
+
 // libraryPhrases returns every phrase that a page can show.
 func libraryPhrases(s *source) map[string]use {
 	phrases := maps.Clone(s.phrases)
 	maps.DeleteFunc(phrases, func(phrase string, _ use) bool { return !needsTranslating(phrase) })
+	for _, label := range builtInLabels {
+		phrases[label] = use{at: "the built-in actions"}
+	}
 	for month := range 12 {
 		for day := range 7 {
 			for _, layout := range []string{"Jan", "January", "Mon", "Monday"} {

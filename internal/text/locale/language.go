@@ -18,10 +18,14 @@ import (
 type Language struct {
 	Tag language.Tag
 	// Name is what the language calls itself.
-	Name    string
-	phrases map[string]forms
-	numbers numbers
+	Name string
+	// labels are an application's. They are apart from phrases, since its "Cancel" is not that of a form.
+	phrases, labels phrasebook
+	numbers         numbers
 }
+
+// phrasebook has translations under their English.
+type phrasebook map[string]forms
 
 // forms holds a phrase's wording for each plural form. Every phrase has plural.Other.
 type forms map[plural.Form]string
@@ -30,7 +34,7 @@ type forms map[plural.Form]string
 var English = newLanguage(language.English, "English")
 
 func newLanguage(tag language.Tag, name string) *Language {
-	return &Language{Tag: tag, Name: name, phrases: map[string]forms{}, numbers: numbersOf(tag)}
+	return &Language{Tag: tag, Name: name, phrases: phrasebook{}, labels: phrasebook{}, numbers: numbersOf(tag)}
 }
 
 // Text puts a message into words.
@@ -48,7 +52,7 @@ func (l *Language) Plural(n int64, one, many string, args ...any) string {
 
 // Label translates words that an application has declared, such as the name of a column.
 func (l *Language) Label(label string) string {
-	if len(l.phrases) == 0 {
+	if len(l.phrases)+len(l.labels) == 0 {
 		return label
 	}
 	return l.Text(message.Label(label))
@@ -61,11 +65,25 @@ func (l *Language) Count(n int64, one, many string) string {
 
 // Translation returns the language's format for a message, if it has one.
 func (l *Language) Translation(t message.Text) (string, bool) {
-	if t.Counted == nil {
-		if format, found := l.phrases[t.ID][plural.Other]; found {
+	books := [...]phrasebook{l.phrases, l.labels}
+	if t.Label {
+		books[0], books[1] = books[1], books[0]
+	}
+	for _, book := range books {
+		if format, found := l.lookUp(book, t); found {
 			return format, true
 		}
-		return l.composed(t.ID)
+	}
+	return l.composed(t.ID)
+}
+
+func (l *Language) lookUp(book phrasebook, t message.Text) (string, bool) {
+	if t.Action && book[t.ID+bareSuffix] != nil {
+		t.ID += bareSuffix
+	}
+	if t.Counted == nil {
+		format, found := book[t.ID][plural.Other]
+		return format, found
 	}
 	// The plural rules take no sign, and look at no more than seven digits.
 	n := max(t.Counted.N, -t.Counted.N)
@@ -73,12 +91,12 @@ func (l *Language) Translation(t message.Text) (string, bool) {
 		n = 1_000_000 + n%1_000_000
 	}
 	form := plural.Cardinal.MatchPlural(l.Tag, int(n), 0, 0, 0, 0)
-	many := l.phrases[t.Counted.Many]
+	many := book[t.Counted.Many]
 	if format, found := many[form]; found {
 		return format, true
 	}
 	// A file may give a noun's singular and plural as two phrases.
-	if format, found := l.phrases[t.ID][plural.Other]; found && form == plural.One {
+	if format, found := book[t.ID][plural.Other]; found && form == plural.One {
 		return format, true
 	}
 	format, found := many[plural.Other]

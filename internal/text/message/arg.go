@@ -147,8 +147,13 @@ func Title(label string, targets int64, noun, nouns string) Text {
 
 // Phrase puts targets, which may be zero, where an action's label has braces.
 func Phrase(label string, targets Text) Text {
-	if targets.IsZero() || !strings.Contains(label, "{") {
-		return Label(words.Phrase(label, ""))
+	if !strings.Contains(label, "{") {
+		return Label(label)
 	}
-	return Text{ID: words.Phrase(Label(label).ID, "%s"), Args: []Arg{{Text: &targets}}}
+	if targets.IsZero() {
+		bare := Label(words.Phrase(label, ""))
+		bare.Action = bare.Label
+		return bare
+	}
+	return Text{ID: words.Phrase(Label(label).ID, "%s"), Args: []Arg{{Text: &targets}}, Label: true}
 }

@@ -18,6 +18,10 @@ type Text struct {
 	Args []Arg  `json:"args,omitempty"`
 	// Counted is set if the wording agrees with a number.
 	Counted *Counted `json:"counted,omitempty"`
+	// Label is set for words that an application may have declared, and so translated in its own way.
+	Label bool `json:"label,omitempty"`
+	// Action is set for an action's label without its targets. It tells the verb "Refund" from the noun.
+	Action bool `json:"action,omitempty"`
 }
 
 // Counted is what a language needs in order to choose among its own plural forms.
@@ -72,7 +76,9 @@ func Literal(text string) Text {
 }
 
 // Label returns a message with no arguments, such as the name that an application gives to an action.
-func Label(label string) Text { return Text{ID: strings.ReplaceAll(label, "%", "%%")} }
+func Label(label string) Text {
+	return Text{ID: strings.ReplaceAll(label, "%", "%%"), Label: label != ""}
+}
 
 // Join puts a separator between messages, and leaves out the empty ones.
 func Join(separator string, parts ...Text) Text {

@@ -204,6 +204,8 @@ func changedTo(field *forms.Field, texts []string) message.Text {
 		return message.New("was changed to yes")
 	case text == "":
 		return message.New("was changed to be empty")
+	case len(texts) == 1:
+		return message.New("was changed to “%s”", field.Quoted(storable.Clean(text, 200)))
 	default:
 		return message.New("was changed to “%s”", storable.Clean(text, 200))
 	}

@@ -104,7 +104,7 @@ func (choice Choice) candidates(grant *access.Grant) (candidateQuery, error) {
 			"At most %s %s can be ticked one by one. Use a filter, and select all matching.", message.Number(MaxTicked), message.Label(resource.Nouns))
 	case choice.Match == nil && len(choice.Ticked) == 0:
 		return nil, fault.New(fault.Invalid, "No %s are selected. Tick at least one, then choose “%s”.",
-			message.Label(resource.Nouns), message.Label(grant.Action.Label))
+			message.Label(resource.Nouns), grant.Action.LabelText())
 	}
 	return func(tx *gorm.DB) (candidates, error) {
 		if choice.Match == nil {
@@ -257,12 +257,12 @@ func checkSize(grant *access.Grant, s *runstore.Selection) error {
 	switch {
 	case s.Total == 0 && len(s.Refusals) > 0:
 		return nothingMatched{fault.New(fault.Invalid, "“%s” cannot run on any of the selected %s. %s: %s",
-			message.Label(action.Label), message.Label(resource.Nouns), s.Refusals[0].Title, s.Refusals[0].ReasonText)}
+			action.LabelText(), message.Label(resource.Nouns), s.Refusals[0].Title, s.Refusals[0].ReasonText)}
 	case s.Total == 0:
 		return nothingMatched{fault.New(fault.Invalid, "None of the selected %s is available, so there is nothing to run.", message.Label(resource.Nouns))}
 	case action.Work.Traits().RunsInRequest && s.Total > int64(action.Work.MaxTargets):
 		return fault.New(fault.Invalid, "“%s” takes at most %s at a time, and %s are selected.",
-			message.Label(action.Label), message.Count(action.Work.MaxTargets, resource.Noun, resource.Nouns), message.Number(s.Total))
+			action.LabelText(), message.Count(action.Work.MaxTargets, resource.Noun, resource.Nouns), message.Number(s.Total))
 	}
 	return nil
 }

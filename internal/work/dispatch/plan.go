@@ -48,7 +48,7 @@ func (d *Dispatcher) plan(ctx context.Context, s *submission) error {
 	case d.DisableAsync && runsInRequest && s.Execution == models.Hybrid:
 		s.Execution = models.Sync
 	case d.DisableAsync && s.Execution != models.Sync:
-		return errAsyncOff(message.Label(action.Label))
+		return errAsyncOff(action.LabelText())
 	}
 	if action.Work.Journal != nil {
 		if err := journal.Check(d.DB.WithContext(ctx), action.Work.Journal); err != nil {
@@ -78,7 +78,7 @@ func errAsyncOff(label message.Text) error {
 // CheckAsyncEnabled refuses an action that needs a worker, if background runs are switched off.
 func (d *Dispatcher) CheckAsyncEnabled(grant *access.Grant) error {
 	if d.DisableAsync && !grant.Action.Work.Traits().RunsInRequest {
-		return errAsyncOff(message.Label(grant.Action.Label))
+		return errAsyncOff(grant.Action.LabelText())
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func (c Inline) Perform(ctx context.Context, tx *database.Tx) (*Performed, error
 	}
 	work := grant.Action.Work
 	if !kinds.Performs(work.Kind, c.Run.Kind) {
-		return nil, fault.New(fault.Conflict, "“%s” has become another kind of action since this was asked for.", message.Label(grant.Action.Label))
+		return nil, fault.New(fault.Conflict, "“%s” has become another kind of action since this was asked for.", grant.Action.LabelText())
 	}
 	targets, err := c.loadTargets(tx, grant, keys)
 	if err != nil {

@@ -43,7 +43,7 @@ func Authorize(ctx context.Context, db *gorm.DB, authorizer *access.Authorizer, 
 
 // CannotRunOn returns the error that refuses a whole request because of one record.
 func CannotRunOn(grant *access.Grant, record any, code fault.Code, reason message.Text) error {
-	return fault.New(code, "“%s” cannot run on %s. %s", message.Label(grant.Action.Label), grant.Resource.TitleText(record), reason)
+	return fault.New(code, "“%s” cannot run on %s. %s", grant.Action.LabelText(), grant.Resource.TitleText(record), reason)
 }
 
 // FileFinder looks up an uploaded file of an input by its id.

@@ -71,7 +71,7 @@ type Request struct {
 // Check refuses an action that has no preview. Work that reaches outside the database never has one.
 func Check(action *catalog.Action) error {
 	if !action.Previews() {
-		return fault.New(fault.BadRequest, "“%s” has no preview. Nothing was run.", message.Label(action.Label))
+		return fault.New(fault.BadRequest, "“%s” has no preview. Nothing was run.", action.LabelText())
 	}
 	return nil
 }
