@@ -23,7 +23,7 @@ func Attach(allow func(Actor) bool) Action[NoTarget] {
 	do := ExecuteResource(func(_ context.Context, r *Run[attaching]) (Result, error) {
 		added, err := writerOf(r).Attach(r.Input.Keys)
 		view := r.env.View
-		return Flash("%s attached to %s.", message.Count(added, view.Resource.Noun, view.Resource.Nouns), view.Parent.Title), err
+		return Flash("%s attached to %s.", message.Count(added, view.Resource.Noun, view.Resource.Nouns), view.ParentTitle()), err
 	})
 	do.work.Joins = true
 	return Action[NoTarget]{Name: "attach", Icon: "plus", Allow: allow, Do: do}
@@ -38,7 +38,7 @@ func Detach[T any](allow func(Actor) bool) Action[T] {
 		for i, record := range records {
 			keys[i] = view.Resource.Table.Key(record)
 		}
-		done := Flash("%s detached from %s.", message.Count(len(keys), view.Resource.Noun, view.Resource.Nouns), view.Parent.Title)
+		done := Flash("%s detached from %s.", message.Count(len(keys), view.Resource.Noun, view.Resource.Nouns), view.ParentTitle())
 		return done, writerOf(r).Detach(keys)
 	})
 	do.work.Joins = true

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/input/sheets"
-	"github.com/rundesk/rundesk/internal/text/words"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/work/export"
 	"github.com/rundesk/rundesk/models"
 )
@@ -86,7 +86,7 @@ func (exportFormat) Choices(context.Context, Form) ([]Choice, error) {
 func (e exporting) Validate(_ context.Context, f Form) error {
 	if e.Format == sheets.XLSX && f.Targets > sheets.MaxWorksheetRows {
 		return Invalid("format", "cannot be XLSX for %s records: a worksheet holds at most %s. Choose CSV",
-			words.Number(f.Targets), words.Number(sheets.MaxWorksheetRows))
+			message.Number(f.Targets), message.Number(sheets.MaxWorksheetRows))
 	}
 	return nil
 }

@@ -103,7 +103,7 @@ func showAudit(c *request) error {
 	}
 	listed := int64(len(found.Items))
 	page := ui.ListPage{Toolbar: toolbar, Table: ui.Table{
-		Headers: c.withTenantHeader(c.lang.Say("What"), c.lang.Say("Event"), c.lang.Say("Who"), c.lang.Say("When")), Empty: l.noMatch("entries"),
+		Headers: c.withTenantHeader(c.lang.Say("What"), c.lang.Say("Event"), c.lang.Say("Who"), c.lang.Say("When")), Empty: l.noMatch(message.New("entries")),
 		Pager: l.pager(found.Previous, found.Next, c.lang.Plural(listed, "%s entry on this page", "%s entries on this page", message.Number(listed))),
 	}}
 	if len(l.match) == 0 {

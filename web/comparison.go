@@ -185,7 +185,7 @@ func (f comparer) title(view *catalog.View, change service.Change) ui.Cell {
 	if record == nil {
 		return ui.Cell{Text: keyTitle(f.lang, view.Resource.Noun, change.Key)}
 	}
-	title := ui.Cell{Text: strings.TrimSpace(f.redact(view.Title(record)))}
+	title := ui.Cell{Text: strings.TrimSpace(f.lang.Text(view.TitleText(record).Rewrite(f.redact)))}
 	if !change.Absent {
 		title.URL = recordURL(view, change.Key)
 	}

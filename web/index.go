@@ -177,7 +177,7 @@ func formatRows(lang *locale.Language, view *catalog.View, columns []*catalog.Co
 func emptyIndex(view *catalog.View, l list) ui.Empty {
 	resource := view.Resource
 	if len(l.match) > 0 {
-		return l.noMatch(resource.Nouns)
+		return l.noMatch(message.Label(resource.Nouns))
 	}
 	return ui.Empty{
 		Icon: resource.Icon, Title: l.lang.Say("No %s yet", message.Label(resource.Nouns)),

@@ -153,10 +153,10 @@ func (l list) chip(label, value, name string) ui.Filter {
 }
 
 // noMatch is the empty state of a list that a search or filter has emptied.
-func (l list) noMatch(nouns string) ui.Empty {
+func (l list) noMatch(nouns message.Text) ui.Empty {
 	return ui.Empty{
-		Icon: "search", Title: l.lang.Say("No %s match", message.Label(nouns)), Text: l.lang.Say("Try another search, or fewer filters."),
-		Next: ui.Link{Label: l.lang.Say("Show all %s", message.Label(nouns)), URL: l.clearURL()},
+		Icon: "search", Title: l.lang.Say("No %s match", nouns), Text: l.lang.Say("Try another search, or fewer filters."),
+		Next: ui.Link{Label: l.lang.Say("Show all %s", nouns), URL: l.clearURL()},
 	}
 }
 

@@ -70,7 +70,7 @@ func listRecordChanges(c *request, view *catalog.View, record any) error {
 	if from != "" {
 		shown.Pager.Previous = recordChangesURL(view, record, "")
 	}
-	crumbs := append(listCrumbs(c.lang, view), ui.Link{Label: view.Title(record), URL: recordURL(view, view.Resource.Table.Key(record))})
+	crumbs := append(listCrumbs(c.lang, view), ui.Link{Label: c.lang.Text(view.TitleText(record)), URL: recordURL(view, view.Resource.Table.Key(record))})
 	frame, err := frameOf(c, c.lang.Say("Changes"), view.Resource.Name, crumbs...)
 	if err != nil {
 		return err

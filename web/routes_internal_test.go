@@ -33,3 +33,13 @@ func SetQueryLimit(handler http.Handler, limit time.Duration) {
 	site := handler.(*server).Site
 	site.Service = site.Service.WithReadLimit(limit)
 }
+
+// TemplateOf returns the template of the route that serves a request, or "".
+func TemplateOf(handler http.Handler, r *http.Request) string {
+	var match mux.RouteMatch
+	if !handler.(*server).router.Match(r, &match) || match.Route == nil {
+		return ""
+	}
+	template, _ := match.Route.GetPathTemplate() // Every route has one.
+	return template
+}

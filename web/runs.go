@@ -87,7 +87,7 @@ func runList(c *request) (ui.RunList, ui.Toolbar, error) {
 	}
 	listed := int64(len(runs))
 	shown := ui.RunList{
-		ShowTenants: c.showsTenants, Empty: l.noMatch("runs"),
+		ShowTenants: c.showsTenants, Empty: l.noMatch(message.New("runs")),
 		Pager: l.pager(found.Previous, found.Next, c.lang.Plural(listed, "%s run on this page", "%s runs on this page", message.Number(listed))),
 		Headers: []ui.Header{
 			{Label: c.lang.Say("Run")}, {Label: c.lang.Say("Outcome")}, l.sortHeader(c.lang.Say("Records"), "total"),

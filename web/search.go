@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/frontend/ui"
 	"github.com/rundesk/rundesk/internal/service"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -91,7 +92,7 @@ func recordsFound(c *request, part *service.FoundRecords, text string) ui.Result
 		return ui.ResultGroup{Label: group.Label, Results: []ui.SearchResult{{Link: ui.Link{Label: label, URL: list, Icon: resource.Icon}}}}
 	}
 	for _, record := range part.Items {
-		link := ui.Link{Label: record.Title, URL: recordURL(part.View, record.Key), Icon: resource.Icon}
+		link := ui.Link{Label: c.lang.Text(catalog.TitleAsText(resource.Noun, record.Key, record.Title)), URL: recordURL(part.View, record.Key), Icon: resource.Icon}
 		group.Results = append(group.Results, ui.SearchResult{Link: link, Detail: record.Subtitle})
 	}
 	return group

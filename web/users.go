@@ -51,7 +51,7 @@ func showUsers(c *request, accounts service.Accounts) error {
 		Actions: []ui.Link{{Label: c.lang.Say("Add user"), Icon: "plus", URL: c.usersURL() + "/new"}}, Toolbar: toolbar,
 		Table: ui.Table{
 			Headers: []ui.Header{l.sortHeader(c.lang.Say("Email address"), "email"), l.sortHeader(c.lang.Say("Name"), "name"), {Label: c.lang.Say("Access")}},
-			Empty:   l.noMatch("users"),
+			Empty:   l.noMatch(message.New("users")),
 			Pager:   l.pager(found.Previous, found.Next, c.lang.Say("%s on this page", message.Count(len(found.Items), "user", "users"))),
 		},
 	}

@@ -26,6 +26,8 @@ type Run struct {
 	// stored is the row as it was read, and resultMessage the message of its result.
 	stored        *models.Run
 	resultMessage message.Text
+	// onlyEnglish is set if the run was read without the messages that can be translated.
+	onlyEnglish bool
 	// chain is set by loadChain.
 	chain *runstore.Chain
 }
@@ -43,7 +45,9 @@ type Messages struct {
 
 // newRun is redactRun for a row that was read without its messages.
 func (c *Caller) newRun(stored *models.Run) *Run {
-	return c.redactRun(stored, runstore.EnglishOf(stored))
+	run := c.redactRun(stored, runstore.EnglishOf(stored))
+	run.onlyEnglish = true
+	return run
 }
 
 // redactRun takes out of a run what the caller may not read.

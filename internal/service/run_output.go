@@ -69,6 +69,13 @@ func (r *Run) ReadResult() (*Result, error) {
 		return nil, nil
 	}
 	result := &Result{Result: *stored, Text: r.resultMessage, Blocks: blocksOf(stored)}
+	if r.onlyEnglish && stored.Message != "" {
+		messages, err := runstore.MessagesOfRun(r.caller.db, r.stored)
+		if err != nil {
+			return nil, err
+		}
+		result.Text = messages.Result
+	}
 	if stored.Message == "" && stored.Redirect == "" && stored.Value == nil && stored.Content == nil {
 		if stored.File == nil {
 			return nil, nil

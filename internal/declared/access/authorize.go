@@ -111,7 +111,7 @@ func AllowHere(v *catalog.View, action *catalog.Action) (*Grant, error) {
 	case action.Work.Joins:
 		return nil, fault.New(fault.BadRequest, "“%s” needs a parent that %s are joined to, many to many.", action.LabelText(), message.Label(v.Resource.Nouns))
 	}
-	return nil, fault.New(fault.BadRequest, "“%s” is not offered under %s. Add the record first, and then attach it.", action.LabelText(), v.Parent.Title)
+	return nil, fault.New(fault.BadRequest, "“%s” is not offered under %s. Add the record first, and then attach it.", action.LabelText(), v.ParentTitle())
 }
 
 // Allow asks whether the actor may run an action of the view's resource, and which of its inputs they may give.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // FormEnv answers the questions of a form or a row about choices and records, as the actor may see them.
@@ -19,16 +20,16 @@ func (input Input) FormEnv(c FormContext) forms.Env {
 			})
 			return choices, err
 		},
-		Pick: func(ctx context.Context, field *forms.Field, key string, others *forms.Others) (string, bool, error) {
+		Pick: func(ctx context.Context, field *forms.Field, key string, others *forms.Others) (message.Text, bool, error) {
 			view, err := input.Pickable(ctx, c, field, others)
 			if err != nil {
-				return "", false, err
+				return message.Text{}, false, err
 			}
 			picked, err := view.Records(c.DB.WithContext(ctx)).Find(key)
 			if picked == nil {
-				return "", false, err
+				return message.Text{}, false, err
 			}
-			return view.Resource.Title(picked), true, nil
+			return view.Resource.TitleText(picked), true, nil
 		},
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/kinds"
 	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/records"
+	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -60,7 +61,7 @@ func (b *builder) undoAction(place string, p *catalog.Portal, a *catalog.Action)
 	work.Input = catalog.Input{Type: reflect.TypeFor[struct{}](), Convert: func(form any) any { return form }}
 	undo := &catalog.Action{
 		Name: a.Name, Placement: a.Placement, Label: "Undo “" + a.Label + "”", Icon: "undo",
-		Description: "Puts back the values that the run replaced. Where one of them has been edited since, the record is left alone and listed.",
+		Description: message.New("Puts back the values that the run replaced. Where one of them has been edited since, the record is left alone and listed.").ID,
 		Allow:       a.Allow, When: a.When, WhenSQL: a.WhenSQL, Approval: a.Approval, ShareWith: a.ShareWith,
 		WhenSQLDecides: a.WhenSQLDecides, Work: work, Form: b.compileForm(place, p, work.Input),
 	}
@@ -69,7 +70,7 @@ func (b *builder) undoAction(place string, p *catalog.Portal, a *catalog.Action)
 	if !traits.Journaled {
 		return undo
 	}
-	undo.Description = "Takes back what the run added, changed and deleted. Where that would lose later work, all that was done for the record is left alone, and listed."
+	undo.Description = message.New("Takes back what the run added, changed and deleted. Where that would lose later work, all that was done for the record is left alone, and listed.").ID
 	work.Kind = kinds.JournaledUndo
 	if a.Placement == catalog.OnResource || traits.TargetsAreRows {
 		work.Kind = kinds.UntargetedUndo

@@ -60,7 +60,7 @@ func Select(v *catalog.View, db *gorm.DB, match Match) (records.Query, message.T
 // DescribeAll says in words which records an empty match takes.
 func DescribeAll(v *catalog.View) message.Text {
 	if v.Parent != nil {
-		return message.New("All %s of %s", message.Label(v.Resource.Nouns), v.Parent.Title)
+		return message.New("All %s of %s", message.Label(v.Resource.Nouns), v.ParentTitle())
 	}
 	return message.New("All %s", message.Label(v.Resource.Nouns))
 }

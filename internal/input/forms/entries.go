@@ -156,5 +156,8 @@ func (f *Field) readPick(ctx context.Context, entry string, env Env) (validEntry
 	if !found {
 		return validEntry{}, env.others.explain(notFound)
 	}
-	return validEntry{canonical: key, display: message.Literal(storable.Repair(cmp.Or(title, key)))}, nil
+	if title.IsZero() {
+		title = message.Literal(key)
+	}
+	return validEntry{canonical: key, display: title.Rewrite(storable.Repair)}, nil
 }

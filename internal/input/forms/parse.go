@@ -17,7 +17,7 @@ type Env struct {
 	// Choices lists the choices of a Dynamic field.
 	Choices func(ctx context.Context, f *Field, others *Others) ([]Choice, error)
 	// Pick finds the record that has a key, among those that the person may see.
-	Pick func(ctx context.Context, f *Field, key string, others *Others) (title string, found bool, err error)
+	Pick func(ctx context.Context, f *Field, key string, others *Others) (title message.Text, found bool, err error)
 	// File finds a staged file. The typed values of a file field are such ids.
 	File func(ctx context.Context, f *Field, id string) (info FileInfo, found bool, err error)
 	// Held is set for a form that edits a record, to that record's canonical values. An input

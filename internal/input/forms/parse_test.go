@@ -37,8 +37,8 @@ func shipmentEnv(t testing.TB) forms.Env {
 		Choices: func(context.Context, *forms.Field, *forms.Others) ([]forms.Choice, error) {
 			return []forms.Choice{{Value: "0", Label: "Lyon"}, {Value: "2", Label: "Porto"}}, nil
 		},
-		Pick: func(_ context.Context, f *forms.Field, key string, _ *forms.Others) (string, bool, error) {
-			return "Ada\x00", f.Pick == "customers" && key == "7", nil
+		Pick: func(_ context.Context, f *forms.Field, key string, _ *forms.Others) (message.Text, bool, error) {
+			return message.Literal("Ada\x00"), f.Pick == "customers" && key == "7", nil
 		},
 		File: func(_ context.Context, _ *forms.Field, id string) (forms.FileInfo, bool, error) {
 			info, found := staged[id]
@@ -109,8 +109,8 @@ func TestAFailureOfTheEnvironmentIsNotAFieldError(t *testing.T) {
 			e.Choices = func(context.Context, *forms.Field, *forms.Others) ([]forms.Choice, error) { return nil, down }
 		},
 		"pick": func(e *forms.Env) {
-			e.Pick = func(context.Context, *forms.Field, string, *forms.Others) (string, bool, error) {
-				return "", false, down
+			e.Pick = func(context.Context, *forms.Field, string, *forms.Others) (message.Text, bool, error) {
+				return message.Text{}, false, down
 			}
 		},
 		"file": func(e *forms.Env) {

@@ -49,3 +49,13 @@ func (l *Language) partOf(id, whole string) (part string, found bool) {
 func (l *Language) fill(whole, part string) string {
 	return message.Sprintf(l.phrases[whole][plural.Other], []any{part, "%s"})
 }
+
+// labelWithTargets returns the format for an action's title, "Archive %s", where a file has only "Archive" and not "Archive {}".
+// Nothing says where the targets would go in that translation, so they follow a colon.
+func (l *Language) labelWithTargets(t message.Text) (format string, found bool) {
+	label, isTitle := strings.CutSuffix(t.ID, " %s")
+	if !isTitle || len(t.Args) != 1 || !t.Label || l.declared(label) == "" {
+		return "", false
+	}
+	return l.declared(label) + ": %s", true
+}

@@ -74,7 +74,10 @@ func (l *Language) Translation(t message.Text) (string, bool) {
 			return format, true
 		}
 	}
-	return l.composed(t.ID)
+	if format, found := l.composed(t.ID); found {
+		return format, true
+	}
+	return l.labelWithTargets(t)
 }
 
 func (l *Language) lookUp(book phrasebook, t message.Text) (string, bool) {

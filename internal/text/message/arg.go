@@ -105,7 +105,7 @@ func Size(bytes int64) Text {
 	if bytes < step {
 		return Count(bytes, "byte", "bytes")
 	}
-	units := []string{"KB", "MB", "GB", "TB"}
+	units := []Text{New("KB"), New("MB"), New("GB"), New("TB")}
 	round := func(size float64) float64 { return math.Round(size*10) / 10 }
 	size, unit := float64(bytes)/step, 0
 	for round(size) >= step && unit < len(units)-1 {

@@ -51,14 +51,6 @@ func Phrase(label, targets string) string {
 	return before + strings.TrimSpace(lead+" "+targets) + after
 }
 
-// Title names a request by its action and the number of its targets: Archive 1,204 orders.
-func Title(label string, targets int64, noun, nouns string) string {
-	if targets == 0 {
-		return Phrase(label, "")
-	}
-	return Phrase(label, Count(targets, noun, nouns))
-}
-
 // Capitalize puts text's first letter in upper case.
 func Capitalize(text string) string {
 	for i := range text {

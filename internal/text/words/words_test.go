@@ -15,10 +15,10 @@ func TestNumbersReadAsStaffWriteThem(t *testing.T) {
 		{words.Grouped(""), ""},
 		{words.Count(1, "order", "orders"), "1 order"},
 		{words.Count(1204, "order", "orders"), "1,204 orders"},
-		{words.Title("Mark {} paid", 2, "order", "orders"), "Mark 2 orders paid"},
-		{words.Title("Mark {} paid", 0, "order", "orders"), "Mark paid"},
-		{words.Title("Notify warehouse {of}", 1, "order", "orders"), "Notify warehouse of 1 order"},
-		{words.Title("Notify warehouse {of}", 0, "order", "orders"), "Notify warehouse"},
+		{words.Phrase("Mark {} paid", "2 orders"), "Mark 2 orders paid"},
+		{words.Phrase("Mark {} paid", ""), "Mark paid"},
+		{words.Phrase("Notify warehouse {of}", "1 order"), "Notify warehouse of 1 order"},
+		{words.Phrase("Notify warehouse {of}", ""), "Notify warehouse"},
 	} {
 		if c.got != c.want {
 			t.Errorf("got %q, want %q", c.got, c.want)

@@ -12,6 +12,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/rundesk/rundesk/internal/declared/access"
+	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/records"
@@ -237,6 +238,10 @@ func (d *Dispatcher) checkRecords(tx *gorm.DB, grant *access.Grant, records []an
 	return refused, nil
 }
 
+func titleOf(grant *access.Grant, listed runstore.ListedRecord) message.Text {
+	return catalog.TitleAsText(grant.Resource.Noun, listed.Key, listed.Title)
+}
+
 // errSomeLeftOut refuses an Exact choice, and says why records were left out.
 func errSomeLeftOut(grant *access.Grant, s *runstore.Selection) error {
 	var notFound, refused message.Text
@@ -245,7 +250,7 @@ func errSomeLeftOut(grant *access.Grant, s *runstore.Selection) error {
 	}
 	if s.Refused > 0 {
 		refused = message.Plural(s.Refused, "%s is not permitted (%s: %s)", "%s are not permitted (%s: %s)",
-			message.Number(s.Refused), s.Refusals[0].Title, s.Refusals[0].ReasonText)
+			message.Number(s.Refused), titleOf(grant, s.Refusals[0]), s.Refusals[0].ReasonText)
 	}
 	return fault.AtField(fault.Invalid, TargetsField, message.New("name %s, of which %s; to run on the rest, set skip_unavailable",
 		message.Count(s.Asked, grant.Resource.Noun, grant.Resource.Nouns), message.And(notFound, refused)))
@@ -257,7 +262,7 @@ func checkSize(grant *access.Grant, s *runstore.Selection) error {
 	switch {
 	case s.Total == 0 && len(s.Refusals) > 0:
 		return nothingMatched{fault.New(fault.Invalid, "“%s” cannot run on any of the selected %s. %s: %s",
-			action.LabelText(), message.Label(resource.Nouns), s.Refusals[0].Title, s.Refusals[0].ReasonText)}
+			action.LabelText(), message.Label(resource.Nouns), titleOf(grant, s.Refusals[0]), s.Refusals[0].ReasonText)}
 	case s.Total == 0:
 		return nothingMatched{fault.New(fault.Invalid, "None of the selected %s is available, so there is nothing to run.", message.Label(resource.Nouns))}
 	case action.Work.Traits().RunsInRequest && s.Total > int64(action.Work.MaxTargets):

@@ -131,9 +131,9 @@ func (b *Batch) formEnv(rows []importer.Row) (forms.Env, error) {
 		}
 	}
 	pickAlone := env.Pick
-	env.Pick = func(ctx context.Context, field *forms.Field, key string, others *forms.Others) (string, bool, error) {
+	env.Pick = func(ctx context.Context, field *forms.Field, key string, others *forms.Others) (message.Text, bool, error) {
 		if found[field][key] != nil {
-			return key, true, nil // The title is not shown.
+			return message.Text{}, true, nil // The title is not shown.
 		}
 		return pickAlone(ctx, field, key, others)
 	}
