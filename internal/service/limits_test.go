@@ -305,3 +305,14 @@ func TestTheServiceRefusesALimitedTokenWhatNoRouteOffersIt(t *testing.T) {
 		}
 	}
 }
+
+func TestATokensApproversAreMailedAndThenTheActions(t *testing.T) {
+	t.Parallel()
+	o, app := newOutbox(t)
+	o.work(app)
+	asked := o.agentOf("nora", approvedBy("nora", "vic")).call("call_action", refundOrder3)
+	const asking = " Refund 1 order: Nora is asking for your approval."
+	equal(t, "first", o.flushSubjects(), []string{"Nora Refund 1 order: Your token “tests” is asking for your approval.", "Vic" + asking})
+	o.signIn("vic").Post(asked.at("approval_page")+"/approve", nil).Want(http.StatusSeeOther)
+	equal(t, "then", o.flushSubjects(), []string{"Ada" + asking, "Adam" + asking, "Mia" + asking})
+}

@@ -116,7 +116,8 @@ func (s *Service) NoticeToMail(ctx context.Context, subject string) (*MailedNoti
 	if err != nil || reader.Email == "" {
 		return nil, err
 	}
-	c := s.AsActor(ctx, FromGo, reader)
+	// As they would be on following the link, which is how the owner of a token decides.
+	c := s.AsActor(ctx, FromForm, reader)
 	if wants, err := c.WantsMail(); err != nil || !wants {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ func newWorldWithParts(t *testing.T) *world {
 					{Name: "name", Sort: true}, {Name: "cost", Sort: true, Allow: ix.Roles("manager")}, {Name: "weight"}, {Name: "fresh"}, {Name: "made_on"},
 					{Name: "card", Text: func(*Part) string { return "masked" }}, {Name: "tags", DetailOnly: true},
 				},
-				Filters: []ix.Filter{{Name: "fresh"}, {Name: "cost", Range: true}},
+				Filters: []ix.Filter{{Name: "fresh"}, {Name: "cost", Range: true}, {Name: "made_on", Empty: true}},
 			},
 			ix.Resource[Line]{
 				Name: "lines", Policy: all, Parents: []ix.Parent{{Resource: "orders", Column: "order_id"}},
@@ -88,7 +88,7 @@ func TestRecordsInJSONAreThoseOfThePages(t *testing.T) {
 	equal(t, "chosen columns", nora("/parts?fresh=true&columns=tags", ok).at("records.0"), "map[_title:Red bolt id:a/b,c tags:[x y]]")
 	equal(t, "a range, sorted", mia("/parts?cost.to=5&sort=-cost", ok).at("records.*.name"), "Nut,Blue bolt")
 	equal(t, "the columns that a clerk is told of", nora("", ok).at("resources.1.columns.*.name"), "name,weight,fresh,made_on,card,tags")
-	equal(t, "and the filters", nora("", ok).at("resources.1.filters.*.name"), "fresh")
+	equal(t, "and the filters", nora("", ok).at("resources.1.filters.*.name"), "fresh,made_on.empty")
 
 	equal(t, "a link and a joined column within her scope", nora("/lines?filter.limit=1", ok).at("records.0"),
 		`map[_links:map[order_id:map[id:1 resource:orders title:Order 1] part_code:map[id:a/b,c resource:parts title:Red bolt]] `+
@@ -118,7 +118,7 @@ func TestAListOfRecordsIgnoresNoParameter(t *testing.T) {
 	t.Parallel()
 	nora := newWorldWithParts(t).reader("nora", service.TokenLimits{})
 	for path, refusal := range map[string]string{
-		"/parts?colour=red": "The filters of parts are: fresh.", "/parts?cost.to=5": "The filters of parts are: fresh.",
+		"/parts?colour=red": "The filters of parts are: fresh, made_on", "/parts?cost.to=5": "The filters of parts are: fresh, made_on",
 		"/parts?sort=cost": "It can by: code, name.", "/parts?sort=card": "It can by: code, name.", "/parts?columns=cost": "There is no column",
 		"/parts?fresh=perhaps": "Fresh", "/parts?fresh=": "Fresh", "/parts?fresh=true&fresh=false": "Fresh", "/lines?part_code=%00": "Part",
 		"/parts?q=a&q=b": "takes one value", "/parts?q=%00": "must be text", "/parts?limit=0": "from 1 to 1000", "/parts?after=nonsense": "",

@@ -68,7 +68,10 @@ func (c Client) DescribeResource(view *catalog.View) Resource {
 	}
 	for _, filter := range filters {
 		for _, name := range filter.Parameters() {
-			described.Filters = append(described.Filters, describeParameter(filter, name))
+			// A filter that only asks whether its column is empty takes no value under its own name.
+			if parameter := describeParameter(filter, name); len(parameter.Choices) > 0 || parameter.Range != "" || parameter.Pick != "" {
+				described.Filters = append(described.Filters, parameter)
+			}
 		}
 	}
 	return described

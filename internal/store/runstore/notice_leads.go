@@ -13,7 +13,7 @@ import (
 
 // Lead is a notice that someone may have.
 type Lead struct {
-	// UserID is empty for a request that waits, which is for whoever may decide it, and for a schedule's failure as admins are told of it.
+	// UserID is empty for a request that waits for its action's approvers, which is for whoever may decide it, and for a schedule's failure as admins are told of it.
 	UserID    string     `json:"user"`
 	TenantID  string     `json:"tenant"`
 	Portal    string     `json:"portal"`
@@ -48,12 +48,14 @@ func LeadsOf(db *gorm.DB, entries []FeedEntry) (leads []Lead, err error) {
 		UNION ALL SELECT initiator_id, `+leadColumns+`, 'request_decided', at, ''
 			FROM rundesk.approvals AS own, LATERAL (SELECT `+decidedAt+` AS at OFFSET 0) AS decision WHERE id IN ? AND at IS NOT NULL
 		UNION ALL SELECT '', `+leadColumns+`, 'request_waiting', created_at, portal || ' ' || resource || ' ' || action
-			FROM rundesk.approvals WHERE id IN ? AND state = 'pending' AND `+isOpen+`
+			FROM rundesk.approvals WHERE id IN ? AND state = 'pending' AND `+isOpen+` AND NOT `+AwaitsTokenApprover+`
+		UNION ALL SELECT jsonb_array_elements_text(token_review -> 'approver_ids'), `+leadColumns+`, 'request_waiting', created_at, ''
+			FROM rundesk.approvals WHERE id IN ? AND state = 'pending' AND `+isOpen+` AND `+AwaitsTokenApprover+`
 		UNION ALL SELECT initiator_id, `+leadColumns+`, 'schedule_failed', failed_at, ''
 			FROM rundesk.schedules WHERE id IN ? AND failed_at IS NOT NULL AND initiator_id <> ''
 		UNION ALL SELECT '', `+leadColumns+`, 'schedule_failed', failed_at, ''
 			FROM rundesk.schedules WHERE id IN ? AND failed_at IS NOT NULL AND owner_refused`,
-		runIDs, requestIDs, requestIDs, scheduleIDs, scheduleIDs).Scan(&leads).Error
+		runIDs, requestIDs, requestIDs, requestIDs, scheduleIDs, scheduleIDs).Scan(&leads).Error
 	return leads, err
 }
 
