@@ -49,8 +49,8 @@ func readTokenLimits(typed url.Values) (service.TokenLimits, error) {
 	return limits, nil
 }
 
-// tokenNameCell names a token, with its limits and its end beneath.
-func (p userPage) tokenNameCell(token service.Token) ui.Cell {
+// tokenNote says what a token is limited to, and when it ends. It is "" if there is neither.
+func (p userPage) tokenNote(token service.Token) string {
 	notes := []string{p.lang.Text(service.DescribeLimits(token))}
 	switch end := token.ExpiresAt; {
 	case end == nil:
@@ -59,5 +59,5 @@ func (p userPage) tokenNameCell(token service.Token) ui.Cell {
 	default:
 		notes = append(notes, p.lang.Say("Expired %s.", p.when(*end, minuteLayout)))
 	}
-	return ui.Cell{Text: token.Name, Note: strings.TrimSpace(strings.Join(notes, " ")), Wrap: true}
+	return strings.TrimSpace(strings.Join(notes, " "))
 }

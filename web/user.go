@@ -174,8 +174,9 @@ func (p userPage) tokensPanel(roles []service.Role) (panel ui.Panel, err error) 
 			lastUsed = p.when(*token.LastUsedAt, minuteLayout)
 		}
 		panel.Rows = append(panel.Rows, ui.Removable{
-			Cells:  []ui.Cell{p.tokenNameCell(token), {Text: token.Tenant}, {Text: p.when(token.CreatedAt, minuteLayout)}, {Text: lastUsed}},
+			Cells:  []ui.Cell{{Text: token.Name}, {Text: token.Tenant}, {Text: p.when(token.CreatedAt, minuteLayout)}, {Text: lastUsed}},
 			Remove: p.button(p.lang.Say("Revoke token"), "revoke-token"),
+			Note:   p.tokenNote(token),
 			Value:  ui.Hidden{Name: "token", Value: strconv.FormatInt(token.ID, 10)},
 		})
 	}

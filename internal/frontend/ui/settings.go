@@ -31,4 +31,6 @@ type Removable struct {
 	Value  Hidden
 	// Also, if it has a label, is a checkbox beside the button. Its Value is the input's name.
 	Also Option
+	// Note goes across the table, under the row.
+	Note string
 }
