@@ -25,7 +25,7 @@
 //
 // # How typed values are read
 //
-// What could mean two things is refused at its field:
+// In a form in English, and from a script, what could mean two things is refused at its field:
 //   - A decimal may be 12,50 or 1 234,5 or 1,234.50 or 1.234,50, and 1.234 is a plain decimal. 1,234 is refused.
 //   - An integer may be 1,234 or 12.00. 1.000 is refused.
 //   - A date may be 2030-04-03, 20300403, 13/04/2030 or 3 April 2030, with the month in any of seven languages.
