@@ -19,6 +19,7 @@ func showSchedule(c *request, s *service.Schedule) (err error) {
 		Occurrences: ui.Table{
 			Headers: []ui.Header{{Label: lang.Say("When")}, {Label: lang.Say("Outcome")}, {Label: lang.Say("What happened")}},
 			Empty:   ui.Empty{Icon: "clock", Title: lang.Say("It has not run yet")},
+			Pager:   ui.Pager{Summary: lang.Say("The last %d are kept.", service.KeptOccurrences)},
 		},
 	}
 	for _, o := range s.Occurrences {

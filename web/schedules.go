@@ -67,16 +67,25 @@ func showSchedules(c *request) error {
 	return c.render(http.StatusOK, views.SchedulesPage(page))
 }
 
+// scheduleSummary says when a schedule runs, and on what.
+func scheduleSummary(s *service.Schedule) message.Text {
+	parts := []message.Text{s.Rule.Text(), s.Description}
+	if s.MovesDates {
+		parts = append(parts, message.New("Dates move with each run"))
+	}
+	return message.Join(" · ", parts...)
+}
+
 func scheduleRow(c *request, s *service.Schedule) ui.ScheduleRow {
 	lang := c.lang
-	what := ui.Cell{Text: lang.Text(s.Title()), URL: c.scheduleURL(s.ID), Note: lang.Text(message.Join(" · ", s.Rule.Text(), s.Description)), Wrap: true}
+	what := ui.Cell{Text: lang.Text(s.Title()), URL: c.scheduleURL(s.ID), Note: lang.Text(scheduleSummary(s)), Wrap: true}
 	owner := ui.Cell{Text: s.InitiatorName}
 	if s.Name != nil {
 		owner.Note = lang.Say("Declared in code")
 	}
 	next := c.scheduleStatus(s)
 	if !s.IsPaused() && !s.Undeclared {
-		next = ui.Cell{Text: c.when(*s.NextAt, zonedLayout)}
+		next = ui.Cell{Text: c.when(*s.NextAt, dateLayout), Note: c.when(*s.NextAt, "15:04 MST")}
 	}
 	var last ui.Cell
 	if len(s.Occurrences) > 0 {
@@ -135,7 +144,7 @@ func resumeSchedule(c *request, s *service.Schedule) error {
 func confirmOnSchedule(c *request, s *service.Schedule, question string, submit ui.Link, effects ...string) error {
 	title, address := c.lang.Text(s.Title()), c.scheduleURL(s.ID)
 	page := ui.Confirmation{
-		Standing: c.lang.Text(message.Join(" · ", s.Title(), s.Rule.Text(), s.Description)), Effects: effects,
+		Standing: c.lang.Text(message.Join(" · ", s.Title(), scheduleSummary(s))), Effects: effects,
 		Submit: submit, Back: ui.Link{Label: c.lang.Say("Back to the schedule"), URL: address},
 	}
 	return confirm(c, page, question, schedulesSection, ui.Link{Label: c.lang.Say("Schedules"), URL: c.schedulesURL()}, ui.Link{Label: title, URL: address})

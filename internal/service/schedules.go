@@ -75,6 +75,9 @@ const (
 	CouldNotRun    = schedules.Failed
 )
 
+// KeptOccurrences is the most that a schedule has.
+const KeptOccurrences = schedules.KeptOccurrences
+
 // Title names what the schedule does.
 func (s *Schedule) Title() message.Text {
 	return message.Title(s.ActionLabel, 0, s.Noun, s.Nouns)

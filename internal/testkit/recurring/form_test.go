@@ -193,8 +193,12 @@ func TestRepeatInABrowser(t *testing.T) {
 			}
 			choose := func(kind string) { tab.Run(browsertest.Element(`[name="_repeat.every"]`) + `.value = "` + kind + `"`) }
 			expectShown("every, Mark 2 books")
+			if strings.Contains(browsertest.Eval[string](tab, browsertest.Element("#repeat")+".innerText"), "Nothing runs now") {
+				t.Error("a form that will run at once says that it will not")
+			}
 			choose("cron")
 			expectShown("every, cron, zone, Create the schedule")
+			tab.Shows("#repeat", "Nothing runs now")
 			choose("monthly")
 			expectShown("every, day, at, zone, Create the schedule")
 			tab.Click("[data-schedule-label]").Shows("#details", "On day 1 of every month at 06:00").Follow("Pause").Shows("#standing", "Paused by Ann")
