@@ -112,6 +112,9 @@ func checkTable(lang *locale.Language, check *service.ImportCheck, lines []servi
 				}
 			}
 			text := storable.Clean(field.After, 200)
+			if field.Hidden && text == service.NotShown {
+				text = lang.Say("(not shown)")
+			}
 			if line.Outcome == service.WouldUpdate {
 				text = storable.Clean(oldValue(lang, field, lang.Say("(empty)")), 200) + " → " + text
 			}

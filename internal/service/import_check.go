@@ -252,6 +252,9 @@ func (k *ImportCheck) limitToReader(lines []CheckLine) error {
 	return nil
 }
 
+// NotShown stands in for a new value that its reader may not see.
+const NotShown = "(not shown)"
+
 // limitField is limitToReader for one value. record is nil if the approver cannot reach it.
 func (k *ImportCheck) limitField(field *CheckedField, record any) {
 	// What a record refers to was named within the requester's scope.
@@ -263,7 +266,7 @@ func (k *ImportCheck) limitField(field *CheckedField, record any) {
 	// Text makes both values from the whole record, as the requester sees it.
 	if column := k.View.Resource.Column(field.Name); column != nil && column.Text != nil {
 		if visible = visible && field.Before != nil && *field.Before == k.View.TextOf(column, record); !visible {
-			field.After = message.New("(not shown)").String()
+			field.After = NotShown
 		}
 	}
 	if !visible {

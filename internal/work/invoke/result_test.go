@@ -27,7 +27,7 @@ func TestAResultKeepsItsFormatUnlessThatWouldKeepASecretOrOtherWords(t *testing.
 		"no message":        {catalog.Result{}, message.Text{}},
 		"a plain message":   {catalog.Result{Message: "100% done."}, message.Literal("100% done.")},
 		"a flash":           {flash("Sent %d.", 3), message.New("Sent %d.", 3)},
-		"a secret":          {flash("Opened with %q.", "sesame"), message.Literal(`Opened with "[secret]".`)},
+		"a secret":          {flash("Opened with %q.", "sesame"), message.New("Opened with %q.", "[secret]")},
 		"a secret number":   {flash("The PIN is %d.", 4711), message.Literal("The PIN is [secret].")},
 		"a changed message": {changed, message.Literal("Opened.")},
 	} {
