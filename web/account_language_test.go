@@ -1,11 +1,15 @@
 package web_test
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"testing"
 
+	"gorm.io/gorm"
+
 	"github.com/rundesk/rundesk"
+	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/store/accounts"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
@@ -57,5 +61,21 @@ func TestAnApplicationCanHaveOneLanguage(t *testing.T) {
 	_, err := rundesk.New(t.Context(), rundesk.Config{OnlyLanguage: "fr", Portals: newHelpDesk().portals()})
 	if err == nil || !strings.Contains(err.Error(), `RUNDESK_ONLY_LANGUAGE is "fr", but must be one of en, de`) {
 		t.Errorf("a language with no file gives %v", err)
+	}
+}
+
+func TestAHostsIdentityGivesTheLanguage(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, func(_ *helpDesk, config *rundesk.Config) {
+		config.Identity = &rundesk.Identity{
+			Current: func(r *http.Request) (string, error) { return r.URL.Query().Get("who"), nil },
+			Load: func(_ context.Context, _ *gorm.DB, id, _ string) (*ix.Actor, error) {
+				return &ix.Actor{Roles: []string{"staff"}, Language: map[string]string{"gerd": "de-DE", "eve": "en", "kai": "no tag"}[id]}, nil
+			},
+			Tenants: func(context.Context, *gorm.DB, string) ([]string, error) { return []string{"1"}, nil },
+		}
+	})
+	for _, c := range []struct{ who, asked, want string }{{"gerd", "en", "de"}, {"eve", "de", "en"}, {"sam", "de", "de"}, {"kai", "de", "de"}} {
+		equal(t, c.who+"'s page", languageFor(webtest.NewVisitor(t, s.url), "/t/1/tickets?who="+c.who, c.asked), c.want)
 	}
 }
