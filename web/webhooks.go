@@ -55,7 +55,7 @@ func showWebhooks(c *request) error {
 	page := ui.Webhooks{
 		Tabs: tabs, ResendURL: withQuery(c.webhooksURL()+"/resend", inTab),
 		Empty:   ui.Empty{Icon: "send", Title: c.lang.Say("No deliveries"), Text: c.lang.Say("Each entry of the audit log is sent as it is recorded, and listed here for 30 days.")},
-		Headers: append(c.withTenantHeader(c.lang.Say("Event"), c.lang.Say("Status"), c.lang.Say("Last try"), c.lang.Say("Next try")), ui.Header{Label: c.lang.Say("Change")}),
+		Headers: append(c.withTenantHeader(c.lang.Say("Event"), c.lang.Say("Status"), c.lang.Say("Last try")), ui.Header{Label: c.lang.Say("Change")}),
 	}
 	if webhooks.Host == "" {
 		page.Empty.Text = c.lang.Say("Whoever runs this application can have its events sent to another system, by setting RUNDESK_WEBHOOK_URL.")
@@ -85,7 +85,8 @@ func showWebhooks(c *request) error {
 
 func deliveryRow(c *request, d service.WebhookDelivery) ui.Delivery {
 	row := ui.Delivery{ID: strconv.FormatInt(d.ID, 10)}
-	var status, last, next ui.Cell
+	var status, last ui.Cell
+	note := d.Problem
 	switch {
 	case d.Sending:
 		status, row.ID = ui.Cell{Text: c.lang.Say("Sending"), Tone: "info"}, ""
@@ -94,17 +95,18 @@ func deliveryRow(c *request, d service.WebhookDelivery) ui.Delivery {
 	case d.State == service.DeliveryFailed:
 		status = ui.Cell{Text: c.lang.Say("Failed"), Tone: "bad"}
 	default:
-		status, next.Text = ui.Cell{Text: c.lang.Say("Waiting"), Tone: "neutral"}, c.when(d.DueAt, minuteLayout)
+		status = ui.Cell{Text: c.lang.Say("Waiting"), Tone: "neutral"}
+		note = message.Join(" ", note, message.New("Next try: %s", c.when(d.DueAt, minuteLayout)))
 		if !d.Problem.IsZero() {
 			status.Tone = "warn"
 		}
 	}
-	status.Note, status.Wrap = c.lang.Text(d.Problem), true
+	status.Note, status.Wrap = c.lang.Text(note), true
 	if d.TriedAt != nil {
 		last = ui.Cell{Text: c.when(*d.TriedAt, minuteLayout), Note: c.lang.Plural(int64(d.Tries), "%s try", "%s tries", message.Number(d.Tries))}
 	}
 	event := ui.Cell{Text: c.lang.Text(d.Title), Note: string(d.Event) + " · " + d.MessageID, Wrap: true}
-	row.Cells = c.withTenantCell(d.TenantName, event, status, last, next)
+	row.Cells = c.withTenantCell(d.TenantName, event, status, last)
 	return row
 }
 

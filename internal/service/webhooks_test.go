@@ -64,10 +64,6 @@ func (r *receiver) setUp(c *rundesk.Config) {
 
 func (r *receiver) answerWith(answer http.HandlerFunc) { r.answer.Store(&answer) }
 
-func (r *receiver) refuse() {
-	r.answerWith(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
-}
-
 func (r *receiver) hang() {
 	r.answerWith(func(_ http.ResponseWriter, request *http.Request) { <-request.Context().Done() })
 }
@@ -138,12 +134,19 @@ func TestWebhooksBeginWhenTurnedOnAndLoseNothingToProcessesWithoutThem(t *testin
 func TestARefusedWebhookIsTriedWithGrowingDelaysAndCanBeSentAgain(t *testing.T) {
 	t.Parallel()
 	r, w := newReceiver(t), newWorld(t)
-	r.refuse()
+	var tries atomic.Int64
+	r.answerWith(func(w http.ResponseWriter, _ *http.Request) {
+		// From the third try on, the test says when.
+		if tries.Add(1) > 1 {
+			w.Header().Set("Retry-After", "600")
+		}
+		w.WriteHeader(http.StatusServiceUnavailable)
+	})
 	w.work(w.process(r.setUp))
 	w.exec(addEntry, "1", "orders", "Archive <b>3</b> orders")
 	first := await.Receive(t, "the first try", r.posts)
 	equal(t, "the id of the second try, which comes by itself", await.Receive(t, "the second try", r.posts).ID, first.ID)
-	w.awaitDeliveries(1, "failures = 2 AND due_at - tried_at >= interval '4 seconds'")
+	w.awaitDeliveries(1, "failures = 2 AND due_at - tried_at BETWEEN interval '10 minutes' AND interval '14 minutes'")
 	w.exec("UPDATE rundesk.deliveries SET failures = 10, due_at = now()")
 	w.awaitDeliveries(1, "failures = 11 AND due_at - tried_at BETWEEN interval '34 minutes' AND interval '40 minutes'")
 	w.exec("UPDATE rundesk.deliveries SET failures = 24, due_at = now()")
@@ -183,6 +186,7 @@ func TestAReceiverThatHangsHoldsUpNoRunAndAShutdownHandsItsWebhooksOn(t *testing
 	r.hang()
 	// The only worker of its queue, with one slot for runs.
 	alone := w.process(r.setUp, func(c *rundesk.Config) { c.Queue, c.Workers = "alone", 1 })
+	ada := w.signIn("ada")
 	stop := w.work(alone)
 	for range 9 {
 		w.exec(addEntry, "1", "orders", "x")
@@ -192,7 +196,7 @@ func TestAReceiverThatHangsHoldsUpNoRunAndAShutdownHandsItsWebhooksOn(t *testing
 	w.awaitEnd(receipt.RunID)
 
 	held := w.texts("SELECT id FROM rundesk.deliveries WHERE sending")[0]
-	w.signIn("ada").Post("/t/acme/-/webhooks/resend", url.Values{"id": {held}}).Follow()
+	ada.Post("/t/acme/-/webhooks/resend", url.Values{"id": {held}}).Follow()
 	equal(t, "resends of one that is being sent", w.texts("SELECT id FROM rundesk.audit_log WHERE event = 'webhook.resent'"), nil)
 
 	stop()
@@ -219,18 +223,6 @@ func TestAWebhookOutlivesAJobThatWasLostOrDiscarded(t *testing.T) {
 	w.exec("DELETE FROM rundesk.river_job WHERE id = ?", jobs[2])
 	w.work(app)
 	w.awaitDeliveries(3, "state = 'delivered' AND tries = 1")
-}
-
-func TestAReceiverIsLeftAloneForAsLongAsItAsks(t *testing.T) {
-	t.Parallel()
-	r, w := newReceiver(t), newWorld(t)
-	r.answerWith(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Retry-After", "600")
-		w.WriteHeader(http.StatusTooManyRequests)
-	})
-	w.work(w.process(r.setUp))
-	w.exec(addEntry, "1", "orders", "x")
-	w.awaitDeliveries(1, "failures = 1 AND due_at - tried_at BETWEEN interval '10 minutes' AND interval '14 minutes'")
 }
 
 func TestBadWebhookSettingsAreNamedAndNotShown(t *testing.T) {
