@@ -46,8 +46,12 @@ func (e *execution) openRows(ctx context.Context) (source, error) {
 	return s, s.seek(ctx, func(*gorm.DB) (int64, error) { return e.claim.Run.Position, nil })
 }
 
-// seek reads up to a position, outside any chunk's transaction. It opens the file if need be.
+// seek reads up to a position, outside any chunk's transaction. It opens the file if need be, and waits for its storage.
 func (s *rowSource) seek(ctx context.Context, position func(*gorm.DB) (int64, error)) error {
+	return s.awaitStorage(ctx, func() error { return s.tryToSeek(ctx, position) })
+}
+
+func (s *rowSource) tryToSeek(ctx context.Context, position func(*gorm.DB) (int64, error)) error {
 	config := s.worker.config
 	db := config.Pools.Work.WithContext(ctx)
 	if s.rows == nil {
