@@ -15,6 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/rundesk/rundesk"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 	"github.com/rundesk/rundesk/models"
 )
@@ -39,6 +40,7 @@ func BenchmarkSheets(b *testing.B) {
 	}
 	for format := range strings.SplitSeq(*sheetFormats, ",") {
 		r.exec("VACUUM ANALYZE products", "CHECKPOINT")
+		r.exportInKeyOrder(format)
 		file := r.exportProducts(format)
 		r.importProducts(format+", all new", file, want, empty, format == "csv")
 		if format == "csv" {
@@ -57,6 +59,18 @@ func (r *rig) timed(name string, work func() (ended time.Time)) (took time.Durat
 	return took, worker.stop()
 }
 
+// exportInKeyOrder exports as a script does, which follows no list's sort.
+func (r *rig) exportInKeyOrder(format string) {
+	took, peak := r.timed("export in key order "+format, func() time.Time {
+		call := rundesk.Call{Action: "products.export", As: "staff@acme.example", Tenant: "acme", All: true, Input: url.Values{"format": {format}}}
+		receipt, err := r.app.Dispatch(r.b.Context(), nil, call)
+		r.must(err)
+		return *r.ended(receipt.RunID).FinishedAt
+	})
+	report(fmt.Sprintf("%d products as %s, in key order", *sheetRows, format), "export %.1f s; worker %.0f MB", took.Seconds(), peak)
+}
+
+// exportProducts exports from the list, which is sorted by SKU.
 func (r *rig) exportProducts(format string) []byte {
 	var export models.Run
 	took, peak := r.timed("export "+format, func() time.Time {

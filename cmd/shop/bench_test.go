@@ -41,6 +41,7 @@ type rig struct {
 	b      *testing.B
 	orders int
 	url    string
+	app    *rundesk.App
 	db     *gorm.DB
 	web    benchProcess
 	staff  *webtest.Visitor
@@ -61,7 +62,7 @@ func newRig(b *testing.B, orders int) *rig {
 	app, err := rundesk.New(b.Context(), settings)
 	r.must(err)
 	b.Cleanup(func() { r.must(app.Close()) })
-	r.db = app.DB()
+	r.app, r.db = app, app.DB()
 	r.must(app.Migrate(b.Context()))
 	r.must(seed(b.Context(), app, orders, benchPassword, io.Discard))
 	// A vacuum that starts by itself would fall on whichever way was being timed.

@@ -72,6 +72,10 @@ func toDecimal(value notation.Decimal) (decimal.Decimal, error) {
 type numberOrder struct{}
 
 func (numberOrder) compare(a, b string) int {
+	// The usual bound is 0, and the usual number plainly above it.
+	if b == "0" && a != "" && a[0] >= '1' && a[0] <= '9' {
+		return 1
+	}
 	// Rounding keeps the order of numbers that it does not make equal.
 	roundedA, errA := strconv.ParseFloat(a, 64)
 	roundedB, errB := strconv.ParseFloat(b, 64)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -101,32 +100,39 @@ func (l *keyLog) repeats(ctx context.Context) (map[int]int, error) {
 	if err := l.out.Flush(); err != nil {
 		return nil, err
 	}
-	repeated, first := map[int]int{}, map[[digestSize]byte]int32{}
+	repeated, first := map[int]int{}, make(map[[digestSize]byte]int32, min(l.count, keysInMemory))
 	shares := l.count/keysInMemory + 1
-	var entry [entrySize]byte
+	block := make([]byte, 4096*entrySize)
+	size := int64(l.count) * entrySize
 	for share := 0; share < shares && ctx.Err() == nil; share++ {
 		clear(first)
-		in := bufio.NewReaderSize(io.NewSectionReader(l.file, 0, int64(l.count)*entrySize), 64<<10)
-		for i := 0; i < l.count && len(repeated) <= MaxRepeated; i++ {
-			if _, err := io.ReadFull(in, entry[:]); err != nil {
+		for at := int64(0); at < size; at += int64(len(block)) {
+			read := block[:min(int64(len(block)), size-at)]
+			if _, err := l.file.ReadAt(read, at); err != nil {
 				return nil, err
 			}
-			if int(binary.BigEndian.Uint16(entry[:]))%shares != share {
-				continue
-			}
-			digest, row := [digestSize]byte(entry[:]), int(binary.BigEndian.Uint32(entry[digestSize:]))
-			earlier := int(first[digest])
-			if earlier == 0 {
-				first[digest] = int32(row) //nolint:gosec // as above
-				continue
-			}
-			repeated[row] = earlier
-			if repeated[earlier] == 0 {
-				repeated[earlier] = row
+			for entry := range slices.Chunk(read, entrySize) {
+				if int(binary.BigEndian.Uint16(entry))%shares == share && len(repeated) <= MaxRepeated {
+					noteKey(entry, first, repeated)
+				}
 			}
 		}
 	}
 	return repeated, ctx.Err()
+}
+
+// noteKey adds an entry of the log to the first rows of their keys, or else to the repeated ones.
+func noteKey(entry []byte, first map[[digestSize]byte]int32, repeated map[int]int) {
+	digest, row := [digestSize]byte(entry), int(binary.BigEndian.Uint32(entry[digestSize:]))
+	earlier := int(first[digest])
+	if earlier == 0 {
+		first[digest] = int32(row) //nolint:gosec // a file has fewer rows
+		return
+	}
+	repeated[row] = earlier
+	if repeated[earlier] == 0 {
+		repeated[earlier] = row
+	}
 }
 
 // recordRepeats gives the plan and the reader the rows that share a key, or blocks a file that has too many.

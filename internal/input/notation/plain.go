@@ -22,6 +22,10 @@ func IsPlainDate(text string) bool {
 	if len(text) != len(time.DateOnly) || text[4] != '-' || text[7] != '-' || !IsDigits(text[:4]) || !IsDigits(text[5:7]) || !IsDigits(text[8:]) {
 		return false
 	}
+	// Every month has these days, so most dates need no calendar.
+	if month, day := text[5:7], text[8:]; text[0] != '0' && month >= "01" && month <= "12" && day >= "01" && day <= "28" {
+		return true
+	}
 	_, exists := calendarDay(text[:4], text[5:7], text[8:])
 	return exists
 }

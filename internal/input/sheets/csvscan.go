@@ -20,7 +20,7 @@ type csvScanner struct {
 	backslash bool   // inside quotes, it makes a quote or a backslash plain text
 	oneLine   bool   // a quote is plain text unless it is closed where a cell of its line ends
 	released  bool   // as in Options
-	skipPlain bool   // a line with no quotes is given as a blank row
+	skipPlain bool   // a line whose quotes, if any, just enclose cells is given as a blank row
 	number    int    // of the row being read
 	field     []byte // the field being read
 	cells     []Cell // the row so far
@@ -96,13 +96,17 @@ func (s *csvScanner) readPlainLine() (cells []Cell, ok bool) {
 		_, _ = s.in.Discard(end + 1)
 		return nil, true
 	}
-	cells = make([]Cell, 0, most)
+	if !s.skipPlain {
+		cells = make([]Cell, 0, most)
+	}
 	for rest, more := string(line), true; more; {
 		var field string
 		if field, rest, more, ok = s.cutPlainField(rest); !ok {
 			return nil, false
 		}
-		cells = append(cells, unguard(field, s.released))
+		if !s.skipPlain {
+			cells = append(cells, unguard(field, s.released))
+		}
 	}
 	_, _ = s.in.Discard(end + 1)
 	return cells, true

@@ -61,7 +61,7 @@ func textRows(file *io.SectionReader, o Options) iter.Seq2[Row, error] {
 	return scanRows(file, o, false)
 }
 
-// scanRows is textRows. With skipPlain, it may leave out rows that have no quotes.
+// scanRows is textRows. With skipPlain, it may leave out rows that are one line.
 func scanRows(file *io.SectionReader, o Options, skipPlain bool) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		in := decode(file, o.Encoding)
