@@ -45,7 +45,7 @@ func New(ctx context.Context, config Config) (*App, error) {
 	proxies, _ := settings.ParseProxies(config.TrustedProxies) // Checked with the other settings.
 	// The command line and Go callers have no limit on a read.
 	site := &httpbase.Site{Name: config.Name, Brand: brand, Service: e.Service.WithReadLimit(httpbase.ReadLimit), Log: config.Logger, Proxies: proxies}
-	site.MCP = config.MCP
+	site.MCP, site.Origin = config.MCP, config.origin()
 	return &App{config: config, engine: e, handler: web.New(site)}, nil
 }
 

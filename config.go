@@ -139,7 +139,7 @@ type Config struct {
 
 	// Mailer, if set, is given each notice that its reader has not read in the application. It needs BaseURL.
 	Mailer Mailer
-	// BaseURL (RUNDESK_BASE_URL) is where people reach the application, such as "https://admin.example.com", for links in mail.
+	// BaseURL (RUNDESK_BASE_URL) is where people reach the application, such as "https://admin.example.com", for links in mail and in an agent's replies.
 	BaseURL string
 
 	// WebhookURL (RUNDESK_WEBHOOK_URL), if set, is posted each entry of the audit log from then on, at least once.

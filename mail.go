@@ -39,7 +39,16 @@ func (c *Config) mailSender() (*noticemail.Sender, error) {
 	}
 	mailer := c.Mailer
 	return &noticemail.Sender{
-		App: c.Name, Origin: base.Scheme + "://" + base.Host,
+		App: c.Name, Origin: c.origin(),
 		Deliver: func(ctx context.Context, mail noticemail.Mail) error { return mailer.Send(ctx, Mail(mail)) },
 	}, nil
+}
+
+// origin is BaseURL without its path, or "" if that is not set.
+func (c *Config) origin() string {
+	base, err := url.Parse(c.BaseURL)
+	if err != nil || base.Host == "" {
+		return ""
+	}
+	return base.Scheme + "://" + base.Host
 }

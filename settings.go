@@ -43,7 +43,7 @@ func (c *Config) settings() []settings.Setting {
 		settings.Duration("RUNDESK_ASYNC_TIMEOUT_MAX", "longest background run", &c.AsyncTimeoutMax, 24*time.Hour),
 		settings.Retention("RUNDESK_KEEP_RUNS", "how long finished runs are kept", &c.KeepRuns, 90*settings.Day),
 		settings.Retention("RUNDESK_KEEP_AUDIT", "how long the audit log's entries are kept", &c.KeepAudit, 2557*settings.Day),
-		settings.Text("RUNDESK_BASE_URL", "where people reach the application, for links in mail", &c.BaseURL, "", settings.CheckBaseURL),
+		settings.Text("RUNDESK_BASE_URL", "where people reach the application, for links in mail and for agents", &c.BaseURL, "", settings.CheckBaseURL),
 		settings.Secret("RUNDESK_WEBHOOK_URL", "address that each event is posted to", &c.WebhookURL, webhook.CheckURL),
 		settings.Secret("RUNDESK_WEBHOOK_SECRET", "whsec_ key that signs those posts", &c.WebhookSecret, webhook.CheckSecrets),
 		settings.Text("RUNDESK_STORAGE", "where files are kept", &c.DefaultStorage, engine.PostgresStorage, c.checkStorage),

@@ -508,6 +508,8 @@ BEGIN
             ALTER TABLE rundesk.tokens ADD made_by jsonb, ADD last_used_at timestamptz;
             -- The hash of a token that has either of these is one byte longer, so the release before never finds it.
             ALTER TABLE rundesk.tokens ADD limits jsonb, ADD expires_at timestamptz;
+            -- The token that a request came by. Revoking it withdraws the request.
+            ALTER TABLE rundesk.approvals ADD api_token_id bigint;
             -- token_review is set if a request came by a token that names its approvers. Until one of them has approved,
             -- nothing can, a rule or the release before included. Its owner may, unless the action needs a second person.
             ALTER TABLE rundesk.approvals ADD token_review jsonb,

@@ -1,6 +1,9 @@
 package models
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // ApprovalState is what has been decided of an Approval.
 type ApprovalState string
@@ -24,8 +27,8 @@ type Approval struct {
 	ByInput bool
 	// InputDigest lets a rule recognise the same inputs again. It is empty if they hold a secret, and for an undo.
 	InputDigest string
-	// TokenReview is nil unless the request came by an API token that needs approval for every change.
-	TokenReview *TokenReview `gorm:"serializer:json"`
+	// TokenReview is empty unless the request came by an API token that needs approval for every change. Its form may change.
+	TokenReview json.RawMessage
 
 	State        ApprovalState
 	ApproverID   *string
@@ -40,19 +43,6 @@ type Approval struct {
 	ExpiresAt time.Time
 	// ClosedAt is when it was called, or ended without that.
 	ClosedAt *time.Time
-}
-
-// TokenReview is the approval that an API token needs. It comes before any that the action itself needs.
-type TokenReview struct {
-	TokenID   int64  `json:"token_id"`
-	TokenName string `json:"token_name"`
-	// ApproverIDs are the users of whom one must approve. The token's owner may be among them.
-	ApproverIDs []string `json:"approver_ids"`
-	// ActionNeedsApproval is set if the request would need approval whoever made it, and its requester cannot give that.
-	ActionNeedsApproval bool `json:"action_needs_approval"`
-	// ApprovedByID and ApprovedByName are empty until one of the approvers has approved.
-	ApprovedByID   string `json:"approved_by_id,omitempty"`
-	ApprovedByName string `json:"approved_by_name,omitempty"`
 }
 
 // TableName implements GORM's Tabler.

@@ -106,7 +106,7 @@ func approve(c *request, a *service.Approval) error {
 		remember = time.Duration(days) * 24 * time.Hour
 	}
 	_, err = a.Approve(remember)
-	if review := a.TokenReview; fault.Is(err, fault.Forbidden) && review != nil && review.ApprovedByID == c.actor.ID {
+	if review := a.Review; fault.Is(err, fault.Forbidden) && review != nil && review.ApprovedByID == c.actor.ID {
 		return c.redirect(c.approvalURL(a.ID)) // The second of two clicks, and the request is now for others to decide.
 	}
 	return afterDecision(c, a, models.Approved, err)

@@ -79,13 +79,13 @@ func (p approvalPage) describeWithdrawn(page *ui.Approval) error {
 func (p approvalPage) describeUndecided(page *ui.Approval) error {
 	a := p.approval
 	page.PollURL, page.Headline = p.approvalURL(a.ID)+"/progress", p.lang.Say("Waiting for someone to approve it. Nothing has been run.")
-	if review := a.TokenReview; review != nil && !a.AwaitsTokenApprover() {
+	if review := a.Review; review != nil && !a.AwaitsTokenApprover() {
 		page.Headline = p.lang.Say("%s has approved it for its token. It now waits for an approver of the action. Nothing has been run.", review.ApprovedByName)
 	}
 	switch refusal := a.CheckApprover(); {
 	case refusal == nil && a.AwaitsTokenApprover():
-		page.Headline, page.Decision = p.lang.Say("The token “%s” of %s is asking for your approval.", a.TokenReview.TokenName, a.InitiatorName), p.decision()
-		if a.TokenReview.ActionNeedsApproval && a.IsMine() {
+		page.Headline, page.Decision = p.lang.Say("The token “%s” of %s is asking for your approval.", a.Review.TokenName, a.InitiatorName), p.decision()
+		if a.Review.ActionNeedsApproval && a.IsMine() {
 			page.Notices = []ui.Notice{{Tone: "info", Text: p.lang.Say("This action also needs a second person, who is asked once you have approved.")}}
 		}
 	case refusal == nil:
@@ -156,7 +156,7 @@ func (p approvalPage) facts(selection message.Text) []ui.Fact {
 	facts.add(p.lang.Say("Asked by"), a.InitiatorName, "")
 	facts.add(p.lang.Say("Asked"), p.when(a.CreatedAt, secondLayout), "")
 	facts.add(p.lang.Say("From"), p.origin(a.Origin), "")
-	if review := a.TokenReview; review != nil {
+	if review := a.Review; review != nil {
 		facts.add(p.lang.Say("Token"), review.TokenName, "")
 		facts.add(p.lang.Say("Approved for the token by"), review.ApprovedByName, "")
 	}

@@ -155,7 +155,7 @@ func (p userPage) tokensPanel(roles []service.Role) (panel ui.Panel, err error) 
 		}
 	}
 	panel = ui.Panel{
-		ID: "tokens", Title: p.lang.Say("API tokens"), Text: p.lang.Say("A token acts as this user, with the roles that they have at the time. It cannot approve a request of whoever made it."),
+		ID: "tokens", Title: p.lang.Say("API tokens"), Text: p.lang.Say("A token acts as this user, with the roles that they have at the time. It cannot approve a request of whoever made it. Revoking it withdraws its open requests, and stops no run."),
 		Headers: []ui.Header{{Label: p.lang.Say("For")}, {Label: p.lang.Say("Tenant")}, {Label: p.lang.Say("Made")}, {Label: p.lang.Say("Last used")}, {Label: p.lang.Say("Change"), Number: true}},
 		Fields:  []ui.Field{textField("purpose", p.lang.Say("What it is for"), "", "")},
 		Hidden:  newFormID(),

@@ -77,7 +77,7 @@ func (a *Account) endTokens(tx Accounts, tenantID int64) error {
 	if err != nil {
 		return err
 	}
-	return tx.auditRevoked(revoked)
+	return tx.afterRevoking(revoked)
 }
 
 // SetAdmin says whether the user is an admin of every tenant. endTokens applies if they stop being one.

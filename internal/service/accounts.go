@@ -172,18 +172,21 @@ func (as Accounts) RevokeToken(tokenOrID string) error {
 		if len(revoked) == 0 {
 			return fault.New(fault.NotFound, "there is no such token, or it is already revoked")
 		}
-		return tx.auditRevoked(revoked)
+		return tx.afterRevoking(revoked)
 	})
 }
 
-// auditRevoked adds an entry for each token that has been revoked.
-func (as Accounts) auditRevoked(tokens []Token) error {
+// afterRevoking audits each token that has been revoked, and withdraws what it has asked for and is yet to start.
+func (as Accounts) afterRevoking(tokens []Token) error {
 	for _, token := range tokens {
 		err := as.audit(runstore.AccountChange{
 			Event: models.TokenRevoked, Title: message.New("Revoke the token “%s” of %s", token.Name, token.Email),
 			TenantID: token.TenantID, TenantName: token.TenantName,
 		})
 		if err != nil {
+			return err
+		}
+		if err := as.caller.service.dispatcher.Runs.WithdrawAskedByToken(as.db, token.ID, as.caller.auditActor()); err != nil {
 			return err
 		}
 	}

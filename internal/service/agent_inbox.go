@@ -17,8 +17,11 @@ type AgentInbox struct {
 	More bool
 }
 
-// AgentInbox returns up to limit of each kind.
+// AgentInbox returns up to limit of each kind. Nothing waits for a token that only reads: it asks for nothing, and clears nothing.
 func (c *Caller) AgentInbox(limit int) (inbox AgentInbox, err error) {
+	if c.onlyReads() {
+		return inbox, nil
+	}
 	requests := func(narrow func(*gorm.DB) *gorm.DB) ([]*Approval, error) {
 		own := func(db *gorm.DB) *gorm.DB { return runstore.AskedByAgents(db, c.Actor.ID) }
 		set := conditions{narrow, own}.apply(runstore.ApprovalTable.All(c.db))
@@ -41,7 +44,7 @@ func (c *Caller) AgentInbox(limit int) (inbox AgentInbox, err error) {
 
 // MarkReadByAgent is MarkSeen, and also takes a run of the caller's that has ended out of their AgentInbox.
 func (r *Run) MarkReadByAgent() error {
-	if err := r.MarkSeen(); err != nil || r.Active() || !r.IsMine() || r.Origin != string(FromMCP) {
+	if err := r.MarkSeen(); err != nil || r.Active() || !r.IsMine() || r.Origin != string(FromMCP) || r.caller.onlyReads() {
 		return err
 	}
 	return runstore.MarkReadByAgents(r.caller.db, r.InitiatorID, r.ID)
@@ -49,7 +52,7 @@ func (r *Run) MarkReadByAgent() error {
 
 // MarkReadByAgent takes a request of the caller's that has ended with no run out of their AgentInbox.
 func (a *Approval) MarkReadByAgent() error {
-	if a.IsOpen() || a.State == models.Approved || !a.IsMine() {
+	if a.IsOpen() || a.State == models.Approved || !a.IsMine() || a.caller.onlyReads() {
 		return nil
 	}
 	return runstore.MarkReadByAgents(a.caller.db, a.InitiatorID, a.ID)

@@ -24,6 +24,8 @@ type Approval struct {
 	*models.Approval
 	// Run is nil unless the request has been called and the caller may know of its run.
 	Run *Run
+	// Review is nil unless the request came by a token that names its approvers.
+	Review *access.TokenReview
 
 	caller *Caller
 }
@@ -36,7 +38,7 @@ func (c *Caller) newApproval(stored *models.Approval) *Approval {
 	if shown.Overdue() {
 		shown.State, shown.ClosedAt = models.Lapsed, &shown.ExpiresAt
 	}
-	return &Approval{Approval: &shown, caller: c}
+	return &Approval{Approval: &shown, Review: access.TokenReviewOf(stored), caller: c}
 }
 
 // withRun is newApproval with the request's run, if the caller may know of that.

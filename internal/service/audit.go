@@ -64,7 +64,7 @@ func (c *Caller) AuditLog() (AuditLog, error) {
 		return AuditLog{}, fault.New(fault.Forbidden, "The audit log is for admins.")
 	}
 	if c.hasNamedActions() {
-		return AuditLog{}, c.CheckUnlimited()
+		return AuditLog{}, errNoAuditLog
 	}
 	return AuditLog{c}, nil
 }

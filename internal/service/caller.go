@@ -44,7 +44,8 @@ type Caller struct {
 	userID  string
 	// credentialMakers are the other users who have known the password or the token that the caller came with.
 	credentialMakers []string
-	// limited is set if they came with a token that has limits. See limits.go.
+	// tokenID is set if they came with an API token, and limited if that has limits. See limits.go.
+	tokenID int64
 	limited *accounts.LimitedToken
 	// operator is set for whoever holds the database itself, and so sees every run.
 	operator bool
@@ -138,7 +139,7 @@ func (s *Service) AsSignedIn(ctx context.Context, login Login, tenant string) (*
 // asHolder returns the caller behind a password or a token.
 func (s *Service) asHolder(ctx context.Context, origin Origin, holder *accounts.Holder) *Caller {
 	caller := s.AsActor(ctx, origin, holder.Actor)
-	caller.credentialMakers, caller.limited = holder.MadeBy, holder.Limited
+	caller.credentialMakers, caller.tokenID, caller.limited = holder.MadeBy, holder.TokenID, holder.Limited
 	return caller
 }
 

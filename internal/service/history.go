@@ -52,7 +52,7 @@ func (rs Records) runsOnTable() (among []*gorm.DB) {
 		otherTables := c.service.portalsWithOther(name, portals)
 		among = append(among, c.visibleRuns(c.db).Where("resource = ? AND portal NOT IN ?", name, otherTables))
 		if c.seesOutsideRuns() {
-			among = append(among, c.db.Where("tenant_id IS NULL AND resource = ? AND portal IN ?", name, portals))
+			among = append(among, c.ofNamedActions(c.db).Where("tenant_id IS NULL AND resource = ? AND portal IN ?", name, portals))
 		}
 	}
 	return among

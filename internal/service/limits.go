@@ -1,11 +1,13 @@
 package service
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"gorm.io/gorm"
 
+	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
@@ -19,6 +21,7 @@ import (
 //	read records             yes         those that its actions use    yes
 //	read runs                yes         those of its actions          yes
 //	read the audit log       yes         no                            yes
+//	use the agents' inbox    no          its actions                   yes
 //	preview, export          no          its actions                   yes
 //	call, retry, undo        no          its actions                   as a request
 //	call an approved request no          its actions                   its own
@@ -36,11 +39,22 @@ func (c *Caller) CheckUnlimited() error {
 
 var (
 	errReadOnly        = fault.New(fault.Forbidden, "This token is limited to reading, so it cannot run, preview or control anything. Ask an admin for one that can.")
+	errNoAuditLog      = fault.New(fault.Forbidden, "This token is limited to named actions, so it cannot read the audit log. One that only reads can.")
 	errNotByToken      = fault.New(fault.Forbidden, "This token needs approval for every change, so it can start or stop only what it has asked for itself.")
 	errNeedsPerson     = fault.New(fault.Forbidden, "This token needs approval for every change, so a person must do this, on the run's page.")
 	errLimitedApprover = fault.New(fault.Forbidden, "A token with limits approves and denies nothing. A person must decide, on the request's page.")
 	errOwnerSignsIn    = fault.New(fault.Forbidden, "A request that came by your own token is decided on its page, when you are signed in.")
 )
+
+func (c *Caller) onlyReads() bool { return c.limited != nil && c.limited.ReadOnly }
+
+// CheckNotReadOnly refuses a token that is limited to reading.
+func (c *Caller) CheckNotReadOnly() error {
+	if c.onlyReads() {
+		return errReadOnly
+	}
+	return nil
+}
 
 func (c *Caller) hasNamedActions() bool { return c.limited != nil && len(c.limited.Actions) > 0 }
 
@@ -50,10 +64,7 @@ func actionOf(request *models.Request) string { return request.Resource + "." + 
 
 // checkMayRun refuses a token that may not run the action with a full name, preview it, or act on its runs.
 func (c *Caller) checkMayRun(action string) error {
-	if c.limited != nil && c.limited.ReadOnly {
-		return errReadOnly
-	}
-	return c.checkNamed(action)
+	return cmp.Or(c.CheckNotReadOnly(), c.checkNamed(action))
 }
 
 // checkNamed refuses a token that is limited to other actions.
@@ -102,12 +113,12 @@ func usesResource(placed catalog.PlacedAction, name string) bool {
 func (f *Form) NeedsTokenApproval() bool { return f.caller.hasApprovers() && !f.Action.Work.Exports }
 
 // tokenReview returns nil unless the form NeedsTokenApproval.
-func (f *Form) tokenReview() *models.TokenReview {
+func (f *Form) tokenReview() *access.TokenReview {
 	if !f.NeedsTokenApproval() {
 		return nil
 	}
 	token := f.caller.limited
-	return &models.TokenReview{TokenID: token.ID, TokenName: token.Name, ApproverIDs: token.ApproverIDs}
+	return &access.TokenReview{TokenName: token.Name, ApproverIDs: token.ApproverIDs}
 }
 
 // checkLimitsToStop refuses a token that may not cancel or pause the run.
@@ -119,7 +130,12 @@ func (r *Run) checkLimitsToStop() error {
 	if action := c.declaredAction(r.stored); r.IsMine() && action != nil && action.Work.Exports {
 		return nil
 	}
-	asked, err := runstore.WasAskedByToken(c.db, r.stored, c.limited.ID)
+	return c.checkAskedFor(r.ApprovalID)
+}
+
+// checkAskedFor refuses a token that did not itself make a request. approvalID is nil for a run that had none.
+func (c *Caller) checkAskedFor(approvalID *string) error {
+	asked, err := runstore.WasAskedByToken(c.db, approvalID, c.tokenID)
 	if err == nil && !asked {
 		return errNotByToken
 	}
@@ -137,22 +153,19 @@ func (r *Run) checkLimitsToSteer() error {
 // checkLimits refuses a token that may not call or withdraw the request.
 func (a *Approval) checkLimits() error {
 	c := a.caller
-	if err := c.checkMayRun(actionOf(&a.Request)); err != nil {
+	if err := c.checkMayRun(actionOf(&a.Request)); err != nil || !c.hasApprovers() {
 		return err
 	}
-	if c.hasApprovers() && (a.TokenReview == nil || a.TokenReview.TokenID != c.limited.ID) {
-		return errNotByToken
-	}
-	return nil
+	return c.checkAskedFor(&a.ID)
 }
 
 // callable narrows approvals as checkLimits does. They must already be ofNamedActions.
 func (c *Caller) callable(db *gorm.DB) *gorm.DB {
 	switch {
-	case c.limited != nil && c.limited.ReadOnly:
+	case c.onlyReads():
 		return db.Where("FALSE")
 	case c.hasApprovers():
-		return db.Where(runstore.AskedByToken(c.limited.ID))
+		return db.Where(runstore.AskedByToken(c.tokenID))
 	}
 	return db
 }

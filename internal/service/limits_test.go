@@ -153,6 +153,8 @@ func TestTheOwnerOfATokenApprovesItsChangesOnlyWhenSignedIn(t *testing.T) {
 	equal(t, "the note", w.texts("SELECT note FROM orders WHERE id = 1"), []string{"+"})
 	equal(t, "the audit log", w.texts("SELECT event || ' ' || origin FROM rundesk.audit_log WHERE approval_id = ? AND event LIKE 'approval.%' ORDER BY id", id),
 		[]string{"approval.requested mcp", "approval.approved form"})
+	equal(t, "the entry of its start", w.texts("SELECT detail FROM rundesk.audit_log WHERE event = 'run.submitted' AND run_id = ?", run),
+		[]string{"For Nora, who asked by MCP."})
 	equal(t, "an undo", a.call("undo_execution", `{"execution_id":%q}`, run).at("status"), "pending_approval")
 }
 

@@ -124,7 +124,7 @@ func runNews(run *Run) message.Text {
 func requestNews(a *Approval) message.Text {
 	switch {
 	case a.State == models.Undecided && a.IsMine() && a.AwaitsTokenApprover():
-		return message.New("Your token “%s” is asking for your approval.", a.TokenReview.TokenName)
+		return message.New("Your token “%s” is asking for your approval.", a.Review.TokenName)
 	case !a.IsMine():
 		return message.New("%s is asking for your approval.", a.InitiatorName)
 	case a.State == models.Denied:

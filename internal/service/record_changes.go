@@ -14,6 +14,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/journal"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/text/fault"
+	"github.com/rundesk/rundesk/internal/text/storable"
 	"github.com/rundesk/rundesk/internal/work/preview"
 )
 
@@ -148,7 +149,7 @@ func (rs Records) changeSources(record any, mayBeEdited bool) (subject preview.S
 	}
 	among := []*gorm.DB{c.visibleRuns(c.db)}
 	if c.seesOutsideRuns() {
-		among = append(among, c.db.Where("tenant_id IS NULL"))
+		among = append(among, c.ofNamedActions(c.db).Where("tenant_id IS NULL"))
 	}
 	return subject, append(sources, runstore.JournaledChunks(among, subject.Table.Name, subject.RowIDs)), nil
 }
@@ -165,7 +166,7 @@ func (s *Service) recordsEdits(resource *catalog.Resource) bool {
 
 // OpenIn is Open for a caller who is in no one portal. With no portal's name, it takes the first that opens the resource to them.
 func (c *Caller) OpenIn(portalName, resource string) (*catalog.View, error) {
-	var refusal error = fault.New(fault.NotFound, "There is no such resource in a portal that you may enter.")
+	var refusal error = fault.New(fault.NotFound, "There is no resource %q in a portal that you may enter.", storable.Clean(resource, 60))
 	for _, portal := range c.portals() {
 		if portalName != "" && portal.Name != portalName || portal.Resource(resource) == nil {
 			continue

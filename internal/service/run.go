@@ -150,7 +150,13 @@ func (r *Run) Timeline(before int64, limit int) (events []Event, more bool, err 
 }
 
 // MarkSeen notes that the run's initiator has seen how it ended. For anyone else it does nothing.
-func (r *Run) MarkSeen() error { return runstore.MarkSeen(r.caller.db, r.stored, r.caller.Actor.ID) }
+// A token that only reads leaves the news for whoever waits for it.
+func (r *Run) MarkSeen() error {
+	if r.caller.onlyReads() {
+		return nil
+	}
+	return runstore.MarkSeen(r.caller.db, r.stored, r.caller.Actor.ID)
+}
 
 // HybridWait is how long a hybrid call waits for its run.
 const HybridWait = 5 * time.Second

@@ -1,8 +1,6 @@
 package access
 
 import (
-	"slices"
-
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/catalog"
@@ -60,19 +58,4 @@ func (auth *Authorizer) IsApprover(actor catalog.Actor, a *models.Approval) bool
 // ActorFor loads an actor again, in the tenant of a request.
 func (auth *Authorizer) ActorFor(db *gorm.DB, actorID string, r models.Requested) (catalog.Actor, error) {
 	return auth.Directory.Actor(db.Statement.Context, db, actorID, SubjectOf(r).TenantID)
-}
-
-// AwaitsTokenApprover reports whether a request came by a token that names its approvers, and none of them has approved.
-func AwaitsTokenApprover(a *models.Approval) bool {
-	return a.TokenReview != nil && a.TokenReview.ApprovedByID == ""
-}
-
-// IsTokenApprover reports whether a request's token names an actor, loaded in its tenant, who can see what it is about.
-func (auth *Authorizer) IsTokenApprover(actor catalog.Actor, a *models.Approval) bool {
-	subject := SubjectOf(a)
-	if a.TokenReview == nil || !slices.Contains(a.TokenReview.ApproverIDs, actor.ID) || auth.Action(subject) == nil || actor.TenantID != subject.TenantID {
-		return false
-	}
-	_, err := auth.Catalog.Portal(a.Portal).View(actor, a.Resource)
-	return err == nil
 }

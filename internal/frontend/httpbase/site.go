@@ -26,6 +26,8 @@ type Site struct {
 	Proxies Proxies
 	// MCP is set if agents are served.
 	MCP bool
+	// Origin is where people reach the site, such as https://admin.example.com, or "" if that is not set.
+	Origin string
 }
 
 // ReadLimit is how long one read of a page or of a JSON route may take.

@@ -32,7 +32,13 @@ type approvalsArguments struct {
 }
 
 func listApprovals(c *request, asked approvalsArguments) (script.Approvals, error) {
-	return queryPage(asked.Paging, map[string]string{"state": asked.State, "action": asked.Action}, c.Approvals)
+	return queryPage(asked.Paging, map[string]string{"state": asked.State, "action": asked.Action}, func(query script.Query) (script.Approvals, error) {
+		page, err := c.Approvals(query)
+		for i, approval := range page.Approvals {
+			page.Approvals[i].Page = c.linkTo(approval.Page)
+		}
+		return page, err
+	})
 }
 
 type approvalArguments struct {
@@ -46,6 +52,7 @@ func step(take func(script.Client, string) (script.Approval, error)) func(*reque
 		if err != nil {
 			return approval, err
 		}
+		approval.Page = c.linkTo(approval.Page)
 		if approval.Execution != nil {
 			*approval.Execution = inBrief(*approval.Execution)
 		} else if approval.ExpiresAt == nil {
@@ -87,4 +94,12 @@ func dismiss(c *request, asked dismissArguments) (script.Inbox, error) {
 		}
 	}
 	return readPage(Limit{}, c.Inbox)
+}
+
+// linkTo returns the address of a page, for an agent to give to a person. It is "" if path is.
+func (c *request) linkTo(path string) string {
+	if path == "" {
+		return ""
+	}
+	return c.origin + path
 }

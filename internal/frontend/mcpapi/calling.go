@@ -101,6 +101,7 @@ func (c *request) answerCall(reply script.Reply, err error) (callReply, error) {
 	}
 	c.exchange.LogSubmitted(reply.ExecutionID, reply.ApprovalID)
 	answer := callReply{Reply: reply, Hint: hints[reply.Status]}
+	answer.ApprovalPage = c.linkTo(reply.ApprovalPage)
 	if reply.Outcome == models.CompletedWithErrors {
 		answer.Hint = hints[script.Failed]
 	}

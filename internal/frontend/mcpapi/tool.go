@@ -74,6 +74,9 @@ func (t tool) serve(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallTo
 	}
 	var reply any
 	err := fault.Catch(func() (err error) {
+		if err := t.checkLimits(c.Caller); err != nil {
+			return err
+		}
 		reply, err = t.call(c, arguments)
 		return err
 	})
@@ -103,7 +106,7 @@ type refusal struct {
 }
 
 var refusals = map[int]refusal{
-	http.StatusBadRequest:            {Code: "bad_request", Hint: "Correct the arguments as the message says, and call again."},
+	http.StatusBadRequest:            {Code: "bad_request", Hint: "Nothing has changed. Correct the arguments as the message says. list_resources has the filters and their choices, and list_actions what is previewable."},
 	http.StatusUnprocessableEntity:   {Code: "invalid", Hint: "Nothing has changed. Correct what fields or the message names, and call again. list_actions has each input_schema."},
 	http.StatusForbidden:             {Code: "forbidden", Hint: "Calling again will not help. list_actions and list_resources show what you may use."},
 	http.StatusNotFound:              {Code: "not_found", Hint: "Check the name or the id: list_actions, list_resources, list_records, list_executions and list_approvals show those that you can use."},

@@ -91,17 +91,23 @@ func (c Client) inputSchema(form *service.Form) Schema {
 		if help := strings.TrimSpace(field.Help + " " + cmp.Or(dependence, hint(field))); help != "" {
 			schema["description"] = help
 		}
+		// An edit keeps the record's value of an input that is left out.
+		keepsStored := form.Action.Work.Updates && !field.Secret
 		hasDefault := len(defaults[field.Name]) > 0
-		if hasDefault && !field.Secret && !field.List && field.Kind != forms.Time {
+		if hasDefault && !keepsStored && !field.Secret && !field.List && field.Kind != forms.Time {
 			schema["default"] = jsonValue(field, defaults[field.Name][0])
 		}
 		// A file is not part of the JSON.
-		if field.Required && !hasDefault && field.Kind != forms.File && !inOptionalRecord(form.Action, field) {
+		if field.Required && !hasDefault && !keepsStored && field.Kind != forms.File && !inOptionalRecord(form.Action, field) {
 			required = append(required, field.Name)
 		}
 		properties[field.Name] = schema
 	}
-	return Schema{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
+	schema := Schema{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
+	if form.Action.Work.Updates {
+		schema["description"] = "Give only what is to change. What is left out keeps the record's value."
+	}
+	return schema
 }
 
 // inOptionalRecord reports whether an input is for a related record that a call may leave out.

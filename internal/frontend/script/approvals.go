@@ -16,7 +16,7 @@ func describeApproval(a *service.Approval) (Approval, error) {
 		CreatedAt: a.CreatedAt, StartAt: a.ScheduledAt, TimeoutMs: a.TimeoutMs, Tags: a.Tags, RetryOf: a.Retried(), UndoOf: a.UndoOf,
 		TryFirst: a.TryFirst, ScheduleID: a.ScheduleID, Accepted: a.IsQueued(), Page: a.Path(),
 	}
-	if review := a.TokenReview; review != nil {
+	if review := a.Review; review != nil {
 		shape.Token, shape.TokenApprovedBy = review.TokenName, review.ApprovedByName
 	}
 	if a.ParentVia != nil {

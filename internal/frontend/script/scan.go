@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"iter"
 	"reflect"
 	"strconv"
 	"strings"
@@ -101,7 +102,7 @@ func (s scanner) checkValue(want reflect.Type, path string, depth int, room *all
 		if isShape {
 			inner = fieldNamed(want, name)
 			if inner == nil {
-				return badRequest("There is no field %q.", innerPath)
+				return errNoField(want, innerPath)
 			}
 		} else if err := room.take(); err != nil {
 			return err
@@ -132,12 +133,32 @@ func (s scanner) readName(path string, seen map[string]bool) (name, innerPath st
 	return name, innerPath, nil
 }
 
+// fieldsOf yields the JSON name and the type of each field of a shape.
+func fieldsOf(shape reflect.Type) iter.Seq2[string, reflect.Type] {
+	return func(yield func(string, reflect.Type) bool) {
+		for _, field := range reflect.VisibleFields(shape) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if field.IsExported() && !field.Anonymous && name != "-" && !yield(name, field.Type) {
+				return
+			}
+		}
+	}
+}
+
 // fieldNamed returns the type of the field with a JSON name, or nil.
 func fieldNamed(shape reflect.Type, name string) reflect.Type {
-	for _, field := range reflect.VisibleFields(shape) {
-		if jsonName, _, _ := strings.Cut(field.Tag.Get("json"), ","); jsonName == name && field.IsExported() && !field.Anonymous {
-			return field.Type
+	for jsonName, fieldType := range fieldsOf(shape) {
+		if jsonName == name {
+			return fieldType
 		}
 	}
 	return nil
+}
+
+func errNoField(shape reflect.Type, path string) error {
+	var names []string
+	for name := range fieldsOf(shape) {
+		names = append(names, name)
+	}
+	return badRequest("There is no field %q. The fields here are: %s.", path, listOf(names))
 }

@@ -23,7 +23,7 @@ type Call struct {
 	Sheet     map[string]Scalar          `json:"sheet,omitempty" doc:"How to read an import's file: encoding, delimiter, quote, worksheet, header_row, column.FIELD, format.FIELD."`
 	Preview   bool                       `json:"preview,omitempty" doc:"Change nothing, and show what the call would do to its first records."`
 	Check     string                     `json:"check,omitempty" doc:"The id of a check of an import's file. The call then changes only what that showed. Its file may be left out, and otherwise must be the same."`
-	Checking  bool                       `json:"check_in_background,omitempty" doc:"Change nothing, and have a worker check the import's file. Poll /v1/checks/{check_id}."`
+	Checking  bool                       `json:"check_in_background,omitempty" doc:"Change nothing, and have a worker check the import's file. Poll /v1/checks/{check_id}, or by MCP get_check."`
 	Portal    string                     `json:"portal,omitempty" doc:"The default is the first that offers the action."`
 	Parent    string                     `json:"parent,omitempty" doc:"Confines the targets to one parent's: customers/7."`
 }

@@ -100,7 +100,8 @@ type Holder struct {
 	Actor catalog.Actor
 	// MadeBy holds the ids of the other users who have known that credential.
 	MadeBy []string
-	// Limited is set if the credential is a token with limits.
+	// TokenID is set if the credential is a token, and Limited if that has limits.
+	TokenID int64
 	Limited *LimitedToken
 }
 

@@ -16,7 +16,6 @@ func (l Limits) IsZero() bool { return !l.ReadOnly && len(l.Actions)+len(l.Appro
 
 // LimitedToken is the token that a request came with, if that has limits.
 type LimitedToken struct {
-	ID   int64
 	Name string
 	Limits
 }

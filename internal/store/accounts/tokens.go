@@ -80,9 +80,9 @@ func (s Store) TokenHolder(ctx context.Context, token string) (*Holder, error) {
 			return nil, err
 		}
 	}
-	holder := &Holder{Actor: found.Member.actor(), MadeBy: found.MadeBy}
+	holder := &Holder{Actor: found.Member.actor(), MadeBy: found.MadeBy, TokenID: found.TokenID}
 	if !found.Limits.IsZero() {
-		holder.Limited = &LimitedToken{ID: found.TokenID, Name: found.TokenName, Limits: found.Limits}
+		holder.Limited = &LimitedToken{Name: found.TokenName, Limits: found.Limits}
 	}
 	return holder, nil
 }

@@ -42,19 +42,32 @@ func FindApproval(visible *gorm.DB, id string) (*models.Approval, error) {
 	return approval, err
 }
 
-// approvalRow is an approval with its stored message.
+// approvalRow is an approval with the columns that only the store reads.
 type approvalRow struct {
 	models.Approval
 	DescriptionMessage storedMessage
+	APITokenID         *int64 `gorm:"column:api_token_id"`
 }
 
 // RequestApproval stores a pending approval, which expires after lifetime. It sets its Description from description.
-func (s *Store) RequestApproval(tx *gorm.DB, a *models.Approval, description message.Text, lifetime time.Duration) error {
+// apiTokenID is 0 unless it came by an API token.
+func (s *Store) RequestApproval(tx *gorm.DB, a *models.Approval, apiTokenID int64, description message.Text, lifetime time.Duration) error {
 	if err := tx.Raw("SELECT clock_timestamp()").Scan(&a.CreatedAt).Error; err != nil {
 		return err
 	}
 	a.State, a.ExpiresAt, a.Description = models.Undecided, a.CreatedAt.Add(lifetime), description.String()
-	if err := omitEmpty(tx, &a.Request).Create(&approvalRow{*a, toStore(description)}).Error; err != nil {
+	row := approvalRow{Approval: *a, DescriptionMessage: toStore(description)}
+	if apiTokenID != 0 {
+		if err := holdToken(tx, apiTokenID); err != nil {
+			return err
+		}
+		row.APITokenID = &apiTokenID
+	}
+	var empty []string
+	if len(a.TokenReview) == 0 {
+		empty = append(empty, "token_review")
+	}
+	if err := omitEmpty(tx, &a.Request, empty...).Create(&row).Error; err != nil {
 		return err
 	}
 	return s.auditApproval(tx, models.ApprovalRequested, a, initiatorOf(&a.Request), message.Text{})

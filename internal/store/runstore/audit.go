@@ -112,6 +112,9 @@ func (s *Store) auditSubmitted(tx *gorm.DB, run *models.Run, by Actor) error {
 	switch {
 	case rule != nil:
 		entry.setDetail(message.New("Approved by a rule of %s's.", rule.ApproverName))
+	case run.Origin == "mcp" && by.Origin != run.Origin:
+		// The entry has the origin of the approval, and the approver may be the very user whom the agent acts as.
+		entry.setDetail(message.New("For %s, who asked by MCP.", run.InitiatorName))
 	case by.ID != run.InitiatorID:
 		entry.setDetail(message.New("For %s.", run.InitiatorName))
 	}

@@ -81,8 +81,9 @@ type Submission struct {
 	TryFirst string
 	// Retry is set for a retry or an undo.
 	Retry *Retry
-	// TokenReview is set if the submission came by an API token whose approvers must approve it.
-	TokenReview *models.TokenReview
+	// APITokenID is set if the submission came by an API token, and TokenReview if that token's approvers must approve it.
+	APITokenID  int64
+	TokenReview *access.TokenReview
 
 	// Sheet holds the sender's choices of how to read the file of an import.
 	Sheet map[string][]string

@@ -26,8 +26,9 @@ func (d *Dispatcher) requireApproval(tx *gorm.DB, s *submission, run runstore.Dr
 	}
 	approval := &models.Approval{ID: run.ID, Request: run.Request, Total: run.Total, ExecutionMode: s.Execution, ByInput: byInput}
 	if s.TokenReview != nil {
-		approval.TokenReview = new(*s.TokenReview)
-		approval.TokenReview.ActionNeedsApproval = needed
+		review := *s.TokenReview
+		review.ActionNeedsApproval = needed
+		approval.TokenReview = review.Encode()
 	}
 	// No digest of a secret is kept: it could be guessed from. An undo has no inputs of its own to tell it by.
 	if len(s.input.Secrets) == 0 && !s.Subject.Undo {
@@ -45,7 +46,7 @@ func (d *Dispatcher) requireApproval(tx *gorm.DB, s *submission, run runstore.Dr
 		run.RuleID = &rule.ID
 		return nil, nil
 	}
-	return approval, d.Runs.RequestApproval(tx, approval, run.DescriptionText, s.grant.Action.ApprovalLifetime())
+	return approval, d.Runs.RequestApproval(tx, approval, s.APITokenID, run.DescriptionText, s.grant.Action.ApprovalLifetime())
 }
 
 // coveringRule returns a rule that covers a request, and whose maker could still approve it in person.

@@ -15,7 +15,8 @@ import (
 
 // isForTokenApprovers reports whether a request is, or was in the end, for its token's approvers to decide.
 func isForTokenApprovers(a *models.Approval) bool {
-	return access.AwaitsTokenApprover(a) || a.TokenReview != nil && !a.TokenReview.ActionNeedsApproval
+	review := access.TokenReviewOf(a)
+	return review != nil && (review.ApprovedByID == "" || !review.ActionNeedsApproval)
 }
 
 // checkTokenApprover is CheckApprover for a request that isForTokenApprovers.
@@ -25,7 +26,8 @@ func (d *Dispatcher) checkTokenApprover(db *gorm.DB, actorID string, a *models.A
 		return actor, err
 	}
 	if !d.Access.IsTokenApprover(actor, a) {
-		return actor, fault.New(fault.Forbidden, "%s is not an approver of the token “%s”, which this request came by.", actor.Name, a.TokenReview.TokenName)
+		return actor, fault.New(fault.Forbidden, "%s is not an approver of the token “%s”, which this request came by.",
+			actor.Name, access.TokenReviewOf(a).TokenName)
 	}
 	if !d.Access.SeesGivenInputs(actor, a) {
 		return actor, ErrUnseenInput
@@ -36,11 +38,13 @@ func (d *Dispatcher) checkTokenApprover(db *gorm.DB, actorID string, a *models.A
 // approveForToken gives a request its token's approval. That settles it, unless the action needs an approval that neither
 // this approver nor a rule can give.
 func (d *Dispatcher) approveForToken(tx *gorm.DB, a *models.Approval, approver catalog.Actor, by runstore.Actor) (*runstore.Claim, error) {
-	if err := runstore.ApproveForToken(tx, a, by); err != nil {
+	review := access.TokenReviewOf(a)
+	review.ApprovedByID, review.ApprovedByName = by.ID, by.Name
+	if err := runstore.SetTokenReview(tx, a, review.Encode()); err != nil {
 		return nil, err
 	}
-	if a.TokenReview.ActionNeedsApproval && !d.Access.MayApprove(approver, a) {
-		if err := d.Runs.AuditTokenApproval(tx, a, by); err != nil {
+	if review.ActionNeedsApproval && !d.Access.MayApprove(approver, a) {
+		if err := d.Runs.AuditTokenApproval(tx, a, by, review.TokenName); err != nil {
 			return nil, err
 		}
 		return d.approveByRule(tx, a)
