@@ -28,9 +28,9 @@ type weighed struct {
 }
 
 // crateSite has weights that differ only in how they are read, and its own German.
-func crateSite(t *testing.T, changes ...change) *site {
+func crateSite(t *testing.T) *site {
 	t.Helper()
-	s := newSite(t, append(changes, func(d *helpDesk, config *rundesk.Config) {
+	s := newSite(t, func(d *helpDesk, config *rundesk.Config) {
 		config.Languages = fstest.MapFS{"de.json": {Data: []byte(`{"labels": {"crate": "Kiste", "crates": "Kisten", "Weight": "Gewicht", "small": "klein"}}`)}}
 		d.others = append(d.others, ix.Resource[Crate]{
 			Name: "crates", Policy: byTenant, Order: "id", Search: []string{"code", "weight"},
@@ -38,7 +38,7 @@ func crateSite(t *testing.T, changes ...change) *site {
 			Filters: []ix.Filter{{Name: "weight", Range: true}},
 			Record:  []ix.Action[Crate]{ix.Update[Crate, weighed](staff)}, Bulk: []ix.Action[Crate]{ix.Export[Crate](staff)},
 		})
-	})...)
+	})
 	s.exec(`CREATE TYPE size AS ENUM ('small');
 		CREATE TABLE crates (id bigint PRIMARY KEY, tenant_id bigint DEFAULT 1, code text, size size DEFAULT 'small', weight numeric);
 		INSERT INTO crates (id, code, weight) VALUES (1, 'small', 1.234), (2, 'B', 1234), (3, 'C', 2500.5)`)

@@ -195,9 +195,9 @@ func (w *world) exec(sql string, args ...any) {
 	w.check(w.db.Exec(sql, args...).Error)
 }
 
-func (w *world) texts(sql string, args ...any) (texts []string) {
+func (w *world) texts(sql string) (texts []string) {
 	w.t.Helper()
-	w.check(w.db.Raw(sql, args...).Scan(&texts).Error)
+	w.check(w.db.Raw(sql).Scan(&texts).Error)
 	return texts
 }
 
