@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -64,13 +65,18 @@ func (a *Approval) IsMine() bool { return a.InitiatorID == a.caller.Actor.ID }
 // AwaitsTokenApprover reports whether the request is for the approvers of the token that it came by, and none has approved.
 func (a *Approval) AwaitsTokenApprover() bool { return access.AwaitsTokenApprover(a.Approval) }
 
-// Path is that of the request's page, or "" if the caller is outside its tenant or its portal is gone.
+// Path is that of the request's page, or "" if the caller can open it in no portal.
 func (a *Approval) Path() string {
-	actor, portal := a.caller.Actor, a.caller.service.Catalog.Portal(a.Portal)
-	if portal == nil || access.SubjectOf(a).TenantID != actor.TenantID {
+	c := a.caller
+	portal := c.service.Catalog.Portal(a.Portal)
+	if access.SubjectOf(a).TenantID != c.Actor.TenantID {
+		// An admin looks in from outside the tenant, by a portal of their own.
+		portal = cmp.Or(c.portals()...)
+	}
+	if portal == nil {
 		return ""
 	}
-	return portal.Root(actor.TenantSlug) + "/approvals/" + a.ID
+	return portal.Root(c.Actor.TenantSlug) + "/approvals/" + a.ID
 }
 
 // CheckMayCancel refuses anyone but the request's owners and whoever approved it.

@@ -111,3 +111,13 @@ func TestAnAgentIsGivenALinkThatAPersonCanFollow(t *testing.T) {
 		[]string{asked.at("approval_page"), a.call("get_approval", `{"approval_id":%q}`, id).at("page"), a.call("list_approvals", "").at("approvals.*.page")},
 		[]string{link, link, link})
 }
+
+func TestAnAdminsAgentIsGivenThePageOfARequestInAnyTenant(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	failed := w.finished(w.as("nora"), "note", "2")
+	asked := w.agentWith(w.limitedToken("ada", "", approvedBy("ada"))).call("retry_execution", `{"execution_id":%q}`, failed)
+	page := asked.at("approval_page")
+	equal(t, "its page", page, "/admin/approvals/"+asked.at("approval_id"))
+	wants(t, w.signIn("ada").Get(page), http.StatusOK, page+"/approve")
+}

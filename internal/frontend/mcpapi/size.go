@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -92,7 +93,10 @@ func encode(value any) ([]byte, error) {
 	return bytes.TrimSpace(encoded.Bytes()), err
 }
 
-// encodeSmall encodes a reply. If that is too large, it cuts long texts and then long lists, and says so in "cut".
+// cuts are tried in turn, until a reply is small enough.
+var cuts = []struct{ characters, entries int }{{20_000, 20_000}, {2_000, 2_000}, {200, 200}, {200, 50}, {50, 10}, {50, 2}}
+
+// encodeSmall encodes a reply. If that is too large, it cuts long texts, long lists and then wide objects, and says so in "cut".
 func encodeSmall(reply any) ([]byte, error) {
 	encoded, err := encode(reply)
 	if err != nil || len(encoded) <= maxReply {
@@ -104,14 +108,39 @@ func encodeSmall(reply any) ([]byte, error) {
 	if err := decoder.Decode(&members); err != nil {
 		return nil, err
 	}
-	for _, longest := range []int{20_000, 2_000, longestInList, 50} {
-		cut(members, longest)
-		members["cut"] = fmt.Sprintf("This was too large, so texts are cut at %d characters, and lists at as many entries.", longest)
+	for _, most := range cuts {
+		cut(members, most.characters)
+		thin(members, most.entries)
+		members["cut"] = fmt.Sprintf("This was too large, so texts are cut at %d characters, and lists at %d entries. A wide object may lack members.", most.characters, most.entries)
 		if encoded, err = encode(members); err != nil || len(encoded) <= maxReply {
 			break
 		}
 	}
 	return encoded, err
+}
+
+// widestShape is more members than any reply has, so only an object of columns or of inputs is wider.
+const widestShape = 50
+
+// thin drops the entries of the lists and the objects within a value, beyond the first few.
+func thin(value any, most int) any {
+	switch v := value.(type) {
+	case []any:
+		v = v[:min(len(v), most)]
+		for i := range v {
+			v[i] = thin(v[i], most)
+		}
+		return v
+	case map[string]any:
+		for i, name := range slices.Sorted(maps.Keys(v)) {
+			if i < max(most, widestShape) || name == "id" {
+				v[name] = thin(v[name], most)
+			} else {
+				delete(v, name)
+			}
+		}
+	}
+	return value
 }
 
 // cut shortens the texts and the lists within a value, in place where it can. It leaves whole what will be sent back.

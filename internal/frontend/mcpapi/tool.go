@@ -110,7 +110,7 @@ var refusals = map[int]refusal{
 	http.StatusUnprocessableEntity:   {Code: "invalid", Hint: "Nothing has changed. Correct what fields or the message names, and call again. list_actions has each input_schema."},
 	http.StatusForbidden:             {Code: "forbidden", Hint: "Calling again will not help. list_actions and list_resources show what you may use."},
 	http.StatusNotFound:              {Code: "not_found", Hint: "Check the name or the id: list_actions, list_resources, list_records, list_executions and list_approvals show those that you can use."},
-	http.StatusConflict:              {Code: "conflict", Hint: "Read how it stands now with get_execution, get_approval or get_record."},
+	http.StatusConflict:              {Code: "conflict", Hint: "Read how it stands now with get_execution, get_approval or get_record. To ask anew for a call, give it a new idempotency_key."},
 	http.StatusGone:                  {Code: "gone"},
 	http.StatusRequestEntityTooLarge: {Code: "too_large", Hint: "Send less in one call."},
 	http.StatusServiceUnavailable:    {Code: "unavailable"},
