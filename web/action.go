@@ -36,7 +36,7 @@ func (at location) onAction(handle func(*actionRequest) error, placements ...cat
 		if err != nil {
 			return err
 		}
-		form.Token = c.query.Get("form")
+		form.Token = c.formToken()
 		a := &actionRequest{request: c, form: form, from: listURL(view)}
 		if form.Action.Placement == catalog.OnRecord {
 			form.Key = new(c.keyParam("key"))
@@ -54,8 +54,11 @@ func (a *actionRequest) returnTo(address string) {
 }
 
 // formURL is the address that shows this very form again.
-func (a *actionRequest) formURL() string {
-	query := url.Values{"form": {a.form.Token}}
+func (a *actionRequest) formURL() string { return a.addressWith(tokenParam) }
+
+// addressWith is the form's address, with its token in a parameter.
+func (a *actionRequest) addressWith(param string) string {
+	query := url.Values{param: {a.form.Token}}
 	switch scope := a.form.RetryScope(); scope {
 	case "":
 		query.Set("return_to", a.from)

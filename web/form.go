@@ -47,7 +47,7 @@ func (f *formPage) show(problem error) error {
 	summed, summaryNote := f.summedUp(f.phrase(), f.form.Summary(f.Targets))
 	title := cmp.Or(summed, f.phrase())
 	page := ui.ActionForm{
-		URL: f.formURL(), Description: f.lang.Label(action.Description), CancelURL: f.from, Confirm: f.lang.Label(action.Confirm),
+		URL: f.postURL(), Description: f.lang.Label(action.Description), CancelURL: f.from, Confirm: f.lang.Label(action.Confirm),
 		Submit: ui.Link{Label: title, Icon: action.Icon, Danger: action.Danger},
 	}
 	if action.Work.Updates {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -37,6 +38,26 @@ func (c *request) notationOf(values url.Values) (forms.Notation, error) {
 		return forms.Notation{}, matching.ErrTypedIn
 	}
 	return forms.NotationOf(lang), nil
+}
+
+const (
+	tokenParam = "form"
+	// commaTokenParam takes its place where a form with decimal commas is posted. The release before reads every number as
+	// English, and must not take such a form during a deploy. It refuses one in which it finds no token.
+	commaTokenParam = "comma_form"
+)
+
+// formToken returns the token in the address of an action's form.
+func (c *request) formToken() string {
+	return cmp.Or(c.query.Get(tokenParam), c.query.Get(commaTokenParam))
+}
+
+// postURL is where the form is sent. It also shows the form again.
+func (a *actionRequest) postURL() string {
+	if a.notation().HasDecimalComma() && slices.ContainsFunc(a.form.Action.Form.Whole().Fields, (*forms.Field).HasDecimalMark) {
+		return a.addressWith(commaTokenParam)
+	}
+	return a.formURL()
 }
 
 // misreading is an input that means nothing in its form's notation.

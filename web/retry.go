@@ -15,7 +15,7 @@ func onFollowUp(routeScope models.RetryScope, handle func(*actionRequest) error)
 		if err != nil {
 			return err
 		}
-		form.Token = c.query.Get("form")
+		form.Token = c.formToken()
 		from, step := c.runURL(run.ID), "/retry/form"
 		if scope == models.RetryUndo {
 			step = "/undo/form"

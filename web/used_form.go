@@ -71,7 +71,7 @@ func (a *actionRequest) showChangedEntries(values forms.Values) error {
 	if reachable {
 		page.replaces, page.Earlier = page.Earlier, nil
 		a.form.Token = uuid.NewString()
-		a.replyAt = a.formURL()
+		a.replyAt = a.postURL()
 	}
 	return page.show(nil)
 }

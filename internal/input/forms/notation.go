@@ -39,10 +39,13 @@ func (f *Field) isNumber() bool { return f.Kind == Integer || f.Kind == Decimal 
 
 func (f *Field) isDuration() bool { return f.Kind == Text && f.Type == durationType }
 
+// HasDecimalMark reports whether what is typed into the field can mean another number in another notation.
+func (f *Field) HasDecimalMark() bool { return f.isNumber() || f.isDuration() }
+
 // Read turns what a person wrote in the notation into typed text. If it returns a problem, that text must not be parsed or
 // written: in another notation it may mean a thousand times as much.
 func (n Notation) Read(f *Field, written []string) (typed []string, wrong message.Text) {
-	if !f.isNumber() && !f.isDuration() && f.Kind != Date && f.Kind != Time {
+	if !f.HasDecimalMark() && f.Kind != Date && f.Kind != Time {
 		return written, wrong
 	}
 	entries, err := f.entries(written)
@@ -185,7 +188,7 @@ func (n Notation) writerOf(f *Field) func(entry string) string {
 
 // Quoted is one value's typed text within a message.
 func (f *Field) Quoted(typed string) message.Text {
-	if (f.isNumber() || f.isDuration()) && strings.Contains(typed, ".") {
+	if f.HasDecimalMark() && strings.Contains(typed, ".") {
 		return message.Decimal(typed)
 	}
 	return message.Literal(typed)

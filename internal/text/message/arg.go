@@ -19,7 +19,7 @@ type Arg struct {
 	String *string  `json:"s,omitempty"`
 	Int    *int64   `json:"i,omitempty"`
 	Float  *float64 `json:"f,omitempty"`
-	// Number is shown with separators, and Span in at most two units.
+	// Number is shown with separators, and Span in at most two units. With a String, that is what scripts and logs get.
 	Number *int64         `json:"n,omitempty"`
 	Span   *time.Duration `json:"d,omitempty"`
 	Date   *[3]int        `json:"date,omitempty"` // year, month and day
@@ -41,6 +41,8 @@ func argOf(value any) Arg {
 		return Arg{Text: &v}
 	case decimal.Decimal:
 		return Arg{String: new(v.String()), Decimal: true}
+	case time.Duration:
+		return durationArg(v)
 	case fmt.Stringer, fmt.Formatter, error:
 		return Arg{String: new(fmt.Sprint(value))}
 	}
@@ -54,6 +56,21 @@ func argOf(value any) Arg {
 		return Arg{Float: new(v.Float())}
 	}
 	return Arg{String: new(fmt.Sprint(value))}
+}
+
+// durationArg prints as its duration does, 1m30s, and is shown to people as 1 min 30 s unless that would round it.
+func durationArg(d time.Duration) Arg {
+	smallest := time.Second
+	switch {
+	case d >= 48*time.Hour:
+		smallest = time.Hour
+	case d >= time.Hour:
+		smallest = time.Minute
+	}
+	if d <= 0 || d%smallest != 0 {
+		return Arg{String: new(d.String()), Decimal: true}
+	}
+	return Arg{String: new(d.String()), Span: &d}
 }
 
 // Decimal is a plain decimal number, such as -1204.50, to be shown with the reader's decimal mark.

@@ -113,7 +113,7 @@ func (t Text) IsZero() bool { return t.ID == "" }
 
 // IsLiteral reports whether the message is what [Literal] makes, and so has nothing to translate.
 func (t Text) IsLiteral() bool {
-	return t.IsZero() || t.ID == "%s" && len(t.Args) == 1 && t.Args[0].String != nil && !t.Args[0].Decimal
+	return t.IsZero() || t.ID == "%s" && len(t.Args) == 1 && t.Args[0].String != nil && !t.Args[0].Decimal && t.Args[0].Span == nil
 }
 
 // String returns the message in English.
@@ -137,7 +137,10 @@ func (t Text) withEditedArgs(edit func(string) string) Text {
 	for i, arg := range t.Args {
 		switch {
 		case arg.String != nil:
-			t.Args[i].String = new(edit(*arg.String))
+			// A span would still show what was taken out.
+			if edited := edit(*arg.String); edited != *arg.String {
+				t.Args[i] = Arg{String: &edited}
+			}
 		case arg.Text != nil:
 			t.Args[i].Text = new(arg.Text.withEditedArgs(edit))
 		}

@@ -56,6 +56,8 @@ func Sprintf(format string, args []any) string {
 // value returns what package fmt is given for the argument.
 func (a Arg) value(l Language) any {
 	switch {
+	case a.Span != nil && (a.String == nil || l != english{}):
+		return spanText(*a.Span).Render(l)
 	case a.String != nil && a.Decimal:
 		return fraction{*a.String, l.DecimalMark()}
 	case a.String != nil:
@@ -66,8 +68,6 @@ func (a Arg) value(l Language) any {
 		return fraction{*a.Float, l.DecimalMark()}
 	case a.Number != nil:
 		return l.Number(*a.Number)
-	case a.Span != nil:
-		return spanText(*a.Span).Render(l)
 	case a.Date != nil:
 		return l.Time(time.Date(a.Date[0], time.Month(a.Date[1]), a.Date[2], 0, 0, 0, 0, time.UTC), "2 Jan 2006")
 	case a.Instant != nil:
