@@ -63,6 +63,8 @@ func formatCell(lang *locale.Language, cell service.Cell, zone *time.Location, t
 	shown := ui.Cell{Text: valueText(lang, cell.Value, zone, timeLayout), Number: cell.Quantity, Own: ownCell(cell.Component)}
 	// english is the text by which the application's declarations know the value.
 	english := valueText(locale.English, cell.Value, zone, timeLayout)
+	// An enum's values are the application's words, as are names in code that a badge puts in words. The rest is data.
+	isLabel := cell.Enum && cell.Text == nil
 	items, isList := cell.Items()
 	switch {
 	case cell.Text != nil:
@@ -74,19 +76,19 @@ func formatCell(lang *locale.Language, cell service.Cell, zone *time.Location, t
 		shown.Text = strings.Join(shown.Items, ", ")
 		english = shown.Text
 	case cell.Tones != nil:
-		shown.Text, english = cells.BadgeText(shown.Text, cell.Tones), cells.BadgeText(english, cell.Tones)
+		inWords := cells.BadgeText(english, cell.Tones)
+		isLabel = isLabel || inWords != english
+		shown.Text, english = cells.BadgeText(shown.Text, cell.Tones), inWords
 	case cell.Currency != "":
 		shown.Text = lang.Money(english, cell.Currency)
 	case cell.Quantity:
 		shown.Text = lang.Grouped(english)
 	}
-	tone := ""
 	if cell.Tones != nil {
-		tone = cmp.Or(cell.Tones[cell.Value.Key()], cell.Tones[english])
-		shown.Tone = cmp.Or(tone, "neutral")
+		tone := cmp.Or(cell.Tones[cell.Value.Key()], cell.Tones[english])
+		shown.Tone, isLabel = cmp.Or(tone, "neutral"), isLabel || tone != ""
 	}
-	// Any other value is data, and is not translated.
-	if isLabel := tone != "" || cell.Enum && cell.Text == nil; isLabel && shown.Text == english {
+	if isLabel && shown.Text == english {
 		shown.Text = lang.Label(english)
 	}
 	return clipCell(shown, longestCell)

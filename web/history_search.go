@@ -31,7 +31,7 @@ func actionChoices(c *request) (choices []forms.Choice) {
 		}
 		for _, action := range resource.Actions {
 			if name := resource.Name + "." + action.Name; !seen[name] {
-				choices, seen[name] = append(choices, forms.Choice{Value: name, Label: c.lang.Label(resource.Label) + ": " + c.lang.Label(action.Label)}), true
+				choices, seen[name] = append(choices, forms.Choice{Value: name, Label: c.lang.Label(resource.Label) + ": " + c.lang.Text(action.LabelText())}), true
 			}
 		}
 	}

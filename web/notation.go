@@ -42,20 +42,20 @@ func (c *request) notationOf(values url.Values) (forms.Notation, error) {
 
 const (
 	tokenParam = "form"
-	// commaTokenParam takes its place where a form with decimal commas is posted. The release before reads every number as
-	// English, and must not take such a form during a deploy. It refuses one in which it finds no token.
-	commaTokenParam = "comma_form"
+	// newTokenParam takes its place where a form is posted that the release before would misread during a deploy, such as
+	// one with decimal commas. That release refuses a form in which it finds no token.
+	newTokenParam = "new_form"
 )
 
 // formToken returns the token in the address of an action's form.
 func (c *request) formToken() string {
-	return cmp.Or(c.query.Get(tokenParam), c.query.Get(commaTokenParam))
+	return cmp.Or(c.query.Get(tokenParam), c.query.Get(newTokenParam))
 }
 
 // postURL is where the form is sent. It also shows the form again.
 func (a *actionRequest) postURL() string {
 	if a.notation().HasDecimalComma() && slices.ContainsFunc(a.form.Action.Form.Whole().Fields, (*forms.Field).HasDecimalMark) {
-		return a.addressWith(commaTokenParam)
+		return a.addressWith(newTokenParam)
 	}
 	return a.formURL()
 }

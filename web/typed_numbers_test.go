@@ -11,6 +11,7 @@ import (
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/browsertest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
@@ -135,6 +136,7 @@ func TestAListsAddressMeansTheSameInEveryLanguage(t *testing.T) {
 		equal(t, address+" in English", listed(english.Get(address)), want)
 	}
 	equal(t, "a German bound in English", valueOf(english.Get(apply(german, "weight.from", "2.500,5")), "weight.from"), "2500.5")
+	german.Get(apply(german, "weight.from", "2500,5")).Says(".toolbar", "ab 2.500,5")
 	equal(t, "an English bound in German", valueOf(german.Get(apply(english, "weight.from", "1.234")), "weight.from"), "1,234")
 	german.Get(apply(german, "weight.from", "1.23")).Want(http.StatusBadRequest).Says(".empty", "„Gewicht“ ist nicht eindeutig")
 
@@ -157,4 +159,38 @@ func TestBrowserFiltersCountsAndKeepsADraftInGerman(t *testing.T) {
 	tab.Go(crates + "/1/actions/edit").Run(element("[name=weight]") + ".value = '5.678'")
 	s.exec("DELETE FROM rundesk.sessions; DELETE FROM rundesk.preferences")
 	signInAgain(tab.Follow("Änderungen speichern"), "staff").Until(element("[name=weight]") + ".value === '5678'")
+}
+
+func TestBrowserSendsWhatTheReleaseBeforeWouldMisreadUnderAnotherToken(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, marking).work()
+	tab := s.browse(tickets).Click(box(1)).Click(box(2)).Follow("Mark")
+	const sentTo = `(() => {
+		addEventListener("submit", (event) => event.preventDefault(), { once: true });
+		const form = document.querySelector("form#action");
+		form.requestSubmit();
+		return [...new URL(form.action).searchParams.keys()];
+	})()`
+	equal(t, "a plain English form", browsertest.Eval[[]string](tab, sentTo), []string{"form", "return_to"})
+	tab.Run(element("[name=_try_first]") + ".value = '1'")
+	equal(t, "a trial", browsertest.Eval[[]string](tab, sentTo), []string{"new_form", "return_to"})
+	tab.Follow("Mark 2 tickets").Shows("#progress", "The trial of 1 ticket is done.")
+}
+
+func TestABadgeWithNoToneIsTranslatedAndAnActionIsNoNoun(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, func(d *helpDesk, config *rundesk.Config) {
+		config.Languages = fstest.MapFS{"de.json": {Data: []byte(
+			`{"labels": {"On hold": "Angehalten", "Lost": "Verloren", "Export": "Ausfuhr", "Export {}": "{} ausführen"}}`)}}
+		d.others = append(d.others, ix.Resource[Crate]{
+			Name: "crates", Policy: byTenant, Order: "id", Bulk: []ix.Action[Crate]{ix.Export[Crate](staff)},
+			Columns: []ix.Column[Crate]{{Name: "code", Tones: map[string]ix.Tone{"open": ix.Info}}},
+		})
+	})
+	s.exec(`CREATE TABLE crates (id bigint PRIMARY KEY, tenant_id bigint DEFAULT 1, code text, size text DEFAULT '', weight numeric DEFAULT 0);
+		INSERT INTO crates (id, code) VALUES (1, 'on_hold'), (2, 'Lost')`)
+	german := choosing(s.signIn("staff"), "de")
+	// The second is not written as a name in code, and so is data.
+	german.Get(crates).Says("tbody", "Angehalten", "Lost")
+	german.Get("/t/acme/runs").Says(".toolbar", "Crates: Ausführen")
 }

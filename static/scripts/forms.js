@@ -38,6 +38,15 @@ function signInWithDraft(form) {
   });
 }
 
+// The release before knows neither a trial nor Repeat, and during a deploy would run everything at once. See newTokenParam.
+function keepFromReleaseBefore(form) {
+  form.addEventListener("submit", () => {
+    if (!["_try_first", "_repeat.every"].some((name) => form.querySelector(`[name="${name}"]`)?.value)) return;
+    form.setAttribute("action", form.getAttribute("action").replace(/([?&])form=/, "$1new_form="));
+  });
+}
+
+all("form#action").forEach(keepFromReleaseBefore);
 all("form#action").forEach(signInWithDraft);
 all("form #preview:has(#out-of-date)").forEach(watchPreview);
 all("[data-max-size]").forEach(limitSize);

@@ -76,8 +76,9 @@ func (r Range) bound(lang *locale.Language, value string) string {
 	if day, err := time.Parse(time.DateOnly, value); err == nil {
 		return lang.Time(day, "2 Jan 2006")
 	}
-	if !r.Dates && strings.Trim(value, "0123456789") == "" {
-		return lang.Grouped(value)
+	whole, fraction, _ := strings.Cut(value, lang.DecimalMark())
+	if !r.Dates && strings.Trim(strings.TrimPrefix(whole, "-")+fraction, "0123456789") == "" {
+		return lang.Grouped(whole) + value[len(whole):]
 	}
 	return value
 }

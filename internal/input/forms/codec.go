@@ -46,7 +46,7 @@ func codecFor(t reflect.Type) (codec, Kind, error) {
 	case t == decimalType:
 		return decimalCodec{scale: anyScale}, Decimal, nil
 	case marshals(t) && unmarshals(t):
-		return marshalerCodec{typ: t}, Text, nil
+		return newMarshalerCodec(t), Text, nil
 	case marshals(t) || unmarshals(t):
 		return nil, "", errors.New("it needs both MarshalText and UnmarshalText")
 	case t.Kind() == reflect.String:

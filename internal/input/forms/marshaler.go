@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"fmt"
 	"reflect"
+	"regexp"
 	"time"
 
 	"github.com/rundesk/rundesk/internal/text/storable"
@@ -23,7 +24,21 @@ func unmarshals(t reflect.Type) bool {
 type marshalerCodec struct {
 	typ    reflect.Type
 	secret bool // what the type's methods say may quote the value, so it is withheld
+	// number is set for a type such as an application's Money, which is then typed in its reader's notation.
+	number bool
 }
+
+// newMarshalerCodec tries whether the type is a number. A code or a version tells 01.5 from 1.50, and a number does not.
+func newMarshalerCodec(t reflect.Type) marshalerCodec {
+	c := marshalerCodec{typ: t}
+	// What the type refuses is read as "", which is no number.
+	one, _ := c.read("01.5", nil)
+	other, _ := c.read("1.50", nil)
+	c.number = one == other && isOneAndAHalf(one)
+	return c
+}
+
+var isOneAndAHalf = regexp.MustCompile(`^1\.50*$`).MatchString
 
 func (c marshalerCodec) read(typed string, _ *time.Location) (string, error) {
 	value := reflect.New(c.typ).Elem()

@@ -35,7 +35,10 @@ func (n Notation) HasDecimalComma() bool { return n.decimalComma }
 // Single returns a field to read and write a value that is no input of a form.
 func Single(name string, kind Kind) *Field { return &Field{Name: name, Kind: kind, MaxItems: 1} }
 
-func (f *Field) isNumber() bool { return f.Kind == Integer || f.Kind == Decimal }
+func (f *Field) isNumber() bool {
+	own, _ := f.codec.(marshalerCodec)
+	return f.Kind == Integer || f.Kind == Decimal || f.Kind == Text && own.number
+}
 
 func (f *Field) isDuration() bool { return f.Kind == Text && f.Type == durationType }
 

@@ -1,6 +1,7 @@
 package forms
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -20,6 +21,22 @@ type measures struct {
 	At     time.Time
 	Sizes  []float64
 	Note   string
+	Price  ownMoney
+	Maybe  decimal.NullDecimal
+	Build  ownVersion
+}
+
+type ownMoney struct{ decimal.Decimal }
+
+type ownVersion struct{ major, minor int }
+
+func (v ownVersion) MarshalText() ([]byte, error) {
+	return fmt.Appendf(nil, "%d.%d", v.major, v.minor), nil
+}
+
+func (v *ownVersion) UnmarshalText(text []byte) error {
+	_, err := fmt.Sscanf(string(text), "%d.%d", &v.major, &v.minor)
+	return err
 }
 
 func notationFor(tag string) Notation {
@@ -37,6 +54,7 @@ func TestTextMeansWhatItsWriterMeant(t *testing.T) {
 		{"de", "amount", "1.234,5", "1234.5"}, {"de", "amount", "1.234", "1234"}, {"de", "amount", "0,5", "0.5"},
 		{"de", "amount", "1,234", "1.234"}, {"de", "amount", "-1,234", "-1.234"}, {"de", "amount", ",50", "0.50"},
 		{"de", "amount", "1.234.567,891", "1234567.891"}, {"de", "amount", "1\u00a0234,5", "1234.5"}, {"de", "amount", "１．２３４", "1234"},
+		{"de", "price", "1.234", "1234"}, {"de", "price", "1,25", "1.25"}, {"de", "maybe", "1.5", point}, {"de", "build", "1.234", "1.234"},
 		{"de", "amount", "1.5", point}, {"de", "amount", "1.23", point}, {"de", "amount", "0.500", point}, {"de", "amount", "1234.567", point},
 		{"de", "amount", "1,234.5", point}, {"de", "amount", "1.234e3", point},
 		{"de", "amount", "1,234,567", number}, {"de", "amount", "1,5 €", number}, {"de", "amount", "12,-", number}, {"de", "amount", "viel", number},
@@ -74,8 +92,8 @@ func TestWhatIsWrittenIsReadBackUnchanged(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, values := range map[string][]string{
-		"amount": {"1.234", "1234", "-0.500", "1234567.891", "12e3"},
-		"count":  {"1234", "-1000000"}, "ratio": {"1.5e-7", "NaN"}, "wait": {"1.5s", "1h30m"},
+		"amount": {"1.234", "1234", "-0.500", "1234567.891", "12e3"}, "price": {"1.234"}, "build": {"1.234"},
+		"count": {"1234", "-1000000"}, "ratio": {"1.5e-7", "NaN"}, "wait": {"1.5s", "1h30m"},
 		"day": {"2026-02-01", "2026-02-02", "2026-12-31"}, "at": {"2026-02-01T14:30:00.5"}, "sizes": {"1.234\n1234"},
 	} {
 		for _, tag := range []string{"de", "de-CH", "fr"} {

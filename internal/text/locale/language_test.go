@@ -55,7 +55,7 @@ func TestAStoredMessageIsReadInTheReadersLanguage(t *testing.T) {
 		{"de", message.New("Not yet"), "Not yet"},
 		{"de", message.Literal("orders"), "orders"},
 		{"de", message.New("%s", 90*time.Second), "1\u00a0Min. 30\u00a0Sek."},
-		{"de", message.New("The run took longer than its time limit of %s.", 24*time.Hour), "Der Lauf hat sein Zeitlimit von 24\u00a0Std. überschritten."},
+		{"de", message.New("The run took longer than its time limit of %s.", 24*time.Hour), "Der Lauf hat sein Zeitlimit (24\u00a0Std.) überschritten."},
 		{"de", message.New("%v", 1500*time.Millisecond), "1,5s"},
 		{"de", message.New("%v", time.Hour+time.Second), "1h0m1s"},
 		{"de", message.New("in %s", time.Minute).Rewrite(strings.NewReplacer("1m0s", "[secret]").Replace), "in [secret]"},
@@ -81,6 +81,9 @@ func TestAStoredMessageIsReadInTheReadersLanguage(t *testing.T) {
 		if got := set.Choose(c.language).Text(stored); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.language, got, c.want)
 		}
+	}
+	if got := message.New("within %s", time.Minute).String(); got != "within 1m0s" {
+		t.Errorf("scripts and logs get %q", got)
 	}
 }
 
