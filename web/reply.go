@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 
@@ -97,20 +98,13 @@ func (c *request) forgetReplies() {
 // refusalCookie carries a refused sign-in across a redirect, since there is nobody yet to keep a reply for.
 const refusalCookie = "rundesk_refusal"
 
-func (c *request) setRefusalCookie(value string, seconds int) {
-	http.SetCookie(c.W, &http.Cookie{
-		Name: refusalCookie, Value: value, Path: c.Prefix() + "/login", MaxAge: seconds,
-		HttpOnly: true, Secure: c.Proxies.IsHTTPS(c.R), SameSite: http.SameSiteLaxMode,
-	})
-}
-
 // refuseSignIn shows the sign-in page again.
 func refuseSignIn(c *request, status int, page ui.Login) error {
 	if !c.isBrowserPost() {
 		return c.render(status, views.LoginPage(page))
 	}
 	const seconds = 60
-	c.setRefusalCookie(url.Values{"email": {page.Email}, "why": {page.Notice.Text}}.Encode(), seconds)
+	c.setCookie(refusalCookie, c.Prefix()+"/login", url.Values{"email": {page.Email}, "why": {page.Notice.Text}}.Encode(), seconds*time.Second)
 	return c.redirect(withQuery(c.Prefix()+"/login", url.Values{"return_to": {page.ReturnTo}}))
 }
 
@@ -120,7 +114,7 @@ func withRefusal(c *request, page ui.Login) ui.Login {
 	if none != nil {
 		return page
 	}
-	c.setRefusalCookie("", -1)
+	c.dropCookie(refusalCookie, c.Prefix()+"/login")
 	refused, _ := url.ParseQuery(cookie.Value) // What does not parse is left out.
 	const longest = 254
 	page.Email, page.Notice = storable.Clean(refused.Get("email"), longest), ui.Notice{Tone: "bad", Text: storable.Clean(refused.Get("why"), longest)}
