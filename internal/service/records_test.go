@@ -1,6 +1,7 @@
 package service_test
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"strings"
@@ -8,10 +9,12 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 // Part has a key of text, and Line one of two columns, beside a column named id that is no key.
@@ -35,7 +38,7 @@ type (
 	Region struct{ Region string }
 )
 
-func newWorldWithParts(t *testing.T) *world {
+func newWorldWithParts(t *testing.T, changes ...func(*rundesk.Config)) *world {
 	all := ix.Policy{Name: "all", Scope: ix.Everything}
 	w := newWorld(t, func(c *rundesk.Config) {
 		c.Portals[0].Resources = append(c.Portals[0].Resources,
@@ -56,6 +59,9 @@ func newWorldWithParts(t *testing.T) *world {
 				Bulk:    []ix.Action[Line]{ix.Export[Line](ix.Members)},
 			},
 			ix.Resource[Region]{Name: "regions", Policy: all, Keyless: true, Order: "region", Columns: []ix.Column[Region]{{Name: "region"}}})
+		for _, change := range changes {
+			change(c)
+		}
 	})
 	w.exec(`CREATE TABLE parts (code text PRIMARY KEY, name text, cost numeric, card text, weight float8, fresh boolean, made_on date, tags jsonb);
 		INSERT INTO parts VALUES ('a/b,c', 'Red bolt', 12345678901234567.89, '4111', 1.5, true, '2030-01-02', '["x","y"]'),
@@ -140,4 +146,38 @@ func TestATokenWithNamedActionsReadsOnlyTheRecordsThatTheyUse(t *testing.T) {
 	for _, path := range []string{"/orders", "/orders/1", "/regions"} {
 		read(path, http.StatusForbidden, "which none of its actions uses")
 	}
+}
+
+func TestAHostsAgentWorksOnTextAndCompositeKeys(t *testing.T) {
+	t.Parallel()
+	w := newWorldWithParts(t, func(c *rundesk.Config) {
+		c.Identity = &rundesk.Identity{
+			Current: func(r *http.Request) (string, error) { return r.Header.Get("X-User"), nil },
+			Tenants: func(context.Context, *gorm.DB, string) ([]string, error) { return []string{"1"}, nil },
+			Load: func(_ context.Context, _ *gorm.DB, id, _ string) (*ix.Actor, error) {
+				return &ix.Actor{Name: id, Roles: []string{"north"}, Admin: id == "ada|7"}, nil
+			},
+		}
+	})
+	as := func(user string) http.Header { return http.Header{"X-User": {user}, "Rundesk-Tenant": {"1"}} }
+	a := connect(t, w.url+"/mcp", as("nora|3"))
+	part := a.call("get_record", `{"resource":"parts","id":"~z"}`)
+	equal(t, "a part, with a masked column and a hidden one", []string{part.at("name"), part.at("card"), part.at("cost")}, []string{"Nut", "masked", ""})
+	a.isRefused("There is no column", "list_records", `{"resource":"lines","columns":["part_code.cost"]}`)
+
+	line := a.call("list_records", `{"resource":"lines","filter":{"part_code":"a/b,c"}}`).at("records.0.id")
+	const export = `{"action":"lines.export","input":{"format":"csv"},"targets":{"ids":[%q]},"execution":"async"}`
+	id := w.awaitEnd(a.call("call_action", export, line).at("execution_id"))
+	equal(t, "another's inbox", connect(t, w.url+"/mcp", as("sam|4")).call("inbox", "").at("results.*.execution_id"), "")
+	text := a.call("get_result", `{"execution_id":%q}`, id).at("text")
+	if !strings.Contains(text, "a/b,c") || strings.Contains(text, "12345678901234567") {
+		t.Errorf("the export lacks its line, or has the hidden cost: %s", text)
+	}
+
+	events := func(user string) *webtest.Page {
+		return webtest.NewVisitor(t, w.url).Do(http.MethodGet, "/v1/events", as(user), nil)
+	}
+	events("nora|3").Want(http.StatusForbidden)
+	feed := reply(events("ada|7").Want(http.StatusOK).Body)
+	equal(t, "the events", feed.at("events.*.type")+" "+feed.at("events.*.origin"), "run.submitted,run.ended,run.result_read mcp,mcp,mcp")
 }
