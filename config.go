@@ -53,8 +53,8 @@ type Config struct {
 	FirstStart func(ctx context.Context, app *App, out io.Writer) error
 	// Commands are added to the command line.
 	Commands []Command
-	// Repeat has forms offer "Repeat", by which staff make schedules of their own. Set it in every process.
-	Repeat bool
+	// StaffSchedules lets staff make schedules of their own, by "Repeat" on an action's form. Set it in every process.
+	StaffSchedules bool
 	// Schedules are calls that recur. Workers start them.
 	Schedules []Schedule
 	// OnEvent, if set, is told of each entry of the audit log by a worker, after

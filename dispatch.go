@@ -64,15 +64,15 @@ type Refusal struct {
 	Fields map[string]string
 	// Denied is set if the actor may not run the action, or cannot see it or its record.
 	Denied bool
-	// NothingMatched is set if the search and filters left no record that the action can run on.
-	NothingMatched bool
+
+	nothingMatched bool
 }
 
 // ErrNothingMatched is found by errors.Is in the [*Refusal] of a call that has no record to run on.
 var ErrNothingMatched = errors.New("nothing matched")
 
-// Is makes a Refusal with NothingMatched an [ErrNothingMatched].
-func (r *Refusal) Is(target error) bool { return r.NothingMatched && target == ErrNothingMatched }
+// Is lets errors.Is find [ErrNothingMatched].
+func (r *Refusal) Is(target error) bool { return r.nothingMatched && target == ErrNothingMatched }
 
 // Error joins the Message and the Fields.
 func (r *Refusal) Error() string {
@@ -85,10 +85,15 @@ func (r *Refusal) Error() string {
 
 // refusalOf turns an error that staff would read into a *Refusal, and leaves any other as it is.
 func refusalOf(err error) error {
-	if refusal := script.GoRefusalOf(err); refusal != nil {
-		return (*Refusal)(refusal)
+	safe := fault.Merge(err)
+	if safe == nil {
+		return err
 	}
-	return err
+	return &Refusal{
+		Message: safe.Message.String(), Fields: message.Strings(safe.Fields),
+		Denied:         safe.Code == fault.Forbidden || safe.Code == fault.NotFound,
+		nothingMatched: errors.Is(err, service.ErrNothingMatched),
+	}
 }
 
 // Dispatch takes a call through the same pipeline as a form, and queues its run

@@ -32,7 +32,7 @@ func Main(config Config) {
 func (c *Config) program() cli.Program {
 	// A command opens the application once, before it runs.
 	var app *App
-	program := cli.Program{Settings: c.settings(), BuiltInAccounts: c.Identity == nil, Schedules: c.Repeat || len(c.Schedules) > 0}
+	program := cli.Program{Settings: c.settings(), BuiltInAccounts: c.Identity == nil, Schedules: c.StaffSchedules || len(c.Schedules) > 0}
 	program.Open = func(ctx context.Context) (_ *cli.App, err error) {
 		if app, err = New(ctx, *c); err != nil {
 			return nil, err

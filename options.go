@@ -37,7 +37,7 @@ func (c *Config) options() (engine.Options, error) {
 	c.Name, c.Logger = cmp.Or(c.Name, "Rundesk"), c.logger()
 	o := engine.Options{
 		Directory: accounts.Store{}, Migrate: c.Migrate, OnEvent: c.OnEvent, Log: c.Logger, Program: cli.ProgramName(),
-		DatabaseURL: c.DatabaseURL, Host: c.DB, Prefix: c.Prefix,
+		DatabaseURL: c.DatabaseURL, Host: c.DB, Prefix: c.Prefix, AsRefusal: refusalOf,
 		Local:   localpg.Options{DataDir: c.DataDir, BinDir: c.PostgresBin, Notify: func(message string) { c.Logger.Info(message) }},
 		Storage: map[string]blobs.Backend{}, FilesDir: c.FilesDir, DefaultStorage: c.DefaultStorage, AsyncStorage: c.AsyncStorage,
 

@@ -21,7 +21,8 @@ type Schedule struct {
 	// Name tells it from the others, from one deploy to the next: "weekly-sales".
 	Name string
 	When Recurrence
-	// Zone is the IANA name of the zone whose clocks When goes by, and in which the Call's dates are read.
+	// Zone is the zone whose clocks When goes by, and in which the Call's dates are read: "Europe/Berlin", or "UTC".
+	// It is an IANA name and not a *time.Location, because it is stored, and must mean the same to every worker.
 	Zone string
 	// Call cannot have IDs, StartAt, TryFirst or an IdempotencyKey. A date in its Input, or an end of a range in
 	// its Filters, can be "today", "today-30" or "today+1", which is counted from the day of each occurrence.
@@ -53,7 +54,7 @@ func Cron(line string) Recurrence {
 
 // scheduling turns the settings about schedules into the form that the service takes, which checks them further.
 func (c *Config) scheduling() (service.Scheduling, error) {
-	scheduling := service.Scheduling{Repeat: c.Repeat}
+	scheduling := service.Scheduling{ByStaff: c.StaffSchedules}
 	var problems []error
 	for i, s := range c.Schedules {
 		if call := s.Call; call.IDs != nil || !call.StartAt.IsZero() || call.TryFirst != 0 || call.IdempotencyKey != "" {

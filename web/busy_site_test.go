@@ -25,7 +25,7 @@ type busySite struct {
 	rule, schedule          string
 }
 
-func withRepeat(_ *helpDesk, c *rundesk.Config) { c.Repeat = true }
+func withRepeat(_ *helpDesk, c *rundesk.Config) { c.StaffSchedules = true }
 
 func newBusySite(t *testing.T) *busySite {
 	t.Helper()

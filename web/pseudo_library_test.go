@@ -137,7 +137,7 @@ func newLibrary(t *testing.T, without ...string) *library {
 	l.app, err = rundesk.New(t.Context(), rundesk.Config{
 		Name: "Библиотека", DatabaseURL: database, FilesDir: t.TempDir(), Lease: 10 * time.Minute, Logger: slog.New(slog.DiscardHandler),
 		Languages: pseudoFiles(t, libraryPhrases, without...), Portals: l.portals(),
-		DisableAutoCall: true, Repeat: true, BaseURL: "https://library.example", Mailer: discardMail{},
+		DisableAutoCall: true, StaffSchedules: true, BaseURL: "https://library.example", Mailer: discardMail{},
 		Schedules: []rundesk.Schedule{{
 			Name: "1", When: rundesk.Monthly(3, "04:00"), Zone: "UTC",
 			Call: rundesk.Call{Action: "books.mark", As: keeper, Tenant: "1", All: true, Words: "нет"},

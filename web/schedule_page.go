@@ -42,6 +42,8 @@ func (p place) scheduleStatus(s *service.Schedule) ui.Cell {
 		return ui.Cell{Text: p.lang.Say("Paused"), Tone: "warn"}
 	case s.Undeclared:
 		return ui.Cell{Text: p.lang.Say("No worker has it"), Tone: "warn"}
+	case s.AwaitsOwner():
+		return ui.Cell{Text: p.lang.Say("Its owner has no access"), Tone: "bad"}
 	case s.Failures > 0:
 		return ui.Cell{Text: p.lang.Say("Could not run"), Tone: "bad"}
 	}
@@ -52,6 +54,9 @@ func (p place) scheduleHeadline(s *service.Schedule) string {
 	switch {
 	case s.Undeclared:
 		return p.lang.Say("No running worker declares this schedule. It does not run until one does.")
+	case !s.IsPaused() && s.AwaitsOwner():
+		return p.lang.Say("The next run is due on %s. It will fail unless its owner, %s, has access to what it does by then.",
+			p.when(*s.NextAt, zonedLayout), s.InitiatorName)
 	case !s.IsPaused():
 		return p.lang.Say("The next run is due on %s.", p.when(*s.NextAt, zonedLayout))
 	case s.PausedBy == "":

@@ -84,7 +84,7 @@ func scheduleRow(c *request, s *service.Schedule) ui.ScheduleRow {
 		owner.Note = lang.Say("Declared in code")
 	}
 	next := c.scheduleStatus(s)
-	if !s.IsPaused() && !s.Undeclared {
+	if !s.IsPaused() && !s.Undeclared && !s.AwaitsOwner() {
 		next = ui.Cell{Text: c.when(*s.NextAt, dateLayout), Note: c.when(*s.NextAt, "15:04 MST")}
 	}
 	var last ui.Cell

@@ -28,16 +28,16 @@ var languages embed.FS
 
 func config() rundesk.Config {
 	return rundesk.Config{
-		Name:       "Shop",
-		Brand:      rundesk.Brand{Accent: "#0e7490", Files: brandFiles, Logo: "brand/logo.svg", Stylesheet: "brand/shop.css"},
-		Languages:  languages,
-		Portals:    []ix.Portal{tenantPortal(), adminPortal()},
-		Migrate:    migrate,
-		FirstStart: firstStart,
-		MCP:        true,
-		Commands:   []rundesk.Command{seedCommand()},
-		Repeat:     true,
-		Schedules:  []rundesk.Schedule{weeklySales},
+		Name:           "Shop",
+		Brand:          rundesk.Brand{Accent: "#0e7490", Files: brandFiles, Logo: "brand/logo.svg", Stylesheet: "brand/shop.css"},
+		Languages:      languages,
+		Portals:        []ix.Portal{tenantPortal(), adminPortal()},
+		Migrate:        migrate,
+		FirstStart:     firstStart,
+		MCP:            true,
+		Commands:       []rundesk.Command{seedCommand()},
+		StaffSchedules: true,
+		Schedules:      []rundesk.Schedule{weeklySales},
 		Roles: []rundesk.Role{
 			{Name: "viewer", Description: "Reads orders, customers and products."},
 			{Name: "staff", Description: "Also acts on them. A refund needs a manager's approval."},

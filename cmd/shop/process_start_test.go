@@ -172,7 +172,8 @@ func unmigratedNamesCommand(in *installation) {
 		in.wantWords(output, "shop migrate")
 		in.wantNoWords(output, "SQLSTATE")
 	}
-	in.run(0, "migrate")
+	in.wantWords(in.run(0, "migrate"), "added the trigger that undo needs", "public.orders")
+	in.wantNoWords(in.run(0, "migrate"), "trigger")
 	in.address(in.start("web"))
 	in.start("worker").WaitForOutput(in.T, "working on runs")
 }

@@ -28,14 +28,16 @@ type Desk struct {
 	// DB is for arranging and checking the application's data.
 	DB *gorm.DB
 
-	t      testing.TB
-	engine *engine.Engine
-	actors *directory
+	t         testing.TB
+	engine    *engine.Engine
+	actors    *directory
+	asRefusal func(error) error
 }
 
 // New checks the declarations, migrates the database, and closes everything
 // when the test ends. If config has no DB and no DatabaseURL, it starts an empty
 // PostgreSQL of the test's own, which takes a second or two.
+// It does not read DATABASE_URL.
 //
 // The test fails if undoable work writes to a table that it does not declare.
 func New(t testing.TB, config rundesk.Config) *Desk {
@@ -49,7 +51,7 @@ func New(t testing.TB, config rundesk.Config) *Desk {
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := &Desk{t: t, actors: &directory{}}
+	d := &Desk{t: t, actors: &directory{}, asRefusal: options.AsRefusal}
 	options.Directory = d.actors
 	// A test has no deployment to be healthy, and would wait for one for ever.
 	options.Health, options.MaxReplicationLag = nil, 0

@@ -250,3 +250,27 @@ func TestATrialIsReturnedPausedAndCanBeResumed(t *testing.T) {
 	}
 	wantStamps(t, desk, "a2 b2 c2")
 }
+
+func TestAnActorWhomThePortalRefusesIsToldSo(t *testing.T) {
+	_, err := newDesk(t).Submit(interactiontest.Call{Action: "books.stamp", All: true})
+	refusal, ok := errors.AsType[*interactiontest.Refusal](err)
+	if !ok || !refusal.Denied || !strings.Contains(refusal.Message, "each portal that has books.stamp refuses Call.As") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMissingTableSaysHowToMakeIt(t *testing.T) {
+	desk := newDesk(t)
+	desk.DB.Exec("DROP TABLE books")
+	_, err := desk.Submit(interactiontest.Call{Action: "books.stamp", As: clerk, All: true})
+	if err == nil || !strings.Contains(err.Error(), `"books" does not exist`) || !strings.Contains(err.Error(), "Config.Migrate") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestASelectionOfNothingIsErrNothingMatched(t *testing.T) {
+	_, err := newDesk(t).Submit(interactiontest.Call{Action: "books.stamp", As: clerk, All: true, Search: "z"})
+	if _, ok := errors.AsType[*interactiontest.Refusal](err); !ok || !errors.Is(err, rundesk.ErrNothingMatched) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -30,11 +30,11 @@ func (d *Desk) CheckImport(call Call) (*ImportCheck, error) {
 	d.t.Helper()
 	submission, err := d.fillIn(&call)
 	if err != nil {
-		return nil, refusalOf(err)
+		return nil, d.refusalOf(err)
 	}
 	_, made, err := d.engine.Dispatcher.Preview(d.t.Context(), *submission)
 	if err != nil {
-		return nil, refusalOf(err)
+		return nil, d.refusalOf(err)
 	}
 	stored, err := checks.Find(d.own(), made.CheckID)
 	if err != nil {

@@ -23,7 +23,7 @@ func Preview[T any](d *Desk, call Call) ([]Previewed[T], error) {
 	d.t.Helper()
 	submission, err := d.fillIn(&call)
 	if err != nil {
-		return nil, refusalOf(err)
+		return nil, d.refusalOf(err)
 	}
 	return previewOf[T](d, submission)
 }
@@ -32,7 +32,7 @@ func previewOf[T any](d *Desk, submission *dispatch.Submission) ([]Previewed[T],
 	d.t.Helper()
 	grant, made, err := d.engine.Dispatcher.Preview(d.t.Context(), *submission)
 	if err != nil {
-		return nil, refusalOf(err)
+		return nil, d.refusalOf(err)
 	}
 	if model := grant.Resource.Table.Model(); model != reflect.TypeFor[T]() {
 		d.t.Fatalf("the records of %s.%s are of type %s", grant.Resource.Name, grant.Action.Name, model)

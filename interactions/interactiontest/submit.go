@@ -19,6 +19,7 @@ import (
 	"github.com/rundesk/rundesk/internal/declared/matching"
 	"github.com/rundesk/rundesk/internal/frontend/script"
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
@@ -78,12 +79,13 @@ var ErrNeedsApproval = errors.New("the call needs approval")
 // Refusal is the error for a call that made no run.
 type Refusal = rundesk.Refusal
 
-// refusalOf turns an error that staff would read into a *Refusal, and leaves any other as it is.
-func refusalOf(err error) error {
-	if refusal := script.GoRefusalOf(err); refusal != nil {
-		return (*Refusal)(refusal)
+// refusalOf turns an error that staff would read into a *Refusal. To that of a missing table it adds what to do.
+func (d *Desk) refusalOf(err error) error {
+	const undefinedTable = "42P01"
+	if database.SQLState(err) == undefinedTable {
+		return fmt.Errorf("%w; make the table in Config.Migrate, or set Config.DatabaseURL to a database that has it", err)
 	}
-	return err
+	return d.asRefusal(err)
 }
 
 // Submit sends a call through dispatch, performs its run to the end, and
@@ -93,7 +95,7 @@ func (d *Desk) Submit(call Call) (*Run, error) {
 	d.t.Helper()
 	submission, err := d.fillIn(&call)
 	if err != nil {
-		return nil, refusalOf(err)
+		return nil, d.refusalOf(err)
 	}
 	d.confirmCheck(submission)
 	return d.perform(call, submission)
@@ -112,7 +114,7 @@ func (d *Desk) perform(call Call, submission *dispatch.Submission) (*Run, error)
 		run, err = d.approve(ctx, call, receipt.Approval)
 	}
 	if err != nil {
-		return nil, refusalOf(err)
+		return nil, d.refusalOf(err)
 	}
 	if run.Active() && call.Meanwhile != nil {
 		call.Meanwhile()
@@ -130,14 +132,14 @@ func (d *Desk) Resume(paused *Run) (*Run, error) {
 	ctx, runs := d.t.Context(), d.engine.Dispatcher.Runs
 	run, err := runstore.Get(d.own().WithContext(ctx), paused.ID)
 	if err != nil {
-		return nil, refusalOf(err)
+		return nil, d.refusalOf(err)
 	}
 	resume := runs.Resume
 	if runstore.AwaitsGoOn(run) {
 		resume = runs.GoOn
 	}
 	if err := resume(ctx, run.ID, runstore.Actor{ID: run.InitiatorID, Name: run.InitiatorName, Origin: run.Origin}); err != nil {
-		return nil, refusalOf(err)
+		return nil, d.refusalOf(err)
 	}
 	return d.drain(ctx, run.ID)
 }
@@ -215,6 +217,10 @@ func (d *Desk) grant(ctx context.Context, call Call) (*access.Grant, error) {
 	// Not a Refusal, or a test of a denial would pass on a misspelt name.
 	case !d.engine.Dispatcher.Access.Declares(reference):
 		d.t.Fatalf("no portal has an action %q", call.Action)
+	case errors.Is(err, access.ErrNoAction):
+		// Staff are not told that the action exists. A test's author needs to be.
+		reason := fmt.Sprintf("The Allow of each portal that has %s refuses Call.As. An admin has Actor.Admin set.", call.Action)
+		return nil, &Refusal{Message: reason, Denied: true}
 	case err == nil && grant.Action.Placement == catalog.OnRecord && !reference.OneRecord:
 		d.t.Fatalf("the action %q takes exactly one of IDs", call.Action)
 	}

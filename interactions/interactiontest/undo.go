@@ -14,7 +14,7 @@ func (d *Desk) Undo(run *Run, call Call) (*Run, error) {
 	submission, earlier, err := d.openUndo(run, &call)
 	switch {
 	case err != nil:
-		return nil, refusalOf(err)
+		return nil, d.refusalOf(err)
 	case earlier == nil:
 		return d.perform(call, submission)
 	}
@@ -31,7 +31,7 @@ func PreviewUndo[T any](d *Desk, run *Run, call Call) ([]Previewed[T], error) {
 	submission, earlier, err := d.openUndo(run, &call)
 	switch {
 	case err != nil:
-		return nil, refusalOf(err)
+		return nil, d.refusalOf(err)
 	case earlier != nil:
 		return nil, nil
 	}

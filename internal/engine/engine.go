@@ -49,6 +49,9 @@ const (
 
 // Options are an application's configuration, checked and with its defaults filled in.
 type Options struct {
+	// AsRefusal turns an error that staff would read into a *rundesk.Refusal, which interactiontest cannot make itself.
+	AsRefusal func(error) error
+
 	Portals   []*catalog.Portal
 	Directory access.Directory
 	Migrate   func(context.Context, *gorm.DB) error

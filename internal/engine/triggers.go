@@ -19,11 +19,15 @@ func (e *Engine) syncTriggers(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("find the tables that undoable work writes: %w", err)
 	}
+	var added, removed []string
 	for _, change := range changes {
 		const forbidden = "42501"
 		err := change.Apply(ctx, db, triggerPatience)
 		switch {
+		case err == nil && change.Removes:
+			removed = append(removed, change.Table)
 		case err == nil:
+			added = append(added, change.Table)
 		// A team may keep that privilege for its own migrations, and a trigger that is not needed does no harm.
 		case database.SQLState(err) == forbidden, change.Removes && ctx.Err() == nil:
 			e.options.Log.Warn("could not change the journal's trigger; have the table's owner run the SQL that the command triggers prints",
@@ -31,6 +35,13 @@ func (e *Engine) syncTriggers(ctx context.Context) error {
 		default:
 			return fmt.Errorf("put the journal's trigger on %s: %w", change.Table, err)
 		}
+	}
+	// These are the application's own tables, so whoever migrates should hear of it.
+	if len(added) > 0 {
+		e.options.Log.Info("added the trigger that undo needs", "tables", added)
+	}
+	if len(removed) > 0 {
+		e.options.Log.Info("removed the trigger that undo no longer needs", "tables", removed)
 	}
 	return nil
 }

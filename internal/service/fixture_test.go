@@ -112,7 +112,7 @@ func newWorld(t *testing.T, changes ...func(*rundesk.Config)) *world {
 	everywhere.Policy = ix.Policy{Name: "all", Scope: ix.Everything}
 	config := rundesk.Config{
 		DatabaseURL: pgtest.URL(t), Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
-		Repeat: true, MCP: true,
+		StaffSchedules: true, MCP: true,
 		Portals: []ix.Portal{
 			{Name: "tenant", Path: "/t/{tenant}", Allow: ix.Members, Resources: []ix.Registration{orders(), ix.Runs()}},
 			{Name: "admin", Path: "/admin", Allow: ix.Admins, Resources: []ix.Registration{everywhere, ix.Runs()}},

@@ -64,7 +64,7 @@ func (s *Service) declare(ctx context.Context, declared DeclaredSchedule, starti
 	if err != nil {
 		return err
 	}
-	wanted, err := s.describeDeclared(ctx, declared)
+	wanted, err := s.describeDeclared(ctx, declared, starting)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func carryOver(wanted, stored *schedules.Schedule, times *recurrence.Times, now 
 }
 
 // describeDeclared returns the row of a declaration, with its owner if they can run it now.
-func (s *Service) describeDeclared(ctx context.Context, declared DeclaredSchedule) (*schedules.Schedule, error) {
+func (s *Service) describeDeclared(ctx context.Context, declared DeclaredSchedule, starting bool) (*schedules.Schedule, error) {
 	named := declared.Call.Named
 	placed := declared.candidates(s.Catalog)[0] // CheckSchedules has found one.
 	schedule := newSchedule(declared.id(), placed.Resource, placed.Action, declared.Rule, time.Time{})
@@ -139,11 +139,14 @@ func (s *Service) describeDeclared(ctx context.Context, declared DeclaredSchedul
 	if err == nil {
 		setOwner(schedule, form)
 	}
-	// A refusal is told when the schedule falls due. The user may have been added by then.
-	if fault.Merge(err) != nil {
-		err = nil
+	if fault.Merge(err) == nil {
+		return schedule, err
 	}
-	return schedule, err
+	// A refusal stops nothing. The user may have been added by the time that the schedule falls due.
+	if starting {
+		s.dispatcher.Log.Warn("a schedule cannot run until its Call.As has access to its action", "schedule", declared.Name, "reason", err)
+	}
+	return schedule, nil
 }
 
 // describeChoice says which records a declaration takes, in the words of the code.

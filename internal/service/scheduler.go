@@ -57,7 +57,7 @@ func (s *Service) RunSchedules(ctx context.Context) {
 
 // StartDueSchedules makes an occurrence of each schedule that is due.
 func (s *Service) StartDueSchedules(ctx context.Context) (problems error) {
-	known := schedules.Known{Forms: s.scheduling.Repeat}
+	known := schedules.Known{Forms: s.scheduling.ByStaff}
 	for _, declared := range s.scheduling.Declared {
 		known.Digests = append(known.Digests, declared.digest())
 	}

@@ -19,16 +19,16 @@ const FromSchedule Origin = "schedule"
 
 // Scheduling is what an application has set up to recur. With neither field set, there are no schedules.
 type Scheduling struct {
-	// Repeat has forms offer it.
-	Repeat   bool
+	// ByStaff has forms offer "Repeat".
+	ByStaff  bool
 	Declared []DeclaredSchedule
 }
 
 // HasSchedules reports whether the application has set up schedules.
-func (s *Service) HasSchedules() bool { return s.scheduling.Repeat || len(s.scheduling.Declared) > 0 }
+func (s *Service) HasSchedules() bool { return s.scheduling.ByStaff || len(s.scheduling.Declared) > 0 }
 
 // OffersRepeat reports whether forms can make schedules.
-func (s *Service) OffersRepeat() bool { return s.scheduling.Repeat && !s.dispatcher.DisableAsync }
+func (s *Service) OffersRepeat() bool { return s.scheduling.ByStaff && !s.dispatcher.DisableAsync }
 
 // Schedules is the schedules that a caller may know of: those whose runs they would see.
 type Schedules struct{ caller *Caller }
@@ -37,7 +37,7 @@ type Schedules struct{ caller *Caller }
 func (c *Caller) Schedules() Schedules { return Schedules{c} }
 
 func (c *Caller) visibleSchedules(db *gorm.DB) *gorm.DB {
-	return c.visibleRuns(db).Where("name IS NOT NULL OR ?", c.service.scheduling.Repeat)
+	return c.visibleRuns(db).Where("name IS NOT NULL OR ?", c.service.scheduling.ByStaff)
 }
 
 // failingSchedules narrows schedules to those whose failure the caller is told of. An owner who has lost their access may
@@ -92,9 +92,16 @@ func (s *Schedule) IsPaused() bool { return s.NextAt == nil }
 // CanRemove reports whether the schedule would stay away. A worker would put a declared one back.
 func (s *Schedule) CanRemove() bool { return s.Name == nil || s.Undeclared }
 
-// Get returns one schedule. One that is not visible reads the same as one that does not exist.
+// AwaitsOwner reports whether the schedule is declared for a user who does not exist, or has never been able to run it.
+func (s *Schedule) AwaitsOwner() bool { return s.Name != nil && s.InitiatorID == "" }
+
+// Get returns one schedule, by its id or the name that it is declared with.
+// One that is not visible reads the same as one that does not exist.
 func (ss Schedules) Get(id string) (*Schedule, error) {
 	c := ss.caller
+	if uuid.Validate(id) != nil {
+		id = DeclaredSchedule{Name: id}.id()
+	}
 	stored, err := schedules.Find(c.visibleSchedules(c.db), id)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ func (c Program) schedulesCommand() *cobra.Command {
 	onOne := func(use, summary string, ask func(s script.Client, id string) (any, error)) *cobra.Command {
 		return c.printing(f, use, summary, 1, nil, func(s script.Client, args []string, _ script.Query) (any, error) { return ask(s, args[0]) })
 	}
-	parent := group("schedules", "Look at schedules and control them; replies are JSON",
+	parent := group("schedules", "Look at schedules and control them, by ID or declared name; replies are JSON",
 		c.printing(f, "list", "List schedules, newest first", 0, []string{"limit", "after"},
 			func(s script.Client, _ []string, q script.Query) (any, error) { return s.Schedules(q) }),
 		onOne("show ID", "Show a schedule, with its latest occurrences", func(s script.Client, id string) (any, error) { return s.Schedule(id) }),

@@ -205,24 +205,3 @@ func Refusal(err error, text string) Reply {
 	}
 	return reply
 }
-
-// GoRefusal has the fields of rundesk.Refusal, which documents them.
-type GoRefusal struct {
-	Message string
-	Fields  map[string]string
-	Denied  bool
-
-	NothingMatched bool
-}
-
-// GoRefusalOf describes an error that staff would read, for Go code. It returns nil for any other.
-func GoRefusalOf(err error) *GoRefusal {
-	safe := fault.Merge(err)
-	if safe == nil {
-		return nil
-	}
-	denied := safe.Code == fault.Forbidden || safe.Code == fault.NotFound
-	return &GoRefusal{
-		Message: safe.Message.String(), Fields: message.Strings(safe.Fields), Denied: denied, NothingMatched: errors.Is(err, service.ErrNothingMatched),
-	}
-}

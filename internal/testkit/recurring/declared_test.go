@@ -70,7 +70,7 @@ func TestADeclaredScheduleRunsAsItsOwnerOnceThereIsOne(t *testing.T) {
 	schedule.Zone, schedule.Call.As, schedule.Call.Tags = "Pacific/Kiritimati", "new@example.com", []string{"nightly"}
 	schedule.When = rundesk.Cron("0 0 29 2 *")
 	schedule.Call.Action, schedule.Call.Input, schedule.Call.Filters["due_on.to"] = "books.renew", form("until", "today+1"), "today-30"
-	w := newWorld(t, declaring(schedule), func(c *rundesk.Config) { c.Repeat = false }).start()
+	w := newWorld(t, declaring(schedule), func(c *rundesk.Config) { c.StaffSchedules = false }).start()
 	for range 6 {
 		w.occur()
 	}

@@ -15,7 +15,7 @@ import (
 func TestNothingOfSchedulesShowsUntilTheyAreSetUp(t *testing.T) {
 	on := newWorld(t)
 	on.repeat("Mark")
-	w := on.deploy(func(c *rundesk.Config) { c.Repeat = false })
+	w := on.deploy(func(c *rundesk.Config) { c.StaffSchedules = false })
 	ann := w.signIn("ann")
 	page := onAll(ann, "/t/acme/books", "Mark").Has(0, "#repeat").Omits("Schedules")
 	page.Submit(daily()).Want(422).Says("[role=alert]", "cannot be repeated")

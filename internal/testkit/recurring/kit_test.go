@@ -113,7 +113,7 @@ func books() ix.Resource[Book] {
 func nothing[Input any](context.Context, *ix.Run[Input]) (ix.Result, error) { return ix.Result{}, nil }
 
 func application() rundesk.Config {
-	return rundesk.Config{Repeat: true, Portals: portals(books())}
+	return rundesk.Config{StaffSchedules: true, Portals: portals(books())}
 }
 
 func portals(books ix.Resource[Book]) []ix.Portal {
