@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 	"testing/fstest"
+	"unicode"
 
 	"github.com/PuerkitoBio/goquery"
 	"golang.org/x/net/html"
@@ -84,7 +85,6 @@ var (
 		`^(daily|weekly|monthly|cron| )+$`,  // the choices that the script shows a field for
 	}, "|"))
 	digits        = regexp.MustCompile(`\d+`)
-	asciiLetter   = regexp.MustCompile(`[a-zA-Z]`)
 	englishNumber = regexp.MustCompile(`\d,\d{3}\b|\d\.\d\d?\b`)
 	// Scripts show some data attributes. The others hold names and addresses, which have no capital and no space.
 	looksLikeWords = regexp.MustCompile(`\b[A-Z][a-z]+\b|[a-z] [a-z]`).MatchString
@@ -92,11 +92,20 @@ var (
 	readAttributes = []string{"aria-label", "aria-description", "aria-valuetext", "title", "placeholder", "alt", "label"}
 )
 
+func looksEnglish(text string) bool {
+	isASCIILetter := func(r rune) bool { return r <= unicode.MaxASCII && unicode.IsLetter(r) }
+	return strings.ContainsFunc(text, isASCIILetter) || strings.ContainsAny(text, ".,") && englishNumber.MatchString(text)
+}
+
 // barePhrases lists what a page shows, or has a screen reader say, that has not been translated.
 func barePhrases(page *goquery.Document) (bare []string) {
 	check := func(text string) {
+		// The first test is only for speed: notWords is slow, and most text is translated.
+		if !looksEnglish(text) {
+			return
+		}
 		text = strings.Join(strings.Fields(text), " ")
-		if rest := notWords.ReplaceAllString(text, ""); asciiLetter.MatchString(rest) || englishNumber.MatchString(rest) {
+		if looksEnglish(notWords.ReplaceAllString(text, "")) {
 			bare = append(bare, text)
 		}
 	}

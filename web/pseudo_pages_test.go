@@ -38,12 +38,12 @@ func (l *library) start(v *webtest.Visitor, action string, filled url.Values, id
 }
 
 var (
-	laterRecord = regexp.MustCompile(`/\d{2,}(/|$)`)
+	laterRecord = regexp.MustCompile(`/\d{2,}(/|$)|/\d(/actions/)`)
 	addresses   = []string{"href", "data-poll", "data-wake", "data-pulse", "data-later"}
 )
 
 // crawl follows every link from a page, and every address that the script would ask for. It leaves out those
-// that differ from an earlier one only in the values of a query, or in a key past 9.
+// whose kinds it has all seen: a list has hundreds of combinations of parameters.
 func crawl(v *webtest.Visitor, from string, within func(address string) bool) {
 	seen := map[string]bool{}
 	for queue := []string{from}; len(queue) > 0; queue = queue[1:] {
@@ -57,14 +57,31 @@ func crawl(v *webtest.Visitor, from string, within func(address string) bool) {
 			if err != nil || !strings.HasPrefix(address, "/") || strings.HasPrefix(address, "/static/") || !within(parsed.Path) {
 				continue
 			}
-			query := parsed.Query()
-			query.Del("return_to")
-			kind := laterRecord.ReplaceAllString(parsed.Path, "/n$1") + strings.Join(slices.Sorted(maps.Keys(query)), ",") + query.Get("view")
-			if !seen[kind] {
-				seen[kind], queue = true, append(queue, address)
+			isNew := false
+			for _, kind := range kindsOf(parsed) {
+				isNew, seen[kind] = isNew || !seen[kind], true
+			}
+			if isNew {
+				queue = append(queue, address)
 			}
 		}
 	}
+}
+
+// kindsOf is an address's page, bare or with each of its parameters. It tells neither keys past 9 apart, nor the records
+// of an action, nor the values of any parameter but view.
+func kindsOf(address *url.URL) []string {
+	query := address.Query()
+	query.Del("return_to")
+	page := laterRecord.ReplaceAllString(address.Path, "/n$1$2") + "?" + query.Get("view")
+	if len(query) == 0 {
+		return []string{page}
+	}
+	var kinds []string
+	for name := range query {
+		kinds = append(kinds, page+"&"+name)
+	}
+	return kinds
 }
 
 func anywhere(string) bool { return true }
