@@ -65,6 +65,23 @@ func TestEditPreviewWritesNothingAndFailsWhatTheRunFails(t *testing.T) {
 	}
 }
 
+func TestEditPreviewWarnsOfTheApplicationsTriggersAndNotOfTheJournals(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 2, app{each: editing(func(it *item) error {
+		it.Hits++
+		return nil
+	}, carryOn)})
+	for notes, trigger := range []string{
+		"rundesk_journal AFTER UPDATE ON items FOR EACH ROW WHEN (current_setting('rundesk.journal', true) <> '') EXECUTE FUNCTION rundesk.journal_row()",
+		"own BEFORE UPDATE ON items FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()",
+	} {
+		w.exec("CREATE TRIGGER " + trigger)
+		made, err := w.preview()
+		w.must(err)
+		same(t, "notes with "+trigger, len(made.Notes), notes)
+	}
+}
+
 func TestPreviewOfWorkWithATransactionIsRolledBack(t *testing.T) {
 	t.Parallel()
 	each := func(ctx context.Context, r *plainRun, it *item) error {

@@ -12,10 +12,11 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/postgres/database"
+	"github.com/rundesk/rundesk/internal/store/records"
 )
 
 const (
-	triggerName = "rundesk_journal"
+	triggerName = records.JournalTrigger
 	// setting turns the triggers on for one transaction. Its value is the number of the call that is being made.
 	setting = "rundesk.journal"
 )

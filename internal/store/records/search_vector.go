@@ -19,7 +19,7 @@ const vectorQueries = `
 		UNION ALL SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
 			WHERE adrelid = to_regclass(@table) AND attname = (@column)::text
 		UNION ALL SELECT code FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid, concat(pg_get_triggerdef(pg_trigger.oid), prosrc) AS code
-			WHERE tgrelid = to_regclass(@table) AND NOT tgisinternal AND strpos(code, (@column)::text) > 0
+			WHERE tgrelid = to_regclass(@table) AND ` + IsApplicationsTrigger + ` AND strpos(code, (@column)::text) > 0
 	), named(config) AS (
 		SELECT oid::regconfig FROM pg_ts_config, source
 		WHERE strpos(text, '''' || cfgname || '''') > 0 OR strpos(text, '.' || cfgname || '''') > 0

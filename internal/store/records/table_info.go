@@ -9,6 +9,13 @@ import (
 	"gorm.io/gorm"
 )
 
+const (
+	// JournalTrigger names Rundesk's own trigger on the tables of undoable work. It changes no row and refuses none.
+	JournalTrigger = "rundesk_journal"
+	// IsApplicationsTrigger is the condition that a row of pg_trigger is neither that one nor a constraint's.
+	IsApplicationsTrigger = "NOT tgisinternal AND tgname <> '" + JournalTrigger + "'"
+)
+
 // TableInfo is what PostgreSQL's catalog says of a model's table.
 type TableInfo struct {
 	// Kind is pg_class.relkind, or empty if there is no such table.
@@ -18,7 +25,7 @@ type TableInfo struct {
 	UniqueKey bool
 	// RowKey lists the columns that identify a row: the table's own primary key, or else a unique index on required columns.
 	RowKey []string
-	// MayHaveTriggers is set unless the table is a plain one with no triggers of its own.
+	// MayHaveTriggers is set unless the table is a plain one with none of the application's triggers.
 	MayHaveTriggers bool
 	// ComputedKey is set for a view that works its key out.
 	ComputedKey bool
@@ -81,7 +88,7 @@ const tableInfoQuery = `
 			FROM pg_index, unnest(indkey) WITH ORDINALITY AS part(number, nth) LEFT JOIN pg_attribute ON attrelid = own.oid AND attnum = number
 			WHERE indrelid = own.oid AND indisunique AND indisvalid AND indpred IS NULL AND nth <= indnkeyatts AND NOT inherited
 			GROUP BY indexrelid, indisprimary HAVING bool_and(attnotnull IS TRUE) ORDER BY indisprimary DESC, indexrelid LIMIT 1),
-		'MayHaveTriggers', relkind <> 'r' OR relhassubclass OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = own.oid AND NOT tgisinternal),
+		'MayHaveTriggers', relkind <> 'r' OR relhassubclass OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = own.oid AND ` + IsApplicationsTrigger + `),
 		'ComputedKey', relkind = 'v' AND EXISTS (SELECT FROM unnest(key) AS part WHERE NOT pg_column_is_updatable(own.oid, part, FALSE)),
 		'Unicode', current_setting('server_encoding') = 'UTF8',
 		'StandardIntervals', current_setting('IntervalStyle') = 'sql_standard'

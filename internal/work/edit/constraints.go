@@ -74,7 +74,7 @@ func (e *Editor) NewConstraintChecker(db *gorm.DB) (*ConstraintChecker, error) {
 	}
 	err = db.Raw(`
 		SELECT relkind <> 'r' OR relrowsecurity OR relhasrules
-			OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = own.oid AND NOT tgisinternal AND tgtype & 16 > 0)
+			OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = own.oid AND `+records.IsApplicationsTrigger+` AND tgtype & 16 > 0)
 			OR EXISTS (SELECT FROM pg_attribute WHERE attrelid = own.oid AND attgenerated <> '')
 			OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = own.oid AND (contype = 'x' OR contype IN ('u', 'p') AND condeferrable))
 			OR EXISTS (SELECT FROM pg_constraint WHERE confrelid = own.oid
