@@ -13,6 +13,7 @@ import (
 )
 
 // This file says which notices are mailed, and to whom. A delivery's subject is a runstore.Lead in JSON, so there is one for each.
+// One that names nobody is no mail yet: its try finds the readers. So a fault in finding them holds up no other mail.
 
 // HasMail reports whether this process has been given a way to send mail.
 func (s *Service) HasMail() bool { return s.hasMail }
@@ -34,7 +35,7 @@ func (s *Service) MailAbout(ctx context.Context, entries []runstore.FeedEntry) (
 	if err != nil {
 		return nil, err
 	}
-	return s.mailSubjects(ctx, leads)
+	return mailSubjects(leads)
 }
 
 // StandingMail returns the subjects of the mails about what is wrong at present.
@@ -43,32 +44,39 @@ func (s *Service) StandingMail(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.mailSubjects(ctx, leads)
+	return mailSubjects(leads)
 }
 
-func (s *Service) mailSubjects(ctx context.Context, leads []runstore.Lead) (subjects []string, err error) {
-	found := map[[2]string][]string{}
+func mailSubjects(leads []runstore.Lead) (subjects []string, err error) {
 	for _, lead := range leads {
-		readers := []string{lead.UserID}
-		if lead.UserID == "" {
-			key := [2]string{lead.TenantID, lead.Action}
-			if _, known := found[key]; !known {
-				if found[key], err = s.possibleReaders(ctx, lead); err != nil {
-					return nil, fmt.Errorf("list the approvers in the tenant %q: %w", lead.TenantID, err)
-				}
-			}
-			readers = found[key]
+		lead.At = lead.At.UTC()
+		subject, err := json.Marshal(lead)
+		if err != nil {
+			return nil, err
 		}
-		for _, id := range readers {
-			lead.UserID, lead.At = id, lead.At.UTC()
-			subject, err := json.Marshal(lead)
-			if err != nil {
-				return nil, err
-			}
-			subjects = append(subjects, string(subject))
-		}
+		subjects = append(subjects, string(subject))
 	}
 	return subjects, nil
+}
+
+// mailEachReader adds a delivery for each possible reader of a lead that names nobody.
+func (s *Service) mailEachReader(ctx context.Context, lead runstore.Lead) error {
+	readers, err := s.possibleReaders(ctx, lead)
+	if err != nil {
+		return fmt.Errorf("list the approvers in the tenant %q: %w", lead.TenantID, err)
+	}
+	var leads []runstore.Lead
+	for _, id := range readers {
+		if id != "" {
+			lead.UserID, lead.Action = id, ""
+			leads = append(leads, lead)
+		}
+	}
+	subjects, err := mailSubjects(leads)
+	if err != nil {
+		return err
+	}
+	return s.dispatcher.Runs.AddDueDeliveries(ctx, runstore.Mail, subjects)
 }
 
 // mostApprovers bounds those whom an application's own identity names for one request.
@@ -103,11 +111,15 @@ type MailedNotice struct {
 }
 
 // NoticeToMail returns the notice that a delivery's subject names, as its reader has it now. It returns nil if they
-// have read it, no longer have it, may no longer see it, or want no mail.
+// have read it, no longer have it, may no longer see it, or want no mail. It does so too for a subject with no reader, once
+// it has added a delivery for each.
 func (s *Service) NoticeToMail(ctx context.Context, subject string) (*MailedNotice, error) {
 	var lead runstore.Lead
 	if err := json.Unmarshal([]byte(subject), &lead); err != nil {
 		return nil, err
+	}
+	if lead.UserID == "" {
+		return nil, s.mailEachReader(ctx, lead)
 	}
 	reader, err := s.access.Directory.Actor(ctx, s.database(ctx), lead.UserID, lead.TenantID)
 	if fault.Is(err, fault.Forbidden) {

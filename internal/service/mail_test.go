@@ -185,6 +185,38 @@ func TestMailUnderAnApplicationsOwnUsersAndPrefixIsInTheReadersLanguage(t *testi
 	}
 }
 
+func TestAFaultInListingApproversHoldsUpNoOtherMail(t *testing.T) {
+	t.Parallel()
+	var mended atomic.Bool
+	identity := &rundesk.Identity{
+		Current: func(*http.Request) (string, error) { return "", nil },
+		Tenants: func(context.Context, *gorm.DB, string) ([]string, error) { return []string{"1"}, nil },
+		Load: func(_ context.Context, _ *gorm.DB, id, _ string) (*ix.Actor, error) {
+			return &ix.Actor{Name: id, Email: email(id), Roles: []string{map[string]string{"nora": "north", "mia": "manager"}[id]}}, nil
+		},
+		Approvers: func(context.Context, *gorm.DB, string) ([]string, error) {
+			if !mended.Load() {
+				return nil, errors.New("the directory is down")
+			}
+			return []string{"mia"}, nil
+		},
+	}
+	o, app := newOutbox(t, func(c *rundesk.Config) { c.Identity = identity })
+	must(app.Dispatch(t.Context(), nil, rundesk.Call{Action: "orders.refund", As: "nora", Tenant: "1", IDs: []string{"3"}}))(t)
+	must(app.Dispatch(t.Context(), nil, rundesk.Call{Action: "orders.note", As: "nora", Tenant: "1", IDs: []string{"1"}}))(t)
+	o.work(app)
+	await.Until(t, "the run's mail is sent, and the listing has failed", func() bool {
+		o.makeDeliveriesDue()
+		return len(o.mails) > 0 && len(o.texts("SELECT 1 FROM rundesk.deliveries WHERE failures > 0")) > 0
+	})
+	mended.Store(true)
+	var to []string
+	for _, mail := range o.flush() {
+		to = append(to, mail.To)
+	}
+	equal(t, "readers", to, []string{email("mia"), email("nora")})
+}
+
 func TestMailNeedsABaseURL(t *testing.T) {
 	t.Parallel()
 	for base, want := range map[string]string{"": "is needed", "desk.example": "must be", "https://desk.example/other": "no path"} {
@@ -201,7 +233,7 @@ func TestAScheduleThatCannotRunIsMailedToItsOwnerAndToAdmins(t *testing.T) {
 	id := o.repeating()
 	o.work(app)
 	o.exec("UPDATE rundesk.memberships SET role = 'viewer' WHERE user_id = 1; UPDATE rundesk.schedules SET next_at = now()")
-	o.awaitDeliveries(3, "subject LIKE '%"+id+"%'")
+	o.awaitDeliveries(1, `subject LIKE '{"user":"",%`+id+"%'")
 	const toAdmins = "A schedule cannot run, because its owner, Nora, has no access to what it does."
 	got := map[string]string{}
 	for _, mail := range o.flush() {

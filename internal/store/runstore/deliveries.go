@@ -91,7 +91,7 @@ func (s *Store) FollowFeed(ctx context.Context, channel Channel, subjectsOf func
 			if moved.Error != nil || moved.RowsAffected == 0 {
 				return moved.Error // Another worker has taken these.
 			}
-			return addDeliveries(tx, channel, subjects)
+			return addDeliveries(tx, channel, subjects, channel.delay())
 		})
 		if err != nil {
 			return err
@@ -101,19 +101,25 @@ func (s *Store) FollowFeed(ctx context.Context, channel Channel, subjectsOf func
 
 // AddDeliveries adds a delivery of each subject that the channel has not had yet.
 func (s *Store) AddDeliveries(ctx context.Context, channel Channel, subjects []string) error {
-	return addDeliveries(s.db.WithContext(ctx), channel, subjects)
+	return addDeliveries(s.db.WithContext(ctx), channel, subjects, channel.delay())
 }
 
-// mailDelay gives someone who has the application open the time to read a notice there, which is then not mailed.
-const mailDelay = 10 * time.Second
+// AddDueDeliveries is AddDeliveries for subjects that have already waited.
+func (s *Store) AddDueDeliveries(ctx context.Context, channel Channel, subjects []string) error {
+	return addDeliveries(s.db.WithContext(ctx), channel, subjects, 0)
+}
 
-func addDeliveries(db *gorm.DB, channel Channel, subjects []string) error {
+// delay gives someone who has the application open the time to read a notice there, which is then not mailed.
+func (c Channel) delay() time.Duration {
+	if c == Mail {
+		return 10 * time.Second
+	}
+	return 0
+}
+
+func addDeliveries(db *gorm.DB, channel Channel, subjects []string, delay time.Duration) error {
 	if len(subjects) == 0 {
 		return nil
-	}
-	var delay time.Duration
-	if channel == Mail {
-		delay = mailDelay
 	}
 	list, err := json.Marshal(subjects)
 	if err != nil {

@@ -21,7 +21,7 @@ type Lead struct {
 	SubjectID string     `json:"subject"`
 	At        time.Time  `json:"at"`
 	// Action is set for a request that waits. It is its portal, resource and action, with spaces.
-	Action string `json:"-"`
+	Action string `json:"action,omitempty"`
 }
 
 const leadColumns = "coalesce(tenant_id, '') AS tenant_id, portal, id AS subject_id"
