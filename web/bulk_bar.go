@@ -47,6 +47,9 @@ func bulkBar(c *request, view *catalog.View, l list, page service.RecordPage, ch
 		link := actionLink(c.lang, action, l.path, "")
 		link.URL += "/select"
 		bulk.Actions = append(bulk.Actions, link)
+		if count == 0 && !l.match.Has(service.FailedFilter) && c.Service.OffersRepeatOf(action) {
+			bulk.ForLater = append(bulk.ForLater, link)
+		}
 	}
 	return bulk
 }

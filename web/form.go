@@ -53,9 +53,12 @@ func (f *formPage) show(problem error) error {
 	if action.Work.Updates {
 		page.Submit = ui.Link{Label: f.lang.Say("Save changes"), Icon: "check"}
 	}
+	if f.IsEmpty() {
+		page.Submit.Label = f.lang.Say("Create the schedule")
+	}
 	page.Hidden = f.hiddenInputs()
 	status := http.StatusOK
-	page.Preview, page.Previewable = f.preview, action.Previews()
+	page.Preview, page.Previewable = f.preview, action.Previews() && !f.IsEmpty()
 	if f.form.Undoable() {
 		page.Undo = f.lang.Say("This can be undone for %s after it has run.", message.Span(action.Work.UndoFor))
 	}
@@ -92,7 +95,7 @@ func (f *formPage) show(problem error) error {
 		return err
 	}
 	page.Multipart = slices.ContainsFunc(action.Form.Fields, func(field *forms.Field) bool { return field.Kind == forms.File })
-	if len(page.Groups) == 0 {
+	if len(page.Groups) == 0 && !f.IsEmpty() {
 		page.Confirm = cmp.Or(page.Confirm, f.question())
 	}
 	if f.canStartLater() {
@@ -194,7 +197,7 @@ func (f *formPage) phrase() string {
 	resource, targets := f.form.Resource, message.Text{}
 	if f.Record != nil {
 		targets = resource.TitleText(f.Record)
-	} else if f.Selection != nil {
+	} else if f.Selection != nil && !f.IsEmpty() {
 		targets = f.countText(f.Selection.Total)
 	}
 	return f.lang.Text(message.Phrase(f.form.Action.Phrase, targets))
@@ -237,7 +240,9 @@ func (f *formPage) explain(problem error) (int, []ui.Notice) {
 	return refusal.Status, []ui.Notice{{Tone: "bad", Text: storable.Clean(text, fault.MaxMessage)}}
 }
 
-func (f *formPage) canStartLater() bool { return f.form.DefaultExecution() != models.Sync }
+func (f *formPage) canStartLater() bool {
+	return f.form.DefaultExecution() != models.Sync && !f.IsEmpty()
+}
 
 // offersTrial reports whether the run could pause with some of its targets left.
 func (f *formPage) offersTrial() bool {
@@ -298,13 +303,17 @@ func (f *formPage) targets() *ui.Targets {
 	if s.Unchecked > 0 {
 		t.Unchecked = f.lang.Say("Permission for the last %s is checked during the run.", count(s.Unchecked))
 	}
-	if s.Asked == s.Total {
+	switch {
+	case f.IsEmpty():
+		t.LeftOut = f.lang.Say("There is nothing to run this on now. A schedule takes whatever matches later.")
+	case s.Asked == s.Total:
 		return t
+	default:
+		t.LeftOut = f.lang.Plural(s.Asked-s.Total,
+			"%s of the %s selected will be left out. Submitting runs the other %s.",
+			"%s of the %s selected will be left out. Submitting runs the other %s.",
+			message.Number(s.Asked-s.Total), count(s.Asked), message.Number(s.Total))
 	}
-	t.LeftOut = f.lang.Plural(s.Asked-s.Total,
-		"%s of the %s selected will be left out. Submitting runs the other %s.",
-		"%s of the %s selected will be left out. Submitting runs the other %s.",
-		message.Number(s.Asked-s.Total), count(s.Asked), message.Number(s.Total))
 	// Records that are out of scope are only counted: nothing of them may show.
 	notPermitted, notFound := s.Asked-s.Total, int64(0)
 	if s.Ticked {

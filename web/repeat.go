@@ -92,7 +92,7 @@ func (f *formPage) repeat() (*ui.Repeat, error) {
 		note := lang.Say("A schedule selects its records anew each time. To repeat this, go back to the list, filter it, and select all matching.")
 		return &ui.Repeat{Note: note}, nil
 	}
-	repeat := &ui.Repeat{Open: asksToRepeat(f.values), Note: lang.Say("Nothing runs now. Each run has your permissions as they are then.")}
+	repeat := &ui.Repeat{Open: asksToRepeat(f.values) || f.IsEmpty(), Note: lang.Say("Nothing runs now. Each run has your permissions as they are then.")}
 	if f.Selection != nil {
 		repeat.Note = lang.Say("Nothing runs now. Each run takes the records that match then, and has your permissions as they are then.")
 	}
@@ -108,12 +108,17 @@ func (f *formPage) repeat() (*ui.Repeat, error) {
 		repeat.Fields = append(repeat.Fields, ui.RepeatField{Field: field, Kinds: kinds})
 	}
 	const byTime, byAny = "daily weekly monthly", "daily weekly monthly cron"
-	add(recurrence.KindPart, "", "", ui.Field{Label: lang.Say("How often")},
-		forms.Choice{Label: lang.Say("Does not repeat")},
-		forms.Choice{Value: string(recurrence.Daily), Label: lang.Say("Daily")},
-		forms.Choice{Value: string(recurrence.Weekly), Label: lang.Say("Weekly")},
-		forms.Choice{Value: string(recurrence.Monthly), Label: lang.Say("Monthly")},
-		forms.Choice{Value: string(recurrence.Cron), Label: lang.Say("By a cron line")})
+	howOften := []forms.Choice{
+		{Label: lang.Say("Does not repeat")},
+		{Value: string(recurrence.Daily), Label: lang.Say("Daily")},
+		{Value: string(recurrence.Weekly), Label: lang.Say("Weekly")},
+		{Value: string(recurrence.Monthly), Label: lang.Say("Monthly")},
+		{Value: string(recurrence.Cron), Label: lang.Say("By a cron line")},
+	}
+	if f.IsEmpty() {
+		howOften = howOften[1:]
+	}
+	add(recurrence.KindPart, "", howOften[0].Value, ui.Field{Label: lang.Say("How often")}, howOften...)
 	add(recurrence.WeekdayPart, "weekly", "1", ui.Field{Label: lang.Say("Day of the week")}, f.weekdays()...)
 	add(recurrence.DayPart, "monthly", "1", ui.Field{
 		Label: lang.Say("Day of the month"), InputMode: "numeric", Help: lang.Say("In a month that is too short for it, the last day is taken."),

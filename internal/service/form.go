@@ -70,6 +70,7 @@ func (f *Form) Freeze(choice Choice) error {
 	if err != nil {
 		return err
 	}
+	resolved.MayBeEmpty = f.canRepeat(resolved)
 	selection, err := f.dispatcher().Freeze(f.caller.ctx, f.Grant, *resolved)
 	if err != nil {
 		return err
@@ -128,6 +129,9 @@ func (t Targets) Count() int64 {
 	return 0
 }
 
+// IsEmpty reports whether the form is on a selection with no record, so that it can only make a schedule.
+func (t Targets) IsEmpty() bool { return t.Selection != nil && t.Selection.Total == 0 }
+
 // Targets finds what the form is for, by its Token and its Key, and opens it on that. The form
 // then lacks the inputs of a related record that is out of the caller's reach.
 func (f *Form) Targets() (targets Targets, err error) {
@@ -153,7 +157,7 @@ func (f *Form) Targets() (targets Targets, err error) {
 
 // Cascade says what else a built-in delete of the form's targets would reach. For any other action it says nothing.
 func (f *Form) Cascade(targets Targets) (Cascade, error) {
-	if targets.Earlier != nil {
+	if targets.Earlier != nil || targets.IsEmpty() {
 		return nil, nil
 	}
 	return f.dispatcher().Cascade(f.caller.ctx, f.Grant, targets.Record, targets.Selection)

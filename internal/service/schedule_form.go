@@ -50,13 +50,23 @@ func canRecur(action *catalog.Action) bool {
 		!slices.ContainsFunc(action.Form.Fields, func(field *forms.Field) bool { return field.Required && !isStorable(field) })
 }
 
-func (f *Form) offersRepeat() bool {
-	return f.caller.service.OffersRepeat() && f.retry == nil && canRecur(f.Action)
+// OffersRepeatOf reports whether the form of an action can make a schedule.
+func (s *Service) OffersRepeatOf(action *catalog.Action) bool {
+	return s.OffersRepeat() && canRecur(action)
 }
 
-// keepChoice remembers the search and filters behind the form's selection. The failures of a run are no filter to select by again.
+func (f *Form) offersRepeat() bool {
+	return f.retry == nil && f.caller.service.OffersRepeatOf(f.Action)
+}
+
+// canRepeat reports whether a schedule could select by a choice again. The failures of a run are no filter to do that by.
+func (f *Form) canRepeat(choice *Choice) bool {
+	return f.offersRepeat() && choice.Match != nil && choice.Match.Among == nil
+}
+
+// keepChoice remembers the search and filters behind the form's selection.
 func (f *Form) keepChoice(choice *Choice) error {
-	if !f.offersRepeat() || choice.Match == nil || choice.Match.Among != nil {
+	if !f.canRepeat(choice) {
 		return nil
 	}
 	except, _ := f.Resource.Table.ParseKeys(choice.Unticked)

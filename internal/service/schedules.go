@@ -59,6 +59,8 @@ type Schedule struct {
 	Occurrences []Occurrence
 
 	caller *Caller
+	// hasTargets is known even to those who may not read the selection.
+	hasTargets bool
 }
 
 // Occurrence is one time that a schedule fell due, with its run and its request if the caller can see them.
@@ -78,9 +80,12 @@ const (
 // KeptOccurrences is the most that a schedule has.
 const KeptOccurrences = schedules.KeptOccurrences
 
-// Title names what the schedule does.
+// Title names what the schedule does, and to what sort of record.
 func (s *Schedule) Title() message.Text {
-	return message.Title(s.ActionLabel, 0, s.Noun, s.Nouns)
+	if s.hasTargets {
+		return message.Phrase(s.ActionLabel, message.Label(s.Nouns))
+	}
+	return message.Phrase(s.ActionLabel, message.Text{})
 }
 
 // IsMine reports whether the caller is the schedule's owner.
@@ -166,6 +171,7 @@ func (ss Schedules) redact(stored []*schedules.Schedule, occurrences int) ([]*Sc
 		shown := *one
 		shown.Call, shown.ShownInput, shown.Digest = schedules.Call{}, nil, ""
 		schedule := &Schedule{Schedule: &shown, MayControl: c.owns(one.Request()), Undeclared: one.IsUndeclared(now), caller: c}
+		schedule.hasTargets = !one.Description.IsZero()
 		if !schedule.MayControl {
 			shown.Description = message.Text{}
 		}

@@ -11,7 +11,7 @@ type Summary = dispatch.Summary
 
 // Summary sums up the form's targets, if its action does that and it has yet to be submitted.
 func (f *Form) Summary(targets Targets) Summary {
-	if targets.Earlier != nil {
+	if targets.Earlier != nil || targets.IsEmpty() {
 		return Summary{}
 	}
 	return f.dispatcher().Summarize(f.caller.ctx, f.View, f.Action, targets.Record, targets.Selection)

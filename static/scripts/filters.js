@@ -6,7 +6,7 @@ function applyAsChosen(toolbar) {
   // Until the rows match the toolbar, they cannot be acted on.
   function setBusy(busy) {
     toolbar.closest("main").classList.toggle("loading", busy);
-    for (const control of all(".bulk, [data-select-all], .selectable table")) control.inert = busy;
+    for (const control of all(".bulk, #for-later, [data-select-all], .selectable table")) control.inert = busy;
   }
 
   function stop() {

@@ -20,7 +20,9 @@ type Index struct {
 // Bulk is the form around a list's rows.
 type Bulk struct {
 	Actions []Link
-	Hidden  []Hidden
+	// ForLater are those that can be put on a schedule, if nothing matches now.
+	ForLater []Link
+	Hidden   []Hidden
 	// Selection names the list's selection for the script, and Match says what it was made under.
 	Selection string
 	Match     string

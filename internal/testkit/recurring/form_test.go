@@ -1,12 +1,16 @@
 package recurring_test
 
 import (
+	"errors"
 	"net/url"
 	"strings"
 	"testing"
 	"time"
 
+	"gorm.io/gorm"
+
 	"github.com/rundesk/rundesk"
+	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/testkit/browsertest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
@@ -49,11 +53,56 @@ func TestAFormThatRepeatsRunsNothingNowAndSelectsAnewEachTime(t *testing.T) {
 	w.expect(events, "schedule.made Ann form", "run.submitted Ann schedule", "run.ended Ann schedule", "run.submitted Ann schedule", "run.ended Ann schedule")
 
 	run := page.Reload().Click("Mark 2 books").Says("#details", "A schedule", "Every day at")
-	ann.Get(schedulesPath).Says("#schedules", "Mark", "Completed")
+	ann.Get(schedulesPath).Says("#schedules", "Mark books", "Completed")
+	w.signIn("bob").Get(schedulesPath).Says("#schedules", "Mark books").Omits("Status: Out")
 	w.signIn("ada").Get("/t/acme/audit?origin=schedule").Says("tbody", "A schedule", "Mark 2 books")
 	page.Confirm("Remove…").Follow().Says("main", "No schedules")
 	run.Reload().Says("#details", "removed")
 	w.expect("SELECT count(*) FROM rundesk.schedule_occurrences", "0")
+}
+
+func TestAFilterThatMatchesNothingYetCanOnlyBeScheduled(t *testing.T) {
+	w := newWorld(t)
+	ann := w.signIn("ann")
+	ann.Get("/t/acme/books?status=out").Has(0, "#for-later")
+	list := ann.Get("/t/acme/books?status=lost").Says("#for-later", "Mark", "Stamp", "Fine")
+	for _, action := range []string{"Mark", "Stamp", "Fine", "Export"} {
+		opened := laterForm(list, action).Says("#left-out", "nothing to run this on now").Omits("Does not repeat", "Start later")
+		opened.Submit(form("_repeat.every", "")).Want(422).Says("[role=alert]", "nothing to run")
+	}
+	w.expect("SELECT (SELECT count(*) FROM rundesk.runs) + (SELECT count(*) FROM rundesk.approvals)", "0")
+
+	laterForm(list, "Mark").Submit(form("_repeat.at", farFromNow())).Follow().Says("#details", "Every day at", "All books matching Status: Lost")
+	w.occur()
+	w.exec("UPDATE books SET status = 'lost' WHERE code IN ('b', 'd', 'z')")
+	w.occur()
+	w.finish()
+	w.expect(outcomes, "nothing_matched", "started")
+	w.expect(marks, "b+")
+
+	w.deploy(func(c *rundesk.Config) { c.Repeat = false }).signIn("ann").Get("/t/acme/books?q=none").Has(0, "#for-later")
+}
+
+func TestRecordsThatTheActionRefusesTodayCanBeScheduled(t *testing.T) {
+	w := newWorld(t, withBooks(func(books *ix.Resource[Book]) {
+		books.Bulk[0].When = func(_ ix.Actor, book *Book) error {
+			if book.Status != "lost" {
+				return errors.New("it is not lost")
+			}
+			return nil
+		}
+		books.Bulk[0].WhenSQL = func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Where("status = 'lost'") }
+	}))
+	onAll(w.signIn("ann"), "/t/acme/books", "Mark").Says("#left-out", "nothing to run this on now", "not permitted on 3 books").Submit(daily()).Follow()
+	w.exec("UPDATE books SET status = 'lost' WHERE code = 'a'")
+	w.occur()
+	w.finish()
+	w.expect(marks, "a+")
+}
+
+// laterForm opens an action's form from a list that is empty.
+func laterForm(list *webtest.Page, action string) *webtest.Page {
+	return list.Press(action, url.Values{"all": {"1"}}).Follow()
 }
 
 func TestAParentASearchAndASortAreKept(t *testing.T) {

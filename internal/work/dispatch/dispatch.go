@@ -169,6 +169,9 @@ func (d *Dispatcher) Submit(ctx context.Context, given Submission) (Receipt, err
 		}
 		return Receipt{}, err
 	}
+	if err := s.checkHasTargets(); err != nil {
+		return Receipt{}, err
+	}
 	receipt, err := d.store(ctx, s)
 	return receipt, s.input.RedactError(err)
 }

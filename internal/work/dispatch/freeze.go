@@ -47,6 +47,8 @@ type Choice struct {
 	Exact bool
 	// Sort is the order of an export, as a list names it: a column, after "-" for descending. Other work goes by key.
 	Sort string
+	// MayBeEmpty keeps a selection that has no record, for a form that can make a schedule. It can never be run.
+	MayBeEmpty bool
 }
 
 // candidates are the records that were asked for and are in scope.
@@ -58,6 +60,8 @@ type candidates struct {
 	exact bool
 	// sort is [Choice.Sort].
 	sort string
+	// mayBeEmpty is [Choice.MayBeEmpty].
+	mayBeEmpty bool
 	// match is set for records with no key. It is stored in place of keys.
 	match       *matching.Match
 	description message.Text
@@ -121,14 +125,14 @@ func (choice Choice) candidates(grant *access.Grant) (candidateQuery, error) {
 			return candidates{}, err
 		}
 		if !resource.Table.HasKey() {
-			return candidates{set: set, description: description, match: choice.Match}, nil
+			return candidates{set: set, description: description, match: choice.Match, mayBeEmpty: choice.MayBeEmpty}, nil
 		}
 		unticked, _ := resource.Table.ParseKeys(choice.Unticked)
 		if len(unticked) > 0 {
 			set = without(set, unticked)
 			description = message.New("%s, except %s", description, message.Number(len(unticked)))
 		}
-		return candidates{set: set, description: description, sort: choice.Sort}, nil
+		return candidates{set: set, description: description, sort: choice.Sort, mayBeEmpty: choice.MayBeEmpty}, nil
 	}, nil
 }
 
@@ -165,7 +169,7 @@ func (d *Dispatcher) freezeIn(tx *gorm.DB, grant *access.Grant, retry *Retry, ch
 	if chosen.exact && selection.Total < selection.Asked {
 		return nil, errSomeLeftOut(grant, selection)
 	}
-	if err := checkSize(grant, selection); err != nil {
+	if err := chosen.checkSize(grant, selection); err != nil {
 		return nil, err
 	}
 	return selection, runstore.SaveSelection(tx, selection)
@@ -254,6 +258,14 @@ func errSomeLeftOut(grant *access.Grant, s *runstore.Selection) error {
 	}
 	return fault.AtField(fault.Invalid, TargetsField, message.New("name %s, of which %s; to run on the rest, set skip_unavailable",
 		message.Count(s.Asked, grant.Resource.Noun, grant.Resource.Nouns), message.And(notFound, refused)))
+}
+
+// checkSize refuses a selection of the candidates that cannot be stored.
+func (c candidates) checkSize(grant *access.Grant, s *runstore.Selection) error {
+	if c.mayBeEmpty && s.Total == 0 {
+		return nil
+	}
+	return checkSize(grant, s)
 }
 
 // checkSize refuses a selection that is empty, or larger than inline work takes.

@@ -19,7 +19,7 @@ func storeMatch(tx *gorm.DB, grant *access.Grant, chosen candidates, s *runstore
 	if s.Total > runstore.MaxTargets {
 		return runstore.ErrTooManyTargets
 	}
-	if err := checkSize(grant, s); err != nil {
+	if err := chosen.checkSize(grant, s); err != nil {
 		return err
 	}
 	if err := runstore.SaveSelection(tx, s); err != nil {

@@ -37,6 +37,9 @@ func (d *Dispatcher) Preview(ctx context.Context, given Submission) (*access.Gra
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := s.checkHasTargets(); err != nil {
+		return nil, nil, err
+	}
 	request.Keys = keys[:min(len(keys), preview.Size)]
 	if err := d.decode(ctx, s); err != nil {
 		return nil, nil, err

@@ -16,6 +16,14 @@ type nothingMatched struct{ error }
 func (e nothingMatched) Unwrap() error      { return e.error }
 func (nothingMatched) Is(target error) bool { return target == ErrNothingMatched }
 
+// checkHasTargets refuses to run or preview a selection that was kept empty, for a schedule.
+func (s *submission) checkHasTargets() error {
+	if s.Retry != nil || s.selection == nil || s.selection.Total > 0 {
+		return nil
+	}
+	return checkSize(s.grant, s.selection)
+}
+
 // Validate takes a submission through the pipeline short of storing it, and returns its inputs as they were read.
 func (d *Dispatcher) Validate(ctx context.Context, given Submission) (*forms.Parsed, error) {
 	s := &submission{Submission: given}
