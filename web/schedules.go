@@ -45,7 +45,7 @@ func showSchedules(c *request) error {
 	}
 	listed := int64(len(found.Items))
 	page := ui.Schedules{
-		Headers: append(c.withTenantHeader(lang.Say("Schedule"), lang.Say("Owner"), lang.Say("Next run"), lang.Say("Last run")), ui.Header{Label: lang.Say("Controls")}),
+		Headers: append(c.withTenantHeader(lang.Say("Schedule"), lang.Say("Next run"), lang.Say("Last run"), lang.Say("Owner")), ui.Header{Label: lang.Say("Controls")}),
 		Empty:   ui.Empty{Icon: "clock", Title: lang.Say("No schedules")},
 		Pager:   ui.Pager{Summary: lang.Plural(listed, "%s schedule on this page", "%s schedules on this page", message.Number(listed))},
 	}
@@ -100,7 +100,7 @@ func scheduleRow(c *request, s *service.Schedule) ui.ScheduleRow {
 	if buttons.Toggle.URL != "" {
 		buttons.Toggle.URL = withQuery(buttons.Toggle.URL, url.Values{"return_to": {c.R.URL.RequestURI()}})
 	}
-	return ui.ScheduleRow{Cells: c.withTenantCell(s.TenantName, what, owner, next, last), ScheduleButtons: buttons}
+	return ui.ScheduleRow{Cells: c.withTenantCell(s.TenantName, what, next, last, owner), ScheduleButtons: buttons}
 }
 
 func (p place) scheduleButtons(s *service.Schedule) (buttons ui.ScheduleButtons) {

@@ -24,6 +24,7 @@ func TestNothingOfSchedulesShowsUntilTheyAreSetUp(t *testing.T) {
 	page := onAll(ann, "/t/acme/books", "Mark").Has(0, "#repeat").Omits("Schedules")
 	page.Submit(daily()).Want(422).Says("[role=alert]", "cannot be repeated")
 	ann.Get(schedulesPath).Want(404)
+	ann.Get("/t/acme/books?q=none").Has(0, "#for-later")
 	ann.Get("/v1/openapi.json").Omits("/v1/schedules")
 	w.engine.Service.RunSchedules(t.Context()) // It returns, and so does not poll.
 	w.occur()
@@ -79,8 +80,6 @@ func TestAFilterThatMatchesNothingYetCanOnlyBeScheduled(t *testing.T) {
 	w.finish()
 	w.expect(outcomes, "nothing_matched", "started")
 	w.expect(marks, "b+")
-
-	w.deploy(func(c *rundesk.Config) { c.Repeat = false }).signIn("ann").Get("/t/acme/books?q=none").Has(0, "#for-later")
 }
 
 func TestRecordsThatTheActionRefusesTodayCanBeScheduled(t *testing.T) {
