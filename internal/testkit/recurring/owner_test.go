@@ -18,7 +18,7 @@ func TestAnOwnerWhoIsNoUserIsToldOfBeforeTheFirstTime(t *testing.T) {
 		t.Errorf("the log is %s", &log)
 	}
 	list := w.signIn("ada").Get("/admin/-/schedules").Says("#schedules", "Its owner has no access")
-	page := list.Click("Mark").Says("#standing", "It will fail unless its owner, new@example.com, has access").Omits("Active")
+	page := list.Click("Mark books").Says("#standing", "It will fail unless its owner, new@example.com, has access").Omits("Active")
 
 	w.exec("UPDATE rundesk.users SET email = 'new@example.com' WHERE name = 'Bob'")
 	w.renew()
