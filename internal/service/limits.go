@@ -46,6 +46,15 @@ var (
 	errOwnerSignsIn    = fault.New(fault.Forbidden, "A request that came by your own token is decided on its page, when you are signed in.")
 )
 
+// limitedTokenID is 0 unless the caller came with a token that has limits. Only such a token's requests end with it:
+// a script may ask with one plain token, and call with the next.
+func (c *Caller) limitedTokenID() int64 {
+	if c.limited == nil {
+		return 0
+	}
+	return c.tokenID
+}
+
 func (c *Caller) onlyReads() bool { return c.limited != nil && c.limited.ReadOnly }
 
 // CheckNotReadOnly refuses a token that is limited to reading.

@@ -18,7 +18,7 @@ func (w *world) revoke(token string) {
 	check(w.t, err)
 }
 
-func TestRevokingATokenWithdrawsWhatItHasAskedFor(t *testing.T) {
+func TestRevokingALimitedTokenWithdrawsWhatItHasAskedFor(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, func(c *rundesk.Config) { c.DisableAutoCall = true })
 	mia := w.signIn("mia")
@@ -44,10 +44,11 @@ func TestRevokingATokenWithdrawsWhatItHasAskedFor(t *testing.T) {
 	mia.Post(waiting.at("approval_page")+"/approve", nil)
 	equal(t, "runs", w.texts("SELECT count(*) FROM rundesk.runs"), []string{"1"})
 
-	t.Log("so does revoking all of a user's tokens, with limits or none")
+	t.Log("so does revoking all of a user's tokens, but a plain one's requests stay for the token that replaces it")
+	byAnother := w.agentWith(w.limitedToken("nora", "acme", approvedBy("mia"))).call("call_action", noteOrder1)
 	_, _, err := w.command("user revoke nora@example.com --tenant acme --revoke-tokens")
 	check(t, err)
-	equal(t, "after all are", states(byScript, byPerson), []string{"withdrawn", "pending"})
+	equal(t, "after all are", states(byAnother, byScript, byPerson), []string{"withdrawn", "pending", "pending"})
 }
 
 func TestATokenThatIsRevokedDuringItsCallLeavesNoRequest(t *testing.T) {

@@ -83,7 +83,7 @@ func (f *Form) newReceipt(made dispatch.Receipt) *Receipt {
 func (f *Form) forDispatch(s Submission) dispatch.Submission {
 	return dispatch.Submission{
 		Subject: f.Subject(), Origin: string(f.caller.origin), Token: f.Token, Record: f.Key, Retry: f.retry,
-		APITokenID: f.caller.tokenID, TokenReview: f.tokenReview(),
+		APITokenID: f.caller.limitedTokenID(), TokenReview: f.tokenReview(),
 		Zone: f.Actor.Zone, Input: s.Input, Choice: s.Choice, StartAt: s.StartAt, TryFirst: s.TryFirst, RequestHash: s.RequestHash,
 		Sheet: s.Sheet, Checked: s.Checked, HoldTo: s.HoldTo, CheckInBackground: s.CheckInBackground,
 		Execution: s.Execution, Timeout: s.Timeout, Tags: s.Tags,

@@ -100,7 +100,7 @@ func (l *keyLog) repeats(ctx context.Context) (map[int]int, error) {
 	if err := l.out.Flush(); err != nil {
 		return nil, err
 	}
-	repeated, first := map[int]int{}, make(map[[digestSize]byte]int32, min(l.count, keysInMemory))
+	repeated, first := map[int]int{}, map[[digestSize]byte]int32{}
 	shares := l.count/keysInMemory + 1
 	block := make([]byte, 4096*entrySize)
 	size := int64(l.count) * entrySize

@@ -50,7 +50,7 @@ type approvalRow struct {
 }
 
 // RequestApproval stores a pending approval, which expires after lifetime. It sets its Description from description.
-// apiTokenID is 0 unless it came by an API token.
+// apiTokenID is 0 unless it came by an API token with limits.
 func (s *Store) RequestApproval(tx *gorm.DB, a *models.Approval, apiTokenID int64, description message.Text, lifetime time.Duration) error {
 	if err := tx.Raw("SELECT clock_timestamp()").Scan(&a.CreatedAt).Error; err != nil {
 		return err

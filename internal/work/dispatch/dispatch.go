@@ -81,7 +81,7 @@ type Submission struct {
 	TryFirst string
 	// Retry is set for a retry or an undo.
 	Retry *Retry
-	// APITokenID is set if the submission came by an API token, and TokenReview if that token's approvers must approve it.
+	// APITokenID is set if the submission came by an API token with limits, and TokenReview if that token's approvers must approve it.
 	APITokenID  int64
 	TokenReview *access.TokenReview
 
