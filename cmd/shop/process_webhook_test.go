@@ -35,10 +35,11 @@ func killedWebhookIsSentAgain(in *installation) {
 	in.start("worker")
 	// In place of the 20 seconds for which the dead worker holds it.
 	in.exec("UPDATE rundesk.deliveries SET due_at = now(); UPDATE rundesk.river_job SET attempted_at = attempted_at - interval '20 seconds'")
-	if second := await.Receive(in.T, "the second try", ids); second != first {
-		in.Errorf("the ids were %s and %s", first, second)
+	// The worker's start makes an event of its own, for the sample's schedule, which may come in between.
+	for next := ""; next != first; {
+		next = await.Receive(in.T, "a second try with the id "+first, ids)
 	}
 	await.Until(in.T, "it is delivered", func() bool {
-		return in.count("SELECT count(*) FROM rundesk.deliveries WHERE state = 'delivered' AND tries = 2") == 1
+		return in.count("SELECT count(*) FROM rundesk.deliveries WHERE message_id::text = ? AND state = 'delivered' AND tries = 2", first) == 1
 	})
 }
