@@ -29,7 +29,7 @@ func TestTheReleaseBeforeLeavesNewImportsAndExportsAlone(t *testing.T) {
 	d.exec("ALTER TABLE products ADD CONSTRAINT spared CHECK (sku <> 'N2')")
 	id := d.ask(d.sheet("sku,name,price\nN1,Mug,1\nN2,Cup,2\n"))
 	d.leftToUs(id)
-	d.want("SELECT kind = 'import+journal' AND records_created = 1 AND failed = 1 FROM rundesk.runs WHERE id = ?", id)
+	d.want("SELECT kind = 'import+journal+lanes' AND records_created = 1 AND failed = 1 FROM rundesk.runs WHERE id = ?", id)
 	d.exec("ALTER TABLE products DROP CONSTRAINT spared")
 	for _, followUp := range []string{"/retry", "/undo"} {
 		if reply := d.oldPost("manager", executions+id+followUp); reply.Status < http.StatusBadRequest {
