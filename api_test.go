@@ -28,7 +28,7 @@ func TestTheAPIIsAsListed(t *testing.T) {
 		t.Fatal(err)
 	}
 	listed := strings.FieldsFunc(string(stored), func(r rune) bool { return r == '\n' || r == '\r' })
-	have := append(exportedNames(t), commandLines((&Config{}).program().Root(), "command")...)
+	have := append(exportedNames(t), commandLines((&Config{StaffSchedules: true}).program().Root(), "command")...)
 	have = append(have, commandLines(scaffold.Root(""), "cmd/rundesk")...)
 	for _, line := range listed {
 		if !slices.Contains(have, line) {

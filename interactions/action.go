@@ -3,6 +3,8 @@ package interactions
 import (
 	"context"
 
+	"gorm.io/gorm"
+
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/models"
 )
@@ -56,8 +58,14 @@ type Action[T any] struct {
 	// that the person may not see is not checked. InSQL, External and Opaque work cannot ask for it.
 	ConflictsOn []string
 
-	// Summary, if set, sums up the targets on the form and for an approver.
-	Summary Summary
+	// Summary, if set, says in a few words what the targets come to, on the form and for an approver. Its text
+	// follows the action's title, as in "Refund 4 orders, 1,681.48 €", and is shown as it is, up to 200 characters.
+	// Return "" for a reader who may not see a column that it would tell of.
+	//
+	// targets is a query of just those targets that are in the reader's scope, of which there is at least one. There
+	// may be millions, so aggregate in SQL. It is read-only, has five seconds, and gives the records as they are now.
+	// An error is shown in the summary's place, and stops nothing.
+	Summary func(ctx context.Context, targets *gorm.DB, reader Actor) (string, error)
 
 	// Approval, if set, says when a second person must agree.
 	Approval *Approval

@@ -70,7 +70,12 @@ func eraseActions[T any](actions []Action[T], placement catalog.Placement) []*ca
 		erased[i] = &catalog.Action{
 			Name: a.Name, Placement: placement, Label: a.Label, Description: a.Description, Icon: a.Icon,
 			Danger: a.Danger, Confirm: a.Confirm, Allow: eraseRule(a.Allow), WhenSQL: a.WhenSQL.erase(),
-			Approval: a.Approval.erase(), ShareWith: eraseRule(a.ShareWith), Summary: a.Summary.erase(), ConflictsOn: a.ConflictsOn,
+			Approval: a.Approval.erase(), ShareWith: eraseRule(a.ShareWith), ConflictsOn: a.ConflictsOn,
+		}
+		if a.Summary != nil {
+			erased[i].Summary = func(ctx context.Context, targets *gorm.DB, reader catalog.Actor) (string, error) {
+				return a.Summary(ctx, targets, Actor(reader))
+			}
 		}
 		erased[i].AllowInputs = map[string]func(catalog.Actor) bool{}
 		for name, rule := range a.AllowInputs {

@@ -157,10 +157,10 @@ func ExampleApproval() {
 	// completed
 }
 
-func ExampleSummary() {
+func ExampleAction_summary() {
 	refund := ix.Action[Order]{
 		Name: "refund", Allow: staff, Do: ix.Async(refunding),
-		Summary: func(orders *gorm.DB, reader ix.Actor) (string, error) {
+		Summary: func(ctx context.Context, orders *gorm.DB, reader ix.Actor) (string, error) {
 			var total decimal.Decimal
 			err := orders.Select("sum(total)").Scan(&total).Error
 			return total.StringFixed(2) + " €", err

@@ -9,7 +9,7 @@ import (
 )
 
 // Say is like fmt.Sprintf, with the format translated for whoever is reading the page that ctx comes from. It is for a
-// [Page], a [Widget], a column's Cell, and a [Summary], whose context is that of its query. Away from a page it gives English.
+// [Page], a [Widget], a column's Cell, and an action's Summary. Away from a page it gives English.
 //
 // Work has no one reader, so it gives its format to [Failf], [Invalid] or [Flash], which translate when the message is shown.
 func Say(ctx context.Context, format string, args ...any) string {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 
+	"gorm.io/gorm"
+
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/store/journal"
@@ -14,6 +16,8 @@ import (
 
 // source gives a chunker its targets: records, or the rows of a file.
 type source interface {
+	// seek gets ready for the targets from a position on, outside any chunk's transaction.
+	seek(ctx context.Context, position func(*gorm.DB) (int64, error)) error
 	// next returns between 1 and plan.limit targets from a position on, authorized in tx.
 	next(ctx context.Context, tx *database.Tx, from int64, plan chunkPlan) (chunk, error)
 	// finish is called after the work on them. It returns errRedo if that must be done again.

@@ -33,5 +33,5 @@ func executorOf(kind models.Kind) executor {
 	if own, ok := executors[kind]; ok {
 		return own
 	}
-	return executors[kinds.Plain(kind)]
+	return executors[kind.Plain()]
 }

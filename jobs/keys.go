@@ -3,6 +3,8 @@ package jobs
 import (
 	"context"
 
+	"gorm.io/gorm"
+
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/postgres/database"
@@ -88,5 +90,7 @@ func (s *keySource) versions(tx *database.Tx, grant *access.Grant, batch *catalo
 }
 
 func (*keySource) finish(*database.Tx, *runstore.Step) error { return nil }
+
+func (*keySource) seek(context.Context, func(*gorm.DB) (int64, error)) error { return nil }
 
 func (*keySource) close() {}

@@ -43,8 +43,8 @@ func (c *chunker) takeRange(ctx context.Context) (more bool, err error) {
 	c.rangeDone = false
 	// What was learnt of single targets is about another range, which may have been further on.
 	c.waitingTarget, c.suspects, c.checkDeferredUntil = -1, positionRange{}, 0
-	if rows, isFile := c.source.(*rowSource); isFile && more && err == nil {
-		err = rows.seek(ctx, c.claim.LanePosition)
+	if more && err == nil {
+		err = c.source.seek(ctx, c.claim.LanePosition)
 	}
 	return more, err
 }

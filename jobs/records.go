@@ -3,6 +3,8 @@ package jobs
 import (
 	"context"
 
+	"gorm.io/gorm"
+
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/declared/catalog"
 	"github.com/rundesk/rundesk/internal/postgres/database"
@@ -156,6 +158,8 @@ func (s *recordSource) finish(tx *database.Tx, step *runstore.Step) error {
 	}
 	return s.work.finish(step)
 }
+
+func (*recordSource) seek(context.Context, func(*gorm.DB) (int64, error)) error { return nil }
 
 func (*recordSource) close() {}
 

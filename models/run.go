@@ -130,7 +130,7 @@ func (r *Run) Outcome() Outcome {
 
 // Stoppable reports whether the run's work can stop part-way and go on later.
 func (r *Run) Stoppable() bool {
-	return r.Kind.plain() != Inline && r.Kind.plain() != Opaque && r.OnFailure != Transactional
+	return r.Kind.Plain() != Inline && r.Kind.Plain() != Opaque && r.OnFailure != Transactional
 }
 
 // UndoUntil returns when the run can no longer be undone, or nil if it has nothing to undo or has not ended.
@@ -160,4 +160,10 @@ type ResultFile struct {
 }
 
 // RecordsUnchanged is how many rows of a built-in import have matched a record that already had their values.
-func (r *Run) RecordsUnchanged() int64 { return r.Succeeded - r.RecordsCreated - r.RecordsUpdated }
+// It is 0 for any other work.
+func (r *Run) RecordsUnchanged() int64 {
+	if r.Kind.Plain() != Import {
+		return 0
+	}
+	return r.Succeeded - r.RecordsCreated - r.RecordsUpdated
+}

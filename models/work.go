@@ -26,11 +26,11 @@ const (
 
 // Batched reports whether work of the kind is done for many records in one call.
 func (k Kind) Batched() bool {
-	return slices.Contains([]Kind{PerBatch, InSQL, Edit, Undo, Import}, k.plain())
+	return slices.Contains([]Kind{PerBatch, InSQL, Edit, Undo, Import}, k.Plain())
 }
 
-// plain is the kind without its suffixes.
-func (k Kind) plain() Kind {
+// Plain is the kind without its suffixes, to compare with the constants.
+func (k Kind) Plain() Kind {
 	plain, _, _ := strings.Cut(string(k), "+")
 	return Kind(plain)
 }

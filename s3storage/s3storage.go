@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 
 	"github.com/rundesk/rundesk/internal/store/blobs"
@@ -33,10 +32,10 @@ type Config struct {
 	// Region is asked of the server if it is not set.
 	Region string
 
-	// AccessKey and SecretKey are required, unless there are Credentials.
+	// AccessKey and SecretKey are required, unless there is Keys. None are ever looked for by default.
 	AccessKey, SecretKey string
-	// Credentials is for keys that change, such as those of an IAM role. None are ever looked for by default.
-	Credentials *credentials.Credentials
+	// Keys is for keys that change, such as those of an IAM role. It is asked again shortly before they expire.
+	Keys func(ctx context.Context) (Keys, error)
 
 	// TLS, if set, replaces the system's roots and defaults.
 	TLS *tls.Config
@@ -68,14 +67,14 @@ func New(config Config) (*Storage, error) {
 	if err := s3utils.CheckValidBucketName(config.Bucket); err != nil {
 		return nil, fmt.Errorf("s3storage: Bucket is %q: %w", config.Bucket, err)
 	}
-	if config.Credentials == nil && (config.AccessKey == "" || config.SecretKey == "") {
-		return nil, errors.New("s3storage: set both AccessKey and SecretKey, or Credentials")
+	if config.Keys == nil && (config.AccessKey == "" || config.SecretKey == "") {
+		return nil, errors.New("s3storage: set both AccessKey and SecretKey, or Keys")
 	}
 	if config.Timeout < 0 {
 		return nil, errors.New("s3storage: Timeout cannot be negative")
 	}
 	client, err := minio.NewCore(endpoint.Host, &minio.Options{
-		Creds:  cmp.Or(config.Credentials, credentials.NewStaticV4(config.AccessKey, config.SecretKey, "")),
+		Creds:  config.credentials(),
 		Secure: endpoint.Scheme == "https", Region: config.Region, MaxRetries: tries,
 		Transport: newTransport(config.TLS, cmp.Or(config.Timeout, 15*time.Second)),
 	})

@@ -2,6 +2,7 @@ package s3storage_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -131,6 +132,41 @@ func TestNewNamesTheFieldAtFault(t *testing.T) {
 		spoil(&config)
 		if _, err := s3storage.New(config); err == nil || !strings.Contains(err.Error(), field) {
 			t.Errorf("%s: got %v", field, err)
+		}
+	}
+}
+
+func TestKeysAreAskedForAgainOnlyWhenTheyAreAboutToExpire(t *testing.T) {
+	t.Parallel()
+	server := s3test.New()
+	server.Start()
+	defer server.Close()
+	tokens := make(chan string, 10)
+	server.Break(func(w http.ResponseWriter, r *http.Request) {
+		tokens <- r.Header.Get("X-Amz-Security-Token")
+		s3test.Refuse(w, r)
+	})
+	issued := []s3storage.Keys{
+		{},
+		{AccessKey: "a", SecretKey: "s", SessionToken: "brief", Expires: time.Now().Add(time.Second)},
+		{AccessKey: "a", SecretKey: "s", SessionToken: "lasting", Expires: time.Now().Add(time.Hour)},
+	}
+	storage := open(t, s3storage.Config{
+		Endpoint: server.URL, Bucket: s3test.Bucket, Region: s3test.Region,
+		Keys: func(context.Context) (next s3storage.Keys, _ error) {
+			next, issued = issued[0], issued[1:]
+			return next, nil
+		},
+	})
+	if _, err := read(t, storage, "id"); !errors.Is(err, blobs.ErrUnavailable) || !strings.Contains(err.Error(), "no AccessKey") {
+		t.Errorf("with empty keys: %v", err)
+	}
+	for _, want := range []string{"brief", "lasting", "lasting"} {
+		if _, err := read(t, storage, "id"); err == nil || !strings.Contains(err.Error(), "Access Denied") {
+			t.Fatalf("the server's refusal came as %v", err)
+		}
+		if got := <-tokens; got != want {
+			t.Errorf("the request had the token %q, want %q", got, want)
 		}
 	}
 }

@@ -90,8 +90,10 @@ func TestADoubleClickGivesTheResultWhereJSONGivesAConflict(t *testing.T) {
 	c.post("/v1/executions/"+path.Base(run.Path)+"/cancel", "").refused(409)
 }
 
+type summing = func(context.Context, *gorm.DB, ix.Actor) (string, error)
+
 // withSummed adds an action that sums up by a function, for approvers who see only the folder 1 if they are called Boss.
-func withSummed(summary ix.Summary) change {
+func withSummed(summary summing) change {
 	return func(d *helpDesk, _ *rundesk.Config) {
 		pay := ix.Action[Ticket]{
 			Name: "pay", Allow: staff, Summary: summary, Approval: &ix.Approval{Approvers: ix.Roles("manager")},
@@ -106,7 +108,7 @@ func withSummed(summary ix.Summary) change {
 
 func TestAnActionSumsUpItsTargetsWithinEachReadersScope(t *testing.T) {
 	t.Parallel()
-	s, _, manager := newGatedSite(t, withSummed(func(tickets *gorm.DB, _ ix.Actor) (text string, err error) {
+	s, _, manager := newGatedSite(t, withSummed(func(_ context.Context, tickets *gorm.DB, _ ix.Actor) (text string, err error) {
 		err = tickets.Where("id < 0").Or("id > 0").Select("sum(id) || ' <points>'").Scan(&text).Error
 		return text, err
 	}))
@@ -121,9 +123,9 @@ func TestAnActionSumsUpItsTargetsWithinEachReadersScope(t *testing.T) {
 
 func TestASummaryThatFailsOrWritesStopsNothing(t *testing.T) {
 	t.Parallel()
-	for name, summary := range map[string]ix.Summary{
-		"panics": func(*gorm.DB, ix.Actor) (string, error) { panic(rawError) },
-		"writes": func(tickets *gorm.DB, _ ix.Actor) (string, error) {
+	for name, summary := range map[string]summing{
+		"panics": func(context.Context, *gorm.DB, ix.Actor) (string, error) { panic(rawError) },
+		"writes": func(_ context.Context, tickets *gorm.DB, _ ix.Actor) (string, error) {
 			return "", tickets.Exec("UPDATE tickets SET touches = 1").Error
 		},
 	} {

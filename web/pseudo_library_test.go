@@ -233,7 +233,7 @@ func (l *library) books(policy ix.Policy) ix.Resource[Book] {
 	}, ix.Undoable(week))))
 	sell.Description, sell.Confirm = "Takes it off the shelf.", "Really?"
 	sell.Approval = &ix.Approval{Approvers: ix.Roles("20")}
-	sell.Summary = func(*gorm.DB, ix.Actor) (string, error) { return "много", nil }
+	sell.Summary = func(context.Context, *gorm.DB, ix.Actor) (string, error) { return "много", nil }
 	dust := action("dust", ix.Execute(func(_ context.Context, _ *ix.Run[ix.NoInput], book *Book) (ix.Result, error) {
 		return ix.Flash("Dusted %s.", book.Name), workOn(book)
 	}))

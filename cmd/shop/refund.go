@@ -55,12 +55,12 @@ var refundAction = ix.Action[Order]{
 }
 
 // totalOf is the money that a refund of some orders pays back.
-func totalOf(orders *gorm.DB, _ ix.Actor) (string, error) {
+func totalOf(ctx context.Context, orders *gorm.DB, _ ix.Actor) (string, error) {
 	var total decimal.Decimal
 	if err := orders.Select("sum(total)").Scan(&total).Error; err != nil {
 		return "", err
 	}
-	return printer(orders.Statement.Context).Sprintf("%.2f €", total.InexactFloat64()), nil
+	return printer(ctx).Sprintf("%.2f €", total.InexactFloat64()), nil
 }
 
 func refund(_ context.Context, r *ix.Run[refunding], o *Order) error {

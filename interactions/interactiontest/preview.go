@@ -14,8 +14,8 @@ type Previewed[T any] struct {
 	Before, After *T
 	// Reason says why it would fail or be refused.
 	Reason string
-	// Tables is what undoable work other than an Edit, or its undo, would write for it besides its own row, as in [Run].
-	Tables map[string]Written
+	// Others counts the rows that undoable work other than an Edit, or its undo, would write for it besides its own.
+	Others Written
 }
 
 // Preview presses a form's Preview button, for a resource of T. The error is as for [Desk.Submit].
@@ -45,11 +45,8 @@ func previewOf[T any](d *Desk, submission *dispatch.Submission) ([]Previewed[T],
 		}
 		records[i].Before, _ = line.Before.(*T)
 		records[i].After, _ = line.After.(*T)
-		if len(line.Counts) > 0 {
-			records[i].Tables = map[string]Written{}
-		}
 		for _, count := range line.Counts {
-			addWritten(records[i].Tables, count.Count)
+			records[i].Others = records[i].Others.plus(count.Count)
 		}
 	}
 	return records, nil

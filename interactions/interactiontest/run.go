@@ -44,9 +44,8 @@ type Run struct {
 // Written counts the rows of one table. A row that is changed several times counts once.
 type Written struct{ Added, Changed, Deleted int64 }
 
-func addWritten(tables map[string]Written, count journal.Count) {
-	sum := tables[count.Label]
-	tables[count.Label] = Written{sum.Added + count.Added, sum.Changed + count.Changed, sum.Deleted + count.Deleted}
+func (w Written) plus(count journal.Count) Written {
+	return Written{w.Added + count.Added, w.Changed + count.Changed, w.Deleted + count.Deleted}
 }
 
 // report reads all that a finished run has stored.
@@ -70,7 +69,7 @@ func (d *Desk) report(ctx context.Context, stored *models.Run) (*Run, error) {
 		run.Tables = map[string]Written{}
 	}
 	for _, count := range counts {
-		addWritten(run.Tables, count)
+		run.Tables[count.Label] = run.Tables[count.Label].plus(count)
 	}
 	if run.Failures, err = runstore.Failures(db, stored.ID, "", 0, int(stored.Problems())); err != nil {
 		return nil, err

@@ -42,7 +42,7 @@ type Action struct {
 	Allow       func(Actor) bool
 	When        func(actor Actor, record any) error
 	WhenSQL     Scope
-	Summary     func(targets *gorm.DB, reader Actor) (string, error)
+	Summary     func(ctx context.Context, targets *gorm.DB, reader Actor) (string, error)
 	ConflictsOn []string
 	Approval    *Approval
 	ShareWith   func(Actor) bool

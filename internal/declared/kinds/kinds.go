@@ -6,7 +6,6 @@ package kinds
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/rundesk/rundesk/models"
 )
@@ -200,12 +199,6 @@ func Revised(kind models.Kind) models.Kind {
 	return kind
 }
 
-// Plain returns a kind without the suffixes of a variant.
-func Plain(kind models.Kind) models.Kind {
-	plain, _, _ := strings.Cut(string(kind), "+")
-	return models.Kind(plain)
-}
-
 // InLanes returns the kind under which a run of work with lanes is stored.
 func InLanes(kind models.Kind) models.Kind { return kind + inLanes }
 
@@ -217,7 +210,7 @@ func Performs(declared, stored models.Kind) bool {
 		return run.IsUndo && work == run
 	}
 	// An Import may take the place of PerRow work, and then finishes its runs.
-	isSame := Plain(declared) == Plain(stored) || work.Upserts && run.TargetsAreRows
+	isSame := declared.Plain() == stored.Plain() || work.Upserts && run.TargetsAreRows
 	return run.Known && isSame && (work.Journaled || !run.Journaled)
 }
 

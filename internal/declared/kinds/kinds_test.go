@@ -77,7 +77,7 @@ func TestEveryKindHasARow(t *testing.T) {
 		}
 	}
 	for _, kind := range kinds.All() {
-		if !slices.Contains(slices.Collect(maps.Values(declared)), kinds.Plain(kind)) {
+		if !slices.Contains(slices.Collect(maps.Values(declared)), kind.Plain()) {
 			t.Errorf("the table has %s, which is no variant of a kind that models declares", kind)
 		}
 	}

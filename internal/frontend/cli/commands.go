@@ -44,20 +44,21 @@ func (c Program) Root() *cobra.Command {
 	if c.BuiltInAccounts {
 		root.AddCommand(c.userCommand(), c.tokenCommand())
 	}
+	later := []*cobra.Command{c.checkCommand(), c.triggersCommand(), c.languageCommand()}
 	if c.Schedules {
-		root.AddCommand(c.schedulesCommand())
+		later = append(later, c.schedulesCommand())
 	}
-	// An application may have had a command of this name first.
-	if !slices.ContainsFunc(c.Commands, func(own Command) bool { return strings.HasPrefix(own.Name+" ", "check ") }) {
-		root.AddCommand(c.checkCommand(), c.triggersCommand())
-	}
-	if !slices.ContainsFunc(c.Commands, func(own Command) bool { return strings.HasPrefix(own.Name+" ", "language ") }) {
-		root.AddCommand(c.languageCommand())
-	}
+	// An application may have had a command of such a name first.
+	root.AddCommand(slices.DeleteFunc(later, c.hasOwn)...)
 	for _, command := range c.Commands {
 		root.AddCommand(c.ownCommand(command))
 	}
 	return root
+}
+
+// hasOwn reports whether the application has a command with the name of a built-in one.
+func (c Program) hasOwn(builtIn *cobra.Command) bool {
+	return slices.ContainsFunc(c.Commands, func(own Command) bool { return strings.HasPrefix(own.Name+" ", builtIn.Name()+" ") })
 }
 
 // ownCommand wraps one of the application's own commands.
@@ -76,11 +77,21 @@ func (c Program) ownCommand(command Command) *cobra.Command {
 	return cmd
 }
 
+// sharedFlags are the settings that a command's own flag of the same name also sets, as programs rely on. Add none: an
+// application may have had a flag of a newer setting's name first, and mean something else by it.
+var sharedFlags = strings.Fields(`addr async async-storage async-timeout-max auto-call data-dir database-url files-dir keep-audit
+	keep-runs lease log-format log-level max-attempts metrics-addr postgres-bin prefix queue queue-ttl stall-after storage
+	sync-timeout-max trusted-proxies workers`)
+
 // readSettings lets a flag override the environment, and that the Config.
 func (c Program) readSettings(cmd *cobra.Command) error {
 	var problems []error
 	for _, s := range c.Settings {
-		if given := cmd.Flags().Lookup(s.Flag()); given.Changed {
+		given := cmd.Root().PersistentFlags().Lookup(s.Flag())
+		if slices.Contains(sharedFlags, s.Flag()) {
+			given = cmd.Flags().Lookup(s.Flag())
+		}
+		if given.Changed {
 			problems = append(problems, s.Set(given.Value.String()))
 			continue
 		}

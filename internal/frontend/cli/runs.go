@@ -41,8 +41,8 @@ func (c Program) printing(f *runsFlags, use, summary string, ids int, parameters
 	cmd := c.command(use, summary, ids, ids, func(cmd *cobra.Command, app *App, args []string) error {
 		query := script.Query{}
 		for _, name := range parameters {
-			if cmd.Flags().Changed(name) {
-				query[name], _ = cmd.Flags().GetStringArray(name) // Declared as that, below.
+			if cmd.Flags().Changed(flagOf(name)) {
+				query[name], _ = cmd.Flags().GetStringArray(flagOf(name)) // Declared as that, below.
 			}
 		}
 		client, err := f.client(cmd.Context(), app)
@@ -53,9 +53,17 @@ func (c Program) printing(f *runsFlags, use, summary string, ids int, parameters
 		return printJSON(cmd.OutOrStdout(), shape, err)
 	})
 	for _, name := range parameters {
-		cmd.Flags().StringArray(name, nil, listFlags[name])
+		cmd.Flags().StringArray(flagOf(name), nil, listFlags[name])
 	}
 	return cmd
+}
+
+// flagOf names a parameter's flag. A search by words is --words, as it is in call.
+func flagOf(parameter string) string {
+	if parameter == "q" {
+		return "words"
+	}
+	return parameter
 }
 
 func (c Program) runsCommand() *cobra.Command {

@@ -158,7 +158,7 @@ func (k *tableTest[T]) resource() ix.Resource[T] {
 	return resource
 }
 
-func labelsOf(things *gorm.DB, _ ix.Actor) (labels string, err error) {
+func labelsOf(_ context.Context, things *gorm.DB, _ ix.Actor) (labels string, err error) {
 	err = things.Select("string_agg(label, '+' ORDER BY label)").Scan(&labels).Error
 	return labels, err
 }

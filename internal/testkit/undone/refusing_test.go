@@ -86,7 +86,10 @@ func TestATestSeesTheTablesOfAPreviewARunAndItsUndo(t *testing.T) {
 	if err != nil || len(previewed) != 2 || previewed[0].Before == nil || previewed[0].After != nil {
 		t.Fatalf("the preview: %+v, %v", previewed, err)
 	}
-	expect("the preview of 1", previewed[0].Tables, tables{"parts": {Deleted: 2}})
+	// Programs compare these with ==, so the type must allow it.
+	if want := (interactiontest.Previewed[thing]{ID: "1", Before: previewed[0].Before, Others: interactiontest.Written{Deleted: 2}}); previewed[0] != want {
+		t.Errorf("the preview of 1: %+v, want %+v", previewed[0], want)
+	}
 	d.expectDump(before)
 
 	run := d.complete()
@@ -97,7 +100,9 @@ func TestATestSeesTheTablesOfAPreviewARunAndItsUndo(t *testing.T) {
 	if err != nil || len(previewed) != 2 || previewed[0].Reason == "" || previewed[1].Before != nil || previewed[1].After.ID != 1 {
 		t.Fatalf("the undo's preview: %+v, %v", previewed, err)
 	}
-	expect("the undo's preview of 1", previewed[1].Tables, tables{"parts": {Added: 2}})
+	if got := previewed[1].Others; got != (interactiontest.Written{Added: 2}) {
+		t.Errorf("the undo's preview of 1 writes %+v, want 2 parts added", got)
+	}
 	d.expectDump(after)
 
 	undo, err := d.Undo(run, interactiontest.Call{})

@@ -54,7 +54,7 @@ func (d *Dispatcher) Summarize(ctx context.Context, view *catalog.View, action *
 			return err
 		}
 		return fault.Catch(func() (err error) {
-			text, err = action.Summary(targets.DB().Session(&gorm.Session{}), view.Actor)
+			text, err = action.Summary(limited, targets.DB().Session(&gorm.Session{}), view.Actor)
 			return err
 		})
 	}, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
