@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -52,6 +53,7 @@ func TestBatchesAreLargeInKeyOrderAndHoldOnlyPermittedRecords(t *testing.T) {
 
 // The same records fail in several ways, and every kind must end as PerRecord does.
 func TestBatchedKindsEndAsPerRecordWould(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	const items = 150
 	for seed := range uint64(4) {

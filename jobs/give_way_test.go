@@ -17,6 +17,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
@@ -55,6 +56,7 @@ func urlWith(t *testing.T, settings ...string) (plain string, tune func(*engine.
 }
 
 func TestARunWaitsForAHeldRecordAloneAndSaysSo(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	for name, a := range map[string]app{
 		"PerRecord": {each: perRecord(justHit)}, "PerBatch": {each: perBatch(hitAll)}, "Edit": {each: editing(addHit, undoable)}, "InSQL": inSQL(hitHeld),
@@ -85,6 +87,7 @@ const countInBox = `ALTER TABLE boxes ADD hits integer NOT NULL DEFAULT 0;
 	CREATE TRIGGER counted AFTER UPDATE OF hits ON items FOR EACH ROW WHEN (NEW.id = 700) EXECUTE FUNCTION count_in_box()`
 
 func TestWorkThatWaitsForAnotherTableGivesWay(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	for name, a := range map[string]app{
 		"PerRecord": {each: perRecord(justHit)}, "PerBatch": {each: perBatch(hitAll)}, "Edit": {each: editing(addHit)}, "PerRow": perRow(hitRow),
@@ -130,6 +133,7 @@ func TestAChunkThatTurnsSlowLetsTheApplicationPast(t *testing.T) {
 }
 
 func TestWaitingOutlastsTheRolesTimeoutsAndTheStallLimit(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	hitFifth := func(_ context.Context, r *plainRun) (ix.Result, error) { return ix.Result{}, hit(r.DB, &item{ID: 5}) }
 	const record, box = "SELECT FROM items WHERE id = 5 FOR UPDATE", "SELECT FROM boxes FOR UPDATE"

@@ -11,6 +11,7 @@ import (
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -218,6 +219,7 @@ func TestAFailureByNameKeepsNoSecret(t *testing.T) {
 }
 
 func TestWorkInSQLWithFailuresByNameIsDoneOnceInLanes(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	w := newWorld(t, 5000, inSQL(failThenHit("id % 100 = 0"), carryOn, ix.Lanes(3), ix.MaxChunk(300), undoable))
 	w.must(w.Migrate(t.Context()))

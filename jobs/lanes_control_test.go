@@ -8,6 +8,7 @@ import (
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -62,6 +63,7 @@ func TestATrialWaitsForTheRangeOfALostLane(t *testing.T) {
 }
 
 func TestLanesShareOneRateAndWaitingIsNoStall(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	a := app{tune: slots(3), each: inLanes(4, justHit, ix.StallAfter(3*time.Second))}
 	w := newWorld(t, 1200, a)
@@ -108,6 +110,7 @@ func TestFailuresPauseEveryLaneOnce(t *testing.T) {
 }
 
 func TestEveryLaneHoldsBack(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	var h health
 	h.set(func() error { return ix.Failf("Not now.") })

@@ -11,6 +11,7 @@ import (
 	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 	"github.com/rundesk/rundesk/models"
 )
@@ -47,6 +48,7 @@ func binWork(g *gate, options ...ix.Option) map[string]ix.Work[bin] {
 }
 
 func TestEachKindIsDoneAndUndoneInMoreLanesThanSlotsBehindPgBouncer(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	for kind := range binWork(nil) {
 		t.Run(kind, func(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/store/runstore"
 	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -279,6 +280,7 @@ func TestLanesNeedTheFailurePolicyContinue(t *testing.T) {
 }
 
 func TestARunIsTakenUpBeforeItsLeaseEndsOnceItsWorkersConnectionHasClosed(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	call := func(context.Context, *plainRun, *item, string) error { return nil }
 	for name, c := range map[string]struct {

@@ -12,6 +12,7 @@ import (
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/engine"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/migrations"
 	"github.com/rundesk/rundesk/models"
 )
@@ -33,6 +34,7 @@ func (w *world) untilDone(id string, targets int64) {
 }
 
 func TestARateLimitHoldsUntilItIsLifted(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	for name, a := range pausable() {
 		t.Run(name, func(t *testing.T) {
@@ -103,6 +105,7 @@ func (h *health) tune(o *engine.Options) {
 }
 
 func TestHoldingBackTakesNoLocksAndIsNeitherAStallNorRunningTime(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	const limit = 3 * time.Second
 	for name, a := range pausable(ix.Timeout(limit), ix.StallAfter(limit)) {
@@ -142,6 +145,7 @@ func TestWaitingForARateLimitIsNeitherAStallNorRunningTime(t *testing.T) {
 }
 
 func TestABrokenHealthFunctionHoldsRunsBackAndShowsNothingOfItsError(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	hung := newGate(t)
 	for name, c := range map[string]struct {
@@ -170,6 +174,7 @@ func TestABrokenHealthFunctionHoldsRunsBackAndShowsNothingOfItsError(t *testing.
 }
 
 func TestARunHoldsBackWhileAStandbyLags(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	primary := pgtest.NewServer(t)
 	db := pgtest.Open(t, primary.URL())

@@ -13,6 +13,7 @@ import (
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 	"github.com/rundesk/rundesk/internal/work/dispatch"
 )
@@ -293,6 +294,7 @@ func TestChosenColumnsAreRememberedForTheTenantAndTheAction(t *testing.T) {
 }
 
 func TestRetryIsNotOfferedForRowsThatValidateRejectsByThemselves(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	for policy, ending := range map[ix.FailurePolicy]string{ix.Continue: "Completed with errors", ix.Halt: "Failed", ix.Transactional: "Failed"} {
 		perRow := ix.PerRow("import", func(context.Context, *ix.Run[ix.Upload], subjectRow) error { return nil }, ix.OnFailure(policy))

@@ -8,9 +8,11 @@ import (
 
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 func TestAnImportThatStopsInLanesKnowsWhichRowsAreLeft(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := newSite(t, withUpsert(ix.Lanes(2), ix.MaxChunk(1), ix.Undoable(time.Hour))).withTriggers().work()
 	s.exec("DELETE FROM tickets")

@@ -11,6 +11,7 @@ import (
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
@@ -88,6 +89,7 @@ func TestAPollOfAJournaledRunNeverReadsTheJournal(t *testing.T) {
 }
 
 func TestTheRowsOfOneLargeTargetArePaged(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := newWorkshop(t, repairWith("INSERT INTO charges SELECT n + $id * 100000, $id, 'Memo ' || n FROM generate_series(1, 1030) AS n", nil))
 	c := s.bearer("staff")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/PuerkitoBio/goquery"
 
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
@@ -33,6 +34,7 @@ func wantTextOrRefusal(t *testing.T, v *webtest.Visitor, what string, page *webt
 }
 
 func TestOddTextInEveryVariableOfEveryRouteStaysTextOrIsRefused(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	b := newBusySite(t)
 	admin, token := b.signIn("admin"), b.bearer("staff").token
@@ -50,6 +52,7 @@ func TestOddTextInEveryVariableOfEveryRouteStaysTextOrIsRefused(t *testing.T) {
 }
 
 func TestOddTextInEveryFieldOfEveryPageStaysTextOrIsRefused(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	b := newBusySite(t)
 	admin, tried := b.signIn("admin"), map[string]bool{}

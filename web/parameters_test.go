@@ -9,12 +9,14 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 const markup = `"'><img id=injected src=x>`
 
 func TestOddParametersStayTextOrAreRefused(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := newSite(t, withResource("survey", echo("survey", make(chan survey))), withResource("attach", echo("attach", make(chan attaching))))
 	v := s.signIn("staff")

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 	"github.com/rundesk/rundesk/web"
 )
@@ -92,6 +93,7 @@ func around(v *webtest.Visitor, page *webtest.Page) {
 }
 
 func TestEveryPageIsInTheReadersLanguage(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	l := newLibrary(t)
 	// Deferred, since a step may have failed for want of a phrase.

@@ -10,6 +10,7 @@ import (
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/web"
 )
 
@@ -58,6 +59,7 @@ func TestASlowReadIsStoppedInPostgreSQL(t *testing.T) {
 }
 
 func TestTheLimitOnReadsCutsNoWorkAndNoFreeze(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := newSite(t, withSlowFilter, withResource("doze", ix.ExecuteResource(func(_ context.Context, r *ix.Run[ix.NoInput]) (ix.Result, error) {
 		var woke bool
@@ -72,6 +74,7 @@ func TestTheLimitOnReadsCutsNoWorkAndNoFreeze(t *testing.T) {
 }
 
 func TestPostgreSQLsOwnTimeoutsReadAsASlowQuery(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	for _, setting := range []string{"statement_timeout", "lock_timeout"} {
 		t.Run(setting, func(t *testing.T) {

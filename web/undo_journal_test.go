@@ -8,6 +8,7 @@ import (
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 // This file asks for the undo of journaled work in the ways that undo_again_test.go does for an Edit.
@@ -115,6 +116,7 @@ func TestNoUndoIsPromisedWhileBackgroundRunsAreOff(t *testing.T) {
 }
 
 func TestARunInLanesIsShownAndUndone(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := newSite(t, func(d *helpDesk, _ *rundesk.Config) {
 		d.tickets.Bulk = append(d.tickets.Bulk, ix.Action[Ticket]{

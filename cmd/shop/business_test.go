@@ -6,10 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
 func TestEachActionTakesOnlyTheStatusesThatAShopWould(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := servePages(t)
 	reset := func() {
@@ -64,6 +66,7 @@ func TestARefundIsNoTakingsEvenOnceArchived(t *testing.T) {
 }
 
 func TestTheSalesReportCountsTheReadersDays(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := serveOrders(t)
 	for _, c := range []struct{ zone, from, to, midnight, want string }{

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"net/url"
 	"testing"
+
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 func TestAnOrdersPageEditsItsItems(t *testing.T) {
@@ -21,6 +23,7 @@ func TestAnOrdersPageEditsItsItems(t *testing.T) {
 }
 
 func TestACustomersPageShowsTheirOrdersAndTotal(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := servePages(t)
 	s.as("viewer@acme.example").Get("/t/acme/customers/1").Says("#details", "Total ordered", "€1,000.00").

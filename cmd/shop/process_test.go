@@ -15,12 +15,14 @@ import (
 	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/internal/testkit/chaos/child"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 	"github.com/rundesk/rundesk/models"
 )
 
 // TestProcess runs the sample as its users do. The cases are subtests so that they share one build, and its removal.
 func TestProcess(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	program := filepath.Join(t.TempDir(), "shop")
 	// Without debugging information, it links in half the time.

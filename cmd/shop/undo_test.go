@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
@@ -51,6 +52,7 @@ func serveOrders(t *testing.T) shopPages {
 var broken = url.Values{"reason": {"broken"}}
 
 func TestARefundPutsStockBackAndItsUndoKeepsLaterSales(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := serveOrders(t)
 	s.exec("UPDATE products SET stock = 1 WHERE id = 1")
@@ -116,6 +118,7 @@ func TestAManagerDeletesOrdersWithAllThatGoesWithThemAndUndoesIt(t *testing.T) {
 }
 
 func TestAProductIsAddedEditedAndDeletedAndEachIsUndone(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := serveOrders(t)
 	before, manager := s.tables(), s.as("manager@acme.example")

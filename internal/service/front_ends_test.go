@@ -18,6 +18,7 @@ import (
 	"github.com/rundesk/rundesk"
 	"github.com/rundesk/rundesk/internal/frontend/cli"
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 	"github.com/rundesk/rundesk/internal/text/fault"
 )
@@ -352,6 +353,7 @@ func (p person) byGo(action string) (refusal, body string) {
 }
 
 func TestEveryFrontEndGivesEachPersonTheSameAnswer(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	w := newWorld(t)
 	var askers []person

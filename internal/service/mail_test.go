@@ -16,6 +16,7 @@ import (
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
@@ -135,6 +136,7 @@ func TestMailIsTriedAgainUnderTheSameID(t *testing.T) {
 }
 
 func TestMailUnderAnApplicationsOwnUsersAndPrefixIsInTheReadersLanguage(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	users := map[string]ix.Actor{
 		"nora": {Name: "Nora", Email: email("nora"), Roles: []string{"north"}},

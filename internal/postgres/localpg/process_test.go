@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 func TestSimultaneousProcessesShareOneServer(t *testing.T) {
@@ -62,6 +64,7 @@ func TestServerStopsWhenItsOwnerIsKilled(t *testing.T) {
 }
 
 func TestStartRightAfterAKillOwnsANewServer(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	dir := t.TempDir()
 	for round := range 3 {
@@ -82,6 +85,7 @@ func TestStartRightAfterAKillOwnsANewServer(t *testing.T) {
 }
 
 func TestStartWaitsForAServerThatIsSlowToShutDown(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	o := testOptions(t.TempDir())
 	must(t, start(t, o).Stop())
@@ -108,6 +112,7 @@ func TestKillDuringInitdbDoesNotWedgeTheDirectory(t *testing.T) {
 }
 
 func TestAttachesWhileTheOwnerIsSuspended(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	dir := t.TempDir()
 	a := launchApp(t, dir)

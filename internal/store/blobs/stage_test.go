@@ -17,6 +17,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 const megabyte = 1 << 20
@@ -37,6 +38,7 @@ func TestAnyBytesComeBack(t *testing.T) {
 }
 
 func TestMemoryStaysFlat(t *testing.T) {
+	slowtest.Skip(t)
 	liveHeap := func() int64 {
 		var stats runtime.MemStats
 		runtime.GC()

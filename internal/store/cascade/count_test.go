@@ -16,6 +16,7 @@ import (
 	"github.com/rundesk/rundesk/internal/store/cascade"
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -118,6 +119,7 @@ func TestACountThatMeetsALimitIsNotExact(t *testing.T) {
 }
 
 func TestATableThatDoesNotAnswerIsNamedWithoutACount(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	db := open(t, levels)
 	holder := db.Begin()

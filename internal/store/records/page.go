@@ -127,14 +127,14 @@ func (q Query) Page(request PageRequest) (Page, error) {
 		page.Previous = positions[0].cursor()
 	}
 	if from != nil && request.Locate {
-		preceding, err := q.sortedBy(request).positionsAfter(!request.Descending, &positions[0], maxPreceding+1)
+		preceding, err := q.sortedBy(request).countAfter(!request.Descending, &positions[0], maxPreceding+1)
 		if err != nil {
 			return Page{}, err
 		}
-		if len(preceding) == 0 {
+		if preceding == 0 {
 			page.Previous = ""
-		} else if len(preceding) <= maxPreceding {
-			page.Preceding = len(preceding)
+		} else if preceding <= maxPreceding {
+			page.Preceding = preceding
 		}
 	}
 	page.Records, err = q.recordsAt(positions)

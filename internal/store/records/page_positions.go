@@ -38,15 +38,11 @@ func (noPullUp) Build(builder clause.Builder) { _, _ = builder.WriteString("OFFS
 
 // positionsAfter lists up to limit positions that follow from, or the first ones if that is nil.
 func (s sortedSet) positionsAfter(descending bool, from *sortPosition, limit int) ([]sortPosition, error) {
-	columns := s.Table.keyColumns()
-	if s.column != columns[0] {
-		columns = slices.Insert(columns, 0, s.column)
-	}
 	var positions []sortPosition
 	for _, keyRange := range s.rangesAfter(descending, from) {
 		var found []sortPosition
 		err := s.DB().Select("? AS key, ?::text AS value", s.Table.KeyText(), s.column).
-			Where(keyRange).Order(orderBy(columns, descending)).Limit(limit - len(positions)).Scan(&found).Error
+			Where(keyRange).Order(s.order(descending)).Limit(limit - len(positions)).Scan(&found).Error
 		if err != nil {
 			return nil, err
 		}
@@ -56,6 +52,26 @@ func (s sortedSet) positionsAfter(descending bool, from *sortPosition, limit int
 		}
 	}
 	return positions, nil
+}
+
+// countAfter counts the positions that follow from, up to limit.
+func (s sortedSet) countAfter(descending bool, from *sortPosition, limit int) (count int, err error) {
+	for _, keyRange := range s.rangesAfter(descending, from) {
+		// In order, or PostgreSQL may read much of the table to find that many.
+		found, err := s.countOf(s.DB().Select("1").Where(keyRange).Order(s.order(descending)).Limit(limit - count))
+		if count += int(found); err != nil || count == limit {
+			return count, err
+		}
+	}
+	return count, nil
+}
+
+func (s sortedSet) order(descending bool) clause.OrderBy {
+	columns := s.Table.keyColumns()
+	if s.column != columns[0] {
+		columns = slices.Insert(columns, 0, s.column)
+	}
+	return orderBy(columns, descending)
 }
 
 // rangesAfter returns the conditions for what follows a position, in the order to read them. NULL sorts as the greatest

@@ -13,6 +13,7 @@ import (
 
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/store/accounts"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 // purge is the delete in the background, under a name that leaves room for the inline one.
@@ -48,6 +49,7 @@ func (s *site) wantCounts(want string) {
 }
 
 func TestATreeIsDeletedWhole(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	for _, rule := range []string{"NO ACTION", "RESTRICT", "CASCADE", "SET NULL", "NO ACTION DEFERRABLE INITIALLY DEFERRED"} {
 		t.Run(rule, func(t *testing.T) {
@@ -72,6 +74,7 @@ type coordinates struct {
 func (coordinates) TableName() string { return "things" }
 
 func TestChildrenGoFirstHoweverTheyRefer(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		schema   string
@@ -236,6 +239,7 @@ func TestAnApproverAndAScriptAreToldWhatElseWillGo(t *testing.T) {
 }
 
 func TestADeletedTreeComesBackWhole(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	for _, rule := range []string{"NO ACTION", "RESTRICT", "CASCADE", "SET NULL"} {
 		t.Run(rule, func(t *testing.T) {

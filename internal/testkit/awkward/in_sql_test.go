@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 type stocked struct {
@@ -51,6 +52,7 @@ func newStoreSite(t *testing.T, from setup, scope ix.Scope, action ix.Action[sto
 }
 
 func TestNothingChainedToAHeldQueryReachesAnotherRow(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	const zeroed = "UPDATE things SET stock = 0 WHERE " + inScope
 	anyRow := func(db *gorm.DB) *gorm.DB { return db.Or("TRUE") }

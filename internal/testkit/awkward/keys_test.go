@@ -6,6 +6,8 @@ import (
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
+
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 // pair is a model with a key of two columns of any types.
@@ -40,6 +42,7 @@ func testPair[A, B any](t *testing.T, name string, from setup) {
 }
 
 func TestKeysOfSeveralColumns(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	const id = "'0f000000-0000-0000-0000-000000000002'"
 	testPair[int, int16](t, "integers, with zeros", paired("bigint", "smallint", "1, 0", "0, 1", "10, -2", "1, 1"))

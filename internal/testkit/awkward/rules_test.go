@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
@@ -33,6 +34,7 @@ type labelRow struct {
 }
 
 func TestABrokenRuleIsNamedWithItsFieldInEveryKindOfWork(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		field  string
@@ -87,6 +89,7 @@ func TestABrokenRuleIsNamedWithItsFieldInEveryKindOfWork(t *testing.T) {
 }
 
 func TestWorkInPlainSQLIsToldTheFieldOrTheTableInItsWay(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	for statement, reason := range map[string]string{
 		"DELETE FROM things WHERE id = 1":                                  "Records in the table “orders” refer to what would be deleted or changed, against the database's rule “ordered”.",

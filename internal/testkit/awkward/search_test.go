@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 func searching(columns ...string) func(*ix.Resource[libraryBook]) {
@@ -22,6 +23,7 @@ func (s *site) wantSearches(cases map[string]string) {
 }
 
 func TestASearchFindsWhatPeopleType(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := newLibrary(t, searching("title", "rating", "writers.given", "writer.family", "writer.town.name", "shelves.name"))
 	s.wantSearches(map[string]string{
@@ -67,6 +69,7 @@ func TestAColumnThatTheReaderMayNotSeeIsNotSearched(t *testing.T) {
 }
 
 func TestAnExactKeyComesFirstAndOnlyOnce(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	// With 2,001 the search is past what is listed by key.
 	for _, count := range []int{120, 2001} {

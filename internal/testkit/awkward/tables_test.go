@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 // thing is a model with a key of any type.
@@ -38,6 +39,7 @@ func keyed(keyType, a, b, c string) setup {
 }
 
 func TestKeys(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	const one, two, three = "00000000-0000-0000-0000-000000000000", "0f000000-0000-0000-0000-000000000002", "ff000000-0000-0000-0000-000000000003"
 	t.Run("zero", func(t *testing.T) { testTable(t, table[plain]{setup: keyed("bigint", "0", "-1", "1")}) })
@@ -60,6 +62,7 @@ const shelves = `CREATE TABLE things (store_id integer, id bigint, ` + columns +
 	INSERT INTO things VALUES (2, 1, 'x1', 1), (2, 2, 'x2', 2), (1, 1, 'a', 100), (1, 2, 'b', 100), (1, 3, 'c', 100), (3, 1, 'y1', 3), (3, 3, 'y3', 4)`
 
 func TestAKeyThatIsPartOfTheTables(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	const warning = "r.DB.Model(x)"
 	t.Run("scope by column", func(t *testing.T) {
@@ -76,6 +79,7 @@ func TestAKeyThatIsPartOfTheTables(t *testing.T) {
 }
 
 func TestRelationsThatAreNotPlainTables(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	t.Run("inherits", func(t *testing.T) {
 		testTable(t, table[plain]{warning: "No unique index", setup: setup{schema: `CREATE TABLE things (id bigint PRIMARY KEY, ` + columns + `);
@@ -114,6 +118,7 @@ type unmigrated struct {
 func (unmigrated) TableName() string { return "things" }
 
 func TestAColumnThatGormDoesNotMigrate(t *testing.T) {
+	slowtest.Skip(t)
 	testTable(t, table[unmigrated]{setup: setup{schema: things()}})
 }
 
@@ -140,6 +145,7 @@ var withSales = setup{schema: things("maker_id bigint DEFAULT 1") + `; CREATE TA
 	CREATE TABLE sales (id bigint, thing_id bigint, amount bigint); INSERT INTO sales VALUES (1, 1, 700), (2, 1, 77), (3, 2, 5)`}
 
 func TestScopesThatAddToARecord(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	total := []ix.Column[enriched]{{Name: "total", Sort: true}}
 	maker := []ix.Column[enriched]{{Name: "maker", Text: func(e *enriched) string { return e.Maker.Name }}}
@@ -179,6 +185,7 @@ type timed struct {
 func (timed) TableName() string { return "things" }
 
 func TestSettingsOfTheHostAndTheDatabase(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	schema := things("due timestamp DEFAULT '2026-03-04 05:06:07'", "sent timestamptz DEFAULT '2026-03-04 05:06:07.5Z'",
 		"ratio float8 DEFAULT 0.30000000000000004", "grace interval DEFAULT '-1 day -02:00'")
@@ -226,5 +233,6 @@ func (s *sealed) BeforeSave(*gorm.DB) error {
 }
 
 func TestAModelWhoseHooksEncodeAnotherColumn(t *testing.T) {
+	slowtest.Skip(t)
 	testTable(t, table[sealed]{setup: setup{schema: things("secret text DEFAULT 'sealed:word'")}, warning: "AfterFind"})
 }

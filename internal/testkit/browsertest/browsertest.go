@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 // BrowserSetting is the environment variable that names a browser which is not on PATH.
@@ -51,9 +53,10 @@ func Stop() {
 	}
 }
 
-// browser skips the test where there is no Chromium, but fails it in CI.
+// browser skips the test where there is no Chromium, but fails it in CI. Every test in a browser is a slow one.
 func browser(t testing.TB) context.Context {
 	t.Helper()
+	slowtest.Skip(t)
 	path := find()
 	if path == "" {
 		const reason = "no Chromium or Chrome was found: install one, or set " + BrowserSetting

@@ -16,6 +16,7 @@ import (
 	"github.com/rundesk/rundesk/interactions/interactiontest"
 	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 // refusal runs the action on every thing, and returns why it was refused or stopped.
@@ -36,6 +37,7 @@ const logsUpdates = `
 	CREATE TRIGGER log AFTER UPDATE ON things FOR EACH ROW EXECUTE FUNCTION log();`
 
 func TestWorkThatCouldNotBeUndoneIsRefusedAndChangesNothing(t *testing.T) {
+	slowtest.Skip(t)
 	for _, c := range []struct {
 		name, schema, work, then, cause string
 		options                         []ix.Option

@@ -11,6 +11,7 @@ import (
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/interactions/interactiontest"
 	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 // family is three things with a part each. A note belongs to a part.
@@ -27,6 +28,7 @@ const (
 )
 
 func TestAUnitThatWouldLoseLaterWorkIsLeftWhole(t *testing.T) {
+	slowtest.Skip(t)
 	for _, c := range []struct{ name, work, later, reason string }{
 		{"a changed column", closeAndAdd, "UPDATE things SET status = 'paid' WHERE id = 2", "The row 2 of “things” has been edited since, in “Status”."},
 		{"an added row that was edited", closeAndAdd, "UPDATE parts SET code = 'x' WHERE id = 12", "The row 12 of “parts” has been edited since, in “Code”."},

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 var seeds = flag.Uint64("seeds", 24, "how many random schemas each property is tried on")
@@ -66,6 +67,7 @@ func (s *randomSchema) workOfKind(seed uint64) ix.Work[thing] {
 }
 
 func TestRandomWorkOnARandomSchemaIsUndoneExactly(t *testing.T) {
+	slowtest.Skip(t)
 	var changed atomic.Int64
 	forEachSeed(t, func(t *testing.T, seed uint64, s *randomSchema) {
 		d := newDesk(t, s.sql.String(), things(s.workOfKind(seed)))
@@ -89,6 +91,7 @@ func TestRandomWorkOnARandomSchemaIsUndoneExactly(t *testing.T) {
 // The test keeps its own account of each unit, from dumps before and after its call. What the undo says it has
 // taken back is taken back in that account too, which must then be what the database holds.
 func TestAnUndoLosesNoLaterWriteAndHalvesNoUnit(t *testing.T) {
+	slowtest.Skip(t)
 	var undone, left atomic.Int64
 	forEachSeed(t, func(t *testing.T, _ uint64, s *randomSchema) {
 		befores, afters := map[int64]dump{}, map[int64]dump{}
