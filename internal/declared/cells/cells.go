@@ -41,15 +41,15 @@ func Read(db *gorm.DB, view *catalog.View, columns []*catalog.Column, records []
 	rows := make([][]Cell, len(records))
 	for i := range rows {
 		rows[i] = make([]Cell, len(columns))
-		for j, cellAt := range byColumn {
-			rows[i][j] = cellAt(i)
+		for j, fill := range byColumn {
+			fill(i, &rows[i][j])
 		}
 	}
 	return rows, nil
 }
 
-// Column gives one column's cell of the record at an index.
-type Column func(index int) Cell
+// Column sets a cell to one column of the record at an index.
+type Column func(index int, cell *Cell)
 
 // ReadColumns is Read, column by column. It keeps no cell that can be made from its record alone.
 func ReadColumns(db *gorm.DB, view *catalog.View, columns []*catalog.Column, records []any) (byColumn []Column, err error) {
@@ -103,13 +103,13 @@ func (r *reader) read(column *catalog.Column) (_ Column, err error) {
 	default:
 		plain, err = r.stored(column)
 	}
-	return func(i int) Cell {
-		cell := plain(i)
+	declares := column.Text != nil || column.Cell != nil || column.Link != "" || r.table.Field(column.Currency) != nil
+	return func(i int, cell *Cell) {
+		plain(i, cell)
 		cell.apply(column)
-		if record := r.records[i]; record != nil {
-			r.addDeclared(&cell, column, record)
+		if declares && r.records[i] != nil {
+			r.addDeclared(cell, column, r.records[i])
 		}
-		return cell
 	}, err
 }
 
@@ -143,15 +143,14 @@ func (r *reader) addDeclared(cell *Cell, column *catalog.Column, record any) {
 // stored reads a column that the records hold.
 func (r *reader) stored(column *catalog.Column) (Column, error) {
 	if r.table.Field(column.Name) == nil {
-		return func(int) Cell { return Cell{} }, nil
+		return func(_ int, cell *Cell) { *cell = Cell{} }, nil
 	}
 	operand, err := r.table.All(r.db).Stored(column.Name)
 	format, valueOf := storedFormat(r.table, column.Name, operand.Type), r.table.Getter(column.Name)
-	return func(i int) Cell {
-		if r.records[i] == nil {
-			return Cell{Format: format}
+	return func(i int, cell *Cell) {
+		if *cell = (Cell{Format: format}); r.records[i] != nil {
+			cell.Value.Value = records.Unwrap(valueOf(r.records[i]))
 		}
-		return Cell{Value: catalog.Value{Value: records.Unwrap(valueOf(r.records[i]))}, Format: format}
 	}, err
 }
 
@@ -168,11 +167,10 @@ func (r *reader) computed(column *catalog.Column) (Column, error) {
 	}
 	values, err := set.Values(operand, keys)
 	format := typeFormat(column.Name, operand.Type)
-	return func(i int) Cell {
-		if r.records[i] == nil {
-			return Cell{Format: format}
+	return func(i int, cell *Cell) {
+		if *cell = (Cell{Format: format}); r.records[i] != nil {
+			cell.Value.Value = reflect.ValueOf(values[r.table.Key(r.records[i])])
 		}
-		return Cell{Value: catalog.Value{Value: reflect.ValueOf(values[r.table.Key(r.records[i])])}, Format: format}
 	}, err
 }
 

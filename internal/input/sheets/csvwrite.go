@@ -19,12 +19,12 @@ func newCSVWriter(w io.Writer, delimiter byte) *csvWriter {
 }
 
 func (w *csvWriter) write(cells []Cell, _ bool) error {
-	for i, cell := range cells {
+	for i := range cells {
 		if i > 0 {
 			w.line = append(w.line, w.delimiter)
 		}
-		text := cell.Text
-		if cell.Literal || isFormula(text) {
+		text := cells[i].Text
+		if cells[i].Literal || isFormula(text) {
 			text = "'" + text
 		}
 		if w.needsQuotes(text) {

@@ -85,8 +85,9 @@ func newWriter(w io.Writer, format string, delimiter byte, header []string, isTe
 
 // Write adds a row. A row that a workbook cannot hold is an *Error.
 func (w *Writer) Write(cells []Cell) error {
-	w.cells = w.cells[:0]
-	for _, cell := range cells {
+	w.cells = append(w.cells[:0], cells...)
+	for i := range w.cells {
+		cell := &w.cells[i]
 		if !utf8.ValidString(cell.Text) {
 			cell.Text = strings.ToValidUTF8(cell.Text, "\ufffd")
 		}
@@ -98,7 +99,6 @@ func (w *Writer) Write(cells []Cell) error {
 		default:
 			cell.Literal = false
 		}
-		w.cells = append(w.cells, cell)
 	}
 	return w.out.write(w.cells, w.copying)
 }

@@ -1,7 +1,6 @@
 package records
 
 import (
-	"math"
 	"slices"
 	"strconv"
 
@@ -13,8 +12,8 @@ import (
 // fewestForRange is how many keys it takes for a range to be worth working out.
 const fewestForRange = 200
 
-// keyInRange is KeyIn for many integers that fill at least half of their range, as that range less its gaps. PostgreSQL
-// then reads the index once, where for a list it estimates each key and descends to each. ok is false for any other keys.
+// keyInRange is KeyIn for many integers, most of which fill at least half of a range: that range less its gaps, or else the few
+// others. PostgreSQL then reads the index once, where for a list it estimates each key and descends to each. ok is false for any other keys.
 func (t *Table) keyInRange(keys []string) (condition clause.Expr, ok bool) {
 	// A column of another type may hold fractions between the keys.
 	integerTypes := []uint32{pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID}
@@ -22,34 +21,60 @@ func (t *Table) keyInRange(keys []string) (condition clause.Expr, ok bool) {
 		return condition, false
 	}
 	numbers := make([]int64, len(keys))
-	low, high := int64(math.MaxInt64), int64(math.MinInt64)
 	for i, key := range keys {
-		number, err := strconv.ParseInt(key, 10, 64)
-		if err != nil {
+		var err error
+		if numbers[i], err = strconv.ParseInt(key, 10, 64); err != nil {
 			return condition, false
 		}
-		numbers[i], low, high = number, min(low, number), max(high, number)
 	}
-	// It is negative if it has overflowed.
-	width := high - low
-	if width < 0 || width >= 2*int64(len(keys)) {
+	slices.Sort(numbers)
+	from, to := aroundMiddle(numbers)
+	low, high := numbers[from], numbers[to-1]
+	if 2*(to-from) <= len(numbers) || high-low >= 2*int64(to-from) {
 		return condition, false
 	}
-	present := make([]bool, width+1)
-	for _, number := range numbers {
-		present[number-low] = true
+	column := t.keyColumns()[0]
+	condition = gorm.Expr("? BETWEEN ?::bigint AND ?::bigint", column, low, high)
+	if gaps := gapsIn(numbers[from:to]); len(gaps) > 0 {
+		// A subquery is hashed in any plan, and an array that is a parameter is not.
+		condition = gorm.Expr("? AND ? NOT IN (SELECT unnest(?::bigint[]))", condition, column, integerArray(gaps))
 	}
-	var gaps []string
-	for offset, there := range present {
-		if !there {
-			gaps = append(gaps, strconv.FormatInt(low+int64(offset), 10))
+	if others := slices.Concat(numbers[:from], numbers[to:]); len(others) > 0 {
+		condition = gorm.Expr("? OR ? = ANY(?::bigint[])", condition, column, integerArray(others))
+	}
+	return gorm.Expr("( ? )", condition), true
+}
+
+// aroundMiddle returns the bounds of those sorted numbers that no wide gap parts from the middle one.
+func aroundMiddle(sorted []int64) (from, to int) {
+	near := func(i int) bool {
+		gap := sorted[i] - sorted[i-1] // It is negative if it has overflowed.
+		return gap >= 0 && gap <= int64(len(sorted))
+	}
+	from, to = len(sorted)/2, len(sorted)/2+1
+	for from > 0 && near(from) {
+		from--
+	}
+	for to < len(sorted) && near(to) {
+		to++
+	}
+	return from, to
+}
+
+// gapsIn lists the integers that are missing between sorted ones.
+func gapsIn(sorted []int64) (gaps []int64) {
+	for i := 1; i < len(sorted); i++ {
+		for missing := sorted[i-1]; sorted[i]-missing > 1; missing++ {
+			gaps = append(gaps, missing+1)
 		}
 	}
-	column := t.keyColumns()[0]
-	within := gorm.Expr("? BETWEEN ?::bigint AND ?::bigint", column, low, high)
-	if len(gaps) == 0 {
-		return gorm.Expr("( ? )", within), true
+	return gaps
+}
+
+func integerArray(numbers []int64) string {
+	texts := make([]string, len(numbers))
+	for i, number := range numbers {
+		texts[i] = strconv.FormatInt(number, 10)
 	}
-	// A subquery is hashed in any plan, and an array that is a parameter is not.
-	return gorm.Expr("( ? AND ? NOT IN (SELECT unnest(?::bigint[])) )", within, column, ArrayLiteral(gaps)), true
+	return ArrayLiteral(texts)
 }

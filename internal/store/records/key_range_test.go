@@ -32,7 +32,7 @@ func TestManyKeysReachTheirRowsAndNoneInBetween(t *testing.T) {
 		return keys
 	}
 	for _, column := range []string{"smallint", "bigint", "numeric"} {
-		exec(t, db, "DROP TABLE IF EXISTS tickets; CREATE TABLE tickets (id "+column+" PRIMARY KEY); INSERT INTO tickets SELECT generate_series(-400, 800)")
+		exec(t, db, "DROP TABLE IF EXISTS tickets; CREATE TABLE tickets (id "+column+" PRIMARY KEY); INSERT INTO tickets SELECT generate_series(-400, 800) UNION VALUES (-5000), (5000), (5001), (5002)")
 		if column == "numeric" {
 			exec(t, db, "INSERT INTO tickets VALUES (0.5)")
 		}
@@ -46,7 +46,8 @@ func TestManyKeysReachTheirRowsAndNoneInBetween(t *testing.T) {
 			"consecutive": {keysFor(10), 0, true},
 			"with gaps":   {keysFor(7), 0, true},
 			"sparse":      {keysFor(3), 0, false},
-			"extremes":    {keysFor(10, math.MinInt64, math.MaxInt64), 2, false},
+			"extremes":    {keysFor(10, math.MinInt64, math.MaxInt64), 2, true},
+			"stragglers":  {keysFor(7, 9_000, -5_000, 5_000, 5_002), 1, true},
 		} {
 			query := table.All(db).Where(table.KeyIn(c.keys)).DB().Select("id::text")
 			var found []string

@@ -25,6 +25,8 @@ type TableInfo struct {
 	UniqueKey bool
 	// RowKey lists the columns that identify a row: the table's own primary key, or else a unique index on required columns.
 	RowKey []string
+	// RowKeys has RowKey, and then the columns of every other such index.
+	RowKeys [][]string
 	// MayHaveTriggers is set unless the table is a plain one with none of the application's triggers.
 	MayHaveTriggers bool
 	// ComputedKey is set for a view that works its key out.
@@ -84,10 +86,10 @@ const tableInfoQuery = `
 			FROM typed JOIN pg_type ON pg_type.oid = base_id WHERE typtype <> 'd'),
 		'UniqueKey', NOT inherited AND EXISTS (SELECT FROM pg_index WHERE indrelid = own.oid
 			AND indisunique AND indisvalid AND indpred IS NULL AND (indkey::smallint[])[0:indnkeyatts - 1] <@ key),
-		'RowKey', (SELECT json_agg(attname ORDER BY nth)
+		'RowKeys', to_json(ARRAY(SELECT json_agg(attname ORDER BY nth)
 			FROM pg_index, unnest(indkey) WITH ORDINALITY AS part(number, nth) LEFT JOIN pg_attribute ON attrelid = own.oid AND attnum = number
 			WHERE indrelid = own.oid AND indisunique AND indisvalid AND indpred IS NULL AND nth <= indnkeyatts AND NOT inherited
-			GROUP BY indexrelid, indisprimary HAVING bool_and(attnotnull IS TRUE) ORDER BY indisprimary DESC, indexrelid LIMIT 1),
+			GROUP BY indexrelid, indisprimary HAVING bool_and(attnotnull IS TRUE) ORDER BY indisprimary DESC, indexrelid)),
 		'MayHaveTriggers', relkind <> 'r' OR relhassubclass OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = own.oid AND ` + IsApplicationsTrigger + `),
 		'ComputedKey', relkind = 'v' AND EXISTS (SELECT FROM unnest(key) AS part WHERE NOT pg_column_is_updatable(own.oid, part, FALSE)),
 		'Unicode', current_setting('server_encoding') = 'UTF8',
@@ -104,6 +106,9 @@ func (t *Table) Inspect(db *gorm.DB) (*TableInfo, error) {
 	}
 	if err := json.Unmarshal([]byte(encoded), info); err != nil {
 		return nil, err
+	}
+	if len(info.RowKeys) > 0 {
+		info.RowKey = info.RowKeys[0]
 	}
 	if info.Kind != "" {
 		t.cachedInfo.Store(info)

@@ -41,21 +41,24 @@ func markOf(value reflect.Value) uint32 {
 	if !value.IsValid() {
 		return 0
 	}
-	var text string
+	var buffer [64]byte // Spares most values an allocation.
+	text := buffer[:0]
 	switch v := addressOf(value).(type) {
 	case *string:
-		text = *v
+		text = append(text, *v...)
 	case *int:
-		text = strconv.Itoa(*v)
+		text = strconv.AppendInt(text, int64(*v), 10)
+	case *int64:
+		text = strconv.AppendInt(text, *v, 10)
 	case *time.Time:
-		text = strconv.FormatInt(v.UnixMicro(), 10)
+		text = strconv.AppendInt(text, v.UnixMicro(), 10)
 	case *decimal.Decimal:
-		text = records.ShortestDecimal(*v)
+		text = append(text, records.ShortestDecimal(*v)...)
 	default:
-		text = wrappedText(records.Unwrap(value))
+		text = append(text, wrappedText(records.Unwrap(value))...)
 	}
 	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(text))
+	_, _ = hash.Write(text)
 	return hash.Sum32()
 }
 

@@ -70,20 +70,19 @@ func referenceOf(resource *catalog.Resource, column *catalog.Column, way string)
 }
 
 // replaceKeys returns a column of count cells with titles or codes for its keys. A record that is out of the actor's reach leaves its cell empty.
-func (r *reference) replaceKeys(db *gorm.DB, from *catalog.View, cellAt cells.Column, count int) (cells.Column, error) {
+func (r *reference) replaceKeys(db *gorm.DB, from *catalog.View, fill cells.Column, count int) (cells.Column, error) {
 	keys := map[string]bool{}
+	var held cells.Cell
 	for i := range count {
-		if cell := cellAt(i); cell.Link != "" {
-			keys[cell.Key] = true
+		if fill(i, &held); held.Link != "" {
+			keys[held.Key] = true
 		}
 	}
 	named, err := r.name(db, from, slices.Collect(maps.Keys(keys)))
-	return func(i int) cells.Cell {
-		cell := cellAt(i)
-		if cell.Link == "" {
-			return cell
+	return func(i int, cell *cells.Cell) {
+		if fill(i, cell); cell.Link != "" {
+			*cell = named[cell.Key]
 		}
-		return named[cell.Key]
 	}, err
 }
 
