@@ -3,6 +3,7 @@ package records
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -73,6 +74,7 @@ func (q Query) matchTogether(columns []string, given [][]string, indexes []int, 
 		return err
 	}
 	var arrays, names, conditions []clause.Expr
+	var groups []string
 	for c, name := range columns {
 		column := info.Column(name)
 		if column == nil {
@@ -84,17 +86,18 @@ func (q Query) matchTogether(columns []string, given [][]string, indexes []int, 
 		}
 		array := gorm.Expr("CAST(CAST(? AS text) AS ?[])", ArrayLiteral(values), clause.Expr{SQL: column.BaseType})
 		arrays, names = append(arrays, array), append(names, clause.Expr{SQL: fmt.Sprint("value", c)})
+		groups = append(groups, names[c].SQL)
+		if column.Bytewise {
+			groups[c] += ` COLLATE "C"` // The same groups, sorted several times as quickly.
+		}
 		conditions = append(conditions, gorm.Expr("? = ANY( ? )", q.Table.Column(name), array))
 	}
 	stored := q.DB().Where(AllOf(conditions)).Select("?, NULL::bigint, ?", columnList(q.Table.Columns(columns)), q.Table.KeyText())
 	grouped := WithoutPlanCache(q.db).
 		Table("?", gorm.Expr("(SELECT *, NULL::text FROM unnest( ? ) WITH ORDINALITY UNION ALL (?)) AS either( ? , nth, key)", joinExprs(", ", arrays), stored, joinExprs(", ", names))).
 		Select("unnest(array_agg(nth) FILTER (WHERE nth IS NOT NULL)) AS nth, min(nth) AS first, count(key) AS count, coalesce(min(key), '') AS key")
-	for _, name := range names {
-		grouped = grouped.Group(name.SQL)
-	}
 	// The rest match nothing, and repeat nothing.
-	rows, err := grouped.Having("count(*) > 1").Rows()
+	rows, err := grouped.Clauses(clause.GroupBy{Columns: []clause.Column{{Name: strings.Join(groups, ", "), Raw: true}}}).Having("count(*) > 1").Rows()
 	if err != nil {
 		return err
 	}

@@ -48,6 +48,8 @@ type ColumnInfo struct {
 	Required, Computed bool
 	// HasDefault is set if the column or its domain has one, or it is an identity.
 	HasDefault bool
+	// Bytewise is set for text or varchar whose values are equal only if their bytes are, as in any deterministic collation.
+	Bytewise bool
 	// DeclaredType is the column's type, with its domain, length and scale.
 	DeclaredType string
 	// Scale is set for a numeric column that rounds to so many decimal places. It may be negative.
@@ -72,16 +74,18 @@ const tableInfoQuery = `
 		FROM pg_class WHERE oid = to_regclass($1)
 	), typed AS (
 		SELECT attnum, attname AS name, attnotnull AS required, attgenerated <> '' OR attidentity = 'a' AS computed,
-			atthasdef OR attidentity <> '' AS has_default, format_type(atttypid, atttypmod) AS declared, atttypid AS base_id, atttypmod AS modifier
+			atthasdef OR attidentity <> '' AS has_default, format_type(atttypid, atttypmod) AS declared, atttypid AS base_id, atttypmod AS modifier,
+			attcollation
 		FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped
 		UNION ALL
-		SELECT attnum, name, required, computed, has_default OR typdefault IS NOT NULL, declared, typbasetype, greatest(modifier, typtypmod)
+		SELECT attnum, name, required, computed, has_default OR typdefault IS NOT NULL, declared, typbasetype, greatest(modifier, typtypmod), attcollation
 		FROM typed JOIN pg_type ON oid = base_id WHERE typtype = 'd'
 	)
 	SELECT coalesce((SELECT json_build_object(
 		'Kind', relkind,
 		'Columns', (SELECT json_agg(json_build_object('Name', name, 'Required', required, 'Computed', computed,
 			'HasDefault', has_default, 'DeclaredType', declared,
+			'Bytewise', base_id IN ('text'::regtype, 'varchar'::regtype) AND (SELECT collisdeterministic FROM pg_collation WHERE oid = attcollation),
 			'Scale', CASE WHEN base_id = 'numeric'::regtype AND modifier >= 0 THEN (((modifier - 4) & 2047) # 1024) - 1024 END, ` + typeFields + `) ORDER BY attnum)
 			FROM typed JOIN pg_type ON pg_type.oid = base_id WHERE typtype <> 'd'),
 		'UniqueKey', NOT inherited AND EXISTS (SELECT FROM pg_index WHERE indrelid = own.oid

@@ -34,7 +34,7 @@ func (e *Editor) snapshot(record any) snapshot {
 		}
 		taken.encoded[i] = e.encodeField(c, value)
 		// Encoding twice shows whether the text can be compared.
-		if c.encodesItself() && !taken.encoded[i].same(e.encodeField(c, value)) {
+		if c.encodesItself && !taken.encoded[i].same(e.encodeField(c, value)) {
 			taken.encoded[i].goValue = dumpField(c, value)
 		}
 	}

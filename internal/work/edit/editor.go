@@ -4,6 +4,7 @@
 package edit
 
 import (
+	"database/sql/driver"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -57,6 +58,8 @@ type column struct {
 	field *schema.Field
 	// shallow caches isShallow.
 	shallow bool
+	// encodesItself is set if the application's code decides what is stored for the field.
+	encodesItself bool
 	// gormValuer is set for a field that GORM writes as an SQL expression.
 	gormValuer bool
 }
@@ -78,6 +81,7 @@ func NewEditor(db *gorm.DB, table *records.Table) (*Editor, error) {
 		}
 		c.field = field
 		c.shallow = isShallow(field)
+		c.encodesItself = field.Serializer != nil || implements[driver.Valuer](field)
 		c.gormValuer = implements[gorm.Valuer](field)
 		e.fields = append(e.fields, c)
 	}

@@ -94,11 +94,6 @@ func (e *Editor) encode(c *column, value any) encodedValue {
 	return encodedValue{text: string(encoded), null: encoded == nil, err: err}
 }
 
-// encodesItself reports whether the application's code decides what is stored for the field.
-func (c *column) encodesItself() bool {
-	return c.field.Serializer != nil || implements[driver.Valuer](c.field)
-}
-
 // implements reports whether a field's type, or a pointer to it, implements the interface I.
 func implements[I any](field *schema.Field) bool {
 	return reflect.PointerTo(field.IndirectFieldType).Implements(reflect.TypeFor[I]())

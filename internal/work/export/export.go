@@ -159,22 +159,32 @@ func (e *exporter) writeBatch(b batch) error {
 	return nil
 }
 
+var (
+	stringType, intType, int64Type = reflect.TypeFor[string](), reflect.TypeFor[int](), reflect.TypeFor[int64]()
+	timeType, decimalType          = reflect.TypeFor[time.Time](), reflect.TypeFor[decimal.Decimal]()
+)
+
+// as returns a value that is known to be a T, with no allocation.
+func as[T any](value reflect.Value) T {
+	held, _ := reflect.TypeAssert[T](value)
+	return held
+}
+
 // cellOf gives a value the type of cell that a spreadsheet can calculate with. NULL and the zero time are empty.
 func cellOf(value reflect.Value, isDate bool, zone *time.Location) sheets.Cell {
 	if !value.IsValid() {
 		return sheets.Cell{}
 	}
-	switch v := addressOf(value).(type) {
-	case *string:
-		return sheets.Cell{Text: *v}
-	case *int:
-		return sheets.Cell{Text: strconv.Itoa(*v), Kind: sheets.Number}
-	case *int64:
-		return sheets.Cell{Text: strconv.FormatInt(*v, 10), Kind: sheets.Number}
-	case *time.Time:
-		return timeCell(*v, isDate, zone)
-	case *decimal.Decimal:
-		return sheets.Cell{Text: records.FormatDecimal(*v), Kind: sheets.Number}
+	// The usual types come first, since asking for a value's interface copies it.
+	switch value.Type() {
+	case stringType:
+		return sheets.Cell{Text: value.String()}
+	case intType, int64Type:
+		return sheets.Cell{Text: strconv.FormatInt(value.Int(), 10), Kind: sheets.Number}
+	case timeType:
+		return timeCell(as[time.Time](value), isDate, zone)
+	case decimalType:
+		return sheets.Cell{Text: records.FormatDecimal(as[decimal.Decimal](value)), Kind: sheets.Number}
 	}
 	switch v := value.Interface().(type) {
 	case time.Time:

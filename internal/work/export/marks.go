@@ -43,31 +43,21 @@ func markOf(value reflect.Value) uint32 {
 	}
 	var buffer [64]byte // Spares most values an allocation.
 	text := buffer[:0]
-	switch v := addressOf(value).(type) {
-	case *string:
-		text = append(text, *v...)
-	case *int:
-		text = strconv.AppendInt(text, int64(*v), 10)
-	case *int64:
-		text = strconv.AppendInt(text, *v, 10)
-	case *time.Time:
-		text = strconv.AppendInt(text, v.UnixMicro(), 10)
-	case *decimal.Decimal:
-		text = append(text, records.ShortestDecimal(*v)...)
+	switch value.Type() {
+	case stringType:
+		text = append(text, value.String()...)
+	case intType, int64Type:
+		text = strconv.AppendInt(text, value.Int(), 10)
+	case timeType:
+		text = strconv.AppendInt(text, as[time.Time](value).UnixMicro(), 10)
+	case decimalType:
+		text = append(text, records.ShortestDecimal(as[decimal.Decimal](value))...)
 	default:
 		text = append(text, wrappedText(records.Unwrap(value))...)
 	}
 	hash := fnv.New32a()
 	_, _ = hash.Write(text)
 	return hash.Sum32()
-}
-
-// addressOf returns a pointer to a field, which unlike its value costs no allocation. It is nil if there is none.
-func addressOf(value reflect.Value) any {
-	if !value.CanAddr() {
-		return nil
-	}
-	return value.Addr().Interface()
 }
 
 // wrappedText is the text to mark of any other value, as records.Unwrap returns it.

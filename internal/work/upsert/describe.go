@@ -62,8 +62,8 @@ func (b *Batch) describe(r *row, made *decision, names referredNames) checks.Lin
 		return written
 	}
 	line.Fields = make([]checks.Difference, 0, min(len(r.given), len(made.values)))
-	for _, field := range r.given {
-		if slices.ContainsFunc(b.grant.Action.Bindings[field.Name].Columns, isWritten) {
+	for i := range b.fields {
+		if field := &b.fields[i]; slices.Contains(r.given, field.Field) && slices.ContainsFunc(field.columns, isWritten) {
 			line.Fields = append(line.Fields, b.difference(r, field, made, names))
 		}
 	}
@@ -89,15 +89,17 @@ func (b *Batch) describeProblem(r *row, failure error) checks.Line {
 	return line
 }
 
-func (b *Batch) difference(r *row, field *forms.Field, made *decision, names referredNames) checks.Difference {
-	values := r.Canonical[b.file.IndexOf(field.Name)]
+func (b *Batch) difference(r *row, field *rowField, made *decision, names referredNames) checks.Difference {
+	values := r.Canonical[field.at]
 	if field.Kind == forms.Time {
-		values = r.Typed[b.file.IndexOf(field.Name)] // In the file's zone.
+		values = r.Typed[field.at] // In the file's zone.
 	}
-	d := checks.Difference{Name: field.Name, After: strings.Join(values, ", ")}
+	d := checks.Difference{Name: field.Name, After: storable.Clean(strings.Join(values, ", "), maxShown)}
+	if made.creates {
+		return d
+	}
 	binding, column := b.grant.Action.Bindings[field.Name], b.grant.Resource.Column(field.Name)
 	switch {
-	case made.creates:
 	case binding.Picked != nil:
 		if key, set := binding.Picked.Table.Reference(b.table, made.before, binding.Columns); set {
 			name, visible := names[field.Name][key]
@@ -107,7 +109,7 @@ func (b *Batch) difference(r *row, field *forms.Field, made *decision, names ref
 		d.Hidden = true
 	case column.Text != nil:
 		// It may be a mask.
-		d.Before, d.After = new(b.grant.TextOf(column, made.before)), b.grant.TextOf(column, made.after)
+		d.Before, d.After = new(b.grant.TextOf(column, made.before)), storable.Clean(b.grant.TextOf(column, made.after), maxShown)
 	default:
 		d.Before = b.textOf(made.before, field.Name, b.file.Zone)
 	}
@@ -117,7 +119,6 @@ func (b *Batch) difference(r *row, field *forms.Field, made *decision, names ref
 	if d.Before != nil {
 		d.Before = new(storable.Clean(*d.Before, maxShown))
 	}
-	d.After = storable.Clean(d.After, maxShown)
 	return d
 }
 
