@@ -469,6 +469,10 @@ BEGIN
                 PRIMARY KEY (check_id, last_row)
             );
             ALTER TABLE rundesk.import_check_packs ALTER numbers SET STORAGE EXTERNAL, ALTER digests SET STORAGE EXTERNAL;
+            -- ANALYZE would count every element of these arrays, a second's work for each million, and no plan needs that.
+            ALTER TABLE rundesk.import_check_packs ALTER numbers SET STATISTICS 0, ALTER digests SET STATISTICS 0, ALTER stale SET STATISTICS 0;
+            ALTER TABLE rundesk.selection_packs ALTER int_keys SET STATISTICS 0, ALTER text_keys SET STATISTICS 0;
+            ALTER TABLE rundesk.run_changes ALTER keys SET STATISTICS 0;
             -- The columns that people chose for the last few headers that an import was given.
             CREATE TABLE rundesk.import_mappings (
                 import        text NOT NULL, -- the tenant and the action

@@ -1,9 +1,9 @@
 package records
 
 import (
+	"database/sql"
 	"fmt"
 	"slices"
-	"strings"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -67,14 +67,13 @@ func (q Query) matchByHalves(columns []string, given [][]string, indexes []int, 
 	return valid, nil
 }
 
-// matchTogether groups the given values with the stored ones. A join would leave the planner free to choose a plan that is quadratic.
+// matchTogether fills in the matches at some indexes, with one statement.
 func (q Query) matchTogether(columns []string, given [][]string, indexes []int, matches []Match) error {
 	info, err := q.Table.Info(q.db)
 	if err != nil {
 		return err
 	}
-	var arrays, names, conditions []clause.Expr
-	var groups []string
+	var arrays, conditions []clause.Expr
 	for c, name := range columns {
 		column := info.Column(name)
 		if column == nil {
@@ -85,19 +84,57 @@ func (q Query) matchTogether(columns []string, given [][]string, indexes []int, 
 			values[i] = given[index][c]
 		}
 		array := gorm.Expr("CAST(CAST(? AS text) AS ?[])", ArrayLiteral(values), clause.Expr{SQL: column.BaseType})
-		arrays, names = append(arrays, array), append(names, clause.Expr{SQL: fmt.Sprint("value", c)})
-		groups = append(groups, names[c].SQL)
-		if column.Bytewise {
-			groups[c] += ` COLLATE "C"` // The same groups, sorted several times as quickly.
-		}
-		conditions = append(conditions, gorm.Expr("? = ANY( ? )", q.Table.Column(name), array))
+		arrays, conditions = append(arrays, array), append(conditions, gorm.Expr("? = ANY( ? )", q.Table.Column(name), array))
 	}
-	stored := q.DB().Where(AllOf(conditions)).Select("?, NULL::bigint, ?", columnList(q.Table.Columns(columns)), q.Table.KeyText())
+	candidates := q.Where(AllOf(conditions))
+	if len(columns) == 1 && info.Column(columns[0]).Bytewise {
+		return candidates.matchByBytes(columns[0], given, indexes, matches)
+	}
+	return candidates.matchByGrouping(columns, arrays, indexes, matches)
+}
+
+// matchByBytes pairs the set's records with the given texts here, which is quicker than having them grouped.
+func (q Query) matchByBytes(column string, given [][]string, indexes []int, matches []Match) error {
+	rows, err := WithoutPlanCache(q.db).Raw("?", q.DB().Select("?, ?", q.Table.Column(column), q.Table.KeyText())).Rows()
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	byText := make(map[string]Match, len(indexes))
+	var text string
+	var key sql.NullString
+	for rows.Next() {
+		if err := rows.Scan(&text, &key); err != nil {
+			return err
+		}
+		if key.Valid {
+			byText[text] = Match{Count: byText[text].Count + 1, Key: key.String}
+		}
+	}
+	for _, index := range indexes {
+		match := byText[given[index][0]]
+		matches[index], match.Repeat = match, true
+		byText[given[index][0]] = match
+	}
+	return rows.Err()
+}
+
+// matchByGrouping groups the given values, which are in arrays, with the set's. A join would leave the planner free to choose
+// a plan that is quadratic.
+func (q Query) matchByGrouping(columns []string, arrays []clause.Expr, indexes []int, matches []Match) error {
+	names := make([]clause.Expr, len(columns))
+	for c := range names {
+		names[c].SQL = fmt.Sprint("value", c)
+	}
+	stored := q.DB().Select("?, NULL::bigint, ?", columnList(q.Table.Columns(columns)), q.Table.KeyText())
 	grouped := WithoutPlanCache(q.db).
 		Table("?", gorm.Expr("(SELECT *, NULL::text FROM unnest( ? ) WITH ORDINALITY UNION ALL (?)) AS either( ? , nth, key)", joinExprs(", ", arrays), stored, joinExprs(", ", names))).
 		Select("unnest(array_agg(nth) FILTER (WHERE nth IS NOT NULL)) AS nth, min(nth) AS first, count(key) AS count, coalesce(min(key), '') AS key")
+	for _, name := range names {
+		grouped = grouped.Group(name.SQL)
+	}
 	// The rest match nothing, and repeat nothing.
-	rows, err := grouped.Clauses(clause.GroupBy{Columns: []clause.Column{{Name: strings.Join(groups, ", "), Raw: true}}}).Having("count(*) > 1").Rows()
+	rows, err := grouped.Having("count(*) > 1").Rows()
 	if err != nil {
 		return err
 	}

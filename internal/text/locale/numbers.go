@@ -2,7 +2,6 @@ package locale
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -42,7 +41,9 @@ func (l *Language) GroupMark() string { return l.numbers.groupMark }
 func (l *Language) DecimalMark() string { return l.numbers.decimalMark }
 
 // Number writes n with separators: 1,204.
-func (l *Language) Number(n int64) string { return l.Grouped(strconv.FormatInt(n, 10)) }
+func (l *Language) Number(n int64) string {
+	return strings.ReplaceAll(words.Number(n), ",", l.GroupMark())
+}
 
 var plainNumber = regexp.MustCompile(`^(-?)(\d+)(?:\.(\d+))?$`)
 

@@ -34,8 +34,14 @@ type Counted struct {
 // New returns a message with a format of package fmt as its id. An argument may be another
 // Text. If the arguments cannot be stored so that they print the same, the result is a [Literal].
 func New(format string, args ...any) Text {
-	printed := fmt.Sprintf(format, args...)
 	text := Text{ID: format}
+	if onlyNests(format, args) {
+		for _, value := range args {
+			text.Args = append(text.Args, argOf(value))
+		}
+		return text
+	}
+	printed := fmt.Sprintf(format, args...)
 	for _, value := range args {
 		arg := argOf(value)
 		// A format such as %.4s shows a part on purpose. The rest must not be stored.
@@ -48,6 +54,16 @@ func New(format string, args ...any) Text {
 		return Literal(printed)
 	}
 	return text
+}
+
+// onlyNests reports whether a format has just a %s for each argument, and those are all messages. It then prints the
+// same once stored, which spares most of a page's messages the trial.
+func onlyNests(format string, args []any) bool {
+	isOther := func(value any) bool {
+		_, isText := value.(Text)
+		return !isText
+	}
+	return strings.Count(format, "%") == len(args) && strings.Count(format, "%s") == len(args) && !slices.ContainsFunc(args, isOther)
 }
 
 // Plural is like [New], with the format that agrees with n. n is no argument unless it is given again:
