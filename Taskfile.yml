@@ -15,7 +15,7 @@ tasks:
     cmd: go tool -modfile=tools/golangci-lint.mod golangci-lint run {{.CLI_ARGS}}
 
   test:
-    desc: Run the tests, which start their own PostgreSQL; for the three slowest too, add -- -tags slow
+    desc: Run the tests, which start their own PostgreSQL; for the slow ones too, add -- -tags slow
     cmd: go test ./... {{.CLI_ARGS}}
 
   bench:

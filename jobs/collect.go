@@ -136,44 +136,49 @@ func (c *collection) batches(ctx context.Context) iter.Seq2[loadedBatch, error] 
 	if c.action.Work.Exports {
 		ahead, largest = 2, 4*compile.MaxChunk
 	}
-	return parallel.Map(c.keyBatches(ctx, db, largest), ahead, func(keys []string) (loadedBatch, error) {
-		batch := loadedBatch{keys: keys}
-		err := c.retryTransient(ctx, func() (err error) {
-			batch.loadedRecords, err = c.loadRecords(ctx, db, keys)
+	return parallel.Map(c.spans(ctx, largest), ahead, func(next span) (batch loadedBatch, err error) {
+		targets := runstore.KeyReader{SelectionID: *c.claim.Run.SelectionID}
+		err = c.retryTransient(ctx, func() (err error) {
+			if batch.keys, err = targets.Span(db, next.from, next.size); err != nil {
+				return err
+			}
+			batch.loadedRecords, err = c.loadRecords(ctx, db, batch.keys)
 			return err
 		})
 		return batch, err
 	})
 }
 
-// keyBatches yields the selection's keys, with a heartbeat before each batch. Batches grow, up to largest, while they
-// are taken so quickly that their fixed cost counts. Wide records keep them small, which bounds memory.
-func (c *collection) keyBatches(ctx context.Context, db *gorm.DB, largest int) iter.Seq2[[]string, error] {
-	const quick = 25 * time.Millisecond
+// span is some consecutive targets.
+type span struct {
+	from int64
+	size int
+}
+
+// spans cuts the selection into batches, with a heartbeat before each. Batches grow, up to largest, while they are taken
+// so quickly that their fixed cost counts. Wide records keep them small, which bounds memory.
+func (c *collection) spans(ctx context.Context, largest int) iter.Seq2[span, error] {
+	// A grown batch is authorized as it is loaded, so not each one needs to wait for a heartbeat's commit.
+	const quick, heartbeatEvery = 25 * time.Millisecond, 100 * time.Millisecond
 	run, report := c.claim.Run, reporter{c.execution}
-	return func(yield func([]string, error) bool) {
-		targets := runstore.KeyReader{SelectionID: *run.SelectionID}
-		size := compile.MaxChunk
-		for from := int64(0); from < run.Total; {
+	return func(yield func(span, error) bool) {
+		var lastHeartbeat time.Time
+		for from, size := int64(0), compile.MaxChunk; from < run.Total; {
 			report.Progress(c.position, run.Total)
-			var keys []string
-			err := report.Heartbeat(ctx)
-			if err == nil {
-				err = c.retryTransient(ctx, func() (err error) {
-					keys, err = targets.Span(db, from, int(min(int64(size), run.Total-from)))
-					return err
-				})
+			var err error
+			if size == compile.MaxChunk || time.Since(lastHeartbeat) > heartbeatEvery {
+				err, lastHeartbeat = report.Heartbeat(ctx), time.Now()
 			}
-			began := time.Now()
-			if !yield(keys, err) || err != nil {
+			next, began := span{from, int(min(int64(size), run.Total-from))}, time.Now()
+			if !yield(next, err) || err != nil {
 				return
 			}
-			from += int64(len(keys))
+			from += int64(next.size)
 			// The first few are taken at once, before anything is known of them.
 			if c.position > 0 && time.Since(began) < quick {
 				size = min(size+compile.MaxChunk, largest)
 			} else {
-				size = max(size/2, compile.MaxChunk)
+				size = max(size/compile.MaxChunk/2, 1) * compile.MaxChunk
 			}
 		}
 	}

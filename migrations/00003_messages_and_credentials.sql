@@ -310,6 +310,10 @@ CREATE TABLE rundesk.preferences (
     mail_off        boolean NOT NULL DEFAULT false
 );
 
+-- ANALYZE would count every element of a pack's arrays, a second's work for each million, and no plan needs that.
+-- This lock holds up no read or write, so it can wait until PostgreSQL cancels an autovacuum for it.
+ALTER TABLE rundesk.selection_packs ALTER int_keys SET STATISTICS 0, ALTER text_keys SET STATISTICS 0;
+
 -- Beside each column of English, the same message as an id with arguments. It is NULL for text
 -- that is never translated, and for what the release before writes. That release may also rewrite
 -- the English alone, so a message counts only while it still renders to the English beside it.
@@ -469,9 +473,7 @@ BEGIN
                 PRIMARY KEY (check_id, last_row)
             );
             ALTER TABLE rundesk.import_check_packs ALTER numbers SET STORAGE EXTERNAL, ALTER digests SET STORAGE EXTERNAL;
-            -- ANALYZE would count every element of these arrays, a second's work for each million, and no plan needs that.
             ALTER TABLE rundesk.import_check_packs ALTER numbers SET STATISTICS 0, ALTER digests SET STATISTICS 0, ALTER stale SET STATISTICS 0;
-            ALTER TABLE rundesk.selection_packs ALTER int_keys SET STATISTICS 0, ALTER text_keys SET STATISTICS 0;
             ALTER TABLE rundesk.run_changes ALTER keys SET STATISTICS 0;
             -- The columns that people chose for the last few headers that an import was given.
             CREATE TABLE rundesk.import_mappings (

@@ -18,7 +18,6 @@ import (
 	"github.com/rundesk/rundesk"
 	"github.com/rundesk/rundesk/internal/frontend/cli"
 	"github.com/rundesk/rundesk/internal/service"
-	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 	"github.com/rundesk/rundesk/internal/text/fault"
 )
@@ -353,7 +352,6 @@ func (p person) byGo(action string) (refusal, body string) {
 }
 
 func TestEveryFrontEndGivesEachPersonTheSameAnswer(t *testing.T) {
-	slowtest.Skip(t)
 	t.Parallel()
 	w := newWorld(t)
 	var askers []person

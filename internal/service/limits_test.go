@@ -11,7 +11,6 @@ import (
 	"github.com/rundesk/rundesk"
 	"github.com/rundesk/rundesk/internal/declared/access"
 	"github.com/rundesk/rundesk/internal/service"
-	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 func approvedBy(names ...string) (limits service.TokenLimits) {
@@ -29,7 +28,6 @@ const (
 // Every operation of the table of front ends is asked, so one that is added there is too. The tokens are Nora's, whose runs
 // and requests these are, and an admin's.
 func TestNoOperationTakesALimitedTokenPastItsLimits(t *testing.T) {
-	slowtest.Skip(t)
 	t.Parallel()
 	w := newWorld(t)
 	type asker struct {

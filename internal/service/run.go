@@ -1,6 +1,7 @@
 package service
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -145,8 +146,10 @@ func (r *Run) IsHeldUp() bool { return !r.Messages.WaitingFor.IsZero() }
 
 // Timeline returns the run's latest events from before one or, with 0, of all, oldest first. more is set if there are earlier ones.
 func (r *Run) Timeline(before int64, limit int) (events []Event, more bool, err error) {
-	events, err = runstore.Events(r.caller.db, r.ID, before, limit+1)
-	return events[max(0, len(events)-limit):], len(events) > limit, err
+	events, err = shareRead(r, fmt.Sprintln("events", before, limit), func() ([]Event, error) {
+		return runstore.Events(r.caller.db, r.ID, before, limit+1)
+	})
+	return slices.Clone(events[max(0, len(events)-limit):]), len(events) > limit, err
 }
 
 // MarkSeen notes that the run's initiator has seen how it ended. For anyone else it does nothing.

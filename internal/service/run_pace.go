@@ -46,7 +46,8 @@ func (r *Run) Pace() (Pace, error) {
 	var samples runstore.Samples
 	if r.Mode == models.OnWorker {
 		var err error
-		if samples, err = runstore.SamplesOf(r.caller.db, r.ID); err != nil {
+		samples, err = shareRead(r, "samples", func() (runstore.Samples, error) { return runstore.SamplesOf(r.caller.db, r.ID) })
+		if err != nil {
 			return Pace{}, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/declared/access"
@@ -48,6 +49,7 @@ type Service struct {
 	roles      []accounts.DeclaredRole
 	migrated   func(context.Context) error
 	panels     *panelLoad
+	runReads   *singleflight.Group
 
 	webhookHost string
 	hasMail     bool
@@ -62,7 +64,7 @@ func New(config Config) *Service {
 	return &Service{
 		Catalog: authorizer.Catalog, dispatcher: config.Dispatcher, access: authorizer,
 		worker: config.Worker, identity: config.Identity, roles: config.Roles, migrated: config.Migrated,
-		panels: newPanelLoad(config.Dispatcher.InlineDB),
+		panels: newPanelLoad(config.Dispatcher.InlineDB), runReads: &singleflight.Group{},
 
 		webhookHost: config.WebhookHost, hasMail: config.HasMail,
 		scheduling: config.Scheduling,

@@ -18,6 +18,8 @@ import (
 const (
 	pieceSize       = 512 << 10
 	piecesPerDelete = 64
+	// piecesAtOnce is how many are being written while the next is read. One is compressed while the other waits for the disk.
+	piecesAtOnce = 2
 )
 
 // Postgres returns a backend that keeps content in the database, in pieces.
@@ -36,7 +38,6 @@ type piece struct {
 	data   []byte
 }
 
-// Put reads each piece while the one before is being written.
 func (p postgres) Put(ctx context.Context, id string, content io.Reader) error {
 	write := func(next piece) (piece, error) {
 		err := p.db.WithContext(ctx).Exec(
@@ -46,7 +47,7 @@ func (p postgres) Put(ctx context.Context, id string, content io.Reader) error {
 		}
 		return next, nil
 	}
-	for _, err := range parallel.Map(pieces(content), 1, write) {
+	for _, err := range parallel.Map(pieces(content), piecesAtOnce, write) {
 		if err != nil {
 			return err
 		}
@@ -54,10 +55,10 @@ func (p postgres) Put(ctx context.Context, id string, content io.Reader) error {
 	return nil
 }
 
-// pieces cuts content up. A piece's bytes stay as they are until the next but one is read.
+// pieces cuts content up. A piece's bytes stay as they are until it has been written.
 func pieces(content io.Reader) iter.Seq2[piece, error] {
 	return func(yield func(piece, error) bool) {
-		var buffers [2][]byte
+		var buffers [piecesAtOnce + 1][]byte
 		for number := 0; ; number++ {
 			if number < len(buffers) {
 				buffers[number] = make([]byte, pieceSize)

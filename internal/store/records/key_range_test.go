@@ -64,3 +64,23 @@ func TestManyKeysReachTheirRowsAndNoneInBetween(t *testing.T) {
 		}
 	}
 }
+
+func TestKeysWithGapsAndStragglersReachIntoAViewThatGroups(t *testing.T) {
+	t.Parallel()
+	db := pgtest.Open(t, pgtest.URL(t))
+	exec(t, db, `CREATE TABLE replies AS SELECT generate_series(1, 50000)::bigint AS id; CREATE INDEX ON replies (id); ANALYZE replies;
+		CREATE VIEW tickets AS SELECT id, count(*) FROM replies GROUP BY id`)
+	keys := []string{"40000"}
+	for n := range 300 {
+		keys = append(keys, strconv.Itoa(n+n/100))
+	}
+	table := tableOf[ticket](t)
+	must(table.Inspect(db))(t)
+	var plan []string
+	if err := db.Raw("EXPLAIN ?", table.All(db).Where(table.KeyIn(keys)).DB()).Scan(&plan).Error; err != nil {
+		t.Fatal(err)
+	}
+	if text := strings.Join(plan, "\n"); !strings.Contains(text, "Index Cond: ((id >= ") {
+		t.Errorf("the whole view is worked out:\n%s", text)
+	}
+}

@@ -18,6 +18,8 @@ type PageRequest struct {
 	Derived *Operand
 	// Hidden are columns that must have no say in the order.
 	Hidden []string
+	// Fixed are columns in which all of the set's records have one value, as far as is known.
+	Fixed []string
 	// After is the Next cursor of a Page, and Before a Previous one.
 	After  string
 	Before string

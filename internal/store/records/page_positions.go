@@ -140,15 +140,13 @@ func (q Query) SortedKeys(request PageRequest) (keys *gorm.DB, order string, err
 	return keys.Select("?", selected), order, q.err
 }
 
-// tieBreakers are the columns that order the records which sort alike. A unique index that ends in the sort's column gives them
-// in place of the key, since PostgreSQL then has nothing to sort: that is four times as quick over (tenant_id, sku).
+// tieBreakers are the columns that order the records which sort alike: the key's, unless a unique index shows that there are
+// none. PostgreSQL can then read such an index as (tenant_id, sku) with nothing to sort, which is four times as quick.
 func (t *Table) tieBreakers(info *TableInfo, request PageRequest) []clause.Column {
-	unusable := func(name string) bool { return t.Field(name) == nil || slices.Contains(request.Hidden, name) }
-	for _, unique := range info.RowKeys {
-		leading, last := unique[:len(unique)-1], unique[len(unique)-1]
-		if request.Derived == nil && last == request.Sort && !slices.ContainsFunc(leading, unusable) {
-			return t.Columns(leading)
-		}
+	varies := func(name string) bool { return name != request.Sort && !slices.Contains(request.Fixed, name) }
+	rulesOutTies := func(unique []string) bool { return !slices.ContainsFunc(unique, varies) }
+	if request.Derived == nil && slices.ContainsFunc(info.RowKeys, rulesOutTies) {
+		return nil
 	}
 	return t.keyColumns()
 }

@@ -11,7 +11,6 @@ import (
 	"gorm.io/gorm/clause"
 
 	ix "github.com/rundesk/rundesk/interactions"
-	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 type stocked struct {
@@ -52,7 +51,6 @@ func newStoreSite(t *testing.T, from setup, scope ix.Scope, action ix.Action[sto
 }
 
 func TestNothingChainedToAHeldQueryReachesAnotherRow(t *testing.T) {
-	slowtest.Skip(t)
 	t.Parallel()
 	const zeroed = "UPDATE things SET stock = 0 WHERE " + inScope
 	anyRow := func(db *gorm.DB) *gorm.DB { return db.Or("TRUE") }

@@ -1,5 +1,4 @@
-// Package slowtest keeps the slowest tests, which drive other processes, out of a plain go test. They run with
-// go test -tags slow, as they do in .ci/run.
+// Package slowtest keeps the slowest tests out of a plain go test. They run with go test -tags slow, as they do in .ci/run.
 package slowtest
 
 import "testing"

@@ -1,6 +1,8 @@
 package dispatch
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"gorm.io/gorm"
@@ -11,6 +13,7 @@ import (
 	"github.com/rundesk/rundesk/internal/text/fault"
 	"github.com/rundesk/rundesk/internal/text/message"
 	"github.com/rundesk/rundesk/internal/text/storable"
+	"github.com/rundesk/rundesk/internal/work/crud"
 )
 
 // packInOrder stores the keys of a set in the order in which its action takes them, and returns how many there were.
@@ -31,5 +34,7 @@ func packInOrder(tx *gorm.DB, grant *access.Grant, selectionID string, set recor
 	if err != nil {
 		return 0, err
 	}
+	implied, _ := crud.Implied(tx, grant.View)
+	by.Fixed = slices.Collect(maps.Keys(implied))
 	return runstore.PackSorted(tx, selectionID, set, by)
 }

@@ -63,8 +63,10 @@ type row struct {
 	err error
 	// parsed is set if its cells are sound, though it may yet fail for what they name.
 	parsed bool
-	// input is the row's struct, with its defaults. given are the fields whose cells hold something.
-	input reflect.Value
+	// input is the row's struct, with its defaults. It has only the early fields until it is filled.
+	input  reflect.Value
+	filled bool
+	// given are the fields whose cells hold something.
 	given []*forms.Field
 	// referred has the key of each record that it names by a title or a code, by the field's name.
 	referred map[string]string

@@ -60,8 +60,13 @@ func (b *Batch) create(r *row) (*decision, error) {
 	if err := b.checkNew(r); err != nil {
 		return nil, err
 	}
-	if err := b.validate(r.input); err != nil {
-		return nil, importfile.Reject(err)
+	if b.grant.Action.Work.Row.Validate != nil {
+		if err := b.fillRest(r); err != nil {
+			return nil, err
+		}
+		if err := b.validate(r.input); err != nil {
+			return nil, importfile.Reject(err)
+		}
 	}
 	if b.shapes == nil {
 		return b.build(r)
@@ -120,6 +125,9 @@ func (b *Batch) setTexts(record any, texts map[string]string) (columns []string,
 
 // build makes the new record of a row.
 func (b *Batch) build(r *row) (*decision, error) {
+	if err := b.fillRest(r); err != nil {
+		return nil, err
+	}
 	record, columns, err := b.newRecord()
 	if err != nil {
 		return nil, err
@@ -167,6 +175,9 @@ func (b *Batch) update(r *row) (*decision, error) {
 	}
 	if record == nil {
 		return nil, fault.New(fault.Conflict, "The %s was deleted, or has moved out of this run's reach.", message.Label(b.grant.Resource.Noun))
+	}
+	if err := b.fillRest(r); err != nil {
+		return nil, err
 	}
 	r.given = slices.DeleteFunc(r.given, func(field *forms.Field) bool { return b.isAsShown(record, r, field) })
 	if err := b.validateOver(r, record); err != nil {
@@ -271,12 +282,9 @@ func (b *Batch) validateOver(r *row, record any) error {
 	return concealed
 }
 
-// validate calls the Validate method of a row's struct, if it has one.
+// validate calls the Validate method of a row's struct, which must have one.
 func (b *Batch) validate(input reflect.Value) error {
 	validate := b.grant.Action.Work.Row.Validate
-	if validate == nil {
-		return nil
-	}
 	return validate(b.app.Statement.Context, catalog.FormContext{View: b.grant.View, DB: b.app}, input.Addr().Interface())
 }
 

@@ -49,12 +49,20 @@ type rowField struct {
 	at       int
 	defaults []string
 	columns  []string
+	// early is set if its value is needed to tell what the row does: it matches, refers, or may have to be ticked.
+	early bool
+}
+
+// isGivenIn reports whether a row has something for the field. An empty cell of a checkbox is read as false, but gives nothing.
+func (f *rowField) isGivenIn(r *row) bool {
+	return f.at >= 0 && len(r.Canonical[f.at]) > 0 && len(r.Typed[f.at]) > 0
 }
 
 func (b *Batch) listFields() {
 	action := b.grant.Action
 	for _, field := range action.Row.Whole().Fields {
 		listed := rowField{Field: field, at: -1, defaults: b.defaults[field.Name], columns: action.Bindings[field.Name].Columns}
+		listed.early = slices.Contains(action.Work.MatchBy, field.Name) || action.Bindings[field.Name].Picked != nil || field.IsCheckbox()
 		if action.Row.Field(field.Name) != nil {
 			listed.at = b.file.IndexOf(field.Name)
 		}
@@ -71,20 +79,43 @@ func (b *Batch) parseRow(r *row, env forms.Env) error {
 		return b.file.RejectFields(r.Invalid)
 	}
 	r.input, r.given = reflect.New(b.grant.Action.Work.Row.Type).Elem(), make([]*forms.Field, 0, len(b.fields))
-	for _, field := range b.fields {
-		values := field.defaults
-		// An empty cell of a checkbox is read as false.
-		if at := field.at; at >= 0 && len(r.Canonical[at]) > 0 && len(r.Typed[at]) > 0 {
-			r.given, values = append(r.given, field.Field), r.Canonical[at]
+	for i := range b.fields {
+		if field := &b.fields[i]; field.isGivenIn(r) {
+			r.given = append(r.given, field.Field)
 		}
-		if len(values) == 0 {
+	}
+	if err := b.fill(r, true); err != nil {
+		return err
+	}
+	return b.checkRounding(r)
+}
+
+// fill sets the early fields of a row's struct, or else the others. A check of new records has no use for those.
+func (b *Batch) fill(r *row, early bool) error {
+	for i := range b.fields {
+		field := &b.fields[i]
+		values := field.defaults
+		if field.isGivenIn(r) {
+			values = r.Canonical[field.at]
+		}
+		if field.early != early || len(values) == 0 {
 			continue
 		}
 		if err := field.Fill(r.input, values); err != nil {
 			return err
 		}
 	}
-	return b.checkRounding(r)
+	return nil
+}
+
+// fillRest completes a row's struct, unless that has been done.
+func (b *Batch) fillRest(r *row) error {
+	if r.filled {
+		return nil
+	}
+	err := b.fill(r, false)
+	r.filled = err == nil
+	return err
 }
 
 // parseDependent adds the fields that do not stand alone to a row's Canonical and Invalid. They may depend on any other, so all are read.
