@@ -81,6 +81,7 @@ func TestLanesShareOneRateAndWaitingIsNoStall(t *testing.T) {
 }
 
 func TestFailuresPauseEveryLaneOnce(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	g := newGate(t)
 	a := app{tune: slots(2), each: inLanes(4, g.before(func(_ context.Context, r *plainRun, it *item) error {

@@ -102,6 +102,7 @@ func TestLanesShareARunAmongWorkersAndEndItOnce(t *testing.T) {
 }
 
 func TestOneWorkerAloneFinishesARunInLanes(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	w := newWorld(t, 1500, app{each: inLanes(4, justHit)})
 	w.expect(w.perform(w.submit()), models.Completed, counts{Total: 1500, Succeeded: 1500})
@@ -340,6 +341,7 @@ func (l twoLanes) cutConnection(item int) {
 }
 
 func TestALaneThatTakesOverARangeEndsTheBackendThatStillHoldsIt(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	l := startTwoLanes(t)
 	l.cutConnection(1)
@@ -350,6 +352,7 @@ func TestALaneThatTakesOverARangeEndsTheBackendThatStillHoldsIt(t *testing.T) {
 }
 
 func TestCancellingARunInLanesEndsTheBackendsThatItsLanesLeft(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	l := startTwoLanes(t)
 	l.cutConnection(1)

@@ -8,6 +8,7 @@ import (
 
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/models"
 )
 
@@ -46,6 +47,7 @@ func TestConcurrencyHoldsOverRunsInDifferentProcesses(t *testing.T) {
 }
 
 func TestRateLimitHoldsOverRunsAndTheyTakeTurns(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	called := make(chan int64, 100)
 	w := newWorld(t, 5, app{each: external(func(_ context.Context, _ *plainRun, it *item, _ string) error {

@@ -135,6 +135,7 @@ func TestHoldingBackTakesNoLocksAndIsNeitherAStallNorRunningTime(t *testing.T) {
 }
 
 func TestWaitingForARateLimitIsNeitherAStallNorRunningTime(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	w := newWorld(t, 6, app{each: perRecord(justHit, ix.Timeout(3*time.Second))})
 	id := w.submit()
@@ -220,6 +221,7 @@ func TestARunHoldsBackWhileAStandbyLags(t *testing.T) {
 }
 
 func TestCallsInFlightAreRecordedWhileARunHoldsBack(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	var h health
 	h.set(func() error { return nil })

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/store/blobs"
 	"github.com/rundesk/rundesk/internal/testkit/s3test"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/s3storage"
 )
 
@@ -46,6 +47,7 @@ func read(t *testing.T, storage *s3storage.Storage, id string) ([]byte, error) {
 var large = bytes.Repeat([]byte("0123456789"), 900_000)
 
 func TestAServerThatIsDownSilentOrRefusingIsUnavailable(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	silent := func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)

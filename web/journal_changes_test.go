@@ -202,6 +202,7 @@ func TestARecordListsTheChangesOfEveryRunThatItsReaderIsToldOf(t *testing.T) {
 }
 
 func TestARecordsOlderChangesAreReachedWithAFixedFewStatements(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	const takesOne = "UPDATE spares SET stock = stock - 1 WHERE tenant_id = 1"
 	s := newWorkshop(t, repairWith(takesOne, nil))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
@@ -86,6 +87,7 @@ func TestAnApproverSeesTheSameCountsAndTheirOwnRows(t *testing.T) {
 }
 
 func TestAnUndoIsPreviewedWithoutCallingTheWork(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := newWorkshop(t, repairWith("UPDATE spares SET stock = stock - 1 WHERE tenant_id = 1; DELETE FROM tickets WHERE id = $id", nil), withJournaledWork)
 	c := s.bearer("staff")

@@ -93,6 +93,7 @@ func TestOddTextInEveryFieldOfEveryPageStaysTextOrIsRefused(t *testing.T) {
 }
 
 func TestOddTextInJSONAndFileNamesStaysTextOrIsRefused(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	b := newBusySite(t)
 	c, manager, v := b.bearer("staff"), b.bearer("manager"), b.signIn("staff")

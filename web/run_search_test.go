@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rundesk/rundesk/internal/service"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
@@ -58,6 +59,7 @@ func TestRunsAreFoundByActionPersonRecordIDAndDates(t *testing.T) {
 }
 
 func TestASearchOfTheAuditLogStopsAtItsDepthAndGoesOnFromThere(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := newSite(t)
 	// One entry a minute. Those of Needle are the first 60, and 70 within the newest stretch.

@@ -104,6 +104,7 @@ func executionOf(page string) string {
 }
 
 func TestARunIsSlowedDownAndItsRateIsDrawn(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := newSite(t, touching("poke"))
 	s.addTickets(11, 900)
@@ -131,6 +132,7 @@ func TestARunIsSlowedDownAndItsRateIsDrawn(t *testing.T) {
 }
 
 func TestTheEstimateIsWithdrawnWhileNothingMoves(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	leave := make(gate, 1)
 	s := newSite(t, withBulk("plod", ix.Async(ix.PerRecord("plod", func(ctx context.Context, _ *ix.Run[ix.NoInput], ticket *Ticket) error {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rundesk/rundesk"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 func TestARunsPageShowsProgressAndPollsOnlyWhileItIsActive(t *testing.T) {
@@ -75,6 +76,7 @@ func TestOpaqueWorkWithNoTotalHasAMovingBar(t *testing.T) {
 }
 
 func TestAHundredThousandFailuresKeepThePageSmall(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := newSite(t).work()
 	s.exec("UPDATE tickets SET status = 'stuck'")

@@ -13,6 +13,7 @@ import (
 	"github.com/rundesk/rundesk"
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/testkit/browsertest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
@@ -102,6 +103,7 @@ func TestChangesArePagedAndReadThroughTheReadersScope(t *testing.T) {
 }
 
 func TestRecordPageListsTheRunsThatReachedIt(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := newSite(t, withRename).work()
 	s.exec("UPDATE tickets SET status = 'stuck' WHERE id = 3")

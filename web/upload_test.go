@@ -14,6 +14,7 @@ import (
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
@@ -100,6 +101,7 @@ func TestALengthWithinTheLimitsIsStoredUntilItsSenderBreaksOff(t *testing.T) {
 }
 
 func TestADatabaseCrashDuringAnUploadIsNotBlamedOnTheSender(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	server := pgtest.NewServer(t)
 	s := serve(t, server.URL(), withResource("load", echo("load", make(chan oneFile))))

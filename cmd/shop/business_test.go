@@ -38,6 +38,7 @@ func TestEachActionTakesOnlyTheStatusesThatAShopWould(t *testing.T) {
 }
 
 func TestANoteOutlivesARefundAndArchiving(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := serveOrders(t)
 	s.exec("UPDATE orders SET note = 'Ring twice' WHERE id = 1")
@@ -54,6 +55,7 @@ func (s shopPages) salesFile(from, to string) (*webtest.Page, string) {
 }
 
 func TestARefundIsNoTakingsEvenOnceArchived(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := serveOrders(t)
 	s.bulk("Refund", "1 3", broken).Ends("Completed")
@@ -89,6 +91,7 @@ func TestTheSalesReportCountsTheReadersDays(t *testing.T) {
 }
 
 func TestTheStockTakeReportsEveryDifference(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := servePages(t)
 	s.exec("INSERT INTO products (tenant_id, sku, name, price, stock) SELECT 1, 'M' || n, 'Missing', 1, n % 2 FROM generate_series(1, 12000) AS n")
@@ -101,6 +104,7 @@ func TestTheStockTakeReportsEveryDifference(t *testing.T) {
 }
 
 func TestStockCannotGoBelowZero(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := serveOrders(t)
 	run := s.bulk("Refund", "3", broken).Ends("Completed")
@@ -126,6 +130,7 @@ func TestAnAdminCannotMixTenants(t *testing.T) {
 }
 
 func TestTheHomeAndTheBestCustomersAreThoseOfThePortal(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := serveOrders(t)
 	s.exec("UPDATE orders SET placed_at = '2001-01-01Z'")

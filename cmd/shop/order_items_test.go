@@ -9,6 +9,7 @@ import (
 )
 
 func TestAnOrdersPageEditsItsItems(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := servePages(t)
 	s.exec("DELETE FROM order_items WHERE order_id IN (1, 3)")

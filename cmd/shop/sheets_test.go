@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/testkit/webtest"
 )
 
@@ -63,6 +64,7 @@ func TestAnExportOfAllTenantsOverwritesNothing(t *testing.T) {
 }
 
 func TestTheCheckPageListsChangesForItsMakerAndTheRunIsHeldToThem(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := servePages(t)
 	s.exec("INSERT INTO products (tenant_id, sku, name, price, stock) VALUES (1, 'T1', 'One', 1, 7), (1, 'T2', 'Two', 2, 7), (1, 'T3', 'Three', 3, 7)")

@@ -74,6 +74,7 @@ func TestARefundPutsStockBackAndItsUndoKeepsLaterSales(t *testing.T) {
 }
 
 func TestAnOrderCannotBeRefundedTwice(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := serveOrders(t)
 	choose := func() *webtest.Page {
@@ -102,6 +103,7 @@ func TestEverySeededRefundHasItsRow(t *testing.T) {
 }
 
 func TestAManagerDeletesOrdersWithAllThatGoesWithThemAndUndoesIt(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := serveOrders(t)
 	s.bulk("Refund", "1", broken).Ends("Completed")

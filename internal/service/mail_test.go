@@ -69,6 +69,7 @@ func (o *outbox) flushSubjects() (subjects []string) {
 }
 
 func TestEachKindOfNoticeIsMailedOnceWithALinkAndNoData(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	o, app := newOutbox(t)
 	held := o.tried()
@@ -188,6 +189,7 @@ func TestMailUnderAnApplicationsOwnUsersAndPrefixIsInTheReadersLanguage(t *testi
 }
 
 func TestAFaultInListingApproversHoldsUpNoOtherMail(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	var mended atomic.Bool
 	identity := &rundesk.Identity{
@@ -230,6 +232,7 @@ func TestMailNeedsABaseURL(t *testing.T) {
 }
 
 func TestAScheduleThatCannotRunIsMailedToItsOwnerAndToAdmins(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	o, app := newOutbox(t)
 	id := o.repeating()

@@ -17,6 +17,7 @@ import (
 	"github.com/rundesk/rundesk"
 	"github.com/rundesk/rundesk/internal/frontend/script"
 	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 const (
@@ -132,6 +133,7 @@ func TestWebhooksBeginWhenTurnedOnAndLoseNothingToProcessesWithoutThem(t *testin
 }
 
 func TestARefusedWebhookIsTriedWithGrowingDelaysAndCanBeSentAgain(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	r, w := newReceiver(t), newWorld(t)
 	var tries atomic.Int64
@@ -181,6 +183,7 @@ func TestARefusedWebhookIsTriedWithGrowingDelaysAndCanBeSentAgain(t *testing.T) 
 }
 
 func TestAReceiverThatHangsHoldsUpNoRunAndAShutdownHandsItsWebhooksOn(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	r, w := newReceiver(t), newWorld(t)
 	r.hang()

@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rundesk/rundesk/internal/input/forms"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 func TestMain(m *testing.M) {
@@ -113,6 +114,7 @@ var exactly = cmp.Options{
 }
 
 func TestValuesReachAnotherProcessExactly(t *testing.T) {
+	slowtest.Skip(t)
 	web, worker, env := compile[everything](t), compile[everything](t), shipmentEnv(t)
 	locations := []*time.Location{time.FixedZone("ship", -90*60)}
 	for _, name := range zoneNames {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/input/forms"
 	"github.com/rundesk/rundesk/internal/input/notation"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 // oneFieldForms have a field v of each kind that package notation reads.
@@ -39,6 +40,7 @@ func readBothWays(t *rapid.T, kind forms.Kind, text string) (inForm, inSheet str
 }
 
 func TestAFormAndASheetAgreeOnANumber(t *testing.T) {
+	slowtest.Skip(t)
 	rapid.Check(t, func(t *rapid.T) {
 		for range 10 {
 			digits := rapid.StringMatching(`[0-9]{1,4}([., '][0-9]{3}){0,2}([.,][0-9]{0,3})?(e-?[0-4])?`).Draw(t, "digits")
@@ -69,6 +71,7 @@ func TestAFormAndASheetAgreeOnANumber(t *testing.T) {
 }
 
 func TestAFormAndASheetAgreeOnADate(t *testing.T) {
+	slowtest.Skip(t)
 	days := []string{
 		"2006-01-02", "2006/1/2", "02/01/2006", "1/2/2006", "2. 1. 2006", "2.1-2006", "02/01/06", "20060102", "2006-02-01",
 		"2 Jan 2006", "2-Jan-06", "Monday, January 2, 2006", "2006年1月2日",

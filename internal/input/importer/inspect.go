@@ -72,7 +72,7 @@ func (r *Report) askAboutAmbiguities(attended bool) {
 }
 
 // surveyBatch is how many rows are looked at while the next are read.
-const surveyBatch = 2000
+const surveyBatch = 500
 
 // survey is the first pass over the file. It counts the rows, finds their width, their repeated keys and the columns
 // that are not used, and decides the convention of each column of numbers or dates. noted are those that the file states.

@@ -14,6 +14,7 @@ import (
 )
 
 func TestSimultaneousProcessesShareOneServer(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	dir := t.TempDir()
 	apps := []*app{launchApp(t, dir), launchApp(t, dir), launchApp(t, dir)}
@@ -102,6 +103,7 @@ func TestStartWaitsForAServerThatIsSlowToShutDown(t *testing.T) {
 }
 
 func TestKillDuringInitdbDoesNotWedgeTheDirectory(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	dir := t.TempDir()
 	a := launchApp(t, dir)

@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 func TestDefaultsAndRestart(t *testing.T) {
@@ -113,6 +115,7 @@ func TestPrivateFoldersStayPrivate(t *testing.T) {
 }
 
 func TestRootAdoptsAClusterThatItCopied(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	if os.Geteuid() != 0 {
 		t.Skip("needs root")
@@ -159,6 +162,7 @@ func TestCancelledInitdbDoesNotWedgeTheDirectory(t *testing.T) {
 }
 
 func TestStartsAfterAPowerCutThoughThePIDIsInUseAgain(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	o := testOptions(t.TempDir())
 	server := start(t, o)
@@ -179,6 +183,7 @@ func TestStartsAfterAPowerCutThoughThePIDIsInUseAgain(t *testing.T) {
 }
 
 func TestServerThatDiesFreesTheDirectory(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	o := testOptions(t.TempDir())
 	first := start(t, o)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rundesk/rundesk/internal/store/records"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 	"github.com/rundesk/rundesk/internal/text/fault"
 )
 
@@ -36,6 +37,7 @@ var columns = []struct {
 }
 
 func TestPagingEitherWayGivesExactlyTheOrderOfORDERBY(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	t.Run("integer", func(t *testing.T) {
 		tryPaging[int32](t, "integer", func(r *rand.Rand) string { return fmt.Sprint(r.IntN(200) - 100) })

@@ -119,6 +119,7 @@ func TestChildrenGoFirstHoweverTheyRefer(t *testing.T) {
 }
 
 func TestWhatIsHeldBackIsListedInHistoryAndCanBeRetried(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	// The row that is pinned, number 2,048 in the tree, holds back the eleven above it.
 	s := newSite(t, setup{schema: tree("NO ACTION", 3500) + `; CREATE TABLE pins (thing_id bigint REFERENCES things); INSERT INTO pins VALUES (2048 * 7919 % 10007)`},

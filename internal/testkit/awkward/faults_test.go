@@ -12,6 +12,7 @@ import (
 	"gorm.io/gorm"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 var everything = ix.Policy{Name: "all", Scope: ix.Everything}
@@ -117,6 +118,7 @@ func (h *hooked) BeforeUpdate(tx *gorm.DB) error {
 }
 
 func TestHooksThatOnlyTidyOrValidateDoNotStopAnEdit(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	schema := setup{schema: things("secret text DEFAULT 'sealed:word'", "note text DEFAULT ''")}
 	for statement, change := range map[string]func(*hooked){
@@ -131,6 +133,7 @@ func TestHooksThatOnlyTidyOrValidateDoNotStopAnEdit(t *testing.T) {
 }
 
 func TestAnEditOfWhatHooksEncodeIsRefused(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	schema := setup{schema: things("secret text DEFAULT ''", "packing text DEFAULT '{}'", "note text DEFAULT ''")}
 	for field, resource := range map[string]ix.Registration{

@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 func filtering(filters ...ix.Filter) func(*ix.Resource[libraryBook]) {
@@ -35,6 +36,7 @@ func (s *site) wantRefused(cases map[string]string) {
 }
 
 func TestFiltersTakeTheirChoicesFromTheColumn(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	s := newLibrary(t, filtering(
 		ix.Filter{Name: "rating", Multiple: true, Empty: true}, ix.Filter{Name: "lent"}, ix.Filter{Name: "long"},

@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 type stocked struct {
@@ -155,6 +156,7 @@ func TestARowThatGetsATargetsKeyDuringTheWorkIsNotWritten(t *testing.T) {
 }
 
 func TestWorkInSQLRefusesRowsThatCannotBeToldApart(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	notY := func(db *gorm.DB, _ ix.Actor) *gorm.DB { return db.Where("label <> 'y'") }
 	for name, apart := range map[string]struct {

@@ -74,6 +74,7 @@ func TestKeysOfSeveralColumns(t *testing.T) {
 }
 
 func TestAKeyThatIsATime(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	t.Run("date", func(t *testing.T) {
 		days := keyed("date", "2026-03-04", "2026-04-03", "2027-01-01")

@@ -133,6 +133,7 @@ type addressed struct {
 func (addressed) TableName() string { return "things" }
 
 func TestAnyTextCanBeSearchedForWhateverTheKeyIs(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	for keyType, key := range map[string]string{
 		"inet": "10.0.0.1", "numeric": "1.5", "smallint": "7", "text": "#a b", "uuid": "6f1f3c1e-0000-4000-8000-000000000000",

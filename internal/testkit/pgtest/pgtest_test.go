@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -48,6 +49,7 @@ func TestDatabaseIsDroppedDespiteOpenConnections(t *testing.T) {
 }
 
 func TestOwnServerKeepsItsURLAndCommittedData(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	server := pgtest.NewServer(t)
 	url := server.URL()

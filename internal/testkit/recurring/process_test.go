@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/rundesk/rundesk/internal/testkit/await"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 // stopsSQL has a statement wait at a named step for as long as the test holds that step's lock.
@@ -41,6 +42,7 @@ func (w *world) startWorker(name string) (kill func()) {
 }
 
 func TestAWorkerThatIsKilledAtAnyStepLeavesOneRunForTheOccurrence(t *testing.T) {
+	slowtest.Skip(t)
 	w := newWorld(t)
 	w.repeat("Mark")
 	w.exec(stopsSQL)

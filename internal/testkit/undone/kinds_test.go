@@ -15,6 +15,7 @@ import (
 	"github.com/rundesk/rundesk/interactions/interactiontest"
 	"github.com/rundesk/rundesk/internal/postgres/database"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 type item struct {
@@ -103,6 +104,7 @@ func TestARunStoredBeforeItsWorkBecameUndoableIsPerformedAsItWas(t *testing.T) {
 }
 
 func TestATargetThatWritesTooMuchFailsAlone(t *testing.T) {
+	slowtest.Skip(t)
 	t.Parallel()
 	const large = "UPDATE things SET status = 'closed' WHERE id = $id; INSERT INTO events SELECT repeat('x', 1 << 20) FROM generate_series(1, 40) WHERE $id = 3"
 	d := newDesk(t, family+"INSERT INTO things (id) VALUES (4), (5); CREATE TABLE events (what text)", things(perRecord(large, ix.Writes[event](), ix.OnFailure(ix.Continue))))

@@ -5,9 +5,11 @@ import (
 
 	ix "github.com/rundesk/rundesk/interactions"
 	"github.com/rundesk/rundesk/internal/testkit/pgtest"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 func TestWorkOnAwkwardTablesComesBackExactly(t *testing.T) {
+	slowtest.Skip(t)
 	for _, c := range []struct {
 		name, schema, work string
 		options            []ix.Option
@@ -79,6 +81,7 @@ func TestWorkIsUndoneBehindAPooler(t *testing.T) {
 }
 
 func TestAnUndoCopesWithColumnsThatHaveChangedSince(t *testing.T) {
+	slowtest.Skip(t)
 	const all = "SELECT string_agg(things::text, ' ' ORDER BY id) FROM things WHERE id < 3"
 	const work = "UPDATE things SET status = 'closed', stock = 0 WHERE id = $id; DELETE FROM things WHERE id = $id AND id = 2"
 	for _, c := range []struct{ name, migration, want string }{

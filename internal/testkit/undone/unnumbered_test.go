@@ -6,10 +6,12 @@ import (
 	"testing"
 
 	ix "github.com/rundesk/rundesk/interactions"
+	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
 // Each thing's work writes notes that no foreign key leads from, so only the order of the calls says whose they are.
 func TestEachRowBelongsToTheTargetWhoseCallWroteIt(t *testing.T) {
+	slowtest.Skip(t)
 	const schema = `
 		CREATE TABLE things (id bigint PRIMARY KEY); INSERT INTO things SELECT generate_series(1, 60);
 		CREATE TABLE notes (id bigint PRIMARY KEY, what text); INSERT INTO notes SELECT generate_series(1, 200), 'old';`
