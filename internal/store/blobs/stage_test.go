@@ -17,6 +17,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/rundesk/rundesk/internal/store/blobs"
+	"github.com/rundesk/rundesk/internal/testkit/await"
 	"github.com/rundesk/rundesk/internal/testkit/slowtest"
 )
 
@@ -129,7 +130,13 @@ func TestNoConnectionIsHeldWhileWaitingOnEitherEnd(t *testing.T) {
 			t.Errorf("%d connections are in use", inUse)
 		}
 	}
-	file, err := f.Stage(t.Context(), blobs.Upload{Backend: "postgres"}, io.MultiReader(noise(megabyte), then(wantIdle), noise(megabyte)))
+	// What has come is still being written when the sender stalls, so that must end with no more from the sender.
+	stall := func() {
+		await.Until(t, "the pieces so far to be stored, and their connections let go", func() bool {
+			return f.count("rundesk.file_pieces") == 2 && pool.Stats().InUse == 0
+		})
+	}
+	file, err := f.Stage(t.Context(), blobs.Upload{Backend: "postgres"}, io.MultiReader(noise(megabyte), then(stall), noise(megabyte)))
 	f.must(err)
 	content, err := f.Open(t.Context(), file)
 	f.must(err)
