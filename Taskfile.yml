@@ -19,7 +19,7 @@ tasks:
     cmd: go test ./... {{.CLI_ARGS}}
 
   bench:
-    desc: Run every benchmark, which takes about an hour; to choose, add -- -bench Pages
+    desc: Run every benchmark, which takes over an hour; to choose, add -- -bench Pages
     cmd: go test ./cmd/shop ./jobs -run '^$' -bench . -benchtime 1x -timeout 3h -p 1 {{.CLI_ARGS}}
 
   chaos:
