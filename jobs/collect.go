@@ -155,7 +155,7 @@ type span struct {
 	size int
 }
 
-// spans cuts the selection into batches, with a heartbeat before each. Batches grow, up to largest, while they are taken
+// spans cuts the selection into batches, with heartbeats between them. Batches grow, up to largest, while they are taken
 // so quickly that their fixed cost counts. Wide records keep them small, which bounds memory.
 func (c *collection) spans(ctx context.Context, largest int) iter.Seq2[span, error] {
 	// A grown batch is authorized as it is loaded, so not each one needs to wait for a heartbeat's commit.

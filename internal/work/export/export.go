@@ -208,7 +208,7 @@ func timeCell(t time.Time, isDate bool, zone *time.Location) sheets.Cell {
 	case t.IsZero():
 		return sheets.Cell{}
 	case isDate:
-		// Package time writes this layout three times as quickly as DateOnly.
+		// Package time has a quick path for this layout, and none for DateOnly.
 		day, _, _ := strings.Cut(t.UTC().Format(time.RFC3339), "T")
 		return sheets.Cell{Text: day, Kind: sheets.Date}
 	}
