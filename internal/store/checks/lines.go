@@ -6,7 +6,6 @@ import (
 	"errors"
 	"iter"
 	"slices"
-	"strconv"
 
 	"gorm.io/gorm"
 
@@ -71,7 +70,7 @@ func addPack(db *gorm.DB, check *Check, lines []Line) error {
 	}
 	return fenced(db.Exec(`INSERT INTO rundesk.import_check_packs (check_id, first_row, last_row, numbers, digests, lines)
 		SELECT id, ?, ?, ?, ?, ? FROM rundesk.import_checks, rundesk.prefer_lz4() WHERE id = ? AND attempts = ? FOR SHARE OF import_checks`,
-		numbers[0], numbers[len(lines)-1], integerArray(numbers), integerArray(digests), packed, check.ID, check.Attempts))
+		numbers[0], numbers[len(lines)-1], records.IntegerArray(numbers), records.IntegerArray(digests), packed, check.ID, check.Attempts))
 }
 
 // MarkStale sets Stale on some lines, whose numbers ascend.
@@ -80,24 +79,12 @@ func MarkStale(db *gorm.DB, check *Check, numbers []int) error {
 		err := db.Exec(`
 			UPDATE rundesk.import_check_packs SET stale = stale || ARRAY(SELECT n FROM unnest(?::integer[]) AS n WHERE n BETWEEN first_row AND last_row)
 			WHERE check_id = (SELECT id FROM rundesk.import_checks WHERE id = ? AND attempts = ? FOR SHARE) AND last_row >= ? AND first_row <= ?`,
-			integerArray(some), check.ID, check.Attempts, some[0], some[len(some)-1]).Error
+			records.IntegerArray(some), check.ID, check.Attempts, some[0], some[len(some)-1]).Error
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// integerArray writes numbers as a PostgreSQL array.
-func integerArray[N int | int64](numbers []N) string {
-	literal := []byte{'{'}
-	for i, number := range numbers {
-		if i > 0 {
-			literal = append(literal, ',')
-		}
-		literal = strconv.AppendInt(literal, int64(number), 10)
-	}
-	return string(literal) + "}"
 }
 
 // Packs yields a check's lines after a row's number, up to a thousand at a time. With onlyStale it leaves the others out.
@@ -145,7 +132,7 @@ func Digests(db *gorm.DB, id string, numbers []int) (map[int]int64, error) {
 	rows, err := records.WithoutPlanCache(db).Raw(`
 		SELECT number, digest FROM rundesk.import_check_packs, unnest(numbers, digests) AS line(number, digest)
 		WHERE check_id = ? AND last_row >= ? AND first_row <= ? AND number = ANY(?::integer[])`,
-		id, numbers[0], numbers[len(numbers)-1], integerArray(numbers)).Rows()
+		id, numbers[0], numbers[len(numbers)-1], records.IntegerArray(numbers)).Rows()
 	if err != nil {
 		return nil, err
 	}

@@ -36,12 +36,12 @@ func (t *Table) keyInRange(keys []string) (condition clause.Expr, ok bool) {
 	column := t.keyColumns()[0]
 	condition = gorm.Expr("? BETWEEN ?::bigint AND ?::bigint", column, low, high)
 	if others := slices.Concat(numbers[:from], numbers[to:]); len(others) > 0 {
-		condition = gorm.Expr("( ? OR ? = ANY(?::bigint[]) )", condition, column, integerArray(others))
+		condition = gorm.Expr("( ? OR ? = ANY(?::bigint[]) )", condition, column, IntegerArray(others))
 	}
 	if gaps := gapsIn(numbers[from:to]); len(gaps) > 0 {
 		// A subquery is hashed in any plan, and an array that is a parameter is not. It stands apart, since
 		// PostgreSQL passes no condition that has one into a view that groups.
-		condition = gorm.Expr("? AND ? NOT IN (SELECT unnest(?::bigint[]))", condition, column, integerArray(gaps))
+		condition = gorm.Expr("? AND ? NOT IN (SELECT unnest(?::bigint[]))", condition, column, IntegerArray(gaps))
 	}
 	return gorm.Expr("( ? )", condition), true
 }
@@ -70,12 +70,4 @@ func gapsIn(sorted []int64) (gaps []int64) {
 		}
 	}
 	return gaps
-}
-
-func integerArray(numbers []int64) string {
-	texts := make([]string, len(numbers))
-	for i, number := range numbers {
-		texts[i] = strconv.FormatInt(number, 10)
-	}
-	return ArrayLiteral(texts)
 }

@@ -2,6 +2,7 @@ package records
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"gorm.io/gorm/clause"
@@ -26,6 +27,18 @@ func ArrayLiteral(values []string) string {
 	}
 	b.WriteByte('}')
 	return b.String()
+}
+
+// IntegerArray writes numbers as a PostgreSQL array.
+func IntegerArray[N int | int64](numbers []N) string {
+	literal := []byte{'{'}
+	for i, number := range numbers {
+		if i > 0 {
+			literal = append(literal, ',')
+		}
+		literal = strconv.AppendInt(literal, int64(number), 10)
+	}
+	return string(literal) + "}"
 }
 
 // joinExprs is strings.Join for SQL expressions.
