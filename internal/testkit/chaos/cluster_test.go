@@ -55,7 +55,7 @@ type cluster struct {
 
 	// serverUp is held by a restart, and shared by what needs the database throughout, such as a process that is starting.
 	serverUp sync.RWMutex
-	// lastKinds is set once all that is still needed is of some kinds of work.
+	// lastKinds has the kinds of work that are still needed, once there have been enough faults in all.
 	lastKinds atomic.Pointer[[]*kind]
 	// freezeSlots limits the faults that stall a worker, so that one is always left to run the reaper.
 	freezeSlots chan struct{}

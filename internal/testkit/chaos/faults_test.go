@@ -32,7 +32,7 @@ var faults = []fault{
 	{name: "SIGSTOP holding row locks", at: atEffect, workerOnly: true, deliver: freeze},
 	{name: "SIGSTOP between checkpoint and commit", at: atCommit, workerOnly: true, deliver: freeze},
 	{name: "hung connection", at: atEffect | atCheckpoint | atReport, workerOnly: true, deliver: hang},
-	{name: "held lock", at: atCheckpoint, workerOnly: true, deliver: holdNextRecord},
+	{name: "held lock", at: atCheckpoint, workerOnly: true, deliver: holdRecords},
 	{name: "exhausted connections", at: atEffect | atCheckpoint, workerOnly: true, deliver: exhaustConnections},
 }
 

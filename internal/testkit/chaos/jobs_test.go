@@ -151,6 +151,9 @@ func (c *cluster) submitInline(ctx context.Context, t *testing.T, random *rand.R
 // submitUndos edits items of its own and undoes that. They begin with the undo's name, so each that is put back shows as its update.
 func (c *cluster) submitUndos(ctx context.Context, t *testing.T, random *rand.Rand) {
 	for first := int64(items + 1); sleepUpTo(ctx, random, time.Second); first += undoKind.targets {
+		if !c.wantsJobsOf(undoKind) {
+			continue
+		}
 		edit, undo := c.jobs.add(editKind, random), c.jobs.add(undoKind, random)
 		edit.first, undo.first, edit.FailEvery = first, first, 0
 		queryValue[[]int64](t, c, "INSERT INTO items SELECT generate_series(?::int, ?::int), ? ON CONFLICT DO NOTHING RETURNING id",

@@ -61,10 +61,12 @@ func (fc *faultCounts) counts() (total int, byFault, byKind map[string]int) {
 }
 
 // runUntilEnoughFaults restarts the database now and then, and returns once enough faults have been delivered.
+// It fails when what is still needed stays the same for long, which does not depend on the machine's speed as a total time would.
 func (c *cluster) runUntilEnoughFaults(ctx context.Context, t *testing.T, random *rand.Rand, minFaults int) {
 	const firstRestart, restartEvery = 6, 25
-	deadline := time.Now().Add(2*await.Patience + time.Duration(minFaults)*3*time.Second)
 	due := firstRestart
+	var neededBefore []string
+	var deadline time.Time
 	for sleepUpTo(ctx, random, time.Second) {
 		total, byFault, _ := c.faultCounts.counts()
 		if (total >= due || total >= minFaults && byFault[crash] == 0) && c.restartDatabase(t, byFault[crash] < byFault[restart]) {
@@ -73,6 +75,9 @@ func (c *cluster) runUntilEnoughFaults(ctx context.Context, t *testing.T, random
 		stillNeeded := c.stillNeeded(t, minFaults)
 		if len(stillNeeded) == 0 {
 			return
+		}
+		if !slices.Equal(stillNeeded, neededBefore) {
+			neededBefore, deadline = stillNeeded, time.Now().Add(2*await.Patience)
 		}
 		if time.Now().After(deadline) {
 			t.Errorf("too few faults were delivered; still needed: %q", stillNeeded)
@@ -117,7 +122,6 @@ func (c *cluster) stillNeeded(t *testing.T, minFaults int) (needed []string) {
 	}
 	completed := queryValue[[]string](t, c, `SELECT DISTINCT CASE WHEN undo_of IS NULL THEN action WHEN kind = 'undo' THEN kind ELSE 'journaled-undo' END
 		FROM rundesk.runs WHERE state = 'completed'`)
-	onlyKindsLeft := len(needed) == 0
 	var lacking []*kind
 	for _, k := range kinds {
 		before := len(needed)
@@ -127,17 +131,17 @@ func (c *cluster) stillNeeded(t *testing.T, minFaults int) (needed []string) {
 			lacking = append(lacking, k)
 		}
 	}
-	if onlyKindsLeft {
+	if total >= minFaults {
 		c.lastKinds.Store(&lacking)
 	}
 	return needed
 }
 
-// wantsJobsOf reports whether to go on submitting a kind. Once only some kinds are still needed, the others
-// leave them the workers: on a slow machine their turn might otherwise not come.
+// wantsJobsOf reports whether to go on submitting a kind. Once there have been enough faults in all, the kinds that are
+// still needed have the workers to themselves: on a slow machine their turn might otherwise not come. Then all kinds go on.
 func (c *cluster) wantsJobsOf(k *kind) bool {
 	last := c.lastKinds.Load()
-	return last == nil || slices.Contains(*last, k) || k.submitter == journalSubmitter && slices.Contains(*last, journaledUndoKind)
+	return last == nil || len(*last) == 0 || slices.Contains(*last, k) || k.submitter == journalSubmitter && slices.Contains(*last, journaledUndoKind)
 }
 
 // waitForRunsToEnd waits, with no more faults, for every run to end. It leaves any that does not for checkPromises.

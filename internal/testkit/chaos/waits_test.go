@@ -4,7 +4,6 @@ package chaos
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,8 +13,9 @@ import (
 
 // These faults make a run wait. Each counts only if the run said why.
 
-// holdNextRecord locks, as the application might, the last record that the run has yet to reach.
-func holdNextRecord(s *injection) bool {
+// holdRecords locks some of a run's records, as the application might. They are spread through the run,
+// so that its next chunk meets one: on a slow machine its turn ends before it gets much further.
+func holdRecords(s *injection) bool {
 	job := s.jobs.of(queryValue[string](s.t, s.cluster, "SELECT input::text FROM rundesk.runs WHERE id = ?", s.run))
 	if job == nil || job.kind.targets == 0 || strings.HasPrefix(job.kind.name, "external") {
 		return false
@@ -25,7 +25,7 @@ func holdNextRecord(s *injection) bool {
 	tx := s.db.Begin()
 	defer tx.Rollback()
 	var held []int64
-	if tx.Raw("SELECT id FROM items WHERE id = ? FOR UPDATE SKIP LOCKED", slices.Max(job.ids())).Scan(&held); len(held) == 0 {
+	if tx.Raw("SELECT id FROM items WHERE id IN ? AND id % 4 = 0 FOR UPDATE SKIP LOCKED", job.ids()).Scan(&held); len(held) == 0 {
 		return false
 	}
 	s.send()
