@@ -8,8 +8,12 @@ import "fmt"
 func shareRead[T any](r *Run, name string, read func() (T, error)) (T, error) {
 	run := r.stored
 	key := fmt.Sprintln(name, run.ID, run.LockVersion, run.State, run.CancelBy != nil, run.PauseBy != nil, run.RateLimit)
-	found, err, shared := r.caller.service.runReads.Do(key, func() (any, error) { return read() })
-	if err != nil && shared {
+	own := false
+	found, err, _ := r.caller.service.runReads.Do(key, func() (any, error) {
+		own = true
+		return read()
+	})
+	if err != nil && !own {
 		return read() // It may have been the other's request that ended.
 	}
 	value, _ := found.(T)
