@@ -125,7 +125,7 @@ func (s *Service) describeDeclared(ctx context.Context, declared DeclaredSchedul
 	schedule.Name, schedule.Call, schedule.Digest, schedule.InitiatorName = &declared.Name, declared.Call, declared.digest(), named.As
 	for _, field := range placed.Action.Form.Fields {
 		if typed, given := declared.Call.Input[field.Name]; given {
-			schedule.ShownInput = append(schedule.ShownInput, forms.Shown{Name: field.Name, Label: field.FullLabel(), Text: typed, Restricted: field.Restricted})
+			schedule.ShownInput = append(schedule.ShownInput, showDeclared(field, typed))
 		}
 	}
 	if choice := declared.Call.Choice; choice != nil {
@@ -147,6 +147,17 @@ func (s *Service) describeDeclared(ctx context.Context, declared DeclaredSchedul
 		s.dispatcher.Log.Warn("a schedule cannot run until its Call.As has access to its action", "schedule", declared.Name, "reason", err)
 	}
 	return schedule, nil
+}
+
+// showDeclared shows an input as the code has it, but for a date that moves, which is put into words.
+func showDeclared(field *forms.Field, typed []string) forms.Shown {
+	shown := forms.Shown{Name: field.Name, Label: field.FullLabel(), Text: typed, Restricted: field.Restricted}
+	if holdsDate(field) {
+		for _, text := range typed {
+			shown.Messages = append(shown.Messages, recurrence.DescribeDate(text))
+		}
+	}
+	return shown
 }
 
 // describeChoice says which records a declaration takes, in the words of the code.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/rundesk/rundesk/internal/text/message"
 )
 
 // A date that moves is written "today", "today-30" or "today+1": so many days from that of the occurrence. A time of day may
@@ -46,4 +48,20 @@ func ResolveDates(typed string, today time.Time) string {
 		distance, _ := strconv.Atoi(parts[1]) // None is 0.
 		return midnight(today).AddDate(0, 0, distance).Format(time.DateOnly) + parts[2]
 	})
+}
+
+// DescribeDate puts a date that moves into words. Any other text stays as it is.
+func DescribeDate(typed string) message.Text {
+	parts := movingDate.FindStringSubmatch(typed)
+	if parts == nil || strings.Contains(typed, "\n") {
+		return message.Literal(typed)
+	}
+	date := message.New("The day of the run")
+	switch distance, _ := strconv.Atoi(parts[1]); {
+	case distance < 0:
+		date = message.Plural(-distance, "%s day before the run", "%s days before the run", message.Number(-distance))
+	case distance > 0:
+		date = message.Plural(distance, "%s day after the run", "%s days after the run", message.Number(distance))
+	}
+	return message.Join(", ", date, message.Literal(typed[len(parts[0]):]))
 }

@@ -156,3 +156,14 @@ func TestDatesKeepTheirDistanceFromTheDay(t *testing.T) {
 		}
 	}
 }
+
+func TestADateThatMovesIsPutIntoWords(t *testing.T) {
+	for typed, want := range map[string]string{
+		"today": "The day of the run", "today-1": "1 day before the run", "today+1200": "1,200 days after the run",
+		"today-7T09:00": "7 days before the run, 09:00", "2020-01-01": "2020-01-01", "today-x": "today-x",
+	} {
+		if got := recurrence.DescribeDate(typed).String(); got != want {
+			t.Errorf("%q: got %q, want %q", typed, got, want)
+		}
+	}
+}

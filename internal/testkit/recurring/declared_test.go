@@ -78,6 +78,7 @@ func TestADeclaredScheduleRunsAsItsOwnerOnceThereIsOne(t *testing.T) {
 	ada.Get("/admin/-/notices").Says("main", "new@example.com")
 	page := ada.Get("/admin/-/schedules").Says("#schedules", "Declared in code", "Could not run").Omits("Remove").Click("Renew books")
 	page.Says("#standing", "The next run is due", "there is no user new@example.com")
+	page.Says("main", "1 day after the run")
 	page.Confirm("Run now…").Follow().Says("main", "cannot be run until its owner")
 	ada.Post(page.Path+"/remove", nil).Want(409)
 
