@@ -310,7 +310,7 @@ CREATE TABLE rundesk.preferences (
     mail_off        boolean NOT NULL DEFAULT false
 );
 
--- ANALYZE would count every element of a pack's arrays, a second's work for each million, and no plan needs that.
+-- ANALYZE would count every element of a pack's arrays, which is slow, and no plan needs that.
 -- This lock holds up no read or write, so it can wait until PostgreSQL cancels an autovacuum for it.
 ALTER TABLE rundesk.selection_packs ALTER int_keys SET STATISTICS 0, ALTER text_keys SET STATISTICS 0;
 

@@ -148,9 +148,9 @@ func (c *checker) checkKey(r *catalog.Resource, info *records.TableInfo) {
 	}
 	key := strings.Join(r.Table.KeyNames(), ", ")
 	const danger = "but r.DB.Model(x), Save and Delete in your own work would hit all the rows that have it"
-	if len(info.RowKey) > 0 {
+	if len(info.RowKey()) > 0 {
 		c.add(warns, r.Name, "The key of %s is (%s), and the model's is %s alone. Rundesk's own writes keep to the row in scope, %s. Add the other columns to your conditions.",
-			r.Table.Name(), strings.Join(info.RowKey, ", "), key, danger)
+			r.Table.Name(), strings.Join(info.RowKey(), ", "), key, danger)
 		return
 	}
 	c.add(warns, r.Name, "No unique index keeps the rows of %s from sharing a value of %s. Rundesk refuses to write to such a key, %s. Make sure that it is unique.",

@@ -54,7 +54,7 @@ func (q Query) AnyScope(scopes []func(*gorm.DB) *gorm.DB) Query {
 		return q
 	}
 	identity := columnList(q.Table.Columns(q.Table.identityColumns(info)))
-	identified := q.Table.HasKey() && (info.UniqueKey || len(info.RowKey) > 0)
+	identified := q.Table.HasKey() && (info.UniqueKey || len(info.RowKey()) > 0)
 	from := q
 	if !identified {
 		// Nothing tells one row from another, so each scope is asked about the row itself.

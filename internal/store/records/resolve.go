@@ -38,8 +38,8 @@ func (q Query) Resolve(keys []string) (Resolved, error) {
 		}
 	}
 	identity := gorm.Expr("''")
-	if !info.UniqueKey && len(info.RowKey) > 0 {
-		identity = gorm.Expr(`ROW( ? )::text COLLATE "C"`, columnList(t.Columns(info.RowKey)))
+	if !info.UniqueKey && len(info.RowKey()) > 0 {
+		identity = gorm.Expr(`ROW( ? )::text COLLATE "C"`, columnList(t.Columns(info.RowKey())))
 		resolved.identity = &identity
 	}
 	var found []resolvedRow

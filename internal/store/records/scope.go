@@ -66,7 +66,7 @@ func (q Query) narrowedBy(added *gorm.Statement) (Query, error) {
 		belonging := narrowed.Unscoped().Select("?", identity).Session(&gorm.Session{})
 		q = q.Where(clause.Expr{SQL: "ROW( ? ) IN (?)", Vars: []any{identity, belonging}})
 	}
-	if (info.UniqueKey || len(info.RowKey) > 0) && !q.versions {
+	if (info.UniqueKey || len(info.RowKey()) > 0) && !q.versions {
 		return q, nil
 	}
 	// Nothing tells this row from another with its key, so the scope is asked about the row itself.

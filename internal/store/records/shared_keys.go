@@ -40,11 +40,11 @@ func (q Query) SharedKeys(keys []string) (SharedKeys, error) {
 	for _, key := range shared {
 		rows[key] = nil
 	}
-	if len(shared) == 0 || len(info.RowKey) == 0 {
+	if len(shared) == 0 || len(info.RowKey()) == 0 {
 		return rows, nil
 	}
 	var pairs []clause.Expr
-	for _, name := range info.RowKey {
+	for _, name := range info.RowKey() {
 		pairs = append(pairs, gorm.Expr("?::text, min(?::text)", name, t.Column(name)))
 	}
 	// A key with more than one row in the set itself keeps its nil.
@@ -82,8 +82,8 @@ func (t *Table) OnlyIdentified(rows SharedKeys) clause.Expr {
 
 // identityColumns lists the columns that tell the table's rows apart, as far as any do.
 func (t *Table) identityColumns(info *TableInfo) []string {
-	if info.UniqueKey || len(info.RowKey) == 0 {
+	if info.UniqueKey || len(info.RowKey()) == 0 {
 		return t.KeyNames()
 	}
-	return info.RowKey
+	return info.RowKey()
 }

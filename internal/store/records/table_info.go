@@ -23,9 +23,7 @@ type TableInfo struct {
 	Columns []ColumnInfo
 	// UniqueKey is set if an index keeps two rows from having one value of the model's key.
 	UniqueKey bool
-	// RowKey lists the columns that identify a row: the table's own primary key, or else a unique index on required columns.
-	RowKey []string
-	// RowKeys has RowKey, and then the columns of every other such index.
+	// RowKeys has each set of columns that identifies a row: the table's own primary key, and then its unique indexes on required columns.
 	RowKeys [][]string
 	// MayHaveTriggers is set unless the table is a plain one with none of the application's triggers.
 	MayHaveTriggers bool
@@ -55,6 +53,14 @@ type ColumnInfo struct {
 	// Scale is set for a numeric column that rounds to so many decimal places. It may be negative.
 	Scale *int32
 	Type
+}
+
+// RowKey returns the first of RowKeys, or nil.
+func (t *TableInfo) RowKey() []string {
+	if len(t.RowKeys) == 0 {
+		return nil
+	}
+	return t.RowKeys[0]
 }
 
 // Column returns the column of that name, or nil.
@@ -110,9 +116,6 @@ func (t *Table) Inspect(db *gorm.DB) (*TableInfo, error) {
 	}
 	if err := json.Unmarshal([]byte(encoded), info); err != nil {
 		return nil, err
-	}
-	if len(info.RowKeys) > 0 {
-		info.RowKey = info.RowKeys[0]
 	}
 	if info.Kind != "" {
 		t.cachedInfo.Store(info)

@@ -54,7 +54,7 @@ func (e *Editor) identityColumns() (columns []*column) {
 	if e.info.UniqueKey {
 		return nil
 	}
-	for _, name := range e.info.RowKey {
+	for _, name := range e.info.RowKey() {
 		columns = append(columns, e.column(name))
 	}
 	return columns
