@@ -221,13 +221,16 @@ func (b *Batch) plainlyHolds(record any, r *row, field *forms.Field) bool {
 		return false
 	}
 	held, given := reflect.Indirect(fieldOf(b.table, record, field.Name)), reflect.Indirect(field.Of(r.input))
+	if held.IsValid() && isWrapper(held.Type()) && held.Field(1).Bool() {
+		held = held.Field(0)
+	}
 	switch {
 	case !held.IsValid() || !given.IsValid():
 		return false
 	case held.CanInt() && given.CanInt():
 		return held.Int() == given.Int()
 	case held.Kind() == reflect.String && given.Kind() == reflect.String:
-		return held.String() == given.String()
+		return isSameText(held.String(), given.String())
 	case held.Type() != given.Type():
 		return false
 	}

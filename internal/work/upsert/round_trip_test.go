@@ -1,6 +1,7 @@
 package upsert_test
 
 import (
+	"fmt"
 	"net/url"
 	"testing"
 	"time"
@@ -84,4 +85,16 @@ func TestAUniqueColumnAndATriggerFailTheirRowsAndTheRestIsUndone(t *testing.T) {
 		t.Fatal(err)
 	}
 	d.expect(everything, before)
+}
+
+func TestTextWhoseAccentsAreOnlyStoredDifferentlyIsUnchanged(t *testing.T) {
+	t.Parallel()
+	const composed, decomposed = "Caf\u00e9", "Cafe\u0301"
+	d := newDesk(t, byCode(), fmt.Sprintf("UPDATE films SET title = '%[1]s', note = '%[2]s' WHERE code = 'A';"+
+		"UPDATE films SET title = '\u795e', note = '%[1]s' WHERE code = 'B'", composed, decomposed))
+	same := upload("code,title,note\nA," + decomposed + "," + composed + "\nB,," + decomposed + "\n")
+	d.check(same, [4]int64{0, 0, 2, 0})
+	d.submit(same, tally{0, 0, 2}, nil)
+	// Unicode takes these two ideographs for one as well, but they are drawn differently.
+	d.submit(upload("code,title\nA,Cafe\u0300\nB,\ufa19\n"), tally{0, 2, 0}, nil)
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"reflect"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/rundesk/rundesk/internal/store/records"
 )
@@ -67,4 +70,10 @@ func assign(to, from reflect.Value) {
 		to = to.Field(0)
 	}
 	to.Set(from.Convert(to.Type()))
+}
+
+// isSameText takes É for the same whether it is one character or two. Texts of one length
+// are compared as they are, since Unicode also equates some ideographs that are drawn differently.
+func isSameText(a, b string) bool {
+	return a == b || utf8.RuneCountInString(a) != utf8.RuneCountInString(b) && norm.NFC.String(a) == norm.NFC.String(b)
 }
