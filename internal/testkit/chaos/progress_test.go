@@ -87,6 +87,10 @@ func (c *cluster) runUntilEnoughFaults(ctx context.Context, t *testing.T, random
 }
 
 func (c *cluster) restartDatabase(t *testing.T, crashing bool) (delivered bool) {
+	// With no run to meet it would be tried again and again, and keep inline work from its faults.
+	if queryValue[int](t, c, activeRuns) == 0 {
+		return false
+	}
 	c.serverUp.Lock()
 	defer c.serverUp.Unlock()
 	stoppedAfter := queryValue[time.Time](t, c, "SELECT clock_timestamp()")
