@@ -59,8 +59,8 @@ type chunker struct {
 	*execution
 	source source
 	// size is how many targets are expected to fit in chunkTime.
-	size     int
-	quickest quickestChunk
+	size      int
+	fixedCost fixedCost
 	// failed holds targets that failed in a chunk that was rolled back. They are not called again.
 	failed map[int64]runstore.Failure
 	// checkDeferredUntil is the position up to which deferred constraints are checked after each target, to find whose fault they are.

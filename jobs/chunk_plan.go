@@ -81,27 +81,16 @@ func (c *chunker) planForFailures(from int64) chunkPlan {
 
 // resize aims the next chunk at chunkTime, growing in steps so that a few quick records cannot mislead it.
 func (c *chunker) resize(done int, took time.Duration) {
-	aim := chunkTime
+	fits := fitting(int64(done), took, chunkTime)
 	if c.traits.Batched {
-		aim = c.quickest.aim(took)
+		fits = c.fixedCost.nextSize(int64(done), took)
 	}
-	c.size = int(max(1, min(fitting(int64(done), took, aim), int64(done)*4, int64(c.action.Work.MaxChunk))))
+	c.size = int(max(1, min(fits, int64(done)*4, int64(c.action.Work.MaxChunk))))
 }
 
 // fitting returns how many targets would take about aim, if done have taken took.
 func fitting(done int64, took, aim time.Duration) int64 {
 	return int64(math.Round(float64(done) * float64(aim) / float64(max(took, time.Microsecond))))
-}
-
-// quickestChunk is the least time that a chunk has taken. Batched work may take that long however few its records are.
-type quickestChunk time.Duration
-
-// aim notes how long a chunk took, and returns how long the next may: long enough that no more than half is fixed cost.
-func (q *quickestChunk) aim(took time.Duration) time.Duration {
-	if *q == 0 || took < time.Duration(*q) {
-		*q = quickestChunk(took)
-	}
-	return max(chunkTime, 2*time.Duration(*q))
 }
 
 // shrink makes the chunk that begins at from smaller, after it has given way at the position reached.

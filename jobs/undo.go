@@ -21,8 +21,8 @@ type undoer struct {
 	*execution
 	units *runstore.UnitReader
 	// size is how many targets the next chunk may take.
-	size     int
-	quickest quickestChunk
+	size      int
+	fixedCost fixedCost
 }
 
 // executeUndo commits an undo chunk by chunk, each with its checkpoint.
@@ -79,8 +79,7 @@ func (u *undoer) commitChunk(ctx context.Context, tx *database.Tx) (finished boo
 	if err := tx.Commit(); err != nil {
 		return false, err
 	}
-	took := time.Since(began)
-	fits := fitting(step.To-step.From, took, u.quickest.aim(took))
+	fits := u.fixedCost.nextSize(step.To-step.From, time.Since(began))
 	u.size = int(max(1, min(max(fits, int64(u.size)/2), int64(u.size)*4, int64(u.action.Work.MaxChunk))))
 	u.afterChunk(step, signals)
 	return finished, nil
